@@ -1,0 +1,1 @@
+"""Pins and samples in, clean readings out."""

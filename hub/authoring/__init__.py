@@ -1,0 +1,1 @@
+"""Everyday language to a rule."""

@@ -1,0 +1,1 @@
+"""The pure step: sensor state, appliances, activities and the life of a nudge."""

@@ -1,0 +1,1 @@
+"""home.toml, rule files and timelines, read and validated."""

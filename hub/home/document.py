@@ -1,0 +1,196 @@
+"""TOML and JSON as people really save them, with a line number for every complaint."""
+
+import codecs
+import json
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from hub.home.problems import Mistake, Problem
+
+KeyPath = tuple[str | int, ...]
+MAX_DEPTH = 12
+MAX_REPAIRS = 60
+_ASSIGNMENT = re.compile(r"(\s*[\w.\"-]+\s*=\s*)(.*?)(\s+#.*)?")
+_CURLY = re.compile(r"[“„‘]([^“”„]*)[”“’]")
+
+
+def decode(data: bytes) -> str:
+    """Text from UTF-8, UTF-16 with its mark, or an old Windows editor; lines end in \\n."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", "replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = _legacy(data)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _legacy(data: bytes) -> str:
+    # Shift JIS also accepts much Western text, so it counts only if it yields kana.
+    japanese = data.decode("cp932", "replace")
+    if "\ufffd" not in japanese and re.search("[ぁ-ヶ]{2}", japanese):
+        return japanese
+    return data.decode("cp1252", "replace")
+
+
+def read_text(path: Path, limit: int) -> str:
+    try:
+        if path.exists() and not path.is_file():  # Opening a pipe would wait for ever.
+            raise Mistake("this is not an ordinary file. Replace it with one.")
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        cause = (error.strerror or str(error)).lower()
+        raise Mistake(f"it cannot be read: {cause}. Check its name and permissions.") from None
+    if len(data) > limit:
+        raise Mistake(f"it is over the limit of {limit // 1024:,} KiB. Make it smaller.")
+    return decode(data)
+
+
+def _requote(line: str) -> str | None:
+    """Mend a value that lacks its quotes, or has a word processor's."""
+    found = _ASSIGNMENT.fullmatch(line.replace("\u00a0", " ").rstrip())
+    if not found or not found[2]:
+        return None
+    start, value, comment = found[1], found[2], found[3] or ""
+    if value[0] in "“„‘[{":
+        value = _CURLY.sub(lambda m: json.dumps(m[1], ensure_ascii=False), value)
+    elif value[0] not in "\"'" and '"' not in value:
+        value = json.dumps(value, ensure_ascii=False)
+    mended = start + value + comment
+    return mended if mended != line else None
+
+
+class Document:
+    """One file's keys, in lower case, and all that is wrong with them."""
+
+    def __init__(self, file: str, text: str) -> None:
+        self.file = file
+        self.text = text  # After reading, strict TOML: bare values have gained their quotes.
+        self.problems: list[Problem] = []
+        self.data: dict[str, Any] = {}
+        self._lines: dict[KeyPath, int] | None = None
+        self._json = file.lower().endswith(".json")
+        try:
+            self.data = self._lowered(self._read_json() if self._json else self._read_toml(), ())
+        except (RecursionError, ValueError):  # ValueError: a number of thousands of digits.
+            self._at(None, f"it nests over {MAX_DEPTH} deep or holds a huge number. Simplify it.")
+        self.readable = not self.problems
+
+    @property
+    def sound(self) -> bool:
+        return all(problem.warning for problem in self.problems)
+
+    def complain(self, path: KeyPath, text: str, *, warning: bool = False) -> None:
+        where = ".".join(str(part)[:64] for part in path if isinstance(part, str))
+        text = f"{where}: {text}" if where else text
+        self.problems.append(Problem(self.file, self.line_of(path), text, warning))
+
+    def line_of(self, path: KeyPath) -> int:
+        """The line of a key, or else of the nearest table around it."""
+        if self._lines is None:
+            self._lines = _json_lines(self.text) if self._json else _toml_lines(self.text)
+        if self._json:
+            path = tuple(part for part in path if isinstance(part, str))[:1]
+        while path and path not in self._lines:
+            path = path[:-1]
+        return self._lines.get(path, 1)
+
+    def _at(self, line: int | None, text: str) -> None:
+        self.problems.append(Problem(self.file, line, text))
+
+    def _read_json(self) -> dict[str, Any]:
+        try:
+            data = json.loads(self.text, object_pairs_hook=self._unique)
+        except json.JSONDecodeError as error:
+            self._at(error.lineno, f"this is not JSON: {error.msg}. Check its quotes and commas.")
+            return {}
+        if not isinstance(data, dict):
+            self._at(1, 'this must be one object, like {"say": "…", "when": "…"}.')
+            return {}
+        return data
+
+    def _unique(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        data: dict[str, Any] = {}
+        for name, value in pairs:
+            if name in data:
+                self.complain((name,), "this key is given twice. Keep one.")
+            data[name] = value
+        return data
+
+    def _read_toml(self) -> dict[str, Any]:
+        """Each bad line is mended, or reported and left out, so that one pass finds them all."""
+        lines: list[str] = []
+        for _ in range(MAX_REPAIRS if len(self.text) < 100_000 else 3):
+            try:
+                return tomllib.loads(self.text)
+            except tomllib.TOMLDecodeError as error:
+                cause, _, place = str(error).rpartition(" (at ")
+            lines = lines or self.text.split("\n")
+            found = re.match(r"line (\d+)", place)
+            at = int(found[1]) - 1 if found else len(self.text.rstrip().split("\n")) - 1
+            mended = _requote(lines[at])
+            if mended is None:
+                twice = "overwrite" in cause or "twice" in cause
+                self._at(
+                    at + 1,
+                    "this is given twice. Keep one."
+                    if twice
+                    else f'this is not TOML: {cause.lower()}. Write key = "value", and close '
+                    "every quote and bracket.",
+                )
+                if not found or "array" in cause or lines[at].lstrip().startswith("["):
+                    return {}  # What follows would be misread, and blamed for it.
+            lines[at] = mended or ""
+            self.text = "\n".join(lines)
+        self._at(None, 'too many lines are not TOML. Put text in "quotes", and check again.')
+        return {}
+
+    def _lowered(self, value: Any, path: KeyPath) -> Any:
+        if len(path) > MAX_DEPTH:
+            raise RecursionError
+        if isinstance(value, list):
+            return [self._lowered(item, (*path, i)) for i, item in enumerate(value)]
+        if not isinstance(value, dict):
+            return value
+        table = {}
+        for name, item in value.items():
+            low = _plain(name)
+            if low in table:
+                self.complain((*path, low), "this is given twice, in different case. Keep one.")
+            table[low] = self._lowered(item, (*path, low))
+        return table
+
+
+def _plain(name: str) -> str:
+    return "_".join(name.strip("\"' \t").lower().split())
+
+
+def _toml_lines(text: str) -> dict[KeyPath, int]:
+    lines: dict[KeyPath, int] = {}
+    table: KeyPath = ()
+    seen: dict[KeyPath, int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if header := re.match(r"\s*(\[\[?)([^\]=,]+)\]", line):
+            path = table = tuple(map(_plain, header[2].split(".")))
+            if header[1] == "[[":
+                seen[path] = seen.get(path, -1) + 1
+                path = table = (*path, seen[path])
+        elif "=" in line and not line.lstrip().startswith("#"):
+            path = (*table, *map(_plain, line.partition("=")[0].split(".")))
+        else:
+            continue
+        for length in range(1, min(len(path), MAX_DEPTH) + 1):
+            lines.setdefault(path[:length], number)
+    return lines
+
+
+def _json_lines(text: str) -> dict[KeyPath, int]:
+    lines: dict[KeyPath, int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        for name in re.findall(r'"(\w{1,64})"\s*:', line):
+            lines.setdefault((_plain(name),), number)
+    return lines

@@ -1,0 +1,94 @@
+"""Where a home keeps its files."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from hub.home.document import read_text
+from hub.home.problems import Mistake
+
+APPLIANCE_HOME = Path("/etc/nudgehub")
+APPLIANCE_STATE = Path("/var/lib/nudgehub")
+MAX_HOME_BYTES = 2 * 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    root: Path
+    state: Path
+
+    @classmethod
+    def at(cls, root: Path) -> "Folder":
+        return cls(root, root / "state")
+
+    @classmethod
+    def find(cls, given: str | None = None) -> "Folder":
+        """From --home, else $NUDGEHUB_HOME, else the platform's usual place."""
+        named = given or os.environ.get("NUDGEHUB_HOME")
+        root = Path(named).expanduser().absolute() if named else _usual_place()
+        if by_systemd := os.environ.get("STATE_DIRECTORY"):
+            return cls(root, Path(by_systemd.partition(":")[0]))
+        return cls(root, APPLIANCE_STATE) if root == APPLIANCE_HOME else cls.at(root)
+
+    @property
+    def settings(self) -> Path:
+        return self.root / "home.toml"
+
+    @property
+    def rules(self) -> Path:
+        return self.root / "rules"
+
+    def settings_text(self) -> str:
+        if not os.path.lexists(self.settings):
+            raise Mistake(
+                f"There is no home.toml in {self.root}. Run `nudgehub init`, or name your home "
+                "folder with --home."
+            )
+        try:
+            return read_text(self.settings, MAX_HOME_BYTES)
+        except Mistake as mistake:
+            raise Mistake(f"{self.settings}: {mistake}") from None
+
+
+def _usual_place() -> Path:
+    if APPLIANCE_HOME.is_dir():
+        return APPLIANCE_HOME
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support/nudgehub"
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "nudgehub"
+
+
+def bundled(name: str) -> Path:
+    """The `rules`, `deploy` or `systemd` folder: inside a wheel, or beside us in a checkout."""
+    package = Path(__file__).parent.parent
+    packed = package / "_bundled" / name
+    return packed if packed.is_dir() else package.parent / name
+
+
+def write_whole(path: Path, data: str | bytes, mode: int | None = None) -> None:
+    """Replace a file so that a crash leaves either all of the old one or all of the new."""
+    path = Path(os.path.realpath(path))  # A link stays a link.
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if mode is None and path.exists():
+        mode = path.stat().st_mode & 0o777
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with open(scratch, "wb") as file:
+            if mode is not None:
+                os.fchmod(file.fileno(), mode)
+            file.write(data.encode() if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(scratch, path)
+    finally:
+        scratch.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def sync_folder(path: Path) -> None:
+    handle = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)

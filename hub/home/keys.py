@@ -1,0 +1,138 @@
+"""Tables of keys, declared as dataclasses: each field names the function that reads its value.
+
+A reader takes what the user wrote and returns the clean value, or raises Mistake.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import MISSING, field, fields
+from functools import cache
+from typing import Any, TypeVar
+
+from hub.home.document import Document, KeyPath
+from hub.home.problems import Mistake, nearest, quoted
+
+T = TypeVar("T")
+Reader = Callable[[Any], T]
+NAME = re.compile(r"[^\W\d][\w-]{0,63}")
+_YES_NO = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def key(reader: Reader[Any], default: Any = None, *, secret: bool = False) -> Any:
+    """A dataclass field that users may set. A secret one never shows in a repr."""
+    return field(default=default, metadata={"reader": reader}, repr=not secret)
+
+
+@cache
+def readers(table: type) -> dict[str, Reader[Any]]:
+    return {f.name: f.metadata["reader"] for f in fields(table) if "reader" in f.metadata}
+
+
+def read_table(
+    table: type[T], given: object, document: Document, path: KeyPath, /, **fixed: Any
+) -> T:
+    """Build `table` from `given`. Mistakes go to the document, and their keys keep the default."""
+    if not isinstance(given, dict):
+        document.complain(path, "this must be a table of keys, such as { key = value }.")
+        given = {}
+    known = readers(table)
+    values = dict(fixed)
+    for name, value in given.items():
+        if name in fixed:
+            continue
+        if name not in known:
+            choices = [*known, *(n for n in fixed if n != "name")]
+            document.complain((*path, name), f"there is no such key. {nearest(name, choices)}")
+            continue
+        try:
+            if value is not None:  # JSON's null means "not set".
+                values[name] = known[name](value)
+        except Mistake as mistake:
+            document.complain((*path, name), str(mistake))
+    return table(**values)
+
+
+def defaults(table: type) -> dict[str, Any]:
+    return {f.name: f.default for f in fields(table) if f.default is not MISSING}
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise Mistake('this must be some text in quotes, like "hello".')
+    if len(value) > 1000:
+        raise Mistake("this is over 1,000 characters. Shorten it.")
+    return value.strip().encode(errors="replace").decode()
+
+
+def name(value: object) -> str:
+    """A name of a room, sensor or output. "Living Room" is living_room."""
+    clean = "_".join(text(value).lower().split())
+    if not NAME.fullmatch(clean):
+        raise Mistake(
+            f"{quoted(value)} cannot be a name. Start with a letter, and use up to 64 letters, "
+            "digits, _ and -."
+        )
+    return clean
+
+
+def yes_no(value: object) -> bool:
+    answer = _YES_NO.get(str(value).strip().lower())
+    if answer is None:
+        raise Mistake(f"{quoted(value)} is neither yes nor no. Write true or false.")
+    return answer
+
+
+def number(low: float, high: float) -> Reader[float]:
+    def read(value: object) -> float:
+        try:
+            amount = float(re.sub(r",(?=\d{1,2}$)", ".", str(value)))
+        except ValueError:
+            amount = math.nan
+        if not low <= amount <= high:
+            raise Mistake(f"{quoted(value)} does not fit. Give a number from {low:g} to {high:g}.")
+        return amount
+
+    return read
+
+
+def whole(low: int, high: int) -> Reader[int]:
+    def read(value: object) -> int:
+        digits = str(value).strip()
+        if not re.fullmatch(r"-?[0-9]{1,12}", digits) or not low <= int(digits) <= high:
+            raise Mistake(f"{quoted(value)} does not fit. Give a whole number, {low} to {high}.")
+        return int(digits)
+
+    return read
+
+
+def one_of(choices: Iterable[str]) -> Reader[str]:
+    known = tuple(choices)
+
+    def read(value: object) -> str:
+        word = str(value).strip().lower()
+        if word not in known:
+            raise Mistake(f"{quoted(value)} is not known here. {nearest(word, known)}")
+        return word
+
+    return read
+
+
+def several(reader: Reader[T]) -> Reader[tuple[T, ...]]:
+    """A list, where a single value stands for a list of one."""
+
+    def read(value: object) -> tuple[T, ...]:
+        values = value if isinstance(value, list) else [value]
+        if len(values) > 200:
+            raise Mistake("this list has over 200 entries. Shorten it.")
+        return tuple(map(reader, values))
+
+    return read
+
+
+def url(value: object) -> str:
+    """The message never repeats the address, which may hold a secret."""
+    address = text(value)
+    if not re.fullmatch(r"https?://[^\s/]+\S*", address, re.IGNORECASE):
+        raise Mistake("this is not a web address. Start it with http:// or https://, no spaces.")
+    return address

@@ -1,0 +1,138 @@
+"""A home as the rest of the hub sees it."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
+from functools import cached_property
+from typing import NamedTuple
+
+from hub.home import keys
+from hub.home.keys import key
+from hub.home.outputs import Model, Output
+from hub.home.problems import Mistake, nearest, quoted
+from hub.home.sensors import Sensor
+from hub.home.times import Window, read_clock, read_duration, read_window
+
+LANGUAGES = ("en", "ja")
+LASTING_ACTIVITIES = ("meal_preparation", "eating", "sleeping", "relaxing")
+ACTIVITIES = (*LASTING_ACTIVITIES, "entering_home", "leaving_home")
+MEALS = ("breakfast", "lunch", "dinner")
+HOUR = 3600
+
+Value = bool | float | None  # None is unknown.
+
+
+class Channel(NamedTuple):
+    """One named value of the house: `front_door`, `bedroom.humidity`, `vacation`."""
+
+    name: str
+    kind: str  # contact, motion, button, current, number, flag or switch
+    sensor: Sensor | None = None  # Flags and the weather have none.
+    unit: str = ""
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind in ("current", "number")
+
+
+WEATHER = (
+    Channel("weather.temperature", "number", unit="°C"),
+    Channel("weather.rain_chance", "number", unit="%"),
+    Channel("weather.wet", "switch"),
+)
+
+
+def read_zone(value: object) -> tzinfo:
+    from zoneinfo import ZoneInfo, available_timezones
+
+    name = keys.text(value)
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        zones = {zone.lower(): zone for zone in available_timezones()}
+    if name.lower() in zones:
+        return ZoneInfo(zones[name.lower()])
+    remedy = nearest(name, zones.values())
+    remedy = remedy if remedy.endswith("?") else 'Write it like "Europe/Berlin".'
+    raise Mistake(f"{quoted(value)} is not a time zone. {remedy}")
+
+
+def read_quiet_hours(value: object) -> Window | None:
+    return None if str(value).lower() in ("", "none", "off", "false") else read_window(value)
+
+
+@dataclass(frozen=True, slots=True)
+class Broker:
+    host: str = key(keys.text, "127.0.0.1")
+    port: int = key(keys.whole(1, 65535), 1883)
+    username: str | None = key(keys.text)
+    password: str | None = key(keys.text, secret=True)
+    tls: bool = key(keys.yes_no, False)
+    ca_file: str | None = key(keys.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    port: int = key(keys.whole(1, 65535), 8750)
+
+
+@dataclass(frozen=True, slots=True)
+class DayParts:
+    """The [times] table. Clock times are seconds from midnight."""
+
+    morning: Window = key(read_window, Window(5 * HOUR, 12 * HOUR))
+    afternoon: Window = key(read_window, Window(12 * HOUR, 17 * HOUR))
+    evening: Window = key(read_window, Window(17 * HOUR, 22 * HOUR))
+    tonight: Window = key(read_window, Window(17 * HOUR, 0))
+    morning_at: int = key(read_clock, 8 * HOUR)
+    afternoon_at: int = key(read_clock, 14 * HOUR)
+    evening_at: int = key(read_clock, 19 * HOUR)
+    tonight_at: int = key(read_clock, 20 * HOUR)
+    bedtime: int = key(read_clock, 22 * HOUR)
+    wake_up: Window = key(read_window, Window(5 * HOUR, 12 * HOUR))
+    breakfast: Window = key(read_window, Window(5 * HOUR, 11 * HOUR))
+    lunch: Window = key(read_window, Window(11 * HOUR, 15 * HOUR))
+    dinner: Window = key(read_window, Window(17 * HOUR, 22 * HOUR))
+    breakfast_at: int = key(read_clock, 8 * HOUR)
+    lunch_at: int = key(read_clock, 12 * HOUR)
+    dinner_at: int = key(read_clock, 18 * HOUR)
+
+
+@dataclass(frozen=True)
+class Home:
+    timezone: tzinfo = key(read_zone, UTC)
+    language: str = key(keys.one_of(LANGUAGES), "en")
+    latitude: float | None = key(keys.number(-90, 90))
+    longitude: float | None = key(keys.number(-180, 180))
+    notices_to: tuple[str, ...] = key(keys.several(keys.name), ("tablet",))
+    quiet_hours: Window | None = key(read_quiet_hours)
+    activities: str = key(keys.one_of(("sensors", "bus")), "sensors")
+    flags: tuple[str, ...] = key(keys.several(keys.name), ())
+    keep_history: int = key(read_duration, 90 * 86400)
+    weather: bool = key(keys.yes_no, False)
+    home_assistant: bool = key(keys.yes_no, False)
+    heartbeat_url: str | None = key(keys.url, secret=True)
+    mqtt: Broker = field(default_factory=Broker)
+    page: Page = field(default_factory=Page)
+    times: DayParts = field(default_factory=DayParts)
+    model: Model = field(default_factory=Model)
+    sensors: dict[str, Sensor] = field(default_factory=dict)
+    outputs: dict[str, Output] = field(default_factory=dict)
+
+    @cached_property
+    def channels(self) -> dict[str, Channel]:
+        found = [*WEATHER, *(Channel(flag, "flag") for flag in self.flags)]
+        for name, sensor in self.sensors.items():
+            if sensor.kind == "climate":
+                found.append(Channel(f"{name}.temperature", "number", sensor, "°C"))
+                found.append(Channel(f"{name}.humidity", "number", sensor, "%"))
+            else:
+                found.append(Channel(name, sensor.kind, sensor, "A" * (sensor.kind == "current")))
+        return {channel.name: channel for channel in found}
+
+    @cached_property
+    def motion_by_room(self) -> dict[str, list[str]]:
+        rooms: dict[str, list[str]] = {}
+        for sensor in self.sensors.values():
+            if sensor.kind == "motion" and sensor.room:
+                rooms.setdefault(sensor.room, []).append(sensor.name)
+        return rooms

@@ -1,0 +1,40 @@
+"""Which files in rules/ are rules."""
+
+import os
+import re
+from pathlib import Path
+
+from hub.home.folder import Folder
+from hub.home.problems import Mistake, nearest, quoted
+
+MAX_RULE_BYTES = 64 * 1024
+MAX_RULES = 20_000
+# A rule's name is part of an MQTT topic, where + and # mean something else.
+RULE_NAME = re.compile(r"\w[\w .-]{0,79}")
+
+
+def is_rule_part(file_name: str) -> bool:
+    """Editors' swap, lock and backup files are not."""
+    return file_name[0] not in ".#~" and file_name.lower().endswith((".toml", ".json", ".py"))
+
+
+def rule_file_names(folder: Folder) -> list[str]:
+    try:
+        names = os.listdir(folder.rules)
+    except FileNotFoundError:
+        return []
+    return sorted(n for n in names if is_rule_part(n) and not n.lower().endswith(".py"))
+
+
+def rule_name(file_name: str) -> str:
+    return file_name.rpartition(".")[0]
+
+
+def find_rule(folder: Folder, given: str) -> Path:
+    """The file of a rule, named as in `list` or by its file."""
+    files = {rule_name(name): name for name in reversed(rule_file_names(folder))}
+    for wanted in (given, rule_name(Path(given).name)):
+        for name in (wanted, *(name for name in files if name.lower() == wanted.lower())):
+            if name in files:
+                return folder.rules / files[name]
+    raise Mistake(f"There is no rule {quoted(given)}. {nearest(given, files)}")

@@ -1,0 +1,99 @@
+"""home.toml to a Home."""
+
+import os
+from dataclasses import replace
+from datetime import UTC, tzinfo
+from typing import Any, TypeVar
+
+from hub.home import keys
+from hub.home.document import Document
+from hub.home.model import ACTIVITIES, MEALS, Broker, DayParts, Home, Page, read_zone
+from hub.home.outputs import BUILT_IN, Model, Output, check_outputs
+from hub.home.problems import Mistake, Problem, nearest
+from hub.home.sensors import Sensor, check_sensors
+
+FORMAT = 1
+T = TypeVar("T", Sensor, Output)
+# Words that can begin a part of a `when` sentence, or name something else in a timeline.
+RESERVED = frozenset(
+    {"every", "on", "no", "not", "nobody", "someone", "between", "i", "it", "and", "or", "while"}
+    | {"hub", "activity", "weather", *ACTIVITIES, *MEALS}
+)
+
+
+def machine_zone() -> tzinfo:
+    for name in (os.environ.get("TZ", "").lstrip(":"), os.path.realpath("/etc/localtime")):
+        try:
+            return read_zone(name.rpartition("zoneinfo/")[2])
+        except Mistake:
+            continue
+    return UTC
+
+
+def check_format(document: Document) -> None:
+    """Files without a `version` are version 1."""
+    if str(document.data.pop("version", FORMAT)) != str(FORMAT):
+        document.complain(
+            ("version",),
+            f"this nudgehub reads version {FORMAT}. Upgrade it, or correct the number.",
+        )
+
+
+def read_home(text: str) -> tuple[Home, list[Problem]]:
+    """The home, as far as it could be read, and everything that is wrong with the text."""
+    document = Document("home.toml", text)
+    check_format(document)
+    data = document.data
+    tables: dict[str, Any] = {
+        name: keys.read_table(table, data.get(name, {}), document, (name,))
+        for name, table in (("mqtt", Broker), ("page", Page), ("times", DayParts), ("model", Model))
+    }
+    sensors = _named(Sensor, "sensors", document)
+    outputs = {name: Output(name, name) for name in BUILT_IN} | _named(Output, "outputs", document)
+    home = keys.read_table(Home, data, document, (), sensors=sensors, outputs=outputs, **tables)
+    if "timezone" not in data:
+        home = replace(home, timezone=machine_zone())
+    check_sensors(sensors, document)
+    check_outputs(outputs, document)
+    _check_together(home, document)
+    return home, sorted(document.problems, key=lambda problem: problem.line or 0)
+
+
+def _named(table: type[T], section: str, document: Document) -> dict[str, T]:
+    given = document.data.get(section, {})
+    if not isinstance(given, dict):
+        document.complain((section,), f"write one table for each, headed [{section}.NAME].")
+        return {}
+    found = {}
+    for name, values in given.items():
+        path = (section, name)
+        try:
+            keys.name(name)
+        except Mistake as mistake:
+            document.complain(path, str(mistake))
+            continue
+        if section == "outputs" and name in BUILT_IN and isinstance(values, dict):
+            values = {"kind": name} | values
+        found[name] = keys.read_table(table, values, document, path, name=name)
+        if isinstance(values, dict) and values.get("kind") is None:
+            example = "contact" if section == "sensors" else "webhook"
+            document.complain(path, f'it has no kind. Add one, like kind = "{example}".')
+    return found
+
+
+def _check_together(home: Home, document: Document) -> None:
+    for name in RESERVED.intersection(home.sensors):
+        document.complain(("sensors", name), "rules use this word. Give the sensor another name.")
+    for flag in home.flags:
+        if flag in RESERVED or flag in home.sensors:
+            document.complain(("flags",), f"the name {flag} is taken. Pick another.")
+    for name in home.notices_to:
+        if name not in home.outputs:
+            document.complain(
+                ("notices_to",), f"there is no output {name}. {nearest(name, home.outputs)}"
+            )
+    given = [name for name in ("latitude", "longitude") if name in document.data]
+    if len(given) == 1:
+        document.complain((given[0],), "a place needs both latitude and longitude. Add the other.")
+    if home.weather and not given:
+        document.complain(("weather",), "the weather needs a place. Add latitude and longitude.")

@@ -1,0 +1,166 @@
+"""Durations, clock times and dates, as people write them and as we print them."""
+
+import re
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import NamedTuple
+
+from hub.home.problems import Mistake, quoted
+
+DAY_S = 86400
+LONGEST_S = 3660 * DAY_S
+UNITS = {
+    word: seconds
+    for seconds, words in {
+        1: "s sec secs second seconds",
+        60: "m min mins minute minutes",
+        3600: "h hr hrs hour hours",
+        DAY_S: "d day days",
+        7 * DAY_S: "week weeks",
+    }.items()
+    for word in words.split()
+}
+_PART = re.compile(r"\s*(\d{1,9}(?:\.\d{1,6}|,\d{1,2})?)\s*([a-z]+)\.?", re.ASCII)
+_CLOCK = re.compile(r"(\d{1,2})(?:[:.](\d\d)(?::(\d\d))?)?\s*(?:([ap])\.?m\.?)?", re.ASCII)
+
+
+class Window(NamedTuple):
+    """A part of every day, in seconds from midnight. It may run across midnight."""
+
+    start: int
+    end: int
+
+    def holds(self, second: float) -> bool:
+        if self.start < self.end:
+            return self.start <= second < self.end
+        return second >= self.start or second < self.end
+
+    def __str__(self) -> str:
+        return f"{clock_text(self.start)}-{clock_text(self.end)}"
+
+
+def read_duration(value: object) -> int:
+    """Seconds, from "10 min", "10min", "1 h 30 min" or "1.5 hours"."""
+    text = " ".join(str(value).lower().split())
+    total, at = 0.0, 0
+    while (part := _PART.match(text, at)) and part[2] in UNITS:
+        total += float(part[1].replace(",", ".")) * UNITS[part[2]]
+        at = part.end()
+    if not at or at < len(text):
+        vague = ":" in text or text.replace(".", "", 1).isdigit()
+        cause = "is ambiguous without units" if vague else "is not a duration"
+        raise Mistake(f'{quoted(value)} {cause}. Write it like "20 s", "10 min" or "3 h".')
+    if not 1 <= total <= LONGEST_S:
+        raise Mistake(f"{quoted(value)} is out of range. Give between 1 s and 10 years.")
+    return round(total)
+
+
+def duration_text(seconds: float) -> str:
+    """The exact duration in its largest whole unit."""
+    whole = round(seconds)
+    if whole and whole % DAY_S == 0:
+        return "1 day" if whole == DAY_S else f"{whole // DAY_S} days"
+    for size, unit in ((3600, "h"), (60, "min")):
+        if whole and whole % size == 0:
+            return f"{whole // size} {unit}"
+    return f"{whole} s"
+
+
+def rough_duration(seconds: float) -> str:
+    """A measured duration, rounded down as a person would say it."""
+    whole = int(seconds)
+    if whole < 120:
+        return duration_text(whole)
+    if whole >= 2 * DAY_S:
+        return f"{whole // DAY_S} days"
+    hours, minutes = divmod(whole // 60, 60)
+    return f"{hours} h {minutes} min" if hours > 1 and minutes else duration_text(whole // 60 * 60)
+
+
+def read_clock(value: object) -> int:
+    """Seconds from midnight, from "19:30", "7:30pm", "7 pm" or "noon"."""
+    text = str(value).strip().lower()
+    text = {"noon": "12:00", "midnight": "00:00", "24:00": "00:00"}.get(text, text)
+    found = _CLOCK.fullmatch(text)
+    if found and (found[2] or found[4]):
+        hour, minute, second = (int(part or 0) for part in found.groups()[:3])
+        fits = 1 <= hour <= 12 if found[4] else hour < 24
+        if fits and minute < 60 and second < 60:
+            hour = hour % 12 + 12 * (found[4] == "p") if found[4] else hour
+            return hour * 3600 + minute * 60 + second
+    raise Mistake(f'{quoted(value)} is not a time of day. Write it like "19:30" or "7:30pm".')
+
+
+def clock_text(second: float) -> str:
+    minutes, rest = divmod(int(second), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}" + (f":{rest:02}" if rest else "")
+
+
+def read_window(value: object) -> Window:
+    ends = re.split(r"[-–—]|\bto\b", str(value).lower())
+    if len(ends) != 2:
+        raise Mistake(f'{quoted(value)} is not a part of the day. Write it like "22:00-07:00".')
+    if re.fullmatch(r"\s*\d\d\s*", ends[0]) and re.fullmatch(r"\s*\d\d\s*", ends[1]):
+        ends = [f"{end.strip()}:00" for end in ends]
+    window = Window(*map(read_clock, ends))
+    if window.start == window.end:
+        raise Mistake(f"{quoted(value)} ends when it starts. Give two different times.")
+    return window
+
+
+def read_date(value: object) -> date:
+    found = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", str(value).strip(), re.ASCII)
+    try:
+        if found and 1971 <= int(found[1]) <= 2200:
+            return date(*map(int, found.groups()))
+    except ValueError:
+        pass
+    raise Mistake(f"{quoted(value)} is not a date. Write year-month-day, like 2027-01-14.")
+
+
+def instant(day: date, second: float, zone: tzinfo) -> float:
+    """When a day's clock shows `second`: the first time if it does twice, the gap's end if never."""
+    wall = datetime.combine(day, time()) + timedelta(seconds=second)
+    while True:
+        stamp = wall.replace(tzinfo=zone).timestamp()
+        if datetime.fromtimestamp(stamp, zone).replace(tzinfo=None) == wall:
+            return stamp
+        wall = wall.replace(second=0, microsecond=0) + timedelta(minutes=1)
+
+
+def second_of_day(local: datetime) -> float:
+    return local.hour * 3600 + local.minute * 60 + local.second + local.microsecond / 1e6
+
+
+def iso(stamp: float, zone: tzinfo) -> str:
+    """An instant as it is written on the bus and in JSON."""
+    local = datetime.fromtimestamp(round(stamp, 3), zone)
+    return local.isoformat(timespec="milliseconds" if local.microsecond else "seconds")
+
+
+def read_instant(text: str, zone: tzinfo, now: float) -> float:
+    """An instant from the command line: a full time, "14:10", "yesterday 14:10" or "2 h ago"."""
+    words = text.strip().lower()
+    if words == "now":
+        return now
+    if words.endswith(" ago"):
+        return now - read_duration(words[:-4])
+    try:
+        given = datetime.fromisoformat(text.strip().upper())
+        if 1971 <= given.year <= 2200:
+            return given.replace(tzinfo=given.tzinfo or zone).timestamp()
+    except ValueError:
+        pass
+    today = datetime.fromtimestamp(now, zone).date()
+    first, _, rest = words.partition(" ")
+    try:
+        if first in ("today", "yesterday"):
+            day = today - timedelta(days=first == "yesterday")
+            return instant(day, read_clock(rest or "00:00"), zone)
+        if "-" in first:
+            return instant(read_date(first), read_clock(rest), zone)
+        return instant(today, read_clock(words), zone)
+    except Mistake:
+        raise Mistake(
+            f'{quoted(text)} is not a time. Write it like "2027-01-13 14:10", "14:10", '
+            '"yesterday 14:10" or "2 h ago".'
+        ) from None

@@ -1,0 +1,1 @@
+"""Where nudges go: speaker, tablet page, push."""

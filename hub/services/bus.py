@@ -1,0 +1,237 @@
+"""One MQTT connection, worked from one thread: the one that calls `pump`.
+
+paho's own thread dies in silence when a callback raises, and a hand-over between threads would
+double the time from reading to nudge. Other threads reach the bus through `post`.
+"""
+
+import contextlib
+import json
+import logging
+import os
+import select
+import socket
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import paho.mqtt.client as mqtt
+from paho.mqtt.enums import CallbackAPIVersion
+
+from hub.home.model import Broker
+from hub.home.problems import Mistake, quoted
+from hub.services import topics
+
+log = logging.getLogger("nudgehub")
+Message = mqtt.MQTTMessage
+MAX_PAYLOAD_BYTES = 64 * 1024
+MAX_QUEUED = 2000
+MAX_POSTED = 10_000
+RETRY_S = 0.5
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
+
+def json_object(payload: bytes, limit: int = MAX_PAYLOAD_BYTES) -> dict[str, Any]:
+    if len(payload) > limit:
+        raise Mistake(f"it is over {limit // 1024} KiB")
+    try:
+        data = json.loads(payload)
+    except (ValueError, RecursionError):
+        raise Mistake("it is not JSON") from None
+    if not isinstance(data, dict):
+        raise Mistake("it is not a JSON object")
+    return data
+
+
+class Bus:
+    """Connects whenever the broker is there, and subscribes anew each time.
+
+    A `service` has a retained status and a last will. With `lasting`, the broker keeps its QoS 1
+    messages while it is away, and each must be given to `acknowledge`. `on_message` may raise:
+    the message is counted in `refused`, and logged once for its topic.
+    """
+
+    def __init__(
+        self,
+        broker: Broker,
+        subscriptions: Sequence[str],
+        on_message: Callable[[Message], None],
+        *,
+        service: str | None = None,
+        lasting: bool = False,
+    ) -> None:
+        self.broker, self.service, self._lasting = broker, service, lasting
+        self.on_ready: Callable[[], None] = lambda: None
+        self.connected = False
+        self.ready = False  # Connected, and all that was retained or kept for us has come.
+        self.trouble: str | None = None
+        self.refused: Counter[str] = Counter()
+        self._subscriptions, self._on_message = subscriptions, on_message
+        self._posted: deque[Callable[[], None]] = deque()
+        self._bell, self._bell_push = socket.socketpair()
+        self._bell_push.setblocking(False)
+        self._retry_at = self._chores_at = self._sync_deadline = 0.0
+        own_id = f"nudgehub-{service or os.urandom(6).hex()}"
+        self._sync_topic, self._sync_word = topics.SYNC + own_id, b""
+        self._client = client = mqtt.Client(
+            CallbackAPIVersion.VERSION2, own_id, clean_session=not lasting, manual_ack=lasting
+        )
+        client.connect_timeout = 2
+        client.max_queued_messages_set(MAX_QUEUED)
+        client.max_inflight_messages_set(0)  # paho searches its whole queue for a free slot.
+        client.on_connect, client.on_disconnect = self._connected, self._disconnected
+        client.on_message = self._received
+        if broker.username:
+            client.username_pw_set(broker.username, broker.password)
+        if broker.tls or broker.ca_file:
+            try:
+                client.tls_set(broker.ca_file)
+            except OSError as error:
+                raise Mistake(
+                    f"home.toml: mqtt.ca_file cannot be used ({error}). Name a PEM certificate."
+                ) from None
+        if service:
+            client.will_set(topics.STATUS + service, "offline", qos=1, retain=True)
+        client.connect_async(broker.host, broker.port, keepalive=20)
+
+    def publish(self, topic: str, payload: object, *, retain: bool = False, qos: int = 1) -> bool:
+        """Text and bytes go as they are, the rest as JSON. False if the queue is full."""
+        if not isinstance(payload, str | bytes):
+            payload = _encode(payload)
+        data = payload.encode(errors="replace") if isinstance(payload, str) else payload
+        return self._client.publish(topic, data, qos, retain).rc != mqtt.MQTT_ERR_QUEUE_SIZE
+
+    def acknowledge(self, message: Message) -> None:
+        self._client.ack(message.mid, message.qos)
+
+    def post(self, work: Callable[[], None]) -> bool:
+        """From any thread: have `work` run in the bus's thread. False if too much is waiting."""
+        if len(self._posted) >= MAX_POSTED:
+            return False
+        self._posted.append(work)
+        with contextlib.suppress(OSError):  # A full bell has been rung already.
+            self._bell_push.send(b"!")
+        return True
+
+    def pump(self, timeout_s: float) -> None:
+        """Wait up to `timeout_s` for something to happen, and deal with it."""
+        client, now = self._client, time.monotonic()
+        if client.socket() is None and now >= self._retry_at:
+            self._connect()
+        line: Any = client.socket()
+        if line is None:
+            readable, writable, _ = select.select([self._bell], [], [], min(timeout_s, RETRY_S))
+        elif hasattr(line, "pending") and line.pending():  # TLS holds what select cannot see.
+            readable, writable = [line], []
+        else:
+            unsent = [line] if client.want_write() else []
+            wait_s = max(0.0, min(timeout_s, 1.0))
+            readable, writable, _ = select.select([line, self._bell], unsent, [], wait_s)
+        if line in readable:
+            client.loop_read()
+        if writable or client.want_write():
+            client.loop_write()
+        if self._bell in readable:
+            self._bell.recv(4096)
+            for _ in range(len(self._posted)):
+                self._posted.popleft()()
+        if now >= self._chores_at:
+            self._chores_at = now + 0.5
+            client.loop_misc()
+            # A read-only account may not publish, so its echo never comes.
+            if self.connected and not self.ready and now > self._sync_deadline:
+                self._become_ready()
+
+    def flush(self) -> None:
+        """Send now what was published from inside `on_message`."""
+        self._client.loop_write()
+
+    def wait_ready(self, timeout_s: float) -> bool:
+        """For commands, which would rather fail than wait for a broker."""
+        deadline = time.monotonic() + timeout_s
+        while not self.ready and not self.trouble and time.monotonic() < deadline:
+            self.pump(0.05)
+        return self.ready
+
+    def close(self) -> None:
+        if self.connected:
+            service, self.service = self.service, None
+            if service:
+                self.publish(topics.STATUS + service, "offline", retain=True)
+            # Closing with unread data resets the line, and the broker drops our last words.
+            self.on_ready = lambda: None
+            self._on_message = lambda _: None
+            self._sync()
+            self.wait_ready(1)
+            self._client.disconnect()
+        self._bell.close()
+        self._bell_push.close()
+
+    def refuse(self, topic: str, cause: str) -> None:
+        place = topic[:120] if topic in self.refused or len(self.refused) < 100 else "other topics"
+        self.refused[place] += 1
+        if self.refused[place] == 1:
+            log.warning("Ignored a message on %s: %s", quoted(place), cause)
+
+    def _connect(self) -> None:
+        try:
+            self._client.reconnect()
+            line: Any = self._client.socket()
+            if line:
+                line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        except (OSError, ValueError) as error:
+            self._lost(getattr(error, "strerror", None) or str(error))
+        self._retry_at = time.monotonic() + RETRY_S
+
+    def _lost(self, cause: str) -> None:
+        self.connected = self.ready = False
+        if self.trouble is None:
+            self.trouble = f"no broker at {self.broker.host}:{self.broker.port} ({cause.lower()})"
+            if self.service:
+                log.warning("%s: %s; trying until it is there", self.service, self.trouble)
+
+    def _connected(self, client: mqtt.Client, _: Any, flags: Any, reason: Any, __: Any) -> None:
+        if reason.is_failure:
+            self._lost(f"it refused us: {reason}")
+            return
+        if self.trouble and self.service:
+            log.info("%s: the broker is there", self.service)
+        self.connected, self.trouble = True, None
+        client.subscribe([(topic, 1) for topic in (*self._subscriptions, self._sync_topic)])
+        self._sync()
+
+    def _sync(self) -> None:
+        """The broker keeps order, so the echo of this comes after all that it held for us."""
+        self.ready = False
+        self._sync_word = os.urandom(4).hex().encode()
+        self._sync_deadline = time.monotonic() + 3
+        self.publish(self._sync_topic, self._sync_word)
+
+    def _become_ready(self) -> None:
+        self.ready = True
+        if self.service:
+            self.publish(topics.STATUS + self.service, "online", retain=True)
+        self.on_ready()
+
+    def _disconnected(self, client: mqtt.Client, _: Any, flags: Any, reason: Any, __: Any) -> None:
+        if reason.is_failure:
+            self._lost("the connection broke")
+        self.connected = self.ready = False
+
+    def _received(self, client: mqtt.Client, _: Any, message: Message) -> None:
+        topic = "an unreadable topic"
+        try:
+            topic = message.topic
+            if not topic.startswith(topics.SYNC):
+                if not self.ready:
+                    self._sync_deadline = time.monotonic() + 3
+                self._on_message(message)
+                return
+            if message.payload == self._sync_word and not self.ready:
+                self.post(self._become_ready)
+        except Mistake as mistake:
+            self.refuse(topic, str(mistake))
+        except Exception as error:
+            self.refuse(topic, f"{type(error).__name__}: {error}")
+        if self._lasting:
+            self.acknowledge(message)

@@ -1,0 +1,23 @@
+"""Every topic, in one place. docs/mqtt.md describes the payloads."""
+
+from hub.home.sensors import MAIN_NODE
+
+READING = "nudgehub/reading/"
+ACTIVITY = "nudgehub/activity/"
+NUDGE = "nudgehub/nudge/"
+STATUS = "nudgehub/status/"
+REPLY = "nudgehub/reply/"
+CLOSED = "nudgehub/closed"
+NOTICE = "nudgehub/notice"
+COMMAND = "nudgehub/command"
+
+# Between our own services; these may change in any release.
+RECEIPT = "nudgehub/internal/receipt"
+VIEW = "nudgehub/internal/view"
+SIMULATE = "nudgehub/internal/simulate"
+SYNC = "nudgehub/internal/sync/"
+
+
+def service_name(service: str, node: str = MAIN_NODE) -> str:
+    """`sensors` on the main board, `sensors@garage` on another."""
+    return service if node == MAIN_NODE else f"{service}@{node}"

@@ -1,0 +1,1 @@
+"""The `when` language (parse, print, compile) and Python triggers."""

@@ -1,0 +1,124 @@
+"""Real processes for tests: a Mosquitto, our services, and a client that listens."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import paho.mqtt.client as mqtt
+
+NUDGEHUB = str(Path(sys.executable).with_name("nudgehub"))
+MOSQUITTO = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin:/opt/homebrew/sbin")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(check, what="it", timeout_s=30):
+    """Wait until `check` gives something true. The timeout is a bound, not a speed test."""
+    deadline = time.monotonic() + timeout_s
+    while not (result := check()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+def nudgehub(home, *words, **options):
+    """Run a command to its end."""
+    command = [NUDGEHUB, "--home", str(home), *map(str, words)]
+    if "input" not in options:
+        options["stdin"] = subprocess.DEVNULL
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+class Mosquitto:
+    def __init__(self, folder):
+        self.port = free_port()
+        self.settings = folder / "mosquitto.conf"
+        self.settings.write_text(
+            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n"
+        )
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen([MOSQUITTO, "-c", self.settings], stderr=subprocess.DEVNULL)
+        eventually(self._listening, "Mosquitto")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def _listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+class Listener:
+    """Hears everything, as another tool on the bus would."""
+
+    def __init__(self, port):
+        self.messages = []
+        self.subscribed = False
+        self.client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
+        self.client.on_connect = lambda client, *_: client.subscribe("#", 1)
+        self.client.on_subscribe = lambda *_: setattr(self, "subscribed", True)
+        self.client.on_disconnect = lambda *_: setattr(self, "subscribed", False)
+        self.client.on_message = lambda _, __, m: self.messages.append((m.topic, m.payload))
+        self.client.reconnect_delay_set(0.1, 0.1)
+        self.client.connect("127.0.0.1", port)
+        self.client.loop_start()
+        eventually(lambda: self.subscribed, "the subscription")
+
+    def publish(self, topic, payload, retain=False):
+        payload = json.dumps(payload) if isinstance(payload, dict) else payload
+        self.client.publish(topic, payload, 1, retain).wait_for_publish(10)
+
+    def heard(self, prefix):
+        """The payloads so far on topics that start so; JSON objects are decoded."""
+        payloads = [payload for topic, payload in list(self.messages) if topic.startswith(prefix)]
+        return [json.loads(p) if p.startswith(b"{") else p.decode() for p in payloads]
+
+    def close(self):
+        self.client.disconnect()
+        self.client.loop_stop()
+
+
+class Processes:
+    """Starts long-running commands, each with its own log, and ends them after the test."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.started = []
+
+    def start(self, home, *words, env=None):
+        log = self.folder / f"process-{len(self.started)}.log"
+        with log.open("wb") as sink:
+            process = subprocess.Popen(
+                [NUDGEHUB, "--home", str(home), *map(str, words)],
+                stdin=subprocess.DEVNULL,
+                stdout=sink,
+                stderr=sink,
+                cwd=self.folder,
+                env=os.environ | (env or {}),
+            )
+        process.log = log
+        self.started.append(process)
+        return process
+
+    def end(self):
+        for process in self.started:
+            process.terminate()
+        for process in self.started:
+            try:
+                process.wait(10)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+            print(process.args, process.log.read_text(), sep="\n")
