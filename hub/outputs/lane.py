@@ -1,0 +1,170 @@
+"""One output's queue and its worker. Each output has its own, so a slow one holds up no other."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hub.outputs.delivery import Delivery, Failure, Outlet
+from hub.outputs.ledger import Ledger
+
+log = logging.getLogger("nudgehub")
+MAX_WAITING = 100
+STALE_S = 30 * 60
+STUCK_S = 6 * 60  # Longer than the longest text takes, with every time limit used up.
+Report = Callable[[Delivery, str, bool, str], None]  # The delivery, output, success and detail.
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    delivery: Delivery
+    queued_at: float
+    not_before: float
+    attempts: int = 0
+
+
+class Lane:
+    """A bounded queue, most urgent first. Every delivery that enters is reported exactly once."""
+
+    def __init__(self, name: str, ledger: Ledger, report: Report) -> None:
+        self.name = name
+        self._ledger, self._report = ledger, report
+        self._changed = threading.Condition()
+        self._jobs: list[Job] = []  # In order of arrival, with the one in hand.
+        self._in_hand: Job | None = None
+
+    def put(self, delivery: Delivery, delay_s: float = 0) -> None:
+        key, now = delivery.key(self.name), time.monotonic()
+        with self._changed:
+            if any(job.delivery.key(self.name) == key for job in self._jobs):
+                return  # Its receipt is still to come.
+            if key in self._ledger:
+                self._report(delivery, self.name, True, "already delivered")
+                return
+            if delivery.kind == "nudge":
+                for job in self._waiting():
+                    if job.delivery.kind == "nudge" and job.delivery.rule == delivery.rule:
+                        self._finish(job, True, "dropped: a newer one took its place")
+            self._jobs.append(Job(delivery, now, now + delay_s))
+            if len(self._jobs) > MAX_WAITING:
+                least = max(self._waiting(), key=lambda job: job.delivery.rank)
+                self._finish(least, False, f"Over {MAX_WAITING} nudges were waiting for it.")
+            self._changed.notify()
+
+    def withdraw(self, nudge_id: str, why: str) -> None:
+        """An escalation stays: a carer hears of the trouble even if it has just ended."""
+        with self._changed:
+            for job in list(self._jobs):
+                if job.delivery.id == nudge_id and job.delivery.kind == "nudge":
+                    job.delivery.withdrawn = why
+                    if job is not self._in_hand:
+                        self._finish(job, True, f"dropped: {why}")
+
+    def release(self, delivery: Delivery) -> None:
+        """End the delay that it was put with."""
+        with self._changed:
+            for job in self._jobs:
+                if job.delivery is delivery and not job.attempts:
+                    job.not_before = 0
+            self._changed.notify()
+
+    def close(self, why: str | None = None) -> None:
+        """With no reason nothing is reported, so the evaluator sends it all again next time."""
+        with self._changed:
+            if why:
+                for job in self._waiting():
+                    self._finish(job, False, why)
+
+    @property
+    def stuck(self) -> bool:
+        return False
+
+    def _waiting(self) -> list[Job]:
+        return [job for job in self._jobs if job is not self._in_hand]
+
+    def _finish(self, job: Job, ok: bool, detail: str) -> None:
+        self._jobs.remove(job)
+        self._report(job.delivery, self.name, ok, detail)
+
+
+class WorkedLane(Lane):
+    """A lane whose own thread hands each delivery to an outlet."""
+
+    def __init__(self, name: str, ledger: Ledger, report: Report, outlet: Outlet) -> None:
+        super().__init__(name, ledger, report)
+        self.outlet = outlet  # Replaced when home.toml changes.
+        self._closed = self._failing = False
+        self._taken_at = 0.0
+        self._thread = threading.Thread(target=self._work, name=name, daemon=True)
+        self._thread.start()
+
+    def close(self, why: str | None = None) -> None:
+        with self._changed:
+            super().close(why)
+            self._closed = True
+            self._changed.notify()
+
+    def wait_closed(self, timeout_s: float) -> None:
+        self._thread.join(timeout_s)
+
+    @property
+    def stuck(self) -> bool:
+        overdue = self._in_hand is not None and time.monotonic() - self._taken_at > STUCK_S
+        return overdue or not self._thread.is_alive()
+
+    def _work(self) -> None:
+        while job := self._take():
+            try:
+                detail = self.outlet.send(job.delivery)
+            except Failure as failure:
+                self._failed(job, failure)
+            except Exception as error:  # Its text is left out, since it might quote a secret.
+                self._failed(job, Failure(f"It met an unexpected {type(error).__name__}."))
+            else:
+                self._delivered(job, detail)
+
+    def _take(self) -> Job | None:
+        with self._changed:
+            self._in_hand = None
+            while not self._closed:
+                now = time.monotonic()
+                for job in [job for job in self._jobs if now - job.queued_at > STALE_S]:
+                    self._finish(job, False, "It could not be delivered in time.")
+                fronts = self._fronts()
+                if due := [job for job in fronts if job.not_before <= now]:
+                    self._taken_at = now
+                    self._in_hand = min(due, key=lambda job: job.delivery.rank)
+                    return self._in_hand
+                self._changed.wait(min((job.not_before - now for job in fronts), default=None))
+        return None
+
+    def _fronts(self) -> list[Job]:
+        """Each rule's oldest job, so that "it is over" never overtakes the alarm."""
+        first: dict[str, Job] = {}
+        for job in self._jobs:
+            first.setdefault(job.delivery.rule or job.delivery.id, job)
+        return list(first.values())
+
+    def _delivered(self, job: Job, detail: str) -> None:
+        self._ledger.add(job.delivery.key(self.name))
+        if self._failing and not detail.startswith("dropped"):
+            log.info("%s works again", self.name)
+            self._failing = False
+        with self._changed:
+            self._finish(job, True, detail)
+
+    def _failed(self, job: Job, failure: Failure) -> None:
+        if self._closed:
+            return  # We cut it off ourselves.
+        if not self._failing:
+            log.warning("%s: %s Carrying on.", self.name, failure)
+            self._failing = True
+        waits_s = self.outlet.waits_s(job.delivery) if failure.may_pass else ()
+        with self._changed:
+            if job.delivery.withdrawn or job.attempts >= len(waits_s):
+                self._finish(job, False, str(failure))
+            else:
+                job.not_before = time.monotonic() + waits_s[job.attempts]
+                job.attempts += 1
+                self._in_hand = None

@@ -1,0 +1,128 @@
+"""The terminal output: nudges wait here until `nudgehub hook` comes for them."""
+
+import contextlib
+import json
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+
+from hub.outputs.delivery import one_line
+from hub.outputs.lane import STALE_S, Lane, Report
+from hub.outputs.ledger import Ledger
+
+SOCKET_NAME = "hook.sock"  # hub/cli/hook.py repeats this and the two requests, to import nothing.
+WORK, STOP = b"1 work\n", b"1 stop\n"
+MAX_SOCKET_PATH = 100
+
+
+class TerminalLane(Lane):
+    def __init__(self, name: str, ledger: Ledger, report: Report) -> None:
+        super().__init__(name, ledger, report)
+        self._shown_at: dict[str, float] = {}
+        self._cooldowns_s: Mapping[str, float] = {}
+
+    def follow(self, open_ids: Collection[str], cooldowns_s: Mapping[str, float]) -> None:
+        """Take in a fresh view. It also tells of closings that were missed in a broker outage."""
+        with self._changed:
+            self._cooldowns_s = cooldowns_s
+            self._shown_at = {r: at for r, at in self._shown_at.items() if r in cooldowns_s}
+            for job in self._waiting():
+                if job.delivery.kind == "nudge" and job.delivery.id not in open_ids:
+                    self._finish(job, True, "dropped: it is no longer open")
+            self._drop_stale()
+
+    def hand_over(self, show: Callable[[str], bool]) -> bool:
+        """Offer all that is due as one text. What `show` does not take stays for next time."""
+        with self._changed:
+            self._drop_stale()
+            now = time.monotonic()
+            due = [
+                job
+                for job in sorted(self._jobs, key=lambda job: job.delivery.rank)
+                if job.not_before <= now and not self._resting(job.delivery.rule, now)
+            ][:3]
+            if not due or not show("\n".join(one_line(job.delivery.text) for job in due)):
+                return False
+            for job in due:
+                if job.delivery.rule in self._cooldowns_s and job.delivery.kind == "nudge":
+                    self._shown_at[str(job.delivery.rule)] = now
+                self._ledger.add(job.delivery.key(self.name), sync=False)
+                self._finish(job, True, "shown")
+            return True
+
+    def _resting(self, rule: str | None, now: float) -> bool:
+        """A nudge is shown some time after it fires, and its cooldown counts from then."""
+        return rule in self._shown_at and now - self._shown_at[rule] < self._cooldowns_s[rule]
+
+    def _drop_stale(self) -> None:
+        for job in self._waiting():
+            if time.monotonic() - job.queued_at > STALE_S:
+                self._finish(job, True, "dropped: no terminal asked in time")
+
+
+class HookDoor:
+    """A local socket for the hook, which has no time to load an MQTT client.
+
+    `worked` is called for every visit. On Stop, `offer` is given a function that shows a text.
+    """
+
+    def __init__(
+        self,
+        state: Path,
+        worked: Callable[[], object],
+        offer: Callable[[Callable[[str], bool]], bool],
+    ) -> None:
+        self._worked, self._offer = worked, offer
+        self._path = state / SOCKET_NAME
+        state.mkdir(parents=True, exist_ok=True)
+        self._path.unlink(missing_ok=True)
+        self._closed = False
+        self._door = socket.socket(socket.AF_UNIX)
+        folder = os.open(state, os.O_RDONLY)
+        try:
+            short = len(os.fsencode(self._path)) <= MAX_SOCKET_PATH
+            self._door.bind(str(self._path) if short else f"/proc/self/fd/{folder}/{SOCKET_NAME}")
+            self._path.chmod(0o660)
+            self._door.listen(64)
+        except OSError:
+            self._door.close()
+            raise
+        finally:
+            os.close(folder)
+        threading.Thread(target=self._serve, name="hook", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed = True
+        with contextlib.suppress(OSError):
+            self._path.unlink()
+        with contextlib.suppress(OSError):
+            self._door.shutdown(socket.SHUT_RDWR)  # This ends a waiting accept.
+        self._door.close()
+
+    def _serve(self) -> None:
+        while not self._closed:
+            try:
+                visitor, _ = self._door.accept()
+            except OSError:
+                time.sleep(0.1)
+                continue
+            with visitor, contextlib.suppress(OSError):
+                visitor.settimeout(0.2)
+                self._answer(visitor)
+
+    def _answer(self, visitor: socket.socket) -> None:
+        def show(text: str) -> bool:
+            try:
+                visitor.sendall(json.dumps({"systemMessage": text}).encode() + b"\n")
+            except OSError:  # The hook gave up waiting.
+                return False
+            return True
+
+        request = visitor.recv(16)
+        if request == STOP:
+            self._offer(show)
+        if request in (WORK, STOP):
+            self._worked()
