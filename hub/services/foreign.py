@@ -1,0 +1,162 @@
+"""Sensors that speak on other people's topics, republished as our readings."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from hub.home.model import Value
+from hub.home.problems import Mistake, quoted
+from hub.home.sensors import Sensor
+from hub.services import topics
+from hub.services.foreign_values import decode, says_offline, stamp_in, value_in
+from hub.services.presets import ABSENT, follow, parts_of, paths_of, topics_of
+from hub.services.reading_post import ReadingPost, Report, channel_of
+
+MISSES = 3  # A thermometer or a meter misses a reading now and then.
+
+
+class Foreign:
+    def __init__(self, post: ReadingPost) -> None:
+        self._post = post
+        self._sensors: dict[str, Sensor] = {}
+        self._values: dict[str, list[tuple[Sensor, tuple[str, ...]]]] = {}
+        self._presence: dict[str, list[Sensor]] = {}
+        self._ours: list[str] = []
+        self._retained: dict[str, bytes] = {}  # Kept until all of them have come.
+        self._last: dict[str, int] = {}
+        self._misses: Counter[str] = Counter()
+
+    @property
+    def subscriptions(self) -> list[str]:
+        return [*self._ours, *self._values, *self._presence]
+
+    def follow(self, sensors: list[Sensor]) -> None:
+        self._values, self._presence, self._ours = {}, {}, []
+        for sensor in sensors:
+            values, presence = topics_of(sensor)
+            for topic, parts in values.items():
+                self._values.setdefault(topic, []).append((sensor, parts))
+                if self._sensors.get(sensor.name) != sensor:
+                    self._last.pop(topic, None)  # What is retained may now mean something else.
+            for topic in presence:
+                self._presence.setdefault(topic, []).append(sensor)
+            self._ours += [topics.READING + channel_of(sensor, p) for p in parts_of(sensor)]
+        self._sensors = {sensor.name: sensor for sensor in sensors}
+
+    def heard(self, topic: str, payload: bytes, *, retained: bool) -> None:
+        if retained:
+            self._retained[topic] = payload
+        elif payload and not topic.startswith(topics.READING):
+            self._retained.pop(topic, None)
+            self._take(topic, payload, retained=False)
+
+    def catch_up(self) -> list[tuple[str, Mistake]]:
+        """What was retained: our own last readings, then the devices', then who is offline."""
+        waiting, self._retained, refused = self._retained, {}, []
+        for topic in self.subscriptions:
+            if payload := waiting.pop(topic, None):
+                try:
+                    if topic.startswith(topics.READING):
+                        self._restore(topic.removeprefix(topics.READING), decode(payload))
+                    elif topic in self._presence or self._last.get(topic) != hash(payload):
+                        self._take(topic, payload, retained=True)
+                except Mistake as mistake:
+                    refused.append((topic, mistake))
+        return refused
+
+    def _restore(self, channel: str, data: Any) -> None:
+        """So that a restart makes an old reading neither fresh nor lost."""
+        stamp, value = stamp_in(data), follow(data, ("value",))
+        sound = value is None or (isinstance(value, float | int) and abs(value) < 1e6)
+        if stamp and sound and channel not in self._post.latest:
+            notes = {name: str(data[name]) for name in ("reason", "presses") if name in data}
+            self._post.remember(Report(channel, value, time.monotonic(), notes, stamp=stamp))
+
+    def _take(self, topic: str, payload: bytes, *, retained: bool) -> None:
+        self._last[topic] = hash(payload)
+        data = decode(payload)
+        if says_offline(data):
+            for sensor in self._presence.get(topic, ()):
+                for part in parts_of(sensor):
+                    self._unknown(sensor, part, f"{topic} says that it is offline.")
+        refusal = None
+        for sensor, parts in self._values.get(topic, ()):
+            for part in parts:
+                try:
+                    self._read(sensor, part, topic, data, retained)
+                except Mistake as mistake:  # Other sensors may share the message.
+                    refusal = mistake
+                    self._missed(sensor, part, f"on {topic}, {mistake}. Check its path.")
+        if refusal:
+            raise refusal
+
+    def _read(self, sensor: Sensor, part: str, topic: str, data: Any, retained: bool) -> None:
+        if isinstance(data, str) and says_offline(data) and data.lower() != "false":
+            self._unknown(sensor, part, f"{topic} says that it is offline.")
+            return
+        channel, value = channel_of(sensor, part), value_in(sensor, part, topic, data)
+        before = self._post.latest.get(channel)
+        battery = follow(data, ("battery",))
+        notes = (
+            {"battery": battery} if type(battery) in (int, float) and 0 <= battery <= 100 else {}
+        )
+        if sensor.kind == "button":
+            if (count := follow(data, ("event_cnt",))) is not ABSENT:
+                # A first-generation Shelly repeats its last press, with the same count.
+                notes["presses"] = str(count)[:20]
+                value = value is True and not (before and notes["presses"] == _presses(before))
+            if value is True and not retained:
+                self._post.add(Report(channel, True, time.monotonic(), {}, press=True))
+            value = False
+        if value is None:
+            self._missed(sensor, part, f"{topic} gives no usable value.")
+        elif value is not ABSENT:
+            self._misses.pop(channel, None)
+            self._known(channel, value, notes, stamp_in(data) if retained else None, retained)
+        elif before and before.value is not None:
+            # These two leave out what has not changed, so the message shows that it still holds.
+            if sensor.preset in ("shelly", "zigbee2mqtt") and not retained:
+                self._known(channel, before.value, {**before.notes, **notes}, None, False)
+        elif part != "humidity" and topic == sensor.topic and not topic.endswith("/events/rpc"):
+            wanted = ".".join(paths_of(sensor, part)[0])
+            there = quoted(", ".join(data) if isinstance(data, dict) else data)
+            self._unknown(sensor, part, f"{topic} has no {wanted}, only {there}. Check its path.")
+
+    def _known(
+        self,
+        channel: str,
+        value: Value,
+        notes: Mapping[str, object],
+        stamp: float | None,
+        retained: bool,
+    ) -> None:
+        before = self._post.latest.get(channel)
+        changed = before is None or before.value != value
+        stamp = stamp and min(stamp, time.time())
+        if retained and before and not changed and (stamp or 0) <= (before.stamp or time.time()):
+            return  # The message that we passed on before.
+        if before and changed and stamp and stamp <= (before.stamp or 0):
+            stamp = (before.stamp or 0) + 0.001  # Else listeners would drop it as out of order.
+        self._post.add(
+            Report(channel, value, time.monotonic(), notes, stamp=stamp), changed=changed
+        )
+
+    def _missed(self, sensor: Sensor, part: str, reason: str) -> None:
+        channel = channel_of(sensor, part)
+        self._misses[channel] += 1
+        patient = sensor.kind in ("climate", "current") and channel in self._post.latest
+        if not patient or self._misses[channel] >= MISSES:
+            self._unknown(sensor, part, reason)
+
+    def _unknown(self, sensor: Sensor, part: str, reason: str) -> None:
+        channel = channel_of(sensor, part)
+        before = self._post.latest.get(channel)
+        if before is None and part == "humidity":
+            return  # Many thermometers have none.
+        if before is None or before.notes.get("reason") != reason:
+            self._post.add(Report(channel, None, time.monotonic(), {"reason": reason}))
+
+
+def _presses(report: Report) -> object:
+    return report.notes.get("presses")
