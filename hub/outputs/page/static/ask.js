@@ -1,0 +1,57 @@
+// The Ask tab: the same conversation as `nudgehub chat`.
+import { button, byId, el, fill } from "./dom.js";
+import { request } from "./hub.js";
+import { words } from "./words.js";
+
+const KEPT_LINES = 40;
+const PATIENCE_MS = 120e3; // A language model on a Pi is slow.
+let session;
+let busy = false;
+
+function line(who, text) {
+  const talk = byId("talk");
+  const node = el("p", { class: who, dir: "auto" }, text);
+  talk.append(node);
+  while (talk.children.length > KEPT_LINES) talk.firstChild.remove();
+  talk.scrollTop = talk.scrollHeight;
+  return node;
+}
+
+function offer(hints) {
+  fill(byId("hints"), hints, () => hints.map((hint) => button({ click: () => send(hint) }, hint)));
+}
+
+async function send(text) {
+  if (busy || !text.trim()) return;
+  busy = true;
+  byId("ask-text").value = "";
+  offer([]);
+  line("mine", text);
+  const dots = line("thinking", "…");
+  const answer = await request("chat", { session, text }, PATIENCE_MS);
+  dots.remove();
+  busy = false;
+  offer(answer.confirm ? words.answers : []);
+  if (!answer.ok) {
+    line("theirs failed", answer.text);
+    byId("ask-text").value = byId("ask-text").value || text; // Not to be typed twice.
+  } else if (answer.reply) {
+    line(`theirs ${answer.status}`, answer.reply);
+  }
+}
+
+// A question that was left on the wall must not take the next person's words as its answer.
+export function forgetTalk() {
+  session = Math.random().toString(36).slice(2);
+  byId("talk").replaceChildren();
+  offer(words.hints);
+}
+
+export function startAsk() {
+  byId("ask-text").placeholder = words.askPlaceholder;
+  byId("ask-form").addEventListener("submit", (event) => {
+    event.preventDefault();
+    send(byId("ask-text").value);
+  });
+  forgetTalk();
+}

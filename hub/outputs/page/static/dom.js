@@ -1,0 +1,57 @@
+// Building the page. Strings only ever become text nodes, so a user's text stays text.
+
+export const byId = (id) => document.getElementById(id);
+
+function built(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else if (value !== null && value !== undefined) node.setAttribute(name, value);
+  }
+  node.append(...present(children));
+  return node;
+}
+
+const present = (children) => children.flat(Infinity).filter(Boolean);
+
+export const el = (tag, attributes = {}, ...children) =>
+  built(document.createElement(tag), attributes, children);
+
+export const drawn = (tag, attributes = {}, ...children) =>
+  built(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const button = (attributes, ...children) =>
+  el("button", { type: "button", ...attributes }, ...children);
+
+const shown = new WeakMap();
+
+// Rebuilds `node` only if `facts` changed, and gives the focus back to the same `data-key`.
+export function fill(node, facts, build) {
+  const mark = JSON.stringify(facts);
+  if (shown.get(node) === mark) return;
+  shown.set(node, mark);
+  const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
+  node.replaceChildren(...present([build()]));
+  const again = key && [...node.querySelectorAll("[data-key]")].find((n) => n.dataset.key === key);
+  if (again) again.focus({ preventScroll: true });
+}
+
+// One lasting child for each item, so that a change to one disturbs no tap or focus in another.
+export function keep(parent, items, keyOf, make, update) {
+  const old = new Map([...parent.children].map((child) => [child.dataset.item, child]));
+  const wanted = new Set(items.map(keyOf));
+  for (const [key, child] of old) if (!wanted.has(key)) child.remove();
+  items.forEach((item, place) => {
+    const child = old.get(keyOf(item)) ?? make(item);
+    child.dataset.item = keyOf(item);
+    if (parent.children[place] !== child) parent.insertBefore(child, parent.children[place] ?? null);
+    update(child, item);
+  });
+}
+
+let toastTimer;
+
+export function toast(text) {
+  byId("toast").textContent = text;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (byId("toast").textContent = ""), 6000);
+}

@@ -1,0 +1,74 @@
+// Talking to the hub: requests, and the stream of news that reconnects by itself.
+import { toast } from "./dom.js";
+import { words } from "./words.js";
+
+const SILENCE_MS = 15000; // Three missed beats: a pulled plug closes no connection.
+const RETRY_MS = 1500;
+
+export async function post(route, body = {}, patienceMs = 20000) {
+  const patience = new AbortController();
+  setTimeout(() => patience.abort(), patienceMs);
+  return fetch(route, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    signal: patience.signal,
+  });
+}
+
+// The hub's answer, or {ok: false, text}. It never throws.
+export async function request(route, body, patienceMs) {
+  try {
+    return { ok: true, ...(await (await post(route, body, patienceMs)).json()) };
+  } catch {
+    return { ok: false, text: words.failed };
+  }
+}
+
+// A button that waits for the hub, and says so if it was refused.
+export const acting = (route, body) => async (event) => {
+  const pressed = event.currentTarget;
+  if (pressed.getAttribute("aria-busy")) return;
+  pressed.setAttribute("aria-busy", "true");
+  const answer = await request(route, body);
+  pressed.removeAttribute("aria-busy");
+  if (!answer.ok) toast(answer.text);
+};
+
+// `on` has clock, board, delivery, lost and unpaired. Gives a function that connects anew.
+export function follow(on) {
+  let stream, timer;
+
+  function after(delayMs, work) {
+    clearTimeout(timer);
+    timer = setTimeout(work, delayMs);
+  }
+
+  async function broken() {
+    const failed = stream;
+    failed.close();
+    clearTimeout(timer);
+    on.lost();
+    // EventSource does not tell why it failed.
+    const answer = await post("hello", {}, 4000).catch(() => null);
+    if (failed !== stream) return;
+    if (answer?.status === 401) on.unpaired();
+    after(answer?.status === 401 ? SILENCE_MS : RETRY_MS, connect);
+  }
+
+  function connect() {
+    stream?.close();
+    stream = new EventSource("events");
+    stream.onerror = broken;
+    for (const name of ["clock", "board", "delivery"]) {
+      stream.addEventListener(name, (event) => {
+        after(SILENCE_MS, broken);
+        on[name](JSON.parse(event.data));
+      });
+    }
+    after(SILENCE_MS, broken);
+  }
+
+  connect();
+  return connect;
+}

@@ -1,0 +1,157 @@
+// The page as a whole: its tabs, its link to the hub, and pairing.
+import { forgetTalk, startAsk } from "./ask.js";
+import { drawClock, isNight, now, setClock, whenText } from "./clock.js";
+import { openDay } from "./day.js";
+import { byId, el, fill, toast } from "./dom.js";
+import { drawHouse } from "./house.js";
+import { follow, post } from "./hub.js";
+import { icon } from "./icons.js";
+import { drawNow } from "./now.js";
+import { drawRules } from "./rules.js";
+import { chime, speak, startSound } from "./sound.js";
+import { words } from "./words.js";
+
+const TABS = { now: "home", day: "day", rules: "bell", ask: "talk" };
+const GRACE_MS = 5000; // A restart of a service is over by then, and should alarm nobody.
+const IDLE_MS = 5 * 60e3;
+
+let board = null;
+let edition = null;
+let trouble = { cause: "unreachable", since: Date.now() };
+let unpaired = false;
+let touchedAt = Date.now();
+
+const currentTab = () => Object.keys(TABS).find((tab) => location.hash === `#${tab}`) ?? "now";
+
+function showTab() {
+  for (const link of byId("tabs").children) {
+    const tab = link.hash.slice(1);
+    byId(tab).hidden = tab !== currentTab();
+    link.setAttribute("aria-current", tab === currentTab() ? "page" : "false");
+  }
+  scrollTo(0, 0);
+  if (currentTab() === "day" && board) openDay();
+  draw();
+}
+
+function setTrouble(cause) {
+  trouble = cause && { cause, since: trouble?.since ?? Date.now() };
+}
+
+function drawLink() {
+  const gone = !unpaired && trouble && Date.now() - trouble.since >= GRACE_MS;
+  const link = unpaired ? "unpaired" : gone ? "gone" : board ? "live" : "connecting";
+  if (link === "gone" && document.body.dataset.link === "live" && !board.quiet) chime([660, 520, 440]);
+  document.body.dataset.link = link;
+  byId("pairing").hidden = !unpaired;
+  byId("gone").hidden = !gone;
+  fill(byId("gone"), gone && trouble, () => gone && [
+    icon("alert"),
+    el("h2", {}, trouble.cause === "unreachable" ? words.goneTabletTitle : words.goneTitle),
+    el("p", {}, words.gone[trouble.cause]),
+    el("p", { class: "since" }, words.goneSince(whenText(now() - (Date.now() - trouble.since)))),
+  ]);
+  document.title = gone ? `⚠ ${words.goneTitle}` : board?.cards[0]?.text ?? "nudgehub";
+}
+
+function draw() {
+  const dark = isNight();
+  document.documentElement.classList.toggle("night", dark);
+  document.querySelector("meta[name=theme-color]").content = dark ? "#10161c" : "#f5efe4";
+  drawClock();
+  drawLink();
+  if (!board || unpaired) return;
+  drawNow(board);
+  drawHouse(board);
+  if (currentTab() === "rules") drawRules(board);
+  const texts = board.cards.map((card) => card.text);
+  byId("waiting").hidden = !texts.length || currentTab() === "now";
+  fill(byId("waiting"), texts, () => [
+    icon("bell"), el("b", {}, texts[0]), el("span", {}, words.waiting(texts.length)), icon("next"),
+  ]);
+}
+
+const reconnect = follow({
+  clock(news) {
+    // The hub was upgraded or its language changed, and nobody reloads a page on a wall.
+    if (edition !== null && news.edition !== edition) location.reload();
+    edition = news.edition;
+    setClock(news);
+    setTrouble(news.trouble);
+  },
+  board(news) {
+    const first = !board;
+    unpaired = false;
+    setTrouble(news.trouble);
+    if (news.cards) board = news;
+    if (first && board) showTab();
+    draw();
+  },
+  delivery(news) {
+    if (news.kind === "nudge" || news.kind === "escalation") {
+      if (news.priority === "high") location.hash = "now";
+    } else {
+      toast(news.text);
+    }
+    if (news.aloud) speak(news);
+  },
+  lost: () => setTrouble("unreachable"),
+  unpaired() {
+    if (board) location.reload(); // Revoked: leave nothing of the house in the page.
+    unpaired = true;
+    draw();
+  },
+});
+
+async function pair(code) {
+  const answer = await post("pair", { code }).catch(() => null);
+  const refusal = answer?.status === 401 ? words.wrongCode : words.failed;
+  byId("pair-trouble").textContent = answer?.ok ? "" : refusal;
+  if (!answer?.ok) return;
+  trouble = null;
+  reconnect();
+}
+
+// The code comes after the #, which browsers never send and we take out of their history.
+function followAddress() {
+  const code = location.hash.match(/^#pair=(\d+)$/)?.[1];
+  if (code) {
+    history.replaceState(null, "", location.pathname);
+    pair(code);
+  }
+  showTab();
+}
+
+function tick() {
+  if (Date.now() - touchedAt > IDLE_MS) {
+    touchedAt = Date.now();
+    forgetTalk();
+    if (currentTab() !== "now") location.hash = "now";
+    scrollTo(0, 0);
+  }
+  draw();
+}
+
+// Browsers offer this only over HTTPS or on the hub itself.
+const stayAwake = () => navigator.wakeLock?.request("screen").catch(() => {});
+
+for (const node of document.querySelectorAll("[data-word]")) {
+  node.textContent = words[node.dataset.word];
+}
+for (const [tab, picture] of Object.entries(TABS)) {
+  byId("tabs").append(el("a", { href: `#${tab}` }, icon(picture), el("span", {}, words[tab])));
+}
+byId("pairing").addEventListener("submit", (event) => {
+  event.preventDefault();
+  pair(byId("code").value);
+});
+for (const name of ["pointerdown", "keydown", "input", "wheel"]) {
+  addEventListener(name, () => (touchedAt = Date.now()), { passive: true });
+}
+addEventListener("hashchange", followAddress);
+document.addEventListener("visibilitychange", stayAwake);
+startAsk();
+startSound((delivery) => delivery.kind !== "nudge" || board?.open.includes(delivery.id));
+followAddress();
+stayAwake();
+setInterval(tick, 1000);
