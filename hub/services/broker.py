@@ -1,0 +1,110 @@
+"""A throw-away broker on loopback, for the demo: Mosquitto if it is installed, else amqtt."""
+
+import logging
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from hub.home.problems import Mistake
+
+LOOPBACK = "127.0.0.1"
+DAEMON_PLACES = ("/usr/sbin", "/usr/local/sbin", "/opt/homebrew/sbin")  # Often not on PATH.
+START_S = 30
+PR_SET_PDEATHSIG = 1
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as probes:
+        bound = [probes.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
+        return [probe.getsockname()[1] for probe in bound]
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        probe.settimeout(2)
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+@contextmanager
+def own_broker(port: int, scratch: Path, *, embedded: bool = False) -> Iterator[str]:
+    """Gives the broker's name once it listens."""
+    places = os.pathsep.join([os.environ.get("PATH", ""), *DAEMON_PLACES])
+    program = None if embedded else shutil.which("mosquitto", path=places)
+    if program:
+        with _mosquitto(program, port, scratch) as listening:
+            if listening:  # AppArmor may keep it from reading settings outside /etc.
+                yield "Mosquitto"
+                return
+    _start_amqtt(port)
+    yield "the embedded broker"
+
+
+@contextmanager
+def _mosquitto(program: str, port: int, scratch: Path) -> Iterator[bool]:
+    settings = scratch / "mosquitto.conf"
+    # Changing user, as it does when root starts it, would undo `_end_with_parent`.
+    stay = "user root\n" if os.geteuid() == 0 else ""
+    settings.write_text(
+        f"listener {port} {LOOPBACK}\nallow_anonymous true\nset_tcp_nodelay true\n{stay}"
+    )
+    process = subprocess.Popen(
+        [program, "-c", str(settings)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,  # Ctrl-C must not end it before the services have signed off.
+        preexec_fn=_end_with_parent if sys.platform == "linux" else None,
+    )
+    try:
+        deadline = time.monotonic() + START_S
+        while process.poll() is None and not is_listening(port) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        yield process.poll() is None
+    finally:
+        process.kill()  # It has nothing to save.
+        process.wait()
+
+
+def _end_with_parent() -> None:
+    import ctypes
+
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def _start_amqtt(port: int) -> None:
+    """In a thread of this process, so that it cannot outlive us."""
+    import asyncio
+
+    from amqtt.broker import Broker
+
+    for name in ("amqtt", "transitions", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    settings = {
+        "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
+        "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
+    }
+    settled = threading.Event()
+    failures: list[Exception] = []
+
+    async def serve() -> None:
+        try:
+            broker = Broker(settings)
+            await broker.start()
+        except Exception as error:
+            failures.append(error)
+        settled.set()
+        if not failures:
+            await asyncio.Event().wait()
+
+    threading.Thread(target=asyncio.run, args=(serve(),), name="broker", daemon=True).start()
+    if not settled.wait(START_S) or failures:
+        cause = failures[0] if failures else "it took too long"
+        raise Mistake(f"The embedded broker did not start ({cause}). Install Mosquitto.")
