@@ -1,0 +1,144 @@
+"""Webhook, ntfy, open-dash and their settings, against servers on loopback."""
+
+import base64
+import hashlib
+import hmac
+import json
+import socket
+import threading
+import time
+
+import pytest
+
+from hub.authoring.model_client import WebError, fetch
+from hub.home.outputs import Output
+from hub.home.settings import read_home
+from hub.outputs.delivery import Delivery, Failure
+from hub.outputs.push import Ntfy, OpenDash, Webhook
+from tests.live import free_port
+from tests.outputs.rig import nudge
+
+TEXT = 'コンロ "on"\r\nX-Header: 1 🔥'
+
+
+def delivery(**more):
+    return Delivery.read(nudge("stove", TEXT, **more), "stove")
+
+
+def test_a_webhook_gets_the_delivery_with_its_token(server):
+    Webhook(Output("w", "webhook", url=f"{server.url}/küche?a=1", token="t0k")).send(delivery())
+    [request] = server.requests
+    assert request.body == nudge("stove", TEXT) and request.path == "/k%C3%BCche?a=1"
+    assert request.headers["Authorization"] == "Bearer t0k"
+    assert request.headers["Idempotency-Key"] == "stove-1/1"
+
+
+def test_a_login_in_the_address_is_sent_as_basic(server):
+    fetch(server.url.replace("//", "//ann:p%40ss@"), timeout_s=30)
+    assert server.requests[0].headers["Authorization"] == "Basic YW5uOnBAc3M="
+
+
+@pytest.mark.parametrize(
+    ("status", "again"), [(503, True), (429, True), (401, False), (302, False)]
+)
+def test_only_passing_faults_are_retried_and_no_secret_is_told(server, status, again):
+    server.replies = [(status, b"SECRET")]
+    output = Output("w", "webhook", url=f"{server.url}/SECRET?key=SECRET", token="SECRET")
+    with pytest.raises(Failure, match=str(status)) as caught:
+        Webhook(output).send(delivery())
+    assert caught.value.may_pass == again and len(server.requests) == 1
+    assert "SECRET" not in f"{caught.value} {output!r}"
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:{port}/SECRET", "127.0.0.1:SECRET/", "[SECRET/"])
+def test_a_dead_or_malformed_address_tells_no_secret(address):
+    output = Output("w", "webhook", url="http://" + address.format(port=free_port()))
+    with pytest.raises(Failure) as caught:
+        Webhook(output).send(delivery())
+    assert "SECRET" not in str(caught.value)
+
+
+def test_a_server_that_trickles_is_cut_off_at_the_deadline():
+    cut_off = threading.Event()
+
+    def trickle():
+        line, _ = door.accept()
+        with line:
+            try:
+                line.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
+                for _ in range(1200):
+                    line.sendall(b" ")
+                    time.sleep(0.05)
+            except OSError:
+                cut_off.set()
+
+    with socket.create_server(("127.0.0.1", 0)) as door:
+        threading.Thread(target=trickle, daemon=True).start()
+        with pytest.raises(WebError, match="did not answer"):
+            fetch(f"http://127.0.0.1:{door.getsockname()[1]}", timeout_s=0.4)
+        assert cut_off.wait(30)
+
+
+@pytest.mark.parametrize(
+    ("more", "priority"),
+    [
+        ({"priority": "high"}, 5),
+        ({}, 3),
+        ({"kind": "escalation"}, 5),
+        ({"kind": "resolved", "priority": "high"}, 3),
+        ({"silent": ["phone"]}, 2),
+    ],
+)
+def test_ntfy_gets_json_at_its_root(server, more, priority):
+    Ntfy(Output("phone", "ntfy", url=f"{server.url}/push/mum/")).send(delivery(**more))
+    assert server.requests[0].path == "/push/"
+    assert server.bodies == [
+        {"topic": "mum", "title": "nudgehub", "message": TEXT, "priority": priority}
+    ]
+
+
+def test_open_dash_gets_one_signed_line_and_never_a_silent_one():
+    with socket.create_server(("127.0.0.1", 0)) as door:
+        port = door.getsockname()[1]
+        wall = OpenDash(Output("wall", "open-dash", host="127.0.0.1", port=port, secret="shared"))
+        assert wall.send(delivery(silent=["wall"])).startswith("dropped")
+        wall.send(delivery())
+        with door.accept()[0] as line, line.makefile("rb") as stream:
+            [sent] = stream.read().splitlines()
+    envelope = json.loads(sent)
+    payload = '{"text":"コンロ \\"on\\" X-Header: 1 🔥","ttl_seconds":300.0}'
+    signed = f"announcement|{envelope['id']}|{envelope['ts']}|{payload}".encode()
+    assert base64.b64decode(envelope["hmac"] + "=") == hmac.digest(
+        b"shared", signed, hashlib.sha256
+    )
+    assert envelope["v"] == 1 and envelope["payload"] == json.loads(payload)
+    assert abs(envelope["ts"] - time.time()) < 30
+    with pytest.raises(Failure, match="cannot be reached") as caught:
+        wall.send(delivery())
+    assert caught.value.may_pass
+
+
+@pytest.mark.parametrize(
+    ("table", "complaint"),
+    [
+        ('kind = "webhook"', "needs url"),
+        ('kind = "ntfy"\nurl = "https://example.org"', "end it with the topic"),
+        ('kind = "open-dash"\nhost = "tablet.local"', "needs secret"),
+        ('kind = "open-dash"\nsecret = "s"\nhost = "tablet:8421"', "port has its own key"),
+        ('kind = "tablet"\nchime = true', "does not use this key"),
+        ('kind = "tablet"\nnode = "garage"', "main board"),
+        ('kind = "speaker"\nengine = "piper"', "needs a voice file"),
+        ('kind = "speaker"\nvoice = "a.onnx"', 'engine = "piper"'),
+        ('kind = "speaker"\nlead_in = "2 min"', "up to 10 s"),
+        ('kind = "webhook"\nurl = "http://a"\ntoken = "SECRET\\nx"', "no spaces"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(table, complaint):
+    [problem] = read_home(f"[outputs.extra]\n{table}")[1]
+    assert complaint in problem.text and "SECRET" not in problem.text
+
+
+@pytest.mark.parametrize("written", ['"1.5 s"', "1.5", '"1500 ms"', '"1,5s"'])
+def test_a_lead_in_as_people_write_it(written):
+    home, problems = read_home(f"[outputs.speaker]\nlead_in = {written}")
+    assert not problems and home.outputs["speaker"].lead_in == 1.5
