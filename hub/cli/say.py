@@ -1,10 +1,10 @@
 """`nudgehub say`: try an output, with or without a running hub."""
 
-import json
 import os
 import time
 from argparse import ArgumentParser, Namespace
 
+from hub.cli.printing import print_json
 from hub.home.folder import Folder
 from hub.home.problems import Mistake, nearest, quoted
 from hub.home.settings import read_home
@@ -55,6 +55,8 @@ def say_command(args: Namespace, folder: Folder) -> int:
         if not args.json:
             raise Mistake(f"{output.name}: {failure}") from None
         ok, detail = False, str(failure)
-    result = {"output": output.name, "ok": ok, "detail": detail}
-    print(json.dumps(result, ensure_ascii=False) if args.json else f"{output.name}: {detail}")
+    if args.json:
+        print_json({"output": output.name, "ok": ok, "detail": detail})
+    else:
+        print(f"{output.name}: {detail}")
     return 0 if ok else 1

@@ -15,6 +15,17 @@ from hub.outputs.engines import is_japanese, speakable
 DEADLINE_S = 12
 MAX_SENTENCES = 3
 MAX_LETTERS = 280
+# Without an example, a small model answers the reminder as if it had been told it.
+EXAMPLES = {
+    "English": (
+        "The tea has been brewing for 4 minutes. Let it cool for 2 minutes.",
+        "Your tea has had its 4 minutes. You might give it 2 minutes to cool.",
+    ),
+    "Japanese": (
+        "お茶を入れて4分たちました。2分冷ましましょう。",
+        "お茶ができて4分になります。あと2分ほど冷ましてはいかがですか。",
+    ),
+}
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _SENTENCE_END = re.compile(r"[.?!]+(?:\s+|$)|[。？！]+")
 _DENIAL = re.compile(r"\b(?:not|no|never|avoid|skip|without|instead)\b|n't|ないで|やめ|せず", re.I)
@@ -49,14 +60,16 @@ def prompt(choice: Choice) -> list[dict[str, str]]:
     """Words to avoid are left out: a small model repeats whatever it is shown."""
     language = "Japanese" if is_japanese(choice.phrase) else "English"
     rules = (
-        f"Say the user's message again in fresh, warm, plain {language}, in 1 to {MAX_SENTENCES} "
-        "short sentences addressed to the same person. Keep its suggestion and add no other. Write "
-        "each of its numbers once, in digits, and no other number. No exclamation marks, emoji or "
-        "guilt. Give only the new message."
+        f"You reword reminders in warm, plain {language}, in 1 to {MAX_SENTENCES} short sentences. "
+        "Keep the suggestion and add no other. Keep each number, once, in digits. No exclamation "
+        "marks, emoji or guilt."
     )
     if choice.required:
         rules += f" Use these words: {', '.join(choice.required)}."
-    return [{"role": "system", "content": rules}, {"role": "user", "content": choice.phrase}]
+    before, after = EXAMPLES[language]
+    turns = [("system", rules), ("user", f"Reword: {before}"), ("assistant", after)]
+    turns.append(("user", f"Reword: {choice.phrase}"))
+    return [{"role": role, "content": content} for role, content in turns]
 
 
 def fault_in(reply: str, choice: Choice) -> str | None:
