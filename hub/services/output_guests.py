@@ -59,9 +59,7 @@ class Guests:
 
     def show_on_page(self, message: dict[str, Any]) -> None:
         if not self.tell("page", "deliver", message):
-            raise Failure(f"The page is not working: {self._troubles.get('page')}")
-        if trouble := self._running["page"].trouble:
-            raise Failure(trouble)
+            raise Failure(self._troubles.get("page", "The page is not running."))
 
     def close(self) -> None:
         for name in ("page", "weather"):
