@@ -1,0 +1,196 @@
+"""The one way in for a rule, whoever read the request: check, restate, preview, save."""
+
+import json
+import os
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from itertools import count
+from math import inf
+from pathlib import Path
+
+from hub.authoring.plan import Plan
+from hub.authoring.wording import day_text, phrase, times_text, word_set
+from hub.home.folder import Folder, sync_folder
+from hub.home.model import Home
+from hub.home.problems import Mistake
+from hub.home.rule_files import MAX_RULES, rule_file_names, rule_name
+from hub.home.times import DAY_S, instant
+from hub.triggers import calendar
+from hub.triggers import syntax as s
+from hub.triggers.book import Book, Rule, in_language, load_rule
+from hub.triggers.parser import parse
+
+WEEK_S = 7 * DAY_S
+NAME_WORDS = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A plan that loads as a rule in this home."""
+
+    plan: Plan
+    rule: Rule
+
+
+def admit(plan: Plan, home: Home) -> Candidate:
+    """Raises Mistake, in the words that `check` would use."""
+    if plan.when is not None:
+        plan = replace(plan, when=str(parse(plan.when)))
+    # Braces would turn part of the message into a sensor's value.
+    plan = replace(plan, say=plan.say.replace("{", "(").replace("}", ")"))
+    name = _name_for(plan)
+    rule, problems = load_rule(name, f"{name}.toml", file_text(plan, name), home, plan.source)
+    if rule is None:
+        raise Mistake(" ".join(problem.text for problem in problems if not problem.warning))
+    return Candidate(plan, rule)
+
+
+def file_text(plan: Plan, name: str) -> str:
+    trigger = {"when": plan.when} if plan.source is None else {"trigger": f"{name}.py"}
+    keys = {"say": plan.say, **trigger, **plan.keys}
+    return "".join(f"{key} = {_toml(value)}\n" for key, value in keys.items())
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_toml(each)}" for key, each in value.items()) + " }"
+    return str(value) if isinstance(value, date) else json.dumps(value, ensure_ascii=False)
+
+
+def _name_for(plan: Plan) -> str:
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plan.say.lower().replace("'", "")))
+    telling = [word for word in words if word not in word_set("not_in_names")] or words
+    return (
+        "_".join(telling[:NAME_WORDS]).removesuffix("時間です").removesuffix("の")[:40]
+        or "reminder"
+    )
+
+
+def restate(candidate: Candidate, language: str) -> str:
+    plan = candidate.plan
+    dated = all(map(_dated, _choices(candidate.rule.when)))
+    details = [
+        phrase(language, "once" if candidate.rule.once else "each_once" if dated else "standing")
+    ]
+    for key, value in plan.keys.items():
+        if isinstance(value, date):
+            details.append(phrase(language, key, day=day_text(value, language)))
+        elif key != "once":
+            shown = ", ".join(value) if isinstance(value, list) else value
+            details.append(phrase(language, key, value=shown))
+    told = ", ".join(details)
+    if plan.source is None:
+        return phrase(language, "restate", say=plan.say, when=plan.when, details=told)
+    return f"{phrase(language, 'restate_code', say=plan.say, details=told)}\n\n{plan.source}\n"
+
+
+def _choices(when: s.Node | None) -> tuple[s.Node | None, ...]:
+    when = when.moment if isinstance(when, s.While) else when
+    return when.moments if isinstance(when, s.Either) else (when,)
+
+
+def _dated(part: s.Node | None) -> bool:
+    return isinstance(part, s.Schedule) and isinstance(part.days, s.OnDate)
+
+
+def next_firing(rule: Rule, home: Home, now: float) -> float | None:
+    """None if it depends on the house, and infinity if its time will never come."""
+    choices = _choices(rule.when)
+    if isinstance(rule.when, s.Interval) and not (rule.date or rule.start_date):
+        return now + rule.when.seconds
+    schedules = [part for part in choices if isinstance(part, s.Schedule)]
+    if len(schedules) < len(choices):
+        return None
+    first, last = rule.date or rule.start_date, rule.date or rule.end_date
+    after = max(now, instant(first, 0, home.timezone) - 1) if first else now
+    due = min(calendar.next_time(schedule, after, home) for schedule in schedules)
+    return inf if due == inf or (last and calendar.day_of(due, home) > last) else due
+
+
+def preview(candidate: Candidate, folder: Folder, home: Home, now: float, language: str) -> str:
+    """The next firing, or how often it would have fired last week. Raises Mistake if it breaks."""
+    rule = candidate.rule
+    if (due := next_firing(rule, home, now)) is not None:
+        local = datetime.fromtimestamp(due, home.timezone)
+        day = day_text(local.date(), language)
+        day += f" {local.year}" * (due - now > 300 * DAY_S)
+        key = "next_check" if isinstance(rule.when, s.While) else "next"
+        return phrase(language, key, day=day, time=f"{local:%H:%M}")
+    from hub.store.history import Past
+
+    recorded = next(iter(Past(folder).readings(now - WEEK_S, now)), None) is not None
+    if not recorded and rule.source is None:
+        return phrase(language, "no_history")
+    from hub.core.replay import replay
+    from hub.store.recall import replay_history
+
+    any_day = replace(rule, once=False, date=None, start_date=None, end_date=None)
+    book = Book(home, {rule.name: any_day})
+    if recorded:
+        lines = list(replay_history(folder, book, now - WEEK_S, now))
+    else:
+        lines = list(replay(book, [], now - DAY_S, now))
+    for line in lines:
+        if line["type"] == "notice" and line.get("kind") == "rule_broken":
+            raise Mistake(str(line["text"]))
+    fired = times_text(len({line["id"] for line in lines if line["type"] == "nudge"}), language)
+    return phrase(language, "last_week" if recorded else "tried_empty", count=fired)
+
+
+def twin(candidate: Candidate, folder: Folder) -> str | None:
+    """The rule that already says just this. One that waits once for the house may have retired."""
+    rule = candidate.rule
+    if rule.source or (rule.once and not all(map(_dated, _choices(rule.when)))):
+        return None
+    wanted = file_text(candidate.plan, rule.name).encode()
+    for file in rule_file_names(folder):
+        path = folder.rules / file
+        if file.startswith(rule.name) and path.is_file() and path.stat().st_size == len(wanted):
+            if path.read_bytes() == wanted:
+                return rule_name(file)
+    return None
+
+
+def save(candidate: Candidate, folder: Folder) -> str:
+    """Under a name that no rule has, even if another process is saving at the same time."""
+    folder.rules.mkdir(parents=True, exist_ok=True)
+    taken = {rule_name(file).lower() for file in os.listdir(folder.rules)}
+    if len(taken) >= MAX_RULES:
+        raise Mistake(f"There are {MAX_RULES:,} rules already. Remove some first.")
+    plan, stem = candidate.plan, candidate.rule.name
+    for name in (stem if n == 1 else f"{stem}_{n}" for n in count(1)):
+        if name.lower() in taken:
+            continue
+        if plan.source is not None and not create(folder.rules / f"{name}.py", plan.source + "\n"):
+            continue
+        if create(folder.rules / f"{name}.toml", file_text(plan, name)):
+            return name
+    raise AssertionError("count() has no end")
+
+
+def create(path: Path, text: str) -> bool:
+    """Makes the file whole or not at all. False if it exists."""
+    scratch = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        with open(scratch, "x", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        try:
+            os.link(scratch, path)
+        except FileExistsError:
+            return False
+        except OSError:  # A file system with no links, such as FAT.
+            if os.path.lexists(path):
+                return False
+            os.rename(scratch, path)
+    finally:
+        scratch.unlink(missing_ok=True)
+    sync_folder(path.parent)
+    return True
+
+
+def first_words(rule: Rule, language: str) -> str:
+    return in_language(rule.say, language)[0]

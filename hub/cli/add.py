@@ -1,0 +1,84 @@
+"""`add` and `chat`: reminders in everyday language."""
+
+import json
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from dataclasses import asdict
+
+from hub.authoring.conversation import Conversation
+from hub.authoring.request import Answer
+from hub.home.folder import Folder
+from hub.home.times import read_instant
+from hub.services.chat import HubLink
+from hub.store.last_good import load_home
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("text", nargs="+", help='like "remind me to call Sam at 5pm"')
+    parser.add_argument("--yes", action="store_true", help="save without asking for a yes")
+    chat_arguments(parser)
+
+
+def chat_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--now", metavar="T", help="read the request as if it were this time")
+
+
+def add_command(args: Namespace, folder: Folder) -> int:
+    talking = _at_terminal(args)
+    conversation = Conversation(folder, HubLink(folder), confirm=not args.yes, allow_code=talking)
+    answer = _turn(conversation, " ".join(args.text), args, folder)
+    while talking and answer.status == "ask" and (text := _next_line(talking)) is not None:
+        answer = _turn(conversation, text, args, folder)
+    if answer.status == "ask" and not args.json:
+        print("Nothing was saved. Give it all in one sentence with --yes, or use `nudgehub chat`.")
+    return 0
+
+
+def chat_command(args: Namespace, folder: Folder) -> int:
+    talking = _at_terminal(args)
+    conversation = Conversation(folder, HubLink(folder), allow_code=talking)
+    load_home(folder)
+    if talking:
+        print('What should I remind you of? Say "help" for examples, and "bye" to leave.')
+    while (text := _next_line(talking)) is not None:
+        if text.lower() in ("bye", "exit", "quit"):
+            break
+        _turn(conversation, text, args, folder)
+    return 0
+
+
+def _at_terminal(args: Namespace) -> bool:
+    return not args.json and sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _next_line(talking: bool) -> str | None:
+    if talking:
+        with suppress(ImportError):
+            import readline  # noqa: F401  (gives input() line editing)
+    while True:
+        try:
+            line = input("> ") if talking else _piped_line()
+        except EOFError:
+            return None
+        if line.strip():
+            return line.strip()
+
+
+def _piped_line() -> str:
+    if not (line := sys.stdin.buffer.readline(64 * 1024)):
+        raise EOFError
+    return line.decode("utf-8-sig", errors="replace")
+
+
+def _turn(conversation: Conversation, text: str, args: Namespace, folder: Folder) -> Answer:
+    now = time.time()
+    if args.now:
+        now = read_instant(args.now, load_home(folder).timezone, now)
+    answer = conversation.answer(text, now)
+    if args.json:
+        print(json.dumps(asdict(answer), ensure_ascii=False), flush=True)
+    elif answer.reply:
+        print(answer.reply, flush=True)
+    return answer
