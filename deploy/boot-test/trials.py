@@ -1,0 +1,240 @@
+"""What the appliance must do, tried in order on one emulated machine."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from machine import Failed, Machine, voiced_s, wait_for
+
+from hub.upkeep import programs
+from hub.upkeep.disk_image import DiskImage
+from hub.upkeep.image import make_image
+from hub.upkeep.units import SERVICES
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nudgehub/boot-test")
+NEEDED = ("qemu-system-aarch64", "ssh", "mcopy", "debugfs", "mosquitto_sub")
+PACKAGES = (
+    "qemu-system-arm ipxe-qemu qemu-user-static mmdebstrap uidmap fdisk dosfstools mtools "
+    "openssh-client mosquitto-clients"
+)
+PIN = 4
+HOME = f"""
+[sensors.door]
+kind = "contact"
+pin = {PIN}
+gpio_chip = 0
+
+[sensors.parcel]
+kind = "contact"
+"""
+SHORT = "The door is open."
+LONG = "Someone has opened the door, and this sentence was written over the network a moment ago."
+
+
+def expect(holds, otherwise):
+    if not holds:
+        raise Failed(otherwise)
+
+
+def make_card(work):
+    """The image, and then what Imager and its user would add: an SSH key and a home.toml."""
+    make_image(CACHE / "base.img", work / "card.img", lambda step: None)
+    subprocess.run(["ssh-keygen", "-q", "-ted25519", "-N", "", "-f", work / "key"], check=True)
+    ssh = work / "imager/etc/ssh"
+    (ssh / "sshd_config.d").mkdir(parents=True)
+    (ssh / "sshd_config.d/key.conf").write_text("AuthorizedKeysFile /etc/ssh/test-key\n")
+    shutil.copy(work / "key.pub", ssh / "test-key")
+    disk = DiskImage(work / "card.img", "card.img")
+    disk.copy_in(work / "imager")
+    disk.write_boot("home.toml", HOME.replace("\n", "\r\n"))
+
+
+def status_of(pi, rule):
+    rules = json.loads(pi.ssh("nudgehub status --json"))["rules"]
+    return next((found for found in rules if found["name"] == rule), {})
+
+
+def write_rule(pi, name, when, say, more=""):
+    pi.ssh(f"cat >/etc/nudgehub/rules/{name}.toml", f'when = "{when}"\nsay = "{say}"\n{more}')
+    wait_for(f"the rule {name}", lambda: status_of(pi, name).get("say") == [say])
+
+
+def open_door(pi):
+    pi.drive(PIN, False)
+    time.sleep(3)
+    pi.drive(PIN, True)
+
+
+def open_parcel(pi):
+    pi.ssh("for m in closed open; do mosquitto_pub -q1 -t nudgehub/reading/parcel -m $m; done")
+
+
+def hear(pi, sentence):
+    """The card must give as much voice as the speech engine makes of that very sentence."""
+    heard = pi.listen()
+    wav = pi.attempt("espeak-ng --stdout -v en-us -s 160", sentence).stdout
+    meant = voiced_s(wav.encode(errors="surrogateescape")[44:], 22_050)
+    expect(0.7 < heard / meant < 1.3, f"heard {heard:.1f} s of voice, not {meant:.1f} s")
+    return f"{heard:.1f} s of voice, for a sentence of {meant:.1f} s"
+
+
+def all_is_well(pi):
+    wait_for("the boot to end", lambda: "starting" not in _system_state(pi), 2400)
+    failed = pi.ssh("systemctl --failed --no-legend")
+    expect(not failed, f"{failed}\n{pi.ssh('tail -n 40 /boot/firmware/nudgehub-setup.txt')}")
+    facts = pi.ssh(f"systemctl show -pActiveState,NRestarts {' '.join(SERVICES.values())}")
+    expect(facts.count("=active") == facts.count("NRestarts=0") == 3, facts)
+
+
+def _system_state(pi):
+    return pi.attempt("systemctl is-system-running --wait").stdout or "starting"
+
+
+def first_boot_installs_with_no_network(pi):
+    pi.boot()
+    all_is_well(pi)
+    expect(not pi.ssh("ip -4 route show default"), "the machine has a route out")
+    expect(pi.ssh("cat /etc/nudgehub/home.toml") == HOME.strip(), "home.toml was not taken up")
+    pi.ssh("test ! -e /boot/firmware/home.toml && getent hosts $(hostname).local")
+    return f"no failed unit; the greeting was {pi.listen():.1f} s of voice"
+
+
+def the_units_are_confined(pi):
+    scores = []
+    for unit in SERVICES.values():
+        scores.append(
+            float(re.findall(r": (\d+\.\d) ", pi.ssh(f"systemd-analyze security {unit}"))[-1])
+        )
+    expect(max(scores) <= 4, f"exposure {scores}")
+    listening = re.findall(r"(\S+):1883 ", pi.ssh("ss -Hltn"))
+    expect(listening and set(listening) <= {"127.0.0.1", "[::1]"}, f"listening on {listening}")
+    return f"exposure {scores}; the broker is on loopback"
+
+
+def a_pin_is_heard_as_speech(pi):
+    write_rule(pi, "door", "door opens", SHORT)
+    held_by_lgpio = r"grep -E 'gpio-[0-9]+ .*\|lg' /sys/kernel/debug/gpio"
+    pi.ssh(f"sudo {held_by_lgpio}")
+    expect(pi.stays_silent(3), "it spoke before the pin moved")
+    open_door(pi)
+    return hear(pi, SHORT)
+
+
+def a_rule_edited_over_ssh_takes_effect(pi):
+    write_rule(pi, "door", "door opens", LONG)
+    open_door(pi)
+    return hear(pi, LONG)
+
+
+def a_snooze_and_a_retired_rule_survive_a_power_cut(pi):
+    write_rule(pi, "parcel", "parcel opens", SHORT, "once = true\n")
+    open_parcel(pi)
+    hear(pi, SHORT)
+    pi.ssh("sync /etc/nudgehub/rules /etc/nudgehub/rules/*")  # As an editor does; cat does not.
+    pi.ssh("nudgehub done parcel && nudgehub snooze door 5 h")
+    pi.pull_the_plug()
+    pi.boot()
+    all_is_well(pi)
+    now = {rule: status_of(pi, rule).get("status") for rule in ("door", "parcel")}
+    expect(now == {"door": "snoozed", "parcel": "retired"}, f"the rules are {now}")
+    open_door(pi)
+    open_parcel(pi)
+    expect(pi.stays_silent(30), "a snoozed or retired rule spoke")
+    pi.ssh("nudgehub done door; nudgehub resume door")
+    open_door(pi)
+    hear(pi, LONG)
+    return "both kept silent, and the door spoke again once resumed"
+
+
+def everyday_commands_need_no_sudo(pi):
+    commands = ["doctor", "check", "list", "why door", "history", "wiring", "backup saved.zip"]
+    commands += ["add --yes 'remind me to stretch every day at 3pm'", "pause door", "resume door"]
+    for command in commands:
+        pi.ssh(f"nudgehub {command}")
+    return ", ".join(command.split()[0] for command in commands)
+
+
+def a_backup_is_restored(pi):
+    pi.ssh("rm /etc/nudgehub/rules/*; sudo nudgehub restore saved.zip")
+    wait_for("the restored rule", lambda: status_of(pi, "parcel").get("status") == "retired")
+    open_door(pi)
+    return hear(pi, LONG)
+
+
+def the_lan_needs_a_password(pi):
+    account = json.loads(pi.ssh("sudo nudgehub access visitor --json"))
+    ask = ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(pi.lan_port), "-C", "1", "-W", "30"]
+    ask += ["-t", "nudgehub/status/evaluator"]
+    known = ["-u", "visitor", "-P", account["password"]]
+    answer = subprocess.run(ask + known, capture_output=True, text=True)
+    expect(answer.stdout == "online\n", f"with the password: {answer.stderr}")
+    answer = subprocess.run(ask, capture_output=True, text=True)
+    expect("not authorised" in answer.stderr, f"with none: {answer.stdout}{answer.stderr}")
+    return "read with one, refused without"
+
+
+def a_hung_service_is_restarted(pi):
+    show = f"systemctl show --value -pMainPID {SERVICES['evaluator']}"
+    hung = pi.ssh(show)
+    pi.ssh(f"sudo kill -STOP {hung}")
+    wait_for("the watchdog", lambda: pi.ssh(show) not in (hung, "0"))
+    pi.ssh(f"sudo systemctl start {SERVICES['evaluator']}")  # Waits until it is ready.
+    open_door(pi)
+    return hear(pi, LONG)
+
+
+def a_read_only_disk_does_not_stop_nudges(pi):
+    pi.ssh("sync; echo u | sudo tee /proc/sysrq-trigger")  # As the kernel does for a failing card.
+    wait_for("a read-only disk", lambda: pi.attempt("touch probe").returncode)
+    pi.ssh(f"sudo systemctl restart mosquitto {' '.join(SERVICES.values())}")
+    wait_for("the hub to say so", lambda: "read-only" in pi.attempt("nudgehub doctor").stdout)
+    open_door(pi)
+    return f"after a restart of broker and services: {hear(pi, LONG)}"
+
+
+TRIALS = (
+    first_boot_installs_with_no_network,
+    the_units_are_confined,
+    a_pin_is_heard_as_speech,
+    a_rule_edited_over_ssh_takes_effect,
+    a_snooze_and_a_retired_rule_survive_a_power_cut,
+    everyday_commands_need_no_sudo,
+    a_backup_is_restored,
+    the_lan_needs_a_password,
+    a_hung_service_is_restarted,
+    a_read_only_disk_does_not_stop_nudges,
+)
+
+
+def main():
+    if not all(map(programs.find, NEEDED)):
+        sys.exit(f"The boot test needs: sudo apt install {PACKAGES}")
+    if not (CACHE / "base.img").exists():
+        print("Building the Debian arm64 base. It takes 10 to 25 minutes, once.", flush=True)
+        subprocess.run([Path(__file__).with_name("build-base"), CACHE], check=True)
+    work = CACHE / "last-run"
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir()
+    make_card(work)
+    pi = Machine(CACHE, work)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    try:
+        for trial in TRIALS:
+            name, began = trial.__name__.replace("_", " "), time.monotonic()
+            result = trial(pi)
+            print(f"ok    {name} ({time.monotonic() - began:.0f} s): {result}", flush=True)
+    except (Failed, subprocess.TimeoutExpired) as failure:
+        (work / "journal.txt").write_text(pi.attempt("sudo journalctl -b").stdout, errors="replace")
+        sys.exit(f"FAIL  {name}: {failure}\nThe card, its journal and its sound are in {work}.")
+    finally:
+        pi.pull_the_plug()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,327 @@
+#!/bin/bash
+# Installs, upgrades or removes nudgehub on Raspberry Pi OS or Debian. Safe to run again.
+set -euo pipefail
+umask 022
+export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+export DEBIAN_FRONTEND=noninteractive
+
+HERE=$(dirname "$(realpath "$0")")
+OPT=/opt/nudgehub
+HOME_FOLDER=/etc/nudgehub
+STATE=/var/lib/nudgehub
+NODE_FILE=/etc/default/nudgehub-node
+BOOT=/boot/firmware
+SERVICES=(nudgehub-sensors.service nudgehub-evaluator.service nudgehub-output.service)
+STEADY_S=15
+
+usage() {
+    cat <<USAGE
+usage: sudo $0 [SOURCE] [--settings FILE]
+       sudo $0 --rollback | --uninstall
+
+  SOURCE           a nudgehub checkout or wheel; by default, the checkout that holds this script
+  --settings FILE  use this home.toml, or this node-NAME.toml from \`nudgehub access NAME --node\`
+  --rollback       go back to the release before this one
+  --uninstall      remove the program, and keep $HOME_FOLDER and $STATE
+USAGE
+}
+
+say() { echo "==> $*"; }
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+as_hub() { (cd / && umask 007 && timeout 600 runuser -u nudgehub -- "$@" </dev/null); }
+# False in a chroot, where all is set up for the next boot and nothing is started.
+booted() { [ -d /run/systemd/system ] && ! systemd-detect-virt --quiet --chroot; }
+bundle_of() { echo "$1"/lib/python3*/site-packages/hub/_bundled; }
+release_at() { [ ! -d "$OPT/$1" ] || realpath "$OPT/$1"; }
+
+point() { # LINK RELEASE. A rename, so that a power cut leaves the one release or the other.
+    sync
+    ln -sfn "$2" "$OPT/$1.new"
+    mv -T "$OPT/$1.new" "$OPT/$1"
+    sync
+}
+
+install_packages() {
+    local wanted missing=()
+    if [ -d "$source/debs" ]; then
+        compgen -G "$source/debs/*.deb" >/dev/null || return 0
+        say "Installing system packages from the payload"
+        dpkg --force-confold --install "$source"/debs/*.deb
+        return
+    fi
+    mapfile -t wanted <"$HERE/packages.txt"
+    for package in "${wanted[@]}" python3-venv; do
+        [ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} != 0 ] || return 0
+    say "Installing ${missing[*]}"
+    apt-get update &&
+        apt-get -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}"
+}
+
+# The people who own this machine edit rules, and try pins and speakers, without sudo.
+make_accounts() {
+    systemd-sysusers - <"$HERE/system/etc/sysusers.d/nudgehub.conf"
+    systemd-tmpfiles --create - <"$HERE/system/etc/tmpfiles.d/nudgehub.conf"
+    for person in ${SUDO_USER:-} $(id -nu 1000 2>/dev/null) \
+        $(getent group sudo | cut -d: -f4 | tr , ' '); do
+        [ "$person" = root ] || usermod -aG nudgehub,gpio,spi,i2c,audio,systemd-journal "$person"
+    done
+}
+
+# The same source on the same Python is the same release, and is not built twice.
+release_name() {
+    local parts=(pyproject.toml constraints.txt hub drivers rules deploy systemd)
+    [ ! -d "$source/wheels" ] || parts=(wheels)
+    {
+        python3 -c 'import sys; print(sys.version_info[:2])'
+        if [ -f "$source" ]; then
+            sha256sum <"$source"
+        else
+            (cd "$source" && find "${parts[@]}" -type f ! -name '*.pyc' -exec sha256sum {} + | sort)
+        fi
+    } 2>/dev/null | sha256sum | cut -c1-12
+}
+
+build_release() { # RELEASE
+    local python=$1/bin/python pins=$source/constraints.txt
+    local options=(install --quiet --no-cache-dir --disable-pip-version-check --no-compile)
+    export PIP_ROOT_USER_ACTION=ignore
+    if [ -d "$source/wheels" ]; then
+        python3 -m venv --without-pip "$1" || return
+        "$python" "$(echo "$source"/wheels/pip-*.whl)/pip" "${options[@]}" \
+            --no-index --no-deps "$source"/wheels/*.whl || return
+    else
+        python3 -m venv "$1" || return
+        if [ -f "$source" ]; then
+            pins=$1/constraints.txt
+            "$python" -c 'import sys, zipfile
+sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read("hub/_bundled/constraints.txt"))' \
+                "$source" >"$pins" || return
+        fi
+        "$python" -m pip "${options[@]}" --prefer-binary -c "$pins" "${source}[pi]" || return
+    fi
+    # The services may not write here, so they would compile afresh at each start.
+    "$python" -m compileall -qq -j0 -x '/(pip|setuptools|pygments|rich)/' "$1/lib" || true
+}
+
+# Before the old release is touched: does the new one load, and read all that the old one could?
+check_release() { # NEW OLD
+    as_hub "$1/bin/python" -c \
+        'import hub.services.sensors, hub.services.evaluator, hub.services.output' || return
+    [ -n "$2" ] || return 0
+    for command in check test; do
+        if ! report=$(as_hub "$1/bin/nudgehub" --home "$HOME_FOLDER" "$command" 2>&1) &&
+            as_hub "$2/bin/nudgehub" --home "$HOME_FOLDER" "$command" >/dev/null 2>&1; then
+            echo "$report" >&2
+            return 1
+        fi
+    done
+}
+
+has_own_broker() {
+    grep -qsE '^\s*(listener|port|password_file|plugin|auth_plugin)\s' --exclude=nudgehub.conf \
+        /etc/mosquitto/mosquitto.conf /etc/mosquitto/conf.d/*.conf
+}
+
+system_files() { # RELEASE. Prints each file's source and, after a tab, its place.
+    local bundle
+    bundle=$(bundle_of "$1")
+    find "$bundle/systemd" -type f -printf '%p\t/etc/systemd/system/%P\n'
+    find "$bundle/deploy/system" -type f -printf '%p\t/%P\n'
+}
+
+remove_system_files() { # RELEASE [RELEASE whose files stay]
+    comm -23 <(system_files "$1" | cut -f2 | sort) \
+        <([ -z "${2:-}" ] || system_files "$2" | cut -f2 | sort) | xargs -r rm -f
+}
+
+copy_system_files() { # RELEASE. Restarts what the changed ones belong to.
+    local from to changed=
+    while IFS=$'\t' read -r from to; do
+        if [[ $to == */mosquitto* ]] && has_own_broker; then
+            rm -f "$to"
+        elif ! cmp -s "$from" "$to"; then
+            install -D -m 644 "$from" "$to"
+            changed+=" $to"
+        fi
+    done < <(system_files "$1")
+    systemctl --quiet --no-reload enable nudgehub.target nudgehub-{card,lan}.service mosquitto.service
+    booted || return 0
+    if [[ $changed == *system.conf.d* ]]; then systemctl daemon-reexec; else systemctl daemon-reload; fi
+    [[ $changed != *journald* ]] || systemctl restart systemd-journald
+    [[ $changed != */mosquitto* ]] || systemctl restart mosquitto
+    if [[ $changed == *udev* ]]; then
+        udevadm control --reload && udevadm trigger --settle -s gpio -s spidev -s i2c-dev
+    fi || true
+}
+
+switch_to() { # RELEASE
+    local leaving
+    leaving=$(release_at current)
+    [ -z "$leaving" ] || remove_system_files "$leaving" "$1"
+    point current "$1"
+    ln -sfn "$OPT/current/bin/nudgehub" /usr/local/bin/nudgehub
+    printf '#!/bin/sh\nexec bash %s/deploy/install.sh "$@"\n' "$(bundle_of "$1")" >"$OPT/install.sh"
+    chmod 755 "$OPT/install.sh"
+    copy_system_files "$1"
+}
+
+stop_hub() {
+    if booted && [ -e /etc/systemd/system/nudgehub.target ]; then
+        systemctl stop nudgehub.target "${SERVICES[@]}"
+    fi
+}
+
+# True if each service says that it is ready, and is still the same process a while later.
+start_hub() {
+    local expected=("${SERVICES[@]}") before
+    booted || return 0
+    [ ! -e "$NODE_FILE" ] || expected=(nudgehub-sensors.service nudgehub-output.service)
+    systemctl start --no-block nudgehub.target
+    if timeout 300 systemctl start "${expected[@]}"; then
+        before=$(systemctl show -p MainPID,ActiveState "${expected[@]}")
+        sleep "$STEADY_S"
+        if [ "$(grep -c =active <<<"$before")" = ${#expected[@]} ] &&
+            [ "$before" = "$(systemctl show -p MainPID,ActiveState "${expected[@]}")" ]; then
+            return 0
+        fi
+    fi
+    journalctl --no-pager -n 30 -u 'nudgehub-*' >&2
+    return 1
+}
+
+set_up_home() { # RELEASE
+    "$1/bin/python" -m hub.upkeep.card "$BOOT"
+    [ -z "$settings" ] || "$1/bin/python" -m hub.upkeep.card "$settings"
+    [ -e "$HOME_FOLDER/home.toml" ] || as_hub "$1/bin/nudgehub" --home "$HOME_FOLDER" init
+}
+
+upgrade() { # NEW OLD
+    local saved=$OPT/state-before-upgrade
+    stop_hub
+    # The new release may rewrite the state in a form that the old one cannot read.
+    rm -rf "$saved"
+    if ! cp -a "$STATE" "$saved"; then
+        rm -rf "$saved"
+        start_hub || true
+        fail "There is no room for a copy of $STATE, so nothing was changed. Free some space."
+    fi
+    # From here on, a dropped SSH connection must not leave the hub stopped.
+    trap '' HUP INT PIPE
+    if switch_to "$1" && start_hub; then
+        point previous "$2"
+        rm -rf "$saved"
+        return
+    fi
+    stop_hub
+    find "$STATE" -mindepth 1 -delete
+    cp -a "$saved/." "$STATE"
+    switch_to "$2"
+    [ "$1" = "$(release_at previous)" ] || rm -rf "$1"
+    rm -rf "$saved"
+    start_hub || fail "Neither release stays up. Run \`nudgehub doctor\`."
+    fail "The new release did not stay up, so the old one is running again, with its state."
+}
+
+install_hub() {
+    local old new
+    [ -d "$source/wheels" ] || [ -f "$source/pyproject.toml" ] || [[ -f $source && $source == *.whl ]] ||
+        fail "$source is neither a nudgehub checkout nor a wheel. Name one: $0 SOURCE"
+    [ -z "$settings" ] || [ -f "$settings" ] || fail "$settings: there is no such file."
+    make_accounts
+    dpkg --configure --pending || true # What a power cut interrupted.
+    install_packages || fail "The system packages could not be installed. Mend that, and run this again."
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+        fail "nudgehub needs Python 3.11 or newer. Use Bookworm or Trixie."
+
+    old=$(release_at current)
+    new=$OPT/releases/$(release_name || true)
+    if [ ! -e "$new/checked" ]; then
+        say "Building $new"
+        rm -rf "$new"
+        if ! { build_release "$new" && check_release "$new" "$old"; }; then
+            rm -rf "$new"
+            fail "The new release failed to build or to check itself${old:+, so the old one stays}."
+        fi
+        sync
+        touch "$new/checked"
+    fi
+
+    set_up_home "$new"
+    "$new/bin/python" -m hub.upkeep.firmware "$BOOT"
+    say "Starting"
+    if [ -n "$old" ] && [ "$old" != "$new" ]; then
+        upgrade "$new" "$old"
+    else
+        [ -z "$settings" ] || stop_hub
+        switch_to "$new"
+        start_hub || fail "nudgehub is installed but does not stay up. Run \`nudgehub doctor\`."
+    fi
+    for release in "$OPT"/releases/*; do
+        [ "$release" = "$new" ] || [ "$release" = "$(release_at previous)" ] || rm -rf "$release"
+    done
+    ! has_own_broker || say "Mosquitto keeps your own settings. If it asks for a password, put one under [mqtt]."
+    say "$(nudgehub --version) is installed on $(hostname).local. Log in anew, and run: nudgehub doctor"
+}
+
+roll_back() {
+    local previous
+    previous=$(release_at previous)
+    [ -n "$previous" ] || fail "There is no earlier release in $OPT to go back to."
+    upgrade "$previous" "$(release_at current)"
+    say "Back on $(nudgehub --version)."
+}
+
+uninstall() {
+    local current
+    current=$(release_at current)
+    if [ -n "$current" ]; then
+        stop_hub
+        ! booted || systemctl stop nudgehub-lan.service
+        systemctl --quiet --no-reload disable nudgehub.target nudgehub-{card,lan}.service
+        remove_system_files "$current"
+        if booted; then
+            systemctl daemon-reload
+            systemctl try-restart mosquitto
+        fi
+    fi
+    rm -rf "$OPT" /usr/local/bin/nudgehub
+    say "nudgehub is removed. Your rules and settings stay in $HOME_FOLDER, and its state in $STATE."
+}
+
+main() {
+    action=install source=$(dirname "$HERE") settings=
+    while [ $# != 0 ]; do
+        case $1 in
+        --rollback) action=rollback ;;
+        --uninstall) action=uninstall ;;
+        --settings)
+            [ $# -gt 1 ] || fail "--settings needs a file."
+            settings=$(realpath -m "$2")
+            shift
+            ;;
+        -h | --help) usage && return ;;
+        -*) fail "There is no option $1."$'\n'"$(usage)" ;;
+        *) source=$(realpath -m "$1") ;;
+        esac
+        shift
+    done
+    [ "$(id -u)" = 0 ] || fail "This changes the system, so it needs root. Run it with sudo."
+    { command -v dpkg && command -v systemctl; } >/dev/null ||
+        fail "This needs Raspberry Pi OS or Debian with systemd. Elsewhere, use \`nudgehub run\`."
+    cd / # A folder named hub where we were started would be imported in place of the release's.
+    exec 9>/run/nudgehub-install.lock
+    flock -n 9 || fail "Another installer is running. Wait for it to end."
+    case $action in
+    install) install_hub ;;
+    rollback) roll_back ;;
+    uninstall) uninstall ;;
+    esac
+}
+
+main "$@"

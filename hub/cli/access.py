@@ -1,0 +1,125 @@
+"""`nudgehub access`."""
+
+import json
+import os
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from hub.home import keys
+from hub.home.folder import APPLIANCE_HOME, Folder, write_whole
+from hub.home.model import Home
+from hub.home.problems import Mistake
+from hub.home.sensors import MAIN_NODE
+from hub.store.last_good import home_in_force
+from hub.upkeep import programs, units
+from hub.upkeep.access import Lan, local_name
+from hub.upkeep.card import CERTIFICATE
+from hub.upkeep.node import node_settings
+
+RIGHTS = {"read": "may only read", "write": "may read and write", "node": "is a node"}
+
+
+def access_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", help="who gets a new password; with none, list them")
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument("--write", action="store_true", help="let it publish, and give commands")
+    kinds.add_argument("--node", action="store_true", help="a second Pi: write its settings too")
+    kinds.add_argument("--revoke", action="store_true", help="end its access")
+    parser.add_argument("--tls", action="store_true", help="encrypt the connection")
+
+
+def access_command(args: Namespace, folder: Folder) -> int:
+    if args.name is None and (args.write or args.node or args.revoke or args.tls):
+        raise Mistake("Say who it is for, like: sudo nudgehub access node_red --write")
+    name = None if args.name is None else keys.name(args.name)
+    home, text, _ = home_in_force(folder)
+    lan = replace(_appliance_lan(home), hub_port=home.mqtt.port)
+    if name is None:
+        _list(lan, args.json)
+        return 0
+    before = lan.settings.read_text() if lan.settings.exists() else None
+    if args.revoke:
+        lan.revoke(name)
+        _apply(lan, before)
+        print(json.dumps({"revoked": name}) if args.json else f"{name} has no access now.")
+        return 0
+
+    parts = (*home.sensors.values(), *home.outputs.values()) if args.node else ()
+    if args.node and name not in {getattr(part, "node", None) for part in parts} - {MAIN_NODE}:
+        raise Mistake(
+            f"home.toml: nothing is on a second board called {name}. Give its sensors or its "
+            'speaker a line like node = "garage", and use that name here.'
+        )
+    may = "node" if args.node else "write" if args.write else "read"
+    password = lan.grant(name, may, tls=args.tls)
+    _apply(lan, before)
+    port = lan.tls_port if args.tls else lan.port
+    mqtt = {"host": local_name(), "port": port, "username": name, "password": password}
+    if args.node:
+        _hand_over_node(name, node_settings(text, home, name, mqtt | _trust(args.tls)), lan, args)
+    elif args.json:
+        print(
+            json.dumps(mqtt | {"may": may, "ca_file": str(lan.certificate) if args.tls else None})
+        )
+    else:
+        print(f"{name} {RIGHTS[may]}. The password is shown only this once.\n")
+        print("\n".join(f"  {key:9} {value}" for key, value in mqtt.items()))
+        if args.tls:
+            print(f"\nCopy {lan.certificate} to it, as the certificate to trust.")
+    return 0
+
+
+def _appliance_lan(home: Home) -> Lan:
+    if not units.installed():
+        raise Mistake(
+            "This opens the broker of a hub that deploy/install.sh set up. Here, give the account "
+            "in your own broker's settings."
+        )
+    if home.mqtt.host not in ("127.0.0.1", "localhost") or home.mqtt.username:
+        raise Mistake(
+            f"home.toml: [mqtt] names a broker that nudgehub did not set up ({home.mqtt.host}). "
+            "Give the account there."
+        )
+    if os.geteuid() != 0:
+        raise Mistake("Who may reach the hub is for root to say. Run it again with sudo.")
+    return Lan()
+
+
+def _apply(lan: Lan, settings_before: str | None) -> None:
+    """A reload drops only those who lost their password; a port opens or shuts with a restart."""
+    if not lan.settings.exists():
+        order = "stop"
+    else:
+        order = "reload-or-restart" if lan.settings.read_text() == settings_before else "restart"
+    programs.run(f"{order} the LAN's broker", "systemctl", order, units.LAN)
+
+
+def _list(lan: Lan, as_json: bool) -> None:
+    accounts = lan.accounts()
+    if as_json:
+        print(json.dumps([{"name": n, "may": a.may, "tls": a.tls} for n, a in accounts.items()]))
+        return
+    for name, account in accounts.items():
+        print(f"{name} {RIGHTS[account.may]}{', over TLS' if account.tls else ''}")
+    if not accounts:
+        print("Nothing on the LAN can reach the broker. Give a password: sudo nudgehub access NAME")
+
+
+def _trust(tls: bool) -> dict[str, object]:
+    return {"tls": True, "ca_file": str(APPLIANCE_HOME / CERTIFICATE)} if tls else {}
+
+
+def _hand_over_node(name: str, settings: str, lan: Lan, args: Namespace) -> None:
+    files = {f"node-{name}.toml": settings}
+    if args.tls:
+        files[CERTIFICATE] = lan.certificate.read_text()
+    for file, text in files.items():
+        write_whole(Path(file), text, 0o600)
+        # So that whoever typed sudo can copy it.
+        os.chown(file, int(os.environ.get("SUDO_UID", -1)), int(os.environ.get("SUDO_GID", -1)))
+    if args.json:
+        print(json.dumps({"node": name, "files": [str(Path(file).absolute()) for file in files]}))
+    else:
+        print(f"Wrote {' and '.join(files)} here, with {name}'s password. Move what was written")
+        print("to the boot partition of the second Pi's card, and boot it.")

@@ -1,0 +1,49 @@
+"""The system packages that an image lacks, chosen by apt from the image's own sources."""
+
+import re
+import shutil
+from pathlib import Path
+
+from hub.home.folder import bundled
+from hub.upkeep import programs
+from hub.upkeep.disk_image import DiskImage
+
+
+def fetch_debs(disk: DiskImage, scratch: Path, into: Path) -> None:
+    root = scratch / "apt"
+    disk.copy_out("/etc/apt", root / "etc")
+    disk.copy_out("/usr/share/keyrings", root / "usr/share")
+    # Its hooks are for the Pi, and must not run here.
+    shutil.rmtree(root / "etc/apt/apt.conf.d", ignore_errors=True)
+    _keep_paths_inside(root)
+    for folder in ("var/lib/dpkg", "var/lib/apt/lists/partial", "var/cache/apt/archives/partial"):
+        (root / folder).mkdir(parents=True)
+    status = root / "var/lib/dpkg/status"
+    status.write_text(disk.read("/var/lib/dpkg/status"), "utf-8", "surrogateescape")
+    settings = root / "apt.conf"
+    settings.write_text(
+        f'Dir "{root}"; Dir::State::status "{status}"; Dir::Etc::main "/dev/null";\n'
+        'APT::Architecture "arm64"; APT::Architectures "arm64"; Acquire::Languages "none";\n'
+        'APT::Install-Recommends "false"; APT::Update::Error-Mode "any"; Acquire::Retries "3";\n'
+    )
+    env = {"APT_CONFIG": str(settings)}
+    wanted = (bundled("deploy") / "packages.txt").read_text().split()
+    purpose = "fetch the system packages. Check the internet connection"
+    programs.run(purpose, "apt-get", "update", env=env, timeout_s=1800)
+    download = ("install", "--download-only", "--no-upgrade", "--no-remove", "--yes")
+    programs.run(purpose, "apt-get", *download, *wanted, env=env, timeout_s=1800)
+    into.mkdir()
+    for deb in (root / "var/cache/apt/archives").glob("*.deb"):
+        shutil.move(deb, into)
+
+
+def _keep_paths_inside(root: Path) -> None:
+    """Sources name their keys by absolute paths, which would be this machine's."""
+    for link in root.rglob("*"):
+        if link.is_symlink() and (target := link.readlink()).is_absolute():
+            link.unlink()
+            link.symlink_to(root / target.relative_to("/"))
+    for file in (root / "etc/apt").rglob("*"):
+        if file.suffix in (".list", ".sources"):
+            text = re.sub(r"(?i)(signed-by[=:]\s*)/", lambda m: f"{m[1]}{root}/", file.read_text())
+            file.write_text(text)

@@ -1,0 +1,173 @@
+"""The doctor's checks of the hub: its files, broker, services, sensors and speakers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from hub.home.folder import Folder
+from hub.home.model import Home
+from hub.home.problems import Mistake
+from hub.home.sensors import MAIN_NODE, Sensor
+from hub.outputs.speaker import Speaker
+from hub.outputs.voice import Voice
+from hub.services import topics
+from hub.services.bus import Bus, Message, json_object
+from hub.services.wired import probe_wiring
+from hub.store.rulebook import open_book
+from hub.upkeep import programs
+from hub.upkeep.card import BOOT, REPORT, dropped_on
+from hub.upkeep.findings import Finding
+from hub.upkeep.units import SERVICES, TARGET
+
+MAX_VIEW_BYTES = 16 * 1024 * 1024
+
+
+@dataclass
+class Heard:
+    """What the broker holds for us, or why it could not be asked."""
+
+    trouble: str | None = None
+    statuses: dict[str, str] = field(default_factory=dict)
+    view: dict[str, Any] = field(default_factory=dict)
+
+    def note(self, message: Message) -> None:
+        if message.topic == topics.VIEW:
+            self.view = json_object(message.payload, MAX_VIEW_BYTES)
+        else:
+            self.statuses[message.topic.removeprefix(topics.STATUS)] = message.payload.decode()
+
+    def online(self, service: str, node: str = MAIN_NODE) -> bool:
+        return self.statuses.get(topics.service_name(service, node)) == "online"
+
+
+def ask_broker(home: Home) -> Heard:
+    heard = Heard()
+    try:
+        bus = Bus(home.mqtt, [topics.STATUS + "+", topics.VIEW], heard.note)
+    except Mistake as mistake:
+        return Heard(str(mistake).rstrip("."))
+    if not bus.wait_ready(10):
+        heard.trouble = bus.trouble or f"{home.mqtt.host}:{home.mqtt.port} does not answer as MQTT"
+    bus.close()
+    return heard
+
+
+def check_files(folder: Folder, *, appliance: bool) -> Iterator[Finding]:
+    book = open_book(folder)
+    if mistakes := [problem for problem in book.problems if not problem.warning]:
+        remedy = f"`nudgehub check` lists all {len(mistakes)}." if mistakes[1:] else ""
+        yield Finding("files", "fail", str(mistakes[0]), remedy)
+    else:
+        yield Finding("files", "ok", f"home.toml and the rules ({len(book.rules)}) load")
+    for file in dropped_on(BOOT) if appliance else ():
+        remedy = f"It is read at boot. If that has been tried, {BOOT / REPORT} says why not."
+        yield Finding("files", "warn", f"{file} is not in use.", remedy)
+
+
+def check_broker(home: Home, heard: Heard, *, appliance: bool) -> Finding:
+    if heard.trouble is None:
+        return Finding("broker", "ok", f"{home.mqtt.host}:{home.mqtt.port} answers")
+    if "refused us" in heard.trouble:
+        remedy = "Correct username and password under [mqtt] in home.toml."
+    elif home.mqtt.host not in ("127.0.0.1", "localhost"):
+        remedy = "Check that that machine is on, and host, port and tls under [mqtt] in home.toml."
+    elif appliance:
+        remedy = "Run `sudo systemctl restart mosquitto`; `journalctl -u mosquitto` says why."
+    else:
+        remedy = "Start the hub with `nudgehub run`, or correct [mqtt] in home.toml."
+    return Finding("broker", "fail", f"{heard.trouble}.", remedy)
+
+
+def check_services(home: Home, heard: Heard, node: str, *, appliance: bool) -> Iterator[Finding]:
+    if heard.trouble:
+        yield Finding("services", "skip", "they cannot be asked without the broker")
+        return
+    wanted = {(service, MAIN_NODE) for service in SERVICES}
+    wanted |= {("sensors", sensor.node) for sensor in home.sensors.values() if sensor.served}
+    wanted |= {("output", output.node) for output in home.outputs.values()}
+    for service, board in sorted(wanted):
+        check = f"service {topics.service_name(service, board)}"
+        local = appliance and board == node
+        if heard.online(service, board):
+            restarts = _restarts(service) if local else 0
+            if restarts:
+                text = f"online, but it has had to be restarted ({restarts} since it was started)."
+                yield Finding(check, "warn", text, f"`journalctl -u nudgehub-{service}` says why.")
+            else:
+                yield Finding(check, "ok", "online")
+            continue
+        if local:
+            remedy = f"Run `sudo systemctl restart {TARGET}`; `journalctl -u nudgehub-{service}` "
+            remedy += "says why it stopped."
+        elif board != node:
+            remedy = f"Check the power and Wi-Fi of the board {board}, and run the doctor there."
+        else:
+            remedy = "Start it with `nudgehub run`."
+        yield Finding(check, "fail", "it is not running.", remedy)
+
+
+def check_sensors(home: Home, heard: Heard, node: str) -> Iterator[Finding]:
+    """A sensor that reads is well, whatever the wiring seems; it may be a simulated one."""
+    faults = {found.sensor: found.text for found in probe_wiring(home, node) if not found.ok}
+    rows = heard.view.get("sensors", []) if heard.online("evaluator") else []
+    for sensor in home.sensors.values():
+        check = f"sensor {sensor.name}"
+        parts = [row for row in rows if row["name"].partition(".")[0] == sensor.name]
+        unknown = [row for row in parts if row["value"] is None]
+        if parts and not unknown:
+            yield Finding(check, "ok", ", ".join(_reading(row) for row in parts))
+        elif sensor.name in faults:
+            yield Finding(check, "fail", *_cause_and_remedy(faults[sensor.name]))
+        elif not parts:
+            yield Finding(check, "skip", "its value cannot be seen without the evaluator")
+        elif not sensor.served and unknown[0]["heard"] is None:
+            yield Finding(check, "skip", "not wired: it has no pin, adc or topic, and no reading")
+        else:
+            cause, remedy = _cause_and_remedy(unknown[0]["reason"] or "it has not reported")
+            yield Finding(check, "fail", f"unknown: {cause}", remedy or _remedy_for(sensor))
+
+
+def check_hub_problems(heard: Heard) -> Iterator[Finding]:
+    """What only the running hub knows, such as a rule set aside or state that was damaged."""
+    if heard.online("evaluator"):
+        dead = tuple(f"{row['name']} " for row in heard.view.get("sensors", []))
+        for problem in heard.view.get("problems", []):
+            if not problem.startswith(dead):
+                yield Finding("hub", "warn", problem)
+
+
+def check_audio(folder: Folder, home: Home, node: str) -> Iterator[Finding]:
+    for output in home.outputs.values():
+        if output.kind == "speaker" and output.node == node:
+            check = f"audio {output.name}"
+            try:
+                Speaker(output, Voice(output, folder.root)).check(home.language)
+            except Mistake as failure:
+                yield Finding(check, "fail", *_cause_and_remedy(str(failure)))
+            else:
+                yield Finding(check, "ok", "the voice and the card work; `nudgehub say hi` to hear")
+
+
+def _restarts(service: str) -> int:
+    shown = programs.attempt("systemctl", "show", "--value", "-pNRestarts", SERVICES[service])
+    return int(shown.stdout.strip() or 0)
+
+
+def _reading(row: dict[str, Any]) -> str:
+    if isinstance(row["value"], bool):
+        words = {"contact": ("closed", "open"), "motion": ("still", "moving")}
+        return words.get(row["kind"], ("heard from", "heard from"))[row["value"]]
+    return f"{row['value']:g} {row['unit']}"
+
+
+def _cause_and_remedy(text: str) -> tuple[str, str]:
+    cause, _, remedy = text.partition(". ")
+    return cause.rstrip(".") + ".", remedy
+
+
+def _remedy_for(sensor: Sensor) -> str:
+    if sensor.wired:
+        return "Compare its wires with `nudgehub wiring`."
+    if sensor.topic:
+        return "Check its battery, and that `nudgehub discover` shows its topic."
+    return f"Check the tool that publishes {topics.READING}{sensor.name}."

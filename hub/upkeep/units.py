@@ -1,0 +1,11 @@
+"""The systemd units of an appliance."""
+
+from pathlib import Path
+
+TARGET = "nudgehub.target"
+SERVICES = {name: f"nudgehub-{name}.service" for name in ("sensors", "evaluator", "output")}
+LAN = "nudgehub-lan.service"
+
+
+def installed() -> bool:
+    return Path("/etc/systemd/system", TARGET).exists() and Path("/run/systemd/system").is_dir()

@@ -1,0 +1,35 @@
+"""The units and the installer, as far as they can be judged without a machine to boot."""
+
+import re
+import subprocess
+
+import pytest
+
+from hub.home.folder import bundled
+from hub.upkeep import programs
+from hub.upkeep.units import LAN, SERVICES
+
+UNITS = [bundled("systemd") / unit for unit in SERVICES.values()]
+UNITS.append(bundled("deploy") / "system/etc/systemd/system" / LAN)
+
+
+@pytest.mark.skipif(not programs.find("systemd-analyze"), reason="needs systemd")
+@pytest.mark.parametrize("unit", UNITS, ids=lambda unit: unit.stem)
+def test_systemd_understands_each_unit_and_finds_it_confined(unit):
+    report = programs.attempt("systemd-analyze", "security", "--offline=true", unit)
+    assert float(re.findall(r": (\d+\.\d) ", report.stdout)[-1]) <= 4.0
+    assert unit.name not in report.stderr  # Where it names a line that it ignores.
+
+
+@pytest.mark.skipif(not programs.find("shellcheck"), reason="needs shellcheck")
+def test_the_scripts_pass_shellcheck():
+    scripts = ["install.sh", "first-boot.sh", "boot-test/build-base", "boot-test/run"]
+    report = programs.attempt("shellcheck", *(bundled("deploy") / name for name in scripts))
+    assert report.returncode == 0, report.stdout
+
+
+def test_the_installer_refuses_an_option_that_it_does_not_know():
+    command = ["bash", bundled("deploy") / "install.sh", "--purge", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "There is no option --purge" in result.stderr
