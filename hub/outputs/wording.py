@@ -28,7 +28,9 @@ EXAMPLES = {
 }
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _SENTENCE_END = re.compile(r"[.?!]+(?:\s+|$)|[。？！]+")
-_DENIAL = re.compile(r"\b(?:not|no|never|avoid|skip|without|instead)\b|n't|ないで|やめ|せず", re.I)
+_DENIAL = re.compile(
+    r"\b(?:(?<!why )not|no|never|avoid|skip|without|instead)\b|n't|ないで|やめ|せず", re.I
+)
 _CHATTER = re.compile(r"\b(?:reword\w*|rewrit\w*|rephras\w*|reminder|sentences?|I|I'm|my)\b", re.I)
 _SPELT = re.compile(r"\b(?:hours?|five|ten|fifteen|twenty|thirty|forty|fifty|sixty)\b|時間", re.I)
 

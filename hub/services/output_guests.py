@@ -62,7 +62,7 @@ class Guests:
             raise Failure(self._troubles.get("page", "The page is not running."))
 
     def close(self) -> None:
-        for name in ("page", "weather"):
+        for name in self._running:
             self.tell(name, "close")
         self._running.clear()
 
