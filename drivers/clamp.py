@@ -8,32 +8,50 @@ from statistics import fmean
 from drivers.converters import SUPPLY_V, Converter
 from drivers.driver import Driver, Misread, Reading
 
-Samples = list[tuple[float, float]]  # Seconds into the window, and volts.
-FOLD_S = 0.1  # Five cycles at 50 Hz, six at 60 Hz.
-SLOTS = 100
-LONGEST_WINDOW_S = 2.0
+SLOT_S = 0.00025
+SLOTS = 400  # 100 ms: five cycles at 50 Hz, six at 60 Hz.
+REACH_S = 0.0015  # Between samples further apart, the current could have done anything.
+GLANCE_S = 0.1
+LONGEST_WINDOW_S = 2.5
 RAIL_V = 0.005
 FLOOR_HYSTERESIS = 1.2
 
-
-def slot_of(second: float) -> int:
-    return int(second / FOLD_S * SLOTS) % SLOTS
+Samples = list[tuple[float, float]]  # Seconds into the window, and volts.
 
 
-def bias_and_rms(samples: Samples, averages_s: float = 0.0) -> tuple[float, float]:
-    """Each part of the mains cycle weighs the same, however unevenly Linux let us sample it."""
-    slots: dict[int, list[float]] = {}
-    for second, volts in samples:
-        slots.setdefault(slot_of(second), []).append(volts)
-    bias = fmean(sum(slot) / len(slot) for slot in slots.values())
-    power = fmean(sum((v - bias) ** 2 for v in slot) / len(slot) for slot in slots.values())
-    if averages_s:
-        # Averaging blunts the harmonics by a twelfth of the mean square step between results.
-        steps = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(samples)]
-        near = [(gap, step) for gap, step in steps if gap < 1.5 * averages_s]
-        results = sum(min(gap / averages_s, 1) for gap, _ in near)
-        power += sum(step**2 for _, step in near) / max(results, 1) / 12
-    return bias, math.sqrt(power)
+def slots_between(start: float, end: float) -> range:
+    first = math.ceil(start / SLOT_S)
+    return range(first, math.ceil(end / SLOT_S) if end - start <= REACH_S else first + 1)
+
+
+def bias_and_rms(samples: Samples) -> tuple[float, float]:
+    """Linux samples unevenly and leaves gaps, so the window is folded onto 100 ms of even slots.
+
+    Every part of the mains cycle then weighs the same, however often it was seen.
+    """
+    seen, levels, squares = [0] * SLOTS, [0.0] * SLOTS, [0.0] * SLOTS
+    for (start, before), (end, after) in pairwise(samples):
+        for slot in slots_between(start, end):
+            share = (slot * SLOT_S - start) / (end - start) if end - start <= REACH_S else 0
+            seen[slot % SLOTS] += 1
+            levels[slot % SLOTS] += before + share * (after - before)
+            squares[slot % SLOTS] += before**2 + share * (after**2 - before**2)
+    bias, square = (
+        fmean(total / times for total, times in zip(totals, seen, strict=True) if times)
+        for totals in (levels, squares)
+    )
+    return bias, math.sqrt(abs(square - bias**2))
+
+
+def blunted_power(samples: Samples, averages_s: float) -> float:
+    """What a converter that averages takes off the harmonics, judged by its steps.
+
+    The loss is a tenth of the mean square step at the third harmonic, and an eighth at the fifth.
+    """
+    steps = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(samples)]
+    near = [(gap, step) for gap, step in steps if gap < 1.5 * averages_s]
+    results = sum(min(gap / averages_s, 1) for gap, _ in near)
+    return sum(step**2 for _, step in near) / max(results, 1) / 9
 
 
 class Clamp(Driver):
@@ -62,31 +80,15 @@ class Clamp(Driver):
             self.converter.close()
 
     def read(self) -> list[Reading]:
-        converter = self.converter
         self.rest_s = min(self._board.clamp_rest_s, 2.0)
-        try:
-            with self._board.sampling:
-                samples = self._sample()
-        except OSError as error:
-            cause = error.strerror or error
-            raise Misread(f"the {converter.name} fails ({cause}). Check its wires.") from None
-        bias, rms = bias_and_rms(samples, converter.averages_s)
-        # A missing converter or bias gives a flat line, which must not pass for "off".
-        if bias < 0.25 * SUPPLY_V or bias > 0.75 * SUPPLY_V:
-            raise Misread(
-                f"channel {converter.channel} of the {converter.name} rests at {bias:.1f} V, not "
-                f"near {SUPPLY_V / 2:.2f} V. Check the converter's wires and the bias resistors."
-            )
-        amps = round(rms * self.amps_per_volt, 3)
-        self._flowing = not amps <= self._floor * (1 if self._flowing else FLOOR_HYSTERESIS)
-        notes: dict[str, object] = {
-            "raw": amps,
-            "samples_per_s": round(len(samples) / samples[-1][0]),
-        }
-        if sum(not RAIL_V < volts < SUPPLY_V - RAIL_V for _, volts in samples) > 2:
-            notes["clipped"] = True
+        # Most appliances are off most of the time, and a glance is enough to see that.
+        window_s = self.converter.window_s
+        reading = self._measure(window_s if self._flowing else GLANCE_S)
+        if reading.value and not self._flowing:
+            reading = self._measure(window_s)
+        self._flowing = bool(reading.value)
         self.rest_s = self._board.clamp_rest_s
-        return [Reading(amps if self._flowing else 0.0, time.monotonic(), notes=notes)]
+        return [reading]
 
     def differs(self, before: Reading, after: Reading) -> bool:
         old, new = before.value or 0.0, after.value or 0.0
@@ -96,19 +98,45 @@ class Clamp(Driver):
             or before.notes.get("clipped") != after.notes.get("clipped")
         )
 
-    def _sample(self) -> Samples:
+    def _measure(self, window_s: float) -> Reading:
+        converter = self.converter
+        try:
+            with self._board.sampling:
+                samples = self._sample(window_s)
+        except OSError as error:
+            cause = error.strerror or error
+            raise Misread(f"the {converter.name} fails ({cause}). Check its wires.") from None
+        bias, rms = bias_and_rms(samples)
+        # A missing converter or bias gives a flat line, which must not pass for "off".
+        if not 0.25 * SUPPLY_V < bias < 0.75 * SUPPLY_V:
+            raise Misread(
+                f"channel {converter.channel} of the {converter.name} rests at {bias:.1f} V, not "
+                f"near {SUPPLY_V / 2:.2f} V. Check the converter's wires and the bias resistors."
+            )
+        if converter.averages_s:
+            rms = math.sqrt(rms**2 + blunted_power(samples, converter.averages_s))
+        amps = round(rms * self.amps_per_volt, 3)
+        rate = round(len(samples) / samples[-1][0])
+        notes: dict[str, object] = {"raw": amps, "samples_per_s": rate}
+        if sum(not RAIL_V < volts < SUPPLY_V - RAIL_V for _, volts in samples) > 2:
+            notes["clipped"] = True
+        floor = self._floor * (1 if self._flowing else FLOOR_HYSTERESIS)
+        return Reading(amps if amps > floor else 0.0, time.monotonic(), notes=notes)
+
+    def _sample(self, window_s: float) -> Samples:
         """One window, drawn out until every part of the cycle has been seen."""
         board, converter = self._board, self.converter
         converter.select()
         samples: Samples = []
         unseen = set(range(SLOTS))
         start, second = board.clock(), 0.0
-        while second < converter.window_s or (unseen and second < LONGEST_WINDOW_S):
+        while second < window_s or (unseen and second < LONGEST_WINDOW_S):
             second = board.clock() - start
+            if samples:
+                unseen -= {slot % SLOTS for slot in slots_between(samples[-1][0], second)}
             samples.append((second, converter.volts()))
-            unseen.discard(slot_of(second))
             board.sleep(converter.pace_s - (board.clock() - start) % converter.pace_s)
-        if len(unseen) > SLOTS // 50:
+        if len(unseen) > SLOTS // 4:
             raise Misread(
                 f"only {len(samples) / second:.0f} samples a second come from the "
                 f"{converter.name}, too few to follow the mains. Look for a program that hogs "

@@ -37,7 +37,7 @@ class Converter(ABC):
 
 
 class Mcp3008(Converter):
-    name, noise_v, pace_s, window_s = "MCP3008", 1.5 * SUPPLY_V / 1024, 0.000437, 0.2
+    name, noise_v, pace_s, window_s = "MCP3008", 1.5 * SUPPLY_V / 1024, 0.000437, 0.5
 
     def open(self) -> None:
         factory = self.board.spi(self.address)
@@ -52,7 +52,7 @@ class Mcp3008(Converter):
 class Ads1115(Converter):
     """Two registers, so it is driven directly: Adafruit's library would bring all of Blinka."""
 
-    name, noise_v, pace_s, window_s, averages_s = "ADS1115", 0.001, 0.000731, 0.5, 1 / 860
+    name, noise_v, pace_s, window_s, averages_s = "ADS1115", 0.001, 0.000731, 1.0, 1 / 860
     RESULT, SETTINGS = 0, 1
     RANGE_V = 4.096
     # One input against ground, ±4.096 V, continuous, 860 samples a second, no comparator.

@@ -205,6 +205,10 @@ def _check_keys(sensor: Sensor, given: set[str], document: Document) -> None:
     if sensor.unit and sensor.unit not in UNITS.get(sensor.kind, (sensor.unit,)):
         choices = "A, mA, W or kW" if sensor.kind == "current" else "C or F"
         complain("unit", f"this is no unit for a {sensor.kind} sensor. Use {choices}.")
+    zigbee = sensor.kind == "contact" and (sensor.topic or "").startswith("zigbee2mqtt/")
+    if zigbee and not given.intersection(("preset", "invert")):
+        text = 'Zigbee2MQTT says true when closed. Add preset = "zigbee2mqtt".'
+        complain("topic", text, warning=True)
     if sensor.wired and sensor.stale_after and sensor.stale_after <= HEARTBEAT_S:
         complain(
             "stale_after",

@@ -1,19 +1,21 @@
 """Sensors that speak on other people's topics, republished as our readings."""
 
+import math
 import time
 from collections import Counter
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from hub.home.model import Value
 from hub.home.problems import Mistake, quoted
 from hub.home.sensors import Sensor
+from hub.home.times import duration_text
 from hub.services import topics
 from hub.services.foreign_values import decode, says_offline, stamp_in, value_in
 from hub.services.presets import ABSENT, follow, parts_of, paths_of, topics_of
 from hub.services.reading_post import ReadingPost, Report, channel_of
 
 MISSES = 3  # A thermometer or a meter misses a reading now and then.
+_SILENT = "it has said nothing for"
 
 
 class Foreign:
@@ -63,7 +65,17 @@ class Foreign:
                         self._take(topic, payload, retained=True)
                 except Mistake as mistake:
                     refused.append((topic, mistake))
+        self._expire()
         return refused
+
+    def _expire(self) -> None:
+        """A value that is too old to believe is not published again as if it were news."""
+        for sensor in self._sensors.values():
+            for part in parts_of(sensor):
+                last = self._post.latest.get(channel_of(sensor, part))
+                if last and last.value is not None and last.stamp and _too_old(sensor, last.stamp):
+                    limit = duration_text(sensor.silence_limit_s or 0)
+                    self._unknown(sensor, part, f"{_SILENT} {limit}.")
 
     def _restore(self, channel: str, data: Any) -> None:
         """So that a restart makes an old reading neither fresh nor lost."""
@@ -92,55 +104,51 @@ class Foreign:
             raise refusal
 
     def _read(self, sensor: Sensor, part: str, topic: str, data: Any, retained: bool) -> None:
-        if isinstance(data, str) and says_offline(data) and data.lower() != "false":
+        if isinstance(data, str) and data.lower() == "offline":
             self._unknown(sensor, part, f"{topic} says that it is offline.")
             return
         channel, value = channel_of(sensor, part), value_in(sensor, part, topic, data)
-        before = self._post.latest.get(channel)
-        battery = follow(data, ("battery",))
-        notes = (
-            {"battery": battery} if type(battery) in (int, float) and 0 <= battery <= 100 else {}
-        )
+        before, now, notes = self._post.latest.get(channel), time.monotonic(), _notes_in(data)
         if sensor.kind == "button":
-            if (count := follow(data, ("event_cnt",))) is not ABSENT:
-                # A first-generation Shelly repeats its last press, with the same count.
-                notes["presses"] = str(count)[:20]
-                value = value is True and not (before and notes["presses"] == _presses(before))
-            if value is True and not retained:
-                self._post.add(Report(channel, True, time.monotonic(), {}, press=True))
+            # A first-generation Shelly repeats its last press, with the same count.
+            repeated = before and before.notes.get("presses", "") == notes.get("presses")
+            if value is True and not retained and not repeated:
+                self._post.add(Report(channel, True, now, {}, press=True))
             value = False
         if value is None:
             self._missed(sensor, part, f"{topic} gives no usable value.")
         elif value is not ABSENT:
             self._misses.pop(channel, None)
-            self._known(channel, value, notes, stamp_in(data) if retained else None, retained)
+            if sensor.noise_floor and value <= sensor.noise_floor:
+                notes["raw"], value = value, 0.0
+            report = Report(channel, value, now, notes)
+            if retained:
+                self._found_retained(sensor, report, stamp_in(data))
+            else:
+                self._post.add(report, changed=before is None or before.value != value)
         elif before and before.value is not None:
             # These two leave out what has not changed, so the message shows that it still holds.
             if sensor.preset in ("shelly", "zigbee2mqtt") and not retained:
-                self._known(channel, before.value, {**before.notes, **notes}, None, False)
+                report = Report(channel, before.value, now, {**before.notes, **notes})
+                self._post.add(report, changed=False)
         elif part != "humidity" and topic == sensor.topic and not topic.endswith("/events/rpc"):
             wanted = ".".join(paths_of(sensor, part)[0])
             there = quoted(", ".join(data) if isinstance(data, dict) else data)
             self._unknown(sensor, part, f"{topic} has no {wanted}, only {there}. Check its path.")
 
-    def _known(
-        self,
-        channel: str,
-        value: Value,
-        notes: Mapping[str, object],
-        stamp: float | None,
-        retained: bool,
-    ) -> None:
-        before = self._post.latest.get(channel)
-        changed = before is None or before.value != value
-        stamp = stamp and min(stamp, time.time())
-        if retained and before and not changed and (stamp or 0) <= (before.stamp or time.time()):
-            return  # The message that we passed on before.
-        if before and changed and stamp and stamp <= (before.stamp or 0):
-            stamp = (before.stamp or 0) + 0.001  # Else listeners would drop it as out of order.
-        self._post.add(
-            Report(channel, value, time.monotonic(), notes, stamp=stamp), changed=changed
-        )
+    def _found_retained(self, sensor: Sensor, report: Report, stamp: float | None) -> None:
+        """It may be of any age, so it counts only where it adds to what we knew."""
+        before, now = self._post.latest.get(report.channel), time.time()
+        stamp = stamp and min(stamp, now)
+        if stamp and _too_old(sensor, stamp):
+            if before is None:
+                self._post.remember(replace(report, stamp=stamp))  # For `_expire` to find.
+        elif before is None:
+            self._post.add(replace(report, stamp=stamp))
+        elif stamp and stamp > (before.stamp or now):
+            self._post.add(replace(report, stamp=stamp))
+        elif before.value != report.value and _SILENT not in str(before.notes.get("reason")):
+            self._post.add(report)
 
     def _missed(self, sensor: Sensor, part: str, reason: str) -> None:
         channel = channel_of(sensor, part)
@@ -158,5 +166,15 @@ class Foreign:
             self._post.add(Report(channel, None, time.monotonic(), {"reason": reason}))
 
 
-def _presses(report: Report) -> object:
-    return report.notes.get("presses")
+def _too_old(sensor: Sensor, stamp: float) -> bool:
+    return time.time() - stamp > (sensor.silence_limit_s or math.inf)
+
+
+def _notes_in(data: Any) -> dict[str, object]:
+    notes: dict[str, object] = {}
+    battery, presses = follow(data, ("battery",)), follow(data, ("event_cnt",))
+    if isinstance(battery, int | float) and 0 <= battery <= 100:
+        notes["battery"] = battery
+    if isinstance(presses, int):
+        notes["presses"] = str(presses)
+    return notes

@@ -98,7 +98,6 @@ def _converted(sensor: Sensor, part: str, data: Any, label: str, raw: Any) -> Va
     amount, unit = _number(raw), unit_of(sensor, data, label)
     if sensor.kind == "current":
         amount = abs(amount) / {"ma": 1e3, "w": sensor.volts, "kw": sensor.volts / 1e3}.get(unit, 1)
-        amount = 0.0 if amount <= (sensor.noise_floor or 0) else amount
     elif part == "temperature" and unit == "f":
         amount = (amount - 32) / 1.8
     lowest, highest = _POSSIBLE[part]

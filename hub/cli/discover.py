@@ -1,0 +1,111 @@
+"""`nudgehub discover`: listens on the broker, and prints stanzas to paste into home.toml."""
+
+import json
+import re
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from contextlib import closing, suppress
+
+from hub.cli.printing import counted, plain, print_json
+from hub.home.folder import Folder
+from hub.home.model import Home
+from hub.home.problems import Mistake
+from hub.home.settings import RESERVED
+from hub.home.times import duration_text, read_duration
+from hub.services.bus import Bus
+from hub.services.finder import Finder, Found
+from hub.store.last_good import load_home
+
+ROOMS = ("kitchen", "bedroom", "bathroom", "living_room", "hall")
+_STATES = {"contact": ("closed", "open"), "motion": ("still", "moving")}
+
+
+def discover_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--for", dest="span", metavar="TIME", default="30 s", help="how long to listen (30 s)"
+    )
+
+
+def discover_command(args: Namespace, folder: Folder) -> int:
+    home, finder = load_home(folder), Finder()
+    seconds = read_duration(f"{args.span} s" if args.span.isdecimal() else args.span)
+    with closing(Bus(home.mqtt, ["#"], lambda m: finder.heard(m.topic, bytes(m.payload)))) as bus:
+        if not bus.wait_ready(10) and not bus.connected:
+            cause = bus.trouble or "no answer from the broker"
+            raise Mistake(f"There is {cause}. Start it, or correct [mqtt] in home.toml.")
+        print(
+            f"Listening for {duration_text(seconds)}. Open a door or press a button to make a "
+            "sensor speak; Ctrl-C ends early.",
+            file=sys.stderr,
+        )
+        deadline = time.monotonic() + seconds
+        with suppress(KeyboardInterrupt):
+            while (left_s := deadline - time.monotonic()) > 0:
+                bus.pump(left_s)
+    in_use = {(sensor.topic, sensor.kind) for sensor in home.sensors.values()}
+    heard = sorted(finder.found.values(), key=lambda found: (found.topic, found.kind))
+    new = _named([found for found in heard if (found.topic, found.kind) not in in_use], home)
+    for name, found in new.items():
+        if args.json:
+            print_json({"name": name, **_keys(name, found), "value": found.value})
+        else:
+            print(_stanza(name, found))
+    known = len(heard) - len(new)
+    summary = f"Found {counted(len(new), 'new sensor')}"
+    summary += f", and {known} already in home.toml." if known else "."
+    if new:
+        summary += f" Paste those that you want into {folder.settings}."
+    else:
+        summary += ' Tasmota reports only every 5 min, so try --for "6 min".'
+    print(summary, file=sys.stderr)
+    return 0
+
+
+def _named(sensors: list[Found], home: Home) -> dict[str, Found]:
+    taken = {*home.sensors, *home.flags, *RESERVED}
+    kinds = Counter(found.device for found in sensors)
+    named = {}
+    for found in sensors:
+        words = re.findall(r"[^\W_]+", found.device.lower())
+        if not words or words[0][0].isdigit():
+            words.insert(0, found.kind)
+        elif kinds[found.device] > 1:
+            words.append(found.kind)
+        name = stem = "_".join(words)[:56]
+        number = 1
+        while name in taken:
+            number += 1
+            name = f"{stem}_{number}"
+        taken.add(name)
+        named[name] = found
+    return named
+
+
+def _keys(name: str, found: Found) -> dict[str, str]:
+    room = next((room for room in ROOMS if room in name), None)
+    given = {
+        "kind": found.kind,
+        "room": room,
+        "topic": found.topic,
+        "preset": found.preset,
+        "path": found.path,
+    }
+    return {key: value for key, value in given.items() if value}
+
+
+def _stanza(name: str, found: Found) -> str:
+    if found.value is None or found.kind == "button":
+        now = ""
+    elif found.kind in _STATES:
+        now = f"  # now {_STATES[found.kind][bool(found.value)]}"
+    else:
+        now = f"  # now {found.value:g} {'A' if found.kind == 'current' else '°C'}"
+    lines = [f"[sensors.{name if name.isascii() else _text(name)}]{now}"]
+    lines += [f"{key} = {_text(value)}" for key, value in _keys(name, found).items()]
+    return "\n".join(lines) + "\n"
+
+
+def _text(value: str) -> str:
+    return json.dumps(plain(value), ensure_ascii=False)
