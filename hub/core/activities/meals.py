@@ -1,0 +1,193 @@
+"""Cooking is a spell of work in the kitchen. Eating is sitting down after it."""
+
+from hub.core.activities.activity import Activity, Setting
+from hub.core.activities.places import KITCHEN, LOUNGE, TABLE
+from hub.core.activities.whereabouts import NEVER, Memory, Plan
+from hub.core.appliances import HABITS
+from hub.home.times import rough_duration
+
+WORK_S = 90  # How long one sign of life in the kitchen counts as work.
+BREAK_S = 120  # Work this far apart belongs to two visits.
+SNACK_S = 90  # Work that made a meal, if the person then sits down to it.
+COOKING_S = 200  # Work that is cooking when a meal is due.
+CHORES_S = 270  # Otherwise it has to outlast the washing up.
+SURELY_S = 600  # Work that is cooking whatever speaks against it.
+FULL_S = 5400  # No meal is due this soon after the last.
+CLEARING_S = 300  # A visit this soon after a meal is to clear it away.
+MANY_CUPBOARDS = 3  # With this many contacts, nobody cooks without opening one.
+OUT_OF_KITCHEN_S = 150
+KITCHEN_STILL_S = 900
+UNWATCHED_S = 3600  # A pot that nobody comes back to is no longer being cooked.
+
+SERVE_S = 300  # From the last work in the kitchen to sitting down.
+SIT_S = {TABLE: 90, LOUNGE: 150, KITCHEN: 240}
+SIT_BY_POT_S = 300  # With the stove still on, it may only be a wait.
+LONGEST_MEAL_S = {TABLE: 5400, LOUNGE: 2700, KITCHEN: 2700}
+FIRST_BITES_S = 300  # Getting up this early in a meal is to fetch something.
+FETCH_S = 270
+OFF_TABLE_S = 90
+
+
+class Cooking(Activity):
+    name = "meal_preparation"
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self._meal: Memory = setting.memory.setdefault(Eating.name, {})
+        cookers = self._memory.get("cookers", ())
+        self._memory["cookers"] = [name for name in cookers if name in self._layout.cookers]
+
+    @property
+    def heating(self) -> bool:
+        return bool(self._memory["cookers"])
+
+    def seen(self, place: str, at: float) -> None:
+        super().seen(place, at)
+        visit = self._memory.get("visit")
+        if visit and self._where.place == KITCHEN:
+            visit["work_s"] += min(at - self._where.seen_at, WORK_S)
+        if place == KITCHEN:
+            self._work(at)
+
+    def opened(self, now: float) -> None:
+        self._work(now)["openings"] += 1
+
+    def cooker_on(self, name: str, now: float) -> None:
+        if name not in self._memory["cookers"]:
+            self._memory["cookers"].append(name)
+            visit = self._work(now)
+            visit.update(announced=True, heated=True)
+            if not self.active:
+                self.begin(now, KITCHEN, f"{name} turned on")
+
+    def cooker_off(self, name: str, now: float) -> None:
+        if name in self._memory["cookers"]:
+            self._memory["cookers"].remove(name)
+            if self.active:
+                # It is known to be off only a pause after it really was.
+                off_at = now - 2 * HABITS[self._layout.cookers[name]].pause_s
+                self._memory["visit"].update(ready_at=now, off_at=off_at)
+
+    def plan(self) -> Plan | None:
+        visit = self._memory.get("visit")
+        if not visit:
+            return None
+        if not self.active:
+            working = self._where.place == KITCHEN and not visit["announced"]
+            enough = working and visit["work_s"] >= self._needed_s(visit)
+            return Plan(visit["worked_at"], self._start) if enough else None
+        if self.heating:
+            due = visit["worked_at"] + UNWATCHED_S
+            return Plan(due, lambda now: self.end(now, "nobody came back to the kitchen"))
+        if self._where.place != KITCHEN and "ready_at" in visit:
+            due = _ready_at(visit) + OUT_OF_KITCHEN_S
+            return Plan(due, lambda now: self.end(now, "nothing is heating any more"))
+        return self._ending(OUT_OF_KITCHEN_S, KITCHEN_STILL_S)
+
+    def ready_at(self, place: str) -> float | None:
+        """When food was ready, if there is any that someone at `place` would be eating."""
+        visit = self._memory.get("visit")
+        if not visit or not self._collected(visit):
+            return None
+        made = visit["announced"] or (visit["work_s"] >= SNACK_S and not visit["clearing"])
+        if place == TABLE:
+            eaten = visit["announced"] or (made and self._opened(visit, 1))
+        elif self.heating:
+            eaten = False
+        elif place == LOUNGE:
+            # People go to the sofa after all kinds of things, so it takes more to be sure.
+            likely = made and visit["due"] and (visit["announced"] or visit["openings"] >= 2)
+            eaten = likely or visit["heated"] or visit["work_s"] >= SURELY_S
+        else:
+            # Staying on after the cooker is off, in a home with no table to go to.
+            return visit.get("ready_at") if TABLE not in self._layout.places else None
+        return _ready_at(visit) if eaten else None
+
+    def serve(self, now: float) -> None:
+        """A quick meal shows itself only when it is eaten, so its cooking is announced late."""
+        if not self._memory["visit"]["announced"]:
+            self._start(now)
+        self.drop(now, "the meal began")
+
+    def drop(self, now: float, why: str) -> None:
+        super().drop(now, why)
+        self._memory.pop("visit", None)
+
+    def _work(self, at: float) -> Memory:
+        """The visit to the kitchen that work at this time belongs to."""
+        visit: Memory | None = self._memory.get("visit")
+        if not visit or (not self.active and at - visit["worked_at"] > BREAK_S):
+            since_meal_s = 0 if "began_at" in self._meal else at - self._meal.get("ended_at", NEVER)
+            times, second = self._times, self._clock.second_of_day(at)
+            mealtime = any(w.holds(second) for w in (times.breakfast, times.lunch, times.dinner))
+            visit = self._memory["visit"] = {
+                "worked_at": at,
+                "work_s": 0.0,
+                "openings": 0,
+                "due": mealtime and since_meal_s > FULL_S,
+                "clearing": since_meal_s < CLEARING_S,
+                "heated": False,
+                "announced": False,
+            }
+        visit["worked_at"] = max(at, visit["worked_at"])
+        return visit
+
+    def _needed_s(self, visit: Memory) -> float:
+        if "began_at" in self._meal and self._meal["place"] == KITCHEN:
+            return float("inf")
+        if not self._opened(visit, 1):
+            return SURELY_S
+        return COOKING_S if visit["due"] and self._opened(visit, 2) else CHORES_S
+
+    def _opened(self, visit: Memory, times: int) -> bool:
+        """Whether cupboards were opened so often, or there are too few sensors to deny it."""
+        return len(self._layout.cupboards) < MANY_CUPBOARDS or visit["openings"] >= times
+
+    def _collected(self, visit: Memory) -> bool:
+        """Food that is forgotten in the microwave is not being eaten."""
+        seen = visit["worked_at"] >= visit.get("off_at", NEVER)
+        return bool(seen) or KITCHEN not in self._layout.places
+
+    def _start(self, now: float) -> None:
+        visit = self._memory["visit"]
+        visit["announced"] = True
+        why = f"busy in the kitchen for {rough_duration(visit['work_s'])}"
+        if openings := visit["openings"]:
+            why += f", with {openings} opening{'s' * (openings > 1)} of the fridge or a cupboard"
+        self.begin(now, KITCHEN, why)
+
+
+def _ready_at(visit: Memory) -> float:
+    return float(max(visit["worked_at"], visit.get("ready_at", NEVER)))
+
+
+class Eating(Activity):
+    name = "eating"
+
+    def __init__(self, setting: Setting, cooking: Cooking) -> None:
+        super().__init__(setting)
+        self._cooking = cooking
+
+    def plan(self) -> Plan | None:
+        if self.place:
+            return self._last_bite(LONGEST_MEAL_S[self.place])
+        place, came_at = self._where.place, self._where.came_at
+        if place is None or place not in SIT_S:
+            return None
+        ready_at = self._cooking.ready_at(place)
+        if ready_at is None or came_at - ready_at > SERVE_S:
+            return None
+        sit_s = SIT_BY_POT_S if self._cooking.heating else SIT_S[place]
+        return Plan(max(came_at, ready_at) + sit_s, self._start)
+
+    def _last_bite(self, longest_s: float) -> Plan:
+        began_at = self.began_at
+        fetching = self._memory.get("left_at", began_at) - began_at < FIRST_BITES_S
+        ending = self._ending(FETCH_S if fetching else OFF_TABLE_S, longest_s)
+        if ending.due < began_at + longest_s:
+            return ending
+        return Plan(began_at + longest_s, lambda now: self.end(now, "few meals last longer"))
+
+    def _start(self, now: float) -> None:
+        self._cooking.serve(now)
+        self.begin(now, str(self._where.place), f"{self._stay(now)}, after cooking")

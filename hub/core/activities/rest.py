@@ -1,0 +1,151 @@
+"""Sleeping, getting up for the day, and relaxing."""
+
+from hub.core.activities.activity import Activity, Setting
+from hub.core.activities.places import BATHROOM, BEDROOM, KITCHEN, LOUNGE, TABLE
+from hub.core.activities.whereabouts import NEVER, Memory, Plan
+from hub.home.model import HOUR
+from hub.home.times import DAY_S, Window, rough_duration
+
+IN_BED_S = 200
+STILL_S = 75  # Stillness that is sleep at night, in bed, straight from the bathroom.
+DOUBTFUL_STILL_S = 600  # At night otherwise.
+NAP_STILL_S = 2700  # By day.
+FROM_BATHROOM_S = 300
+OUT_OF_BED_S = 210  # A shorter trip does not end the sleep.
+BACK_TO_BED_S = 900  # Coming back this soon is still the night, whatever the clock says,
+DRESSING_S = 150  # unless they then move about for this long.
+RESTLESS_S = 600  # Nobody keeps moving for this long in their sleep.
+LONGEST_STILL_S = 16 * HOUR
+
+UP_S = 300  # After the sleep has ended, for someone in the kitchen or the living room.
+UP_NEAR_BED_S = 900  # For someone who may yet go back to bed.
+EARLY_S = 3 * HOUR  # Rising this long before the morning counts, for those who stay up.
+
+SETTLE_S = 240
+OUT_OF_LOUNGE_S = 240
+LOUNGE_STILL_S = 4 * HOUR
+
+
+class Sleeping(Activity):
+    name = "sleeping"
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self.waking = Waking(setting)
+        dusk, dawn = self._times.bedtime - HOUR, self._times.wake_up.start + HOUR
+        self._night = Window(dusk % DAY_S, dawn % DAY_S)
+
+    def seen(self, place: str, at: float) -> None:
+        super().seen(place, at)
+        if place == BEDROOM:
+            self._memory["night"] = self._night.holds(self._clock.second_of_day(at))
+        elif place == BATHROOM:
+            self._memory["bathroom_at"] = at
+
+    def end(self, now: float, why: str) -> None:
+        if self.active and self._where.place:
+            self.waking.rose(now, self.began_at)
+        super().end(now, why)
+
+    def plan(self) -> Plan | None:
+        where = self._where
+        if self.active:
+            moved = where.place == BEDROOM and where.seen_at > self.began_at
+            if moved and where.busy_s >= RESTLESS_S:
+                return Plan(where.seen_at, lambda now: self.end(now, "busy in the bedroom"))
+            return self._ending(OUT_OF_BED_S, LONGEST_STILL_S)
+        if where.place != BEDROOM:
+            return None
+        due = max(where.came_at + IN_BED_S, where.seen_at + self._stillness_s())
+        return Plan(where.still_until(due), self._start)
+
+    def _stillness_s(self) -> float:
+        where, layout = self._where, self._layout
+        dressing = not layout.beds and where.seen_at - where.came_at > DRESSING_S
+        back_to_bed = 0 <= where.came_at - self.ended_at <= BACK_TO_BED_S and not dressing
+        if not (self._memory["night"] or back_to_bed):
+            return NAP_STILL_S
+        washed = where.came_at - self._memory.get("bathroom_at", NEVER) < FROM_BATHROOM_S
+        if where.came_to_bed and (washed or BATHROOM not in layout.places):
+            return STILL_S
+        return DOUBTFUL_STILL_S
+
+    def _start(self, now: float) -> None:
+        self.waking.cancel()
+        still = rough_duration(now - self._where.seen_at)
+        self.begin(now, BEDROOM, f"{self._stay(now)}, and still for {still}")
+
+
+class Waking:
+    """Says once a morning that the person has got up and stayed up."""
+
+    name = "waking"
+
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self._memory: Memory = setting.memory.setdefault(self.name, {})
+
+    def rose(self, now: float, asleep_at: float) -> None:
+        morning = self._setting.times.wake_up
+        length_s = (morning.end - morning.start) % DAY_S
+        since_s = (self._setting.clock.second_of_day(now) - morning.start) % DAY_S
+        if since_s >= DAY_S - EARLY_S and since_s >= length_s:
+            since_s -= DAY_S
+        morning_at = now - since_s
+        nap = asleep_at > morning_at + length_s
+        if not nap and self._memory.get("woke_at", NEVER) < morning_at:
+            self._memory.update(rose_at=now, wait_s=max(0, -since_s))
+
+    def cancel(self) -> None:
+        self._memory.pop("rose_at", None)
+
+    def went_out(self, now: float) -> None:
+        if "rose_at" in self._memory and now >= self._memory["rose_at"] + self._memory["wait_s"]:
+            self._announce(now)
+        self.cancel()
+
+    def plan(self) -> Plan | None:
+        where = self._setting.where
+        if "rose_at" not in self._memory or where.place is None:
+            return None
+        rose_at, wait_s = self._memory["rose_at"], self._memory["wait_s"]
+        if where.place in (KITCHEN, TABLE, LOUNGE):
+            due = max(rose_at + max(UP_S, wait_s), where.came_at + 60)
+            # Someone who moved to the sofa in the night may be asleep on it.
+            return Plan(due, self._announce) if where.seen_at > due - UP_NEAR_BED_S else None
+        if where.place == BEDROOM:
+            up = where.busy_s >= RESTLESS_S and where.seen_at >= rose_at + wait_s
+        else:
+            up = where.seen_at >= rose_at + max(UP_NEAR_BED_S, wait_s)
+        return Plan(where.seen_at, self._announce) if up else None
+
+    def evidence(self, now: float) -> str:
+        if "woke_at" not in self._memory:
+            return "not seen yet"
+        ago = rough_duration(max(0, now - self._memory["woke_at"]))
+        return f"{ago} ago: got out of bed and stayed up"
+
+    def _announce(self, now: float) -> None:
+        self.cancel()
+        self._memory["woke_at"] = now
+        self._setting.events.append((self.name, "start"))
+
+
+class Relaxing(Activity):
+    name = "relaxing"
+
+    def __init__(self, setting: Setting, eating: Activity) -> None:
+        super().__init__(setting)
+        self._eating = eating
+
+    def plan(self) -> Plan | None:
+        if self._eating.active:
+            if self.active:
+                return Plan(self.began_at, lambda now: self.end(now, "a meal began"))
+            return None
+        if self.active:
+            return self._ending(OUT_OF_LOUNGE_S, LOUNGE_STILL_S)
+        if self._where.place != LOUNGE:
+            return None
+        due = self._where.came_at + SETTLE_S
+        return Plan(due, lambda now: self.begin(now, LOUNGE, self._stay(now)))
