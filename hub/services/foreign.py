@@ -143,9 +143,7 @@ class Foreign:
         if stamp and _too_old(sensor, stamp):
             if before is None:
                 self._post.remember(replace(report, stamp=stamp))  # For `_expire` to find.
-        elif before is None:
-            self._post.add(replace(report, stamp=stamp))
-        elif stamp and stamp > (before.stamp or now):
+        elif before is None or (stamp and stamp > (before.stamp or now)):
             self._post.add(replace(report, stamp=stamp))
         elif before.value != report.value and _SILENT not in str(before.notes.get("reason")):
             self._post.add(report)
