@@ -74,7 +74,8 @@ class Recogniser:
         self._presence.doubt(now)
         if gap_s > SHORT_GAP_S:
             self._presence.forget()
-            self._memory["open"].clear()
+            # What was shut in the gap was not shut just now.
+            self._memory["open"] = {n: v for n, v in self._memory["open"].items() if not v}
             self._memory["gap"] = {"over_at": now, "length_s": gap_s}
         self._plan = self._first_plan()
 

@@ -18,7 +18,7 @@ RESTLESS_S = 600  # Nobody keeps moving for this long in their sleep.
 LONGEST_STILL_S = 16 * HOUR
 
 UP_S = 300  # After the sleep has ended, for someone in the kitchen or the living room.
-UP_NEAR_BED_S = 900  # For someone who may yet go back to bed.
+UP_NEAR_BED_S = 600  # For someone who may yet go back to bed.
 EARLY_S = 3 * HOUR  # Rising this long before the morning counts, for those who stay up.
 
 SETTLE_S = 240
