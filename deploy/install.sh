@@ -136,21 +136,25 @@ system_files() { # RELEASE. Prints each file's source and, after a tab, its plac
 }
 
 remove_system_files() { # RELEASE [RELEASE whose files stay]
-    comm -23 <(system_files "$1" | cut -f2 | sort) \
-        <([ -z "${2:-}" ] || system_files "$2" | cut -f2 | sort) | xargs -r rm -f
+    local from to staying=
+    [ -z "${2:-}" ] || staying=$(system_files "$2" | cut -f2)
+    while IFS=$'\t' read -r from to; do
+        # One that differs from ours is someone else's.
+        if cmp -s "$from" "$to" && ! grep -qxF "$to" <<<"$staying"; then rm "$to"; fi
+    done < <(system_files "$1")
 }
 
 copy_system_files() { # RELEASE. Restarts what the changed ones belong to.
     local from to changed=
     while IFS=$'\t' read -r from to; do
         if [[ $to == */mosquitto* ]] && has_own_broker; then
-            rm -f "$to"
+            ! cmp -s "$from" "$to" || rm "$to"
         elif ! cmp -s "$from" "$to"; then
             install -D -m 644 "$from" "$to"
             changed+=" $to"
         fi
     done < <(system_files "$1")
-    systemctl --quiet --no-reload enable nudgehub.target nudgehub-{card,lan}.service mosquitto.service
+    systemctl --quiet --no-reload enable nudgehub.target nudgehub-{card,lan}.service
     booted || return 0
     if [[ $changed == *system.conf.d* ]]; then systemctl daemon-reexec; else systemctl daemon-reload; fi
     [[ $changed != *journald* ]] || systemctl restart systemd-journald
@@ -195,10 +199,13 @@ start_hub() {
     return 1
 }
 
-set_up_home() { # RELEASE
+set_up_home() { # NEW OLD
     "$1/bin/python" -m hub.upkeep.card "$BOOT"
     [ -z "$settings" ] || "$1/bin/python" -m hub.upkeep.card "$settings"
-    [ -e "$HOME_FOLDER/home.toml" ] || as_hub "$1/bin/nudgehub" --home "$HOME_FOLDER" init
+    # This keeps a home.toml that is there, and adds starter rules only where there are no rules.
+    if [ ! -e "$NODE_FILE" ] && { [ -z "$2" ] || [ ! -e "$HOME_FOLDER/home.toml" ]; }; then
+        as_hub "$1/bin/nudgehub" --home "$HOME_FOLDER" init --json >/dev/null || true
+    fi
 }
 
 upgrade() { # NEW OLD
@@ -252,7 +259,7 @@ install_hub() {
         touch "$new/checked"
     fi
 
-    set_up_home "$new"
+    set_up_home "$new" "$old"
     "$new/bin/python" -m hub.upkeep.firmware "$BOOT"
     say "Starting"
     if [ -n "$old" ] && [ "$old" != "$new" ]; then

@@ -101,7 +101,9 @@ def first_boot_installs_with_no_network(pi):
     all_is_well(pi)
     expect(not pi.ssh("ip -4 route show default"), "the machine has a route out")
     expect(pi.ssh("cat /etc/nudgehub/home.toml") == HOME.strip(), "home.toml was not taken up")
-    pi.ssh("test ! -e /boot/firmware/home.toml && getent hosts $(hostname).local")
+    pi.ssh("test ! -e /boot/firmware/home.toml && getent ahostsv4 $(hostname).local")
+    # The starter rules must be there, and must not speak into what follows.
+    pi.ssh("rm /etc/nudgehub/rules/*")
     return f"no failed unit; the greeting was {pi.listen():.1f} s of voice"
 
 

@@ -56,6 +56,7 @@ def write_backup(folder: Folder, target: Path) -> list[str]:
         draft.touch(0o600)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr(MANIFEST, json.dumps(facts))
+            # By name the blackboard's journal comes before its snapshot, so it cannot be the newer.
             for name, path in files_of(folder).items():
                 with contextlib.suppress(FileNotFoundError):  # The hub has just finished with it.
                     archive.write(_still_copy(path, Path(scratch)), name)

@@ -1,5 +1,6 @@
 """The doctor's checks of the hub: its files, broker, services, sensors and speakers."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +12,7 @@ from hub.home.sensors import MAIN_NODE, Sensor
 from hub.outputs.speaker import Speaker
 from hub.outputs.voice import Voice
 from hub.services import topics
-from hub.services.bus import Bus, Message, json_object
+from hub.services.client import Client
 from hub.services.wired import probe_wiring
 from hub.store.rulebook import open_book
 from hub.upkeep import programs
@@ -19,37 +20,30 @@ from hub.upkeep.card import BOOT, REPORT, dropped_on
 from hub.upkeep.findings import Finding
 from hub.upkeep.units import SERVICES, TARGET
 
-MAX_VIEW_BYTES = 16 * 1024 * 1024
-
 
 @dataclass
 class Heard:
-    """What the broker holds for us, or why it could not be asked."""
+    """What the running hub says, or why it could not be asked."""
 
     trouble: str | None = None
     statuses: dict[str, str] = field(default_factory=dict)
     view: dict[str, Any] = field(default_factory=dict)
 
-    def note(self, message: Message) -> None:
-        if message.topic == topics.VIEW:
-            self.view = json_object(message.payload, MAX_VIEW_BYTES)
-        else:
-            self.statuses[message.topic.removeprefix(topics.STATUS)] = message.payload.decode()
-
-    def online(self, service: str, node: str = MAIN_NODE) -> bool:
+    def online(self, service: str, node: str) -> bool:
         return self.statuses.get(topics.service_name(service, node)) == "online"
 
 
-def ask_broker(home: Home) -> Heard:
-    heard = Heard()
+def ask_hub(home: Home) -> Heard:
     try:
-        bus = Bus(home.mqtt, [topics.STATUS + "+", topics.VIEW], heard.note)
+        client = Client(home)
     except Mistake as mistake:
         return Heard(str(mistake).rstrip("."))
-    if not bus.wait_ready(10):
-        heard.trouble = bus.trouble or f"{home.mqtt.host}:{home.mqtt.port} does not answer as MQTT"
-    bus.close()
-    return heard
+    with contextlib.closing(client):
+        if not client.bus.wait_ready(10):
+            address = f"{home.mqtt.host}:{home.mqtt.port}"
+            return Heard(client.bus.trouble or f"{address} does not answer as a broker")
+        view = (client.ask({"do": "view"}) or {}).get("view", {})
+        return Heard(None, client.services | ({} if view else {"evaluator": "silent"}), view)
 
 
 def check_files(folder: Folder, *, appliance: bool) -> Iterator[Finding]:
@@ -103,13 +97,13 @@ def check_services(home: Home, heard: Heard, node: str, *, appliance: bool) -> I
             remedy = f"Check the power and Wi-Fi of the board {board}, and run the doctor there."
         else:
             remedy = "Start it with `nudgehub run`."
-        yield Finding(check, "fail", "it is not running.", remedy)
+        yield Finding(check, "fail", "it is not running, or does not answer.", remedy)
 
 
 def check_sensors(home: Home, heard: Heard, node: str) -> Iterator[Finding]:
     """A sensor that reads is well, whatever the wiring seems; it may be a simulated one."""
     faults = {found.sensor: found.text for found in probe_wiring(home, node) if not found.ok}
-    rows = heard.view.get("sensors", []) if heard.online("evaluator") else []
+    rows = heard.view.get("sensors", [])
     for sensor in home.sensors.values():
         check = f"sensor {sensor.name}"
         parts = [row for row in rows if row["name"].partition(".")[0] == sensor.name]
@@ -129,11 +123,11 @@ def check_sensors(home: Home, heard: Heard, node: str) -> Iterator[Finding]:
 
 def check_hub_problems(heard: Heard) -> Iterator[Finding]:
     """What only the running hub knows, such as a rule set aside or state that was damaged."""
-    if heard.online("evaluator"):
-        dead = tuple(f"{row['name']} " for row in heard.view.get("sensors", []))
-        for problem in heard.view.get("problems", []):
-            if not problem.startswith(dead):
-                yield Finding("hub", "warn", problem)
+    told = {row["reason"].rstrip(".") for row in heard.view.get("sensors", []) if row["reason"]}
+    for problem in heard.view.get("problems", []):
+        about_a_file = problem.startswith(("home.toml:", "rules/"))
+        if not about_a_file and not any(reason in problem for reason in told):
+            yield Finding("hub", "warn", problem)
 
 
 def check_audio(folder: Folder, home: Home, node: str) -> Iterator[Finding]:

@@ -1,0 +1,66 @@
+"""`nudgehub doctor`."""
+
+import json
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
+
+from hub.home.folder import APPLIANCE_HOME, Folder
+from hub.home.problems import Mistake
+from hub.home.sensors import MAIN_NODE
+from hub.home.settings import read_home
+from hub.store.last_good import load_home
+from hub.upkeep import hub_checks, machine_checks, units
+from hub.upkeep.card import this_node
+from hub.upkeep.findings import Finding
+
+LABELS = {"ok": "ok", "skip": "-", "warn": "WARN", "fail": "FAIL"}
+
+
+def doctor_command(args: Namespace, folder: Folder) -> int:
+    findings = []
+    for finding in _examine(folder):
+        findings.append(finding)
+        if not args.json:
+            print(f"{LABELS[finding.status]:4}  {finding.check}: {finding.text}", flush=True)
+            if finding.remedy:
+                print(f"      → {finding.remedy}")
+    failed, warned = (sum(f.status == status for f in findings) for status in ("fail", "warn"))
+    if args.json:
+        checks = [finding._asdict() for finding in findings]
+        print(json.dumps({"ok": not failed, "checks": checks}, ensure_ascii=False))
+    else:
+        print(f"\n{failed} to mend, {warned} to look at." if failed or warned else "\nAll is well.")
+    return 1 if failed else 0
+
+
+def _examine(folder: Folder) -> Iterator[Finding]:
+    """The doctor is called when things are broken, so no check's trouble stops the next."""
+    appliance = folder.root == APPLIANCE_HOME and units.installed()
+    node = (appliance and this_node()) or MAIN_NODE
+    try:
+        home = load_home(folder)
+    except (Mistake, OSError):
+        home, _ = read_home("")  # The check of the files says why.
+    heard = hub_checks.ask_hub(home)
+    checks: dict[str, Callable[[], Iterable[Finding]]] = {
+        "permissions": lambda: [machine_checks.check_permissions(folder, appliance=appliance)],
+        "files": lambda: hub_checks.check_files(folder, appliance=appliance),
+        "disk": lambda: [machine_checks.check_disk(folder)],
+        "clock": lambda: [machine_checks.check_clock(home, datetime.now(UTC))],
+        "power": lambda: [machine_checks.check_power()],
+        "broker": lambda: [hub_checks.check_broker(home, heard, appliance=appliance)],
+        "services": lambda: hub_checks.check_services(home, heard, node, appliance=appliance),
+        "pins": lambda: machine_checks.check_buses(home, node),
+        "sensors": lambda: hub_checks.check_sensors(home, heard, node),
+        "audio": lambda: hub_checks.check_audio(folder, home, node),
+        "hub": lambda: hub_checks.check_hub_problems(heard),
+    }
+    for name, check in checks.items():
+        try:
+            yield from check()
+        except Mistake as mistake:
+            yield Finding(name, "fail", str(mistake))
+        except (OSError, LookupError, TypeError, ValueError) as error:
+            remedy = "Mend what failed above, and run this again."
+            yield Finding(name, "fail", f"it could not be checked: {error}.", remedy)
