@@ -107,5 +107,6 @@ def _run(command: str | None, words: list[str]) -> int:
         declare(parser)
     at = next(i for i, w in enumerate(words) if w == command and words[i - 1 : i] != ["--home"])
     args = parser.parse_args(words[:at] + words[at + 1 :])
+    args.command = command
     run = getattr(module, f"{command}_command")
     return int(run(args, Folder.find(args.home)))

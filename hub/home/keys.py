@@ -6,9 +6,9 @@ A reader takes what the user wrote and returns the clean value, or raises Mistak
 import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import MISSING, field, fields
+from dataclasses import field, fields
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from hub.home.document import Document, KeyPath
 from hub.home.problems import Mistake, nearest, quoted
@@ -30,20 +30,29 @@ def readers(table: type) -> dict[str, Reader[Any]]:
 
 
 def read_table(
-    table: type[T], given: object, document: Document, path: KeyPath, /, **fixed: Any
+    table: type[T],
+    given: object,
+    document: Document,
+    path: KeyPath,
+    own: dict[str, Any] | None = None,
+    /,
+    **inner: Any,
 ) -> T:
-    """Build `table` from `given`. Mistakes go to the document, and their keys keep the default."""
+    """Build `table` from `given`. Mistakes go to the document, and their keys keep the default.
+
+    `own` are fields that users do not set; `inner` are tables that the caller has read already.
+    """
     if not isinstance(given, dict):
         document.complain(path, "this must be a table of keys, such as { key = value }.")
         given = {}
-    known = readers(table)
-    values = dict(fixed)
+    known = readers(cast(type, table))
+    values = inner | (own or {})
     for name, value in given.items():
-        if name in fixed:
+        if name in inner:
             continue
         if name not in known:
-            choices = [*known, *(n for n in fixed if n != "name")]
-            document.complain((*path, name), f"there is no such key. {nearest(name, choices)}")
+            remedy = nearest(name, [*known, *inner])
+            document.complain((*path, name), f"there is no such key. {remedy}")
             continue
         try:
             if value is not None:  # JSON's null means "not set".
@@ -51,10 +60,6 @@ def read_table(
         except Mistake as mistake:
             document.complain((*path, name), str(mistake))
     return table(**values)
-
-
-def defaults(table: type) -> dict[str, Any]:
-    return {f.name: f.default for f in fields(table) if f.default is not MISSING}
 
 
 def text(value: object) -> str:

@@ -74,7 +74,7 @@ def _named(table: type[T], section: str, document: Document) -> dict[str, T]:
             continue
         if section == "outputs" and name in BUILT_IN and isinstance(values, dict):
             values = {"kind": name} | values
-        found[name] = keys.read_table(table, values, document, path, name=name)
+        found[name] = keys.read_table(table, values, document, path, {"name": name})
         if isinstance(values, dict) and values.get("kind") is None:
             example = "contact" if section == "sensors" else "webhook"
             document.complain(path, f'it has no kind. Add one, like kind = "{example}".')

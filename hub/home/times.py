@@ -118,7 +118,7 @@ def read_date(value: object) -> date:
 
 
 def instant(day: date, second: float, zone: tzinfo) -> float:
-    """When a day's clock shows `second`: the first time if it does twice, the gap's end if never."""
+    """When a day's clock shows `second`: the first time of two, or the end of a gap."""
     wall = datetime.combine(day, time()) + timedelta(seconds=second)
     while True:
         stamp = wall.replace(tzinfo=zone).timestamp()

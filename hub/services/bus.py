@@ -31,7 +31,7 @@ RETRY_S = 0.5
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
-def json_object(payload: bytes, limit: int = MAX_PAYLOAD_BYTES) -> dict[str, Any]:
+def json_object(payload: bytes | bytearray, limit: int = MAX_PAYLOAD_BYTES) -> dict[str, Any]:
     if len(payload) > limit:
         raise Mistake(f"it is over {limit // 1024} KiB")
     try:
@@ -100,6 +100,15 @@ class Bus:
             payload = _encode(payload)
         data = payload.encode(errors="replace") if isinstance(payload, str) else payload
         return self._client.publish(topic, data, qos, retain).rc != mqtt.MQTT_ERR_QUEUE_SIZE
+
+    def resubscribe(self, subscriptions: Sequence[str]) -> None:
+        """`on_ready` is called again once what they retain has come."""
+        dropped = [topic for topic in self._subscriptions if topic not in subscriptions]
+        self._subscriptions = subscriptions
+        if self.connected:
+            if dropped:
+                self._client.unsubscribe(dropped)
+            self._subscribe()
 
     def acknowledge(self, message: Message) -> None:
         self._client.ack(message.mid, message.qos)
@@ -197,7 +206,10 @@ class Bus:
         if self.trouble and self.service:
             log.info("%s: the broker is there", self.service)
         self.connected, self.trouble = True, None
-        client.subscribe([(topic, 1) for topic in (*self._subscriptions, self._sync_topic)])
+        self._subscribe()
+
+    def _subscribe(self) -> None:
+        self._client.subscribe([(topic, 1) for topic in (*self._subscriptions, self._sync_topic)])
         self._sync()
 
     def _sync(self) -> None:

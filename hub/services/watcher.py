@@ -1,5 +1,6 @@
 """Notices saved files. It polls, since that sees every way of saving on every file system."""
 
+import contextlib
 import os
 import threading
 from collections.abc import Callable
@@ -37,10 +38,8 @@ class Watcher:
         paths = [str(self._folder.settings)]
         if self._rules:
             rules = str(self._folder.rules)
-            try:
+            with contextlib.suppress(OSError):  # Loading reports it.
                 paths += [f"{rules}/{name}" for name in os.listdir(rules) if is_rule_part(name)]
-            except OSError:
-                pass  # Loading reports it.
         digest = 0
         for path in paths:
             try:

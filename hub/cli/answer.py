@@ -1,0 +1,55 @@
+"""The commands that tell a running hub something: done, snooze, pause, resume, quiet and flag."""
+
+from argparse import ArgumentParser, Namespace
+
+from hub.cli.printing import plain, print_json
+from hub.home.folder import Folder
+from hub.home.problems import Mistake
+from hub.services import client
+
+
+def done_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("rule", nargs="?", help="default: the one that spoke last")
+
+
+def snooze_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("rule")
+    _length_arguments(parser, "default: 10 min")
+
+
+def pause_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("rule")
+
+
+def quiet_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("on", choices=("on", "off"))
+    _length_arguments(parser, "default: until switched again")
+
+
+def flag_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("flag")
+    parser.add_argument("on", choices=("on", "off"))
+
+
+def _length_arguments(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument("length", nargs="*", metavar="DURATION", help=default)
+    parser.add_argument("--for", dest="for_", metavar="DURATION", help="the same")
+
+
+def _tell(args: Namespace, folder: Folder) -> int:
+    given = vars(args)
+    length = given.get("for_") or " ".join(given.get("length", ())).removeprefix("for ")
+    payload = {name: given[name] for name in ("rule", "flag", "on") if given.get(name)}
+    reply = client.command(folder, payload | {"do": args.command, "for": length or None})
+    if args.json:
+        print_json(reply)
+    elif reply["ok"]:
+        print(plain(reply["text"]))
+    if not reply["ok"]:
+        raise Mistake(plain(reply["text"]))
+    return 0
+
+
+resume_arguments = pause_arguments
+done_command = snooze_command = pause_command = resume_command = _tell
+quiet_command = flag_command = _tell

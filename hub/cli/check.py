@@ -1,0 +1,116 @@
+"""`nudgehub check` and `nudgehub test`."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from hub.cli.printing import counted, plain, print_json
+from hub.core.activities import undetectable
+from hub.core.rule_tests import read_test, run_test
+from hub.home.document import Document
+from hub.home.folder import Folder
+from hub.home.problems import Mistake, Problem
+from hub.home.rule_files import find_rule, rule_name
+from hub.home.settings import read_home
+from hub.store.rulebook import book_of_files
+from hub.triggers.book import Book
+from hub.triggers.compile import activities_needed
+
+
+def check_command(args: Namespace, folder: Folder) -> int:
+    book = _as_saved(folder)
+    blind = undetectable(book.home)
+    problems = [*book.problems, *_test_mistakes(book), *_warnings(book, blind)]
+    problems.sort(key=lambda p: (p.warning, p.file != "home.toml", p.file, p.line or 0))
+    mistakes = sum(not problem.warning for problem in problems)
+    if args.json:
+        found = [asdict(problem) for problem in problems]
+        print_json(
+            {"ok": not mistakes, "rules": len(book.rules), "problems": found, "undetectable": blind}
+        )
+        return 1 if mistakes else 0
+    for problem in problems:
+        print(plain(problem), file=sys.stderr)
+    if mistakes:
+        print(f"{counted(mistakes, 'mistake')} in {folder.root}.", file=sys.stderr)
+        return 1
+    for activity, remedy in blind.items():
+        print(f"note: {activity} cannot be detected here; {remedy.rstrip('.')} would help.")
+    sensors, rules = counted(len(book.home.sensors), "sensor"), counted(len(book.rules), "rule")
+    print(f"No mistakes: {sensors} and {rules} in {folder.root}.")
+    return 0
+
+
+def _as_saved(folder: Folder) -> Book:
+    """The files as they are now, with no last good version standing in."""
+    text = folder.settings_text()
+    home, problems = read_home(text)
+    if not Document("home.toml", text).readable:  # Every rule would be blamed for its sensors.
+        return Book(home, problems=problems)
+    return book_of_files(folder, home, problems)
+
+
+def _test_mistakes(book: Book) -> Iterator[Problem]:
+    """Only warnings, since a rule runs whatever its tests say."""
+    for rule in book.rules.values():
+        for test in rule.test:
+            try:
+                read_test(test, book.home)
+            except Mistake as mistake:
+                yield Problem(f"rules/{rule.file}", test.line, f"test: {mistake}", warning=True)
+
+
+def _warnings(book: Book, blind: dict[str, str]) -> Iterator[Problem]:
+    for rule in book.rules.values():
+        for path, tree in rule.sentences():
+            for activity in sorted(activities_needed(tree, book.home) & blind.keys()):
+                file, text, _ = book.texts["rules"][rule.name]
+                document = Document(f"rules/{file}", text)
+                help_text = f"{blind[activity].rstrip('.')} would help."
+                cause = f"it depends on {activity}, which this home's sensors cannot detect"
+                document.complain(path, f"{cause}; {help_text}", warning=True)
+                yield from document.problems
+
+
+def test_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("rules", nargs="*", metavar="RULE", help="default: all")
+
+
+def test_command(args: Namespace, folder: Folder) -> int:
+    book = _as_saved(folder)
+    files = {f"rules/{find_rule(folder, name).name}" for name in args.rules}
+    results = [
+        {"rule": rule_name(p.file.removeprefix("rules/")), "test": "loads", "fault": str(p)}
+        for p in book.problems
+        if not p.warning and (not files or p.file in {"home.toml", *files})
+    ]
+    for rule in book.rules.values():
+        for number, test in enumerate(
+            rule.test if not files or f"rules/{rule.file}" in files else (), 1
+        ):
+            try:
+                fault = run_test(rule, test, book.home)
+            except Mistake as mistake:
+                fault = str(mistake)
+            place = f"rules/{rule.file}:{test.line}"
+            name = test.name or f"test {number}"
+            results.append(
+                {"rule": rule.name, "test": name, "fault": (fault and f"{place}: {fault}") or ""}
+            )
+    failed = sum(bool(result["fault"]) for result in results)
+    if args.json:
+        print_json(
+            {"ok": not failed, "passed": len(results) - failed, "failed": failed, "tests": results}
+        )
+        return 1 if failed else 0
+    for result in results:
+        print(plain(f"{'FAIL' if result['fault'] else 'ok  '}  {result['rule']}: {result['test']}"))
+        if result["fault"]:
+            print(f"      {plain(result['fault'])}")
+    print(
+        f"{len(results) - failed} passed, {failed} failed"
+        if results
+        else "There are no [[test]] tables."
+    )
+    return 1 if failed else 0

@@ -1,0 +1,89 @@
+"""`nudgehub edit`."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from hub.home.folder import Folder, write_whole
+from hub.home.problems import Mistake, Problem
+from hub.home.rule_files import RULE_NAME, find_rule, rule_name
+from hub.store.last_good import load_home
+from hub.store.rulebook import from_texts, read_rule_texts
+
+NEW_RULE = b"""\
+say = "The door is open."
+when = "front_door is open for 10 min"
+# priority = "medium"   # low, medium or high
+# repeat = "5 min"
+# until = "front_door closes"
+"""
+
+
+def edit_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("rule", help="a rule's name; a new name starts a new rule")
+
+
+def edit_command(args: Namespace, folder: Folder) -> int:
+    path = _path(folder, args.rule)
+    original = path.read_bytes() if path.exists() else None
+    draft = Path(tempfile.mkdtemp(prefix="nudgehub-")) / path.name
+    draft.write_bytes(NEW_RULE if original is None else original)
+    while True:
+        finished = _run_editor(draft)
+        edited = draft.read_bytes() if draft.exists() else b""
+        if edited == (NEW_RULE if original is None else original):
+            shutil.rmtree(draft.parent)
+            print("Nothing was changed.")
+            return 0
+        problems = _problems(draft, folder)
+        print("".join(f"{problem}\n" for problem in problems), end="", file=sys.stderr)
+        if finished and all(problem.warning for problem in problems):
+            break
+        if not (finished and sys.stdin.isatty() and _again()):
+            raise Mistake(f"The rule was not changed. Your edit is kept in {draft}.")
+    if (path.read_bytes() if path.exists() else None) != original:
+        raise Mistake(f"{path} was changed meanwhile, so it is left alone. Yours is in {draft}.")
+    write_whole(path, edited)
+    shutil.rmtree(draft.parent)
+    print(f"Saved {path}.")
+    return 0
+
+
+def _path(folder: Folder, name: str) -> Path:
+    load_home(folder)
+    try:
+        return find_rule(folder, name)
+    except Mistake as mistake:
+        if not RULE_NAME.fullmatch(name):
+            raise
+        print(f"{mistake} Starting a new rule; leave it as it is to make none.", file=sys.stderr)
+        return folder.rules / f"{name.removesuffix('.toml')}.toml"
+
+
+def _run_editor(draft: Path) -> bool:
+    installed = next(filter(shutil.which, ("editor", "nano", "vi")), "vi")
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or installed
+    try:
+        return subprocess.call([*shlex.split(editor), str(draft)]) == 0
+    except (OSError, ValueError):
+        raise Mistake(f"The editor {editor} cannot be started. Set EDITOR to another.") from None
+
+
+def _problems(draft: Path, folder: Folder) -> list[Problem]:
+    try:
+        texts = read_rule_texts(draft.parent, draft.name, folder.rules)
+    except Mistake as mistake:
+        return [Problem(draft.name, None, str(mistake))]
+    return from_texts(rule_name(draft.name), texts, load_home(folder))[1]
+
+
+def _again() -> bool:
+    try:
+        return not input("Edit it again? [Y/n] ").strip().lower().startswith("n")
+    except (EOFError, KeyboardInterrupt):
+        return False

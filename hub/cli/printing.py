@@ -1,0 +1,33 @@
+"""Tables and JSON for the terminal. Users' text never reaches it as control codes."""
+
+import json
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False))
+
+
+def plain(text: object) -> str:
+    return "".join(" " if unicodedata.category(c) == "Cc" else c for c in str(text))
+
+
+def short_time(iso: str | None) -> str:
+    return iso[:19].replace("T", " ") if iso else ""
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [list(header), *([plain(cell) for cell in row] for row in rows)]
+    widths = [max(_width(line[i]) for line in lines) for i in range(len(header) - 1)]
+    for line in lines:
+        padded = [cell + " " * (w - _width(cell)) for cell, w in zip(line, widths, strict=False)]
+        print("  ".join([*padded, line[-1]]).rstrip())
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

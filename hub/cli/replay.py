@@ -1,0 +1,173 @@
+"""`nudgehub replay`."""
+
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from hub.cli.printing import counted, print_json, print_table, short_time
+from hub.core.ledger import Event
+from hub.core.replay import replay
+from hub.home.folder import Folder
+from hub.home.model import Home
+from hub.home.problems import Mistake
+from hub.home.rule_files import find_rule, rule_name
+from hub.home.timeline import Row, read_file, read_timeline
+from hub.home.times import DAY_S, read_duration, read_instant
+from hub.store.rulebook import from_texts, open_book, read_rule_texts
+from hub.triggers.book import Book
+
+MAX_SPAN_S = 3660 * DAY_S
+Rows = Callable[[], Iterable[Row]]
+
+
+def add_span_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--last", metavar="DURATION", help="this much of the history, such as 30d")
+    parser.add_argument("--from", dest="start", metavar="TIME")
+    parser.add_argument("--until", metavar="TIME")
+
+
+def read_span(args: Namespace, home: Home, first: float, last: float) -> tuple[float, float]:
+    """The span that the flags ask for; `first` and `last` stand in for those not given."""
+    now = time.time()
+    until = read_instant(args.until, home.timezone, now) if args.until else last
+    start = until - read_duration(args.last) if args.last else first
+    if args.start:
+        start = read_instant(args.start, home.timezone, now)
+    if args.until and (args.start or args.last) and until < start:
+        raise Mistake("--until is before --from. Swap them.")
+    start, until = (min(start, until), until) if args.until else (start, max(start, until))
+    if until - start > MAX_SPAN_S:
+        raise Mistake(
+            "That spans over 10 years. Look for a mistyped year, or narrow it with --from."
+        )
+    return start, until
+
+
+def replay_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a timeline; else the history")
+    add_span_arguments(parser)
+    parser.add_argument("--rule", metavar="RULE", help="only this rule")
+    parser.add_argument("--compare", metavar="EDITED_RULE", help="what this rule file would change")
+
+
+def replay_command(args: Namespace, folder: Folder) -> int:
+    book = open_book(folder)
+    # One broken rule should not stop a look at the others, but a broken home spoils everything.
+    mistakes = [problem for problem in book.problems if not problem.warning]
+    if any(problem.file == "home.toml" for problem in mistakes):
+        raise Mistake.of(mistakes)
+    rows, start, until = _source(args, folder, book.home)
+    if args.compare:
+        _compare(
+            args, folder, book, lambda b: replay(b, _shown(rows(), start, until), start, until)
+        )
+    else:
+        if args.rule:
+            book = _only(book, rule_name(find_rule(folder, args.rule).name))
+        _report(replay(book, _shown(rows(), start, until), start, until), args.json)
+    if mistakes:
+        raise Mistake(
+            f"{Mistake.of(mistakes)}\nThe replay did not use these files as they are now."
+        )
+    return 0
+
+
+def _source(args: Namespace, folder: Folder, home: Home) -> tuple[Rows, float, float]:
+    if args.file:
+        rows = read_timeline(read_file(Path(args.file)), args.file, home)
+        if not rows and not ((args.start or args.last) and args.until):
+            raise Mistake(f"{args.file}: it has no rows. Add some, or give --from and --until.")
+        first, last = (rows[0].at, rows[-1].at) if rows else (0, 0)
+        return lambda: rows, *read_span(args, home, first, last)
+    if not (args.last or args.start):
+        raise Mistake("Name a timeline file, or a part of the history, such as --last 30d.")
+    from hub.services import client
+    from hub.store import recall
+
+    client.flush(folder)
+    start, until = read_span(args, home, 0, time.time())
+    start = recall.covered_from(folder, start)
+    return lambda: recall.timeline(folder, home, start, until), start, until
+
+
+def _shown(rows: Iterable[Row], start: float, until: float) -> Iterator[Row]:
+    """The same rows, moving a progress bar if someone is watching."""
+    if not sys.stderr.isatty():
+        yield from rows
+        return
+    from tqdm import tqdm
+
+    shape = "{percentage:3.0f}% |{bar}| {remaining} left"
+    with tqdm(total=until - start + 1, bar_format=shape, leave=False, delay=0.3) as bar:
+        for row in rows:
+            bar.update(min(until, max(start, row.at)) - start - bar.n)
+            yield row
+
+
+def _only(book: Book, name: str) -> Book:
+    return replace(book, rules={name: book.rules[name]} if name in book.rules else {})
+
+
+def _report(events: Iterable[Event], as_json: bool) -> None:
+    if as_json:
+        for event in events:
+            print_json(event)
+        return
+    table, nudges = [], Counter[str]()
+    for event in events:
+        if event["type"] == "activity":
+            what = ["activity", "", f"{event['activity']} {event['status']}s"]
+        else:
+            text = event["text"] + " (late)" * event.get("late", False)
+            what = [
+                "notice" if event["type"] == "notice" else event["rule"],
+                ", ".join(event["to"]),
+                text,
+            ]
+            nudges.update([event["rule"]] * (event["type"] == "nudge"))
+        table.append([short_time(event["at"]), *what])
+    if table:
+        print_table(["when", "what", "to", "said"], table)
+    each = ", ".join(f"{rule} {count}" for rule, count in nudges.most_common(20))
+    print(f"\n{counted(nudges.total(), 'nudge')}: {each}" if nudges else "No nudges.")
+
+
+def _compare(
+    args: Namespace, folder: Folder, book: Book, play: Callable[[Book], Iterable[Event]]
+) -> None:
+    path = Path(args.compare)
+    name = (
+        rule_name(find_rule(folder, args.rule).name) if args.rule else path.name.partition(".")[0]
+    )
+    try:
+        texts = read_rule_texts(path.parent, path.name, folder.rules)
+    except Mistake as mistake:
+        raise Mistake(f"{path}: {mistake}") from None
+    edited, problems = from_texts(name, texts, book.home)
+    if edited is None:
+        raise Mistake.of(replace(problem, file=str(path)) for problem in problems)
+    if name not in book.rules:
+        print(f"No rule is called {name}, so it counts as new. See --rule.", file=sys.stderr)
+    before, after = (
+        {(e["at"], tuple(e["to"])): e for e in play(version) if e["type"] == "nudge"}
+        for version in (_only(book, name), replace(book, rules={name: edited}))
+    )
+    changes = [before[key] | {"change": "removed"} for key in before.keys() - after.keys()]
+    changes += [after[key] | {"change": "added"} for key in after.keys() - before.keys()]
+    changes.sort(key=lambda event: (event["at"], event["change"]))
+    if args.json:
+        _report(changes, as_json=True)
+        return
+    if changes:
+        rows = [[e["change"], short_time(e["at"]), ", ".join(e["to"]), e["text"]] for e in changes]
+        print_table(["change", "when", "to", "said"], rows)
+        print()
+    added = sum(event["change"] == "added" for event in changes)
+    print(
+        f"{name}: {counted(len(after), 'nudge')} instead of {len(before)}; "
+        f"{added} added, {len(changes) - added} removed."
+    )

@@ -1,0 +1,57 @@
+"""`nudgehub run`."""
+
+import logging
+import os
+import time
+from argparse import ArgumentParser, Namespace
+
+from hub.home import keys
+from hub.home.folder import Folder
+from hub.home.problems import Mistake
+from hub.home.sensors import MAIN_NODE
+
+
+def run_arguments(parser: ArgumentParser) -> None:
+    services = ("sensors", "evaluator", "output")
+    parser.add_argument("service", nargs="?", choices=services, help="default: all three")
+    parser.add_argument(
+        "--node", default=MAIN_NODE, help="this board's name, if it is a second one"
+    )
+    parser.add_argument("--simulate", action="store_true", help="mock pins, worked from the page")
+
+
+def run_command(args: Namespace, folder: Folder) -> int:
+    stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
+    logging.basicConfig(format=f"{stamp}%(message)s", datefmt="%H:%M:%S")
+    logging.getLogger("nudgehub").setLevel(logging.INFO)
+    node = keys.name(args.node)
+    if args.service == "evaluator":
+        if node != MAIN_NODE:
+            raise Mistake("The evaluator runs on the main board only. Leave out --node.")
+        from hub.services import evaluator
+
+        evaluator.serve(folder)
+    elif args.service == "sensors":
+        from hub.services import sensors
+
+        sensors.serve(folder, node, simulate=args.simulate)
+    elif args.service == "output":
+        from hub.services import output
+
+        output.serve(folder, node)
+    else:
+        _run_all(folder, node, args.simulate)
+    return 0
+
+
+def _run_all(folder: Folder, node: str, simulate: bool) -> None:
+    from hub.services.lifetime import Lifetime
+    from hub.services.supervisor import Supervisor
+    from hub.store.last_good import load_home
+
+    load_home(folder)  # Say once what is wrong, rather than three times for ever.
+    lifetime = Lifetime()
+    with Supervisor(folder, simulate, node) as supervisor:
+        while not lifetime.over:
+            supervisor.tend()
+            time.sleep(0.25)

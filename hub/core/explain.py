@@ -1,0 +1,183 @@
+"""Why a rule is speaking or silent, part by part, in an engine replayed up to that time."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from math import inf
+
+from hub.core.engine import Engine
+from hub.core.running_rule import RunningRule
+from hub.home.times import DAY_S, duration_text, rough_duration
+from hub.home.values import value_text
+from hub.triggers import calendar, durations, moments, states, syntax
+from hub.triggers.compile import activity_behind, facts_read
+from hub.triggers.scene import SOMEONE_HOME, Scene
+
+Part = moments.Moment | moments.State
+_VERDICTS = {True: "yes", False: "no", None: "unknown"}
+
+
+def next_time(part: Part | None, scene: Scene) -> float:
+    """When a moment will next occur by the clock alone, or infinity."""
+    match part:
+        case moments.Schedule():
+            return scene.steady(calendar.next_time(part.tree, scene.wall, scene.home))
+        case moments.Interval():
+            return part.counted_from(scene) + part.tree.seconds
+        case moments.After():
+            began_at = scene.recall(part.slot).get("began_at") or next_time(part.moment, scene)
+            return float(began_at + part.tree.seconds)
+        case moments.While():
+            return next_time(part.moment, scene)
+        case moments.Otherwise():
+            return next_time(part.fallback, scene)
+        case moments.Either():
+            return min(next_time(choice, scene) for choice in part.moments)
+    return inf
+
+
+def last_time(part: Part, scene: Scene) -> float:
+    """When a plain moment last occurred, or minus infinity."""
+    match part:
+        case moments.Change():
+            return part.fact.last_at.get(part.edge, -inf)
+        case moments.Schedule():
+            mark = scene.recall(part.slot).get("handled", -inf)
+            return float(scene.steady(mark)) if scene.steady(mark) >= scene.on_since else -inf
+        case moments.Interval():
+            return float(scene.recall(part.slot).get("last_at", -inf))
+        case moments.Either():
+            return max(last_time(choice, scene) for choice in part.moments)
+    return -inf
+
+
+class Explainer:
+    def __init__(self, engine: Engine, run: RunningRule, asked_at: float) -> None:
+        """Times on the day of `asked_at` are given without their date."""
+        self._engine, self._run, self._asked_at = engine, run, asked_at
+        self._scene = run.enter()
+
+    def standing(self) -> Iterator[str]:
+        """What bears on the rule as a whole."""
+        rule, record, nudge, scene = self._run.rule, self._run.record, self._run.nudge, self._scene
+        if record.paused:
+            yield f"paused since {self.time(record.on_since_at)}"
+        if record.broken:
+            yield f"set aside: {record.broken}"
+        if record.retired:
+            yield f"retired after its one firing at {self.time(record.last_fired_at)}"
+        if self._run.snoozed_until:
+            yield f"snoozed until {self.time(self._run.snoozed_until)}"
+        if not rule.in_season(calendar.day_of(scene.wall, scene.home)):
+            yield "this day is outside its dates"
+        if nudge and nudge.held:
+            why = "held for quiet hours" if nudge.held == "quiet" else "held while snoozed"
+            yield f'{why}: "{nudge.text}", from {self.time(nudge.fired_at)}'
+        elif nudge:
+            yield f'open since {self.time(nudge.fired_at)}: "{nudge.text}"'
+        elif record.true:
+            yield "it has fired already, and will again only after it has been false"
+        elif self._engine.desk.quiet.until() is not None and rule.priority != "high":
+            yield f"in quiet hours, when a {rule.priority} nudge is " + (
+                "dropped" if rule.priority == "low" else "held"
+            )
+
+    def parts(self, part: Part, depth: int = 1) -> Iterator[str]:
+        verdict = [_VERDICTS[part.truth(self._scene)]] if hasattr(part, "truth") else []
+        findings = "; ".join(verdict + self._findings(part))
+        yield f"{'  ' * depth}{part.tree}{': ' * bool(findings)}{findings}"
+        for name in ("moment", "steps", "moments", "state", "states", "unless"):
+            inner = getattr(part, name, None)
+            if isinstance(inner, moments.Recalled):
+                inner = inner.moment
+            for child in inner if isinstance(inner, list) else [inner] if inner else []:
+                yield from self.parts(child, depth + 1)
+
+    def time(self, at: float | None) -> str:
+        zone = self._scene.home.timezone
+        local = datetime.fromtimestamp(self._scene.on_wall(at or 0), zone)
+        same_day = local.date() == datetime.fromtimestamp(self._asked_at, zone).date()
+        return f"{local:%H:%M}" if same_day else f"{local:%Y-%m-%d %H:%M}"
+
+    def _findings(self, part: Part) -> list[str]:
+        scene = self._scene
+        memory = scene.recall(getattr(part, "slot", ""))
+        match part:
+            case moments.Change() | moments.Schedule() | moments.Interval():
+                last, upcoming = last_time(part, scene), next_time(part, scene)
+                found = [f"last at {self.time(last)}" if last > -inf else "not so far"]
+                found += [f"next at {self.time(upcoming)}"] if upcoming < inf else []
+                return found + self._facts(part.tree, only_news=True)
+            case moments.After() if "began_at" in memory:
+                due = self.time(next_time(part, scene))
+                return [f"waiting since {self.time(memory['began_at'])}, due at {due}"]
+            case moments.After() if "cancelled_at" in memory:
+                return [f"the wait was cancelled at {self.time(memory['cancelled_at'])}"]
+            case moments.After():
+                return ["no wait is running"]
+            case moments.Sequence():
+                done = max((int(step) + 1 for step in part.runs(scene)), default=0)
+                return [f"{done} of its {len(part.steps)} steps so far"]
+            case durations.Held():
+                return self._held(part)
+            case durations.Total():
+                return [f"{_of(part.so_far(scene), part.tree.seconds)} today"]
+            case durations.Trend():
+                return [f"by {part.so_far(scene):g} so far", *self._facts(part.tree)]
+            case durations.HasNot():
+                return ["the hub could not see all of that time"] * bool(scene.unseen)
+            case states.Is() | states.Threshold() | states.Motion():
+                return self._facts(part.tree)
+        return []
+
+    def _held(self, part: durations.Held) -> list[str]:
+        memory, inner = self._scene.recall(part.slot), part.tree.state
+        word = inner.word if isinstance(inner, syntax.Is) else "true"
+        if "since_at" in memory:
+            since = memory["since_at"]
+            held_s = memory.get("gap_at", memory.get("blind_at", self._scene.now)) - since
+            found = [f"{word} for {_of(held_s, part.tree.seconds)}, since {self.time(since)}"]
+            return found + [f"in a gap since {self.time(memory.get('gap_at'))}"] * (
+                "gap_at" in memory
+            )
+        if "last_run_at" not in memory:
+            return []
+        since, ended = memory["last_run_at"]
+        other = {"open": "closed", "closed": "opened", "on": "off", "off": "on"}.get(word, "ended")
+        return [
+            f"{word} for {_of(ended - since, part.tree.seconds)}",
+            f"{other} at {self.time(ended)}",
+        ]
+
+    def _facts(self, tree: syntax.Node, *, only_news: bool = False) -> list[str]:
+        home, found = self._scene.home, []
+        for name in facts_read(tree, home)[:6]:
+            fact, channel = self._scene.facts[name], home.channels.get(name)
+            since = f" since {self.time(fact.changed_at)}" if fact.changed_at else ""
+            activity = activity_behind(name)
+            if activity and name != SOMEONE_HOME and home.activities == "sensors":
+                found += [self._engine.doings.recogniser.evidence(activity, self._scene.now)]
+            elif fact.reason:
+                found += [f"{name} unknown{since} ({fact.reason})"]
+            elif fact.on is None and fact.value is None:
+                found += [
+                    "nobody has come or gone yet"
+                    if name == SOMEONE_HOME
+                    else f"{name} has not reported"
+                ]
+            elif channel and channel.numeric and not only_news:
+                found += [f"{name} is {value_text(channel, fact.value)} {channel.unit}"]
+                found += [f"{'on' if fact.on else 'off'}{since}"] * (fact.on is not None)
+            elif not only_news and (channel or since):
+                found += [
+                    (f"{name} {value_text(channel, fact.value)}" if channel else "so") + since
+                ]
+        return [finding for finding in found if finding]
+
+
+def _of(seconds: float, needed: int) -> str:
+    """ "8 of the 10 min", or just how long if that is enough."""
+    so_far, whole = rough_duration(min(seconds, 3660 * DAY_S)), duration_text(needed)
+    if seconds >= needed:
+        return so_far
+    number, _, unit = so_far.partition(" ")
+    return f"{number if whole.endswith(f' {unit}') else so_far} of the {whole}"

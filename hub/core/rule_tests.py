@@ -1,0 +1,101 @@
+"""A rule's own [[test]] tables, played through the core."""
+
+import re
+from dataclasses import replace
+from datetime import date, datetime
+from typing import NamedTuple
+
+from hub.core.ledger import Event
+from hub.core.replay import Player
+from hub.home.model import Home
+from hub.home.problems import Mistake, quoted
+from hub.home.timeline import ACTIVITY, Clock, Row, read_cells
+from hub.home.times import DAY_S
+from hub.triggers.book import Book, Rule, RuleTest
+
+DAY = date(2027, 1, 13)  # A Wednesday, for times that give no date.
+RUNS_ON_S = 3600  # How long a test with no `until` watches after its last row or expected nudge.
+TOLERANCE_S = 2
+_EXPECTED = re.compile(
+    r"(?P<first>.*?)(?: ?- ?(?P<last>\d\d?:[\d:]+))?(?: to (?P<to>[\w-]+))?(?P<late> late)?"
+    r"(?: says (?P<words>.+))?",
+    re.DOTALL | re.IGNORECASE,
+)
+
+
+class Expected(NamedTuple):
+    first: float
+    last: float
+    to: str | None
+    late: bool
+    words: str
+
+    def met_by(self, nudge: Event) -> bool:
+        at = datetime.fromisoformat(nudge["at"]).timestamp()
+        return (
+            self.first - TOLERANCE_S <= at <= self.last + TOLERANCE_S
+            and (self.to is None or self.to.lower() in nudge["to"])
+            and (nudge["late"] or not self.late)
+            and self.words.lower() in nudge["text"].lower()
+        )
+
+
+class Trial(NamedTuple):
+    rows: list[Row]
+    expected: list[Expected]
+    start: float
+    until: float
+
+
+def read_test(test: RuleTest, home: Home) -> Trial:
+    def at(text: str, day: date) -> float:
+        return Clock(home.timezone, day).read(text)
+
+    def day_at(instant: float) -> date:
+        return datetime.fromtimestamp(instant, home.timezone).date()
+
+    day = day_at(at(test.start, DAY)) if test.start else DAY
+    rows, expected = [], []
+    for line in test.timeline:
+        cells = [cell.strip() for cell in line.split(",", 2)]
+        if len(cells) != 3:
+            raise Mistake(f'{quoted(line)} is not a row. Write it like "12:00, front_door, open".')
+        rows.append(Row(at(cells[0], day), *read_cells(cells[1], cells[2], home)))
+    for line in test.expect or ():
+        parts = _EXPECTED.fullmatch(line.strip()[:300])
+        assert parts
+        first = at(parts["first"], day)
+        last = at(parts["last"], day_at(first)) if parts["last"] else first
+        expected.append(
+            Expected(first, last, parts["to"], bool(parts["late"]), parts["words"] or "")
+        )
+    times = [row.at for row in rows] + [nudge.last for nudge in expected]
+    if not times and not (test.start and test.until):
+        raise Mistake("it covers no time. Add a timeline, or from and until.")
+    start = at(test.start, day) if test.start else min(times)
+    until = at(test.until, day) if test.until else max(times) + RUNS_ON_S
+    if not 0 < until - start <= 800 * DAY_S:
+        raise Mistake("until must come after from, by at most two years. Add a date if need be.")
+    return Trial(sorted(rows, key=lambda row: row.at), expected, start, until)
+
+
+def run_test(rule: Rule, test: RuleTest, home: Home) -> str | None:
+    """What went wrong, or None. The home's quiet hours give way to the test's own."""
+    rows, expected, start, until = read_test(test, home)
+    home = replace(home, quiet_hours=test.quiet_hours)
+    if any(row.name.startswith(ACTIVITY) for row in rows):
+        home = replace(home, activities="bus")  # What the timeline tells is not also guessed.
+    events = list(Player(Book(home, {rule.name: rule})).play(rows, start, until))
+    for event in events:
+        if event.get("kind") == "rule_broken" or (event["type"] == "reply" and not event["ok"]):
+            return str(event["text"])
+    said = [event for event in events if event["type"] == "nudge"]
+    if len(said) == len(expected) and all(map(Expected.met_by, expected, said)):
+        return None
+    wanted = ", ".join(test.expect or ()) or "silence"
+    return f"expected {wanted}, but got {', '.join(map(_described, said[:12])) or 'silence'}"
+
+
+def _described(nudge: Event) -> str:
+    at = nudge["at"][:19].replace("T", " ").removeprefix(f"{DAY} ").removesuffix(":00")
+    return f"{at} to {'+'.join(nudge['to'])}{' late' * nudge['late']} says {quoted(nudge['text'])}"

@@ -1,0 +1,60 @@
+"""A `when` sentence as a plain trigger function, for use outside the hub."""
+
+import json
+from collections.abc import Callable, Mapping, MutableMapping
+from datetime import datetime
+from typing import Any
+
+from hub.core.engine import Engine
+from hub.core.inputs import Activity, Reading
+from hub.home.model import ACTIVITIES, Value
+from hub.home.problems import Mistake
+from hub.home.settings import read_home
+from hub.triggers.book import Book, load_rule
+
+Trigger = Callable[
+    [datetime, Mapping[str, Value], Mapping[str, bool], MutableMapping[str, Any]], bool
+]
+
+
+def standalone(when: str, home_text: str) -> Trigger:
+    """The function is true while a state holds, and at the instant of a moment.
+
+    All that it remembers is in the blackboard that it is given, as JSON values.
+    """
+    home, problems = read_home(f'activities = "bus"\n{_without_source(home_text)}')
+    text = json.dumps({"say": "now", "when": when, "priority": "high"})
+    rule, more = load_rule("rule", "rule.json", text, home)
+    if rule is None:
+        raise Mistake.of(problems + more)
+    book = Book(home, {"rule": rule})
+
+    def trigger(
+        time: datetime,
+        sensors: Mapping[str, Value],
+        activities: Mapping[str, bool],
+        blackboard: MutableMapping[str, Any],
+    ) -> bool:
+        now, docs = time.timestamp(), json.loads(json.dumps(blackboard.get("when", {})))
+        engine = Engine(book, docs, live=False)
+        facts, run = engine.scene.facts, engine.rules["rule"]
+        count = run.record.count
+        news: list[Reading | Activity] = [
+            Reading(name, sensors[name]) for name in home.channels if name in sensors
+        ]
+        for name in ACTIVITIES:
+            if bool(activities.get(name)) != facts[name].on:
+                news.append(Activity(name, "start" if activities.get(name) else "end"))
+        engine.take_over(now, trusted=True, news=news)
+        changed = docs | engine.take_changes()
+        blackboard["when"] = {key: doc for key, doc in changed.items() if doc is not None}
+        # A moment must be false in between, or two in a row would look like one.
+        return run.record.true if run.state else run.record.count > count
+
+    return trigger
+
+
+def _without_source(home_text: str) -> str:
+    """Activities come from the caller, whatever the home says."""
+    lines = home_text.splitlines()
+    return "\n".join(line for line in lines if line.partition("=")[0].strip() != "activities")

@@ -1,0 +1,166 @@
+"""The evaluator's ear: messages to inputs, held back until it has caught up with the broker."""
+
+import time
+from collections import deque
+from typing import TYPE_CHECKING, Any
+
+from hub.core.inputs import Input, NodeNews, Reading
+from hub.core.ledger import Event, Haste
+from hub.home.commands import read_command
+from hub.home.problems import Mistake
+from hub.home.sensors import MAIN_NODE
+from hub.services import payloads, topics
+from hub.services.bus import Bus, Message, json_object
+
+if TYPE_CHECKING:
+    from hub.services.evaluator import Evaluator
+
+SUBSCRIPTIONS = (
+    *(topics.READING + "#", topics.ACTIVITY + "+", topics.STATUS + "+"),
+    *(topics.COMMAND, topics.RECEIPT),
+)
+MAX_UNACKNOWLEDGED = 15  # Mosquitto stops sending at 20.
+MAX_BACKLOG = 50_000
+SENSORS_WAIT_S = 4
+
+
+class Intake:
+    def __init__(self, evaluator: "Evaluator") -> None:
+        self._evaluator = evaluator
+        broker = evaluator.engine.book.home.mqtt
+        self.bus = Bus(broker, SUBSCRIPTIONS, self._heard, service="evaluator", lasting=True)
+        self.bus.on_ready = self._became_ready
+        self.outputs_online: set[str] = set()
+        self._sensors_online: dict[str, bool] = {}
+        self._backlog: deque[Input] = deque(maxlen=MAX_BACKLOG)
+        self._unacknowledged: list[Message] = []
+        self._askers: deque[str | None] = deque(maxlen=MAX_BACKLOG)  # One for each command.
+        self._replies: list[tuple[str, dict[str, Any]]] = []
+        self._ready_at = 0.0
+
+    @property
+    def must_acknowledge(self) -> bool:
+        return len(self._unacknowledged) >= MAX_UNACKNOWLEDGED
+
+    def caught_up(self) -> bool:
+        """After a power cut, no wait may run out on a door that is about to be reported shut."""
+        if not self.bus.ready:
+            return False
+        if time.monotonic() > self._ready_at + SENSORS_WAIT_S:
+            return True
+        sensors = self._evaluator.engine.book.home.sensors.values()
+        heard = {item.channel for item in self._backlog if isinstance(item, Reading)}
+        return all(
+            self._sensors_online.get(sensor.node) and sensor.name in heard
+            for sensor in sensors
+            if sensor.wired and sensor.kind != "climate"
+        )
+
+    def take_backlog(self) -> list[Input]:
+        news = [NodeNews(node, online) for node, online in self._sensors_online.items()]
+        backlog = [*self._backlog, *news]
+        self._backlog.clear()
+        return backlog
+
+    def resend_all(self) -> None:
+        for node in self.outputs_online:
+            self._resend(node)
+
+    def hear_left_command(self, payload: bytes) -> None:
+        try:
+            self._command(json_object(payload))
+        except Mistake as mistake:
+            self.bus.refuse("the inbox", str(mistake))
+
+    def answer(self, reply: Event) -> None:
+        if token := self._askers.popleft():
+            self._replies.append((token, {"ok": reply["ok"], "text": reply["text"]}))
+            self._evaluator.engine.mark_alive(Haste.NOW)
+        elif not reply["ok"]:
+            self.bus.refuse(topics.COMMAND, reply["text"])
+
+    def saved(self) -> None:
+        """Only now is a command answered, so that what it did is sure to be remembered."""
+        for message in self._unacknowledged:
+            self.bus.acknowledge(message)
+        self._unacknowledged.clear()
+        for token, reply in self._replies:
+            self.bus.publish(topics.REPLY + token, reply)
+        self._replies.clear()
+
+    def _became_ready(self) -> None:
+        self._ready_at = time.monotonic()
+
+    def _heard(self, message: Message) -> None:
+        topic, payload, evaluator = message.topic, bytes(message.payload), self._evaluator
+        home, retained = evaluator.engine.book.home, bool(message.retain)
+        if topic.startswith(topics.READING):
+            name = topic.removeprefix(topics.READING)
+            for reading in payloads.read_readings(name, payload, retained, home):
+                self._feed(reading)
+        elif topic.startswith(topics.ACTIVITY):
+            if home.activities == "bus" and payload:  # Otherwise it is our own echo.
+                name = topic.removeprefix(topics.ACTIVITY)
+                self._feed(payloads.read_activity(name, payload, retained))
+        elif topic.startswith(topics.STATUS):
+            self._status(topic.removeprefix(topics.STATUS), payload == b"online")
+        elif topic == topics.RECEIPT:
+            self._feed(payloads.read_receipt(payload))
+        elif payload and not retained:
+            self._command(json_object(payload))
+        if message.qos:
+            self._unacknowledged.append(message)
+            nothing_at_stake = evaluator.running and evaluator.engine.ledger.haste < Haste.SOON
+            if nothing_at_stake or (self.must_acknowledge and not evaluator.running):
+                self.saved()
+
+    def _feed(self, item: Input) -> None:
+        evaluator = self._evaluator
+        if evaluator.running:
+            evaluator.engine.hear(evaluator.now(), item)
+            evaluator.publish()
+        else:
+            self._backlog.append(item)
+
+    def _status(self, name: str, online: bool) -> None:
+        service, _, node = name.partition("@")
+        node, evaluator = node or MAIN_NODE, self._evaluator
+        home = evaluator.engine.book.home
+        if service == "sensors" and any(s.node == node for s in home.sensors.values()):
+            self._sensors_online[node] = online
+            if evaluator.running:
+                self._feed(NodeNews(node, online))
+        elif service == "output" and any(o.node == node for o in home.outputs.values()):
+            self.outputs_online = self.outputs_online - {node} | ({node} if online else set())
+            if online and evaluator.running:
+                evaluator.engine.scene.move_to(evaluator.now())
+                self._resend(node)
+                evaluator.want_view()
+                evaluator.publish()
+
+    def _resend(self, node: str) -> None:
+        engine = self._evaluator.engine
+        engine.outbox.resend([o.name for o in engine.book.home.outputs.values() if o.node == node])
+
+    def _command(self, given: dict[str, Any]) -> None:
+        do, token, evaluator = given.get("do"), payloads.reply_token(given), self._evaluator
+        if do == "chat":
+            return  # The output service's.
+        reply: dict[str, Any] = {"ok": True, "text": ""}
+        if do == "flush":
+            evaluator.keeper.flush_history()
+        elif do == "view":
+            reply |= {"view": evaluator.view()} if evaluator.running else {"ok": False}
+        else:
+            try:
+                command = read_command(given)
+            except Mistake as mistake:
+                if token is None:
+                    raise
+                reply = {"ok": False, "text": str(mistake)}
+            else:
+                self._askers.append(token)
+                self._feed(command)
+                return
+        if token:
+            self.bus.publish(topics.REPLY + token, reply)

@@ -1,0 +1,44 @@
+"""All that the core remembers, in TinyDB: a table for each rule, sensor and waiting delivery."""
+
+from collections.abc import Mapping
+
+from tinydb import TinyDB
+from tinydb.table import Table
+
+from hub.core.ledger import Doc, Docs
+from hub.store.journal import Disk, JournalStorage
+
+
+class Blackboard:
+    def __init__(self, disk: Disk) -> None:
+        """Opening writes nothing, so a command may look while the evaluator runs."""
+        self._db = TinyDB(disk, storage=JournalStorage)
+        assert isinstance(self._db.storage, JournalStorage)
+        self._storage = self._db.storage
+
+    @property
+    def damage(self) -> str | None:
+        """What was wrong with the files when they were opened."""
+        files = " and ".join(self._storage.damaged)
+        if self._storage.lost:
+            return (
+                f"Saved state was damaged ({files or 'a file is missing'}), so recent answers, "
+                "snoozes and waits may be forgotten. What was left is set aside as damaged-*."
+            )
+        if files:
+            return f"{files} was damaged and is set aside. Its copy was sound; nothing is lost."
+        return None
+
+    def docs(self) -> Docs:
+        return {key: dict(self._table(key).all()[0]) for key in self._db.tables()}
+
+    def commit(self, changes: Mapping[str, Doc | None]) -> None:
+        """Saves them together. After an OSError they are still held, for the next commit."""
+        for key, doc in changes.items():
+            self._db.drop_table(key)
+            if doc is not None:
+                self._table(key).insert(doc)
+        self._storage.commit()
+
+    def _table(self, key: str) -> Table:
+        return Table(self._storage, key, cache_size=0)  # TinyDB.table would keep each for ever.

@@ -1,0 +1,187 @@
+"""What happened, in SQLite: timeline rows, events, and checkpoints from which `why` replays.
+
+Rows and events share one table in order of time, so that a batch dirties a page or two.
+"""
+
+import contextlib
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from hub.core.ledger import Docs, Event
+from hub.home.folder import Folder
+from hub.home.problems import Mistake
+from hub.home.times import DAY_S
+from hub.store.journal import Disk
+
+FORMAT = 1
+FILE = "history.sqlite3"
+MAX_WAITING = 20_000  # While the disk is full.
+ROW = "row"
+_SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS log (
+    at REAL, seq INTEGER, kind TEXT, name TEXT, value TEXT, PRIMARY KEY (at, seq)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS checkpoints (at REAL, seq INTEGER, data BLOB, PRIMARY KEY (at, seq));
+PRAGMA user_version = {FORMAT};
+"""
+TimelineRow = tuple[float, str, str]
+
+
+class Checkpoint(NamedTuple):
+    at: float
+    seq: int
+    texts: dict[str, Any]  # home.toml and the rules as they were.
+    docs: Docs
+
+
+def _format_of(connection: sqlite3.Connection) -> int:
+    (found,) = connection.execute("PRAGMA user_version").fetchone()
+    if found > FORMAT:
+        connection.close()
+        raise Mistake(f"{FILE} was written by a newer nudgehub (format {found}). Upgrade again.")
+    return int(found)
+
+
+class History:
+    """The writing end, which is the evaluator's alone."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._connection: sqlite3.Connection | None = None
+        self._waiting: list[TimelineRow | Event | tuple[float, bytes]] = []
+        self._seq = int.from_bytes(os.urandom(3)) << 16  # Keeps runs apart if the clock goes back.
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def add(self, entries: Iterable[TimelineRow | Event]) -> None:
+        self._waiting.extend(entries)
+        if len(self._waiting) > 2 * MAX_WAITING:
+            del self._waiting[:-MAX_WAITING]
+
+    def checkpoint(self, at: float, texts: dict[str, Any], docs: Docs) -> None:
+        packed = zlib.compress(json.dumps([texts, docs]).encode(), 3)
+        self._waiting.append((at, packed))
+
+    def flush(self, forget_before: float | None = None) -> str | None:
+        """Returns news of damage. Raises OSError if it cannot write, and keeps the batch."""
+        try:
+            self._write(forget_before)
+        except sqlite3.OperationalError as error:
+            self.close()
+            raise OSError(str(error)) from None
+        except sqlite3.DatabaseError:
+            self.close()
+            for name in (FILE, f"{FILE}-wal", f"{FILE}-shm"):
+                with contextlib.suppress(FileNotFoundError):
+                    Disk(self._folder.state).set_aside(name)
+            return f"The history was damaged. It is set aside as damaged-*-{FILE}, and begins anew."
+        return None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _write(self, forget_before: float | None) -> None:
+        log: list[tuple[Any, ...]] = []
+        checkpoints = []
+        for seq, entry in enumerate(self._waiting, self._seq):
+            if isinstance(entry, dict):
+                at = datetime.fromisoformat(entry["at"]).timestamp()
+                log.append((at, seq, entry["type"], entry.get("rule"), json.dumps(entry)))
+            elif len(entry) == 3:
+                log.append((entry[0], seq, ROW, entry[1], entry[2]))
+            else:
+                checkpoints.append((entry[0], seq, entry[1]))
+        with self._open() as connection:
+            connection.executemany("INSERT OR REPLACE INTO log VALUES (?, ?, ?, ?, ?)", log)
+            connection.executemany(
+                "INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)", checkpoints
+            )
+            if forget_before is not None:
+                _forget(connection, forget_before)
+        self._seq += len(self._waiting)
+        self._waiting.clear()
+
+    def _open(self) -> sqlite3.Connection:
+        if self._connection is None:
+            path = self._folder.state / FILE
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # SQLite would deny the group, and its side files copy this one's mode.
+            os.close(os.open(path, os.O_CREAT, 0o660))
+            self._connection = sqlite3.connect(path, timeout=0.2)
+            if _format_of(self._connection) == 0:
+                self._connection.executescript(_SCHEMA)
+            self._connection.executescript(
+                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256;"
+                "PRAGMA journal_size_limit = 4194304;"
+            )
+        return self._connection
+
+
+def _forget(connection: sqlite3.Connection, before: float) -> None:
+    """A day at a time, so that it is quick and a wrong clock cannot wipe everything at once."""
+    (kept_from,) = connection.execute(
+        "SELECT min(at) FROM checkpoints WHERE at <= ? "
+        "AND at > (SELECT min(at) FROM checkpoints) + ?",
+        (before, DAY_S / 2),
+    ).fetchone()
+    if kept_from is not None:
+        connection.execute("DELETE FROM log WHERE at < ?", (kept_from,))
+        connection.execute("DELETE FROM checkpoints WHERE at < ?", (kept_from,))
+
+
+class Past:
+    """The reading end. With no history yet, everything is empty."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._path = folder.state / FILE
+
+    def first_at(self) -> float | None:
+        return next((at for (at,) in self._ask("SELECT min(at) FROM checkpoints")), None)
+
+    def events(
+        self, since: float, until: float, rule: str | None = None, types: Collection[str] = ()
+    ) -> list[Event]:
+        found = self._ask(
+            "SELECT kind, value FROM log WHERE at BETWEEN ? AND ? AND kind != ? "
+            "AND (? IS NULL OR name = ?) ORDER BY at, seq",
+            *(since, until, ROW, rule, rule),
+        )
+        return [json.loads(value) for kind, value in found if not types or kind in types]
+
+    def rows(self, since: float, until: float, after_seq: int = -1) -> Iterator[TimelineRow]:
+        """Readings, activities that came by the bus, commands, and the hub's stops and starts."""
+        return self._ask(
+            "SELECT at, name, value FROM log WHERE (at, seq) > (?, ?) AND at <= ? AND kind = ? "
+            "ORDER BY at, seq",
+            *(since, after_seq, until, ROW),
+        )
+
+    def checkpoint(self, at: float) -> Checkpoint | None:
+        """The last one made by then."""
+        query = "SELECT at, seq, data FROM checkpoints WHERE at <= ? ORDER BY at DESC, seq DESC"
+        for made_at, seq, data in self._ask(f"{query} LIMIT 1", at):
+            return Checkpoint(made_at, seq, *json.loads(zlib.decompress(data)))
+        return None
+
+    def _ask(self, query: str, *values: object) -> Iterator[Any]:
+        if not self._path.exists():
+            return
+        try:
+            address = f"{self._path.absolute().as_uri()}?mode=ro"
+            with contextlib.closing(sqlite3.connect(address, uri=True, timeout=3)) as connection:
+                if _format_of(connection):
+                    yield from connection.execute(query, values)
+        except sqlite3.Error as error:
+            raise Mistake(
+                f"{self._path} cannot be read: {error}. Check its permissions; if it is damaged, "
+                "the hub sets it aside and says so."
+            ) from None

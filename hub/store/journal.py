@@ -1,0 +1,173 @@
+"""A TinyDB storage that survives a crash at any write.
+
+TinyDB's own overwrites its file in place, and rewrites all of it for each change. Ours appends
+one checksummed line for each commit, and now and then folds the lines into a snapshot, which is
+kept twice. The snapshot is an ordinary TinyDB file.
+"""
+
+import json
+import os
+import time
+import zlib
+from pathlib import Path
+from typing import Any
+
+from tinydb.storages import Storage
+
+from hub.home.folder import sync_folder, write_whole
+from hub.home.problems import Mistake
+
+FORMAT = 1
+SNAPSHOTS = ("blackboard.json", "blackboard.copy.json")
+JOURNAL = "blackboard.journal"
+MIN_JOURNAL_BYTES = 1024 * 1024
+MAX_SET_ASIDE = 9
+_encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+
+
+class Disk:
+    """The few things that we ask of a folder. The fault simulator stands in for it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            return (self._folder / name).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def replace(self, name: str, data: bytes) -> None:
+        write_whole(self._folder / name, data)
+
+    def append(self, name: str, data: bytes) -> None:
+        # Not created here: a journal that has gone missing needs a new snapshot under it.
+        with open(os.open(self._folder / name, os.O_WRONLY | os.O_APPEND), "ab") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def set_aside(self, name: str) -> None:
+        stamp = time.strftime("%Y%m%d-%H%M%S")
+        os.replace(self._folder / name, self._folder / f"damaged-{stamp}-{name}")
+        sync_folder(self._folder)
+        for old in sorted(self._folder.glob("damaged-*"))[:-MAX_SET_ASIDE]:
+            old.unlink()
+
+
+class Tables(dict[str, Any]):
+    """Notes which tables TinyDB replaces, so that a commit costs only what has changed."""
+
+    changed: set[str]
+
+    def __setitem__(self, name: str, table: Any) -> None:
+        self.changed.add(name)
+        super().__setitem__(name, table)
+
+    def __delitem__(self, name: str) -> None:
+        self.changed.add(name)
+        super().__delitem__(name)
+
+
+class JournalStorage(Storage):
+    """Writes stay in memory until `commit`, which saves them all or none."""
+
+    def __init__(self, disk: Disk) -> None:
+        self._disk = disk
+        self.damaged: list[str] = []  # Files that could not be read in full.
+        self.lost = False  # Whether the others could not make up for them.
+        self._to_set_aside: list[str] = []
+        self._number = self._journal_bytes = self._snapshot_bytes = 0
+        self._appendable = True
+        self._tables = Tables(self._load())
+        self._tables.changed = set()
+
+    def read(self) -> dict[str, Any]:
+        return self._tables
+
+    def write(self, data: dict[str, Any]) -> None:
+        assert data is self._tables
+
+    def commit(self) -> None:
+        """After an OSError nothing is lost, and the next commit tries again."""
+        self._number += 1
+        roomy = self._journal_bytes < max(MIN_JOURNAL_BYTES, 2 * self._snapshot_bytes)
+        appendable, self._appendable = self._appendable, False  # Half a line may be left.
+        if appendable and roomy:
+            changes = {name: self._tables.get(name) for name in self._tables.changed}
+            body = _encode([self._number, changes]).encode()
+            line = b"%08x %s\n" % (zlib.crc32(body), body)
+            self._disk.append(JOURNAL, line)
+            self._journal_bytes += len(line)
+        else:
+            self._fold()
+        self._tables.changed.clear()
+        self._appendable = True
+
+    def _fold(self) -> None:
+        about = {"about": {"1": {"format": FORMAT, "commit": self._number}}}
+        snapshot = _encode(about | self._tables).encode()
+        # A sound file is replaced first, so that a crash here never leaves only damaged ones.
+        for name in [*sorted(SNAPSHOTS, key=self._to_set_aside.count), JOURNAL]:
+            if name in self._to_set_aside:
+                self._to_set_aside.remove(name)
+                self._disk.set_aside(name)
+            self._disk.replace(name, b"" if name == JOURNAL else snapshot)
+        self._journal_bytes, self._snapshot_bytes = 0, len(snapshot)
+
+    def _load(self) -> dict[str, Any]:
+        snapshots = {name: self._read(name) for name in SNAPSHOTS}
+        tables: dict[str, Any] | None = None
+        # The first is written first, so the copy is only read if it differs.
+        for name, data in snapshots.items():
+            if data is not None and (tables is None or data != snapshots[SNAPSHOTS[0]]):
+                number, found = self._snapshot(name, data)
+                if found is not None and (tables is None or number > self._number):
+                    self._number, tables, self._snapshot_bytes = number, found, len(data)
+        self.lost = tables is None and bool(self.damaged)
+        journal = self._read(JOURNAL)
+        tables = self._apply(journal or b"", tables or {})
+        whole = journal is not None and len(set(snapshots.values())) == 1 and not self.damaged
+        self._appendable &= whole and self._snapshot_bytes > 0
+        self._to_set_aside = list(self.damaged)
+        return tables
+
+    def _read(self, name: str) -> bytes | None:
+        try:
+            return self._disk.read(name)
+        except PermissionError as error:
+            raise Mistake(f"{error.filename} cannot be read. Check who owns the folder.") from None
+        except OSError:
+            self.damaged.append(name)
+            return None
+
+    def _snapshot(self, name: str, data: bytes) -> tuple[int, dict[str, Any] | None]:
+        try:
+            tables = json.loads(data)
+            about = tables.pop("about")["1"]
+            if about["format"] > FORMAT:
+                raise Mistake(
+                    f"{name} was written by a newer nudgehub (format {about['format']}). "
+                    "Upgrade again, or restore a backup made with this version."
+                )
+            if all(isinstance(table["1"], dict) for table in tables.values()):
+                return int(about["commit"]), tables
+        except (ValueError, LookupError, TypeError, AttributeError):
+            pass
+        self.damaged.append(name)
+        return 0, None
+
+    def _apply(self, journal: bytes, tables: dict[str, Any]) -> dict[str, Any]:
+        *lines, torn = journal.split(b"\n")
+        self._journal_bytes, self._appendable = len(journal), not torn
+        for line in lines:
+            if line[:8] != b"%08x" % zlib.crc32(line[9:]):
+                self.lost = True
+                self.damaged += [JOURNAL] * (JOURNAL not in self.damaged)
+                continue
+            number, changes = json.loads(line[9:])
+            if number > self._number:
+                self.lost |= number != self._number + 1
+                self._number = number
+                tables.update(changes)
+        return {name: table for name, table in tables.items() if table is not None}

@@ -1,0 +1,280 @@
+"""Rule files to rules that are known to fit the home."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date as Date
+from typing import Any
+
+from hub.home import keys
+from hub.home.document import Document, KeyPath
+from hub.home.keys import key
+from hub.home.model import LANGUAGES, Home
+from hub.home.problems import Mistake, Problem, nearest, quoted
+from hub.home.rule_files import RULE_NAME, is_rule_part
+from hub.home.settings import check_format
+from hub.home.times import Window, read_date, read_duration, read_window
+from hub.triggers import vetting
+from hub.triggers.parser import parse
+from hub.triggers.syntax import Moment, Node, State
+
+Phrases = dict[str, tuple[str, ...]]  # By language; "" is for any.
+PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
+_texts = keys.several(keys.text)
+_names = keys.several(keys.name)
+
+
+def read_phrases(value: object) -> Phrases:
+    if isinstance(value, dict):
+        phrases = {keys.one_of(LANGUAGES)(code): _texts(texts) for code, texts in value.items()}
+    else:
+        phrases = {"": _texts(value)}
+    if not phrases or not all(phrases.values()):
+        raise Mistake("there is nothing to say. Give at least one sentence.")
+    return phrases
+
+
+def in_language(phrases: Phrases, language: str) -> tuple[str, ...]:
+    return phrases.get(language) or next(iter(phrases.values()))
+
+
+def read_sentence(value: object) -> Moment | State:
+    if not isinstance(value, str):
+        raise Mistake('this must be a sentence in quotes, like "front_door opens".')
+    return parse(value)
+
+
+def read_moment(value: object) -> Moment:
+    if isinstance(tree := read_sentence(value), Moment):
+        return tree
+    raise Mistake(f'"{tree}" is a state. Give a moment, like "washer_door opens".')
+
+
+def read_state(value: object) -> State:
+    if isinstance(tree := read_sentence(value), State):
+        return tree
+    raise Mistake(f'"{tree}" is a moment. Give a state, like "it is dark".')
+
+
+def read_script_name(value: object) -> str:
+    name = keys.text(value)
+    name = name if name.lower().endswith(".py") else f"{name}.py"
+    if "/" in name or "\\" in name or "\0" in name or not is_rule_part(name):
+        raise Mistake(f'{quoted(value)} must be a file beside this one, like "stove.py".')
+    return name
+
+
+@dataclass(frozen=True, slots=True)
+class Escalation:
+    after: int = key(read_duration, 0)
+    to: tuple[str, ...] = key(_names, ())
+
+
+@dataclass(frozen=True, slots=True)
+class Instead:
+    """Other words, for when a state holds."""
+
+    state: State | None = None
+    say: Phrases | None = key(read_phrases)
+    keep: tuple[str, ...] = key(_texts, ())
+    avoid: tuple[str, ...] = key(_texts, ())
+
+
+@dataclass(frozen=True, slots=True)
+class RuleTest:
+    line: int
+    start: str | None = None
+    name: str | None = key(keys.text)
+    until: str | None = key(str)
+    quiet_hours: Window | None = key(read_window)
+    timeline: tuple[str, ...] = key(lambda v: _texts(_lines(v)), ())
+    expect: tuple[str, ...] | None = key(keys.several(str))
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    name: str
+    file: str
+    source: str | None = None  # Of its Python trigger.
+    say: Phrases = key(read_phrases)
+    when: Moment | State | None = key(read_sentence)
+    trigger: str | None = key(read_script_name)
+    priority: str = key(keys.one_of(("low", "medium", "high")), "medium")
+    to: tuple[str, ...] = key(_names, ("speaker", "tablet"))
+    once: bool = key(keys.yes_no, False)
+    date: Date | None = key(read_date)
+    start_date: Date | None = key(read_date)
+    end_date: Date | None = key(read_date)
+    until: Moment | None = key(read_moment)
+    expires: int | None = key(read_duration)
+    repeat: int | None = key(read_duration)
+    cooldown: int | None = key(read_duration)
+    late_by: int = key(read_duration, 30 * 60)
+    on_arrival: bool = key(keys.yes_no, False)
+    card_if_away: int | None = key(read_duration)
+    paused: bool = key(keys.yes_no, False)
+    say_on: Phrases | None = key(read_phrases)
+    say_off: Phrases | None = key(read_phrases)
+    reword: bool = key(keys.yes_no, False)
+    keep: tuple[str, ...] = key(_texts, ())
+    avoid: tuple[str, ...] = key(_texts, ())
+    escalate: Escalation | None = None
+    instead: tuple[Instead, ...] = ()
+    test: tuple[RuleTest, ...] = ()
+
+    @property
+    def sentence(self) -> str:
+        return str(self.when) if self.when else f"{self.trigger} says so"
+
+    def in_season(self, day: Date) -> bool:
+        return self.date in (None, day) and (self.start_date or day) <= day <= (
+            self.end_date or day
+        )
+
+    def sentences(self) -> list[tuple[KeyPath, Node]]:
+        found: list[tuple[KeyPath, Node | None]] = [
+            (("when",), self.when),
+            (("until",), self.until),
+        ]
+        found += [(("instead", i, "while"), other.state) for i, other in enumerate(self.instead)]
+        return [(path, tree) for path, tree in found if tree]
+
+
+@dataclass
+class Book:
+    """A home and the rules in force in it."""
+
+    home: Home
+    rules: dict[str, Rule] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    set_aside: list[str] = field(default_factory=list)  # Rules with no version that loads.
+    texts: dict[str, Any] = field(default_factory=dict)  # What they were read from.
+
+
+def script_named(file: str, text: str) -> str | None:
+    """The Python file that a rule needs, so that it can be fetched before the rule is loaded."""
+    try:
+        wanted = "trigger" in text.lower() and Document(file, text).data.get("trigger")
+        return read_script_name(wanted) if wanted else None
+    except Mistake:
+        return None
+
+
+def load_rule(
+    name: str, file_name: str, text: str, home: Home, source: str | None = None
+) -> tuple[Rule | None, list[Problem]]:
+    """The rule if it is sound, and every mistake and warning. `source` is its Python trigger."""
+    document = Document(f"rules/{file_name}", text)
+    check_format(document)
+    data = document.data
+    inner = {
+        "escalate": _escalation(data.get("escalate"), document),
+        "instead": tuple(_instead(t, document, p) for p, t in _tables("instead", document)),
+        "test": tuple(_test(t, document, p) for p, t in _tables("test", document)),
+    }
+    own = {"name": name, "file": file_name, "source": source}
+    rule = keys.read_table(Rule, data, document, (), own, **inner)
+    if not RULE_NAME.fullmatch(name):
+        document.complain((), "rename the file: use up to 80 letters, digits, _ and -.")
+    if document.readable:
+        _check_keys(rule, document)
+    _check_against(home, rule, document)
+    return rule if document.sound else None, sorted(document.problems, key=lambda p: p.line or 0)
+
+
+def _lines(value: object) -> object:
+    return (
+        [line for line in value.splitlines() if line.strip()] if isinstance(value, str) else value
+    )
+
+
+def _tables(name: str, document: Document) -> list[tuple[KeyPath, Any]]:
+    given = document.data.get(name) or []
+    if not isinstance(given, list):
+        return [((name,), given)]
+    return [((name, i), table) for i, table in enumerate(given)]
+
+
+def _escalation(given: Any, document: Document) -> Escalation | None:
+    if given is None:
+        return None
+    escalation = keys.read_table(Escalation, given, document, ("escalate",))
+    if isinstance(given, dict) and not (given.get("after") and given.get("to")):
+        document.complain(("escalate",), 'give both keys: { after = "10 min", to = "carer" }.')
+    return escalation
+
+
+def _take(table: Any, name: str) -> Any:
+    """For the keys that are words of Python's own, and so cannot be fields."""
+    return table.pop(name, None) if isinstance(table, dict) else None
+
+
+def _instead(table: Any, document: Document, path: KeyPath) -> Instead:
+    state = None
+    try:
+        state = read_state(_take(table, "while"))
+    except Mistake as mistake:
+        document.complain((*path, "while"), str(mistake))
+    if isinstance(table, dict) and table.get("say") is None:
+        document.complain(path, 'there is nothing to say. Add say = "…".')
+    return keys.read_table(Instead, table, document, path, {"state": state})
+
+
+def _test(table: Any, document: Document, path: KeyPath) -> RuleTest:
+    start = _take(table, "from")
+    own = {"line": document.line_of(path), "start": None if start is None else str(start)}
+    if isinstance(table, dict) and table.get("expect") is None:
+        document.complain(path, 'it expects nothing. Add expect = ["12:10"], or [] for silence.')
+    return keys.read_table(RuleTest, table, document, path, own)
+
+
+def _check_keys(rule: Rule, document: Document) -> None:
+    given = {name for name, value in document.data.items() if value is not None}
+    if "say" not in given:
+        document.complain((), 'there is nothing to say. Add say = "…".')
+    if not given & {"when", "trigger"}:
+        document.complain((), 'it never fires. Add a sentence, like when = "front_door opens".')
+    if given >= {"when", "trigger"}:
+        document.complain(("trigger",), "a rule has either when or trigger. Remove one.")
+    if not rule.to:
+        document.complain(("to",), 'nobody would hear it. Name an output, like "speaker".')
+    first, last = rule.date or rule.start_date, rule.end_date or rule.date
+    if first and last and max(first, rule.start_date or first) > min(last, rule.date or last):
+        document.complain(("end_date",), "its dates leave no day on which it may fire. Widen them.")
+    if rule.trigger:
+        _check_script(rule.trigger, rule.source, document)
+
+
+def _check_script(script: str, source: str | None, document: Document) -> None:
+    """Without running it: `check` must be safe on any file."""
+    if source is None:
+        document.complain(("trigger",), f"{script} cannot be read. Put it beside this file.")
+        return
+    try:
+        defined = compile(source, script, "exec").co_names
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        cause = getattr(error, "msg", "it cannot be compiled")
+        line = getattr(error, "lineno", None)
+        document.problems.append(Problem(f"rules/{script}", line, f"{cause}. Mend the Python."))
+        return
+    if "trigger" not in defined:
+        remedy = "Add def trigger(time, sensors, activities, blackboard)."
+        document.problems.append(Problem(f"rules/{script}", 1, f"it has no trigger. {remedy}"))
+
+
+def _check_against(home: Home, rule: Rule, document: Document) -> None:
+    for path, tree in rule.sentences():
+        for mistake in dict.fromkeys(vetting.mistakes(tree, home)):
+            document.complain(path, mistake)
+        for doubt in vetting.doubts(tree, home):
+            document.complain(path, doubt, warning=True)
+    for where, names in (("to", rule.to), ("escalate", rule.escalate.to if rule.escalate else ())):
+        for name in names:
+            if name not in home.outputs:
+                remedy = f"Add [outputs.{name}] to home.toml. {nearest(name, home.outputs)}"
+                document.complain((where,), f"there is no output {name}. {remedy}")
+    for phrases in (rule.say, *(other.say for other in rule.instead)):
+        for name in PLACEHOLDER.findall(" ".join(map(" ".join, (phrases or {}).values()))):
+            if name != "minutes" and name not in home.channels:
+                remedy = nearest(name, ["minutes", *home.channels])
+                text = f"{{{name}}} is no sensor, so it is said as written. {remedy}"
+                document.complain(("say",), text, warning=True)

@@ -1,0 +1,127 @@
+"""A `when` tree to the parts that evaluate it."""
+
+from hub.home.model import ACTIVITIES, MEALS, Home
+from hub.triggers import durations, moments, states
+from hub.triggers import syntax as s
+from hub.triggers.scene import GOING_TO_BED, SOMEONE_HOME, WAKING, Fact
+
+_MY_FACTS = {
+    "arrive home": "entering_home",
+    "leave home": "leaving_home",
+    "wake up": WAKING,
+    "go to bed": GOING_TO_BED,
+}
+_EDGES = {"closes": "off", "turns off": "off", "ends": "off", "finishes": "finish"}
+
+
+def facts_read(tree: s.Node, home: Home) -> list[str]:
+    """The names of the facts whose changes can change this sentence."""
+    names: list[str] = []
+    for node in tree.walk():
+        match node:
+            case s.Change(s.ME, verb):
+                names.append(_MY_FACTS[verb])
+            case s.Change(name) | s.Is(name) | s.Threshold(name) | s.Trend(name) | s.Doing(name):
+                names.append(name)
+            case s.Motion(room):
+                names += home.motion_by_room.get(room, ())
+            case s.AtHome():
+                names.append(SOMEONE_HOME)
+    return list(dict.fromkeys(names))
+
+
+def activity_behind(fact: str) -> str | None:
+    """The activity from which a fact is worked out, if it is."""
+    derived = {WAKING: "sleeping", GOING_TO_BED: "sleeping", SOMEONE_HOME: "leaving_home"}
+    return "eating" if fact in MEALS else fact if fact in ACTIVITIES else derived.get(fact)
+
+
+def activities_needed(tree: s.Node, home: Home) -> set[str]:
+    return {activity for fact in facts_read(tree, home) if (activity := activity_behind(fact))}
+
+
+class Compiler:
+    """Compiles the sentences of one rule, and notes which facts and memory slots they use."""
+
+    def __init__(self, home: Home, facts: dict[str, Fact]) -> None:
+        self._home, self._facts = home, facts
+        self.reads: set[str] = set()
+        self.slots: set[str] = set()
+
+    def moment(self, tree: s.Moment) -> moments.Moment:
+        match tree:
+            case s.Change(subject, verb):
+                name = _MY_FACTS[verb] if subject == s.ME else subject
+                return moments.Change(tree, self._fact(name), _EDGES.get(verb, "on"))
+            case s.While(moment, state):
+                return moments.While(tree, self.moment(moment), self.state(state, asked=True))
+            case s.Schedule():
+                return moments.Schedule(tree, self._slot(tree))
+            case s.Interval():
+                return moments.Interval(tree, self._slot(tree))
+            case s.Otherwise(moment, time):
+                daily = s.Schedule(s.Weekly(s.EVERY_DAY), (time,))
+                fallback = moments.Schedule(daily, self._slot(daily))
+                return moments.Otherwise(tree, self._slot(tree), self.moment(moment), fallback)
+            case s.After(_, moment, unless):
+                # Its own moment restarts the wait anyway, and must not cancel it at its start.
+                cancel = self.recalled(unless) if unless and unless != moment else None
+                return moments.After(tree, self._slot(tree), self.moment(moment), cancel)
+            case s.Sequence(steps):
+                return moments.Sequence(tree, self._slot(tree), [*map(self.moment, steps)])
+            case s.Either(choices):
+                return moments.Either(tree, [*map(self.moment, choices)])
+        raise TypeError(tree)
+
+    def recalled(self, tree: s.Moment) -> moments.Recalled:
+        return moments.Recalled(self.moment(tree), self._slot(f"last time {tree}"))
+
+    def state(self, tree: s.State, *, asked: bool = False) -> moments.State:
+        match tree:
+            case s.Is(subject, word):
+                channel = self._home.channels.get(subject)
+                if channel and channel.kind == "button":
+                    return states.Pressed(tree, self._fact(subject))
+                return states.Is(tree, self._fact(subject), word not in ("closed", "off"))
+            case s.Doing(activity):
+                return states.Is(tree, self._fact(activity), True)
+            case s.AtHome(someone):
+                return states.Is(tree, self._fact(SOMEONE_HOME), someone)
+            case s.Threshold(subject):
+                return states.Threshold(tree, self._slot(tree), self._fact(subject))
+            case s.Motion(room):
+                return states.Motion(tree, [*map(self._fact, self._home.motion_by_room[room])])
+            case s.Between() | s.OnWeekdays() | s.OnDate() | s.Dark():
+                return states.ByTheClock(tree)
+            case s.Not(inner):
+                return states.Not(tree, self.state(inner, asked=asked))
+            case s.All(parts) | s.AnyOf(parts):
+                compiled = [self.state(part, asked=asked) for part in parts]
+                return states.Joined(tree, compiled, deciding=isinstance(tree, s.AnyOf))
+            case s.For(inner):
+                kind = durations.Total if tree.in_total else durations.Held
+                return kind(tree, self._slot(tree), self.state(inner, asked=asked))
+            case s.Trend(subject):
+                return durations.Trend(tree, self._slot(tree), self._fact(subject))
+            case s.HasNot(moment):
+                sensors = map(self._home.sensors.get, facts_read(moment, self._home))
+                # A button that only speaks when pressed is not blind in between.
+                watched = {
+                    sensor.name: self._facts[sensor.name]
+                    for sensor in sensors
+                    if sensor and (sensor.kind != "button" or sensor.wired)
+                }
+                return durations.HasNot(tree, self.recalled(moment), watched, asked)
+        raise TypeError(tree)
+
+    def _fact(self, name: str) -> Fact:
+        self.reads.add(name)
+        return self._facts[name]
+
+    def _slot(self, tree: s.Node | str) -> str:
+        """Named by its own words, so that editing one part of a rule leaves the rest running."""
+        slot = str(tree)
+        while slot in self.slots:
+            slot += "'"
+        self.slots.add(slot)
+        return slot

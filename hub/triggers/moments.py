@@ -1,0 +1,219 @@
+"""Compiled moments. Every part is asked at every evaluation, so that none misses a step."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Protocol
+
+from hub.home.times import DAY_S
+from hub.triggers import calendar, syntax
+from hub.triggers.scene import Fact, Hit, Scene, Truth
+
+FALLBACK_REACH_S = 12 * 3600
+
+
+class Moment(Protocol):
+    @property
+    def tree(self) -> syntax.Node: ...
+    def hit(self, scene: Scene) -> Hit | None: ...
+
+
+class State(Protocol):
+    @property
+    def tree(self) -> syntax.Node: ...
+    def truth(self, scene: Scene) -> Truth: ...
+
+
+@dataclass(slots=True)
+class Change:
+    tree: syntax.Change
+    fact: Fact
+    edge: str
+
+    def hit(self, scene: Scene) -> Hit | None:
+        hits = self.fact.hits
+        return hits.get(self.edge) if hits else None
+
+
+@dataclass(slots=True)
+class Recalled:
+    """A moment, and when it last occurred. The house knows that of a change even for a new rule."""
+
+    moment: Moment
+    slot: str
+
+    def hit(self, scene: Scene) -> Hit | None:
+        hit = self.moment.hit(scene)
+        if hit and not isinstance(self.moment, Change):
+            scene.remember(self.slot, {"last_at": scene.now})
+        return hit
+
+    def last_at(self, scene: Scene) -> float:
+        if isinstance(self.moment, Change):
+            return self.moment.fact.last_at.get(self.moment.edge, -inf)
+        return float(scene.recall(self.slot).get("last_at", -inf))
+
+    def came_since(self, hit: Hit, scene: Scene) -> bool:
+        """Whether it occurred between a cycle's true end and our learning of that."""
+        return hit.really_at is not None and self.last_at(scene) >= hit.really_at
+
+
+@dataclass(slots=True)
+class Schedule:
+    tree: syntax.Schedule
+    slot: str
+    _known: tuple[float, float] = (inf, inf)  # A time, and the first occurrence after it.
+
+    def upcoming(self, after: float, scene: Scene) -> float:
+        if self._known[0] != after:
+            self._known = (after, calendar.next_time(self.tree, after, scene.home))
+        return self._known[1]
+
+    def hit(self, scene: Scene) -> Hit | None:
+        if not scene.trusted:
+            return None
+        # The mark only moves forward, so a clock that is set back repeats nothing. A mark days
+        # ahead came from a clock that was wrong, and would silence the rule until then.
+        mark = scene.recall(self.slot).get("handled")
+        if mark is None:
+            mark = scene.on_wall(scene.on_since) - 0.001
+        elif mark > scene.wall + 2 * DAY_S:
+            mark = scene.wall
+        count = 0
+        while (upcoming := self.upcoming(mark, scene)) <= scene.wall:
+            count += 1
+            mark = upcoming if count != 100 else max(upcoming, scene.wall - 2 * DAY_S)
+        scene.remember(self.slot, {"handled": mark})
+        scene.wake(scene.steady(upcoming))
+        if not count:
+            return None
+        day = calendar.day_of(mark, scene.home)
+        named = any(
+            not when.sun and calendar.on_day(when, day, scene.home) == mark
+            for when in self.tree.times
+        )
+        return Hit(scene.steady(mark), timed=True, named=named, skipped=count - 1)
+
+
+@dataclass(slots=True)
+class Interval:
+    tree: syntax.Interval
+    slot: str
+
+    def counted_from(self, scene: Scene) -> float:
+        start = max(scene.on_since, scene.done_at) if self.tree.since_done else scene.on_since
+        return max(start, float(scene.recall(self.slot).get("last_at", start)))
+
+    def hit(self, scene: Scene) -> Hit | None:
+        start, every = self.counted_from(scene), self.tree.seconds
+        if scene.now < start + every:
+            scene.wake(start + every)
+            return None
+        count = max(1, int((scene.now - start) // every))
+        due = start + count * every
+        scene.remember(self.slot, {"last_at": due})
+        scene.wake(due + every)
+        return Hit(due, timed=True, skipped=count - 1)
+
+
+@dataclass(slots=True)
+class Otherwise:
+    tree: syntax.Otherwise
+    slot: str
+    moment: Moment
+    fallback: Schedule
+
+    def hit(self, scene: Scene) -> Hit | None:
+        seen, timed = self.moment.hit(scene), self.fallback.hit(scene)
+        memory = scene.recall(self.slot)
+        if seen and scene.now - memory.get("fell_back_at", -inf) > FALLBACK_REACH_S:
+            scene.remember(self.slot, {"seen_at": scene.now})
+            return seen
+        if timed and timed.due - memory.get("seen_at", -inf) > FALLBACK_REACH_S:
+            if scene.fresh(timed):
+                scene.remember(self.slot, {"fell_back_at": timed.due})
+            return timed
+        return None
+
+
+@dataclass(slots=True)
+class After:
+    tree: syntax.After
+    slot: str
+    moment: Moment
+    unless: Recalled | None
+
+    def hit(self, scene: Scene) -> Hit | None:
+        start = self.moment.hit(scene)
+        cancelled = self.unless is not None and self.unless.hit(scene) is not None
+        memory, found = scene.recall(self.slot), None
+        if "began_at" in memory and not cancelled:
+            due = memory["began_at"] + self.tree.seconds
+            # A moment seen across a gap may have come before the wait ran out.
+            if scene.now >= due and not (start and start.due <= due):
+                found = Hit(due, timed=True, really_at=memory.get("really_at"))
+                memory = {}
+        if start and (start.timed or scene.fresh(start)):
+            memory = {"began_at": start.due if start.timed else scene.now}
+            if start.really_at is not None:
+                memory["really_at"] = start.really_at
+            cancelled |= self.unless is not None and self.unless.came_since(start, scene)
+        if cancelled and "began_at" in memory:
+            memory = {"cancelled_at": scene.now}
+        scene.remember(self.slot, memory)
+        if "began_at" in memory:
+            scene.wake(memory["began_at"] + self.tree.seconds)
+        return found
+
+
+@dataclass(slots=True)
+class Sequence:
+    """For each step, it keeps the start of the youngest run that has come that far."""
+
+    tree: syntax.Sequence
+    slot: str
+    steps: list[Moment]
+
+    def runs(self, scene: Scene) -> dict[str, float]:
+        runs = scene.recall(self.slot).get("began_at", {})
+        return {step: at for step, at in runs.items() if scene.now - at <= self.tree.seconds}
+
+    def hit(self, scene: Scene) -> Hit | None:
+        hits = [step.hit(scene) for step in self.steps]
+        if not any(hits):
+            return None
+        runs = self.runs(scene)
+        # Backwards, so that one occurrence does not count as two steps.
+        for i in reversed(range(len(hits))):
+            began = runs.get(str(i - 1)) if i else scene.now
+            if began is not None and scene.fresh(hits[i]):
+                if i == len(hits) - 1:
+                    scene.remember(self.slot, {})
+                    return hits[i]
+                runs[str(i)] = began
+        scene.remember(self.slot, {"began_at": runs} if runs else {})
+        return None
+
+
+@dataclass(slots=True)
+class While:
+    tree: syntax.While
+    moment: Moment
+    state: State
+
+    def hit(self, scene: Scene) -> Hit | None:
+        hit = self.moment.hit(scene)
+        unseen_before = len(scene.unseen)
+        if self.state.truth(scene) and hit:
+            return hit
+        del scene.unseen[unseen_before:]
+        return None
+
+
+@dataclass(slots=True)
+class Either:
+    tree: syntax.Either
+    moments: list[Moment]
+
+    def hit(self, scene: Scene) -> Hit | None:
+        hits = [hit for moment in self.moments if (hit := moment.hit(scene))]
+        return max(hits, key=lambda hit: (hit.due, hit.named), default=None)

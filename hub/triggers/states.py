@@ -1,0 +1,131 @@
+"""Compiled states that look at the present: true, false, or None for unknown."""
+
+from dataclasses import dataclass
+from math import inf
+
+from hub.triggers import calendar, syntax
+from hub.triggers.moments import State
+from hub.triggers.scene import Fact, Scene, Truth
+
+MIDNIGHT = syntax.TimeOfDay(0)
+
+
+@dataclass(slots=True)
+class Is:
+    tree: syntax.Node
+    fact: Fact
+    wanted: bool
+
+    def truth(self, scene: Scene) -> Truth:
+        on = self.fact.on
+        return None if on is None else on is self.wanted
+
+
+@dataclass(slots=True)
+class Pressed:
+    """A button is active at the instant of a press."""
+
+    tree: syntax.Is
+    fact: Fact
+
+    def truth(self, scene: Scene) -> Truth:
+        if self.fact.hits:
+            scene.wake(scene.now)
+            return True
+        return None if self.fact.reason else False
+
+
+@dataclass(slots=True)
+class Threshold:
+    tree: syntax.Threshold
+    slot: str
+    fact: Fact
+
+    def truth(self, scene: Scene) -> Truth:
+        tree, value = self.tree, self.fact.value
+        if value is None:
+            return None
+        beyond = value - tree.limit if tree.above else tree.limit - value
+        if not tree.margin:
+            return beyond > 0
+        holds = beyond > (-tree.margin if scene.recall(self.slot) else 0)
+        scene.remember(self.slot, {"beyond": True} if holds else {})
+        return holds
+
+
+@dataclass(slots=True)
+class Motion:
+    tree: syntax.Motion
+    facts: list[Fact]
+
+    def truth(self, scene: Scene) -> Truth:
+        seen = [fact.on for fact in self.facts]
+        if True in seen:
+            return self.tree.moving
+        return None if None in seen else not self.tree.moving
+
+
+@dataclass(slots=True)
+class ByTheClock:
+    """Keeps its answer for the stretch of wall time in which that cannot change."""
+
+    tree: syntax.Node
+    _from: float = inf
+    _until: float = inf
+    _holds: bool = False
+
+    def truth(self, scene: Scene) -> Truth:
+        if not scene.trusted:
+            return None
+        if not self._from <= scene.wall < self._until:
+            self._from = scene.wall
+            self._holds, self._until = self._work_out(scene)
+        scene.wake(scene.steady(self._until))
+        return self._holds
+
+    def _work_out(self, scene: Scene) -> tuple[bool, float]:
+        tree, wall, home = self.tree, scene.wall, scene.home
+        if isinstance(tree, syntax.Dark):
+            tree = syntax.Between(syntax.TimeOfDay(0, "sunset"), syntax.TimeOfDay(0, "sunrise"))
+        if isinstance(tree, syntax.Between):
+            began, begins = calendar.around(tree.start, wall, home)
+            ended, ends = calendar.around(tree.end, wall, home)
+            weekday = calendar.day_of(began, home).weekday()
+            holds = began > ended and weekday in (tree.weekdays or syntax.EVERY_DAY)
+            return holds and not _squeezed_out(tree, began, ends), min(begins, ends)
+        today = calendar.day_of(wall, home)
+        if isinstance(tree, syntax.OnWeekdays):
+            holds = today.weekday() in tree.weekdays
+        else:
+            holds = tree == syntax.OnDate(today)
+        return holds, calendar.around(MIDNIGHT, wall, home)[1]
+
+
+def _squeezed_out(tree: syntax.Between, began: float, ends: float) -> bool:
+    """ "Between sunset and 21:00" is empty when the sun sets at 21:30, not nearly a day long."""
+    return bool(tree.start.sun) != bool(tree.end.sun) and ends - began > 20 * 3600
+
+
+@dataclass(slots=True)
+class Not:
+    tree: syntax.Not
+    state: State
+
+    def truth(self, scene: Scene) -> Truth:
+        truth = self.state.truth(scene)
+        return None if truth is None else not truth
+
+
+@dataclass(slots=True)
+class Joined:
+    """`and`, where one false decides, or `or`, where one true does."""
+
+    tree: syntax.All | syntax.AnyOf
+    states: list[State]
+    deciding: bool
+
+    def truth(self, scene: Scene) -> Truth:
+        truths = [state.truth(scene) for state in self.states]
+        if self.deciding in truths:
+            return self.deciding
+        return None if None in truths else not self.deciding

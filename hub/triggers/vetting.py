@@ -1,0 +1,88 @@
+"""Whether a sentence makes sense in this home."""
+
+from collections.abc import Iterator
+
+from hub.home.model import LASTING_ACTIVITIES, MEALS, Home
+from hub.home.problems import nearest
+from hub.triggers import syntax as s
+
+_POWER = ("turns on", "turns off", "is on", "is off")
+_AMOUNT = ("is above", "is below", "rises by", "falls by")
+# What can be said of each kind of subject.
+FORMS = {
+    "contact": ("opens", "closes", "is open", "is closed"),
+    "motion": ("detects motion", "is active", *_POWER),
+    "button": ("is pressed", "is active"),
+    "current": (*_POWER, "finishes", "is active", *_AMOUNT),
+    "hob": (*_POWER, "finishes"),
+    "number": _AMOUNT,
+    "flag": _POWER,
+    "switch": _POWER,
+    "activity": ("starts", "ends"),
+}
+
+
+def mistakes(tree: s.Node, home: Home) -> Iterator[str]:
+    for node in tree.walk():
+        match node:
+            case s.Change(subject, form) if subject != s.ME:
+                yield from _misfit(subject, form, home)
+            case s.Is(subject, word):
+                yield from _misfit(subject, f"is {word}", home)
+            case s.Threshold(subject):
+                yield from _misfit(subject, "is above" if node.above else "is below", home)
+            case s.Trend(subject):
+                yield from _misfit(subject, "rises by" if node.rises else "falls by", home)
+            case s.Motion(room) if room not in home.motion_by_room:
+                yield (
+                    f'no motion sensor has room = "{room}" in home.toml. '
+                    + nearest(room, home.motion_by_room)
+                )
+            case s.TimeOfDay(_, str(sun)) if home.latitude is None:
+                yield f"{sun} depends on the place. Add latitude and longitude to home.toml."
+
+
+def doubts(tree: s.Node, home: Home) -> Iterator[str]:
+    """What is allowed, but seldom what was meant."""
+    for node in tree.walk():
+        match node:
+            case s.All(parts):
+                days = [part for part in parts if isinstance(part, s.OnWeekdays)]
+                for part in parts:
+                    overnight = isinstance(part, s.Between) and _overnight(part)
+                    if days and overnight:
+                        yield (
+                            f'"{days[0]}" ends at midnight. For the night that begins then, '
+                            f'write "{part} {days[0]}".'
+                        )
+            case s.For(s.Is(subject), _, None, _) if _kind(subject, home) == "button":
+                yield f'{subject} is active only for an instant. Add "allowing gaps under 5 min".'
+
+
+def _overnight(between: s.Between) -> bool:
+    start, end = between.start, between.end
+    return not (between.weekdays or start.sun or end.sun) and 0 < end.seconds < start.seconds
+
+
+def _kind(subject: str, home: Home) -> str | None:
+    if channel := home.channels.get(subject):
+        return channel.kind
+    if subject in home.sensors:
+        return "hob" if home.sensors[subject].appliance else None
+    return "activity" if subject in (*LASTING_ACTIVITIES, *MEALS) else None
+
+
+def _misfit(subject: str, form: str, home: Home) -> Iterator[str]:
+    kind = _kind(subject, home)
+    if kind and form in FORMS[kind]:
+        return
+    if subject in home.sensors and home.sensors[subject].kind == "climate":
+        yield f"{subject} gives two values. Write {subject}.temperature or {subject}.humidity."
+    elif kind:
+        choices = ", ".join(f'"{choice}"' for choice in FORMS[kind])
+        yield f'"{form}" cannot be said of {subject}. Use one of {choices}.'
+    elif form in FORMS["activity"]:
+        yield f"there is no activity {subject}. {nearest(subject, (*LASTING_ACTIVITIES, *MEALS))}"
+    else:
+        fitting = [name for name, channel in home.channels.items() if form in FORMS[channel.kind]]
+        yield f"there is no sensor {subject} in home.toml. {nearest(subject, fitting)}"
