@@ -12,6 +12,7 @@ from hub.cli.printing import counted, plain, print_json
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
+from hub.home.sensors import read_path
 from hub.home.settings import RESERVED
 from hub.home.times import duration_text, read_duration
 from hub.services.bus import Bus
@@ -44,9 +45,8 @@ def discover_command(args: Namespace, folder: Folder) -> int:
         with suppress(KeyboardInterrupt):
             while (left_s := deadline - time.monotonic()) > 0:
                 bus.pump(left_s)
-    in_use = {(sensor.topic, sensor.kind) for sensor in home.sensors.values()}
     heard = sorted(finder.found.values(), key=lambda found: (found.topic, found.kind))
-    new = _named([found for found in heard if (found.topic, found.kind) not in in_use], home)
+    new = _named([found for found in heard if not _in_use(found, home)], home)
     for name, found in new.items():
         if args.json:
             print_json({"name": name, **_keys(name, found), "value": found.value})
@@ -61,6 +61,14 @@ def discover_command(args: Namespace, folder: Folder) -> int:
         summary += ' Tasmota reports only every 5 min, so try --for "6 min".'
     print(summary, file=sys.stderr)
     return 0
+
+
+def _in_use(found: Found, home: Home) -> bool:
+    return any(
+        (sensor.topic, sensor.kind) == (found.topic, found.kind)
+        and (not found.path or sensor.path in (None, read_path(found.path)))
+        for sensor in home.sensors.values()
+    )
 
 
 def _named(sensors: list[Found], home: Home) -> dict[str, Found]:

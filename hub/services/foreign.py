@@ -3,6 +3,7 @@
 import math
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -26,12 +27,12 @@ class Foreign:
         self._presence: dict[str, list[Sensor]] = {}
         self._ours: list[str] = []
         self._retained: dict[str, bytes] = {}  # Kept until all of them have come.
-        self._last: dict[str, int] = {}
+        self._last: dict[str, Any] = {}  # The last message on each topic.
         self._misses: Counter[str] = Counter()
 
     @property
     def subscriptions(self) -> list[str]:
-        return [*self._ours, *self._values, *self._presence]
+        return [*self._ours, *self._presence, *self._values]
 
     def follow(self, sensors: list[Sensor]) -> None:
         self._values, self._presence, self._ours = {}, {}, []
@@ -39,8 +40,10 @@ class Foreign:
             values, presence = topics_of(sensor)
             for topic, parts in values.items():
                 self._values.setdefault(topic, []).append((sensor, parts))
-                if self._sensors.get(sensor.name) != sensor:
-                    self._last.pop(topic, None)  # What is retained may now mean something else.
+                if topic in self._last and self._sensors.get(sensor.name) != sensor:
+                    for part in parts:  # With another path or unit, it means something else.
+                        with suppress(Mistake):
+                            self._read(sensor, part, topic, self._last[topic], retained=True)
             for topic in presence:
                 self._presence.setdefault(topic, []).append(sensor)
             self._ours += [topics.READING + channel_of(sensor, p) for p in parts_of(sensor)]
@@ -54,14 +57,14 @@ class Foreign:
             self._take(topic, payload, retained=False)
 
     def catch_up(self) -> list[tuple[str, Mistake]]:
-        """What was retained: our own last readings, then the devices', then who is offline."""
+        """What was retained: our own last readings, then who is offline, then the devices'."""
         waiting, self._retained, refused = self._retained, {}, []
         for topic in self.subscriptions:
             if payload := waiting.pop(topic, None):
                 try:
                     if topic.startswith(topics.READING):
                         self._restore(topic.removeprefix(topics.READING), decode(payload))
-                    elif topic in self._presence or self._last.get(topic) != hash(payload):
+                    else:
                         self._take(topic, payload, retained=True)
                 except Mistake as mistake:
                     refused.append((topic, mistake))
@@ -86,8 +89,10 @@ class Foreign:
             self._post.remember(Report(channel, value, time.monotonic(), notes, stamp=stamp))
 
     def _take(self, topic: str, payload: bytes, *, retained: bool) -> None:
-        self._last[topic] = hash(payload)
         data = decode(payload)
+        if retained and topic not in self._presence and self._last.get(topic, ABSENT) == data:
+            return
+        self._last[topic] = data
         if says_offline(data):
             for sensor in self._presence.get(topic, ()):
                 for part in parts_of(sensor):
@@ -140,6 +145,8 @@ class Foreign:
         """It may be of any age, so it counts only where it adds to what we knew."""
         before, now = self._post.latest.get(report.channel), time.time()
         stamp = stamp and min(stamp, now)
+        if any(says_offline(self._last.get(topic)) for topic in topics_of(sensor).presence):
+            return
         if stamp and _too_old(sensor, stamp):
             if before is None:
                 self._post.remember(replace(report, stamp=stamp))  # For `_expire` to find.

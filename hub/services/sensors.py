@@ -133,12 +133,13 @@ class SensorService:
         home, text, _ = home_in_force(self._folder, self._text)  # The evaluator reports mistakes.
         if text == self._text:
             return
-        subscribed = self._subscriptions()
         before, self._home, self._text = self._home, home, text
         self._post.zone = home.timezone
         self._retire(before)
         self._foreign.follow([sensor for sensor in self._mine() if sensor.topic])
-        if home.mqtt != before.mqtt or subscribed != self._subscriptions():
+        if home.mqtt == before.mqtt:
+            self._bus.resubscribe(self._subscriptions())
+        else:
             try:
                 self._bus, old = self._connect(), self._bus
             except Mistake as mistake:
