@@ -10,10 +10,10 @@ WORK_S = 90  # How long one sign of life in the kitchen counts as work.
 BREAK_S = 120  # Work this far apart belongs to two visits.
 SNACK_S = 90  # Work that made a meal, if the person then sits down to it.
 COOKING_S = 200  # Work that is cooking when a meal is due.
-CHORES_S = 270  # Otherwise it has to outlast the washing up.
+CHORES_S = 240  # Otherwise it has to outlast the washing up.
 SURELY_S = 600  # Work that is cooking whatever speaks against it.
 FULL_S = 5400  # No meal is due this soon after the last.
-CLEARING_S = 300  # A visit this soon after a meal is to clear it away.
+CLEARING_S = 600  # A visit this soon after a meal is to clear it away.
 MANY_CUPBOARDS = 3  # With this many contacts, nobody cooks without opening one.
 OUT_OF_KITCHEN_S = 150
 KITCHEN_STILL_S = 900
@@ -23,7 +23,8 @@ SERVE_S = 300  # From the last work in the kitchen to sitting down.
 SIT_S = {TABLE: 90, LOUNGE: 150, KITCHEN: 240}
 SIT_BY_POT_S = 300  # With the stove still on, it may only be a wait.
 LONGEST_MEAL_S = {TABLE: 5400, LOUNGE: 2700, KITCHEN: 2700}
-FIRST_BITES_S = 300  # Getting up this early in a meal is to fetch something.
+FIRST_BITES_S = 300  # Getting up this early in a meal is to fetch something,
+FIRST_COURSE_S = 1500  # and so is going to the kitchen this early.
 FETCH_S = 270
 OFF_TABLE_S = 90
 
@@ -79,10 +80,9 @@ class Cooking(Activity):
         if self.heating:
             due = visit["worked_at"] + UNWATCHED_S
             return Plan(due, lambda now: self.end(now, "nobody came back to the kitchen"))
-        if self._where.place != KITCHEN and "ready_at" in visit:
-            due = _ready_at(visit) + OUT_OF_KITCHEN_S
-            return Plan(due, lambda now: self.end(now, "nothing is heating any more"))
-        return self._ending(OUT_OF_KITCHEN_S, KITCHEN_STILL_S)
+        in_sight = self._where.place == KITCHEN and KITCHEN in self._layout.places
+        due = _ready_at(visit) + (KITCHEN_STILL_S if in_sight else OUT_OF_KITCHEN_S)
+        return Plan(due, lambda now: self.end(now, "no more work in the kitchen"))
 
     def ready_at(self, place: str) -> float | None:
         """When food was ready, if there is any that someone at `place` would be eating."""
@@ -102,6 +102,13 @@ class Cooking(Activity):
             # Staying on after the cooker is off, in a home with no table to go to.
             return visit.get("ready_at") if TABLE not in self._layout.places else None
         return _ready_at(visit) if eaten else None
+
+    def made_more(self) -> bool:
+        """Whether the work just left was enough for another course."""
+        visit = self._memory.get("visit")
+        if not visit or self.heating or self._where.came_at - visit["worked_at"] > BREAK_S:
+            return False
+        return bool(visit["work_s"] >= SNACK_S) and self._opened(visit, 2)
 
     def serve(self, now: float) -> None:
         """A quick meal shows itself only when it is eaten, so its cooking is announced late."""
@@ -181,8 +188,12 @@ class Eating(Activity):
         return Plan(max(came_at, ready_at) + sit_s, self._start)
 
     def _last_bite(self, longest_s: float) -> Plan:
-        began_at = self.began_at
-        fetching = self._memory.get("left_at", began_at) - began_at < FIRST_BITES_S
+        began_at, where = self.began_at, self._where
+        eaten_s = self._memory.get("left_at", began_at) - began_at
+        hungry = self.place == TABLE and eaten_s < FIRST_COURSE_S
+        if hungry and where.place == TABLE and self._cooking.made_more():
+            return Plan(where.came_at + SIT_S[TABLE], self._cooking.serve)
+        fetching = eaten_s < FIRST_BITES_S or (hungry and where.place == KITCHEN)
         ending = self._ending(FETCH_S if fetching else OFF_TABLE_S, longest_s)
         if ending.due < began_at + longest_s:
             return ending

@@ -37,7 +37,8 @@ class Recogniser:
         self._cooking = Cooking(setting)
         eating = Eating(setting, self._cooking)
         self._sleeping = Sleeping(setting)
-        self._lasting = (self._cooking, eating, self._sleeping, Relaxing(setting, eating))
+        self._relaxing = Relaxing(setting, eating)
+        self._lasting = (self._cooking, eating, self._sleeping, self._relaxing)
         self._orphans = [activity for activity in self._lasting if activity.name in unseen]
         followed = [activity for activity in self._lasting if activity.name not in unseen]
         planners = (self._where, self._presence, *followed, self._sleeping.waking)
@@ -139,8 +140,9 @@ class Recogniser:
         if name in self._layout.doors:
             self._presence.door(name, is_open, now)
             self._where.door_used(now)
-            if not self._asleep():
-                self._sleeping.end(now, f"{name} was used")
+            for rest in (self._sleeping, self._relaxing):
+                if self._where.place not in (None, rest.place):
+                    rest.end(now, f"{name} was used")
         elif is_open:
             self._where.cupboard_used(now)
             self._cooking.opened(now)

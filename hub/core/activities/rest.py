@@ -7,7 +7,7 @@ from hub.home.model import HOUR
 from hub.home.times import DAY_S, Window, rough_duration
 
 IN_BED_S = 200
-STILL_S = 75  # Stillness that is sleep at night, in bed, straight from the bathroom.
+STILL_S = 60  # Stillness that is sleep at night, in bed, straight from the bathroom.
 DOUBTFUL_STILL_S = 600  # At night otherwise.
 NAP_STILL_S = 2700  # By day.
 FROM_BATHROOM_S = 300

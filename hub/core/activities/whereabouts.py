@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from hub.core.activities.places import BEDROOM, KITCHEN, TABLE, Layout
 
 LONE_S = 180  # A pulse is lone with no other sign of life this near,
-WAY_IN_S = 900  # and no use of the front door this near.
+WAY_IN_S = 600  # and no use of the front door this near.
 SEATED_S = 10  # Longer at the table than it takes to walk past it.
 BUSY_GAP_S = 60  # Motion with gaps shorter than this is one spell of being busy.
 USUAL_HOLD_S = 60  # Assumed of a sensor until it has shown its own.
