@@ -17,6 +17,7 @@ from tomlkit.items import Table
 
 from drivers.clamp import FLOOR_HYSTERESIS
 from hub.cli.printing import plain, print_json
+from hub.core.appliances import HABITS
 from hub.home.document import Document
 from hub.home.folder import Folder, write_whole
 from hub.home.model import Home
@@ -49,7 +50,7 @@ def calibrate_command(args: Namespace, folder: Folder) -> int:
         off = meter.measure(seconds)
         _say(f"Off: up to {max(off):.2f} A.\n\nNow start it. Once it is working, press Enter.")
         on = meter.measure(seconds)
-    found = settings_from(off, on)
+    found = settings_from(off, on, sensor.appliance)
     if not sensor.served:
         del found["noise_floor"]  # It does not pass through the sensors service.
     written = with_settings(folder.settings_text(), sensor.name, found)
@@ -67,7 +68,9 @@ def calibrate_command(args: Namespace, folder: Folder) -> int:
     return 0
 
 
-def settings_from(off: list[float], on: list[float]) -> dict[str, float]:
+def settings_from(
+    off: list[float], on: list[float], appliance: str | None = None
+) -> dict[str, float]:
     """The threshold sits just over the noise: a washer's drum draws far less than its heater."""
     floor = math.ceil(max(off) * 110 + 1) / 100
     least = floor * FLOOR_HYSTERESIS + 0.02
@@ -78,7 +81,8 @@ def settings_from(off: list[float], on: list[float]) -> dict[str, float]:
             "Check that the appliance ran, and that a clamp is shut around one wire only: around "
             "a whole cable it reads nothing."
         )
-    threshold = min(max(1.5 * floor, floor + 0.1), (least + median(working)) / 2)
+    lamp = HABITS[appliance].on_above if appliance else 0  # It was dark while we measured off.
+    threshold = min(max(1.5 * floor, floor + 0.1, lamp), (least + median(working)) / 2)
     return {"noise_floor": floor, "on_above": round(threshold, 2)}
 
 

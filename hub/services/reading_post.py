@@ -16,6 +16,7 @@ from hub.services.bus import Bus
 
 log = logging.getLogger("nudgehub")
 MAX_HELD = 500  # For each channel, so that a restless clamp cannot push out a door.
+LATE_S = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,7 @@ class ReadingPost:
         now = time.monotonic()
         for report in list(self.latest.values()):
             held = self._held.get(report.channel)
-            if report.watched and (not held or now - held[-1][1].at > 5):
+            if report.watched and (not held or now - held[-1][1].at > LATE_S):
                 self.add(replace(report, at=now, stamp=None))
             elif not held or held[-1][1] is not report:
                 self.add(report)
@@ -81,6 +82,8 @@ class ReadingPost:
         for _, report in sorted(entry for held in self._held.values() for entry in held):
             channel, stamp = report.channel, report.stamp or self._stamp(report)
             payload = {"value": report.value, "at": iso(stamp, self.zone), **report.notes}
+            if time.time() - stamp > LATE_S:
+                payload["held"] = True  # Else an old time could pass for a wrong clock.
             if not bus.publish(topics.READING + channel, payload, retain=not report.press):
                 return
             self._stamps[channel] = stamp

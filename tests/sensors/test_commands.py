@@ -68,6 +68,7 @@ def test_the_threshold_is_over_the_noise_and_under_a_light_load():
     assert 0.6 < found["noise_floor"] < found["on_above"] < 1.1
     found = settings_from([0.0], [0.08])
     assert 0 < found["noise_floor"] < found["on_above"] < 0.08
+    assert settings_from([0.02], [5.0], "microwave")["on_above"] > 0.2  # Its lamp.
     with pytest.raises(Mistake):
         settings_from([8.0], [0.1])
 

@@ -202,6 +202,7 @@ def test_a_retained_message_has_the_age_that_it_gives(hours, value):
     rig.hears({"contact": False, "last_seen": seen}, retained=True).connects()
     assert rig.values() == [value]
     assert (rig.sent[0][1]["at"] == seen) is bool(value)
+    assert rig.sent[0][1].get("held") is value
 
 
 def test_a_dead_sensor_is_not_revived_by_its_retained_message():
