@@ -104,6 +104,7 @@ def check_sensors(home: Home, heard: Heard, node: str) -> Iterator[Finding]:
     """A sensor that reads is well, whatever the wiring seems; it may be a simulated one."""
     faults = {found.sensor: found.text for found in probe_wiring(home, node) if not found.ok}
     rows = heard.view.get("sensors", [])
+    unwired = []
     for sensor in home.sensors.values():
         check = f"sensor {sensor.name}"
         parts = [row for row in rows if row["name"].partition(".")[0] == sensor.name]
@@ -112,13 +113,16 @@ def check_sensors(home: Home, heard: Heard, node: str) -> Iterator[Finding]:
             yield Finding(check, "ok", ", ".join(_reading(row) for row in parts))
         elif sensor.name in faults:
             yield Finding(check, "fail", *_cause_and_remedy(faults[sensor.name]))
+        elif not sensor.served and all(row["heard"] is None for row in parts):
+            unwired.append(sensor.name)
         elif not parts:
             yield Finding(check, "skip", "its value cannot be seen without the evaluator")
-        elif not sensor.served and unknown[0]["heard"] is None:
-            yield Finding(check, "skip", "not wired: it has no pin, adc or topic, and no reading")
         else:
             cause, remedy = _cause_and_remedy(unknown[0]["reason"] or "it has not reported")
             yield Finding(check, "fail", f"unknown: {cause}", remedy or _remedy_for(sensor))
+    if unwired:
+        remedy = "Their rules stay silent until each has a pin, adc or topic, or a tool feeds it."
+        yield Finding("sensors", "skip", f"not connected: {', '.join(unwired)}.", remedy)
 
 
 def check_hub_problems(heard: Heard) -> Iterator[Finding]:

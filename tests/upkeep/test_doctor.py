@@ -47,7 +47,7 @@ def test_a_well_hub_passes_and_a_dead_sensor_does_not(tmp_path, broker, listener
     report_door("open", "'value': True")
     checks = doctor(tmp_path)
     assert failed(checks) == set()
-    assert (checks["sensor door"].text, checks["sensor spare"].status) == ("open", "skip")
+    assert (checks["sensor door"].text, checks["sensors"].text) == ("open", "not connected: spare.")
 
     listener.publish("nudgehub/status/output", "offline", retain=True)
     report_door({"value": None, "reason": "the battery is flat"}, "battery is flat")
