@@ -48,9 +48,23 @@ def choose(chart: Chart, spans: list[Span], answering: bool) -> Choice:
             choice.lifted += [s for s in group.spans if _leaves_message(s, group, features)]
         if "part" in group.features:
             choice.timing.setdefault("hint", group.features["part"])
-    for key in ("weak", "in_clause"):
+    _settle_lead(choice, chart)
+    for key in ("weak", "in_clause", "or_wait"):
         choice.timing.pop(key, None)
     return choice
+
+
+def _settle_lead(choice: Choice, chart: Chart) -> None:
+    timing = choice.timing
+    lead = next((span for span in choice.lifted if "lead" in span.features), None)
+    if lead is None or "ahead" in timing:
+        return
+    if "or_wait" in timing and not timing.keys() & (CLOCK | DAY):
+        timing["wait"] = timing.pop("lead")  # "A 10 minute reminder to check the oven"
+    elif choice.firm and chart.word(lead.end) in word_set("determiners"):
+        if any("clocks" in span.features and span.end <= lead.start for span in choice.lifted):
+            del timing["lead"]  # "At 8, an hour before my meeting" has done the sum already.
+            choice.lifted.remove(lead)
 
 
 def _precedence(group: Group) -> tuple[int, bool]:
@@ -75,16 +89,22 @@ def _usable(group: Group, choice: Choice, taken: list[Group]) -> Features | None
     days = {key: value for key, value in features.items() if key in DAY}
     if "wait" in timing and not timing.keys() & {"lead"} and taken[0].rank > group.rank:
         return {}
+    if days and taken and taken[0].rank > group.rank and timing.keys() & DAY - {"week", "months"}:
+        same = all(timing.get(key) == value for key, value in days.items())
+        if not same:
+            return {}  # "Tomorrow at 7, to ask about Friday"
     if not disagree(timing, features):
         far_off = days and days.get("offset") != 0 and not features.keys() & PERIOD
         if choice.firm and far_off and group.in_topic and not timing.keys() & (DAY | PERIOD):
-            return None  # "At 8 about my meeting tomorrow": today at 8, or tomorrow?
+            # "At 8 about my meeting tomorrow": today at 8, or tomorrow?
+            return features | {"doubted": True}
         return features
-    if taken[0].rank == group.rank and "period" not in timing.keys() - features.keys():
+    outranked = "period" in timing and not features.keys() & {"period", "clocks"}
+    if taken[0].rank == group.rank and not outranked:
         return {} if "ahead" in features else None
     # "Bo's visit is at 2 on Friday, remind me at 1" takes its day from the visit.
     if days and not timing.keys() & (DAY | PERIOD):
-        return days if group.first or days.get("offset") == 0 else None
+        return days if group.first or days.get("offset") == 0 else days | {"doubted": True}
     if "lead" in timing and "clocks" in features and "clocks" not in timing:
         return {"clocks": features["clocks"]}
     return {}
@@ -160,7 +180,9 @@ def _rank(group: Group, chart: Chart, spans: list[Span]) -> None:
             group.spans[0].features = group.features
     elif start == 0 and any(chart.words[end : frame.start] in ([], [","]) for frame in frames):
         group.rank = BESIDE_REQUEST
-    elif bare and noun_follows and (group.owned or chart.word(start - 1) in ("of", "about")):
-        group.rank = DESCRIBING
-    elif bare and noun_follows and group.features.keys() <= PERIOD:
+    elif (
+        bare
+        and noun_follows
+        and (group.owned or chart.word(start - 1) in ("of", "about") or chart.word(start) == "the")
+    ) or (bare and noun_follows and group.features.keys() <= PERIOD):
         group.rank = DESCRIBING

@@ -1,5 +1,6 @@
 """How the clauses of a request fit together: delays, guards, sequences and things not done."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from hub.authoring.events import Event, understand
@@ -12,7 +13,7 @@ from hub.home.times import DAY_S
 from hub.triggers import syntax as s
 
 SAME_DAY_S = 12 * HOUR  # For "this and then that", when no limit is given.
-_SUBJECT = ("thing", "sensors", "called")
+_SUBJECT = ("thing", "sensors")
 _PREDICATE = ("verb", "phase", "tense", "be", "kept", "still", "duration", "no", "using")
 
 
@@ -22,7 +23,8 @@ class Watch:
     states: list[s.State] = field(default_factory=list)
     missing: list[s.Moment] = field(default_factory=list)  # Have not happened by some time.
     until: s.Moment | None = None
-    news: str = ""
+    news: str = ""  # What to say if the request gives no words.
+    conditional: bool = False
     standing: bool = False  # A watch on the house, and not a reminder.
     said_standing: bool = False
     said_once: bool = False
@@ -74,6 +76,7 @@ def combine(request: Request, home: Home) -> Watch:
             _foreseeable(clause, event, request)
             pairs.append((clause, event))
     at_a_time = bool(request.timing.keys() & {"interval", "hourly", "clocks", "anchor"})
+    at_a_time &= "fallback" not in request.timing
     at_a_time &= request.timing.get("deadline") not in ("after", "before")
     triggers = [pair for pair in pairs if _is_trigger(*pair)]
     if not triggers and not at_a_time and all(c["link"] in ("while", "unless") for c, _ in pairs):
@@ -82,9 +85,13 @@ def combine(request: Request, home: Home) -> Watch:
         ]
     if at_a_time and "deadline" not in request.timing:
         triggers = [(c, e) for c, e in triggers if not (e.state and "be" in c)]
+    background = [pair for pair in triggers if _already_happened(pair[0], triggers)]
+    triggers = [pair for pair in triggers if pair not in background]
     watch.moment = _trigger(triggers)
     for clause, event in pairs:
-        if (clause, event) not in triggers:
+        if (clause, event) in background and event.moment:
+            watch.states.append(s.Not(s.HasNot(event.moment, s.TimeOfDay(0))))
+        elif (clause, event) not in triggers:
             _add_condition(watch, clause, event, request, home)
     _describe(watch, pairs, request, home)
     return watch
@@ -97,19 +104,33 @@ def _completed(request: Request, home: Home) -> list[Features]:
         alone = not clause.keys() & {"verb", "phase", "activity", "side", "left_in", "who"}
         if alone and following["link"] in ("or", "and"):
             clause |= {key: following[key] for key in _PREDICATE if key in following}
+    for clause in clauses:
+        if (
+            clause.keys() <= {"link", "who", "no", "perfect", "already", "it"}
+            and "perfect" in clause
+        ):
+            clause |= _deed(request.message, home)  # "Take the pills, if I have not yet"
+        if "left_in" in clause and any("delay" in other for other in clauses):
+            clause["still"] = True
     last: Features = {}
-    named = [c for c in clauses if c.keys() & {"thing", "room"}]
+    named = [clause for clause in clauses if "thing" in clause]
     for i, clause in enumerate(clauses):
         previous = clauses[i - 1] if i else {}
         if not clause.keys() & {"verb", "phase", "side", "kept", "left_in", "unattended", "no"}:
-            if clause["link"] == "or" and "thing" in clause:
-                clause |= {key: previous[key] for key in _PREDICATE if key in previous}
+            if clause["link"] in ("or", "then", "and") and "thing" in clause:
+                shared = _PREDICATE if clause["link"] != "then" else ("verb", "tense")
+                clause |= {key: previous[key] for key in shared if key in previous}
+        if "meal" in clause and "meal" in previous and clause["link"] in ("and", "or"):
+            if clause.keys() <= {"link", "meal", "activity"}:  # "After breakfast and dinner"
+                clause |= previous | {"meal": clause["meal"], "also": clause["link"]}
         needs_thing = clause.get("verb") in ("open", "close", "on", "off", "empty") or (
             clause.keys() & {"phase", "unattended", "kept"}
             and not clause.keys() & {"activity", "verb", "side"}
         )
         if needs_thing and not clause.keys() & {"thing", "room", "medicine", "flag", "activity"}:
-            source = last or next(iter(named), None) or _mentioned(request.message, home)
+            source = last if "thing" in last else next(iter(named), {})
+            if not source and ("it" in clause or not clause.keys() & {"who", "using"}):
+                source = _mentioned(request.message, home)
             clause |= {key: source[key] for key in _SUBJECT if key in source}
         elif clause.get("thing") == "door" and _has_door(last or next(iter(named), {}), home):
             if "door" not in last.get("thing", "") and clause["link"] in ("and", "unless", "until"):
@@ -146,6 +167,15 @@ def _mentioned(message: str, home: Home) -> Features:
     return found
 
 
+def _deed(message: str, home: Home) -> Features:
+    """What the message asks for, if the house can see it done."""
+    first = Chart(tokenize(message), "en", names_in(home)).longest("atom", 0)
+    found = first.features if first else {}
+    if found.keys() & {"medicine", "activity"}:
+        return found
+    return found | _mentioned(message, home) if found.get("verb") == "empty" else {}
+
+
 def _foreseeable(clause: Features, event: Event, request: Request) -> None:
     """The hub sees a thing as it happens. Only the door gives notice, of someone leaving."""
     if clause["link"] != "before" and "soon" not in clause:
@@ -170,11 +200,21 @@ def _is_trigger(clause: Features, event: Event) -> bool:
         or clause["link"] in ("unless", "while", "with", "into")
     ):
         return False
-    if "delay" in clause or "times" in clause:
+    if clause.keys() & {"delay", "times"} or (event.seconds and clause.get("phase") == "end"):
         return True
     if event.seconds and event.state and clause["link"] != "then" and not _spans_steps(clause):
         return False
     return not event.lasting
+
+
+def _already_happened(clause: Features, triggers: list[tuple[Features, Event]]) -> bool:
+    """In "when I get home, if the washer has finished", only coming home sets it off."""
+    if clause["link"] not in ("if", "and") or "duration" in clause or "also" in clause:
+        return False
+    others = [other for other, _ in triggers if other is not clause]
+    done = bool(clause.keys() & {"perfect", "be"})
+    leading = ("when", "before", "if") if clause["link"] == "and" else ("when", "before")
+    return done and any(other["link"] in leading for other in others)
 
 
 def _spans_steps(clause: Features) -> bool:
@@ -185,7 +225,7 @@ def _spans_steps(clause: Features) -> bool:
 def _trigger(triggers: list[tuple[Features, Event]]) -> s.Moment | None:
     choices: list[list[tuple[Features, Event]]] = []
     for clause, event in triggers:
-        if not choices or clause["link"] == "or":
+        if not choices or clause["link"] == "or" or "also" in clause:
             choices.append([(clause, event)])
         elif clause["link"] == "after":
             choices[-1].insert(0, (clause, event))  # "B after A"
@@ -256,6 +296,12 @@ def _add_condition(
         watch.states[-1] = s.AnyOf((watch.states[-1], state))
     elif link == "or":
         raise Unclear("when", "one_at_a_time")
+    elif (
+        (link in ("while", "with") or "without" in clause)
+        and not seconds
+        and isinstance(held := next(iter(watch.states[-1:]), None), s.For)
+    ):
+        watch.states[-1] = replace(held, state=s.All((held.state, state)))
     elif state not in watch.states:
         watch.states.append(state)
 
@@ -291,16 +337,21 @@ def _describe(
     watch.about_things = any(
         c.keys() & {"thing", "side", "medicine", "room", "no"} for c in clauses
     )
-    watch.said_standing = any("standing" in clause for clause in clauses)
+    watch.said_standing = any("standing" in c or c.get("also") in (True, "and") for c in clauses)
     watch.said_once = any("once" in clause for clause in clauses)
     watch.first = any("first" in clause for clause in clauses)
-    iffy = any(clause["link"] == "if" for clause in clauses[:1]) and not _time_came_first(request)
-    lasts = watch.timed or any("side" in clause for clause in clauses)
-    watch.standing = iffy or lasts or watch.said_standing
+    iffy = any(
+        clause["link"] in ("if", "unless") for clause in clauses[:1]
+    ) and not _time_came_first(request)
+    lasts = watch.timed or any(clause.keys() & {"side", "left_in"} for clause in clauses)
+    watch.standing = (
+        (watch.about_things and (iffy or lasts)) or (iffy and lasts) or watch.said_standing
+    )
+    watch.standing |= iffy and "watch" in request.options and not request.message
     stoves = names_in(home)["thing"][("stove",)]["sensors"]
     worried = watch.standing or "watch" in request.options
     watch.hazard = worried and any(
-        e.subject in stoves and e.lasting or e.subject in stoves and e.seconds for _, e in pairs
+        (e.subject in stoves and e.lasting) or (e.subject in stoves and e.seconds) for _, e in pairs
     )
     if any(clause.get("meal") == "breakfast" or "rising" in clause for clause in clauses):
         watch.hint = "morning"
@@ -308,10 +359,12 @@ def _describe(
         clause.get("meal") == "dinner" or clause.get("activity") == "sleeping" for clause in clauses
     ):
         watch.hint = "evening"
-    watch.news = " ".join(
-        dict.fromkeys(_news(*pair) for pair in pairs if pair[0]["link"] != "unless")
-    )
-    watch.news = watch.news or " " * bool(pairs)
+    told = [_news(*pair) for pair in pairs if pair[0]["link"] != "unless"]
+    fresh = [news for news in told if not any(news[:-1] in other[:-2] for other in told)]
+    watch.news = " ".join(dict.fromkeys(fresh))
+    if any(clause["link"] == "or" for clause in clauses):
+        watch.news = re.sub(r"\. (\w)", lambda end: f", or {end[1].lower()}", watch.news)
+    watch.conditional = bool(pairs)
 
 
 def _time_came_first(request: Request) -> bool:

@@ -124,6 +124,6 @@ def _second(clock: Features, timing: Features, now: datetime, lone: bool) -> int
     if timing.get("offset") == 0 or not timing.keys() & (DAY | PERIOD | {"wait"}):
         passed = second_of_day(now)  # Whichever comes next.
         return pm if am <= passed < pm or (passed >= pm and "offset" in timing) else am
-    if hint == "daytime" or hour >= 10 or not lone:
+    if hint == "daytime" or timing.get("weekdays") == s.WORKDAYS or hour >= 10 or not lone:
         return am
     raise Unclear("half", "which_half", hour=hour)

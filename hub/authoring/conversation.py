@@ -1,5 +1,6 @@
 """One dialogue, the same behind the terminal, the page and MQTT."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
 from math import inf
@@ -14,6 +15,7 @@ from hub.authoring.things import senses
 from hub.authoring.wording import day_text, listed, phrase
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
+from hub.home.rule_files import set_aside
 from hub.store.last_good import load_home
 from hub.triggers import syntax as s
 
@@ -165,7 +167,8 @@ class Conversation:
             shown = listed(value, "or") if isinstance(value, list) else value
             values[key] = day_text(value, self._language) if isinstance(value, date) else shown
         reply = phrase(self._language, question.reply, **values)
-        return Answer("refused" if question.refused else "ask", reply)
+        status = "refused" if question.refused else "ask"
+        return Answer(status, reply, confirm=question.offer is not None)
 
     def _ask_model(self, text: str, question: Unclear) -> Answer:
         from hub.authoring.model_reader import Unusable, read_with_model
@@ -189,7 +192,7 @@ class Conversation:
         self._question = None
         if self._confirm:
             self._candidate = candidate
-            return Answer("ask", f"{told} {phrase(self._language, 'save')}")
+            return Answer("ask", f"{told} {phrase(self._language, 'save')}", confirm=True)
         saved = self._save(candidate)
         return replace(saved, reply=f"{told} {saved.reply}")
 
@@ -205,7 +208,8 @@ class Conversation:
         else:
             name, key = gate.save(candidate, self._folder), "saved"
         if replacing and replacing != name:
-            (self._folder.rules / f"{replacing}.toml").unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                set_aside(self._folder.rules / f"{replacing}.toml")
         self._clear()
         self._saved = (name, request) if key == "saved" else None
         return Answer("saved", phrase(self._language, key, rule=name), name)

@@ -71,6 +71,8 @@ def _retimed(old: Features, new: Features, asked: str | None) -> Features:
         stale |= DAY | {"wait"}
         if "weekdays" in new and asked == "day":
             stale -= {"week"}
+        if "week" in new and "weekdays" not in new:
+            stale -= {"weekdays"}
         if "monthday" in new and "month" not in new and asked == "day":
             stale -= {"month", "months"}
         if asked is None and "weekdays" not in new and old.get("period") in ("day", "week"):
@@ -104,7 +106,6 @@ def _clause_answer(
                 *spoken(fits[0].room or "").split(),
             }:
                 clause |= {"sensors": [fits[0].name], "thing": spoken(fits[0].name)}
-                clause["called"] = clause["thing"]
                 return tuple(clauses)
         return ()
     span = next((new.timing[key] for key in _SPANS if key in new.timing), None)

@@ -50,7 +50,10 @@ def _named(timing: Features, today: date, first: date) -> list[date]:
     if "written" in timing:
         timing = timing | _written(timing["written"])
     if "monthday" in timing:
-        return [_by_calendar(timing, today, first)]
+        day = _by_calendar(timing, today, first)
+        if "offset" in timing and day != (other := today + timing["offset"] * ONE_DAY):
+            raise Unclear("day", "which_of_days", day=other, other=day)
+        return [day]
     if "offset" in timing:
         return [today + timing["offset"] * ONE_DAY]
     if "weekdays" not in timing and "first_weekday" not in timing:
@@ -67,6 +70,12 @@ def _named(timing: Features, today: date, first: date) -> list[date]:
             continue
         origin = today + ONE_DAY if "next" in timing else first
         day = origin + (weekday - origin.weekday()) % 7 * ONE_DAY
+        if (
+            day == today
+            and len(weekdays_in(timing)) == 1
+            and not timing.keys() & {"this", "period"}
+        ):
+            raise Unclear("day", "which_of_days", day=day, other=day + 7 * ONE_DAY)
         if "next" in timing and day < monday + 7 * ONE_DAY:
             # Said on a Wednesday, "next Friday" is two days off to some people and nine to others.
             if day - today > ONE_DAY:

@@ -79,6 +79,12 @@ def _as_state(clause: Features) -> bool:
     return clause.get("tense", "state" if "be" in clause else "change") == "state"
 
 
+def _over(clause: Features) -> bool:
+    """ "After cooking" and "once I have eaten" mean the end; "after cooking for an hour" does not."""
+    ended = clause["link"] == "after" or ("past" in clause and "no" not in clause)
+    return ended and ("duration" not in clause or "limit_in_time" in clause)
+
+
 def _coming_and_going(clause: Features, home: Home) -> Event:
     doors = entrances(home)
     if not doors and home.activities != "bus":
@@ -103,8 +109,7 @@ def _coming_and_going(clause: Features, home: Home) -> Event:
         negated
         or not doors
         or clause["link"] == "after"
-        or "delay" in clause
-        or "duration" in clause
+        or clause.keys() & {"delay", "duration", "everyone"}
     ):
         return Event(leave, s.AtHome(False), news, absent=negated)
     # Leaving is only certain a minute later, when nobody is left to hear.
@@ -117,7 +122,7 @@ def _activity(clause: Features, home: Home) -> Event:
     if not _detectable(activity, home):
         raise Unclear("when", "no_activity", refused=True, activity=spoken(activity))
     link = clause["link"]
-    finished = "be" not in clause and "rising" not in clause and link == "after"
+    finished = _over(clause) and "be" not in clause and "rising" not in clause
     ends = clause.get("phase", "end" if finished else "start") == "end"
     name = meal if meal and activity == "eating" else activity
     state: s.State = s.Doing(name)
@@ -224,7 +229,7 @@ def _climate(clause: Features, home: Home) -> Event:
     else:
         sensor = _thermometer(clause, home)
         channel = f"{sensor.name}.{measure}"
-        place = f"in the {clause.get('called') or spoken(sensor.room or sensor.name)}"
+        place = f"in the {clause.get('thing') or spoken(sensor.room or sensor.name)}"
     unit = "degrees" if measure == "temperature" else "percent"
     news = f"The {measure} {place} is {side} {s.number_text(limit)} {unit}"
     if "reaching" in clause:
@@ -237,7 +242,7 @@ def _climate(clause: Features, home: Home) -> Event:
 
 def _thermometer(clause: Features, home: Home) -> Sensor:
     found = [sensor for sensor in home.sensors.values() if sensor.kind == "climate"]
-    place = clause.get("called") or clause.get("room")
+    place = clause.get("thing") or clause.get("room")
     if "thing" in clause:
         found = [sensor for sensor in found if sensor.name in clause["sensors"]]
     elif place:
@@ -266,7 +271,7 @@ def _lacking(thing: str, home: Home) -> Unclear:
 def _thing(clause: Features, home: Home) -> Event:
     if "thing" not in clause:
         clause = clause | names_in(home)["thing"][("pillbox",)]
-    called = clause.get("called", clause["thing"])
+    called = clause["thing"]
     sensors = [home.sensors[name] for name in clause["sensors"]]
     sensors = [x for x in sensors if clause.get("room", x.room) == x.room or not x.room]
     if not sensors:
@@ -318,6 +323,8 @@ def _thing(clause: Features, home: Home) -> Event:
 
 def _door(clause: Features, name: str, label: str) -> Event:
     closing, negated = clause["verb"] == "close", "no" in clause
+    if closing and "still" in clause and not negated:  # "Still shut" has not been opened.
+        closing, negated, clause = False, True, {"verb": "open", "link": "if"}
     moment = s.Change(name, "closes" if closing else "opens")
     if negated and (closing or (_as_state(clause) and clause["verb"] == "open")):
         # "Not closed" and "forget to close" mean that it is open.
@@ -334,7 +341,7 @@ def _door(clause: Features, name: str, label: str) -> Event:
 
 def _switch(clause: Features, name: str, label: str, machine: Sensor | None = None) -> Event:
     verb, phase, negated = clause.get("verb"), clause.get("phase"), "no" in clause
-    used_up = clause["link"] == "after" and not phase and (verb is None or "using" in clause)
+    used_up = _over(clause) and not phase and (verb is None or "using" in clause)
     cycle = machine and (machine.appliance or name) not in ("stove", "tv")
     off = verb == "off" or phase == "end" or used_up
     finishes = off and cycle and verb != "off"

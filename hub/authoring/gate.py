@@ -16,7 +16,7 @@ from hub.home.folder import Folder, sync_folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.rule_files import MAX_RULES, rule_file_names, rule_name
-from hub.home.times import DAY_S, instant
+from hub.home.times import DAY_S, instant, rough_duration
 from hub.triggers import calendar
 from hub.triggers import syntax as s
 from hub.triggers.book import Book, Rule, in_language, load_rule
@@ -70,7 +70,7 @@ def _name_for(plan: Plan) -> str:
 
 def restate(candidate: Candidate, language: str) -> str:
     plan = candidate.plan
-    dated = all(map(_dated, _choices(candidate.rule.when)))
+    dated = all(map(_dated, choices_in(candidate.rule.when)))
     details = [
         phrase(language, "once" if candidate.rule.once else "each_once" if dated else "standing")
     ]
@@ -86,7 +86,7 @@ def restate(candidate: Candidate, language: str) -> str:
     return f"{phrase(language, 'restate_code', say=plan.say, details=told)}\n\n{plan.source}\n"
 
 
-def _choices(when: s.Node | None) -> tuple[s.Node | None, ...]:
+def choices_in(when: s.Node | None) -> tuple[s.Node | None, ...]:
     when = when.moment if isinstance(when, s.While) else when
     return when.moments if isinstance(when, s.Either) else (when,)
 
@@ -97,7 +97,7 @@ def _dated(part: s.Node | None) -> bool:
 
 def next_firing(rule: Rule, home: Home, now: float) -> float | None:
     """None if it depends on the house, and infinity if its time will never come."""
-    choices = _choices(rule.when)
+    choices = choices_in(rule.when)
     if isinstance(rule.when, s.Interval) and not (rule.date or rule.start_date):
         return now + rule.when.seconds
     schedules = [part for part in choices if isinstance(part, s.Schedule)]
@@ -120,7 +120,8 @@ def preview(candidate: Candidate, folder: Folder, home: Home, now: float, langua
         return phrase(language, key, day=day, time=f"{local:%H:%M}")
     from hub.store.history import Past
 
-    recorded = next(iter(Past(folder).readings(now - WEEK_S, now)), None) is not None
+    first = Past(folder).first_at()
+    recorded = first is not None and first < now
     if not recorded and rule.source is None:
         return phrase(language, "no_history")
     from hub.core.replay import replay
@@ -136,13 +137,17 @@ def preview(candidate: Candidate, folder: Folder, home: Home, now: float, langua
         if line["type"] == "notice" and line.get("kind") == "rule_broken":
             raise Mistake(str(line["text"]))
     fired = times_text(len({line["id"] for line in lines if line["type"] == "nudge"}), language)
-    return phrase(language, "last_week" if recorded else "tried_empty", count=fired)
+    if not (first and recorded):
+        return phrase(language, "tried_empty", count=fired)
+    if first > now - WEEK_S:
+        return phrase(language, "so_far", count=fired, length=rough_duration(now - first))
+    return phrase(language, "last_week", count=fired)
 
 
 def twin(candidate: Candidate, folder: Folder) -> str | None:
     """The rule that already says just this. One that waits once for the house may have retired."""
     rule = candidate.rule
-    if rule.source or (rule.once and not all(map(_dated, _choices(rule.when)))):
+    if rule.source or (rule.once and not all(map(_dated, choices_in(rule.when)))):
         return None
     wanted = file_text(candidate.plan, rule.name).encode()
     for file in rule_file_names(folder):

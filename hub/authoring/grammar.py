@@ -55,7 +55,7 @@ class Chart:
         if (rule, at) not in self._known:
             if rule in self._names:
                 found = {
-                    at + len(words): features
+                    at + len(words): dict(features)
                     for words, features in self._names[rule].items()
                     if tuple(self.words[at : at + len(words)]) == words
                 }
@@ -155,7 +155,7 @@ def _part(symbol: str, symbols: Iterator[str]) -> Pattern:
         return lambda chart, at: {at: {}} if chart.pause_at(at) else {}
     if symbol[0] == "{":
         features = dict(map(_feature, symbol[1:-1].split()))
-        return lambda _, at: {at: features}
+        return lambda _, at: {at: dict(features)}  # A copy, since readers add to what they get.
     if symbol[0] == "<":
         return _reference(*symbol[1:-1].partition(":")[::2])
     if symbol[0] == "#":
@@ -223,7 +223,7 @@ def _shape(name: str, key: str) -> Pattern:
             return {}
         if key:
             return {at + 1: _under(key, value)}
-        return {at + 1: value if isinstance(value, dict) else {}}
+        return {at + 1: dict(value) if isinstance(value, dict) else {}}
 
     return shape
 

@@ -1,9 +1,10 @@
 """Commands in everyday language: list, cancel, snooze, quiet hours and the hydration habit."""
 
 import re
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hub.authoring import gate
 from hub.authoring.grammar import Features
@@ -13,10 +14,13 @@ from hub.authoring.things import senses, spoken
 from hub.authoring.wording import listed, phrase
 from hub.home.folder import Folder, bundled
 from hub.home.model import Home
-from hub.home.rule_files import rule_file_names, rule_name
+from hub.home.rule_files import find_rule, rule_file_names, rule_name, set_aside
 from hub.home.times import duration_text, rough_duration
 from hub.store.rulebook import open_book
 from hub.triggers.book import Rule, in_language, load_rule
+
+if TYPE_CHECKING:
+    from hub.authoring.questions import Questions
 
 HYDRATION = "hydration"
 MAX_LISTED = 20
@@ -31,6 +35,12 @@ class Manager:
     @cached_property
     def _rules(self) -> dict[str, Rule]:
         return open_book(self._folder).rules
+
+    @cached_property
+    def _questions(self) -> "Questions":
+        from hub.authoring.questions import Questions  # It brings in the whole core.
+
+        return Questions(self._folder, self._hub, self._home, self._now)
 
     def obey(self, order: Features) -> tuple[Answer, Features | None]:
         """The answer, and the order again if it needs a yes or a choice first."""
@@ -52,7 +62,8 @@ class Manager:
             rule = found[0]
         if do == "remove" and rule and not order.get("sure"):
             say = gate.first_words(rule, self._language)
-            return self._say("remove", "ask", rule=rule.name, say=say), order | {"text": rule.name}
+            question = self._say("remove", "ask", rule=rule.name, say=say)
+            return replace(question, confirm=True), order | {"text": rule.name}
         return self._carry_out(order, rule), None
 
     def _carry_out(self, order: Features, rule: Rule | None) -> Answer:
@@ -82,13 +93,8 @@ class Manager:
             case "remove" if rule:
                 return self._remove(rule)
             case "why" if rule:
-                from hub.authoring.questions import why
-
-                self._hub.command({"do": "flush"})
-                asked = order.get("asked", order.get("text", ""))
-                return Answer(
-                    "done", why(rule, asked, self._folder, self._home, self._now), rule.name
-                )
+                asked = " ".join(order.get("words", ()))
+                return Answer("done", self._questions.why(rule, asked), rule.name)
         return self._tell({"do": order["do"], **named, **length})
 
     def _say(self, key: str, status: str = "done", **values: Any) -> Answer:
@@ -99,9 +105,7 @@ class Manager:
         return Answer("done" if reply["ok"] else "refused", reply["text"], payload.get("rule"))
 
     def _from_the_house(self, order: Features) -> Answer | None:
-        from hub.authoring.questions import Questions
-
-        questions = Questions(self._folder, self._hub, self._home, self._now)
+        questions = self._questions
         if order["do"] == "recall":
             return Answer("done", questions.did(order["text"], self._rules, "last" in order))
         reply = "text" in order and questions.how_long(order["text"])
@@ -123,8 +127,7 @@ class Manager:
         return Answer("done", "\n".join(lines)) if lines else self._say("no_rules")
 
     def _remove(self, rule: Rule) -> Answer:
-        # A Python trigger may be hand-written work, so only the rule that names it goes.
-        (self._folder.rules / rule.file).unlink(missing_ok=True)
+        set_aside(find_rule(self._folder, rule.name))
         return self._say("removed", rule=rule.name)
 
     def _water_on(self) -> Answer:

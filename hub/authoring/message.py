@@ -24,7 +24,8 @@ def english(pieces: list[str], *, person: str = "", verbatim: bool = False, at: 
         if quoted := re.fullmatch(r"[\"“](.+)[\"”]", text):
             text = quoted[1].strip()
         elif not verbatim:
-            text = _topic(text if person else _turned_round(text))
+            text = text if person else _turned_round(text)
+            text = text if piece.lower().split()[:1] == ["that"] else _topic(text)
             text += f" {at}" if at and _UNFINISHED.search(text) else ""
         text = text.capitalize() if text.isupper() and " " in text else text
         if person and not sentences:
@@ -46,6 +47,8 @@ def japanese(pieces: list[str]) -> str:
     )
     if not text:
         return ""
+    if text.endswith(("だ", "時間")) and not text.endswith("んだ"):
+        return f"{text.removesuffix('だ')}です。"
     if text.endswith(("て", "ね", "よ", "です", "ます", "ください", "た")):
         return f"{text}。"
     if text.endswith("ない"):
@@ -75,9 +78,11 @@ def _turned_round(text: str) -> str:
 def _topic(text: str) -> str:
     first, _, rest = text.partition(" ")
     if first.lower() in word_set("topic_openers") and rest:
-        text = rest
+        text = _trimmed(rest) or rest
     elif first.lower() not in word_set("determiners") or re.search(
         r"\b(?:is|are|has|have)\b", text
     ):
         return text
-    return f"Remember {text}" if text.split()[0].lower() in word_set("determiners") else text
+    if text.split()[0].lower() in word_set("determiners"):
+        return f"Remember {text[0].lower()}{text[1:]}"
+    return text

@@ -10,7 +10,7 @@ from hub.authoring.clauses import Watch, combine, guarded
 from hub.authoring.events import between
 from hub.authoring.grammar import Features
 from hub.authoring.request import CLOCK, DAY, PERIOD, Request, Unclear, seconds_in
-from hub.home.model import Home
+from hub.home.model import MEALS, Home
 from hub.home.times import DAY_S, Window, duration_text
 from hub.triggers import syntax as s
 
@@ -39,20 +39,41 @@ def plan(request: Request, home: Home, now: datetime) -> Plan:
     every = schedule.interval_of(timing)
     if every and watch.moment:  # "When the washer finishes, remind me every 10 minutes"
         options, every = options | {"repeat": {"pieces": [{"n": every, "unit": 1}]}}, None
+    if watch.moment and "wait" in timing and not _far_wait(timing):  # "… remind me in 10 minutes"
+        watch.moment = s.After(seconds_in(timing["wait"]), watch.moment)
+        request = request.retimed(frozenset({"wait"}))
+        timing = request.timing
     if not request.message and not watch.news:
         raise Unclear("what", "what")
     if every:
         when = _at_intervals(every, watch, timing, home, now, keys)
-    elif not watch.news or _checked_at_a_time(watch, timing):
+    elif not watch.conditional or _checked_at_a_time(watch, timing):
         when = _by_the_clock(request, watch, home, now, keys)
     else:
         when = _by_the_house(request, watch, home, now, keys)
     if "once" in options:
         keys["once"] = True
     say = request.message or _own_words(request, watch)
-    if watch.about_things and request.language == "en" and _POINTS_BACK.match(request.message):
+    vague = _POINTS_BACK.match(request.message) or (request.message and "no_task" in options)
+    if "watch" in options and request.message.startswith("Remember") and watch.about_things:
+        say = watch.news or say  # "Warn me about the fridge if …"
+    elif watch.about_things and request.language == "en" and vague:
         say = f"{watch.news} {say}".strip()  # "Shut it." says too little on its own.
+    # Quiet hours would hold these until morning, which is the opposite of what was asked.
+    urgent = watch.hazard or _in_quiet_hours(when, watch, home)
+    priority = options.get("priority", "high" if urgent else "medium")
+    if priority != "medium":
+        keys["priority"] = priority
     return Plan(say, str(when), keys | _extras(options, watch, timing))
+
+
+def _in_quiet_hours(when: s.Node, watch: Watch, home: Home) -> bool:
+    """Whether it is meant for the night."""
+    if home.quiet_hours is None:
+        return False
+    starts = [node.start for node in when.walk() if isinstance(node, s.Between)]
+    nightly = any(home.quiet_hours.holds(start.seconds) for start in starts if not start.sun)
+    return watch.past_midnight or (nightly and watch.about_things)
 
 
 def _all_read(request: Request) -> None:
@@ -80,7 +101,11 @@ def _checked_at_a_time(watch: Watch, timing: Features) -> bool:
     fixed = bool(timing.keys() & {"clocks", "anchor", "wait"})
     bounds = timing.get("deadline") in ("after", "before") or "ahead" in timing
     if watch.moment:
-        if fixed and not bounds and "deadline" not in timing and not _far_wait(timing):
+        if (
+            fixed
+            and not timing.keys() & {"deadline", "ahead", "fallback"}
+            and not _far_wait(timing)
+        ):
             raise Unclear("when", "time_or_event")
         return False
     if watch.missing:
@@ -99,32 +124,38 @@ def _by_the_clock(
     request: Request, watch: Watch, home: Home, now: datetime, keys: dict[str, Any]
 ) -> s.Moment:
     timing = request.timing
-    if watch.missing and not timing.keys() & CLOCK:
-        if "part" not in timing:
-            raise Unclear("when", "by_when")
-        end = getattr(home.times, timing["part"]).end or home.times.bedtime
-        timing = timing | {
-            "clocks": (
-                {
-                    "hour": end // 3600,
-                    "minute": end // 60 % 60,
-                    "half": "am" if end < 12 * 3600 else "pm",
-                },
-            )
-        }
+    since = _since(timing, home)
+    if watch.missing and not timing.keys() & {"clocks", "anchor", "wait", "from"}:
+        timing = timing | {"clocks": (_last_chance(watch, timing, home),)}
+    elif watch.missing and "from" in timing:
+        timing = timing | {"clocks": (_as_clock(clock.window_of(timing, home)[1].seconds),)}
     dated = timing.keys() & (DAY | PERIOD | {"wait"})
-    if not dated and ((watch.news and watch.standing) or "standing" in request.options):
+    if not dated and (watch.standing or "standing" in request.options):
         timing = timing | {"period": "day", "hint": timing.get("hint") or watch.hint}
     if watch.missing:
         timing = {key: value for key, value in timing.items() if key != "ahead"}
-    found = schedule.timed(timing, home, now, exact=bool(watch.news))
+    found = schedule.timed(timing, home, now, exact=watch.conditional)
     if found.once:
         keys["once"] = True
     elif timing.keys() & {"period", "lasting"}:
         _limit(timing, now.date(), keys)
         if "lasting" in timing and "start" not in timing and _first_is_tomorrow(found.moment, now):
             keys["end_date"] += days.ONE_DAY  # "For seven days" is seven times.
-    return guarded(found.moment, [*watch.states, *watch.not_since(_since(timing, home))])
+    return guarded(found.moment, [*watch.states, *watch.not_since(since)])
+
+
+def _last_chance(watch: Watch, timing: Features, home: Home) -> Features:
+    """When "I skip lunch" or "not in the morning" is settled: as those hours end."""
+    subjects = [moment.subject for moment in watch.missing if isinstance(moment, s.Change)]
+    hours = timing.get("part") or next((name for name in subjects if name in MEALS), None)
+    if hours is None:
+        raise Unclear("when", "by_when")
+    return _as_clock(getattr(home.times, hours).end or home.times.bedtime)
+
+
+def _as_clock(second: int) -> Features:
+    hour, minute = divmod(second // 60, 60)
+    return {"hour": hour, "minute": minute, "half": "am" if hour < 12 else "pm"}
 
 
 def _first_is_tomorrow(moment: s.Moment, now: datetime) -> bool:
@@ -160,7 +191,7 @@ def _by_the_house(
     request: Request, watch: Watch, home: Home, now: datetime, keys: dict[str, Any]
 ) -> s.Moment | s.State:
     timing, options = request.timing, request.options
-    if timing.keys() & {"lead", "vague", "times", "recurring"} - {"recurring"}:
+    if timing.keys() & {"lead", "times"}:
         raise Unclear("when", "time_or_event")
     if watch.needs_duration and not timing.keys() & {"part", "from", "deadline", "dark"}:
         raise Unclear("duration", "how_long")
@@ -172,10 +203,17 @@ def _by_the_house(
         keys["once"] = True
     if watch.said_once:
         keys["once"] = True
-    states = [*watch.states, *watch.not_since(_since(timing, home)), *within]
-    if not watch.moment:
+    states = [*watch.states, *watch.not_since(_since(timing, home))]
+    if not (moment := watch.moment):
+        states += within
         return states[0] if len(states) == 1 else s.All(tuple(states))
-    moment = guarded(watch.moment, states)
+    if isinstance(moment, s.After):  # The hours are those of the event, and not of the wait's end.
+        moment = replace(moment, moment=guarded(moment.moment, within))
+    else:
+        states += within
+    if "fallback" in timing:
+        moment = s.Otherwise(moment, s.TimeOfDay(clock.seconds_of(timing, home, now)[0] % DAY_S))
+    moment = guarded(moment, states)
     if watch.first and not keys.get("once"):
         keys["cooldown"] = "12 h"
     return moment
@@ -189,7 +227,7 @@ def _within(
     window: s.Between | None = None
     if "from" in timing:
         window = s.Between(*clock.window_of(timing, home))
-    elif "deadline" in timing or "ahead" in timing:
+    elif timing.keys() & {"deadline", "ahead"} and timing.keys() & {"clocks", "anchor"}:
         window = _bounded(timing, home, now)
     elif "daytime" in timing:
         window = between(Window(home.times.morning_at, home.times.bedtime))
@@ -243,22 +281,12 @@ def _limit(timing: Features, today: date, keys: dict[str, Any]) -> None:
 
 def _extras(options: Features, watch: Watch, timing: Features) -> dict[str, Any]:
     keys: dict[str, Any] = {}
-    # Quiet hours would hold these until morning, which is the opposite of what was asked.
-    at_night = watch.about_things and timing.get("part") == "tonight" and "offset" not in timing
-    priority = options.get("priority", "high" if watch.hazard or at_night else "medium")
-    if priority != "medium":
-        keys["priority"] = priority
     if "to" in options:
         keys["to"] = [options["to"]]
-    if (
-        "repeat" in options
-        or "nag" in options
-        or (watch.until and not timing.keys() & {"interval", "hourly"})
-    ):
-        if "repeat" in options or not timing.keys() & {"interval", "hourly"}:
-            keys["repeat"] = duration_text(
-                seconds_in(options["repeat"]) if "repeat" in options else NAG_S
-            )
+    if "repeat" in options:
+        keys["repeat"] = duration_text(seconds_in(options["repeat"]))
+    elif ("nag" in options or watch.until) and not schedule.interval_of(timing):
+        keys["repeat"] = duration_text(NAG_S)
     if watch.until:
         keys["until"] = str(watch.until)
     if "escalate_to" in options:

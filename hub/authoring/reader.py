@@ -2,12 +2,13 @@
 
 from hub.authoring import attachment, message
 from hub.authoring.grammar import Chart, Features, merged
-from hub.authoring.request import CLOCK, PERIOD, Request, Unread
+from hub.authoring.request import CLOCK, PERIOD, Request, Unread, seconds_in
 from hub.authoring.spans import Span, cut
 from hub.authoring.things import names_in
 from hub.authoring.tokens import SENTENCE_ENDS, is_japanese, tidy, tokenize
 from hub.authoring.wording import word_set
 from hub.home.model import Home
+from hub.home.times import DAY_S
 
 _IN_MESSAGE = ("word", "plain", "quote")
 
@@ -49,6 +50,8 @@ class Reading:
             options["person"] = self._addressee(person)
         if choice.firm and "deadline" not in choice.timing:
             options["firm"] = True
+        if framed and not self._task_follows(spans):
+            options["no_task"] = True
         unread = self._unread(spans, choice)
         clauses = tuple(s.features for s in spans if s.kind in ("clause", "event") and s.features)
         timing = choice.timing | self._hint(choice.timing, options)
@@ -69,17 +72,25 @@ class Reading:
     def corrects(self) -> bool:
         return self.chart.longest("correction", 0) is not None
 
+    def _task_follows(self, spans: list[Span]) -> bool:
+        asked = next(span.end for span in spans if span.kind == "frame")
+        later = (span for span in spans if span.start >= asked and span.kind in _IN_MESSAGE)
+        return any(not self.chart.pause_at(span.start) for span in later)
+
     def _return_to_message(self, spans: list[Span], choice: attachment.Choice) -> None:
         timing = choice.timing
-        fixed = bool(timing.keys() & {"clocks", "wait"}) and "deadline" not in timing
-        idle = "lasting" in timing and not timing.keys() & (PERIOD | {"interval", "hourly"})
+        fixed = "clocks" in timing and not timing.keys() & {"deadline", "fallback"}
+        idle = "lasting" in timing and (
+            seconds_in(timing["lasting"]) < DAY_S or not timing.keys() & PERIOD
+        )
+        idle &= not timing.keys() & {"interval", "hourly"}
         for span in spans:
             if span.kind == "time" and span not in choice.lifted:
                 span.kind = "plain"
             elif span.kind == "time" and idle and span.features.keys() == {"lasting"}:
-                if self.chart.word(span.start + 1) != "the" and len(timing) > 1:
+                if self.chart.word(span.start + 1) != "the":
                     span.kind = "plain"  # "Walk for 30 minutes at six"
-                    del timing["lasting"]
+                    timing.pop("lasting", None)
             elif fixed and span.kind in ("event", "clause") and "delay" not in span.features:
                 # "At 8, take the pills with breakfast"
                 if span.kind == "event" or span.features.get("link") in ("after", "before"):

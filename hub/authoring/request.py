@@ -8,11 +8,11 @@ from hub.authoring.grammar import Features
 # Features of a time that answer the same question, so that a new one replaces all the old.
 CLOCK = frozenset(
     {"clocks", "anchor", "ahead", "wait", "interval", "hourly", "deadline", "same_time", "vague"}
-    | {"from", "till", "lag", "on_the_hour", "second_part"}
+    | {"from", "till", "lag", "on_the_hour", "second_part", "fallback"}
 )
 DAY = frozenset(
     {"offset", "weekdays", "next", "week", "weekend", "months", "month", "monthday", "year"}
-    | {"written", "nth", "first_weekday", "last_weekday", "weeks_on"}
+    | {"written", "nth", "first_weekday", "last_weekday", "weeks_on", "this", "doubted"}
 )
 PERIOD = frozenset({"period", "count", "recurring", "times"})
 
@@ -29,6 +29,7 @@ class Answer:
     status: str  # saved, ask, refused, or done for a command
     reply: str
     rule: str | None = None
+    confirm: bool = False  # The reply is a question that yes or no would answer.
 
 
 @dataclass(frozen=True)

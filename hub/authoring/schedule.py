@@ -28,7 +28,7 @@ def interval_of(timing: Features) -> int | None:
     return (
         HOUR
         if "hourly" in timing
-        else "interval" in timing and seconds_in(timing["interval"]) or None
+        else ("interval" in timing and seconds_in(timing["interval"])) or None
     )
 
 
@@ -147,6 +147,14 @@ def _single(timing: Features, home: Home, now: datetime, exact: bool) -> Timed:
         pairs = [(day + over * days.ONE_DAY, at) for day in dates for over, at in times]
         return [(day, at) for day, at in pairs if calendar.on_day(at, day, home) > stamp]
 
+    if (
+        "doubted" in timing
+        and dates
+        and dates[0] != (usual := today + days.ONE_DAY * (not due([today])))
+    ):
+        raise Unclear("day", "which_of_days", day=usual, other=dates[0])
+    if not dates and "lead" in timing and seconds_in(timing["lead"]) >= DAY_S:
+        raise Unclear("day", "no_calendar")
     found = due(dates or [today])
     if not found and (still := _still_in_time(timing, dates, home, now)):
         found = [(today, still)]

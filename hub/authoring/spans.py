@@ -36,23 +36,35 @@ def _next_spans(chart: Chart, at: int, before: list[Span]) -> list[Span]:
         found = chart.longest(kind, at)
         if found and (kind not in ("frame", "opening") or _may_ask(chart, found, before)):
             choices.append([Span(kind, *found)])
+    if chart.word(at) == "alarm" and any(span.kind == "opening" for span in before[-2:]):
+        choices.append([Span("frame", at, at + 1, {})])  # "Set a daily alarm"
     link = chart.longest("link", at)
-    if link and (clause := _clause(chart, link)):
-        choices.append(clause)
-    elif place := chart.longest("place", at):
+    onward = chart.longest("next_link", at) if _follows_clause(before) else None
+    clauses = [found for way in (onward, link) if way and (found := _clause(chart, way))]
+    if clauses:
+        choices += clauses
+    elif (place := chart.longest("place", at)) or (
+        not choices
+        and before
+        and before[-1].kind == "frame"
+        and (place := chart.longest("somewhere", at))
+    ):
         return [Span("place", *place)]
-    elif _follows_clause(before) and (link := chart.longest("next_link", at)):
-        if clause := _clause(chart, link):
-            choices.append(clause)
-        elif not choices and not chart.ways("clause_ends", link.end):
+    elif _follows_clause(before) and (link := onward or link):
+        if not choices and not chart.ways("clause_ends", link.end):
             return [Span("loose", *link)]  # "… and the dog barks" must not become the message.
-    return max(choices, key=lambda spans: spans[-1].end, default=[Span("word", at, at + 1, {})])
+    return max(choices, key=_reach, default=[Span("word", at, at + 1, {})])
+
+
+def _reach(spans: list[Span]) -> int:
+    """A time at the end of a clause would be read anyway, so it does not make the clause longer."""
+    return max((span.end for span in spans if span.kind == "clause"), default=spans[-1].end)
 
 
 def _may_ask(chart: Chart, frame: Match, before: list[Span]) -> bool:
     """In "remind me to set a reminder for Tom", the second request is the message."""
     asked = any(span.kind == "frame" for span in before)
-    fresh = chart.pause_at(frame.start - 1) or before[-1:] and before[-1].kind == "clause"
+    fresh = chart.pause_at(frame.start - 1) or (before[-1:] and before[-1].kind == "clause")
     return not asked or bool(fresh) or "anywhere" in frame.features or chart.language == "ja"
 
 
@@ -77,15 +89,12 @@ def _clause(chart: Chart, link: Match) -> list[Span]:
         other = chart.longest("link", at) or chart.longest("option", at)
         if not atom or (other and other.end > atom.end) or _clashes(features, atom.features):
             break
-        if "thing" in atom.features:
-            last = atom.end - 1 - ("door" in atom.features)
-            text = " ".join(token.word for token in chart.tokens[at : last + 1])
-            features = features | {"called": text}
         features, at = merged(features, atom.features), atom.end
         if spans[-1].kind != "clause":
             spans.append(Span("clause", atom.start, at, {}))
         spans[-1].end = at
     shares_subject = link.features["link"] in ("and", "or") and "no" in features
+    shares_subject |= features.keys() >= {"who", "perfect"}
     if not (_CONTENT & features.keys() or shares_subject) or not chart.ways("clause_ends", at):
         return []
     if chart.word(at - 1) == "'s":

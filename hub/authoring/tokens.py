@@ -14,7 +14,7 @@ _TOKEN = re.compile(
        | (?P<ordinal>[0-9]{{1,2}})(?:st|nd|rd|th)\b
        | (?P<digits>[0-9]{{1,9}}(?:[:.][0-9]{{1,2}})?)
        | (?P<kanji>[一二三四五六七八九十]+(?=[時分日月秒週回か]))
-       | (?P<half>\b[ap]\.m\b\.?)
+       | (?P<half>(?<![a-z])[ap]\.m\b\.?)
        | o['’\ ]?clock | ['’](?:s|m|ve|re|d|ll)\b
        | [^\W\d_{_JAPANESE}]+(?:(?<=n)['’]t\b)?
        | [^\s_]""",
@@ -55,7 +55,7 @@ def tokenize(text: str) -> list[Token]:
     tokens: list[Token] = []
     for found in _TOKEN.finditer(text):
         word = found[0].lower()
-        if word == "-" and text[found.start() - 1 : found.end() + 1].replace("-", "").isalpha():
+        if word == "-" and tokens and _joins_words(text, found.start(), tokens[-1].word):
             continue  # "twenty-five", "bi-weekly"
         if word == "." and tokens and text[tokens[-1].start : found.start()].lower() in _short():
             continue  # "Sept. 2", "Dr. Lee"
@@ -66,6 +66,12 @@ def tokenize(text: str) -> list[Token]:
             else:
                 tokens.append(token)
     return tokens
+
+
+def _joins_words(text: str, hyphen: int, before: str) -> bool:
+    """In "Mon-Fri" it means "to"."""
+    between_letters = text[hyphen - 1].isalpha() and text[hyphen + 1 : hyphen + 2].isalpha()
+    return between_letters and not before.endswith("day") and before not in _short()
 
 
 def _short() -> frozenset[str]:

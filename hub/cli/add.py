@@ -1,14 +1,13 @@
 """`add` and `chat`: reminders in everyday language."""
 
-import json
 import sys
 import time
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
-from dataclasses import asdict
 
 from hub.authoring.conversation import Conversation
 from hub.authoring.request import Answer
+from hub.cli.printing import plain, print_json
 from hub.home.folder import Folder
 from hub.home.times import read_instant
 from hub.services.chat import HubLink
@@ -78,7 +77,8 @@ def _turn(conversation: Conversation, text: str, args: Namespace, folder: Folder
         now = read_instant(args.now, load_home(folder).timezone, now)
     answer = conversation.answer(text, now)
     if args.json:
-        print(json.dumps(asdict(answer), ensure_ascii=False), flush=True)
+        print_json({"status": answer.status, "reply": answer.reply, "rule": answer.rule})
     elif answer.reply:
-        print(answer.reply, flush=True)
+        print("\n".join(map(plain, answer.reply.split("\n"))))
+    sys.stdout.flush()
     return answer

@@ -74,4 +74,4 @@ class Chats:
 
 
 def _refusal(reply: str) -> dict[str, Any]:
-    return {"status": "refused", "reply": reply, "rule": None}
+    return {"status": "refused", "reply": reply, "rule": None, "confirm": False}
