@@ -100,7 +100,7 @@ def test_a_quick_meal_is_recognised_once_it_is_eaten():
 
 def test_with_sensors_on_the_cupboards_cooking_opens_one():
     contact = 'kind = "contact", room = "kitchen"'
-    home = flat(pans=contact, plates=contact)
+    home = flat(pans=contact, plates=contact, larder=contact)
     rows = moves("kitchen", "12:00", "12:07") + moves("hall", "12:07")
     assert edges("meal_preparation", rows, home) == []
     rows += door("12:01", "fridge") + door("12:02", "pans")
@@ -181,6 +181,16 @@ def test_a_lone_pulse_does_not_fill_an_empty_house_but_a_back_door_does():
 )
 def test_stillness_that_was_not_seen_is_not_leaving(blindness):
     assert minutes("I leave home", GO_OUT + blindness) == []
+
+
+def test_a_door_alone_does_not_say_that_everyone_left():
+    assert minutes("I leave home", door("09:00")) == []
+
+
+def test_neither_the_garden_nor_a_kettle_that_reheats_is_someone_home():
+    home = flat(cat='kind = "motion", room = "back_garden"')
+    rows = [*GO_OUT, *moves("cat", "11:00", "11:10"), "12:00,kettle,9", "12:01,kettle,0"]
+    assert minutes("someone is home", rows, home) == ["08:59"]
 
 
 def test_a_restart_changes_nothing_and_a_long_one_ends_the_meal():

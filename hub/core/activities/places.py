@@ -17,12 +17,17 @@ ROOM_WORDS = {
     "dining": TABLE,
     "bedroom": BEDROOM,
 }
+OUTDOORS = {"outside", "outdoors", "garden", "yard", "porch", "driveway"}
+
+
+def _words(sensor: Sensor) -> list[str]:
+    return (sensor.room or "").lower().replace("-", "_").split("_")
 
 
 def place_of(sensor: Sensor) -> str:
     if sensor.role in ROLES:
         return ROLES[sensor.role]
-    words = (sensor.room or "").lower().replace("-", "_").split("_")
+    words = _words(sensor)
     return next((place for word, place in ROOM_WORDS.items() if word in words), ELSEWHERE)
 
 
@@ -33,7 +38,8 @@ class Layout:
         self.motion: dict[str, str] = {}  # Each sensor's place.
         self.beds: set[str] = set()
         self.doors: set[str] = set()
-        self.cupboards: set[str] = set()  # With the fridge and the kettle: a hand in the kitchen.
+        self.cupboards: set[str] = set()  # The fridge is one.
+        self.kettles: set[str] = set()
         self.cookers: dict[str, str] = {}  # Each sensor's appliance.
         if home.activities == "sensors":
             for sensor in home.sensors.values():
@@ -47,10 +53,10 @@ class Layout:
         if sensor.appliance in ("stove", "microwave"):
             self.cookers[sensor.name] = sensor.appliance
         elif sensor.appliance == "kettle":
-            self.cupboards.add(sensor.name)
+            self.kettles.add(sensor.name)
         elif not (sensor.room or sensor.role):
             return
-        elif sensor.kind == "motion":
+        elif sensor.kind == "motion" and OUTDOORS.isdisjoint(_words(sensor)):
             self.motion[sensor.name] = place_of(sensor)
             if sensor.role == "bed":
                 self.beds.add(sensor.name)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hub.core.activities.activity import Clock, Events, Setting
 from hub.core.activities.meals import Cooking, Eating
-from hub.core.activities.places import BEDROOM, Layout, undetectable
+from hub.core.activities.places import BEDROOM, KITCHEN, Layout, undetectable
 from hub.core.activities.presence import Presence
 from hub.core.activities.rest import Relaxing, Sleeping
 from hub.core.activities.whereabouts import NEVER, Memory, Plan, Whereabouts
@@ -25,7 +25,13 @@ class Recogniser:
         unseen = set(ACTIVITIES if home.activities == "bus" else undetectable(home))
         if home.activities == "bus":
             memory.clear()
-        wanted = (*layout.motion, *layout.doors, *layout.cupboards, *layout.cookers)
+        wanted = (
+            *layout.motion,
+            *layout.doors,
+            *layout.cupboards,
+            *layout.kettles,
+            *layout.cookers,
+        )
         self.reads = frozenset(wanted if layout.motion or layout.cookers else ())
         self._memory = memory
         memory["open"] = {n: v for n, v in memory.get("open", {}).items() if n in self.reads}
@@ -143,6 +149,10 @@ class Recogniser:
             for rest in (self._sleeping, self._relaxing):
                 if self._where.place not in (None, rest.place):
                     rest.end(now, f"{name} was used")
+        elif is_open and name in self._layout.kettles:
+            # Some kettles reheat by themselves, so one is no proof that anybody is there.
+            if self._where.place == KITCHEN:
+                self._cooking.opened(now)
         elif is_open:
             self._where.cupboard_used(now)
             self._cooking.opened(now)

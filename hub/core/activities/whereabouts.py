@@ -82,9 +82,9 @@ class Whereabouts:
 
     @property
     def watching(self) -> bool:
-        """Whether a lack of motion means anything."""
-        unknown = self._memory["unknown"]
-        return len(unknown) < len(self._layout.motion) and self._memory.get("sensor") not in unknown
+        """Whether a lack of motion means anything: the sensor that last saw any still works."""
+        name = self._memory.get("pulsed")
+        return name in self._layout.motion and name not in self._memory["unknown"]
 
     def forget(self) -> None:
         """Know no place until the next sighting."""
