@@ -1,5 +1,6 @@
 """`nudgehub pair`: let a tablet use the page, list those that may, or take it back."""
 
+import fcntl
 import io
 import json
 import socket
@@ -7,6 +8,7 @@ import sys
 import time
 from argparse import ArgumentParser, Namespace
 from datetime import datetime
+from pathlib import Path
 
 from hub.home.folder import Folder
 from hub.home.model import Home
@@ -16,6 +18,8 @@ from hub.outputs.page.pairings import CODE_LIFE_S, Pairings
 from hub.services.broker import is_listening
 from hub.store.last_good import load_home
 
+ROUTES = Path("/proc/net/route")
+SIOCGIFADDR = 0x8915
 BLACK_AND_WHITE, PLAIN = "\x1b[97;40m", "\x1b[0m"  # A light theme would invert the code.
 
 
@@ -102,10 +106,13 @@ def _qr_code(url: str) -> str:
 
 
 def own_address() -> str:
-    """Ours on the home network. Many Android tablets cannot look up a .local name."""
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-        try:
-            probe.connect(("192.0.2.1", 9))  # Only picks a route: nothing is sent.
-            return str(probe.getsockname()[0])
-        except OSError:
-            return f"{socket.gethostname().partition('.')[0]}.local"
+    """Ours on the home network, by number if Linux tells: many tablets cannot find a .local."""
+    try:
+        routes = [line.split() for line in ROUTES.read_text().splitlines()[1:]]
+        # A default route before any other, and of those the cheapest.
+        way_out = min(routes, key=lambda route: (route[1] != "00000000", int(route[6])))
+        with socket.socket() as handle:
+            answer = fcntl.ioctl(handle, SIOCGIFADDR, way_out[0].encode().ljust(40, b"\0"))
+        return socket.inet_ntoa(answer[20:24])
+    except (OSError, ValueError):
+        return f"{socket.gethostname().partition('.')[0]}.local"

@@ -14,7 +14,7 @@ from hub.outputs.page.feed import Feed
 from hub.outputs.page.gate import Gate
 from hub.outputs.page.listener import Listener
 from hub.outputs.page.pairings import Pairings
-from hub.outputs.page.routes import FILES, Site
+from hub.outputs.page.routes import FILES, Action, Site
 from hub.services.bus import Bus
 from hub.services.page_requests import Requests
 from hub.services.page_simulation import Controls
@@ -36,8 +36,8 @@ class PageService:
         self._edition = f"{home.language}-{max(p.stat().st_mtime_ns for p in FILES.values())}"
         self._controls = Controls(home, bus)
         self._feed = Feed(self._board)
-        requests = Requests(folder, home)
-        actions = {
+        requests = Requests(folder, home, self._under_way)
+        actions: dict[str, Action] = {
             "hello": lambda *_: {"ok": True},
             "command": requests.command,
             "chat": requests.chat,
@@ -106,6 +106,11 @@ class PageService:
         drawn = board.board(self._home, self._view, deliveries) if self._view else {}
         news = next((each["id"] for each in reversed(deliveries) if each["kind"] == "notice"), None)
         return drawn | {"trouble": self._trouble(), "simulated": self._controls.on, "news": news}
+
+    def _under_way(self) -> list[str]:
+        view = self._view or {"activities": {}, "someone_home": None}
+        doing = view["activities"] | {"away": view["someone_home"] is False}
+        return [name for name, on in doing.items() if on]
 
     def _speech(self, _: str, body: Json) -> bytes:
         """Only what the hub itself delivered, so a page cannot keep the speech engine busy."""

@@ -6,7 +6,7 @@ nobody opens should not pay for them in memory.
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -28,8 +28,8 @@ NAMED_BY = {"done": "id", "snooze": "rule", "pause": "rule", "resume": "rule"}
 
 
 class Requests:
-    def __init__(self, folder: Folder, home: Home) -> None:
-        self._folder, self._home = folder, home
+    def __init__(self, folder: Folder, home: Home, under_way: Callable[[], list[str]]) -> None:
+        self._folder, self._home, self._under_way = folder, home, under_way
         self._reading, self._talking = threading.Lock(), threading.Lock()
         self._chats: Chats | None = None
 
@@ -68,10 +68,10 @@ class Requests:
         if type(back) is not int or not 0 <= back <= MAX_DAYS_BACK:
             raise Mistake(f'"back" is a number of days, from 0 to {MAX_DAYS_BACK}.')
         with self._history():
-            return day(self._folder, self._home, back, time.time())
+            return day(self._folder, self._home, back, time.time(), self._under_way())
 
     def missed(self, _: str, __: Json) -> Json:
-        from hub.outputs.page.day import missed
+        from hub.outputs.page.outcomes import missed
 
         with self._history():
             return {"missed": missed(self._folder, self._home, time.time())}

@@ -1,5 +1,6 @@
 """The evaluator's view, cut down to what the page shows."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -13,6 +14,8 @@ MAX_COMING = 8
 MAX_SENSORS = 300
 MAX_PROBLEMS = 20
 URGENCY = {"high": 0, "medium": 1, "low": 2}
+HEARD_AT_HOME = ("speaker", "tablet", "open-dash")
+CONDITION = re.compile(r" (while|unless|otherwise) ")
 Json = dict[str, Any]
 
 
@@ -42,14 +45,17 @@ def board(home: Home, view: Json, deliveries: list[Json]) -> Json:
     worded = {delivery["id"]: delivery["text"] for delivery in deliveries}
     tablets = tablet_names(home)
     ours = [n for n in view["nudges"] if n["id"] in worded or tablets.intersection(n["to"])]
-    ours.sort(key=lambda nudge: -_stamp(nudge["at"]))
+    ours.sort(key=lambda nudge: -stamp(nudge["at"]))
     ours.sort(key=lambda nudge: URGENCY[nudge["priority"]])
-    ours = [nudge | {"text": worded.get(nudge["id"], nudge["text"])} for nudge in ours]
+    snoozed = {rule["name"] for rule in view["rules"] if rule["status"] == "snoozed"}
+    for place, nudge in enumerate(ours):
+        held = "snooze" if nudge["rule"] in snoozed else nudge["held"]
+        ours[place] = nudge | {"text": worded.get(nudge["id"], nudge["text"]), "held": held}
     rules = [rule | {"say": rule["say"][:1]} for rule in view["rules"][:MAX_RULES]]
     return {key: view[key] for key in ("quiet", "quiet_by_hand", "someone_home", "activities")} | {
         "cards": [nudge for nudge in ours if not nudge["held"]][:MAX_CARDS],
         "open": [nudge["id"] for nudge in view["nudges"][: 20 * MAX_CARDS]],
-        "coming": _coming(view["rules"], [nudge for nudge in ours if nudge["held"]]),
+        "coming": _coming(home, view["rules"], [nudge for nudge in ours if nudge["held"]]),
         "sensors": [_described(home, sensor) for sensor in view["sensors"][:MAX_SENSORS]],
         "rules": rules,
         "more_rules": len(view["rules"]) - len(rules),
@@ -57,19 +63,23 @@ def board(home: Home, view: Json, deliveries: list[Json]) -> Json:
     }
 
 
-def _coming(rules: list[Json], held: list[Json]) -> list[Json]:
+def _coming(home: Home, rules: list[Json], held: list[Json]) -> list[Json]:
     """What waits for quiet hours to end (it has no `at`), then the rest in order of time."""
     snoozed_until = {rule["name"]: rule["snoozed_until"] for rule in rules}
     coming = [
         {"text": nudge["text"], "at": snoozed_until.get(nudge["rule"]), "held": nudge["held"]}
         for nudge in held
     ]
+    at_home = {name for name, out in home.outputs.items() if out.kind in HEARD_AT_HOME}
     for rule in rules:
-        if rule["next"] and rule["say"] and rule["status"] in ("on", "snoozed"):
+        running = rule["status"] in ("on", "snoozed") and at_home.intersection(rule["to"])
+        if running and rule["next"] and rule["say"]:
             until = rule["snoozed_until"]
-            if not until or _stamp(until) <= _stamp(rule["next"]):
-                coming.append({"text": rule["say"][0], "at": rule["next"], "held": None})
-    coming.sort(key=lambda entry: _stamp(entry["at"]) if entry["at"] else 0)
+            if not until or stamp(until) <= stamp(rule["next"]):
+                # "You have not taken your pills" must not read as a fact ahead of its time.
+                guard = "guard" if CONDITION.search(rule["when"] or "") else None
+                coming.append({"text": rule["say"][0], "at": rule["next"], "held": guard})
+    coming.sort(key=lambda entry: stamp(entry["at"]) if entry["at"] else 0)
     return coming[:MAX_COMING]
 
 
@@ -83,5 +93,5 @@ def _described(home: Home, entry: Json) -> Json:
     return entry | about | {"drawing": drawing}
 
 
-def _stamp(at: str) -> float:
+def stamp(at: str) -> float:
     return datetime.fromisoformat(at).timestamp()

@@ -12,6 +12,7 @@ function line(who, text) {
   const talk = byId("talk");
   const node = el("p", { class: who, dir: "auto" }, text);
   talk.append(node);
+  byId("ask").classList.add("talking");
   while (talk.children.length > KEPT_LINES) talk.firstChild.remove();
   talk.scrollTop = talk.scrollHeight;
   return node;
@@ -44,6 +45,7 @@ async function send(text) {
 export function forgetTalk() {
   session = Math.random().toString(36).slice(2);
   byId("talk").replaceChildren();
+  byId("ask").classList.remove("talking");
   offer(words.hints);
 }
 
@@ -53,5 +55,7 @@ export function startAsk() {
     event.preventDefault();
     send(byId("ask-text").value);
   });
+  // The on-screen keyboard takes room, and the latest line must stay in sight.
+  new ResizeObserver(() => byId("talk").scrollTo(0, byId("talk").scrollHeight)).observe(byId("talk"));
   forgetTalk();
 }

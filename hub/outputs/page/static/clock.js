@@ -38,7 +38,8 @@ export const isNight = () => beat?.night ?? matchMedia("(prefers-color-scheme: d
 
 // Times come as ISO text, or here as milliseconds.
 export const timeText = (at) => formats.time.format(new Date(at));
-export const hourText = (at) => formats.hour.format(new Date(at));
+const twelveHours = () => formats.hour.resolvedOptions().hour12;
+export const hourText = (at) => (twelveHours() ? formats.hour : formats.time).format(new Date(at));
 export const wallTime = (at) => formats.sortable.format(new Date(at)).replace(" ", "T");
 export const dateText = (at) =>
   `${formats.weekday.format(new Date(at))} ${formats.date.format(new Date(at))}`;
@@ -57,7 +58,7 @@ export function whenText(at) {
 
 export function drawClock() {
   const parts = formats.time.formatToParts(now());
-  document.body.classList.toggle("twelve-hours", parts.some(({ type }) => type === "dayPeriod"));
+  document.body.classList.toggle("twelve-hours", twelveHours());
   fill(byId("time"), parts, () =>
     parts.map(({ type, value }) => (type === "dayPeriod" ? el("small", {}, value) : value.trim())),
   );

@@ -90,7 +90,7 @@ export const unfilled = (text) => text.replace(/\{[\w.]+\}/g, "…");
 
 function drawComing({ coming, problems }) {
   const shown = coming.slice(0, problems.length || !byId("missed").hidden ? 2 : 4);
-  const notes = { quiet: words.afterQuiet, snooze: words.snoozed };
+  const notes = { quiet: words.afterQuiet, snooze: words.snoozed, guard: words.ifNeeded };
   fill(byId("coming"), [shown, Math.floor(now() / 60e3)], () => [
     el("h2", {}, icon("clock"), words.coming),
     shown.length
@@ -100,7 +100,9 @@ function drawComing({ coming, problems }) {
 }
 
 function drawProblems(problems) {
-  const listed = (texts) => el("ul", {}, texts.map((text) => el("li", {}, text)));
+  // A remedy is for whoever mends it, so all but the first lines wait behind a tap.
+  const folded = (text) => el("li", {}, el("details", {}, el("summary", { class: "fold" }, text)));
+  const listed = (texts) => el("ul", {}, texts.map(folded));
   const rest = problems.slice(SHOWN_PROBLEMS);
   byId("problems").hidden = !problems.length;
   fill(byId("problems"), problems, () => [

@@ -29,9 +29,15 @@ function showTab() {
     byId(tab).hidden = tab !== currentTab();
     link.setAttribute("aria-current", tab === currentTab() ? "page" : "false");
   }
+  document.body.dataset.tab = currentTab();
   scrollTo(0, 0);
   if (currentTab() === "day" && board) openDay();
   draw();
+}
+
+function showCards() {
+  if (currentTab() !== "now") location.hash = "now";
+  scrollTo(0, 0);
 }
 
 function setTrouble(cause) {
@@ -66,6 +72,7 @@ function draw() {
   if (currentTab() === "rules") drawRules(board);
   const texts = board.cards.map((card) => card.text);
   byId("waiting").hidden = !texts.length || currentTab() === "now";
+  byId("waiting").className = board.cards[0]?.priority ?? "";
   fill(byId("waiting"), texts, () => [
     icon("bell"), el("b", {}, texts[0]), el("span", {}, words.waiting(texts.length)), icon("next"),
   ]);
@@ -89,7 +96,7 @@ const reconnect = follow({
   },
   delivery(news) {
     if (news.kind === "nudge" || news.kind === "escalation") {
-      if (news.priority === "high") location.hash = "now";
+      if (news.priority === "high") showCards();
     } else {
       toast(news.text);
     }
@@ -126,8 +133,7 @@ function tick() {
   if (Date.now() - touchedAt > IDLE_MS) {
     touchedAt = Date.now();
     forgetTalk();
-    if (currentTab() !== "now") location.hash = "now";
-    scrollTo(0, 0);
+    showCards();
   }
   draw();
 }

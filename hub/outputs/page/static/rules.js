@@ -9,7 +9,7 @@ import { named, words } from "./words.js";
 // A button, and the explanation that it unfolds: of the instant `at`, or of any that is chosen.
 export function whyPanel(rule, at = null) {
   const lines = el("div", { class: "lines", lang: "en", "aria-live": "polite" });
-  const picker = el("input", { type: "datetime-local", required: "" });
+  const picker = el("input", { type: "datetime-local", required: "", "aria-label": words.whyAt });
 
   async function explain(when) {
     lines.textContent = words.loading;
@@ -24,7 +24,7 @@ export function whyPanel(rule, at = null) {
   const panel = el("div", { class: "why", hidden: "" },
     lines,
     at === null &&
-      el("form", { submit }, el("label", {}, words.whyAt, picker), el("button", {}, words.explain)),
+      el("form", { submit }, picker, el("button", {}, words.explain)),
   );
   const click = () => {
     panel.hidden = !panel.hidden;
@@ -48,8 +48,9 @@ const titleOf = (rule) => (rule.say.length ? unfilled(rule.say[0]) : named(rule.
 function summary(rule) {
   const resume = acting("command", { do: "resume", rule: rule.name });
   return [
-    el("h3", { dir: "auto" }, titleOf(rule)),
-    el("p", { class: "muted", lang: rule.when ? "en" : null }, rule.when || words.python),
+    // In quotes, so that "The fridge is open." is not taken for news.
+    el("h3", { dir: "auto" }, el("q", {}, titleOf(rule))),
+    el("p", { class: "muted", lang: "en" }, rule.when),
     rule.status === "snoozed" && rule.snoozed_until
       ? el("p", { class: "next" },
           words.snoozedUntil(whenText(rule.snoozed_until)),
