@@ -1,0 +1,148 @@
+"""`nudgehub demo`: the whole hub with a simulated house, in a folder that is thrown away."""
+
+import os
+import signal
+import sys
+import tempfile
+import time
+from argparse import ArgumentParser, Namespace
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from hub.cli.init import starter_rules, write_home
+from hub.cli.printing import plain, print_json
+from hub.home.folder import Folder, write_whole
+from hub.home.model import Home
+from hub.home.problems import Mistake
+from hub.outputs.speaker import Speaker
+from hub.outputs.voice import Voice
+from hub.services.broker import free_ports, is_listening, own_broker
+from hub.services.demo import Scene
+from hub.services.demo_day import past_rows
+from hub.services.lifetime import Lifetime
+from hub.services.supervisor import Supervisor
+from hub.store.last_good import load_home
+from hub.store.recall import record
+from hub.store.rulebook import open_book
+
+FREE_PINS = (17, 27, 22, 23, 24, 25, 4, 5, 6, 12, 13, 16, 19, 20, 21, 26)
+SWITCHED_ON = ("medication", "bins")  # A real home sets their times first.
+START_S = 90
+INVITATION = "The house is yours: tap its doors, appliances and rooms on the page. Ctrl-C ends it."
+
+
+def demo_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--embedded-broker", action="store_true", help="do not use Mosquitto, even if installed"
+    )
+
+
+def demo_command(args: Namespace, _: Folder) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):  # Into a pipe too, each line as it happens.
+        sys.stdout.reconfigure(line_buffering=True, errors="replace")
+    lifetime = Lifetime()
+    signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))  # The terminal was closed.
+    os.environ.pop("STATE_DIRECTORY", None)  # The services would take it for ours.
+    with tempfile.TemporaryDirectory(prefix="nudgehub-demo-") as scratch:
+        folder = Folder.at(Path(scratch))
+        home, silence = furnish(folder, time.time())
+        with (
+            own_broker(home.mqtt.port, folder.root, embedded=args.embedded_broker) as broker,
+            Supervisor(folder, simulate=True) as supervisor,
+        ):
+            report = _Report(args.json)
+            scene = Scene(home, report.narrate, report.nudge)
+            try:
+                _wait_for_hub(scene, home, supervisor, lifetime)
+                if not lifetime.over:
+                    report.opening(folder, home, broker, silence)
+                _play(scene, report, supervisor, lifetime)
+            finally:
+                scene.bus.close()
+    return 0
+
+
+def furnish(folder: Folder, now: float) -> tuple[Home, str | None]:
+    """The home that `init` writes, wired and with a day behind it; and why it has no sound."""
+    write_home(folder, quiet_hours="none")  # So that it speaks at any hour.
+    settings: Any = tomlkit.parse(folder.settings_text())
+    settings["mqtt"]["port"], page_port = free_ports(2)
+    settings["page"] = {"port": page_port}
+    pins, channels = iter(FREE_PINS), iter(range(8))
+    for sensor in settings["sensors"].values():
+        if sensor["kind"] == "current":
+            sensor.update(adc="mcp3008", channel=next(channels))
+        elif sensor["kind"] != "button":  # The desk is for `nudgehub hook`.
+            sensor["pin"] = next(pins)
+    write_whole(folder.settings, tomlkit.dumps(settings))
+    home = load_home(folder)
+    silence = _why_silent(folder, home)
+    starter_rules(folder, home)
+    for path in folder.rules.glob("*.toml"):
+        rule: Any = tomlkit.parse(path.read_text(encoding="utf-8"))
+        if path.stem in SWITCHED_ON:
+            rule["paused"] = False
+        if silence and "speaker" in rule.get("to", ["speaker"]):
+            rule["to"] = ["tablet"]  # It is said once that there is no sound, not at each nudge.
+        write_whole(path, tomlkit.dumps(rule))
+    rows = past_rows(home.timezone, now)
+    record(folder, open_book(folder), rows, rows[0].at, now)
+    return home, silence
+
+
+def _why_silent(folder: Folder, home: Home) -> str | None:
+    output = home.outputs["speaker"]
+    try:
+        Speaker(output, Voice(output, folder.root)).check(home.language)
+    except Mistake as failure:
+        return str(failure)
+    return None
+
+
+def _wait_for_hub(scene: Scene, home: Home, supervisor: Supervisor, lifetime: Lifetime) -> None:
+    deadline = time.monotonic() + START_S
+    while not lifetime.over and not (scene.hub_is_up and is_listening(home.page.port)):
+        if time.monotonic() > deadline:
+            raise Mistake(f"The demo did not start within {START_S} s. The lines above say why.")
+        supervisor.tend()
+        scene.bus.pump(0.1)
+
+
+def _play(scene: Scene, report: "_Report", supervisor: Supervisor, lifetime: Lifetime) -> None:
+    while not lifetime.over:
+        supervisor.tend()
+        if not scene.over:
+            scene.play(time.monotonic())
+            if scene.over:
+                report.narrate(f"\n{INVITATION}")
+        scene.bus.pump(0.5 if scene.over else 0.05)
+
+
+class _Report:
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+
+    def opening(self, folder: Folder, home: Home, broker: str, silence: str | None) -> None:
+        page = f"http://127.0.0.1:{home.page.port}/"
+        if self._as_json:
+            where = {"page": page, "home": str(folder.root), "mqtt_port": home.mqtt.port}
+            print_json({"type": "demo", "broker": broker, "no_sound": silence} | where)
+        self.narrate(f"nudgehub is running a simulated house. Open its page:\n\n    {page}\n")
+        self.narrate(f"MQTT is on 127.0.0.1:{home.mqtt.port}, by {broker}.")
+        self.narrate(f"Other commands work on it too: nudgehub --home {folder.root} status\n")
+        if silence:
+            self.narrate(f"There is no sound here, so nudges go to the page only.\n{silence}\n")
+
+    def narrate(self, text: str) -> None:
+        if not self._as_json:
+            print(text)
+
+    def nudge(self, delivery: dict[str, Any]) -> None:
+        if self._as_json:
+            print_json({"type": "nudge"} | delivery)
+        self.narrate(
+            f"\n{delivery['at'][11:19]}  “{plain(delivery['text'])}”  ({delivery['rule']})"
+        )
