@@ -12,7 +12,8 @@ if [ "${PIPESTATUS[0]}" != 0 ]; then
     exit 1
 fi
 
-systemctl disable --no-reload nudgehub-first-boot.service
+sync # All must be on the card before the means to try again is removed.
+systemctl disable --quiet --no-reload nudgehub-first-boot.service
 rm -rf "$payload" /etc/systemd/system/nudgehub-first-boot.service
 sync
 

@@ -209,7 +209,8 @@ set_up_home() { # NEW OLD
 }
 
 upgrade() { # NEW OLD
-    local saved=$OPT/state-before-upgrade
+    local saved=$OPT/state-before-upgrade oldest
+    oldest=$(release_at previous)
     stop_hub
     # The new release may rewrite the state in a form that the old one cannot read.
     rm -rf "$saved"
@@ -220,8 +221,8 @@ upgrade() { # NEW OLD
     fi
     # From here on, a dropped SSH connection must not leave the hub stopped.
     trap '' HUP INT PIPE
+    point previous "$2" # First, so that --rollback works even after a power cut.
     if switch_to "$1" && start_hub; then
-        point previous "$2"
         rm -rf "$saved"
         return
     fi
@@ -229,7 +230,8 @@ upgrade() { # NEW OLD
     find "$STATE" -mindepth 1 -delete
     cp -a "$saved/." "$STATE"
     switch_to "$2"
-    [ "$1" = "$(release_at previous)" ] || rm -rf "$1"
+    if [ -n "$oldest" ]; then point previous "$oldest"; else rm "$OPT/previous"; fi
+    [ "$1" = "$oldest" ] || rm -rf "$1"
     rm -rf "$saved"
     start_hub || fail "Neither release stays up. Run \`nudgehub doctor\`."
     fail "The new release did not stay up, so the old one is running again, with its state."
@@ -273,7 +275,8 @@ install_hub() {
         [ "$release" = "$new" ] || [ "$release" = "$(release_at previous)" ] || rm -rf "$release"
     done
     ! has_own_broker || say "Mosquitto keeps your own settings. If it asks for a password, put one under [mqtt]."
-    say "$(nudgehub --version) is installed on $(hostname).local. Log in anew, and run: nudgehub doctor"
+    say "$(nudgehub --version) is installed on $(hostname).local."
+    [ -n "$old" ] || say "Log in anew, for your new groups, and run: nudgehub doctor"
 }
 
 roll_back() {

@@ -8,13 +8,14 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 from machine import Failed, Machine, voiced_s, wait_for
 
 from hub.upkeep import programs
 from hub.upkeep.disk_image import DiskImage
-from hub.upkeep.image import make_image
+from hub.upkeep.image import PAYLOAD, make_image
 from hub.upkeep.units import SERVICES
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nudgehub/boot-test")
@@ -35,6 +36,13 @@ kind = "contact"
 """
 SHORT = "The door is open."
 LONG = "Someone has opened the door, and this sentence was written over the network a moment ago."
+# An evaluator that loads, and so passes the self-check, but ruins the state and ends.
+SPOILER = """
+def serve(folder):
+    for file in folder.state.glob("blackboard*"):
+        file.write_text("spoilt")
+    raise SystemExit(1)
+"""
 
 
 def expect(holds, otherwise):
@@ -53,6 +61,7 @@ def make_card(work):
     disk = DiskImage(work / "card.img", "card.img")
     disk.copy_in(work / "imager")
     disk.write_boot("home.toml", HOME.replace("\n", "\r\n"))
+    disk.copy_out(f"/{PAYLOAD}/wheels", work / "upgrade")
 
 
 def status_of(pi, rule):
@@ -191,6 +200,26 @@ def a_hung_service_is_restarted(pi):
     return hear(pi, LONG)
 
 
+def an_upgrade_that_will_not_stay_up_is_rolled_back(pi):
+    (wheel,) = (pi.work / "upgrade/wheels").glob("nudgehub-*.whl")
+    with zipfile.ZipFile(wheel) as good:
+        files = {name: good.read(name) for name in good.namelist()}
+    files["hub/services/evaluator.py"] += SPOILER.encode()
+    with zipfile.ZipFile(wheel, "w") as bad:
+        for name, data in files.items():
+            bad.writestr(name, data)
+    (pi.work / "upgrade/debs").mkdir()
+    packed = Path(shutil.make_archive(pi.work / "upgrade", "tar", pi.work, "upgrade")).read_bytes()
+    pi.ssh("tar x", packed.decode(errors="surrogateescape"))
+    before = pi.ssh("readlink /opt/nudgehub/current")
+    done = pi.attempt("sudo /opt/nudgehub/install.sh upgrade")
+    expect("the old one is running again" in done.stderr, done.stdout + done.stderr)
+    expect(pi.ssh("readlink /opt/nudgehub/current") == before, "the new release is still current")
+    expect(status_of(pi, "parcel").get("status") == "retired", "the state was not put back")
+    open_door(pi)
+    return hear(pi, LONG)
+
+
 def a_read_only_disk_does_not_stop_nudges(pi):
     pi.ssh("sync; echo u | sudo tee /proc/sysrq-trigger")  # As the kernel does for a failing card.
     wait_for("a read-only disk", lambda: pi.attempt("touch probe").returncode)
@@ -210,6 +239,7 @@ TRIALS = (
     a_backup_is_restored,
     the_lan_needs_a_password,
     a_hung_service_is_restarted,
+    an_upgrade_that_will_not_stay_up_is_rolled_back,
     a_read_only_disk_does_not_stop_nudges,
 )
 

@@ -45,7 +45,7 @@ def _examine(folder: Folder) -> Iterator[Finding]:
     heard = hub_checks.ask_hub(home)
     checks: dict[str, Callable[[], Iterable[Finding]]] = {
         "permissions": lambda: [machine_checks.check_permissions(folder, appliance=appliance)],
-        "files": lambda: hub_checks.check_files(folder, appliance=appliance),
+        "files": lambda: hub_checks.check_files(folder, node, appliance=appliance),
         "disk": lambda: [machine_checks.check_disk(folder)],
         "clock": lambda: [machine_checks.check_clock(home, datetime.now(UTC))],
         "power": lambda: [machine_checks.check_power()],

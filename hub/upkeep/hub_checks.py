@@ -46,9 +46,11 @@ def ask_hub(home: Home) -> Heard:
         return Heard(None, client.services | ({} if view else {"evaluator": "silent"}), view)
 
 
-def check_files(folder: Folder, *, appliance: bool) -> Iterator[Finding]:
+def check_files(folder: Folder, node: str, *, appliance: bool) -> Iterator[Finding]:
     book = open_book(folder)
-    if mistakes := [problem for problem in book.problems if not problem.warning]:
+    # Rules run on the main board only.
+    problems = [p for p in book.problems if node == MAIN_NODE or p.file == "home.toml"]
+    if mistakes := [problem for problem in problems if not problem.warning]:
         remedy = f"`nudgehub check` lists all {len(mistakes)}." if mistakes[1:] else ""
         yield Finding("files", "fail", str(mistakes[0]), remedy)
     else:

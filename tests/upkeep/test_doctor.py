@@ -49,8 +49,8 @@ def test_a_well_hub_passes_and_a_dead_sensor_does_not(tmp_path, broker, listener
     assert failed(checks) == set()
     assert (checks["sensor door"].text, checks["sensors"].text) == ("open", "not connected: spare.")
 
-    listener.publish("nudgehub/status/output", "offline", retain=True)
     report_door({"value": None, "reason": "the battery is flat"}, "battery is flat")
+    listener.publish("nudgehub/status/output", "offline", retain=True)
     checks = doctor(tmp_path)
     assert failed(checks) == {"sensor door", "service output"}
     assert "the battery is flat" in checks["sensor door"].text
