@@ -7,8 +7,8 @@ import socket
 import time
 from urllib.parse import quote, urlsplit
 
-from hub.authoring.model_client import WebError, fetch
 from hub.home.outputs import Output, ntfy_topic
+from hub.home.web import WebError, fetch
 from hub.outputs.delivery import Delivery, Failure, one_line
 
 TIMEOUT_S = 10

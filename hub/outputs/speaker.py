@@ -22,12 +22,10 @@ class Speaker:
             return "chimed: it has no words"
         urgent = delivery.priority == "high"
         recipe, speech = self.voice.find(delivery.text, urgent=urgent)
-        try:
-            if delivery.withdrawn:  # While it was being rendered.
-                return f"dropped: {delivery.withdrawn}"
-            self._play(speech, with_chime=urgent and self.output.chime)
-        finally:
-            self.voice.keep(recipe, speech)  # Afterwards, so that speech never waits for the disk.
+        self.voice.keep_soon(recipe, speech)
+        if delivery.withdrawn:  # While it was being rendered.
+            return f"dropped: {delivery.withdrawn}"
+        self._play(speech, with_chime=urgent and self.output.chime)
         return f"said with {recipe.engine}"
 
     def waits_s(self, delivery: Delivery) -> tuple[float, ...]:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from pathlib import Path
 
 from hub.home.outputs import Output
@@ -19,6 +20,7 @@ class Voice:
 
     def __init__(self, output: Output, root: Path, cache: SpeechCache | None = None) -> None:
         self._output, self._root, self._cache = output, root, cache
+        self._keeper: threading.Thread | None = None
         self.fallen_back: str | None = None  # Why Piper was last passed over.
 
     def recipe(self, text: str) -> Recipe:
@@ -55,6 +57,12 @@ class Voice:
     def keep(self, recipe: Recipe, sound: Sound) -> None:
         if self._cache and not self._cache.read(recipe):
             self._cache.keep(recipe, sound)
+
+    def keep_soon(self, recipe: Recipe, sound: Sound) -> None:
+        """Neither this sentence, its receipt nor the next should wait for a slow card."""
+        if self._cache and not (self._keeper and self._keeper.is_alive()):
+            self._keeper = threading.Thread(target=self.keep, args=(recipe, sound), daemon=True)
+            self._keeper.start()
 
     def file(self, text: str) -> Path | None:
         """A WAV for the tablet page, or None if there can be none."""

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hub.home.folder import Folder
+from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.sensors import MAIN_NODE
 from hub.home.times import iso
@@ -64,7 +65,7 @@ class OutputService:
         self._home = load_home(folder)
         self.dispatch = Dispatch(folder, node, self._home, self._receipt, self._show_on_page)
         self._chat = ChatDesk(folder, self._publish_soon)
-        self._open_bus()
+        self._bus = self._new_bus(self._home)
         self._open_extras()
 
     def turn(self) -> None:
@@ -86,16 +87,19 @@ class OutputService:
         self.dispatch.close()
         self._bus.close()
 
-    def _open_bus(self) -> None:
-        self._subscriptions = [*SUBSCRIPTIONS, *(MAIN_SUBSCRIPTIONS if self._main else ())]
+    def _new_bus(self, home: Home) -> Bus:
         name = topics.service_name("output", self._node)
-        self._bus = Bus(self._home.mqtt, self._subscriptions, self._heard, service=name)
-        self._bus.on_ready = self._ready
+        bus = Bus(home.mqtt, SUBSCRIPTIONS, self._heard, service=name)
+        bus.on_ready = self._ready
+        return bus
 
     def _open_extras(self) -> None:
         self._guests = Guests(self._folder, self._home, self._bus, self.dispatch.speech_file)
         self._start_guests()
-        self._subscriptions += set(self._guests.subscriptions).difference(self._subscriptions)
+        if self._main:
+            self._bus.resubscribe(
+                [*SUBSCRIPTIONS, *MAIN_SUBSCRIPTIONS, *self._guests.subscriptions]
+            )
         if self._main and self._home.heartbeat_url:
             self._heartbeat = Heartbeat(self._home.heartbeat_url, self._healthy)
         if self.dispatch.terminals:
@@ -131,16 +135,21 @@ class OutputService:
         except Mistake:
             return  # The evaluator reports it, and the settings in force stay.
         before = self._home
-        new_line = (home.mqtt, home.home_assistant) != (before.mqtt, before.home_assistant)
+        new_line = home.mqtt != before.mqtt
         if home == before or (new_line and keep_bus):
             self._edited = home != before
+            return
+        try:
+            bus = self._new_bus(home) if new_line else self._bus
+        except Mistake as mistake:
+            log.warning("%s The settings in force stay.", mistake)
             return
         self._close_extras()
         self._home = home
         self.dispatch.configure(home)
         if new_line:
             self._bus.close()
-            self._open_bus()
+            self._bus = bus
         self._open_extras()
         if self._view:
             self.dispatch.follow(self._view, fresh=False)

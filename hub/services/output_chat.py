@@ -2,7 +2,6 @@
 
 import logging
 import queue
-import re
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.services import topics
+from hub.services.payloads import reply_token
 
 log = logging.getLogger("nudgehub")
 MAX_WAITING = 10
@@ -50,7 +50,6 @@ class ChatDesk:
         self._reply(command, {"status": "refused", "reply": text})
 
     def _reply(self, command: dict[str, Any], answer: dict[str, Any]) -> None:
-        token = command.get("reply")
-        if isinstance(token, str) and re.fullmatch(r"[\w-]{1,100}", token, re.ASCII):
+        if token := reply_token(command):
             outcome = {"ok": answer["status"] != "refused", "text": answer["reply"]}
             self._publish(topics.REPLY + token, outcome | answer)

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 
-from hub.authoring.model_client import WebError, fetch
+from hub.home.web import WebError, fetch
 
 log = logging.getLogger("nudgehub")
 EVERY_S = 60.0

@@ -7,11 +7,11 @@ import threading
 import time
 from typing import Any
 
-from hub.authoring.model_client import WebError, fetch
 from hub.home.folder import Folder, write_whole
 from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.times import iso
+from hub.home.web import WebError, fetch
 from hub.services import topics
 from hub.services.bus import Bus, json_object
 

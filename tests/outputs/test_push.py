@@ -10,9 +10,9 @@ import time
 
 import pytest
 
-from hub.authoring.model_client import WebError, fetch
 from hub.home.outputs import Output
 from hub.home.settings import read_home
+from hub.home.web import WebError, fetch
 from hub.outputs.delivery import Delivery, Failure
 from hub.outputs.push import Ntfy, OpenDash, Webhook
 from tests.live import free_port

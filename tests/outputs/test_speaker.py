@@ -16,7 +16,7 @@ from hub.outputs.sound import Sound
 from hub.outputs.speaker import Speaker
 from hub.outputs.speech_cache import SpeechCache
 from hub.outputs.voice import Voice
-from tests.live import nudgehub
+from tests.live import eventually, nudgehub
 
 STOVE = "The stove is still on."
 needs_jtalk = pytest.mark.skipif(not engines.jtalk_voice(), reason="its voice is in Debian contrib")
@@ -108,11 +108,11 @@ def test_a_cached_sentence_needs_no_engine_and_a_damaged_one_is_made_anew(tmp_pa
     path = talker.voice.file(STOVE)
     with monkeypatch.context() as patch:
         patch.setattr(engines, "render", None)
-        talker.send(Delivery("a", STOVE))
+        assert talker.send(Delivery("a", STOVE)) == "said with pyttsx3"
     whole = path.stat().st_size
     path.write_bytes(path.read_bytes()[:5000])
-    talker.send(Delivery("b", STOVE))
-    assert path.stat().st_size == pytest.approx(whole, rel=0.05)
+    speaker(tmp_path).send(Delivery("b", STOVE))
+    eventually(lambda: path.stat().st_size == pytest.approx(whole, rel=0.05), "the new file")
 
 
 def test_the_cache_is_bounded_and_gives_up_the_rules_phrases_last(tmp_path, monkeypatch):
