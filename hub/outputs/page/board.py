@@ -55,7 +55,7 @@ def board(home: Home, view: Json, deliveries: list[Json]) -> Json:
     return {key: view[key] for key in ("quiet", "quiet_by_hand", "someone_home", "activities")} | {
         "cards": [nudge for nudge in ours if not nudge["held"]][:MAX_CARDS],
         "open": [nudge["id"] for nudge in view["nudges"][: 20 * MAX_CARDS]],
-        "coming": _coming(home, view["rules"], [nudge for nudge in ours if nudge["held"]]),
+        "coming": _coming(home, view, [nudge for nudge in ours if nudge["held"]]),
         "sensors": [_described(home, sensor) for sensor in view["sensors"][:MAX_SENSORS]],
         "rules": rules,
         "more_rules": len(view["rules"]) - len(rules),
@@ -63,8 +63,9 @@ def board(home: Home, view: Json, deliveries: list[Json]) -> Json:
     }
 
 
-def _coming(home: Home, rules: list[Json], held: list[Json]) -> list[Json]:
+def _coming(home: Home, view: Json, held: list[Json]) -> list[Json]:
     """What waits for quiet hours to end (it has no `at`), then the rest in order of time."""
+    rules, flags = view["rules"], [each for each in view["sensors"] if each["kind"] == "flag"]
     snoozed_until = {rule["name"]: rule["snoozed_until"] for rule in rules}
     coming = [
         {"text": nudge["text"], "at": snoozed_until.get(nudge["rule"]), "held": nudge["held"]}
@@ -76,11 +77,17 @@ def _coming(home: Home, rules: list[Json], held: list[Json]) -> list[Json]:
         if running and rule["next"] and rule["say"]:
             until = rule["snoozed_until"]
             if not until or stamp(until) <= stamp(rule["next"]):
-                # "You have not taken your pills" must not read as a fact ahead of its time.
-                guard = "guard" if CONDITION.search(rule["when"] or "") else None
+                guard = "guard" if _depends(rule["when"], flags) else None
                 coming.append({"text": rule["say"][0], "at": rule["next"], "held": guard})
     coming.sort(key=lambda entry: stamp(entry["at"]) if entry["at"] else 0)
     return coming[:MAX_COMING]
+
+
+def _depends(when: str, flags: list[Json]) -> bool:
+    """Then "You have not taken your pills" must not read as a fact ahead of its time."""
+    for flag in flags:  # One that is met will hardly change meanwhile.
+        when = when.removesuffix(f" while {flag['name']} is {'on' if flag['on'] else 'off'}")
+    return bool(CONDITION.search(when))
 
 
 def _described(home: Home, entry: Json) -> Json:

@@ -10,6 +10,7 @@ const DOUBLE_TAP_MS = 1000;
 const SHOWN_MISSED = 3;
 const SHOWN_PROBLEMS = 2;
 const MISSED_EVERY_MS = 15 * 60e3;
+const SPEECH_FIRST_MS = 2000;
 let missedFor = null;
 
 export function drawNow(board) {
@@ -116,7 +117,11 @@ function drawProblems(problems) {
 async function refreshMissed(board) {
   const reason = JSON.stringify([board.open, board.news, Math.floor(now() / MISSED_EVERY_MS)]);
   if (reason === missedFor) return;
+  const first = missedFor === null;
   missedFor = reason;
+  // The same small process is about to speak the nudge, and that comes first.
+  if (!first) await new Promise((later) => setTimeout(later, SPEECH_FIRST_MS));
+  if (reason !== missedFor) return;
   const { ok, missed } = await request("missed");
   if (reason !== missedFor) return;
   if (!ok) {

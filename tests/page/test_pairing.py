@@ -1,0 +1,86 @@
+import json
+import os
+import pty
+import re
+import subprocess
+import time
+
+import pytest
+
+from hub.home.folder import Folder
+from hub.outputs.page.pairings import CODE_LIFE_S, MAX_WRONG_CODES, Pairings
+from tests.live import NUDGEHUB, nudgehub
+
+
+@pytest.fixture
+def pairings(tmp_path):
+    return Pairings(Folder.at(tmp_path))
+
+
+def test_a_code_works_once_and_no_secret_is_stored(pairings):
+    _, code = pairings.offer("kitchen", 1000)
+    assert code not in pairings.path.read_text()
+    token = pairings.redeem(code, 1001)
+    assert pairings.read().holder(token).name == "kitchen"
+    assert pairings.redeem(code, 1002) is None
+    assert token not in pairings.path.read_text()
+    assert json.loads(pairings.path.read_text())["format"] == 1
+    assert pairings.path.stat().st_mode & 0o777 == 0o660
+
+
+@pytest.mark.parametrize("later_s", [CODE_LIFE_S, -CODE_LIFE_S])
+def test_a_code_runs_out_whichever_way_the_clock_goes(pairings, later_s):
+    _, code = pairings.offer(None, 5000)
+    assert pairings.redeem(code, 5000 + later_s) is None
+    assert not pairings.read().wants_network(5000 + later_s)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "pairs"), [(MAX_WRONG_CODES - 1, True), (MAX_WRONG_CODES, False)]
+)
+def test_guessing_uses_a_code_up(pairings, wrong, pairs):
+    _, code = pairings.offer(None, 0)
+    for _ in range(wrong):
+        assert pairings.redeem("guess", 0) is None
+    assert bool(pairings.redeem(code, 0)) is pairs
+
+
+def test_only_pairing_a_name_again_replaces_a_tablet(pairings):
+    tokens = [pairings.redeem(pairings.offer(name, 0)[1], 0) for name in (None, None, "Tablet")]
+    holders = [pairings.read().holder(token) for token in tokens]
+    assert [holder and holder.name for holder in holders] == [None, "tablet-2", "Tablet"]
+
+
+def test_pair_list_and_revoke(wall):
+    home = wall.folder.root
+    shown = nudgehub(home, "pair", "台所").stdout
+    assert "█" in shown and f":{wall.port}/" in shown and "not running" not in shown
+    assert wall.pairings.redeem("".join(re.search(r"(\d{4}) (\d{4})", shown).groups()), time.time())
+    listed = json.loads(nudgehub(home, "pair", "--list", "--json").stdout)
+    assert [tablet["name"] for tablet in listed["tablets"]] == ["台所"]
+    missing = nudgehub(home, "pair", "--revoke", "hall")
+    assert missing.returncode == 1 and "台所" in missing.stderr
+    assert nudgehub(home, "pair", "--revoke", "台所").returncode == 0
+    assert wall.pairings.read().tablets == []
+
+
+def test_on_a_terminal_it_waits_for_the_tablet(wall):
+    ours, theirs = pty.openpty()
+    command = [NUDGEHUB, "--home", wall.folder.root, "pair"]
+    with subprocess.Popen(command, stdout=theirs) as process, open(ours) as screen:
+        os.close(theirs)
+        code = next(found for line in screen if (found := re.search(r"\d{4} \d{4}", line)))
+        assert wall.pairings.redeem(code[0].replace(" ", ""), time.time())
+        assert any(line.startswith("Paired as tablet") for line in screen)
+        assert process.wait(30) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"), [("[]", "pair each tablet again"), ('{"format": 2}', "Upgrade")]
+)
+def test_a_file_that_cannot_be_read_is_explained_and_left_alone(wall, text, remedy):
+    wall.folder.state.mkdir(exist_ok=True)
+    wall.pairings.path.write_text(text)
+    result = nudgehub(wall.folder.root, "pair")
+    assert result.returncode == 1 and remedy in result.stderr
+    assert wall.pairings.path.read_text() == text

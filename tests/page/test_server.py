@@ -1,0 +1,235 @@
+"""The page's server, as any HTTP client meets it."""
+
+import json
+import socket
+import sys
+
+import pytest
+
+from hub.outputs.delivery import Failure
+from hub.outputs.page import listener, routes
+from hub.services import page as page_service
+from tests.live import eventually
+from tests.page.wall import TABLET_HOST, next_event, nudge, rule, sensor, soon
+
+ACTIONS = ("/hello", "/command", "/chat", "/why", "/day", "/missed", "/speech", "/simulate")
+
+
+def paired(wall, name="kitchen"):
+    answer = wall.ask("/pair", {"code": wall.code(name)}, Host=TABLET_HOST)
+    assert answer.status == 200
+    eventually(lambda: wall.page._listener.address == listener.NETWORK)
+    return {"Host": TABLET_HOST, "Cookie": answer.getheader("Set-Cookie").partition(";")[0]}
+
+
+def board_of(wall):
+    with wall.ask("/events") as stream:
+        return next_event(stream, "board")
+
+
+def statuses(wall, **headers):
+    reading = wall.ask("/events", **headers).status
+    return {reading, *(wall.ask(path, {}, **headers).status for path in ACTIONS)}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="127.0.0.2 plays our address on the network")
+def test_it_listens_beyond_loopback_only_while_a_tablet_needs_it(wall):
+    def reachable():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.2", wall.port)) == 0
+
+    assert not reachable()
+    code = wall.code()
+    eventually(reachable, "the network")
+    assert wall.ask("/pair", {"code": code}).status == 200
+    assert reachable()
+    wall.pairings.revoke("kitchen")
+    eventually(lambda: not reachable(), "loopback only")
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": TABLET_HOST},
+        {"Host": TABLET_HOST, "Cookie": "nudgehub=guessed"},
+        {"Host": TABLET_HOST, "Cookie": "nudgehub="},
+        {"X_Forwarded_For": "192.168.1.9"},
+    ],
+)
+def test_an_unpaired_client_can_read_and_do_nothing(wall, headers):
+    assert wall.ask("/events", **paired(wall)).status == 200
+    assert statuses(wall, **headers) == {401}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="127.0.0.2 plays another device")
+def test_another_device_cannot_pass_for_the_hub_by_its_host_header(wall):
+    with socket.create_connection(("127.0.0.1", wall.port), 30, ("127.0.0.2", 0)) as line:
+        line.sendall(b"GET /events HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert b" 401 " in line.recv(100)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "other.example"},
+        {"Host": "127.0.0.1.other.example"},
+        {"Host": "localhost@other.example"},
+        {"Origin": "http://other.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec_Fetch_Site": "cross-site"},
+        {"Sec_Fetch_Site": "same-site"},
+    ],
+)
+def test_other_sites_are_refused_even_on_loopback(wall, headers):
+    assert statuses(wall, **headers) == {403}
+
+
+def test_a_paired_tablets_cookie_is_no_use_to_another_site(wall):
+    assert statuses(wall, **paired(wall), Origin="http://other.example") == {403}
+
+
+def test_revoking_ends_that_tablets_open_stream_and_no_other(wall):
+    kitchen, hall = (wall.ask("/events", **paired(wall, name)) for name in ("kitchen", "hall"))
+    assert next_event(kitchen, "board") and next_event(hall, "board")
+    wall.pairings.revoke("kitchen")
+    wall.show(nudges=[nudge("secret", "After the revocation")])
+    assert next_event(kitchen, "board") is None
+    assert next_event(hall, "board")["cards"][0]["rule"] == "secret"
+
+
+def test_a_damaged_pairings_file_lets_no_tablet_in(wall):
+    headers = paired(wall)
+    wall.pairings.path.write_text("{")
+    eventually(lambda: wall.page._listener.address == listener.LOOPBACK)
+    assert statuses(wall, **headers) == {401}
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "headers", "status"),
+    [
+        ("/command", b"not json", {}, 400),
+        ("/command", b"[" * 8000, {}, 400),
+        ("/command", b"\xff\xfe{", {}, 400),
+        ("/command", b"", {"Content_Length": "9000"}, 413),
+        ("/command", b"", {"Content_Length": "-1"}, 411),
+        ("/command", {"do": "quiet"}, {"Content_Type": "text/plain"}, 415),
+        ("/command", {"do": "flush"}, {}, 400),
+        ("/command", {"do": "done", "id": ["a"]}, {}, 400),
+        ("/chat", {"session": "a", "text": "x" * 501}, {}, 400),
+        ("/day", {"back": "yesterday"}, {}, 400),
+        ("/why", {"rule": "stove", "at": "teatime"}, {}, 400),
+        ("/why", {"rule": "stove", "at": float("nan")}, {}, 400),
+        ("/speech", {"key": "never delivered"}, {}, 400),
+        ("/simulate", {"sensor": "stove"}, {}, 400),
+        ("/../pairings.py", None, {}, 404),
+        ("/%2e%2e/routes.py", None, {}, 404),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_bad_requests_are_refused_with_a_reason(wall, path, body, headers, status):
+    answer = wall.ask(path, body, **headers)
+    assert answer.status == status
+    assert json.load(answer)["text"].endswith(".")
+
+
+def test_the_page_may_load_nothing_from_elsewhere_and_be_framed_by_nobody(wall):
+    policy = wall.ask("/").getheader("Content-Security-Policy")
+    assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
+    assert "unsafe" not in policy
+
+
+def test_a_request_that_trickles_is_cut_off(wall, monkeypatch):
+    monkeypatch.setattr(routes, "WAIT_S", 0.2)
+    with socket.create_connection(("127.0.0.1", wall.port), 30) as line:
+
+        def cut_off():
+            try:
+                line.sendall(b"x")
+            except OSError:
+                return True
+
+        eventually(cut_off, "the server to hang up")
+
+
+def test_connections_are_bounded_and_places_come_free(wall):
+    address = ("127.0.0.1", wall.port)
+    idle = [socket.create_connection(address) for _ in range(listener.MAX_FROM_ONE_ADDRESS)]
+    with socket.create_connection(address, 30) as one_more:
+        assert one_more.recv(1) == b""
+    for line in idle:
+        line.close()
+    eventually(lambda: not wall.page._listener._lines)
+    streams = [wall.ask("/events") for _ in range(routes.MAX_STREAMS + 1)]
+    assert [stream.status for stream in streams] == [200] * routes.MAX_STREAMS + [503]
+
+
+def test_a_tablet_that_stops_reading_holds_up_nobody(wall):
+    stalled, awake = wall.ask("/events"), wall.ask("/events")
+    rules = [rule(f"r{n}", "x" * 2000) for n in range(300)]
+    for turn in range(20):  # Far more than the stalled socket's buffers hold.
+        wall.show(rules=rules, problems=[str(turn)])
+        while next_event(awake, "board")["problems"] != [str(turn)]:
+            pass
+    assert stalled.status == 200
+
+
+def test_a_taken_port_is_an_honest_failure_until_it_comes_free(walls):
+    with socket.create_server(("127.0.0.1", 0)) as squatter:
+        wall = walls(port=squatter.getsockname()[1])
+        with pytest.raises(Failure, match=rf"port {wall.port}.*\[page\]"):
+            wall.page.deliver(nudge("stove", "Hello"))
+    eventually(lambda: wall.page._listener.address)
+    wall.page.deliver(nudge("stove", "Hello"))
+    assert wall.ask("/").status == 200
+
+
+def test_cards_are_the_tablets_open_nudges_most_urgent_first(walls):
+    wall = walls('[outputs.hall]\nkind = "tablet"')
+    escalated = nudge("night", "Out at night", to=["speaker"], at=soon(-60))
+    wall.page.deliver(escalated | {"kind": "escalation", "to": ["tablet"]})
+    wall.show(
+        nudges=[
+            nudge("water", "Water", "low", to=["hall"]),
+            nudge("spoken", "Only spoken", to=["speaker"]),
+            nudge("washer", "Washing", held="quiet"),
+            escalated,
+            nudge("pills", "Pills"),
+            nudge("stove", "Stove", "high", at=soon(-600)),
+        ]
+    )
+    board = board_of(wall)
+    assert [card["rule"] for card in board["cards"]] == ["stove", "pills", "night", "water"]
+    assert [(each["text"], each["held"]) for each in board["coming"]] == [("Washing", "quiet")]
+
+
+def test_coming_up_lists_only_what_the_household_may_hear(walls):
+    wall = walls('[outputs.carer]\nkind = "webhook"\nurl = "http://127.0.0.1:1/"')
+    guarded = "every day at 09:00 while pillbox has not opened since 06:00"
+    wall.show(
+        sensors=[sensor("vacation", "flag", None, False)],
+        rules=[
+            rule("later", "Later", "every 1 h while vacation is off", next=soon(900)),
+            rule("guarded", "Maybe", guarded, next=soon(600)),
+            rule("paused", "Paused", next=soon(60), status="paused"),
+            rule("snoozed", "Snoozed", next=soon(60), status="snoozed", snoozed_until=soon(99)),
+            rule("carer", "For the carer", next=soon(60), to=["carer"]),
+            rule("untimed", "Untimed"),
+        ],
+    )
+    coming = [(each["text"], each["held"]) for each in board_of(wall)["coming"]]
+    assert coming == [("Maybe", "guard"), ("Later", None)]
+
+
+def test_a_repeat_is_passed_on_and_a_duplicate_is_not(wall):
+    stream = wall.ask("/events")
+    next_event(stream, "board")
+    for more in ({"delivery": 1}, {"delivery": 1}, {"delivery": 2, "silent": ["tablet"]}):
+        wall.page.deliver(nudge("stove", "Stove") | more)
+    assert [next_event(stream, "delivery")["aloud"] for _ in range(2)] == [True, False]
+
+
+def test_an_evaluator_that_hangs_while_online_counts_as_gone(wall, monkeypatch):
+    assert board_of(wall)["trouble"] is None
+    monkeypatch.setattr(page_service, "VIEW_OVERDUE_S", 0)
+    assert board_of(wall)["trouble"] == "evaluator"

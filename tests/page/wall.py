@@ -1,0 +1,128 @@
+"""A real page server with no hub behind it: the test gives it its views."""
+
+import http.client
+import json
+import os
+import shutil
+import time
+from datetime import UTC, datetime
+
+from hub.home.folder import Folder
+from hub.home.times import iso
+from hub.outputs.page.pairings import Pairings
+from hub.services.bus import Bus
+from hub.services.page import PageService
+from hub.store.last_good import load_home
+from tests.live import free_port
+
+# Browsers relax their rules for 127.0.0.1, so a tablet is played through a mapped name.
+TABLET_HOST = "hub.local"
+CHROMIUM_FLAGS = [
+    f"--host-resolver-rules=MAP {TABLET_HOST} 127.0.0.1, MAP other.example 127.0.0.1,"
+    " MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+    "--autoplay-policy=document-user-activation-required",
+    "--disable-gpu",
+    "--disable-quic",
+]
+TABLET, UPRIGHT, PHONE = (1280, 800), (768, 1024), (360, 740)
+SENSORS = """
+[sensors.front_door]
+kind = "contact"
+room = "hall"
+pin = 17
+[sensors.stove]
+kind = "current"
+room = "kitchen"
+appliance = "stove"
+adc = "mcp3008"
+"""
+
+
+def launch(playwright):
+    names = ("chromium", "chromium-browser", "google-chrome")
+    found = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    assert found, "Install Chromium, or name it in $CHROMIUM."
+    return playwright.chromium.launch(executable_path=found, args=CHROMIUM_FLAGS)
+
+
+def zone_at(hour):
+    """A time zone whose clocks show this hour now."""
+    ahead = (hour - datetime.now(UTC).hour + 12) % 24 - 12
+    return f"Etc/GMT{-ahead:+d}"
+
+
+def soon(seconds=0):
+    return iso(time.time() + seconds, UTC)
+
+
+def nudge(rule, text, priority="medium", **more):
+    told = {"id": f"{rule}-1", "rule": rule, "text": text, "priority": priority, "at": soon()}
+    return told | {"to": ["speaker", "tablet"], "late": False, "held": None} | more
+
+
+def rule(name, say, when="every day at 08:00", **more):
+    told = {"name": name, "when": when, "say": [say], "priority": "medium", "to": ["tablet"]}
+    return told | {"status": "on", "since": soon(), "snoozed_until": None, "next": None} | more
+
+
+def sensor(name, kind, room, value, **more):
+    on = None if value is None or kind == "number" else bool(value)
+    told = {"name": name, "kind": kind, "room": room, "unit": "", "value": value, "on": on}
+    return told | {"since": soon(), "heard": soon(), "reason": None} | more
+
+
+def view(**more):
+    calm = {"at": soon(), "quiet": False, "quiet_by_hand": False, "someone_home": None}
+    empty = {"activities": {}, "sensors": [], "nudges": [], "rules": [], "problems": []}
+    return calm | empty | more
+
+
+class Wall:
+    def __init__(self, root, settings="", render=lambda text: None, port=None):
+        self.port, self.folder, self._render = port or free_port(), Folder.at(root), render
+        root.mkdir(exist_ok=True)
+        self.folder.settings.write_text(
+            f"{settings}\n[mqtt]\nport = {free_port()}\n[page]\nport = {self.port}\n{SENSORS}"
+        )
+        self.pairings = Pairings(self.folder)
+        self.own_url = f"http://127.0.0.1:{self.port}/"
+        self.tablet_url = f"http://{TABLET_HOST}:{self.port}/"
+        self.start()
+
+    def start(self):
+        home = load_home(self.folder)
+        self.bus = Bus(home.mqtt, [], lambda message: None)
+        self.page = PageService(self.folder, home, self.bus, self._render)
+        self.page.broker_changed(True)
+        self.page.evaluator_changed(True)
+        self.show()
+
+    def close(self):
+        self.page.close()
+        self.bus.close()
+
+    def show(self, **more):
+        self.page.show(view(**more))
+
+    def code(self, name="kitchen"):
+        return self.pairings.offer(name, time.time())[1]
+
+    def ask(self, path, body=None, **headers):
+        """The response to a GET, or with a body to a POST. `X_Y` is the header X-Y."""
+        line = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        given = {name.replace("_", "-"): value for name, value in headers.items()}
+        if body is None:
+            line.request("GET", path, headers=given)
+        else:
+            data = body if isinstance(body, bytes) else json.dumps(body).encode()
+            line.request("POST", path, data, {"Content-Type": "application/json"} | given)
+        return line.getresponse()
+
+
+def next_event(stream, wanted):
+    """The data of the next server-sent event of that name; None once the stream has ended."""
+    while line := stream.readline():
+        if line == f"event: {wanted}\n".encode():
+            return json.loads(stream.readline().removeprefix(b"data: "))
+    return None
