@@ -1,5 +1,6 @@
 """The command line. Only the module of the chosen command is imported."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -56,6 +57,8 @@ def main() -> int:
 
     from hub.home.problems import Mistake
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # An SSH session may not speak UTF-8.
     try:
         code = _run(command, words)
         sys.stdout.flush()

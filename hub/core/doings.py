@@ -25,9 +25,7 @@ class Doings:
         self._memory = docs.get("activities", {})
         self.recogniser = Recogniser(scene.home, self._memory)
         self._recognising = scene.home.activities == "sensors" and bool(self.recogniser.reads)
-        self._told: dict[str, bool | None] = {
-            name: house.facts[name].on for name in self.recogniser.reads if name in house.facts
-        }
+        self._told: dict[str, bool | None] = {}
 
     @property
     def wake(self) -> float:
@@ -57,10 +55,12 @@ class Doings:
         if not self._recognising:
             return
         told, recogniser, now = self._told, self.recogniser, self._scene.now
+        # At first it is told everything, since its memory may be older than the facts.
+        facts = self._house.touched if told else self._house.facts
         changes = [
             (name, fact.on)
-            for name, fact in self._house.touched.items()
-            if name in told and told[name] is not fact.on
+            for name, fact in facts.items()
+            if name in recogniser.reads and (name not in told or told[name] is not fact.on)
         ]
         if not (changes or due):
             return

@@ -51,8 +51,9 @@ class Engine:
         )
         self.house = House(scene, ledger, docs, heartbeats=live)
         self.doings = Doings(scene, ledger, self.house, docs)
-        self.outbox = Outbox(scene, ledger, docs, keeps=live)
-        self.desk = Desk(scene, ledger, self.outbox, Quiet(scene, ledger, docs))
+        quiet = Quiet(scene, ledger, docs)
+        self.outbox = Outbox(scene, ledger, quiet, docs, keeps=live)
+        self.desk = Desk(scene, ledger, self.outbox, quiet)
         self.health = Health(scene, ledger, self.house, self.outbox, docs, self._rules_reading)
         self.shared: dict[str, Any] = docs.get("shared", {})
         self.frames: list[Frame] = []
@@ -77,7 +78,7 @@ class Engine:
     def next_wake(self) -> float:
         """The first instant at which a tick could change anything."""
         first = self._queue[0][0] if self._queue else inf
-        return min(first, self.house.wake, self.doings.wake, self.health.wake)
+        return min(first, self.house.wake, self.doings.wake, self.health.wake, self.outbox.wake)
 
     def start(self, wall: float, backlog: Sequence[Input] = (), *, trusted: bool = True) -> float:
         """Begin, or come back from downtime, with what happened meanwhile. Returns steady time."""
@@ -134,6 +135,7 @@ class Engine:
         """The wall clock has jumped, or has come to be trusted."""
         self.scene.offset, self.scene.trusted = wall - now, trusted
         self.scene.move_to(now)
+        self.outbox.wake = now
         self._step((), self.rules.values(), ticks=True)
         self.mark_alive(Haste.NOW)
 
@@ -216,6 +218,8 @@ class Engine:
             house.health_changed.clear()
         if ticks and self.health.wake <= scene.now:
             self.health.tick()
+        if ticks and self.outbox.wake <= scene.now:
+            self.outbox.tick()
         house.end_step()
         self.alive_at = scene.present
 

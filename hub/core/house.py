@@ -61,9 +61,10 @@ class House:
                 again &= fact.reason != NODE_GONE  # A service that is back repeats its last word.
                 if reading.at < fact.stamp or (reading.at == fact.stamp and again):
                     return
-            fact.stamp = reading.at
+            repeated, fact.stamp = reading.at == fact.stamp and value == fact.last_value, reading.at
             # A live reading is news whatever its sender's clock says.
-            if reading.retained or catching_up or (sensor and sensor.node in self.absent_nodes):
+            away = sensor and sensor.node in self.absent_nodes
+            if reading.retained or reading.held or catching_up or away or repeated:
                 heard_at = min(scene.now, scene.steady(reading.at))
         elif reading.retained and fact.heard_at is not None and self._is_old_news(fact, value):
             return

@@ -12,6 +12,7 @@ class Reading(NamedTuple):
     at: float | None = None  # By the sender's wall clock, if it says.
     retained: bool = False  # The latest value, of whatever age; not news in itself.
     reason: str | None = None  # Why the value is unknown.
+    held: bool = False  # Its sender had to keep it back, so `at` is its true age.
 
 
 class Activity(NamedTuple):

@@ -81,7 +81,8 @@ class Nudge:
 
     def _say_or_hold(self, due: float, rule: Rule, snoozed_until: float | None, desk: Desk) -> bool:
         scene = desk.scene
-        quiet_until = None if self.named or rule.priority == "high" else desk.quiet.until()
+        hushable = not self.named and rule.priority != "high"
+        quiet_until = desk.quiet.until() if hushable else None
         if snoozed_until is not None:
             return self._hold("snooze", rule, desk)
         if quiet_until is not None and rule.priority != "low":
@@ -102,7 +103,8 @@ class Nudge:
             self.unheard = scene.facts[SOMEONE_HOME].on is False
             # While a state holds, its nudge is as true as ever.
             keeps_s = rule.late_by if isinstance(rule.when, Moment) else None
-            desk.outbox.deliver(keeps_s, **self._delivery("nudge", rule), **self.extras)
+            delivery = self.delivery("nudge", rule) | self.extras
+            desk.outbox.deliver(delivery, keeps_s, hushable=hushable)
         return True
 
     def _hold(self, why: str, rule: Rule, desk: Desk) -> bool:
@@ -116,9 +118,9 @@ class Nudge:
         if rule.escalate:
             self.deliveries += 1
             changes = {"text": text, "to": list(rule.escalate.to), "late": late}
-            desk.outbox.deliver(NEWS_KEEPS_S, **self._delivery(kind, rule) | changes)
+            desk.outbox.deliver(self.delivery(kind, rule) | changes, NEWS_KEEPS_S)
 
-    def _delivery(self, kind: str, rule: Rule) -> dict[str, Any]:
+    def delivery(self, kind: str, rule: Rule) -> dict[str, Any]:
         return {
             "id": self.id,
             "delivery": self.deliveries,

@@ -25,6 +25,7 @@ def obey(
         return f"{name} is {state}.", ()
     if command.do == "quiet":
         desk.quiet.switch(command.on, command.seconds)
+        desk.outbox.wake = desk.scene.now
         desk.ledger.record(HUB, str(command))
         return f"Quiet hours are {state}.", [run for run in rules.values() if run.nudge]
     run = _meant(command, rules)

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection
 from functools import partial
+from math import inf
 from typing import Any
 
 from hub.core.inputs import Receipt
 from hub.core.ledger import Doc, Docs, Event, Haste, Ledger
 from hub.core.phrases import phrase
+from hub.core.quiet import Quiet
 from hub.triggers.scene import LATE_S, Scene
 
 MAX_NOTICES = 50
@@ -15,9 +17,13 @@ PREFIX = "outbox:"
 
 
 class Outbox:
-    def __init__(self, scene: Scene, ledger: Ledger, docs: Docs, *, keeps: bool) -> None:
+    def __init__(
+        self, scene: Scene, ledger: Ledger, quiet: Quiet, docs: Docs, *, keeps: bool
+    ) -> None:
         """A replay has no outputs to wait for, so it `keeps` nothing."""
         self._scene, self._ledger, self._keeps = scene, ledger, keeps
+        self._quiet = quiet
+        self.wake = -inf
         self.letters = {key: doc for key, doc in docs.items() if key.startswith(PREFIX) and keeps}
         self._notes = docs.get("notices", {"count": 0, "failing": {}})
 
@@ -27,10 +33,10 @@ class Outbox:
         outputs = self._scene.home.outputs
         return {name: why for name, why in self._notes["failing"].items() if name in outputs}
 
-    def deliver(self, keeps_s: float | None, **delivery: Any) -> None:
+    def deliver(self, delivery: Event, keeps_s: float | None, *, hushable: bool = False) -> None:
         """A rule has one letter of each kind, so that a newer one replaces what is still unsaid."""
         event = self._ledger.emit("nudge", **delivery)
-        self._keep(f"{PREFIX}{delivery['kind']}:{delivery['rule']}", event, keeps_s)
+        self._keep(f"{PREFIX}{delivery['kind']}:{delivery['rule']}", event, keeps_s, hushable)
 
     def withdraw(self, rule: str) -> None:
         self._drop(f"{PREFIX}nudge:{rule}")
@@ -80,14 +86,28 @@ class Outbox:
             event, age_s = letter["event"], scene.present - letter["sent_at"]
             if id(event) in just_made or not any(name in outputs for name in letter["waiting"]):
                 continue
-            if letter["keeps_s"] is None or age_s <= letter["keeps_s"]:
+            if letter["keeps_s"] is not None and age_s > letter["keeps_s"]:
+                self._drop(key)
+                if event["kind"] == "nudge":
+                    text = phrase(scene.home, "missed", time=event["at"][11:16], text=event["text"])
+                    self.notice("missed", text, tell=event["priority"] != "low", rule=event["rule"])
+            elif not letter["hushable"] or self._quiet.until() is None:
                 late = {"late": True} if "late" in event and age_s > LATE_S else {}
                 self._ledger.events.append(event | late | {"again": True})
-                continue
-            self._drop(key)
-            if event["kind"] == "nudge":
-                text = phrase(scene.home, "missed", time=event["at"][11:16], text=event["text"])
-                self.notice("missed", text, tell=event["priority"] != "low", rule=event["rule"])
+            elif event["priority"] == "low":
+                self._drop(key)
+            else:
+                self._store(key, letter | {"hushed": True, "keeps_s": None}, Haste.NOW)
+                self.wake = -inf
+
+    def tick(self) -> None:
+        """Send what quiet hours kept from being sent again."""
+        hushed = {key: letter for key, letter in self.letters.items() if letter.get("hushed")}
+        until = self._quiet.until() if hushed else None
+        self.wake = inf if until is None else until
+        for key, letter in hushed.items() if until is None else ():
+            self._store(key, letter | {"hushed": False}, Haste.NOW)
+            self._ledger.events.append(letter["event"] | {"late": True, "again": True})
 
     def _note_health(self, receipt: Receipt) -> None:
         failing = self._notes["failing"]
@@ -101,7 +121,7 @@ class Outbox:
         text = phrase(self._scene.home, "output_failed", **receipt._asdict())
         self.notice("output_failed", text, output=receipt.output)
 
-    def _keep(self, key: str, event: Event, keeps_s: float | None) -> None:
+    def _keep(self, key: str, event: Event, keeps_s: float | None, hushable: bool = False) -> None:
         if self._keeps:
             sent_at = self._scene.present
             letter = {
@@ -109,6 +129,7 @@ class Outbox:
                 "waiting": event["to"],
                 "sent_at": sent_at,
                 "keeps_s": keeps_s,
+                "hushable": hushable,
             }
             self._store(key, letter, Haste.NOW)
 

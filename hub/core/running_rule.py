@@ -15,6 +15,7 @@ from hub.triggers.compile import Compiler
 from hub.triggers.scene import Hit, Memory, Scene, Truth
 from hub.triggers.syntax import Moment, State
 
+SWITCH_KEEPS_S = 60
 CHATTY_S = 10  # A Python trigger that changes its blackboard this often is not saved each time.
 
 
@@ -178,7 +179,7 @@ class RunningRule:
         record.last_fired_at, record.retired = scene.now, rule.once
         to, extras = wording.addressed(rule, other, scene)
         # The same inputs give the same id, so that a firing redone after a crash is not said twice.
-        dated = round(scene.on_wall(hit.due) if hit.timed else cause_at)
+        dated = round(hit.token or (hit.due if hit.timed else cause_at))
         replaced = self.nudge if self.nudge and scene.now < self.nudge.expires_at(rule) else None
         self.nudge = Nudge(
             id=f"{rule.name}-{dated}-{record.count}",
@@ -257,10 +258,8 @@ class RunningRule:
         record.switches += changes
         if changes and announce and self._desk.quiet.until() is None:
             name = f"{rule.name}-{round(scene.wall)}-switch{record.switches}"
-            fields = {"id": name, "delivery": 1, "rule": rule.name, "text": text, "late": False}
-            self._desk.outbox.deliver(
-                60, kind="switched", priority=rule.priority, to=list(rule.to), **fields
-            )
+            word = Nudge(name, text, list(rule.to), scene.now, scene.now, deliveries=1)
+            self._desk.outbox.deliver(word.delivery("switched", rule), SWITCH_KEEPS_S)
         return text
 
     def hear_script(self, result: dict[str, Any]) -> Truth:

@@ -118,9 +118,13 @@ class Bus:
         if len(self._posted) >= MAX_POSTED:
             return False
         self._posted.append(work)
+        self.ring()
+        return True
+
+    def ring(self) -> None:
+        """From any thread: end the wait of `pump`."""
         with contextlib.suppress(OSError):  # A full bell has been rung already.
             self._bell_push.send(b"!")
-        return True
 
     def pump(self, timeout_s: float) -> None:
         """Wait up to `timeout_s` for something to happen, and deal with it."""

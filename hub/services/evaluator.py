@@ -7,6 +7,8 @@ broker the hub can neither see nor speak, so that time is treated as downtime.
 import gc
 import logging
 import time
+from collections import deque
+from collections.abc import Callable
 from math import inf
 
 from hub.core.engine import Engine
@@ -19,7 +21,7 @@ from hub.services.lifetime import Lifetime
 from hub.services.scripts import Scripts
 from hub.services.watcher import Watcher
 from hub.store import inbox
-from hub.store.keeper import Keeper
+from hub.store.keeper import Keeper, Work
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book
 from hub.triggers.scene import LATE_S
@@ -46,14 +48,15 @@ def serve(folder: Folder) -> None:
 class Evaluator:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._watcher = Watcher(folder, lambda: self.intake.bus.post(self._reload), rules=True)
+        self._posted: deque[Work] = deque()
+        self._ring: Callable[[], object] = lambda: None
+        self._watcher = Watcher(folder, lambda: self._post(self._reload), rules=True)
         book = open_book(folder)
-        self.keeper = Keeper(folder)
-        self.engine = Engine(book, self.keeper.docs())
+        self.keeper = Keeper(folder, self._post)
+        self.engine = Engine(book, self.keeper.blackboard.docs())
         self._scripts = Scripts(self.engine)
         self._trust = clock.Trust()
-        self.intake = Intake(self)
-        self.running = False
+        self._listen()
         self._base = 0.0  # Steady time less uptime.
         self._tick_at = self._viewed_at = self._view_rest_s = 0.0
         self._view_stale = True
@@ -62,6 +65,15 @@ class Evaluator:
     def now(self) -> float:
         return clock.uptime() + self._base
 
+    def _listen(self) -> None:
+        self.intake, self.running = Intake(self), False
+        self._ring = self.intake.bus.ring
+
+    def _post(self, work: Work) -> None:
+        """From another thread. It outlasts the bus, which an edit of home.toml may replace."""
+        self._posted.append(work)
+        self._ring()
+
     def turn(self) -> None:
         now, intake = time.monotonic(), self.intake
         if self.running:
@@ -69,7 +81,12 @@ class Evaluator:
             intake.bus.pump(min(wait_s, 0.002) if self._scripts.busy else wait_s)
         else:
             intake.bus.pump(0.05 if intake.bus.connected else 0.5)
+        while self._posted:
+            self._posted.popleft()()
+        intake = self.intake
         if not self.running:
+            if self.keeper.commit_at <= now:
+                self.commit()
             if intake.caught_up():
                 self._start()
             return
@@ -113,8 +130,8 @@ class Evaluator:
                 bus.publish(topics.NUDGE + event["rule"], event)
             elif kind == "closed":
                 bus.publish(topics.CLOSED, event)
-                if event["why"] == "done":
-                    self.keeper.want_history_soon()
+                if event["why"] == "done":  # "Did I take my pills?" must not depend on a batch.
+                    self.keeper.flush_history()
             elif kind == "notice":
                 bus.publish(topics.NOTICE, event)
                 log.warning("%s", event["text"])
@@ -124,8 +141,7 @@ class Evaluator:
         self.keeper.plan(ledger.haste, time.monotonic())
 
     def commit(self) -> None:
-        self.keeper.commit(self.engine)
-        self.intake.saved()
+        self.keeper.commit(self.engine, self.intake.receipts())
 
     def view(self) -> Plain:
         self.engine.scene.move_to(self.now())
@@ -141,8 +157,8 @@ class Evaluator:
         self._scripts.close()
         if self.running:
             self.engine.alive_at = self.now()
-            self.commit()
-        self.keeper.close()
+        self.keeper.close(self.engine if self.engine.alive_at else None)
+        self.intake.receipts()()
         self.intake.bus.close()
 
     def _start(self) -> None:
@@ -157,9 +173,9 @@ class Evaluator:
         self.intake.resend_all()
         self._took_up(engine.book)
         self._tick_at = time.monotonic() + 1 - time.time() % 1
-        for command in inbox.collect(self._folder):
+        for command, remove in inbox.collect(self._folder):
             self.intake.hear_left_command(command)
-            self.commit()
+            self.keeper.commit(engine, remove)
         log.info("evaluator: running %d rules", len(engine.rules))
 
     def _tick(self) -> None:
@@ -185,18 +201,18 @@ class Evaluator:
         if self._doubted_start and jump_s > LATE_S:
             stopped_at, woke_at, offset = self._doubted_start
             self._doubted_start = None
-            self.commit()
             longer_s = max(0, wall - now - offset)
-            docs = with_longer_downtime(self.keeper.docs(), stopped_at, woke_at, longer_s)
-            self.keeper.commit(self.engine, replacing=docs)
+            docs = with_longer_downtime(
+                self.keeper.docs(self.engine), stopped_at, woke_at, longer_s
+            )
+            self.keeper.blackboard.update(docs)
             self._replace_engine(self.engine.book, docs)
         if state == "trusted":
             self._doubted_start = None
         self.engine.set_clock(now, wall, trusted=state != "waiting")
         if state == "own" and was != "own":
             self.engine.outbox.notice("clock", clock.SAYINGS[state])
-        self.keeper.want_checkpoint()
-        self._view_stale = True
+        self._checkpoint()
 
     def _reload(self) -> None:
         old = self.engine.book
@@ -204,12 +220,10 @@ class Evaluator:
         if (book.texts, book.problems) == (old.texts, old.problems):
             return
         log.info("evaluator: took up the saved files")
-        if self.running:
-            self.commit()
-        self._replace_engine(book, self.keeper.docs())
+        self._replace_engine(book, self.keeper.docs(self.engine))
         if book.home.mqtt != old.home.mqtt:
             self.intake.bus.close()
-            self.intake, self.running = Intake(self), False
+            self._listen()
         if self.running:
             self.engine.take_over(self.now(), trusted=self._trust.state != "waiting")
             self._took_up(book)
@@ -224,6 +238,9 @@ class Evaluator:
     def _took_up(self, book: Book) -> None:
         self.engine.outbox.tell_of_mistakes([str(p) for p in book.problems if not p.warning])
         self.engine.mark_alive(Haste.NOW)
-        self.keeper.want_checkpoint()
-        self._view_stale = True
+        self._checkpoint()
+
+    def _checkpoint(self) -> None:
         self.publish()
+        self.keeper.checkpoint(self.engine)
+        self._view_stale = True

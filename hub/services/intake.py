@@ -2,6 +2,8 @@
 
 import time
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hub.core.inputs import Input, NodeNews, Reading
@@ -79,14 +81,18 @@ class Intake:
         elif not reply["ok"]:
             self.bus.refuse(topics.COMMAND, reply["text"])
 
-    def saved(self) -> None:
-        """Only now is a command answered, so that what it did is sure to be remembered."""
-        for message in self._unacknowledged:
-            self.bus.acknowledge(message)
-        self._unacknowledged.clear()
-        for token, reply in self._replies:
-            self.bus.publish(topics.REPLY + token, reply)
-        self._replies.clear()
+    def receipts(self) -> Callable[[], None]:
+        """Acknowledges and answers all that has been heard so far. Call it once that is saved."""
+        messages, replies = self._unacknowledged, self._replies
+        self._unacknowledged, self._replies = [], []
+
+        def give() -> None:
+            for message in messages:
+                self.bus.acknowledge(message)
+            for token, reply in replies:
+                self.bus.publish(topics.REPLY + token, reply)
+
+        return give
 
     def _became_ready(self) -> None:
         self._ready_at = time.monotonic()
@@ -110,9 +116,14 @@ class Intake:
             self._command(json_object(payload))
         if message.qos:
             self._unacknowledged.append(message)
-            nothing_at_stake = evaluator.running and evaluator.engine.ledger.haste < Haste.SOON
-            if nothing_at_stake or (self.must_acknowledge and not evaluator.running):
-                self.saved()
+            if evaluator.running:
+                no_point_waiting = (
+                    evaluator.engine.ledger.haste < Haste.SOON or evaluator.keeper.failing
+                )
+            else:
+                no_point_waiting = self.must_acknowledge
+            if no_point_waiting:
+                self.receipts()()
 
     def _feed(self, item: Input) -> None:
         evaluator = self._evaluator
@@ -148,8 +159,11 @@ class Intake:
             return  # The output service's.
         reply: dict[str, Any] = {"ok": True, "text": ""}
         if do == "flush":
-            evaluator.keeper.flush_history()
-        elif do == "view":
+            evaluator.keeper.flush_history(
+                partial(self.bus.publish, f"{topics.REPLY}{token}", reply)
+            )
+            return
+        if do == "view":
             reply |= {"view": evaluator.view()} if evaluator.running else {"ok": False}
         else:
             try:

@@ -29,10 +29,11 @@ def read_readings(name: str, payload: bytes, retained: bool, home: Home) -> list
         data = json_object(payload)
     at = _instant(data["at"], home) if data.get("at") is not None else None
     reason = " ".join(str(data["reason"]).split())[:200] if data.get("reason") else None
+    held = data.get("held") is True
     if channel:
         if "value" not in data:
             raise Mistake('it has no "value"')
-        return [Reading(name, read_value(channel, data["value"]), at, retained, reason)]
+        return [Reading(name, read_value(channel, data["value"]), at, retained, reason, held)]
     both = data.get("value", data)
     if both in (None, "unknown"):
         both = {"temperature": None, "humidity": None}

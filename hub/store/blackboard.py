@@ -1,6 +1,6 @@
 """All that the core remembers, in TinyDB: a table for each rule, sensor and waiting delivery."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from tinydb import TinyDB
 from tinydb.table import Table
@@ -32,13 +32,20 @@ class Blackboard:
     def docs(self) -> Docs:
         return {key: dict(self._table(key).all()[0]) for key in self._db.tables()}
 
-    def commit(self, changes: Mapping[str, Doc | None]) -> None:
-        """Saves them together. After an OSError they are still held, for the next commit."""
+    def update(self, changes: Mapping[str, Doc | None]) -> None:
+        """In memory only."""
         for key, doc in changes.items():
             self._db.drop_table(key)
             if doc is not None:
                 self._table(key).insert(doc)
-        self._storage.commit()
+
+    def prepare(self) -> Callable[[], None]:
+        """The writing of every update so far, all or none, for another thread to do."""
+        return self._storage.prepare()
+
+    def commit(self, changes: Mapping[str, Doc | None]) -> None:
+        self.update(changes)
+        self.prepare()()
 
     def _table(self, key: str) -> Table:
         return Table(self._storage, key, cache_size=0)  # TinyDB.table would keep each for ever.

@@ -8,6 +8,7 @@ import json
 import os
 import sqlite3
 import zlib
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -31,6 +32,7 @@ CREATE TABLE IF NOT EXISTS checkpoints (at REAL, seq INTEGER, data BLOB, PRIMARY
 PRAGMA user_version = {FORMAT};
 """
 TimelineRow = tuple[float, str, str]
+Entry = TimelineRow | Event | tuple[float, bytes]  # The last is a checkpoint.
 
 
 class Checkpoint(NamedTuple):
@@ -49,12 +51,13 @@ def _format_of(connection: sqlite3.Connection) -> int:
 
 
 class History:
-    """The writing end, which is the evaluator's alone."""
+    """The writing end, which is the evaluator's alone. One thread may add while another flushes."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._connection: sqlite3.Connection | None = None
-        self._waiting: list[TimelineRow | Event | tuple[float, bytes]] = []
+        self._waiting: deque[Entry] = deque(maxlen=MAX_WAITING)
+        self._batch: list[Entry] = []
         self._seq = int.from_bytes(os.urandom(3)) << 16  # Keeps runs apart if the clock goes back.
 
     def __len__(self) -> int:
@@ -62,15 +65,15 @@ class History:
 
     def add(self, entries: Iterable[TimelineRow | Event]) -> None:
         self._waiting.extend(entries)
-        if len(self._waiting) > 2 * MAX_WAITING:
-            del self._waiting[:-MAX_WAITING]
 
     def checkpoint(self, at: float, texts: dict[str, Any], docs: Docs) -> None:
         packed = zlib.compress(json.dumps([texts, docs]).encode(), 3)
         self._waiting.append((at, packed))
 
     def flush(self, forget_before: float | None = None) -> str | None:
-        """Returns news of damage. Raises OSError if it cannot write, and keeps the batch."""
+        """Returns news of damage. Raises OSError if it cannot write. Either way the batch is kept."""
+        self._batch += [self._waiting.popleft() for _ in range(len(self._waiting))]
+        del self._batch[:-MAX_WAITING]
         try:
             self._write(forget_before)
         except sqlite3.OperationalError as error:
@@ -92,7 +95,7 @@ class History:
     def _write(self, forget_before: float | None) -> None:
         log: list[tuple[Any, ...]] = []
         checkpoints = []
-        for seq, entry in enumerate(self._waiting, self._seq):
+        for seq, entry in enumerate(self._batch, self._seq):
             if isinstance(entry, dict):
                 at = datetime.fromisoformat(entry["at"]).timestamp()
                 log.append((at, seq, entry["type"], entry.get("rule"), json.dumps(entry)))
@@ -107,8 +110,8 @@ class History:
             )
             if forget_before is not None:
                 _forget(connection, forget_before)
-        self._seq += len(self._waiting)
-        self._waiting.clear()
+        self._seq += len(self._batch)
+        self._batch.clear()
 
     def _open(self) -> sqlite3.Connection:
         if self._connection is None:
@@ -116,7 +119,7 @@ class History:
             path.parent.mkdir(parents=True, exist_ok=True)
             # SQLite would deny the group, and its side files copy this one's mode.
             os.close(os.open(path, os.O_CREAT, 0o660))
-            self._connection = sqlite3.connect(path, timeout=0.2)
+            self._connection = sqlite3.connect(path, timeout=2)
             if _format_of(self._connection) == 0:
                 self._connection.executescript(_SCHEMA)
             self._connection.executescript(

@@ -3,7 +3,9 @@
 import contextlib
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from hub.home.folder import Folder, write_whole
@@ -20,9 +22,13 @@ def leave(folder: Folder, command: dict[str, Any]) -> None:
     write_whole(place / f"{time.time_ns()}.json", json.dumps({"format": FORMAT} | command))
 
 
-def collect(folder: Folder) -> Iterator[bytes]:
-    """Each is removed only once the caller asks for the next, having saved its effect."""
+def collect(folder: Folder) -> Iterator[tuple[bytes, Callable[[], None]]]:
+    """Each command, and what removes it once its effect is saved."""
     for path in sorted((folder.state / "inbox").glob("*.json")):
         with contextlib.suppress(OSError):
-            yield path.read_bytes()
-            path.unlink()
+            yield path.read_bytes(), partial(_remove, path)
+
+
+def _remove(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        path.unlink()

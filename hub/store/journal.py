@@ -9,6 +9,8 @@ import json
 import os
 import time
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +72,7 @@ class Tables(dict[str, Any]):
 
 
 class JournalStorage(Storage):
-    """Writes stay in memory until `commit`, which saves them all or none."""
+    """Writes stay in memory until a commit, which saves them all or none."""
 
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
@@ -88,32 +90,34 @@ class JournalStorage(Storage):
     def write(self, data: dict[str, Any]) -> None:
         assert data is self._tables
 
-    def commit(self) -> None:
-        """After an OSError nothing is lost, and the next commit tries again."""
+    def prepare(self) -> Callable[[], None]:
+        """The writing of all changes so far. Any thread may do it, before the next is prepared.
+
+        If it raises OSError nothing is lost, since the next one then writes everything.
+        """
         self._number += 1
         roomy = self._journal_bytes < max(MIN_JOURNAL_BYTES, 2 * self._snapshot_bytes)
         appendable, self._appendable = self._appendable, False  # Half a line may be left.
-        if appendable and roomy:
-            changes = {name: self._tables.get(name) for name in self._tables.changed}
-            body = _encode([self._number, changes]).encode()
-            line = b"%08x %s\n" % (zlib.crc32(body), body)
-            self._disk.append(JOURNAL, line)
-            self._journal_bytes += len(line)
-        else:
-            self._fold()
+        changes = {name: self._tables.get(name) for name in self._tables.changed}
         self._tables.changed.clear()
-        self._appendable = True
-
-    def _fold(self) -> None:
+        if appendable and roomy:
+            return partial(self._append, _encode([self._number, changes]).encode())
         about = {"about": {"1": {"format": FORMAT, "commit": self._number}}}
-        snapshot = _encode(about | self._tables).encode()
+        return partial(self._fold, _encode(about | self._tables).encode())
+
+    def _append(self, body: bytes) -> None:
+        line = b"%08x %s\n" % (zlib.crc32(body), body)
+        self._disk.append(JOURNAL, line)
+        self._journal_bytes, self._appendable = self._journal_bytes + len(line), True
+
+    def _fold(self, snapshot: bytes) -> None:
         # A sound file is replaced first, so that a crash here never leaves only damaged ones.
         for name in [*sorted(SNAPSHOTS, key=self._to_set_aside.count), JOURNAL]:
             if name in self._to_set_aside:
-                self._to_set_aside.remove(name)
                 self._disk.set_aside(name)
+                self._to_set_aside.remove(name)
             self._disk.replace(name, b"" if name == JOURNAL else snapshot)
-        self._journal_bytes, self._snapshot_bytes = 0, len(snapshot)
+        self._journal_bytes, self._snapshot_bytes, self._appendable = 0, len(snapshot), True
 
     def _load(self) -> dict[str, Any]:
         snapshots = {name: self._read(name) for name in SNAPSHOTS}

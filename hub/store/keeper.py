@@ -4,6 +4,9 @@ import contextlib
 import fcntl
 import os
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from math import inf
 
 from hub.core.engine import Engine
@@ -19,93 +22,134 @@ from hub.store.journal import Disk
 WAIT_S = {Haste.NONE: inf, Haste.SOMETIME: 60.0, Haste.SOON: 5.0, Haste.NOW: 0.005}
 HISTORY_BATCH_S, HISTORY_BATCH = 60, 2000
 CHECKPOINT_EVERY_S = 6 * 3600
-RETRY_S = 10
+REST_S, RETRY_S, STALLED_S = 0.05, 10, 60
+Work = Callable[[], object]
 
 
 class Keeper:
-    def __init__(self, folder: Folder) -> None:
-        self._folder = folder
+    """An SD card can stall for seconds, so a thread does the writing and no warning waits for it.
+
+    `post` runs a function back in the evaluator's own thread.
+    """
+
+    def __init__(self, folder: Folder, post: Callable[[Work], object]) -> None:
+        self._folder, self._post = folder, post
         self._lock = _lock(folder)
-        self._blackboard = Blackboard(Disk(folder.state))
+        self.blackboard = Blackboard(Disk(folder.state))
         self.history = History(folder)
-        self.news = [self._blackboard.damage] if self._blackboard.damage else []  # Not yet told.
+        self.news = [self.blackboard.damage] if self.blackboard.damage else []  # Not yet told.
         self._damage = list(self.news)
         self._failures: dict[str, str] = {}
-        self.commit_at = self._history_at = self._checkpoint_at = inf
+        self._writer = ThreadPoolExecutor(1, "writer")
+        self._writing: dict[str, float] = {}  # What is being written, and since when.
+        self._after: dict[str, list[Work]] = {"state": [], "history": []}  # For the next write.
+        self._commit_at = self._history_at = self._checkpoint_at = inf
         self._rest_until = 0.0
+        self._texts: last_good.Texts | None = None  # If they are still to be kept.
+        self._forget_before: float | None = None
 
     @property
     def problems(self) -> list[str]:
         return self._damage + list(self._failures.values())[:1]
 
-    def docs(self) -> Docs:
-        return self._blackboard.docs()
+    @property
+    def failing(self) -> bool:
+        return "state" in self._failures
+
+    @property
+    def commit_at(self) -> float:
+        return inf if "state" in self._writing else self._commit_at
 
     def plan(self, haste: Haste, now: float) -> None:
-        self.commit_at = min(self.commit_at, max(now + WAIT_S[haste], self._rest_until))
+        self._commit_at = min(self._commit_at, max(now + WAIT_S[haste], self._rest_until))
 
-    def commit(self, engine: Engine, replacing: Docs | None = None) -> None:
-        began, changes = time.monotonic(), engine.take_changes()
-        self.commit_at = inf
-        try:
-            self._blackboard.commit(replacing or changes)
-            self._succeeded("state")
-            # Under load, spend at most a fifth of the time writing.
-            self._rest_until = began + max(0.05, 5 * (time.monotonic() - began))
-        except OSError as error:
-            self._failed("state", error)
-            self.commit_at = self._rest_until = began + RETRY_S
+    def docs(self, engine: Engine) -> Docs:
+        """The whole state as it is now, whether or not the disk has it yet."""
+        self.plan(engine.ledger.haste, time.monotonic())
+        self.blackboard.update(engine.take_changes())
+        return self.blackboard.docs()
 
-    def want_checkpoint(self) -> None:
+    def commit(self, engine: Engine, then: Work) -> None:
+        """`then` runs once the state is on the disk, or has failed to get there."""
+        self._after["state"].append(then)
+        if "state" in self._writing:
+            self._commit_at = 0
+            return
+        began = time.monotonic()
+        self.blackboard.update(engine.take_changes())
+        self._write("state", self.blackboard.prepare())
+        self._commit_at, self._rest_until = inf, began + REST_S
+
+    def checkpoint(self, engine: Engine) -> None:
         """After a start, an edit or a clock jump, so that `why` never replays across one."""
-        self._checkpoint_at = 0
-
-    def want_history_soon(self) -> None:
-        self._history_at = min(self._history_at, time.monotonic() + 2)
+        self.history.checkpoint(engine.scene.wall, engine.book.texts, self.docs(engine))
+        self._texts, self._history_at = engine.book.texts, 0
+        self._checkpoint_at = time.monotonic() + CHECKPOINT_EVERY_S
 
     def chores(self, engine: Engine, *, clock_trusted: bool) -> None:
         """Once a tick."""
-        now, forget_before = time.monotonic(), None
+        now = time.monotonic()
         if now >= self._checkpoint_at:
-            self._checkpoint_at, self._history_at = now + CHECKPOINT_EVERY_S, now
-            self.commit(engine)
-            self.history.checkpoint(engine.scene.wall, engine.book.texts, self.docs())
-            self._keep_texts(engine.book.texts)
-            if clock_trusted:
-                forget_before = engine.scene.wall - engine.book.home.keep_history
+            self.checkpoint(engine)
+        self._forget_before = (
+            engine.scene.wall - engine.book.home.keep_history if clock_trusted else None
+        )
         full = len(self.history) >= HISTORY_BATCH and "history" not in self._failures
         if now >= self._history_at or full:
-            self.flush_history(forget_before)
-            if "texts" in self._failures:
-                self._keep_texts(engine.book.texts)
+            self.flush_history()
+        for what, since in self._writing.items():
+            if now - since > STALLED_S:
+                self._failed(what, OSError("it does not answer"))
         self.plan(Haste.SOMETIME, now)  # So that a crash leaves a recent sign of life.
 
-    def flush_history(self, forget_before: float | None = None) -> None:
-        self._history_at = time.monotonic() + HISTORY_BATCH_S
-        try:
-            if damage := self.history.flush(forget_before):
-                self.news.append(damage)
-                self._damage = [*self._damage[-2:], damage]
-                self.want_checkpoint()
-            self._succeeded("history")
-        except (OSError, Mistake) as error:
-            self._failed("history", error)
+    def flush_history(self, then: Work = lambda: None) -> None:
+        self._after["history"].append(then)
+        if "history" not in self._writing:
+            self._history_at = time.monotonic() + HISTORY_BATCH_S
+            self._write("history", partial(self._write_history, self._texts))
 
-    def close(self) -> None:
-        self.flush_history()
-        self.history.close()
+    def close(self, engine: Engine | None) -> None:
+        """Waits for the last writes. `engine` is None if it never started."""
+        self._writer.submit(lambda: None).result()
+        if engine:
+            self.blackboard.update(engine.take_changes())
+            self._writer.submit(self.blackboard.prepare())
+        self._writer.submit(self._write_history, self._texts)
+        self._writer.submit(self.history.close)
+        self._writer.shutdown()
         if self._lock is not None:
             os.close(self._lock)
 
-    def _keep_texts(self, texts: last_good.Texts) -> None:
-        try:
-            if last_good.read(self._folder) != texts:
-                last_good.write(self._folder, texts)
-            self._succeeded("texts")
-        except OSError as error:
-            self._failed("texts", error)
+    def _write_history(self, texts: last_good.Texts | None) -> None:
+        if texts and last_good.read(self._folder) != texts:
+            last_good.write(self._folder, texts)
+        if texts is self._texts:
+            self._texts = None
+        if damage := self.history.flush(self._forget_before):
+            self.news.append(damage)
+            self._damage, self._checkpoint_at = [*self._damage[-2:], damage], 0
 
-    def _failed(self, what: str, error: Exception) -> None:
+    def _write(self, what: str, work: Work) -> None:
+        waiting, self._after[what] = self._after[what], []
+        self._writing[what] = time.monotonic()
+
+        def finish(error: BaseException | None) -> None:
+            del self._writing[what]
+            if error:
+                self._failed(what, error)
+            else:
+                self._succeeded(what)
+            if error and what == "state":
+                self._commit_at = self._rest_until = time.monotonic() + RETRY_S
+            for then in waiting:
+                then()
+            if what == "history" and self._after[what]:
+                self.flush_history()
+
+        job = self._writer.submit(work)
+        job.add_done_callback(lambda _: self._post(partial(finish, job.exception())))
+
+    def _failed(self, what: str, error: BaseException) -> None:
         cause = str(getattr(error, "strerror", None) or error).rstrip(".")
         text = (
             f"Cannot write to {self._folder.state}: {cause}. Nudges go on from memory, but a "

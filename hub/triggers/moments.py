@@ -91,7 +91,7 @@ class Schedule:
             not when.sun and calendar.on_day(when, day, scene.home) == mark
             for when in self.tree.times
         )
-        return Hit(scene.steady(mark), timed=True, named=named, skipped=count - 1)
+        return Hit(scene.steady(mark), timed=True, token=mark, named=named, skipped=count - 1)
 
 
 @dataclass(slots=True)

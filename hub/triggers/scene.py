@@ -25,6 +25,7 @@ class Hit(NamedTuple):
 
     due: float  # When it fell due; if seen across a blind gap, the gap's start.
     timed: bool = False  # `due` comes from a timer, so a rerun after a crash reproduces it.
+    token: float | None = None  # Dates its nudge's id, where a clock jump would move `due`.
     named: bool = False  # The rule names this clock time.
     really_at: float | None = None  # For a cycle's end, known only minutes after the fact.
     skipped: int = 0  # Earlier occurrences that downtime swallowed.

@@ -1,0 +1,288 @@
+"""Restarts, blind sensors and wrong clocks."""
+
+import json
+
+from hub.core.engine import Engine
+from hub.core.inputs import NodeNews, Reading, Receipt
+from hub.core.ledger import with_longer_downtime
+from hub.home.settings import read_home
+from hub.triggers.book import Book
+from tests.household import at, book_of, events, notices, said, short
+
+OPEN = "door is open for 20 min"
+
+
+def test_a_wait_goes_on_through_a_short_outage():
+    assert said(OPEN, "09:00 door open; 09:03 hub stop; 09:17 hub start") == ["09:20"]
+
+
+def test_a_wait_that_ran_out_in_the_outage_is_late():
+    assert said(OPEN, "09:00 door open; 09:15 hub stop; 09:25 hub start") == ["09:25 late"]
+
+
+def test_a_long_outage_starts_the_wait_again():
+    assert said(OPEN, "09:00 door open; 09:05 hub stop; 15:00 hub start") == ["15:20"]
+
+
+def test_a_door_shut_in_the_outage_is_no_nudge():
+    assert said(OPEN, "09:00 door open; 09:15 hub stop; 09:22 door closed; 09:25 hub start") == []
+
+
+def test_a_short_dropout_does_not_interrupt_and_a_long_one_does():
+    assert said(OPEN, "09:00 door open; 09:02 door unknown; 09:12 door open") == ["09:20"]
+    assert said(OPEN, "09:00 door open; 09:02 door unknown; 09:18 door open") == ["09:38"]
+
+
+def test_coming_back_unchanged_is_the_same_episode():
+    timeline = "08:00 door closed; 09:00 door open; 09:30 door unknown; 09:31 door open"
+    assert said({"a": "door opens", "b": "door is open"}, timeline) == ["09:00 a", "09:00 b"]
+
+
+def test_coming_back_changed_is_late_or_missed():
+    assert said("door opens", "08:00 door closed; 09:00 door unknown; 09:10 door open") == [
+        "09:10 late"
+    ]
+    assert said("door opens", "08:00 door closed; 09:00 door unknown; 10:00 door open") == []
+
+
+def test_what_fell_due_is_said_once_or_recorded_as_missed():
+    rules = {"near": "every day at 14:50", "far": "every day at 10:00", "hourly": "every 1 h"}
+    found = events(rules, "09:10 hub stop; 15:10 hub start", start="09:00", until="15:30")
+    assert [short(e) for e in found if e["type"] == "nudge"] == [
+        "15:10 hourly late",
+        "15:10 near late",
+    ]
+    assert [e["rule"] for e in found if e.get("kind") == "missed"] == ["far", "hourly"]
+
+
+def test_done_outlives_a_restart_even_for_a_late_nudge():
+    rule = 'when = "every day at 09:00"\nrepeat = "5 min"'
+    timeline = "08:50 hub stop; 09:10 hub start; 09:11 ok pressed; 09:12 hub stop; 09:20 hub start"
+    assert said(rule, timeline) == ["09:10 late"]
+
+
+def test_losing_sight_is_not_reported_to_the_carer_as_resolved():
+    rule = 'when = "stove is on for 5 min"\nescalate = { after = "5 min", to = "carer" }'
+    found = said(rule, "09:00 stove 8; 09:12 stove unknown; 09:40 stove 8", until="09:46")
+    assert found == ["09:05", "09:10 escalation", "09:45"]
+
+
+PILLS = "every day at 09:00 while pillbox has not opened since 06:00"
+
+
+def text_of(timeline):
+    (nudge,) = (event for event in events(PILLS, timeline) if event["type"] == "nudge")
+    return nudge["text"]
+
+
+def test_has_not_says_when_it_could_not_see():
+    assert text_of("00:00 pillbox closed") == "Hello."
+    assert text_of("00:00 pillbox closed; 04:00 hub stop; 05:00 hub start") == "Hello."
+    for blindness in (
+        "07:00 hub stop; 07:10 hub start",
+        "07:00 pillbox unknown; 07:10 pillbox closed",
+    ):
+        assert "could not see the pillbox" in text_of(f"00:00 pillbox closed; {blindness}")
+    assert "could not see the pillbox" in text_of("")
+
+
+def test_a_silent_sensor_is_one_notice_and_one_more_when_it_is_back():
+    rules = {"left_open": "shed is open for 1 h", "other": "door opens"}
+    timeline = "09:00 shed open; 09:04 shed open; 11:00 shed closed"
+    dead, back = notices(rules, timeline, start="09:00", until="11:01", notices_to='"carer"')
+    assert (short(dead), dead["rules"], dead["to"]) == (
+        "09:09 sensor_dead",
+        ["left_open"],
+        ["carer"],
+    )
+    assert "left_open" in dead["text"]
+    assert short(back) == "11:00 sensor_back"
+    assert said(rules, timeline, start="09:00") == []
+
+
+class Hub:
+    """The engine as the live service uses it."""
+
+    def __init__(self, book):
+        self.book, self.docs = book, {}
+
+    def boot(self, time, backlog=(), **options):
+        self.engine = Engine(self.book, json.loads(json.dumps(self.docs)))
+        self.now = self.engine.start(at(time, self.book), backlog, **options)
+
+    def wait(self, seconds):
+        for _ in range(seconds):
+            self.now += 1
+            self.engine.tick(self.now)
+
+    def hear(self, item):
+        self.engine.hear(self.now, item)
+
+    def set_clock(self, time):
+        self.engine.set_clock(self.now, at(time, self.book), trusted=True)
+
+    def save(self):
+        self.docs = {
+            k: v for k, v in (self.docs | self.engine.take_changes()).items() if v is not None
+        }
+
+    def told(self, kind="nudge"):
+        found, self.engine.ledger.events = self.engine.ledger.events, []
+        return [short(event) for event in found if event["type"] == kind]
+
+
+def test_a_jump_forward_causes_no_burst_and_ages_no_duration():
+    hub = Hub(
+        book_of({"hourly": "every 1 h", "open": OPEN, "daily": "every day at 10:00 and 15:30"})
+    )
+    hub.boot("09:10", [Reading("door", True)])
+    hub.wait(20)
+    hub.set_clock("15:40")
+    hub.wait(60)
+    assert hub.told() == ["15:40 daily late"]
+
+
+def test_a_clock_that_is_behind_at_boot_repeats_nothing_and_durations_work():
+    hub = Hub(book_of({"daily": "every day at 08:00", "open": "door is open for 1 min"}))
+    hub.boot("07:59")
+    hub.wait(600)
+    assert hub.told() == ["08:00 daily"]
+    hub.save()
+    hub.boot("07:17", [Reading("door", True)], trusted=False)
+    hub.wait(120)
+    hub.set_clock("07:19")
+    hub.wait(3600)
+    assert hub.told() == ["07:18 open"]
+
+
+def test_calendar_rules_wait_for_a_trusted_clock():
+    hub = Hub(book_of("every day at 08:00"))
+    hub.boot("07:00")
+    hub.save()
+    hub.boot("07:59:30", trusted=False)
+    hub.wait(90)
+    assert hub.told() == []
+    hub.set_clock("08:01")
+    assert hub.told() == ["08:01 late"]
+
+
+def test_a_clock_once_set_years_ahead_does_not_silence_a_rule():
+    hub = Hub(book_of("every day at 08:00"))
+    hub.boot("07:00")
+    hub.set_clock("2031-01-01 12:00")
+    hub.set_clock("07:59")
+    hub.wait(61)
+    assert hub.told() == ["08:00"]
+
+
+def test_a_stale_clock_put_right_shows_how_long_the_power_was_off():
+    hub = Hub(book_of({"open": OPEN, "wait": "30 min after bell is pressed"}))
+    hub.boot("09:00", [Reading("door", True)])
+    hub.hear(Reading("bell", True))
+    hub.wait(600)
+    hub.save()
+    stopped_at = hub.now
+    hub.boot("09:10:10", trusted=False)
+    woke_at = hub.now
+    hub.wait(20)
+    hub.save()
+    hub.engine = Engine(hub.book, with_longer_downtime(hub.docs, stopped_at, woke_at, 6 * 3600))
+    hub.set_clock("15:10:30")
+    assert hub.told("notice") == ["15:10:30 wait missed"]
+    hub.wait(1800)
+    assert hub.told() == ["15:30:30 open"]
+
+
+def test_a_retained_reading_keeps_its_true_age():
+    hub = Hub(book_of("shed is open"))
+    hub.boot("12:00", [Reading("shed", True, at("2027-02-08 12:00", hub.book), retained=True)])
+    fact = hub.engine.scene.facts["shed"]
+    assert (fact.value, fact.changed_at) == (None, at("2027-02-08 12:05", hub.book))
+    assert hub.told() == []
+
+
+def test_a_retained_value_with_no_time_is_no_sign_of_life():
+    hub = Hub(book_of("shed is open"))
+    hub.boot("12:00", [Reading("shed", False)])
+    hub.save()
+    hub.boot("13:00", [Reading("shed", False, retained=True)])
+    assert hub.engine.scene.facts["shed"].value is None
+
+
+def test_a_retained_press_is_no_press():
+    hub = Hub(book_of("bell is pressed"))
+    hub.boot("12:00", [Reading("bell", True, retained=True)])
+    assert hub.told() == []
+
+
+def test_what_the_broker_kept_is_played_in_order():
+    hub = Hub(book_of("door opens while stove is on"))
+    hub.boot("12:00", [Reading("door", False), Reading("stove", 8)])
+    hub.save()
+    kept = [("door", True, "12:01"), ("door", False, "12:02"), ("stove", 0, "12:03")]
+    hub.boot("12:05", [Reading(name, value, at(time, hub.book)) for name, value, time in kept])
+    assert hub.told() == ["12:05 late"]
+
+
+def test_a_board_that_dies_is_one_notice_unless_it_is_back_at_once():
+    sensors = "".join(
+        f'[sensors.s{pin}]\nkind = "contact"\npin = {pin}\nnode = "shed"\n' for pin in (5, 6)
+    )
+    hub = Hub(Book(read_home(f'timezone = "Europe/Berlin"\n{sensors}')[0]))
+    alive = [Reading("s5", False), Reading("s6", False), NodeNews("shed", True)]
+    hub.boot("12:00", alive)
+    hub.hear(NodeNews("shed", False))
+    assert hub.engine.scene.facts["s5"].value is None
+    hub.wait(10)
+    for item in alive:
+        hub.hear(item)
+    hub.wait(50)
+    hub.hear(NodeNews("shed", False))
+    hub.wait(600)
+    assert hub.told("notice") == ["12:02:30 sensor_dead"]
+
+
+def awaiting_receipt(time, rule="bell is pressed"):
+    hub = Hub(book_of(rule, quiet_hours='"22:00-07:00"'))
+    hub.boot(time)
+    hub.hear(Reading("bell", True))
+    hub.sent = hub.engine.ledger.events.pop()
+    return hub
+
+
+def test_a_delivery_is_sent_again_only_to_outputs_without_a_receipt():
+    hub = awaiting_receipt("12:00")
+    hub.hear(Receipt(hub.sent["id"], 1, "tablet", rule="rule"))
+    hub.wait(60)
+    hub.engine.outbox.resend(["tablet"])
+    assert hub.told() == []
+    hub.engine.outbox.resend(["speaker"])
+    assert hub.told() == ["12:00 late"]
+
+
+def test_an_output_that_is_back_too_late_is_not_told():
+    hub = awaiting_receipt("12:00")
+    hub.wait(3600)
+    hub.told()
+    hub.engine.outbox.resend(["speaker"])
+    assert [event["kind"] for event in hub.engine.ledger.events] == ["missed"]
+
+
+def test_sending_again_waits_for_the_end_of_quiet_hours():
+    hub = awaiting_receipt("21:59")
+    hub.wait(120)
+    hub.engine.outbox.resend(["speaker"])
+    hub.wait(8 * 3600 + 58 * 60)
+    assert hub.told() == []
+    hub.wait(61)
+    assert hub.told() == ["21:59 late"]
+
+
+def test_a_failed_speaker_is_reported_once_and_its_nudge_goes_to_the_tablet():
+    hub = awaiting_receipt("12:00", 'when = "bell is pressed"\nto = "speaker"')
+    for _ in range(2):
+        nudge = hub.engine.rules["rule"].nudge
+        hub.hear(Receipt(nudge.id, 1, "speaker", ok=False, detail="no sound card", rule="rule"))
+        assert nudge.to == ["speaker", "tablet"]
+        hub.hear(Reading("bell", True))
+    assert hub.told("notice") == ["12:00 output_failed"]
