@@ -19,6 +19,8 @@ Report = Callable[[Delivery, str, bool, str], None]  # The delivery, output, suc
 @dataclass(slots=True, eq=False)
 class Job:
     delivery: Delivery
+    key: str
+    rank: int
     queued_at: float
     not_before: float
     attempts: int = 0
@@ -37,18 +39,18 @@ class Lane:
     def put(self, delivery: Delivery, delay_s: float = 0) -> None:
         key, now = delivery.key(self.name), time.monotonic()
         with self._changed:
-            if any(job.delivery.key(self.name) == key for job in self._jobs):
+            if any(job.key == key for job in self._jobs):
                 return  # Its receipt is still to come.
             if key in self._ledger:
                 self._report(delivery, self.name, True, "already delivered")
                 return
             if delivery.kind == "nudge":
                 for job in self._waiting():
-                    if job.delivery.kind == "nudge" and job.delivery.rule == delivery.rule:
+                    if job.delivery.rule == delivery.rule and job.delivery.kind == "nudge":
                         self._finish(job, True, "dropped: a newer one took its place")
-            self._jobs.append(Job(delivery, now, now + delay_s))
+            self._jobs.append(Job(delivery, key, delivery.rank, now, now + delay_s))
             if len(self._jobs) > MAX_WAITING:
-                least = max(self._waiting(), key=lambda job: job.delivery.rank)
+                least = max(self._waiting(), key=lambda job: job.rank)
                 self._finish(least, False, f"Over {MAX_WAITING} nudges were waiting for it.")
             self._changed.notify()
 
@@ -134,7 +136,7 @@ class WorkedLane(Lane):
                 fronts = self._fronts()
                 if due := [job for job in fronts if job.not_before <= now]:
                     self._taken_at = now
-                    self._in_hand = min(due, key=lambda job: job.delivery.rank)
+                    self._in_hand = min(due, key=lambda job: job.rank)
                     return self._in_hand
                 self._changed.wait(min((job.not_before - now for job in fronts), default=None))
         return None
@@ -147,7 +149,7 @@ class WorkedLane(Lane):
         return list(first.values())
 
     def _delivered(self, job: Job, detail: str) -> None:
-        self._ledger.add(job.delivery.key(self.name))
+        self._ledger.add(job.key)
         if self._failing and not detail.startswith("dropped"):
             log.info("%s works again", self.name)
             self._failing = False

@@ -41,7 +41,7 @@ class TerminalLane(Lane):
             now = time.monotonic()
             due = [
                 job
-                for job in sorted(self._jobs, key=lambda job: job.delivery.rank)
+                for job in sorted(self._jobs, key=lambda job: job.rank)
                 if job.not_before <= now and not self._resting(job.delivery.rule, now)
             ][:3]
             if not due or not show("\n".join(one_line(job.delivery.text) for job in due)):
@@ -49,7 +49,7 @@ class TerminalLane(Lane):
             for job in due:
                 if job.delivery.rule in self._cooldowns_s and job.delivery.kind == "nudge":
                     self._shown_at[str(job.delivery.rule)] = now
-                self._ledger.add(job.delivery.key(self.name), sync=False)
+                self._ledger.add(job.key, sync=False)
                 self._finish(job, True, "shown")
             return True
 

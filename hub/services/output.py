@@ -221,7 +221,8 @@ class OutputService:
 
     def _publish_soon(self, topic: str, payload: object) -> None:
         def publish() -> None:
-            self._bus.publish(topic, payload)
+            if not self._bus.publish(topic, payload):
+                self._bus.publish(topic, payload, qos=0)  # In a flood, acknowledgements lag.
 
         self._bus.post(publish)
 

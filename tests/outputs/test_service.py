@@ -1,5 +1,7 @@
 """The output service as a process, on a real broker, with the test in the evaluator's place."""
 
+import json
+import signal
 import socket
 
 import pytest
@@ -26,6 +28,22 @@ def test_overlapping_nudges_are_said_in_turn_and_a_resolved_one_is_dropped(hub, 
     hub.receipt("laundry")
     said = [r["rule"] for r in hub.receipts() if r["detail"].startswith("said")]
     assert said == ["first", "stove", "laundry"] and len(player.pids) == 3
+
+
+@pytest.mark.xfail(reason="the broker's queue for a QoS 1 subscriber overflows", run=False)
+def test_a_warning_behind_a_flood_on_the_bus_is_said(hub):
+    service = hub.start()
+    hub.listener.client.unsubscribe("#")  # The test's own queue at the broker would overflow.
+    hub.listener.client.subscribe(topics.RECEIPT, 0)
+    service.send_signal(signal.SIGSTOP)  # As busy as a small board can be.
+    try:
+        for number in range(1200):  # Mosquitto keeps 1,000 for a subscriber.
+            rule = f"chatter{number}"
+            hub.listener.client.publish(topics.NUDGE + rule, json.dumps(nudge(rule)), 1)
+        hub.send("stove", "The stove is still on.", priority="high")
+    finally:
+        service.send_signal(signal.SIGCONT)
+    assert hub.receipt("stove")["detail"] == "said with pyttsx3"
 
 
 @pytest.mark.parametrize("ending", ["kill", "terminate"])
