@@ -61,10 +61,10 @@ def _settle_lead(choice: Choice, chart: Chart) -> None:
         return
     if "or_wait" in timing and not timing.keys() & (CLOCK | DAY):
         timing["wait"] = timing.pop("lead")  # "A 10 minute reminder to check the oven"
-    elif choice.firm and chart.word(lead.end) in word_set("determiners"):
-        if any("clocks" in span.features and span.end <= lead.start for span in choice.lifted):
-            del timing["lead"]  # "At 8, an hour before my meeting" has done the sum already.
-            choice.lifted.remove(lead)
+        return
+    clock_first = any("clocks" in s.features and s.end <= lead.start for s in choice.lifted)
+    if choice.firm and clock_first and chart.word(lead.end) in word_set("determiners"):
+        del timing["lead"]  # "At 8, an hour before my meeting" has done the sum already.
 
 
 def _precedence(group: Group) -> tuple[int, bool]:

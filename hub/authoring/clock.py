@@ -32,6 +32,12 @@ def seconds_of(timing: Features, home: Home, now: datetime) -> list[int]:
     return [getattr(home.times, f"{part}_at") for part in parts]
 
 
+def reading_of(second: int) -> Features:
+    """A time of day as the grammar would have read it."""
+    hour, minute = divmod(second // 60, 60)
+    return {"hour": hour, "minute": minute, "half": "am" if hour < 12 else "pm"}
+
+
 def shift_of(timing: Features) -> int:
     """How long after the time named the reminder should come; negative for before."""
     if "lead" in timing:

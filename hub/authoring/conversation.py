@@ -10,7 +10,7 @@ from hub.authoring.corrections import amended
 from hub.authoring.grammar import Features
 from hub.authoring.plan import plan
 from hub.authoring.reader import Reading
-from hub.authoring.request import Answer, Hub, Request, Unclear
+from hub.authoring.request import DAY, Answer, Hub, Request, Unclear
 from hub.authoring.things import senses
 from hub.authoring.wording import day_text, listed, phrase
 from hub.home.folder import Folder
@@ -58,9 +58,8 @@ class Conversation:
         if command and self._question and self._question.about == "what":
             # "Drink water" and "cancel the gym" are fair answers to "remind you of what?".
             command = command if command["do"] in ("drop", "help", "list", "no", "yes") else None
-        if order and (not command or command["do"] in ("yes", "no")):
-            if command or not reading.request().framed:
-                return self._follow_up(order, command, reading)
+        if order and (command["do"] in ("yes", "no") if command else not reading.request().framed):
+            return self._follow_up(order, command, reading)
         if command and command["do"] in ("yes", "no", "drop"):
             return self._yes_or_no(command["do"])
         if command and not (command["do"] == "snooze" and self._request):
@@ -106,13 +105,20 @@ class Conversation:
 
     def _take(self, reading: Reading) -> Answer:
         fresh = reading.request()
-        complete = fresh.framed and bool(fresh.message or fresh.clauses) and not reading.corrects()
+        worded = bool(fresh.message or fresh.clauses or fresh.unread)
+        complete = fresh.framed and worded and not reading.corrects()
+        if (
+            self._request
+            and self._question
+            and (day := reading.choice_among(self._question.values))
+        ):
+            self._request = self._request.retimed(DAY, written=str(day))
+            return self._advance()
         if not self._request and self._saved and reading.corrects() and not complete:
             self._replacing, self._request = self._saved
         if self._request and not (complete and not self._answers_what(fresh)):
-            asked = self._question and (
-                "refusal" if self._question.refused else self._question.about
-            )
+            asked = self._question.about if self._question else None
+            asked = "refusal" if self._question and self._question.refused else asked
             new = reading.request(answering=asked != "what")
             if asked == "what" and self._request.says_when and not new.framed:
                 new = reading.as_message()

@@ -30,10 +30,11 @@ def dates_in(timing: Features, today: date, *, past_today: bool = False) -> list
     found = _named(timing, today, today + past_today * ONE_DAY)
     if "wait" in timing and seconds_in(timing["wait"]) >= DAY_S:
         found = [later(day, timing["wait"]) for day in found or [today]]
-    if found and timing.get("period") is None and "weekdays" in timing:
-        if any(day.weekday() not in timing["weekdays"] for day in found):
-            day = found[0]
-            raise Unclear("day", "not_that_weekday", day=day)
+    weekdays = (
+        timing["weekdays"] if "weekdays" in timing and "period" not in timing else s.EVERY_DAY
+    )
+    if any(day.weekday() not in weekdays for day in found):
+        raise Unclear("day", "not_that_weekday", day=found[0])
     if "day_before" in timing:
         found = [day - ONE_DAY for day in found]
     return found
@@ -131,14 +132,14 @@ def recurrence(timing: Features, today: date, start: date | None) -> list[s.Days
     if period == "day":
         return [s.Periodic(count, "day", next(iter(dates_in(timing, today)), origin))]
     if period == "week":
-        given = [] if weekdays else dates_in(timing, today) or [start] * bool(start)
-        weekdays = weekdays or tuple(day.weekday() for day in given if day)
+        given = [] if weekdays else dates_in(timing, today) or ([start] if start else [])
+        weekdays = weekdays or tuple(day.weekday() for day in given)
         if not weekdays and count == 1:
             raise Unclear("day", "which_weekday")
         if count == 1:
             return [s.Weekly(weekdays)]
         firsts = [origin + (day - origin.weekday()) % 7 * ONE_DAY for day in weekdays]
-        return [s.Periodic(7 * count, "day", day) for day in given or firsts or [origin] if day]
+        return [s.Periodic(7 * count, "day", day) for day in given or firsts or [origin]]
     if period == "month" and timing.get("nth") in s.ORDINALS.values() and count == 1:
         return [s.MonthlyNth(timing["nth"], weekdays)]
     first = next(iter(dates_in(timing, today)), start) if not weekdays else None

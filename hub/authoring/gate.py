@@ -152,9 +152,9 @@ def twin(candidate: Candidate, folder: Folder) -> str | None:
     wanted = file_text(candidate.plan, rule.name).encode()
     for file in rule_file_names(folder):
         path = folder.rules / file
-        if file.startswith(rule.name) and path.is_file() and path.stat().st_size == len(wanted):
-            if path.read_bytes() == wanted:
-                return rule_name(file)
+        alike = file.startswith(rule.name) and path.is_file() and path.stat().st_size == len(wanted)
+        if alike and path.read_bytes() == wanted:
+            return rule_name(file)
     return None
 
 

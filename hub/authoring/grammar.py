@@ -32,6 +32,7 @@ GRAMMARS = {
     "en": ("requests", "times", "events", "commands"),
     "ja": ("japanese",),
 }
+MAX_NAME_WORDS = 8
 _SYMBOL = re.compile(r"\{[^}]*\}|<[^>]+>|[?!]\(|\]\*|[()\[\]|]|[^\s()\[\]|{<]+")
 
 
@@ -53,12 +54,10 @@ class Chart:
 
     def ways(self, rule: str, at: int) -> Ways:
         if (rule, at) not in self._known:
-            if rule in self._names:
-                found = {
-                    at + len(words): dict(features)
-                    for words, features in self._names[rule].items()
-                    if tuple(self.words[at : at + len(words)]) == words
-                }
+            if (names := self._names.get(rule)) is not None:
+                ends = range(at + 1, min(at + MAX_NAME_WORDS, len(self.words)) + 1)
+                runs = ((end, tuple(self.words[at:end])) for end in ends)
+                found = {end: dict(names[run]) for end, run in runs if run in names}
             else:
                 found = compiled(self.language, rule)(self, at)
             self._known[rule, at] = found
@@ -139,7 +138,7 @@ def _choice(symbols: Iterator[str]) -> tuple[Pattern, str]:
 
 def _onward(chart: Chart, ways: Ways, part: Pattern) -> Ways:
     found: Ways = {}
-    for at in sorted(ways, reverse=True):
+    for at in sorted(ways, reverse=True) if len(ways) > 1 else ways:
         for end, features in part(chart, at).items():
             if end not in found:
                 found[end] = merged(ways[at], features)
@@ -232,8 +231,10 @@ def _literal(spellings: Iterable[str]) -> Pattern:
     by_first: dict[str, list[list[str]]] = {}
     for words in map(split, spellings):
         by_first.setdefault(words[0], []).append(words)
-    return lambda chart, at: {
-        at + len(words): {}
-        for words in by_first.get(chart.word(at), ())
-        if chart.words[at : at + len(words)] == words
-    }
+
+    def literal(chart: Chart, at: int) -> Ways:
+        if (word := chart.word(at)) not in by_first:
+            return {}
+        return {at + len(w): {} for w in by_first[word] if chart.words[at : at + len(w)] == w}
+
+    return literal

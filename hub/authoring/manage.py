@@ -107,7 +107,7 @@ class Manager:
     def _from_the_house(self, order: Features) -> Answer | None:
         questions = self._questions
         if order["do"] == "recall":
-            return Answer("done", questions.did(order["text"], self._rules, "last" in order))
+            return Answer("done", questions.did(order, self._rules))
         reply = "text" in order and questions.how_long(order["text"])
         return Answer("done", reply) if reply else None
 

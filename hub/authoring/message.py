@@ -6,7 +6,7 @@ from hub.authoring.wording import table, word_set
 
 _EDGES = " ,.;:!?-–—、。"
 _LEAD_IN = re.compile(
-    r"(?:(?:so (?:that )?)?(?:i|we)(?:'ve| have| still)? (?:need|have|got|want|ought|am supposed) to"
+    r"(?:(?:so (?:that )?)?(?:i|we)(?:'ve| have| still)? (?:need|have|got|want|ought) to"
     r"|(?:i|we) (?:must|should|gotta)|so (?:i|we) (?:do not|don't) forget(?: to| about)?"
     r"|for (?:me|us) to|remember to|to|that|please|and|then|saying)(?:[ ,]+|$)",
     re.IGNORECASE,
@@ -16,7 +16,7 @@ _UNFINISHED = re.compile(r"\b(?:is|are|be|starts?|begins?|due|set|comes in|arriv
 
 def english(pieces: list[str], *, person: str = "", verbatim: bool = False, at: str = "") -> str:
     """`at` finishes a statement whose time was lifted out: "The exam is" becomes "… is today"."""
-    sentences = []
+    sentences: list[str] = []
     for piece in pieces:
         text = _trimmed(piece)
         if set(re.findall(r"[\w']+", text.lower())) <= word_set("empty"):

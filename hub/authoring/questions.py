@@ -7,8 +7,9 @@ import json
 from datetime import datetime
 
 from hub.authoring import clock, days, gate
-from hub.authoring.events import Event, understand
+from hub.authoring.event import Event
 from hub.authoring.grammar import Features
+from hub.authoring.meaning import understand
 from hub.authoring.reader import Reading
 from hub.authoring.request import Hub, Unclear
 from hub.authoring.search import matching_rules
@@ -21,7 +22,6 @@ from hub.home.timeline import HUB
 from hub.home.times import DAY_S, instant, rough_duration
 from hub.store import recall
 from hub.store.history import Past
-from hub.triggers import syntax as s
 from hub.triggers.book import Book, Rule, load_rule
 from hub.triggers.compile import facts_read
 
@@ -36,7 +36,8 @@ class Questions:
         self._folder, self._hub, self._home, self._now = folder, hub, home, now
         self._local = datetime.fromtimestamp(now, home.timezone)
 
-    def did(self, text: str, rules: dict[str, Rule], last_time: bool) -> str:
+    def did(self, order: Features, rules: dict[str, Rule]) -> str:
+        text, last_time = order["text"] + " is" * ("be" in order), "last" in order
         yesterday = "yesterday" in text or "last night" in text
         asked = text.replace("yesterday", "").replace("last night", "tonight").replace("last ", "")
         clause, timing, event = self._read(asked)
@@ -104,8 +105,7 @@ class Questions:
     def _seen(
         self, event: Event, clause: Features, since: float, until: float, period: str, last: bool
     ) -> str:
-        assert event.moment
-        moment = s.While(event.moment, event.guard) if event.guard else event.moment
+        moment = event.whole_moment
         text = json.dumps({"say": "seen", "when": str(moment), "priority": "high"})
         rule = load_rule("asked", "asked.json", text, self._home)[0]
         first = Past(self._folder).first_at()

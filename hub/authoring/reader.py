@@ -70,7 +70,12 @@ class Reading:
         return next((span for end, span in ways if self.chart.pause_at(end)), None)
 
     def corrects(self) -> bool:
-        return self.chart.longest("correction", 0) is not None
+        return any(self.chart.longest(rule, 0) for rule in ("correction", "new_words"))
+
+    def choice_among(self, offered: Features) -> object:
+        """ "The first one", of two days that a question offered."""
+        choice = self.chart.whole("choice")
+        return offered[choice["value"]] if choice and "other" in offered else None
 
     def _task_follows(self, spans: list[Span]) -> bool:
         asked = next(span.end for span in spans if span.kind == "frame")
@@ -80,21 +85,26 @@ class Reading:
     def _return_to_message(self, spans: list[Span], choice: attachment.Choice) -> None:
         timing = choice.timing
         fixed = "clocks" in timing and not timing.keys() & {"deadline", "fallback"}
-        idle = "lasting" in timing and (
-            seconds_in(timing["lasting"]) < DAY_S or not timing.keys() & PERIOD
-        )
-        idle &= not timing.keys() & {"interval", "hourly"}
         for span in spans:
+            link = span.features.get("link")
             if span.kind == "time" and span not in choice.lifted:
                 span.kind = "plain"
-            elif span.kind == "time" and idle and span.features.keys() == {"lasting"}:
-                if self.chart.word(span.start + 1) != "the":
-                    span.kind = "plain"  # "Walk for 30 minutes at six"
-                    timing.pop("lasting", None)
-            elif fixed and span.kind in ("event", "clause") and "delay" not in span.features:
-                # "At 8, take the pills with breakfast"
-                if span.kind == "event" or span.features.get("link") in ("after", "before"):
-                    span.kind = "plain"
+            elif span.kind == "time" and self._is_length_of_task(span, timing):
+                span.kind = "plain"
+                timing.pop("lasting", None)
+            elif (
+                fixed
+                and "delay" not in span.features
+                and (span.kind == "event" or link in ("after", "before"))
+            ):
+                span.kind = "plain"  # "At 8, take the pills with breakfast"
+
+    def _is_length_of_task(self, span: Span, timing: Features) -> bool:
+        """ "Walk for 30 minutes", as against "daily for two weeks" or "for the next 3 days"."""
+        if span.features.keys() != {"lasting"} or timing.keys() & {"interval", "hourly"}:
+            return False
+        limits = timing.keys() & PERIOD or self.chart.word(span.start + 1) == "the"
+        return not limits or seconds_in(span.features["lasting"]) < DAY_S
 
     def _unread(self, spans: list[Span], choice: attachment.Choice) -> Unread | None:
         """The first words about time or condition that are unexplained. They leave the message."""
@@ -106,9 +116,9 @@ class Reading:
             if not cue and span.kind not in ("place", "loose"):
                 continue
             kind = next(iter(cue.features)) if cue else span.kind.replace("loose", "condition")
-            if kind == "tie" and (choice.firm or self._timed_before(span, choice)):
-                if self.chart.word(span.start) not in ("when", "whenever", "while", "once"):
-                    continue  # "At 3, call Bob before the meeting"
+            timed = choice.firm or self._timed_before(span, choice)
+            if cue and timed and "order" in cue.features:
+                continue  # "At 3, call Bob before the meeting"
             taken = self._run_from(spans, i, cue.end if cue else span.end, kind != "time")
             if kind in ("condition", "tie") and self._about_a_thing(taken):
                 kind = "thing"

@@ -40,20 +40,17 @@ def _next_spans(chart: Chart, at: int, before: list[Span]) -> list[Span]:
         choices.append([Span("frame", at, at + 1, {})])  # "Set a daily alarm"
     link = chart.longest("link", at)
     onward = chart.longest("next_link", at) if _follows_clause(before) else None
-    clauses = [found for way in (onward, link) if way and (found := _clause(chart, way))]
-    if clauses:
-        choices += clauses
-    elif (place := chart.longest("place", at)) or (
-        not choices
-        and before
-        and before[-1].kind == "frame"
-        and (place := chart.longest("somewhere", at))
-    ):
+    clauses = [clause for way in (onward, link) if way and (clause := _clause(chart, way))]
+    if not clauses and (place := chart.longest("place", at)):
         return [Span("place", *place)]
-    elif _follows_clause(before) and (link := onward or link):
-        if not choices and not chart.ways("clause_ends", link.end):
-            return [Span("loose", *link)]  # "… and the dog barks" must not become the message.
-    return max(choices, key=_reach, default=[Span("word", at, at + 1, {})])
+    if choices or clauses:
+        return max(choices + clauses, key=_reach)
+    if before and before[-1].kind == "frame" and (place := chart.longest("somewhere", at)):
+        return [Span("place", *place)]
+    link = onward or link
+    if link and _follows_clause(before) and not chart.ways("clause_ends", link.end):
+        return [Span("loose", *link)]  # "… and the dog barks" must not become the message.
+    return [Span("word", at, at + 1, {})]
 
 
 def _reach(spans: list[Span]) -> int:

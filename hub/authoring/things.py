@@ -1,5 +1,7 @@
 """What people call the sensors, rooms and outputs of this home."""
 
+from functools import lru_cache
+
 from hub.authoring.grammar import Features, Names
 from hub.authoring.tokens import tokenize
 from hub.authoring.wording import table, word_set
@@ -17,15 +19,20 @@ def spoken(name: str) -> str:
 def names_in(home: Home) -> Names:
     """The grammar's <thing>, <room>, <flag> and <output>. A thing may be several sensors: a
     washer is its current clamp and its door, and the verb chooses between them."""
+    return _names(tuple(home.sensors.values()), home.flags, tuple(home.outputs))
+
+
+@lru_cache(maxsize=2)
+def _names(own: tuple[Sensor, ...], flags: Words, outputs: Words) -> Names:
     known = table("words")
     sensors: dict[Words, list[str]] = {
         _words(name): [] for group in known["things"].values() for name in group
     }
-    for sensor in home.sensors.values():
+    for sensor in own:
         for words in _names_of(sensor):
             sensors.setdefault(words, []).append(sensor.name)
     rooms = {room: [] for room in known["rooms"]} | known["rooms"]
-    rooms |= {s.room: [] for s in home.sensors.values() if s.room and s.room not in rooms}
+    rooms |= {s.room: [] for s in own if s.room and s.room not in rooms}
     room_names: dict[Words, Features] = {
         _words(name): {"room": room} for room, others in rooms.items() for name in others
     } | {_words(room): {"room": room} for room in rooms}
@@ -37,11 +44,12 @@ def names_in(home: Home) -> Names:
     return {
         "thing": things,
         "room": room_names,
-        "flag": {_words(flag): {"flag": flag} for flag in home.flags},
-        "output": {_words(name): {"value": name} for name in (*home.outputs, "speaker", "tablet")},
+        "flag": {_words(flag): {"flag": flag} for flag in flags},
+        "output": {_words(name): {"value": name} for name in outputs},
     }
 
 
+@lru_cache(maxsize=1024)
 def _words(name: str) -> Words:
     return tuple(token.word for token in tokenize(spoken(name)))
 

@@ -39,7 +39,7 @@ def tidy(text: str) -> str:
 
 
 def is_japanese(text: str) -> bool:
-    """By its kana or its share of the text, so that a name in kanji does not change the language."""
+    """By its share of the text, so that a name in kanji does not change the language."""
     found = re.findall(f"[{_JAPANESE}]", text)
     return len(found) > len(re.findall("[A-Za-z]{2,}", text)) * 2
 

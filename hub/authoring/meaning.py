@@ -1,14 +1,15 @@
 """What one clause says about the house, in the terms of the `when` language."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from hub.authoring.devices import lacking, only, switch_event, thing_event
+from hub.authoring.event import Event, all_of, between, either, put_as_over, put_as_state
 from hub.authoring.grammar import Features
 from hub.authoring.request import Unclear, seconds_in
 from hub.authoring.things import names_in, spoken
 from hub.authoring.wording import table
 from hub.home.model import Home
 from hub.home.sensors import Sensor
-from hub.home.times import Window
 from hub.triggers import syntax as s
 
 # "Too hot" and its like, when no number is given.
@@ -23,35 +24,17 @@ MARGINS = {"temperature": 0.5, "humidity": 2}
 RAIN_LIKELY = 50
 
 
-@dataclass(frozen=True)
-class Event:
-    """A clause can often be read both ways: the fridge opens, the fridge is open."""
-
-    moment: s.Moment | None
-    state: s.State | None
-    news: str  # What the hub would say of it, without a full stop.
-    lasting: bool = False  # It was put as a state.
-    absent: bool = False  # The moment has not happened.
-    seconds: int | None = None
-    guard: s.State | None = None  # Narrows the moment.
-    subject: str = ""
-
-
-def between(window: Window) -> s.Between:
-    return s.Between(s.TimeOfDay(window.start), s.TimeOfDay(window.end))
-
-
 def understand(clause: Features, home: Home) -> Event:
     if "side" in clause or "measure" in clause:
         event = _climate(clause, home)
     elif clause.get("verb") in ("rain", "dark"):
         event = _sky(clause, home)
     elif "flag" in clause:
-        event = _switch(clause, clause["flag"], spoken(clause["flag"]).capitalize())
+        event = switch_event(clause, clause["flag"], spoken(clause["flag"]).capitalize())
     elif clause.get("verb") in ("arrive", "leave", "home", "away") and "room" not in clause:
         event = _coming_and_going(clause, home)
     elif "thing" in clause or "medicine" in clause:
-        event = _thing(clause, home)
+        event = thing_event(clause, home)
     elif "activity" in clause:
         event = _activity(clause, home)
     elif "room" in clause or clause.get("verb") == "move":
@@ -66,23 +49,6 @@ def understand(clause: Features, home: Home) -> Event:
 def entrances(home: Home) -> list[str]:
     doors = names_in(home)["thing"][("entrance",)]["sensors"]
     return [name for name in doors if home.sensors[name].kind == "contact"]
-
-
-def _any(moments: list[s.Moment]) -> s.Moment:
-    return moments[0] if len(moments) == 1 else s.Either(tuple(moments))
-
-
-def _as_state(clause: Features) -> bool:
-    """ "Is open" and "stays open" are states; "opens" and "is opened" are not."""
-    if clause["link"] in ("while", "with") or "kept" in clause or "still" in clause:
-        return True
-    return clause.get("tense", "state" if "be" in clause else "change") == "state"
-
-
-def _over(clause: Features) -> bool:
-    """ "After cooking" and "once I have eaten" mean the end; "after cooking for an hour" does not."""
-    ended = clause["link"] == "after" or ("past" in clause and "no" not in clause)
-    return ended and ("duration" not in clause or "limit_in_time" in clause)
 
 
 def _coming_and_going(clause: Features, home: Home) -> Event:
@@ -113,7 +79,7 @@ def _coming_and_going(clause: Features, home: Home) -> Event:
     ):
         return Event(leave, s.AtHome(False), news, absent=negated)
     # Leaving is only certain a minute later, when nobody is left to hear.
-    opens = _any([s.Change(door, "opens") for door in doors])
+    opens = either([s.Change(door, "opens") for door in doors])
     return Event(opens, s.AtHome(False), "Someone is leaving", guard=s.AtHome(True))
 
 
@@ -122,14 +88,14 @@ def _activity(clause: Features, home: Home) -> Event:
     if not _detectable(activity, home):
         raise Unclear("when", "no_activity", refused=True, activity=spoken(activity))
     link = clause["link"]
-    finished = _over(clause) and "be" not in clause and "rising" not in clause
+    finished = put_as_over(clause) and "be" not in clause and "rising" not in clause
     ends = clause.get("phase", "end" if finished else "start") == "end"
     name = meal if meal and activity == "eating" else activity
     state: s.State = s.Doing(name)
     moment = s.Change(name, "ends" if ends else "starts")
     label = table("replies")["activities"].get(name, name.capitalize())
     news = f"{label} has {'not ' * negated}{'ended' if ends else 'started'}"
-    lasting = _as_state(clause) or (clause.keys() >= {"be"} and "phase" not in clause)
+    lasting = put_as_state(clause) or (clause.keys() >= {"be"} and "phase" not in clause)
     if activity == "sleeping":
         if "rising" in clause or ends:
             moment, state = s.Change(s.ME, "wake up"), s.Not(state)
@@ -165,21 +131,20 @@ def _movement(clause: Features, home: Home) -> Event:
     room = clause.get("room")
     if room and clause.get("verb") in ("open", "close", "on", "off"):
         kind = "contact" if clause["verb"] in ("open", "close") else "current"
-        raise _lacking(f"{spoken(room)} {'door' if kind == 'contact' else 'switch'}", home)
+        raise lacking(f"{spoken(room)} {'door' if kind == 'contact' else 'switch'}", home)
     if not rooms or (room and room not in rooms):
         raise Unclear("when", "no_motion_sensor", refused=True, room=spoken(room or "home"))
     chosen = [room] if room else list(rooms)
     where = f" in the {spoken(room)}" if room else ""
-    moves = _any([s.Change(name, "detects motion") for each in chosen for name in rooms[each]])
+    moves = either([s.Change(name, "detects motion") for each in chosen for name in rooms[each]])
     gone = clause.get("verb") in ("leave", "away", "empty") or clause.get("phase") == "end"
     if gone and "no" in clause:
         gone, clause = False, {k: v for k, v in clause.items() if k != "no"} | {"kept": True}
     if gone or "no" in clause or "unattended" in clause:
-        parts: list[s.State] = [s.Motion(each, False) for each in chosen]
-        still = parts[0] if len(parts) == 1 else s.All(tuple(parts))
+        still = all_of([s.Motion(each, False) for each in chosen])
         news = f"There has been no movement{where}"
         if gone and "duration" not in clause and clause.get("verb") == "leave":
-            stops = _any([s.Change(name, "turns off") for each in chosen for name in rooms[each]])
+            stops = either([s.Change(name, "turns off") for each in chosen for name in rooms[each]])
             return Event(stops, still, news)
         return Event(moves, still, news, lasting=True, absent=True)
     parts = [s.Motion(each, True) for each in chosen]
@@ -251,112 +216,4 @@ def _thermometer(clause: Features, home: Home) -> Sensor:
         found = [sensor for sensor in found if not sensor.appliance]
     if not found:
         raise Unclear("when", "no_thermometer", refused=True, place=spoken(place or "home"))
-    return _only(found)
-
-
-def _only(found: list[Sensor]) -> Sensor:
-    if len(found) > 1:
-        raise Unclear("sensor", "which_sensor", choices=[spoken(x.name) for x in found])
-    return found[0]
-
-
-def _lacking(thing: str, home: Home) -> Unclear:
-    known = names_in(home)["thing"]
-    near = known.get(tuple(table("words")["nearest"].get(thing, "").split()), {}).get("sensors")
-    if near:
-        return Unclear("when", "no_sensor_but", refused=True, thing=thing, near=spoken(near[0]))
-    return Unclear("when", "no_sensor", refused=True, thing=thing)
-
-
-def _thing(clause: Features, home: Home) -> Event:
-    if "thing" not in clause:
-        clause = clause | names_in(home)["thing"][("pillbox",)]
-    called = clause["thing"]
-    sensors = [home.sensors[name] for name in clause["sensors"]]
-    sensors = [x for x in sensors if clause.get("room", x.room) == x.room or not x.room]
-    if not sensors:
-        raise _lacking(f"{spoken(clause.get('room', ''))} {called}".strip(), home)
-
-    def of_kind(*kinds: str, lack: str = "") -> Sensor:
-        found = [x for x in sensors if x.kind in kinds or (x.appliance and "current" in kinds)]
-        if not found:
-            raise Unclear("when", lack or "cannot_tell", refused=True, thing=called)
-        return _only(found)
-
-    kinds = {sensor.kind for sensor in sensors}
-    verb, label = clause.get("verb"), f"The {'TV' if called == 'tv' else called}"
-    waiting = "left_in" in clause and (
-        "contents" in clause or "kept" in clause or "no" not in clause
-    )
-    if waiting and verb in (None, "empty") and "current" in kinds and "no" not in clause:
-        machine = of_kind("current").name
-        news = f"{label} has finished and is still full"
-        if "duration" not in clause and not (clause.keys() & {"delay", "still"}):
-            raise Unclear("duration", "how_long")
-        door = s.Change(of_kind("contact", lack="no_door").name, "opens")
-        if "duration" not in clause:
-            return Event(door, None, news, absent=True, subject=machine)
-        wait = s.After(seconds_in(clause["duration"]), s.Change(machine, "finishes"), door)
-        return Event(wait, None, news, seconds=0, subject=machine)
-    if verb == "press" or kinds == {"button"}:
-        name = of_kind("button").name
-        news = f"{label} has {'not ' * ('no' in clause)}been pressed"
-        return Event(s.Change(name, "is pressed"), None, news, absent="no" in clause, subject=name)
-    if kinds == {"motion"}:
-        name = of_kind("motion").name
-        state = s.Is(name, "off" if "no" in clause else "on")
-        news = f"{label} has seen {'no ' * ('no' in clause)}movement"
-        return Event(s.Change(name, "detects motion"), state, news, "no" in clause, "no" in clause)
-    uses_door = "using" in clause and kinds == {"contact"}
-    if verb in ("open", "close", "empty") or uses_door:
-        if clause.get("phase") == "end" and "using" in clause:
-            clause = clause | {"verb": "close"}
-        label += " door" * ("door" in clause or ("current" in kinds and verb != "empty"))
-        return _door(clause, of_kind("contact", lack="no_door").name, label)
-    if verb not in (None, "on", "off") or not (
-        verb or clause.keys() & {"phase", "unattended", "kept"}
-    ):
-        if clause["link"] != "after" or verb:
-            raise Unclear("when", "what_about", thing=called)
-    return _switch(clause, of_kind("current").name, label, machine=of_kind("current"))
-
-
-def _door(clause: Features, name: str, label: str) -> Event:
-    closing, negated = clause["verb"] == "close", "no" in clause
-    if closing and "still" in clause and not negated:  # "Still shut" has not been opened.
-        closing, negated, clause = False, True, {"verb": "open", "link": "if"}
-    moment = s.Change(name, "closes" if closing else "opens")
-    if negated and (closing or (_as_state(clause) and clause["verb"] == "open")):
-        # "Not closed" and "forget to close" mean that it is open.
-        word = "open" if closing else "closed"
-        return Event(moment, s.Is(name, word), f"{label} is {word}", True, True, subject=name)
-    done = {"close": "closed", "empty": "emptied"}.get(clause["verb"], "opened")
-    if negated:
-        return Event(moment, None, f"{label} has not been {done}", absent=True, subject=name)
-    word = "closed" if closing else "open"
-    lasting = _as_state(clause) and not (closing and clause["link"] in ("when", "after"))
-    news = f"{label} is {word}" if lasting or "duration" in clause else f"{label} has been {done}"
-    return Event(moment, s.Is(name, word), news, lasting, subject=name)
-
-
-def _switch(clause: Features, name: str, label: str, machine: Sensor | None = None) -> Event:
-    verb, phase, negated = clause.get("verb"), clause.get("phase"), "no" in clause
-    used_up = _over(clause) and not phase and (verb is None or "using" in clause)
-    cycle = machine and (machine.appliance or name) not in ("stove", "tv")
-    off = verb == "off" or phase == "end" or used_up
-    finishes = off and cycle and verb != "off"
-    moment = s.Change(name, "finishes" if finishes else "turns off" if off else "turns on")
-    if negated and (off or _as_state(clause)):
-        word = "on" if off else "off"
-        news = f"{label} is {'still on' if off else 'off'}"
-        return Event(moment, s.Is(name, word), news, True, True, subject=name)
-    if negated:
-        return Event(moment, None, f"{label} has not been used", absent=True, subject=name)
-    state = s.Is(name, "off" if off else "on")
-    lasting = _as_state(clause) or "unattended" in clause
-    if phase or (off and clause["link"] in ("when", "after")):
-        lasting = clause["link"] in ("while", "with", "unless")
-    elif "using" in clause and clause["link"] == "when" and "duration" not in clause:
-        lasting = False
-    news = f"{label} has finished" if finishes else f"{label} is {'off' if off else 'on'}"
-    return Event(moment, state, news, lasting, subject=name)
+    return only(found)

@@ -1,0 +1,88 @@
+"""A home to talk to, at ten on a Wednesday morning."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from hub.authoring.conversation import Conversation
+from hub.core.replay import replay
+from hub.home.folder import Folder
+from hub.home.timeline import read_timeline
+from hub.store import recall
+from hub.store.rulebook import open_book
+
+ZONE = ZoneInfo("Europe/Berlin")
+SETTINGS = 'timezone = "Europe/Berlin"\nactivities = "bus"\nlatitude = 48.1\nlongitude = 11.6\n'
+SENSORS = """
+[sensors]
+front_door = { kind = "contact", room = "hall", role = "entrance" }
+fridge = { kind = "contact", room = "kitchen" }
+pillbox = { kind = "contact", room = "kitchen" }
+stove = { kind = "current", room = "kitchen", on_above = 0.5 }
+microwave = { kind = "current", room = "kitchen", on_above = 0.5 }
+microwave_door = { kind = "contact", room = "kitchen" }
+washer = { kind = "current", room = "bathroom", on_above = 0.5 }
+washer_door = { kind = "contact", room = "bathroom" }
+tv = { kind = "current", room = "living_room", on_above = 0.5, aliases = ["goggle box"] }
+kitchen_motion = { kind = "motion", room = "kitchen" }
+bedroom = { kind = "climate", room = "bedroom" }
+desk = { kind = "button", room = "office" }
+"""
+OUTPUTS = '[outputs.carer]\nkind = "tablet"\n'
+
+
+def at(clock, day=13):
+    return datetime.fromisoformat(f"2027-01-{day}T{clock}").replace(tzinfo=ZONE).timestamp()
+
+
+NOW = at("10:00")
+
+
+class ListeningHub:
+    """Notes what a conversation asks of the hub."""
+
+    def __init__(self):
+        self.commands = []
+        self.seen = {"rules": [], "sensors": []}
+
+    def command(self, payload):
+        self.commands.append(payload)
+        return {"ok": True, "text": f"{payload['do']} ok"}
+
+    def view(self):
+        return self.seen
+
+
+class Household:
+    def __init__(self, root, settings="", tables="", **options):
+        root.mkdir(exist_ok=True)
+        (root / "home.toml").write_text(settings + SETTINGS + SENSORS + OUTPUTS + tables)
+        self.folder, self.hub, self.now = Folder.at(root), ListeningHub(), NOW
+        self.conversation = Conversation(self.folder, self.hub, **options)
+
+    def say(self, *turns):
+        """The answer to the last turn."""
+        return [self.conversation.answer(text, self.now) for text in turns][-1]
+
+    @property
+    def rules(self):
+        book = open_book(self.folder)
+        assert not book.problems
+        return book.rules
+
+    @property
+    def rule(self):
+        (only,) = self.rules.values()
+        return only
+
+    def rows(self, lines):
+        text = "time,sensor,value\n" + "\n".join(lines)
+        day = datetime.fromtimestamp(NOW, ZONE).date()
+        return read_timeline(text, "day.csv", open_book(self.folder).home, day)
+
+    def hears(self, lines, until):
+        """The times at which the saved rules speak over a timeline."""
+        events = replay(open_book(self.folder), self.rows(lines), NOW, until)
+        return [event["at"][11:16] for event in events if event["type"] == "nudge"]
+
+    def lived(self, lines, start, until):
+        recall.record(self.folder, open_book(self.folder), self.rows(lines), start, until)

@@ -1,0 +1,214 @@
+import os
+
+import pytest
+
+from hub.services.chat import MAX_SESSIONS, Chats
+from tests.authoring.household import SETTINGS, Household, at
+
+
+def test_it_asks_one_thing_at_a_time_and_saves_only_on_a_yes(home):
+    assert home.say("I need a reminder").reply == "What should I remind you of?"
+    assert home.say("to take my vitamins").reply == "When should I remind you?"
+    assert home.say("tomorrow").reply == "At what time on Thursday 14 January?"
+    assert home.say("8").reply == "Is that 8 in the morning or in the evening?"
+    offer = home.say("in the morning")
+    assert offer.reply == (
+        'I will say "Take your vitamins." When: on 2027-01-14 at 08:00 (once). '
+        "Next: Thursday 14 January at 08:00. Save it?"
+    )
+    assert (offer.status, offer.confirm, home.rules) == ("ask", True, {})
+    saved = home.say("yes")
+    assert (saved.status, saved.rule) == ("saved", "take_vitamins")
+    assert (home.folder.rules / "take_vitamins.toml").read_text() == (
+        'say = "Take your vitamins."\nwhen = "on 2027-01-14 at 08:00"\nonce = true\n'
+    )
+    assert home.hub.commands == []
+
+
+CALL = "remind me to call Sam tomorrow at 8pm"
+FRIDGE = "tell me if the fridge is left open"
+
+
+@pytest.mark.parametrize(
+    ("turns", "when", "once"),
+    [
+        ([CALL, "no, at 9"], "on 2027-01-14 at 21:00", True),
+        ([CALL, "no", "9:30"], "on 2027-01-14 at 21:30", True),
+        ([CALL, "no, in the morning"], "on 2027-01-14 at 08:00", True),
+        ([CALL, "make it daily"], "every day at 20:00", False),
+        ([CALL, "make it weekly"], "every thursday at 20:00", False),
+        ([CALL, "make it daily", "just once"], "on 2027-01-13 at 20:00", True),
+        ([CALL, "actually on Friday"], "on 2027-01-15 at 20:00", True),
+        ([CALL, "no, when I get home"], "I arrive home", True),
+        ([CALL, "only if I'm home"], "on 2027-01-14 at 20:00 while someone is home", True),
+        ([CALL, "in 10 minutes instead"], "on 2027-01-13 at 10:10", True),
+        (["remind me at 5pm", "cancel the gym"], "on 2027-01-13 at 17:00", True),
+        (["remind me at 5pm", "drink water"], "on 2027-01-13 at 17:00", True),
+        (["remind me", "feed the cat at 6pm"], "on 2027-01-13 at 18:00", True),
+        (["remind me to stretch", "after lunch"], "lunch ends", True),
+        (["remind me to stretch", "after lunch", "every time"], "lunch ends", False),
+        (["remind me to stretch when I get home", "no, at 7pm"], "on 2027-01-13 at 19:00", True),
+        (["remind me to mow weekly", "Saturday", "10"], "every saturday at 10:00", False),
+        (
+            ["remind me to pay rent monthly at 9am", "the 1st"],
+            "every month on day 1 at 09:00",
+            False,
+        ),
+        (["remind me to call in two weeks", "at noon"], "on 2027-01-27 at 12:00", True),
+        (["remind me to call next week", "Tuesday at 3"], "on 2027-01-19 at 15:00", True),
+        (["remind me to call next Friday at 3", "the 22nd"], "on 2027-01-22 at 15:00", True),
+        (["remind me to call next Friday at 3", "the first one"], "on 2027-01-15 at 15:00", True),
+        (["remind me to call on Wednesday at 3", "next week"], "on 2027-01-20 at 15:00", True),
+        (["remind me to call today at 7am", "tomorrow"], "on 2027-01-14 at 07:00", True),
+        (["remind me to call every day at 8", "pm"], "every day at 20:00", False),
+        (["remind me an hour before my exam", "Friday at 2pm"], "on 2027-01-15 at 13:00", True),
+        (["remind me to buy milk after work", "at 6"], "on 2027-01-13 at 18:00", True),
+        (["remind me at 6 to call if Bo is in", "yes"], "on 2027-01-13 at 18:00", True),
+        (["remind me to pray just before I eat", "yes"], "eating starts", True),
+        (["remind me to post it when I get to town", "at 3"], "on 2027-01-13 at 15:00", True),
+        ([FRIDGE, "3 minutes"], "fridge is open for 3 min", False),
+        ([FRIDGE, "after 3 minutes", "make it 5 minutes"], "fridge is open for 5 min", False),
+        (
+            [FRIDGE, "3 minutes", "only at night"],
+            "fridge is open for 3 min and between 22:00 and 05:00",
+            False,
+        ),
+        (
+            ["if I don't take my pills, tell me", "by 9pm"],
+            "every day at 21:00 while pillbox has not opened since 00:00",
+            False,
+        ),
+        (
+            ["if I don't take my pills, tell me", "9pm"],
+            "every day at 21:00 while pillbox has not opened since 00:00",
+            False,
+        ),
+        (["薬を飲むようにリマインドして", "明日", "朝8時"], "on 2027-01-14 at 08:00", True),
+        (["明日の朝8時にリマインドして", "ゴミ出し", "いや、9時"], "on 2027-01-14 at 09:00", True),
+        (["明日の朝8時にゴミ出しをリマインドして", "毎日にして"], "every day at 08:00", False),
+    ],
+)
+def test_answers_and_corrections(home, turns, when, once):
+    offer = home.say(*turns)
+    assert f"{when} (" in offer.reply.replace("（", " (")
+    assert home.rules == {}
+    assert home.say("yes").status == "saved"
+    assert (str(home.rule.when), home.rule.once) == (when, once)
+
+
+def test_words_and_priority_can_be_corrected(home):
+    home.say(CALL, "say Ring my brother at 5", "make it urgent", "ok")
+    assert (home.rule.say[""], home.rule.priority) == (("Ring my brother at 5.",), "high")
+    assert str(home.rule.when) == "on 2027-01-14 at 20:00"
+
+
+def test_a_correction_after_saving_replaces_the_rule(home):
+    home.say(CALL, "yes", "no, at 9")
+    assert str(home.rule.when) == "on 2027-01-14 at 20:00"
+    home.say("yes")
+    assert str(home.rule.when) == "on 2027-01-14 at 21:00"
+
+
+@pytest.mark.parametrize("between", ["cancel", "no", "hmm what", "no, when the dog barks"])
+def test_a_yes_never_saves_what_was_turned_down_or_misread(home, between):
+    home.say(CALL, between, "yes")
+    assert home.rules == {}
+
+
+def test_a_new_request_drops_the_one_in_hand(home):
+    home.say(CALL, "remind me to stretch at noon", "yes")
+    assert (home.rule.name, str(home.rule.when)) == ("stretch", "on 2027-01-13 at 12:00")
+
+
+def test_a_yes_that_comes_too_late_is_not_saved(home):
+    home.say("remind me in 2 minutes to drain the pasta")
+    home.now += 180
+    assert "has passed" in home.say("yes").reply
+    assert home.rules == {}
+
+
+def test_saving_never_overwrites_and_never_doubles(home):
+    home.folder.rules.mkdir()
+    mine = home.folder.rules / "Call_Sam.json"
+    mine.write_text('{"say": "Mine.", "when": "fridge opens"}')
+    assert home.say(CALL, "yes").rule == "call_sam_2"
+    assert home.say("remind me to call Sam at 4pm", "yes").rule == "call_sam_3"
+    assert home.say(CALL, "yes").reply.startswith("You already have that, as call_sam_2")
+    assert sorted(os.listdir(home.folder.rules)) == [
+        mine.name,
+        "call_sam_2.toml",
+        "call_sam_3.toml",
+    ]
+
+
+def test_the_message_stays_text(home):
+    home.say("at 5pm say \"{stove} \\ ''' <b>\x1b[2J\npriority = 1 ../x 🙂\"", "yes")
+    assert home.rule.say[""] == ("(stove) \\ ''' <b> [2J priority = 1../x 🙂.",)
+    assert home.rule.name == "stove_b_2j"
+
+
+def test_vague_times_and_aliases_come_from_home_toml(tmp_path):
+    home = Household(tmp_path, tables='[times]\nmorning_at = "06:45"\ndinner_at = "20:00"\n')
+    assert "every day at 06:45" in home.say("remind me each morning to stretch").reply
+    assert "at 19:30" in home.say("remind me to defrost the fish before dinner").reply
+    assert "tv turns on" in home.say("remind me to sit up when the goggle box comes on").reply
+
+
+def test_quiet_hours_do_not_swallow_what_is_meant_for_the_night(tmp_path):
+    home = Household(tmp_path, 'quiet_hours = "22:00-07:00"\n')
+    home.say("remind me to lock up when I go to bed", "yes")
+    assert home.hears(["23:10,activity.sleeping,start"], at("23:59")) == ["23:10"]
+
+
+def test_it_asks_which_of_two_sensors(home):
+    with home.folder.settings.open("a") as file:
+        file.write('[sensors.attic]\nkind = "climate"\nroom = "attic"\n')
+    assert home.say("tell me if it gets above 30").reply == "Which do you mean: bedroom or attic?"
+    assert "attic.temperature is above 30" in home.say("the attic").reply
+
+
+def test_a_bare_home_says_what_it_lacks(home):
+    home.folder.settings.write_text(SETTINGS.splitlines()[0])
+    for text, lack in [
+        ("remind me to wave when I leave", 'role = "entrance"'),
+        ("remind me to floss after dinner", "cannot detect eating"),
+        ("remind me at sunset to close up", "latitude"),
+        ("tell me if the fridge opens", "no sensor on the fridge"),
+    ]:
+        answer = home.say(text)
+        assert (answer.status, lack in answer.reply) == ("refused", True), answer
+
+
+def test_the_preview_counts_last_weeks_firings(home):
+    opened = ["09:00,fridge,closed", "09:10,fridge,open", "09:15,fridge,closed"]
+    opened += [
+        "09:20,fridge,open",
+        "09:21,fridge,closed",
+        "09:30,fridge,open",
+        "09:40,fridge,closed",
+    ]
+    home.lived(opened, at("09:00", day="05"), home.now)
+    reply = home.say("tell me if the fridge is open for 3 minutes").reply
+    assert "In the last 7 days it would have fired twice." in reply
+
+
+def test_sessions_are_apart_and_bounded(home):
+    chats = Chats(home.folder)
+    assert chats.answer("hall", "remind me to stretch every day at 9am")["confirm"]
+    assert chats.answer("kitchen", "yes")["reply"] == "There is nothing to confirm."
+    assert chats.answer("hall", "yes")["rule"] == "stretch"
+    chats.answer("hall", "remind me to jog every day at 9am")
+    for other in range(MAX_SESSIONS):
+        chats.answer(str(other), "thanks")
+    assert chats.answer("hall", "yes")["status"] == "done"
+    assert chats.answer("hall", "x" * 10_000)["status"] == "refused"
+
+
+def test_a_rules_folder_that_cannot_be_written_is_reported(home):
+    chats = Chats(home.folder)
+    chats.answer("", "remind me to stretch every day at 9am")
+    home.folder.rules.write_text("in the way")
+    answer = chats.answer("", "yes")
+    assert (answer["status"], "rules folder" in answer["reply"]) == ("refused", True)
+    home.folder.rules.unlink()
+    assert chats.answer("", "yes")["status"] == "saved"

@@ -1,0 +1,107 @@
+"""Whatever is typed, the answer is a reply, and whatever is saved is a sound rule as restated."""
+
+import random
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hub.authoring import grammar
+from hub.authoring.wording import table
+from tests.authoring.household import Household
+from tests.authoring.test_phrasings import PHRASINGS
+
+TEXTS = [text for text, _ in PHRASINGS]
+WORDS = [word for text in TEXTS for word in text.split()]
+WORDS += [
+    "0",
+    "999999999",
+    "31st",
+    "99th",
+    "24:00",
+    "2/30",
+    "0/0",
+    "9999-99-99",
+    "0.01",
+    "years",
+    '"',
+    "-",
+]
+
+
+def mangled(dice):
+    words, other = dice.choice(TEXTS).split(), dice.choice(TEXTS).split()
+    for _ in range(dice.randint(1, 3)):
+        at = dice.randrange(len(words) + 1)
+        cut = dice.randrange(len(other))
+        new = dice.choice([[], [dice.choice(WORDS)], [dice.choice(WORDS[-12:])], other[cut:][:5]])
+        words[at : at + dice.randint(0, 2)] = new
+    return " ".join(words)
+
+
+def talk(home, texts):
+    offer = ""
+    for text in texts:
+        answer = home.say(text)
+        assert answer.status in ("saved", "ask", "refused", "done"), text
+        if answer.status == "saved" and answer.rule != "hydration":
+            assert str(home.rules[answer.rule].when) in offer, texts
+            for path in home.folder.rules.glob("*.toml"):
+                path.unlink()
+        offer = answer.reply if "When: " in answer.reply or "条件" in answer.reply else offer
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_mangled_dialogues(home, seed):
+    dice = random.Random(seed)
+    for _ in range(60):
+        talk(
+            home,
+            [
+                mangled(dice),
+                " ".join(mangled(dice).split()[-dice.randint(1, 5) :]),
+                "yes",
+                "cancel",
+            ],
+        )
+
+
+def test_any_text(tmp_path):
+    home = Household(tmp_path)
+
+    @settings(max_examples=40)
+    @given(st.text(max_size=40))
+    def check(text):
+        talk(home, [text, f"remind me at 5pm to {text}", "yes", "cancel"])
+
+    check()
+
+
+@pytest.mark.parametrize(
+    "condition", ["if", "unless", "when", "while", "whenever", "as long as", "provided"]
+)
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "remind me at 5pm to go {} the zorb glims",
+        "{} the zorb glims, remind me to go after lunch",
+        "tell me if the stove is on {} the zorb glims",
+    ],
+)
+def test_an_unknown_condition_is_never_dropped(tmp_path, shape, condition):
+    home = Household(tmp_path, confirm=False)
+    assert home.say(shape.format(condition)).status != "saved"
+
+
+@pytest.mark.parametrize("language", grammar.GRAMMARS)
+def test_every_rule_that_the_grammar_names_exists(language):
+    rules = grammar.rules(language)
+    named = {name for lines in rules.values() for name in re.findall(r"<(\w+)", " ".join(lines))}
+    assert named <= {*rules, "thing", "room", "flag", "output"}
+
+
+def test_translations_take_no_other_values():
+    replies = table("replies")
+    for key, text in replies["ja"].items():
+        assert set(re.findall(r"{\w+", text)) <= set(re.findall(r"{\w+", replies["en"][key]))

@@ -1,0 +1,145 @@
+"""The model path, against a server of our own that gives set answers."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from hub.authoring.pure_python import checked
+from hub.home.problems import Mistake
+from hub.services.chat import Chats
+from hub.store.last_good import load_home
+from tests.authoring.household import Household, at
+from tests.live import free_port
+
+ODD = "if the icebox gapes a good two minutes, tell me"
+GOOD = {
+    "possible": True,
+    "say": "Shut the fridge.",
+    "when": "Fridge is open for 120s",
+    "once": False,
+}
+HEAD = "def trigger(time, sensors, activities, blackboard):\n    "
+CODE = GOOD | {
+    "when": "",
+    "python": HEAD + "return (sensors['stove'] or 0) > 2 * (sensors['tv'] or 0) + 1",
+}
+
+
+@pytest.fixture
+def model():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.asked.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            answer = server.answers.pop(0)
+            content = answer if isinstance(answer, str) else json.dumps(answer)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"message": {"content": content}}).encode())
+
+        def log_message(self, *_):
+            pass
+
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    server.asked, server.answers = [], []
+    server.table = f'[model]\nurl = "http://127.0.0.1:{server.server_port}"\n'
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def test_the_model_gets_only_what_the_grammar_cannot_read(tmp_path, model):
+    home = Household(tmp_path, tables=model.table)
+    home.say("remind me to stretch at noon", "cancel", "remind me to stretch", "cancel")
+    assert model.asked == []
+    model.answers = [GOOD]
+    offer = home.say(ODD)
+    assert "A language model read this" in offer.reply
+    assert ("When: fridge is open for 2 min" in offer.reply, home.rules) == (True, {})
+    prompt = model.asked[0]["messages"][0]["content"]
+    assert all(fact in prompt for fact in ("2027-01-13 10:00", "bedtime 22:00", "fridge: opens"))
+    assert "python" not in model.asked[0]["format"]["properties"]
+    home.say("yes")
+    assert str(home.rule.when) == "fridge is open for 2 min"
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        "sure!",
+        "[1]",
+        GOOD | {"when": "garage is open"},
+        GOOD | {"when": "when it feels right"},
+        GOOD | {"when": "on 2020-01-01 at 09:00"},
+        GOOD | {"say": ["a"]},
+        GOOD | {"date": "2020-01-01"},
+        GOOD | {"priority": "urgent"},
+    ],
+)
+def test_a_bad_answer_gets_one_repair_and_is_then_refused(tmp_path, model, bad):
+    home = Household(tmp_path, tables=model.table, confirm=False)
+    model.answers = [bad, bad]
+    assert (home.say(ODD).status, home.rules, len(model.asked)) == ("refused", {}, 2)
+    assert "cannot be used" in model.asked[1]["messages"][-1]["content"]
+    model.answers = [bad, GOOD]
+    assert home.say(ODD).status == "saved"
+
+
+def test_without_its_model_the_grammar_still_asks(tmp_path):
+    home = Household(tmp_path, tables=f'[model]\nurl = "http://127.0.0.1:{free_port()}"\n')
+    answer = home.say(ODD)
+    assert (answer.status, "cannot be reached" in answer.reply) == ("ask", True)
+
+
+def test_python_is_shown_in_full_and_replayed_before_a_yes(tmp_path, model):
+    home = Household(tmp_path, tables=model.table, allow_code=True)
+    home.lived(["08:00,stove,0", "08:00,tv,1", "09:00,stove,8"], at("08:00"), home.now)
+    model.answers = [CODE]
+    offer = home.say(ODD)
+    assert CODE["python"] in offer.reply
+    assert ("would have fired once" in offer.reply, home.rules) == (True, {})
+    home.say("yes")
+    assert home.rule.source == CODE["python"] + "\n"
+
+
+def test_python_that_breaks_in_the_replay_is_not_offered(tmp_path, model):
+    home = Household(tmp_path, tables=model.table, allow_code=True)
+    model.answers = [CODE | {"python": HEAD + "return sensors['stove'] > 1"}] * 2
+    assert home.say(ODD).status == "refused"
+    home.say("yes")
+    assert home.rules == {}
+
+
+def test_neither_a_chat_nor_yes_in_advance_can_create_code(tmp_path, model):
+    home = Household(tmp_path, tables=model.table, allow_code=True, confirm=False)
+    model.answers = [CODE | {"trigger": "x.py"}] * 4
+    chats = Chats(home.folder)
+    assert home.say(ODD).status == chats.answer("", ODD)["status"] == "refused"
+    chats.answer("", "yes")
+    assert not home.folder.rules.exists()
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import os\n" + HEAD + "return True",
+        "from os import path\n" + HEAD + "return True",
+        "x = 1\n" + HEAD + "return True",
+        "@print\n" + HEAD + "return True",
+        HEAD.replace("board)", "board=print())") + "return True",
+        HEAD + "return open('notes')",
+        HEAD + "return [open for open in ()] or open('notes')",
+        HEAD + "return time.__class__",
+        HEAD + "return '{0.year}'.format(time)",
+        HEAD + "return blackboard.shared",
+        HEAD + "return (lambda: 1)()",
+        HEAD + "while True: pass",
+        HEAD + "return sensors['garage']",
+        HEAD + "return (",
+    ],
+)
+def test_python_that_is_more_than_computation_is_refused(home, source):
+    with pytest.raises(Mistake):
+        checked(source, load_home(home.folder))

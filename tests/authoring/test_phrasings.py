@@ -1,0 +1,74 @@
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from hub.authoring import gate
+from hub.authoring.plan import plan
+from hub.authoring.reader import Reading
+from hub.authoring.request import Unclear
+from hub.store.last_good import load_home
+from tests.authoring.household import NOW, ZONE, Household, at
+
+LINES = Path(__file__).with_name("phrasings.txt").read_text(encoding="utf-8").splitlines()
+PHRASINGS = [tuple(line.split(" => ")) for line in LINES if line and line[0] != "#"]
+
+
+def outcome(text, home):
+    try:
+        made = plan(Reading(text, home).request(), home, datetime.fromtimestamp(NOW, ZONE))
+    except Unclear as unclear:
+        return f"{'refuse' if unclear.refused else 'ask'} {unclear.reply}"
+    made = gate.admit(made, home).plan
+    keys = [key if value is True else f"{key}={value}" for key, value in made.keys.items()]
+    return " | ".join([made.when, made.say, *keys])
+
+
+def test_phrasings(home):
+    read = load_home(home.folder)
+    wrong = [(text, got) for text, wanted in PHRASINGS if (got := outcome(text, read)) != wanted]
+    assert wrong == []
+
+
+def test_one_request_leaves_no_trace_on_the_next(home):
+    read, iffy = load_home(home.folder), "if the fridge opens, remind me to shut it"
+    before = outcome(iffy, read)
+    outcome("remind me at 5pm to go", read)
+    assert outcome(iffy, read) == before
+    assert "once" not in before
+
+
+DAY = [
+    *(f"10:00,{name},0" for name in ("stove", "washer", "tv")),
+    *(f"10:00,{name},closed" for name in ("front_door", "washer_door", "pillbox", "fridge")),
+    "10:01,activity.leaving_home,start",
+    *("11:00,front_door,open", "11:00:05,activity.entering_home,start", "11:01,front_door,closed"),
+    *("11:04,fridge,open", "11:05,fridge,closed", "11:10,washer,3", "12:10,washer,0"),
+    *("12:15,activity.eating,start", "12:45,activity.eating,end", "13:00,washer_door,open"),
+    *("14:00,tv,1", "15:00,tv,0", "16:00,tv,1", "17:30,tv,0", "18:00,stove,6"),
+    *("18:20,front_door,open", "18:21,activity.leaving_home,start"),
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "times"),
+    [
+        ("remind me to check the stove when I leave", ["18:20"]),
+        ("warn me if I go out with the hob on", ["18:20"]),
+        ("remind me to floss 10 minutes after lunch", ["12:55"]),
+        ("tell me if the laundry sits in the washer for half an hour", ["12:40"]),
+        ("tell me if the laundry sits in the washer for an hour", []),
+        ("tell me to read if I watch over 2 hours of TV in a day", ["17:00"]),
+        ("whenever the telly comes on remind me to sit up", ["14:00", "16:00"]),
+        ("when the telly comes on remind me to sit up", ["14:00"]),
+        ("if I open the fridge within 5 minutes of coming home, say wash your hands", ["11:04"]),
+        ("if I open the fridge within 2 minutes of coming home, say wash your hands", []),
+        ("if I haven't taken my pills by noon, remind me", ["12:00"]),
+        ("if I haven't had lunch by 2, remind me to eat", []),
+        ("出かけるときに鍵を持つように教えて", ["18:20"]),
+    ],
+)
+def test_what_is_saved_speaks_when_it_should(tmp_path, text, times):
+    home = Household(tmp_path, confirm=False)
+    assert home.say(text).status == "saved"
+    assert home.hears(DAY, at("23:00")) == times
