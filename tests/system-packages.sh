@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the Debian packages that are named, or else those that the tests need.
 set -eu
-[ $# -gt 0 ] || set -- mosquitto mosquitto-clients espeak-ng alsa-utils chromium git openssl procps \
+[ $# -gt 0 ] || set -- mosquitto mosquitto-clients espeak-ng alsa-utils chromium git openssl procps procps \
     mtools e2fsprogs xz-utils shellcheck
 
 if ! command -v apt-get >/dev/null; then

@@ -12,10 +12,10 @@ SERVICES = frozenset({"sensors", "evaluator", "output"})
 # What is told, how long after the step before has been sensed, and which sensor then reads what.
 SCENE: tuple[tuple[str, float, str, bool | float], ...] = (
     ("Someone comes into the kitchen,", 0.0, "kitchen_motion", True),
-    ("switches the stove on,", 0.5, "stove", 8.0),
-    ("", 0.5, "kitchen_motion", False),
+    ("switches the stove on,", 0.2, "stove", 8.0),
+    ("", 0.0, "kitchen_motion", False),
     ("walks to the hall", 0.0, "hall_motion", True),
-    ("and opens the front door.", 0.7, "front_door", True),
+    ("and opens the front door.", 0.3, "front_door", True),
     ("", 1.5, "hall_motion", False),
     ("", 0.5, "front_door", False),
 )

@@ -18,7 +18,6 @@ ACTIONS = ("/hello", "/command", "/chat", "/why", "/day", "/missed", "/speech", 
 def paired(wall, name="kitchen"):
     answer = wall.ask("/pair", {"code": wall.code(name)}, Host=TABLET_HOST)
     assert answer.status == 200
-    eventually(lambda: wall.page._listener.address == listener.NETWORK)
     return {"Host": TABLET_HOST, "Cookie": answer.getheader("Set-Cookie").partition(";")[0]}
 
 
@@ -101,7 +100,7 @@ def test_revoking_ends_that_tablets_open_stream_and_no_other(wall):
 def test_a_damaged_pairings_file_lets_no_tablet_in(wall):
     headers = paired(wall)
     wall.pairings.path.write_text("{")
-    eventually(lambda: wall.page._listener.address == listener.LOOPBACK)
+    wall.listens_on(listener.LOOPBACK)
     assert statuses(wall, **headers) == {401}
 
 
@@ -179,7 +178,7 @@ def test_a_taken_port_is_an_honest_failure_until_it_comes_free(walls):
         wall = walls(port=squatter.getsockname()[1])
         with pytest.raises(Failure, match=rf"port {wall.port}.*\[page\]"):
             wall.page.deliver(nudge("stove", "Hello"))
-    eventually(lambda: wall.page._listener.address)
+    wall.listens_on(listener.LOOPBACK)
     wall.page.deliver(nudge("stove", "Hello"))
     assert wall.ask("/").status == 200
 

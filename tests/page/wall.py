@@ -9,11 +9,12 @@ from datetime import UTC, datetime
 
 from hub.home.folder import Folder
 from hub.home.times import iso
+from hub.outputs.page.listener import NETWORK
 from hub.outputs.page.pairings import Pairings
 from hub.services.bus import Bus
 from hub.services.page import PageService
 from hub.store.last_good import load_home
-from tests.live import free_port
+from tests.live import eventually, free_port
 
 # Browsers relax their rules for 127.0.0.1, so a tablet is played through a mapped name.
 TABLET_HOST = "hub.local"
@@ -106,7 +107,12 @@ class Wall:
         self.page.show(view(**more))
 
     def code(self, name="kitchen"):
-        return self.pairings.offer(name, time.time())[1]
+        _, code = self.pairings.offer(name, time.time())
+        self.listens_on(NETWORK)
+        return code
+
+    def listens_on(self, address):
+        eventually(lambda: self.page._listener.address == address, address)
 
     def ask(self, path, body=None, **headers):
         """The response to a GET, or with a body to a POST. `X_Y` is the header X-Y."""

@@ -138,6 +138,8 @@ const names = new Map(Object.entries(words.names));
 // A sensor's or room's name as a person would write it.
 export function named(name, aliases = []) {
   const japanese = language === "ja" && aliases.find((alias) => /[\u3040-\u9fff]/.test(alias));
+  const room = language === "ja" && name.endsWith("_motion") && names.get(name.slice(0, -7));
+  if (room && !japanese) return `${room}の動き`;
   const plain = name.replace(/[_.]+/g, " ");
   return japanese || names.get(name) || plain.charAt(0).toUpperCase() + plain.slice(1);
 }
