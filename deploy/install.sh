@@ -13,6 +13,9 @@ NODE_FILE=/etc/default/nudgehub-node
 BOOT=/boot/firmware
 SERVICES=(nudgehub-sensors.service nudgehub-evaluator.service nudgehub-output.service)
 STEADY_S=15
+# Big libraries that the services never load. Compiling them would only slow the install.
+NEVER_RUN='pip|setuptools|pygments|rich|typer|markdown_it|amqtt|pydantic|yaml|websockets|psutil'
+NEVER_RUN+='|transitions|cffi|pycparser|pyftdi|serial|usb'
 
 usage() {
     cat <<USAGE
@@ -106,7 +109,7 @@ sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read("hub/_bundled/constrai
         "$python" -m pip "${options[@]}" --prefer-binary -c "$pins" "${source}[pi]" || return
     fi
     # The services may not write here, so they would compile afresh at each start.
-    "$python" -m compileall -qq -j0 -x '/(pip|setuptools|pygments|rich)/' "$1/lib" || true
+    "$python" -m compileall -qq -j0 -x "site-packages/($NEVER_RUN)/" "$1/lib" || true
 }
 
 # Before the old release is touched: does the new one load, and read all that the old one could?
@@ -187,7 +190,7 @@ start_hub() {
     booted || return 0
     [ ! -e "$NODE_FILE" ] || expected=(nudgehub-sensors.service nudgehub-output.service)
     systemctl start --no-block nudgehub.target
-    if timeout 300 systemctl start "${expected[@]}"; then
+    if timeout 600 systemctl start "${expected[@]}"; then
         before=$(systemctl show -p MainPID,ActiveState "${expected[@]}")
         sleep "$STEADY_S"
         if [ "$(grep -c =active <<<"$before")" = ${#expected[@]} ] &&

@@ -54,7 +54,6 @@ class Machine:
             "-M": "virt",
             "-cpu": "cortex-a53",
             "-accel": "tcg",
-            "-smp": "2",
             "-m": "512M",  # As a Zero 2 W has.
             "-display": "none",
             "-serial": f"file:{work}/console-{self.boots}.log",

@@ -110,7 +110,8 @@ def first_boot_installs_with_no_network(pi):
     all_is_well(pi)
     expect(not pi.ssh("ip -4 route show default"), "the machine has a route out")
     expect(pi.ssh("cat /etc/nudgehub/home.toml") == HOME.strip(), "home.toml was not taken up")
-    pi.ssh("test ! -e /boot/firmware/home.toml && getent ahostsv4 $(hostname).local")
+    pi.ssh("test ! -e /boot/firmware/home.toml")
+    wait_for("its .local name", lambda: pi.attempt("getent ahostsv4 $(hostname).local").stdout)
     # The starter rules must be there, and must not speak into what follows.
     pi.ssh("rm /etc/nudgehub/rules/*")
     return f"no failed unit; the greeting was {pi.listen():.1f} s of voice"
@@ -244,6 +245,18 @@ TRIALS = (
 )
 
 
+def attempt(trial, pi):
+    name, began = trial.__name__.replace("_", " "), time.monotonic()
+    try:
+        result = trial(pi)
+    except (Failed, subprocess.TimeoutExpired) as failure:
+        log = pi.attempt("sudo journalctl -b -n 20 -u 'nudgehub-*'").stdout
+        print(f"FAIL  {name}: {failure}\n{log}", flush=True)
+        return False
+    print(f"ok    {name} ({time.monotonic() - began:.0f} s): {result}", flush=True)
+    return True
+
+
 def main():
     if not all(map(programs.find, NEEDED)):
         sys.exit(f"The boot test needs: sudo apt install {PACKAGES}")
@@ -257,15 +270,12 @@ def main():
     pi = Machine(CACHE, work)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     try:
-        for trial in TRIALS:
-            name, began = trial.__name__.replace("_", " "), time.monotonic()
-            result = trial(pi)
-            print(f"ok    {name} ({time.monotonic() - began:.0f} s): {result}", flush=True)
-    except (Failed, subprocess.TimeoutExpired) as failure:
-        (work / "journal.txt").write_text(pi.attempt("sudo journalctl -b").stdout, errors="replace")
-        sys.exit(f"FAIL  {name}: {failure}\nThe card, its journal and its sound are in {work}.")
+        first, *others = TRIALS
+        passed = attempt(first, pi) and all([attempt(trial, pi) for trial in others])
     finally:
         pi.pull_the_plug()
+    print(f"The card, its console and its sound are in {work}.")
+    sys.exit(0 if passed else 1)
 
 
 if __name__ == "__main__":
