@@ -26,6 +26,7 @@ def combine(request: Request, home: Home) -> Watch:
             watch.parts.append(part)
     for part in watch.parts:
         _must_be_foreseeable(part, watch, request)
+        _must_be_here(part, request)
     happenings = _happenings(watch.parts, request)
     earlier = [part for part in happenings if _already_happened(part, happenings)]
     triggers = [part for part in happenings if part not in earlier]
@@ -56,6 +57,13 @@ def _must_be_foreseeable(part: Part, watch: Watch, request: Request) -> None:
     offer = replace(request, clauses=as_it_happens)
     nearest = part.event.moment or part.event.state
     raise Unclear("when", "no_foresight", refused=True, offer=offer, moment=nearest)
+
+
+def _must_be_here(part: Part, request: Request) -> None:
+    """In "remind me to call Dad when he gets home", it is most likely not this home."""
+    if part.says("other") and not part.says("thing", "room") and "watch" not in request.options:
+        anyone = tuple({k: v for k, v in each.items() if k != "other"} for each in request.clauses)
+        raise Unclear("when", "anyone_here", offer=replace(request, clauses=anyone))
 
 
 def _happenings(parts: list[Part], request: Request) -> list[Part]:

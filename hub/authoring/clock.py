@@ -4,7 +4,7 @@ from datetime import datetime
 
 from hub.authoring.grammar import Features
 from hub.authoring.request import DAY, PERIOD, Unclear, seconds_in
-from hub.home.model import HOUR, Home
+from hub.home.model import HOUR, MEALS, Home
 from hub.home.times import DAY_S, Window, second_of_day
 from hub.triggers import syntax as s
 
@@ -51,6 +51,10 @@ def shift_of(timing: Features) -> int:
 
 def sun_of(timing: Features) -> str | None:
     return timing["anchor"] if timing.get("anchor") in ("sunrise", "sunset") else None
+
+
+def meal_of(timing: Features) -> str | None:
+    return next((meal for meal in MEALS if timing.get("anchor") == f"{meal}_at"), None)
 
 
 def edge_of(edge: Features, home: Home, half: str) -> s.TimeOfDay:

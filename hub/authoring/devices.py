@@ -44,7 +44,9 @@ def thing_event(clause: Features, home: Home) -> Event:
             raise Unclear("when", lack, refused=True, thing=called)
         return only(found)
 
-    if "left_in" in clause and verb in (None, "empty") and "current" in kinds and not negated:
+    sitting = "left_in" in clause and verb in (None, "empty") and not negated
+    not_emptied = verb == "empty" and negated and "duration" in clause and clause["link"] == "if"
+    if (sitting or not_emptied) and "current" in kinds:
         return _left_inside(clause, of_kind("current").name, of_kind("contact").name, label)
     if verb == "press" or kinds == {"button"}:
         name = of_kind("button").name
@@ -58,13 +60,14 @@ def thing_event(clause: Features, home: Home) -> Event:
     if "using" in clause and kinds == {"contact"}:  # To use the fridge is to open it.
         verb = "close" if clause.get("phase") == "end" else "open"
     if verb in ("open", "close", "empty"):
-        label += " door" * ("door" in clause or ("current" in kinds and verb != "empty"))
+        if "door" in clause or ("current" in kinds and verb != "empty"):
+            label = f"{label.removesuffix(' door')} door"
         return _door(clause | {"verb": verb}, of_kind("contact").name, label)
     implied = clause.keys() & {"phase", "unattended", "kept"} or clause["link"] == "after"
     if verb not in ("on", "off") and (verb or not implied):
         raise Unclear("when", "what_about", thing=called)
     machine = of_kind("current")
-    event = switch_event(clause, machine.name, label, machine)
+    event = switch_event(clause, machine.name, label.removesuffix(" door"), machine)
     if "unattended" in clause and event.state:
         if machine.room is None or machine.room not in home.motion_by_room:
             room = spoken(machine.room or "home")
@@ -96,7 +99,8 @@ def _door(clause: Features, name: str, label: str) -> Event:
         return Event(moment, None, f"{label} has not been {done}", absent=True, subject=name)
     word = "closed" if closing else "open"
     lasting = put_as_state(clause) and not (closing and clause["link"] in ("when", "after"))
-    news = f"{label} is {word}" if lasting or "duration" in clause else f"{label} has been {done}"
+    held = "duration" in clause and "limit_in_time" not in clause
+    news = f"{label} is {word}" if lasting or held else f"{label} has been {done}"
     return Event(moment, s.Is(name, word), news, lasting, subject=name)
 
 

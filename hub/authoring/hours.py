@@ -46,10 +46,17 @@ def _window(timing: Features, watch: Watch, home: Home, now: datetime) -> s.Betw
         return s.Between(*clock.window_of(timing, home))
     if timing.keys() & {"deadline", "ahead"} and timing.keys() & {"clocks", "anchor"}:
         return _bounded(timing, home, now)
+    if meal := clock.meal_of(timing):  # "When I get home at lunchtime"
+        return between(getattr(home.times, meal))
     if "daytime" in timing:
         return between(Window(home.times.morning_at, home.times.bedtime))
     if "second_part" in timing:
         raise Unclear("when", "one_at_a_time")
+    if timing.get("part") == "tonight" and any(c.get("verb") == "arrive" for c, _ in watch.parts):
+        tonight = home.times.tonight  # People come home "at night" long before bedtime.
+        return between(
+            tonight if "offset" in timing else tonight._replace(end=home.times.morning.start)
+        )
     if "part" in timing and not watch.has_its_own_hours:
         return between(clock.part_window(timing, home))
     return None

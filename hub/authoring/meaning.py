@@ -66,7 +66,7 @@ def _coming_and_going(clause: Features, home: Home) -> Event:
         lasting = clause["link"] not in ("when", "after") or "duration" in clause
         return Event(arrive, s.AtHome(True), "Someone is home", lasting=lasting)
     if verb == "arrive":
-        if negated and "be" in clause and "duration" not in clause:
+        if negated and "duration" not in clause:
             return Event(None, s.AtHome(False), "Nobody has come home", lasting=True)
         news = f"{'Nobody' if negated else 'Someone'} has come home"
         return Event(arrive, s.AtHome(True), news, absent=negated)
@@ -75,7 +75,8 @@ def _coming_and_going(clause: Features, home: Home) -> Event:
         negated
         or not doors
         or clause["link"] == "after"
-        or clause.keys() & {"delay", "duration", "everyone"}
+        or "everyone" in clause
+        or ("duration" in clause and "limit_in_time" not in clause)
     ):
         return Event(leave, s.AtHome(False), news, absent=negated)
     # Leaving is only certain a minute later, when nobody is left to hear.

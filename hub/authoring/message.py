@@ -49,7 +49,7 @@ def japanese(pieces: list[str]) -> str:
         return ""
     if text.endswith(("だ", "時間")) and not text.endswith("んだ"):
         return f"{text.removesuffix('だ')}です。"
-    if text.endswith(("て", "ね", "よ", "です", "ます", "ください", "た")):
+    if text.endswith(("て", "で", "ね", "よ", "です", "ます", "ください", "た")):
         return f"{text}。"
     if text.endswith("ない"):
         return f"{text}ようにしましょう。"

@@ -93,7 +93,7 @@ def _checked_at_a_time(watch: Watch, timing: Features) -> bool:
     """ "If the stove is on at ten" looks once; "if the stove is on after ten" keeps looking."""
     if watch.moment:
         bounds = timing.keys() & {"deadline", "ahead", "fallback"}
-        if timing.keys() & {"clocks", "anchor"} and not bounds:
+        if timing.keys() & {"clocks", "anchor"} and not bounds and not clock.meal_of(timing):
             raise Unclear("when", "time_or_event")
         return False
     if watch.missing:

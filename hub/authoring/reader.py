@@ -32,6 +32,7 @@ class Reading:
         chart = self.chart
         marker = chart.longest("correction", 0) if answering else None
         start = marker.end if marker else 0
+        start = 0 if max(chart.ways("option", 0), default=0) > start else start  # "Make it urgent"
         if answering and (words := chart.longest("new_words", start)):
             said = self._text_of(words.end, len(chart.tokens))
             verbatim = {"verbatim": True}
@@ -189,6 +190,8 @@ class Reading:
             else ""
         )
         person, verbatim = options.get("person", ""), "verbatim" in options
+        if "asks" in options:
+            pieces = [*pieces[:-1], f"check whether {pieces[-1]}"]
         said = message.english(pieces, person=person, verbatim=verbatim, at=at or "today")
         return said or "Wake up." * ("wake" in options)
 

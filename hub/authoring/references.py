@@ -46,21 +46,24 @@ def _share_predicate(first: Features, second: Features) -> None:
 
 def _subject_for(clause: Features, others: list[Features], message: str, home: Home) -> Features:
     """`others` are the nearest first."""
-    thing = next((other for other in others if "thing" in other), {})
+    named = [other for other in others if "thing" in other]
+    if "phase" in clause:  # Doors do not finish.
+        named = [other for other in named if other["thing"] != "door"]
+    thing = named[0] if named else {}
     if clause.get("thing") == "door":
         # In "the washer finishes and I do not open the door", it is the washer's door.
         kinds = {home.sensors[name].kind for name in thing.get("sensors", ())}
-        its_own = kinds >= {"contact", "current"} and thing.get("phase") == "end"
+        its_own = kinds >= {"contact", "current"} and ("phase" in thing or "no" in clause)
         return _part(thing, _SUBJECT) if its_own else {}
     if "side" in clause:
         room = next((other for other in others if "room" in other), None)
         return _part(room or _mentioned(message, home), ("room",))
     verb = clause.get("verb")
     if verb in ("open", "close", "on", "off", "empty") or (
-        verb is None and clause.keys() & {"phase", "unattended", "kept"}
+        verb is None and clause.keys() & {"phase", "unattended", "kept", "left_in"}
     ):
         # "Do the laundry when I am done" is not about the washer.
-        points = "it" in clause or not clause.keys() & {"who", "using"}
+        points = clause.keys() & {"it", "duration"} or not clause.keys() & {"who", "using"}
         return _part(thing or (_mentioned(message, home) if points else {}), _SUBJECT)
     if verb is None and clause.keys() >= {"no", "anyone"} and thing.get("sensors"):
         where = home.sensors[thing["sensors"][0]].room  # "… and nobody is there"

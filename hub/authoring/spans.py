@@ -75,16 +75,18 @@ def _clause(chart: Chart, link: Match) -> list[Span]:
     features, at = link.features, link.end
     spans = [Span("clause", link.start, at, {})]
     while not (chart.longest("new_statement", at) or _asks_at(chart, at)):
-        atom, time = chart.longest("atom", at), chart.longest("time", at)
-        still_needs_verb = chart.word(at) == "on" and "thing" in features and "verb" not in features
-        if time and not still_needs_verb and (not atom or time.end > atom.end):
-            if not _CONTENT & features.keys() and "who" not in features:
+        found = [chart.longest(rule, at) for rule in ("atom", "time", "link", "option")]
+        atom, time = found[:2]
+        best = max(filter(None, found), key=lambda match: match.end, default=None)
+        if chart.word(at) == "on" and "thing" in features and "verb" not in features:
+            best = atom  # "The stove is on tonight"
+        if time and best is time:
+            if not features.keys() & {*_CONTENT, "who"}:
                 return []
             spans.append(Span("time", time.start, time.end, time.features | {"in_clause": True}))
             at = time.end
             continue
-        other = chart.longest("link", at) or chart.longest("option", at)
-        if not atom or (other and other.end > atom.end) or _clashes(features, atom.features):
+        if not atom or best is not atom or _clashes(features, atom.features):
             break
         features, at = merged(features, atom.features), atom.end
         if spans[-1].kind != "clause":

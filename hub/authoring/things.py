@@ -29,8 +29,11 @@ def _names(own: tuple[Sensor, ...], flags: Words, outputs: Words) -> Names:
         _words(name): [] for group in known["things"].values() for name in group
     }
     for sensor in own:
+        # "The microwave door … after it stops": a door also stands for its machine.
+        stem = sensor.name.removesuffix("_door")
+        family = [x.name for x in own if x is sensor or (x.name == stem and x.kind == "current")]
         for words in _names_of(sensor):
-            sensors.setdefault(words, []).append(sensor.name)
+            sensors[words] = list(dict.fromkeys([*sensors.get(words, ()), *family]))
     rooms = {room: [] for room in known["rooms"]} | known["rooms"]
     rooms |= {s.room: [] for s in own if s.room and s.room not in rooms}
     room_names: dict[Words, Features] = {

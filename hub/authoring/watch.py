@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hub.authoring.event import Event
 from hub.authoring.grammar import Features
-from hub.home.model import HOUR, MEALS
+from hub.home.model import HOUR
 from hub.home.times import DAY_S
 from hub.triggers import syntax as s
 
@@ -107,7 +107,7 @@ class Watch:
     @property
     def has_its_own_hours(self) -> bool:
         """ "Tonight, after dinner" needs no hours, and would miss a late dinner with them."""
-        return any(c.subject in MEALS or c.verb in ("wake up", "go to bed") for c in self._changes)
+        return self.says("meal") or any(c.verb in ("wake up", "go to bed") for c in self._changes)
 
     @property
     def at_bedtime(self) -> bool:

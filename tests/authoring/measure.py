@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from hub.authoring import model_reader
 from hub.authoring.model_reader import Unusable, read_with_model
 from hub.authoring.request import Answer
 from hub.home.problems import Mistake
@@ -34,6 +35,7 @@ def score_model(root, url, name, count):
     """Right is the table's own sentence, or no rule where the table has none."""
     home = load_home(Household(root, tables=f'[model]\nurl = "{url}"\nname = "{name}"\n').folder)
     verdicts = Counter()
+    model_reader.TIMEOUT_S = 600  # This scores the answers, whatever the machine's speed.
     for text, wanted in random.Random(1).sample(PHRASINGS, int(count)):
         try:
             answer = read_with_model(text, home, NOW, False, lambda c: Answer("ask", c.plan.when))
