@@ -15,7 +15,7 @@ class Failed(Exception):
     pass
 
 
-def wait_for(what, check, timeout_s=300):
+def wait_for(what, check, timeout_s=900):
     deadline = time.monotonic() + timeout_s
     while not (result := check()):
         if time.monotonic() > deadline:
@@ -43,6 +43,7 @@ class Machine:
         self.ssh_port, self.lan_port = free_port(), free_port()
         self.qemu = None
         self.boots = 0
+        self.logged_in = False  # Not before the installer has given the user its groups.
 
     def boot(self):
         self.boots += 1
@@ -54,6 +55,8 @@ class Machine:
             "-M": "virt",
             "-cpu": "cortex-a53",
             "-accel": "tcg",
+            # The guest's clock counts its instructions, so a busy host trips none of its timeouts.
+            "-icount": "shift=0,sleep=on",
             "-m": "512M",  # As a Zero 2 W has.
             "-display": "none",
             "-serial": f"file:{work}/console-{self.boots}.log",
@@ -83,10 +86,13 @@ class Machine:
             self.qemu.wait()
 
     def attempt(self, command, given="", timeout_s=1800):
-        """As the ordinary user, in a new login."""
+        """As the ordinary user."""
         options = ["-F/dev/null", f"-i{self.work}/key", f"-p{self.ssh_port}", "-oBatchMode=yes"]
         options += ["-oUserKnownHostsFile=/dev/null", "-oStrictHostKeyChecking=no"]
         options += ["-oIdentitiesOnly=yes", "-oConnectTimeout=60", "-oLogLevel=ERROR"]
+        if self.logged_in:  # A new login costs seconds of emulation.
+            options += ["-oControlMaster=auto", "-oControlPersist=yes"]
+            options += [f"-oControlPath={self.work}/ssh-{self.boots}"]
         return subprocess.run(
             ["ssh", *options, "pi@127.0.0.1", command],
             input=given,
@@ -102,6 +108,10 @@ class Machine:
             raise Failed(f"`{command}` exited with {done.returncode}:\n{done.stdout}{done.stderr}")
         return done.stdout.strip()
 
+    def sleep(self, seconds):
+        """By the guest's clock."""
+        self.ssh(f"sleep {seconds}")
+
     def drive(self, pin, high):
         print(
             f"set_irq_in {self._pins} unnamed-gpio-in {pin} {high:d}", file=self._qtest, flush=True
@@ -109,17 +119,17 @@ class Machine:
         if (answer := self._qtest.readline().strip()) != "OK":
             raise Failed(f"QEMU would not drive the pin: {answer}")
 
-    def listen(self, timeout_s=120):
+    def listen(self):
         """Seconds of voice since the last call: waits for some, and then for it to end."""
-        wait_for("sound", lambda: voiced_s(self._new_sound()), timeout_s)
+        wait_for("sound", lambda: voiced_s(self._new_sound()), 300)
         heard = 0.0
         while heard != (heard := voiced_s(self._new_sound())):
-            time.sleep(6)
+            self.sleep(2)
         self.forget_sound()
         return heard
 
     def stays_silent(self, seconds):
-        time.sleep(seconds)
+        self.sleep(seconds)
         return not voiced_s(self._new_sound())
 
     def forget_sound(self):

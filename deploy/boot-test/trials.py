@@ -76,7 +76,7 @@ def write_rule(pi, name, when, say, more=""):
 
 def open_door(pi):
     pi.drive(PIN, False)
-    time.sleep(3)
+    pi.sleep(1)
     pi.drive(PIN, True)
 
 
@@ -95,6 +95,7 @@ def hear(pi, sentence):
 
 def all_is_well(pi):
     wait_for("the boot to end", lambda: "starting" not in _system_state(pi), 2400)
+    pi.logged_in = True
     failed = pi.ssh("systemctl --failed --no-legend")
     expect(not failed, f"{failed}\n{pi.ssh('tail -n 40 /boot/firmware/nudgehub-setup.txt')}")
     facts = pi.ssh(f"systemctl show -pActiveState,NRestarts {' '.join(SERVICES.values())}")
@@ -157,7 +158,7 @@ def a_snooze_and_a_retired_rule_survive_a_power_cut(pi):
     expect(now == {"door": "snoozed", "parcel": "retired"}, f"the rules are {now}")
     open_door(pi)
     open_parcel(pi)
-    expect(pi.stays_silent(30), "a snoozed or retired rule spoke")
+    expect(pi.stays_silent(20), "a snoozed or retired rule spoke")
     pi.ssh("nudgehub done door; nudgehub resume door")
     open_door(pi)
     hear(pi, LONG)
@@ -271,11 +272,11 @@ def main():
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     try:
         first, *others = TRIALS
-        passed = attempt(first, pi) and all([attempt(trial, pi) for trial in others])
+        results = [attempt(trial, pi) for trial in others] if attempt(first, pi) else [False]
     finally:
         pi.pull_the_plug()
     print(f"The card, its console and its sound are in {work}.")
-    sys.exit(0 if passed else 1)
+    sys.exit(0 if all(results) else 1)
 
 
 if __name__ == "__main__":

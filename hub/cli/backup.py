@@ -9,6 +9,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from hub.cli.printing import counted
 from hub.home.folder import APPLIANCE_HOME, Folder
 from hub.home.problems import Mistake
 from hub.home.rule_files import is_rule_part
@@ -41,7 +42,7 @@ def backup_command(args: Namespace, folder: Folder) -> int:
     if args.json:
         print(json.dumps({"file": str(target), "rules": rules}))
     else:
-        print(f"Saved the settings, the state and {_rules(rules)} in {target}.")
+        print(f"Saved the settings, the state and {counted(rules, 'rule')} in {target}.")
         print("Keep a copy on another machine, and keep it private: it shows the home's days.")
     return 0
 
@@ -63,7 +64,7 @@ def restore_command(args: Namespace, folder: Folder) -> int:
     if args.json:
         print(json.dumps({"rules": rules, "before": kept and str(kept)}))
     else:
-        print(f"Restored the settings, the state and {_rules(rules)}.")
+        print(f"Restored the settings, the state and {counted(rules, 'rule')}.")
         if kept:
             print(f"To undo it, restore {kept}.")
     return 0
@@ -101,7 +102,3 @@ def _evaluator_lock(folder: Folder) -> Iterator[bool]:
 def _count_rules(names: list[str]) -> int:
     files = [name.removeprefix("home/rules/") for name in names]
     return sum("/" not in file and is_rule_part(file) and file[-3:] != ".py" for file in files)
-
-
-def _rules(count: int) -> str:
-    return "1 rule" if count == 1 else f"{count} rules"

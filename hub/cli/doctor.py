@@ -1,10 +1,10 @@
 """`nudgehub doctor`."""
 
-import json
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 
+from hub.cli.printing import plain, print_json
 from hub.home.folder import APPLIANCE_HOME, Folder
 from hub.home.problems import Mistake
 from hub.home.sensors import MAIN_NODE
@@ -22,13 +22,13 @@ def doctor_command(args: Namespace, folder: Folder) -> int:
     for finding in _examine(folder):
         findings.append(finding)
         if not args.json:
-            print(f"{LABELS[finding.status]:4}  {finding.check}: {finding.text}", flush=True)
+            print(f"{LABELS[finding.status]:4}  {finding.check}: {plain(finding.text)}", flush=True)
             if finding.remedy:
-                print(f"      → {finding.remedy}")
+                print(f"      → {plain(finding.remedy)}")
     failed, warned = (sum(f.status == status for f in findings) for status in ("fail", "warn"))
     if args.json:
         checks = [finding._asdict() for finding in findings]
-        print(json.dumps({"ok": not failed, "checks": checks}, ensure_ascii=False))
+        print_json({"ok": not failed, "checks": checks})
     else:
         print(f"\n{failed} to mend, {warned} to look at." if failed or warned else "\nAll is well.")
     return 1 if failed else 0
