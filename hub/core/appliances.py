@@ -13,6 +13,9 @@ LONG_GAP_S = 180 * MINUTE  # After more blindness than this, a load is no longer
 GENTLE_S = 40 * MINUTE  # A wool wash is short, and rocks the drum as seldom as a finished one.
 ROCKING_GAP_S = 2 * MINUTE
 HEATER_AMPS = 4
+SLOW_METER_S = 20  # A meter that never shows a burst or a rest this short reads on a timer.
+RINSING_S = 20 * MINUTE  # The least that a wash goes on after heating its water.
+NEXT_LOAD_S = 60 * MINUTE  # After a rest this long, nothing of the last load holds.
 THERMOSTAT_S = 8 * MINUTE  # The longest rest that is learned from a stove.
 
 
@@ -57,6 +60,9 @@ class _Machine:
     The bucket fills while current flows and leaks all the time, at the appliance's `duty`.
     Current that flows while it is full is work. The cycle ends a pause after the last work.
     Memory changes only when the current crosses a threshold or a deadline passes.
+
+    A meter that reads on a timer can fall in step with the drum, and for many minutes see only
+    its rests or only its turns. With such a meter, the heater tells how far the cycle has come.
     """
 
     def __init__(self, sensor: Sensor, memory: dict[str, Any]) -> None:
@@ -76,14 +82,31 @@ class _Machine:
         drawing = amps > self._threshold()
         if drawing != memory.get("drawing"):
             self._cross(now, drawing)
-        if amps > HEATER_AMPS and self._sensor.appliance == "washer":
-            memory["water"] = "heating"
+        if self._sensor.appliance in ("washer", "dryer"):
+            self._follow_heater(now, amps > HEATER_AMPS)
         finished_at = self._conclude(now)
         return Cycle(self._on, finished_at if ended_at is None else ended_at, self._due())
 
     @property
     def _on(self) -> bool:
         return "began_at" in self._memory
+
+    @property
+    def _driven(self) -> bool:
+        """Whether current flows that may be work."""
+        return bool(self._memory.get("drawing")) and "airing" not in self._memory
+
+    def _follow_heater(self, now: float, on: bool) -> None:
+        memory = self._memory
+        if not on:
+            if memory.pop("heater_on", False):
+                memory["heated_at"] = now
+            return
+        memory["heater_on"] = True
+        if self._sensor.appliance == "washer":
+            memory["water"] = "heating"
+        elif memory.pop("airing", False):
+            memory["crossed_at"] = now
 
     def _threshold(self) -> float:
         if self._sensor.on_above is not None:
@@ -97,12 +120,27 @@ class _Machine:
 
     def _due(self) -> float | None:
         memory = self._memory
-        if memory.get("drawing"):
+        if self._driven:
             return None if self._on else self._full_at()
         if not self._on:
             return None
         pause_s = max(self._habits.pause_s, 1.5 * memory.get("rest_s", 0))
-        return float(memory["worked_at"] + pause_s)
+        due = float(memory["worked_at"] + pause_s)
+        return max(due, memory["heated_at"] + RINSING_S) if self._rinses_unseen() else due
+
+    def _heated_on_slow_meter(self) -> bool:
+        memory = self._memory
+        heated = self._on and memory.get("heated_at", 0) >= memory["began_at"]
+        return bool(heated and memory.get("briefest_s", 0) >= SLOW_METER_S)
+
+    def _rinses_unseen(self) -> bool:
+        """Whether a washer must still be tumbling, though a slow meter shows it at rest."""
+        memory = self._memory
+        if self._sensor.appliance != "washer" or not self._heated_on_slow_meter():
+            return False
+        # A big current late in the cycle is the spin, and a steady one hides no tumbling.
+        early = memory["heated_at"] - memory["began_at"] < GENTLE_S
+        return bool(early and memory["briefest_s"] <= ROCKING_GAP_S)
 
     def _conclude(self, now: float) -> float | None:
         """Start or end the cycle if that is due. Give the end of the work if it is news."""
@@ -119,8 +157,10 @@ class _Machine:
     def _cross(self, now: float, drawing: bool) -> None:
         memory, duty = self._memory, self._habits.duty
         lasted_s = now - memory.get("crossed_at", now)
+        if lasted_s:
+            memory["briefest_s"] = min(lasted_s, memory.get("briefest_s", lasted_s))
         if memory.get("drawing"):
-            if self._on and (now >= self._full_at() or self._rocking(now)):
+            if self._on and self._driven and (now >= self._full_at() or self._rocking(now)):
                 memory["worked_at"] = now
                 memory["work_s"] += lasted_s
             if memory.get("water") == "heating":
@@ -130,9 +170,18 @@ class _Machine:
             memory["level"] = min(self._full, memory["level"] + lasted_s * (1 - duty))
         else:
             memory["level"] = max(0, memory.get("level", 0) - lasted_s * duty)
-            if self._sensor.appliance == "stove" and "worked_at" in memory:
-                memory["rest_s"] = lasted_s if lasted_s <= THERMOSTAT_S else 0
+            self._rested(lasted_s)
         memory.update(drawing=drawing, crossed_at=now)
+
+    def _rested(self, rest_s: float) -> None:
+        memory, appliance = self._memory, self._sensor.appliance
+        if appliance == "stove" and "worked_at" in memory:
+            memory["rest_s"] = rest_s if rest_s <= THERMOSTAT_S else 0
+        if rest_s > NEXT_LOAD_S:
+            memory.pop("airing", None)
+            memory.pop("briefest_s", None)
+        elif appliance == "dryer" and rest_s >= RUN_S and self._heated_on_slow_meter():
+            memory["airing"] = True  # Until it heats again, it only turns dry clothes.
 
     def _rocking(self, now: float) -> bool:
         """Whether a sparse burst is part of a wash that cannot be over: young, or not drained."""
@@ -153,6 +202,7 @@ class _Machine:
         memory.update(crossed_at=now, rest_s=0)
         if now - blind_at > (LONG_GAP_S if self._habits.duty else SHORT_GAP_S):
             memory.pop("began_at", None)
+            memory.pop("airing", None)
         if self._on:
             memory["worked_at"] = now
         else:

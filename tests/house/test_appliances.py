@@ -147,3 +147,22 @@ def test_a_gas_stove_simmers_on_and_goes_off_as_the_air_cools():
 def test_a_change_across_a_gap_is_not_a_gas_stove():
     rows = ["09:00,hob.temperature,20", "09:01,hub,stop", "11:00,hob.temperature,24"]
     assert said("hob is on", [*rows, "12:00,hub,start"]) == []
+
+
+def test_a_slow_meter_that_misses_the_tumbling_after_the_heater_does_not_finish_the_wash():
+    rows = draws("washer", "10:00", "10:05", 0.7, 30, 60)
+    rows += ["10:05,washer,9", "10:20,washer,0", "10:35,washer,2", "11:10,washer,0"]
+    assert said("washer finishes", rows) == ["11:18"]
+
+
+def test_a_quick_wash_on_a_fast_meter_is_not_kept_waiting_for_its_rinses():
+    rows = draws("washer", "10:00", "10:05", 0.7, 10, 15)
+    rows += ["10:05,washer,9", "10:10,washer,2", "10:15,washer,0"]
+    assert said("washer finishes", rows) == ["10:23"]
+
+
+def test_a_slow_meter_that_sees_only_a_dryers_tumbles_neither_delays_nor_repeats_the_end():
+    load = ["10:00,dryer,10", "10:50,dryer,1", "11:00,dryer,0"]
+    tumbles = draws("dryer", "11:05", "12:00", 1, 480, 1200)
+    next_load = ["12:10,dryer,10", "13:00,dryer,0"]
+    assert said("dryer finishes", load + tumbles + next_load) == ["11:08", "13:08"]
