@@ -46,6 +46,25 @@ def test_a_short_trip_does_not_even_end_the_sleep():
     assert edges("sleeping", TO_BED + trip("03:00", "03:02") + get_up("08")) == ["00:18", "08:03"]
 
 
+def test_someone_who_was_already_stirring_is_up_sooner():
+    stirring = moves("bedroom", "06:57") + moves("bedroom", "06:59")
+    assert edges("sleeping", TO_BED + stirring + get_up("07")) == ["00:18", "07:02"]
+    assert edges("sleeping", TO_BED + stirring + trip("07:00", "07:01")) == ["00:18", "23:01"]
+
+
+def test_back_in_bed_though_the_bed_sensor_missed_it():
+    home = flat(mat='kind = "motion", room = "bedroom", role = "bed"')
+    rows = TO_BED + moves("mat", "00:16") + trip("03:00", "03:05") + get_up("07")
+    assert edges("sleeping", rows, home) == ["00:18", "03:03", "03:09", "07:03"]
+
+
+def test_sitting_on_the_bed_to_dress_is_not_sleep():
+    home = flat(mat='kind = "motion", room = "bedroom", role = "bed"')
+    rows = TO_BED + moves("mat", "00:16") + trip("08:00", "08:10") + moves("mat", "08:11")
+    rows += moves("bedroom", "08:14") + moves("kitchen", "08:14:10", "08:20")
+    assert edges("sleeping", rows, home) == ["00:18", "08:03"]
+
+
 def test_an_early_riser_wakes_when_the_morning_begins():
     assert minutes("I wake up", TO_BED + get_up("04") + moves("sofa", "04:20", "05:30")) == [
         "05:00"
@@ -80,6 +99,23 @@ def test_cooking_then_eating_and_washing_up_is_neither():
     assert edges("meal_preparation", rows) == ["18:03", "18:16"]
     assert edges("eating", rows) == ["18:16", "18:46"]
     assert minutes("dinner ends", rows) == ["18:46"]
+
+
+@pytest.mark.parametrize("done", ["18:52", "19:00"])
+def test_a_long_washing_up_and_then_the_sofa_is_no_second_dinner(done):
+    rows = DINNER + moves("table", "18:45") + moves("kitchen", "18:45:10", done)
+    assert minutes("dinner ends", rows + moves("sofa", done, "20:00")) == ["18:46"]
+
+
+def test_the_sofa_is_no_meal_for_someone_who_eats_at_the_table():
+    def meal(hour, place):
+        cooking = moves("kitchen", f"{hour}:00", f"{hour}:06")
+        sitting = moves(place, f"{hour}:06", f"{hour}:20")
+        return cooking + sitting + moves("hall", f"{hour}:20", f"{hour}:21")
+
+    for habit, dinners in (("sofa", ["18:08"]), ("table", [])):
+        rows = meal("06", habit) + meal("09", habit) + meal("13", habit) + meal("18", "sofa")
+        assert minutes("dinner starts", rows) == dinners
 
 
 def test_a_second_course_is_the_same_meal():
@@ -152,6 +188,25 @@ def test_leaving_and_coming_back():
     rows = GO_OUT + door("12:00") + moves("hall", "12:00:02")
     assert minutes("I leave home", rows) == ["09:01"]
     assert minutes("I arrive home", rows) == ["12:00"]
+
+
+def test_leaving_with_the_door_open():
+    out = [*moves("hall", "08:59:30", "09:00"), "09:00,front_door,open"]
+    assert minutes("front_door is open and nobody is home", out) == ["09:10"]
+    back = [*moves("hall", "11:00", "11:01"), "11:00:05,front_door,closed"]
+    assert minutes("I leave home or I arrive home", out + back) == ["09:10", "11:00"]
+
+
+def test_a_trip_to_the_bins_with_the_door_open_is_not_leaving():
+    rows = [*moves("hall", "08:59:30", "09:00"), "09:00,front_door,open"]
+    rows += [*moves("hall", "09:05", "09:06"), "09:05:05,front_door,closed"]
+    assert minutes("I leave home or I arrive home", rows) == []
+
+
+def test_popping_in_for_something_and_out_again():
+    rows = [*GO_OUT, "12:00,front_door,open", *moves("hall", "12:00:02", "12:02")]
+    rows += ["12:02,front_door,closed"]
+    assert minutes("I leave home", rows) == ["09:01", "12:03"]
 
 
 def test_a_sensors_hold_is_not_presence():

@@ -27,6 +27,8 @@ FIRST_BITES_S = 300  # Getting up this early in a meal is to fetch something,
 FIRST_COURSE_S = 1500  # and so is going to the kitchen this early.
 FETCH_S = 270
 OFF_TABLE_S = 90
+FULL_MEAL_S = 1200  # Work that follows a meal this long is washing up, not another course.
+RECENT_MEALS = 5  # Where most of these were eaten is where this person eats.
 
 
 class Cooking(Activity):
@@ -95,9 +97,7 @@ class Cooking(Activity):
         elif self.heating:
             eaten = False
         elif place == LOUNGE:
-            # People go to the sofa after all kinds of things, so it takes more to be sure.
-            likely = made and visit["due"] and (visit["announced"] or visit["openings"] >= 2)
-            eaten = likely or visit["heated"] or visit["work_s"] >= SURELY_S
+            eaten = visit["heated"] or (made and self._suits_the_sofa(visit))
         else:
             # Staying on after the cooker is off, in a home with no table to go to.
             return visit.get("ready_at") if TABLE not in self._layout.places else None
@@ -127,22 +127,34 @@ class Cooking(Activity):
             since_meal_s = 0 if "began_at" in self._meal else at - self._meal.get("ended_at", NEVER)
             times, second = self._times, self._clock.second_of_day(at)
             mealtime = any(w.holds(second) for w in (times.breakfast, times.lunch, times.dinner))
+            clearing = since_meal_s < CLEARING_S
+            sat_s = at - since_meal_s - self._meal.get("served_at", at) if clearing else 0
             visit = self._memory["visit"] = {
                 "worked_at": at,
                 "work_s": 0.0,
                 "openings": 0,
                 "due": mealtime and since_meal_s > FULL_S,
-                "clearing": since_meal_s < CLEARING_S,
+                "clearing": clearing,
+                "washing_up": sat_s >= FULL_MEAL_S,
                 "heated": False,
                 "announced": False,
             }
         visit["worked_at"] = max(at, visit["worked_at"])
         return visit
 
+    def _suits_the_sofa(self, visit: Memory) -> bool:
+        """People go to the sofa after all kinds of things, so it takes more to be sure."""
+        if visit.get("washing_up"):
+            return False
+        if visit["work_s"] >= SURELY_S:
+            return True
+        eats_at_table = self._meal.get("places", []).count(TABLE) > RECENT_MEALS / 2
+        return not eats_at_table and visit["due"] and (visit["announced"] or visit["openings"] >= 2)
+
     def _needed_s(self, visit: Memory) -> float:
         if "began_at" in self._meal and self._meal["place"] == KITCHEN:
             return float("inf")
-        if not self._opened(visit, 1):
+        if visit.get("washing_up") or not self._opened(visit, 1):
             return SURELY_S
         return COOKING_S if visit["due"] and self._opened(visit, 2) else CHORES_S
 
@@ -201,4 +213,7 @@ class Eating(Activity):
 
     def _start(self, now: float) -> None:
         self._cooking.serve(now)
-        self.begin(now, str(self._where.place), f"{self._stay(now)}, after cooking")
+        place = str(self._where.place)
+        places = [*self._memory.get("places", ()), place][-RECENT_MEALS:]
+        self._memory.update(served_at=now, places=places)
+        self.begin(now, place, f"{self._stay(now)}, after cooking")

@@ -8,6 +8,8 @@ from hub.home.times import rough_duration
 
 DOORSTEP_S = 8  # Motion this near to the door's own report is of the person going through it.
 GONE_S = 90
+AJAR_GONE_S = 600  # With the door left open, they have more likely gone to the bins.
+POPPED_IN_S = 60  # A door that stood open this long after an arrival may be shut from outside.
 QUIET_HOUSE_S = 1800  # A door that opens after so long without motion opens from outside.
 MISTAKEN_S = 900  # Motion this soon after leaving, and no door: somebody never left.
 
@@ -27,6 +29,7 @@ class Presence:
 
     def door(self, name: str, is_open: bool, now: float) -> None:
         memory = self._memory
+        popped_in = now - memory.pop("opened_at", now) > POPPED_IN_S and self.someone_home
         memory.update(door=name, door_at=now)
         if is_open:
             memory.pop("shut_at", None)
@@ -34,7 +37,10 @@ class Presence:
             memory["expected"] = just_back or now - self._where.seen_at > QUIET_HOUSE_S
             # Shutting the door behind you as you come in is not going out.
             memory["may_leave"] = self.someone_home is not False and not just_back
-        elif memory.get("may_leave", self.someone_home is not False):
+            memory["opened_at"] = now
+            if memory["may_leave"] and not memory["expected"]:
+                memory["shut_at"] = now  # The wait begins now, in case it is never shut.
+        elif popped_in or memory.get("may_leave", self.someone_home is not False):
             memory["shut_at"] = now
 
     def stirred(self) -> None:
@@ -51,6 +57,9 @@ class Presence:
         away = self.someone_home is False
         if by_door and (away or expected):
             self._announce("entering_home", at, f"{memory['door']} opened, then motion {place}")
+        elif away and "opened_at" in memory:
+            memory.update(opened_at=at, may_leave=False)
+            self._announce("entering_home", at, f"{memory['door']} was open, then motion {place}")
         elif away and at - memory["left_at"] > MISTAKEN_S:
             self._announce("entering_home", at, f"motion {place}, though no door was seen to open")
         elif away:
@@ -70,7 +79,8 @@ class Presence:
         if "shut_at" not in self._memory or not self._where.watching:
             return None
         # A sensor with a long hold is slow to report the next movement too.
-        due = self._memory["shut_at"] + GONE_S + 2 * self._where.hold_s
+        gone_s = AJAR_GONE_S if "opened_at" in self._memory else GONE_S
+        due = self._memory["shut_at"] + gone_s + 2 * self._where.hold_s
         return Plan(self._where.still_until(due), self._leave)
 
     def evidence(self, activity: str, now: float) -> str:
@@ -85,7 +95,8 @@ class Presence:
         self.forget()
         memory.update(home=False, left_at=now)
         self._left(now)
-        self._announce("leaving_home", now, f"{memory['door']} shut, then no motion for {still}")
+        door = f"{memory['door']} {'was left open' if 'opened_at' in memory else 'shut'}"
+        self._announce("leaving_home", now, f"{door}, then no motion for {still}")
 
     def _announce(self, activity: str, at: float, why: str) -> None:
         self._memory[activity] = {"seen_at": at, "why": why}

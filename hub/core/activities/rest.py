@@ -8,10 +8,15 @@ from hub.home.times import DAY_S, Window, rough_duration
 
 IN_BED_S = 200
 STILL_S = 60  # Stillness that is sleep at night, in bed, straight from the bathroom.
+LIKELY_STILL_S = 240  # On returning from a trip, if it is day by now or the bed saw nothing.
 DOUBTFUL_STILL_S = 600  # At night otherwise.
 NAP_STILL_S = 2700  # By day.
 FROM_BATHROOM_S = 300
 OUT_OF_BED_S = 210  # A shorter trip does not end the sleep.
+STIRRING_GAP_S = 180  # Motion in bed with shorter gaps, just before rising, is being awake.
+AWAKE_S = 285  # Someone who has been awake this long is not asleep,
+OUT_OF_ROOM_S = 120  # once they have also been in other rooms for this long.
+QUICK_TRIP_S = 300  # From the end of the sleep until they are back.
 BACK_TO_BED_S = 900  # Coming back this soon is still the night, whatever the clock says,
 DRESSING_S = 150  # unless they then move about for this long.
 RESTLESS_S = 600  # Nobody keeps moving for this long in their sleep.
@@ -38,6 +43,8 @@ class Sleeping(Activity):
     def seen(self, place: str, at: float) -> None:
         super().seen(place, at)
         if place == BEDROOM:
+            if at - self._where.seen_at > STIRRING_GAP_S:
+                self._memory["stirred_at"] = at
             self._memory["night"] = self._night.holds(self._clock.second_of_day(at))
         elif place == BATHROOM:
             self._memory["bathroom_at"] = at
@@ -53,22 +60,34 @@ class Sleeping(Activity):
             moved = where.place == BEDROOM and where.seen_at > self.began_at
             if moved and where.busy_s >= RESTLESS_S:
                 return Plan(where.seen_at, lambda now: self.end(now, "busy in the bedroom"))
-            return self._ending(OUT_OF_BED_S, LONGEST_STILL_S)
+            return self._ending(self._absence_s(), LONGEST_STILL_S)
         if where.place != BEDROOM:
             return None
         due = max(where.came_at + IN_BED_S, where.seen_at + self._stillness_s())
         return Plan(where.still_until(due), self._start)
 
+    def _absence_s(self) -> float:
+        """A trip ends the sleep sooner for someone who was already stirring."""
+        left_at = self._memory.get("left_at", self.began_at)
+        stirred_at = self._memory.get("stirred_at", NEVER)
+        awake_s = left_at - stirred_at if stirred_at > self.began_at else 0
+        return float(min(OUT_OF_BED_S, max(OUT_OF_ROOM_S, AWAKE_S - awake_s)))
+
     def _stillness_s(self) -> float:
         where, layout = self._where, self._layout
-        dressing = not layout.beds and where.seen_at - where.came_at > DRESSING_S
-        back_to_bed = 0 <= where.came_at - self.ended_at <= BACK_TO_BED_S and not dressing
+        up_s = where.came_at - self.ended_at
+        seen_in_bed = bool(layout.beds) and where.came_to_bed
+        dressing = not seen_in_bed and where.seen_at - where.came_at > DRESSING_S
+        back_to_bed = 0 <= up_s <= BACK_TO_BED_S and not dressing
         if not (self._memory["night"] or back_to_bed):
             return NAP_STILL_S
         washed = where.came_at - self._memory.get("bathroom_at", NEVER) < FROM_BATHROOM_S
-        if where.came_to_bed and (washed or BATHROOM not in layout.places):
-            return STILL_S
-        return DOUBTFUL_STILL_S
+        if not washed and BATHROOM in layout.places:
+            return DOUBTFUL_STILL_S
+        if where.came_to_bed:
+            # By day, a bed sensor also sees people who sit down to dress.
+            return LIKELY_STILL_S if layout.beds and not self._memory["night"] else STILL_S
+        return LIKELY_STILL_S if back_to_bed and up_s <= QUICK_TRIP_S else DOUBTFUL_STILL_S
 
     def _start(self, now: float) -> None:
         self.waking.cancel()
