@@ -22,6 +22,7 @@ class Group:
     features: Features
     rank: int = ALONE
     owned: bool = False  # After "my" or "the".
+    added: bool = False  # After "and".
     first: bool = False  # It comes before the request.
     in_topic: bool = False  # In "about …" or "that …", and not in "to …".
 
@@ -99,6 +100,8 @@ def _usable(group: Group, choice: Choice, taken: list[Group]) -> Features | None
             # "At 8 about my meeting tomorrow": today at 8, or tomorrow?
             return features | {"doubted": True}
         return features
+    if group.added and "clocks" in features:
+        return None  # "At 5 to call Bo and at 6 to feed the cat" is two reminders.
     outranked = "period" in timing and not features.keys() & {"period", "clocks"}
     if taken[0].rank == group.rank and not outranked:
         return {} if "ahead" in features else None
@@ -134,8 +137,11 @@ def _groups(chart: Chart, spans: list[Span], answering: bool) -> list[Group]:
             last.features = last.features | span.features
         else:
             groups.append(Group([span], dict(span.features)))
+    has_clock = any("clocks" in g.features and "weak" not in g.features for g in groups)
     for group in groups:
         _rank(group, chart, spans)
+        if has_clock and group.features.keys() == {"anchor"}:
+            group.rank = DESCRIBING  # "A reminder for bedtime at 9"
     return [group for group in groups if answering or _counts(group)]
 
 
@@ -161,6 +167,7 @@ def _rank(group: Group, chart: Chart, spans: list[Span]) -> None:
     )
     bare = chart.word(start) not in word_set("joining") | {"every"}
     group.owned = chart.word(start - 1) in word_set("determiners")
+    group.added = chart.word(start - 1) == "and"
     group.first = bool(frames) and end <= frames[0].start
     if frames and not group.first:
         opener = next((s for s in spans if s.start >= frames[0].end and s.kind == "word"), None)

@@ -134,6 +134,8 @@ def _second(clock: Features, timing: Features, now: datetime, lone: bool) -> int
     if timing.get("offset") == 0 or not timing.keys() & (DAY | PERIOD | {"wait"}):
         passed = second_of_day(now)  # Whichever comes next.
         return pm if am <= passed < pm or (passed >= pm and "offset" in timing) else am
-    if hint == "daytime" or timing.get("weekdays") == s.WORKDAYS or hour >= 10 or not lone:
+    # An errand "tomorrow at 9" is in the morning, but pills "every day at 9" may well not be.
+    late_morning = hour >= (10 if "period" in timing else 9)
+    if hint == "daytime" or timing.get("weekdays") == s.WORKDAYS or late_morning or not lone:
         return am
     raise Unclear("half", "which_half", hour=hour)

@@ -53,6 +53,13 @@ class Conversation:
         reading = Reading(text, home)
         self._home, self._now = home, now
         self._language = self._request.language if self._request else reading.language
+        try:
+            return self._turn(reading)
+        except Unclear as question:
+            self._candidate = None
+            return self._ask(question)
+
+    def _turn(self, reading: Reading) -> Answer:
         order, self._order = self._order, None
         command = reading.command()
         if command and self._question and self._question.about == "what":
@@ -114,6 +121,8 @@ class Conversation:
         ):
             self._request = self._request.retimed(DAY, written=str(day))
             return self._advance()
+        if not fresh.framed and reading.is_question() and not reading.corrects():
+            return self._say("refused", "not_a_request")
         if not self._request and self._saved and reading.corrects() and not complete:
             self._replacing, self._request = self._saved
         if self._request and not (complete and not self._answers_what(fresh)):
@@ -130,7 +139,7 @@ class Conversation:
             return self._advance()
         self._clear()
         self._language, self._saved = reading.language, None
-        if not fresh.framed and (reading.is_question() or not (fresh.says_when or fresh.message)):
+        if not (fresh.framed or fresh.says_when or worded):
             return self._say("refused", "not_a_request")
         self._request = fresh
         return self._advance(reading.text)

@@ -24,7 +24,7 @@ def english(pieces: list[str], *, person: str = "", verbatim: bool = False, at: 
         if quoted := re.fullmatch(r"[\"“](.+)[\"”]", text):
             text = quoted[1].strip()
         elif not verbatim:
-            text = text if person else _turned_round(text)
+            text = re.sub(r"(?i)^not to ", "do not ", text if person else _turned_round(text))
             text = text if piece.lower().split()[:1] == ["that"] else _topic(text)
             text += f" {at}" if at and _UNFINISHED.search(text) else ""
         text = text.capitalize() if text.isupper() and " " in text else text

@@ -60,7 +60,6 @@ def read_with_model(
 
 def schema(allow_code: bool) -> dict[str, Any]:
     fields: dict[str, Any] = {
-        "possible": {"type": "boolean"},
         "say": {"type": "string"},
         "when": {"type": "string"},
         "once": {"type": "boolean"},
@@ -69,6 +68,7 @@ def schema(allow_code: bool) -> dict[str, Any]:
     }
     if allow_code:
         fields["python"] = {"type": "string"}
+    fields["possible"] = {"type": "boolean"}  # Last, or a small model gives up before it tries.
     return {
         "type": "object",
         "properties": fields,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from hub.authoring.grammar import Features
+from hub.home.times import LONGEST_S
 
 # Features of a time that answer the same question, so that a new one replaces all the old.
 CLOCK = frozenset(
@@ -81,4 +82,7 @@ class Unclear(Exception):
 
 
 def seconds_in(span: Features) -> int:
-    return round(sum((p["n"] + 0.5 * ("half" in p)) * p["unit"] for p in span["pieces"]))
+    seconds: float = sum((p["n"] + 0.5 * ("half" in p)) * p["unit"] for p in span["pieces"])
+    if not 1 <= seconds <= LONGEST_S:
+        raise Unclear("when", "out_of_range")
+    return round(seconds)

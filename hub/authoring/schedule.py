@@ -100,6 +100,9 @@ def _repeating(timing: Features, home: Home, now: datetime, exact: bool) -> s.Mo
     choices = days.recurrence(every_week, now.date(), start)
     if not (times := _times(timing, home, now, exact)):
         raise Unclear("when", "what_time")
+    over_for_today = all(at.seconds <= second_of_day(now) and not at.sun for _, at in times)
+    if timing["period"] == "day" and over_for_today and not start:  # "Every other day at 6 am"
+        choices = days.recurrence(every_week, now.date(), now.date() + ONE_DAY)
     moments = []
     for over in sorted({over for over, _ in times}):
         at = sorted({when for other, when in times if other == over}, key=lambda t: t.seconds)
@@ -145,9 +148,11 @@ def _single(
     soonest = today if due([today]) else today + ONE_DAY
     if "doubted" in timing and dates and dates[0] != soonest:
         raise Unclear("day", "which_of_days", day=soonest, other=dates[0])
-    found = due(dates or [today])
-    if not found and dates in ([], [today]) and (still := _still_in_time(timing, home, now)):
-        found = [(today, still)]
+    # With no day named, each time is the next of its kind.
+    found = due(dates) if dates else due([today, today + ONE_DAY])[: len(times)]
+    still = dates in ([], [today]) and soonest > today and _still_in_time(timing, home, now)
+    if still:
+        return [(today, still)]
     if not found and "offset" not in timing:
         found = due(days.dates_in(timing, today, past_today=True) or [soonest])
     if not found:

@@ -12,9 +12,9 @@ _JAPANESE = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(
     rf"""(?P<date>[0-9]{{4}}-[0-9]{{1,2}}-[0-9]{{1,2}}|[0-9]{{1,2}}/[0-9]{{1,2}}(?:/[0-9]{{2,4}})?)
        | (?P<ordinal>[0-9]{{1,2}})(?:st|nd|rd|th)\b
-       | (?P<digits>[0-9]{{1,9}}(?:[:.][0-9]{{1,2}})?)
+       | (?P<digits>[0-9]{{1,9}}(?:[:.][0-9]{{1,2}}|\ :\ [0-9]{{2}})?)
        | (?P<kanji>[一二三四五六七八九十]+(?=[時分日月秒週回か]))
-       | (?P<half>(?<![a-z])[ap]\.m\b\.?)
+       | (?P<half>(?<![a-z])[ap]\.\ ?m\b\.?)
        | o['’\ ]?clock | ['’](?:s|m|ve|re|d|ll)\b
        | [^\W\d_{_JAPANESE}]+(?:(?<=n)['’]t\b)?
        | [^\s_]""",
@@ -59,7 +59,7 @@ def tokenize(text: str) -> list[Token]:
             continue  # "twenty-five", "bi-weekly"
         if word == "." and tokens and text[tokens[-1].start : found.start()].lower() in _short():
             continue  # "Sept. 2", "Dr. Lee"
-        for spelled in _spelled(word.replace(".", "") if found["half"] else word):
+        for spelled in _spelled(f"{word[0]}m" if found["half"] else word):
             token = Token(spelled, found.start(), found.end(), _shapes(found, spelled))
             if tokens and (joined := _compound(tokens[-1], token)):
                 tokens[-1] = joined
@@ -102,7 +102,7 @@ def _shapes(found: re.Match[str], word: str) -> dict[str, Any]:
         digit = " 一二三四五六七八九".find
         return {"number": max(digit(tens), 1) * 10 * bool(ten) + max(digit(ones), 0)}
     if found["digits"]:
-        return _digit_shapes(word)
+        return _digit_shapes(word.replace(" ", ""))
     words = table("words")
     return {shape: words[shape][word] for shape in ("number", "ordinal") if word in words[shape]}
 
@@ -118,7 +118,7 @@ def _digit_shapes(word: str) -> dict[str, Any]:
             if word.startswith("0"):
                 reading["half"] = "am"  # 07:30 is the 24-hour clock.
             shapes["clock" if clock[2] else "digits_clock"] = reading
-    return shapes
+    return shapes or {"odd_clock": word}
 
 
 def _compound(tens: Token, ones: Token) -> Token | None:

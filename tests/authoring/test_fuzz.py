@@ -94,6 +94,20 @@ def test_an_unknown_condition_is_never_dropped(tmp_path, shape, condition):
     assert home.say(shape.format(condition)).status != "saved"
 
 
+@pytest.mark.parametrize("amount", ["0", "0.01", "9999", "999999999"])
+def test_amounts_out_of_all_reason(home, amount):
+    for unit in ("seconds", "days", "years"):
+        for shape in (
+            "in {}",
+            "every {} at 5pm",
+            "daily at 5pm for {}",
+            "{} before 5pm",
+            "{} after lunch",
+        ):
+            talk(home, [f"remind me to go {shape.format(f'{amount} {unit}')}", "yes", "cancel"])
+        talk(home, [f"snooze for {amount} {unit}"])
+
+
 @pytest.mark.parametrize("language", grammar.GRAMMARS)
 def test_every_rule_that_the_grammar_names_exists(language):
     rules = grammar.rules(language)

@@ -71,6 +71,7 @@ def test_cancel_asks_which_and_then_for_a_yes(home):
 def test_hydration_is_installed_switched_on(home, text):
     assert home.say(text).rule == "hydration"
     assert home.hears([], at("12:30")) == ["11:00", "12:00"]
+    assert home.rule.test == ()
 
 
 def test_hydration_that_is_there_is_switched_and_never_rewritten(home):

@@ -1,3 +1,4 @@
+import re
 from datetime import datetime
 from pathlib import Path
 
@@ -72,3 +73,13 @@ def test_what_is_saved_speaks_when_it_should(tmp_path, text, times):
     home = Household(tmp_path, confirm=False)
     assert home.say(text).status == "saved"
     assert home.hears(DAY, at("23:00")) == times
+
+
+def test_the_manuals_examples(home):
+    manual = Path(__file__).parents[2] / "docs/everyday-language.md"
+    examples = re.findall(
+        r"(?m)^\| ([^|\"`]+) \| `([^`]+)` \|$", manual.read_text(encoding="utf-8")
+    )
+    read = load_home(home.folder)
+    assert len(examples) > 10
+    assert [(text, outcome(text, read).partition(" | ")[0]) for text, _ in examples] == examples
