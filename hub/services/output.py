@@ -37,6 +37,17 @@ VIEW_OVERDUE_S = 100  # The evaluator sends one at least every 30 s.
 GUEST_RETRY_S = 10
 
 
+class UnqueuedBus(Bus):
+    """Subscribes at QoS 0, so that a burst waits in the socket's buffer.
+
+    At QoS 1 Mosquitto holds 1,000 messages for us and drops the rest, a stove warning among them.
+    """
+
+    def _subscribe(self) -> None:
+        self._client.subscribe([(topic, 0) for topic in (*self._subscriptions, self._sync_topic)])
+        self._sync()
+
+
 def serve(folder: Folder, node: str = MAIN_NODE) -> None:
     lifetime = Lifetime()
     service = OutputService(folder, node, lifetime)
@@ -89,7 +100,7 @@ class OutputService:
 
     def _new_bus(self, home: Home) -> Bus:
         name = topics.service_name("output", self._node)
-        bus = Bus(home.mqtt, SUBSCRIPTIONS, self._heard, service=name)
+        bus = UnqueuedBus(home.mqtt, SUBSCRIPTIONS, self._heard, service=name)
         bus.on_ready = self._ready
         return bus
 

@@ -30,7 +30,6 @@ def test_overlapping_nudges_are_said_in_turn_and_a_resolved_one_is_dropped(hub, 
     assert said == ["first", "stove", "laundry"] and len(player.pids) == 3
 
 
-@pytest.mark.xfail(reason="the broker's queue for a QoS 1 subscriber overflows", run=False)
 def test_a_warning_behind_a_flood_on_the_bus_is_said(hub):
     service = hub.start()
     hub.listener.client.unsubscribe("#")  # The test's own queue at the broker would overflow.
