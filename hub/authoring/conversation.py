@@ -111,38 +111,38 @@ class Conversation:
         return self._advance()
 
     def _take(self, reading: Reading) -> Answer:
-        fresh = reading.request()
-        worded = bool(fresh.message or fresh.clauses or fresh.unread)
-        complete = fresh.framed and worded and not reading.corrects()
-        if (
-            self._request
-            and self._question
-            and (day := reading.choice_among(self._question.values))
-        ):
-            self._request = self._request.retimed(DAY, written=str(day))
-            return self._advance()
-        if not fresh.framed and reading.is_question() and not reading.corrects():
+        fresh, corrects = reading.request(), reading.corrects()
+        if not fresh.framed and not corrects and reading.is_question():
             return self._say("refused", "not_a_request")
-        if not self._request and self._saved and reading.corrects() and not complete:
+        worded = bool(fresh.message or fresh.clauses or fresh.unread)
+        # "OK, remind me to …" is the next request, and must not replace the one just saved.
+        corrects &= not (fresh.framed and worded) or "verbatim" in fresh.options
+        starts_anew = fresh.framed and worded and not corrects and not self._answers_what(fresh)
+        if not self._request and self._saved and corrects:
             self._replacing, self._request = self._saved
-        if self._request and not (complete and not self._answers_what(fresh)):
-            asked = self._question.about if self._question else None
-            asked = "refusal" if self._question and self._question.refused else asked
-            new = reading.request(answering=asked != "what")
-            if asked == "what" and self._request.says_when and not new.framed:
-                new = reading.as_message()
-            changed = amended(self._request, new, asked, self._home)
-            if changed == self._request and not self._question:
-                self._candidate = None
-                return self._say("ask", "what_to_change")
-            self._request = changed
-            return self._advance()
+        if self._request and not starts_anew:
+            return self._amend(self._request, reading)
         self._clear()
         self._language, self._saved = reading.language, None
         if not (fresh.framed or fresh.says_when or worded):
             return self._say("refused", "not_a_request")
         self._request = fresh
         return self._advance(reading.text)
+
+    def _amend(self, request: Request, reading: Reading) -> Answer:
+        question = self._question
+        if question and (day := reading.choice_among(question.values)):
+            self._request = request.retimed(DAY, written=str(day))
+            return self._advance()
+        asked = None if question is None else "refusal" if question.refused else question.about
+        new = reading.request(answering=asked != "what")
+        if asked == "what" and request.says_when and not new.framed:
+            new = reading.as_message()
+        self._request = amended(request, new, asked, self._home)
+        if self._request == request and not question:
+            self._candidate = None
+            return self._say("ask", "what_to_change")
+        return self._advance()
 
     def _answers_what(self, fresh: Request) -> bool:
         return self._question is not None and self._question.about == "what" and not fresh.says_when

@@ -69,9 +69,9 @@ def _trimmed(piece: str) -> str:
 
 def _turned_round(text: str) -> str:
     swaps = table("words")["pronouns"]
-    pattern = rf"(?<![\w'-])(?:{'|'.join(swaps)})(?![\w-])"
+    pattern = rf"(?<![\w'-])(?ai:{'|'.join(swaps)})(?![\w-])"
     shouting = text.isupper()
-    turned = re.sub(pattern, lambda found: swaps[found[0].lower()], text, flags=re.IGNORECASE)
+    turned = re.sub(pattern, lambda found: swaps[found[0].lower()], text)
     return turned.upper() if shouting else turned
 
 

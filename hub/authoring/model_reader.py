@@ -63,7 +63,7 @@ def schema(allow_code: bool) -> dict[str, Any]:
         "say": {"type": "string"},
         "when": {"type": "string"},
         "once": {"type": "boolean"},
-        "date": {"type": "string"},
+        "date": {"type": "string", "pattern": "^([0-9]{4}-[0-9]{2}-[0-9]{2})?$"},
         "priority": {"type": "string", "enum": ["low", "medium", "high"]},
     }
     if allow_code:

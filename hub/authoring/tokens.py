@@ -20,6 +20,7 @@ _TOKEN = re.compile(
        | [^\s_]""",
     re.VERBOSE | re.IGNORECASE,
 )
+_JOINERS = "\u200c\u200d"  # Parts of some words and emoji.
 SENTENCE_ENDS = frozenset(".;!?。")
 PAUSES = SENTENCE_ENDS | frozenset(",、:—–")
 
@@ -35,7 +36,8 @@ class Token:
 def tidy(text: str) -> str:
     """Full-width digits become plain ones; control characters and line breaks become spaces."""
     plain = unicodedata.normalize("NFKC", text).replace("’", "'")
-    return " ".join("".join(c if c.isprintable() else " " for c in plain).split())
+    plain = re.sub(r"\x1b\[[0-9;]*m", "", plain)  # Colours, pasted from a terminal.
+    return " ".join("".join(c if c.isprintable() or c in _JOINERS else " " for c in plain).split())
 
 
 def is_japanese(text: str) -> bool:

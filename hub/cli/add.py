@@ -1,8 +1,10 @@
 """`add` and `chat`: reminders in everyday language."""
 
+import io
 import sys
 import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from contextlib import suppress
 
 from hub.authoring.conversation import Conversation
@@ -12,6 +14,8 @@ from hub.home.folder import Folder
 from hub.home.times import read_instant
 from hub.services.chat import HubLink
 from hub.store.last_good import load_home
+
+MAX_LINE = 64 * 1024
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,7 +32,8 @@ def add_command(args: Namespace, folder: Folder) -> int:
     talking = _at_terminal(args)
     conversation = Conversation(folder, HubLink(folder), confirm=not args.yes, allow_code=talking)
     answer = _turn(conversation, " ".join(args.text), args, folder)
-    while talking and answer.status == "ask" and (text := _next_line(talking)) is not None:
+    lines = _lines(talking)
+    while talking and answer.status == "ask" and (text := next(lines, None)):
         answer = _turn(conversation, text, args, folder)
     if answer.status == "ask" and not args.json:
         print("Nothing was saved. Give it all in one sentence with --yes, or use `nudgehub chat`.")
@@ -41,7 +46,7 @@ def chat_command(args: Namespace, folder: Folder) -> int:
     load_home(folder)
     if talking:
         print('What should I remind you of? Say "help" for examples, and "bye" to leave.')
-    while (text := _next_line(talking)) is not None:
+    for text in _lines(talking):
         if text.lower() in ("bye", "exit", "quit"):
             break
         _turn(conversation, text, args, folder)
@@ -52,23 +57,16 @@ def _at_terminal(args: Namespace) -> bool:
     return not args.json and sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def _next_line(talking: bool) -> str | None:
+def _lines(talking: bool) -> Iterator[str]:
     if talking:
         with suppress(ImportError):
             import readline  # noqa: F401  (gives input() line editing)
-    while True:
-        try:
-            line = input("> ") if talking else _piped_line()
-        except EOFError:
-            return None
-        if line.strip():
-            return line.strip()
-
-
-def _piped_line() -> str:
-    if not (line := sys.stdin.buffer.readline(64 * 1024)):
-        raise EOFError
-    return line.decode("utf-8-sig", errors="replace")
+    elif isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)
+    with suppress(EOFError):
+        while line := input("> ") + "\n" if talking else sys.stdin.readline(MAX_LINE):
+            if line.strip():
+                yield line.strip()
 
 
 def _turn(conversation: Conversation, text: str, args: Namespace, folder: Folder) -> Answer:

@@ -42,7 +42,7 @@ def test_add_converses_at_a_terminal(home):
 
 
 def test_chat_reads_a_pipe(home):
-    lines = "\ufeffremind me to stretch\r\n\r\nevery day at 9am\r\nyes"
+    lines = "\ufeffremind me to stretch\r\n\r\nevery day at 9am\ryes"
     done = nudgehub(home.folder.root, "chat", *THEN, "--json", input=lines)
     assert [json.loads(line)["status"] for line in done.stdout.splitlines()] == [
         "ask",

@@ -115,6 +115,11 @@ def test_a_yes_never_saves_what_was_turned_down_or_misread(home, between):
     assert home.rules == {}
 
 
+def test_the_next_request_does_not_replace_the_one_just_saved(home):
+    home.say(CALL, "yes", "ok, remind me to stretch at noon", "yes")
+    assert list(home.rules) == ["call_sam", "stretch"]
+
+
 def test_a_new_request_drops_the_one_in_hand(home):
     home.say(CALL, "remind me to stretch at noon", "yes")
     assert (home.rule.name, str(home.rule.when)) == ("stretch", "on 2027-01-13 at 12:00")
