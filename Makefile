@@ -25,7 +25,7 @@ bench: .venv/.test
 
 faults: .venv/.test
 	@$(NEEDS)
-	$(BIN)/python -m bench.faults
+	unshare --map-root-user --mount $(BIN)/python -m bench.faults
 
 boot-test: .venv/.test
 	deploy/boot-test/run

@@ -24,4 +24,4 @@ def home(settings: str) -> Iterator[tuple[Path, Listener, Processes]]:
             yield folder, listener, processes
         finally:
             broker.kill()
-            processes.end()
+            processes.end(show_logs=False)

@@ -112,7 +112,7 @@ class Processes:
         self.started.append(process)
         return process
 
-    def end(self):
+    def end(self, show_logs=True):
         for process in self.started:
             process.terminate()
         for process in self.started:
@@ -121,4 +121,5 @@ class Processes:
             except subprocess.TimeoutExpired:
                 process.kill()
                 process.wait()
-            print(process.args, process.log.read_text(), sep="\n")
+            if show_logs:
+                print(process.args, process.log.read_text(), sep="\n")

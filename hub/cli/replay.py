@@ -1,5 +1,6 @@
 """`nudgehub replay`."""
 
+import gc
 import sys
 import time
 from argparse import ArgumentParser, Namespace
@@ -55,6 +56,7 @@ def replay_arguments(parser: ArgumentParser) -> None:
 
 
 def replay_command(args: Namespace, folder: Folder) -> int:
+    gc.set_threshold(100_000)  # Else the collector goes over all the rows again and again.
     book = open_book(folder)
     # One broken rule should not stop a look at the others, but a broken home spoils everything.
     mistakes = [problem for problem in book.problems if not problem.warning]

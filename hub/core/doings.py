@@ -49,6 +49,8 @@ class Doings:
     def went_blind(self, gap_s: float) -> None:
         if self._recognising:
             self.recogniser.blind(self._scene.present, gap_s)
+            if self.recogniser.someone_home is None:  # Anyone may have come or gone meanwhile.
+                self._house.forget(SOMEONE_HOME)
 
     def step(self, *, due: bool) -> None:
         """Tell the recogniser what this step changed; `due` if it asked to be woken."""

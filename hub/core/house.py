@@ -1,5 +1,6 @@
 """Readings in; facts, and the edges between their values, out."""
 
+from collections.abc import Callable
 from functools import partial
 from math import inf
 
@@ -26,6 +27,7 @@ class House:
         self.health_changed: list[Sensor] = []
         self.absent_nodes: set[str] = set()
         self.wake = -inf
+        self._packers: dict[str, tuple[str, Callable[[], Doc]]] = {}
         self._limits: dict[str, int] = {}
         self._cycles: dict[str, Doc] = {}
         for name, channel in self._channels.items():
@@ -44,10 +46,13 @@ class House:
     def add_fact(self, name: str, at_first: Truth = None) -> None:
         doc = self._docs.get(f"fact:{name}")
         fresh = Fact(at_first, at_first, at_first)
-        self.facts[name] = fresh if doc is None else unpack(Fact, doc)
+        fact = self.facts[name] = fresh if doc is None else unpack(Fact, doc)
+        self._packers[name] = f"fact:{name}", partial(pack, fact)
 
     def keys(self) -> list[str]:
-        return [f"fact:{name}" for name in self.facts] + [f"cycle:{name}" for name in self._cycles]
+        return [key for key, _ in self._packers.values()] + [
+            f"cycle:{name}" for name in self._cycles
+        ]
 
     def hear(self, reading: Reading) -> None:
         scene, name, value = self._scene, reading.channel, reading.value
@@ -148,6 +153,10 @@ class House:
         self.touched[name] = fact
         self._save(name, Haste.SOON)
 
+    def forget(self, name: str) -> None:
+        self.facts[name].on = self.facts[name].was_on = None
+        self._save(name, Haste.SOON)
+
     def end_step(self) -> None:
         for fact in self.touched.values():
             fact.hits = None
@@ -223,4 +232,4 @@ class House:
         return inf
 
     def _save(self, name: str, haste: Haste) -> None:
-        self._ledger.save(f"fact:{name}", partial(pack, self.facts[name]), haste)
+        self._ledger.save(*self._packers[name], haste)

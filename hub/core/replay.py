@@ -46,7 +46,8 @@ class Player:
                 if not begun:
                     begun = True
                     yield from self._begin(start, row.at)
-                yield from self._ticks_before(row.at)
+                if self._tick < row.at:
+                    yield from self._ticks_before(row.at)
                 yield from self._hear(row)
             if not begun:
                 yield from self._begin(start, inf)
@@ -67,7 +68,7 @@ class Player:
         self.running, self._tick = True, ceil(start)
         yield from self._collect()
 
-    def _hear(self, row: Row) -> Iterator[Event]:
+    def _hear(self, row: Row) -> list[Event]:
         engine = self.engine
         if row.name == HUB and row.value == "stop":
             if self.running:
@@ -87,7 +88,7 @@ class Player:
             engine.hear(engine.scene.steady(row.at), _input(row, retained=False))
         else:
             self._note(row)
-        yield from self._collect()
+        return self._collect()
 
     def _note(self, row: Row) -> None:
         """Nobody hears a command while the hub is stopped; other rows leave a latest value."""
@@ -105,7 +106,11 @@ class Player:
             engine = self.engine
             wake = max(self._tick, min(engine.scene.on_wall(engine.next_wake), end))
             due = self._tick if self._everything else ceil(wake)
-            if due > self._tick and any(run.listening for run in engine.scripted):
+            if (
+                engine.scripted
+                and due > self._tick
+                and any(run.listening for run in engine.scripted)
+            ):
                 frame = engine.frame(engine.scene.steady(self._tick)) | {"until": due - 1}
                 self._tick = round(self._ask(frame)) + 1
             elif due < end:
@@ -113,6 +118,7 @@ class Player:
                 self._tick = due + 1
             else:
                 self._tick = due
+                return
             yield from self._collect()
 
     def _collect(self) -> list[Event]:

@@ -2,8 +2,11 @@
 
 import codecs
 import json
+import os
 import re
+import stat
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +25,11 @@ def decode(data: bytes) -> str:
         text = data.decode("utf-16", "replace")
     else:
         try:
-            text = data.decode("utf-8-sig")
+            text = data.decode().removeprefix("\ufeff")
         except UnicodeDecodeError:
             text = _legacy(data)
+    if not text.isascii():  # A Mac may save ü as u and two dots.
+        text = unicodedata.normalize("NFC", text)
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -36,12 +41,16 @@ def _legacy(data: bytes) -> str:
     return data.decode("cp1252", "replace")
 
 
-def read_text(path: Path, limit: int) -> str:
+def read_text(path: Path | str, limit: int) -> str:
     try:
-        if path.exists() and not path.is_file():  # Opening a pipe would wait for ever.
-            raise Mistake("this is not an ordinary file. Replace it with one.")
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
+        handle = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # Opening a pipe would wait for ever.
+        try:
+            about = os.fstat(handle)
+            if not stat.S_ISREG(about.st_mode):
+                raise Mistake("this is not an ordinary file. Replace it with one.")
+            data = os.read(handle, min(limit, about.st_size) + 1)
+        finally:
+            os.close(handle)
     except OSError as error:
         cause = (error.strerror or str(error)).lower()
         raise Mistake(f"it cannot be read: {cause}. Check its name and permissions.") from None

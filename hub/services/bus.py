@@ -59,6 +59,7 @@ class Bus:
         *,
         service: str | None = None,
         lasting: bool = False,
+        qos: int = 1,
     ) -> None:
         self.broker, self.service, self._lasting = broker, service, lasting
         self.on_ready: Callable[[], None] = lambda: None
@@ -66,7 +67,7 @@ class Bus:
         self.ready = False  # Connected, and all that was retained or kept for us has come.
         self.trouble: str | None = None
         self.refused: Counter[str] = Counter()
-        self._subscriptions, self._on_message = subscriptions, on_message
+        self._subscriptions, self._qos, self._on_message = subscriptions, qos, on_message
         self._posted: deque[Callable[[], None]] = deque()
         self._bell, self._bell_push = socket.socketpair()
         self._bell_push.setblocking(False)
@@ -213,7 +214,8 @@ class Bus:
         self._subscribe()
 
     def _subscribe(self) -> None:
-        self._client.subscribe([(topic, 1) for topic in (*self._subscriptions, self._sync_topic)])
+        wanted = (*self._subscriptions, self._sync_topic)
+        self._client.subscribe([(topic, self._qos) for topic in wanted])
         self._sync()
 
     def _sync(self) -> None:

@@ -35,6 +35,7 @@ def serve(folder: Folder) -> None:
     lifetime = Lifetime()
     gc.disable()  # Loading makes many objects and no garbage.
     evaluator = Evaluator(folder)
+    gc.set_threshold(20_000)  # Steps make few cycles, and each collection stalls a nudge.
     gc.enable()
     lifetime.ready()
     try:
@@ -127,7 +128,10 @@ class Evaluator:
             if not event.pop("again", False):
                 self.keeper.history.add((event,))
             if kind == "nudge":
-                bus.publish(topics.NUDGE + event["rule"], event)
+                # In a flood the queue for acknowledged messages fills; a warning goes round it.
+                topic = topics.NUDGE + event["rule"]
+                if not bus.publish(topic, event):
+                    bus.publish(topic, event, qos=0)
             elif kind == "closed":
                 bus.publish(topics.CLOSED, event)
                 if event["why"] == "done":  # "Did I take my pills?" must not depend on a batch.

@@ -30,14 +30,15 @@ class Blackboard:
         return None
 
     def docs(self) -> Docs:
-        return {key: dict(self._table(key).all()[0]) for key in self._db.tables()}
+        return {key: table["1"] for key, table in self._storage.read().items()}
 
     def update(self, changes: Mapping[str, Doc | None]) -> None:
         """In memory only."""
         for key, doc in changes.items():
             self._db.drop_table(key)
             if doc is not None:
-                self._table(key).insert(doc)
+                # Not TinyDB.table, which would keep an object for each for ever.
+                Table(self._storage, key, cache_size=0).insert(doc)
 
     def prepare(self) -> Callable[[], None]:
         """The writing of every update so far, all or none, for another thread to do."""
@@ -46,6 +47,3 @@ class Blackboard:
     def commit(self, changes: Mapping[str, Doc | None]) -> None:
         self.update(changes)
         self.prepare()()
-
-    def _table(self, key: str) -> Table:
-        return Table(self._storage, key, cache_size=0)  # TinyDB.table would keep each for ever.

@@ -51,7 +51,7 @@ def _format_of(connection: sqlite3.Connection) -> int:
 
 
 class History:
-    """The writing end, which is the evaluator's alone. One thread may add while another flushes."""
+    """The evaluator's end. One thread may add while another flushes."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
@@ -67,8 +67,7 @@ class History:
         self._waiting.extend(entries)
 
     def checkpoint(self, at: float, texts: dict[str, Any], docs: Docs) -> None:
-        packed = zlib.compress(json.dumps([texts, docs]).encode(), 3)
-        self._waiting.append((at, packed))
+        self._waiting.append((at, json.dumps([texts, docs]).encode()))
 
     def flush(self, forget_before: float | None = None) -> str | None:
         """Returns news of damage. Raises OSError if it cannot write. Either way the batch is kept."""
@@ -102,7 +101,7 @@ class History:
             elif len(entry) == 3:
                 log.append((entry[0], seq, ROW, entry[1], entry[2]))
             else:
-                checkpoints.append((entry[0], seq, entry[1]))
+                checkpoints.append((entry[0], seq, zlib.compress(entry[1], 3)))
         with self._open() as connection:
             connection.executemany("INSERT OR REPLACE INTO log VALUES (?, ?, ?, ?, ?)", log)
             connection.executemany(

@@ -31,11 +31,12 @@ def book_of_files(folder: Folder, home: Home, problems: list[Problem]) -> Book:
 
 
 def _add_rules(book: Book, folder: Folder, kept: last_good.Texts, before: Book | None) -> None:
+    place = folder.rules
     troubled = {problem.file for problem in before.problems} if before else set()
     for name, file in _files(folder, book, kept).items():
         old, rule, texts = kept["rules"].get(name), None, None
         try:
-            texts = read_rule_texts(folder.rules, file)
+            texts = read_rule_texts(place, file)
         except Mistake as mistake:
             book.problems.append(Problem(f"rules/{file}", None, str(mistake)))
         if before and texts == old and f"rules/{file}" not in troubled:
@@ -55,7 +56,7 @@ def _add_rules(book: Book, folder: Folder, kept: last_good.Texts, before: Book |
 
 def read_rule_texts(place: Path, file: str, *elsewhere: Path) -> list[str | None]:
     """A rule's file name, its text, and its Python trigger from beside it or `elsewhere`."""
-    text, source = read_text(place / file, MAX_RULE_BYTES), None
+    text, source = read_text(f"{place}/{file}", MAX_RULE_BYTES), None
     script = script_named(file, text)
     if found := script and [p / script for p in (place, *elsewhere) if os.path.exists(p / script)]:
         try:

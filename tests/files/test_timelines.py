@@ -116,8 +116,20 @@ def test_payloads(name, payload, values):
 
 @pytest.mark.parametrize(
     "payload",
-    [b"NaN", b"1e999", b"\xff", b"[1]", b"{", b"{}", b'{"value": NaN}', b'{"value": true}']
-    + [b'{"value": 1, "at": "noon"}', b'{"value": 1, "at": 1e400}', b'{"a":' * 9000, b"1" * 99999],
+    [
+        b"NaN",
+        b"1e999",
+        b"\xff",
+        b"[1]",
+        b"{",
+        b"{}",
+        b'{"value": NaN}',
+        b'{"value": true}',
+        b'{"value": 1, "at": "noon"}',
+        b'{"value": 1, "at": 1e400}',
+        b'{"a":' * 9000,
+        b"1" * 99999,
+    ],
     ids=range(12),
 )
 def test_bad_payloads_are_mistakes(payload):

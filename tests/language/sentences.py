@@ -28,9 +28,20 @@ def trees(seconds, times, numbers):
         + [(s.ME, verb) for verb in s.MY_VERBS]
     ).map(lambda pair: s.Change(*pair))
     conditions = pick(
-        [s.Is("door", "open"), s.Is("fridge", "closed"), s.Is("stove", "on"), s.Is("stove", "off")]
-        + [s.Is("bell", "active"), s.Is("vacation", "on"), s.Doing("eating"), s.AtHome(True)]
-        + [s.AtHome(False), s.Motion("kitchen", True), s.Motion("kitchen", False), s.Dark()]
+        [
+            s.Is("door", "open"),
+            s.Is("fridge", "closed"),
+            s.Is("stove", "on"),
+            s.Is("stove", "off"),
+            s.Is("bell", "active"),
+            s.Is("vacation", "on"),
+            s.Doing("eating"),
+            s.AtHome(True),
+            s.AtHome(False),
+            s.Motion("kitchen", True),
+            s.Motion("kitchen", False),
+            s.Dark(),
+        ]
     )
     positive = numbers.map(abs).filter(bool)
     window = st.tuples(times, times).filter(lambda ends: ends[0] != ends[1])

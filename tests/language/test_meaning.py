@@ -106,7 +106,8 @@ CASES = {
         ["12:00"],
     ),
     "has not, of any moment": (
-        "every day at 12:00 and 18:00 while (door opens or bell is pressed) has not happened for 3 h",
+        "every day at 12:00 and 18:00 while "
+        "(door opens or bell is pressed) has not happened for 3 h",
         "00:00 door closed; 10:00 bell pressed",
         ["18:00"],
     ),
@@ -134,7 +135,8 @@ CASES = {
     ),
     "a nap is not going to bed": (
         "I go to bed",
-        "14:00 activity.sleeping start; 22:30 activity.sleeping start; 23:30 activity.sleeping start",
+        "14:00 activity.sleeping start; 22:30 activity.sleeping start;"
+        "23:30 activity.sleeping start",
         ["22:30"],
     ),
     "a fallback is not needed when the moment comes": (

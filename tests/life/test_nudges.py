@@ -142,7 +142,8 @@ def test_it_is_said_again_on_arrival_only_if_the_house_was_empty():
 
 def test_a_card_is_left_only_when_nobody_has_been_near():
     rule = pressed('to = "speaker"', 'card_if_away = "10 min"')
-    timeline = "08:00 cooking off; 08:55 cooking on; 08:56 cooking off; 09:00 bell pressed; 10:00 bell pressed"
+    timeline = "08:00 cooking off; 08:55 cooking on; 08:56 cooking off;"
+    timeline += "09:00 bell pressed; 10:00 bell pressed"
     assert [(n["to"], n.get("silent")) for n in nudges(rule, timeline)] == [
         (["speaker"], None),
         (["speaker", "tablet"], ["tablet"]),

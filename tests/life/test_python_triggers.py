@@ -34,7 +34,8 @@ def test_subtracting_times_gives_real_time_across_a_clock_change():
 
 
 def test_it_sees_an_opening_shorter_than_a_tick_a_press_and_an_activity():
-    timeline = "09:01:00.2 door open; 09:01:00.4 door closed; 09:02 bell pressed; 09:03 activity.eating start"
+    timeline = "09:01:00.2 door open; 09:01:00.4 door closed;"
+    timeline += "09:02 bell pressed; 09:03 activity.eating start"
     body = 'return sensors["door"] or sensors["bell"] or activities["eating"]'
     assert play(timeline, rule=body)[0] == ["09:01", "09:02", "09:03"]
 

@@ -1,0 +1,8 @@
+"""Every benchmark in turn, about 15 minutes. Each also runs alone: python -m bench.NAME"""
+
+import subprocess
+import sys
+
+for name in ("many_rules", "footprint", "replay_speed", "speech_start", "hook_cost"):
+    print(f"\n== {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"bench.{name}"], check=True)

@@ -1,0 +1,18 @@
+"""python -m bench.faults [PART ...]"""
+
+import sys
+
+from bench.faults import fuzz, processes, seeds
+
+PARTS = {
+    "seeds": seeds.simulate,
+    "fuzz": fuzz.fuzz,
+    "kills": processes.kills,
+    "full-disk": processes.full_disk,
+    "hung-speaker": processes.hung_speaker,
+    "flood": processes.flood,
+    "soak": processes.soak,
+}
+
+for name in sys.argv[1:] or PARTS:
+    print(f"{name}: {PARTS[name]()}", flush=True)

@@ -1,0 +1,54 @@
+"""The whole appliance at rest and in use: Mosquitto and three services, on mock pins."""
+
+import tempfile
+import time
+from itertools import takewhile
+from pathlib import Path
+
+from bench.house import readings, write_house
+from bench.replay_speed import timed_s
+from bench.usage import usage
+from hub.home.values import read_value
+from hub.services import topics
+from hub.store.last_good import load_home
+from tests.live import Listener, Mosquitto, Processes, eventually, free_port
+
+IDLE_S, BUSY_S = 65, 240
+SERVICES = ("sensors", "evaluator", "output")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory(dir="build") as scratch:
+        root = Path(scratch).absolute()
+        broker, processes = Mosquitto(root), Processes(root)
+        try:
+            home = load_home(write_house(root, broker.port, free_port(), wired=True))
+            listener = Listener(broker.port)
+            pids = {name: processes.start(root, "run", name, "--simulate").pid for name in SERVICES}
+            pids["mosquitto"] = broker.process.pid
+            eventually(lambda: listener.heard(topics.STATUS).count("online") == 3)
+            time.sleep(30)  # Speech is rendered ahead at first.
+            before = usage(*pids.values())
+            time.sleep(IDLE_S)
+            idle = usage(*pids.values())
+            print(f"idle: {100 * (idle.cpu_s - before.cpu_s) / IDLE_S:.2f}% of a core")
+            began = time.time()
+            for at, name, word in takewhile(
+                lambda r: r[0] < began + BUSY_S, readings(began, 1, 6000)
+            ):
+                time.sleep(max(0, at - time.time()))
+                value = read_value(home.channels[name], word)
+                listener.publish(topics.SIMULATE, {"sensor": name, "value": value})
+            busy = usage(*pids.values())
+            a_day_mb = (busy.written - idle.written) * 86400 / (time.time() - began) / 1e6
+            print(f"at 6,000 readings a day, and the heartbeats: {a_day_mb:.0f} MB written a day")
+            parts = ", ".join(f"{name} {usage(pid).pss_mib:.1f}" for name, pid in pids.items())
+            print(f"memory: {busy.pss_mib:.1f} MiB PSS ({parts})")
+            print(f"status: {1000 * timed_s(root, 'status', runs=9):.0f} ms")
+        finally:
+            processes.end(show_logs=False)
+            broker.kill()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""What processes cost, their children included."""
+
+import contextlib
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Usage(NamedTuple):
+    pss_mib: float
+    cpu_s: float
+    written: int  # Bytes, counted by the pages that were dirtied.
+
+
+def family(pid: int) -> list[int]:
+    pids = [pid]
+    for member in pids:
+        for listing in Path(f"/proc/{member}/task").glob("*/children"):
+            with contextlib.suppress(OSError):
+                pids += map(int, listing.read_text().split())
+    return pids
+
+
+def usage(*roots: int) -> Usage:
+    pss_kib = cpu_s = written = 0.0
+    for pid in (pid for root in roots for pid in family(root)):
+        with contextlib.suppress(OSError):
+            pss_kib += _field(pid, "smaps_rollup", "Pss:")
+            written += _field(pid, "io", "write_bytes:")
+            cpu_s += time.clock_gettime(~pid << 3 | 2)  # The process's own CPU clock.
+    return Usage(pss_kib / 1024, cpu_s, int(written))
+
+
+def _field(pid: int, file: str, name: str) -> int:
+    words = Path(f"/proc/{pid}/{file}").read_text().split()
+    return int(words[words.index(name) + 1]) if name in words else 0
