@@ -44,6 +44,7 @@ class Mosquitto:
         self.settings = folder / "mosquitto.conf"
         self.settings.write_text(
             f"listener {self.port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n"
+            "user root\n"  # In a user namespace there is nobody else to become.
         )
         self.start()
 

@@ -1,9 +1,12 @@
 """`nudgehub check` and `nudgehub test`."""
 
 import sys
+import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
+from datetime import date
+from math import inf
 
 from hub.cli.printing import counted, plain, print_json
 from hub.core.activities import undetectable
@@ -13,15 +16,18 @@ from hub.home.folder import Folder
 from hub.home.problems import Mistake, Problem
 from hub.home.rule_files import find_rule, rule_name
 from hub.home.settings import read_home
+from hub.home.times import instant
 from hub.store.rulebook import book_of_files
 from hub.triggers.book import Book
+from hub.triggers.calendar import day_of, next_time
 from hub.triggers.compile import activities_needed
+from hub.triggers.syntax import Schedule
 
 
 def check_command(args: Namespace, folder: Folder) -> int:
     book = _as_saved(folder)
     blind = undetectable(book.home)
-    problems = [*book.problems, *_test_mistakes(book), *_warnings(book, blind)]
+    problems = [*book.problems, *_test_mistakes(book), *_warnings(book, blind), *_outdated(book)]
     problems.sort(key=lambda p: (p.warning, p.file != "home.toml", p.file, p.line or 0))
     mistakes = sum(not problem.warning for problem in problems)
     if args.json:
@@ -71,6 +77,18 @@ def _warnings(book: Book, blind: dict[str, str]) -> Iterator[Problem]:
                 cause = f"it depends on {activity}, which this home's sensors cannot detect"
                 document.complain(path, f"{cause}; {help_text}", warning=True)
                 yield from document.problems
+
+
+def _outdated(book: Book) -> Iterator[Problem]:
+    home, now = book.home, time.time()
+    for rule in book.rules.values():
+        first = max(filter(None, (rule.date, rule.start_date, day_of(now, home))))
+        if isinstance(rule.when, Schedule):
+            upcoming = next_time(rule.when, max(now, instant(first, 0, home.timezone) - 1), home)
+            first = day_of(upcoming, home) if upcoming < inf else date.max
+        if first == date.max or not rule.in_season(first):
+            text = "it has no day left on which to fire. Correct its dates, or remove it."
+            yield Problem(f"rules/{rule.file}", None, text, warning=True)
 
 
 def test_arguments(parser: ArgumentParser) -> None:

@@ -9,6 +9,7 @@ import tempfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from hub.cli.printing import print_json
 from hub.home.folder import Folder, write_whole
 from hub.home.problems import Mistake, Problem
 from hub.home.rule_files import RULE_NAME, find_rule, rule_name
@@ -38,8 +39,7 @@ def edit_command(args: Namespace, folder: Folder) -> int:
         edited = draft.read_bytes() if draft.exists() else b""
         if edited == (NEW_RULE if original is None else original):
             shutil.rmtree(draft.parent)
-            print("Nothing was changed.")
-            return 0
+            return _report(args, path, changed=False)
         problems = _problems(draft, folder)
         print("".join(f"{problem}\n" for problem in problems), end="", file=sys.stderr)
         if finished and all(problem.warning for problem in problems):
@@ -50,7 +50,14 @@ def edit_command(args: Namespace, folder: Folder) -> int:
         raise Mistake(f"{path} was changed meanwhile, so it is left alone. Yours is in {draft}.")
     write_whole(path, edited)
     shutil.rmtree(draft.parent)
-    print(f"Saved {path}.")
+    return _report(args, path, changed=True)
+
+
+def _report(args: Namespace, path: Path, *, changed: bool) -> int:
+    if args.json:
+        print_json({"rule": rule_name(path.name), "changed": changed})
+    else:
+        print(f"Saved {path}." if changed else "Nothing was changed.")
     return 0
 
 

@@ -69,7 +69,7 @@ def main() -> int:
         return 130
     except BrokenPipeError:  # `nudgehub … | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return 141
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         cause = error.strerror or error

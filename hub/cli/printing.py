@@ -1,12 +1,13 @@
 """Tables and JSON for the terminal. Users' text never reaches it as control codes."""
 
 import json
+import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=False))
+    print(json.dumps(value, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf")))
 
 
 def plain(text: object) -> str:

@@ -60,7 +60,7 @@ def replay_command(args: Namespace, folder: Folder) -> int:
     book = open_book(folder)
     # One broken rule should not stop a look at the others, but a broken home spoils everything.
     mistakes = [problem for problem in book.problems if not problem.warning]
-    if any(problem.file == "home.toml" for problem in mistakes):
+    if mistakes and (not book.rules or any(problem.file == "home.toml" for problem in mistakes)):
         raise Mistake.of(mistakes)
     rows, start, until = _source(args, folder, book.home)
     if args.compare:
@@ -72,9 +72,8 @@ def replay_command(args: Namespace, folder: Folder) -> int:
             book = _only(book, rule_name(find_rule(folder, args.rule).name))
         _report(replay(book, _shown(rows(), start, until), start, until), args.json)
     if mistakes:
-        raise Mistake(
-            f"{Mistake.of(mistakes)}\nThe replay did not use these files as they are now."
-        )
+        print(Mistake.of(mistakes), file=sys.stderr)
+        print("These were left out, or their last good versions were used.", file=sys.stderr)
     return 0
 
 
@@ -130,7 +129,8 @@ def _report(events: Iterable[Event], as_json: bool) -> None:
                 ", ".join(event["to"]),
                 text,
             ]
-            nudges.update([event["rule"]] * (event["type"] == "nudge"))
+            if event["type"] == "nudge":
+                nudges[event["rule"]] += 1
         table.append([short_time(event["at"]), *what])
     if table:
         print_table(["when", "what", "to", "said"], table)

@@ -125,6 +125,8 @@ class Engine:
     def _was_down(self, stopped_at: float, now: float) -> None:
         scene = self.scene
         if now - stopped_at > LATE_S:
+            for run in self.rules.values():
+                run.look_back(stopped_at, now)
             scene.woke_at = scene.rebooted_at = now
             self.house.went_blind(stopped_at)
             self.doings.went_blind(now - stopped_at)

@@ -29,6 +29,7 @@ class House:
         self.wake = -inf
         self._packers: dict[str, tuple[str, Callable[[], Doc]]] = {}
         self._limits: dict[str, int] = {}
+        self._behind: dict[str, tuple[float, float]] = {}  # Since when, and the stamp then.
         self._cycles: dict[str, Doc] = {}
         for name, channel in self._channels.items():
             sensor = channel.sensor
@@ -60,12 +61,8 @@ class House:
         sensor, heard_at = channel.sensor, scene.now
         catching_up = scene.seen_until < scene.present
         if reading.at is not None:
-            # A last stamp in the future came from a wrong clock, and must not shut out the rest.
-            if fact.stamp is not None and fact.stamp <= scene.on_wall(scene.present) + LATE_S:
-                again = reading.retained or catching_up or value == fact.value
-                again &= fact.reason != NODE_GONE  # A service that is back repeats its last word.
-                if reading.at < fact.stamp or (reading.at == fact.stamp and again):
-                    return
+            if self._is_out_of_order(reading, reading.at, catching_up):
+                return
             repeated, fact.stamp = reading.at == fact.stamp and value == fact.last_value, reading.at
             # A live reading is news whatever its sender's clock says.
             away = sensor and sensor.node in self.absent_nodes
@@ -85,6 +82,31 @@ class House:
         else:
             unseen = catching_up and (reading.retained or reading.at is None)
             self._know(channel, value, scene.seen_until if unseen else heard_at, reading.retained)
+
+    def _is_out_of_order(self, reading: Reading, at: float, catching_up: bool) -> bool:
+        scene, name = self._scene, reading.channel
+        fact, kept = self.facts[name], reading.retained or reading.held or catching_up
+        # A last stamp in the future came from a wrong clock, and must not shut out the rest.
+        if (
+            fact.stamp is None
+            or at > fact.stamp
+            or fact.stamp > scene.on_wall(scene.present) + LATE_S
+        ):
+            self._behind.pop(name, None)
+            return False
+        if at == fact.stamp:  # A service that is back repeats its last word, and that counts.
+            return (kept or reading.value == fact.value) and fact.reason != NODE_GONE
+        if kept:
+            return True
+        # Stamps that keep pace with us are no stragglers: their sender's clock was set back.
+        first_at, first_stamp = self._behind.setdefault(name, (scene.now, at))
+        passed_s = scene.now - first_at
+        if passed_s > 2 * LATE_S and abs(at - first_stamp - passed_s) < LATE_S:
+            return False
+        if passed_s > 2 * LATE_S:
+            self._behind[name] = (scene.now, at)
+        self._ledger.emit("refused", sensor=name, text='its "at" is before that of the last one')
+        return True
 
     @staticmethod
     def _is_old_news(fact: Fact, value: Value) -> bool:
@@ -218,7 +240,9 @@ class House:
             fact.sighted_at = at
         self.set_on(machine, cycle.on, at if due is None else due)
         if cycle.ended_at is not None:
-            self._edge(machine, "finish", Hit(at, really_at=cycle.ended_at))
+            slept_at, woke_at = self._scene.long_gap_at
+            slept_s = max(0, woke_at - max(slept_at, cycle.ended_at))  # So much later than due.
+            self._edge(machine, "finish", Hit(at - slept_s, really_at=cycle.ended_at))
 
     def _lose_if_stale(self, name: str, limit: int, now: float) -> float:
         """Returns when it would go stale, if it has not."""

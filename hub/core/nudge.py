@@ -57,19 +57,23 @@ class Nudge:
             changed |= self._say_or_hold(self.owed_at, rule, snoozed_until, desk)
         if rule.repeat and self.said_at is not None and self.owed_at is None:
             scene.wake(self.said_at + rule.repeat)
-        if rule.escalate and not self.escalated:
-            due = self.first_at + rule.escalate.after
-            if snoozed_until is not None and rule.priority != "high":
-                due = max(due, snoozed_until)
-            if scene.now >= due:
-                self.escalated = changed = True
-                minutes = max(1, int((scene.now - self.first_at) // 60))
-                text = phrase(scene.home, "escalation", minutes=minutes, text=self.text)
-                late = scene.now - LATE_S > due and scene.woke_at > due
-                self._tell_carer("escalation", text, late, rule, desk)
-            else:
-                scene.wake(due)
-        return changed
+        return self.escalate(rule, snoozed_until, desk) or changed
+
+    def escalate(self, rule: Rule, snoozed_until: float | None, desk: Desk) -> bool:
+        scene = desk.scene
+        if not rule.escalate or self.escalated:
+            return False
+        due = self.first_at + rule.escalate.after
+        if snoozed_until is not None and rule.priority != "high":
+            due = max(due, snoozed_until)
+        if scene.now < due or due >= self.expires_at(rule):
+            scene.wake(due if scene.now < due else inf)
+            return False
+        self.escalated = True
+        minutes = max(1, int((scene.now - self.first_at) // 60))
+        text = phrase(scene.home, "escalation", minutes=minutes, text=self.text)
+        self._tell_carer("escalation", text, scene.woke_at > due + LATE_S, rule, desk)
+        return True
 
     def close(self, why: str, rule: Rule, desk: Desk) -> None:
         desk.outbox.withdraw(rule.name)
@@ -93,15 +97,15 @@ class Nudge:
         self.owed_at, self.held, self.named = None, None, False
         # Repeats keep their beat, rather than slipping a little with every tick.
         self.said_at = due if scene.now - due <= LATE_S else scene.now
+        # Only a moment's nudge can come too late. While a state holds, its own is as true as ever.
         if quiet_until is not None:
             desk.ledger.emit("dropped", rule=rule.name, why="quiet")
-        elif scene.now - due > max(rule.late_by, LATE_S):
+        elif isinstance(rule.when, Moment) and scene.now - due > max(rule.late_by, LATE_S):
             missed(rule, self.text, due, desk)
         else:
             self.deliveries += 1
             self.late = scene.now - due > LATE_S
             self.unheard = scene.facts[SOMEONE_HOME].on is False
-            # While a state holds, its nudge is as true as ever.
             keeps_s = rule.late_by if isinstance(rule.when, Moment) else None
             delivery = self.delivery("nudge", rule) | self.extras
             desk.outbox.deliver(delivery, keeps_s, hushable=hushable)

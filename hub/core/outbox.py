@@ -100,6 +100,15 @@ class Outbox:
                 self._store(key, letter | {"hushed": True, "keeps_s": None}, Haste.NOW)
                 self.wake = -inf
 
+    def unanswered_warnings(self, after_s: float) -> list[Event]:
+        now = self._scene.present
+        return [
+            letter["event"]
+            for letter in self.letters.values()
+            if letter["event"].get("priority") == "high"
+            and after_s < now - letter["sent_at"] <= (letter["keeps_s"] or inf)
+        ]
+
     def tick(self) -> None:
         """Send what quiet hours kept from being sent again."""
         hushed = {key: letter for key, letter in self.letters.items() if letter.get("hushed")}

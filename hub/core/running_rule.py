@@ -10,12 +10,14 @@ from hub.core.ledger import Doc, Haste, pack, unpack
 from hub.core.nudge import Desk, Nudge, missed
 from hub.core.phrases import phrase
 from hub.triggers.book import Instead, Rule, in_language
-from hub.triggers.calendar import day_of
+from hub.triggers.calendar import around, day_of
 from hub.triggers.compile import Compiler
 from hub.triggers.scene import Hit, Memory, Scene, Truth
+from hub.triggers.states import MIDNIGHT
 from hub.triggers.syntax import Moment, State
 
 SWITCH_KEEPS_S = 60
+MAX_LOOKS_BACK = 20
 CHATTY_S = 10  # A Python trigger that changes its blackboard this often is not saved each time.
 
 
@@ -96,13 +98,32 @@ class RunningRule:
             record.retired &= rule.once
             self.save()
 
+    def look_back(self, stopped_at: float, now: float) -> None:
+        """Before a start: a state that the clock alone made false meanwhile may fire again."""
+        record, scene, at = self.record, self._desk.scene, stopped_at
+        if record.broken:  # Perhaps it only tripped over something that has passed.
+            record.broken = None
+            self.save()
+        memory = dict(record.memory)
+        for _ in range(MAX_LOOKS_BACK if record.true else 0):
+            if not self.state or at >= now:
+                break
+            scene.move_to(at)
+            self.enter().memory = memory
+            truth, at = self.state.truth(scene), max(scene.wake_at, at + 1)
+            if truth is False:
+                scene.move_to(now)
+                self._judge(False, scene)
+                break
+        scene.move_to(now)
+
     def enter(self) -> Scene:
         """Make this the rule in hand."""
         scene, record = self._desk.scene, self.record
         scene.memory, scene.late_by = record.memory, self.rule.late_by
         scene.on_since, scene.done_at = record.on_since_at or 0, record.done_at or 0
         scene.wake_at, scene.due = inf, None
-        scene.changed = scene.drifted = scene.lost_sight = scene.in_gap = False
+        scene.changed = scene.drifted = scene.anew = scene.in_gap = False
         scene.unseen.clear()
         return scene
 
@@ -135,7 +156,7 @@ class RunningRule:
         record = self.record
         if truth is False and record.true:
             record.true = False
-            self.close("expired" if scene.lost_sight else "resolved")
+            self.close("resolved")
             self.save()
         if not truth:
             return None
@@ -144,7 +165,10 @@ class RunningRule:
                 scene.wake(rested_at)
                 return None
             scene.wake(scene.now + self.rule.cooldown)
-        elif record.true:
+        elif record.true and not scene.anew:
+            return None
+        if not self._in_season(Hit(scene.now), scene):
+            scene.wake(scene.steady(around(MIDNIGHT, scene.wall, scene.home)[1]))
             return None
         record.true = True
         self.save()
@@ -158,7 +182,7 @@ class RunningRule:
         rule, record, desk = self.rule, self.record, self._desk
         if record.retired or not self._in_season(hit, scene):
             return
-        if self.until and self.until.came_since(hit, scene):
+        if self.until and rule.until != rule.when and self.until.came_since(hit, scene):
             desk.ledger.emit("dropped", rule=rule.name, why="already dealt with")
             return
         if rule.cooldown and scene.now < self._rested_at():
@@ -179,7 +203,7 @@ class RunningRule:
         record.last_fired_at, record.retired = scene.now, rule.once
         to, extras = wording.addressed(rule, other, scene)
         # The same inputs give the same id, so that a firing redone after a crash is not said twice.
-        dated = round(hit.token or (hit.due if hit.timed else cause_at))
+        dated = round(hit.token or (hit.due if hit.timed else max(cause_at, scene.on_since)))
         replaced = self.nudge if self.nudge and scene.now < self.nudge.expires_at(rule) else None
         self.nudge = Nudge(
             id=f"{rule.name}-{dated}-{record.count}",
@@ -212,6 +236,7 @@ class RunningRule:
         if not nudge:
             return
         if scene.now >= (expires_at := nudge.expires_at(self.rule)):
+            nudge.escalate(self.rule, until, self._desk)  # In case that fell due in downtime.
             self.close("expired")
             return
         scene.wake(expires_at)

@@ -7,6 +7,7 @@ from hub.home.model import Channel, Value
 from hub.home.problems import Mistake, quoted
 
 MAX_MAGNITUDE = 1e9
+ON_AMPS = 5.0  # For a plug that only says whether it is on.
 _TRUE = (
     "open",
     "opened",
@@ -39,6 +40,8 @@ def read_value(channel: Channel, given: object) -> Value:
             return _TRUTHS[word]
         choices = f"{value_text(channel, True)}, {value_text(channel, False)} or unknown"
         raise Mistake(f"{quoted(given)} is no value for {channel.name}. Write {choices}.")
+    if channel.kind == "current" and channel.sensor and word in ("on", "off", "true", "false"):
+        return max(ON_AMPS, 2 * (channel.sensor.on_above or 0)) if _TRUTHS[word] else 0.0
     found = _AMOUNT.fullmatch(word)
     amount = float(found[1].replace(",", ".")) if found else math.nan
     if not abs(amount) < MAX_MAGNITUDE:

@@ -68,7 +68,7 @@ class Bus:
         self.trouble: str | None = None
         self.refused: Counter[str] = Counter()
         self._subscriptions, self._qos, self._on_message = subscriptions, qos, on_message
-        self._posted: deque[Callable[[], None]] = deque()
+        self._posted: deque[Callable[[], object]] = deque()
         self._bell, self._bell_push = socket.socketpair()
         self._bell_push.setblocking(False)
         self._retry_at = self._chores_at = self._sync_deadline = 0.0
@@ -96,11 +96,14 @@ class Bus:
         client.connect_async(broker.host, broker.port, keepalive=20)
 
     def publish(self, topic: str, payload: object, *, retain: bool = False, qos: int = 1) -> bool:
-        """Text and bytes go as they are, the rest as JSON. False if the queue is full."""
+        """Text and bytes go as they are, the rest as JSON. False if it cannot be sent or kept."""
         if not isinstance(payload, str | bytes):
             payload = _encode(payload)
         data = payload.encode(errors="replace") if isinstance(payload, str) else payload
-        return self._client.publish(topic, data, qos, retain).rc != mqtt.MQTT_ERR_QUEUE_SIZE
+        if self._client.publish(topic, data, qos, retain).rc != mqtt.MQTT_ERR_QUEUE_SIZE:
+            return True
+        # In a flood the broker's acknowledgements lag, so do without one.
+        return self._client.publish(topic, data, 0, retain).rc == mqtt.MQTT_ERR_SUCCESS
 
     def resubscribe(self, subscriptions: Sequence[str]) -> None:
         """`on_ready` is called again once what they retain has come."""
@@ -114,7 +117,7 @@ class Bus:
     def acknowledge(self, message: Message) -> None:
         self._client.ack(message.mid, message.qos)
 
-    def post(self, work: Callable[[], None]) -> bool:
+    def post(self, work: Callable[[], object]) -> bool:
         """From any thread: have `work` run in the bus's thread. False if too much is waiting."""
         if len(self._posted) >= MAX_POSTED:
             return False
@@ -155,10 +158,6 @@ class Bus:
             # A read-only account may not publish, so its echo never comes.
             if self.connected and not self.ready and now > self._sync_deadline:
                 self._become_ready()
-
-    def flush(self) -> None:
-        """Send now what was published from inside `on_message`."""
-        self._client.loop_write()
 
     def wait_ready(self, timeout_s: float) -> bool:
         """For commands, which would rather fail than wait for a broker."""

@@ -28,6 +28,7 @@ from hub.triggers.scene import LATE_S
 
 log = logging.getLogger("nudgehub")
 JUMP_S = 0.5
+AGAIN_S = 10
 VIEW_EVERY_S = (0.25, 30)  # At most, and at least.
 
 
@@ -125,13 +126,13 @@ class Evaluator:
             if kind == "reply":
                 self.intake.answer(event)
                 continue
+            if kind == "refused":
+                bus.refuse(topics.READING + event["sensor"], event["text"])
+                continue
             if not event.pop("again", False):
                 self.keeper.history.add((event,))
             if kind == "nudge":
-                # In a flood the queue for acknowledged messages fills; a warning goes round it.
-                topic = topics.NUDGE + event["rule"]
-                if not bus.publish(topic, event):
-                    bus.publish(topic, event, qos=0)
+                bus.publish(topics.NUDGE + event["rule"], event)
             elif kind == "closed":
                 bus.publish(topics.CLOSED, event)
                 if event["why"] == "done":  # "Did I take my pills?" must not depend on a batch.
@@ -192,6 +193,9 @@ class Evaluator:
         while keeper.news:
             engine.outbox.notice("storage", keeper.news.pop(0))
         self.publish()
+        if self.intake.outputs_online and int(engine.scene.now) % AGAIN_S == 0:
+            for warning in engine.outbox.unanswered_warnings(AGAIN_S):
+                self.intake.bus.publish(topics.AGAIN, warning)
         keeper.chores(engine, clock_trusted=self._trust.state == "trusted")
         self._tick_at = time.monotonic() + 1 - time.time() % 1
         self._view_stale |= time.monotonic() > self._viewed_at + VIEW_EVERY_S[1]

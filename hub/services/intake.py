@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from hub.core.inputs import Input, NodeNews, Reading
 from hub.core.ledger import Event, Haste
-from hub.home.commands import read_command
+from hub.home.commands import Command, read_command
+from hub.home.model import LASTING_ACTIVITIES
 from hub.home.problems import Mistake
 from hub.home.sensors import MAIN_NODE
 from hub.services import payloads, topics
@@ -107,13 +108,18 @@ class Intake:
         elif topic.startswith(topics.ACTIVITY):
             if home.activities == "bus" and payload:  # Otherwise it is our own echo.
                 name = topic.removeprefix(topics.ACTIVITY)
-                self._feed(payloads.read_activity(name, payload, retained))
+                activity = payloads.read_activity(name, payload, retained)
+                # Of a retained coming and a retained going, nothing tells which was the last.
+                if activity.name in LASTING_ACTIVITIES or not retained:
+                    self._feed(activity)
         elif topic.startswith(topics.STATUS):
             self._status(topic.removeprefix(topics.STATUS), payload == b"online")
         elif topic == topics.RECEIPT:
             self._feed(payloads.read_receipt(payload))
         elif payload and not retained:
             self._command(json_object(payload))
+        elif payload:
+            self._unsay(read_command(json_object(payload)))
         if message.qos:
             self._unacknowledged.append(message)
             if evaluator.running:
@@ -124,6 +130,13 @@ class Intake:
                 no_point_waiting = self.must_acknowledge
             if no_point_waiting:
                 self.receipts()()
+
+    def _unsay(self, retained: Command) -> None:
+        """The broker also queued it for us while we were away, and that copy is not marked."""
+        commands = [item for item in self._backlog if isinstance(item, Command)]
+        if retained in commands:
+            del self._askers[commands.index(retained)]
+            self._backlog.remove(retained)
 
     def _feed(self, item: Input) -> None:
         evaluator = self._evaluator

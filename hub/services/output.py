@@ -7,6 +7,7 @@ sends that again when we come online, so nothing is lost and nothing is said hou
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from hub.home.folder import Folder
@@ -29,23 +30,19 @@ from hub.store.last_good import load_home
 log = logging.getLogger("nudgehub")
 EVALUATOR = topics.STATUS + "evaluator"
 SIMULATING = topics.SIMULATE + "/on"
-SUBSCRIPTIONS = (topics.NUDGE + "+", topics.NOTICE, topics.CLOSED, topics.VIEW, EVALUATOR)
+SUBSCRIPTIONS = (
+    topics.NUDGE + "+",
+    topics.AGAIN,
+    topics.NOTICE,
+    topics.CLOSED,
+    topics.VIEW,
+    EVALUATOR,
+)
 MAIN_SUBSCRIPTIONS = (topics.COMMAND, SIMULATING)
 WORK_SENSOR = "desk"
 MAX_VIEW_BYTES = 16 * 1024 * 1024
 VIEW_OVERDUE_S = 100  # The evaluator sends one at least every 30 s.
 GUEST_RETRY_S = 10
-
-
-class UnqueuedBus(Bus):
-    """Subscribes at QoS 0, so that a burst waits in the socket's buffer.
-
-    At QoS 1 Mosquitto holds 1,000 messages for us and drops the rest, a stove warning among them.
-    """
-
-    def _subscribe(self) -> None:
-        self._client.subscribe([(topic, 0) for topic in (*self._subscriptions, self._sync_topic)])
-        self._sync()
 
 
 def serve(folder: Folder, node: str = MAIN_NODE) -> None:
@@ -100,7 +97,8 @@ class OutputService:
 
     def _new_bus(self, home: Home) -> Bus:
         name = topics.service_name("output", self._node)
-        bus = UnqueuedBus(home.mqtt, SUBSCRIPTIONS, self._heard, service=name)
+        # At QoS 1 Mosquitto holds 1,000 messages for us and drops the rest, a warning among them.
+        bus = Bus(home.mqtt, SUBSCRIPTIONS, self._heard, service=name, qos=0)
         bus.on_ready = self._ready
         return bus
 
@@ -185,6 +183,9 @@ class OutputService:
             if not message.retain:  # A retained one is from who knows when.
                 rule = None if topic == topics.NOTICE else topic.removeprefix(topics.NUDGE)
                 self._deliver(Delivery.read(json_object(payload), rule))
+        elif topic == topics.AGAIN:
+            warning = json_object(payload)
+            self._deliver(Delivery.read(warning, warning["rule"]))
         elif topic == topics.CLOSED:
             closed = json_object(payload)
             self.dispatch.withdraw(str(closed.get("id")), str(closed.get("why", "closed"))[:40])
@@ -231,11 +232,7 @@ class OutputService:
     # The rest is called from other threads.
 
     def _publish_soon(self, topic: str, payload: object) -> None:
-        def publish() -> None:
-            if not self._bus.publish(topic, payload):
-                self._bus.publish(topic, payload, qos=0)  # In a flood, acknowledgements lag.
-
-        self._bus.post(publish)
+        self._bus.post(partial(self._bus.publish, topic, payload))
 
     def _receipt(self, receipt: dict[str, Any]) -> None:
         # Ctrl-C also ends the player. That is no failure of the speaker's.

@@ -240,25 +240,18 @@ def _check_keys(rule: Rule, document: Document) -> None:
     first, last = rule.date or rule.start_date, rule.end_date or rule.date
     if first and last and max(first, rule.start_date or first) > min(last, rule.date or last):
         document.complain(("end_date",), "its dates leave no day on which it may fire. Widen them.")
+    if rule.escalate and rule.expires and rule.escalate.after >= rule.expires:
+        text = "the nudge expires first, so nobody is told. Make expires longer."
+        document.complain(("escalate",), text, warning=True)
     if rule.trigger:
         _check_script(rule.trigger, rule.source, document)
 
 
 def _check_script(script: str, source: str | None, document: Document) -> None:
-    """Without running it: `check` must be safe on any file."""
     if source is None:
         document.complain(("trigger",), f"{script} cannot be read. Put it beside this file.")
-        return
-    try:
-        defined = compile(source, script, "exec").co_names
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        cause = getattr(error, "msg", "it cannot be compiled")
-        line = getattr(error, "lineno", None)
-        document.problems.append(Problem(f"rules/{script}", line, f"{cause}. Mend the Python."))
-        return
-    if "trigger" not in defined:
-        remedy = "Add def trigger(time, sensors, activities, blackboard)."
-        document.problems.append(Problem(f"rules/{script}", 1, f"it has no trigger. {remedy}"))
+    elif fault := vetting.script_fault(script, source):
+        document.problems.append(Problem(f"rules/{script}", *fault))
 
 
 def _check_against(home: Home, rule: Rule, document: Document) -> None:

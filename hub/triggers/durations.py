@@ -37,13 +37,12 @@ class Held:
             scene.remember(self.slot, memory)
             return None
         blind_at = memory.pop("blind_at", now)
-        if "since_at" in memory:
-            if now - blind_at > LONGEST_BLIND_S:
-                memory = self._ended(memory, blind_at)
-                scene.lost_sight |= holds
-            elif memory["since_at"] < scene.long_gap_at[1]:
-                memory = self._ended(memory, scene.long_gap_at[0])
-                scene.lost_sight |= holds
+        slept = memory.get("since_at", inf) < scene.long_gap_at[1]
+        if slept or ("since_at" in memory and now - blind_at > LONGEST_BLIND_S):
+            had_run_out = memory.get("reached") or memory.get("recount")
+            memory = self._ended(memory, min(blind_at, scene.long_gap_at[0] if slept else inf))
+            if holds and had_run_out:
+                memory["recount"] = True
         if "since_at" in memory and (not holds or "gap_at" in memory):
             gap_at = memory.setdefault("gap_at", now)
             ends_at = gap_at + (self.tree.gaps_under or 0)
@@ -57,8 +56,11 @@ class Held:
             if memory.pop("gap_at", None):
                 due = max(due, now)  # What fell due in a gap comes true now, and is not late.
             _came_true(memory, due, scene)
+        if memory.get("reached") and memory.pop("recount", False):
+            scene.anew = True
         scene.remember(self.slot, memory)
-        return bool(memory.get("reached"))
+        # While it counts again nobody knows, and an open nudge must not pass for resolved.
+        return None if memory.get("recount") else bool(memory.get("reached"))
 
     @staticmethod
     def _ended(memory: Memory, at: float) -> Memory:
@@ -134,8 +136,9 @@ class HasNot:
             elif scene.now - due <= scene.late_by:
                 scene.due = max(due, scene.due or due)
         elif scene.trusted:
-            if not self._day[0] <= scene.wall < self._day[1]:
-                self._day = calendar.around(span, scene.wall, scene.home)
+            wall = scene.wall - scene.overdue_s
+            if not self._day[0] <= wall < self._day[1]:
+                self._day = calendar.around(span, wall, scene.home)
             start, again = map(scene.steady, self._day)
             scene.wake(again)
             holds = last < start

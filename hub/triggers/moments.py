@@ -6,7 +6,7 @@ from typing import Protocol
 
 from hub.home.times import DAY_S
 from hub.triggers import calendar, syntax
-from hub.triggers.scene import Fact, Hit, Scene, Truth
+from hub.triggers.scene import LATE_S, Fact, Hit, Scene, Truth
 
 FALLBACK_REACH_S = 12 * 3600
 
@@ -53,8 +53,10 @@ class Recalled:
         return float(scene.recall(self.slot).get("last_at", -inf))
 
     def came_since(self, hit: Hit, scene: Scene) -> bool:
-        """Whether it occurred between a cycle's true end and our learning of that."""
-        return hit.really_at is not None and self.last_at(scene) >= hit.really_at
+        """Whether it came between another moment's true time and our learning of that."""
+        if hit.really_at is not None:
+            return self.last_at(scene) >= hit.really_at
+        return scene.now - hit.due > LATE_S and self.last_at(scene) >= hit.due
 
 
 @dataclass(slots=True)
@@ -183,12 +185,12 @@ class Sequence:
             return None
         runs = self.runs(scene)
         # Backwards, so that one occurrence does not count as two steps.
-        for i in reversed(range(len(hits))):
-            began = runs.get(str(i - 1)) if i else scene.now
-            if began is not None and scene.fresh(hits[i]):
+        for i, hit in reversed(list(enumerate(hits))):
+            began = runs.get(str(i - 1)) if i or not hit else hit.due
+            if began is not None and scene.fresh(hit):
                 if i == len(hits) - 1:
                     scene.remember(self.slot, {})
-                    return hits[i]
+                    return hit
                 runs[str(i)] = began
         scene.remember(self.slot, {"began_at": runs} if runs else {})
         return None
@@ -202,8 +204,11 @@ class While:
 
     def hit(self, scene: Scene) -> Hit | None:
         hit = self.moment.hit(scene)
-        unseen_before = len(scene.unseen)
-        if self.state.truth(scene) and hit:
+        unseen_before, overdue_s = len(scene.unseen), scene.overdue_s
+        if hit and hit.timed:
+            scene.overdue_s = scene.now - hit.due
+        holds, scene.overdue_s = self.state.truth(scene), overdue_s
+        if holds and hit:
             return hit
         del scene.unseen[unseen_before:]
         return None

@@ -15,7 +15,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from types import MappingProxyType
+from types import MappingProxyType, ModuleType
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -47,7 +47,17 @@ def to_plain(board: Json) -> Json:
     text = json.dumps(board, default=encode, allow_nan=False)
     if len(text) > MAX_BOARD_BYTES:
         raise ValueError(f"its blackboard is over {MAX_BOARD_BYTES // 1024} KiB")
+    _check_keys(board)
     return dict(json.loads(text))
+
+
+def _check_keys(value: object) -> None:
+    """JSON would turn 13 into "13", and the trigger would never find it again."""
+    if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
+        raise TypeError("the keys of a blackboard must be text; use str()")
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_keys(item)
 
 
 def from_plain(board: Json) -> Json:
@@ -121,9 +131,9 @@ class Sandbox:
         try:
             if not loaded:
                 file, source = self._scripts[name]
-                module: Json = {"__name__": file.removesuffix(".py")}
-                exec(compile(source, file, "exec"), module)
-                loaded = self._triggers[name] = module["trigger"]
+                module = sys.modules[f"rule {name}"] = ModuleType(f"rule {name}")
+                exec(compile(source, file, "exec"), vars(module))
+                loaded = self._triggers[name] = module.trigger
                 signal.setitimer(signal.ITIMER_PROF, CPU_S)
             return bool(loaded(*arguments))
         finally:

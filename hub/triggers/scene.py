@@ -52,6 +52,7 @@ class Scene:
     def __init__(self, home: Home, facts: dict[str, Fact]) -> None:
         self.home, self.facts = home, facts
         self.now = self.wall = self.offset = 0.0
+        self.overdue_s = 0.0  # A late moment's guard reads the calendar as of when it fell due.
         self.present = 0.0  # Later than `now` while we catch up on what happened in downtime.
         self.seen_until = 0.0  # Earlier than `now` in the step that ends a downtime.
         self.trusted = True  # Whether calendar rules may go by `wall`.
@@ -65,7 +66,7 @@ class Scene:
         self.wake_at = inf
         self.due: float | None = None  # When a duration that came true in this step fell due.
         self.unseen: list[str] = []  # What a "has not" could not watch throughout.
-        self.lost_sight = False  # A duration restarted for want of seeing, not because it ended.
+        self.anew = False  # A duration that was restarted for want of seeing has run out again.
         self.in_gap = False  # A duration holds only by the gaps that it allows.
         self.changed = self.drifted = False
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 
+from hub.home.model import Home
 from hub.triggers import calendar, syntax
 from hub.triggers.moments import State
 from hub.triggers.scene import Fact, Scene, Truth
@@ -77,14 +78,15 @@ class ByTheClock:
     def truth(self, scene: Scene) -> Truth:
         if not scene.trusted:
             return None
-        if not self._from <= scene.wall < self._until:
-            self._from = scene.wall
-            self._holds, self._until = self._work_out(scene)
+        wall = scene.wall - scene.overdue_s
+        if not self._from <= wall < self._until:
+            self._from = wall
+            self._holds, self._until = self._work_out(wall, scene.home)
         scene.wake(scene.steady(self._until))
         return self._holds
 
-    def _work_out(self, scene: Scene) -> tuple[bool, float]:
-        tree, wall, home = self.tree, scene.wall, scene.home
+    def _work_out(self, wall: float, home: Home) -> tuple[bool, float]:
+        tree = self.tree
         if isinstance(tree, syntax.Dark):
             tree = syntax.Between(syntax.TimeOfDay(0, "sunset"), syntax.TimeOfDay(0, "sunrise"))
         if isinstance(tree, syntax.Between):

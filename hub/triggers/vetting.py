@@ -1,4 +1,4 @@
-"""Whether a sentence makes sense in this home."""
+"""Whether a trigger makes sense in this home."""
 
 from collections.abc import Iterator
 
@@ -55,8 +55,30 @@ def doubts(tree: s.Node, home: Home) -> Iterator[str]:
                             f'"{days[0]}" ends at midnight. For the night that begins then, '
                             f'write "{part} {days[0]}".'
                         )
+            case s.For(_, seconds, _, True) if seconds > 24 * 3600:
+                yield "a day has only 24 h, so this is never true. Give a shorter total."
             case s.For(s.Is(subject), _, None, _) if _kind(subject, home) == "button":
                 yield f'{subject} is active only for an instant. Add "allowing gaps under 5 min".'
+
+
+def script_fault(file: str, source: str) -> tuple[int | None, str] | None:
+    """A line and a message. The source is not run, so that `check` is safe on any file."""
+    import ast
+
+    try:
+        tree = ast.parse(source, file)
+        names = compile(tree, file, "exec").co_names
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        cause = getattr(error, "msg", "it cannot be compiled")
+        return getattr(error, "lineno", None), f"{cause}. Mend the Python."
+    remedy = "Write def trigger(time, sensors, activities, blackboard)."
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == "trigger":
+            count = len(node.args.posonlyargs + node.args.args)
+            fits = count - len(node.args.defaults) <= 4 and (count >= 4 or node.args.vararg)
+            if not node.decorator_list and (not fits or isinstance(node, ast.AsyncFunctionDef)):
+                return node.lineno, f"the hub cannot call this. {remedy}"
+    return None if "trigger" in names else (1, f"it has no trigger. {remedy}")
 
 
 def _overnight(between: s.Between) -> bool:

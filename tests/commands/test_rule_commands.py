@@ -50,7 +50,7 @@ def test_init_keeps_what_is_there(home):
 def test_check_lists_the_mistakes_of_every_file_and_warns_of_what_cannot_be_detected(home):
     write_home(
         home,
-        {"a": "dor opens", "b": "door opns", "c": "I wake up"},
+        {"a": "dor opens", "b": "door opns", "c": "I wake up", "d": "on 2020-01-01 at 09:00"},
         activities=None,
         languag='"en"',
     )
@@ -58,6 +58,7 @@ def test_check_lists_the_mistakes_of_every_file_and_warns_of_what_cannot_be_dete
     assert done.returncode == 1
     for place in ("home.toml:5:", "rules/a.toml:2:", "rules/b.toml:2:", "rules/c.toml:2: warning"):
         assert place in done.stderr
+    assert "rules/d.toml: warning: it has no day left" in done.stderr
     assert "3 mistakes" in done.stderr
 
 

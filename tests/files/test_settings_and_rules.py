@@ -38,7 +38,7 @@ def mistakes(text, file="r.toml", source=None):
         codecs.BOM_UTF8 + RULE.replace("\n", "\r\n").encode(),
         RULE.encode("utf-16"),
         RULE.encode("cp1252"),
-        'Say = "Tür zu."\nWHEN = "DOOR is open for 10Min"\nrepeat = "5 mins"\nonce = "Yes"'.encode(),
+        'Say = "Tür zu."\nWHEN = "DOOR is open for 10Min"\nrepeat = "5m"\nonce = "Yes"'.encode(),
         unicodedata.normalize("NFD", RULE).encode(),
         "say = Tür zu.\nwhen = door is open for 10 min  # bare\nrepeat = 5 min\nonce = on".encode(),
         "say = “Tür zu.”\nwhen = “door is open for 10 min”\nrepeat = “5m”\nonce = True".encode(),

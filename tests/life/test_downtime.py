@@ -63,8 +63,43 @@ def test_done_outlives_a_restart_even_for_a_late_nudge():
 
 def test_losing_sight_is_not_reported_to_the_carer_as_resolved():
     rule = 'when = "stove is on for 5 min"\nescalate = { after = "5 min", to = "carer" }'
-    found = said(rule, "09:00 stove 8; 09:12 stove unknown; 09:40 stove 8", until="09:46")
-    assert found == ["09:05", "09:10 escalation", "09:45"]
+    blind = "09:00 stove 8; 09:12 stove unknown; 09:40 stove 8"
+    assert said(rule, blind) == ["09:05", "09:10 escalation", "09:45"]
+    assert said(rule, f"{blind}; 09:42 stove 0") == ["09:05", "09:10 escalation", "09:42 resolved"]
+
+
+def test_the_carer_is_told_even_if_the_nudge_expired_in_the_outage():
+    rule = (
+        'when = "bell is pressed"\nexpires = "15 min"\nescalate = { after = "9 min", to = "carer" }'
+    )
+    found = said(rule, "09:00 bell pressed; 09:05 hub stop; 09:20 hub start")
+    assert found == ["09:00", "09:20 escalation late"]
+
+
+def test_a_late_firing_is_dropped_if_its_until_happened_meanwhile():
+    rule = 'when = "every day at 12:30"\nuntil = "pillbox opens"'
+    assert (
+        said(rule, "08:00 pillbox closed; 12:25 hub stop; 12:32 pillbox open; 12:35 hub start")
+        == []
+    )
+
+
+def test_a_late_firing_reads_the_calendar_as_of_when_it_fell_due():
+    rules = {day: f"every day at 23:50 while on {day}" for day in ("wednesday", "thursday")}
+    found = said(rules, "23:45 hub stop; 2027-02-11T00:05 hub start", until="2027-02-11 01:00")
+    assert found == ["2027-02-11 00:05 wednesday late"]
+
+
+def test_a_state_that_the_clock_made_false_in_the_outage_fires_again():
+    outage = "11:00 hub stop; 2027-02-11T09:30 hub start"
+    found = said("between 09:00 and 12:00", outage, until="2027-02-11 13:00")
+    assert found == ["09:00", "2027-02-11 09:30"]
+
+
+def test_a_step_seen_across_an_outage_is_as_old_as_it_may_be():
+    timeline = "08:00 fridge closed; 08:00 door closed; 09:00 hub stop; 09:01 fridge open;"
+    timeline += "09:25 hub start; 09:26 door open"
+    assert said("fridge opens then door opens within 5 min", timeline) == []
 
 
 PILLS = "every day at 09:00 while pillbox has not opened since 06:00"
@@ -207,6 +242,17 @@ def test_a_retained_value_with_no_time_is_no_sign_of_life():
     hub.save()
     hub.boot("13:00", [Reading("shed", False, retained=True)])
     assert hub.engine.scene.facts["shed"].value is None
+
+
+def test_a_straggler_is_dropped_but_a_sender_whose_clock_went_back_is_believed_again():
+    hub = Hub(book_of("door is open"))
+    hub.boot("12:00")
+    hub.hear(Reading("door", False, hub.now))
+    hub.hear(Reading("door", True, hub.now - 600))
+    assert hub.told() == []
+    hub.wait(60)
+    hub.hear(Reading("door", True, hub.now - 600))
+    assert hub.told() == ["12:01"]
 
 
 def test_a_retained_press_is_no_press():

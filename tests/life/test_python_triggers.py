@@ -60,6 +60,7 @@ def test_rules_share_a_blackboard():
         ("raise SystemExit", "SystemExit"),
         ('blackboard["x"] = {1}', "not a set"),
         ('blackboard.shared["x"] = {1}', "not a set"),
+        ("blackboard[13] = 1", "must be text"),
         ('blackboard["x"] = "x" * 99999', "over 64 KiB"),
         ("import signal; signal.pthread_sigmask(0, [14, 27]); sum(range(10**12))", "too long"),
     ],

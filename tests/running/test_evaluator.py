@@ -42,6 +42,7 @@ def test_a_retained_command_is_ignored_and_a_live_one_outlives_a_crash(hub):
     hub.sense("door open")
     hub.settle()
     hub.kill()
+    hub.listener.publish("nudgehub/command", {"do": "skip", "rule": "door"}, retain=True)
     hub.start()
     (nudge,) = hub.status()["nudges"]
     assert hub.ask(do="done", id=nudge["id"] + "0")["ok"] is False
@@ -129,6 +130,15 @@ def test_commands_history_and_why_on_a_running_hub(hub):
         nudgehub(hub.folder, "replay", "-", "--json", input=exported),
     ):
         assert json.loads(done.stdout)["at"][:19] == hub.nudges()[0]["at"][:19]
+
+
+def test_a_warning_that_an_output_never_got_is_offered_again_off_the_public_topic(hub):
+    hub.write({"door": 'when = "door is open"\npriority = "high"'})
+    hub.start()
+    hub.listener.publish("nudgehub/status/output", "online")
+    hub.sense("door open")
+    again = eventually(lambda: hub.listener.heard("nudgehub/internal/again"), "the offer", 60)
+    assert again[:1] == hub.nudges()
 
 
 def test_a_second_evaluator_refuses_to_run(hub):
