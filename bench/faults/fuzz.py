@@ -65,7 +65,8 @@ def fuzz() -> str:
     rules = [path.read_text() for path in sorted(bundled("rules").glob("*.toml"))]
     timelines = [
         "time,sensor,value\n2027-01-13 12:00:00,door,open\n2027-01-13T12:01+01:00,stove,8.5\n",
-        "13.01.2027 12:00;stove;8,5\n1/14/2027 1:00:05.5 pm;hub;snooze door 2 h\n1799841690;hub;stop",
+        "13.01.2027 12:00;stove;8,5\n1/14/2027 1:00:05.5 pm;hub;snooze door 2 h",
+        "1799841690\thub\tstop",
     ]
     payloads = ['{"value": 8.5, "at": "2027-01-13T12:00:00+01:00", "reason": "x"}', "open", "5.2"]
     payloads += ['{"value": {"temperature": 2}, "at": 1799841690}']

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import random
-import shutil
 import subprocess
 import tempfile
 import time
@@ -150,7 +149,8 @@ def full_disk() -> str:
         try:
             started(hub)
             with contextlib.suppress(OSError), (state / "filler").open("wb", 0) as filler:
-                shutil.copyfileobj(Path("/dev/zero").open("rb"), filler, 512)
+                while filler.write(bytes(512)):
+                    pass
             for _ in range(20):
                 hub.warn_of_the_stove()
             eventually(lambda: "from memory" in str(hub.status()["problems"]), "the complaint")

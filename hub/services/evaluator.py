@@ -189,6 +189,7 @@ class Evaluator:
             return
         self._check_clock()
         engine, keeper = self.engine, self.keeper
+        self.intake.tick()
         engine.tick(self.now())
         while keeper.news:
             engine.outbox.notice("storage", keeper.news.pop(0))

@@ -1,5 +1,6 @@
 """The evaluator's ear: messages to inputs, held back until it has caught up with the broker."""
 
+import contextlib
 import time
 from collections import deque
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from hub.home.problems import Mistake
 from hub.home.sensors import MAIN_NODE
 from hub.services import payloads, topics
 from hub.services.bus import Bus, Message, json_object
+from hub.services.flood import FloodGate
 
 if TYPE_CHECKING:
     from hub.services.evaluator import Evaluator
@@ -39,6 +41,7 @@ class Intake:
         self._unacknowledged: list[Message] = []
         self._askers: deque[str | None] = deque(maxlen=MAX_BACKLOG)  # One for each command.
         self._replies: list[tuple[str, dict[str, Any]]] = []
+        self._gate = FloodGate[Message]()
         self._ready_at = 0.0
 
     @property
@@ -98,7 +101,30 @@ class Intake:
     def _became_ready(self) -> None:
         self._ready_at = time.monotonic()
 
+    def tick(self) -> None:
+        for message in self._gate.second_is_over():
+            with contextlib.suppress(Mistake):  # It has been counted already.
+                self._route(message)
+
     def _heard(self, message: Message) -> None:
+        topic, evaluator = message.topic, self._evaluator
+        is_reading = evaluator.running and topic.startswith(topics.READING)
+        if not is_reading or self._gate.admits(topic, message):
+            self._route(message)
+        else:
+            self.bus.refuse(topic, "it is flooded, so only one message a second is read")
+        if message.qos:
+            self._unacknowledged.append(message)
+            if evaluator.running:
+                no_point_waiting = (
+                    evaluator.engine.ledger.haste < Haste.SOON or evaluator.keeper.failing
+                )
+            else:
+                no_point_waiting = self.must_acknowledge
+            if no_point_waiting:
+                self.receipts()()
+
+    def _route(self, message: Message) -> None:
         topic, payload, evaluator = message.topic, bytes(message.payload), self._evaluator
         home, retained = evaluator.engine.book.home, bool(message.retain)
         if topic.startswith(topics.READING):
@@ -120,16 +146,6 @@ class Intake:
             self._command(json_object(payload))
         elif payload:
             self._unsay(read_command(json_object(payload)))
-        if message.qos:
-            self._unacknowledged.append(message)
-            if evaluator.running:
-                no_point_waiting = (
-                    evaluator.engine.ledger.haste < Haste.SOON or evaluator.keeper.failing
-                )
-            else:
-                no_point_waiting = self.must_acknowledge
-            if no_point_waiting:
-                self.receipts()()
 
     def _unsay(self, retained: Command) -> None:
         """The broker also queued it for us while we were away, and that copy is not marked."""

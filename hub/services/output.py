@@ -83,7 +83,7 @@ class OutputService:
             self._bus.refuse("the service's own work", f"{type(error).__name__}: {error}")
         if self._bus.connected != self._was_connected:
             self._was_connected = self._bus.connected
-            self._guests.tell("page", "broker_changed", self._bus.connected)
+            self._guests.page.tell(lambda page: page.broker_changed(self._bus.connected))
         if self._edited:
             self._reload()
         if time.monotonic() - self._guests_at > GUEST_RETRY_S:
@@ -126,9 +126,9 @@ class OutputService:
     def _start_guests(self) -> None:
         self._guests_at = time.monotonic()
         if self._main and self._guests.start():
-            self._guests.tell("page", "broker_changed", self._bus.connected)
-            self._guests.tell("page", "evaluator_changed", self._evaluator_online)
-            self._guests.tell("page", "simulation_changed", self._simulating)
+            self._guests.page.tell(lambda page: page.broker_changed(self._bus.connected))
+            self._guests.page.tell(lambda page: page.evaluator_changed(self._evaluator_online))
+            self._guests.page.tell(lambda page: page.simulation_changed(self._simulating))
             if self._bus.ready:
                 self._ready()
             self._show_view()
@@ -165,17 +165,17 @@ class OutputService:
         log.info("output: home.toml was read again")
 
     def _ready(self) -> None:
-        self._guests.tell("weather", "connected")
-        self._guests.tell("discovery", "connected")
+        self._guests.weather.tell(lambda weather: weather.connected())
+        self._guests.discovery.tell(lambda discovery: discovery.connected())
 
     def _heard(self, message: Message) -> None:
         topic, payload = message.topic, bytes(message.payload)
         if topic == EVALUATOR:
             self._evaluator_online = payload == b"online"
-            self._guests.tell("page", "evaluator_changed", self._evaluator_online)
+            self._guests.page.tell(lambda page: page.evaluator_changed(self._evaluator_online))
         elif topic == SIMULATING:
             self._simulating = bool(payload)
-            self._guests.tell("page", "simulation_changed", self._simulating)
+            self._guests.page.tell(lambda page: page.simulation_changed(self._simulating))
         elif topic == topics.VIEW:
             if payload:
                 self._viewed(json_object(payload, MAX_VIEW_BYTES), not message.retain)
@@ -196,7 +196,7 @@ class OutputService:
                 if command.get("do") == "chat":
                     self._chat.ask(command)
         else:
-            self._guests.tell("discovery", "heard", message)
+            self._guests.discovery.tell(lambda discovery: discovery.heard(message))
 
     def _deliver(self, delivery: Delivery) -> None:
         unknown = not self._home.outputs.keys() >= set(delivery.to)
@@ -212,9 +212,9 @@ class OutputService:
         self.dispatch.follow(view, fresh=fresh)
 
     def _show_view(self) -> None:
-        if self._view:
-            self._guests.tell("page", "show", self._view)
-            self._guests.tell("discovery", "show", self._view)
+        if view := self._view:
+            self._guests.page.tell(lambda page: page.show(view))
+            self._guests.discovery.tell(lambda discovery: discovery.show(view))
 
     def _show_on_page(self, message: dict[str, Any]) -> None:
         self._guests.show_on_page(message)

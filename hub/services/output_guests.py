@@ -3,10 +3,11 @@
 None of them may ever stop a nudge from being said, so each call to them is guarded.
 """
 
+import contextlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from hub.home.folder import Folder
 from hub.home.model import Home
@@ -14,75 +15,91 @@ from hub.home.problems import Mistake
 from hub.outputs.delivery import Failure
 from hub.services.bus import Bus
 
+if TYPE_CHECKING:
+    from hub.services.home_assistant import Discovery
+    from hub.services.page import PageService
+    from hub.services.weather import Weather
+
 log = logging.getLogger("nudgehub")
+T = TypeVar("T", "PageService", "Weather", "Discovery")
+
+
+class Guest(Generic[T]):
+    def __init__(self, name: str, make: Callable[[], T], *, wanted: bool = True) -> None:
+        self._name, self._wanted = name, wanted
+        self._make: Callable[[], T] = make
+        self.running: T | None = None
+        self.trouble: str | None = None
+
+    def start(self) -> bool:
+        """True if it was started just now."""
+        if self.running or not self._wanted:
+            return False
+        with self._guarded():
+            self.running = self._make()
+        return self.running is not None
+
+    def tell(self, work: Callable[[T], object]) -> bool:
+        """False if it is not running, or failed."""
+        if self.running:
+            with self._guarded():
+                work(self.running)
+                return True
+        return False
+
+    def close(self) -> None:
+        self.tell(lambda running: running.close())
+        self.running = None
+
+    @contextlib.contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self.trouble is None:
+                expected = isinstance(error, Mistake | OSError)
+                log.warning("%s: %s", self._name, error, exc_info=None if expected else error)
+            self.trouble = str(error)
 
 
 class Guests:
+    """Each is imported only if it is wanted."""
+
     def __init__(
         self, folder: Folder, home: Home, bus: Bus, render: Callable[[str], Path | None]
     ) -> None:
-        self._folder, self._home, self._bus, self._render = folder, home, bus, render
-        self._running: dict[str, Any] = {}
-        self._troubles: dict[str, str] = {}
+        def page() -> "PageService":
+            from hub.services.page import PageService
+
+            return PageService(folder, home, bus, render)
+
+        def weather() -> "Weather":
+            from hub.services.weather import Weather
+
+            return Weather(folder, home, bus)
+
+        def discovery() -> "Discovery":
+            from hub.services.home_assistant import Discovery
+
+            return Discovery(home, bus)
+
+        self.page = Guest("page", page)
+        self.weather = Guest("weather", weather, wanted=home.weather)
+        self.discovery = Guest("discovery", discovery, wanted=home.home_assistant)
 
     def start(self) -> bool:
         """Start those that are wanted and not running. True if any was."""
-        wanted = {
-            "page": self._page,
-            "weather": self._home.weather and self._weather,
-            "discovery": self._home.home_assistant and self._discovery,
-        }
-        before = len(self._running)
-        for name, make in wanted.items():
-            if make and name not in self._running:
-                try:
-                    self._running[name] = make()
-                except Exception as error:
-                    self._complain(name, error)
-        return len(self._running) > before
+        return self.page.start() | self.weather.start() | self.discovery.start()
 
     @property
     def subscriptions(self) -> list[str]:
-        discovery = self._running.get("discovery")
-        return list(discovery.subscriptions) if discovery else []
-
-    def tell(self, name: str, method: str, *details: object) -> bool:
-        """False if that guest is not running, or failed."""
-        if name not in self._running:
-            return False
-        try:
-            getattr(self._running[name], method)(*details)
-        except Exception as error:
-            self._complain(name, error)
-            return False
-        return True
+        return list(self.discovery.running.subscriptions) if self.discovery.running else []
 
     def show_on_page(self, message: dict[str, Any]) -> None:
-        if not self.tell("page", "deliver", message):
-            raise Failure(self._troubles.get("page", "The page is not running."))
+        if not self.page.tell(lambda page: page.deliver(message)):
+            raise Failure(self.page.trouble or "The page is not running.")
 
     def close(self) -> None:
-        for name in self._running:
-            self.tell(name, "close")
-        self._running.clear()
-
-    def _complain(self, name: str, error: Exception) -> None:
-        if name not in self._troubles:
-            expected = isinstance(error, Mistake | OSError)
-            log.warning("%s: %s", name, error, exc_info=None if expected else error)
-        self._troubles[name] = str(error)
-
-    def _page(self) -> object:
-        from hub.services.page import PageService
-
-        return PageService(self._folder, self._home, self._bus, self._render)
-
-    def _weather(self) -> object:
-        from hub.services.weather import Weather
-
-        return Weather(self._folder, self._home, self._bus)
-
-    def _discovery(self) -> object:
-        from hub.services.home_assistant import Discovery
-
-        return Discovery(self._home, self._bus)
+        self.page.close()
+        self.weather.close()
+        self.discovery.close()

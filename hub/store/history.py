@@ -70,7 +70,7 @@ class History:
         self._waiting.append((at, json.dumps([texts, docs]).encode()))
 
     def flush(self, forget_before: float | None = None) -> str | None:
-        """Returns news of damage. Raises OSError if it cannot write. Either way the batch is kept."""
+        """Returns news of damage, or raises OSError. Either way the batch is kept."""
         self._batch += [self._waiting.popleft() for _ in range(len(self._waiting))]
         del self._batch[:-MAX_WAITING]
         try:
