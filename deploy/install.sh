@@ -243,7 +243,7 @@ upgrade() { # NEW OLD
 install_hub() {
     local old new
     [ -d "$source/wheels" ] || [ -f "$source/pyproject.toml" ] || [[ -f $source && $source == *.whl ]] ||
-        fail "$source is neither a nudgehub checkout nor a wheel. Name one: $0 SOURCE"
+        fail "Name the checkout or wheel to install: there is none at $source."
     [ -z "$settings" ] || [ -f "$settings" ] || fail "$settings: there is no such file."
     make_accounts
     dpkg --configure --pending || true # What a power cut interrupted.

@@ -81,7 +81,7 @@ def open_door(pi):
 
 
 def open_parcel(pi):
-    pi.ssh("for m in closed open; do mosquitto_pub -q1 -t nudgehub/reading/parcel -m $m; done")
+    pi.ssh("for m in closed open; do mosquitto_pub -q 1 -t nudgehub/reading/parcel -m $m; done")
 
 
 def hear(pi, sentence):
