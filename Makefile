@@ -11,7 +11,8 @@ demo: .venv/.demo
 
 test: lint
 	@$(NEEDS)
-	$(BIN)/pytest -q -n 3
+	@$(BIN)/python -m compileall -q hub drivers  # The tests start hundreds of commands.
+	$(BIN)/pytest -q -n 4
 
 lint: .venv/.test
 	$(BIN)/ruff check .
@@ -21,6 +22,7 @@ lint: .venv/.test
 
 bench: .venv/.test
 	@$(NEEDS)
+	@$(BIN)/python -m compileall -q hub drivers
 	$(BIN)/python -m bench
 
 faults: .venv/.test

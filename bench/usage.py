@@ -31,6 +31,11 @@ def usage(*roots: int) -> Usage:
     return Usage(pss_kib / 1024, cpu_s, int(written))
 
 
+def own_mib(pid: int) -> float:
+    """Without shared libraries, whose share in PSS moves as other programs come and go."""
+    return _field(pid, "status", "RssAnon:") / 1024
+
+
 def _field(pid: int, file: str, name: str) -> int:
     words = Path(f"/proc/{pid}/{file}").read_text().split()
     return int(words[words.index(name) + 1]) if name in words else 0

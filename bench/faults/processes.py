@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.usage import usage
+from bench.usage import own_mib
 from hub.services import topics
 from tests.live import Listener, Mosquitto, Processes, eventually, free_port, nudgehub
 from tests.outputs.rig import Player, Server
@@ -82,7 +82,7 @@ class Rig:
         return time.monotonic() - began
 
     def memory_mib(self) -> dict[str, float]:
-        return {name: round(usage(p.pid).pss_mib, 1) for name, p in self.running.items()}
+        return {name: round(own_mib(p.pid), 1) for name, p in self.running.items()}
 
 
 @contextlib.contextmanager
@@ -218,4 +218,4 @@ def soak() -> str:
                 time.sleep(0.01)
             sizes.append(round(sum(hub.memory_mib().values()), 1))
         assert sizes[-1] < sizes[1] + 2, f"memory grew: {sizes}"
-    return f"{sent:,} readings and {sent // 20:,} nudges in {SOAK_S} s; MiB PSS {sizes}"
+    return f"{sent:,} readings and {sent // 20:,} nudges in {SOAK_S} s; MiB {sizes}"

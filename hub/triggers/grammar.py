@@ -2,6 +2,7 @@
 
 from datetime import date
 from functools import cache
+from importlib.util import cache_from_source
 from typing import Any
 
 from lark import Lark, Token, Transformer
@@ -159,4 +160,7 @@ def grammar() -> Lark:
 
     builder: Transformer[Token, s.Node] = Transformer()
     vars(builder).update({name: from_parts(build) for name, build in BUILDERS.items()})
-    return Lark(GRAMMAR, parser="lalr", lexer="basic", transformer=builder)
+    # Its tables take longer to build than a command to run. They are kept beside our bytecode,
+    # which is trusted as much; lark builds them anew if they are stale or cannot be written.
+    tables = f"{cache_from_source(__file__)}.lark"
+    return Lark(GRAMMAR, parser="lalr", lexer="basic", transformer=builder, cache=tables)
