@@ -20,9 +20,10 @@ from hub.upkeep.units import SERVICES
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nudgehub/boot-test")
 NEEDED = ("qemu-system-aarch64", "ssh", "mcopy", "debugfs", "mosquitto_sub")
+FOR_THE_BASE = ("mmdebstrap", "arch-test", "qemu-aarch64-static", "sfdisk", "mkfs.vfat")
 PACKAGES = (
-    "qemu-system-arm ipxe-qemu qemu-user-static mmdebstrap uidmap fdisk dosfstools mtools "
-    "openssh-client mosquitto-clients"
+    "qemu-system-arm ipxe-qemu qemu-user-static mmdebstrap arch-test uidmap fdisk dosfstools "
+    "mtools openssh-client mosquitto-clients"
 )
 PIN = 4
 HOME = f"""
@@ -259,11 +260,13 @@ def attempt(trial, pi):
 
 
 def main():
-    if not all(map(programs.find, NEEDED)):
+    has_base = (CACHE / "base.img").exists()
+    if not all(map(programs.find, NEEDED if has_base else NEEDED + FOR_THE_BASE)):
         sys.exit(f"The boot test needs: sudo apt install {PACKAGES}")
-    if not (CACHE / "base.img").exists():
+    if not has_base:
         print("Building the Debian arm64 base. It takes 10 to 25 minutes, once.", flush=True)
-        subprocess.run([Path(__file__).with_name("build-base"), CACHE], check=True)
+        if subprocess.run([Path(__file__).with_name("build-base"), CACHE]).returncode:
+            sys.exit("The base could not be built; the reason is above.")
     work = CACHE / "last-run"
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
