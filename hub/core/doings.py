@@ -14,6 +14,7 @@ from hub.triggers.scene import GOING_TO_BED, SOMEONE_HOME, WAKING, Scene
 
 EARLY_NIGHT_S = 4 * HOUR  # Sleep that begins more than this before bedtime is a nap.
 ONE_NIGHT_S = 12 * HOUR  # Going back to sleep within this is not going to bed again.
+QUARTER_S = HOUR // 4
 
 
 class Doings:
@@ -26,6 +27,7 @@ class Doings:
         self.recogniser = Recogniser(scene.home, self._memory)
         self._recognising = scene.home.activities == "sensors" and bool(self.recogniser.reads)
         self._told: dict[str, bool | None] = {}
+        self._quarter = (inf, 0.0)  # When this quarter of an hour began, and its second of the day.
 
     @property
     def wake(self) -> float:
@@ -59,14 +61,13 @@ class Doings:
         told, recogniser, now = self._told, self.recogniser, self._scene.now
         # At first it is told everything, since its memory may be older than the facts.
         facts = self._house.touched if told else self._house.facts
-        changes = [
-            (name, fact.on)
-            for name, fact in facts.items()
-            if name in recogniser.reads and (name not in told or told[name] is not fact.on)
-        ]
+        changes = []
+        for name, fact in facts.items():
+            if name in recogniser.reads and (name not in told or told[name] is not fact.on):
+                told[name] = fact.on
+                changes.append((name, fact.on))
         if not (changes or due):
             return
-        told.update(changes)
         someone_before = recogniser.someone_home
         for name, status in recogniser.step(now, self._second(), changes):
             if name == "waking":
@@ -99,4 +100,10 @@ class Doings:
         self._house.set_on(name, False, due)
 
     def _second(self) -> float:
-        return second_of_day(datetime.fromtimestamp(self._scene.wall, self._scene.home.timezone))
+        """Clocks change only on a quarter of an hour, so the time zone is asked once in each."""
+        wall = self._scene.wall
+        if not 0 <= wall - self._quarter[0] < QUARTER_S:
+            began = wall // QUARTER_S * QUARTER_S
+            local = datetime.fromtimestamp(began, self._scene.home.timezone)
+            self._quarter = (began, second_of_day(local))
+        return self._quarter[1] + (wall - self._quarter[0])

@@ -193,8 +193,9 @@ class Engine:
         speak: bool = True,
     ) -> None:
         scene, house = self.scene, self.house
-        runs, verdicts = set(also), dict[RunningRule, Truth]()
-        cause_at = scene.wall // _UNDATED_S * _UNDATED_S
+        runs = set(also)
+        verdicts: dict[RunningRule, Truth] = {}
+        cause_at = None
         for item in inputs:
             if isinstance(item, Reading):
                 house.hear(item)
@@ -205,11 +206,14 @@ class Engine:
             house.tick()
         self.doings.step(due=ticks and self.doings.wake <= scene.now)
         for name, fact in house.touched.items():
-            runs.update(self._readers.get(name, ()))
+            if name in self._readers:
+                runs.update(self._readers[name])
             if name in self._done_buttons and fact.hits and (answered := said_last(self.rules)):
                 answered.done()
                 runs.add(answered)
-        for run in sorted(runs, key=_BY_RANK):
+        if cause_at is None:
+            cause_at = int(scene.wall) // _UNDATED_S * _UNDATED_S
+        for run in sorted(runs, key=_BY_RANK) if len(runs) > 1 else runs:
             run.evaluate(cause_at, verdicts.get(run), speak=speak)
             if run.wake_at < run.queued_at:
                 self._enqueue(run)

@@ -215,7 +215,7 @@ class House:
 
     def _edge(self, name: str, edge: str, hit: Hit) -> None:
         fact = self.touched[name] = self.facts[name]
-        fact.hits = (fact.hits or {}) | {edge: hit}
+        fact.hits = fact.hits | {edge: hit} if fact.hits else {edge: hit}
         fact.last_at = fact.last_at | {edge: self._scene.now}
         self._save(name, Haste.SOON)
 
@@ -256,4 +256,5 @@ class House:
         return inf
 
     def _save(self, name: str, haste: Haste) -> None:
-        self._ledger.save(*self._packers[name], haste)
+        key, packer = self._packers[name]
+        self._ledger.save(key, packer, haste)

@@ -48,7 +48,8 @@ class Player:
                     yield from self._begin(start, row.at)
                 if self._tick < row.at:
                     yield from self._ticks_before(row.at)
-                yield from self._hear(row)
+                if events := self._hear(row):
+                    yield from events
             if not begun:
                 yield from self._begin(start, inf)
             yield from self._ticks_before(floor(until) + 1)

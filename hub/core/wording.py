@@ -28,7 +28,8 @@ def with_doubt(text: str, unseen: Sequence[str], scene: Scene) -> str:
 
 def addressed(rule: Rule, other: Instead | None, scene: Scene) -> tuple[list[str], dict[str, Any]]:
     """The outputs, and the optional fields of the delivery."""
-    to, extras = list(rule.to), dict[str, Any]()
+    to = list(rule.to)
+    extras: dict[str, Any] = {}
     # A model is not trusted to keep the doubt in its wording.
     if rule.reword and not scene.unseen:
         keep, avoid = (other.keep, other.avoid) if other else (rule.keep, rule.avoid)

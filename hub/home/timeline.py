@@ -7,7 +7,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from datetime import date, datetime, tzinfo
+from datetime import UTC, date, datetime, tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ _COLUMNS = (
     ("sensor", "name", "channel"),
     ("value", "state", "reading"),
 )
+_YEARS = [datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (1971, 2201)]
+_UNIX = re.compile(r"\s*(?:\d{10}(?:\.\d+)?|(?P<ms>\d{13}))\s*", re.ASCII)
 _DATED = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[ T,]+(.+))?", re.ASCII)
 _CLOCK_FRACTION = re.compile(r"(.*:\d\d:\d\d)[.,](\d+)(.*)")
 
@@ -62,9 +64,9 @@ def read_timeline(text: str, file: str, home: Home, day: date | None = None) -> 
             if isinstance(cells, Mistake):
                 raise cells
             time, name, value = cells
-            if (name, value) not in meanings:
-                meanings[name, value] = read_cells(name, value, home)
-            rows.append(Row(clock.read(time), *meanings[name, value]))
+            if not (meaning := meanings.get((name, value))):
+                meaning = meanings[name, value] = read_cells(name, value, home)
+            rows.append(Row(clock.read(time), meaning[0], meaning[1]))
         except Mistake as mistake:
             problems.setdefault(str(mistake), Problem(file, line, str(mistake)))
             if len(problems) >= MAX_PROBLEMS:
@@ -95,16 +97,17 @@ def read_cells(given: str, value: str, home: Home) -> tuple[str, Value | str | C
 def _cells(text: str, file: str) -> Iterator[tuple[int, tuple[str, str, str] | Mistake]]:
     top, delimiter, columns, width = _layout(text, file)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    needed = max(columns) + 1
     try:
         for cells in reader:
             if reader.line_num <= top or not "".join(cells).strip() or cells[0].startswith("#"):
                 continue
-            if len(cells) <= max(columns):
+            if len(cells) < needed:
                 yield (
                     reader.line_num,
                     Mistake("this row is too short. Give time, sensor and value."),
                 )
-            elif "".join(cells[width:]).strip():
+            elif len(cells) > width and "".join(cells[width:]).strip():
                 remedy = "If it holds a decimal comma, put the number in quotes or use a point."
                 yield reader.line_num, Mistake(f"this row has too many cells. {remedy}")
             elif (time := cells[columns[0]].strip()).lower() not in _COLUMNS[0]:
@@ -140,25 +143,27 @@ class Clock:
         self._latest = 0.0
 
     def read(self, text: str) -> float:
+        unix = _UNIX.fullmatch(text)
+        at = float(text) / (1000 if unix["ms"] else 1) if unix else self._written_out(text)
+        if not _YEARS[0] <= at < _YEARS[1]:
+            raise Mistake(f"{quoted(text)} is not between 1971 and 2200. Correct the year.")
+        self._latest = at
+        return at
+
+    def _written_out(self, text: str) -> float:
         try:
             local = datetime.fromisoformat(text)
         except ValueError:
             local = self._loosely(text)
-        if not 1971 <= local.year <= 2200:
-            raise Mistake(f"{quoted(text)} is not between 1971 and 2200. Correct the year.")
-        if local.tzinfo is None:
-            local = local.replace(tzinfo=self._zone)
-            # In the hour that autumn repeats, a time that would step back is the second one.
-            if local.timestamp() < self._latest - 60 and self._latest - local.timestamp() < 3600:
-                local = max(local, local.replace(fold=1), key=datetime.timestamp)
-        self._latest = local.timestamp()
-        return self._latest
+        if local.tzinfo:
+            return local.timestamp()
+        local = datetime.combine(local, local.time(), self._zone)
+        at = local.timestamp()
+        # In the hour that autumn repeats, a time that would step back is the second one.
+        return max(at, local.replace(fold=1).timestamp()) if 60 < self._latest - at < 3600 else at
 
     def _loosely(self, text: str) -> datetime:
         clean = " ".join(text.upper().split())
-        if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", clean, re.ASCII):
-            unix = float(clean) / (1000 if clean.isdigit() and len(clean) == 13 else 1)
-            return datetime.fromtimestamp(unix, self._zone)
         dated = _DATED.fullmatch(clean)
         try:
             day = self._date(dated) if dated else self._day

@@ -133,7 +133,7 @@ def second_of_day(local: datetime) -> float:
 
 def iso(stamp: float, zone: tzinfo) -> str:
     """An instant as it is written on the bus and in JSON."""
-    local = datetime.fromtimestamp(round(stamp, 3), zone)
+    local = datetime.fromtimestamp(round(stamp * 1000) / 1000, zone)
     return local.isoformat(timespec="milliseconds" if local.microsecond else "seconds")
 
 

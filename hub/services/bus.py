@@ -97,9 +97,11 @@ class Bus:
 
     def publish(self, topic: str, payload: object, *, retain: bool = False, qos: int = 1) -> bool:
         """Text and bytes go as they are, the rest as JSON. False if it cannot be sent or kept."""
-        if not isinstance(payload, str | bytes):
-            payload = _encode(payload)
-        data = payload.encode(errors="replace") if isinstance(payload, str) else payload
+        if isinstance(payload, bytes):
+            data = payload
+        else:
+            text = payload if isinstance(payload, str) else _encode(payload)
+            data = text.encode("utf-8", "replace")
         if self._client.publish(topic, data, qos, retain).rc != mqtt.MQTT_ERR_QUEUE_SIZE:
             return True
         # In a flood the broker's acknowledgements lag, so do without one.

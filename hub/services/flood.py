@@ -1,6 +1,5 @@
 """Keeps one runaway publisher from holding up every other sensor."""
 
-from collections import Counter
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -10,12 +9,12 @@ PATIENCE_S = 3
 
 class FloodGate(Generic[T]):
     def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}
         self._busy_s: dict[str, int] = {}
         self._latest: dict[str, T] = {}
 
     def admits(self, topic: str, message: T) -> bool:
-        self._counts[topic] += 1
+        self._counts[topic] = self._counts.get(topic, 0) + 1
         if self._busy_s.get(topic, 0) < PATIENCE_S:
             return True
         self._latest[topic] = message

@@ -60,10 +60,13 @@ class Motion:
     facts: list[Fact]
 
     def truth(self, scene: Scene) -> Truth:
-        seen = [fact.on for fact in self.facts]
-        if True in seen:
-            return self.tree.moving
-        return None if None in seen else not self.tree.moving
+        truth: Truth = not self.tree.moving
+        for fact in self.facts:
+            if fact.on:
+                return self.tree.moving
+            if fact.on is None:
+                truth = None
+        return truth
 
 
 @dataclass(slots=True)
@@ -127,7 +130,9 @@ class Joined:
     deciding: bool
 
     def truth(self, scene: Scene) -> Truth:
-        truths = [state.truth(scene) for state in self.states]
-        if self.deciding in truths:
-            return self.deciding
-        return None if None in truths else not self.deciding
+        truth: Truth = not self.deciding
+        for state in self.states:  # All of them, so that none misses a step.
+            part = state.truth(scene)
+            if part is self.deciding or (part is None and truth is not self.deciding):
+                truth = part
+        return truth
