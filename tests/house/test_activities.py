@@ -21,8 +21,8 @@ def get_up(hour):
 
 
 def test_a_night():
-    assert edges("sleeping", TO_BED + get_up("07")) == ["00:18", "07:03"]
-    assert minutes("I wake up", TO_BED + get_up("07")) == ["07:08"]
+    assert edges("sleeping", TO_BED + get_up("07")) == ["00:18", "07:04"]
+    assert minutes("I wake up", TO_BED + get_up("07")) == ["07:09"]
 
 
 @pytest.mark.parametrize("room", ["bedroom", "hall", "kitchen"])
@@ -30,8 +30,8 @@ def test_a_night():
 def test_lone_pulses_are_not_waking_up(room, sensor):
     pulses = [row for hour in (3, 4, 5) for row in sensor(room, f"0{hour}:00")]
     assert minutes("sleeping ends or I wake up", TO_BED + pulses + get_up("08")) == [
-        "08:03",
-        "08:08",
+        "08:04",
+        "08:09",
     ]
 
 
@@ -39,11 +39,11 @@ def test_lone_pulses_are_not_waking_up(room, sensor):
 def test_a_trip_to_the_bathroom_is_not_the_morning(out, back):
     rows = TO_BED + trip(out, back) + get_up("08")
     assert len(edges("sleeping", rows)) == 4
-    assert minutes("I wake up", rows) == ["08:08"]
+    assert minutes("I wake up", rows) == ["08:09"]
 
 
 def test_a_short_trip_does_not_even_end_the_sleep():
-    assert edges("sleeping", TO_BED + trip("03:00", "03:02") + get_up("08")) == ["00:18", "08:03"]
+    assert edges("sleeping", TO_BED + trip("03:00", "03:04") + get_up("08")) == ["00:18", "08:04"]
 
 
 def test_someone_who_was_already_stirring_is_up_sooner():
@@ -55,14 +55,14 @@ def test_someone_who_was_already_stirring_is_up_sooner():
 def test_back_in_bed_though_the_bed_sensor_missed_it():
     home = flat(mat='kind = "motion", room = "bedroom", role = "bed"')
     rows = TO_BED + moves("mat", "00:16") + trip("03:00", "03:05") + get_up("07")
-    assert edges("sleeping", rows, home) == ["00:18", "03:03", "03:09", "07:03"]
+    assert edges("sleeping", rows, home) == ["00:18", "03:04", "03:09", "07:04"]
 
 
 def test_sitting_on_the_bed_to_dress_is_not_sleep():
     home = flat(mat='kind = "motion", room = "bedroom", role = "bed"')
     rows = TO_BED + moves("mat", "00:16") + trip("08:00", "08:10") + moves("mat", "08:11")
     rows += moves("bedroom", "08:14") + moves("kitchen", "08:14:10", "08:20")
-    assert edges("sleeping", rows, home) == ["00:18", "08:03"]
+    assert edges("sleeping", rows, home) == ["00:18", "08:04"]
 
 
 def test_an_early_riser_wakes_when_the_morning_begins():
@@ -73,8 +73,8 @@ def test_an_early_riser_wakes_when_the_morning_begins():
 
 def test_a_late_riser_wakes_and_a_nap_is_no_second_morning():
     nap = moves("bedroom", "15:00") + get_up("17")
-    assert edges("sleeping", TO_BED + get_up("13") + nap) == ["00:18", "13:03", "15:45", "17:03"]
-    assert minutes("I wake up", TO_BED + get_up("13") + nap) == ["13:08"]
+    assert edges("sleeping", TO_BED + get_up("13") + nap) == ["00:18", "13:04", "15:45", "17:04"]
+    assert minutes("I wake up", TO_BED + get_up("13") + nap) == ["13:09"]
 
 
 def test_rushing_out_is_waking_up_too():
@@ -91,7 +91,7 @@ def test_one_sensor_in_the_bedroom_sees_the_morning():
 def test_a_bed_sensor_that_stays_on_all_night():
     home = flat(mat='kind = "motion", room = "bedroom", role = "bed"')
     rows = [*TO_BED, "00:16,mat,on", "07:00,mat,off", *get_up("07")]
-    assert edges("sleeping", rows, home) == ["00:18", "07:03"]
+    assert edges("sleeping", rows, home) == ["00:18", "07:04"]
 
 
 def test_cooking_then_eating_and_washing_up_is_neither():
@@ -140,7 +140,7 @@ def test_with_sensors_on_the_cupboards_cooking_opens_one():
     rows = moves("kitchen", "12:00", "12:07") + moves("hall", "12:07")
     assert edges("meal_preparation", rows, home) == []
     rows += door("12:01", "fridge") + door("12:02", "pans")
-    assert edges("meal_preparation", rows, home) == ["12:03", "12:09"]
+    assert edges("meal_preparation", rows, home) == ["12:02", "12:09"]
 
 
 def test_one_battery_sensor_a_room_sees_dinner_on_the_sofa():
@@ -256,7 +256,7 @@ def test_a_restart_changes_nothing_and_a_long_one_ends_the_meal():
 
 def test_sleep_outlasts_an_hours_power_cut():
     rows = [*TO_BED, "06:00,hub,stop", "06:59,hub,start", *get_up("07")]
-    assert minutes("I wake up", rows) == ["07:08"]
+    assert minutes("I wake up", rows) == ["07:09"]
 
 
 def test_each_missing_sensor_is_named():

@@ -156,6 +156,8 @@ class Cooking(Activity):
             return float("inf")
         if visit.get("washing_up") or not self._opened(visit, 1):
             return SURELY_S
+        if visit["due"] and visit["openings"] >= 2:
+            return SNACK_S
         return COOKING_S if visit["due"] and self._opened(visit, 2) else CHORES_S
 
     def _opened(self, visit: Memory, times: int) -> bool:
