@@ -207,7 +207,7 @@ def an_upgrade_that_will_not_stay_up_is_rolled_back(pi):
     (wheel,) = (pi.work / "upgrade/wheels").glob("nudgehub-*.whl")
     with zipfile.ZipFile(wheel) as good:
         files = {name: good.read(name) for name in good.namelist()}
-    files["hub/services/evaluator.py"] += SPOILER.encode()
+    files["hub/services/evaluator/service.py"] += SPOILER.encode()
     with zipfile.ZipFile(wheel, "w") as bad:
         for name, data in files.items():
             bad.writestr(name, data)

@@ -27,8 +27,8 @@ from hub.home.settings import read_home
 from hub.home.times import read_duration
 from hub.services import topics
 from hub.services.bus import Bus, Message
-from hub.services.foreign_values import decode
-from hub.services.sensors import MEASURE
+from hub.services.sensors.foreign_values import decode
+from hub.services.sensors.service import MEASURE
 
 FIRST_READING_S = 20
 

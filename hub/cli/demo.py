@@ -20,8 +20,8 @@ from hub.home.problems import Mistake
 from hub.outputs.speaker import Speaker
 from hub.outputs.voice import Voice
 from hub.services.broker import free_ports, is_listening, own_broker
-from hub.services.demo import Scene
-from hub.services.demo_day import past_rows
+from hub.services.demo.day import past_rows
+from hub.services.demo.scene import Scene
 from hub.services.lifetime import Lifetime
 from hub.services.supervisor import Supervisor
 from hub.store.last_good import load_home

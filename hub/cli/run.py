@@ -28,17 +28,17 @@ def run_command(args: Namespace, folder: Folder) -> int:
     if args.service == "evaluator":
         if node != MAIN_NODE:
             raise Mistake("The evaluator runs on the main board only. Leave out --node.")
-        from hub.services import evaluator
+        from hub.services.evaluator.service import serve as serve_evaluator
 
-        evaluator.serve(folder)
+        serve_evaluator(folder)
     elif args.service == "sensors":
-        from hub.services import sensors
+        from hub.services.sensors.service import serve as serve_sensors
 
-        sensors.serve(folder, node, simulate=args.simulate)
+        serve_sensors(folder, node, simulate=args.simulate)
     elif args.service == "output":
-        from hub.services import output
+        from hub.services.output.service import serve as serve_output
 
-        output.serve(folder, node)
+        serve_output(folder, node)
     else:
         _run_all(folder, node, args.simulate)
     return 0

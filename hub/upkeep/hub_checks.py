@@ -13,7 +13,7 @@ from hub.outputs.speaker import Speaker
 from hub.outputs.voice import Voice
 from hub.services import topics
 from hub.services.client import Client
-from hub.services.wired import probe_wiring
+from hub.services.sensors.wired import probe_wiring
 from hub.store.rulebook import open_book
 from hub.upkeep import programs
 from hub.upkeep.card import BOOT, REPORT, dropped_on

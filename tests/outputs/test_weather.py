@@ -11,9 +11,10 @@ import pytest
 from hub.home.folder import Folder
 from hub.home.model import Broker, Home
 from hub.home.problems import Mistake
-from hub.services import topics, weather
+from hub.services import topics
 from hub.services.bus import Bus
-from hub.services.weather import Weather, read_forecast
+from hub.services.output import weather
+from hub.services.output.weather import Weather, read_forecast
 from tests.live import eventually
 
 BERLIN = Home(latitude=52.520008, longitude=13.404954, weather=True)

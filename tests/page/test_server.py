@@ -8,7 +8,7 @@ import pytest
 
 from hub.outputs.delivery import Failure
 from hub.outputs.page import listener, routes
-from hub.services import page as page_service
+from hub.services.output import page as page_service
 from tests.live import eventually
 from tests.page.wall import TABLET_HOST, next_event, nudge, rule, sensor, soon
 

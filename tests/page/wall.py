@@ -12,7 +12,7 @@ from hub.home.times import iso
 from hub.outputs.page.listener import NETWORK
 from hub.outputs.page.pairings import Pairings
 from hub.services.bus import Bus
-from hub.services.page import PageService
+from hub.services.output.page import PageService
 from hub.store.last_good import load_home
 from tests.live import eventually, free_port
 

@@ -1,4 +1,4 @@
-from hub.services.flood import MANY, PATIENCE_S, FloodGate
+from hub.services.evaluator.flood import MANY, PATIENCE_S, FloodGate
 
 
 def second(gate, count):

@@ -11,9 +11,9 @@ from hub.home.problems import Mistake
 from hub.home.sensors import KINDS, PRESETS, Sensor
 from hub.home.settings import read_home
 from hub.services import topics
-from hub.services.finder import Finder
-from hub.services.foreign import Foreign
-from hub.services.reading_post import ReadingPost
+from hub.services.sensors.finder import Finder
+from hub.services.sensors.foreign import Foreign
+from hub.services.sensors.reading_post import ReadingPost
 
 Z2M, TELE, RPC = "zigbee2mqtt/Back door", "tele/plug/SENSOR", "shellyplus-a1/events/rpc"
 

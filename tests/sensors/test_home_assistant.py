@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from hub.home.settings import read_home
 from hub.services import topics
-from hub.services.home_assistant import BIRTH, CONFIG, Discovery
+from hub.services.output.home_assistant import BIRTH, CONFIG, Discovery
 
 HOME = read_home("""flags = ["vacation"]
 [sensors]

@@ -11,7 +11,7 @@ from drivers.mock_pins import Mcp3008Wire
 from drivers.pi_board import PiBoard, load_lgpio
 from hub.home.sensors import Sensor
 from hub.home.settings import read_home
-from hub.services.wired import driver_for, probe_wiring
+from hub.services.sensors.wired import driver_for, probe_wiring
 from tests.live import eventually
 from tests.sensors.bench import Bench
 

@@ -6,8 +6,8 @@ import pytest
 
 from hub.home.folder import Folder
 from hub.services import topics
-from hub.services.reading_post import MAX_HELD, ReadingPost, Report
-from hub.services.sensors import SIMULATING, SensorService
+from hub.services.sensors.reading_post import MAX_HELD, ReadingPost, Report
+from hub.services.sensors.service import SIMULATING, SensorService
 from tests.live import Listener, eventually
 
 WIRED = """

@@ -9,8 +9,8 @@ from drivers import switch
 from drivers.mock_board import MockBoard
 from drivers.switch import Debouncer, Edge
 from hub.home.sensors import HEARTBEAT_S, Sensor
-from hub.services import wired
-from hub.services.wired import Wired, driver_for
+from hub.services.sensors import wired
+from hub.services.sensors.wired import Wired, driver_for
 from tests.live import eventually
 from tests.sensors.bench import Bench
 

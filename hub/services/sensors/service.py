@@ -12,11 +12,11 @@ from hub.home.problems import Mistake, quoted
 from hub.home.sensors import MAIN_NODE, Sensor
 from hub.services import topics
 from hub.services.bus import Bus, Message, json_object
-from hub.services.foreign import Foreign
 from hub.services.lifetime import Lifetime
-from hub.services.reading_post import ReadingPost, Report, channel_of
+from hub.services.sensors.foreign import Foreign
+from hub.services.sensors.reading_post import ReadingPost, Report, channel_of
+from hub.services.sensors.wired import Wired
 from hub.services.watcher import Watcher
-from hub.services.wired import Wired
 from hub.store.last_good import home_in_force
 
 log = logging.getLogger("nudgehub")
@@ -48,7 +48,7 @@ class SensorService:
         self._folder, self._node = folder, node
         self._simulation = None
         if simulate:
-            from hub.services.simulation import Simulation
+            from hub.services.sensors.simulation import Simulation
 
             self._simulation = Simulation()
             self._wired = Wired(self._simulation.board, self._from_driver, self._simulation.plug_in)

@@ -6,7 +6,7 @@ from typing import Any
 from hub.home.model import Home
 from hub.services import topics
 from hub.services.bus import Bus, Message, json_object
-from hub.services.output import MAX_VIEW_BYTES
+from hub.services.output.service import MAX_VIEW_BYTES
 
 SERVICES = frozenset({"sensors", "evaluator", "output"})
 # What is told, how long after the step before has been sensed, and which sensor then reads what.

@@ -11,9 +11,9 @@ from hub.home.problems import Mistake, quoted
 from hub.home.sensors import Sensor
 from hub.home.times import duration_text
 from hub.services import topics
-from hub.services.foreign_values import decode, says_offline, stamp_in, value_in
-from hub.services.presets import ABSENT, follow, parts_of, paths_of, topics_of
-from hub.services.reading_post import ReadingPost, Report, channel_of
+from hub.services.sensors.foreign_values import decode, says_offline, stamp_in, value_in
+from hub.services.sensors.presets import ABSENT, follow, parts_of, paths_of, topics_of
+from hub.services.sensors.reading_post import ReadingPost, Report, channel_of
 
 MISSES = 3  # A thermometer or a meter misses a reading now and then.
 _SILENT = "it has said nothing for"

@@ -15,10 +15,11 @@ from hub.core.engine import Engine
 from hub.core.ledger import Docs, Haste, with_longer_downtime
 from hub.core.view import Plain, view
 from hub.home.folder import Folder
-from hub.services import clock, topics
-from hub.services.intake import Intake
+from hub.services import topics
+from hub.services.evaluator import clock
+from hub.services.evaluator.intake import Intake
+from hub.services.evaluator.scripts import Scripts
 from hub.services.lifetime import Lifetime
-from hub.services.scripts import Scripts
 from hub.services.watcher import Watcher
 from hub.store import inbox
 from hub.store.keeper import Keeper, Work

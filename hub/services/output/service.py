@@ -20,10 +20,10 @@ from hub.outputs.terminal import HookDoor
 from hub.services import topics
 from hub.services.bus import Bus, Message, json_object
 from hub.services.lifetime import Lifetime
-from hub.services.output_chat import ChatDesk
-from hub.services.output_dispatch import Dispatch
-from hub.services.output_guests import Guests
-from hub.services.output_heartbeat import Heartbeat
+from hub.services.output.chat_commands import ChatDesk
+from hub.services.output.dispatch import Dispatch
+from hub.services.output.guests import Guests
+from hub.services.output.heartbeat import Heartbeat
 from hub.services.watcher import Watcher
 from hub.store.last_good import load_home
 

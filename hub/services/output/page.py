@@ -16,8 +16,8 @@ from hub.outputs.page.listener import Listener
 from hub.outputs.page.pairings import Pairings
 from hub.outputs.page.routes import FILES, Action, Site
 from hub.services.bus import Bus
-from hub.services.page_requests import Requests
-from hub.services.page_simulation import Controls
+from hub.services.output.page_requests import Requests
+from hub.services.output.page_simulation import Controls
 
 Json = dict[str, Any]
 VIEW_OVERDUE_S = 100  # The evaluator sends one every 30 s, unless it hangs.

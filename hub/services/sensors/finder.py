@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from hub.home.model import Value
 from hub.home.problems import Mistake
 from hub.home.sensors import KINDS, Sensor, read_path, read_topic
-from hub.services.foreign_values import decode, value_in
-from hub.services.presets import ABSENT, follow, parts_of, paths_of
+from hub.services.sensors.foreign_values import decode, value_in
+from hub.services.sensors.presets import ABSENT, follow, parts_of, paths_of
 
 MAX_FOUND = 2000
 MAX_LIST_BYTES = 8 * 1024 * 1024  # Zigbee2MQTT's list of devices is long.

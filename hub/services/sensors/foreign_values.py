@@ -11,7 +11,7 @@ from hub.home.model import Value
 from hub.home.problems import Mistake, quoted
 from hub.home.sensors import Sensor
 from hub.services.bus import MAX_PAYLOAD_BYTES
-from hub.services.presets import ABSENT, follow, paths_of, unit_of
+from hub.services.sensors.presets import ABSENT, follow, paths_of, unit_of
 
 _YES = ("true", "on", "1", "yes", "open", "opened", "motion", "detected", "occupied", "active")
 _NO = ("false", "off", "0", "no", "closed", "close", "clear", "idle", "inactive")

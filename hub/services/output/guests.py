@@ -16,9 +16,9 @@ from hub.outputs.delivery import Failure
 from hub.services.bus import Bus
 
 if TYPE_CHECKING:
-    from hub.services.home_assistant import Discovery
-    from hub.services.page import PageService
-    from hub.services.weather import Weather
+    from hub.services.output.home_assistant import Discovery
+    from hub.services.output.page import PageService
+    from hub.services.output.weather import Weather
 
 log = logging.getLogger("nudgehub")
 T = TypeVar("T", "PageService", "Weather", "Discovery")
@@ -69,17 +69,17 @@ class Guests:
         self, folder: Folder, home: Home, bus: Bus, render: Callable[[str], Path | None]
     ) -> None:
         def page() -> "PageService":
-            from hub.services.page import PageService
+            from hub.services.output.page import PageService
 
             return PageService(folder, home, bus, render)
 
         def weather() -> "Weather":
-            from hub.services.weather import Weather
+            from hub.services.output.weather import Weather
 
             return Weather(folder, home, bus)
 
         def discovery() -> "Discovery":
-            from hub.services.home_assistant import Discovery
+            from hub.services.output.home_assistant import Discovery
 
             return Discovery(home, bus)
 

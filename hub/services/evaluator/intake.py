@@ -15,10 +15,10 @@ from hub.home.problems import Mistake
 from hub.home.sensors import MAIN_NODE
 from hub.services import payloads, topics
 from hub.services.bus import Bus, Message, json_object
-from hub.services.flood import FloodGate
+from hub.services.evaluator.flood import FloodGate
 
 if TYPE_CHECKING:
-    from hub.services.evaluator import Evaluator
+    from hub.services.evaluator.service import Evaluator
 
 SUBSCRIPTIONS = (
     *(topics.READING + "#", topics.ACTIVITY + "+", topics.STATUS + "+"),

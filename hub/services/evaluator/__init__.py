@@ -1,0 +1,1 @@
+"""Readings and commands in, nudges out."""

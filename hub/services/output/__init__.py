@@ -1,0 +1,1 @@
+"""Nudges in; speech, the page and receipts out."""

@@ -1,0 +1,1 @@
+"""Pins and other people's topics in, readings out."""
