@@ -114,8 +114,7 @@ sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read("hub/_bundled/constrai
 
 # Before the old release is touched: does the new one load, and read all that the old one could?
 check_release() { # NEW OLD
-    as_hub "$1/bin/python" -c \
-        'import hub.services.sensors.service, hub.services.evaluator.service, hub.services.output.service' || return
+    as_hub "$1/bin/python" -m hub.upkeep.self_check || return
     [ -n "$2" ] || return 0
     for command in check test; do
         if ! report=$(as_hub "$1/bin/nudgehub" --home "$HOME_FOLDER" "$command" 2>&1) &&
