@@ -72,6 +72,9 @@ def _happenings(parts: list[Part], request: Request) -> list[Part]:
     by_the_clock = bool(timing.keys() & {"interval", "hourly", "clocks", "anchor"})
     by_the_clock &= not timing.keys() & {"fallback", "deadline"}
     found = [part for part in parts if _is_moment(part)]
+    if timing.get("deadline") == "after" and len(parts) == 1 and parts[0].says("using"):
+        # "If I watch TV past midnight" holds however early it was switched on.
+        return [part for part in found if part.event.state is None or part.link == "after"]
     if by_the_clock:  # "At six, when I am home"
         return [part for part in found if not (part.event.state and part.says("be"))]
     if parts and all(part.link in ("while", "unless") for part in parts):
@@ -119,6 +122,8 @@ def _run_of(steps: list[Part]) -> s.Moment:
         moments += [step.event.whole_moment] * (step.clause.get("times", 1) + step.says("more"))
     limits = [step.event.seconds for step in steps if step.event.seconds]
     delays = [seconds_in(step.clause["delay"]) for step in steps if step.says("delay")]
+    if len(moments) == 1 and limits and steps[0].says("again"):
+        moments *= 2  # "If I open the pillbox again within 4 hours"
     if len(moments) == 1:
         wait = sum(delays + limits)  # "When the washer finishes, 10 minutes later"
         return s.After(wait, moments[0]) if wait else moments[0]

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from hub.authoring.days import weekdays_in
 from hub.authoring.grammar import Features
 from hub.authoring.request import DAY, PERIOD, Unclear, seconds_in
 from hub.home.model import HOUR, MEALS, Home
@@ -136,6 +137,6 @@ def _second(clock: Features, timing: Features, now: datetime, lone: bool) -> int
         return pm if am <= passed < pm or (passed >= pm and "offset" in timing) else am
     # An errand "tomorrow at 9" is in the morning, but pills "every day at 9" may well not be.
     late_morning = hour >= (10 if "period" in timing else 9)
-    if hint == "daytime" or timing.get("weekdays") == s.WORKDAYS or late_morning or not lone:
+    if hint == "daytime" or weekdays_in(timing) == s.WORKDAYS or late_morning or not lone:
         return am
     raise Unclear("half", "which_half", hour=hour)

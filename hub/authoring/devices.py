@@ -22,7 +22,8 @@ def lacking(thing: str, home: Home) -> Unclear:
     known = names_in(home)["thing"]
     near = known.get(tuple(table("words")["nearest"].get(thing, "").split()), {}).get("sensors")
     if near:
-        return Unclear("when", "no_sensor_but", refused=True, thing=thing, near=spoken(near[0]))
+        itself = spoken(min(near, key=len))  # The washer, rather than the washer door.
+        return Unclear("when", "no_sensor_but", refused=True, thing=thing, near=itself)
     return Unclear("when", "no_sensor", refused=True, thing=thing)
 
 

@@ -10,6 +10,7 @@ from hub.authoring.things import names_in, spoken
 from hub.authoring.wording import table
 from hub.home.model import Home
 from hub.home.sensors import Sensor
+from hub.home.times import Window
 from hub.triggers import syntax as s
 
 # "Too hot" and its like, when no number is given.
@@ -97,7 +98,7 @@ def _activity(clause: Features, home: Home) -> Event:
     label = table("replies")["activities"].get(name, name.capitalize())
     news = f"{label} has {'not ' * negated}{'ended' if ends else 'started'}"
     lasting = put_as_state(clause) or (clause.keys() >= {"be"} and "phase" not in clause)
-    if activity == "sleeping":
+    if activity == "sleeping" and "nap" not in clause:  # Waking and bedtime come once a day.
         if "rising" in clause or ends:
             moment, state = s.Change(s.ME, "wake up"), s.Not(state)
             news = f"{'Nobody' if negated else 'Someone'} has got up"
@@ -105,6 +106,8 @@ def _activity(clause: Features, home: Home) -> Event:
         moment = s.Change(s.ME, "go to bed")
         news = f"{'Nobody' if negated else 'Someone'} has gone to bed"
     guard = between(getattr(home.times, meal)) if meal and activity != "eating" else None
+    if "nap" in clause:
+        guard = between(Window(home.times.wake_up.end, home.times.bedtime))
     if ends:
         return Event(moment, None, news, absent=negated, guard=guard)
     if link == "when" and "duration" not in clause and not negated:

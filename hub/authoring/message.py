@@ -11,7 +11,11 @@ _LEAD_IN = re.compile(
     r"|for (?:me|us) to|remember to|to|that|please|and|then|saying)(?:[ ,]+|$)",
     re.IGNORECASE,
 )
-_UNFINISHED = re.compile(r"\b(?:is|are|be|starts?|begins?|due|set|comes in|arrives)$", re.I)
+_UNFINISHED = re.compile(
+    r"\b(?:is|are|be|starts?|begins?|due|set|comes in|arrives|departs"
+    r"|(?:bus|train|flight|plane|ferry) leaves)$",
+    re.IGNORECASE,
+)
 
 
 def english(pieces: list[str], *, person: str = "", verbatim: bool = False, at: str = "") -> str:

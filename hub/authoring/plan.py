@@ -143,6 +143,9 @@ def _at_intervals(
 ) -> tuple[s.Node, Keys]:
     if every < SHORTEST_INTERVAL_S:
         raise Unclear("when", "too_often")
+    if "stops" in timing and not timing.keys() & (DAY | PERIOD):  # "Hourly until 6pm" is today.
+        today = timing | {"deadline": "before", "offset": 0}
+        timing = today if clock.seconds_of(today, home, now)[0] > second_of_day(now) else timing
     if timing.keys() & _FIXED and "deadline" not in timing:
         raise Unclear("when", "interval_between")
     moment: s.Moment = s.Interval(every)
@@ -164,6 +167,8 @@ def _by_the_house(request: Request, watch: Watch, home: Home, now: datetime) -> 
         keys["once"] = True
     if watch.says("first") and "once" not in keys:
         keys["cooldown"] = "12 h"
+    elif watch.at_any_motion and "once" not in keys:
+        keys["cooldown"] = "30 min"  # One visit to a room is many pulses.
     states = watch.conditions(hours.since(timing, home))
     if not (moment := watch.moment):
         return all_of(states + within), keys

@@ -12,7 +12,7 @@ _SUBJECT = ("thing", "sensors")
 _PREDICATE = ("verb", "phase", "tense", "be", "kept", "still", "duration", "no", "using")
 _SAYS_SOMETHING = {"verb", "phase", "activity", "side", "kept", "left_in", "unattended", "no"}
 _HAS_SUBJECT = {"thing", "room", "medicine", "flag", "activity", "outside"}
-_ONLY_HAVE = {"link", "who", "no", "perfect", "already", "it"}
+_ONLY_HAVE = {"link", "who", "no", "perfect", "already", "again", "it"}
 
 
 def completed(request: Request, home: Home) -> list[Features]:
@@ -77,7 +77,7 @@ def _mentioned(message: str, home: Home) -> Features:
     found: Features = {}
     at = 0
     while at < len(chart.tokens):
-        match = chart.longest("thing", at) or chart.longest("room", at)
+        match = chart.longest("mention", at)
         found |= match.features if match else {}
         at = match.end if match else at + 1
     return found

@@ -114,6 +114,10 @@ class Watch:
         return any(change.verb == "go to bed" for change in self._changes)
 
     @property
+    def at_any_motion(self) -> bool:
+        return {change.verb for change in self._changes} == {"detects motion"}
+
+    @property
     def _changes(self) -> list[s.Change]:
         nodes = self.moment.walk() if self.moment else ()
         return [node for node in nodes if isinstance(node, s.Change)]
