@@ -1,5 +1,6 @@
 """The whole appliance at rest and in use: Mosquitto and three services, on mock pins."""
 
+import sys
 import tempfile
 import time
 from itertools import takewhile
@@ -13,11 +14,12 @@ from hub.services import topics
 from hub.store.last_good import load_home
 from tests.live import Listener, Mosquitto, Processes, eventually, free_port
 
-IDLE_S, BUSY_S = 65, 240
+IDLE_S, BUSY_S = 120, 480
+A_DAY = 2000  # Readings, as in a recorded home, but spread out so that none share a write.
 SERVICES = ("sensors", "evaluator", "output")
 
 
-def main() -> None:
+def main(a_day: int = A_DAY) -> None:
     with tempfile.TemporaryDirectory(dir="build") as scratch:
         root = Path(scratch).absolute()
         broker, processes = Mosquitto(root), Processes(root)
@@ -31,17 +33,22 @@ def main() -> None:
             before = usage(*pids.values())
             time.sleep(IDLE_S)
             idle = usage(*pids.values())
-            print(f"idle: {100 * (idle.cpu_s - before.cpu_s) / IDLE_S:.2f}% of a core")
+            load = 100 * (idle.cpu_s - before.cpu_s) / IDLE_S
+            a_day_mb = (idle.written - before.written) * 86400 / IDLE_S / 1e6
+            print(f"idle: {load:.2f}% of a core, {a_day_mb:.0f} MB written a day")
             began = time.time()
             for at, name, word in takewhile(
-                lambda r: r[0] < began + BUSY_S, readings(began, 1, 6000)
+                lambda r: r[0] < began + BUSY_S, readings(began, 1, a_day)
             ):
                 time.sleep(max(0, at - time.time()))
                 value = read_value(home.channels[name], word)
                 listener.publish(topics.SIMULATE, {"sensor": name, "value": value})
+            time.sleep(max(0, began + BUSY_S - time.time()))
             busy = usage(*pids.values())
             a_day_mb = (busy.written - idle.written) * 86400 / (time.time() - began) / 1e6
-            print(f"at 6,000 readings a day, and the heartbeats: {a_day_mb:.0f} MB written a day")
+            print(
+                f"at {a_day:,} readings a day, and the heartbeats: {a_day_mb:.0f} MB written a day"
+            )
             parts = ", ".join(f"{name} {usage(pid).pss_mib:.1f}" for name, pid in pids.items())
             print(f"memory: {busy.pss_mib:.1f} MiB PSS ({parts})")
             print(f"status: {1000 * timed_s(root, 'status', runs=9):.0f} ms")
@@ -51,4 +58,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

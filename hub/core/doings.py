@@ -28,11 +28,8 @@ class Doings:
         self._recognising = scene.home.activities == "sensors" and bool(self.recogniser.reads)
         self._told: dict[str, bool | None] = {}
         self._quarter = (inf, 0.0)  # When this quarter of an hour began, and its second of the day.
-
-    @property
-    def wake(self) -> float:
-        wake = self.recogniser.wake if self._recognising else None
-        return inf if wake is None else wake
+        self._someone_home = self.recogniser.someone_home
+        self._plan_wake()
 
     def hear(self, activity: Activity) -> None:
         """From the bus or a timeline."""
@@ -51,7 +48,9 @@ class Doings:
     def went_blind(self, gap_s: float) -> None:
         if self._recognising:
             self.recogniser.blind(self._scene.present, gap_s)
-            if self.recogniser.someone_home is None:  # Anyone may have come or gone meanwhile.
+            self._plan_wake()
+            self._someone_home = self.recogniser.someone_home
+            if self._someone_home is None:  # Anyone may have come or gone meanwhile.
                 self._house.forget(SOMEONE_HOME)
 
     def step(self, *, due: bool) -> None:
@@ -68,15 +67,20 @@ class Doings:
                 changes.append((name, fact.on))
         if not (changes or due):
             return
-        someone_before = recogniser.someone_home
         for name, status in recogniser.step(now, self._second(), changes):
             if name == "waking":
                 self._pulse(WAKING, now)
             else:
                 self._change(name, status == "start", now)
-        if recogniser.someone_home not in (someone_before, None):
-            self._house.set_on(SOMEONE_HOME, bool(recogniser.someone_home), now)
-        self._ledger.save("activities", lambda: self._memory, Haste.SOMETIME)
+        before, self._someone_home = self._someone_home, recogniser.someone_home
+        if self._someone_home is not before and self._someone_home is not None:
+            self._house.set_on(SOMEONE_HOME, self._someone_home, now)
+        self._plan_wake()
+        self._ledger.save("activities", self._memory.copy, Haste.SOMETIME)
+
+    def _plan_wake(self) -> None:
+        wake = self.recogniser.wake if self._recognising else None
+        self.wake = inf if wake is None else wake
 
     def _change(self, name: str, starts: bool, due: float) -> None:
         house, times = self._house, self._scene.home.times

@@ -191,7 +191,7 @@ class House:
         if channel.kind == "button":
             value = False
         changed = value != fact.value
-        if changed or press or (sensor and sensor.stale_after):
+        if self._ledger.recording and (changed or press or (sensor and sensor.stale_after)):
             self._ledger.record(name, value_text(channel, press or value))
         if fact.value is None:
             fact.sighted_at = now

@@ -29,6 +29,7 @@ class Ledger:
         self._scene = scene
         self.events: list[Event] = []
         self.rows: list[tuple[float, str, str]] = []  # As in a timeline.
+        self.recording = True  # Most replays have no use for the readings' rows.
         self.haste = Haste.NONE
         self._unsaved: dict[str, Callable[[], Doc | None]] = {}
 

@@ -71,6 +71,7 @@ class Player:
 
     def _hear(self, row: Row) -> list[Event]:
         engine = self.engine
+        engine.ledger.recording = self.record is not None
         if row.name == HUB and row.value == "stop":
             if self.running:
                 self.running, engine.alive_at = False, engine.scene.steady(row.at)
@@ -105,8 +106,8 @@ class Player:
     def _ticks_before(self, end: float) -> Iterator[Event]:
         while self.running and self._tick < end:
             engine = self.engine
-            wake = max(self._tick, min(engine.scene.on_wall(engine.next_wake), end))
-            due = self._tick if self._everything else ceil(wake)
+            wake = engine.scene.on_wall(engine.next_wake)
+            due = self._tick if self._everything or wake <= self._tick else ceil(min(wake, end))
             if (
                 engine.scripted
                 and due > self._tick

@@ -131,11 +131,13 @@ class RunningRule:
         """`cause_at` dates the id of a firing; `verdict` is a Python trigger's, if it gave one."""
         scene = self.enter()
         if self.listening:
-            other = self._instead(scene) if self._insteads else None
-            if self.until and self.until.hit(scene):
-                self.close("resolved")
-            scene.due, scene.in_gap = None, False
-            scene.unseen.clear()
+            other = None
+            if self._insteads or self.until:
+                other = self._instead(scene)
+                if self.until and self.until.hit(scene):
+                    self.close("resolved")
+                scene.due, scene.in_gap = None, False
+                scene.unseen.clear()
             if self.moment:
                 hit = self.moment.hit(scene)
             else:

@@ -23,6 +23,7 @@ FORMAT = 1
 SNAPSHOTS = ("blackboard.json", "blackboard.copy.json")
 JOURNAL = "blackboard.journal"
 MIN_JOURNAL_BYTES = 1024 * 1024
+RESERVE_BYTES = 256 * 1024
 MAX_SET_ASIDE = 9
 _encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 
@@ -45,6 +46,7 @@ class Disk:
     def append(self, name: str, data: bytes) -> None:
         # Not created here: a journal that has gone missing needs a new snapshot under it.
         with open(os.open(self._folder / name, os.O_WRONLY | os.O_APPEND), "ab") as file:
+            _reserve(file.fileno(), file.tell() + len(data))
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -55,6 +57,15 @@ class Disk:
         sync_folder(self._folder)
         for old in sorted(self._folder.glob("damaged-*"))[:-MAX_SET_ASIDE]:
             old.unlink()
+
+
+def _reserve(handle: int, size: int) -> None:
+    """Taking blocks one at a time rewrites the file system's own tables with each of them."""
+    import ctypes
+
+    keep_size, ahead = 1, ctypes.c_int64((size // RESERVE_BYTES + 1) * RESERVE_BYTES)
+    if fallocate := getattr(ctypes.CDLL(None), "fallocate64", None):  # Only Linux has it.
+        fallocate(handle, keep_size, ctypes.c_int64(0), ahead)  # If it fails, the write decides.
 
 
 class Tables(dict[str, Any]):

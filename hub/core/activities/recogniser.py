@@ -66,11 +66,13 @@ class Recogniser:
     ) -> Events:
         """The starts and ends up to now. `changes` are open, moving or on; None is unknown."""
         self._clock.midnight = now - second_of_day
-        self._catch_up(NEVER, now)
+        if self._plan and self._plan.due <= now:
+            self._catch_up(NEVER, now)
         for name, value in changes:
             self._read(name, value, now)
             self._plan = self._first_plan()
-        self._catch_up(now, now)
+        if self._plan and self._plan.due <= now:
+            self._catch_up(now, now)
         events = self._events.copy()
         self._events.clear()
         return events

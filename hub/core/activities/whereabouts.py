@@ -137,7 +137,7 @@ class Whereabouts:
             due = moved_at + memory["hold_s"].get(name, USUAL_HOLD_S)
             if due - on_at < STUCK_S and (first is None or (due, name) < first[:2]):
                 first = (due, name, moved_at)
-        return Plan(first[0], partial(self._still_moving, *first[1:])) if first else None
+        return Plan(first[0], partial(self._still_moving, first[1], first[2])) if first else None
 
     def _still_moving(self, name: str, moved_at: float, now: float) -> None:
         memory = self._memory
@@ -177,4 +177,5 @@ class Whereabouts:
             memory["busy_at"] = at
         if sensor in self._layout.beds:
             memory["bed_at"] = at
-        memory.update(place=place, sensor=sensor, seen_at=at, stir_at=at)
+        memory["place"], memory["sensor"] = place, sensor
+        memory["seen_at"] = memory["stir_at"] = at
