@@ -116,6 +116,9 @@ class Bus:
                 self._client.unsubscribe(dropped)
             self._subscribe()
 
+    def ask_for_retained(self, subscription: str) -> None:
+        self._client.subscribe(subscription, self._qos)
+
     def acknowledge(self, message: Message) -> None:
         self._client.ack(message.mid, message.qos)
 

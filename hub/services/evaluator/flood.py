@@ -5,6 +5,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 MANY = 500  # Messages a second on one topic. No sensor comes near it.
 PATIENCE_S = 3
+SUSPICIOUS = 50  # A slow board may never manage to read MANY.
 
 
 class FloodGate(Generic[T]):
@@ -12,6 +13,11 @@ class FloodGate(Generic[T]):
         self._counts: dict[str, int] = {}
         self._busy_s: dict[str, int] = {}
         self._latest: dict[str, T] = {}
+
+    @property
+    def flooded(self) -> bool:
+        """Whether the broker may have had more for us in this second than it could queue."""
+        return max(self._counts.values(), default=0) > SUSPICIOUS
 
     def admits(self, topic: str, message: T) -> bool:
         self._counts[topic] = self._counts.get(topic, 0) + 1

@@ -102,6 +102,8 @@ class Intake:
         self._ready_at = time.monotonic()
 
     def tick(self) -> None:
+        if self._gate.flooded:  # The broker drops what it cannot queue, a door's opening included.
+            self.bus.ask_for_retained(topics.READING + "#")
         for message in self._gate.second_is_over():
             with contextlib.suppress(Mistake):  # It has been counted already.
                 self._route(message)
