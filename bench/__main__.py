@@ -1,4 +1,4 @@
-"""Every benchmark in turn, about 20 minutes. Each also runs alone: python -m bench.NAME"""
+"""Every benchmark in turn, about 25 minutes. Each also runs alone: python -m bench.NAME"""
 
 import subprocess
 import sys

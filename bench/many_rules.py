@@ -12,6 +12,7 @@ from pathlib import Path
 import paho.mqtt.client as mqtt
 
 from bench.usage import usage
+from hub.store.keeper import HISTORY_BATCH_S
 from tests.live import NUDGEHUB, Mosquitto
 
 SAMPLES, BURST, TRICKLE_S = 400, 20_000, 60
@@ -102,6 +103,7 @@ def measure(root: Path, doors: int, port: int) -> None:
                 subject.pause(0.0005)
             subject.pause(2)
         figures["memory, MiB PSS"] = [usage(subject.process.pid).pss_mib for subject in both]
+        hub.pause(HISTORY_BATCH_S + 5)  # The saving of all those doors is not the trickle's.
         before = usage(hub.process.pid)
         for _ in range(TRICKLE_S // 2):
             hub.open_door(rng.randrange(doors))
