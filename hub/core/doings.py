@@ -28,7 +28,6 @@ class Doings:
         self._recognising = scene.home.activities == "sensors" and bool(self.recogniser.reads)
         self._told: dict[str, bool | None] = {}
         self._quarter = (inf, 0.0)  # When this quarter of an hour began, and its second of the day.
-        self._someone_home = self.recogniser.someone_home
         self._plan_wake()
 
     def hear(self, activity: Activity) -> None:
@@ -49,8 +48,7 @@ class Doings:
         if self._recognising:
             self.recogniser.blind(self._scene.present, gap_s)
             self._plan_wake()
-            self._someone_home = self.recogniser.someone_home
-            if self._someone_home is None:  # Anyone may have come or gone meanwhile.
+            if self.recogniser.someone_home is None:  # Anyone may have come or gone meanwhile.
                 self._house.forget(SOMEONE_HOME)
 
     def step(self, *, due: bool) -> None:
@@ -67,14 +65,14 @@ class Doings:
                 changes.append((name, fact.on))
         if not (changes or due):
             return
+        someone_before = recogniser.someone_home
         for name, status in recogniser.step(now, self._second(), changes):
             if name == "waking":
                 self._pulse(WAKING, now)
             else:
                 self._change(name, status == "start", now)
-        before, self._someone_home = self._someone_home, recogniser.someone_home
-        if self._someone_home is not before and self._someone_home is not None:
-            self._house.set_on(SOMEONE_HOME, self._someone_home, now)
+        if recogniser.someone_home not in (someone_before, None):
+            self._house.set_on(SOMEONE_HOME, bool(recogniser.someone_home), now)
         self._plan_wake()
         self._ledger.save("activities", self._memory.copy, Haste.SOMETIME)
 

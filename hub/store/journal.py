@@ -10,7 +10,7 @@ import os
 import time
 import zlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -61,11 +61,19 @@ class Disk:
 
 def _reserve(handle: int, size: int) -> None:
     """Taking blocks one at a time rewrites the file system's own tables with each of them."""
+    keep_size, ahead = 1, (size // RESERVE_BYTES + 1) * RESERVE_BYTES
+    if fallocate := _fallocate():
+        fallocate(handle, keep_size, 0, ahead)  # If it fails, the write decides.
+
+
+@cache
+def _fallocate() -> Callable[[int, int, int, int], int] | None:
+    """Only Linux has it. os.posix_fallocate would lengthen the file."""
     import ctypes
 
-    keep_size, ahead = 1, ctypes.c_int64((size // RESERVE_BYTES + 1) * RESERVE_BYTES)
-    if fallocate := getattr(ctypes.CDLL(None), "fallocate64", None):  # Only Linux has it.
-        fallocate(handle, keep_size, ctypes.c_int64(0), ahead)  # If it fails, the write decides.
+    if found := getattr(ctypes.CDLL(None), "fallocate64", None):
+        found.argtypes = (ctypes.c_int, ctypes.c_int, ctypes.c_int64, ctypes.c_int64)
+    return found
 
 
 class Tables(dict[str, Any]):

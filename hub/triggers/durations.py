@@ -5,7 +5,7 @@ from math import inf
 
 from hub.triggers import calendar, syntax
 from hub.triggers.moments import Recalled, State
-from hub.triggers.scene import LONGEST_BLIND_S, NOTHING, Fact, Memory, Scene, Truth
+from hub.triggers.scene import LONGEST_BLIND_S, Fact, Memory, Scene, Truth
 from hub.triggers.states import MIDNIGHT
 
 MAX_TREND_POINTS = 120
@@ -28,7 +28,7 @@ class Held:
     state: State
 
     def truth(self, scene: Scene) -> Truth:
-        holds, now, old = self.state.truth(scene), scene.now, scene.memory.get(self.slot, NOTHING)
+        holds, now, old = self.state.truth(scene), scene.now, scene.recall(self.slot)
         if not holds and "since_at" not in old:
             return holds
         memory = old.copy()

@@ -6,6 +6,8 @@ of the new one by name. So those three must not move.
 
 from importlib import import_module
 
+from hub.upkeep.units import SERVICES
+
 if __name__ == "__main__":
-    for name in ("sensors", "evaluator", "output"):
+    for name in SERVICES:
         import_module(f"hub.services.{name}.service")

@@ -66,13 +66,11 @@ class Recogniser:
     ) -> Events:
         """The starts and ends up to now. `changes` are open, moving or on; None is unknown."""
         self._clock.midnight = now - second_of_day
-        if self._plan and self._plan.due <= now:
-            self._catch_up(NEVER, now)
+        self._catch_up(NEVER, now)
         for name, value in changes:
             self._read(name, value, now)
             self._plan = self._first_plan()
-        if self._plan and self._plan.due <= now:
-            self._catch_up(now, now)
+        self._catch_up(now, now)
         events = self._events.copy()
         self._events.clear()
         return events
