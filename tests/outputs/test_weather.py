@@ -1,6 +1,7 @@
 """The weather, from a stand-in for Open-Meteo on loopback."""
 
 import json
+import threading
 import time
 from dataclasses import replace
 from datetime import datetime
@@ -31,15 +32,19 @@ def follow(tmp_path, broker, listener, server, monkeypatch):
     monkeypatch.setattr(weather, "ADDRESS", server.url + "/v1/forecast")
     monkeypatch.setattr(weather, "RETRY_S", 0.02)
     bus = Bus(Broker(port=broker.port), [], lambda _: None)
+    channels = [f"{topics.READING}weather.{name}" for name in ("temperature", "rain_chance", "wet")]
 
     def run(home=BERLIN):
         listener.messages.clear()
         running = Weather(Folder.at(tmp_path), home, bus)
         running.connected()
-        eventually(lambda: bus.pump(0.02) or len(listener.heard(topics.READING)) == 3)
+        eventually(lambda: bus.pump(0.02) or all(map(listener.heard, channels)), "the readings")
         running.close()
-        names = ("temperature", "rain_chance", "wet")
-        return [listener.heard(f"{topics.READING}weather.{name}")[0] for name in names]
+        # A quick reply is published twice, and the second copy must not reach the next run.
+        eventually(lambda: all(thread.name != "weather" for thread in threading.enumerate()))
+        bus.post(lambda: bus.publish("drained", "yes"))
+        eventually(lambda: bus.pump(0.02) or listener.heard("drained"), "the last of them")
+        return [listener.heard(channel)[0] for channel in channels]
 
     yield run
     bus.close()
