@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hub.home.timeline import Row
+from hub.outputs.page import listener
 from hub.outputs.sound import Sound, chime
 from hub.store.recall import record
 from hub.store.rulebook import open_book
@@ -59,7 +60,8 @@ def recorded(page, route):
     return sent
 
 
-def test_a_tablet_on_plain_http_pairs_by_qr_code_and_is_shut_out_when_revoked(wall, visit):
+def test_a_tablet_on_plain_http_pairs_by_qr_code_and_can_be_revoked(wall, visit, monkeypatch):
+    monkeypatch.setattr(listener, "LINGER_S", 600)  # However slowly the browser runs.
     wall.show(nudges=[STOVE])
     page = visit(f"{wall.tablet_url}#pair={wall.code()}")
     expect(page.get_by_role("heading", name=STOVE["text"])).to_be_visible()

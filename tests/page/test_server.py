@@ -97,7 +97,18 @@ def test_revoking_ends_that_tablets_open_stream_and_no_other(wall):
     assert next_event(hall, "board")["cards"][0]["rule"] == "secret"
 
 
-def test_a_damaged_pairings_file_lets_no_tablet_in(wall):
+def test_the_last_tablet_can_learn_of_its_revocation_before_the_network_is_shut(wall, monkeypatch):
+    monkeypatch.setattr(listener, "LINGER_S", 600)
+    headers = paired(wall)
+    wall.pairings.revoke("kitchen")
+    assert statuses(wall, **headers) == {401}
+    assert wall.page._listener.address == listener.NETWORK
+    monkeypatch.setattr(listener, "LINGER_S", 0)
+    wall.listens_on(listener.LOOPBACK)
+
+
+def test_a_damaged_pairings_file_lets_no_tablet_in(wall, monkeypatch):
+    monkeypatch.setattr(listener, "LINGER_S", 0)
     headers = paired(wall)
     wall.pairings.path.write_text("{")
     wall.listens_on(listener.LOOPBACK)

@@ -5,12 +5,14 @@ import logging
 import select
 import socket
 import threading
+import time
 from collections.abc import Callable
 
 log = logging.getLogger("nudgehub")
 MAX_CONNECTIONS = 64
 MAX_FROM_ONE_ADDRESS = 32  # So that no one device can shut the others out.
 LOOK_S = 1.0
+LINGER_S = 10.0  # The last tablet must still reach the hub to learn that it was revoked.
 # IPv4 only: a home's IPv6 addresses can often be reached from the internet.
 LOOPBACK, NETWORK = "127.0.0.1", "0.0.0.0"
 
@@ -28,6 +30,7 @@ class Listener:
         self.trouble: str | None = None
         self.address: str | None = None
         self._door: socket.socket | None = None
+        self._wanted_at = 0.0
         self._lines: dict[socket.socket, str] = {}
         self._bell, self._bell_push = socket.socketpair()
         self._open()
@@ -54,8 +57,15 @@ class Listener:
         self._shut()
         self._bell.close()
 
+    def _due_address(self) -> str:
+        if self._wants_network():
+            self._wanted_at = time.monotonic()
+            return NETWORK
+        lingers = self.address == NETWORK and time.monotonic() < self._wanted_at + LINGER_S
+        return NETWORK if lingers else LOOPBACK
+
     def _open(self) -> None:
-        address = NETWORK if self._wants_network() else LOOPBACK
+        address = self._due_address()
         if address == self.address:
             return
         self._shut()
