@@ -15,6 +15,8 @@ WORDS_PER_MINUTE = 160  # pyttsx3's own 200 is too quick to follow from another 
 
 
 def render(text: str, path: str, voice: str | None, speed: float, japanese: bool) -> None:
+    # espeak looks for PulseAudio even to write a file, which leaves folders in /tmp and ~/.config.
+    os.environ["PULSE_SERVER"] = f"unix:{os.devnull}"
     import pyttsx3
 
     mac = sys.platform == "darwin"

@@ -48,6 +48,7 @@ def test_say_is_honest_about_a_missing_card_and_a_wrong_name(tmp_path):
 
 
 def test_a_sleepy_speaker_misses_only_the_lead_in(tmp_path, player):
+    speaker(tmp_path).voice.file(STOVE)  # Two renderings need not be the same to the byte.
     speaker(tmp_path).send(Delivery("a", STOVE))
     speaker(tmp_path, lead_in=2.0).send(Delivery("b", STOVE))
     plain, padded = player.streams  # Two in all: the lead-in is not a stream of its own.
@@ -61,6 +62,7 @@ def test_urgent_nudges_chime_but_are_no_louder_and_touch_no_mixer(tmp_path, play
     for mixer in ("amixer", "alsactl", "pactl", "wpctl", "osascript"):
         player.install(mixer, f"touch {tmp_path}/mixed")
     chiming = speaker(tmp_path, chime=True)
+    chiming.voice.file(STOVE)
     for priority in ("medium", "high", "high", "medium"):
         chiming.send(Delivery("a", STOVE, priority=priority))
     before, first, second, after = player.streams
@@ -124,6 +126,13 @@ def test_the_cache_is_bounded_and_gives_up_the_rules_phrases_last(tmp_path, monk
         cache.keep(recipe, Sound(8000, b"\1\1" * 1000))
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 10_000
     assert cache.read(recipes[0]) and cache.read(recipes[-1])
+
+
+def test_the_first_sentence_on_a_new_machine_leaves_no_litter(tmp_path, monkeypatch):
+    for name in ("HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR", "TMPDIR"):
+        monkeypatch.setenv(name, str(tmp_path))
+    assert engines.render(Recipe("pyttsx3", None, 1, STOVE), hurry=True).seconds > 1
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_an_unknown_voice_is_a_failure_with_a_remedy(tmp_path):
