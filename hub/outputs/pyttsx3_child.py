@@ -6,9 +6,9 @@ from its caller. A new process for each sentence avoids all three and gives its 
 
 import json
 import os
+import signal
 import subprocess
 import sys
-import threading
 from typing import Any
 
 WORDS_PER_MINUTE = 160  # pyttsx3's own 200 is too quick to follow from another room.
@@ -20,14 +20,12 @@ def render(text: str, path: str, voice: str | None, speed: float, japanese: bool
     import pyttsx3
 
     mac = sys.platform == "darwin"
-    finished = threading.Event()
 
     def give_up(exception: Exception, **_: Any) -> None:
         print(exception, file=sys.stderr, flush=True)
         os._exit(1)  # pyttsx3 would swallow an exception.
 
     engine = pyttsx3.init()
-    engine.connect("finished-utterance", lambda **_: finished.set())
     engine.connect("error", give_up)
     if japanese:
         voice = _mac_japanese_voice(engine) if mac else "ja"
@@ -35,12 +33,14 @@ def render(text: str, path: str, voice: str | None, speed: float, japanese: bool
         engine.setProperty("voice", voice)
     engine.setProperty("rate", round(WORDS_PER_MINUTE * speed))
     engine.save_to_file(text, f"{path}.aiff" if mac else path)
-    engine.runAndWait()
     if mac:
+        engine.runAndWait()
         to_wav = ["afconvert", "-f", "WAVE", "-d", "LEI16@22050", "-c", "1"]
         subprocess.run([*to_wav, f"{path}.aiff", path], check=True)
-    elif not finished.wait(120):  # Our parent stops us sooner, unless it has died.
-        sys.exit("it never finished")
+    else:
+        # This ends when the file is written. runAndWait would also cancel whatever espeak is busy
+        # with, which now and then is setting the speed.
+        engine.startLoop()
 
 
 def _mac_japanese_voice(engine: Any) -> str:
@@ -51,4 +51,5 @@ def _mac_japanese_voice(engine: Any) -> str:
 
 
 if __name__ == "__main__":
+    signal.alarm(120)  # Our parent stops us sooner, unless it has died.
     render(**json.load(sys.stdin))

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from array import array
 
 import pytest
@@ -48,7 +50,6 @@ def test_say_is_honest_about_a_missing_card_and_a_wrong_name(tmp_path):
 
 
 def test_a_sleepy_speaker_misses_only_the_lead_in(tmp_path, player):
-    speaker(tmp_path).voice.file(STOVE)  # Two renderings need not be the same to the byte.
     speaker(tmp_path).send(Delivery("a", STOVE))
     speaker(tmp_path, lead_in=2.0).send(Delivery("b", STOVE))
     plain, padded = player.streams  # Two in all: the lead-in is not a stream of its own.
@@ -62,7 +63,6 @@ def test_urgent_nudges_chime_but_are_no_louder_and_touch_no_mixer(tmp_path, play
     for mixer in ("amixer", "alsactl", "pactl", "wpctl", "osascript"):
         player.install(mixer, f"touch {tmp_path}/mixed")
     chiming = speaker(tmp_path, chime=True)
-    chiming.voice.file(STOVE)
     for priority in ("medium", "high", "high", "medium"):
         chiming.send(Delivery("a", STOVE, priority=priority))
     before, first, second, after = player.streams
@@ -145,6 +145,17 @@ def test_speed_and_voice_change_the_sound(tmp_path, player):
         speaker(tmp_path, **keys).send(Delivery("a", STOVE))
     plain, slow, american = player.streams
     assert slow.seconds > 1.3 * plain.seconds and american != plain
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="espeak")
+def test_a_busy_espeak_is_never_cancelled_for_that_would_lose_the_speed(tmp_path):
+    script = (
+        "import os; from pyttsx3.drivers import _espeak; from hub.outputs import pyttsx3_child;"
+        "_espeak.IsPlaying, _espeak.Cancel = lambda: 1, lambda: os._exit(1);"
+        f"pyttsx3_child.render({STOVE!r}, 'slow.wav', None, 0.6, False)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=60)
+    assert Sound.from_wav((tmp_path / "slow.wav").read_bytes()).seconds > 2
 
 
 @needs_jtalk
