@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from tinydb import TinyDB
 
@@ -73,6 +76,15 @@ def test_what_could_not_be_written_goes_out_with_the_next_commit(reopen, monkeyp
         board.commit({"rule:c": {"count": 3}})
     board.commit({})
     assert (reopen().docs()["rule:c"], reopen().damage) == ({"count": 3}, None)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fallocate")
+def test_the_journal_takes_its_blocks_ahead_and_grows_no_longer_for_it(reopen, tmp_path):
+    (tmp_path / "probe").touch()
+    if subprocess.run(["fallocate", "-n", "-l", "4096", tmp_path / "probe"]).returncode:
+        pytest.skip("this file system cannot")
+    found = (tmp_path / JOURNAL).stat()
+    assert found.st_size < 200 and found.st_blocks * 512 >= journal.RESERVE_BYTES
 
 
 def test_the_journal_stays_bounded(reopen, tmp_path, monkeypatch):
