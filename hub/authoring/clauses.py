@@ -1,10 +1,11 @@
 """How the clauses of a request fit together: delays, guards, sequences and things not done."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from hub.authoring.event import all_of, either
 from hub.authoring.meaning import understand
-from hub.authoring.references import completed
+from hub.authoring.references import completed, left_undone
 from hub.authoring.request import Request, Unclear, seconds_in
 from hub.authoring.watch import Part, Watch
 from hub.home.model import HOUR, Home
@@ -36,7 +37,25 @@ def combine(request: Request, home: Home) -> Watch:
             watch.states.append(s.Not(s.HasNot(part.event.whole_moment, s.TimeOfDay(0))))
         elif part not in triggers and not _add_absence(watch, part, request):
             _add_state(watch, part, request)
+    _add_what_is_left_on(watch, request, home)
     return watch
+
+
+def _add_what_is_left_on(watch: Watch, request: Request, home: Home) -> None:
+    """Or "turn off the stove if the kitchen is empty" would be said after every visit to it."""
+    if watch.moment or not watch.states or not all(map(_is_emptiness, watch.states)):
+        return
+    if clause := left_undone(request.message, home):
+        with suppress(Unclear):  # No sensor can tell, so the request stands as it was put.
+            part = Part(clause, understand(clause, home))
+            _add_state(watch, part, request)
+            watch.parts.append(part)
+
+
+def _is_emptiness(state: s.State) -> bool:
+    if isinstance(state, s.For):
+        return _is_emptiness(state.state)
+    return state == s.AtHome(False) or (isinstance(state, s.Motion) and not state.moving)
 
 
 def _must_be_foreseeable(part: Part, watch: Watch, request: Request) -> None:

@@ -28,6 +28,14 @@ def completed(request: Request, home: Home) -> list[Features]:
     return clauses
 
 
+def left_undone(message: str, home: Home) -> Features | None:
+    """The clause that "turn off the stove" takes for granted: and the stove is on."""
+    chore = Chart(tokenize(message), "en", names_in(home)).longest("chore", 0)
+    if not chore or chore.features["thing"] == "door":  # It may be any door.
+        return None
+    return chore.features | {"link": "and", "be": True}
+
+
 def _part(clause: Features, keys: tuple[str, ...]) -> Features:
     return {key: clause[key] for key in keys if key in clause}
 
