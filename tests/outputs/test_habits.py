@@ -156,7 +156,8 @@ def test_hooks_alone_earn_a_break_from_the_running_hub(hub):
         assert hook(hub.root, "UserPromptSubmit", prompt="Go on") == {}
         return hook(hub.root, "Stop")
 
-    assert "10 minute break" in eventually(turn, "the suggestion")["systemMessage"]
+    # The break itself differs by day and by night, and this test runs on the real clock.
+    assert "You have been working" in eventually(turn, "the suggestion")["systemMessage"]
     assert turn() == {} and not hub.player.pids
 
 
