@@ -14,6 +14,7 @@ from hub.outputs.wording import Choice, fault_in
 from hub.store.rulebook import open_book
 from tests.live import eventually, nudgehub
 from tests.outputs.test_hook import DESK, hook
+from tests.page.wall import zone_at
 
 DAY = date(2027, 1, 13)
 MIDNIGHT = datetime(2027, 1, 13, tzinfo=UTC).timestamp()
@@ -145,7 +146,7 @@ def test_preview_prints_the_prompt_that_is_sent_and_the_result(tmp_path, server)
 
 
 def test_hooks_alone_earn_a_break_from_the_running_hub(hub):
-    hub.write(DESK)
+    hub.write(f'timezone = "{zone_at(12)}"\n{DESK}')  # After dark the break is another.
     rule = (bundled("rules") / "recess.toml").read_text()
     (hub.root / "rules").mkdir()
     (hub.root / "rules/recess.toml").write_text(rule.replace("for 90 min", "for 1 s"))
@@ -156,8 +157,7 @@ def test_hooks_alone_earn_a_break_from_the_running_hub(hub):
         assert hook(hub.root, "UserPromptSubmit", prompt="Go on") == {}
         return hook(hub.root, "Stop")
 
-    # The break itself differs by day and by night, and this test runs on the real clock.
-    assert "You have been working" in eventually(turn, "the suggestion")["systemMessage"]
+    assert "10 minute break" in eventually(turn, "the suggestion")["systemMessage"]
     assert turn() == {} and not hub.player.pids
 
 
