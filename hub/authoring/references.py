@@ -30,10 +30,14 @@ def completed(request: Request, home: Home) -> list[Features]:
 
 def left_undone(message: str, home: Home) -> Features | None:
     """The clause that "turn off the stove" takes for granted: and the stove is on."""
-    chore = Chart(tokenize(message), "en", names_in(home)).longest("chore", 0)
+    chore = _chart_of(message, home).longest("chore", 0)
     if not chore or chore.features["thing"] == "door":  # It may be any door.
         return None
     return chore.features | {"link": "and", "be": True}
+
+
+def _chart_of(message: str, home: Home) -> Chart:
+    return Chart(tokenize(message), "en", names_in(home))
 
 
 def _part(clause: Features, keys: tuple[str, ...]) -> Features:
@@ -81,7 +85,7 @@ def _subject_for(clause: Features, others: list[Features], message: str, home: H
 
 def _mentioned(message: str, home: Home) -> Features:
     """The last thing and room in the message: "close the fridge if it is open"."""
-    chart = Chart(tokenize(message), "en", names_in(home))
+    chart = _chart_of(message, home)
     found: Features = {}
     at = 0
     while at < len(chart.tokens):
@@ -93,7 +97,7 @@ def _mentioned(message: str, home: Home) -> Features:
 
 def _deed(message: str, home: Home) -> Features:
     """What the message asks for, if the house can see it done."""
-    first = Chart(tokenize(message), "en", names_in(home)).longest("atom", 0)
+    first = _chart_of(message, home).longest("atom", 0)
     found = first.features if first else {}
     if found.keys() & {"medicine", "activity"}:
         return found
