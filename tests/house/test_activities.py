@@ -9,6 +9,10 @@ COOK = moves("kitchen", "18:00", "18:15")
 DINNER = COOK + moves("table", "18:15", "18:16")
 CLEAR_UP = moves("table", "18:45") + moves("kitchen", "18:45:10", "18:48")
 GO_OUT = moves("hall", "08:59:30", "09:00") + door("09:00")
+WITH_MAT = flat(mat='kind = "motion", room = "bedroom", role = "bed"')
+WITH_CUPBOARDS = flat(
+    **dict.fromkeys(("pans", "plates", "larder"), 'kind = "contact", room = "kitchen"')
+)
 
 
 def trip(out, back):
@@ -47,22 +51,62 @@ def test_a_short_trip_does_not_even_end_the_sleep():
 
 
 def test_someone_who_was_already_stirring_is_up_sooner():
-    stirring = moves("bedroom", "06:57") + moves("bedroom", "06:59")
-    assert edges("sleeping", TO_BED + stirring + get_up("07")) == ["00:18", "07:02"]
-    assert edges("sleeping", TO_BED + stirring + trip("07:00", "07:01")) == ["00:18", "23:01"]
+    stirring = moves("bedroom", "08:57") + moves("bedroom", "08:59")
+    assert edges("sleeping", TO_BED + stirring + get_up("09")) == ["00:18", "09:02"]
+    assert edges("sleeping", TO_BED + stirring + trip("09:00", "09:01")) == ["00:18"]
+
+
+def test_nobody_sleeps_for_ever():
+    assert edges("sleeping", TO_BED + trip("07:00", "07:01")) == ["00:18", "23:01"]
+
+
+def test_at_night_stirring_and_a_short_trip_do_not_end_the_sleep():
+    rows = TO_BED + moves("bedroom", "02:57") + moves("bedroom", "02:59")
+    assert edges("sleeping", rows + trip("03:00", "03:03") + get_up("08")) == ["00:18", "08:04"]
+
+
+def test_turning_over_on_a_bed_sensor_is_not_stirring():
+    rows = TO_BED + moves("mat", "00:16") + moves("mat", "02:57", "03:00")
+    rows += trip("03:00", "03:04") + moves("mat", "03:04:10") + get_up("08")
+    assert edges("sleeping", rows, WITH_MAT) == ["00:18", "08:04"]
+
+
+def test_the_night_is_over_for_someone_who_is_up():
+    dressing = moves("bathroom", "07:00", "07:10") + moves("bedroom", "07:10")
+    rows = TO_BED + get_up("06") + dressing + moves("kitchen", "07:15", "07:16")
+    assert edges("sleeping", rows) == ["00:18", "06:04"]
+
+
+def test_a_long_trip_at_seven_is_still_the_night_for_a_late_riser():
+    rows = TO_BED + moves("mat", "00:16") + trip("07:00", "07:05") + get_up("09")
+    assert edges("sleeping", rows, WITH_MAT) == ["00:18", "07:04", "07:09", "09:04"]
+
+
+def test_undressing_before_the_evening_wash_is_not_sleep():
+    rows = moves("bathroom", "22:00", "22:00:30") + moves("bedroom", "22:00:30", "22:01")
+    rows += moves("bathroom", "22:06", "22:15") + moves("bedroom", "22:15")
+    assert edges("sleeping", rows) == ["22:18"]
+
+
+def test_going_to_bed_without_a_wash_is_sleep_in_the_end():
+    assert edges("sleeping", moves("bedroom", "22:00", "22:01")) == ["22:20"]
+
+
+@pytest.mark.parametrize(("last", "asleep"), [("mat", "15:01"), ("bedroom", "16:01")])
+def test_a_nap_is_believed_sooner_if_the_bed_saw_it_last(last, asleep):
+    rows = moves("mat", "14:00") + moves(last, "14:01") + get_up("17")
+    assert edges("sleeping", rows, WITH_MAT) == [asleep, "17:04"]
 
 
 def test_back_in_bed_though_the_bed_sensor_missed_it():
-    home = flat(mat='kind = "motion", room = "bedroom", role = "bed"')
     rows = TO_BED + moves("mat", "00:16") + trip("03:00", "03:05") + get_up("07")
-    assert edges("sleeping", rows, home) == ["00:18", "03:04", "03:09", "07:04"]
+    assert edges("sleeping", rows, WITH_MAT) == ["00:18", "03:04", "03:09", "07:04"]
 
 
 def test_sitting_on_the_bed_to_dress_is_not_sleep():
-    home = flat(mat='kind = "motion", room = "bedroom", role = "bed"')
     rows = TO_BED + moves("mat", "00:16") + trip("08:00", "08:10") + moves("mat", "08:11")
     rows += moves("bedroom", "08:14") + moves("kitchen", "08:14:10", "08:20")
-    assert edges("sleeping", rows, home) == ["00:18", "08:04"]
+    assert edges("sleeping", rows, WITH_MAT) == ["00:18", "08:04"]
 
 
 def test_an_early_riser_wakes_when_the_morning_begins():
@@ -73,7 +117,7 @@ def test_an_early_riser_wakes_when_the_morning_begins():
 
 def test_a_late_riser_wakes_and_a_nap_is_no_second_morning():
     nap = moves("bedroom", "15:00") + get_up("17")
-    assert edges("sleeping", TO_BED + get_up("13") + nap) == ["00:18", "13:04", "15:45", "17:04"]
+    assert edges("sleeping", TO_BED + get_up("13") + nap) == ["00:18", "13:04", "16:00", "17:04"]
     assert minutes("I wake up", TO_BED + get_up("13") + nap) == ["13:09"]
 
 
@@ -89,9 +133,8 @@ def test_one_sensor_in_the_bedroom_sees_the_morning():
 
 
 def test_a_bed_sensor_that_stays_on_all_night():
-    home = flat(mat='kind = "motion", room = "bedroom", role = "bed"')
     rows = [*TO_BED, "00:16,mat,on", "07:00,mat,off", *get_up("07")]
-    assert edges("sleeping", rows, home) == ["00:18", "07:04"]
+    assert edges("sleeping", rows, WITH_MAT) == ["00:18", "07:04"]
 
 
 def test_cooking_then_eating_and_washing_up_is_neither():
@@ -135,12 +178,41 @@ def test_a_quick_meal_is_recognised_once_it_is_eaten():
 
 
 def test_with_sensors_on_the_cupboards_cooking_opens_one():
-    contact = 'kind = "contact", room = "kitchen"'
-    home = flat(pans=contact, plates=contact, larder=contact)
+    rows = moves("kitchen", "16:00", "16:07") + moves("hall", "16:07")
+    assert edges("meal_preparation", rows, WITH_CUPBOARDS) == []
+    rows += door("16:01", "fridge")
+    assert edges("meal_preparation", rows, WITH_CUPBOARDS) == ["16:04", "16:09"]
+
+
+def test_an_overdue_meal_needs_no_cupboard_and_two_make_it_sure_sooner():
     rows = moves("kitchen", "12:00", "12:07") + moves("hall", "12:07")
-    assert edges("meal_preparation", rows, home) == []
+    assert edges("meal_preparation", rows, WITH_CUPBOARDS) == ["12:04", "12:09"]
     rows += door("12:01", "fridge") + door("12:02", "pans")
-    assert edges("meal_preparation", rows, home) == ["12:02", "12:09"]
+    assert edges("meal_preparation", rows, WITH_CUPBOARDS) == ["12:02", "12:09"]
+
+
+def test_putting_the_leftovers_away_is_no_second_meal():
+    rows = DINNER + CLEAR_UP + moves("sofa", "18:48") + moves("kitchen", "19:30", "19:36")
+    rows += door("19:31", "fridge") + moves("table", "19:36") + moves("hall", "19:50", "19:51")
+    assert edges("eating", rows, WITH_CUPBOARDS) == ["18:16", "18:46"]
+    assert edges("eating", rows + door("19:32", "pans"), WITH_CUPBOARDS)[2] == "19:37"
+
+
+@pytest.mark.parametrize(
+    ("back", "served", "place", "dinners"),
+    [
+        ("18:45", "18:45:40", "table", ["18:47"]),
+        ("18:45", "18:46:10", "sofa", ["18:48"]),
+        ("18:45", "18:45:10", "table", []),  # Only passing through.
+        ("18:45", "18:45:40", "sofa", []),  # Only a look in the oven.
+        ("20:00", "20:00:40", "table", []),
+    ],
+)
+def test_a_dish_that_was_left_to_cook_is_fetched_and_eaten(back, served, place, dinners):
+    rows = COOK + moves("bathroom", "18:15", "18:20") + moves("hall", "18:20")
+    rows += moves("kitchen", back, served) + moves(place, served)
+    assert minutes("dinner starts", rows) == dinners
+    assert edges("meal_preparation", rows) == ["18:03", "18:17"]
 
 
 def test_one_battery_sensor_a_room_sees_dinner_on_the_sofa():
@@ -162,6 +234,8 @@ def test_food_forgotten_in_the_microwave_is_not_eaten():
     rows += moves("sofa", "12:00:10", "12:30")
     assert edges("meal_preparation", rows) == ["12:00", "12:06"]
     assert edges("eating", rows) == []
+    rows += moves("kitchen", "12:30", "12:30:40") + moves("table", "12:30:40")
+    assert edges("eating", rows)[0] == "12:32"
 
 
 def test_eating_in_a_kitchen_with_no_table_sensor():

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from hub.core.activities.activity import Clock, Events, Setting
-from hub.core.activities.meals import Cooking, Eating
+from hub.core.activities.cooking import Cooking
+from hub.core.activities.eating import Eating
 from hub.core.activities.places import BEDROOM, KITCHEN, Layout, undetectable
 from hub.core.activities.presence import Presence
 from hub.core.activities.rest import Relaxing, Sleeping

@@ -9,13 +9,17 @@ from hub.home.times import DAY_S, Window, rough_duration
 IN_BED_S = 200
 STILL_S = 60  # Stillness that is sleep at night, in bed, straight from the bathroom.
 LIKELY_STILL_S = 240  # On returning from a trip, if it is day by now or the bed saw nothing.
-DOUBTFUL_STILL_S = 600  # At night otherwise.
-NAP_STILL_S = 2700  # By day.
+DOUBTFUL_STILL_S = 1200  # At night otherwise.
+NAP_STILL_S = 3600  # By day, and twice this if the bed did not see them last.
+LIE_IN_S = 3 * HOUR  # How far night reaches into the morning, for someone who is not yet up.
 FROM_BATHROOM_S = 300
+WASH_S = 120  # Less in the bathroom is not getting ready for bed.
+STILL_WASHING_S = 600  # Uses of the bathroom this near are one wash.
 OUT_OF_BED_S = 270  # A shorter trip does not end the sleep.
 STIRRING_GAP_S = 180  # Motion in bed with shorter gaps, just before rising, is being awake.
 AWAKE_S = 285  # Someone who has been awake this long is not asleep,
-OUT_OF_ROOM_S = 120  # once they have also been in other rooms for this long.
+OUT_OF_ROOM_S = 120  # once they have also been in other rooms for this long,
+NIGHT_TRIP_S = 200  # or this long at night, when the stirring may be in their sleep.
 QUICK_TRIP_S = 300  # From the end of the sleep until they are back.
 BACK_TO_BED_S = 900  # Coming back this soon is still the night, whatever the clock says,
 DRESSING_S = 150  # unless they then move about for this long.
@@ -37,7 +41,7 @@ class Sleeping(Activity):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         self.waking = Waking(setting)
-        dusk, dawn = self._times.bedtime - HOUR, self._times.wake_up.start + HOUR
+        dusk, dawn = self._times.bedtime - HOUR, self._times.wake_up.start + LIE_IN_S
         self._night = Window(dusk % DAY_S, dawn % DAY_S)
 
     def seen(self, place: str, at: float) -> None:
@@ -45,8 +49,12 @@ class Sleeping(Activity):
         if place == BEDROOM:
             if at - self._where.seen_at > STIRRING_GAP_S:
                 self._memory["stirred_at"] = at
-            self._memory["night"] = self._night.holds(self._clock.second_of_day(at))
+            up_for_the_day = at - self.waking.woke_at < LIE_IN_S
+            night = self._night.holds(self._clock.second_of_day(at))
+            self._memory["night"] = night and not up_for_the_day
         elif place == BATHROOM:
+            if at - self._memory.get("bathroom_at", NEVER) > STILL_WASHING_S:
+                self._memory["wash_at"] = at
             self._memory["bathroom_at"] = at
 
     def end(self, now: float, why: str) -> None:
@@ -70,8 +78,14 @@ class Sleeping(Activity):
         """A trip ends the sleep sooner for someone who was already stirring."""
         left_at = self._memory.get("left_at", self.began_at)
         stirred_at = self._memory.get("stirred_at", NEVER)
+        shortest_s = OUT_OF_ROOM_S
+        if self._memory["night"] and self._layout.beds:
+            # A bed sensor sees every turn in the night, so only its last says when they rose.
+            stirred_at = max(stirred_at, self._where.bed_at)
+        elif self._memory["night"]:
+            shortest_s = NIGHT_TRIP_S
         awake_s = left_at - stirred_at if stirred_at > self.began_at else 0
-        return float(min(OUT_OF_BED_S, max(OUT_OF_ROOM_S, AWAKE_S - awake_s)))
+        return float(min(OUT_OF_BED_S, max(shortest_s, AWAKE_S - awake_s)))
 
     def _stillness_s(self) -> float:
         where, layout = self._where, self._layout
@@ -79,15 +93,24 @@ class Sleeping(Activity):
         seen_in_bed = bool(layout.beds) and where.came_to_bed
         dressing = not seen_in_bed and where.seen_at - where.came_at > DRESSING_S
         back_to_bed = 0 <= up_s <= BACK_TO_BED_S and not dressing
-        if not (self._memory["night"] or back_to_bed):
-            return NAP_STILL_S
-        washed = where.came_at - self._memory.get("bathroom_at", NEVER) < FROM_BATHROOM_S
-        if not washed and BATHROOM in layout.places:
+        night = self._memory["night"]
+        if not (night or (back_to_bed and where.came_to_bed)):
+            return NAP_STILL_S if where.in_bed else 2 * NAP_STILL_S
+        if not back_to_bed:
+            return STILL_S if where.in_bed and self._washed(WASH_S) else DOUBTFUL_STILL_S
+        if not self._washed(0):
             return DOUBTFUL_STILL_S
         if where.came_to_bed:
             # By day, a bed sensor also sees people who sit down to dress.
-            return LIKELY_STILL_S if layout.beds and not self._memory["night"] else STILL_S
-        return LIKELY_STILL_S if back_to_bed and up_s <= QUICK_TRIP_S else DOUBTFUL_STILL_S
+            return LIKELY_STILL_S if layout.beds and not night else STILL_S
+        return LIKELY_STILL_S if up_s <= QUICK_TRIP_S else DOUBTFUL_STILL_S
+
+    def _washed(self, least_s: float) -> bool:
+        """Whether they came from so long in the bathroom, or no sensor there can deny it."""
+        came_at = self._where.came_at
+        just_now = came_at - self._memory.get("bathroom_at", NEVER) < FROM_BATHROOM_S
+        long_enough = came_at - self._memory.get("wash_at", NEVER) >= least_s
+        return bool(just_now and long_enough) or BATHROOM not in self._layout.places
 
     def _start(self, now: float) -> None:
         self.waking.cancel()
@@ -104,6 +127,10 @@ class Waking:
         self._setting = setting
         self._memory: Memory = setting.memory.setdefault(self.name, {})
 
+    @property
+    def woke_at(self) -> float:
+        return float(self._memory.get("woke_at", NEVER))
+
     def rose(self, now: float, asleep_at: float) -> None:
         morning = self._setting.times.wake_up
         length_s = (morning.end - morning.start) % DAY_S
@@ -112,7 +139,7 @@ class Waking:
             since_s -= DAY_S
         morning_at = now - since_s
         nap = asleep_at > morning_at + length_s
-        if not nap and self._memory.get("woke_at", NEVER) < morning_at:
+        if not nap and self.woke_at < morning_at:
             self._memory.update(rose_at=now, wait_s=max(0, -since_s))
 
     def cancel(self) -> None:

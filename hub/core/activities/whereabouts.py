@@ -68,7 +68,16 @@ class Whereabouts:
     @property
     def came_to_bed(self) -> bool:
         """Whether this stay has reached the bed, as far as the sensors can tell."""
-        return not self._layout.beds or self._memory.get("bed_at", NEVER) >= self.came_at
+        return not self._layout.beds or self.bed_at >= self.came_at
+
+    @property
+    def in_bed(self) -> bool:
+        """Whether the last sighting was in bed, as far as the sensors can tell."""
+        return not self._layout.beds or self.bed_at >= self.seen_at
+
+    @property
+    def bed_at(self) -> float:
+        return float(self._memory.get("bed_at", NEVER))
 
     @property
     def busy_s(self) -> float:

@@ -1,4 +1,4 @@
-"""Cooking is a spell of work in the kitchen. Eating is sitting down after it."""
+"""Cooking is a spell of work in the kitchen, which may leave food to be eaten."""
 
 from hub.core.activities.activity import Activity, Setting
 from hub.core.activities.places import KITCHEN, LOUNGE, TABLE
@@ -11,23 +11,20 @@ BREAK_S = 120  # Work this far apart belongs to two visits.
 SNACK_S = 90  # Work that made a meal, if the person then sits down to it.
 COOKING_S = 200  # Work that is cooking when a meal is due.
 CHORES_S = 240  # Otherwise it has to outlast the washing up.
-SURELY_S = 600  # Work that is cooking whatever speaks against it.
+SURELY_S = 1200  # Work that is cooking whatever speaks against it.
 FULL_S = 5400  # No meal is due this soon after the last.
+HUNGRY_S = 4 * 3600  # One is overdue this long after the last cooking or eating.
 CLEARING_S = 600  # A visit this soon after a meal is to clear it away.
-MANY_CUPBOARDS = 4  # With this many contacts, nobody cooks without opening one.
+MANY_CUPBOARDS = 4  # With this many contacts, it says something if none opens.
 OUT_OF_KITCHEN_S = 150
 KITCHEN_STILL_S = 900
 UNWATCHED_S = 3600  # A pot that nobody comes back to is no longer being cooked.
 
-SERVE_S = 300  # From the last work in the kitchen to sitting down.
-SIT_S = {TABLE: 90, LOUNGE: 150, KITCHEN: 240}
-SIT_BY_POT_S = 300  # With the stove still on, it may only be a wait.
-LONGEST_MEAL_S = {TABLE: 5400, LOUNGE: 2700, KITCHEN: 2700}
-FIRST_BITES_S = 300  # Getting up this early in a meal is to fetch something,
-FIRST_COURSE_S = 1500  # and so is going to the kitchen this early.
-FETCH_S = 270
-OFF_TABLE_S = 90
+DISH_S = 300  # Work that made a dish, which may be left to cook or cool.
+DISH_KEEPS_S = 3600
+DISH_UP_S = {TABLE: 30, LOUNGE: 60}  # Less work than this is only a look at it.
 FULL_MEAL_S = 1200  # Work that follows a meal this long is washing up, not another course.
+BIG_MEAL_S = 900  # Work that made a meal, even if it is carried to the sofa for once.
 RECENT_MEALS = 5  # Where most of these were eaten is where this person eats.
 
 
@@ -36,7 +33,7 @@ class Cooking(Activity):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self._meal: Memory = setting.memory.setdefault(Eating.name, {})
+        self._meal: Memory = setting.memory.setdefault("eating", {})
         cookers = self._memory.get("cookers", ())
         self._memory["cookers"] = [name for name in cookers if name in self._layout.cookers]
 
@@ -92,12 +89,13 @@ class Cooking(Activity):
         if not visit or not self._collected(visit):
             return None
         made = visit["announced"] or (visit["work_s"] >= SNACK_S and not visit["clearing"])
+        dished_up = _dish_waits(visit) and visit["work_s"] >= DISH_UP_S.get(place, 0)
         if place == TABLE:
-            eaten = visit["announced"] or (made and self._opened(visit, 1))
+            eaten = visit["announced"] or dished_up or (made and self._opened_enough(visit))
         elif self.heating:
             eaten = False
         elif place == LOUNGE:
-            eaten = visit["heated"] or (made and self._suits_the_sofa(visit))
+            eaten = visit["heated"] or dished_up or (made and self._suits_the_sofa(visit))
         else:
             # Staying on after the cooker is off, in a home with no table to go to.
             return visit.get("ready_at") if TABLE not in self._layout.places else None
@@ -112,7 +110,9 @@ class Cooking(Activity):
 
     def serve(self, now: float) -> None:
         """A quick meal shows itself only when it is eaten, so its cooking is announced late."""
-        if not self._memory["visit"]["announced"]:
+        visit = self._memory["visit"]
+        only_fetched = _dish_waits(visit) and visit["work_s"] < SNACK_S
+        if not (visit["announced"] or only_fetched):
             self._start(now)
         self.drop(now, "the meal began")
 
@@ -127,6 +127,8 @@ class Cooking(Activity):
             since_meal_s = 0 if "began_at" in self._meal else at - self._meal.get("ended_at", NEVER)
             times, second = self._times, self._clock.second_of_day(at)
             mealtime = any(w.holds(second) for w in (times.breakfast, times.lunch, times.dinner))
+            fasted_s = min(since_meal_s, at - self.ended_at)
+            dish_at = _dish_at(visit) if visit else NEVER
             clearing = since_meal_s < CLEARING_S
             sat_s = at - since_meal_s - self._meal.get("served_at", at) if clearing else 0
             visit = self._memory["visit"] = {
@@ -134,11 +136,14 @@ class Cooking(Activity):
                 "work_s": 0.0,
                 "openings": 0,
                 "due": mealtime and since_meal_s > FULL_S,
+                "least_openings": _least_openings(fasted_s, mealtime),
                 "clearing": clearing,
                 "washing_up": sat_s >= FULL_MEAL_S,
                 "heated": False,
                 "announced": False,
             }
+            if dish_at > NEVER:
+                visit["dish_at"] = dish_at
         visit["worked_at"] = max(at, visit["worked_at"])
         return visit
 
@@ -146,7 +151,7 @@ class Cooking(Activity):
         """People go to the sofa after all kinds of things, so it takes more to be sure."""
         if visit.get("washing_up"):
             return False
-        if visit["work_s"] >= SURELY_S:
+        if visit["work_s"] >= BIG_MEAL_S:
             return True
         eats_at_table = self._meal.get("places", []).count(TABLE) > RECENT_MEALS / 2
         return not eats_at_table and visit["due"] and (visit["announced"] or visit["openings"] >= 2)
@@ -154,11 +159,14 @@ class Cooking(Activity):
     def _needed_s(self, visit: Memory) -> float:
         if "began_at" in self._meal and self._meal["place"] == KITCHEN:
             return float("inf")
-        if visit.get("washing_up") or not self._opened(visit, 1):
+        if visit.get("washing_up") or not self._opened_enough(visit):
             return SURELY_S
         if visit["due"] and visit["openings"] >= 2:
             return SNACK_S
         return COOKING_S if visit["due"] and self._opened(visit, 2) else CHORES_S
+
+    def _opened_enough(self, visit: Memory) -> bool:
+        return self._opened(visit, visit.get("least_openings", 1))
 
     def _opened(self, visit: Memory, times: int) -> bool:
         """Whether cupboards were opened so often, or there are too few sensors to deny it."""
@@ -178,44 +186,22 @@ class Cooking(Activity):
         self.begin(now, KITCHEN, why)
 
 
+def _least_openings(fasted_s: float, mealtime: bool) -> int:
+    """The longer since the last food, the fewer cupboards it takes to believe in more."""
+    if fasted_s <= FULL_S:
+        return 2
+    return 0 if mealtime and fasted_s > HUNGRY_S else 1
+
+
+def _dish_at(visit: Memory) -> float:
+    """When the last dish that nobody has sat down to was left."""
+    cooked = visit["heated"] or (visit["announced"] and visit["due"] and visit["work_s"] >= DISH_S)
+    return _ready_at(visit) if cooked else float(visit.get("dish_at", NEVER))
+
+
+def _dish_waits(visit: Memory) -> bool:
+    return bool(visit["worked_at"] - visit.get("dish_at", NEVER) < DISH_KEEPS_S)
+
+
 def _ready_at(visit: Memory) -> float:
     return float(max(visit["worked_at"], visit.get("ready_at", NEVER)))
-
-
-class Eating(Activity):
-    name = "eating"
-
-    def __init__(self, setting: Setting, cooking: Cooking) -> None:
-        super().__init__(setting)
-        self._cooking = cooking
-
-    def plan(self) -> Plan | None:
-        if self.place:
-            return self._last_bite(LONGEST_MEAL_S[self.place])
-        place, came_at = self._where.place, self._where.came_at
-        if place is None or place not in SIT_S:
-            return None
-        ready_at = self._cooking.ready_at(place)
-        if ready_at is None or came_at - ready_at > SERVE_S:
-            return None
-        sit_s = SIT_BY_POT_S if self._cooking.heating else SIT_S[place]
-        return Plan(max(came_at, ready_at) + sit_s, self._start)
-
-    def _last_bite(self, longest_s: float) -> Plan:
-        began_at, where = self.began_at, self._where
-        eaten_s = self._memory.get("left_at", began_at) - began_at
-        hungry = self.place == TABLE and eaten_s < FIRST_COURSE_S
-        if hungry and where.place == TABLE and self._cooking.made_more():
-            return Plan(where.came_at + SIT_S[TABLE], self._cooking.serve)
-        fetching = eaten_s < FIRST_BITES_S or (hungry and where.place == KITCHEN)
-        ending = self._ending(FETCH_S if fetching else OFF_TABLE_S, longest_s)
-        if ending.due < began_at + longest_s:
-            return ending
-        return Plan(began_at + longest_s, lambda now: self.end(now, "few meals last longer"))
-
-    def _start(self, now: float) -> None:
-        self._cooking.serve(now)
-        place = str(self._where.place)
-        places = [*self._memory.get("places", ()), place][-RECENT_MEALS:]
-        self._memory.update(served_at=now, places=places)
-        self.begin(now, place, f"{self._stay(now)}, after cooking")
