@@ -57,6 +57,8 @@ def test_someone_who_was_already_stirring_is_up_sooner():
 
 
 def test_nobody_sleeps_for_ever():
+    stirring = moves("bedroom", "06:57") + moves("bedroom", "06:59")
+    assert edges("sleeping", TO_BED + stirring + trip("07:00", "07:01")) == ["00:18", "23:01"]
     assert edges("sleeping", TO_BED + trip("07:00", "07:01")) == ["00:18", "23:01"]
 
 
