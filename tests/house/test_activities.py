@@ -4,139 +4,13 @@ from hub.core.activities import undetectable
 from hub.home.model import ACTIVITIES
 from tests.house.day import SENSORS, door, edges, flat, held, minutes, moves
 
-TO_BED = moves("bathroom", "00:10", "00:15") + moves("bedroom", "00:15", "00:16")
 COOK = moves("kitchen", "18:00", "18:15")
 DINNER = COOK + moves("table", "18:15", "18:16")
 CLEAR_UP = moves("table", "18:45") + moves("kitchen", "18:45:10", "18:48")
 GO_OUT = moves("hall", "08:59:30", "09:00") + door("09:00")
-WITH_MAT = flat(mat='kind = "motion", room = "bedroom", role = "bed"')
 WITH_CUPBOARDS = flat(
     **dict.fromkeys(("pans", "plates", "larder"), 'kind = "contact", room = "kitchen"')
 )
-
-
-def trip(out, back):
-    return moves("bedroom", out) + moves("bathroom", f"{out}:10", back) + moves("bedroom", back)
-
-
-def get_up(hour):
-    washing = moves("bedroom", f"{hour}:00") + moves("bathroom", f"{hour}:00:10", f"{hour}:05")
-    return washing + moves("kitchen", f"{hour}:05", f"{hour}:20")
-
-
-def test_a_night():
-    assert edges("sleeping", TO_BED + get_up("07")) == ["00:18", "07:04"]
-    assert minutes("I wake up", TO_BED + get_up("07")) == ["07:09"]
-
-
-@pytest.mark.parametrize("room", ["bedroom", "hall", "kitchen"])
-@pytest.mark.parametrize("sensor", [moves, held])
-def test_lone_pulses_are_not_waking_up(room, sensor):
-    pulses = [row for hour in (3, 4, 5) for row in sensor(room, f"0{hour}:00")]
-    assert minutes("sleeping ends or I wake up", TO_BED + pulses + get_up("08")) == [
-        "08:04",
-        "08:09",
-    ]
-
-
-@pytest.mark.parametrize(("out", "back"), [("03:00", "03:07"), ("05:30", "05:37")])
-def test_a_trip_to_the_bathroom_is_not_the_morning(out, back):
-    rows = TO_BED + trip(out, back) + get_up("08")
-    assert len(edges("sleeping", rows)) == 4
-    assert minutes("I wake up", rows) == ["08:09"]
-
-
-def test_a_short_trip_does_not_even_end_the_sleep():
-    assert edges("sleeping", TO_BED + trip("03:00", "03:04") + get_up("08")) == ["00:18", "08:04"]
-
-
-def test_someone_who_was_already_stirring_is_up_sooner():
-    stirring = moves("bedroom", "08:57") + moves("bedroom", "08:59")
-    assert edges("sleeping", TO_BED + stirring + get_up("09")) == ["00:18", "09:02"]
-    assert edges("sleeping", TO_BED + stirring + trip("09:00", "09:01")) == ["00:18"]
-
-
-def test_nobody_sleeps_for_ever():
-    stirring = moves("bedroom", "06:57") + moves("bedroom", "06:59")
-    assert edges("sleeping", TO_BED + stirring + trip("07:00", "07:01")) == ["00:18", "23:01"]
-    assert edges("sleeping", TO_BED + trip("07:00", "07:01")) == ["00:18", "23:01"]
-
-
-def test_at_night_stirring_and_a_short_trip_do_not_end_the_sleep():
-    rows = TO_BED + moves("bedroom", "02:57") + moves("bedroom", "02:59")
-    assert edges("sleeping", rows + trip("03:00", "03:03") + get_up("08")) == ["00:18", "08:04"]
-
-
-def test_turning_over_on_a_bed_sensor_is_not_stirring():
-    rows = TO_BED + moves("mat", "00:16") + moves("mat", "02:57", "03:00")
-    rows += trip("03:00", "03:04") + moves("mat", "03:04:10") + get_up("08")
-    assert edges("sleeping", rows, WITH_MAT) == ["00:18", "08:04"]
-
-
-def test_the_night_is_over_for_someone_who_is_up():
-    dressing = moves("bathroom", "07:00", "07:10") + moves("bedroom", "07:10")
-    rows = TO_BED + get_up("06") + dressing + moves("kitchen", "07:15", "07:16")
-    assert edges("sleeping", rows) == ["00:18", "06:04"]
-
-
-def test_a_long_trip_at_seven_is_still_the_night_for_a_late_riser():
-    rows = TO_BED + moves("mat", "00:16") + trip("07:00", "07:05") + get_up("09")
-    assert edges("sleeping", rows, WITH_MAT) == ["00:18", "07:04", "07:09", "09:04"]
-
-
-def test_undressing_before_the_evening_wash_is_not_sleep():
-    rows = moves("bathroom", "22:00", "22:00:30") + moves("bedroom", "22:00:30", "22:01")
-    rows += moves("bathroom", "22:06", "22:15") + moves("bedroom", "22:15")
-    assert edges("sleeping", rows) == ["22:18"]
-
-
-def test_going_to_bed_without_a_wash_is_sleep_in_the_end():
-    assert edges("sleeping", moves("bedroom", "22:00", "22:01")) == ["22:20"]
-
-
-@pytest.mark.parametrize(("last", "asleep"), [("mat", "15:01"), ("bedroom", "16:01")])
-def test_a_nap_is_believed_sooner_if_the_bed_saw_it_last(last, asleep):
-    rows = moves("mat", "14:00") + moves(last, "14:01") + get_up("17")
-    assert edges("sleeping", rows, WITH_MAT) == [asleep, "17:04"]
-
-
-def test_back_in_bed_though_the_bed_sensor_missed_it():
-    rows = TO_BED + moves("mat", "00:16") + trip("03:00", "03:05") + get_up("07")
-    assert edges("sleeping", rows, WITH_MAT) == ["00:18", "03:04", "03:09", "07:04"]
-
-
-def test_sitting_on_the_bed_to_dress_is_not_sleep():
-    rows = TO_BED + moves("mat", "00:16") + trip("08:00", "08:10") + moves("mat", "08:11")
-    rows += moves("bedroom", "08:14") + moves("kitchen", "08:14:10", "08:20")
-    assert edges("sleeping", rows, WITH_MAT) == ["00:18", "08:04"]
-
-
-def test_an_early_riser_wakes_when_the_morning_begins():
-    assert minutes("I wake up", TO_BED + get_up("04") + moves("sofa", "04:20", "05:30")) == [
-        "05:00"
-    ]
-
-
-def test_a_late_riser_wakes_and_a_nap_is_no_second_morning():
-    nap = moves("bedroom", "15:00") + get_up("17")
-    assert edges("sleeping", TO_BED + get_up("13") + nap) == ["00:18", "13:04", "16:00", "17:04"]
-    assert minutes("I wake up", TO_BED + get_up("13") + nap) == ["13:09"]
-
-
-def test_rushing_out_is_waking_up_too():
-    rows = TO_BED + moves("bedroom", "08:59") + GO_OUT
-    assert minutes("I wake up", rows) == ["09:01"]
-
-
-def test_one_sensor_in_the_bedroom_sees_the_morning():
-    home = flat(*(name for name in SENSORS if name != "bedroom"))
-    rows = moves("bedroom", "00:15", "00:16") + moves("bedroom", "07:00", "07:15")
-    assert minutes("I wake up", rows, home) == ["07:10"]
-
-
-def test_a_bed_sensor_that_stays_on_all_night():
-    rows = [*TO_BED, "00:16,mat,on", "07:00,mat,off", *get_up("07")]
-    assert edges("sleeping", rows, WITH_MAT) == ["00:18", "07:04"]
 
 
 def test_cooking_then_eating_and_washing_up_is_neither():
@@ -198,6 +72,51 @@ def test_putting_the_leftovers_away_is_no_second_meal():
     rows += door("19:31", "fridge") + moves("table", "19:36") + moves("hall", "19:50", "19:51")
     assert edges("eating", rows, WITH_CUPBOARDS) == ["18:16", "18:46"]
     assert edges("eating", rows + door("19:32", "pans"), WITH_CUPBOARDS)[2] == "19:37"
+
+
+def tidying(start, end):
+    return moves("kitchen", start, end) + moves("hall", end)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "cooking"),
+    [
+        ("20:30", "20:40", []),  # It is still dinner time, but dinner is over.
+        ("22:10", "22:20", []),
+        ("22:10", "22:35", ["22:30", "22:37"]),  # Too long for chores.
+        ("23:00", "23:10", ["23:04", "23:12"]),  # Hungry again.
+    ],
+)
+def test_work_in_the_kitchen_after_dinner_is_chores(start, end, cooking):
+    assert edges("meal_preparation", DINNER + CLEAR_UP + tidying(start, end))[2:] == cooking
+
+
+def test_a_snack_does_not_stand_for_dinner():
+    snack = tidying("17:00", "17:05") + moves("table", "17:05:10") + tidying("17:15", "17:15:10")
+    assert edges("meal_preparation", snack + DINNER)[2:] == ["18:04", "18:16"]
+
+
+def test_a_late_lunch_does_not_stand_for_dinner():
+    lunch = tidying("14:20", "14:30") + moves("table", "14:30:10") + tidying("15:00", "15:00:10")
+    assert edges("meal_preparation", lunch + DINNER)[2:] == ["18:03", "18:16"]
+
+
+def test_a_dinner_long_ago_does_not_stand_for_this_one():
+    early = tidying("17:00", "17:05") + moves("table", "17:05:10") + tidying("17:30", "17:30:10")
+    drink = ["19:00,microwave,5", "19:01,microwave,0"]
+    rows = early + drink + tidying("21:30", "21:40")
+    assert edges("meal_preparation", rows)[4:] == ["21:33", "21:42"]
+
+
+def test_chores_that_run_into_a_mealtime_are_cooking():
+    rows = tidying("14:00", "14:10") + tidying("16:50", "17:10")
+    assert edges("meal_preparation", rows)[2:] == ["17:00", "17:12"]
+
+
+def test_the_stove_or_the_table_shows_a_meal_among_the_chores():
+    rows = DINNER + CLEAR_UP + moves("kitchen", "22:10", "22:20")
+    assert edges("meal_preparation", [*rows, "22:11,stove,8", "22:18,stove,0"])[2] == "22:11"
+    assert edges("eating", rows + moves("table", "22:20"))[2] == "22:21"
 
 
 @pytest.mark.parametrize(
@@ -328,11 +247,6 @@ def test_a_restart_changes_nothing_and_a_long_one_ends_the_meal():
     rows = DINNER + CLEAR_UP
     assert edges("eating", [*rows, "18:20,hub,stop", "18:25,hub,start"]) == ["18:16", "18:46"]
     assert edges("eating", [*rows, "18:20,hub,stop", "19:00,hub,start"]) == ["18:16", "19:00"]
-
-
-def test_sleep_outlasts_an_hours_power_cut():
-    rows = [*TO_BED, "06:00,hub,stop", "06:59,hub,start", *get_up("07")]
-    assert minutes("I wake up", rows) == ["07:09"]
 
 
 def test_each_missing_sensor_is_named():

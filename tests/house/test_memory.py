@@ -128,3 +128,12 @@ def test_the_evidence_is_given_in_words():
     assert recogniser.evidence("eating", START + 900) == "at the table for 90 s, after cooking"
     ended = recogniser.evidence("meal_preparation", START + 900)
     assert ended == "ended 3 min ago: the meal began"
+
+
+def test_the_evidence_says_when_motion_was_put_down_to_someone_else():
+    recogniser = Recogniser(HOME, {})
+    for second, name in ((0, "mat"), (7200, "kitchen"), (7210, "kitchen")):
+        recogniser.step(START + second, second, [(name, True), (name, False)])
+    assert recogniser.evidence("sleeping", START + 7300).endswith(
+        "; nobody was seen to get up, so motion in the kitchen is someone else"
+    )

@@ -4,7 +4,7 @@ from hub.core.activities.activity import Activity, Setting
 from hub.core.activities.places import KITCHEN, LOUNGE, TABLE
 from hub.core.activities.whereabouts import NEVER, Memory, Plan
 from hub.core.appliances import HABITS
-from hub.home.times import rough_duration
+from hub.home.times import Window, rough_duration
 
 WORK_S = 90  # How long one sign of life in the kitchen counts as work.
 BREAK_S = 120  # Work this far apart belongs to two visits.
@@ -125,8 +125,7 @@ class Cooking(Activity):
         visit: Memory | None = self._memory.get("visit")
         if not visit or (not self.active and at - visit["worked_at"] > BREAK_S):
             since_meal_s = 0 if "began_at" in self._meal else at - self._meal.get("ended_at", NEVER)
-            times, second = self._times, self._clock.second_of_day(at)
-            mealtime = any(w.holds(second) for w in (times.breakfast, times.lunch, times.dinner))
+            mealtime = self._mealtime(at) is not None
             fasted_s = min(since_meal_s, at - self.ended_at)
             dish_at = _dish_at(visit) if visit else NEVER
             clearing = since_meal_s < CLEARING_S
@@ -137,6 +136,7 @@ class Cooking(Activity):
                 "openings": 0,
                 "due": mealtime and since_meal_s > FULL_S,
                 "least_openings": _least_openings(fasted_s, mealtime),
+                "fed": fasted_s <= HUNGRY_S,
                 "clearing": clearing,
                 "washing_up": sat_s >= FULL_MEAL_S,
                 "heated": False,
@@ -145,7 +145,23 @@ class Cooking(Activity):
             if dish_at > NEVER:
                 visit["dish_at"] = dish_at
         visit["worked_at"] = max(at, visit["worked_at"])
+        # Judged afresh each time, since work may run on into a mealtime.
+        visit["chores"] = visit.get("fed", False) and not self._meal_to_come(at)
         return visit
+
+    def _mealtime(self, at: float) -> Window | None:
+        times, second = self._times, self._clock.second_of_day(at)
+        windows = (times.breakfast, times.lunch, times.dinner)
+        return next((window for window in windows if window.holds(second)), None)
+
+    def _meal_to_come(self, at: float) -> bool:
+        """Whether it is a mealtime, and that meal has not been eaten yet."""
+        mealtime, served_at = self._mealtime(at), self._meal.get("served_at", NEVER)
+        if mealtime is None:
+            return False
+        if at - served_at > HUNGRY_S or self._mealtime(served_at) != mealtime:
+            return True
+        return bool(self._meal.get("ended_at", NEVER) - served_at < FULL_MEAL_S)
 
     def _suits_the_sofa(self, visit: Memory) -> bool:
         """People go to the sofa after all kinds of things, so it takes more to be sure."""
@@ -159,7 +175,7 @@ class Cooking(Activity):
     def _needed_s(self, visit: Memory) -> float:
         if "began_at" in self._meal and self._meal["place"] == KITCHEN:
             return float("inf")
-        if visit.get("washing_up") or not self._opened_enough(visit):
+        if visit.get("washing_up") or visit.get("chores") or not self._opened_enough(visit):
             return SURELY_S
         if visit["due"] and visit["openings"] >= 2:
             return SNACK_S

@@ -45,6 +45,9 @@ class Sleeping(Activity):
         self._night = Window(dusk % DAY_S, dawn % DAY_S)
 
     def seen(self, place: str, at: float) -> None:
+        if self.active and place != BEDROOM and self._is_someone_else(at):
+            self._memory.pop("left_at", None)
+            return
         super().seen(place, at)
         if place == BEDROOM:
             if at - self._where.seen_at > STIRRING_GAP_S:
@@ -62,8 +65,16 @@ class Sleeping(Activity):
             self.waking.rose(now, self.began_at)
         super().end(now, why)
 
+    def evidence(self, now: float) -> str:
+        why = super().evidence(now)
+        if self._has_company:
+            why += f"; nobody was seen to get up, so motion {self._where.place} is someone else"
+        return why
+
     def plan(self) -> Plan | None:
         where = self._where
+        if self._has_company:
+            return Plan(where.seen_at + LONGEST_STILL_S, self._give_up)
         if self.active:
             moved = where.place == BEDROOM and where.seen_at > self.began_at
             if moved and where.busy_s >= RESTLESS_S:
@@ -73,6 +84,17 @@ class Sleeping(Activity):
             return None
         due = max(where.came_at + IN_BED_S, where.seen_at + self._stillness_s())
         return Plan(where.still_until(due), self._start)
+
+    @property
+    def _has_company(self) -> bool:
+        elsewhere = self._where.place not in (None, BEDROOM)
+        return self.active and elsewhere and "left_at" not in self._memory
+
+    def _is_someone_else(self, at: float) -> bool:
+        """Only at night, so that a sensor that misses the rising cannot silence the morning."""
+        in_bed = self._where.place == BEDROOM or self._has_company
+        night = self._night.holds(self._clock.second_of_day(at))
+        return in_bed and night and self._where.nobody_rose(at)
 
     def _absence_s(self) -> float:
         """A trip ends the sleep sooner for someone who was already stirring."""

@@ -13,6 +13,7 @@ BUSY_GAP_S = 60  # Motion with gaps shorter than this is one spell of being busy
 USUAL_HOLD_S = 60  # Assumed of a sensor until it has shown its own.
 LONGEST_HOLD_S = 200
 HOLD_SLACK_S = 15
+RISING_S = 240  # From the last sighting in the bedroom until its sleeper is seen outside it.
 STUCK_S = 2 * 3600  # A sensor that has been on this long proves nothing more.
 NEVER = float("-inf")
 
@@ -95,9 +96,14 @@ class Whereabouts:
         name = self._memory.get("pulsed")
         return name in self._layout.motion and name not in self._memory["unknown"]
 
+    def nobody_rose(self, at: float) -> bool:
+        """Whether the bedroom's sensors would have seen someone leave it by now, and did not."""
+        failed = any(self._layout.motion[name] == BEDROOM for name in self._memory["unknown"])
+        return not failed and at - self._memory.get("bedroom_at", at) > RISING_S
+
     def forget(self) -> None:
         """Know no place until the next sighting."""
-        for key in ("place", "sensor", "came_at", "lone_at"):
+        for key in ("place", "sensor", "came_at", "lone_at", "bedroom_at"):
             self._memory.pop(key, None)
 
     def motion(self, name: str, moving: bool | None, now: float) -> None:
@@ -105,6 +111,7 @@ class Whereabouts:
         if moving is None:
             memory["unknown"][name] = True
             memory["on_at"].pop(name, None)
+            self._may_have_left(name)
             return
         memory["unknown"].pop(name, None)
         if moving and name not in memory["on_at"]:
@@ -116,16 +123,20 @@ class Whereabouts:
             hold_s = min(pulse_s, memory["hold_s"].get(name, pulse_s) + 2)
             if hold_s <= LONGEST_HOLD_S:
                 memory["hold_s"][name] = hold_s
+            if pulse_s > LONGEST_HOLD_S:
+                self._may_have_left(name)  # A mat or a radar shows rising by turning off.
 
     def door_used(self, now: float) -> None:
         self._memory.update(door_at=now, stir_at=now)
 
     def resume(self, now: float) -> None:
-        """A sensor that was on before a downtime may have gone off in it."""
+        """In a downtime the sleeper may have risen, and a sensor that was on may have gone off."""
+        self._memory.pop("bedroom_at", None)
         if self._memory["on_at"]:
             self._memory["stir_at"] = now
 
     def cupboard_used(self, now: float) -> None:
+        self._memory.pop("bedroom_at", None)  # No pet does that, so the bedroom may be wrong.
         self._move(KITCHEN, None, now)
 
     def still_until(self, due: float) -> float:
@@ -147,6 +158,10 @@ class Whereabouts:
             if due - on_at < STUCK_S and (first is None or (due, name) < first[:2]):
                 first = (due, name, moved_at)
         return Plan(first[0], partial(self._still_moving, first[1], first[2])) if first else None
+
+    def _may_have_left(self, name: str) -> None:
+        if self._layout.motion[name] == BEDROOM:
+            self._memory.pop("bedroom_at", None)
 
     def _still_moving(self, name: str, moved_at: float, now: float) -> None:
         memory = self._memory
@@ -184,6 +199,8 @@ class Whereabouts:
             memory["came_at"] = at
         if at - self.seen_at > BUSY_GAP_S:
             memory["busy_at"] = at
+        if place == BEDROOM:
+            memory["bedroom_at"] = at
         if sensor in self._layout.beds:
             memory["bed_at"] = at
         memory["place"], memory["sensor"] = place, sensor
