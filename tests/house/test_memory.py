@@ -130,10 +130,11 @@ def test_the_evidence_is_given_in_words():
     assert ended == "ended 3 min ago: the meal began"
 
 
-def test_the_evidence_says_when_motion_was_put_down_to_someone_else():
+@pytest.mark.parametrize("activity", ["sleeping", "waking"])
+def test_the_evidence_says_when_motion_was_put_down_to_someone_else(activity):
     recogniser = Recogniser(HOME, {})
     for second, name in ((0, "mat"), (7200, "kitchen"), (7210, "kitchen")):
         recogniser.step(START + second, second, [(name, True), (name, False)])
-    assert recogniser.evidence("sleeping", START + 7300).endswith(
+    assert recogniser.evidence(activity, START + 7300).endswith(
         "; nobody was seen to get up, so motion in the kitchen is someone else"
     )

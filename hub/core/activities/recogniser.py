@@ -91,7 +91,9 @@ class Recogniser:
         """Why an activity is thought to be going on, or why it last ended or happened."""
         for known in (*self._lasting, self._sleeping.waking):
             if known.name == activity:
-                return known.evidence(now)
+                of_sleep = known in (self._sleeping, self._sleeping.waking)
+                overlooked = self._sleeping.overlooked() if of_sleep else None
+                return known.evidence(now) + (f"; {overlooked}" if overlooked else "")
         return self._presence.evidence(activity, now)
 
     def _first_plan(self) -> Plan | None:

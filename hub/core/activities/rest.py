@@ -65,11 +65,11 @@ class Sleeping(Activity):
             self.waking.rose(now, self.began_at)
         super().end(now, why)
 
-    def evidence(self, now: float) -> str:
-        why = super().evidence(now)
-        if self._has_company:
-            why += f"; nobody was seen to get up, so motion {self._where.place} is someone else"
-        return why
+    def overlooked(self) -> str | None:
+        """The motion that is not taken for getting up, in words."""
+        if not self._has_company:
+            return None
+        return f"nobody was seen to get up, so motion {self._where.place} is someone else"
 
     def plan(self) -> Plan | None:
         where = self._where
