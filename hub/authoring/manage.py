@@ -64,7 +64,7 @@ def rules_for(order: Order, turn: Turn) -> Matches:
 
 def is_barred(order: Order, rules: list[Rule], turn: Turn) -> bool:
     """From the resident's own screen, a warning cannot be switched, changed or long snoozed."""
-    if turn.role != "resident" or not any(rule.guarded for rule in rules):
+    if turn.role != "resident" or not any(rule.needs_carer_to_stop for rule in rules):
         return False
     if isinstance(order, Respond):
         return (order.seconds or 0) > LONGEST_SAFE_SNOOZE_S
@@ -74,7 +74,7 @@ def is_barred(order: Order, rules: list[Rule], turn: Turn) -> bool:
 def needs_a_yes(order: Order, found: Matches) -> bool:
     """Whatever removes a rule, silences a warning, or rests on a guess at which was meant."""
     if isinstance(order, Pause) and not order.resume:
-        warns = any(rule.grave for rule in found.rules)
+        warns = any(rule.is_safety_critical for rule in found.rules)
         return warns or order.everything or not found.sure or bool(order.timing)
     return isinstance(order, Delete) or (isinstance(order, Pause | Respond) and not found.sure)
 

@@ -92,7 +92,9 @@ def _entries(
     if rules is None:
         rules = [x for x in current_rules(turn) if set(x.to) - set(turn.home.carers)]
         rules = [
-            x for x in rules if not (is_starter(x) and x.grave and isinstance(x.when, s.While))
+            x
+            for x in rules
+            if not (is_starter(x) and x.is_safety_critical and isinstance(x.when, s.While))
         ]
     home = replace(turn.home, language=turn.language)
     return agenda(rules, home, since, until, most, turn.status.view, turn.calendars)

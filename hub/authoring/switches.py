@@ -65,7 +65,11 @@ def set_flag(order: Flag, flag: str, turn: Turn, confirmed: bool) -> Answer:
     # Someone who is away "until Sunday" is not up and about here on Sunday morning.
     seconds = lasts_for(order.timing, turn, 0 if order.name else turn.home.times.evening_at)
     readers = [x for x in turn.rules.values() if x.when and flag in facts_read(x.when, turn.home)]
-    grave = [turn.words("quoted", say=turn.describer.message(x)) for x in readers if x.guarded]
+    grave = [
+        turn.words("quoted", say=turn.describer.message(x))
+        for x in readers
+        if x.needs_carer_to_stop
+    ]
     state = turn.words("flag_on" if order.on else "flag_off", name=turn.describer.name(flag))
     if grave and turn.role == "resident" and (order.on or order.name):
         return turn.answer("refused", "keeps_you_safe")

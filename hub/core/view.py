@@ -99,7 +99,7 @@ def _rule(run: RunningRule, context: Context) -> RuleView:
         snoozed_until=_time(run.snoozed_until, context),
         next=next_at,
         paused_until=_time(run.paused_until, context),
-        grave=rule.guarded,
+        grave=rule.needs_carer_to_stop,
         finished=_time(record.last_fired_at, context) if record.retired and not run.nudge else None,
         left=max(0, rule.limit - record.doses) if rule.limit else None,
         done_for=_time(_done_for(run), context),

@@ -140,7 +140,7 @@ class Rule:
         return str(self.when) if self.when else f"{self.trigger} says so"
 
     @property
-    def grave(self) -> bool:
+    def is_safety_critical(self) -> bool:
         """Whether it guards someone's safety."""
         return self.priority == "high" or bool(self.escalate)
 
@@ -149,9 +149,9 @@ class Rule:
         return bool(self.times or self.early_by)
 
     @property
-    def guarded(self) -> bool:
+    def needs_carer_to_stop(self) -> bool:
         """Whether a carer must know if it stops, so that the resident alone cannot stop it."""
-        return self.grave or self.is_dose
+        return self.is_safety_critical or self.is_dose
 
     @property
     def done_by(self) -> Change | None:

@@ -29,12 +29,12 @@ def take_up(run: RunningRule, watched_until: float) -> None:
         record.when, record.broken = when, None
         run.save()
     _reword_open_nudge(run)
-    if (record.says, record.grave) != (digest_of(rule), rule.guarded):
-        record.says, record.grave = digest_of(rule), rule.guarded
+    if (record.says, record.grave) != (digest_of(rule), rule.needs_carer_to_stop):
+        record.says, record.grave = digest_of(rule), rule.needs_carer_to_stop
         run.save()
     if run.nudge:  # Its rule may have been edited, or be older than these fields.
         firing = run.nudge.firing
-        firing.grave = rule.grave
+        firing.grave = rule.is_safety_critical
         if firing.steps and rule.escalate and not firing.told:
             outputs = run.context.home.outputs
             firing.told = [name for name in rule.escalate[0].to if not outputs[name].ACTS]

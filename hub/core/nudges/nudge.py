@@ -184,11 +184,13 @@ class Nudge:
         snoozed = firing.phase == Phase.SNOOZED
         # One that runs out while due was let go by its snooze while the hub was down.
         overtaken = firing.phase == Phase.DUE and next_at == inf and not firing.deliveries
-        if not (self._never_said or overtaken) or (snoozed and (next_at < inf or not rule.grave)):
+        if not (self._never_said or overtaken) or (
+            snoozed and (next_at < inf or not rule.is_safety_critical)
+        ):
             return False
         tell: Tell = "all but carers" if next_at == inf else "nobody"  # The next speaks for it.
         is_dose = firing.timed and next_at - firing.due_at >= DOSES_APART_S
-        if is_dose or (rule.grave and next_at == inf):
+        if is_dose or (rule.is_safety_critical and next_at == inf):
             tell = "all"
         due = self._context.at(firing.due_at)
         self._outbox.missed(rule, firing.text, due, tell=tell, nudge=firing.id)

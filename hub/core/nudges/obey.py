@@ -55,7 +55,7 @@ def obey(command: Command, parts: Parts) -> tuple[Reply, Iterable[RunningRule]]:
 
 def _doubt_a_voice(command: Command, run: RunningRule) -> Text | None:
     """A television can say "done", so a voice alone does not end what guards someone's safety."""
-    if not run.rule.grave or command.do == "resume":
+    if not run.rule.is_safety_critical or command.do == "resume":
         return None
     if command.do == "snooze" and run.rule.priority != "high":
         if run.nudge:

@@ -228,7 +228,7 @@ class RunningRule:
             due_at=hit.due,
             named=named,
             timed=hit.timed and isinstance(rule.when, Moment),
-            grave=rule.grave,
+            grave=rule.is_safety_critical,
             told=replaced.told if replaced else [],
             steps=climbing.steps if climbing else 0,
             silent=card,

@@ -31,7 +31,7 @@ def switch(
     record.pause_s = 0
     if seconds and not on:
         record.on_since_at, record.pause_s = context.clock.now, seconds
-    if rule.guarded and (changes or seconds) and not on and not is_new:
+    if rule.needs_carer_to_stop and (changes or seconds) and not on and not is_new:
         _tell_of_pause(run)
     if on and record.snoozed_at is not None:
         record.snoozed_at, record.snooze_s = context.clock.now, 0
