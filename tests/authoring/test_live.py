@@ -1,5 +1,6 @@
 from itertools import count
 
+from hub.home.folder import Folder
 from hub.services.output.assistant_process import AssistantProcess
 from tests.authoring.household import Household
 from tests.live import eventually, free_port, nudgehub
@@ -41,3 +42,12 @@ def test_the_assistants_child_ends_when_idle_and_the_conversation_goes_on(home):
     assistant.answer("hall", "done", home.now)
     assistant.stop()
     assert home.hub.commands == [{"do": "done"}]
+
+
+def test_the_assistants_child_uses_a_state_folder_outside_the_home_folder(home, tmp_path):
+    folder = Folder(root=home.folder.root, state=tmp_path / "state elsewhere")
+    assistant = AssistantProcess(folder, home.hub)
+    assert assistant.answer("hall", "remind me to stretch every day at 9am", home.now).confirm
+    assistant.stop()
+    assert any(folder.state.iterdir())
+    assert not list(folder.root.glob("state/*"))

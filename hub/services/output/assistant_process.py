@@ -1,17 +1,14 @@
-"""Runs the assistant in a child that ends when idle, so that no service keeps its memory.
+"""Runs the assistant in a child process that ends when idle, so that no service keeps its memory.
 
-The two talk in lines of JSON. The child has no bus of its own: it asks the hub through its parent.
+The child has no bus of its own. While it works on a request it may send its parent a "command" or
+a "status" message, which the parent passes on to the hub. Its last message is the "answer".
 """
 
-import json
-import select
-import subprocess
 import sys
 import threading
-from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
+from hub.home.child_process import ChildProcess, ParentPipe, python_command
 from hub.home.folder import Folder
 from hub.messages.codec import Json, from_json, to_json
 from hub.messages.commands import Answer, Command, Reply
@@ -22,37 +19,42 @@ IDLE_S = 120.0
 TURN_S = 200.0  # A language model has 90 s for its answer, and again for its repair.
 
 
-def _send(pipe: IO[bytes], message: Json) -> None:
-    pipe.write(json.dumps(message).encode() + b"\n")
-    pipe.flush()
-
-
 class AssistantProcess:
-    """Thread-safe. Conversations are in their store, so they outlast each child."""
+    """Answers chat requests from any thread, one at a time, starting the child when needed.
+
+    Conversations are stored on disk, so they outlast each child.
+    """
 
     def __init__(self, folder: Folder, link: HubLink, idle_s: float = IDLE_S) -> None:
-        self._folder, self._link, self._idle_s = folder, link, idle_s
-        self._child: subprocess.Popen[bytes] | None = None
-        self._idle: threading.Timer | None = None
+        self._folder = folder
+        self._link = link
+        self._idle_s = idle_s
+        self._child: ChildProcess | None = None
+        self._idle_timer: threading.Timer | None = None
         self._lock = threading.RLock()
 
     @property
     def running(self) -> bool:
-        return self._child is not None and self._child.poll() is None
+        child = self._child
+        return child is not None and child.running
 
     def answer(self, session: str, text: str, now: float, role: str | None = None) -> Answer:
-        """Raises OSError if the child dies or hangs; the next turn starts another."""
+        """Raises OSError if the child dies or hangs; the next request starts another."""
+        by = None
+        if role == "voice":
+            # A voice may be a television's. It may do what the resident may, and the core is told.
+            role = "resident"
+            by = "voice"
         if not self._lock.acquire(timeout=TURN_S):
             raise TimeoutError("the assistant is still busy")
         try:
-            if self._idle:
-                self._idle.cancel()
-            # A voice may be a television's. It may do what the resident may, and the core is told.
-            role, by = ("resident", "voice") if role == "voice" else (role, None)
-            answer = self._turn({"session": session, "text": text, "now": now, "role": role}, by)
-            self._idle = threading.Timer(self._idle_s, self.stop)
-            self._idle.daemon = True
-            self._idle.start()
+            if self._idle_timer:
+                self._idle_timer.cancel()
+            request = {"session": session, "text": text, "now": now, "role": role}
+            answer = self._ask_child(request, by)
+            self._idle_timer = threading.Timer(self._idle_s, self.stop)
+            self._idle_timer.daemon = True
+            self._idle_timer.start()
             return answer
         except BaseException:
             self.stop()
@@ -60,52 +62,56 @@ class AssistantProcess:
         finally:
             self._lock.release()
 
-    def _turn(self, request: Json, by: str | None) -> Answer:
-        if not self.running:
-            self.stop()
-            command = [sys.executable, "-P", "-m", __name__, str(self._folder.root)]
-            self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert self._child and self._child.stdin and self._child.stdout
-        to_child, from_child = self._child.stdin, self._child.stdout
-        _send(to_child, request)
-        while select.select([from_child], [], [], TURN_S)[0] and (line := from_child.readline()):
-            match json.loads(line):
-                case {"answer": answer}:
-                    return from_json(Answer, answer)
-                case {"command": given}:
-                    _send(to_child, to_json(self._link.command(from_json(Command, given), by)))
-                case _:
-                    _send(to_child, to_json(self._link.status()))
-        raise ChildProcessError("the assistant gave no answer")
-
     def stop(self) -> None:
         with self._lock:
-            child, self._child = self._child, None
-            if child:
-                child.kill()
-                with suppress(OSError, ValueError):
-                    child.communicate()
+            if self._child:
+                self._child.stop()
+                self._child = None
+
+    def _ask_child(self, request: Json, by: str | None) -> Answer:
+        """Send one request, and pass the child's questions on to the hub until it answers."""
+        child = self._running_child()
+        child.send(request)
+        while True:
+            match child.receive(TURN_S):
+                case {"answer": answer}:
+                    return from_json(Answer, answer)
+                case {"command": command}:
+                    child.send(to_json(self._link.command(from_json(Command, command), by)))
+                case _:
+                    child.send(to_json(self._link.status()))
+
+    def _running_child(self) -> ChildProcess:
+        if self._child is None or not self._child.running:
+            self.stop()
+            # Both paths, since on the appliance the state folder is not inside the home folder.
+            command = python_command(__name__, self._folder.root, self._folder.state)
+            self._child = ChildProcess(command)
+        return self._child
 
 
-class _ParentsHub:
+class _HubThroughParent:
+    """The hub as the assistant in the child sees it: each call is relayed by the parent."""
+
+    def __init__(self, parent: ParentPipe) -> None:
+        self._parent = parent
+
     def command(self, command: Command) -> Reply:
-        return from_json(Reply, self._ask({"command": to_json(command)}))
+        return from_json(Reply, self._parent.ask({"command": to_json(command)}))
 
     def status(self) -> HubStatus:
-        return from_json(HubStatus, self._ask({"status": True}))
-
-    def _ask(self, message: Json) -> Json:
-        _send(sys.stdout.buffer, message)
-        return dict(json.loads(sys.stdin.buffer.readline()))
+        return from_json(HubStatus, self._parent.ask({"status": True}))
 
 
 def _serve(folder: Folder) -> None:
-    from hub.authoring.assistant import Assistant
+    """The child's main loop: answer the parent's requests until the parent ends."""
+    parent = ParentPipe()
+    from hub.authoring.assistant import Assistant  # Large, so only the child loads it.
 
-    assistant = Assistant(folder, _ParentsHub())
-    while line := sys.stdin.buffer.readline():
-        _send(sys.stdout.buffer, {"answer": to_json(assistant.answer(**json.loads(line)))})
+    assistant = Assistant(folder, _HubThroughParent(parent))
+    for request in parent:
+        parent.send({"answer": to_json(assistant.answer(**request))})
 
 
 if __name__ == "__main__":
-    _serve(Folder.at(Path(sys.argv[1])))
+    _serve(Folder(root=Path(sys.argv[1]), state=Path(sys.argv[2])))
