@@ -2,22 +2,22 @@
 
 import fcntl
 import hashlib
-import json
 import os
 import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
-from hub.home.folder import Folder, write_whole
+from hub.home.folder import Folder
 from hub.home.problems import Mistake, nearest, quoted
+from hub.home.versioned_file import VersionedFile
 from hub.messages.codec import Json
 from hub.page.callers import ROLES, Audience
 
-# Format 2 adds roles. Code that knows only 1 would give a resident every right, so it must refuse
-# such a file. One with no role in it is still written as 1.
-FORMATS = (1, 2)
+FILE = "pairings.json"
+FORMAT = 2  # Format 1 has no roles.
+DEFAULT_ROLE: Audience = "resident"
 CODE_DIGITS = 8
 CODE_LIFE_S = 600
 MAX_WRONG_CODES = 10
@@ -28,6 +28,8 @@ LOCK_WAIT_S = 5
 
 @dataclass(frozen=True, slots=True)
 class Tablet:
+    """A paired device. `role` is None if it was paired before every pairing had a role."""
+
     name: str
     token_hash: str
     paired_at: float
@@ -36,7 +38,7 @@ class Tablet:
 
 @dataclass(slots=True)
 class Invitation:
-    """A code that waits to be scanned."""
+    """A pairing code that no device has entered yet, and the name and role that it will give."""
 
     name: str
     code_hash: str
@@ -45,65 +47,53 @@ class Invitation:
     role: Audience | None = None
 
     def stands(self, now: float) -> bool:
+        """Whether the code still works: it is recent, and was not guessed at too often."""
         # A clock that jumps back must not make a code last.
         return abs(now - self.made_at) < CODE_LIFE_S and self.wrong_codes < MAX_WRONG_CODES
 
 
 @dataclass(slots=True)
 class Paired:
+    """The content of the pairings file: the paired devices, and at most one open invitation."""
+
     tablets: list[Tablet] = field(default_factory=list)
     offer: Invitation | None = None
 
     def wants_network(self, now: float) -> bool:
+        """Whether the page must listen on the LAN, because a device is paired or invited."""
         return bool(self.tablets or (self.offer and self.offer.stands(now)))
 
     def holder(self, token: str) -> Tablet | None:
+        """The paired device that was given this token, if any."""
         digest = _hashed(token)
-        return next((t for t in self.tablets if secrets.compare_digest(t.token_hash, digest)), None)
+        for tablet in self.tablets:
+            if secrets.compare_digest(tablet.token_hash, digest):
+                return tablet
+        return None
 
 
 class Pairings:
+    """Reads and changes the pairings file. Codes and tokens are stored only as hashes."""
+
     def __init__(self, folder: Folder) -> None:
-        self.path = folder.state / "pairings.json"
+        self.path = folder.state / FILE
+        self._file = VersionedFile(
+            self.path, version=FORMAT, mode=0o660, remedy="Delete it, and pair each tablet again."
+        )
 
     def read(self) -> Paired:
-        try:
-            kept = json.loads(self.path.read_bytes())
-            if kept["format"] not in FORMATS:
-                raise Mistake(f"{self.path}: a newer nudgehub wrote it. Upgrade this one.")
-            tablets = [
-                Tablet(
-                    str(t["name"]),
-                    bytes.fromhex(t["token_hash"]).hex(),
-                    float(t["paired_at"]),
-                    _role(t),
-                )
-                for t in kept["tablets"]
-            ]
-            if not (offer := kept["offer"]):
-                return Paired(tablets)
-            digest, made_at = bytes.fromhex(offer["code_hash"]).hex(), float(offer["made_at"])
-            return Paired(
-                tablets,
-                Invitation(
-                    str(offer["name"]), digest, made_at, int(offer["wrong_codes"]), _role(offer)
-                ),
-            )
-        except FileNotFoundError:
-            return Paired()
-        except (ValueError, LookupError, TypeError):
-            raise Mistake(
-                f"{self.path}: it is damaged. Delete it, and pair each tablet again."
-            ) from None
+        """Who is paired now. Raises Mistake if the file is damaged or from a newer release."""
+        return self._file.read(_paired_from) or Paired()
 
     def offer(self, name: str | None, now: float, role: Audience | None = None) -> tuple[str, str]:
-        """The tablet's name and its code. This replaces any earlier code."""
+        """Invite a device to pair, in place of any earlier invitation. Returns its name and code.
+
+        With no `name` it gets the first free one of "tablet", "tablet-2" and so on. With no
+        `role` it gets the resident's, which has the fewest rights.
+        """
         with self._changing() as paired:
             taken = {tablet.name.casefold() for tablet in paired.tablets}
-            if name is None:
-                usual = ["tablet", *(f"tablet-{n}" for n in range(2, MAX_TABLETS + 2))]
-                name = next(free for free in usual if free not in taken)
-            name = name.strip()
+            name = _first_free_name(taken) if name is None else name.strip()
             if not 0 < len(name) <= MAX_NAME or not name.isprintable():
                 raise Mistake(
                     f"{quoted(name)} cannot name a tablet. Use 1 to {MAX_NAME} plain characters."
@@ -114,16 +104,20 @@ class Pairings:
                     "`nudgehub pair --revoke NAME`."
                 )
             code = f"{secrets.randbelow(10**CODE_DIGITS):0{CODE_DIGITS}}"
-            paired.offer = Invitation(name, _hashed(code), now, role=role)
+            paired.offer = Invitation(name, _hashed(code), made_at=now, role=role or DEFAULT_ROLE)
         return name, code
 
     def withdraw(self, code: str) -> None:
+        """Cancel the open invitation, unless one with another code has replaced it."""
         with self._changing() as paired:
             if paired.offer and paired.offer.code_hash == _hashed(code):
                 paired.offer = None
 
     def redeem(self, code: str, now: float) -> str | None:
-        """A new token for the right code, once. It replaces a pairing of the same name."""
+        """Pair the device that entered `code` and return its token, or None if the code is wrong.
+
+        A code works once. The new pairing replaces any pairing of the same name.
+        """
         with self._changing() as paired:
             offer = paired.offer
             if not offer or not offer.stands(now):
@@ -132,14 +126,32 @@ class Pairings:
                 offer.wrong_codes += 1
                 return None
             token = secrets.token_urlsafe(32)
-            others = [t for t in paired.tablets if t.name.casefold() != offer.name.casefold()]
-            paired.tablets = [*others, Tablet(offer.name, _hashed(token), now, offer.role)]
+            tablet = Tablet(offer.name, _hashed(token), paired_at=now, role=offer.role)
+            paired.tablets = [*_all_but(offer.name, paired.tablets), tablet]
             paired.offer = None
             return token
 
-    def revoke(self, name: str) -> None:
+    def choose_role(self, token: str, role: Audience) -> None:
+        """Give a role to the token's device, which was paired without one. This works once.
+
+        Raises Mistake if the device is not paired or has a role already.
+        """
+        if role not in ROLES:  # It comes from a browser, and would make the file unreadable.
+            raise Mistake(f"{quoted(role)} is not a role. Choose from: {', '.join(ROLES)}.")
         with self._changing() as paired:
-            others = [t for t in paired.tablets if t.name.casefold() != name.strip().casefold()]
+            tablet = paired.holder(token)
+            if tablet is None:
+                raise Mistake("This device is not paired. Pair it with `nudgehub pair`.")
+            if tablet.role is not None:
+                raise Mistake(
+                    f"{quoted(tablet.name)} has a role already. To change it, pair that name again."
+                )
+            paired.tablets[paired.tablets.index(tablet)] = replace(tablet, role=role)
+
+    def revoke(self, name: str) -> None:
+        """Shut the device of this name out of the page."""
+        with self._changing() as paired:
+            others = _all_but(name.strip(), paired.tablets)
             if others == paired.tablets:
                 remedy = nearest(name, (tablet.name for tablet in others))
                 raise Mistake(f"No tablet is paired as {quoted(name)}. {remedy}")
@@ -147,35 +159,79 @@ class Pairings:
 
     @contextmanager
     def _changing(self) -> Iterator[Paired]:
+        """Lock and read the pairings file, and save whatever the `with` block changes."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         # Read-only is enough to lock it, whichever of the two users made it.
         lock = os.open(self.path.with_suffix(".lock"), os.O_RDONLY | os.O_CREAT, 0o664)
         try:
-            self._take(lock)
+            self._wait_for_lock(lock)
             paired = self.read()
             before = asdict(paired)
             yield paired
             if asdict(paired) != before:
-                roles = any(each and each.role for each in (*paired.tablets, paired.offer))
-                write_whole(
-                    self.path, json.dumps({"format": 2 if roles else 1} | asdict(paired)), 0o660
-                )
+                self._file.write(asdict(paired))
         finally:
             os.close(lock)
 
-    def _take(self, lock: int) -> None:
+    def _wait_for_lock(self, lock: int) -> None:
         deadline = time.monotonic() + LOCK_WAIT_S
         while time.monotonic() < deadline:
             try:
-                return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 time.sleep(0.02)
+            else:
+                return
         raise Mistake(f"{self.path}: another program is changing it. Try again.")
 
 
-def _role(kept: Json) -> Audience | None:
-    """An unknown role is damage, never leave to do everything."""
-    return None if kept.get("role") is None else ROLES[ROLES.index(kept["role"])]
+def _first_free_name(taken: set[str]) -> str:
+    usual = ["tablet", *(f"tablet-{number}" for number in range(2, MAX_TABLETS + 2))]
+    return next(name for name in usual if name not in taken)
+
+
+def _all_but(name: str, tablets: list[Tablet]) -> list[Tablet]:
+    """The tablets that do not have this name, in any case."""
+    return [tablet for tablet in tablets if tablet.name.casefold() != name.casefold()]
+
+
+def _paired_from(stored: Json) -> Paired:
+    """Read the JSON of the pairings file."""
+    tablets = [_tablet_from(tablet) for tablet in stored["tablets"]]
+    offer = _invitation_from(stored["offer"]) if stored["offer"] else None
+    return Paired(tablets, offer)
+
+
+def _tablet_from(stored: Json) -> Tablet:
+    return Tablet(
+        name=str(stored["name"]),
+        token_hash=_checked_hex(stored["token_hash"]),
+        paired_at=float(stored["paired_at"]),
+        role=_role_from(stored),
+    )
+
+
+def _invitation_from(stored: Json) -> Invitation:
+    return Invitation(
+        name=str(stored["name"]),
+        code_hash=_checked_hex(stored["code_hash"]),
+        made_at=float(stored["made_at"]),
+        wrong_codes=int(stored["wrong_codes"]),
+        role=_role_from(stored),
+    )
+
+
+def _role_from(stored: Json) -> Audience | None:
+    """A stored pairing's role. An unknown one is damage, so that it never grants any right."""
+    role: Audience | None = stored.get("role")
+    if role is not None and role not in ROLES:
+        raise ValueError(f"unknown role {role!r}")
+    return role
+
+
+def _checked_hex(text: str) -> str:
+    """Raise ValueError unless `text` is hexadecimal: `compare_digest` fails on non-ASCII text."""
+    return bytes.fromhex(text).hex()
 
 
 def _hashed(secret: str) -> str:

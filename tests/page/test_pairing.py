@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import pty
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from hub.home.folder import Folder
+from hub.home.problems import Mistake
 from hub.page.pairings import CODE_LIFE_S, MAX_WRONG_CODES, Pairings
 from tests.live import NUDGEHUB, nudgehub
 from tests.page.second_interface import HUB
@@ -29,7 +31,7 @@ def test_a_code_works_once_and_no_secret_is_stored(pairings):
     assert pairings.read().holder(token).name == "kitchen"
     assert pairings.redeem(code, 1002) is None
     assert token not in pairings.path.read_text()
-    assert json.loads(pairings.path.read_text())["format"] == 1
+    assert json.loads(pairings.path.read_text())["format"] == 2
     assert pairings.path.stat().st_mode & 0o777 == 0o660
 
 
@@ -54,6 +56,29 @@ def test_only_pairing_a_name_again_replaces_a_tablet(pairings):
     tokens = [pairings.redeem(pairings.offer(name, 0)[1], 0) for name in (None, None, "Tablet")]
     holders = [pairings.read().holder(token) for token in tokens]
     assert [holder and holder.name for holder in holders] == [None, "tablet-2", "Tablet"]
+
+
+def test_a_pairing_with_no_role_named_is_the_residents(pairings):
+    token = pairings.redeem(pairings.offer("kitchen", 0)[1], 0)
+    assert pairings.read().holder(token).role == "resident"
+
+
+def test_a_tablet_stored_without_a_role_chooses_one_once(pairings):
+    hall = {"name": "hall", "token_hash": hashlib.sha256(b"token").hexdigest(), "paired_at": 1.0}
+    pairings.path.parent.mkdir()
+    pairings.path.write_text(json.dumps({"format": 1, "tablets": [hall], "offer": None}))
+    pairings.offer("kitchen", 0)
+    assert json.loads(pairings.path.read_text())["format"] == 2
+    with pytest.raises(Mistake, match="not paired"):
+        pairings.choose_role("another token", "carer")
+    with pytest.raises(Mistake, match="not a role"):
+        pairings.choose_role("token", "maker")
+    assert pairings.read().holder("token").role is None
+
+    pairings.choose_role("token", "resident")
+    with pytest.raises(Mistake, match="has a role already"):
+        pairings.choose_role("token", "carer")
+    assert pairings.read().holder("token").role == "resident"
 
 
 def test_pair_list_and_revoke(wall):

@@ -133,7 +133,7 @@ def test_a_phone_revoked_out_of_reach_is_still_told_when_it_comes_back(wall, mon
     wall.listens_on(listener.LOOPBACK)
 
 
-def test_a_pairing_from_before_roles_may_do_everything_and_keeps_its_format(home):
+def test_a_pairing_from_before_roles_may_do_everything(home):
     digest = hashlib.sha256(b"token").hexdigest()
     old = {"format": 1, "tablets": [{"name": "hall", "token_hash": digest, "paired_at": 1.0}]}
     home.pairings.path.parent.mkdir(exist_ok=True)
@@ -142,7 +142,5 @@ def test_a_pairing_from_before_roles_may_do_everything_and_keeps_its_format(home
     headers = {"Host": TABLET_HOST, "Cookie": "nudgehub=token"}
     assert home.ask("/command", {"do": "pause", "rule": "stove"}, **headers).status == 200
     paired(home)
-    assert json.loads(home.pairings.path.read_text())["format"] == 1
-    paired(home, role="resident")  # An older release would give it every right, so must refuse.
     assert json.loads(home.pairings.path.read_text())["format"] == 2
     assert home.ask("/hello", {}, **headers).status == 200

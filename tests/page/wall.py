@@ -7,7 +7,7 @@ import shutil
 import time
 from datetime import UTC, datetime
 
-from hub.home.folder import Folder
+from hub.home.folder import Folder, write_whole
 from hub.home.times import iso
 from hub.messages.codec import from_json
 from hub.messages.events import Delivery, Notice
@@ -128,6 +128,10 @@ class Wall:
 
     def code(self, name="kitchen", role=None):
         _, code = self.pairings.offer(name, time.time(), role)
+        if role is None:  # Only an earlier release made a pairing with no role.
+            stored = json.loads(self.pairings.path.read_text())
+            stored["offer"]["role"] = None
+            write_whole(self.pairings.path, json.dumps(stored))
         self.listens_on(NETWORK)
         return code
 
