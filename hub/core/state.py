@@ -2,9 +2,9 @@
 
 from dataclasses import MISSING, fields
 from functools import cache
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, NamedTuple, TypeVar, cast, get_args
 
-from hub.messages.codec import text_from, unworded
+from hub.messages.codec import json_name_of, text_from, unworded
 from hub.messages.phrase import Phrase
 
 T = TypeVar("T")
@@ -12,32 +12,45 @@ Doc = dict[str, Any]
 Docs = dict[str, Doc]
 
 
-@cache
-def _defaults(kind: type) -> dict[str, Any]:
-    return {
-        f.name: f.default if f.default_factory is MISSING else f.default_factory()
-        for f in fields(kind)
-        if f.metadata.get("stored", True)
-    }
+class _StoredField(NamedTuple):
+    attribute: str
+    key: str  # Its name in the stored document.
+    default: Any
+    may_be_phrase: bool
 
 
 @cache
-def _texts(kind: type) -> list[str]:
-    return [f.name for f in fields(kind) if Phrase in get_args(f.type)]
+def _stored_fields(kind: type) -> list[_StoredField]:
+    """The fields of a dataclass, less those that are marked `metadata={"stored": False}`."""
+    return [
+        _StoredField(
+            attribute=each.name,
+            key=json_name_of(each),
+            default=each.default if each.default_factory is MISSING else each.default_factory(),
+            may_be_phrase=Phrase in get_args(each.type),
+        )
+        for each in fields(kind)
+        if each.metadata.get("stored", True)
+    ]
 
 
 def pack(record: Any) -> Doc:
-    """A dataclass's fields, less those that have their defaults."""
-    return {
-        name: unworded(value) if type(value) is Phrase else value
-        for name, default in _defaults(record.__class__).items()
-        if (value := getattr(record, name)) != default
-    }
+    """Turn a dataclass into a document to store. Fields that have their defaults are left out."""
+    doc = {}
+    for attribute, key, default, _ in _stored_fields(record.__class__):
+        value = getattr(record, attribute)
+        if value != default:
+            doc[key] = unworded(value) if type(value) is Phrase else value
+    return doc
 
 
 def unpack(kind: type[T], doc: Doc) -> T:
-    known, texts = _defaults(cast(type, kind)), _texts(cast(type, kind))
-    return kind(**{k: text_from(v) if k in texts else v for k, v in doc.items() if k in known})
+    """Build a dataclass from a document that `pack` made. Unknown keys are ignored."""
+    values = {}
+    for attribute, key, _, may_be_phrase in _stored_fields(cast(type, kind)):
+        if key in doc:
+            values[attribute] = text_from(doc[key]) if may_be_phrase else doc[key]
+    return kind(**values)
 
 
 def aged(docs: Docs, before: float, by_s: float) -> Docs:

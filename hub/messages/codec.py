@@ -6,7 +6,7 @@ and values under NAME_words, so that each of our outputs can word it for its own
 
 import json
 from collections.abc import Callable
-from dataclasses import MISSING, field, fields, is_dataclass
+from dataclasses import MISSING, Field, field, fields, is_dataclass
 from datetime import datetime
 from enum import Enum
 from functools import cache
@@ -29,6 +29,16 @@ def optional(default: Any = None) -> Any:
     return field(default=default, metadata={"optional": True})
 
 
+def written_as(json_name: str, default: Any = MISSING) -> Any:
+    """A dataclass field whose name in JSON, on the bus and on disk, is not its name in Python."""
+    return field(default=default, metadata={"json_name": json_name})
+
+
+def json_name_of(each: Field[Any]) -> str:
+    """The key under which a dataclass field is written in JSON."""
+    return str(each.metadata.get("json_name", each.name))
+
+
 def json_object(payload: bytes | bytearray, limit: int = MAX_PAYLOAD_BYTES) -> Json:
     """The JSON object in a payload that anyone may have sent. Raises Mistake."""
     if len(payload) > limit:
@@ -45,8 +55,8 @@ def json_object(payload: bytes | bytearray, limit: int = MAX_PAYLOAD_BYTES) -> J
 def to_json(message: Any, say: Say = lambda _: "") -> Json:
     """`say` words its phrases. Without it they are left unworded, as stored state keeps them."""
     data = {name: getattr(message, name) for name in getattr(message, "ALSO_WRITTEN", ())}
-    for name, _, left_out in _fields(message.__class__):
-        value = getattr(message, name)
+    for attribute, name, _, left_out in _fields(message.__class__):
+        value = getattr(message, attribute)
         if left_out is not MISSING and value == left_out:
             continue
         kind = type(value)
@@ -66,17 +76,17 @@ def from_json(kind: type[T], data: Json) -> T:
     if completed := getattr(kind, "completed", None):
         data = completed(data)
     values = {}
-    for name, wanted, _ in _fields(cast(type, kind)):
+    for attribute, name, wanted, _ in _fields(cast(type, kind)):
         if name in data:
             try:
-                values[name] = _read(wanted, data[name], data.get(f"{name}_words"))
+                values[attribute] = _read(wanted, data[name], data.get(f"{name}_words"))
             except (TypeError, ValueError, LookupError, AttributeError, RecursionError):
                 raise Mistake(f'its "{name}" cannot be {quoted(data[name])}') from None
     try:
         return kind(**values)
     except TypeError:
-        needed = (f.name for f in fields(cast(type, kind)) if f.default is MISSING)
-        raise Mistake(f'it has no "{next(n for n in needed if n not in values)}"') from None
+        needed = (json_name_of(f) for f in fields(cast(type, kind)) if f.default is MISSING)
+        raise Mistake(f'it has no "{next(n for n in needed if n not in data)}"') from None
 
 
 def unworded(value: Any) -> Any:
@@ -95,9 +105,12 @@ def text_from(kept: Any, as_sent: str = "") -> Any:
 
 
 @cache
-def _fields(kind: type) -> list[tuple[str, Any, Any]]:
-    """Each field's name, type, and the value at which it is left out."""
-    return [(f.name, f.type, f.default if f.metadata else MISSING) for f in fields(kind)]
+def _fields(kind: type) -> list[tuple[str, str, Any, Any]]:
+    """Each field's name, JSON name, type, and the value at which it is left out."""
+    return [
+        (f.name, json_name_of(f), f.type, f.default if "optional" in f.metadata else MISSING)
+        for f in fields(kind)
+    ]
 
 
 def _written(value: Any, say: Say) -> Any:

@@ -1,11 +1,13 @@
 import json
+from dataclasses import dataclass
 from datetime import datetime
 
 import pytest
 
+from hub.core.state import pack, unpack
 from hub.home.problems import Mistake
 from hub.language import Wording
-from hub.messages.codec import from_json, to_json
+from hub.messages.codec import from_json, to_json, written_as
 from hub.messages.commands import OWN_VERBS, PUBLIC_VERBS, Command, command_json, read_command
 from hub.messages.events import Delivery, Notice, Outcome, Reword, event_from_json
 from hub.messages.phrase import phrase
@@ -94,3 +96,22 @@ def test_a_combined_climate_payload_keeps_its_age():
 @pytest.mark.parametrize("verb", [*PUBLIC_VERBS, *OWN_VERBS])
 def test_every_command_crosses_the_pipe_from_the_assistant(verb):
     assert from_json(Command, over_the_wire(Command(verb))) == Command(verb)
+
+
+@dataclass
+class Renamed:
+    name: str = written_as("title")
+    needs_carer: bool = written_as("grave", False)
+
+
+def test_a_field_can_have_another_name_in_json():
+    assert to_json(Renamed("a")) == {"title": "a", "grave": False}
+    assert from_json(Renamed, {"title": "a", "grave": True}) == Renamed("a", needs_carer=True)
+    with pytest.raises(Mistake, match='it has no "title"'):
+        from_json(Renamed, {"name": "a"})
+
+
+def test_a_field_can_have_another_name_in_stored_state():
+    assert pack(Renamed("a")) == {"title": "a"}
+    assert pack(Renamed("a", needs_carer=True)) == {"title": "a", "grave": True}
+    assert unpack(Renamed, {"title": "a", "grave": True}) == Renamed("a", needs_carer=True)
