@@ -1,0 +1,1 @@
+"""The checks of our own that `make lint` runs, and their tests."""
