@@ -38,6 +38,9 @@ REFUSED = [
     'names += ["です"] * late',
     '{"日": 1}["日"] += late',
     "lambda: n + late",
+    "for _ in names: n -= late",
+    "if names: n -= late",
+    "with data: n -= late",
 ]
 ALLOWED = [
     'sum(name == "a" for name in names)',

@@ -9,7 +9,6 @@ This is not a mypy plugin, because mypy drops a plugin's complaint about `a + b`
 `b.__radd__(a)` passes.
 """
 
-import ast
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -24,6 +23,19 @@ SEQUENCES = "typing.Sequence"
 ORDERINGS = {"<", "<=", ">", ">="}
 # These treat a truth value as a number, though no single signature of theirs says so.
 NUMERIC_BUILTINS = {f"builtins.{name}" for name in ("abs", "max", "min", "range", "round")}
+# The attributes in which mypy's statements hold others. Its visitor is compiled, and cannot be
+# subclassed.
+NESTED_STATEMENTS = (
+    "defs",
+    "body",
+    "bodies",
+    "else_body",
+    "handlers",
+    "finally_body",
+    "func",
+    "items",
+    "impl",
+)
 
 
 def class_of(type_: types.Type | None) -> nodes.TypeInfo | None:
@@ -94,33 +106,25 @@ def used_as_numbers(expression: nodes.Expression, type_map: TypeMap) -> list:
     return []
 
 
-def augmented_operands(source: str) -> set[tuple[int, int, int, int]]:
-    """Where both sides of each `a += b` start and end. mypy lists no statements, so `ast` does."""
-    lines = source.encode().split(b"\n")
-
-    def place(line: int, byte_offset: int) -> tuple[int, int]:
-        """`ast` counts a line's bytes, and mypy its characters."""
-        return line, len(lines[line - 1][:byte_offset].decode())
-
-    return {
-        place(side.lineno, side.col_offset) + place(side.end_lineno, side.end_col_offset)
-        for statement in ast.walk(ast.parse(source))
-        if isinstance(statement, ast.AugAssign)
-        for side in (statement.target, statement.value)
-    }
+def augmented_operands(node: object) -> Iterator[nodes.Expression]:
+    """Both sides of each `a += b` in a module or a statement, however deeply nested."""
+    if isinstance(node, nodes.OperatorAssignmentStmt):
+        yield node.lvalue
+        yield node.rvalue
+    elif isinstance(node, list):
+        for item in node:
+            yield from augmented_operands(item)
+    elif isinstance(node, nodes.Statement | nodes.MypyFile):
+        for attribute in NESTED_STATEMENTS:
+            yield from augmented_operands(getattr(node, attribute, None))
 
 
-def faulty_lines(tree: nodes.MypyFile, source: str, type_map: TypeMap) -> list[int]:
+def faulty_lines(tree: nodes.MypyFile, type_map: TypeMap) -> list[int]:
     """The numbers of the lines of one file that use a truth value as a number."""
-    augmented = augmented_operands(source)
-    lines = set()
-    for each in get_subexpressions(tree):
-        numbers = used_as_numbers(each, type_map)
-        if (each.line, each.column, each.end_line, each.end_column) in augmented:
-            numbers = [*numbers, each]
-        if any(is_truth_value(number, type_map) for number in numbers):
-            lines.add(each.line)
-    return sorted(lines)
+    numbers = list(augmented_operands(tree))
+    for expression in get_subexpressions(tree):
+        numbers += used_as_numbers(expression, type_map)
+    return sorted({number.line for number in numbers if is_truth_value(number, type_map)})
 
 
 def main(paths: list[str]) -> int:
@@ -134,7 +138,7 @@ def main(paths: list[str]) -> int:
     result = build.build(sources, options)
     status = 0
     for source in sources:
-        for line in faulty_lines(result.files[source.module], source.text, result.types):
+        for line in faulty_lines(result.files[source.module], result.types):
             print(f"{source.path}:{line}: a truth value is used as a number. Write an `if`.")
             status = 1
     return status
