@@ -31,6 +31,6 @@ def listener(broker):
 
 @pytest.fixture
 def processes(tmp_path):
-    started = Processes(tmp_path)
+    started = Processes(tmp_path, appliance_layout=True)
     yield started
     started.end()

@@ -18,17 +18,18 @@ MOSQUITTO = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin:/opt
 
 
 def _own_ports():
-    """Below those that the kernel hands out, and apart from every other test worker's."""
+    """Ports below those that the kernel hands out, and apart from every other test worker's."""
     worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
     ports = range(12000 + worker, 32000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
-    return islice(cycle(ports), os.getpid() * 997 % len(ports), None)
+    first = os.getpid() * 997 % len(ports)  # Two test runs at once start far apart.
+    return islice(cycle(ports), first, None)
 
 
 _ports = _own_ports()
 
 
 def free_port():
-    """It stays free until it is used, which a port from bind(0) may not."""
+    """A port that stays free until it is used, which one from bind(0) may not."""
     for port in islice(_ports, 100):
         with suppress(OSError), socket.socket() as probe:
             probe.bind(("127.0.0.1", port))
@@ -45,9 +46,21 @@ def eventually(check, what="it", timeout_s=30):
     return result
 
 
+def live_state(home):
+    """The state folder of a live hub. As on the appliance, it is outside the home folder."""
+    return Path(f"{home}-state")
+
+
+def layout_env(home):
+    """The variables that lead a command to a live hub's state folder, if this home has one."""
+    state = live_state(home)
+    return {"STATE_DIRECTORY": str(state)} if state.exists() else {}
+
+
 def nudgehub(home, *words, **options):
     """Run a command to its end."""
     command = [NUDGEHUB, "--home", str(home), *map(str, words)]
+    options["env"] = (options.get("env") or os.environ) | layout_env(home)
     if "input" not in options:
         options["stdin"] = subprocess.DEVNULL
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
@@ -107,13 +120,19 @@ class Listener:
 
 
 class Processes:
-    """Starts long-running commands, each with its own log, and ends them after the test."""
+    """Starts long-running commands, each with its own log, and ends them after the test.
 
-    def __init__(self, folder):
+    With `appliance_layout` their state goes in `live_state(home)`, and not inside the home folder.
+    """
+
+    def __init__(self, folder, *, appliance_layout=False):
         self.folder = folder
+        self.appliance_layout = appliance_layout
         self.started = []
 
     def start(self, home, *words, env=None):
+        if self.appliance_layout and not live_state(home).exists():
+            live_state(home).mkdir()
         log = self.folder / f"process-{len(self.started)}.log"
         with log.open("wb") as sink:
             process = subprocess.Popen(
@@ -122,7 +141,7 @@ class Processes:
                 stdout=sink,
                 stderr=sink,
                 cwd=self.folder,
-                env=os.environ | (env or {}),
+                env=os.environ | layout_env(home) | (env or {}),
             )
         process.log = log
         self.started.append(process)

@@ -13,7 +13,7 @@ import pytest
 from hub.language import Wording
 from hub.outputs.buttons import Press, Tickets
 from hub.services import topics
-from tests.live import eventually, free_port
+from tests.live import eventually, free_port, live_state
 from tests.outputs.rig import parcel
 
 NTFY = shutil.which("ntfy", path=f"{sys.prefix}/ntfy/bin:{os.environ['PATH']}")
@@ -124,7 +124,7 @@ def test_an_answer_outlasts_every_part_being_down(hub, ntfy):
     service = hub.start()
     first, second, third = (alarm(hub, ntfy, rule)["actions"][0] for rule in ("a", "b", "c"))
     press(first)  # No evaluator runs.
-    eventually((hub.root / "state/answers-main.jsonl").exists)
+    eventually((live_state(hub.root) / "answers-main.jsonl").exists)
     service.kill()
     service.wait()
     press(second)  # Nor does the output service.

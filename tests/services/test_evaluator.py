@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.live import eventually, nudgehub
+from tests.live import eventually, live_state, nudgehub
 from tests.services.evaluator_rig import RunningHub
 
 STOVE = "door opens while stove is on"
@@ -110,7 +110,7 @@ def test_edits_take_effect_and_other_rules_keep_their_state(hub):
 def test_broken_edits_leave_the_last_good_files_running_through_a_restart(hub):
     hub.write({"stove": STOVE})
     hub.start()
-    eventually((hub.folder / "state/last_good.json").exists, "the copy")
+    eventually((live_state(hub.folder) / "last_good.json").exists, "the copy")
     (hub.folder / "rules/stove.toml").write_text('say = "Hi."\nwhen = "dor opens"')
     (hub.folder / "home.toml").write_text("[sensors")
     eventually(lambda: len(hub.status()["problems"]) == 2, "both problems")
@@ -126,6 +126,7 @@ def test_broken_edits_leave_the_last_good_files_running_through_a_restart(hub):
 
 def test_commands_history_and_why_on_a_running_hub(hub):
     hub.write({"stove": STOVE, "water": "every 1 h"})
+    live_state(hub.folder).mkdir()
     assert "when it starts" in nudgehub(hub.folder, "pause", "water").stdout
     hub.start()
     hub.sense("stove 8", "door closed", "door open")
@@ -158,12 +159,12 @@ def test_a_second_evaluator_refuses_to_run(hub):
 
 def test_damaged_state_is_set_aside_and_reported(hub):
     hub.write({"door": "door is open"})
-    (hub.folder / "state").mkdir()
-    (hub.folder / "state/blackboard.json").write_text("")
+    live_state(hub.folder).mkdir()
+    (live_state(hub.folder) / "blackboard.json").write_text("")
     hub.start()
     eventually(lambda: hub.notices("storage"), "the notice")
     assert "damaged" in hub.status()["problems"][0]
-    assert list((hub.folder / "state").glob("damaged-*"))
+    assert list(live_state(hub.folder).glob("damaged-*"))
 
 
 def test_with_no_room_to_write_it_nudges_from_memory_and_says_so(hub):

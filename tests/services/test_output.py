@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from hub.services import topics
-from tests.live import eventually
+from tests.live import eventually, live_state
 from tests.outputs.rig import AT, nudge
 
 EVALUATOR = topics.STATUS + "evaluator"
@@ -148,7 +148,7 @@ def test_fixed_phrases_are_rendered_before_they_are_needed(hub, player):
     ]
     hub.send_view(rules=[{"when": "", **rule} for rule in rules], retain=True)
     hub.start()
-    [ready] = eventually(lambda: list((hub.root / "state/speech").glob("v1-*.wav")))
+    [ready] = eventually(lambda: list((live_state(hub.root) / "speech").glob("v1-*.wav")))
     hub.send("water", "A sip of water.")
     hub.receipt("water")
     assert [stream.wav() for stream in player.streams] == [ready.read_bytes()]
@@ -156,7 +156,7 @@ def test_fixed_phrases_are_rendered_before_they_are_needed(hub, player):
 
 
 def test_it_speaks_with_no_state_folder_to_write_in(hub, player):
-    (hub.root / "state").touch()
+    live_state(hub.root).touch()
     hub.start()
     for count in (1, 2):
         hub.send("stove")

@@ -14,15 +14,15 @@ from bench.usage import family
 from hub.outputs.speech import engines
 from hub.services import topics
 from hub.upkeep.extra_table import PIPER
-from tests.live import eventually, nudgehub
+from tests.live import eventually, layout_env, live_state, nudgehub
 from tests.voice.house import MICROPHONE, House
 from tests.voice.rig import said, write_wav
 
 pytestmark = pytest.mark.timeout(1200)
 JAPANESE_VOICE = os.environ.get("JTALK_VOICE") or engines.jtalk_voice()
-AS_ON_A_ZERO = """import sys, pathlib, hub.home.folder as f, hub.services.listener.service as s
+AS_ON_A_ZERO = """import sys, hub.home.folder as f, hub.services.listener.service as s
 s.is_small_board = lambda: True
-s.serve(f.Folder.at(pathlib.Path(sys.argv[1])))"""
+s.serve(f.Folder.find(sys.argv[1]))"""
 
 
 def with_a_model(parent):
@@ -42,7 +42,9 @@ def test_a_small_board_takes_turns_with_piper_and_says_what_it_cannot_do(
     voice = Path(os.environ["XDG_DATA_HOME"], PIPER.downloads[0].place)
     house.set(f'outputs.speaker.engine = "piper"\noutputs.speaker.voice = "{voice}"\n{MICROPHONE}')
     command = [sys.executable, "-c", AS_ON_A_ZERO, house.root]
-    ears = subprocess.Popen(command, env=os.environ | house.microphone.env)
+    state = live_state(house.root)
+    state.mkdir()
+    ears = subprocess.Popen(command, env=os.environ | layout_env(house.root) | house.microphone.env)
     seen, over = set(), threading.Event()
 
     def watch():
@@ -55,7 +57,7 @@ def test_a_small_board_takes_turns_with_piper_and_says_what_it_cannot_do(
         eventually(lambda: house.status("listener") == "online", "the listener", 120)
         output = house.start("evaluator", "output")
         threading.Thread(target=watch, daemon=True).start()
-        eventually(lambda: list(house.root.glob("state/speech/*.wav"))[3:], "the rehearsal", 400)
+        eventually(lambda: list(state.glob("speech/*.wav"))[3:], "the rehearsal", 400)
         house.press("tap")  # The replies are still being rendered.
         assert "marked it as done" in house.answer("I have done it.")
         house.wake()

@@ -7,7 +7,7 @@ import pytest
 from bench.usage import family
 from hub.outputs.speech.sound import cue
 from hub.services import topics
-from tests.live import eventually, nudgehub
+from tests.live import eventually, live_state, nudgehub
 from tests.voice.house import RULES, peak_mib
 from tests.voice.rig import said
 
@@ -20,7 +20,7 @@ def test_a_missing_microphone_then_answers_and_a_new_reminder(house, player):
         return [n for n in house.bus.heard(topics.NOTICE) if n["kind"] == "microphone"]
 
     def troubles():
-        return json.loads((house.root / "state/listener.json").read_text())["troubles"]
+        return json.loads((live_state(house.root) / "listener.json").read_text())["troubles"]
 
     assert "The microphone mic cannot be heard" in eventually(notices)[0]["text"]
     checks = json.loads(nudgehub(house.root, "doctor", "--json").stdout)["checks"]

@@ -8,7 +8,7 @@ from hub.home.folder import Folder
 from hub.messages.commands import Command
 from hub.services import topics
 from hub.store import inbox
-from tests.live import eventually, nudgehub
+from tests.live import eventually, live_state, nudgehub
 from tests.services.test_answers import TOPIC, ntfy, press  # noqa: F401
 
 HOB = """say = "The hob is on."\nwhen = "hob is on"\npriority = "high"
@@ -64,7 +64,8 @@ def test_an_alarm_is_answered_from_the_phone_and_told_in_the_report(hub, ntfy): 
     assert report["priority"] == 2
     assert "by anna (alarm raised to anna)" in report["message"]
     assert "Message “Back at six”" in report["message"]
-    eventually(lambda: (hub.root / "state/reports-sent.jsonl").read_text().count("anna") == 4)
+    reports_sent = live_state(hub.root) / "reports-sent.jsonl"
+    eventually(lambda: reports_sent.read_text().count("anna") == 4)
 
     assert sum("switched off until" in each["message"] for each in ntfy.notifications()) == 1
     status = nudgehub(hub.root, "status", "--json").stdout

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hub.services import topics
-from tests.live import Listener, Mosquitto, Processes, eventually, free_port, nudgehub
+from tests.live import Listener, Mosquitto, Processes, eventually, free_port, live_state, nudgehub
 from tests.page.wall import PHONE, SENSORS, TABLET, TABLET_HOST
 
 WARNING = "The stove is still on."
@@ -27,12 +27,16 @@ priority = "high"
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("whole")
-    home, wav, port = scratch / "home", scratch / "said.wav", free_port()
-    broker, processes = Mosquitto(scratch), Processes(scratch)
+    home = scratch / "home"
+    wav = scratch / "said.wav"
+    port = free_port()
+    broker = Mosquitto(scratch)
+    processes = Processes(scratch, appliance_layout=True)
     (home / "rules").mkdir(parents=True)
     (home / "rules/stove.toml").write_text(RULE)
     (home / "home.toml").write_text(
         f"[mqtt]\nport = {broker.port}\n[page]\nport = {port}\n{SENSORS}"
+        '[sensors.pillbox]\nkind = "contact"\n'
         f'[outputs.speaker]\ndevice = "file:FILE={wav},FORMAT=wav"\n'
     )
     bus = Listener(broker.port)
@@ -158,6 +162,18 @@ def test_a_conversation_of_several_turns_saves_a_rule_that_can_be_paused_edited_
     expect(card).to_have_count(0)
     tablet.get_by_role("button", name="Undo").click()
     expect(switch).to_be_checked()
+
+
+def test_the_assistant_answers_from_a_history_that_is_outside_the_home_folder(hub, tablet):
+    for value in ("closed", "open", "closed"):
+        hub.bus.publish(topics.READING + "pillbox", value)
+    eventually(lambda: "pillbox,open" in nudgehub(hub.home, "history").stdout, "the opening")
+    tablet.get_by_role("link", name="Ask").click()
+    tablet.get_by_label("Your message").fill("did I take my pills today?")
+    tablet.keyboard.press("Enter")
+    expect(tablet.locator("#talk .theirs").last).to_contain_text("The pillbox was opened at")
+    assert (live_state(hub.home) / "history.sqlite3").exists()
+    assert not (hub.home / "state").exists()
 
 
 def test_a_carers_message_is_shown_at_home_and_the_carer_sees_it_acknowledged(hub, visit):
