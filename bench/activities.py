@@ -8,7 +8,7 @@ import csv
 import random
 import sys
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -118,14 +118,16 @@ def _labels(path: Path, home: Home) -> dict[str, list[Span]]:
         labels["meal" if sat_at and _mealtime(home, sat_at) else "snack"].append((start, end))
     passages = [(end, True) for _, end in labels["leaving_home"]]
     passages += [(start, False) for start, _ in labels["entering_home"]]
-    labels["out"] += [(a, b) for (a, out), (b, again) in pairwise(sorted(passages)) if out > again]
+    for (left_at, is_leaving), (back_at, next_is_leaving) in pairwise(sorted(passages)):
+        if is_leaving and not next_is_leaving:
+            labels["out"].append((left_at, back_at))
     return labels
 
 
-def read_recording(folder: Path) -> Recording:
-    home, _ = read_home((folder / "home.toml").read_text())
-    rows = list(read_timeline(read_file(folder / "timeline.csv.gz"), folder.name, home))
-    labels = _labels(folder / "truth.csv", home)
+def _expected_spans(
+    labels: dict[str, list[Span]],
+) -> tuple[dict[str, list[Span]], dict[str, list[Span]]]:
+    """For each reminder, the spans in which it should come, and those in which it is not judged."""
     sleeps = _merged(labels["sleep"], 30 * MIN)
     nights = [(a, b) for a, b in sleeps if b - a >= 3 * HOUR]
     trips = [(a, b) for a, b in labels["out"] if b - a >= 10 * MIN]
@@ -140,16 +142,36 @@ def read_recording(folder: Path) -> Recording:
     snacks = [(a, b + 45 * MIN) for a, b in labels["snack"]]
     short = [span for span in labels["out"] + labels["stepping_out"] if span not in trips]
     errands = [(a - 2 * MIN, b + 3 * MIN) for a, b in short]
+    excused = {
+        "waking": naps,
+        "bed": naps,
+        "meals": snacks,
+        "leaving": errands,
+        "arriving": errands,
+    }
+    return due, excused
+
+
+def read_recording(folder: Path) -> Recording:
+    """Read a home, its timeline and its labels. Nothing near a gap of over a day is judged."""
+    home, _ = read_home((folder / "home.toml").read_text())
+    rows = list(read_timeline(read_file(folder / "timeline.csv.gz"), folder.name, home))
+    due, excused = _expected_spans(_labels(folder / "truth.csv", home))
     gaps = [(a.at - 8 * HOUR, b.at + 8 * HOUR) for a, b in pairwise(rows) if b.at - a.at > DAY_S]
-    excused = zip(SENTENCES, (naps, naps, snacks, errands, errands), strict=True)
     due = {name: [s for s in spans if not _holding(s[0], gaps)] for name, spans in due.items()}
-    return Recording(home, rows, due, {name: spans + gaps for name, spans in excused})
+    return Recording(home, rows, due, {name: spans + gaps for name, spans in excused.items()})
 
 
 def _show(title: str, scores: list[dict[str, float]], baseline: float) -> None:
     each = {name: mean(score[name] for score in scores) for name in SENTENCES}
     cells = "  ".join(f"{name} {value:.2f}" for name, value in each.items())
     print(f"{title:32} {mean(each.values()):.3f}  {cells}  baseline {baseline:.2f}", flush=True)
+
+
+def _scaled(number: tuple[type, str], factor: float) -> AbstractContextManager[object]:
+    """Multiply one of the `FITTED` numbers by `factor`, for the length of a `with` block."""
+    owner, name = number
+    return patch.object(owner, name, getattr(owner, name) * factor)
 
 
 def main() -> None:
@@ -165,7 +187,7 @@ def main() -> None:
     tried = {(number, 1.0): usual for number in FITTED}
     for number in FITTED:
         for factor in FACTORS[1:]:
-            with patch.object(*number, getattr(*number) * factor):
+            with _scaled(number, factor):
                 tried[number, factor] = {name: each.scores() for name, each in homes.items()}
     for name, recording in homes.items():
         merit = {
@@ -175,7 +197,7 @@ def main() -> None:
         with ExitStack() as stack:
             for number in FITTED:
                 _, best = max(((number, factor) for factor in FACTORS), key=merit.__getitem__)
-                stack.enter_context(patch.object(*number, getattr(*number) * best))
+                stack.enter_context(_scaled(number, best))
             _show(f"{name}, left out", [recording.scores()], recording.baseline())
 
 

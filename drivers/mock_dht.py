@@ -10,7 +10,8 @@ from drivers.dht_process import GAP_S, open_sensor, serve
 
 def frame(model: str, temperature: float, humidity: float) -> bytes:
     """The five bytes that the sensor sends."""
-    tenths, sign = round(abs(temperature) * 10), 0x80 * (temperature < 0)
+    tenths = round(abs(temperature) * 10)
+    sign = 0x80 if temperature < 0 else 0
     if model == "dht11":
         data = [round(humidity), 0, tenths // 10, tenths % 10 | sign]
     else:

@@ -239,7 +239,8 @@ class _Used:
         """Whether a written `when` agrees with a phrase."""
         clocks = [x for x in (*said.clocks, said.after, said.before) if x and not x.named]
         for clock in (in_part(x, said.parts[0] if said.parts else None) for x in clocks):
-            if not self._clocks & {clock.seconds, clock.seconds + NOON * (not clock.sure)}:
+            meant = {clock.seconds} if clock.sure else {clock.seconds, clock.seconds + NOON}
+            if not self._clocks & meant:
                 return False
         weekdays = {day for x in self._nodes for day in getattr(x, "weekdays", None) or ()}
         dates: list[date] = [x.day for x in self._nodes if isinstance(x, s.OnDate)]

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from enum import Enum
-from typing import Any, Literal, Protocol
-
-from hub.home.model import Home
+from typing import Any, Literal
 
 Part = Literal["morning", "afternoon", "evening", "night"]
 Unit = Literal["second", "day", "week", "month", "year"]
@@ -328,7 +326,3 @@ class Understood:
 
     intents: tuple[Intent, ...]
     aside: tuple[str, ...] = ()
-
-
-class Reader(Protocol):
-    def read(self, text: str, home: Home, now: float, expecting: Expecting) -> Understood: ...

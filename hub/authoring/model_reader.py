@@ -102,7 +102,7 @@ def prompt(home: Home, now: float, allow_code: bool) -> str:
         "events": "\n".join(events),
         "schema": json.dumps(schema(allow_code)),
     }
-    return (text + code * allow_code).format(**values)
+    return (text + code if allow_code else text).format(**values)
 
 
 def _create_in(reply: str, home: Home, now: float, allow_code: bool) -> Create | None:

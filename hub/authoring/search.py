@@ -24,7 +24,7 @@ class Matches(NamedTuple):
 def matching_rules(text: str, rules: Iterable[Rule], home: Home) -> Matches:
     rules = list(rules)
     name = re.sub("^the | reminder$", "", text.strip().lower())
-    named = (text.strip().lower(), name.replace(" ", "_") * (name.count(" ") > 1))
+    named = (text.strip().lower(), name.replace(" ", "_") if name.count(" ") > 1 else "")
     if exact := [rule for rule in rules if rule.name in named]:
         return Matches(exact, True)
     wanted, timing = _terms(text, home)
@@ -88,7 +88,8 @@ def _is_then(rule: Rule, timing: Timing) -> bool:
     times = {time.seconds for x in nodes if isinstance(x, s.Schedule) for time in x.times}
     if timing.clocks:
         clock = timing.clocks[0]
-        return bool(times & {clock.seconds, clock.seconds + NOON * (not clock.sure)})
+        meant = {clock.seconds} if clock.sure else {clock.seconds, clock.seconds + NOON}
+        return bool(times & meant)
     if timing.parts:
         return any((seconds < NOON) == (timing.parts[0] == "morning") for seconds in times)
     weekdays = {

@@ -25,7 +25,8 @@ def span_of(day: date, timing: Timing, turn: Turn) -> Span:
     words = turn.words("today") if day == turn.local.date() else turn.words("on_day", day=day)
     if timing.parts:
         start, end = clocks.hours_of(timing.parts[0], turn.home, today=True)
-        end += DAY_S * (end <= start)
+        if end <= start:
+            end += DAY_S
         words = turn.words(f"in_the_{timing.parts[0]}", day=words)
     since, until = (instant(day, second, turn.home.timezone) for second in (start, end))
     return Span(since, until, words)
@@ -40,5 +41,8 @@ def past_day(timing: Timing, turn: Turn) -> date:
         )
         return min(found, today)
     if day.weekday is not None:
-        return today - timedelta((today.weekday() - day.weekday) % 7 or 7 * (day.weeks == -1))
+        days_ago = (today.weekday() - day.weekday) % 7
+        if days_ago == 0 and day.weeks == -1:
+            days_ago = 7
+        return today - timedelta(days=days_ago)
     return today + timedelta(day.ahead or 0)

@@ -192,7 +192,8 @@ class Meter:
         amps = reading.get("raw", reading.get("value"))
         if isinstance(amps, int | float) and math.isfinite(amps):
             self._amps = [*self._amps[-9999:], abs(amps)]
-            self.clipped |= bool(reading.get("clipped"))
+            if reading.get("clipped"):
+                self.clipped = True
         elif amps in (None, "unknown"):
             self._reason = plain(reading.get("reason") or "it says that it does not know.")
 

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from datetime import date
 from math import inf
 
-from hub.cli.printing import counted, plain, print_json
+from hub.cli.printing import counted, first_few, plain, print_json
 from hub.cli.replay import calendars_for
 from hub.core.activities import abilities, undetectable
 from hub.core.rule_tests import read_test, run_test
@@ -119,7 +119,7 @@ def _unheeded_alarms(book: Book) -> Iterator[Problem]:
 
 def _loops(book: Book) -> Iterator[Problem]:
     rules = looping(book.rules.values())
-    names = ", ".join(rule.name for rule in rules[:8]) + ", …" * bool(rules[8:])
+    names = first_few([rule.name for rule in rules])
     text = (
         f"these rules may keep setting each other off, and the hub would then stop them: {names}. "
         "Take a flag out of one, or give it a cooldown."

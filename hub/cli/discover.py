@@ -113,7 +113,8 @@ def _stanza(name: str, found: Found, home: Home) -> str:
     if found.value is None or found.kind == "button":
         now = ""
     elif found.kind in _STATES:
-        now = f"  # now {_STATES[found.kind][bool(found.value)]}"
+        off_word, on_word = _STATES[found.kind]
+        now = f"  # now {on_word if found.value else off_word}"
     else:
         unit = {"current": "A", "climate": "°C"}.get(found.kind, found.unit or "")
         now = f"  # now {found.value:g} {unit}".rstrip()

@@ -31,5 +31,12 @@ def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
+def first_few(names: Sequence[str]) -> str:
+    """Up to eight names with commas between them, and "…" if there are more."""
+    shown = ", ".join(names[:8])
+    return f"{shown}, …" if len(names) > 8 else shown
+
+
 def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    """The terminal columns that a text takes. A Japanese character takes two."""
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from hub.cli.printing import counted, print_json, print_table, short_time
+from hub.cli.printing import counted, first_few, print_json, print_table, short_time
 from hub.core.replay import Shown, replay
 from hub.home.folder import Folder
 from hub.home.model import Home
@@ -118,7 +118,7 @@ def _source(args: Namespace, folder: Folder, home: Home) -> tuple[Rows, float, f
         if not rows and not ((args.start or args.last) and args.until):
             raise Mistake(f"{args.file}: it has no rows. Add some, or give --from and --until.")
         if rows.left_out:
-            some = ", ".join(rows.left_out[:8]) + ", …" * bool(rows.left_out[8:])
+            some = first_few(rows.left_out)
             print(f"Left out, since no sensor is named like them: {some}", file=sys.stderr)
         first, last = (rows[0].at, rows[-1].at) if rows else (0, 0)
         return lambda: rows, *read_span(args, home, first, last)
@@ -161,7 +161,8 @@ def _report(events: Iterable[Shown], say: Say, as_json: bool) -> None:
         if isinstance(event, ActivityChange):
             what = ["activity", "", f"{event.activity} {event.status}s"]
         elif isinstance(event, Delivery):
-            what = [event.rule, ", ".join(event.to), say(event.text) + " (late)" * event.late]
+            text = f"{say(event.text)} (late)" if event.late else say(event.text)
+            what = [event.rule, ", ".join(event.to), text]
             nudges[event.rule] += 1
         else:
             what = ["notice", ", ".join(event.to), say(event.text)]

@@ -80,7 +80,9 @@ def _nudge_row(nudge: Json) -> list[str]:
 def _value(sensor: Json) -> str:
     if sensor["value"] is None:
         return f"unknown: {sensor['reason'] or ''}"
-    word = _WORDS.get(sensor["kind"], ("off", "on"))[bool(sensor["on"])]
+    off_word, on_word = _WORDS.get(sensor["kind"], ("off", "on"))
+    word = on_word if sensor["on"] else off_word
     if isinstance(sensor["value"], bool):
         return word
-    return f"{sensor['value']:g} {sensor['unit']}" + f", {word}" * (sensor["on"] is not None)
+    amount = f"{sensor['value']:g} {sensor['unit']}"
+    return amount if sensor["on"] is None else f"{amount}, {word}"

@@ -18,8 +18,13 @@ from hub.services.lifetime import Lifetime
 from hub.store.last_good import load_home
 
 WATCHED = (
-    *(topics.READING + "#", topics.ACTIVITY + "+", topics.NUDGE + "+", topics.STATUS + "+"),
-    *(topics.CLOSED, topics.NOTICE, topics.COMMAND),
+    topics.READING + "#",
+    topics.ACTIVITY + "+",
+    topics.NUDGE + "+",
+    topics.STATUS + "+",
+    topics.CLOSED,
+    topics.NOTICE,
+    topics.COMMAND,
 )
 
 

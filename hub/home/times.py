@@ -72,7 +72,9 @@ def largest_unit(seconds: float) -> tuple[int, str]:
 def duration_text(seconds: float) -> str:
     """The exact duration, as `when` and the other files write it."""
     count, unit = largest_unit(seconds)
-    return f"{count} {unit}{'s' * (unit == 'day' and count > 1)}"
+    if unit == "day" and count > 1:
+        unit = "days"
+    return f"{count} {unit}"
 
 
 def rough_duration(seconds: float) -> str:
@@ -95,7 +97,10 @@ def read_clock(value: object) -> int:
         hour, minute, second = (int(part or 0) for part in found.groups()[:3])
         fits = 1 <= hour <= 12 if found[4] else hour < 24
         if fits and minute < 60 and second < 60:
-            hour = hour % 12 + 12 * (found[4] == "p") if found[4] else hour
+            if found[4] == "a":
+                hour %= 12
+            elif found[4] == "p":
+                hour = hour % 12 + 12
             return hour * 3600 + minute * 60 + second
     raise Mistake(f'{quoted(value)} is not a time of day. Write it like "19:30" or "7:30pm".')
 
@@ -111,7 +116,7 @@ def read_window(value: object) -> Window:
         raise Mistake(f'{quoted(value)} is not a part of the day. Write it like "22:00-07:00".')
     if re.fullmatch(r"\s*\d\d\s*", ends[0]) and re.fullmatch(r"\s*\d\d\s*", ends[1]):
         ends = [f"{end.strip()}:00" for end in ends]
-    window = Window(*map(read_clock, ends))
+    window = Window(start=read_clock(ends[0]), end=read_clock(ends[1]))
     if window.start == window.end:
         raise Mistake(f"{quoted(value)} ends when it starts. Give two different times.")
     return window
@@ -190,7 +195,7 @@ def read_instant(text: str, zone: tzinfo, now: float) -> float:
     first, _, rest = words.partition(" ")
     try:
         if first in ("today", "yesterday"):
-            day = today - timedelta(days=first == "yesterday")
+            day = today - timedelta(days=1) if first == "yesterday" else today
             return instant(day, read_clock(rest or "00:00"), zone)
         if "-" in first:
             return instant(read_date(first), read_clock(rest), zone)

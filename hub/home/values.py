@@ -82,4 +82,5 @@ def value_text(channel: Channel, value: Value) -> str:
         return "unknown"
     if channel.numeric:
         return f"{value:.10g}"
-    return channel.words[bool(value)]
+    off_word, on_word = channel.words
+    return on_word if value else off_word

@@ -112,13 +112,15 @@ class Stream:
     """A GET whose reply goes on, a line at a time. It is given up after `silence_s` of nothing."""
 
     def __init__(self, url: str, *, silence_s: float, token: str | None = None) -> None:
-        self._request = url, token, silence_s
+        self._url = url
+        self._token = token
+        self._silence_s = silence_s
         self._socket: socket.socket | None = None
         self._closed = False
 
     def __iter__(self) -> Iterator[bytes]:
         """Ends when the server does, or on `close`. Raises WebError."""
-        connection, path, headers = _prepare(*self._request)
+        connection, path, headers = _prepare(self._url, self._token, self._silence_s)
         try:
             connection.connect()
             self._socket = connection.sock

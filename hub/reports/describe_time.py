@@ -52,7 +52,11 @@ class TimeDescriber:
             case s.OnDate():
                 return self._days(node)
             case s.Season(first, last):
-                return self._("season", first=self._yearly(*first), last=self._yearly(*last))
+                return self._(
+                    "season",
+                    first=self._yearly(month=first[0], day=first[1]),
+                    last=self._yearly(month=last[0], day=last[1]),
+                )
         raise TypeError(f"{type(node).__name__} has no plain words")
 
     def _days(self, days: s.Node) -> str:

@@ -28,7 +28,8 @@ def _clock(at: float | None, day: DayReport, home: Home) -> float | None:
     """Seconds from the day's midnight as its clocks show them, so negative the evening before."""
     if at is None:
         return None
-    return second_of_day(local_time(at, home.timezone)) - DAY_S * (at < day.since)
+    second = second_of_day(local_time(at, home.timezone))
+    return second - DAY_S if at < day.since else second
 
 
 def _out_s(day: DayReport, first_s: float) -> float:

@@ -115,8 +115,9 @@ def truth_in(sensor: OnOff, label: str, raw: Any) -> bool | None:
     truth = truths(sensor.kind).get(re.sub(r"[ -]+", "_", word))
     if truth is None:
         raise Mistake(f"{quoted(raw)} is neither on nor off, nor in on_words or off_words")
-    touching = sensor.preset == "zigbee2mqtt" and label.endswith("contact")
-    return truth ^ touching ^ sensor.invert
+    if sensor.preset == "zigbee2mqtt" and label.endswith("contact"):
+        truth = not truth  # Zigbee2MQTT says true for closed, and our true is open.
+    return not truth if sensor.invert else truth
 
 
 def amount_in(sensor: OnTopic, part: str, data: Any, label: str, raw: Any) -> float | None:

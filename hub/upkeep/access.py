@@ -123,13 +123,10 @@ class Lan:
         host = local_name()
         names = f"DNS:{host},DNS:{host.removesuffix('.local')},DNS:localhost"
         names += "".join(f",IP:{address}" for address in addresses())
-        both = programs.run(
-            "make a certificate",
-            "openssl",
-            *("req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"),
-            *("-nodes", "-keyout", "-", "-days", 36500, "-subj", "/CN=nudgehub"),
-            *("-addext", f"subjectAltName={names}"),
-        )
+        arguments = ["req", "-x509", "-days", "36500", "-subj", "/CN=nudgehub"]
+        arguments += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"]
+        arguments += ["-nodes", "-keyout", "-", "-addext", f"subjectAltName={names}"]
+        both = programs.run("make a certificate", "openssl", *arguments)
         key, begin, certificate = both.partition("-----BEGIN CERTIFICATE-----")
         self._write_secret("broker.key", key)
         write_whole(self.certificate, begin + certificate, 0o644)

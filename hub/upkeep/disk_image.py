@@ -33,8 +33,8 @@ class DiskImage:
         return None if found.returncode else found.stdout
 
     def write_boot(self, name: str, text: str) -> None:
-        words = ("-o", "-i", self._boot, "-", f"::{name}")
-        programs.run(f"write {name} to the image", "mcopy", *words, given=text)
+        purpose = f"write {name} to the image"
+        programs.run(purpose, "mcopy", "-o", "-i", self._boot, "-", f"::{name}", given=text)
 
     def read(self, path: str) -> str:
         """Empty if there is no such file."""

@@ -18,7 +18,7 @@ from hub.upkeep.extra_table import Extra
 
 FORMAT = 1
 RECORD = "nudgehub-extra.json"
-PYTHON = "{}.{}".format(*sys.version_info)
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 Tell = Callable[[str], None]
 
 
@@ -27,7 +27,8 @@ def status_of(extra: Extra, folder: Folder) -> Literal["absent", "installed", "o
     if not (extras_folder() / extra.name).exists():
         return "absent"
     whole = all((_shelf(extra, folder) / each.place).exists() for each in extra.downloads)
-    whole &= not extra.needs or status_of(extra.needs, folder) == "installed"
+    if extra.needs and status_of(extra.needs, folder) != "installed":
+        return "outdated"
     return "installed" if whole and _libraries_fit(extra) else "outdated"
 
 
@@ -47,8 +48,10 @@ def add(extra: Extra, folder: Folder, source: Path | None, tell: Tell) -> None:
             _install(extra, new, source)
         if extra.prepared_by:
             tell("Preparing the model")
-            words = ("-P", "-m", extra.prepared_by, shelf, new)
-            programs.run(f"prepare {extra.name}", sys.executable, *words, timeout_s=1800)
+            purpose = f"prepare {extra.name}"
+            programs.run(
+                purpose, sys.executable, "-P", "-m", extra.prepared_by, shelf, new, timeout_s=1800
+            )
         (new / RECORD).write_text(_record(extra))
         os.sync()
         if place.exists():

@@ -139,7 +139,8 @@ def check_sensors(home: Home, heard: Heard, node: str) -> Iterator[Finding]:
         if parts and not unknown:
             yield Finding(check, "ok", ", ".join(_reading(row) for row in parts))
         elif sensor.name in faults:
-            yield Finding(check, "fail", *_cause_and_remedy(faults[sensor.name]))
+            cause, remedy = _cause_and_remedy(faults[sensor.name])
+            yield Finding(check, "fail", cause, remedy)
         elif not sensor.served and all(row["heard"] is None for row in parts):
             unwired.append(sensor.name)
         elif not parts:
@@ -168,7 +169,8 @@ def check_audio(folder: Folder, home: Home, node: str) -> Iterator[Finding]:
             try:
                 Speaker(output, folder.root).check(home.language)
             except Mistake as failure:
-                yield Finding(check, "fail", *_cause_and_remedy(str(failure)))
+                cause, remedy = _cause_and_remedy(str(failure))
+                yield Finding(check, "fail", cause, remedy)
             else:
                 yield Finding(check, "ok", "the voice and the card work; `nudgehub say hi` to hear")
 
@@ -181,7 +183,8 @@ def _restarts(service: str) -> int:
 def _reading(row: dict[str, Any]) -> str:
     if isinstance(row["value"], bool):
         words = {"contact": ("closed", "open"), "motion": ("still", "moving")}
-        return words.get(row["kind"], ("heard from", "heard from"))[row["value"]]
+        off_word, on_word = words.get(row["kind"], ("heard from", "heard from"))
+        return on_word if row["value"] else off_word
     return f"{row['value']:g} {row['unit']}"
 
 

@@ -40,8 +40,10 @@ def make_image(base: Path, output: Path, tell: Callable[[str], None]) -> Path:
         raise Mistake(f"{output} is there already. Remove it, or choose another with --output.")
     if re.search(r'["?\n]|@@', str(output.parent)):
         raise Mistake(f'{output.parent}: the image tools misread ", ? and @@. Use another folder.')
-    for program in ("debugfs", "e2fsck", "mcopy", "apt-get", *["xz"] * (output.suffix == ".xz")):
+    for program in ("debugfs", "e2fsck", "mcopy", "apt-get"):
         programs.need(program)
+    if output.suffix == ".xz":
+        programs.need("xz")
 
     # Beside the output, since /tmp is often in memory. apt cannot read a path with spaces.
     with (

@@ -33,7 +33,7 @@ def check_clock(home: Home, now: datetime) -> Finding:
     synchronised = _answer("timedatectl", "show", "--value", "--property=NTPSynchronized")
     if synchronised == "no":
         return Finding("clock", "warn", f"it says {shown}, but no time server has agreed.", remedy)
-    return Finding("clock", "ok", shown + ", synchronised" * (synchronised == "yes"))
+    return Finding("clock", "ok", f"{shown}, synchronised" if synchronised == "yes" else shown)
 
 
 def check_disk(folder: Folder) -> Finding:

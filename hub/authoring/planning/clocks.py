@@ -18,7 +18,8 @@ def usual(part: Part, home: Home) -> int:
 
 def hours_of(part: Part, home: Home, today: bool = False) -> Window:
     if part != "night":
-        return Window(*getattr(home.times, part))
+        hours: Window = getattr(home.times, part)
+        return hours
     return home.times.tonight if today else Window(home.times.bedtime, home.times.morning.start)
 
 
@@ -31,7 +32,7 @@ def fixed(clock: Clock, home: Home, now: datetime) -> s.TimeOfDay:
     if clock.named == "now":
         return s.TimeOfDay(int(second_of_day(now)) // 60 * 60)
     if clock.named:
-        base = getattr(home.times, clock.named + "_at" * (clock.named != "bedtime"))
+        base = getattr(home.times, "bedtime" if clock.named == "bedtime" else f"{clock.named}_at")
         return s.TimeOfDay((base + clock.seconds) % DAY_S)
     if clock.seconds < 0:
         raise Question(Gap.CLOCK, "no_such_time")
@@ -56,7 +57,7 @@ def times_of(timing: Timing, hint: Part | None, home: Home, now: datetime) -> li
         )
         if not clock.sure and found and not found[-1].sun:  # A list runs through the day.
             late = clock.seconds <= found[-1].seconds or clock.seconds < LATEST_AFTERNOON
-            clock = Clock(clock.seconds + NOON * late)
+            clock = Clock(clock.seconds + NOON if late else clock.seconds)
         elif not clock.sure:
             clock = _likelier(clock.seconds, timing, hint, now)
         found.append(fixed(clock, home, now))
@@ -100,13 +101,13 @@ def window_of(timing: Timing, home: Home, now: datetime) -> tuple[s.TimeOfDay, s
             late = start.seconds < LATEST_AFTERNOON - HOUR
         else:
             late = in_part(start, part or "evening").seconds >= NOON
-        start = Clock(start.seconds + NOON * late)
+        start = Clock(start.seconds + NOON if late else start.seconds)
     if end and not end.sure:
         if start and not start.named:
             late = not 0 < (end.seconds - start.seconds) % DAY_S <= NOON
         else:
             late = part not in ("morning", "night") and end.seconds < 6 * HOUR
-        end = Clock(end.seconds + NOON * late)
+        end = Clock(end.seconds + NOON if late else end.seconds)
     opens = fixed(start, home, now) if start else s.TimeOfDay(0)
     closes = fixed(end, home, now) if end else s.TimeOfDay(home.times.morning.start)
     if opens == closes:

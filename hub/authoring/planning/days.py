@@ -87,7 +87,8 @@ def recurring(timing: Timing, today: date, over_for_today: bool) -> list[s.Days]
     named = [day for day in timing.days if day.weekday is not None]
     given = timing.start or next(iter(timing.days), None)
     if timing.days_on:
-        first = date_of(given, today, ask=False) if given else today + timedelta(over_for_today)
+        soonest = today + timedelta(days=1) if over_for_today else today
+        first = date_of(given, today, ask=False) if given else soonest
         return [s.OnAndOff(timing.days_on, timing.days_off, first)]
     if count == 1 and (unit == "day" or (unit == "week" and (named or timing.but_not))):
         return [s.Weekly(weekdays_of(timing))]
@@ -148,7 +149,8 @@ def earlier(days: s.Days, count: int) -> s.Days:
 def season_of(terms: Terms, home: Home) -> s.Season | None:
     ends = terms.season
     if terms.season_named:
-        shift = 6 * ((home.latitude or 0) < 0)
+        southern = (home.latitude or 0) < 0
+        shift = 6 if southern else 0
         months = table("lexicon")["seasons"][terms.season_named]
         ends = tuple(Day(month=(month + shift - 1) % 12 + 1) for month in months)
     if not ends:

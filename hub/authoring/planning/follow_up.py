@@ -53,7 +53,9 @@ def _with_steps(made: Plan, create: Create, home: Home) -> Plan:
             made = replace(made, to=tuple(dict.fromkeys(made.to + to)))
         else:
             wait = step.seconds or last or NAG_S
-            ladder.append((schedule.checked(wait + last * (step.further or wait <= last)), to))
+            if step.further or wait <= last:
+                wait += last
+            ladder.append((schedule.checked(wait), to))
     return replace(made, escalate=tuple(ladder))
 
 

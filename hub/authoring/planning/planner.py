@@ -88,7 +88,7 @@ def plan(create: Create, home: Home, now: datetime, wording: Wording) -> Plan:
         say = wording("describe.space").join(filter(None, [news, say]))
     if not say:
         raise Question(Gap.WORDS, "what")
-    priority = "high" * _cannot_wait(made.when, create, parts, home)
+    priority = "high" if _cannot_wait(made.when, create, parts, home) else ""
     return _finished(replace(made, say=say, priority=priority), follow_up, create, home)
 
 

@@ -76,7 +76,8 @@ def timetable(create: Create, timing: Timing, home: Home, now: datetime, exact: 
     if timing.length and timing.clocks:
         if not create.occasion.clocks and not timing.leads and not create.say:
             raise Question(Gap.WHEN, "two_times")
-        timing = replace(timing, leads=timing.leads or (Lead(*divmod(timing.length, DAY_S)[::-1]),))
+        lead = Lead(days=timing.length // DAY_S, seconds=timing.length % DAY_S)
+        timing = replace(timing, leads=timing.leads or (lead,))
     elif (wait := timing.wait or timing.length) and not timing.clocks:
         if timing.every or any(day.ahead != 0 for day in timing.days):
             raise Question(Gap.CLOCK, "what_time")
@@ -174,7 +175,7 @@ def _on_days(timing: Timing, pairs: list[tuple[int, s.TimeOfDay]], now: datetime
         ask = not (over and pairs) and len(given) == 1
         dates = [days.date_of(day, today, ask=ask) for day in given]
         if over and pairs and given[0].weekday is not None:
-            dates = [day + timedelta(7 * (day == today)) for day in dates]
+            dates = [day + timedelta(weeks=1) if day == today else day for day in dates]
         chosen = [s.OnDate(day) for day in dates]
     if timing.every == DAILY and len(pairs) < timing.per_day:
         raise Question(Gap.CLOCK, "which_times")
@@ -187,7 +188,8 @@ def _on_days(timing: Timing, pairs: list[tuple[int, s.TimeOfDay]], now: datetime
         passed = not time.sun and time.seconds <= second
         if not time.sun and time.seconds < 0:
             before, time = before - time.seconds // DAY_S, s.TimeOfDay(time.seconds % DAY_S)
-        for each in chosen or [s.OnDate(today + timedelta(passed))]:
+        soonest = today + timedelta(days=1) if passed else today
+        for each in chosen or [s.OnDate(soonest)]:
             if time == s.TimeOfDay(0) and each == s.OnDate(today):
                 each = s.OnDate(today + timedelta(1))  # Midnight tonight.
             grouped.setdefault(days.earlier(each, before), []).append(time)
@@ -216,7 +218,8 @@ def limits(timing: Timing, today: date, over: bool = False) -> tuple[date | None
     last = days.last_date_of(timing.end, today) if timing.end else None
     if timing.for_days and not last:
         length = checked(timing.for_days * DAY_S) // DAY_S
-        last = (first or today + timedelta(over)) + timedelta(length - 1)
+        soonest = today + timedelta(days=1) if over else today
+        last = (first or soonest) + timedelta(length - 1)
     return (first if first != today else None), last
 
 
@@ -247,7 +250,8 @@ def _at_intervals(create: Create, timing: Timing, home: Home, now: datetime) -> 
             raise Question(Gap.WHEN, "which_hours")
         start = clocks.times_of(timing, create.hint, home, now)[0].seconds
         times = tuple(map(s.TimeOfDay, range(start % every, DAY_S, every)))
-        begins = first or today + timedelta(start <= second_of_day(now) - every)
+        too_late_today = start <= second_of_day(now) - every
+        begins = first or (today + timedelta(days=1) if too_late_today else today)
         moment: s.Moment = s.Schedule(s.Weekly(weekdays), times)
         if any(
             t.seconds < start and (begins > today or t.seconds > second_of_day(now)) for t in times
@@ -281,5 +285,5 @@ def confined(
 ) -> list[s.State]:
     some = weekdays if weekdays != s.EVERY_DAY else None
     if hours:
-        return [s.Between(*hours, some)]
+        return [s.Between(start=hours[0], end=hours[1], weekdays=some)]
     return [s.OnWeekdays(some)] if some else []

@@ -95,7 +95,8 @@ def clock_in(text: str) -> Clock:
     if hour > 24 or minute > 59:
         return Clock(-1)
     if has("am|pm", text) and hour <= 12:
-        hour, sure = hour % 12 + 12 * has("pm", text), True
+        hour = hour % 12 + (12 if has("pm", text) else 0)
+        sure = True
     sure = sure or hour > 12 or written.startswith("0")
     seconds = (hour * HOUR + minute * 60 + offset) % (DAY_S if sure else NOON)
     return in_part(Clock(seconds, sure), part_in(text))
@@ -120,7 +121,10 @@ def weekdays_in(text: str) -> tuple[int, ...]:
     named = [WEEKDAYS.index(x.removesuffix("s")) for x in english("<weekday>s?").findall(text)]
     if len(named) == 2 and has("<weekday>s? (to|through|until|-) <weekday>s?", text):
         return tuple((named[0] + step) % 7 for step in range((named[1] - named[0]) % 7 + 1))
-    named += WORKDAYS * has("<workday>s?|during the week", text) + WEEKEND * has("weekends?", text)
+    if has("<workday>s?|during the week", text):
+        named += WORKDAYS
+    if has("weekends?", text):
+        named += WEEKEND
     return tuple(dict.fromkeys(named)) or EVERY_DAY
 
 
@@ -144,8 +148,10 @@ def day_in(text: str) -> Day:
         return Day(month=min(first, second), day=max(first, second), year=year)
     weekday = weekdays_in(text)[0] if has("<weekday>", text) else None
     weeks = seconds_in(length[0]) // DAY_S if (length := english("<length>").search(text)) else 0
-    weeks = weeks or 14 * has("fortnight", text)
-    weeks = weeks or 7 * has("(<weekday>|today|tomorrow) week|week (on|from)", text)
+    if not weeks and has("fortnight", text):
+        weeks = 14
+    if not weeks and has("(<weekday>|today|tomorrow) week|week (on|from)", text):
+        weeks = 7
     month = next((i for i, name in enumerate(MONTHS, 1) if has(name, text)), None)
     numbers = [] if length else [int(x) for x in re.findall(r"\d+", text)]
     if month or numbers or has("month", text):
@@ -164,7 +170,9 @@ def day_in(text: str) -> Day:
         which = has("this|coming|today", text)
         return replace(day_named, which="this" if which else "next" if has("next", text) else "")
     if has("(this|the|next|last) (week|weekend)", text):
-        return Day(weeks=has("next", text) - has("last", text))
-    ahead = has("tomorrow", text) + has("after tomorrow", text)
-    ahead -= has("yesterday|last", text) + has("before yesterday", text)
+        steps = {"next": 1, "last": -1}
+        return Day(weeks=sum(step for words, step in steps.items() if has(words, text)))
+    # The steps add up: "the day after tomorrow" holds both of the first two.
+    steps = {"tomorrow": 1, "after tomorrow": 1, "yesterday|last": -1, "before yesterday": -1}
+    ahead = sum(step for words, step in steps.items() if has(words, text))
     return Day(ahead=ahead + weeks * (-1 if has("ago", text) else 1))

@@ -157,7 +157,10 @@ def _escalation(words: list[Word], names: Names, seconds: int | None) -> Change 
 
 def _question(words: list[Word], names: Names) -> Intent | None:
     left, said = _timeless(words)
-    if is_all("<agenda>( (for|on))?" + "|what ('s|is)" * bool(said.timing.days), keys(left)):
+    asks_for_agenda = "<agenda>( (for|on))?"
+    if said.timing.days:
+        asks_for_agenda += "|what ('s|is)"
+    if is_all(asks_for_agenda, keys(left)):
         return Ask(Topic.AGENDA, timing=said.timing)
     if is_all("<how_it_went>|how (did|was)( go)?" if said.timing else "<how_it_went>", keys(left)):
         return Ask(Topic.DAY, timing=said.timing)
@@ -171,7 +174,9 @@ def _question(words: list[Word], names: Names) -> Intent | None:
             if topic is Topic.DID and has("^(have|had) <resident>", keys(left)):
                 return None  # "Have Mum take her pills"
             target = [word for word in _named(found, left) if word.key != "last"]
-            clause = [Word("if", "if"), *target, *[Word("on", "")] * (topic is Topic.HOW_LONG)]
+            clause = [Word("if", "if"), *target]
+            if topic is Topic.HOW_LONG:
+                clause.append(Word("on", ""))
             about = conditions_in(clause, names, things_in(target, names))
             known = about[0] if len(about) == 1 and about[0].act is not Act.UNKNOWN else None
             return Ask(topic, shown(target), said.timing, known)

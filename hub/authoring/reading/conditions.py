@@ -113,8 +113,8 @@ def conditions_in(words: Sequence[Word], names: Names, around: Sequence[str]) ->
         ):  # "When I watch TV, after an hour of it"
             found[-1] = replace(found[-1], seconds=seconds_in(body), lasting=True)
             continue
-        if found and is_all("the @\\S+( within <length>)?", body):
-            body += " opens" * (found[-1].act is Act.OPENS)
+        if found and found[-1].act is Act.OPENS and is_all("the @\\S+( within <length>)?", body):
+            body += " opens"
         delay = seconds_in(lead) if has("<length>", lead) else None
         if has("within", lead) and found:
             found[-1], delay = replace(found[-1], seconds=delay), None
@@ -197,7 +197,9 @@ def _condition(
         room=subject_in(text, "#"),
     )
     if count := english("(more than |over )?(twice|\\d+ times)").search(text):
-        times = int(number_in(count[0]) or 2) + has("more|over", count[0])
+        times = int(number_in(count[0]) or 2)
+        if has("more|over", count[0]):
+            times += 1
         base = replace(base, times=times)
     elif has("again", text) and has("within", text):
         base = replace(base, times=2)

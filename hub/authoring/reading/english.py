@@ -144,8 +144,10 @@ def _is_request(made: Create, whole: str) -> bool:
         return False
     if has("(we|they) would|used to", " ".join(dated)) and not wanted:
         return False
-    past *= not (sensed and has("whenever|every time|if|say", whole))
-    if past > has("due|next|tomorrow|every|daily|in <length>|says|said|told", whole) and not wanted:
+    if sensed and has("whenever|every time|if|say", whole):
+        past = 0
+    excused = 1 if has("due|next|tomorrow|every|daily|in <length>|says|said|told", whole) else 0
+    if past > excused and not wanted:
         return False
     return (bool(made.say) and (timed or sensed or wanted)) or (sensed and (timed or wanted))
 

@@ -190,7 +190,7 @@ def _create(said: str, names: Names) -> Create:
             )
     say = _message(rest, start, conditions, names)
     if quoted:
-        say = quoted[1] + "。" * (quoted[1][-1] not in "。!?")
+        say = quoted[1] if quoted[1][-1] in "。!?" else f"{quoted[1]}。"
     elif not say and _has("起こして", said) and not conditions[1:]:
         say = "起きる時間です。"
     elif not say and not conditions and _has("タイマー|はかって|計って|測って|アラーム", said):
@@ -275,7 +275,7 @@ def _as_message(deed: str) -> str:
     ):
         return f"{found[1]}を忘れずに。"
     if found := re.fullmatch("(.+?)、?(?:だと|って|(?<!こ)と)", deed):
-        return f"{found[1]}{'です' * found[1].endswith(('時間', '日'))}。"
+        return f"{found[1]}です。" if found[1].endswith(("時間", "日")) else f"{found[1]}。"
     deed = _topic(re.sub("(ように|よう|ことを|こと|のを|を|の|って|[、,])+$", "", deed))
     deed = re.sub(
         "(ないと(いけない)?|なきゃ|なければ(ならない|いけない))$", "ないといけません", deed

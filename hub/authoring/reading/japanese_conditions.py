@@ -37,7 +37,9 @@ def conditions_in(
     lengths = {at: x.length or x.wait for at, x in phrases if x.length or x.wait}
     known = sorted((x for x in names.things if not x.isascii() or x == "IH"), key=len, reverse=True)
     things = japanese("|".join(map(re.escape, known)))
-    around = [*things.findall(text), *["電子レンジ"] * ("チン" in text)]
+    around = things.findall(text)
+    if "チン" in text:
+        around.append("電子レンジ")
 
     def hide(start: int, end: int) -> str:
         kept = (
@@ -55,7 +57,7 @@ def conditions_in(
             named = [name for source, name in _MEALS.items() if re.search(source, meal["meals"])]
             delay = lengths.get(meal.end())
             found += [Condition(act, name, Link.AFTER, delay=delay) for name in named or ["eating"]]
-            text = hide(meal.start(), meal.end() + waits)
+            text = hide(meal.start(), meal.end() + 1 if waits else meal.end())
     start = 0
     for end in japanese(
         "(?P<reason><reason_end>|<frame>、?)|(?P<until>[るすむく]まで)|<condition_end>"
@@ -185,6 +187,10 @@ def _reading(clause: str, base: Condition, named: list[str], names: Names) -> Co
         outside = here == "outside"
         measure = "humidity" if "湿" in clause else "temperature"
         return replace(
-            made, subject=here * outside, room=here * (not outside), than=there, measure=measure
+            made,
+            subject=here if outside else "",
+            room="" if outside else here,
+            than=there,
+            measure=measure,
         )
     return None

@@ -93,7 +93,8 @@ def seconds_in(text: str) -> int:
     sizes = {"時間": HOUR, "分": 60, "秒": 1}
     parts = re.findall(r"(\d{1,9})(時間|分|秒)(半?)", text)
     return (
-        sum(int(n) * sizes[unit] + sizes[unit] // 2 * bool(half) for n, unit, half in parts) or -1
+        sum(int(n) * sizes[unit] + (sizes[unit] // 2 if half else 0) for n, unit, half in parts)
+        or -1
     )
 
 
@@ -106,7 +107,9 @@ def _clock(text: str) -> Clock:
     if hour > 24 or minute > 59:
         return Clock(-1)
     sure = hour > 12 or hour == 0 or "正午" in text or (":" in text and not _part(text))
-    seconds = hour % 24 * HOUR + (minute + 30 * ("半" in text)) * 60
+    seconds = hour % 24 * HOUR + minute * 60
+    if "半" in text:
+        seconds += 30 * 60
     part = "morning" if "昼" in text and hour in (10, 11) else _part(text)
     return in_part(Clock(seconds if sure else seconds % NOON, sure), part)
 
@@ -167,7 +170,11 @@ def _every(text: str) -> Timing:
         return Timing(every=Period(2 if "隔" in text else count, "week"))
     if "月" in text or "年" in text:
         return Timing(every=Period(count, "month" if "月" in text else "year"))
-    return Timing(every=Period(count + ("おき" in text and count == 1) + ("隔" in text), "day"))
+    if "おき" in text and count == 1:
+        count += 1
+    if "隔" in text:
+        count += 1
+    return Timing(every=Period(count, "day"))
 
 
 def _days_in(text: str) -> int:
@@ -179,7 +186,8 @@ def _before_meal(text: str) -> Timing:
         _part(text), "dinner"
     )
     given = japanese("<length>").search(text)
-    offset = seconds_in(given[0]) if given else JUST_BEFORE_S * (name != "bedtime")
+    usual_offset = 0 if name == "bedtime" else JUST_BEFORE_S
+    offset = seconds_in(given[0]) if given else usual_offset
     return Timing(clocks=(Clock(-offset, named=name),))
 
 

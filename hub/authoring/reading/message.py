@@ -85,7 +85,8 @@ def sentence(words: Sequence[Word], opener: str = "", about_resident: bool = Fal
 
 def closed(text: str) -> str:
     text = text.strip()
-    return text[:1].upper() + text[1:] + "." * (text[-1:] not in ".!?。！？")
+    full_stop = "" if text[-1:] in ".!?。！？" else "."
+    return text[:1].upper() + text[1:] + full_stop
 
 
 def _base_form(word: str, opener: str) -> str:

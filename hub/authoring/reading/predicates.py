@@ -41,12 +41,14 @@ def of_reading(text: str, base: Condition, names: Names) -> Condition | None:
             return replace(made, measure="amount")
     places = english(r"#\S+|outside|outdoors|inside|indoors").findall(text)
     if has("than", text) and has("<heat>|<damp>|drier", text) and len(places) == 2 and not limit:
-        here, there = ("outside" if "out" in x[:3] else x[1:] * (x[0] == "#") for x in places)
+        here, there = (
+            "outside" if "out" in x[:3] else x[1:] if x[0] == "#" else "" for x in places
+        )
         return replace(
             base,
             act=Act.BELOW if has("<lower>|drier", text) else Act.ABOVE,
-            subject=here * (here == "outside"),
-            room=here * (here != "outside"),
+            subject=here if here == "outside" else "",
+            room="" if here == "outside" else here,
             than=there or "inside",
             measure="humidity" if has("<damp>|drier", text) else "temperature",
         )
@@ -87,7 +89,7 @@ def of_climate(text: str, base: Condition, around: Sequence[str]) -> Condition |
         act=Act.BELOW if lower else Act.ABOVE,
         subject="outside"
         if has("outside|outdoors", text)
-        else subject_in(text, "@") * (not base.room),
+        else ("" if base.room else subject_in(text, "@")),
         room=room,
         measure="humidity" if damp else "temperature",
         limit=value,
@@ -115,11 +117,14 @@ def of_person(text: str, base: Condition, link: Link) -> Condition | None:
         return replace(base, act=Act.OPENS, subject="entrance", lasting=False)
     if has("<wakes>", text) and not has("(heat|warm|wash|wind|tidy)\\w*", text):
         napping = has("nap", text)
-        return replace(base, act=Act.WAKES, lasting=False, subject="nap" * napping)
+        return replace(base, act=Act.WAKES, lasting=False, subject="nap" if napping else "")
     if has("<sleeps>", text) and not has("^(my|his|her|a) nap", text):
         lasting = base.lasting and not has("<go>|getting|falls?|turn\\w*|doz\\w+|nod\\w*", text)
         return replace(
-            base, act=Act.SLEEPS, lasting=lasting, subject="nap" * has("doz\\w+|nod\\w*|nap", text)
+            base,
+            act=Act.SLEEPS,
+            lasting=lasting,
+            subject="nap" if has("doz\\w+|nod\\w*|nap", text) else "",
         )
     if has("<away>", text) and not has(
         "<go> out|way out|been out$"
@@ -136,7 +141,7 @@ def of_person(text: str, base: Condition, link: Link) -> Condition | None:
         return replace(base, act=Act.ARRIVES, lasting=lasting)
     if has("<leaves>|<away>", text):
         after = link is Link.AFTER or has("everyone|everybody", text)
-        return replace(base, act=Act.LEAVES, lasting=False, subject="gone" * after)
+        return replace(base, act=Act.LEAVES, lasting=False, subject="gone" if after else "")
     return None
 
 
@@ -191,7 +196,10 @@ def of_thing(
         ):
             return None
         # Only a door can be open, and only a machine on.
-        kind = "contact" if has("opens?|ajar|<closes>", text) else "current" * has("on|off", text)
+        if has("opens?|ajar|<closes>", text):
+            kind = "contact"
+        else:
+            kind = "current" if has("on|off", text) else ""
         fitting = [x for x in near if kind in map(names.kinds.get, names.things.get(x, ()))]
         thing = next(iter(machines if contents and machines else fitting or near), "")
     if not thing:
@@ -283,7 +291,9 @@ def of_activity(text: str, base: Condition, link: Link, around: Sequence[str]) -
         if has("<cooks>", text)
         else (meal or "eating")
         if has("<eats>", text)
-        else "relaxing" * has("<relaxes>", text)
+        else "relaxing"
+        if has("<relaxes>", text)
+        else ""
     )
     if not subject or (
         _of_someone_else(text) and not has("(^|with )((my|his|her|the|every|a|any) )?<eats>", text)

@@ -33,7 +33,8 @@ def _without(source: str, words: list[Word]) -> list[Word]:
     words = list(words)
     for first, last, _ in reversed(list(find(source, words))):
         paired = words[last - 1].key == "," and first > 0 and words[first - 1].key == ","
-        del words[first - paired : last]
+        start = first - 1 if paired else first
+        del words[start:last]
     return words
 
 
@@ -80,7 +81,7 @@ def _corrected(words: list[Word], first: int, last: int) -> list[Word] | None:
     if not (plain and in_passing):
         return None
     named = has("<determiner>", after[0].key) and has("<determiner>", keys(before[-2:-1]))
-    return before[: -1 - named] + after
+    return (before[:-2] if named else before[:-1]) + after
 
 
 def _swapped(before: list[Word], new: list[Word], rest: list[Word], kind: str) -> list[Word] | None:
@@ -91,14 +92,17 @@ def _swapped(before: list[Word], new: list[Word], rest: list[Word], kind: str) -
 
     def likeness(place: tuple[int, int]) -> tuple[bool, bool, int]:
         same_noun = following.isalpha() and keys(before[place[1] :][:1]).rstrip("s") == following
-        old_length, new_length = (has("<unit>", keys(x)) for x in (before[slice(*place)], new))
+        old_length = has("<unit>", keys(before[place[0] : place[1]]))
+        new_length = has("<unit>", keys(new))
         return place[1] == len(before) or same_noun, old_length == new_length, place[0]
 
     first, last = max(found, key=likeness)
     if keys(before[last:][:1]).rstrip("s") == following and following.isalpha():
         rest = rest[1:]
     if kind == _KINDS[0] and not has("<unit>|am|pm", keys(new)):
-        last -= is_all("<unit>|am|pm", before[last - 1].key)  # "Ten minutes, no, five"
+        keeps_unit = is_all("<unit>|am|pm", before[last - 1].key)  # "Ten minutes, no, five"
+        if keeps_unit:
+            last -= 1
     return before[:first] + new + before[last:] + rest
 
 

@@ -46,7 +46,9 @@ def _for_each_time(request: Tagged) -> list[Create]:
 
 def _parts(request: Tagged, most: int = MOST_REQUESTS) -> list[Tagged]:
     framed = has("<frame>", keys(request.words))
-    joints = "(<mark> )?(and also|oh and|and then|and|also|plus|then)|[.;?]" + "|," * (not framed)
+    joints = "(<mark> )?(and also|oh and|and then|and|also|plus|then)|[.;?]"
+    if not framed:
+        joints += "|,"
     for first, last, _ in find(joints, request.words) if most > 1 else ():
         timed = any(p.first < last and first < p.last for p in request.phrases)
         inside = request.roles[first - 1 : last + 1] == [Role.CONDITION] * (last - first + 2)

@@ -83,7 +83,9 @@ def words_of(request: Tagged, conditions: tuple[Condition, ...], timing: Timing)
     if lacking and not subjects and not of_things:
         subjects = [x for x in worded(Role.CHATTER) if not is_all(_IDLE, keys(x[0]))]
         clauses = [
-            (x, opener * (x[0] is words[0])) for words, opener in subjects for x in _clauses(words)
+            (x, opener if x[0] is words[0] else "")
+            for words, opener in subjects
+            for x in _clauses(words)
         ]
         subjects = sorted(clauses, key=lambda pair: -_pertinence(pair[0]))[:1]
     subjects += vague
@@ -140,12 +142,13 @@ def _clauses(words: list[Word]) -> list[list[Word]]:
 def _pertinence(clause: list[Word]) -> int:
     """How likely a clause of chatter is to be what the reminder is about."""
     said = keys(clause)
-    return (
-        has("<of_note>", said)
-        - has("^(it|he|she|they|that)", said)
-        - has("always <past_verbs>|used to", said)
-        - 2 * has("god|bless|you know|i suppose", said)
-    )
+    weights = {
+        "<of_note>": 1,
+        "^(it|he|she|they|that)": -1,
+        "always <past_verbs>|used to": -1,
+        "god|bless|you know|i suppose": -2,
+    }
+    return sum(weight for pattern, weight in weights.items() if has(pattern, said))
 
 
 def _with_its_time(words: list[Word], request: Tagged) -> list[Word]:

@@ -74,7 +74,7 @@ def _season(words: list[Word], terms: Terms, _: Names) -> tuple[list[Word], Term
         return left, replace(terms, season=season)
     for start, end, found in find("(only )?<in_season>", words):
         story = has("<past_verbs>|\\w{3,}ed", keys(words[:start]))
-        story |= has("<aux>|gets?|always|\\w+ly", keys(words[max(0, start - 4) : start]))
+        story = story or has("<aux>|gets?|always|\\w+ly", keys(words[max(0, start - 4) : start]))
         if has("only", found[0]) or not story:
             name = english("<season>").findall(found[0])[0]
             return words[:start] + words[end:], replace(terms, season_named=name)
@@ -142,7 +142,9 @@ def _action(words: list[Word], terms: Terms, names: Names) -> tuple[list[Word], 
         verb, _, target = map(re.escape, phrase.partition(" "))
         source = f"{verb} (the )?{target}".strip()
         if state in ("on", "off"):
-            it = f"(the |my |her |his )?{thing}" + "|it" * has(thing, whole)
+            it = f"(the |my |her |his )?{thing}"
+            if has(thing, whole):
+                it += "|it"
             source = f"(switch|turn|shut|cut|put) ({state} ({it})|({it}) {state})"
         for first, _, _ in find(source, words):
             if has("((?<!you )to|(?!you)<person>|not|say|must|should)$", keys(words[:first])):

@@ -58,7 +58,8 @@ def _named(found: re.Match[str]) -> Timing:
     text, clock = found[0], named_clock(found["name"])
     offset = seconds_in(found["length"]) if found["length"] else 0
     if has("before|ahead of|prior to", text):
-        offset = -(offset or JUST_BEFORE_S * (clock.named != "bedtime"))
+        usual_offset = 0 if clock.named == "bedtime" else JUST_BEFORE_S
+        offset = -(offset or usual_offset)
     names = MEALS if is_all("meals?", found["name"]) else (clock.named,)
     every = DAILY if has("every", text) or len(names) > 1 else None
     clocks = tuple(Clock(offset, named=name) for name in names)
@@ -162,6 +163,11 @@ def _part(found: re.Match[str]) -> Timing:
 
 
 # In order: a phrase that has been found is hidden from those below it.
+def _last_day(found: re.Match[str]) -> Timing:
+    day = f"end of {found['day']}" if has("end of <months>", found[0]) else found["day"]
+    return Timing(end=day_in(day))
+
+
 _PHRASES: tuple[tuple[str, Callable[[re.Match[str]], Timing]], ...] = (
     ("past", lambda m: Timing(days=days_in(m[0]), parts=_parts(m[0]))),
     (
@@ -178,7 +184,7 @@ _PHRASES: tuple[tuple[str, Callable[[re.Match[str]], Timing]], ...] = (
     ("start", lambda m: Timing(start=day_in(m["day"]), parts=_parts(m[0]))),
     ("date_range", _date_range),
     ("weekday_range", _every_day_named),
-    ("end", lambda m: Timing(end=day_in("end of " * has("end of <months>", m[0]) + m["day"]))),
+    ("end", _last_day),
     ("every_weekday", _every_day_named),
     ("window", _window),
     ("dashed_window", _window),
@@ -203,7 +209,10 @@ _PHRASES: tuple[tuple[str, Callable[[re.Match[str]], Timing]], ...] = (
 def time_phrases(words: Sequence[Word], bare_numbers: bool = False) -> list[TimePhrase]:
     """In order. With `bare_numbers`, as in the answer to "at what time?", "8" is a clock time."""
     left, phrases = list(words), []
-    for kind, meaning in _PHRASES + (("bare_clocks", _clocks),) * bare_numbers:
+    meanings = list(_PHRASES)
+    if bare_numbers:
+        meanings.append(("bare_clocks", _clocks))
+    for kind, meaning in meanings:
         for first, last, found in list(find(f"<{kind}>", left)):
             phrases.append(TimePhrase(first, last, kind, meaning(found)))
             left[first:last] = [replace(TAKEN, key="§d" if kind in _OF_DAYS else "§")] * (

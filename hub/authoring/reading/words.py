@@ -123,7 +123,8 @@ def slips_between(word: str, known: str) -> int:
     for i, letter in enumerate(word, 1):
         row = [i]
         for j, wanted in enumerate(known, 1):
-            best = min(rows[-1][j] + 1, row[-1] + 1, rows[-1][j - 1] + (letter != wanted))
+            substitution = 0 if letter == wanted else 1
+            best = min(rows[-1][j] + 1, row[-1] + 1, rows[-1][j - 1] + substitution)
             if i > 1 and j > 1 and letter == known[j - 2] and word[i - 2] == wanted:
                 best = min(best, rows[-2][j - 2] + 1)
             row.append(best)
@@ -144,7 +145,7 @@ def _numbered(words: list[Word]) -> list[Word]:
             joined.append(word)
             tens = 0
             continue
-        ending = "th" * (word.key in ordinals)
+        ending = "th" if word.key in ordinals else ""
         if tens and 0 < value < 10:
             last = joined.pop()
             word, value = replace(last, shown=last.shown + word.gap + word.shown), tens + value
