@@ -17,7 +17,7 @@ from hub.home.problems import Mistake
 from hub.home.times import instant
 from hub.messages.calendars import Occurrence
 from hub.sources.calendar_file import CalendarFile
-from hub.sources.calendars import Horizon
+from hub.sources.calendar_reading import Horizon
 
 SERIES_CPU_S = 3.0  # A rule can repeat each second, or search for 30 February for ever.
 MAX_TEXT = 200

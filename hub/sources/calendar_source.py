@@ -19,7 +19,7 @@ from hub.messages.calendars import CalendarNews
 from hub.messages.codec import json_object
 from hub.sources.calendar_events import occurrences_in
 from hub.sources.calendar_file import CalendarFile, cut_up
-from hub.sources.calendars import CalendarRead, Horizon, copy_path
+from hub.sources.calendar_reading import CalendarRead, Horizon, copy_path
 
 FORMAT = 1
 MAX_BYTES = 20 * 1024 * 1024

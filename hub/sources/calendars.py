@@ -2,41 +2,22 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
-from pathlib import Path
-from typing import NamedTuple
 
 from hub.home.child import ChildError, in_child
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Problem, quoted
-from hub.messages.calendars import CalendarNews, Occurrence
+from hub.messages.calendars import CalendarNews
 from hub.messages.codec import to_json
+from hub.sources.calendar_reading import CalendarRead, Horizon, copy_path
 
 BACK_S, AHEAD_S = 2 * 86400, 60 * 86400
 MOST_LIVE, MOST_ASKED = 2000, 50_000
 MAX_NEWS_BYTES = 199 * 1024  # For the occurrences. With the rest it is under 200 KiB.
 READ_S = 300
-
-
-@dataclass(frozen=True, slots=True)
-class Horizon:
-    """What is wanted: the `most` occurrences between two instants that are nearest to `near`."""
-
-    since: float
-    until: float
-    near: float
-    most: int
-
-    def distance(self, occurrence: Occurrence) -> float:
-        return max(occurrence.start - self.near, self.near - occurrence.end, 0)
-
-
-class CalendarRead(NamedTuple):
-    news: CalendarNews
-    unreadable: tuple[str, ...] = ()  # The titles of the events that were left out.
 
 
 def read_calendar_news(
@@ -76,10 +57,6 @@ def left_out(name: str, title: str) -> str:
     return (
         f"calendars.{name}: {event} has times that cannot be read, and is left out. Enter it anew."
     )
-
-
-def copy_path(folder: Folder, name: str) -> Path:
-    return folder.state / "calendars" / f"{name}.copy"
 
 
 def _around(now: float) -> Horizon:

@@ -13,7 +13,8 @@ from hub.messages.codec import to_json
 from hub.services import topics
 from hub.sources import calendar_events
 from hub.sources.calendar_file import cut_up
-from hub.sources.calendars import Horizon, calendar_problems, copy_path, read_calendar_news, refresh
+from hub.sources.calendar_reading import Horizon, copy_path
+from hub.sources.calendars import calendar_problems, read_calendar_news, refresh
 from tests.live import eventually
 from tests.outputs.rig import Server
 
