@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from hub.home.outputs import Model
 from hub.home.problems import Mistake, quoted
+from hub.home.redaction import redact
 from hub.home.web import WebError, fetch
 
 MAX_TOKENS = 700
@@ -47,7 +48,7 @@ def ask(
     except WebError as error:
         remedy = "Check [model] in home.toml, and that its server is running."
         if error.status == 404 and model.api == "ollama" and b"model" in error.body:
-            remedy = f"Run `ollama pull {model.name}`."
+            remedy = f"Run `ollama pull {redact(model.name)}`."
         raise Mistake(f"The model {quoted(model.name)} is no help: {error}. {remedy}") from None
     except (ValueError, LookupError, TypeError, RecursionError):
         content = None

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from hub.cli.printing import plain, print_json
 from hub.home.folder import APPLIANCE_HOME, Folder
 from hub.home.problems import Mistake
+from hub.home.redaction import redact
 from hub.home.sensors import MAIN_NODE
 from hub.home.settings import read_home
 from hub.outputs.speech.cards import SoundCards
@@ -21,7 +22,7 @@ LABELS = {"ok": "ok", "skip": "-", "warn": "WARN", "fail": "FAIL"}
 
 def doctor_command(args: Namespace, folder: Folder) -> int:
     findings = []
-    for finding in _examine(folder):
+    for finding in map(_redacted, _examine(folder)):
         findings.append(finding)
         if not args.json:
             print(f"{LABELS[finding.status]:4}  {finding.check}: {plain(finding.text)}", flush=True)
@@ -34,6 +35,11 @@ def doctor_command(args: Namespace, folder: Folder) -> int:
     else:
         print(f"\n{failed} to mend, {warned} to look at." if failed or warned else "\nAll is well.")
     return 1 if failed else 0
+
+
+def _redacted(finding: Finding) -> Finding:
+    """The finding without secrets, since people pass the report on when they ask for help."""
+    return finding._replace(text=redact(finding.text), remedy=redact(finding.remedy))
 
 
 def _examine(folder: Folder) -> Iterator[Finding]:

@@ -62,6 +62,7 @@ def main() -> int:
         return serve(words)
 
     from hub.home.problems import Mistake
+    from hub.home.redaction import redact
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # An SSH session may not speak UTF-8.
@@ -77,7 +78,7 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
+        place = f"{redact(str(error.filename))}: " if error.filename else ""
         cause = error.strerror or error
         print(f"{place}{cause}. Check the path, its permissions and free space.", file=sys.stderr)
     return 1

@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from hub.home import keys
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
+from hub.home.redaction import redact
 from hub.home.sensors import MAIN_NODE
 from hub.services.lifetime import Lifetime, claim
 from hub.services.topics import SERVICES
@@ -23,9 +24,7 @@ def run_arguments(parser: ArgumentParser) -> None:
 
 
 def run_command(args: Namespace, folder: Folder) -> int:
-    stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
-    logging.basicConfig(format=f"{stamp}%(message)s", datefmt="%H:%M:%S")
-    logging.getLogger("nudgehub").setLevel(logging.INFO)
+    _start_logging()
     node = keys.name(args.node)
     if args.service and folder.root.is_dir():
         claim(folder, args.service, node)
@@ -46,15 +45,30 @@ def run_command(args: Namespace, folder: Folder) -> int:
     elif args.service == "listener":
         from hub.services.listener.service import serve as serve_listener
 
-        if (
-            node == MAIN_NODE
-        ):  # A second board has the main one's home.toml, but not its microphone.
+        # A second board has the main one's home.toml, but not its microphone.
+        if node == MAIN_NODE:
             serve_listener(folder)
         else:
             Lifetime().ready()
     else:
         _run_all(folder, node, args.simulate)
     return 0
+
+
+class RedactingFormatter(logging.Formatter):
+    """Hides private addresses and tokens in every log line, and in its traceback."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
+def _start_logging() -> None:
+    """Log to standard error, with the time unless systemd's journal adds that itself."""
+    stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "
+    handler = logging.StreamHandler()
+    handler.setFormatter(RedactingFormatter(f"{stamp}%(message)s", datefmt="%H:%M:%S"))
+    logging.basicConfig(handlers=[handler])
+    logging.getLogger("nudgehub").setLevel(logging.INFO)
 
 
 def _run_all(folder: Folder, node: str, simulate: bool) -> None:

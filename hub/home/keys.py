@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 from hub.home.document import Document, KeyPath
 from hub.home.problems import Mistake, nearest, quoted
+from hub.home.redaction import holds_address, redact
 
 T = TypeVar("T")
 Reader = Callable[[Any], T]
@@ -53,7 +54,7 @@ def read_table(
             continue
         if name not in known:
             remedy = nearest(name, [*known, *inner])
-            document.complain((*path, name), f"there is no such key. {remedy}")
+            document.complain((*path, redact(name)), f"there is no such key. {remedy}")
             continue
         try:
             if value is not None:  # JSON's null means "not set".
@@ -134,6 +135,15 @@ def several(reader: Reader[T]) -> Reader[tuple[T, ...]]:
         return tuple(map(reader, values))
 
     return read
+
+
+def host(value: object) -> str:
+    """The name of a machine. A whole address in its place is kept only in redacted form.
+
+    Nothing could connect to "mqtt://anna:password@nas" as a host, and every error would quote it.
+    """
+    given = text(value)
+    return redact(given) if holds_address(given) else given
 
 
 def url(value: object) -> str:

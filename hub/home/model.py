@@ -53,7 +53,7 @@ def read_quiet_hours(value: object) -> Window | None:
 
 @dataclass(frozen=True, slots=True)
 class Broker:
-    host: str = key(keys.text, "127.0.0.1")
+    host: str = key(keys.host, "127.0.0.1")
     port: int = key(keys.whole(1, 65535), 1883)
     username: str | None = key(keys.text)
     password: str | None = key(keys.text, secret=True)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from hub.home.redaction import redact, redact_tokens
+
 FEW_NAMES = 100
 
 
@@ -14,6 +16,11 @@ class Problem:
     line: int | None
     text: str  # The cause, then the remedy.
     warning: bool = False
+
+    def __post_init__(self) -> None:
+        # A token can pass for a name, and names are shown without `quoted`. Addresses cannot, and
+        # are left alone here because remedies give some as examples.
+        object.__setattr__(self, "text", redact_tokens(self.text))
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
@@ -55,6 +62,8 @@ def _backwards(name: str) -> str:
 
 
 def quoted(value: object) -> str:
-    """A user's value, short and free of control characters, for a message."""
-    text = "".join(c if c.isprintable() else " " for c in str(value)[:61])
+    """A user's value in quotes, for a message: short, with no control characters or secrets."""
+    # Secrets are hidden before the cut, which could leave one too short to recognise.
+    text = redact(str(value)[:1000])
+    text = "".join(c if c.isprintable() else " " for c in text[:61])
     return f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"'

@@ -13,6 +13,7 @@ from hub.home.microphone import Microphone
 from hub.home.model import ACTIVITIES, MEALS, Broker, DayParts, Home, Page, read_zone
 from hub.home.outputs import BUILT_IN, Model, Output, output_kind, read_output
 from hub.home.problems import Mistake, Problem, nearest
+from hub.home.redaction import HIDDEN, redact
 from hub.home.sensors import Sensor, check_sensors, read_sensor
 
 FORMAT = 1
@@ -64,7 +65,10 @@ def read_home(text: str) -> tuple[Home, list[Problem]]:
     if "notices_to" not in data:
         home = replace(home, notices_to=tuple(dict.fromkeys((*home.notices_to, *home.carers))))
     check_sensors(sensors, document)
-    _check_together(home, document)
+    _check_name_clashes(home, document)
+    _check_named_outputs(home, document)
+    _check_broker(home.mqtt, document)
+    _check_place(home, document)
     return home, sorted(document.problems, key=lambda problem: problem.line or 0)
 
 
@@ -81,7 +85,7 @@ def _named(
         try:
             keys.name(name)
         except Mistake as mistake:
-            document.complain(path, str(mistake))
+            document.complain((section, redact(name)), str(mistake))
             continue
         found[name] = read(name, values, document)
         kindless = section == "calendars" or (section == "outputs" and name in BUILT_IN)
@@ -91,7 +95,8 @@ def _named(
     return found
 
 
-def _check_together(home: Home, document: Document) -> None:
+def _check_name_clashes(home: Home, document: Document) -> None:
+    """Complain of a sensor, calendar or flag whose name already means something in a rule."""
     for name in RESERVED.intersection(home.sensors):
         document.complain(("sensors", name), "rules use this word. Give the sensor another name.")
     for name in home.calendars.keys() & {*RESERVED, *home.sensors, *home.flags}:
@@ -99,24 +104,39 @@ def _check_together(home: Home, document: Document) -> None:
     for flag in home.flags:
         if flag in RESERVED or flag in home.sensors:
             document.complain(("flags",), f"the name {flag} is taken. Pick another.")
+
+
+def _check_named_outputs(home: Home, document: Document) -> None:
+    """Complain if `notices_to` or the microphone names an output that does not exist."""
     for name in home.notices_to:
         if name not in home.outputs:
-            document.complain(
-                ("notices_to",), f"there is no output {name}. {nearest(name, home.outputs)}"
-            )
+            text = f"there is no output {name}. {nearest(name, home.outputs)}"
+            document.complain(("notices_to",), text)
     speakers = [name for name, output in home.outputs.items() if output.kind == "speaker"]
     if home.microphone and (name := home.microphone.speaker) not in speakers:
         text = f"there is no speaker {name}. {nearest(name, speakers)}"
         document.complain(("microphone", "speaker"), text)
-    if home.mqtt.ca_file:
+
+
+def _check_broker(broker: Broker, document: Document) -> None:
+    """Complain of a `host` that is a whole address, and of a `ca_file` that cannot be loaded."""
+    if HIDDEN in broker.host:
+        # Only a warning, so that the rest of the file still loads.
+        text = 'this is a whole address. Give only the machine, like "nas.local".'
+        document.complain(("mqtt", "host"), text, warning=True)
+    if broker.ca_file:
         import ssl
 
         try:
-            ssl.create_default_context(cafile=home.mqtt.ca_file)
+            ssl.create_default_context(cafile=broker.ca_file)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             text = f"it cannot be used ({cause}). Give the full path of a PEM certificate."
             document.complain(("mqtt", "ca_file"), text)
+
+
+def _check_place(home: Home, document: Document) -> None:
+    """Complain of half a pair of coordinates, and of `weather` without any."""
     given = [name for name in ("latitude", "longitude") if name in document.data]
     if len(given) == 1:
         document.complain((given[0],), "a place needs both latitude and longitude. Add the other.")

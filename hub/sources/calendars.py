@@ -10,6 +10,7 @@ from hub.home.child import ChildError, in_child
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Problem, quoted
+from hub.home.redaction import holds_address
 from hub.messages.calendars import CalendarNews
 from hub.messages.codec import to_json
 from hub.sources.calendar_reading import CalendarRead, Horizon, copy_path
@@ -46,7 +47,10 @@ def calendar_problems(folder: Folder, home: Home, now: float) -> Iterator[Proble
             continue
         news, unreadable = _read(folder, home, name, _around(now))
         if calendar.file and news.trouble:
-            text = f"{quoted(calendar.file)}: {news.trouble}. Check its name, or export it again."
+            remedy = "Check its name, or export it again."
+            if holds_address(calendar.file):
+                remedy = "A web address goes under `url`, not `file`."
+            text = f"{quoted(calendar.file)}: {news.trouble}. {remedy}"
             yield Problem("home.toml", None, f"calendars.{name}.file: {text}")
         for title in unreadable[:10]:
             yield Problem("home.toml", None, left_out(name, title), warning=True)
