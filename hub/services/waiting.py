@@ -1,58 +1,76 @@
-"""The messages that a service has yet to deal with. A runaway publisher holds up no other."""
+"""The queue of messages that a service has received and has yet to handle.
+
+The queue is fair: a publisher that floods one topic holds up no other topic.
+"""
 
 from collections import Counter, deque
 from collections.abc import Callable
 
-from hub.services.wire import Message
+from hub.services.message import Message
 
-LAG_S = 0.25
-MANY = 500  # Waiting on one topic. No sensor comes near it.
+MAX_LAG_S = 0.25
+FLOOD_MESSAGES = 500  # Waiting on one topic. No sensor comes near it.
 MAX_WAITING = 20_000
 
 
 class Waiting:
-    """First come, first served, until that is LAG_S behind. Flooded topics then go last.
+    """First come, first served, until the service is MAX_LAG_S behind. Flooded topics then go last.
 
-    `dropped` is told of each topic that loses its oldest message for lack of room.
+    `on_drop` is called with the topic of each message that is dropped for lack of room.
     """
 
-    def __init__(self, dropped: Callable[[str], None]) -> None:
-        self._dropped = dropped
-        self._first: deque[Message] = deque()
-        self._last: deque[Message] = deque()
-        self._flooded: set[str] = set()
-        self._sorted_at = 0.0
+    def __init__(self, on_drop: Callable[[str], None]) -> None:
+        self._on_drop = on_drop
+        self._ordinary: deque[Message] = deque()
+        self._deferred: deque[Message] = deque()  # Messages on the flooded topics.
+        self._flooded_topics: set[str] = set()
+        self._searched_at = 0.0  # When the queue was last searched for flooded topics.
 
     def __bool__(self) -> bool:
-        return bool(self._first or self._last)
+        return bool(self._ordinary or self._deferred)
 
     @property
     def full(self) -> bool:
-        return len(self._first) > MAX_WAITING
+        """Whether the bus should stop reading until some messages have been handled."""
+        return len(self._ordinary) > MAX_WAITING
 
     def add(self, messages: list[Message], now: float) -> None:
-        if not self._last:
-            self._flooded.clear()
-        if self._flooded:
-            self._sort(messages)
+        """Queue newly received messages. If the queue is far behind, defer its flooded topics."""
+        if not self._deferred:
+            self._flooded_topics.clear()
+        if self._flooded_topics:
+            self._enqueue_by_topic(messages)
         else:
-            self._first += messages
-        if len(self._first) > MANY and (self.full or self._lags(now)):
-            messages, self._first, self._sorted_at = list(self._first), deque(), now
-            counts = Counter(message.topic for message in messages)
-            self._flooded.update(topic for topic, count in counts.items() if count > MANY)
-            self._sort(messages)
+            self._ordinary += messages
+        if len(self._ordinary) > FLOOD_MESSAGES and (self.full or self._is_lagging(now)):
+            self._searched_at = now
+            self._defer_flooded_topics()
 
     def take(self) -> Message:
-        return (self._first or self._last).popleft()
+        """Remove and return the message to handle next."""
+        return (self._ordinary or self._deferred).popleft()
 
-    def _lags(self, now: float) -> bool:
-        return now - max(self._first[0].came_at, self._sorted_at) > LAG_S
+    def _is_lagging(self, now: float) -> bool:
+        """Whether the oldest message has waited too long, since the last search for floods."""
+        return now - max(self._ordinary[0].came_at, self._searched_at) > MAX_LAG_S
 
-    def _sort(self, messages: list[Message]) -> None:
-        first, last, flooded = self._first, self._last, self._flooded
+    def _defer_flooded_topics(self) -> None:
+        """Find the topics with very many messages waiting, and move those messages to the back."""
+        messages = list(self._ordinary)
+        self._ordinary.clear()
+        counts = Counter(message.topic for message in messages)
+        self._flooded_topics.update(
+            topic for topic, count in counts.items() if count > FLOOD_MESSAGES
+        )
+        self._enqueue_by_topic(messages)
+
+    def _enqueue_by_topic(self, messages: list[Message]) -> None:
+        """Defer the messages of flooded topics, and drop the oldest of those that do not fit."""
         for message in messages:
             # What must be acknowledged is never dropped, and the broker sends few such at a time.
-            (last if message.topic in flooded and not message.qos else first).append(message)
-        for _ in range(len(last) - MAX_WAITING):
-            self._dropped(last.popleft().topic)
+            if message.topic in self._flooded_topics and not message.qos:
+                self._deferred.append(message)
+            else:
+                self._ordinary.append(message)
+        while len(self._deferred) > MAX_WAITING:
+            self._on_drop(self._deferred.popleft().topic)

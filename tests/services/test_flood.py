@@ -1,11 +1,12 @@
 import signal
 import subprocess
+import time
 
 import pytest
-from paho.mqtt.enums import CallbackAPIVersion
 
+from hub.home.model import Broker
+from hub.services.bus import Bus, Message
 from hub.services.waiting import MAX_WAITING, Waiting
-from hub.services.wire import Message, Wire
 from tests.live import eventually
 from tests.services.evaluator_rig import RunningHub
 
@@ -37,14 +38,24 @@ def test_a_door_overtakes_a_flood_which_keeps_its_latest_messages():
     assert dropped == ["noisy"] * 7
 
 
-@pytest.mark.parametrize("step", [1, 2, 3, 50, 1000])
-def test_messages_are_read_wherever_the_stream_is_cut(step):
-    long, short = b"\x3b\xad\x02\x00\x01a\x00\x07" + b"x" * 296, b"\x30\x03\x00\x01b"
-    wire, stream, found = Wire(CallbackAPIVersion.VERSION2), long + short + long, []
-    for at in range(0, len(stream), step):
-        found += [message[:6] for message in wire._split(wire._unread + stream[at : at + step])]
-    first = ("a", b"x" * 296, True, 1, 7, True)
-    assert found == [first, ("b", b"", False, 0, 0, False), first]
+def test_a_door_overtakes_a_flood_that_is_still_in_the_socket(broker):
+    handled = []
+
+    def handle_slowly(message):
+        handled.append(message.topic)
+        time.sleep(0.001)
+
+    bus = Bus(Broker(port=broker.port), ["noisy", "door"], handle_slowly)
+    sender = Bus(Broker(port=broker.port), [], pytest.fail)
+    assert bus.wait_ready(10) and sender.wait_ready(10)
+    for _ in range(10_000):
+        sender.publish("noisy", "on", qos=0)
+    sender.publish("door", "open", qos=0)
+    sender.close()
+    while "door" not in handled:
+        bus.pump(1)
+    bus.close()
+    assert handled.index("door") < 1000
 
 
 def test_an_opening_that_the_broker_dropped_in_a_flood_is_still_said(hub):
