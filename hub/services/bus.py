@@ -146,8 +146,9 @@ class Bus:
         readable = self._wait_until_readable(0 if self._waiting else timeout_s)
         if self._client.socket() in readable:
             self._read_messages()
-        if self._waiting:
-            self._handle_messages()
+        self._waiting.add(self._just_read, time.monotonic())
+        self._just_read.clear()
+        self._handle_messages()
         if self._client.want_write():
             self._client.loop_write()
         if self._wake_receiver in readable:
@@ -298,7 +299,7 @@ class Bus:
         return decrypted + select.select(to_read, to_write, [], max(0, min(timeout_s, 1)))[0]
 
     def _read_messages(self) -> None:
-        """Move messages from the socket to the queue, until none is left or READ_S is up."""
+        """Read messages from the socket into `_just_read`, until none is left or READ_S is up."""
         if self._waiting.full:
             return
         deadline = time.monotonic() + READ_S
@@ -307,8 +308,6 @@ class Bus:
             self._client.loop_read()
             if len(self._just_read) == count_before:
                 break
-        self._waiting.add(self._just_read, time.monotonic())
-        self._just_read = []
 
     def _collect_message(self, client: mqtt.Client, userdata: Any, read: mqtt.MQTTMessage) -> None:
         """paho's callback for each message that it has read. The message is handled later."""

@@ -35,7 +35,10 @@ class Waiting:
         return len(self._ordinary) > MAX_WAITING
 
     def add(self, messages: list[Message], now: float) -> None:
-        """Queue newly received messages. If the queue is far behind, defer its flooded topics."""
+        """Queue newly received messages. If the queue is far behind, defer its flooded topics.
+
+        Call this with no messages too: the queue can fall behind after a flood has all been read.
+        """
         if not self._deferred:
             self._flooded_topics.clear()
         if self._flooded_topics:
