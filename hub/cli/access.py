@@ -30,50 +30,72 @@ def access_arguments(parser: ArgumentParser) -> None:
 
 
 def access_command(args: Namespace, folder: Folder) -> int:
+    """List the accounts of the LAN's broker, or grant or revoke one."""
     if args.name is None and (args.write or args.node or args.revoke or args.tls):
         raise Mistake("Say who it is for, like: sudo nudgehub access node_red --write")
     name = None if args.name is None else keys.name(args.name)
-    home, text, _ = home_in_force(folder)
+    home, home_text, _ = home_in_force(folder)
     lan = replace(_appliance_lan(home), hub_port=home.mqtt.port)
     if name is None:
         _list(lan, args.json)
-        return 0
-    before = lan.settings.read_text() if lan.settings.exists() else None
-    if args.revoke:
+    elif args.revoke:
+        before = _settings_of(lan)
         lan.revoke(name)
         _apply(lan, before)
         print(json.dumps({"revoked": name}) if args.json else f"{name} has no access now.")
-        return 0
+    elif args.node:
+        _require_node(home, name)
+        login = _grant(lan, name, "node", tls=args.tls)
+        settings = node_settings(home_text, home, name, login | _trust(args.tls))
+        _hand_over_node(name, settings, lan, args)
+    else:
+        may = "write" if args.write else "read"
+        _show_login(_grant(lan, name, may, tls=args.tls), may, lan, args)
+    return 0
 
-    parts = (*home.sensors.values(), *home.outputs.values()) if args.node else ()
-    if args.node and name not in {getattr(part, "node", None) for part in parts} - {MAIN_NODE}:
+
+def _require_node(home: Home, name: str) -> None:
+    """Raise Mistake unless home.toml puts a sensor or an output on the second board `name`."""
+    nodes = {sensor.node for sensor in home.sensors.values()}
+    nodes |= {output.node for output in home.outputs.values()}
+    if name not in nodes - {MAIN_NODE}:
         raise Mistake(
             f"home.toml: nothing is on a second board called {name}. Give its sensors or its "
             'speaker a line like node = "garage", and use that name here.'
         )
-    may = "node" if args.node else "write" if args.write else "read"
-    password = lan.grant(name, may, tls=args.tls)
+
+
+def _grant(lan: Lan, name: str, may: str, *, tls: bool) -> dict[str, object]:
+    """Give an account a new password. Return its login, under the keys of an [mqtt] table."""
+    before = _settings_of(lan)
+    password = lan.grant(name, may, tls=tls)
     _apply(lan, before)
-    port = lan.tls_port if args.tls else lan.port
-    mqtt = {"host": local_name(), "port": port, "username": name, "password": password}
+    port = lan.tls_port if tls else lan.port
+    return {"host": local_name(), "port": port, "username": name, "password": password}
+
+
+def _show_login(login: dict[str, object], may: str, lan: Lan, args: Namespace) -> None:
+    """Print a new login, with advice on entering it into the other tool."""
     # Tasmota, for one, cannot look up a .local name.
     ipv4 = [address for address in addresses() if ":" not in address]
-    if args.node:
-        _hand_over_node(name, node_settings(text, home, name, mqtt | _trust(args.tls)), lan, args)
-    elif args.json:
+    if args.json:
         trusted = str(lan.certificate) if args.tls else None
-        print(json.dumps(mqtt | {"may": may, "ca_file": trusted, "addresses": ipv4}))
-    else:
-        print(f"{name} {RIGHTS[may]}. The password is shown only this once.\n")
-        print("\n".join(f"  {key:9} {value}" for key, value in mqtt.items()))
-        if ipv4:
-            print(f"\nIf it cannot find .local names, as Tasmota cannot, use {' or '.join(ipv4)}")
-            print("as the host, and reserve that address for the hub in your router.")
-        if may == "read":
-            print("\nWhat it publishes is dropped. For a sensor, run this again with --write.")
-        if args.tls:
-            print(f"\nCopy {lan.certificate} to it, as the certificate to trust.")
-    return 0
+        print(json.dumps(login | {"may": may, "ca_file": trusted, "addresses": ipv4}))
+        return
+    print(f"{login['username']} {RIGHTS[may]}. The password is shown only this once.\n")
+    print("\n".join(f"  {key:9} {value}" for key, value in login.items()))
+    if ipv4:
+        print(f"\nIf it cannot find .local names, as Tasmota cannot, use {' or '.join(ipv4)}")
+        print("as the host, and reserve that address for the hub in your router.")
+    if may == "read":
+        print("\nWhat it publishes is dropped. For a sensor, run this again with --write.")
+    if args.tls:
+        print(f"\nCopy {lan.certificate} to it, as the certificate to trust.")
+
+
+def _settings_of(lan: Lan) -> str | None:
+    """The text of the LAN broker's settings, or None while it has no accounts."""
+    return lan.settings.read_text() if lan.settings.exists() else None
 
 
 def _appliance_lan(home: Home) -> Lan:

@@ -15,6 +15,7 @@ from hub.core.activities import abilities, undetectable
 from hub.core.rule_tests import read_test, run_test
 from hub.home.document import Document
 from hub.home.folder import MAX_HOME_BYTES, Folder
+from hub.home.model import Home
 from hub.home.problems import Mistake, Problem
 from hub.home.rule_files import find_rule, is_rule_part, rule_name
 from hub.home.settings import read_home
@@ -23,7 +24,7 @@ from hub.language.wording import Wording
 from hub.reports.agenda import reads_calendar
 from hub.sources.calendars import calendar_problems
 from hub.store.rulebook import book_of_files
-from hub.triggers.book import Book
+from hub.triggers.book import Book, Rule
 from hub.triggers.calendar import day_of, next_time
 from hub.triggers.compile import activities_needed, facts_read
 from hub.triggers.loops import looping
@@ -147,6 +148,7 @@ def test_arguments(parser: ArgumentParser) -> None:
 
 
 def test_command(args: Namespace, folder: Folder) -> int:
+    """Run the [[test]] tables of the named rules, or of all. A file that does not load fails."""
     book = _as_saved(folder)
     files = {f"rules/{find_rule(folder, name).name}" for name in args.rules}
     results = [
@@ -155,34 +157,43 @@ def test_command(args: Namespace, folder: Folder) -> int:
         if not p.warning and (not files or p.file in {"home.toml", *files})
     ]
     for rule in book.rules.values():
-        for number, test in enumerate(
-            rule.test if not files or f"rules/{rule.file}" in files else (), 1
-        ):
-            try:
-                trial = read_test(test, book.home)
-                span = (folder, book.home, trial.start, trial.until)
-                calendars = calendars_for(*span) if reads_calendar(rule) else []
-                fault = run_test(rule, test, book.home, calendars)
-            except Mistake as mistake:
-                fault = str(mistake)
-            place = f"rules/{rule.file}:{test.line}"
-            name = test.name or f"test {number}"
-            results.append(
-                {"rule": rule.name, "test": name, "fault": (fault and f"{place}: {fault}") or ""}
-            )
+        if not files or f"rules/{rule.file}" in files:
+            results += _test_results(rule, folder, book.home)
     failed = sum(bool(result["fault"]) for result in results)
     if args.json:
         print_json(
             {"ok": not failed, "passed": len(results) - failed, "failed": failed, "tests": results}
         )
-        return 1 if failed else 0
+    else:
+        _print_results(results, failed)
+    return 1 if failed else 0
+
+
+def _test_results(rule: Rule, folder: Folder, home: Home) -> Iterator[dict[str, str]]:
+    """Run each of a rule's tests. The `fault` of one that passes is empty."""
+    for number, test in enumerate(rule.test, 1):
+        try:
+            trial = read_test(test, home)
+            calendars = []
+            if reads_calendar(rule):
+                calendars = calendars_for(folder, home, trial.start, trial.until)
+            fault = run_test(rule, test, home, calendars)
+        except Mistake as mistake:
+            fault = str(mistake)
+        yield {
+            "rule": rule.name,
+            "test": test.name or f"test {number}",
+            "fault": f"rules/{rule.file}:{test.line}: {fault}" if fault else "",
+        }
+
+
+def _print_results(results: list[dict[str, str]], failed: int) -> None:
+    """Print a line for each test, and then the totals."""
     for result in results:
         print(plain(f"{'FAIL' if result['fault'] else 'ok  '}  {result['rule']}: {result['test']}"))
         if result["fault"]:
             print(f"      {plain(result['fault'])}")
-    print(
-        f"{len(results) - failed} passed, {failed} failed"
-        if results
-        else "There are no [[test]] tables."
-    )
-    return 1 if failed else 0
+    if results:
+        print(f"{len(results) - failed} passed, {failed} failed")
+    else:
+        print("There are no [[test]] tables.")

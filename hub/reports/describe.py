@@ -1,6 +1,6 @@
 """A stored rule in plain words of the reader's language: no ids, `when` syntax or file names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hub.reports.describe_time import TimeDescriber
@@ -19,8 +19,12 @@ class Describer(TimeDescriber):
     def rule(self, rule: Rule) -> str:
         """All that a rule does, in sentences."""
         people = [x for x in rule.to if x not in self._actions(rule.to)]
-        key = "tells" if self._others(people) == people else "says"
-        key = key if people else "silent"
+        if not people:
+            key = "silent"
+        elif self._others(people) == people:
+            key = "tells"
+        else:
+            key = "says"
         opening = self._(key, say=self.message(rule), when=self.when(rule), who=self._who(people))
         return self._("space").join([opening, *self.details(rule)])
 
@@ -49,41 +53,66 @@ class Describer(TimeDescriber):
         return said
 
     def details(self, rule: Rule) -> list[str]:
-        """A sentence for each key that changes what a person will notice."""
-        found = []
+        """A sentence for each key of a rule that changes what a person will notice."""
+        return [
+            *self._effect_details(rule),
+            *self._wording_details(rule),
+            *self._repeat_details(rule),
+            *self._escalation_details(rule),
+            *self._timing_details(rule),
+        ]
+
+    def _effect_details(self, rule: Rule) -> Iterator[str]:
+        """Sentences on whom else a rule tells, what it switches, and which flags it sets."""
         if set(rule.to) & set(USUAL_OUTPUTS) and self._others(rule.to):
-            found.append(self._("also_tells", who=self._who(rule.to)))
-        found += [self._("acts", name=self.name(x)) for x in self._actions(rule.to)]
+            yield self._("also_tells", who=self._who(rule.to))
+        for action in self._actions(rule.to):
+            yield self._("acts", name=self.name(action))
         for flag, on in rule.set:
-            found.append(self._("sets_on" if on else "sets_off", name=self.name(flag)))
+            yield self._("sets_on" if on else "sets_off", name=self.name(flag))
+
+    def _wording_details(self, rule: Rule) -> Iterator[str]:
+        """Sentences on when a rule says something other than its first message."""
         if len(in_language(rule.say, self.wording.language)) > 1 or rule.reword:
-            found.append(self._("varies"))
+            yield self._("varies")
         for other in rule.instead:
             if other.state and other.say:
-                say = self._first(other.say)
-                found.append(self._("instead", state=self.state(other.state), say=say))
+                yield self._("instead", state=self.state(other.state), say=self._first(other.say))
+
+    def _repeat_details(self, rule: Rule) -> Iterator[str]:
+        """Sentences on how many times a rule fires, how it repeats, and what stops the repeats."""
         if rule.times and not rule.once:
-            found.append(self._("times", count=rule.times))
+            yield self._("times", count=rule.times)
         if rule.repeat and rule.max_repeats != 0:
             key = "repeat_at_most" if rule.max_repeats else "repeat"
-            found.append(self._(key, length=self.length(rule.repeat), count=rule.max_repeats))
+            yield self._(key, length=self.length(rule.repeat), count=rule.max_repeats)
         if rule.until:
-            found.append(self._("until", moment=self.moment(rule.until)))
+            yield self._("until", moment=self.moment(rule.until))
+
+    def _escalation_details(self, rule: Rule) -> Iterator[str]:
+        """Sentences on who is told, and what is switched, while a nudge goes unanswered."""
         for step in rule.escalate:
-            length, actions = self.length(step.after), self._actions(step.to)
-            if people := [x for x in step.to if x not in actions]:
+            length = self.length(step.after)
+            actions = self._actions(step.to)
+            if people := [output for output in step.to if output not in actions]:
                 key = "escalate" if self._others(people) else "escalate_here"
-                found.append(self._(key, length=length, who=self._who(people)))
+                yield self._(key, length=length, who=self._who(people))
                 if step.say:
-                    found.append(self._("in_these_words", say=self._first(step.say)))
-            found += [self._("acts_later", length=length, name=self.name(x)) for x in actions]
+                    yield self._("in_these_words", say=self._first(step.say))
+            for action in actions:
+                yield self._("acts_later", length=length, name=self.name(action))
+
+    def _timing_details(self, rule: Rule) -> Iterator[str]:
+        """Sentences on a rule's time limits and priority, where they differ from the defaults."""
         for key in ("early_by", "recheck", "cooldown", "expires", "card_if_away"):
             if seconds := getattr(rule, key):
-                found.append(self._(key, length=self.length(seconds)))
+                yield self._(key, length=self.length(seconds))
         if rule.late_by != Rule("", "").late_by:
-            found.append(self._("late_by", length=self.length(rule.late_by)))
-        flags = {"on_arrival": rule.on_arrival, rule.priority: rule.priority != "medium"}
-        return found + [self._(key) for key, is_set in flags.items() if is_set]
+            yield self._("late_by", length=self.length(rule.late_by))
+        if rule.on_arrival:
+            yield self._("on_arrival")
+        if rule.priority != "medium":
+            yield self._(rule.priority)
 
     def news(self, when: s.Node) -> str:
         """What a watch says as it fires, if it was given no words. Empty for a plain schedule."""
@@ -100,9 +129,9 @@ class Describer(TimeDescriber):
     def _news(self, node: s.Node) -> list[str]:
         match node:
             case s.While(s.Change(_, "opens") as door, state) if s.AtHome(True) in state.walk():
-                return [
-                    x for x in self._news(state) if x != self.state(s.AtHome(True))
-                ] or self._news(door)
+                someone_home = self.state(s.AtHome(True))
+                clauses = [clause for clause in self._news(state) if clause != someone_home]
+                return clauses or self._news(door)
             case s.While(moment, state):
                 return self._news(state) + self._news(moment)
             case s.After(_, moment, unless):
@@ -132,9 +161,9 @@ class Describer(TimeDescriber):
                 key = "at_sun" if times[0].sun and times[0].seconds else "at"
                 return self._(key, days=self._days(days), times=at)
             case s.EventTime(events, before_s, at):
-                key = "event_eve" if at else "event_lead" if before_s else "event_starts"
-                values = {"length": self.length(before_s), "time": self.time(at) if at else ""}
-                return self._(key, event=self._event(events, "next" if once else "each"), **values)
+                return self._event_time(
+                    self._event(events, "next" if once else "each"), before_s, at
+                )
             case s.Interval(seconds, since_done):
                 key = "after_once" if once else "since_done" if since_done else "interval"
                 return self._(key, length=self.length(seconds))
@@ -150,6 +179,14 @@ class Describer(TimeDescriber):
                 return self._guarded(self._trigger(moment, once), state, "only_if")
         clause = self.moment(node) if isinstance(node, s.Moment) else self.state(node)
         return self._("next_time" if once else "whenever", clause=clause)
+
+    def _event_time(self, event: str, before_s: int, eve_at: s.TimeOfDay | None) -> str:
+        """When a calendar rule fires: on the eve of `event`, a while before it, or as it starts."""
+        if eve_at:
+            return self._("event_eve", event=event, time=self.time(eve_at))
+        if before_s:
+            return self._("event_lead", event=event, length=self.length(before_s))
+        return self._("event_starts", event=event)
 
     def _event(self, events: s.Events, which: str) -> str:
         """`which` is "each", "next" or "any"."""
@@ -179,8 +216,33 @@ class Describer(TimeDescriber):
         return self._("it_is", when=self._trigger(node))
 
     def state(self, node: s.Node, tense: str = "is") -> str:
-        """As a clause: "the fridge is open". `tense` is "is" or "been"."""
+        """A state as a clause: "the fridge is open". With `tense` "been" it "has been open"."""
         be = self._(f"be.{tense}")
+        match node:
+            case s.Is() | s.Threshold() | s.Not(s.Threshold()) | s.Comparison() | s.Trend():
+                return self._reading_state(node, be)
+            case s.InRoom() | s.Doing() | s.Motion() | s.AtHome():
+                return self._person_state(node, be)
+            case s.EventIsOn(events):
+                return self._("state.event_on", event=self._event(events, "any"), be=be)
+            case s.Dark():
+                return self._("state.dark", be=be)
+            case s.HasNot():
+                return self._has_not_happened(node)
+            case s.Not(state):
+                return self._negated_state(state, tense)
+            case s.For(state, seconds, gaps, in_total):
+                key = "in_total" if in_total else "for"
+                said = self._(key, state=self.state(state, "been"), length=self.length(seconds))
+                return self._("gaps", state=said, length=self.length(gaps)) if gaps else said
+            case s.All(states):
+                return self._all_states(states, tense)
+            case s.AnyOf(states):
+                return self._("or").join(self.state(state, tense) for state in states)
+        return self._("it_is", when=self._hours(node))
+
+    def _reading_state(self, node: s.Node, be: str) -> str:
+        """A clause about a sensor's or a flag's value. `be` is the verb, such as "has been"."""
         match node:
             case s.Is(subject, "on" | "active") if self._is_alarm(subject):
                 return self._("state.sounding", thing=self.thing(subject), be=be)
@@ -188,77 +250,81 @@ class Describer(TimeDescriber):
                 return self._(f"state.flag_{word}", name=self.name(subject), be=be)
             case s.Is(subject, word):
                 return self._(f"state.{word}", thing=self.thing(subject), be=be)
-            case s.Threshold(subject, above, limit) | s.Not(s.Threshold(subject, above, limit)):
-                key = "not_" * isinstance(node, s.Not) + ("above" if above else "below")
+            case s.Threshold(subject, above, limit):
+                key = "state.above" if above else "state.below"
                 return self._(
-                    f"state.{key}",
-                    thing=self.thing(subject),
-                    be=be,
-                    amount=self.amount(subject, limit),
+                    key, thing=self.thing(subject), be=be, amount=self.amount(subject, limit)
+                )
+            case s.Not(s.Threshold(subject, above, limit)):
+                key = "state.not_above" if above else "state.not_below"
+                return self._(
+                    key, thing=self.thing(subject), be=be, amount=self.amount(subject, limit)
                 )
             case s.Comparison(subject, above, other):
                 key = "state.above" if above else "state.below"
                 return self._(key, thing=self.thing(subject), be=be, amount=self.thing(other))
+            case s.Trend(subject, rises, amount, seconds):
+                return self._(
+                    "state.rises" if rises else "state.falls",
+                    thing=self.thing(subject),
+                    amount=self.amount(subject, amount),
+                    length=self.length(seconds),
+                )
+        raise TypeError(f"{type(node).__name__} is not about a reading")
+
+    def _person_state(self, node: s.InRoom | s.Doing | s.Motion | s.AtHome, be: str) -> str:
+        """A clause about where people are or what they do. `be` is the verb, such as "has been"."""
+        match node:
             case s.InRoom(room, someone):
                 key = "state.in_room" if someone else "state.not_in_room"
                 return self._(key, room=self.name(room), be=be)
-            case s.EventIsOn(events):
-                return self._("state.event_on", event=self._event(events, "any"), be=be)
-            case s.Trend(subject, rises, amount, seconds):
-                values = {"amount": self.amount(subject, amount), "length": self.length(seconds)}
-                return self._(
-                    "state.rises" if rises else "state.falls", thing=self.thing(subject), **values
-                )
             case s.Doing(activity):
                 return self._("state.doing", doing=self._(f"doing.{activity}"), be=be)
             case s.Motion(room, moving):
-                return self._(
-                    "state.moving" if moving else "state.still", room=self.name(room), be=be
-                )
+                key = "state.moving" if moving else "state.still"
+                return self._(key, room=self.name(room), be=be)
             case s.AtHome(someone):
                 return self._("state.home" if someone else "state.away", be=be)
-            case s.Dark():
-                return self._("state.dark", be=be)
-            case s.HasNot(moment, span):
-                said = (
-                    self._verb("not", moment)
-                    if isinstance(moment, s.Change)
-                    else self._("never", moment=self.moment(moment))
-                )
-                if isinstance(span, int):
-                    return self._("for", state=said, length=self.length(span))
-                return self._(
-                    "today" if span == s.TimeOfDay(0) else "since", state=said, time=self.time(span)
-                )
-            case s.Not(s.For(s.Motion(room, True))):
+
+    def _has_not_happened(self, node: s.HasNot) -> str:
+        """A clause such as "the pillbox has not been opened today"."""
+        if isinstance(node.moment, s.Change):
+            said = self._verb("not", node.moment)
+        else:
+            said = self._("never", moment=self.moment(node.moment))
+        if isinstance(node.span, int):
+            return self._("for", state=said, length=self.length(node.span))
+        key = "today" if node.span == s.TimeOfDay(0) else "since"
+        return self._(key, state=said, time=self.time(node.span))
+
+    def _negated_state(self, state: s.Node, tense: str) -> str:
+        """A clause that says that `state` does not hold, without a double negative."""
+        be = self._(f"be.{tense}")
+        match state:
+            case s.For(s.Motion(room, True)):
                 return self._("state.not_about", room=self.name(room), be=be)
-            case s.Not(s.Doing(activity)):
+            case s.Doing(activity):
                 return self._("state.not_doing", doing=self._(f"doing.{activity}"), be=be)
-            case s.Not(s.HasNot(s.Change() as moment, s.TimeOfDay() as time)):
-                return self._("since", state=self._verb("has", moment), time=self.time(time))
-            case s.Not(s.HasNot(s.Change() as moment, int(seconds))):
+            case s.HasNot(s.Change() as change, s.TimeOfDay() as time):
+                return self._("since", state=self._verb("has", change), time=self.time(time))
+            case s.HasNot(s.Change() as change, int(seconds)):
                 return self._(
-                    "lately", state=self._verb("has", moment), length=self.length(seconds)
+                    "lately", state=self._verb("has", change), length=self.length(seconds)
                 )
-            case s.Not(s.HasNot(moment, int(seconds))):
+            case s.HasNot(moment, int(seconds)):
                 return self._("lately", state=self.moment(moment), length=self.length(seconds))
-            case s.Not(state):
-                return self._("not", state=self.state(state, tense))
-            case s.For(state, seconds, gaps, in_total):
-                key = "in_total" if in_total else "for"
-                said = self._(key, state=self.state(state, "been"), length=self.length(seconds))
-                return self._("gaps", state=said, length=self.length(gaps)) if gaps else said
-            case s.All(states) if not all(isinstance(x, _CALENDAR) for x in states):
-                said = self._("and").join(
-                    self.state(x, tense) for x in states if not isinstance(x, _CALENDAR)
-                )
-                for part in (x for x in states if isinstance(x, _CALENDAR)):
-                    said = self._("during", clause=said, hours=self._hours(part))
-                return said
-            case s.All(states) | s.AnyOf(states):
-                joint = self._("and" if isinstance(node, s.All) else "or")
-                return joint.join(self.state(x, tense) for x in states)
-        return self._("it_is", when=self._hours(node))
+        return self._("not", state=self.state(state, tense))
+
+    def _all_states(self, states: Sequence[s.Node], tense: str) -> str:
+        """A clause that joins states with "and", and puts any hours and days at its end."""
+        conditions = [state for state in states if not isinstance(state, _CALENDAR)]
+        if not conditions:
+            return self._("and").join(self.state(state, tense) for state in states)
+        said = self._("and").join(self.state(state, tense) for state in conditions)
+        for state in states:
+            if isinstance(state, _CALENDAR):
+                said = self._("during", clause=said, hours=self._hours(state))
+        return said
 
     def thing(self, channel: str) -> str:
         """ "the front door", "the temperature in the bedroom"."""
@@ -284,10 +350,13 @@ class Describer(TimeDescriber):
 
     def name(self, name: str) -> str:
         """In the reader's language if an alias or the catalogue has it."""
-        sensor, latin = self.home.sensors.get(name), self.wording.language == "en"
-        aliases = [x for x in (sensor.aliases if sensor else ()) if not latin and not x.isascii()]
-        known = self.wording.entry("describe.names").get(name)
-        return next(iter(aliases), known) or name.replace("_", " ").replace("-", " ")
+        sensor = self.home.sensors.get(name)
+        if sensor and self.wording.language != "en":
+            for alias in sensor.aliases:
+                if not alias.isascii():
+                    return alias
+        translated: str | None = self.wording.entry("describe.names").get(name)
+        return translated or name.replace("_", " ").replace("-", " ")
 
     def _verb(self, form: str, change: s.Change) -> str:
         """`form` is "does", "has", "not" or "did"."""

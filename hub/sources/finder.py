@@ -11,7 +11,7 @@ from hub.home.sensors import KINDS
 from hub.home.sensors.climate import AIR
 from hub.home.sensors.on_topic import OnTopic, read_path, read_topic
 from hub.sources.payloads import decode
-from hub.sources.presets import ABSENT, NOT_THE_ROOM, NoValue, follow, parts_of, paths_of
+from hub.sources.presets import ABSENT, NOT_THE_ROOM, JsonPath, NoValue, follow, parts_of, paths_of
 from hub.sources.readers import Heard, reader_for
 
 MAX_FOUND = 2000
@@ -59,8 +59,10 @@ class Finder:
             data = decode(payload, MAX_LIST_BYTES) if listing else decode(payload)
             for found in _listed(topic, data) if listing else _recognised(topic, data):
                 place = (found.topic, found.kind, found.path)
-                known = self.found.get(place)
-                if found.value is not None if known else len(self.found) < MAX_FOUND:
+                if place not in self.found:
+                    if len(self.found) < MAX_FOUND:
+                        self.found[place] = found
+                elif found.value is not None:
                     self.found[place] = found
                 self._reconcile(found.topic)
 
@@ -82,10 +84,8 @@ def _listed(topic: str, devices: Any) -> Iterator[Found]:
     """A door sensor may sleep for hours, but Zigbee2MQTT retains a list of what each can say."""
     base = topic.removesuffix("/bridge/devices")
     for device in devices if isinstance(devices, list) else ():
-        name, exposes = (
-            follow(device, ("friendly_name",)),
-            follow(device, ("definition", "exposes")),
-        )
+        name = follow(device, ("friendly_name",))
+        exposes = follow(device, ("definition", "exposes"))
         if isinstance(name, str) and isinstance(exposes, list):
             said = {str(follow(exposed, ("property",))): None for exposed in exposes}
             with suppress(Mistake):
@@ -93,10 +93,9 @@ def _listed(topic: str, devices: Any) -> Iterator[Found]:
 
 
 def _recognised(topic: str, data: Any) -> Iterator[Found]:
+    """The sensors in one message, read in the way of the firmware that its topic suggests."""
     steps = topic.split("/")
-    if steps[0] in ("homeassistant", "tasmota") and steps[-1] in ("config", "sensors"):
-        return
-    if "bridge" in steps or steps[-1] in ("set", "get", "availability", "command"):
+    if _is_housekeeping(steps):
         return
     if steps[0].startswith("zigbee2mqtt") or follow(data, ("linkquality",)) is not ABSENT:
         if isinstance(data, dict):
@@ -107,28 +106,48 @@ def _recognised(topic: str, data: Any) -> Iterator[Found]:
     elif steps[0] == "shellies" and len(steps) > 2 and steps[-2:] != ["events", "rpc"]:
         yield from _first_shelly(steps[1], topic, data)
     elif shelly := re.fullmatch(r"(.+)/(events/rpc|status/(\w+):\d+)", topic):
-        kind = _SHELLY_STATUS.get(shelly[3], "")
-        fitting = list(_WORDS) if shelly[3] is None else [kind] * bool(kind)
-        yield from _by_preset(
-            shelly[1], topic, "shelly", data, [k for k in fitting if k != "motion"]
-        )
+        yield from _later_shelly(shelly[1], topic, data, component=shelly[3])
     elif esphome := re.fullmatch(r"(.+)/(binary_)?sensor/([^/]+)/state", topic):
-        possible = (
-            ("contact", "motion", "button", "alarm") if esphome[2] else ("climate", "current")
-        )
-        named = [kind for kind in possible if re.search(_WORDS[kind], esphome[3].lower())]
-        device = f"{esphome[1]} {esphome[3]}"
-        if not esphome[2] and (key := _ending(esphome[3], _AMOUNTS)):
-            for found in _by_preset(device, topic, "esphome", data, ["number"]):
-                yield found._replace(unit=_AMOUNTS[key])
-            return
-        yield from _by_preset(device, topic, "esphome", data, named[-1:])
-        air = next((part for part in AIR if part in esphome[3].lower().split("_")), None)
-        if air and not named and not esphome[2]:
-            for found in _by_preset(device, topic, "esphome", data, ["number"]):
-                yield found._replace(unit=AIR[air])
+        yield from _esphome(esphome[1], topic, data, entity=esphome[3], is_binary=bool(esphome[2]))
     else:
         yield from _with_amounts(_by_words(topic, data), topic, topic, None, data)
+
+
+def _is_housekeeping(steps: list[str]) -> bool:
+    """Whether a topic, split at its slashes, carries settings or commands and no readings."""
+    if steps[0] in ("homeassistant", "tasmota") and steps[-1] in ("config", "sensors"):
+        return True
+    return "bridge" in steps or steps[-1] in ("set", "get", "availability", "command")
+
+
+def _later_shelly(device: str, topic: str, data: Any, component: str | None) -> Iterator[Found]:
+    """The sensors in a message of a Shelly of the second generation or later.
+
+    A status topic names its `component`, such as "switch". An event names none, and may hold any.
+    """
+    if component is None:
+        kinds = [kind for kind in _WORDS if kind != "motion"]
+        yield from _by_preset(device, topic, "shelly", data, kinds)
+    elif component in _SHELLY_STATUS:
+        yield from _by_preset(device, topic, "shelly", data, [_SHELLY_STATUS[component]])
+
+
+def _esphome(node: str, topic: str, data: Any, *, entity: str, is_binary: bool) -> Iterator[Found]:
+    """The sensor on an ESPHome state topic, whose kind only the `entity`'s name can tell."""
+    device = f"{node} {entity}"
+    possible = ("contact", "motion", "button", "alarm") if is_binary else ("climate", "current")
+    kinds = [kind for kind in possible if re.search(_WORDS[kind], entity.lower())]
+    if not is_binary and (key := _ending(entity, _AMOUNTS)):
+        unit = _AMOUNTS[key]
+    elif kinds or is_binary:
+        yield from _by_preset(device, topic, "esphome", data, kinds[-1:])
+        return
+    elif air := next((part for part in AIR if part in entity.lower().split("_")), None):
+        unit = AIR[air]
+    else:
+        return
+    for found in _by_preset(device, topic, "esphome", data, ["number"]):
+        yield found._replace(unit=unit)
 
 
 def _zigbee(device: str, topic: str, data: dict[str, Any]) -> Iterator[Found]:
@@ -143,35 +162,58 @@ def _zigbee(device: str, topic: str, data: dict[str, Any]) -> Iterator[Found]:
 def _with_amounts(
     usual: Iterable[Found], device: str, topic: str, preset: str | None, data: Any
 ) -> Iterator[Found]:
-    """Adds a message's other amounts. A temperature beside the soil's moisture is no room's."""
+    """The `usual` sensors of a message, and a number sensor for each of its other amounts.
+
+    A temperature beside the soil's moisture is the soil's, so it is not offered as a room's.
+    """
     numbers: list[Found] = []
-    in_soil: list[tuple[str, ...]] = []
+    soil_probes: list[JsonPath] = []
     for path, _ in _leaves(data, ()):
         if key := _ending(path[-1] if path else topic, _AMOUNTS):
             found = list(_number(device, topic, preset, data, path, _AMOUNTS[key]))
             numbers += found
-            in_soil += [path[:-1]] if found and key in _SOIL else []
-    in_room: list[str] = []
-    buried = False
-    for path, _ in _leaves(data, ()) if in_soil else ():
-        if path and path[-1].lower() == "temperature":
-            if path[:-1] in in_soil:
-                buried = True
-                unit = "°F" if follow(data, ("TempUnit",)) == "F" else "°C"
-                numbers += _number(device, topic, preset, data, path, unit)
-            elif path[0].lower() not in NOT_THE_ROOM:
-                in_room.append(_written(path))
-    taken = {number.path for number in numbers}
+            if found and key in _SOIL:
+                soil_probes.append(path[:-1])
+    in_soil, in_room = _temperature_paths(data, soil_probes)
+    for path in in_soil:
+        unit = "°F" if follow(data, ("TempUnit",)) == "F" else "°C"
+        numbers += _number(device, topic, preset, data, path, unit)
+    taken = {number.path for number in numbers if number.path}
     for each in usual:
-        if each.kind == "climate" and each.path and each.path in taken:
-            continue
-        if each.kind != "climate" or each.path or not buried:
+        if each.kind != "climate":
             yield each
-        elif in_room:  # The preset would read the first probe, which may be in the soil.
-            sensor = _sensor("climate", topic=topic, preset=preset, path=read_path(in_room[0]))
-            if not isinstance(value := _value(sensor, "temperature", data), NoValue):
-                yield each._replace(path=in_room[0], value=value)
+        elif in_soil and not each.path:
+            # The preset would read the first probe, which may be in the soil.
+            if in_room:
+                yield from _thermometer_at(in_room[0], each, data)
+        elif each.path not in taken:
+            yield each
     yield from numbers
+
+
+def _temperature_paths(
+    data: Any, soil_probes: list[JsonPath]
+) -> tuple[list[JsonPath], list[JsonPath]]:
+    """The paths of a message's temperatures: those inside `soil_probes`, and those of a room."""
+    in_soil: list[JsonPath] = []
+    in_room: list[JsonPath] = []
+    for path, _ in _leaves(data, ()):
+        if not path or path[-1].lower() != "temperature":
+            continue
+        if path[:-1] in soil_probes:
+            in_soil.append(path)
+        elif path[0].lower() not in NOT_THE_ROOM:
+            in_room.append(path)
+    return in_soil, in_room
+
+
+def _thermometer_at(path: JsonPath, climate: Found, data: Any) -> Iterator[Found]:
+    """The `climate` sensor, set to read its temperature at `path`, if one can be read there."""
+    text = _written(path)
+    sensor = _sensor("climate", topic=climate.topic, preset=climate.preset, path=read_path(text))
+    value = _value(sensor, "temperature", data)
+    if not isinstance(value, NoValue):
+        yield climate._replace(path=text, value=value)
 
 
 def _ending(name: str, keys: Iterable[str]) -> str | None:
@@ -219,24 +261,30 @@ def _first_shelly(device: str, topic: str, data: Any) -> Iterator[Found]:
 def _by_preset(
     device: str, topic: str, preset: str, data: Any, kinds: Iterable[str] = tuple(_WORDS)
 ) -> Iterator[Found]:
-    """It is offered only if the code that would read it finds something to read."""
+    """A sensor of each of `kinds` for which the preset's own reader finds a value in `data`."""
     for kind in kinds:
         sensor = _sensor(kind, topic=topic, preset=preset)
         value = _value(sensor, parts_of(sensor)[0], data)
         if not isinstance(value, NoValue):
             yield Found(device, kind, topic, preset, value=value)
-        elif kind == "climate" and isinstance(data, dict):  # An air sensor with no thermometer.
-            for part in ("co2", "voc", "pm25"):
-                path = next(
-                    (p for p in paths_of(sensor, part) if follow(data, p) is not ABSENT), ()
-                )
-                value = _value(sensor, part, data)
-                if path and not isinstance(value, NoValue):
-                    if path[0] == "*":
-                        chip = next(k for k in data if follow(data[k], path[1:]) is not ABSENT)
-                        path = (chip, *path[1:])
-                    name = f"{device} {part}"
-                    yield Found(name, "number", topic, preset, _written(path), value, AIR[part])
+        elif kind == "climate" and isinstance(data, dict):
+            yield from _air_quality(device, topic, sensor, data)
+
+
+def _air_quality(
+    device: str, topic: str, climate: OnTopic, data: dict[str, Any]
+) -> Iterator[Found]:
+    """A number sensor for each measure of the air from a device that has no thermometer."""
+    for part in ("co2", "voc", "pm25"):
+        path = next((p for p in paths_of(climate, part) if follow(data, p) is not ABSENT), ())
+        value = _value(climate, part, data)
+        if not path or isinstance(value, NoValue):
+            continue
+        if path[0] == "*":
+            chip = next(key for key in data if follow(data[key], path[1:]) is not ABSENT)
+            path = (chip, *path[1:])
+        name = f"{device} {part}"
+        yield Found(name, "number", topic, climate.preset, _written(path), value, AIR[part])
 
 
 def _sensor(kind: str, **keys: Any) -> OnTopic:

@@ -218,37 +218,54 @@ class OtherSensors:
                     self._read(sensor, part, topic, self._logs[topic].data, retained=True)
 
     def _read(self, sensor: OnTopic, part: str, topic: str, data: Any, *, retained: bool) -> None:
+        """Read one part of a sensor from a message, and pass the outcome on to the sink."""
         if isinstance(data, str) and data.lower() == "offline":
             self._unknown(sensor, part, f"{topic} says that it is offline.")
             return
-        channel, now = channel_of(sensor, part), time.monotonic()
-        reader, before = self._readers[channel], self._sink.latest.get(channel)
-        value = reader.read(Heard(topic, data, now, before, retained))
+        channel = channel_of(sensor, part)
+        reader = self._readers[channel]
+        heard = Heard(topic, data, time.monotonic(), self._sink.latest.get(channel), retained)
+        value = reader.read(heard)
         notes = ({} if part == BATTERY else _battery_note(data)) | reader.notes
         if value is DOUBTED:
             return
-        if value is ABSENT and sensor.kind == "button" and not part and sensor.preset:
+        is_button = sensor.kind == "button" and not part
+        if value is ABSENT and is_button and sensor.preset:
             value = False  # Between presses it tells only of other things.
         if value is None:
             self._missed(sensor, part, f"{topic} gives no usable value.")
-        elif value is not ABSENT:
-            self._misses.pop(channel, None)
-            if sensor.kind == "button" and not part and value:
-                self._sink.add(Sample(channel, True, now, {}, press=True))
-                value = False
-            if retained:
-                self._found_retained(sensor, Sample(channel, value, now, notes), stamp_in(data))
-            else:
-                self._found_live(sensor, Sample(channel, value, now, notes))
-        elif before and before.value is not None:
+            return
+        if value is ABSENT:
+            self._not_mentioned(sensor, part, heard, notes)
+            return
+        self._misses.pop(channel, None)
+        if is_button and value:
+            self._sink.add(Sample(channel, True, heard.now, {}, press=True))
+            value = False
+        sample = Sample(channel, value, heard.now, notes)
+        if retained:
+            self._found_retained(sensor, sample, stamp_in(data))
+        else:
+            self._found_live(sensor, sample)
+
+    def _not_mentioned(
+        self, sensor: OnTopic, part: str, heard: Heard, notes: dict[str, object]
+    ) -> None:
+        """Handle a message that lacks a part: its value is unchanged, or its path is wrong."""
+        topic = heard.topic
+        if heard.before and heard.before.value is not None:
             # These two leave out what has not changed, so the message shows that it still holds.
-            if sensor.preset in ("shelly", "zigbee2mqtt") and not retained and part != BATTERY:
-                self._found_live(
-                    sensor, Sample(channel, before.value, now, {**before.notes, **notes})
-                )
+            if (
+                sensor.preset in ("shelly", "zigbee2mqtt")
+                and not heard.retained
+                and part != BATTERY
+            ):
+                notes = {**heard.before.notes, **notes}
+                sample = Sample(channel_of(sensor, part), heard.last, heard.now, notes)
+                self._found_live(sensor, sample)
         elif topic == sensor.topic and not is_optional(sensor, part) and "/events/rpc" not in topic:
             wanted = ".".join(paths_of(sensor, part)[0])
-            there = quoted(", ".join(data) if isinstance(data, dict) else data)
+            there = quoted(", ".join(heard.data) if isinstance(heard.data, dict) else heard.data)
             self._unknown(sensor, part, f"{topic} has no {wanted}, only {there}. Check its path.")
 
     def _found_live(self, sensor: OnTopic, sample: Sample) -> None:

@@ -14,7 +14,7 @@ from hub.home.sensors.on_pin import OnOff
 from hub.home.sensors.on_topic import OnTopic
 from hub.home.values import MAX_MAGNITUDE, is_sentinel, truths
 from hub.messages.codec import MAX_PAYLOAD_BYTES
-from hub.sources.presets import ABSENT, follow, is_optional, paths_of, unit_of
+from hub.sources.presets import ABSENT, follow, is_optional, is_tasmota_on_off, paths_of, unit_of
 
 _NOTHING = ("", "none", "null", "nan", "unknown", "unavailable")
 _POSSIBLE = {
@@ -69,7 +69,7 @@ def said_in(sensor: OnTopic, part: str, topic: str, data: Any) -> list[tuple[str
     if isinstance(data, dict) or (isinstance(data, list) and sensor.path):
         data = _with_pushes(data) if sensor.preset == "shelly" else data
         found = [(_last_key(path), follow(data, path)) for path in paths_of(sensor, part)]
-        if sensor.preset == "tasmota" and not part and not sensor.channels[0].numeric:
+        if is_tasmota_on_off(sensor) and not part:
             found = [(label, _action(raw, label, sensor)) for label, raw in found]
         return [(label, raw) for label, raw in found if raw is not ABSENT]
     if is_optional(sensor, part) and topic == sensor.topic:

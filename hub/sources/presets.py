@@ -34,7 +34,7 @@ def _paths(text: str) -> tuple[JsonPath, ...]:
 
 # By kind, or by part for a climate sensor. The first that holds a value wins; * is any key.
 _DANGERS = "smoke water_leak gas carbon_monoxide"
-_USUAL = {
+_USUAL_PATHS = {
     "motion": _paths("value state motion occupancy presence"),
     "button": _paths("value state action"),
     "current": _paths("current power value state"),
@@ -46,7 +46,7 @@ _USUAL = {
     "pm25": _paths("pm25 pm2_5"),
     "illuminance": _paths("illuminance_lux illuminance lux"),
 }
-_OWN = {
+_PRESET_PATHS = {
     "zigbee2mqtt": {
         "contact": _paths("contact"),
         "motion": _paths("occupancy presence presence_state"),
@@ -106,23 +106,24 @@ def is_optional(sensor: OnTopic, part: str) -> bool:
 
 
 def topics_of(sensor: OnTopic) -> Topics:
-    topic, preset = sensor.topic or "", sensor.preset
+    topic = sensor.topic or ""
+    preset = sensor.preset
     values: dict[str, tuple[str, ...]] = {}
     for part in parts_of(sensor):
-        for place in _places(sensor, part):
-            values[place] = (*values.get(place, ()), part)
+        for part_topic in _topics_of_part(sensor, part):
+            values[part_topic] = (*values.get(part_topic, ()), part)
     presence: list[str] = []
     units: list[str] = []
     if preset == "zigbee2mqtt":
         presence = [f"{topic}/availability", f"{topic.partition('/')[0]}/bridge/state"]
     elif preset == "tasmota":
-        presence = [f"{_tasmota(topic, 'tele')}/LWT"]
+        presence = [f"{_tasmota_base(topic, 'tele')}/LWT"]
     elif preset == "shelly" and sensor.kind in ("current", "switch"):  # The others sleep.
-        presence = [f"{_shelly(topic)}/online"]
+        presence = [f"{_shelly_base(topic)}/online"]
     elif preset == "shelly" and sensor.kind == "climate" and has_own_unit(sensor):
-        units = [f"{_shelly(topic)}/{ending}" for ending in ("sensor/unit", "info")]
+        units = [f"{_shelly_base(topic)}/{ending}" for ending in ("sensor/unit", "info")]
     elif preset == "esphome":
-        presence = [f"{topic.rsplit('/', 3)[0]}/status"]
+        presence = [f"{_esphome_base(topic)}/status"]
     return Topics(values, tuple(presence), tuple(units))
 
 
@@ -132,64 +133,103 @@ def has_own_unit(sensor: OnTopic) -> bool:
     return bare and isinstance(sensor, ClimateSensor) and not sensor.unit
 
 
-def _places(sensor: OnTopic, part: str) -> list[str]:
-    """The topics on which a part may come."""
-    topic, preset = sensor.topic or "", sensor.preset
+def _topics_of_part(sensor: OnTopic, part: str) -> list[str]:
+    """The topics on which one part of a sensor may be published."""
+    topic = sensor.topic or ""
     if part == "humidity" and isinstance(sensor, ClimateSensor) and sensor.humidity_topic:
         return [sensor.humidity_topic]
-    if preset == "tasmota" and not part and not sensor.channels[0].numeric:
-        report = "STATE" if paths_of(sensor, part)[0][0].upper().startswith("POWER") else "SENSOR"
-        # Changes and reports come apart.
-        apart = [f"{_tasmota(topic, 'tele')}/{report}", f"{_tasmota(topic, 'stat')}/RESULT"]
-        return list(dict.fromkeys([topic, *apart]))
-    if preset not in ("shelly", "esphome") or not is_optional(sensor, part):
+    if is_tasmota_on_off(sensor) and not part:
+        return _tasmota_on_off_topics(sensor, topic)
+    if sensor.preset not in ("shelly", "esphome") or not is_optional(sensor, part):
         return [topic]
-    if part == BATTERY and preset == "esphome":
-        return [f"{topic.rsplit('/', 3)[0]}/sensor/{n}/state" for n in ("battery", "battery_level")]
-    if part == BATTERY and topic.startswith("shellies/") and not re.search(_LATER_SHELLY, topic):
-        return list(dict.fromkeys([topic, f"{_shelly(topic)}/sensor/battery"]))
+    # Shelly and ESPHome give each optional part a topic of its own, beside the main one.
     if part == BATTERY:
-        return [topic, f"{_shelly(topic)}/status/devicepower:0"]
-    if preset == "shelly" and part not in ("humidity", "illuminance"):
+        return _battery_topics(sensor.preset, topic)
+    if sensor.preset == "shelly" and part not in ("humidity", "illuminance"):
         return []
     name = "lux" if part == "illuminance" and topic.endswith("sensor/temperature") else part
     return [name.join(topic.rsplit("temperature", 1))]
 
 
-def _tasmota(topic: str, prefix: str) -> str:
+def is_tasmota_on_off(sensor: OnTopic) -> bool:
+    """Whether a sensor is a Tasmota input or relay, rather than one that measures an amount."""
+    return sensor.preset == "tasmota" and not sensor.channels[0].numeric
+
+
+def _tasmota_on_off_topics(sensor: OnTopic, topic: str) -> list[str]:
+    """The topics of a Tasmota input or relay, whose changes and periodic reports come apart."""
+    is_relay = paths_of(sensor, "")[0][0].upper().startswith("POWER")
+    reports = f"{_tasmota_base(topic, 'tele')}/{'STATE' if is_relay else 'SENSOR'}"
+    changes = f"{_tasmota_base(topic, 'stat')}/RESULT"
+    return list(dict.fromkeys([topic, reports, changes]))
+
+
+def _battery_topics(preset: str, topic: str) -> list[str]:
+    """The topics on which the ESPHome or Shelly device of `topic` may give its battery level."""
+    if preset == "esphome":
+        return [f"{_esphome_base(topic)}/sensor/{n}/state" for n in ("battery", "battery_level")]
+    if topic.startswith("shellies/") and not re.search(_LATER_SHELLY, topic):
+        return list(dict.fromkeys([topic, f"{_shelly_base(topic)}/sensor/battery"]))
+    return [topic, f"{_shelly_base(topic)}/status/devicepower:0"]
+
+
+def _esphome_base(topic: str) -> str:
+    """The part of an ESPHome topic that names the device: "hall" of "hall/sensor/co2/state"."""
+    return topic.rsplit("/", 3)[0]
+
+
+def _tasmota_base(topic: str, prefix: str) -> str:
     return re.sub(r"(?<![^/])(tele|stat)(?![^/])", prefix, topic.rpartition("/")[0])
 
 
-def _shelly(topic: str) -> str:
+def _shelly_base(topic: str) -> str:
     """The part of a topic that names the device."""
     first = re.match(r"shellies/[^/]+", topic)
     return first[0] if first else re.split(_LATER_SHELLY, topic)[0]
 
 
 def paths_of(sensor: OnTopic, part: str) -> tuple[JsonPath, ...]:
-    what, path = part or sensor.kind, sensor.path
+    """Where in a JSON message to look for one part of a sensor, the likeliest place first."""
+    path = sensor.path
     if part == "humidity" and isinstance(sensor, ClimateSensor) and sensor.humidity_path:
         return (sensor.humidity_path,)
     if part == "humidity" and path:
         return ((*path[:-1], "humidity"),)
+    defaults = _default_paths(sensor, part)
+    if part in sensor.extra_units:
+        return _paths_beside(path, defaults) if path and len(path) > 1 else defaults
+    if sensor.kind == "number" and not path:
+        return _paths_by_name(sensor) + defaults
+    paths = (path,) if path else defaults
+    if is_tasmota_on_off(sensor):
+        # A change is {"Switch1": {"Action": "ON"}} and a report is {"Switch1": "ON"}.
+        return tuple(each[:-1] if each[1:] and each[-1] == "Action" else each for each in paths)
+    return paths
+
+
+def _default_paths(sensor: OnTopic, part: str) -> tuple[JsonPath, ...]:
+    """Where the sensor's preset puts a part, or else where most devices do."""
+    what = part or sensor.kind
     if what == "switch" and sensor.preset == "tasmota" and str(sensor.topic).endswith("/SENSOR"):
         what = "contact"  # That report holds the inputs, and never the relay.
-    usual = _USUAL.get(what) or _paths(part or "value state")
-    found = _OWN.get(sensor.preset or "", {}).get(what, usual)
-    if part in sensor.extra_units:
-        if not path or len(path) == 1:
-            return found
-        # One message may carry several devices, so look only beside the value, and at the top.
-        beside = tuple((*path[:-1], each[-1]) for each in found)
-        return (*beside, *(each for each in found if each[0] != "*"))
-    if what == "number" and not path:
-        named = _OWN.get(sensor.preset or "", {}).get(sensor.name) or _USUAL.get(sensor.name, ())
-        return ((sensor.name,), *named, ("*", sensor.name), *found)
-    found = (path,) if path else found
-    if sensor.preset == "tasmota" and not sensor.channels[0].numeric:
-        # A change is {"Switch1": {"Action": "ON"}} and a report is {"Switch1": "ON"}.
-        return tuple(each[:-1] if each[1:] and each[-1] == "Action" else each for each in found)
-    return found
+    usual = _USUAL_PATHS.get(what) or _paths(part or "value state")
+    return _PRESET_PATHS.get(sensor.preset or "", {}).get(what, usual)
+
+
+def _paths_beside(main_path: JsonPath, defaults: tuple[JsonPath, ...]) -> tuple[JsonPath, ...]:
+    """Where to look for an extra part, such as the battery, when the main value is nested.
+
+    One message may carry several devices, so look only beside the main value, and at the top.
+    """
+    beside = tuple((*main_path[:-1], each[-1]) for each in defaults)
+    return beside + tuple(each for each in defaults if each[0] != "*")
+
+
+def _paths_by_name(sensor: OnTopic) -> tuple[JsonPath, ...]:
+    """Where a number sensor's own name suggests that its value is: one called co2 reads `co2`."""
+    by_preset = _PRESET_PATHS.get(sensor.preset or "", {}).get(sensor.name)
+    known = by_preset or _USUAL_PATHS.get(sensor.name, ())
+    return ((sensor.name,), *known, ("*", sensor.name))
 
 
 def follow(data: Any, path: JsonPath) -> Any:
@@ -216,5 +256,8 @@ def unit_of(sensor: OnTopic, data: Any, label: str) -> str:
     if sensor.kind == "current":
         watts = re.search("power|watt", label.lower()) and "current" not in label.lower()
         return "w" if watts else "a"
-    said = label != "tC" and "F" in (follow(data, ("TempUnit",)), follow(data, ("tmp", "units")))
-    return "f" if said or re.search(r"^tf$|_f\b|fahrenheit", label.lower()) else "c"
+    says_fahrenheit = label != "tC" and "F" in (
+        follow(data, ("TempUnit",)),
+        follow(data, ("tmp", "units")),
+    )
+    return "f" if says_fahrenheit or re.search(r"^tf$|_f\b|fahrenheit", label.lower()) else "c"

@@ -144,27 +144,42 @@ class MeterReader(AmountReader):
     last: dict[str, float] = field(default_factory=dict)
 
     def read(self, heard: Heard) -> Value | NoValue:
+        """The current in amps, ignoring any figure that has stuck since the appliance stopped."""
         found = self._amounts(heard)
         amps = {label: amount for label, amount in found if amount is not None}
-        relay = self._relay(heard.data)
-        told = amps | ({} if relay is None else {"relay": float(relay)})
-        stopped = any(self.last.get(label) and not told[label] for label in told)
-        started = any(self.last.get(label) == 0 and told[label] for label in told)
-        self.last |= told
-        stuck = str(heard.note("stuck") or self.notes.get("stuck") or "").split()
-        if stopped:
-            stuck = [f"{k}={each}" for k, each in self.last.items() if each and k != "relay"]
+        stopped, started = self._track_figures(amps, self._relay(heard.data))
+        stuck = self._stuck_figures(heard, stopped=stopped)
         # Some plugs measure only power, and always say 0 A.
-        drawn = [each for k, each in amps.items() if each and f"{k}={each}" not in stuck]
+        drawn = [each for label, each in amps.items() if each and f"{label}={each}" not in stuck]
         if started and not drawn:  # The relay has closed, and the rest may be just as before.
             drawn = [each for each in amps.values() if each]
         self.notes = {"stuck": " ".join(stuck)} if stuck and not drawn else {}
         if not amps and not stopped:
             return None if found else ABSENT
-        value = drawn[0] if drawn else 0.0
-        if isinstance(self.sensor, CurrentSensor) and 0 < value <= (self.sensor.noise_floor or 0):
-            self.notes["raw"], value = value, 0.0
-        return value
+        return self._without_noise(drawn[0]) if drawn else 0.0
+
+    def _track_figures(self, amps: dict[str, float], relay: bool | None) -> tuple[bool, bool]:
+        """Remember a message's figures. Return whether any fell to 0, and any rose from 0."""
+        figures = dict(amps)
+        if relay is not None:
+            figures["relay"] = 1.0 if relay else 0.0
+        stopped = any(self.last.get(label) and not figures[label] for label in figures)
+        started = any(self.last.get(label) == 0 and figures[label] for label in figures)
+        self.last |= figures
+        return stopped, started
+
+    def _stuck_figures(self, heard: Heard, *, stopped: bool) -> list[str]:
+        """The figures that stayed above 0 when the appliance last stopped, like "current=0.4"."""
+        if stopped:
+            return [f"{key}={each}" for key, each in self.last.items() if each and key != "relay"]
+        return str(heard.note("stuck") or self.notes.get("stuck") or "").split()
+
+    def _without_noise(self, amps: float) -> float:
+        """0 for a current within the sensor's `noise_floor`, which is then noted as `raw`."""
+        if isinstance(self.sensor, CurrentSensor) and 0 < amps <= (self.sensor.noise_floor or 0):
+            self.notes["raw"] = amps
+            return 0.0
+        return amps
 
     def _relay(self, data: Any) -> bool | None:
         paths = () if self.sensor.path else RELAYS.get(self.sensor.preset or "", ())
@@ -180,27 +195,37 @@ class TemperatureReader(AmountReader):
     doubted: tuple[float, float] | None = None  # The value, and since when.
 
     def read(self, heard: Heard) -> Value | NoValue:
-        value, last = super().read(heard), heard.last
+        """The temperature in °C, or DOUBTED for a jump that no second message has confirmed."""
+        value = super().read(heard)
         if value is None or isinstance(value, NoValue):
             return value
-        unsure = False
+        last = heard.last
+        unit_unsure = False
         if has_own_unit(self.sensor):
-            if not self.unit and (value > SHELLY_MAX_DEGREES or heard.note("unit") == "F"):
-                self.unit = "F"
-            self.notes = {"unit": self.unit} if self.unit else {}
-            value = celsius(value) if self.unit == "F" else value
-            unsure = not self.unit and last is None and value > SHELLY_MAX_DEGREES - 15
+            value = self._in_celsius(value, heard)
+            unit_unsure = not self.unit and last is None and value > SHELLY_MAX_DEGREES - 15
         far = last is None or abs(value - last) > JUMP_DEGREES
         if value == POWER_ON_DEGREES and far:
             return None
-        doubted, self.doubted = self.doubted, None
+        confirmed = self._confirms_doubted(value, last or 0)
+        self.doubted = None
         # Above a stove, a jump is the very thing that is looked for.
         jumped = far and last is not None and not self.sensor.appliance
-        confirmed = doubted and (doubted[0] > (last or 0)) == (value > (last or 0))
-        if (jumped or unsure) and not confirmed and not heard.retained:
+        if (jumped or unit_unsure) and not confirmed and not heard.retained:
             self.doubted = (value, heard.now)
             return DOUBTED
         return value
+
+    def _in_celsius(self, degrees: float, heard: Heard) -> float:
+        """Convert a Shelly's bare number. One too high for °C shows that it is set to °F."""
+        if not self.unit and (degrees > SHELLY_MAX_DEGREES or heard.note("unit") == "F"):
+            self.unit = "F"
+        self.notes = {"unit": self.unit} if self.unit else {}
+        return celsius(degrees) if self.unit == "F" else degrees
+
+    def _confirms_doubted(self, value: float, last: float) -> bool:
+        """Whether `value` is on the same side of the last good value as the doubted one was."""
+        return self.doubted is not None and (self.doubted[0] > last) == (value > last)
 
     def overdue(self, now: float) -> Value:
         if not self.doubted or now - self.doubted[1] < CONFIRM_S:
@@ -222,9 +247,20 @@ class BatteryReader(AmountReader):
     """Per cent. A device that says only "low" is taken at its word, whatever its number."""
 
     def read(self, heard: Heard) -> Value | NoValue:
+        """The battery level in per cent, or ABSENT if the message adds nothing to what is known."""
         for path in (("params", "devicepower:0", "external", "present"), ("external", "present")):
             if follow(heard.data, path) is True:
                 return ROUGH_BATTERY["high"]  # A Shelly on USB power says 0 %.
+        exact, rough = self._levels(heard)
+        low = [level for level in rough if level <= LOW_BATTERY]
+        if not exact and not low and heard.last is not None and not heard.note("rough"):
+            return ABSENT  # "Not low" adds nothing to a number.
+        self.notes = {} if exact else {"rough": True}
+        levels = (exact[:1] + low) or rough
+        return min(levels) if levels else ABSENT
+
+    def _levels(self, heard: Heard) -> tuple[list[float], list[float]]:
+        """The battery levels that a message gives as numbers, and those that it gives as words."""
         exact: list[float] = []
         rough: list[float] = []
         for label, raw in self._said(heard):
@@ -236,12 +272,9 @@ class BatteryReader(AmountReader):
             elif label != "battery_ok":
                 with suppress(Mistake):
                     amount = amount_in(self.sensor, BATTERY, heard.data, label, raw)
-                    exact += [] if amount is None else [amount]
-        low = [level for level in rough if level <= LOW_BATTERY]
-        if not exact and not low and heard.last is not None and not heard.note("rough"):
-            return ABSENT  # "Not low" adds nothing to a number.
-        self.notes = {} if exact else {"rough": True}
-        return min(levels) if (levels := exact[:1] + low or rough) else ABSENT
+                    if amount is not None:
+                        exact.append(amount)
+        return exact, rough
 
 
 _BY_PART: dict[str, type[AmountReader]] = {BATTERY: BatteryReader, "temperature": TemperatureReader}

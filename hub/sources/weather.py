@@ -2,20 +2,20 @@
 
 import contextlib
 import json
-import logging
 import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
-from hub.home.folder import Folder, write_whole
+from hub.home.folder import Folder
 from hub.home.model import Home
+from hub.home.outage import Outage
 from hub.home.problems import Mistake
 from hub.home.times import iso
+from hub.home.versioned_file import VersionedFile
 from hub.home.web import WebError, fetch
 from hub.messages.codec import json_object
 
-log = logging.getLogger("nudgehub")
 ADDRESS = "https://api.open-meteo.com/v1/forecast"
 FORMAT = 1
 EVERY_S = 30 * 60.0
@@ -30,11 +30,11 @@ def read_forecast(reply: bytes) -> dict[str, Any]:
     forecast = json_object(reply)
     try:
         now = forecast["current"]
-        code = _within(now.get("weather_code"), 0, 99)
+        code = _number_within(now.get("weather_code"), 0, 99)
         chances = forecast.get("hourly", {}).get("precipitation_probability", [])[:HOURS_AHEAD]
-        known = [chance for chance in chances if _within(chance, 0, 100) is not None]
+        known = [chance for chance in chances if _number_within(chance, 0, 100) is not None]
         return {
-            "temperature": _within(now.get("temperature_2m"), -90, 60),
+            "temperature": _number_within(now.get("temperature_2m"), -90, 60),
             "rain_chance": max(known, default=None),
             "wet": None if code is None else code >= FIRST_WET_CODE,
         }
@@ -42,7 +42,7 @@ def read_forecast(reply: bytes) -> dict[str, Any]:
         raise Mistake("its reply is not a forecast") from None
 
 
-def _within(value: Any, low: float, high: float) -> float | None:
+def _number_within(value: Any, low: float, high: float) -> float | None:
     return value if type(value) in (int, float) and low <= value <= high else None
 
 
@@ -52,13 +52,14 @@ class Weather:
     def __init__(
         self, folder: Folder, home: Home, publish: Callable[[str, dict[str, object]], object]
     ) -> None:
-        self._home, self._publish = home, publish
-        self._path = folder.state / "weather.json"
+        self._home = home
+        self._publish = publish
+        self._cache = VersionedFile(folder.state / "weather.json", version=FORMAT, is_cache=True)
         # About a kilometre: as fine as the forecast, and too coarse to name a house.
         self._place = f"latitude={home.latitude:.2f}&longitude={home.longitude:.2f}"
-        self._latest = self._cached()
+        self._latest = self._cache.read(self._parse_cache)
         self._stop = threading.Event()
-        threading.Thread(target=self._follow, name="weather", daemon=True).start()
+        threading.Thread(target=self._keep_refreshing, name="weather", daemon=True).start()
 
     def connected(self) -> None:
         """Also after a broker restart, which may have lost the retained readings."""
@@ -73,38 +74,37 @@ class Weather:
     def close(self) -> None:
         self._stop.set()
 
-    def _follow(self) -> None:
+    def _keep_refreshing(self) -> None:
+        """Fetch the forecast every half hour until closed, and sooner after a passing failure."""
         age_s = time.time() - self._latest[0] if self._latest else EVERY_S
-        failing, wait_s = False, EVERY_S - age_s if 0 <= age_s < EVERY_S else 0
+        wait_s = EVERY_S - age_s if 0 <= age_s < EVERY_S else 0
+        outage = Outage()
         while not self._stop.wait(wait_s):
             try:
                 self._refresh()
             except Mistake as mistake:
-                if not failing:
-                    log.warning("No weather from Open-Meteo: %s. Rules go on without it.", mistake)
+                outage.failed("No weather from Open-Meteo: %s. Rules go on without it.", mistake)
                 refused = isinstance(mistake, WebError) and not mistake.may_pass
-                failing, wait_s = True, EVERY_S if refused else RETRY_S
+                wait_s = EVERY_S if refused else RETRY_S
             else:
-                if failing:
-                    log.info("The weather is back")
-                failing, wait_s = False, EVERY_S
+                outage.recovered("The weather is back")
+                wait_s = EVERY_S
 
     def _refresh(self) -> None:
         wanted = "current=temperature_2m,weather_code&hourly=precipitation_probability"
         url = f"{ADDRESS}?{self._place}&{wanted}&forecast_hours={HOURS_AHEAD}"
         reply = fetch(url, timeout_s=20)
-        at, values = time.time(), read_forecast(reply)
+        at = time.time()
+        values = read_forecast(reply)
         if self._stop.is_set():
             return
         self._latest = at, values
-        kept = {"format": FORMAT, "place": self._place, "at": at, "reply": json.loads(reply)}
         with contextlib.suppress(OSError):  # The cache only saves a request after a restart.
-            write_whole(self._path, json.dumps(kept))
+            self._cache.write({"place": self._place, "at": at, "reply": json.loads(reply)})
         self.connected()
 
-    def _cached(self) -> tuple[float, dict[str, Any]] | None:
-        with contextlib.suppress(OSError, Mistake, LookupError, TypeError, ValueError):
-            kept = json_object(self._path.read_bytes())
-            if (kept["format"], kept["place"]) == (FORMAT, self._place):
-                return float(kept["at"]), read_forecast(json.dumps(kept["reply"]).encode())
-        return None
+    def _parse_cache(self, stored: dict[str, Any]) -> tuple[float, dict[str, Any]] | None:
+        """When the cached forecast was fetched, and its values. None if it is for another place."""
+        if stored["place"] != self._place:
+            return None
+        return float(stored["at"]), read_forecast(json.dumps(stored["reply"]).encode())

@@ -8,15 +8,16 @@ for a client that is away. So the LAN gets its own, bridged to the hub's, once i
 import base64
 import contextlib
 import hashlib
-import json
 import secrets
 import shutil
 import socket
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from hub.home.folder import write_whole
 from hub.home.problems import Mistake, nearest
+from hub.home.versioned_file import VersionedFile
 from hub.upkeep import programs
 
 FORMAT = 1
@@ -46,17 +47,20 @@ class Lan:
     def certificate(self) -> Path:
         return self.folder / "broker.crt"
 
+    @property
+    def _accounts_file(self) -> VersionedFile:
+        remedy = "Remove it, and give access anew."
+        return VersionedFile(
+            self.folder / "accounts.json", version=FORMAT, mode=0o600, remedy=remedy
+        )
+
     def accounts(self) -> dict[str, Account]:
-        file = self.folder / "accounts.json"
-        try:
-            kept = json.loads(file.read_bytes())
-            if kept["format"] != FORMAT:
-                raise Mistake(f"{file}: a newer nudgehub wrote it. Upgrade this one.")
-            return {name: Account(**facts) for name, facts in kept["accounts"].items()}
-        except FileNotFoundError:
-            return {}
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise Mistake(f"{file}: it is damaged. Remove it, and give access anew.") from None
+        """The accounts by name. Raises Mistake if their file is damaged, or of a newer format."""
+
+        def parse(stored: dict[str, Any]) -> dict[str, Account]:
+            return {name: Account(**fields) for name, fields in stored["accounts"].items()}
+
+        return self._accounts_file.read(parse) or {}
 
     def grant(self, name: str, may: str, *, tls: bool) -> str:
         """The new password, which is kept only as a hash."""
@@ -77,8 +81,7 @@ class Lan:
         self.folder.mkdir(mode=0o755, parents=True, exist_ok=True)
         if any(account.tls for account in accounts.values()) and not self.certificate.exists():
             self._make_certificate()
-        kept = {"format": FORMAT, "accounts": {name: asdict(a) for name, a in accounts.items()}}
-        write_whole(self.folder / "accounts.json", json.dumps(kept, indent=1), 0o600)
+        self._accounts_file.write({"accounts": {name: asdict(a) for name, a in accounts.items()}})
         passwords, rights = "", ""
         for name, account in accounts.items():
             passwords += f"{name}:{account.hashed}\n"
