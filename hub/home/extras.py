@@ -11,10 +11,12 @@ APPLIANCE_PROGRAM = Path("/opt/nudgehub")
 
 
 def on_appliance() -> bool:
+    """Whether this program runs from where deploy/install.sh puts it."""
     return Path(sys.prefix).is_relative_to(APPLIANCE_PROGRAM)
 
 
 def extras_folder() -> Path:
+    """The folder that holds a subfolder for each installed extra."""
     if on_appliance():
         return APPLIANCE_PROGRAM / "extras"
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "nudgehub/extras")
@@ -27,5 +29,5 @@ def use_extra(name: str) -> None:
 
 
 def add_command(name: str) -> str:
-    """What the maker types to install it."""
+    """The command that installs the extra `name`."""
     return f"{'sudo ' if on_appliance() else ''}nudgehub extra add {name}"

@@ -15,16 +15,19 @@ MAX_HOME_BYTES = 2 * 1024 * 1024
 
 @dataclass(frozen=True, slots=True)
 class Folder:
+    """A home's two folders: `root` for home.toml and rules/, and `state` for the hub's own."""
+
     root: Path
     state: Path
 
     @classmethod
     def at(cls, root: Path) -> "Folder":
+        """The home at `root`, with its state inside it. The appliance keeps state elsewhere."""
         return cls(root, root / "state")
 
     @classmethod
     def find(cls, given: str | None = None) -> "Folder":
-        """From --home, else $NUDGEHUB_HOME, else the platform's usual place."""
+        """The home named by --home, else by $NUDGEHUB_HOME, else in the platform's usual place."""
         named = given or os.environ.get("NUDGEHUB_HOME")
         root = Path(named).expanduser().absolute() if named else _usual_place()
         if by_systemd := os.environ.get("STATE_DIRECTORY"):
@@ -40,6 +43,7 @@ class Folder:
         return self.root / "rules"
 
     def settings_text(self) -> str:
+        """The text of home.toml. Raises Mistake if it is missing or cannot be read."""
         if not os.path.lexists(self.settings):
             raise Mistake(
                 f"There is no home.toml in {self.root}. Run `nudgehub init`, or name your home "
@@ -52,6 +56,7 @@ class Folder:
 
 
 def _usual_place() -> Path:
+    """The home folder when none is named: the appliance's, or else the user's own."""
     if APPLIANCE_HOME.is_dir():
         return APPLIANCE_HOME
     if sys.platform == "darwin":
@@ -87,6 +92,7 @@ def write_whole(path: Path, data: str | bytes, mode: int | None = None) -> None:
 
 
 def sync_folder(path: Path) -> None:
+    """Flush a folder's entries to the disk, so that a rename in it survives a power cut."""
     handle = os.open(path, os.O_RDONLY)
     try:
         os.fsync(handle)

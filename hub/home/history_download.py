@@ -30,7 +30,10 @@ _DOMAINS = dict.fromkeys(("current", "number"), "sensor number input_number") | 
 
 
 class Download:
-    """One file. Entities that no sensor is named like are `unmatched`, and left out."""
+    """Reads the rows of one history download.
+
+    Entities that no sensor is named like are listed in `unmatched`, and their rows are left out.
+    """
 
     def __init__(self, text: str, home: Home) -> None:
         entities = sorted({found[1] for found in _ENTITY.finditer(text)})
@@ -46,7 +49,8 @@ class Download:
         """The channel and its value, or None for a row that is not ours."""
         if not (channel := self._channels.get(entity.strip())):
             return None
-        word, sensor = state.strip().lower(), channel.sensor
+        word = state.strip().lower()
+        sensor = channel.sensor
         if channel.kind == "button":
             return channel.name, self._is_press(entity, word)
         value = read_value(channel, word or None)
@@ -64,6 +68,7 @@ class Download:
         return channel.name, value
 
     def _is_press(self, entity: str, word: str) -> bool:
+        """Whether a button entity's state `word` stands for a new press."""
         if word == "unknown":  # It has never been pressed.
             self._pressed.setdefault(entity, "")
         if word in ("", "off", *UNKNOWN_WORDS) or "release" in word:
@@ -71,10 +76,12 @@ class Download:
         if not word[0].isdigit() or ":" not in word:
             return True
         # An event's state is the time of its latest press, so the first row is from before.
-        before, self._pressed[entity] = self._pressed.get(entity), word
+        before = self._pressed.get(entity)
+        self._pressed[entity] = word
         return before not in (None, word)
 
     def refusal(self, file: str) -> Mistake:
+        """The Mistake for a download in which no entity matches a sensor."""
         return Mistake(
             f"{file}: no sensor in home.toml is named like {', '.join(self.unmatched[:5])}. Give "
             "each sensor its entity's name after the dot, or put the entity in its aliases."
@@ -83,7 +90,8 @@ class Download:
 
 def _named_like(channel: Channel, entities: Iterable[str]) -> Iterator[str]:
     """The entities that could be this channel, the best first."""
-    sensor, by_name = channel.sensor, dict[str, str]()
+    sensor = channel.sensor
+    by_name: dict[str, str] = {}
     for entity in entities:
         domain, _, name = entity.partition(".")
         # A plug's relay is not its meter, nor is a room's light its motion sensor.
@@ -105,4 +113,5 @@ def _named_like(channel: Channel, entities: Iterable[str]) -> Iterator[str]:
 
 
 def _slug(name: str) -> str:
+    """A name as Home Assistant would spell it in an entity id: "Front door" is front_door."""
     return "_".join(re.findall(r"[^\W_]+", name.lower()))

@@ -21,13 +21,18 @@ _YES_NO = {"true": True, "yes": True, "on": True, "false": False, "no": False, "
 
 
 def key(reader: Reader[Any], default: Any = None, *, secret: bool = False, needs: str = "") -> Any:
-    """A field that users may set. `secret` hides it from a repr; it `needs` one of those keys."""
+    """Declare a dataclass field that users may set, whose value `reader` checks.
+
+    `secret` hides it from a repr. `needs` lists keys, with spaces between, without one of which
+    this key does nothing.
+    """
     about = {"reader": reader, "needs": needs.split()}
     return field(default=default, metadata=about, repr=not secret)
 
 
 @cache
 def readers(table: type) -> dict[str, Reader[Any]]:
+    """The reader of each key of a table, by the name of the key."""
     return {f.name: f.metadata["reader"] for f in fields(table) if "reader" in f.metadata}
 
 
@@ -65,6 +70,7 @@ def read_table(
 
 
 def text(value: object) -> str:
+    """Text of up to 1,000 characters that is not blank, without the spaces around it."""
     if not isinstance(value, str) or not value.strip():
         raise Mistake('this must be some text in quotes, like "hello".')
     if len(value) > 1000:
@@ -84,6 +90,7 @@ def name(value: object) -> str:
 
 
 def yes_no(value: object) -> bool:
+    """A truth value, from true or false, yes or no, on or off."""
     answer = _YES_NO.get(str(value).strip().lower())
     if answer is None:
         raise Mistake(f"{quoted(value)} is neither yes nor no. Write true or false.")
@@ -91,6 +98,8 @@ def yes_no(value: object) -> bool:
 
 
 def number(low: float, high: float) -> Reader[float]:
+    """A reader of a number from `low` to `high`. It takes a decimal comma too."""
+
     def read(value: object) -> float:
         try:
             amount = float(re.sub(r",(?=\d{1,2}$)", ".", str(value)))
@@ -104,6 +113,8 @@ def number(low: float, high: float) -> Reader[float]:
 
 
 def whole(low: int, high: int) -> Reader[int]:
+    """A reader of a whole number from `low` to `high`."""
+
     def read(value: object) -> int:
         digits = str(value).strip()
         if not re.fullmatch(r"-?[0-9]{1,12}", digits) or not low <= int(digits) <= high:
@@ -114,6 +125,7 @@ def whole(low: int, high: int) -> Reader[int]:
 
 
 def one_of(choices: Iterable[str]) -> Reader[str]:
+    """A reader of one word among `choices`, in any case."""
     known = tuple(choices)
 
     def read(value: object) -> str:
@@ -126,7 +138,7 @@ def one_of(choices: Iterable[str]) -> Reader[str]:
 
 
 def several(reader: Reader[T]) -> Reader[tuple[T, ...]]:
-    """A list, where a single value stands for a list of one."""
+    """A reader of a list whose items `reader` reads. A single value stands for a list of one."""
 
     def read(value: object) -> tuple[T, ...]:
         values = value if isinstance(value, list) else [value]
@@ -147,7 +159,7 @@ def host(value: object) -> str:
 
 
 def url(value: object) -> str:
-    """The message never repeats the address, which may hold a secret."""
+    """An http or https address. The error never repeats it, since it may hold a secret."""
     address = text(value)
     if not re.fullmatch(r"https?://[^\s/]+\S*", address, re.IGNORECASE):
         raise Mistake("this is not a web address. Start it with http:// or https://, no spaces.")

@@ -33,6 +33,7 @@ WEATHER = (
 
 
 def read_zone(value: object) -> tzinfo:
+    """A time zone from its IANA name, in any case."""
     from zoneinfo import ZoneInfo, available_timezones
 
     name = keys.text(value)
@@ -48,11 +49,14 @@ def read_zone(value: object) -> tzinfo:
 
 
 def read_quiet_hours(value: object) -> Window | None:
+    """The quiet hours, or None if they are switched off."""
     return None if str(value).lower() in ("", "none", "off", "false") else read_window(value)
 
 
 @dataclass(frozen=True, slots=True)
 class Broker:
+    """The [mqtt] table: where the broker is, and how to log in."""
+
     host: str = key(keys.host, "127.0.0.1")
     port: int = key(keys.whole(1, 65535), 1883)
     username: str | None = key(keys.text)
@@ -63,6 +67,8 @@ class Broker:
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """The [page] table."""
+
     port: int = key(keys.whole(1, 65535), 8750)
 
 
@@ -90,6 +96,8 @@ class DayParts:
 
 @dataclass(frozen=True)
 class Home:
+    """All that home.toml says."""
+
     timezone: tzinfo = key(read_zone, UTC)
     language: str = key(keys.one_of(LANGUAGES), "en")
     resident: str | None = key(keys.text)  # What a carer calls them: "Mum".
@@ -115,6 +123,7 @@ class Home:
 
     @cached_property
     def channels(self) -> dict[str, Channel]:
+        """Every value that a rule can name: the weather, the flags, and the sensors' parts."""
         found = [*WEATHER, *(Channel(flag, "flag") for flag in self.flags)]
         found += [channel for sensor in self.sensors.values() for channel in sensor.channels]
         found += [channel for sensor in self.sensors.values() for channel in sensor.extras]
@@ -122,6 +131,7 @@ class Home:
 
     @cached_property
     def motion_by_room(self) -> dict[str, list[str]]:
+        """The names of the motion sensors in each room that has any."""
         rooms: dict[str, list[str]] = {}
         for sensor in self.sensors.values():
             if sensor.kind == "motion" and sensor.room:
@@ -135,4 +145,5 @@ class Home:
 
     @cached_property
     def carers(self) -> tuple[str, ...]:
+        """The names of the outputs with `carer = true`."""
         return tuple(name for name, output in self.outputs.items() if output.carer)

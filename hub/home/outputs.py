@@ -25,6 +25,7 @@ BUILT_IN = ("speaker", "tablet", "terminal")  # These exist unasked; each is its
 
 
 def read_token(value: object) -> str:
+    """An access token, without the "Bearer " that is often copied with it."""
     token = keys.text(value).removeprefix("Bearer ")
     if not re.fullmatch(r"[!-~]+", token):
         raise Mistake("a token has no spaces or accents. Copy it again.")
@@ -33,6 +34,8 @@ def read_token(value: object) -> str:
 
 @dataclass(frozen=True)
 class Output:
+    """The keys that every output has. Each kind of output is a subclass."""
+
     NEEDS: ClassVar[dict[str, str]] = {}  # The keys that must be given, each with an example.
     AT_HOME: ClassVar[bool] = False  # Whether it is the resident who hears or sees it.
     REACHES_AWAY: ClassVar[bool] = False  # Whether it may bring news that `notices_to` could not.
@@ -57,6 +60,7 @@ class Output:
 
 @cache
 def output_kind(kind: str) -> type[Output]:
+    """The class of one kind of output, imported from its file in hub/outputs/kinds."""
     module = import_module(f"hub.outputs.kinds.{kind.replace('-', '_')}")
     return next(
         found
@@ -66,21 +70,22 @@ def output_kind(kind: str) -> type[Output]:
     )
 
 
-def _keys_of(kind: str) -> set[str]:
-    return {field.name for field in fields(output_kind(kind))} - {"name"}
+def _is_key_of_any_kind(name: str) -> bool:
+    """Whether some kind of output has a key of this name."""
+    known = (field.name for kind in OUTPUT_KINDS for field in fields(output_kind(kind)))
+    return name != "name" and name in known
 
 
 def read_output(name: str, given: object, document: Document) -> Output:
-    """Mistakes go to the document."""
+    """Read one [outputs.NAME] table, as the class of its kind. Its mistakes go to the document."""
     path: KeyPath = ("outputs", name)
     if not isinstance(given, dict):
         return keys.read_table(Output, given, document, path, {"name": name})
     given = ({"kind": name} if name in BUILT_IN else {}) | given
     kind = str(given.get("kind")).strip().lower()
     table: type = output_kind(kind) if kind in OUTPUT_KINDS else Output
-    strange = given.keys() - keys.readers(table)
-    foreign = {k for k in strange if any(k in _keys_of(other) for other in OUTPUT_KINDS)}
-    own = {k: value for k, value in given.items() if k not in foreign}
+    foreign = {key for key in given.keys() - keys.readers(table) if _is_key_of_any_kind(key)}
+    own = {key: value for key, value in given.items() if key not in foreign}
     output: Output = keys.read_table(table, own, document, path, {"name": name})
     if table is Output:
         return output
@@ -91,16 +96,22 @@ def read_output(name: str, given: object, document: Document) -> Output:
             document.complain(path, f'kind = "{kind}" needs {needed} = "{example}". Add it.')
     if name in BUILT_IN and kind != name:
         document.complain((*path, "kind"), f"this name is always a {name}. Pick another name.")
-    if output.daily_report is not None and not output.ACTS:
-        if not output.REACHES_AWAY:
-            cause = f'kind = "{kind}" cannot carry a report'
-            document.complain((*path, "daily_report"), f"{cause}. Use ntfy, apprise or webhook.")
-        elif output.node != MAIN_NODE:
-            cause = "only the main board has the history"
-            document.complain((*path, "daily_report"), f"{cause}. Remove this output's `node`.")
+    if text := _daily_report_mistake(output):
+        document.complain((*path, "daily_report"), text)
     for place, text in output.mistakes():
         document.complain((*path, place), text)
     return output
+
+
+def _daily_report_mistake(output: Output) -> str | None:
+    """Why an output cannot send the `daily_report` that it asks for, or None."""
+    if output.daily_report is None or output.ACTS:
+        return None
+    if not output.REACHES_AWAY:
+        return f'kind = "{output.kind}" cannot carry a report. Use ntfy, apprise or webhook.'
+    if output.node != MAIN_NODE:
+        return "only the main board has the history. Remove this output's `node`."
+    return None
 
 
 @dataclass(frozen=True, slots=True)

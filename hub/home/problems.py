@@ -12,6 +12,8 @@ FEW_NAMES = 100
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """A mistake or a warning about one place in a file."""
+
     file: str
     line: int | None
     text: str  # The cause, then the remedy.
@@ -28,18 +30,20 @@ class Problem:
 
 
 class Mistake(Exception):
-    """Shown to the user as it is, with no traceback."""
+    """An error whose text is shown to the user as it is, with no traceback."""
 
     @classmethod
     def of(cls, problems: Iterable[Problem]) -> "Mistake":
+        """One Mistake that lists several problems, a line each."""
         return cls("\n".join(map(str, problems)))
 
 
 def nearest(word: str, names: Iterable[str]) -> str:
-    """A remedy for a name that is not one of `names`."""
+    """A remedy for a `word` that is not among `names`: the likeliest one, or else the choices."""
     from difflib import get_close_matches
 
-    word, (choices, by_ending) = word.lower()[:80], _in_order(tuple(names))
+    word = word.lower()[:80]
+    choices, by_ending = _in_order(tuple(names))
     likely = choices
     if len(choices) > FEW_NAMES:  # Comparing is slow, and a slip spares the start or the end.
         start = bisect(choices, word, key=str.lower)
@@ -54,6 +58,7 @@ def nearest(word: str, names: Iterable[str]) -> str:
 
 @lru_cache(maxsize=4)
 def _in_order(names: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """The names sorted twice: by their beginnings, and by their endings."""
     return sorted(set(names), key=str.lower), sorted(set(names), key=_backwards)
 
 

@@ -14,11 +14,12 @@ RULE_NAME = re.compile(r"\w[\w .-]{0,79}")
 
 
 def is_rule_part(file_name: str) -> bool:
-    """Editors' swap, lock and backup files are not."""
+    """Whether a file in rules/ is a rule or its Python trigger, and no editor's swap or backup."""
     return file_name[0] not in ".#~" and file_name.lower().endswith((".toml", ".json", ".py"))
 
 
 def rule_file_names(folder: Folder) -> list[str]:
+    """The names of the .toml and .json files in rules/, sorted."""
     try:
         names = os.listdir(folder.rules)
     except FileNotFoundError:
@@ -27,6 +28,7 @@ def rule_file_names(folder: Folder) -> list[str]:
 
 
 def rule_name(file_name: str) -> str:
+    """A rule's name, which is its file's name without the extension."""
     return file_name.rpartition(".")[0]
 
 

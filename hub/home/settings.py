@@ -1,4 +1,4 @@
-"""home.toml to a Home."""
+"""Reads the text of home.toml into a Home, and lists its mistakes."""
 
 import os
 from collections.abc import Callable
@@ -26,6 +26,7 @@ RESERVED = frozenset(
 
 
 def machine_zone() -> tzinfo:
+    """This machine's time zone, from $TZ or /etc/localtime, or else UTC."""
     for name in (os.environ.get("TZ", "").lstrip(":"), os.path.realpath("/etc/localtime")):
         try:
             return read_zone(name.rpartition("zoneinfo/")[2])
@@ -35,7 +36,7 @@ def machine_zone() -> tzinfo:
 
 
 def check_format(document: Document) -> None:
-    """Files without a `version` are version 1."""
+    """Take out a file's `version` key, and complain if it is not 1. No key means 1."""
     if str(document.data.pop("version", FORMAT)) != str(FORMAT):
         document.complain(
             ("version",),
@@ -55,10 +56,10 @@ def read_home(text: str) -> tuple[Home, list[Problem]]:
     tables["microphone"] = None
     if (given := data.get("microphone")) is not None:
         tables["microphone"] = keys.read_table(Microphone, given, document, ("microphone",))
-    sensors = _named(read_sensor, "sensors", document)
+    sensors = _read_named_tables(read_sensor, "sensors", document)
     outputs = {name: output_kind(name)(name, name) for name in BUILT_IN}
-    outputs |= _named(read_output, "outputs", document)
-    tables["calendars"] = _named(read_calendar, "calendars", document)
+    outputs |= _read_named_tables(read_output, "outputs", document)
+    tables["calendars"] = _read_named_tables(read_calendar, "calendars", document)
     home = keys.read_table(Home, data, document, (), sensors=sensors, outputs=outputs, **tables)
     if "timezone" not in data:
         home = replace(home, timezone=machine_zone())
@@ -72,9 +73,10 @@ def read_home(text: str) -> tuple[Home, list[Problem]]:
     return home, sorted(document.problems, key=lambda problem: problem.line or 0)
 
 
-def _named(
+def _read_named_tables(
     read: Callable[[str, object, Document], T], section: str, document: Document
 ) -> dict[str, T]:
+    """Read each [SECTION.NAME] table with `read`, and return the results by name."""
     given = document.data.get(section, {})
     if not isinstance(given, dict):
         document.complain((section,), f"write one table for each, headed [{section}.NAME].")

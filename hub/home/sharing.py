@@ -1,4 +1,4 @@
-"""What the programs of one board take turns at: the air of the room, and a small memory.
+"""Locks by which the programs of one board take turns at speaking, and at loading a big model.
 
 Each is a lock on a file in the state folder, so the kernel frees it however its holder ends. The
 listener makes the files. Where there is none, nobody waits for anybody.
@@ -17,12 +17,16 @@ SMALL_BOARD_BYTES = 700 * 1024 * 1024  # Between what Linux reports for 512 MB a
 
 
 def is_small_board() -> bool:
+    """Whether this machine has less than 1 GB of memory."""
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < SMALL_BOARD_BYTES
 
 
 @contextlib.contextmanager
 def turn_at(state: Path | None, name: str, wait_s: float, *, alone: bool = True) -> Iterator[bool]:
-    """Whether the turn was got within `wait_s`."""
+    """Hold the lock `name` for a `with` block. Yields whether it was got within `wait_s`.
+
+    Unless `alone`, the lock is shared. It counts as got if its file does not exist.
+    """
     with contextlib.ExitStack() as stack:
         handle = None
         with contextlib.suppress(OSError):
@@ -31,6 +35,7 @@ def turn_at(state: Path | None, name: str, wait_s: float, *, alone: bool = True)
 
 
 def _lock(handle: int, wait_s: float, alone: bool) -> bool:
+    """Try to lock an open file for up to `wait_s`, and return whether that worked."""
     deadline = time.monotonic() + wait_s
     while True:
         with contextlib.suppress(BlockingIOError):

@@ -10,26 +10,31 @@ STATUS = "status.sock"
 
 
 def listen_at(path: Path) -> socket.socket:
-    """Only the folder's owner and group may connect. Raises OSError."""
+    """Listen on a Unix socket to which only its owner and group may connect. Raises OSError.
+
+    A path too long for a socket's address is bound through /proc.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     path.unlink(missing_ok=True)
-    line, folder = socket.socket(socket.AF_UNIX), os.open(path.parent, os.O_RDONLY)
+    listener = socket.socket(socket.AF_UNIX)
+    folder = os.open(path.parent, os.O_RDONLY)
     try:
         short = len(os.fsencode(path)) <= MAX_PATH_BYTES
-        line.bind(str(path) if short else f"/proc/self/fd/{folder}/{path.name}")
+        listener.bind(str(path) if short else f"/proc/self/fd/{folder}/{path.name}")
         path.chmod(0o660)
-        line.listen(64)
+        listener.listen(64)
     except OSError:
-        line.close()
+        listener.close()
         raise
     finally:
         os.close(folder)
-    return line
+    return listener
 
 
-def stop_listening(line: socket.socket, path: Path) -> None:
+def stop_listening(listener: socket.socket, path: Path) -> None:
+    """Close a listening Unix socket, and remove its file."""
     with contextlib.suppress(OSError):
         path.unlink()
     with contextlib.suppress(OSError):
-        line.shutdown(socket.SHUT_RDWR)  # This ends a waiting accept.
-    line.close()
+        listener.shutdown(socket.SHUT_RDWR)  # This ends a waiting accept.
+    listener.close()

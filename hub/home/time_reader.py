@@ -23,26 +23,34 @@ _named_day = lru_cache(64)(read_date)
 
 
 class TimeReader:
-    """Reads the times of one file, which settle between them whether the day comes first."""
+    """Reads the time column of one timeline, row by row.
+
+    `text` is the whole file, whose dates together show whether the day or the month comes first.
+    `day` is the date for rows that give only a time of day.
+    """
 
     def __init__(self, zone: tzinfo, day: date | None, text: str = "") -> None:
-        self._zone, self._day, self._text = zone, day, text
+        self._zone = zone
+        self._day = day
+        self._text = text
         self._day_first: bool | None = None
         self._latest = 0.0
 
     def read(self, text: str) -> float:
+        """One cell as a Unix time. Raises Mistake."""
         unix = _UNIX.fullmatch(text)
-        at = float(text) / (1000 if unix["ms"] else 1) if unix else self._written_out(text)
+        at = float(text) / (1000 if unix["ms"] else 1) if unix else self._read_written_time(text)
         if not _YEARS[0] <= at < _YEARS[1]:
             raise Mistake(f"{quoted(text)} is not between 1971 and 2200. Correct the year.")
         self._latest = at
         return at
 
-    def _written_out(self, text: str) -> float:
+    def _read_written_time(self, text: str) -> float:
+        """The Unix time of a written date and time, in the home's zone unless it names another."""
         try:
             local = datetime.fromisoformat(text)
         except ValueError:
-            local = self._loosely(text)
+            local = self._parse_other_forms(text)
         if local.tzinfo:
             return local.timestamp()
         local = datetime.combine(local, local.time(), self._zone)
@@ -50,9 +58,11 @@ class TimeReader:
         # In the hour that autumn repeats, a time that would step back is the second one.
         return max(at, local.replace(fold=1).timestamp()) if 60 < self._latest - at < 3600 else at
 
-    def _loosely(self, text: str) -> datetime:
+    def _parse_other_forms(self, text: str) -> datetime:
+        """Parse a date and time that is not ISO 8601, such as "13 Jan 2027 1:30 PM"."""
         clean = " ".join(text.upper().split())
-        dated, named = _DATED.fullmatch(clean), _NAMED.fullmatch(clean)
+        dated = _DATED.fullmatch(clean)
+        named = _NAMED.fullmatch(clean)
         try:
             day: date | None
             if dated:
@@ -76,6 +86,7 @@ class TimeReader:
         raise Mistake(f"{quoted(text)} is not a date and time. Write it like 2027-01-13 12:00:00.")
 
     def _date(self, dated: re.Match[str]) -> date:
+        """A date written in digits. The first with its year last settles the order for the file."""
         first, second, third = int(dated[1]), int(dated[3]), int(dated[4])
         if len(dated[1]) == 4:
             return date(first, second, third)

@@ -27,7 +27,8 @@ from hub.home.values import read_value
 
 MAX_BYTES = 64 * 1024 * 1024
 MAX_PROBLEMS = 20
-HUB, ACTIVITY = "hub", "activity."
+HUB = "hub"
+ACTIVITY = "activity."
 _COLUMNS = (
     ("time", "timestamp", "at", "datetime", "date time", "last_changed"),
     ("sensor", "name", "channel", "entity_id"),
@@ -40,6 +41,8 @@ TOO_BIG = "it has more rows than this machine's memory can hold. Split it."
 
 
 class Row(NamedTuple):
+    """One row of a timeline."""
+
     at: float
     name: str  # A channel, "activity.NAME" or "hub".
     value: Value | str | Order  # "start" or "end" of an activity; the hub's "stop" or "start".
@@ -64,6 +67,7 @@ class Timeline:
         return map(Row, self.times, self.names, self.values)
 
     def sort(self) -> None:
+        """Put the rows in order of time, without a copy if they are in order or in reverse."""
         if all(starmap(le, pairwise(self.times))):
             return
         if all(starmap(ge, pairwise(self.times))):
@@ -77,6 +81,7 @@ class Timeline:
 
 
 def read_file(path: Path, language: str | None = None) -> str:
+    """The text of a timeline file, which may be gzipped. The path "-" is standard input."""
     try:
         with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -104,6 +109,7 @@ def read_timeline(text: str, file: str, home: Home, day: date | None = None) -> 
 
 
 def _read_rows(text: str, file: str, home: Home, day: date | None) -> Timeline:
+    """Parse a timeline or a Home Assistant download. Raises one Mistake that lists the bad rows."""
     rows = Timeline()
     problems: dict[str, Problem] = {}
     clock = TimeReader(home.timezone, day, text)
@@ -134,7 +140,9 @@ def _read_rows(text: str, file: str, home: Home, day: date | None) -> Timeline:
 
 
 def read_cells(given: str, value: str, home: Home) -> tuple[str, Value | str | Order]:
-    name, word = "_".join(given.lower().split()), value.strip().lower()
+    """The name and the value of a row, from its sensor cell `given` and its value cell."""
+    name = "_".join(given.lower().split())
+    word = value.strip().lower()
     if name in home.channels:
         return sys.intern(name), read_value(home.channels[name], value)
     if name == HUB:
@@ -149,6 +157,7 @@ def read_cells(given: str, value: str, home: Home) -> tuple[str, Value | str | O
 
 
 def _cells(text: str, file: str) -> Iterator[tuple[int, tuple[str, str, str] | Mistake]]:
+    """Each data row's line number, with its time, sensor and value cells or else its Mistake."""
     top, delimiter, columns, width = _layout(text, file)
     lines = map(re.Match.group, _LINE.finditer(text))  # StringIO takes 4 bytes a character.
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -172,7 +181,11 @@ def _cells(text: str, file: str) -> Iterator[tuple[int, tuple[str, str, str] | M
 
 
 def _layout(text: str, file: str) -> tuple[int, str, list[int], int]:
-    """The line above the rows, the delimiter, which columns to read, and how many there are."""
+    """Detect how a CSV file is laid out, from its header or else its first row.
+
+    Returns the number of the line above the rows, the delimiter, the columns of time, sensor and
+    value, and how many columns there are.
+    """
     lines = text[:65536].split("\n")[:50]
     for number, line in enumerate(lines, 1):
         for delimiter in ",;\t|":

@@ -36,6 +36,7 @@ class Window(NamedTuple):
     end: int
 
     def holds(self, second: float) -> bool:
+        """Whether a second of the day lies in the window. The end is not included."""
         if self.start < self.end:
             return self.start <= second < self.end
         return second >= self.start or second < self.end
@@ -47,7 +48,8 @@ class Window(NamedTuple):
 def read_duration(value: object) -> int:
     """Seconds, from "10 min", "10min", "1 h 30 min" or "1.5 hours"."""
     text = " ".join(str(value).lower().split())
-    total, at = 0.0, 0
+    total = 0.0
+    at = 0
     while (part := _PART.match(text, at)) and part[2] in UNITS:
         total += float(part[1].replace(",", ".")) * UNITS[part[2]]
         at = part.end()
@@ -106,11 +108,13 @@ def read_clock(value: object) -> int:
 
 
 def clock_text(second: float) -> str:
+    """Seconds from midnight as "19:30", or as "19:30:05" if there are odd seconds."""
     minutes, rest = divmod(int(second), 60)
     return f"{minutes // 60:02}:{minutes % 60:02}" + (f":{rest:02}" if rest else "")
 
 
 def read_window(value: object) -> Window:
+    """A part of the day, from "22:00-07:00", "10 pm to 7 am" or "22-07"."""
     ends = re.split(r"[-–—]|\bto\b", str(value).lower())
     if len(ends) != 2:
         raise Mistake(f'{quoted(value)} is not a part of the day. Write it like "22:00-07:00".')
@@ -147,7 +151,10 @@ def read_date(value: object) -> date:
 
 
 def instant(day: date, second: float, zone: tzinfo) -> float:
-    """When a day's clock shows `second`: the first time of two, or the end of a gap."""
+    """The Unix time at which the clocks of `zone` show `second` from midnight on `day`.
+
+    When the clocks go back it is the first of the two, and when they skip it the end of the gap.
+    """
     wall = datetime.combine(day, time()) + timedelta(seconds=second)
     while True:
         stamp = wall.replace(tzinfo=zone).timestamp()
@@ -157,18 +164,22 @@ def instant(day: date, second: float, zone: tzinfo) -> float:
 
 
 def second_of_day(local: datetime) -> float:
+    """The seconds from midnight that a local time shows on the clock."""
     return local.hour * 3600 + local.minute * 60 + local.second + local.microsecond / 1e6
 
 
 def local_time(stamp: float, zone: tzinfo) -> datetime:
-    """To the millisecond, and with a fixed offset, so that two compare rightly in any season."""
+    """A Unix time as a local time, to the millisecond.
+
+    Its offset is fixed, so that two results compare rightly across a change of the clocks.
+    """
     stamp = round(stamp * 1000) / 1000
     return datetime.fromtimestamp(stamp, _fixed_zone(stamp // 900, zone))
 
 
 @lru_cache(16)
 def _fixed_zone(quarter: float, zone: tzinfo) -> tzinfo:
-    """Clocks change only on a quarter of an hour."""
+    """The offset of `zone` in one quarter of an hour since 1970. Clocks change only on those."""
     return timezone(datetime.fromtimestamp(quarter * 900, zone).utcoffset() or timedelta())
 
 
@@ -218,7 +229,8 @@ def read_coming(text: str, zone: tzinfo, now: float) -> float:
     named = [day for day in week if first[2:] and _WEEKDAYS[day.weekday()].startswith(first)]
     if first == "in":
         return now + read_duration(rest)
-    if days := [week[1]] if first == "tomorrow" else named:
+    days = [week[1]] if first == "tomorrow" else named
+    if days:
         second = read_clock(rest.removeprefix("at ") or "00:00")
         return next(at for day in days if (at := instant(day, second, zone)) > now)
     with suppress(Mistake):

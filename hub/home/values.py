@@ -37,7 +37,10 @@ _OF_THE_AIR = re.compile(
 
 
 def is_sentinel(amount: float, *names: str) -> bool:
-    """Whether it is a code for "no reading". `names` are the keys and unit that tell what of."""
+    """Whether `amount` is an air sensor's code for "no reading", such as 65535.
+
+    `names` are the keys and the unit, which tell whether the amount is a measure of the air.
+    """
     return amount in _FULL_REGISTER and bool(_OF_THE_AIR.search(" ".join(names).lower()))
 
 
@@ -51,33 +54,42 @@ def truths(kind: str) -> dict[str, bool]:
 
 
 def read_value(channel: Channel, given: object) -> Value:
-    """The value, or None if `given` says that it is unknown."""
+    """A channel's value from what was written for it, or None for "unknown". Raises Mistake."""
     if given is None or (isinstance(given, bool) and not channel.numeric):
         return given
     word = str(given).strip().lower().replace("−", "-")
     if word in UNKNOWN_WORDS:
         return None
-    if not channel.numeric:
-        if word in channel.words:
-            return word == channel.words[1]
-        # `status` says "still" for no motion, so here it cannot mean what it does to a radar.
-        if word in truths(channel.kind):
-            return truths(channel.kind)[word] and word != "still"
-        choices = f"{value_text(channel, True)}, {value_text(channel, False)} or unknown"
-        raise Mistake(f"{quoted(given)} is no value for {channel.name}. Write {choices}.")
+    if channel.numeric:
+        return _read_amount(channel, word, given)
+    if word in channel.words:
+        return word == channel.words[1]
+    # `status` says "still" for no motion, so here it cannot mean what it does to a radar.
+    if word in truths(channel.kind):
+        return truths(channel.kind)[word] and word != "still"
+    choices = f"{value_text(channel, True)}, {value_text(channel, False)} or unknown"
+    raise Mistake(f"{quoted(given)} is no value for {channel.name}. Write {choices}.")
+
+
+def _read_amount(channel: Channel, word: str, given: object) -> float | None:
+    """A numeric channel's value from `word`, which is `given` in lower case.
+
+    A unit may follow the number, and a current may be just "on" or "off".
+    """
     if channel.kind == "current" and channel.sensor and word in ("on", "off", "true", "false"):
         return max(ON_AMPS, 2 * (channel.sensor.on_above or 0)) if word in ("on", "true") else 0.0
     found = _AMOUNT.fullmatch(word) or _AMOUNT.fullmatch(word.removesuffix(channel.unit.lower()))
     amount = float(found[1].replace(",", ".")) if found else math.nan
     if not abs(amount) < MAX_MAGNITUDE:
+        wanted = f"a number in {channel.unit}" if channel.unit else "a number"
         raise Mistake(
-            f"{quoted(given)} is no value for {channel.name}. Write a number"
-            f"{f' in {channel.unit}' if channel.unit else ''}, or unknown."
+            f"{quoted(given)} is no value for {channel.name}. Write {wanted}, or unknown."
         )
     return None if is_sentinel(amount, channel.part or channel.name, channel.unit) else amount
 
 
 def value_text(channel: Channel, value: Value) -> str:
+    """A value as a timeline writes it: "open", "21.5" or "unknown"."""
     if value is None:
         return "unknown"
     if channel.numeric:

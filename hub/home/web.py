@@ -17,11 +17,12 @@ MAX_REDIRECTS = 5
 
 
 class WebError(Mistake):
-    """Never holds the address or a header, since either may be a secret."""
+    """A failed request. It never holds the address or a header, since either may be a secret."""
 
     def __init__(self, cause: str, status: int | None = None, body: bytes = b"") -> None:
         super().__init__(cause)
-        self.status, self.body = status, body
+        self.status = status
+        self.body = body
         self.moved_to: str | None = None
 
     @property
@@ -42,20 +43,20 @@ def fetch(
     """GET, or POST `body` as JSON. Redirects are not followed: they would carry the token away.
 
     A socket's timeout covers neither the name look-up nor a server that trickles, so the request
-    runs in a thread, and its line is cut at the deadline.
+    runs in a thread, and its socket is shut at the deadline.
     """
     connection, path, sent = _prepare(url, token, timeout_s)
     data = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace")
     if data:
         sent["Content-Type"] = "application/json"
     outcome: list[tuple[http.client.HTTPResponse, bytes] | Exception] = []
-    lines: list[socket.socket] = []
+    sockets: list[socket.socket] = []
     late = threading.Event()
 
     def exchange() -> None:
         try:
             connection.connect()
-            lines.append(connection.sock)
+            sockets.append(connection.sock)
             if not late.is_set():
                 connection.request(
                     "POST" if data else "GET", path, data, {**sent, **(headers or {})}
@@ -72,9 +73,9 @@ def fetch(
     thread.join(timeout_s)
     if not outcome or isinstance(outcome[0], TimeoutError):
         late.set()
-        for line in lines:
+        for opened in sockets:
             with contextlib.suppress(OSError):
-                line.shutdown(socket.SHUT_RDWR)
+                opened.shutdown(socket.SHUT_RDWR)
         raise WebError(f"it did not answer within {timeout_s:g} s")
     if isinstance(outcome[0], Exception):
         raise _unreachable(outcome[0])
@@ -97,7 +98,7 @@ def download(url: str, *, timeout_s: float, max_bytes: int) -> bytes:
 
 
 def redirected(url: str, location: str) -> str:
-    """The address to ask next. Raises WebError."""
+    """The address to which a redirect from `url` leads. Raises WebError if it drops https."""
     try:
         old, new = urlsplit(url), urlsplit(urljoin(url, location))
         same_server = (old.hostname, old.port) == (new.hostname, new.port)
@@ -119,7 +120,7 @@ class Stream:
         self._closed = False
 
     def __iter__(self) -> Iterator[bytes]:
-        """Ends when the server does, or on `close`. Raises WebError."""
+        """The lines of the reply, until the server ends it or `close`. Raises WebError."""
         connection, path, headers = _prepare(self._url, self._token, self._silence_s)
         try:
             connection.connect()
@@ -139,7 +140,7 @@ class Stream:
             connection.close()
 
     def close(self) -> None:
-        """From any thread."""
+        """End the stream. Any thread may call this."""
         self._closed = True
         if self._socket:
             with contextlib.suppress(OSError):
@@ -147,11 +148,13 @@ class Stream:
 
 
 def _unreachable(error: Exception) -> WebError:
+    """The WebError for a request that got no reply."""
     cause = getattr(error, "strerror", None) or type(error).__name__  # Its text quotes the request.
     return WebError(f"it cannot be reached ({cause})")
 
 
 def _refusal(response: http.client.HTTPResponse, body: bytes = b"") -> WebError:
+    """The WebError for a reply with an unwanted status, with a redirect's target if it has one."""
     status = response.status
     name = http.client.responses.get(status, "")
     error = WebError(f"it answered {status} {name}".strip(), status, body)
@@ -163,6 +166,10 @@ def _refusal(response: http.client.HTTPResponse, body: bytes = b"") -> WebError:
 def _prepare(
     url: str, token: str | None, timeout_s: float
 ) -> tuple[http.client.HTTPConnection, str, dict[str, str]]:
+    """An unopened connection for `url`, with the path and the headers to send.
+
+    The `token` authorises the request, or else a login in the address does.
+    """
     try:
         parts = urlsplit(url)
         if not parts.hostname:

@@ -8,13 +8,16 @@ from hub.triggers import syntax as s
 from hub.triggers.book import PLACEHOLDER, Rule, Sentences, in_language
 
 USUAL_OUTPUTS = ("speaker", "tablet")
-_CALENDAR = (s.Between, s.OnWeekdays, s.OnDate, s.Season)
+_HOURS_AND_DAYS = (s.Between, s.OnWeekdays, s.OnDate, s.Season)
 _TIMED = (s.Schedule, s.Interval, s.After, s.EventTime)
 
 
 @dataclass(frozen=True)
 class Describer(TimeDescriber):
-    """`Describer(home, Wording("ja", "resident")).rule(rule)` is what a person confirms."""
+    """Puts rules, and the parts of their `when`, into plain words.
+
+    `Describer(home, Wording("ja", "resident")).rule(rule)` is what a person confirms.
+    """
 
     def rule(self, rule: Rule) -> str:
         """All that a rule does, in sentences."""
@@ -29,21 +32,22 @@ class Describer(TimeDescriber):
         return self._("space").join([opening, *self.details(rule)])
 
     def line(self, rule: Rule) -> str:
-        """For a list: its words, and when."""
+        """A rule as one line of a list: its message, and when it is said."""
         say = self.message(rule)
         return self._("line" if say else "line_silent", say=say, when=self.when(rule))
 
     def message(self, rule: Rule) -> str:
-        """Its first words, with a dash for a value that is only known as it speaks."""
-        return self._first(rule.say)
+        """A rule's first message, as a person is shown it."""
+        return self._first_message(rule.say)
 
-    def _first(self, say: Sentences) -> str:
+    def _first_message(self, say: Sentences) -> str:
+        """A rule's first message in the reader's language, with its placeholders blanked."""
         blanks = self.wording.entry("describe.blanks")
         text = in_language(say, self.wording.language)[0]
         return PLACEHOLDER.sub(lambda found: blanks.get(found[1].replace(".", "_"), "…"), text)
 
     def when(self, rule: Rule) -> str:
-        """ "every day at 08:00", "the next time you come home"."""
+        """When a rule fires, in words: "every day at 08:00", "the next time you come home"."""
         if rule.when is None:
             return self._("by_program")
         said = self._trigger(rule.when, rule.once)
@@ -77,7 +81,9 @@ class Describer(TimeDescriber):
             yield self._("varies")
         for other in rule.instead:
             if other.state and other.say:
-                yield self._("instead", state=self.state(other.state), say=self._first(other.say))
+                yield self._(
+                    "instead", state=self.state(other.state), say=self._first_message(other.say)
+                )
 
     def _repeat_details(self, rule: Rule) -> Iterator[str]:
         """Sentences on how many times a rule fires, how it repeats, and what stops the repeats."""
@@ -98,7 +104,7 @@ class Describer(TimeDescriber):
                 key = "escalate" if self._others(people) else "escalate_here"
                 yield self._(key, length=length, who=self._who(people))
                 if step.say:
-                    yield self._("in_these_words", say=self._first(step.say))
+                    yield self._("in_these_words", say=self._first_message(step.say))
             for action in actions:
                 yield self._("acts_later", length=length, name=self.name(action))
 
@@ -115,8 +121,11 @@ class Describer(TimeDescriber):
             yield self._(rule.priority)
 
     def news(self, when: s.Node) -> str:
-        """What a watch says as it fires, if it was given no words. Empty for a plain schedule."""
-        clauses = self._news(when)
+        """A message for a rule that was given none, made from its `when`: "The stove is on."
+
+        It is empty for a plain schedule.
+        """
+        clauses = self._news_clauses(when)
         if not clauses:
             return ""
         return self._("sentence", text=_capital(self._("and").join(clauses[:2])))
@@ -126,35 +135,40 @@ class Describer(TimeDescriber):
         change = next((node for node in moment.walk() if isinstance(node, s.Change)), None)
         return self._verb("did", change) if change else self.moment(moment)
 
-    def _news(self, node: s.Node) -> list[str]:
+    def _news_clauses(self, node: s.Node) -> list[str]:
+        """The clauses that say what has happened when `node` fires. Times and days give none."""
         match node:
             case s.While(s.Change(_, "opens") as door, state) if s.AtHome(True) in state.walk():
                 someone_home = self.state(s.AtHome(True))
-                clauses = [clause for clause in self._news(state) if clause != someone_home]
-                return clauses or self._news(door)
+                clauses = [clause for clause in self._news_clauses(state) if clause != someone_home]
+                return clauses or self._news_clauses(door)
             case s.While(moment, state):
-                return self._news(state) + self._news(moment)
+                return self._news_clauses(state) + self._news_clauses(moment)
             case s.After(_, moment, unless):
                 undone = [self._verb("not", unless)] if isinstance(unless, s.Change) else []
-                return self._news(moment) + undone
+                return self._news_clauses(moment) + undone
             case s.Sequence(steps):
-                return self._news(steps[-1])
+                return self._news_clauses(steps[-1])
             case s.Otherwise(moment):
-                return self._news(moment)
+                return self._news_clauses(moment)
             case s.Either(moments):
-                each = dict.fromkeys(x for moment in moments for x in self._news(moment))
+                each = dict.fromkeys(x for moment in moments for x in self._news_clauses(moment))
                 return [self._("or").join(each)] if each else []
             case s.All(states) | s.For(s.All(states)):
-                return [clause for state in states for clause in self._news(state)]
+                return [clause for state in states for clause in self._news_clauses(state)]
             case s.Change():
                 return [self._verb("has", node)]
             case s.HasNot(s.Change() as moment, s.TimeOfDay()):
                 return [self._verb("not", moment)]
-            case s.State() if not isinstance(node, _CALENDAR):
+            case s.State() if not isinstance(node, _HOURS_AND_DAYS):
                 return [self.state(node)]
         return []
 
     def _trigger(self, node: s.Node, once: bool = False) -> str:
+        """A `when` as a phrase of time: "every day at 08:00", "whenever the door opens".
+
+        `once` words it for a rule that fires only the next time.
+        """
         match node:
             case s.Schedule(days, times):
                 at = self.wording.all([self.time(time) for time in times])
@@ -176,7 +190,7 @@ class Describer(TimeDescriber):
             case s.Either(moments) if any(isinstance(x, _TIMED) for x in moments):
                 return self._("also").join(self._trigger(moment) for moment in moments)
             case s.While(moment, state) if isinstance(moment, (*_TIMED, s.Either, s.Otherwise)):
-                return self._guarded(self._trigger(moment, once), state, "only_if")
+                return self._with_condition(self._trigger(moment, once), state, "only_if")
         clause = self.moment(node) if isinstance(node, s.Moment) else self.state(node)
         return self._("next_time" if once else "whenever", clause=clause)
 
@@ -189,25 +203,26 @@ class Describer(TimeDescriber):
         return self._("event_starts", event=event)
 
     def _event(self, events: s.Events, which: str) -> str:
-        """`which` is "each", "next" or "any"."""
+        """A phrase for a calendar's events. `which` is "each", "next" or "any"."""
         key = f"event.{which}_named" if events.named else f"event.{which}"
         return self._(key, calendar=self.name(events.calendar), named=events.named)
 
-    def _guarded(self, said: str, state: s.Node, key: str) -> str:
+    def _with_condition(self, said: str, state: s.Node, key: str) -> str:
+        """The clause `said`, with the condition `state` added. `key` is "while" or "only_if"."""
         parts = state.states if isinstance(state, s.All) else (state,)
-        for part in (x for x in parts if isinstance(x, _CALENDAR)):
+        for part in (x for x in parts if isinstance(x, _HOURS_AND_DAYS)):
             said = self._("during", clause=said, hours=self._hours(part))
-        if rest := [self.state(x) for x in parts if not isinstance(x, _CALENDAR)]:
+        if rest := [self.state(x) for x in parts if not isinstance(x, _HOURS_AND_DAYS)]:
             said = self._(key, clause=said, state=self._("and").join(rest))
         return said
 
     def moment(self, node: s.Node) -> str:
-        """As a clause: "the front door opens"."""
+        """A moment as a clause: "the front door opens"."""
         match node:
             case s.Change():
                 return self._verb("does", node)
             case s.While(moment, state):
-                return self._guarded(self.moment(moment), state, "while")
+                return self._with_condition(self.moment(moment), state, "while")
             case s.Either(moments):
                 return self._("or").join(map(self.moment, moments))
             case s.Sequence(steps, seconds):
@@ -317,17 +332,17 @@ class Describer(TimeDescriber):
 
     def _all_states(self, states: Sequence[s.Node], tense: str) -> str:
         """A clause that joins states with "and", and puts any hours and days at its end."""
-        conditions = [state for state in states if not isinstance(state, _CALENDAR)]
+        conditions = [state for state in states if not isinstance(state, _HOURS_AND_DAYS)]
         if not conditions:
             return self._("and").join(self.state(state, tense) for state in states)
         said = self._("and").join(self.state(state, tense) for state in conditions)
         for state in states:
-            if isinstance(state, _CALENDAR):
+            if isinstance(state, _HOURS_AND_DAYS):
                 said = self._("during", clause=said, hours=self._hours(state))
         return said
 
     def thing(self, channel: str) -> str:
-        """ "the front door", "the temperature in the bedroom"."""
+        """A channel as a noun phrase: "the front door", "the temperature in the bedroom"."""
         name, _, measure = channel.partition(".")
         sensor = self.home.sensors.get(name)
         if name == "weather" and not sensor:
@@ -349,7 +364,7 @@ class Describer(TimeDescriber):
         return channel in self.home.sensors and self.home.sensors[channel].kind == "alarm"
 
     def name(self, name: str) -> str:
-        """In the reader's language if an alias or the catalogue has it."""
+        """A sensor's, room's or output's name, in the reader's language if that is known."""
         sensor = self.home.sensors.get(name)
         if sensor and self.wording.language != "en":
             for alias in sensor.aliases:
@@ -359,7 +374,7 @@ class Describer(TimeDescriber):
         return translated or name.replace("_", " ").replace("-", " ")
 
     def _verb(self, form: str, change: s.Change) -> str:
-        """`form` is "does", "has", "not" or "did"."""
+        """A change as a clause. `form` picks the tense: "does", "has", "not" or "did"."""
         forms = self.wording.entry("describe.verbs")[change.verb]
         sensor = self.home.sensors.get(change.subject)
         if change.verb in ("starts", "ends"):
@@ -371,14 +386,17 @@ class Describer(TimeDescriber):
         return str(forms[("does", "has", "not", "did").index(form)]).format(thing=thing)
 
     def amount(self, channel: str, number: float) -> str:
+        """A number with its channel's unit, spelt so that it can be read aloud."""
         unit = self.home.channels[channel].unit if channel in self.home.channels else ""
         spelt = self.wording.entry("describe.amounts").get(unit, f" {unit}".rstrip())
         return f"{s.number_text(number)}{spelt}"
 
     def _actions(self, outputs: Sequence[str]) -> list[str]:
+        """Those of `outputs` that switch something, rather than tell someone."""
         return [x for x in outputs if x in self.home.outputs and self.home.outputs[x].ACTS]
 
     def _others(self, outputs: Sequence[str]) -> list[str]:
+        """Those of `outputs` that tell someone other than the resident, such as a carer."""
         known = self.home.outputs
         elsewhere = [
             x
@@ -388,6 +406,7 @@ class Describer(TimeDescriber):
         return [x for x in elsewhere if x not in (*USUAL_OUTPUTS, *self._actions(outputs))]
 
     def _who(self, outputs: Sequence[str]) -> str:
+        """The names of the outputs that tell others, or of all `outputs` if none does."""
         return self.wording.all(
             [self._("the", name=self.name(x)) for x in self._others(outputs) or outputs]
         )

@@ -18,6 +18,8 @@ UNSEEN_S = HOUR  # A day with more than this unseen is neither judged nor learnt
 
 @dataclass(frozen=True, slots=True)
 class _Measure:
+    """One figure of a day that is compared with the usual, such as the time of getting up."""
+
     name: str
     margin: float  # A smaller difference is not worth a carer's thought.
     of: Callable[[DayReport, float, Home], float | None]  # Of a day's first so many seconds.
@@ -33,6 +35,7 @@ def _clock(at: float | None, day: DayReport, home: Home) -> float | None:
 
 
 def _out_s(day: DayReport, first_s: float) -> float:
+    """The seconds spent away from home in the first `first_s` seconds of a day."""
     until = min(day.until, day.since + first_s)
     spans = ((o.left_at, o.back_at or o.home_by or inf) for o in day.outings)
     return sum(max(0, min(back, until) - max(left, day.since)) for left, back in spans)
@@ -48,36 +51,47 @@ _MEASURES = (
 
 
 def changes(recent: Sequence[DayReport], before: Sequence[DayReport], home: Home) -> list[Phrase]:
-    """One day must lie well outside all that was seen before, and a week outside its middle half.
+    """A sentence for each way in which the `recent` day or week differs from the days `before`.
 
-    A day that is not over is held against the same hours of the others.
+    If she has always been in bed by 23:00, a bedtime of 00:30 is reported. A day that is not over
+    is compared with the same hours of the others.
     """
-    whole = len(recent) > 1
-    first_s = inf if whole or not recent else recent[0].until - recent[0].since
+    is_week = len(recent) > 1
+    first_s = inf if is_week or not recent else recent[0].until - recent[0].since
     judged = [
-        d for d in recent if _counts(d, home) and (not whole or d.until - d.since > 22 * HOUR)
+        d
+        for d in recent
+        if _is_comparable(d, home) and (not is_week or d.until - d.since > 22 * HOUR)
     ]
-    usual_days = [day for day in before if _counts(day, home)]
+    usual_days = [day for day in before if _is_comparable(day, home)]
     found = []
     for measure in _MEASURES:
         now, usual = (
             [value for day in days if (value := measure.of(day, first_s, home)) is not None]
             for days in (judged, usual_days)
         )
-        if len(usual) < ENOUGH_DAYS or len(now) < (ENOUGH_OF_A_WEEK if whole else 1):
+        if len(usual) < ENOUGH_DAYS or len(now) < (ENOUGH_OF_A_WEEK if is_week else 1):
             continue
-        low, *_, high = quantiles(usual, method="inclusive") if whole else sorted(usual)
-        value, middle = median_low(now), median_low(usual)
-        beyond = max(low - value, value - high)
-        if beyond >= measure.margin / 2 and abs(value - middle) >= measure.margin:
-            shown = {"value": _shown(value, measure), "usual": _shown(middle, measure)}
-            span = "week" if whole else "day"
+        value = median_low(now)
+        if _is_unusual(value, usual, measure.margin, is_week=is_week):
+            shown = {"value": _shown(value, measure), "usual": _shown(median_low(usual), measure)}
+            span = "week" if is_week else "day"
             found.append(phrase(f"pattern.{span}.{measure.name}", **shown, days=len(usual)))
     return found
 
 
-def _counts(day: DayReport, home: Home) -> bool:
-    """Not a day that was partly unseen, nor one that began away from home."""
+def _is_unusual(value: float, usual: list[float], margin: float, *, is_week: bool) -> bool:
+    """Whether a value is `margin` from the usual median, and half that outside the usual range.
+
+    For a day that range is of all the usual days. For a week it is their middle half.
+    """
+    low, *_, high = quantiles(usual, method="inclusive") if is_week else sorted(usual)
+    beyond = max(low - value, value - high)
+    return beyond >= margin / 2 and abs(value - median_low(usual)) >= margin
+
+
+def _is_comparable(day: DayReport, home: Home) -> bool:
+    """Whether a day can be compared: nearly all of it was seen, and it began at home."""
     unread = [g for g in day.unread if any(home.sensors[n].kind in WATCHING for n in g.sensors)]
     unseen_s = length([*day.blind, *unread, *within(day.still, day.since, day.until)])
     away = any(outing.left_at < day.since for outing in day.outings)
@@ -85,6 +99,7 @@ def _counts(day: DayReport, home: Home) -> bool:
 
 
 def _shown(value: float, measure: _Measure) -> int | str | Phrase:
+    """A measure's value for a sentence: a clock time, a rounded duration or a count."""
     if measure.kind == "clock":
         return clock_text(value % DAY_S // 60 * 60)
     if measure.kind == "length":

@@ -1,4 +1,4 @@
-"""Whether a message that came live is news, and who has said that they are offline."""
+"""Tells a fresh MQTT message from one that a bridge replays or delivers late."""
 
 import math
 from dataclasses import dataclass, field
@@ -13,20 +13,22 @@ REPUBLISH_S = 5  # A bridge that has started sends its cache within this.
 
 
 class Age(Enum):
+    """How fresh a message is."""
+
     NEWS = "news"
-    KEPT = "kept"  # As if retained: of any age.
+    CACHED = "cached"  # Replayed by a bridge, so of any age, like a retained message.
     OUTDATED = "outdated"  # Older than what has been heard already.
 
 
 @dataclass(slots=True)
 class TopicLog:
-    """What has come on one topic."""
+    """What is remembered of the messages on one MQTT topic."""
 
     data: Any = ABSENT
-    stamp: float = 0  # Of its newest message.
+    stamp: float = 0  # The wall-clock time of its newest message.
     clock: SenderClock = field(default_factory=SenderClock)
     online_at: float = -math.inf  # On the monotonic clock.
-    told_at: float = -math.inf  # The same, for its last message with no retain mark.
+    last_live_at: float = -math.inf  # The same, for its last message with no retain mark.
     action: str | None = None  # The last that a Zigbee button named.
 
     @property
@@ -36,20 +38,25 @@ class TopicLog:
     def repeats_press(
         self, action: str, data: Any, wall: float, bridge: "TopicLog", now: float
     ) -> bool:
-        """Whether an action may be from the cache, which a starting `bridge` sends once."""
-        starting = bridge.offline or now - bridge.told_at < REPUBLISH_S
+        """Whether a button `action` may be an old one, which a starting `bridge` replays once."""
+        starting = bridge.offline or now - bridge.last_live_at < REPUBLISH_S
         stamp = stamp_in(data)
         fresh = stamp and stamp > self.stamp and abs(wall - stamp) < REPUBLISH_S
-        first = self.told_at < bridge.told_at
+        first = self.last_live_at < bridge.last_live_at
         return starting and first and not fresh and self.action in (None, action)
 
     def age_of(self, data: Any, wall: float, limit_s: int | None, *, just_back: bool) -> Age:
-        """For a message with no retain mark. Its sender may be `just_back` on the broker."""
-        stamp, newest = stamp_in(data), self.stamp
+        """Judge how fresh a message with no retain mark is, and remember its time.
+
+        `limit_s` is the sensor's silence limit. `just_back` says that the sender has only just
+        reconnected, when a message the same as its last is probably from its cache.
+        """
+        stamp = stamp_in(data)
+        newest = self.stamp
         if data == self.data and (stamp or just_back):
-            return Age.KEPT
+            return Age.CACHED
         if stamp is None or not self.clock.is_old(stamp, wall, limit_s):
             self.stamp = stamp or wall
             return Age.NEWS
         self.stamp = max(newest, stamp)
-        return Age.OUTDATED if stamp < newest else Age.KEPT
+        return Age.OUTDATED if stamp < newest else Age.CACHED

@@ -28,7 +28,7 @@ VEvent = Any  # The library types each property as any one of thirty classes.
 
 
 class _TooSlow(BaseException):
-    """Not an Exception, which the libraries would catch."""
+    """An event used up its CPU time. This is no Exception, which the libraries would catch."""
 
 
 def occurrences_in(
@@ -36,10 +36,9 @@ def occurrences_in(
 ) -> tuple[list[Occurrence], list[str]]:
     """The occurrences, nearest first, and the titles of the events that cannot be read."""
     for lines in file.zones:
-        with contextlib.suppress(Exception, _TooSlow), _limited():
-            icalendar.Component.from_ical(
-                lines.decode(errors="replace")
-            )  # The library remembers it.
+        with contextlib.suppress(Exception, _TooSlow), _cpu_limit():
+            # The library remembers each zone that it parses.
+            icalendar.Component.from_ical(lines.decode(errors="replace"))
     own_zone = None
     with contextlib.suppress(Mistake):
         own_zone = read_zone(file.own_zone)
@@ -49,10 +48,11 @@ def occurrences_in(
     found: list[Occurrence] = []
     unreadable = []
     for name, events in file.near(first.date() - 4 * DAY, last.date()):
-        uid, kept = hashlib.sha256(name).hexdigest()[:12], {}
+        uid = hashlib.sha256(name).hexdigest()[:12]
+        kept = {}
         series = _Series(home, own_zone)
         try:
-            with _limited():
+            with _cpu_limit():
                 series.read(events)
                 for event in series.between(first, last):
                     each = _occurrence(event, uid, home)
@@ -62,7 +62,7 @@ def occurrences_in(
             series.whole = False
         if not series.whole:
             title = re.search(rb"(?im)^SUMMARY[^:\n]*:(.*)", b"\n".join(events))
-            unreadable.append(_plain(title[1].decode(errors="replace") if title else ""))
+            unreadable.append(_one_line(title[1].decode(errors="replace") if title else ""))
         found += kept.values()
         if len(found) > 2 * span.most:
             found = sorted(found, key=span.distance)[: span.most]
@@ -73,13 +73,15 @@ class _Series:
     """An event with its changed occurrences, put into the form that the library reads rightly."""
 
     def __init__(self, home: Home, own_zone: tzinfo | None) -> None:
-        self._home, self._own_zone = home, own_zone
+        self._home = home
+        self._own_zone = own_zone
         self._zone = own_zone or home.timezone
-        self._firsts: list[VEvent] = []
+        self._main_events: list[VEvent] = []
         self._changes: list[VEvent] = []
-        self.whole = True
+        self.whole = True  # False once any of its occurrences could not be read.
 
     def read(self, events: list[bytes]) -> None:
+        """Parse the events of one UID: the main ones, and changes to single occurrences."""
         for lines in events:
             text = decode(lines, self._home.language)
             text = re.sub(r"(?im)^RRULE.*", lambda rule: _NO_MEANING.sub("", rule[0]), text)
@@ -88,7 +90,7 @@ class _Series:
             if not isinstance(event.get("SEQUENCE"), int):
                 event["SEQUENCE"] = 0
             try:
-                self._settle(event)
+                self._normalise_times(event)
             except (ValueError, LookupError, AttributeError):
                 if not changed:
                     raise
@@ -97,25 +99,34 @@ class _Series:
                 event["STATUS"] = "CANCELLED"
                 event.pop("DURATION")
                 event["DTSTART"] = event["DTEND"] = event["RECURRENCE-ID"]
-            (self._changes if changed else self._firsts).append(event)
+            if changed:
+                self._changes.append(event)
+            else:
+                self._main_events.append(event)
 
     def between(self, first: datetime, last: datetime) -> Iterator[VEvent]:
-        """Some feeds give one UID to many events, so each of the newest edition counts."""
-        newest = max((event["SEQUENCE"] for event in self._firsts), default=0)
-        groups = [[event] for event in self._firsts if event["SEQUENCE"] == newest]
+        """The occurrences between two times that are not cancelled.
+
+        Some feeds give one UID to many events, so each event with the highest SEQUENCE counts.
+        """
+        newest = max((event["SEQUENCE"] for event in self._main_events), default=0)
+        groups = [[event] for event in self._main_events if event["SEQUENCE"] == newest]
         for group in groups or [[]]:
             if group and _cancelled(group[0]):
                 continue
             if group:
-                self._align(group[0])
+                self._align_with_start(group[0])
             calendar = icalendar.Calendar()
             calendar.subcomponents = [*group, *self._changes]
             for event in recurring_ical_events.of(calendar).between(first, last):
                 if not _cancelled(event):
                     yield event
 
-    def _settle(self, event: VEvent) -> None:
-        """Give its times a zone. Outlook writes a whole day as midnight to midnight."""
+    def _normalise_times(self, event: VEvent) -> None:
+        """Give an event's start and end a time zone, or make them dates if it lasts all day.
+
+        Outlook writes a whole day as midnight to midnight.
+        """
         whole_day = str(event.get("X-MICROSOFT-CDO-ALLDAYEVENT")).upper() == "TRUE"
         zone = getattr(event["DTSTART"].dt, "tzinfo", None) or self._zone
         for name in ("DTEND", "DURATION"):
@@ -132,8 +143,12 @@ class _Series:
                 at = at.astimezone(self._own_zone)  # So that it repeats by that zone's clock.
             event[name] = icalendar.vDDDTypes(at)
 
-    def _align(self, first: VEvent) -> None:
-        """Write each date that points at an occurrence in the same way as the start is written."""
+    def _align_with_start(self, first: VEvent) -> None:
+        """Rewrite a series' UNTIL, EXDATE, RDATE and RECURRENCE-ID in the form and zone of its
+        start.
+
+        Changed occurrences also inherit the title and the place.
+        """
         start = first["DTSTART"].dt
 
         def like_start(at: date, clock: time) -> date:
@@ -142,13 +157,13 @@ class _Series:
             at = at if isinstance(at, datetime) else datetime.combine(at, clock)
             return at.replace(tzinfo=at.tzinfo or start.tzinfo).astimezone(start.tzinfo)
 
-        for rule in _each(first, "RRULE"):
+        for rule in _property_values(first, "RRULE"):
             for until in rule.get("UNTIL", ()):
                 end = like_start(until, time(23, 59, 59))
                 rule["UNTIL"] = [end.astimezone(UTC) if isinstance(end, datetime) else end]
         clock = start.time() if isinstance(start, datetime) else time()
         for name in ("EXDATE", "RDATE"):
-            for each in (each for listed in _each(first, name) for each in listed.dts):
+            for each in (each for listed in _property_values(first, name) for each in listed.dts):
                 if isinstance(each.dt, date):  # Not a period, which has its own times.
                     each.dt = like_start(each.dt, clock)
         for change in self._changes:
@@ -158,7 +173,10 @@ class _Series:
                 change.setdefault(name, first[name])
 
     def _day_meant(self, at: date) -> date:
-        """A day that is written in UTC is the edge of either UTC's day or the calendar's."""
+        """The date that an all-day event's time stands for.
+
+        A day that is written in UTC is the edge of either UTC's day or the calendar's.
+        """
         if not isinstance(at, datetime):
             return at
         if at.tzname() == "UTC" and at.time() not in (time(), time(23, 59, 59)):
@@ -167,8 +185,13 @@ class _Series:
 
 
 def _occurrence(event: VEvent, uid: str, home: Home) -> Occurrence:
-    start, end, zone = event["DTSTART"].dt, event["DTEND"].dt, home.timezone
-    title, place = (_plain("".join(_each(event, name)[:1])) for name in ("SUMMARY", "LOCATION"))
+    """One parsed event as an Occurrence. An all-day event starts at the home's `morning_at`."""
+    start = event["DTSTART"].dt
+    end = event["DTEND"].dt
+    zone = home.timezone
+    title, place = (
+        _one_line("".join(_property_values(event, name)[:1])) for name in ("SUMMARY", "LOCATION")
+    )
     if isinstance(start, datetime):
         start, end = (at.replace(tzinfo=at.tzinfo or zone).timestamp() for at in (start, end))
         return Occurrence(start, max(start, end), title, place, uid)
@@ -177,7 +200,8 @@ def _occurrence(event: VEvent, uid: str, home: Home) -> Occurrence:
     return Occurrence(start, end, title, place, uid, all_day=True)
 
 
-def _each(event: VEvent, name: str) -> list[Any]:
+def _property_values(event: VEvent, name: str) -> list[Any]:
+    """The values of a property that an event may have any number of times."""
     given = event.get(name, [])
     return given if isinstance(given, list) else [given]
 
@@ -186,14 +210,16 @@ def _cancelled(event: VEvent) -> bool:
     return str(event.get("STATUS")).strip().upper() == "CANCELLED"
 
 
-def _plain(text: str) -> str:
-    """One line, without the control characters that a terminal or a speech engine would obey."""
+def _one_line(text: str) -> str:
+    """Text as one short line, without control characters that a terminal or a voice would obey."""
     text = re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", " ", text)
     return " ".join(text.split())[:MAX_TEXT]
 
 
 @contextlib.contextmanager
-def _limited() -> Iterator[None]:
+def _cpu_limit() -> Iterator[None]:
+    """Raise _TooSlow inside the block once it has used SERIES_CPU_S of CPU time."""
+
     def stop(*_: object) -> None:
         raise _TooSlow
 

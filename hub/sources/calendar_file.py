@@ -28,13 +28,15 @@ _MAY_GO_ON = re.compile(rb"(?im)^(?:RRULE|RDATE|DURATION(?!:PT(?:\d\d?H|\d{1,3}M
 
 @dataclass(frozen=True, slots=True)
 class CalendarFile:
+    """The raw lines of an iCalendar file that are needed: its time zones and its events."""
+
     own_zone: str | None  # Google's X-WR-TIMEZONE.
     zones: list[bytes]
     # The lines that we use of each event. An event and its changed occurrences share a key.
     series: dict[bytes, list[bytes]]
 
     def near(self, first: date, last: date) -> Iterator[tuple[bytes, list[bytes]]]:
-        """Each series, but for those that plainly lie outside these days."""
+        """Each series with its key, except those that plainly lie outside these days."""
         low, high = (f"{day:%Y%m%d}".encode() for day in (first, last))
         for name, events in self.series.items():
             lines = b"\n".join(events)
@@ -44,7 +46,7 @@ class CalendarFile:
 
 
 def cut_up(data: bytes) -> CalendarFile:
-    """Raises Mistake if this is not a whole calendar."""
+    """Split an iCalendar file into its zones and events. Raises Mistake if it is not whole."""
     # As bytes, since a fold may fall in the middle of a letter.
     data = _FOLD.sub(b"", data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
     data = b"\n".join(line.rstrip(b" \t") for line in data.split(b"\n"))
@@ -62,11 +64,15 @@ def cut_up(data: bytes) -> CalendarFile:
 
 
 def _own_lines(data: bytes, at: int) -> Iterator[bytes]:
-    """Of the event that starts here, without its alarms, which have a SUMMARY of their own."""
-    inside = False
+    """The wanted lines of the event that starts at offset `at`.
+
+    Its alarms are left out, since they have a SUMMARY of their own.
+    """
+    in_alarm = False
     for edge in _EDGE.finditer(data, at):
-        if not inside:
+        if not in_alarm:
             yield from _WANTED.findall(data, at, edge.start())
         if data[edge.end() : edge.end() + 5].upper() in (b"EVENT", b"CALEN"):
             return
-        inside, at = edge[1].upper() == b"BEGIN", edge.end()
+        in_alarm = edge[1].upper() == b"BEGIN"
+        at = edge.end()

@@ -29,37 +29,48 @@ REWRITE_S = 6 * 3600  # An unchanged copy is written no oftener, to spare the SD
 
 
 class Copy(NamedTuple):
+    """A calendar's bytes, and when they were fetched."""
+
     data: bytes
     fetched: float
 
 
 def read(folder: Folder, home: Home, name: str, span: Horizon, live: bool) -> CalendarRead:
-    """Only if `live` is the network used, or a copy written."""
+    """Read a calendar's occurrences, from its last good copy if the original cannot be had.
+
+    Only if `live` is the network used, or a copy written. This lowers the process's priority and
+    limits its memory.
+    """
     with contextlib.suppress(OSError, ValueError):  # macOS has no such limit.
         os.nice(10)
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
-    calendar, path = home.calendars[name], copy_path(folder, name)
+    calendar = home.calendars[name]
+    path = copy_path(folder, name)
     file: CalendarFile | None = None
     fetched = trouble = None
     if live or calendar.file:
         try:
             data = _bytes_of(calendar, folder)
-            file, fetched = cut_up(data), time.time()
+            file = cut_up(data)
+            fetched = time.time()
         except Mistake as mistake:
             trouble = str(mistake)
     if file and fetched:
         found, unreadable = occurrences_in(file, home, span)
         if live:
-            _keep(path, calendar, Copy(data, fetched))
-    elif copy := _copy(path, calendar):
+            _store_copy(path, calendar, Copy(data, fetched))
+    elif copy := _load_copy(path, calendar):
         found, unreadable = occurrences_in(cut_up(copy.data), home, span)
         fetched = copy.fetched
     else:
-        found, unreadable, trouble = [], [], trouble or "it has not been fetched yet"
+        found = []
+        unreadable = []
+        trouble = trouble or "it has not been fetched yet"
     return CalendarRead(CalendarNews(name, tuple(found), fetched, trouble), tuple(unreadable))
 
 
 def _bytes_of(calendar: Calendar, folder: Folder) -> bytes:
+    """Download a calendar, or read its file. Raises Mistake."""
     if calendar.url:
         data = download(calendar.url, timeout_s=FETCH_S, max_bytes=MAX_BYTES)
     else:
@@ -77,34 +88,38 @@ def _bytes_of(calendar: Calendar, folder: Folder) -> bytes:
     return data
 
 
-def _source(calendar: Calendar) -> int:
-    """Tells a copy of this calendar from one of what the name stood for before."""
+def _source_checksum(calendar: Calendar) -> int:
+    """A checksum of a calendar's address or file name, to tell when home.toml has changed it."""
     return zlib.crc32(str(calendar.url or calendar.file).encode())
 
 
-def _copy(path: Path, calendar: Calendar) -> Copy | None:
-    """A line of JSON, then the calendar, packed."""
+def _load_copy(path: Path, calendar: Calendar) -> Copy | None:
+    """The stored copy of a calendar, or None if it is missing, damaged or of another source.
+
+    The file is a line of JSON, and then the calendar, compressed.
+    """
     with contextlib.suppress(OSError, Mistake, LookupError, TypeError, ValueError, zlib.error):
         line, _, packed = path.read_bytes().partition(b"\n")
         about = json_object(line)
-        if (about["format"], about["source"]) == (FORMAT, _source(calendar)):
+        if (about["format"], about["source"]) == (FORMAT, _source_checksum(calendar)):
             return Copy(zlib.decompress(packed), float(about["fetched"]))
     return None
 
 
-def _keep(path: Path, calendar: Calendar, copy: Copy) -> None:
+def _store_copy(path: Path, calendar: Calendar, copy: Copy) -> None:
+    """Store a calendar's copy, unless the stored one has a newer format, or is recent and alike."""
     with contextlib.suppress(OSError, Mistake, LookupError, TypeError), path.open("rb") as file:
         if json_object(file.readline(1000))["format"] > FORMAT:
             return
-    before = _copy(path, calendar)
+    before = _load_copy(path, calendar)
     recent = before and 0 <= copy.fetched - before.fetched < REWRITE_S
-    if before and recent and _gist(before.data) == _gist(copy.data):
+    if before and recent and _content_hash(before.data) == _content_hash(copy.data):
         return
-    about = {"format": FORMAT, "source": _source(calendar), "fetched": copy.fetched}
+    about = {"format": FORMAT, "source": _source_checksum(calendar), "fetched": copy.fetched}
     with contextlib.suppress(OSError):  # A full disk must not cost what was just read.
         write_whole(path, json.dumps(about).encode() + b"\n" + zlib.compress(copy.data))
 
 
-def _gist(data: bytes) -> int:
-    """Servers stamp every event with the time of the request."""
+def _content_hash(data: bytes) -> int:
+    """A hash of a calendar without its DTSTAMP lines, which servers change on every request."""
     return hash(re.sub(rb"\nDTSTAMP.*", b"", data))

@@ -17,7 +17,7 @@ from hub.sources.readers import Heard, reader_for
 MAX_FOUND = 2000
 MAX_LIST_BYTES = 8 * 1024 * 1024  # Zigbee2MQTT's list of devices is long.
 # What a key or a topic must mention for a sensor of each kind.
-_WORDS = {
+_KIND_PATTERNS = {
     "contact": r"contact|door|window|opening|sensor/state$",
     "motion": r"motion|occupancy|presence|(?<![a-z])pir(?![a-z])",
     "button": r"button|bell",
@@ -39,6 +39,8 @@ _SHELLY_STATUS = dict.fromkeys(("switch", "pm1", "em1"), "current") | {
 
 
 class Found(NamedTuple):
+    """A sensor that could be added to home.toml, with the value that it last gave."""
+
     device: str
     kind: str
     topic: str
@@ -49,15 +51,18 @@ class Found(NamedTuple):
 
 
 class Finder:
+    """Collects the sensors that it recognises in MQTT messages, by topic, kind and path."""
+
     def __init__(self) -> None:
         self.found: dict[tuple[str, str, str | None], Found] = {}
 
     def heard(self, topic: str, payload: bytes) -> None:
+        """Add the sensors in one message to `found`, or update their values."""
         with suppress(Mistake):  # Most of what a broker carries is none of our business.
             read_topic(topic)
             listing = topic.endswith("/bridge/devices")
             data = decode(payload, MAX_LIST_BYTES) if listing else decode(payload)
-            for found in _listed(topic, data) if listing else _recognised(topic, data):
+            for found in _zigbee_device_list(topic, data) if listing else _sensors_in(topic, data):
                 place = (found.topic, found.kind, found.path)
                 if place not in self.found:
                     if len(self.found) < MAX_FOUND:
@@ -67,7 +72,11 @@ class Finder:
                 self._reconcile(found.topic)
 
     def _reconcile(self, topic: str) -> None:
-        """With its cache off, Zigbee2MQTT sends a device's values in separate messages."""
+        """Correct the guesses for a topic in the light of all its messages so far.
+
+        With its cache off, Zigbee2MQTT sends a device's values in separate messages. A thermometer
+        may so turn out to be in the soil, and a lone humidity to belong to another sensor.
+        """
         climate = self.found.get((topic, "climate", None))
         soil = any((topic, "number", key) in self.found for key in ("soil_moisture", *_SOIL))
         if climate and soil:
@@ -75,13 +84,16 @@ class Finder:
             self.found[topic, "number", "temperature"] = climate._replace(
                 device=f"{climate.device} temperature", kind="number", path="temperature", unit="°C"
             )
-        if any((topic, kind, None) in self.found for kind in _WORDS):
+        if any((topic, kind, None) in self.found for kind in _KIND_PATTERNS):
             for key in _ALONE:
                 self.found.pop((topic, "number", key), None)
 
 
-def _listed(topic: str, devices: Any) -> Iterator[Found]:
-    """A door sensor may sleep for hours, but Zigbee2MQTT retains a list of what each can say."""
+def _zigbee_device_list(topic: str, devices: Any) -> Iterator[Found]:
+    """The sensors in Zigbee2MQTT's retained list of devices.
+
+    A door sensor may sleep for hours, but the list says what each device can report.
+    """
     base = topic.removesuffix("/bridge/devices")
     for device in devices if isinstance(devices, list) else ():
         name = follow(device, ("friendly_name",))
@@ -92,7 +104,7 @@ def _listed(topic: str, devices: Any) -> Iterator[Found]:
                 yield from _zigbee(name, read_topic(f"{base}/{name}"), said)
 
 
-def _recognised(topic: str, data: Any) -> Iterator[Found]:
+def _sensors_in(topic: str, data: Any) -> Iterator[Found]:
     """The sensors in one message, read in the way of the firmware that its topic suggests."""
     steps = topic.split("/")
     if _is_housekeeping(steps):
@@ -110,7 +122,7 @@ def _recognised(topic: str, data: Any) -> Iterator[Found]:
     elif esphome := re.fullmatch(r"(.+)/(binary_)?sensor/([^/]+)/state", topic):
         yield from _esphome(esphome[1], topic, data, entity=esphome[3], is_binary=bool(esphome[2]))
     else:
-        yield from _with_amounts(_by_words(topic, data), topic, topic, None, data)
+        yield from _with_amounts(_by_key_names(topic, data), topic, topic, None, data)
 
 
 def _is_housekeeping(steps: list[str]) -> bool:
@@ -126,7 +138,7 @@ def _later_shelly(device: str, topic: str, data: Any, component: str | None) -> 
     A status topic names its `component`, such as "switch". An event names none, and may hold any.
     """
     if component is None:
-        kinds = [kind for kind in _WORDS if kind != "motion"]
+        kinds = [kind for kind in _KIND_PATTERNS if kind != "motion"]
         yield from _by_preset(device, topic, "shelly", data, kinds)
     elif component in _SHELLY_STATUS:
         yield from _by_preset(device, topic, "shelly", data, [_SHELLY_STATUS[component]])
@@ -136,7 +148,7 @@ def _esphome(node: str, topic: str, data: Any, *, entity: str, is_binary: bool) 
     """The sensor on an ESPHome state topic, whose kind only the `entity`'s name can tell."""
     device = f"{node} {entity}"
     possible = ("contact", "motion", "button", "alarm") if is_binary else ("climate", "current")
-    kinds = [kind for kind in possible if re.search(_WORDS[kind], entity.lower())]
+    kinds = [kind for kind in possible if re.search(_KIND_PATTERNS[kind], entity.lower())]
     if not is_binary and (key := _ending(entity, _AMOUNTS)):
         unit = _AMOUNTS[key]
     elif kinds or is_binary:
@@ -151,11 +163,12 @@ def _esphome(node: str, topic: str, data: Any, *, entity: str, is_binary: bool) 
 
 
 def _zigbee(device: str, topic: str, data: dict[str, Any]) -> Iterator[Found]:
+    """The sensors in the state message of one Zigbee2MQTT device."""
     usual = _by_preset(device, topic, "zigbee2mqtt", data)
     found = list(_with_amounts(usual, device, topic, "zigbee2mqtt", data))
     key = next((key for key in _ALONE if key in data), None)
     if key and not found:
-        found += _number(device, topic, "zigbee2mqtt", data, (key,), _ALONE[key])
+        found += _number_sensor(device, topic, "zigbee2mqtt", data, (key,), _ALONE[key])
     yield from found
 
 
@@ -170,14 +183,14 @@ def _with_amounts(
     soil_probes: list[JsonPath] = []
     for path, _ in _leaves(data, ()):
         if key := _ending(path[-1] if path else topic, _AMOUNTS):
-            found = list(_number(device, topic, preset, data, path, _AMOUNTS[key]))
+            found = list(_number_sensor(device, topic, preset, data, path, _AMOUNTS[key]))
             numbers += found
             if found and key in _SOIL:
                 soil_probes.append(path[:-1])
     in_soil, in_room = _temperature_paths(data, soil_probes)
     for path in in_soil:
         unit = "°F" if follow(data, ("TempUnit",)) == "F" else "°C"
-        numbers += _number(device, topic, preset, data, path, unit)
+        numbers += _number_sensor(device, topic, preset, data, path, unit)
     taken = {number.path for number in numbers if number.path}
     for each in usual:
         if each.kind != "climate":
@@ -209,43 +222,51 @@ def _temperature_paths(
 
 def _thermometer_at(path: JsonPath, climate: Found, data: Any) -> Iterator[Found]:
     """The `climate` sensor, set to read its temperature at `path`, if one can be read there."""
-    text = _written(path)
-    sensor = _sensor("climate", topic=climate.topic, preset=climate.preset, path=read_path(text))
-    value = _value(sensor, "temperature", data)
+    text = _path_text(path)
+    sensor = _trial_sensor(
+        "climate", topic=climate.topic, preset=climate.preset, path=read_path(text)
+    )
+    value = _trial_value(sensor, "temperature", data)
     if not isinstance(value, NoValue):
         yield climate._replace(path=text, value=value)
 
 
 def _ending(name: str, keys: Iterable[str]) -> str | None:
+    """The first of `keys` that `name` ends with, in any case."""
     return next((key for key in keys if name.lower().endswith(key)), None)
 
 
-def _number(
+def _number_sensor(
     device: str, topic: str, preset: str | None, data: Any, path: tuple[str, ...], unit: str
 ) -> Iterator[Found]:
-    text = _written(path)
+    """A number sensor that reads `path`, if a number can be read there in `data`."""
+    text = _path_text(path)
     with suppress(Mistake):
-        sensor = _sensor(
+        sensor = _trial_sensor(
             "number", topic=topic, preset=preset, path=read_path(text) if path else None
         )
-        value = _value(sensor, "", data)
+        value = _trial_value(sensor, "", data)
         if not isinstance(value, NoValue):
             name = " ".join((device, *path[-1:]))
             yield Found(name, "number", topic, preset, text or None, value, unit)
 
 
 def _tasmota(device: str, topic: str, data: Any) -> Iterator[Found]:
+    """The sensors in a Tasmota message."""
     if topic.endswith("/RESULT"):
         yield from _by_preset(device, topic, "tasmota", data, ["button"])
     elif topic.endswith("/SENSOR"):
         # Only the device's name can tell what is wired to its input.
-        wired = next((k for k in ("alarm", "motion") if re.search(_WORDS[k], device.lower())), None)
+        wired = next(
+            (k for k in ("alarm", "motion") if re.search(_KIND_PATTERNS[k], device.lower())), None
+        )
         kinds = [wired or "contact", "climate", "current"]
         usual = _by_preset(device, topic, "tasmota", data, kinds)
         yield from _with_amounts(usual, device, topic, "tasmota", data)
 
 
 def _first_shelly(device: str, topic: str, data: Any) -> Iterator[Found]:
+    """The sensor in a message of a first-generation Shelly, whose topic tells its kind."""
     for kind, ending in (
         ("contact", r"/sensor/state"),
         ("motion", r"/sensor/motion|/status"),
@@ -259,12 +280,12 @@ def _first_shelly(device: str, topic: str, data: Any) -> Iterator[Found]:
 
 
 def _by_preset(
-    device: str, topic: str, preset: str, data: Any, kinds: Iterable[str] = tuple(_WORDS)
+    device: str, topic: str, preset: str, data: Any, kinds: Iterable[str] = tuple(_KIND_PATTERNS)
 ) -> Iterator[Found]:
     """A sensor of each of `kinds` for which the preset's own reader finds a value in `data`."""
     for kind in kinds:
-        sensor = _sensor(kind, topic=topic, preset=preset)
-        value = _value(sensor, parts_of(sensor)[0], data)
+        sensor = _trial_sensor(kind, topic=topic, preset=preset)
+        value = _trial_value(sensor, parts_of(sensor)[0], data)
         if not isinstance(value, NoValue):
             yield Found(device, kind, topic, preset, value=value)
         elif kind == "climate" and isinstance(data, dict):
@@ -277,45 +298,50 @@ def _air_quality(
     """A number sensor for each measure of the air from a device that has no thermometer."""
     for part in ("co2", "voc", "pm25"):
         path = next((p for p in paths_of(climate, part) if follow(data, p) is not ABSENT), ())
-        value = _value(climate, part, data)
+        value = _trial_value(climate, part, data)
         if not path or isinstance(value, NoValue):
             continue
         if path[0] == "*":
             chip = next(key for key in data if follow(data[key], path[1:]) is not ABSENT)
             path = (chip, *path[1:])
         name = f"{device} {part}"
-        yield Found(name, "number", topic, climate.preset, _written(path), value, AIR[part])
+        yield Found(name, "number", topic, climate.preset, _path_text(path), value, AIR[part])
 
 
-def _sensor(kind: str, **keys: Any) -> OnTopic:
+def _trial_sensor(kind: str, **keys: Any) -> OnTopic:
+    """A nameless sensor with these home.toml keys, to try on a message."""
     return cast(OnTopic, KINDS[kind]("", **keys))
 
 
-def _value(sensor: OnTopic, part: str, data: Any) -> Value | NoValue:
+def _trial_value(sensor: OnTopic, part: str, data: Any) -> Value | NoValue:
+    """What a sensor would read from `data` for one part, or ABSENT if it could not."""
     try:
         return reader_for(sensor, part).read(Heard(str(sensor.topic), data, retained=True))
     except Mistake:
         return ABSENT
 
 
-def _written(path: tuple[str, ...]) -> str:
+def _path_text(path: tuple[str, ...]) -> str:
+    """A JSON path as it is written in home.toml: `params."switch:0".apower`."""
     return ".".join(step if re.fullmatch(r"\w+", step) else f'"{step}"' for step in path)
 
 
-def _by_words(topic: str, data: Any) -> Iterator[Found]:
+def _by_key_names(topic: str, data: Any) -> Iterator[Found]:
+    """The sensors in a message of unknown firmware, guessed from the names of its keys."""
     for path, raw in _leaves(data, ()):
         label = (path[-1] if path else topic.rpartition("/")[2]).lower()
-        kind = next((k for k in _WORDS if re.search(_WORDS[k], label)), None)
+        kind = next((k for k in _KIND_PATTERNS if re.search(_KIND_PATTERNS[k], label)), None)
         if kind and kind != "button" and not isinstance(raw, list):
-            text = _written(path)
+            text = _path_text(path)
             with suppress(Mistake):
-                sensor = _sensor(kind, topic=topic, path=read_path(text) if path else None)
-                value = _value(sensor, parts_of(sensor)[0], data)
+                sensor = _trial_sensor(kind, topic=topic, path=read_path(text) if path else None)
+                value = _trial_value(sensor, parts_of(sensor)[0], data)
                 if value is not None and not isinstance(value, NoValue):
                     yield Found(topic, kind, topic, None, text or None, value)
 
 
 def _leaves(data: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Each value in nested JSON objects, up to three deep, with its path."""
     if not isinstance(data, dict):
         yield path, data
     elif len(path) < 3:

@@ -43,24 +43,31 @@ _ROLES = {
 
 
 def room_in(name: str, in_use: Iterable[str] = ()) -> str | None:
-    """A room that the home has `in_use` comes first, so that `lounge` does not get a twin."""
+    """The room that a device's name suggests, if any.
+
+    The rooms that the home has `in_use` come first, so that `lounge` does not get a twin.
+    """
     own = {room: re.escape(_words(room)) for room in sorted(in_use, key=lambda r: (-len(r), r))}
     return _first(own, name) or _first(_ROOMS, name) or _first(_ROOMS_OF_THINGS, name)
 
 
 def appliance_in(name: str) -> str | None:
+    """The appliance that a device's name suggests, if any."""
     return _first(_APPLIANCES, name)
 
 
 def role_in(name: str, kind: str) -> str | None:
+    """The `role` that a device's name suggests for a sensor of `kind`, such as "entrance"."""
     return _first(_ROLES.get(kind, {}), name)
 
 
 def _first(patterns: dict[str, str], name: str) -> str | None:
+    """The first key of `patterns` whose pattern matches whole words of `name`."""
     words = _words(name)
     found = (key for key in patterns if re.search(f"(?<![a-z])({patterns[key]})(?![a-z])", words))
     return next(found, None)
 
 
 def _words(name: str) -> str:
+    """A name as lower-case words: "frontDoor_1" is "front door 1"."""
     return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))

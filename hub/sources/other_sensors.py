@@ -38,7 +38,8 @@ class OtherSensors:
     """Turns messages into samples for `sink`, which publishes them under the topic `prefix`."""
 
     def __init__(self, sink: SampleSink, prefix: str) -> None:
-        self._sink, self._prefix = sink, prefix
+        self._sink = sink
+        self._prefix = prefix
         self._sensors: dict[str, OnTopic] = {}
         self._topics: dict[str, Topics] = {}  # By sensor.
         self._readers: dict[str, AmountReader] = {}  # By channel.
@@ -51,6 +52,7 @@ class OtherSensors:
 
     @property
     def subscriptions(self) -> list[str]:
+        """The topics to subscribe to, in the order in which `catch_up` must read them."""
         first = [topic for each in self._topics.values() for topic in each.presence + each.units]
         ours = [self._prefix + channel for channel in self._readers]
         return list(dict.fromkeys([*ours, *first, *self._listeners]))
@@ -59,93 +61,137 @@ class OtherSensors:
         """Listen for those of `sensors` that have a topic, and no longer for any other."""
         followed = {s.name: s for s in sensors if isinstance(s, OnTopic) and s.topic}
         edited = [sensor for name, sensor in followed.items() if self._sensors.get(name) != sensor]
-        self._sensors, self._listeners = followed, {}
-        self._topics = {name: topics_of(sensor) for name, sensor in followed.items()}
-        kept = {c: r for c, r in self._readers.items() if followed.get(r.sensor.name) == r.sensor}
-        self._readers = kept | {
-            channel_of(s, part): reader_for(s, part) for s in edited for part in parts_of(s)
-        }
-        self._cut_off = {channel: was for channel, was in self._cut_off.items() if channel in kept}
-        for name, (values, presence, units) in self._topics.items():
-            for topic in {*values, *presence, *units}:
-                self._listeners.setdefault(topic, []).append(followed[name])
-        self._logs = {topic: self._logs.get(topic) or TopicLog() for topic in self._listeners}
+        self._sensors = followed
+        self._renew_readers(edited)
+        self._index_topics()
         for sensor in edited:  # With another path or unit, the last message means something else.
             self._read_again(sensor)
 
+    def _renew_readers(self, edited: list[OnTopic]) -> None:
+        """Give new and `edited` sensors fresh readers, and forget the sensors that have gone."""
+        kept = {
+            channel: reader
+            for channel, reader in self._readers.items()
+            if self._sensors.get(reader.sensor.name) == reader.sensor
+        }
+        self._cut_off = {channel: was for channel, was in self._cut_off.items() if channel in kept}
+        self._readers = kept
+        for sensor in edited:
+            for part in parts_of(sensor):
+                self._readers[channel_of(sensor, part)] = reader_for(sensor, part)
+
+    def _index_topics(self) -> None:
+        """Work out which sensors listen on each topic, and keep a log for just those topics."""
+        self._topics = {name: topics_of(sensor) for name, sensor in self._sensors.items()}
+        self._listeners = {}
+        for name, topics in self._topics.items():
+            for topic in {*topics.values, *topics.presence, *topics.units}:
+                self._listeners.setdefault(topic, []).append(self._sensors[name])
+        self._logs = {topic: self._logs.get(topic) or TopicLog() for topic in self._listeners}
+
     def heard(self, topic: str, payload: bytes, *, retained: bool) -> None:
+        """Take a message from the broker. A retained one waits for `catch_up`."""
         if retained:
             self._retained[topic] = payload
         elif payload and topic in self._logs:
             self._retained.pop(topic, None)
-            self._take(topic, payload, retained=False)
+            self._handle_message(topic, payload, retained=False)
 
     def tend(self) -> None:
-        """What time alone changes. Call it about once a second."""
+        """Publish the changes that come with time alone. Call this about once a second.
+
+        A doubted value is accepted, a value is resumed after a short outage, and a device that
+        stays silent after an outage becomes unknown.
+        """
         now = time.monotonic()
         for channel, reader in self._readers.items():
-            sensor, last = reader.sensor, self._sink.latest.get(channel)
+            sensor = reader.sensor
+            last = self._sink.latest.get(channel)
             if (value := reader.overdue(now)) is not None:
                 self._sink.add(Sample(channel, value, now, dict(reader.notes)))
             elif last and channel in self._cut_off:
                 real, lost_at = self._cut_off[channel]
-                back_at = self._back_at(sensor)
+                back_at = self._last_online_at(sensor)
                 if last.value is None:
                     if back_at - lost_at < SHORT_OUTAGE_S and now - back_at > SETTLE_S:
-                        self._carry_on(sensor, channel)
+                        self._resume_value(sensor, channel)
                 # A bridge's return is no sign of the device's life.
                 elif _too_old(sensor, real.stamp or time.time() - (now - real.at)):
-                    self._fell_silent(sensor, reader.part)
+                    self._publish_silence(sensor, reader.part)
 
     def catch_up(self) -> list[tuple[str, Mistake]]:
-        """What was retained: our own last readings, then who is offline, then the devices'."""
-        waiting, self._retained, refused = self._retained, {}, []
+        """Read the retained messages, and return those that could not be read, each with its topic.
+
+        The hub's own last readings come first, then which devices are offline, then their values.
+        """
+        waiting = self._retained
+        self._retained = {}
+        refused = []
         for topic in self.subscriptions:
             if payload := waiting.pop(topic, None):
                 try:
                     if topic.startswith(self._prefix):
                         self._restore(topic.removeprefix(self._prefix), decode(payload))
                     else:
-                        self._take(topic, payload, retained=True)
+                        self._handle_message(topic, payload, retained=True)
                 except Mistake as mistake:
                     refused.append((topic, mistake))
         self._expire(list(self._sensors.values()))
         return refused
 
     def _expire(self, sensors: list[OnTopic]) -> None:
-        """A value that is too old to believe is not published again as if it were news."""
+        """Mark as unknown each value of `sensors` that is too old to believe."""
         for sensor in sensors:
             for part in parts_of(sensor):
                 last = self._sink.latest.get(channel_of(sensor, part))
                 if last and last.value is not None and last.stamp and _too_old(sensor, last.stamp):
-                    self._fell_silent(sensor, part)
+                    self._publish_silence(sensor, part)
 
-    def _fell_silent(self, sensor: OnTopic, part: str) -> None:
+    def _publish_silence(self, sensor: OnTopic, part: str) -> None:
+        """Mark a part as unknown because nothing was heard within the sensor's silence limit."""
         self._cut_off.pop(channel_of(sensor, part), None)
-        self._unknown(sensor, part, f"{_SILENT} {duration_text(sensor.silence_limit_s or 0)}.")
+        self._publish_unknown(
+            sensor, part, f"{_SILENT} {duration_text(sensor.silence_limit_s or 0)}."
+        )
 
     def _restore(self, channel: str, data: Any) -> None:
-        """So that a restart makes an old reading neither fresh nor lost."""
-        stamp, value = stamp_in(data), follow(data, ("value",))
+        """Remember our own retained reading, so that a restart neither renews nor loses it."""
+        stamp = stamp_in(data)
+        value = follow(data, ("value",))
         sound = value is None or (isinstance(value, float | int) and abs(value) < MAX_MAGNITUDE)
         if stamp and sound and channel not in self._sink.latest:
             notes = {name: str(data[name]) for name in _KEPT_NOTES if name in data}
             self._sink.remember(Sample(channel, value, time.monotonic(), notes, stamp=stamp))
 
-    def _take(self, topic: str, payload: bytes, *, retained: bool) -> None:
-        data, log, sensors = decode(payload), self._logs[topic], self._listeners[topic]
+    def _handle_message(self, topic: str, payload: bytes, *, retained: bool) -> None:
+        """Handle one message from a device, unless it repeats or predates what was heard.
+
+        Raises Mistake if a sensor could not read it.
+        """
+        data = decode(payload)
+        log = self._logs[topic]
+        sensors = self._listeners[topic]
         if any(topic in self._topics[sensor.name].presence for sensor in sensors):
-            self._hear_of_presence(topic, data)
+            self._handle_availability(topic, data)
         elif retained and log.data == data:
             return
-        age = Age.KEPT if retained else self._age_of(topic, data)
+        age = Age.CACHED if retained else self._age_of(topic, data)
         log.action = self._action_in(topic, data) or log.action
         if not retained:
-            log.told_at = time.monotonic()
+            log.last_live_at = time.monotonic()
         if age is Age.OUTDATED:
             return
-        log.data, refusal = data, None
-        for sensor in sensors:
+        log.data = data
+        refusal = self._read_for_listeners(topic, data, retained=age is Age.CACHED)
+        if age is Age.CACHED and not retained:
+            self._expire(sensors)
+        if refusal:
+            raise refusal
+
+    def _read_for_listeners(self, topic: str, data: Any, *, retained: bool) -> Mistake | None:
+        """Read a message for every sensor on its topic. Return the last failure of a main part."""
+        refusal = None
+        for sensor in self._listeners[topic]:
             topics = self._topics[sensor.name]
             reader = self._readers.get(channel_of(sensor, "temperature"))
             if topic in topics.units and isinstance(reader, TemperatureReader):
@@ -154,29 +200,31 @@ class OtherSensors:
                 continue
             for part in topics.values.get(topic, ()):
                 try:
-                    self._read(sensor, part, topic, data, retained=age is Age.KEPT)
+                    self._read(sensor, part, topic, data, retained=retained)
                 except Mistake as mistake:  # Other sensors may share the message.
-                    refusal = refusal if part in sensor.extra_units else mistake
-                    self._missed(sensor, part, f"on {topic}, {mistake}. Check its path.")
-        if age is Age.KEPT and not retained:
-            self._expire(sensors)
-        if refusal:
-            raise refusal
+                    if part not in sensor.extra_units:
+                        refusal = mistake
+                    self._count_miss(sensor, part, f"on {topic}, {mistake}. Check its path.")
+        return refusal
 
     def _age_of(self, topic: str, data: Any) -> Age:
-        sensor, log = self._listeners[topic][0], self._logs[topic]
-        now, wall, just_back = time.monotonic(), time.time(), False
+        """Whether a message with no retain mark is news, a replay from a cache, or outdated."""
+        sensor = self._listeners[topic][0]
+        log = self._logs[topic]
+        now = time.monotonic()
+        wall = time.time()
+        just_back = False
         # Only Zigbee2MQTT keeps a cache. The others measure anew when they are back.
         if sensor.preset == "zigbee2mqtt":
             bridge = self._logs[self._topics[sensor.name].presence[-1]]
             action = self._action_in(topic, data)
             if action and log.repeats_press(action, data, wall, bridge, now):
-                return Age.KEPT
+                return Age.CACHED
             just_back = not action and now - bridge.online_at < REPUBLISH_S
         return log.age_of(data, wall, sensor.silence_limit_s, just_back=just_back)
 
     def _action_in(self, topic: str, data: Any) -> str | None:
-        """What a Zigbee2MQTT state says was pressed, wherever a button of ours looks for it."""
+        """The button action that a Zigbee2MQTT message names, such as "single", if any."""
         sensors = [s for s in self._listeners[topic] if s.preset == "zigbee2mqtt"]
         if not sensors or not isinstance(data, dict):
             return None
@@ -184,8 +232,10 @@ class OtherSensors:
         said = (follow(data, path) for path in (*paths, ("action",)))
         return next((str(each) for each in said if each not in (ABSENT, None, "")), None)
 
-    def _hear_of_presence(self, topic: str, data: Any) -> None:
-        log, now = self._logs[topic], time.monotonic()
+    def _handle_availability(self, topic: str, data: Any) -> None:
+        """Handle an online or offline message. Offline makes all its sensors unknown."""
+        log = self._logs[topic]
+        now = time.monotonic()
         log.data = data
         if not log.offline:
             log.online_at = now
@@ -193,34 +243,40 @@ class OtherSensors:
         for sensor in self._listeners[topic]:
             for part in parts_of(sensor):
                 channel = channel_of(sensor, part)
-                last, was = self._sink.latest.get(channel), self._cut_off.get(channel)
+                last = self._sink.latest.get(channel)
+                was = self._cut_off.get(channel)
                 if last and last.value is not None and part != BATTERY:
                     self._cut_off[channel] = (was[0] if was else last, now)
-                self._unknown(sensor, part, f"{topic} says that it is offline.")
+                self._publish_unknown(sensor, part, f"{topic} says that it is offline.")
 
-    def _back_at(self, sensor: OnTopic) -> float:
+    def _last_online_at(self, sensor: OnTopic) -> float:
+        """When a sensor's device or bridge last said that it is online, on the monotonic clock."""
         presence = self._topics[sensor.name].presence
         return max((self._logs[topic].online_at for topic in presence), default=-math.inf)
 
-    def _carry_on(self, sensor: OnTopic, channel: str) -> None:
-        """Takes up the value from before an outage, since a sleeping device will not repeat it."""
+    def _resume_value(self, sensor: OnTopic, channel: str) -> None:
+        """Publish the value from before an outage again, since a sleeping device will not."""
         if not self._is_offline(sensor):
             real = self._cut_off[channel][0]
             self._sink.add(Sample(channel, real.value, time.monotonic(), real.notes))
 
     def _is_offline(self, sensor: OnTopic) -> bool:
+        """Whether a sensor's device or bridge last said that it is offline."""
         return any(self._logs[topic].offline for topic in self._topics[sensor.name].presence)
 
     def _read_again(self, sensor: OnTopic) -> None:
+        """Read the last message on each of a sensor's topics again, as if it were retained."""
         for topic, parts in self._topics[sensor.name].values.items():
-            for part in parts if self._logs[topic].data is not ABSENT else ():
+            if self._logs[topic].data is ABSENT:
+                continue
+            for part in parts:
                 with suppress(Mistake):
                     self._read(sensor, part, topic, self._logs[topic].data, retained=True)
 
     def _read(self, sensor: OnTopic, part: str, topic: str, data: Any, *, retained: bool) -> None:
         """Read one part of a sensor from a message, and pass the outcome on to the sink."""
         if isinstance(data, str) and data.lower() == "offline":
-            self._unknown(sensor, part, f"{topic} says that it is offline.")
+            self._publish_unknown(sensor, part, f"{topic} says that it is offline.")
             return
         channel = channel_of(sensor, part)
         reader = self._readers[channel]
@@ -233,7 +289,7 @@ class OtherSensors:
         if value is ABSENT and is_button and sensor.preset:
             value = False  # Between presses it tells only of other things.
         if value is None:
-            self._missed(sensor, part, f"{topic} gives no usable value.")
+            self._count_miss(sensor, part, f"{topic} gives no usable value.")
             return
         if value is ABSENT:
             self._not_mentioned(sensor, part, heard, notes)
@@ -244,9 +300,9 @@ class OtherSensors:
             value = False
         sample = Sample(channel, value, heard.now, notes)
         if retained:
-            self._found_retained(sensor, sample, stamp_in(data))
+            self._publish_retained(sensor, sample, stamp_in(data))
         else:
-            self._found_live(sensor, sample)
+            self._publish_live(sensor, sample)
 
     def _not_mentioned(
         self, sensor: OnTopic, part: str, heard: Heard, notes: dict[str, object]
@@ -262,26 +318,34 @@ class OtherSensors:
             ):
                 notes = {**heard.before.notes, **notes}
                 sample = Sample(channel_of(sensor, part), heard.last, heard.now, notes)
-                self._found_live(sensor, sample)
+                self._publish_live(sensor, sample)
         elif topic == sensor.topic and not is_optional(sensor, part) and "/events/rpc" not in topic:
             wanted = ".".join(paths_of(sensor, part)[0])
             there = quoted(", ".join(heard.data) if isinstance(heard.data, dict) else heard.data)
-            self._unknown(sensor, part, f"{topic} has no {wanted}, only {there}. Check its path.")
+            self._publish_unknown(
+                sensor, part, f"{topic} has no {wanted}, only {there}. Check its path."
+            )
 
-    def _found_live(self, sensor: OnTopic, sample: Sample) -> None:
-        channel, back_at = sample.channel, self._back_at(sensor)
+    def _publish_live(self, sensor: OnTopic, sample: Sample) -> None:
+        """Publish a sample from a fresh message, which ends any outage of its channel."""
+        channel = sample.channel
+        back_at = self._last_online_at(sensor)
         before = self._sink.latest.get(channel)
         # A change told long after the outage ended is a change now, and not one from within it.
         lost = channel in self._cut_off and before and before.value is None
         if lost and isinstance(sample.value, bool) and sample.at - back_at > REPUBLISH_S:
-            self._carry_on(sensor, channel)
+            self._resume_value(sensor, channel)
             sample = replace(sample, at=time.monotonic())
         self._cut_off.pop(channel, None)
         self._sink.add(sample, changed=before is None or before.value != sample.value)
 
-    def _found_retained(self, sensor: OnTopic, sample: Sample, stamp: float | None) -> None:
-        """It may be of any age, so it counts only where it adds to what we knew."""
-        before, now = self._sink.latest.get(sample.channel), time.time()
+    def _publish_retained(self, sensor: OnTopic, sample: Sample, stamp: float | None) -> None:
+        """Publish a sample from a retained message, only if it adds to what is known.
+
+        Such a message may be of any age. `stamp` is the time that it gives itself, if any.
+        """
+        before = self._sink.latest.get(sample.channel)
+        now = time.time()
         stamp = stamp and min(stamp, now)
         if self._is_offline(sensor):
             return
@@ -294,16 +358,18 @@ class OtherSensors:
         elif before.value != sample.value and _SILENT not in str(before.notes.get("reason")):
             self._sink.add(sample)
 
-    def _missed(self, sensor: OnTopic, part: str, reason: str) -> None:
+    def _count_miss(self, sensor: OnTopic, part: str, reason: str) -> None:
+        """Count a failed reading. A measured amount turns unknown only after several in a row."""
         channel = channel_of(sensor, part)
         self._misses[channel] += 1
         self._cut_off.pop(channel, None)  # Its own word that it does not know stands.
         # A probe's first read after power-on is often bad.
         patient = bool(part) or (sensor.channels[0].numeric and channel in self._sink.latest)
         if not patient or self._misses[channel] >= MISSES:
-            self._unknown(sensor, part, reason)
+            self._publish_unknown(sensor, part, reason)
 
-    def _unknown(self, sensor: OnTopic, part: str, reason: str) -> None:
+    def _publish_unknown(self, sensor: OnTopic, part: str, reason: str) -> None:
+        """Publish that a part of a sensor is unknown, once for each `reason`."""
         channel = channel_of(sensor, part)
         before = self._sink.latest.get(channel)
         if part == BATTERY or (before is None and is_optional(sensor, part)):
@@ -313,9 +379,11 @@ class OtherSensors:
 
 
 def _too_old(sensor: OnTopic, stamp: float) -> bool:
+    """Whether a reading from the wall-clock time `stamp` is past the sensor's silence limit."""
     return time.time() - stamp > (sensor.silence_limit_s or math.inf)
 
 
 def _battery_note(data: Any) -> dict[str, object]:
+    """The battery level in a message, as a note to go with the sample of another part."""
     battery = follow(data, (BATTERY,))
     return {BATTERY: battery} if isinstance(battery, int | float) and 0 <= battery <= 100 else {}

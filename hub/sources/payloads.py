@@ -1,4 +1,4 @@
-"""One message of someone else's, turned into our values and units."""
+"""Reads one MQTT message of another maker's device into the hub's values and units."""
 
 import json
 import math
@@ -32,7 +32,7 @@ _HECTOPASCALS = {"mmHg": 1.33322, "inHg": 33.8639}
 
 
 def decode(payload: bytes, limit: int = MAX_PAYLOAD_BYTES) -> Any:
-    """JSON, or else the bare text."""
+    """A payload as decoded JSON, or else as bare text. Raises Mistake if too big or broken."""
     if len(payload) > limit:
         raise Mistake(f"it is over {limit // 1024} KiB")
     text = payload.decode("utf-8-sig", "replace").strip()
@@ -45,12 +45,13 @@ def decode(payload: bytes, limit: int = MAX_PAYLOAD_BYTES) -> Any:
 
 
 def says_offline(data: Any) -> bool:
+    """Whether a message on an availability topic says that the device is offline."""
     state = data.get("state") if isinstance(data, dict) else data
     return str(state).lower() in ("offline", "false")
 
 
 def stamp_in(data: Any) -> float | None:
-    """When the device says it was heard. Tasmota's `Time` has no zone, so it is not used."""
+    """The Unix time that a message gives itself. Tasmota's `Time` has no zone, so is not used."""
     for path in (("last_seen",), ("params", "ts"), ("at",)):
         given = follow(data, path)
         with suppress(ValueError, OverflowError, TypeError):
@@ -65,45 +66,56 @@ def stamp_in(data: Any) -> float | None:
 
 
 def said_in(sensor: OnTopic, part: str, topic: str, data: Any) -> list[tuple[str, Any]]:
-    """All that a message says of one part, as it was written, each with the key that held it."""
+    """Every raw value that a message gives for one part, as (the key that held it, the value)."""
     if isinstance(data, dict) or (isinstance(data, list) and sensor.path):
-        data = _with_pushes(data) if sensor.preset == "shelly" else data
+        data = _with_shelly_presses(data) if sensor.preset == "shelly" else data
         found = [(_last_key(path), follow(data, path)) for path in paths_of(sensor, part)]
         if is_tasmota_on_off(sensor) and not part:
-            found = [(label, _action(raw, label, sensor)) for label, raw in found]
+            found = [(label, _tasmota_state(raw, label, sensor)) for label, raw in found]
         return [(label, raw) for label, raw in found if raw is not ABSENT]
     if is_optional(sensor, part) and topic == sensor.topic:
         return []  # A bare value is the sensor's main one.
     return [("/".join(topic.split("/")[-2:]), data)]
 
 
-def _with_pushes(data: Any) -> Any:
-    """A Shelly lists the events of all its inputs together. This puts each under its own name."""
-    events, pushes = follow(data, ("params", "events")), {}
+def _with_shelly_presses(data: Any) -> Any:
+    """A Shelly message with each button event added under its input's name.
+
+    A Shelly lists the events of all its inputs together, where no path could pick one out.
+    """
+    events = follow(data, ("params", "events"))
+    pushes = {}
     for event in events if isinstance(events, list) else ():
         if isinstance(event, dict) and str(event.get("event")).endswith("_push"):
             pushes[str(event.get("component", f"input:{event.get('id', 0)}"))] = event["event"]
     return data | pushes if pushes else data
 
 
-def _action(raw: Any, label: str, sensor: OnTopic) -> Any:
-    """Tasmota tells a change as an Action. A switch's level in a report is no press."""
+def _tasmota_state(raw: Any, label: str, sensor: OnTopic) -> Any:
+    """The state in a Tasmota input's value, which is under `Action` if it has just changed.
+
+    A switch's level in a periodic report is no press, so for a button it is ABSENT.
+    """
     if isinstance(raw, dict):
         return follow(raw, ("Action",))
     return ABSENT if sensor.kind == "button" and label.lower().startswith("switch") else raw
 
 
 def _last_key(path: tuple[str, ...]) -> str:
+    """The last step of a JSON path that is not a list index."""
     return next((step for step in reversed(path) if not step.isdecimal()), "")
 
 
 def word_of(raw: Any) -> str | None:
-    """None for what is no word at all."""
+    """A raw value as lower-case text, or None for null or a JSON object."""
     return None if raw is None or isinstance(raw, dict) else str(raw).strip().lower()
 
 
 def truth_in(sensor: OnOff, label: str, raw: Any) -> bool | None:
-    """On or off, or None if it says that it does not know."""
+    """Whether a raw value means on for this sensor, or None if the device does not know.
+
+    Raises Mistake for a word that means neither on nor off.
+    """
     if (word := word_of(raw)) is None:
         return None
     if word in sensor.on_words or word in sensor.off_words:
@@ -121,13 +133,14 @@ def truth_in(sensor: OnOff, label: str, raw: Any) -> bool | None:
 
 
 def amount_in(sensor: OnTopic, part: str, data: Any, label: str, raw: Any) -> float | None:
-    """In our unit, or None if it is missing or impossible."""
+    """A raw value as a number in the hub's unit, or None if it is missing or impossible."""
     if isinstance(raw, list) and sensor.kind == "current":  # One for each phase or socket.
         each = [_number(item) for item in raw if item is not None]
         raw = sum(map(abs, each)) if each else None
     if (word_of(raw) or "") in _NOTHING:
         return None
-    amount, unit = _number(raw), unit_of(sensor, data, label)
+    amount = _number(raw)
+    unit = unit_of(sensor, data, label)
     names = (sensor.name, label, sensor.unit) if isinstance(sensor, NumberSensor) else (part,)
     if is_sentinel(amount, *names):
         return None
@@ -146,6 +159,7 @@ def celsius(fahrenheit: float) -> float:
 
 
 def _number(raw: Any) -> float:
+    """A raw value as a float, with NaN for infinity. Raises Mistake if it is no number."""
     try:
         amount = float(str(raw))
     except ValueError:

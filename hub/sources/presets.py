@@ -1,4 +1,8 @@
-"""Where Zigbee2MQTT, Tasmota, Shelly and ESPHome put things: their topics and their JSON."""
+"""Where Zigbee2MQTT, Tasmota, Shelly and ESPHome put things: their topics and their JSON.
+
+A "part" is one channel of a sensor, such as "humidity" or "battery". The main value of a sensor
+that has only one is the part "".
+"""
 
 import re
 from enum import Enum
@@ -14,6 +18,8 @@ _LATER_SHELLY = "/events/|/status/"
 
 
 class NoValue(Enum):
+    """Why a message gave no value. None, by contrast, is a device saying that it does not know."""
+
     ABSENT = "the message does not mention it"
     DOUBTED = "the message is to be passed over"
 
@@ -23,12 +29,15 @@ DOUBTED: Final = NoValue.DOUBTED
 
 
 class Topics(NamedTuple):
+    """The MQTT topics that one sensor listens on."""
+
     values: dict[str, tuple[str, ...]]  # For each topic, the parts of the sensor that it carries.
     presence: tuple[str, ...]  # Where `offline` would be said.
     units: tuple[str, ...] = ()  # Where it would say that it is set to °F.
 
 
 def _paths(text: str) -> tuple[JsonPath, ...]:
+    """JSON paths from a list such as "ENERGY.Current ENERGY.Power"."""
     return tuple(tuple(path.split(".")) for path in text.split())
 
 
@@ -98,14 +107,17 @@ NOT_THE_ROOM = ("esp32", "analog", "energy")
 
 
 def parts_of(sensor: OnTopic) -> tuple[str, ...]:
+    """All the parts that a sensor may report, the main one first."""
     return tuple(channel.part for channel in (*sensor.channels, *sensor.extras))
 
 
 def is_optional(sensor: OnTopic, part: str) -> bool:
+    """Whether many devices lack this part, so that its absence is no fault."""
     return part == "humidity" or part in sensor.extra_units
 
 
 def topics_of(sensor: OnTopic) -> Topics:
+    """The topics that carry a sensor's values, its availability and its temperature unit."""
     topic = sensor.topic or ""
     preset = sensor.preset
     values: dict[str, tuple[str, ...]] = {}
@@ -128,7 +140,10 @@ def topics_of(sensor: OnTopic) -> Topics:
 
 
 def has_own_unit(sensor: OnTopic) -> bool:
-    """A first-generation Shelly sends a bare number, in whichever unit it is set to."""
+    """Whether a sensor's numbers may be °C or °F, with nothing in the message to say which.
+
+    A first-generation Shelly sends a bare number, in whichever unit it is set to.
+    """
     bare = sensor.preset == "shelly" and str(sensor.topic).endswith("/sensor/temperature")
     return bare and isinstance(sensor, ClimateSensor) and not sensor.unit
 
@@ -179,11 +194,12 @@ def _esphome_base(topic: str) -> str:
 
 
 def _tasmota_base(topic: str, prefix: str) -> str:
+    """A Tasmota topic without its last step, under `prefix`: "tele" or "stat"."""
     return re.sub(r"(?<![^/])(tele|stat)(?![^/])", prefix, topic.rpartition("/")[0])
 
 
 def _shelly_base(topic: str) -> str:
-    """The part of a topic that names the device."""
+    """The part of a Shelly topic that names the device."""
     first = re.match(r"shellies/[^/]+", topic)
     return first[0] if first else re.split(_LATER_SHELLY, topic)[0]
 
@@ -233,10 +249,11 @@ def _paths_by_name(sensor: OnTopic) -> tuple[JsonPath, ...]:
 
 
 def follow(data: Any, path: JsonPath) -> Any:
-    """What is at a path, whatever the case of its keys, or else ABSENT."""
+    """The value at `path` in decoded JSON, or ABSENT. Case is ignored, and * matches any key."""
     if not path:
         return data
-    step, rest = path[0], path[1:]
+    step = path[0]
+    rest = path[1:]
     choices = []
     if isinstance(data, list) and step.isdecimal():
         choices = data[int(step) : int(step) + 1]
@@ -246,11 +263,17 @@ def follow(data: Any, path: JsonPath) -> Any:
         choices = [data[step]]
     elif isinstance(data, dict):
         choices = [value for name, value in data.items() if name.lower() == step.lower()]
-    return next((found for c in choices if (found := follow(c, rest)) is not ABSENT), ABSENT)
+    for choice in choices:
+        if (found := follow(choice, rest)) is not ABSENT:
+            return found
+    return ABSENT
 
 
 def unit_of(sensor: OnTopic, data: Any, label: str) -> str:
-    """`label` is the key that held the value, or the end of the topic for a bare one."""
+    """The unit of a current or a temperature in a message: "a", "ma", "w", "kw", "c" or "f".
+
+    `label` is the key that held the value, or the end of the topic for a bare value.
+    """
     if isinstance(sensor, ClimateSensor | CurrentSensor) and sensor.unit:
         return sensor.unit
     if sensor.kind == "current":

@@ -1,4 +1,7 @@
-"""A reader for each channel, which remembers enough to see through its device's habits."""
+"""Readers that turn a device's messages into one channel's values.
+
+Each remembers enough to correct for its device's quirks, such as a repeated press or a stuck meter.
+"""
 
 import math
 import re
@@ -40,23 +43,24 @@ class Heard(NamedTuple):
 
     @property
     def last(self) -> Value:
+        """The channel's value before this message, or None."""
         return self.before.value if self.before else None
 
     def note(self, name: str) -> object:
-        """What the reader noted with the last sample, which outlasts a restart."""
+        """One of the reader's notes on the last sample. Notes outlast a restart."""
         return self.before.notes.get(name) if self.before else None
 
 
 @dataclass
 class AmountReader:
-    """A plain number. The other readers are kinds of this one."""
+    """Reads a plain number. It is also the base class of the other readers."""
 
     sensor: OnTopic
     part: str
     notes: dict[str, object] = field(default_factory=dict)  # For the sample just read.
 
     def read(self, heard: Heard) -> Value | NoValue:
-        """ABSENT if the message does not mention it, None if it says that it does not know."""
+        """The value in a message: ABSENT if it has none, None if the device does not know."""
         amounts = [amount for _, amount in self._amounts(heard)]
         return next((each for each in amounts if each is not None), None if amounts else ABSENT)
 
@@ -64,22 +68,27 @@ class AmountReader:
         """A value that was DOUBTED, once nothing has contradicted it for long enough."""
         return None
 
-    def _said(self, heard: Heard) -> list[tuple[str, Any]]:
+    def _raw_values(self, heard: Heard) -> list[tuple[str, Any]]:
+        """The message's raw values for this channel, each with the key that held it."""
         return said_in(self.sensor, self.part, heard.topic, heard.data)
 
     def _amounts(self, heard: Heard) -> list[tuple[str, float | None]]:
+        """The message's values for this channel in the hub's unit, each with its key."""
         return [
             (label, amount_in(self.sensor, self.part, heard.data, label, raw))
-            for label, raw in self._said(heard)
+            for label, raw in self._raw_values(heard)
         ]
 
 
 @dataclass
 class OnOffReader(AmountReader):
+    """Reads a contact, a motion sensor, an alarm or a switch."""
+
     sensor: OnOff
 
     def read(self, heard: Heard) -> Value | NoValue:
-        said = self._said(heard)
+        """Whether the sensor is on. Tasmota's TOGGLE reverses the last value."""
+        said = self._raw_values(heard)
         word = word_of(said[0][1]) if said else None
         if word == "toggle":  # Tasmota, unless its SwitchMode is 1 or 2. Its reports put us right.
             if heard.retained:
@@ -93,18 +102,21 @@ class OnOffReader(AmountReader):
         known = [truth for truth in found if truth is not None]
         if self.sensor.kind == "alarm" and known:
             return any(known)  # One detector may sense both smoke and gas.
-        return known[0] if known else None if found else ABSENT
+        if known:
+            return known[0]
+        return None if found else ABSENT
 
 
 @dataclass
 class PressReader(AmountReader):
-    """True once for each push, however many messages it makes."""
+    """Reads a button: True once for each press, however many messages the press makes."""
 
     sensor: OnOff
     down_at: float = -math.inf
 
     def read(self, heard: Heard) -> Value | NoValue:
-        words = [word_of(raw) for _, raw in self._said(heard)]
+        """Whether a message is a new press. A retained or repeated one is not."""
+        words = [word_of(raw) for _, raw in self._raw_values(heard)]
         count = follow(heard.data, ("event_cnt",))
         self.notes = {"presses": str(count)} if isinstance(count, int) else {}
         if not words:
@@ -120,8 +132,11 @@ class PressReader(AmountReader):
         return self._is_press(word, heard.now)
 
     def _is_press(self, word: str, now: float) -> bool:
-        sensor, was_down = self.sensor, now - self.down_at < HOLD_GAP_S
-        held, level = bool(_STILL_DOWN.search(word)), truths("button").get(word)
+        """Whether a button's action `word` begins a press, rather than holds or ends one."""
+        sensor = self.sensor
+        was_down = now - self.down_at < HOLD_GAP_S
+        held = bool(_STILL_DOWN.search(word))
+        level = truths("button").get(word)
         let_go = bool(_LET_GO.search(word))
         if sensor.on_words and word not in sensor.on_words and not let_go:
             return False  # Another key of the same remote.
@@ -139,7 +154,11 @@ class PressReader(AmountReader):
 
 @dataclass
 class MeterReader(AmountReader):
-    """Amps, watts and the relay each tell that it has stopped, and the others may then stick."""
+    """Reads an appliance's current from a smart plug or a meter.
+
+    When the appliance stops, only one of the amps, the watts and the relay may show it, while the
+    others stick at their last figure.
+    """
 
     last: dict[str, float] = field(default_factory=dict)
 
@@ -182,6 +201,7 @@ class MeterReader(AmountReader):
         return amps
 
     def _relay(self, data: Any) -> bool | None:
+        """Whether a message says that the plug's relay is on, or None if it does not say."""
         paths = () if self.sensor.path else RELAYS.get(self.sensor.preset or "", ())
         words = (word_of(follow(data, path)) or "" for path in paths)
         return next((truths("switch")[word] for word in words if word in truths("switch")), None)
@@ -189,7 +209,10 @@ class MeterReader(AmountReader):
 
 @dataclass
 class TemperatureReader(AmountReader):
-    """One wild value is a bad read. A second like it, or none to contradict it, is the truth."""
+    """Reads a temperature, and holds back a single wild value as a bad read.
+
+    The wild value is believed if a second is like it, or if nothing contradicts it for a while.
+    """
 
     unit: str | None = None  # As a first-generation Shelly has said or shown it.
     doubted: tuple[float, float] | None = None  # The value, and since when.
@@ -230,11 +253,12 @@ class TemperatureReader(AmountReader):
     def overdue(self, now: float) -> Value:
         if not self.doubted or now - self.doubted[1] < CONFIRM_S:
             return None
-        value, self.doubted = self.doubted[0], None
+        value, _ = self.doubted
+        self.doubted = None
         return value
 
     def hear_unit(self, data: Any) -> bool:
-        """Returns whether that changes what its numbers mean."""
+        """Take a Shelly's message about its unit. Return whether the unit changed."""
         unit = follow(data, ("tmp", "units")) if isinstance(data, dict) else data
         if unit not in ("C", "F") or unit == self.unit:
             return False
@@ -244,7 +268,7 @@ class TemperatureReader(AmountReader):
 
 @dataclass
 class BatteryReader(AmountReader):
-    """Per cent. A device that says only "low" is taken at its word, whatever its number."""
+    """Reads a battery level. A device that says "low" is believed, whatever its number."""
 
     def read(self, heard: Heard) -> Value | NoValue:
         """The battery level in per cent, or ABSENT if the message adds nothing to what is known."""
@@ -263,7 +287,7 @@ class BatteryReader(AmountReader):
         """The battery levels that a message gives as numbers, and those that it gives as words."""
         exact: list[float] = []
         rough: list[float] = []
-        for label, raw in self._said(heard):
+        for label, raw in self._raw_values(heard):
             word = word_of(raw) or ""
             if label in ("battery_low", "battery_ok") and word in truths("switch"):
                 word = "low" if truths("switch")[word] == (label == "battery_low") else "high"
@@ -281,6 +305,7 @@ _BY_PART: dict[str, type[AmountReader]] = {BATTERY: BatteryReader, "temperature"
 
 
 def reader_for(sensor: OnTopic, part: str) -> AmountReader:
+    """A new reader of the right class for one part of a sensor."""
     if part:
         return _BY_PART.get(part, AmountReader)(sensor, part)
     if isinstance(sensor, OnOff):

@@ -10,6 +10,8 @@ from hub.home.sensors import Sensor
 
 @dataclass(frozen=True, slots=True)
 class Sample:
+    """One value of one channel, with `notes` that are published beside it."""
+
     channel: str
     value: Value
     at: float  # On the monotonic clock until it is sent, since a Pi sets its clock after boot.
@@ -20,6 +22,7 @@ class Sample:
 
 
 def channel_of(sensor: Sensor, part: str) -> str:
+    """The channel name of a sensor's part: "bedroom.humidity", or "front_door" for no part."""
     return f"{sensor.name}.{part}" if part else sensor.name
 
 

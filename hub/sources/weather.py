@@ -26,7 +26,7 @@ FIRST_WET_CODE = 51  # WMO codes below this are clear, cloud or fog; from here o
 
 
 def read_forecast(reply: bytes) -> dict[str, Any]:
-    """The three channels. One that the reply lacks is unknown."""
+    """The values of the three weather channels in Open-Meteo's reply. A missing one is None."""
     forecast = json_object(reply)
     try:
         now = forecast["current"]
@@ -43,11 +43,15 @@ def read_forecast(reply: bytes) -> dict[str, Any]:
 
 
 def _number_within(value: Any, low: float, high: float) -> float | None:
+    """`value` if it is a number from `low` to `high`, or else None."""
     return value if type(value) in (int, float) and low <= value <= high else None
 
 
 class Weather:
-    """Calls `publish(channel, payload)`, from any thread, with each reading to be retained."""
+    """Fetches the forecast in a thread, and calls `publish(channel, payload)` with each reading.
+
+    The readings are to be retained, and `publish` may be called from any thread.
+    """
 
     def __init__(
         self, folder: Folder, home: Home, publish: Callable[[str, dict[str, object]], object]
@@ -62,7 +66,7 @@ class Weather:
         threading.Thread(target=self._keep_refreshing, name="weather", daemon=True).start()
 
     def connected(self) -> None:
-        """Also after a broker restart, which may have lost the retained readings."""
+        """Publish the latest forecast if it is recent. A restarted broker may have lost it."""
         at, values = self._latest or (0.0, {})
         if 0 <= time.time() - at < USABLE_S:
             for name, value in values.items():
@@ -91,6 +95,7 @@ class Weather:
                 wait_s = EVERY_S
 
     def _refresh(self) -> None:
+        """Fetch the forecast once, cache it and publish it. Raises Mistake."""
         wanted = "current=temperature_2m,weather_code&hourly=precipitation_probability"
         url = f"{ADDRESS}?{self._place}&{wanted}&forecast_hours={HOURS_AHEAD}"
         reply = fetch(url, timeout_s=20)

@@ -33,7 +33,7 @@ for _module in iter_modules(__path__):
 
 
 def read_sensor(name: str, given: object, document: Document) -> Sensor:
-    """One table, as the class of its kind. Its mistakes go to the document."""
+    """Read one [sensors.NAME] table, as the class of its kind. Its mistakes go to the document."""
     path = ("sensors", name)
     if not isinstance(given, dict):
         return keys.read_table(Sensor, given, document, path, {"name": name})

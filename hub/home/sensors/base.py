@@ -28,6 +28,7 @@ class Channel(NamedTuple):
 
     @property
     def words(self) -> tuple[str, str]:
+        """The words for false and true, such as "closed" and "open"."""
         return (self.sensor or Sensor).words
 
     @property
@@ -37,7 +38,7 @@ class Channel(NamedTuple):
 
     @property
     def extra(self) -> bool:
-        """Only some devices give it, so it is not missed or shown until it has been heard."""
+        """Whether only some devices give this channel, so that it is hidden until heard."""
         return self.sensor is not None and self.part in self.sensor.extra_units
 
     @property
@@ -49,7 +50,9 @@ class KeyCheck:
     """What a sensor's checks work with: the keys `given`, and the first owner of each claim."""
 
     def __init__(self, document: Document, name: str, owners: dict[Claim, str]) -> None:
-        self._document, self._name, self.owners = document, name, owners
+        self._document = document
+        self._name = name
+        self.owners = owners
         self.given = set(document.data["sensors"][name])
 
     def complain(self, key: str, text: str, *, warning: bool = False) -> None:
@@ -89,6 +92,7 @@ class Sensor:
 
     @property
     def channels(self) -> tuple[Channel, ...]:
+        """The values that the sensor always gives, the main one first."""
         return (Channel(self.name, self.kind, self),)
 
     @property
@@ -99,6 +103,7 @@ class Sensor:
 
     @property
     def amps_when_on(self) -> float:
+        """The current above which its appliance counts as on."""
         return DEFAULT_ON_ABOVE if self.on_above is None else self.on_above
 
     @property
@@ -117,6 +122,7 @@ class Sensor:
 
     @property
     def claims(self) -> tuple[Claim, ...]:
+        """The pins or converter inputs that the sensor takes up, to find two on the same one."""
         return ()
 
     def check(self, check: KeyCheck) -> None:

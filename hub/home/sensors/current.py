@@ -21,6 +21,7 @@ read_unit = unit_among("A, mA, W or kW", {"amps": "a", "watt": "w", "watts": "w"
 
 
 def read_address(value: object) -> int:
+    """A converter's I2C address or chip select, in decimal or as 0x48."""
     try:
         return int(str(value), 0)
     except ValueError:
@@ -58,6 +59,7 @@ class CurrentSensor(OnTopic):
         return (self.node, self.adc, self.adc_address, self.channel), (self.node, self.adc)
 
     def check(self, check: KeyCheck) -> None:
+        """Complain of an address or a channel that the converter lacks, or that is taken."""
         super().check(check)
         if not (adc := self.adc):
             return

@@ -13,6 +13,7 @@ MAX_UNIT_CHARS = 16
 
 
 def read_unit(value: object) -> str:
+    """A short label for the unit of a number sensor."""
     unit = keys.text(value)
     if len(unit) > MAX_UNIT_CHARS or not unit.isprintable():
         raise Mistake(f'{quoted(value)} is not a unit. Give a short one, like "ppm" or "cm".')

@@ -15,6 +15,7 @@ EEPROM_PINS = (0, 1)
 
 
 def read_pin(value: object) -> int:
+    """A GPIO number from 0 to 27, from 17, "GPIO17" or "BCM 17"."""
     found = re.fullmatch(r"(?:gpio|bcm)?\s*([0-9]{1,2})", str(value).strip().lower())
     if not found or int(found[1]) > 27:
         raise Mistake(
@@ -30,16 +31,20 @@ def read_chip(value: object) -> str:
 
 
 def read_word(value: object) -> str:
+    """One of `on_words` or `off_words`, in lower case. A whole number counts as a word."""
     return keys.text(str(value) if isinstance(value, int) else value).lower()
 
 
 @dataclass(frozen=True)
 class OnPin(OnTopic):
+    """A sensor that may be wired to a GPIO pin."""
+
     pin: int | None = key(read_pin)
     gpio_chip: str | None = None
 
     @property
     def resistor(self) -> str:
+        """The pull resistor that its pin needs: "up", "down" or "none"."""
         return "up"
 
     @property
@@ -47,6 +52,7 @@ class OnPin(OnTopic):
         return ((self.node, self.gpio_chip, self.pin),)
 
     def check(self, check: KeyCheck) -> None:
+        """Complain of a pin that another sensor, a bus or an add-on board needs."""
         super().check(check)
         if (pin := self.pin) is None:
             return

@@ -10,7 +10,8 @@ from hub.home.problems import Mistake, quoted
 from hub.home.sensors.base import Sensor
 
 PRESETS = ("zigbee2mqtt", "tasmota", "shelly", "esphome")
-DAILY_S, OFTEN_S = 25 * 3600, 15 * 60  # Battery devices check in about once a day.
+DAILY_S = 25 * 3600  # Battery devices check in about once a day.
+OFTEN_S = 15 * 60
 AMOUNTS_WITHIN_S = {
     "zigbee2mqtt": DAILY_S,
     "shelly": DAILY_S,
@@ -20,6 +21,7 @@ AMOUNTS_WITHIN_S = {
 
 
 def read_topic(value: object) -> str:
+    """One MQTT topic, with no wildcard, and outside the hub's own."""
     topic = keys.text(value)
     if "#" in topic or "+" in topic or not topic.isprintable():
         raise Mistake(
@@ -54,6 +56,8 @@ def unit_among(choices: str, spellings: dict[str, str]) -> keys.Reader[str]:
 
 @dataclass(frozen=True)
 class OnTopic(Sensor):
+    """A sensor that may be read from the MQTT topic of another device."""
+
     topic: str | None = key(read_topic)
     preset: str | None = key(keys.one_of(PRESETS), needs="topic")
     path: tuple[str, ...] | None = key(read_path, needs="topic")
