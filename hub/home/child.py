@@ -1,6 +1,7 @@
 """One call in a short-lived process, for work that is large, or may never end.
 
 The memory of its libraries is given back, and a service of a 512 MB board stays small.
+For a child that stays, or one that runs the user's code, see child_process.py.
 """
 
 import os
@@ -17,13 +18,14 @@ T = TypeVar("T")
 
 
 class ChildError(Mistake):
-    """It gave no result. It names the kind of error alone, since the text might quote a secret."""
+    """The child gave no result. Only the error's type is named: its text might quote a secret."""
 
 
 def in_child(work: Callable[[], T], timeout_s: int) -> T:
-    """What `work` returns. It is a function of a module, or a `partial` of one.
+    """Call `work` in a new process, and return its result. Raises ChildError.
 
-    Its arguments go by a pipe, so no list of processes shows them. Raises ChildError.
+    `work` is a function of a module, or a `partial` of one. Its arguments go by a pipe, so no
+    list of processes shows them.
     """
     command = [sys.executable, "-P", "-c", f"import {__name__} as c; c.serve({timeout_s + 5})"]
     try:
@@ -43,6 +45,7 @@ def in_child(work: Callable[[], T], timeout_s: int) -> T:
 
 
 def serve(lifetime_s: int) -> None:
+    """The child's side of `in_child`: run the work, and write back its result or its error."""
     signal.alarm(lifetime_s)  # It ends even if its parent has gone.
     with os.fdopen(os.dup(1), "wb") as reply:
         os.dup2(2, 1)  # What a library prints must not get into the reply.

@@ -135,12 +135,12 @@ class Dispatch:
         self._rehearsal.close()
         for lane in self._lanes.values():
             lane.close()
-        programs.end_all()
+        programs.kill_all()
         for lane in self._lanes.values():
             if isinstance(lane, WorkedLane):
                 lane.wait_closed(0.5)  # One that has just succeeded must reach the log.
         self._rehearsal.wait_closed(0.5)
-        programs.end_all()
+        programs.kill_all()
 
     def _parcel(self, message: Outgoing, name: str) -> Parcel:
         output = self._home.outputs.get(name)

@@ -1,15 +1,12 @@
-"""The hub's end of the process that runs Python triggers."""
+"""The hub's end of the process that runs Python triggers. The other end is sandbox.py."""
 
-import contextlib
-import json
 import mmap
 import os
-import select
-import subprocess
 import sys
 import tempfile
 import time
 
+from hub.home.child_process import ChildProcess
 from hub.triggers import sandbox
 from hub.triggers.book import Book
 from hub.triggers.calls import Call, Standing, Verdicts
@@ -17,101 +14,119 @@ from hub.triggers.calls import Call, Standing, Verdicts
 # The sandbox's own timers cannot stop a trigger that swallows them, or one deep inside C.
 STUCK_S = 2 * sandbox.WALL_S
 STARTING_S = 30
+NO_TRIGGER_HAS_RUN = bytes(sandbox.PROGRESS.size)
 
 
 class Worker:
-    """One call at a time: `send` it and `poll` for the answer, or `run` it and wait."""
+    """Runs a rule book's Python triggers in a child process, one call at a time.
+
+    `send` a call and `poll` for the verdicts, or `run` it and wait. Before each trigger the child
+    notes its progress in shared memory, so that a crash or a hang is blamed on the right rule.
+    The next call then starts a new child.
+    """
 
     def __init__(self, book: Book) -> None:
-        scripts = {r.name: [r.trigger, r.source] for r in book.rules.values() if r.trigger}
-        self._setup = {"scripts": scripts, "zone": str(book.home.timezone)}
-        self._scripts = list(scripts.items())
-        self._process: subprocess.Popen[bytes] | None = None
-        self._call: Call | None = None
-        self._received = self._sent_mark = b""
-        self._progress = (b"", 0.0)
-        self._file = _shared_file()
-        self._marker = mmap.mmap(self._file, sandbox.MARK.size)
+        self._scripts = {
+            rule.name: (rule.trigger, rule.source) for rule in book.rules.values() if rule.trigger
+        }
+        self._zone = str(book.home.timezone)
+        self._child: ChildProcess | None = None
+        self._call: Call | None = None  # The one that awaits its verdicts.
+        self._progress_file = _new_progress_file()
+        self._progress = mmap.mmap(self._progress_file, sandbox.PROGRESS.size)
+        self._progress_at_send = NO_TRIGGER_HAS_RUN
+        self._last_progress = NO_TRIGGER_HAS_RUN
+        self._last_progress_at = 0.0
 
     @property
     def busy(self) -> bool:
         return self._call is not None
 
-    def fileno(self) -> int:
-        assert self._process and self._process.stdout
-        return self._process.stdout.fileno()
-
     def send(self, call: Call) -> None:
-        lines: list[object] = [call]
-        if self._process is None:
-            self._marker[:] = bytes(sandbox.MARK.size)
-            self._process = subprocess.Popen(
-                [sys.executable, "-I", sandbox.__file__, str(self._file)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                pass_fds=[self._file],
-            )
-            lines.insert(0, self._setup)
-        self._call, self._progress = call, (self._marker[:], time.monotonic())
-        self._sent_mark = self._marker[:]
-        assert self._process.stdin
-        with contextlib.suppress(BrokenPipeError):  # `poll` finds out that it has died.
-            self._process.stdin.write("".join(json.dumps(line) + "\n" for line in lines).encode())
-            self._process.stdin.flush()
+        """Ask for the triggers' verdicts, without waiting. Starts the child if there is none."""
+        if self._child is None:
+            self._child = self._start_child()
+        self._call = call
+        self._progress_at_send = self._last_progress = self._progress[:]
+        self._last_progress_at = time.monotonic()
+        self._child.send(call)
 
     def poll(self, wait_s: float = 0) -> Verdicts | None:
-        if select.select([self], [], [], wait_s)[0]:
-            data = os.read(self.fileno(), 1 << 20)
-            if not data:
-                return self._blame("it crashed its interpreter")
-            self._received += data
-            if data.endswith(b"\n"):
-                answer = Verdicts(**json.loads(self._received))
-                self._call, self._received = None, b""
-                return answer
-        mark, now = self._marker[:], time.monotonic()
-        if mark != self._progress[0]:
-            self._progress = (mark, now)
-        elif now - self._progress[1] > (STARTING_S if mark == self._sent_mark else STUCK_S):
-            return self._blame("it ran for too long")
+        """The verdicts for the call that was sent, or None while the child is still at work."""
+        assert self._child
+        try:
+            answer = self._child.poll(wait_s)
+        except ChildProcessError:
+            return self._abandon_call("it crashed its interpreter")
+        if answer is not None:
+            self._call = None
+            return Verdicts(**answer)
+        if self._is_stuck():
+            return self._abandon_call("it ran for too long")
         return None
 
     def run(self, call: Call) -> Verdicts:
+        """Send a call and wait for its verdicts."""
         self.send(call)
-        while (answer := self.poll(0.5)) is None:
+        while (verdicts := self.poll(0.5)) is None:
             pass
-        return answer
+        return verdicts
 
     def close(self) -> None:
-        self._stop()
-        self._marker.close()
-        os.close(self._file)
+        self._stop_child()
+        self._progress.close()
+        os.close(self._progress_file)
 
-    def _blame(self, cause: str) -> Verdicts:
-        """The others get no verdict this once; they are asked again at the next tick."""
-        call, mark = self._call, self._marker[:]
+    def _start_child(self) -> ChildProcess:
+        self._progress[:] = NO_TRIGGER_HAS_RUN
+        command = [sys.executable, "-I", sandbox.__file__, str(self._progress_file)]
+        child = ChildProcess(command, pass_fds=[self._progress_file])
+        child.send({"scripts": self._scripts, "zone": self._zone})
+        return child
+
+    def _is_stuck(self) -> bool:
+        """Whether the child has gone too long without beginning another trigger."""
+        progress = self._progress[:]
+        now = time.monotonic()
+        if progress != self._last_progress:
+            self._last_progress = progress
+            self._last_progress_at = now
+        limit_s = STARTING_S if progress == self._progress_at_send else STUCK_S
+        return now - self._last_progress_at > limit_s
+
+    def _abandon_call(self, cause: str) -> Verdicts:
+        """Stop a crashed or hung child, and give an error to the rule that was running.
+
+        The other rules get no verdict this once; they are asked again at the next tick. If the
+        child died between two calls, no rule is at fault and none gets an error.
+        """
+        call = self._call
         assert call
-        self._stop()
+        progress = self._progress[:]
+        self._stop_child()
         results: dict[str, Standing] = {}
-        if mark != self._sent_mark:  # Else it died between calls, through no rule's fault.
-            name, (file, _) = self._scripts[sandbox.MARK.unpack(mark)[0]]
-            results[name] = {"error": f"{file}: {cause}"}
-        elif not any(mark):
-            results = {name: {"error": "Python could not be started"} for name in call["rules"]}
-        return Verdicts(call["time"], results, {})
+        if progress != self._progress_at_send:
+            script_number, _ = sandbox.PROGRESS.unpack(progress)
+            rule = list(self._scripts)[script_number]
+            file, _ = self._scripts[rule]
+            results[rule] = {"error": f"{file}: {cause}"}
+        elif progress == NO_TRIGGER_HAS_RUN:
+            results = {rule: {"error": "Python could not be started"} for rule in call["rules"]}
+        return Verdicts(time=call["time"], results=results, shared={})
 
-    def _stop(self) -> None:
-        if self._process:
-            with contextlib.suppress(BrokenPipeError), self._process:
-                self._process.kill()
-        self._process, self._call, self._received = None, None, b""
+    def _stop_child(self) -> None:
+        if self._child:
+            self._child.stop()
+        self._child = None
+        self._call = None
 
 
-def _shared_file() -> int:
+def _new_progress_file() -> int:
+    """The descriptor of a nameless file, which the hub and the child both map into memory."""
     if hasattr(os, "memfd_create"):  # Needs no disk, which may be full.
-        handle = os.memfd_create("nudgehub-worker")
+        descriptor = os.memfd_create("nudgehub-worker")
     else:
-        handle, path = tempfile.mkstemp()
+        descriptor, path = tempfile.mkstemp()
         os.unlink(path)
-    os.ftruncate(handle, sandbox.MARK.size)
-    return handle
+    os.ftruncate(descriptor, sandbox.PROGRESS.size)
+    return descriptor

@@ -77,3 +77,8 @@ def test_a_failure_undoes_what_it_did_to_the_shared_blackboard():
     bad = 'blackboard.shared["spoilt"] = True; 1 / 0'
     said, notices = play("", bad=bad, good='return "spoilt" in blackboard.shared')
     assert (said, len(notices)) == ([], 1)
+
+
+def test_a_script_and_blackboards_larger_than_a_pipe_get_through():
+    body = f'blackboard["x"] = "x" * 60_000  # {"padding " * 20_000}\nreturn sensors["door"]'
+    assert play("09:01 door open", until="09:02", a=body, b=body) == (["09:01 a", "09:01 b"], [])

@@ -2,54 +2,53 @@
 
 import contextlib
 import os
-import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from hub.home.child_process import ChildProcess
 from hub.outputs.delivery import Failure, one_line
 
-_running: set[subprocess.Popen[bytes]] = set()
+UNHURRIED_NICENESS = 15
+_running: set[ChildProcess] = set()
 
 
 def run(
     name: str, command: Sequence[str], data: bytes, timeout_s: float, *, hurry: bool = True
 ) -> str | None:
-    """Feed `data` to a program. None if it succeeds, else its last complaint."""
+    """Feed `data` to a program. Returns None if it succeeds, else its last line of error output.
+
+    Without `hurry` it runs at a low priority. Raises Failure if it hangs.
+    """
     try:
-        process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-        )
+        child = ChildProcess(command, sends_messages=False)
     except OSError as error:
         return error.strerror or "it cannot be started"
-    _running.add(process)
+    _running.add(child)
     try:
-        with process:
-            if not hurry:
-                with contextlib.suppress(OSError):
-                    os.setpriority(os.PRIO_PROCESS, process.pid, 15)
-            try:
-                _, complaints = process.communicate(data, timeout_s)
-            finally:
-                process.kill()
-    except subprocess.TimeoutExpired:
+        if not hurry:
+            child.lower_priority(UNHURRIED_NICENESS)
+        status, error_output = child.run_to_end(data, timeout_s)
+    except TimeoutError:
         raise Failure(f"{name} hung, and was stopped after {timeout_s:.0f} s.") from None
     finally:
-        _running.discard(process)
-    if process.returncode == 0:
+        _running.discard(child)
+        child.stop()
+    if status == 0:
         return None
-    last = complaints.decode(errors="replace").strip().rpartition("\n")[2]
-    return one_line(last)[:200] or f"it ended with status {process.returncode}"
+    last_line = error_output.strip().rpartition("\n")[2]
+    return one_line(last_line)[:200] or f"it ended with status {status}"
 
 
-def end_all() -> None:
-    for process in list(_running):
-        process.kill()
+def kill_all() -> None:
+    """End every engine and player that is running, whichever thread started it."""
+    for child in list(_running):
+        child.kill()
 
 
 @contextlib.contextmanager
 def scratch_wav() -> Iterator[Path]:
-    """In memory where that is possible, so that a full disk does not stop speech."""
+    """A path for a temporary WAV file, in memory if possible: a full disk must not stop speech."""
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     try:
         with tempfile.TemporaryDirectory(prefix="nudgehub-", dir=memory) as folder:

@@ -1,23 +1,20 @@
-"""The recogniser, as a child that is started when it is needed. Sound reaches it by a pipe."""
+"""The speech recogniser, as a child process that is started when it is needed."""
 
-import json
-import os
-import select
-import subprocess
-import sys
-from contextlib import suppress
+import base64
 from importlib import invalidate_caches
 from importlib.util import find_spec
 from pathlib import Path
 
+from hub.home.child_process import ChildProcess, python_command
 from hub.home.extras import add_command, extras_folder, use_extra
 from hub.home.problems import Mistake
 from hub.home.sharing import is_small_board
 from hub.sources.microphone.answers import HeardAnswer
 
 EXTRA_FOR = {"en": "voice", "ja": "voice-ja"}
-PATIENCE_S = 120  # It may have to wait for Piper to finish a sentence, and then load.
-LEAN = {
+# For the child to load, and again for each utterance. It may first have to wait for Piper.
+TIMEOUT_S = 120
+LOW_MEMORY_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "MALLOC_MMAP_THRESHOLD_": "131072",  # Or glibc keeps the room that the longest sound needed.
 }
@@ -38,55 +35,56 @@ def make_ready(language: str) -> None:
         )
     use_extra("voice")
     invalidate_caches()  # It may have been installed since we last looked.
-    for each in dict.fromkeys(("en", language)):
-        if not (model_folder(each) / "tokens.txt").exists() or not find_spec("onnxruntime"):
+    for needed in {"en", language}:  # The English extra holds the libraries for every language.
+        if not (model_folder(needed) / "tokens.txt").exists() or not find_spec("onnxruntime"):
             raise Mistake(
                 f"The recogniser is not installed. Run: {add_command(EXTRA_FOR[language])}"
             )
 
 
 class SpeechRecogniser:
-    """For one thread. With `state`, it takes turns at a small board's memory with Piper."""
+    """Turns utterances into words and meanings, in a child process. Use it from one thread.
+
+    Given the `state` folder, the child takes turns with Piper at a small board's memory.
+    """
 
     def __init__(self, language: str, state: Path | None = None) -> None:
-        self._language, self._state = language, state
-        self._child: subprocess.Popen[bytes] | None = None
+        self._language = language
+        self._state = state
+        self._child: ChildProcess | None = None
 
-    def start(self) -> None:
-        """Let it load while the person draws breath."""
-        if self._child and self._child.poll() is None:
-            return
-        self.stop()
-        command = [sys.executable, "-P", "-m", f"{__name__}_child", self._language]
-        command += [str(self._state)] if self._state else []
-        pipe = subprocess.PIPE
-        self._child = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=os.environ | LEAN)
+    def start(self) -> ChildProcess:
+        """Start the child unless it runs. Call this early, so that it loads during the speech."""
+        if self._child is None or not self._child.running:
+            self.stop()
+            command = python_command(f"{__name__}_child", self._language)
+            if self._state:
+                command.append(str(self._state))
+            self._child = ChildProcess(command, extra_environment=LOW_MEMORY_ENVIRONMENT)
+        return self._child
 
     def hear(self, sound: bytes) -> HeardAnswer:
-        """Raises Mistake if the child dies or hangs. The next call starts another."""
-        cause = "it gave no answer"
-        with suppress(OSError):
-            self.start()
-            assert self._child and self._child.stdin and self._child.stdout
-            to_child, from_child = self._child.stdin.fileno(), self._child.stdout
-            os.set_blocking(to_child, False)
-            unsent = len(sound).to_bytes(4, "little") + sound
-            with suppress(BrokenPipeError):  # It may have said why before it ended.
-                while unsent and select.select([], [to_child], [], PATIENCE_S)[1]:
-                    unsent = unsent[os.write(to_child, unsent) :]
-            if select.select([from_child], [], [], PATIENCE_S)[0] and (
-                line := from_child.readline()
-            ):
-                if isinstance(result := json.loads(line), list):
-                    return HeardAnswer(*result)
-                cause = result
+        """Recognise one utterance.
+
+        Raises Mistake if the child fails, dies or hangs. The next call then starts another.
+        """
+        try:
+            child = self.start()
+            child.send({"sound": base64.b64encode(sound).decode()})
+            reply = child.receive(TIMEOUT_S)
+            if "loaded" in reply:
+                reply = child.receive(TIMEOUT_S)
+        except OSError:
+            reply = {"error": "it gave no answer"}
+        if "error" not in reply:
+            return HeardAnswer(**reply)
         self.stop()
-        again = add_command(EXTRA_FOR[self._language])
-        raise Mistake(f"The recogniser failed ({cause}). If it goes on failing, run: {again}")
+        reinstall = add_command(EXTRA_FOR[self._language])
+        raise Mistake(
+            f"The recogniser failed ({reply['error']}). If it goes on failing, run: {reinstall}"
+        )
 
     def stop(self) -> None:
-        child, self._child = self._child, None
-        if child:
-            child.kill()
-            with suppress(OSError, ValueError):
-                child.communicate()
+        if self._child:
+            self._child.stop()
+            self._child = None

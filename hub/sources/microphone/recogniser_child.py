@@ -1,38 +1,50 @@
-"""The recogniser's process. A length and that much sound come in, and a line of JSON goes back."""
+"""The speech recogniser's process. Its arguments are the language and, beside a hub, the state.
 
-import json
+It sends "loaded" once, and then answers each "sound" with the fields of a HeardAnswer. If anything
+fails, it sends an "error" and ends.
+"""
+
+import base64
 import os
 import sys
 from pathlib import Path
 
+from hub.home.child_process import ParentPipe
 from hub.home.extras import use_extra
 from hub.home.sharing import LARGE_MODEL, turn_at
-from hub.sources.microphone.recogniser import PATIENCE_S, model_folder
+from hub.sources.microphone.recogniser import TIMEOUT_S, model_folder
 
-MOST_THREADS = 2  # With a lower priority, so that the evaluator never waits for a core.
+MAX_THREADS = 2  # With a lower priority, so that the evaluator never waits for a core.
+WAIT_FOR_PIPER_S = TIMEOUT_S - 20  # The rest is for loading.
 
 
-def serve(language: str) -> None:
+def serve(parent: ParentPipe, language: str) -> None:
+    """Load the model, and recognise each sound that the parent sends until the parent ends."""
     use_extra("voice")
     from hub.sources.microphone.hearing import Hearing
 
-    threads = min(MOST_THREADS, max(1, (os.cpu_count() or 1) // 2))
+    threads = min(MAX_THREADS, max(1, (os.cpu_count() or 1) // 2))
     hearing = Hearing(language, model_folder(language), threads)
-    while size := sys.stdin.buffer.read(4):
-        sound = sys.stdin.buffer.read(int.from_bytes(size, "little"))
-        print(json.dumps(hearing.hear(sound)), flush=True)
+    parent.send({"loaded": True})
+    for request in parent:
+        parent.send(hearing.hear(base64.b64decode(request["sound"]))._asdict())
 
 
-if __name__ == "__main__":
-    state = Path(sys.argv[2]) if sys.argv[2:] else None
+def main(language: str, state: Path | None) -> None:
+    """Wait until Piper has left a small board's memory, then serve. Errors go to the parent."""
+    parent = ParentPipe()
     try:
         if state:  # It runs beside a hub.
             os.nice(5)
-        with turn_at(state, LARGE_MODEL, PATIENCE_S - 20) as free:
-            if not free:
+        with turn_at(state, LARGE_MODEL, WAIT_FOR_PIPER_S) as memory_is_free:
+            if not memory_is_free:
                 raise MemoryError("Piper has the memory")
-            serve(sys.argv[1])
+            serve(parent, language)
     except KeyboardInterrupt:
         pass
     except Exception as error:  # onnxruntime's errors have no base class of their own.
-        print(json.dumps(" ".join(f"{type(error).__name__}: {error}".split())[:200]), flush=True)
+        parent.send({"error": " ".join(f"{type(error).__name__}: {error}".split())[:200]})
+
+
+if __name__ == "__main__":
+    main(language=sys.argv[1], state=Path(sys.argv[2]) if len(sys.argv) > 2 else None)
