@@ -3,6 +3,10 @@
 Only `utterances`, `wake`, `recordings` and the child's modules need the libraries of the extra.
 """
 
+from hub.home.telemetry import switch_off_telemetry
+
+switch_off_telemetry()  # Here, so that it comes before any module of this package loads a model.
+
 RATE = 16000
 FRAME_SAMPLES = 320
 FRAME_BYTES = 2 * FRAME_SAMPLES
