@@ -5,23 +5,23 @@ import hmac
 import json
 import logging
 import secrets
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from hub.home.folder import write_whole
-from hub.home.problems import Mistake
+from hub.home.versioned_file import DamagedFile, NewerFile, VersionedFile
 from hub.language import Wording
-from hub.messages.codec import json_object
 from hub.messages.events import Delivery
+from hub.outputs.delivery import AnswerButton, ButtonVerb
 
 log = logging.getLogger("nudgehub")
 FORMAT = 1
-ButtonVerb = Literal["seen", "done"]
+KEY_BYTES = 32
 VERBS: tuple[ButtonVerb, ...] = ("seen", "done")
 
 
 class Press(NamedTuple):
-    """What a ticket stands for."""
+    """A carer's press of one button, as its ticket records it."""
 
     do: ButtonVerb
     id: str
@@ -29,30 +29,29 @@ class Press(NamedTuple):
     output: str
 
 
-class AnswerButton(NamedTuple):
-    do: ButtonVerb
-    label: str
-    ticket: str
-
-
 class Tickets:
-    """Signs with a key that is kept, so that a notification's buttons outlast a restart."""
+    """Signs and checks tickets. The key is stored at `path`, so buttons outlast a restart."""
 
     def __init__(self, path: Path) -> None:
-        self._key = _kept_key(path)
+        self._key = _load_or_create_key(path)
 
     def buttons(self, delivery: Delivery, output: str, words: Wording) -> tuple[AnswerButton, ...]:
-        presses = (Press(do, delivery.id, delivery.delivery, output) for do in VERBS)
-        return tuple(AnswerButton(p.do, words(f"phone.{p.do}"), self._ticket(p)) for p in presses)
+        """The "seen" and "done" buttons for one delivery to one carer's phone."""
+        buttons = []
+        for verb in VERBS:
+            press = Press(do=verb, id=delivery.id, delivery=delivery.delivery, output=output)
+            buttons.append(AnswerButton(verb, words(f"phone.{verb}"), self._ticket(press)))
+        return tuple(buttons)
 
     def read(self, ticket: str) -> Press | None:
-        """None for anything that we did not sign."""
+        """The press that a ticket stands for, or None if this hub did not sign the ticket."""
         body, _, signature = ticket.partition(".")
         if not ticket.isascii() or not hmac.compare_digest(signature, self._signature(body)):
             return None
         return Press(*json.loads(base64.urlsafe_b64decode(body)))
 
     def _ticket(self, press: Press) -> str:
+        """A press as text for a button: its fields in base64, a dot, and their signature."""
         body = base64.urlsafe_b64encode(json.dumps(press).encode()).decode()
         return f"{body}.{self._signature(body)}"
 
@@ -60,20 +59,25 @@ class Tickets:
         return hmac.new(self._key, body.encode(), "sha256").hexdigest()[:32]
 
 
-def _kept_key(path: Path) -> bytes:
-    key = secrets.token_bytes(32)
-    try:
-        kept = json_object(path.read_bytes())
-        if kept["format"] != FORMAT:
-            log.warning("%s is from a newer nudgehub. Buttons work only until a restart.", path)
+def _load_or_create_key(path: Path) -> bytes:
+    """The signing key that is stored at `path`. If it is missing or damaged, a new one."""
+    file = VersionedFile(path, version=FORMAT, mode=0o660)
+    with suppress(DamagedFile, NewerFile, OSError):  # Writing, below, reports what still matters.
+        if key := file.read(_parse_key):
             return key
-        if len(found := bytes.fromhex(kept["key"])) == len(key):
-            return found
-    except (OSError, Mistake, LookupError, TypeError, ValueError):
-        pass
+    key = secrets.token_bytes(KEY_BYTES)
     try:
-        write_whole(path, json.dumps({"format": FORMAT, "key": key.hex()}), 0o660)
+        file.write({"key": key.hex()})
+    except NewerFile:
+        log.warning("%s is from a newer nudgehub. Buttons work only until a restart.", path)
     except OSError as error:
         cause = error.strerror
         log.warning("%s cannot be written (%s). Buttons work only until a restart.", path, cause)
+    return key
+
+
+def _parse_key(stored: dict[str, Any]) -> bytes:
+    key = bytes.fromhex(stored["key"])
+    if len(key) != KEY_BYTES:
+        raise ValueError("the key has the wrong length")
     return key

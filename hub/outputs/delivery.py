@@ -2,22 +2,26 @@
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from hub.home.problems import Mistake
 from hub.messages.events import Delivery, Outgoing
-
-if TYPE_CHECKING:
-    from hub.outputs.buttons import AnswerButton
 
 MAX_TEXT = 2000
 TITLE = "nudgehub"
 CUE = "listening"  # The kind of a notice for which a speaker plays the soft sound, and no words.
 ALREADY_DELIVERED = "already delivered"
 
+Loudness = Literal["alarm", "normal", "silent"]
+LOUDNESS_BY_URGENCY: tuple[Loudness, ...] = ("alarm", "normal", "silent")
+ButtonVerb = Literal["seen", "done"]
+
 
 class Failure(Mistake):
-    """An output did not deliver: the cause, then the remedy. It never holds a secret."""
+    """An output did not deliver. The text gives the cause and the remedy, and never a secret.
+
+    `may_pass` marks a failure that is worth trying again soon, such as a network error.
+    """
 
     def __init__(self, text: str, *, may_pass: bool = False) -> None:
         super().__init__(text)
@@ -25,7 +29,15 @@ class Failure(Mistake):
 
 
 class Unwanted(Exception):
-    """It is right that this output leaves it unsaid, for the reason given."""
+    """An output rightly left a parcel undelivered. The text gives the reason."""
+
+
+class AnswerButton(NamedTuple):
+    """A button on a carer's notification. Pressing it sends `ticket` back to the hub."""
+
+    do: ButtonVerb
+    label: str
+    ticket: str
 
 
 @dataclass(slots=True)
@@ -37,15 +49,16 @@ class Parcel:
     text: str  # In words for this output's reader. A model may reword it while it waits.
     withdrawn: str | None = None  # Why it is no longer wanted.
     title: str = TITLE  # For a phone: whom it is about.
-    buttons: "tuple[AnswerButton, ...]" = ()
+    buttons: tuple[AnswerButton, ...] = ()
 
     @property
     def key(self) -> str:
+        """Names this delivery to this output in the log of deliveries made."""
         return f"{self.output} {self.message.delivery} {self.message.id}"
 
     @property
     def rule(self) -> str | None:
-        """Whose delivery it is. A notice is nobody's, even if it is about a rule."""
+        """The rule that is speaking. None for a notice, even one that is about a rule."""
         return self.message.rule if isinstance(self.message, Delivery) else None
 
     @property
@@ -53,19 +66,27 @@ class Parcel:
         return isinstance(self.message, Delivery) and self.message.kind == "nudge"
 
     @property
+    def calls_for_action(self) -> bool:
+        """Whether this is a rule's nudge or its escalation, and not news such as an all-clear."""
+        return isinstance(self.message, Delivery) and self.message.kind in ("nudge", "escalation")
+
+    @property
     def silent(self) -> bool:
+        """Whether this output is to show the message without making a sound."""
         return self.output in self.message.silent
 
     @property
-    def softness(self) -> int:
-        """How a phone announces it: 0 as an alarm, 1 as any message, 2 with no sound."""
+    def loudness(self) -> Loudness:
+        """How a phone announces this parcel: as an alarm, as any message, or with no sound."""
         if self.silent or self.message.kind == "report":
-            return 2
-        return 1 if self.message.kind == "resolved" else self.message.urgency
+            return "silent"
+        if self.message.kind == "resolved":
+            return "normal"
+        return LOUDNESS_BY_URGENCY[self.message.urgency]
 
 
 class Outlet(Protocol):
-    """A way of reaching someone."""
+    """What sends parcels for one output, such as a speaker or a webhook."""
 
     def send(self, parcel: Parcel) -> str:
         """Block for a bounded time. Return what was done, or raise Failure or Unwanted."""
@@ -75,5 +96,5 @@ class Outlet(Protocol):
 
 
 def one_line(text: str) -> str:
-    """Without the control characters that a terminal or a speech engine would obey."""
+    """Text as one line, with no control characters for a terminal or an engine to obey."""
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", " ", text).split())

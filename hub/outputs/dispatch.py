@@ -21,18 +21,23 @@ from hub.outputs.delivery import MAX_TEXT, TITLE, Parcel
 from hub.outputs.hook import TerminalLane
 from hub.outputs.kinds import Kind
 from hub.outputs.kinds.speaker import SpeakerOutput
-from hub.outputs.lane import Lane, WorkedLane
+from hub.outputs.lane import Lane, ThreadedLane
 from hub.outputs.speech import programs
 from hub.outputs.speech.cache import SpeechCache
-from hub.outputs.speech.rehearsal import Rehearsal, replies_of, script_of
+from hub.outputs.speech.prerender import Prerenderer, listener_sentences, rule_sentences
 from hub.outputs.speech.speaker import Speaker
 from hub.outputs.station import Station
 
 log = logging.getLogger("nudgehub")
+MAX_DETAIL = 300  # Characters, in a receipt.
+CLOSE_WAIT_S = 0.5
 
 
 class Dispatch:
-    """Called on the bus's thread, and never waits. `receipt` is called from any thread."""
+    """Keeps a lane (a queue) for each output on this board, and puts each message in its lanes.
+
+    It is called on the bus's thread, and never waits. It calls `receipt` from any thread.
+    """
 
     def __init__(
         self,
@@ -42,68 +47,73 @@ class Dispatch:
         receipt: Callable[[Receipt], None],
         show_on_page: Callable[[Parcel], bool],
     ) -> None:
-        self._state, self._node, self._receipt = folder.state, node, receipt
-        cache = SpeechCache(folder.state / "speech")
-        delivered = DeliveredLog(folder.state / f"delivered-{node}.jsonl")
+        self._state = folder.state
+        self._node = node
+        self._send_receipt = receipt
+        speech_cache = SpeechCache(folder.state / "speech")
         self._station = Station(
-            folder.root,
-            cache,
-            delivered,
-            self._report,
-            show_on_page,
-            lambda: self._home.mqtt,
-            folder.state,
+            root=folder.root,
+            speech_cache=speech_cache,
+            delivered=DeliveredLog(folder.state / f"delivered-{node}.jsonl"),
+            report=self._report,
+            show_on_page=show_on_page,
+            broker=lambda: self._home.mqtt,
+            state=folder.state,
         )
-        self._rehearsal = Rehearsal(cache)
-        self._here: dict[str, Kind] = {}
+        self._prerenderer = Prerenderer(speech_cache)
+        self._local_outputs: dict[str, Kind] = {}
         self._lanes: dict[str, Lane] = {}
-        self._rewording = False
+        self._model_is_busy = False
         self.configure(home)
 
     def configure(self, home: Home) -> None:
-        """What waits for an output goes on waiting, under its new settings."""
-        self._home, before = home, self._here
-        self._here = {
+        """Apply a new home.toml. What waits for an output goes on waiting, under its new keys."""
+        before = self._local_outputs
+        self._home = home
+        self._local_outputs = {
             name: output
             for name, output in home.outputs.items()
             if isinstance(output, Kind) and output.node == self._node
         }
         for name, output in before.items():
-            if name not in self._here or self._here[name].kind != output.kind:
+            if name not in self._local_outputs or self._local_outputs[name].kind != output.kind:
                 self._lanes.pop(name).close("It was changed or removed in home.toml.")
-        for name, output in self._here.items():
+        for name, output in self._local_outputs.items():
             if output != before.get(name):
                 self._lanes[name] = output.lane(self._station, self._lanes.get(name))
 
     def deliver(self, message: Outgoing) -> None:
+        """Queue a message for each of its outputs that is on this board.
+
+        The main board also reports each output that home.toml does not have at all.
+        """
         parcels = [self._parcel(message, name) for name in dict.fromkeys(message.to)]
-        ours = [parcel for parcel in parcels if parcel.output in self._lanes]
-        # The page shows the fixed phrase at once.
-        wordable = [parcel for parcel in ours if parcel.output not in self._home.tablets]
-        choice = self._choice(message, wordable[0].text) if wordable else None
-        for parcel in ours:
-            waits = choice and parcel in wordable
-            self._lanes[parcel.output].put(parcel, rewording.DEADLINE_S if waits else 0)
-        if choice:
-            self._rewording = True
-            work = (choice, wordable)
-            threading.Thread(target=self._reword, args=work, name="wording", daemon=True).start()
+        self._enqueue(message, [parcel for parcel in parcels if parcel.output in self._lanes])
         for parcel in parcels:
             if self._node == MAIN_NODE and parcel.output not in self._home.outputs:
                 self._report(parcel, Outcome.FAILED, "home.toml has no such output. Add it.")
 
     def has_delivered(self, message: Outgoing, output: str) -> bool:
-        return Parcel(message, output, "").key in self._station.delivered
+        return Parcel(message, output, text="").key in self._station.delivered
 
     def withdraw(self, nudge_id: str, why: str) -> None:
+        """Take a nudge that is no longer wanted out of every queue."""
         for lane in self._lanes.values():
             lane.withdraw(nudge_id, why)
 
     def follow(self, view: View, *, fresh: bool) -> None:
-        """A view that is not `fresh` may be older than what is waiting."""
-        outlets = (lane.outlet for lane in self._lanes.values() if isinstance(lane, WorkedLane))
-        speakers = {each.output.name: each for each in outlets if isinstance(each, Speaker)}
-        self._rehearsal.expect(script_of(view.rules, speakers) + replies_of(self._home, speakers))
+        """Take in the evaluator's view: render its rules' sentences, and drop snoozed nudges.
+
+        A view that is not `fresh` may be older than what is queued, so it drops nothing.
+        """
+        speakers = {
+            name: lane.outlet
+            for name, lane in self._lanes.items()
+            if isinstance(lane, ThreadedLane) and isinstance(lane.outlet, Speaker)
+        }
+        self._prerenderer.expect(
+            rule_sentences(view.rules, speakers) + listener_sentences(self._home, speakers)
+        )
         if not fresh:
             return
         for nudge in view.nudges:
@@ -114,6 +124,7 @@ class Dispatch:
 
     @cached_property
     def tickets(self) -> Tickets:
+        """Signs the buttons on carers' notifications. Its key file is made at the first use."""
         return Tickets(self._state / f"button-key-{self._node}.json")
 
     @property
@@ -122,49 +133,79 @@ class Dispatch:
 
     @property
     def stuck(self) -> bool:
+        """Whether the thread of some output has hung or died."""
         return any(lane.stuck for lane in list(self._lanes.values()))
 
     def speech_file(self, text: str) -> Path | None:
-        """For the page, in the voice of the main speaker. From any thread; it blocks."""
+        """A WAV of a text for the page, in the main speaker's voice. For any thread; it blocks."""
         speaker = self._home.outputs["speaker"]
         assert isinstance(speaker, SpeakerOutput)
         return speaker.outlet(self._station).voice.file(text)
 
     def close(self) -> None:
-        """A sentence that is cut off here has no receipt, and so is said again."""
-        self._rehearsal.close()
+        """Stop every output. A sentence that is cut off has no receipt, and so is said again."""
+        self._prerenderer.close()
         for lane in self._lanes.values():
             lane.close()
         programs.kill_all()
         for lane in self._lanes.values():
-            if isinstance(lane, WorkedLane):
-                lane.wait_closed(0.5)  # One that has just succeeded must reach the log.
-        self._rehearsal.wait_closed(0.5)
-        programs.kill_all()
+            if isinstance(lane, ThreadedLane):
+                lane.wait_closed(CLOSE_WAIT_S)  # One that has just succeeded must reach the log.
+        self._prerenderer.wait_closed(CLOSE_WAIT_S)
+        programs.kill_all()  # A thread may have started another program meanwhile.
 
     def _parcel(self, message: Outgoing, name: str) -> Parcel:
+        """Word a message for the reader of the output `name`, with buttons if it can show them."""
         output = self._home.outputs.get(name)
         words = Wording(self._home.language, role_of(output) if output else "maker")
-        text = words.say(message.text)[:MAX_TEXT].encode(errors="replace").decode()
+        text = words.say(message.text)[:MAX_TEXT]
+        text = text.encode(errors="replace").decode()  # JSON can bring half of a surrogate pair.
         parcel = Parcel(message, name, text, title=self._home.resident or TITLE)
-        asks = message.kind in ("nudge", "escalation") and name in self._here
-        if asks and isinstance(message, Delivery) and self._here[name].has_buttons:
+        has_buttons = name in self._local_outputs and self._local_outputs[name].has_buttons
+        if has_buttons and isinstance(message, Delivery) and parcel.calls_for_action:
             parcel.buttons = self.tickets.buttons(message, name, words)
         return parcel
 
-    def _report(self, parcel: Parcel, outcome: Outcome, detail: str) -> None:
-        at, message = local_time(time.time(), self._home.timezone), parcel.message
-        about = message.id, parcel.output, outcome, message.delivery
-        self._receipt(Receipt(at, *about, detail[:300], parcel.rule))
+    def _enqueue(self, message: Outgoing, parcels: list[Parcel]) -> None:
+        """Put a message's parcels in their lanes. Those that a model may reword wait for it."""
+        # The page shows the fixed phrase at once.
+        rewordable = [parcel for parcel in parcels if parcel.output not in self._home.tablets]
+        limits = self._rewording_limits(message, rewordable[0].text) if rewordable else None
+        for parcel in parcels:
+            delay_s = rewording.DEADLINE_S if limits and parcel in rewordable else 0
+            self._lanes[parcel.output].put(parcel, delay_s)
+        if limits:
+            self._model_is_busy = True
+            threading.Thread(
+                target=self._reword, args=(limits, rewordable), name="wording", daemon=True
+            ).start()
 
-    def _choice(self, message: Outgoing, text: str) -> rewording.Limits | None:
-        """Nothing waits for a model that is busy, and a warning waits for none at all."""
-        leave = message.reword if isinstance(message, Delivery) else None
-        if not leave or not self._home.model.url or self._rewording or message.urgency == 0:
+    def _report(self, parcel: Parcel, outcome: Outcome, detail: str) -> None:
+        """Send the receipt that tells the evaluator what became of a parcel."""
+        receipt = Receipt(
+            at=local_time(time.time(), self._home.timezone),
+            id=parcel.message.id,
+            output=parcel.output,
+            outcome=outcome,
+            delivery=parcel.message.delivery,
+            detail=detail[:MAX_DETAIL],
+            rule=parcel.rule,
+        )
+        self._send_receipt(receipt)
+
+    def _rewording_limits(self, message: Outgoing, text: str) -> rewording.Limits | None:
+        """How a language model may reword a message, or None if it is to be said as it is.
+
+        Nothing waits for a model that is busy, and a warning waits for none at all.
+        """
+        if not isinstance(message, Delivery) or not message.reword:
             return None
-        return rewording.Limits(text, leave.keep, leave.avoid)
+        if not self._home.model.url or self._model_is_busy or message.urgency == 0:
+            return None
+        return rewording.Limits(text, keep=message.reword.keep, avoid=message.reword.avoid)
 
     def _reword(self, limits: rewording.Limits, parcels: list[Parcel]) -> None:
+        """In a thread of its own: give the parcels the model's words, and end their wait."""
         try:
             result = rewording.reword(self._home.model, limits)
             for parcel in parcels:
@@ -172,7 +213,7 @@ class Dispatch:
             if result.fault:
                 log.info("%s keeps its fixed phrase. %s", parcels[0].rule, result.fault)
         finally:
-            self._rewording = False
+            self._model_is_busy = False
             for parcel in parcels:
                 if lane := self._lanes.get(parcel.output):
                     lane.release(parcel)

@@ -16,37 +16,49 @@ from hub.outputs.delivery import one_line
 from hub.outputs.lane import STALE_S, Lane, Report
 
 SOCKET_NAME = "hook.sock"  # hub/cli/hook.py repeats this and the two requests, to import nothing.
-WORK, STOP = b"1 work\n", b"1 stop\n"
+WORK = b"1 work\n"  # The user is at work.
+STOP = b"1 stop\n"  # The same, and the terminal is free to show something.
+MAX_SHOWN_AT_ONCE = 3
 
 
 class TerminalLane(Lane):
+    """A terminal's queue. Its parcels wait until `nudgehub hook` asks for them."""
+
     def __init__(self, name: str, delivered: DeliveredLog, report: Report) -> None:
         super().__init__(name, delivered, report)
         self._shown_at: dict[str, float] = {}
         self._cooldowns_s: Mapping[str, float] = {}
 
     def follow(self, view: View) -> None:
-        """Take in a fresh view. It also tells of closings that were missed in a broker outage."""
+        """Take the rules' cooldowns from a fresh view, and drop nudges that are no longer open.
+
+        The view also tells of closings that were missed in a broker outage.
+        """
         open_ids = {nudge.id for nudge in view.nudges}
         cooldowns_s = {rule.name: rule.cooldown for rule in view.rules if rule.cooldown}
         with self._changed:
             self._cooldowns_s = cooldowns_s
-            self._shown_at = {r: at for r, at in self._shown_at.items() if r in cooldowns_s}
+            self._shown_at = {
+                rule: at for rule, at in self._shown_at.items() if rule in cooldowns_s
+            }
             for job in self._waiting():
                 if job.parcel.is_nudge and job.parcel.message.id not in open_ids:
                     self._drop(job, "it is no longer open")
             self._drop_stale()
 
     def hand_over(self, show: Callable[[str], bool]) -> bool:
-        """Offer all that is due as one text. What `show` does not take stays for next time."""
+        """Offer the most urgent parcels that are due to `show`, as one text.
+
+        Returns whether they were shown. If not, they stay for next time.
+        """
         with self._changed:
             self._drop_stale()
             now = time.monotonic()
             due = [
                 job
                 for job in sorted(self._jobs, key=lambda job: job.parcel.message.urgency)
-                if job.not_before <= now and not self._resting(job.parcel.rule, now)
-            ][:3]
+                if job.not_before <= now and not self._in_cooldown(job.parcel.rule, now)
+            ][:MAX_SHOWN_AT_ONCE]
             if not due or not show("\n".join(one_line(job.parcel.text) for job in due)):
                 return False
             for job in due:
@@ -56,8 +68,8 @@ class TerminalLane(Lane):
                 self._finish(job, Outcome.DELIVERED, "shown")
             return True
 
-    def _resting(self, rule: str | None, now: float) -> bool:
-        """A nudge is shown some time after it fires, and its cooldown counts from then."""
+    def _in_cooldown(self, rule: str | None, now: float) -> bool:
+        """Whether a rule was shown too recently. Cooldown counts from showing, not from firing."""
         return rule in self._shown_at and now - self._shown_at[rule] < self._cooldowns_s[rule]
 
     def _drop_stale(self) -> None:
@@ -78,9 +90,11 @@ class HookServer:
         worked: Callable[[], object],
         offer: Callable[[Callable[[str], bool]], bool],
     ) -> None:
-        self._worked, self._offer = worked, offer
+        self._worked = worked
+        self._offer = offer
         self._path = state / SOCKET_NAME
-        self._socket, self._closed = listen_at(self._path), False
+        self._socket = listen_at(self._path)
+        self._closed = False
         threading.Thread(target=self._serve, name="hook", daemon=True).start()
 
     def close(self) -> None:
@@ -88,25 +102,28 @@ class HookServer:
         stop_listening(self._socket, self._path)
 
     def _serve(self) -> None:
+        """The server's thread: answer one connection at a time, until closed."""
         while not self._closed:
             try:
-                visitor, _ = self._socket.accept()
+                connection, _ = self._socket.accept()
             except OSError:
                 time.sleep(0.1)
                 continue
-            with visitor, contextlib.suppress(OSError):
-                visitor.settimeout(0.2)
-                self._answer(visitor)
+            with connection, contextlib.suppress(OSError):
+                connection.settimeout(0.2)
+                self._answer(connection)
 
-    def _answer(self, visitor: socket.socket) -> None:
+    def _answer(self, connection: socket.socket) -> None:
+        """Read one request from the hook, count it as work, and on Stop send what is due."""
+
         def show(text: str) -> bool:
             try:
-                visitor.sendall(json.dumps({"systemMessage": text}).encode() + b"\n")
+                connection.sendall(json.dumps({"systemMessage": text}).encode() + b"\n")
             except OSError:  # The hook gave up waiting.
                 return False
             return True
 
-        request = visitor.recv(16)
+        request = connection.recv(16)
         if request == STOP:
             self._offer(show)
         if request in (WORK, STOP):

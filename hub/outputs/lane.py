@@ -1,16 +1,15 @@
-"""One output's queue and its worker. Each output has its own, so a slow one holds up no other."""
+"""A lane is one output's queue. Each output has its own, so a slow one holds up no other."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from hub.home.outage import Outage
 from hub.messages.events import Outcome
 from hub.outputs.delivered_log import DeliveredLog
 from hub.outputs.delivery import ALREADY_DELIVERED, Failure, Outlet, Parcel, Unwanted
 
-log = logging.getLogger("nudgehub")
 MAX_WAITING = 100
 STALE_S = 30 * 60
 STUCK_S = 6 * 60  # Longer than the longest text takes, with every time limit used up.
@@ -19,6 +18,8 @@ Report = Callable[[Parcel, Outcome, str], None]  # The last is a detail for the 
 
 @dataclass(slots=True, eq=False)
 class Job:
+    """A parcel in a lane. The times are monotonic."""
+
     parcel: Parcel
     queued_at: float
     not_before: float
@@ -26,17 +27,27 @@ class Job:
 
 
 class Lane:
-    """A bounded queue, most urgent first. Every parcel that is put gets a report."""
+    """A bounded queue of parcels for one output. Every parcel that is put in gets a report.
+
+    Subclasses decide how parcels leave the queue. Any thread may call the public methods.
+    """
 
     def __init__(self, name: str, delivered: DeliveredLog, report: Report) -> None:
         self.name = name
-        self._delivered, self._report = delivered, report
+        self._delivered = delivered
+        self._report = report
         self._changed = threading.Condition()
-        self._jobs: list[Job] = []  # In order of arrival, with the one in hand.
-        self._in_hand: Job | None = None
+        self._jobs: list[Job] = []  # In order of arrival, with the one being sent.
+        self._sending: Job | None = None
 
     def put(self, parcel: Parcel, delay_s: float = 0) -> None:
-        key, now = parcel.key, time.monotonic()
+        """Queue a parcel, to be sent after `delay_s`, unless it is queued or delivered already.
+
+        A nudge replaces a waiting nudge of the same rule. When the queue is full, the least urgent
+        parcel fails.
+        """
+        key = parcel.key
+        now = time.monotonic()
         with self._changed:
             if any(job.parcel.key == key for job in self._jobs):
                 self._report(parcel, Outcome.WAITING, "in the queue")
@@ -48,25 +59,28 @@ class Lane:
                 for job in self._waiting():
                     if job.parcel.rule == parcel.rule and job.parcel.is_nudge:
                         self._drop(job, "a newer one took its place")
-            self._jobs.append(Job(parcel, now, now + delay_s))
+            self._jobs.append(Job(parcel, queued_at=now, not_before=now + delay_s))
             if len(self._jobs) > MAX_WAITING:
-                least = max(self._waiting(), key=lambda job: job.parcel.message.urgency)
+                least_urgent = max(self._waiting(), key=lambda job: job.parcel.message.urgency)
                 self._finish(
-                    least, Outcome.FAILED, f"Over {MAX_WAITING} nudges were waiting for it."
+                    least_urgent, Outcome.FAILED, f"Over {MAX_WAITING} nudges were waiting for it."
                 )
             self._changed.notify()
 
     def withdraw(self, nudge_id: str, why: str) -> None:
-        """An escalation stays: a carer hears of the trouble even if it has just ended."""
+        """Drop a nudge that is no longer wanted. If it is being sent, only mark it as withdrawn.
+
+        An escalation stays: a carer hears of the trouble even if it has just ended.
+        """
         with self._changed:
             for job in list(self._jobs):
                 if job.parcel.message.id == nudge_id and job.parcel.is_nudge:
                     job.parcel.withdrawn = why
-                    if job is not self._in_hand:
+                    if job is not self._sending:
                         self._drop(job, why)
 
     def release(self, parcel: Parcel) -> None:
-        """End the delay that it was put with."""
+        """End the delay with which a parcel was put in. A pause before a retry stays."""
         with self._changed:
             for job in self._jobs:
                 if job.parcel is parcel and not job.attempts:
@@ -74,7 +88,10 @@ class Lane:
             self._changed.notify()
 
     def close(self, why: str | None = None) -> None:
-        """With no reason nothing is reported, so the evaluator sends it all again next time."""
+        """Shut the lane, and report each waiting parcel as failed for the reason `why`.
+
+        With no reason nothing is reported, so the evaluator sends it all again next time.
+        """
         with self._changed:
             if why:
                 for job in self._waiting():
@@ -82,21 +99,28 @@ class Lane:
 
     @property
     def stuck(self) -> bool:
+        """Whether the thread that sends this lane's parcels has hung or died."""
         return False
 
     def _waiting(self) -> list[Job]:
-        return [job for job in self._jobs if job is not self._in_hand]
+        """The queued jobs, less the one that is being sent."""
+        return [job for job in self._jobs if job is not self._sending]
 
     def _drop(self, job: Job, why: str) -> None:
+        """Remove a job that is rightly left undelivered, and report why."""
         self._finish(job, Outcome.DROPPED, f"dropped: {why}")
 
     def _finish(self, job: Job, outcome: Outcome, detail: str) -> None:
+        """Remove a job from the queue, and report its outcome."""
         self._jobs.remove(job)
         self._report(job.parcel, outcome, detail)
 
 
 class PageLane(Lane):
-    """The page takes a card at once. `show` says whether any page is open to see it."""
+    """The tablet's lane: each parcel goes to the page at once, as a card.
+
+    `show` puts a parcel on the page, and returns whether any page is open to see it.
+    """
 
     def __init__(
         self, name: str, delivered: DeliveredLog, report: Report, show: Callable[[Parcel], bool]
@@ -105,6 +129,7 @@ class PageLane(Lane):
         self._show = show
 
     def put(self, parcel: Parcel, delay_s: float = 0) -> None:
+        """Show a parcel on the page now. It counts as delivered only if some page is open."""
         with self._changed:
             super().put(parcel)
             for job in self._waiting():
@@ -120,15 +145,16 @@ class PageLane(Lane):
                     self._finish(job, Outcome.WAITING, "on the page, which nobody has open")
 
 
-class WorkedLane(Lane):
-    """A lane whose own thread hands each parcel to an outlet."""
+class ThreadedLane(Lane):
+    """A lane whose own thread hands each parcel to an outlet, the most urgent first."""
 
     def __init__(self, name: str, delivered: DeliveredLog, report: Report, outlet: Outlet) -> None:
         super().__init__(name, delivered, report)
         self.outlet = outlet  # Replaced when home.toml changes.
-        self._closed = self._failing = False
-        self._taken_at = 0.0
-        self._thread = threading.Thread(target=self._work, name=name, daemon=True)
+        self._closed = False
+        self._outage = Outage()
+        self._sending_since = 0.0
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
 
     def close(self, why: str | None = None) -> None:
@@ -142,59 +168,67 @@ class WorkedLane(Lane):
 
     @property
     def stuck(self) -> bool:
-        overdue = self._in_hand is not None and time.monotonic() - self._taken_at > STUCK_S
+        overdue = self._sending is not None and time.monotonic() - self._sending_since > STUCK_S
         return overdue or not self._thread.is_alive()
 
-    def _work(self) -> None:
-        while job := self._take():
+    def _run(self) -> None:
+        """The lane's thread: send each job as it comes due, and deal with the outcome."""
+        while job := self._wait_for_next_job():
             try:
                 detail = self.outlet.send(job.parcel)
             except Unwanted as why:
                 with self._changed:
                     self._drop(job, str(why))
             except Failure as failure:
-                self._failed(job, failure)
+                self._retry_or_give_up(job, failure)
             except Exception as error:  # Its text is left out, since it might quote a secret.
-                self._failed(job, Failure(f"It met an unexpected {type(error).__name__}."))
+                self._retry_or_give_up(
+                    job, Failure(f"It met an unexpected {type(error).__name__}.")
+                )
             else:
-                self._sent(job, detail)
+                self._record_success(job, detail)
 
-    def _take(self) -> Job | None:
+    def _wait_for_next_job(self) -> Job | None:
+        """Wait for the most urgent job that is due, and mark it as being sent. None once closed.
+
+        Jobs that have waited too long fail on the way.
+        """
         with self._changed:
-            self._in_hand = None
+            self._sending = None
             while not self._closed:
                 now = time.monotonic()
                 for job in [job for job in self._jobs if now - job.queued_at > STALE_S]:
                     self._finish(job, Outcome.FAILED, "It could not be delivered in time.")
-                fronts = self._fronts()
-                if due := [job for job in fronts if job.not_before <= now]:
-                    self._taken_at = now
-                    self._in_hand = min(due, key=lambda job: job.parcel.message.urgency)
-                    return self._in_hand
-                self._changed.wait(min((job.not_before - now for job in fronts), default=None))
+                candidates = self._oldest_job_of_each_rule()
+                if due := [job for job in candidates if job.not_before <= now]:
+                    self._sending_since = now
+                    self._sending = min(due, key=lambda job: job.parcel.message.urgency)
+                    return self._sending
+                self._changed.wait(min((job.not_before - now for job in candidates), default=None))
         return None
 
-    def _fronts(self) -> list[Job]:
-        """Each rule's oldest job, so that "it is over" never overtakes the alarm."""
+    def _oldest_job_of_each_rule(self) -> list[Job]:
+        """The jobs that may go next. So a rule's "it is over" never overtakes its alarm."""
         first: dict[str, Job] = {}
         for job in self._jobs:
             first.setdefault(job.parcel.rule or job.parcel.message.id, job)
         return list(first.values())
 
-    def _sent(self, job: Job, detail: str) -> None:
+    def _record_success(self, job: Job, detail: str) -> None:
+        """Log a job as delivered, so that it is never repeated, and then report it."""
         self._delivered.add(job.parcel.key)
-        if self._failing:
-            log.info("%s works again", self.name)
-            self._failing = False
+        self._outage.recovered("%s works again", self.name)
         with self._changed:
             self._finish(job, Outcome.DELIVERED, detail)
 
-    def _failed(self, job: Job, failure: Failure) -> None:
+    def _retry_or_give_up(self, job: Job, failure: Failure) -> None:
+        """After a failed attempt, schedule the next one, or report the job as failed.
+
+        An urgent nudge's first failure is reported at once, so that the hub can try other outputs.
+        """
         if self._closed:
             return  # We cut it off ourselves.
-        if not self._failing:
-            log.warning("%s: %s Carrying on.", self.name, failure)
-            self._failing = True
+        self._outage.failed("%s: %s Carrying on.", self.name, failure)
         waits_s = self.outlet.waits_s(job.parcel) if failure.may_pass else ()
         with self._changed:
             if job.parcel.withdrawn or job.attempts >= len(waits_s):
@@ -204,4 +238,4 @@ class WorkedLane(Lane):
                 job.attempts += 1
                 if job.attempts == 1 and job.parcel.is_nudge and job.parcel.message.urgency == 0:
                     self._report(job.parcel, Outcome.RETRYING, str(failure))
-                self._in_hand = None
+                self._sending = None

@@ -5,7 +5,7 @@ The service's bus keeps what it cannot send for later, and a plug must not switc
 
 import os
 import time
-from collections.abc import Callable
+from typing import NamedTuple
 
 import paho.mqtt.client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
@@ -15,35 +15,48 @@ from hub.home.model import Broker
 from hub.outputs.delivery import Failure
 
 
+class _BrokerAnswers(NamedTuple):
+    """What the broker said to each step. None if the step was not reached, or got no answer."""
+
+    to_connect: ReasonCode | None = None
+    to_publish: ReasonCode | None = None
+
+
 def publish_once(broker: Broker, topic: str, payload: str, timeout_s: float) -> None:
-    """Returns once the broker has it. It is never retained. Raises Failure."""
+    """Publish one message, never retained, and return once the broker has it. Raises Failure."""
     # Only in MQTT 5 does a broker say that it refuses a message, but not every one speaks it.
-    for version in (mqtt.MQTTv5, mqtt.MQTTv311):
-        connected, published = _exchange(broker, version, topic, payload, timeout_s)
-        if connected is not None and connected != "Unsupported protocol version":
-            break
-    last = connected if published is None else published
-    if last is not None and last.is_failure:
-        remedy = "Check the login under [mqtt], and that it may publish to this topic."
-        raise Failure(f"The broker refused it ({last}). {remedy}")
-    if published is None:
+    answers = _connect_and_publish(broker, mqtt.MQTTv5, topic, payload, timeout_s)
+    if answers.to_connect is None or answers.to_connect == "Unsupported protocol version":
+        answers = _connect_and_publish(broker, mqtt.MQTTv311, topic, payload, timeout_s)
+    for answer in answers:
+        if answer is not None and answer.is_failure:
+            remedy = "Check the login under [mqtt], and that it may publish to this topic."
+            raise Failure(f"The broker refused it ({answer}). {remedy}")
+    if answers.to_publish is None:
         raise Failure("The broker did not answer. Check that it is running.", may_pass=True)
 
 
-def _exchange(
+def _connect_and_publish(
     broker: Broker, version: MQTTProtocolVersion, topic: str, payload: str, timeout_s: float
-) -> tuple[ReasonCode | None, ReasonCode | None]:
-    """The broker's answers to connecting and to publishing, as far as they came."""
+) -> _BrokerAnswers:
+    """Try to publish with one version of MQTT. Raises Failure if the broker cannot be reached."""
     answers: list[ReasonCode] = []
     name = f"nudgehub-{os.urandom(6).hex()}"
     client = mqtt.Client(
         CallbackAPIVersion.VERSION2, name, protocol=version, reconnect_on_failure=False
     )
-    client.on_connect = client.on_publish = lambda *given: answers.append(given[3])
-    client.connect_timeout, deadline = timeout_s, time.monotonic() + timeout_s
+    client.connect_timeout = timeout_s
+    deadline = time.monotonic() + timeout_s
 
-    def wait(until: Callable[[], object]) -> None:
-        while not until() and time.monotonic() < deadline:
+    def note_answer(
+        _client: object, _data: object, _: object, code: ReasonCode, *_more: object
+    ) -> None:
+        answers.append(code)
+
+    client.on_connect = client.on_publish = note_answer
+
+    def wait_for_answers(count: int) -> None:
+        while len(answers) < count and time.monotonic() < deadline:
             if client.loop(0.2) != mqtt.MQTT_ERR_SUCCESS:
                 return
 
@@ -53,14 +66,14 @@ def _exchange(
         if broker.tls or broker.ca_file:
             client.tls_set(broker.ca_file)
         client.connect(broker.host, broker.port)
-        wait(lambda: answers)
+        wait_for_answers(1)
         if answers and not answers[0].is_failure:
             client.publish(topic, payload.encode(errors="replace"), qos=1)
-            wait(lambda: answers[1:])
+            wait_for_answers(2)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or type(error).__name__
         text = f"The broker cannot be reached ({cause}). Check that it is running."
         raise Failure(text, may_pass=True) from None
     finally:
         client.disconnect()
-    return (answers[0] if answers else None), (answers[1] if answers[1:] else None)
+    return _BrokerAnswers(*answers[:2])

@@ -13,12 +13,15 @@ from hub.outputs.speech.cache import SpeechCache
 
 @dataclass(frozen=True)
 class Station:
-    """A command that tries one output gives no cache or log, and so leaves no file behind."""
+    """The services that an output may use. Only `root` is needed.
+
+    A command that tries one output gives no cache or log, and so leaves no file behind.
+    """
 
     root: Path  # Where files that home.toml names are found.
-    speech: SpeechCache | None = None
+    speech_cache: SpeechCache | None = None
     delivered: DeliveredLog = field(default_factory=DeliveredLog)
     report: Report = lambda *_: None
-    show: Callable[[Parcel], bool] = lambda _: False  # As PageLane needs it.
+    show_on_page: Callable[[Parcel], bool] = lambda _: False  # Returns whether any page is open.
     broker: Callable[[], Broker] = Broker  # As home.toml has it now.
     state: Path | None = None  # Where a speaker takes turns with the listener.

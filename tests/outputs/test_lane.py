@@ -13,7 +13,7 @@ from hub.outputs import lane as lanes
 from hub.outputs.delivered_log import DeliveredLog
 from hub.outputs.delivery import Failure
 from hub.outputs.kinds.speaker import SpeakerOutput
-from hub.outputs.lane import WorkedLane
+from hub.outputs.lane import ThreadedLane
 from hub.outputs.speech import sound
 from hub.outputs.speech.speaker import Speaker
 from tests.live import eventually
@@ -46,7 +46,7 @@ def open_lane(folder, outlet):
     def report(sent, outcome, detail):
         reports.append((sent.message.id, outcome is not Outcome.FAILED, detail))
 
-    return WorkedLane("speaker", DeliveredLog(folder / "ledger"), report, outlet), reports
+    return ThreadedLane("speaker", DeliveredLog(folder / "ledger"), report, outlet), reports
 
 
 def about(rule, **more):

@@ -125,7 +125,7 @@ def test_the_cache_is_bounded_and_gives_up_the_rules_phrases_last(tmp_path, monk
     recipes = [Recipe("pyttsx3", None, 1, f"phrase {n}") for n in range(20)]
     cache.wanted = frozenset([cache.path(recipes[0])])
     for recipe in recipes:
-        cache.keep(recipe, Sound(8000, b"\1\1" * 1000))
+        cache.store(recipe, Sound(8000, b"\1\1" * 1000))
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 10_000
     assert cache.read(recipes[0]) and cache.read(recipes[-1])
 
@@ -188,8 +188,8 @@ def test_a_broken_piper_falls_back_to_pyttsx3_and_says_so_once(tmp_path, caplog)
 def test_a_warning_uses_piper_only_if_it_is_already_rendered(tmp_path):
     talker = speaker(tmp_path, engine="piper", voice="v.onnx")
     warning = parcel("a", STOVE, priority="high")
-    assert talker.send(warning) == "said with pyttsx3" and talker.voice.fallen_back is None
-    talker.voice.keep(talker.voice.recipe(STOVE), Sound(8000, b"\1\1" * 800))
+    assert talker.send(warning) == "said with pyttsx3" and talker.voice.piper_failure is None
+    talker.voice.store(talker.voice.recipe(STOVE), Sound(8000, b"\1\1" * 800))
     assert talker.send(warning) == "said with piper"
 
 
@@ -206,12 +206,42 @@ def test_a_laptop_without_aplay_uses_its_own_player(tmp_path, player, monkeypatc
 
 
 def test_piper_never_loads_while_the_recogniser_has_a_small_boards_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(voice, "TURN_S", 0)
+    monkeypatch.setattr(voice, "MEMORY_WAIT_S", 0)
     (tmp_path / LARGE_MODEL).touch()
     output = SpeakerOutput("speaker", "speaker", device="null", engine="piper", voice="v.onnx")
     talker = Speaker(output, tmp_path, state=tmp_path)
     with turn_at(tmp_path, LARGE_MODEL, 0):
         assert talker.send(parcel("a", STOVE)) == "said with pyttsx3"
-    assert talker.voice.fallen_back is None  # With its turn it would have been tried, and failed.
+    assert talker.voice.piper_failure is None  # With its turn it would have been tried, and failed.
     talker.send(parcel("b", STOVE))
-    assert "piper cannot speak" in talker.voice.fallen_back
+    assert "piper cannot speak" in talker.voice.piper_failure
+
+
+def test_a_piper_installed_by_hand_is_not_run_and_its_owner_is_told_and_spoken_to(
+    tmp_path, player, monkeypatch
+):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "no extras"))
+    player.install("piper", f"touch {tmp_path}/piper-ran")
+    settings = '[outputs.speaker]\ndevice = "null"\nengine = "piper"\nvoice = "own.onnx"'
+    (tmp_path / "home.toml").write_text(settings)
+    result = nudgehub(tmp_path, "say", STOVE)
+    assert (result.returncode, result.stdout) == (0, "speaker: said with pyttsx3\n")
+    assert "installed by hand" in result.stderr and "`nudgehub extra add piper`" in result.stderr
+    assert peak(player.streams[0].samples) > 3000
+    assert not (tmp_path / "piper-ran").exists()
+
+
+def test_sentences_that_piper_cached_earlier_do_not_hide_or_repeat_its_failure(tmp_path, caplog):
+    talker = speaker(tmp_path, engine="piper", voice="missing.onnx")
+    talker.voice.store(talker.voice.recipe(STOVE), Sound(8000, b"\1\1" * 800))
+    said = [talker.send(parcel("a", text)) for text in ("One.", STOVE, "Two.", STOVE)]
+    assert said == ["said with pyttsx3", "said with piper"] * 2
+    assert caplog.text.count("Install piper-tts") == 1 and talker.voice.piper_failure
+
+
+def test_with_neither_piper_nor_espeak_the_failure_names_both_remedies(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "no extras"))
+    (tmp_path / "pyttsx3.py").write_text("raise SystemExit('no espeak')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(Failure, match=r"extra add piper.*Install espeak-ng"):
+        speaker(tmp_path, engine="piper", voice="own.onnx").send(parcel("a", STOVE))

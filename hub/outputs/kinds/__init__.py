@@ -15,16 +15,19 @@ if TYPE_CHECKING:
     from hub.outputs.station import Station
 
 TIMEOUT_S = 10
-WAITS_S = (1, 4, 15)  # For a hiccup. Through a longer outage, the evaluator keeps sending it.
+RETRY_WAITS_S = (1, 4, 15)  # For a hiccup. Through a longer outage, the evaluator keeps sending it.
 
 
 @dataclass(frozen=True)
 class Kind(Output):
-    """Declare your keys as fields made with `key`, and write `send`. The rest has defaults."""
+    """The base class of every kind of output.
+
+    Declare your keys as fields made with `key`, and write `send`. The rest has defaults.
+    """
 
     @property
     def has_buttons(self) -> bool:
-        """Whether it shows `parcel.buttons`, and something listens for their tickets."""
+        """Whether this output shows `parcel.buttons`, and something listens for their tickets."""
         return False
 
     def send(self, parcel: Parcel) -> str:
@@ -37,17 +40,18 @@ class Kind(Output):
         )
 
     def waits_s(self, parcel: Parcel) -> tuple[float, ...]:
-        return WAITS_S
+        """The pauses between attempts to send, after a failure that may pass."""
+        return RETRY_WAITS_S
 
     def outlet(self, station: "Station") -> Outlet:
-        """What does the sending. A kind that keeps something between sends gives its own."""
+        """The object that sends for this output. A kind with state between sends has its own."""
         return self
 
     def lane(self, station: "Station", before: "Lane | None") -> "Lane":
-        """Its queue. What waits in the one it had `before` an edit goes on waiting."""
-        from hub.outputs.lane import WorkedLane
+        """This output's queue. The one from `before` an edit is kept, with what waits in it."""
+        from hub.outputs.lane import ThreadedLane
 
-        if isinstance(before, WorkedLane):
+        if isinstance(before, ThreadedLane):
             before.outlet = self.outlet(station)
             return before
-        return WorkedLane(self.name, station.delivered, station.report, self.outlet(station))
+        return ThreadedLane(self.name, station.delivered, station.report, self.outlet(station))

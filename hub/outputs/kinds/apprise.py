@@ -14,11 +14,10 @@ from hub.outputs.delivery import Failure, Parcel
 from hub.outputs.kinds import Kind
 
 SEND_S = 90  # With loading it, which is slow on a small board.
-MOODS = ("warning", "info", "info")  # By softness. Some services show it as a colour or a sign.
 Result = Literal["sent", "missing", "unknown", "failed"]
 
 
-def read_service(value: object) -> str:
+def read_address(value: object) -> str:
     if not re.match(r"[A-Za-z][\w+.-]*://", address := keys.text(value)):
         raise Mistake('this is not an Apprise address. Write it like "tgram://TOKEN/CHAT".')
     return address
@@ -29,12 +28,15 @@ class AppriseOutput(Kind):
     NEEDS: ClassVar[dict[str, str]] = {"url": "tgram://TOKEN/CHAT"}
     REACHES_AWAY: ClassVar[bool] = True
 
-    url: str = key(read_service, "", secret=True)
+    url: str = key(read_address, "", secret=True)
 
     def send(self, parcel: Parcel) -> str:
+        """Send a parcel through Apprise in a child process. Raises Failure if it is not sent."""
         from hub.home.child import ChildError, in_child
 
-        work = partial(_notify, self.url, parcel.title, parcel.text, MOODS[parcel.softness])
+        # Some services show the type as a colour or a sign.
+        notify_type = "warning" if parcel.loudness == "alarm" else "info"
+        work = partial(_notify, self.url, parcel.title, parcel.text, notify_type)
         try:
             result = in_child(work, SEND_S)
         except ChildError as error:
@@ -49,8 +51,8 @@ class AppriseOutput(Kind):
         return "sent"
 
 
-def _notify(url: str, title: str, text: str, mood: str) -> Result:
-    """In the child process."""
+def _notify(url: str, title: str, text: str, notify_type: str) -> Result:
+    """Send one notification with Apprise. This runs in a child process, as Apprise is large."""
     logging.disable()  # Its messages quote the address.
     use_extra("apprise")
     try:
@@ -62,5 +64,5 @@ def _notify(url: str, title: str, text: str, mood: str) -> Result:
         return "unknown"
     # Told that it is plain text, it escapes it for a service that takes HTML.
     plain = apprise.NotifyFormat.TEXT
-    sent = services.notify(text, title, apprise.NotifyType(mood), body_format=plain)
+    sent = services.notify(text, title, apprise.NotifyType(notify_type), body_format=plain)
     return "sent" if sent else "failed"

@@ -10,7 +10,7 @@ from hub.home import keys
 from hub.home.keys import key
 from hub.home.problems import Mistake
 from hub.outputs.delivery import Outlet, Parcel, Unwanted
-from hub.outputs.kinds import TIMEOUT_S, WAITS_S, Kind
+from hub.outputs.kinds import RETRY_WAITS_S, TIMEOUT_S, Kind
 
 if TYPE_CHECKING:
     from hub.home.model import Broker
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 
 def read_topic(value: object) -> str:
+    """Read the `topic` key: one device's topic, with no wildcard, and not one of the hub's own."""
     topic = keys.text(value)
     if re.search(r"^\$|[+#\x00-\x1f\x7f-\x9f]", topic):
         raise Mistake("this must be one device's topic. Leave out +, #, $ and line breaks.")
@@ -30,7 +31,7 @@ def read_topic(value: object) -> str:
 
 
 def read_payload(value: object) -> str:
-    """Text goes as it is, even if empty. A table, a number or true goes as JSON."""
+    """Read the `payload` key. Text goes as it is, even if empty; any other value goes as JSON."""
     try:
         payload = value if isinstance(value, str) else json.dumps(value, allow_nan=False)
     except (TypeError, ValueError):
@@ -49,9 +50,11 @@ class MqttOutput(Kind):
     payload: str | None = key(read_payload)  # Without one, the nudge's words.
 
     def mistakes(self) -> Iterator[tuple[str, str]]:
-        for name, given in (("carer", self.carer), ("daily_report", self.daily_report is not None)):
-            if given:
-                yield name, 'kind = "mqtt" acts, and nobody reads it. Remove this key.'
+        complaint = 'kind = "mqtt" acts, and nobody reads it. Remove this key.'
+        if self.carer:
+            yield "carer", complaint
+        if self.daily_report is not None:
+            yield "daily_report", complaint
 
     def outlet(self, station: "Station") -> Outlet:
         return Action(self, station.broker)
@@ -59,17 +62,19 @@ class MqttOutput(Kind):
 
 @dataclass(frozen=True)
 class Action:
+    """The outlet of an mqtt output: it publishes the payload for each nudge or escalation."""
+
     output: MqttOutput
     broker: "Callable[[], Broker]"
 
     def send(self, parcel: Parcel) -> str:
         from hub.outputs.publish import publish_once
 
-        if parcel.rule is None or parcel.message.kind not in ("nudge", "escalation"):
+        if not parcel.calls_for_action:
             raise Unwanted("an action is not for news")
         payload = parcel.text if self.output.payload is None else self.output.payload
         publish_once(self.broker(), self.output.topic, payload, TIMEOUT_S)
         return "published"
 
     def waits_s(self, parcel: Parcel) -> tuple[float, ...]:
-        return WAITS_S
+        return RETRY_WAITS_S

@@ -19,6 +19,7 @@ BANNER_S = 300.0  # A float: the receiver checks the signature after reading num
 
 
 def read_host(value: object) -> str:
+    """Read the `host` key: a host name or an IP address, with no port."""
     host = keys.text(value)
     if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9a-fA-F]*(:[0-9a-fA-F]*){2,7}", host):
         raise Mistake(
@@ -37,14 +38,15 @@ class OpenDash(Kind):
     secret: str = key(keys.text, "", secret=True)
 
     def send(self, parcel: Parcel) -> str:
+        """Send a parcel's text to the open-dash tablet over TCP. Raises Failure or Unwanted."""
         if parcel.silent:
             raise Unwanted("open-dash cannot show it without speaking")
         connected = False
         try:
-            with socket.create_connection((self.host, self.port), TIMEOUT_S) as line:
+            with socket.create_connection((self.host, self.port), TIMEOUT_S) as connection:
                 connected = True
                 # It reads a first line byte by byte, which would spoil the signature of any accent.
-                line.sendall(b"HELLO ndjson\n" + self._envelope(one_line(parcel.text)))
+                connection.sendall(b"HELLO ndjson\n" + self._envelope(one_line(parcel.text)))
         except OSError as error:
             raise Failure(
                 f"The open-dash tablet cannot be reached ({error.strerror or error}). Check its "
@@ -54,16 +56,25 @@ class OpenDash(Kind):
         return "sent; open-dash gives no receipt"
 
     def _envelope(self, text: str) -> bytes:
+        """The signed line of JSON that makes open-dash show and speak `text`."""
         from uuid import uuid4
 
-        name, now = str(uuid4()), int(time.time())
+        message_id = str(uuid4())
+        now = int(time.time())
         payload = {"text": text, "ttl_seconds": BANNER_S}
-        signed = f"announcement|{name}|{now}|{_compact(payload)}"
+        signed = f"announcement|{message_id}|{now}|{_compact_json(payload)}"
         digest = hmac.digest(self.secret.encode(), signed.encode(), "sha256")
-        envelope = {"v": 1, "type": "announcement", "id": name, "from": "nudgehub", "ts": now}
-        envelope |= {"payload": payload, "hmac": base64.b64encode(digest).decode().rstrip("=")}
-        return (_compact(envelope) + "\n").encode()
+        envelope = {
+            "v": 1,
+            "type": "announcement",
+            "id": message_id,
+            "from": "nudgehub",
+            "ts": now,
+            "payload": payload,
+            "hmac": base64.b64encode(digest).decode().rstrip("="),
+        }
+        return (_compact_json(envelope) + "\n").encode()
 
 
-def _compact(value: object) -> str:
+def _compact_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -23,4 +23,6 @@ class TabletOutput(Kind):
     def lane(self, station: "Station", before: "Lane | None") -> "Lane":
         from hub.outputs.lane import PageLane
 
-        return before or PageLane(self.name, station.delivered, station.report, station.show)
+        return before or PageLane(
+            self.name, station.delivered, station.report, station.show_on_page
+        )

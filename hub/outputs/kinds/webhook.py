@@ -21,20 +21,25 @@ class Webhook(Kind):
     token: str | None = key(read_token, secret=True)
 
     def send(self, parcel: Parcel) -> str:
+        """Post the message's fields as JSON, with the text as it is worded for this output."""
         message = parcel.message
-        body = {k: v for k, v in to_json(message).items() if k not in ("reword", "text_words")}
+        body = to_json(message) | {"text": parcel.text}
+        for internal_key in ("reword", "text_words"):
+            body.pop(internal_key, None)
         # A request that timed out may have arrived, so the receiver can tell a repeat by this.
-        once = quote(f"{message.id}/{message.delivery}", errors="replace")
-        return self.post(self.url, body | {"text": parcel.text}, {"Idempotency-Key": once})
+        idempotency_key = quote(f"{message.id}/{message.delivery}", errors="replace")
+        return self.post(self.url, body, {"Idempotency-Key": idempotency_key})
 
     def post(self, url: str, body: object, headers: dict[str, str] | None = None) -> str:
+        """Post `body` as JSON with this output's token. Raises Failure if the server fails."""
         from hub.home.web import WebError, fetch
 
         try:
             fetch(url, body, timeout_s=TIMEOUT_S, token=self.token, headers=headers)
         except WebError as error:
             remedy = "its url and token in home.toml"
-            remedy = f"the network, and {remedy}" if error.may_pass else remedy
+            if error.may_pass:
+                remedy = f"the network, and {remedy}"
             text = f"The {self.kind} server failed: {error}. Check {remedy}."
             raise Failure(text, may_pass=error.may_pass) from None
         return "sent"

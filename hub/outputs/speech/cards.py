@@ -26,11 +26,11 @@ class SoundCard(NamedTuple):
 
 
 class SoundCards:
-    """The cards that are there now. They are read for each sentence, so one may come later."""
+    """The sound cards that are plugged in. They are read for each sentence: one may come later."""
 
     def __init__(self, root: Path = Path("/")) -> None:
         self._root = root
-        self._last: SoundCard | None = None
+        self._in_use: SoundCard | None = None
 
     def choose(self) -> SoundCard | None:
         """The USB card to play on, or None for the system's default.
@@ -40,31 +40,39 @@ class SoundCards:
         if self.default_was_chosen():
             return None
         # Many USB microphones have a socket for headphones, so one that only plays comes first.
-        usb = sorted((card for card in self.playing() if card.usb), key=lambda card: card.records)
-        if self._last and (not usb or usb[0].records > self._last.records):
+        usb_cards = [card for card in self.playing() if card.usb]
+        best = min(usb_cards, key=lambda card: card.records, default=None)
+        if self._in_use and (best is None or (best.records and not self._in_use.records)):
             raise Failure(
-                f"The USB speaker ({self._last.name}) is unplugged. Plug it in again, or set "
+                f"The USB speaker ({self._in_use.name}) is unplugged. Plug it in again, or set "
                 "`device` in home.toml to a name from `aplay -L`.",
                 may_pass=True,
             )
-        self._last = usb[0] if usb else None
-        return self._last
+        self._in_use = best
+        return self._in_use
 
     def playing(self) -> list[SoundCard]:
-        """Those that can play, by number."""
+        """The sound cards that can play, in the order of their numbers."""
         streams = self._read("proc/asound/pcm")
-        outlets = {int(card): int(pcm) for card, pcm in reversed(_PLAYBACK.findall(streams))}
+        first_playback_device = {
+            int(card): int(pcm) for card, pcm in reversed(_PLAYBACK.findall(streams))
+        }
         recording = {int(card) for card in _CAPTURE.findall(streams)}
         cards = []
         for digits, label, driver, name in _CARD.findall(self._read("proc/asound/cards")):
-            if (number := int(digits)) in outlets:
-                device = f"plughw:CARD={label},DEV={outlets[number]}"
+            if (number := int(digits)) in first_playback_device:
+                device = f"plughw:CARD={label},DEV={first_playback_device[number]}"
                 usb = driver == "USB-Audio"
-                cards.append(SoundCard(number, name.strip(), device, usb, number in recording))
+                cards.append(
+                    SoundCard(number, name.strip(), device, usb=usb, records=number in recording)
+                )
         return cards
 
     def default_was_chosen(self) -> bool:
-        """By a person, in ALSA's settings, or by a desktop, whose sound server holds the cards."""
+        """Whether the default sound card is a deliberate choice, which we should respect.
+
+        A person makes it in ALSA's settings, or a desktop does, whose sound server holds the cards.
+        """
         settings = self._read("etc/asound.conf")
         # An appliance's services have no desktop, and `say` and `doctor` must agree with them.
         if not (self._root / APPLIANCE_HOME.relative_to("/")).is_dir():
@@ -72,12 +80,12 @@ class SoundCards:
             session = os.environ.get("XDG_RUNTIME_DIR", os.devnull)
             if any(os.path.exists(f"{session}/{name}") for name in ("pipewire-0", "pulse/native")):
                 return True
-        named = {"ALSA_CARD", "ALSA_PCM_CARD", "ALSA_CONFIG_PATH"} & os.environ.keys()
-        return bool(
-            named or re.search(r"^\s*(pcm\.!?default|defaults\.pcm\.!?card)", settings, re.M)
-        )
+        if any(name in os.environ for name in ("ALSA_CARD", "ALSA_PCM_CARD", "ALSA_CONFIG_PATH")):
+            return True
+        return bool(re.search(r"^\s*(pcm\.!?default|defaults\.pcm\.!?card)", settings, re.M))
 
     def _read(self, path: str) -> str:
+        """The text of a system file, or nothing if it cannot be read."""
         try:
             return (self._root / path).read_text(errors="replace")
         except OSError:

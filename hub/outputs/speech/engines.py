@@ -8,6 +8,7 @@ import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
+from hub.home.child_process import python_command
 from hub.home.extras import add_command, extras_folder
 from hub.outputs.delivery import Failure, one_line
 from hub.outputs.speech import programs
@@ -24,6 +25,11 @@ JTALK_REMEDY = (
     "Install open-jtalk, open-jtalk-mecab-naist-jdic and hts-voice-nitech-jp-atr503-m001 "
     "(Debian contrib)."
 )
+# What `speakable` leaves out. The categories are Unicode's.
+EMOJI_JOINERS = "\ufe0e\ufe0f\u20e3"
+PICTURE_CATEGORIES = ("So", "Sk", "Co", "Cs", "Cn")
+OTHER_PICTURES = "‼⁉ℹ↔⤴⤵◻◼◽◾〰〽"
+SPOKEN_SYMBOLS = "°℃℉"
 
 
 class Recipe(NamedTuple):
@@ -35,17 +41,31 @@ class Recipe(NamedTuple):
     text: str
 
 
+class _EngineCall(NamedTuple):
+    """How to run an engine for one sentence."""
+
+    command: list[str]
+    stdin: str
+    remedy: str  # What to tell the maker if it fails.
+
+
 def speakable(text: str) -> str:
-    """Without emoji, and without the [[…]] in which engines look for phonemes and commands."""
+    """A text as an engine may be given it, or "" if it has no words.
+
+    Emoji are left out, and so are the [[…]] in which engines look for phonemes and commands.
+    """
     kept = []
-    for letter in one_line(text):
-        category = unicodedata.category(letter)
-        if category == "Cf" or letter in "\ufe0e\ufe0f\u20e3":
+    for character in one_line(text):
+        category = unicodedata.category(character)
+        if category == "Cf" or character in EMOJI_JOINERS:
             continue
-        picture = category in ("So", "Sk", "Co", "Cs", "Cn") or letter in "‼⁉ℹ↔⤴⤵◻◼◽◾〰〽"
-        kept.append(" " if letter in "[]" or (picture and letter not in "°℃℉") else letter)
+        is_picture = category in PICTURE_CATEGORIES or character in OTHER_PICTURES
+        if character in "[]" or (is_picture and character not in SPOKEN_SYMBOLS):
+            kept.append(" ")
+        else:
+            kept.append(character)
     words = " ".join("".join(kept).split())
-    return words if any(letter.isalnum() for letter in words) else ""
+    return words if any(character.isalnum() for character in words) else ""
 
 
 def is_japanese(text: str) -> bool:
@@ -53,69 +73,83 @@ def is_japanese(text: str) -> bool:
 
 
 def jtalk_voice() -> Path | None:
-    """The system's voice, if all of open-jtalk is installed."""
+    """The system's Japanese voice file, or None unless all of open-jtalk is installed."""
     if not shutil.which("open_jtalk") or not JTALK_DICTIONARY.is_dir():
         return None
     return min(JTALK_VOICES.glob("*/*.htsvoice"), default=None)
 
 
 def render(recipe: Recipe, *, hurry: bool) -> Sound:
+    """Run a recipe's engine, and return the sound. Raises Failure.
+
+    Without `hurry` the engine gets longer, at a low priority. open-jtalk is given a long text in
+    pieces, cut at punctuation where there is some.
+    """
     if recipe.engine != "open-jtalk":
-        return _render_piece(recipe, hurry)
+        return _run_engine(recipe, hurry)
     pieces = re.findall(
         f".{{1,{JTALK_PIECE}}}(?:$|(?<=[。、！？ ]))|.{{{JTALK_PIECE}}}", recipe.text
     )
-    sounds = [_render_piece(recipe._replace(text=p), hurry) for p in pieces if speakable(p)]
+    sounds = [
+        _run_engine(recipe._replace(text=piece), hurry) for piece in pieces if speakable(piece)
+    ]
     return Sound(sounds[0].rate, b"".join(sound.samples for sound in sounds))
 
 
-def _render_piece(recipe: Recipe, hurry: bool) -> Sound:
-    prepare = {"pyttsx3": _pyttsx3, "piper": _piper, "open-jtalk": _jtalk}[recipe.engine]
+def _run_engine(recipe: Recipe, hurry: bool) -> Sound:
+    """Have an engine write one WAV file, and read it back. Raises Failure if it is not speech."""
+    make_call = {"pyttsx3": _pyttsx3_call, "piper": _piper_call, "open-jtalk": _jtalk_call}
+    timeout_s = RENDER_S if hurry else UNHURRIED_RENDER_S
     with programs.scratch_wav() as path:
-        command, data, remedy = prepare(recipe, str(path))
-        timeout_s = RENDER_S if hurry else UNHURRIED_RENDER_S
-        complaint = programs.run(recipe.engine, command, data.encode(), timeout_s, hurry=hurry)
+        call = make_call[recipe.engine](recipe, str(path))
+        complaint = programs.run(
+            recipe.engine, call.command, call.stdin.encode(), timeout_s, hurry=hurry
+        )
         sound = Sound.from_wav(path.read_bytes()) if path.exists() else None
     if complaint or not sound:
-        raise Failure(f"{recipe.engine} cannot speak ({complaint or 'it made no sound'}). {remedy}")
+        cause = complaint or "it made no sound"
+        raise Failure(f"{recipe.engine} cannot speak ({cause}). {call.remedy}")
     return sound
 
 
-def _pyttsx3(recipe: Recipe, path: str) -> tuple[list[str], str, str]:
-    mac = sys.platform == "darwin"
-    if not mac and KANJI.search(recipe.text):  # It would say "Chinese letter" for each.
+def _pyttsx3_call(recipe: Recipe, path: str) -> _EngineCall:
+    """The call that makes pyttsx3 write a recipe's sound to `path`."""
+    on_mac = sys.platform == "darwin"
+    if not on_mac and KANJI.search(recipe.text):  # It would say "Chinese letter" for each.
         raise Failure(f"espeak cannot read kanji. {JTALK_REMEDY}")
-    request = {"text": recipe.text, "path": path, "voice": recipe.voice, "speed": recipe.speed}
-    request["japanese"] = is_japanese(recipe.text)
-    if mac:
+    request = {
+        "text": recipe.text,
+        "path": path,
+        "voice": recipe.voice,
+        "speed": recipe.speed,
+        "japanese": is_japanese(recipe.text),
+    }
+    if on_mac:
         remedy = "Check the voices under Accessibility in System Settings."
     elif recipe.voice:
         remedy = "Install espeak-ng, and take `voice` from the list of `espeak-ng --voices`."
     else:
         remedy = "Install espeak-ng."
-    return (
-        [sys.executable, "-P", "-m", "hub.outputs.speech.pyttsx3_child"],
-        json.dumps(request),
-        remedy,
-    )
+    command = python_command("hub.outputs.speech.pyttsx3_child")
+    return _EngineCall(command, stdin=json.dumps(request), remedy=remedy)
 
 
-def _piper(recipe: Recipe, path: str) -> tuple[list[str], str, str]:
-    # One that the maker installed by hand serves until the extra is added.
-    own = None if (extras_folder() / "piper").exists() else _piper_program()
-    command = [own] if own else [sys.executable, "-P", "-m", "hub.outputs.speech.piper_child"]
+def _piper_call(recipe: Recipe, path: str) -> _EngineCall:
+    """The call that makes Piper write a recipe's sound to `path`. It needs the piper extra."""
+    remedy = f"Install piper-tts and its voice with `{add_command('piper')}`, and check `voice`."
+    if not (extras_folder() / "piper").exists():
+        cause = "its extra is not added, and a copy installed by hand is not used"
+        raise Failure(f"piper cannot speak ({cause}). {remedy}")
+    command = python_command("hub.outputs.speech.piper_child")
     command += ["--model", str(recipe.voice), "--output_file", path]
     command += ["--length_scale", f"{1 / recipe.speed:.2f}"]
-    remedy = f"Install piper-tts and its voice with `{add_command('piper')}`, and check `voice`."
-    return command, recipe.text + "\n", remedy
+    return _EngineCall(command, stdin=recipe.text + "\n", remedy=remedy)
 
 
-def _piper_program() -> str | None:
-    return shutil.which("piper", path=Path(sys.executable).parent) or shutil.which("piper")
-
-
-def _jtalk(recipe: Recipe, path: str) -> tuple[list[str], str, str]:
+def _jtalk_call(recipe: Recipe, path: str) -> _EngineCall:
+    """The call that makes open-jtalk write a recipe's sound to `path`."""
     if not recipe.voice:
         raise Failure(f"open-jtalk or its voice is missing. {JTALK_REMEDY}")
     command = ["open_jtalk", "-x", str(JTALK_DICTIONARY), "-m", recipe.voice]
-    return [*command, "-r", str(recipe.speed), "-ow", path], recipe.text + "\n", JTALK_REMEDY
+    command += ["-r", str(recipe.speed), "-ow", path]
+    return _EngineCall(command, stdin=recipe.text + "\n", remedy=JTALK_REMEDY)

@@ -15,6 +15,7 @@ WORDS_PER_MINUTE = 160  # pyttsx3's own 200 is too quick to follow from another 
 
 
 def render(text: str, path: str, voice: str | None, speed: float, japanese: bool) -> None:
+    """Speak `text` into the WAV file at `path`. Any error ends the process with status 1."""
     # espeak looks for PulseAudio even to write a file, which leaves folders in /tmp and ~/.config.
     os.environ["PULSE_SERVER"] = f"unix:{os.devnull}"
     import pyttsx3
@@ -44,6 +45,7 @@ def render(text: str, path: str, voice: str | None, speed: float, japanese: bool
 
 
 def _mac_japanese_voice(engine: Any) -> str:
+    """The id of the first Japanese voice that macOS has. Exits if there is none."""
     for voice in engine.getProperty("voices"):
         if str(voice.languages[0]).startswith("ja"):
             return str(voice.id)

@@ -20,24 +20,32 @@ _cards = SoundCards()
 
 
 class Sound(NamedTuple):
+    """Mono 16-bit samples, and how many of them make a second."""
+
     rate: int
     samples: bytes
 
     @classmethod
     def from_wav(cls, data: bytes) -> "Sound | None":
-        """None unless it is whole and audible: engines report success for less."""
+        """Read a WAV file. None unless it is whole and audible: engines report success for less."""
         try:
             with wave.open(io.BytesIO(data)) as file:
-                form, samples = file.getparams(), file.readframes(file.getnframes())
+                header = file.getparams()
+                samples = file.readframes(header.nframes)
         except (wave.Error, EOFError, RuntimeError):
             return None
-        whole = (form.nchannels, form.sampwidth, len(samples)) == (1, 2, 2 * form.nframes)
-        return cls(form.framerate, samples) if whole and samples.strip(b"\0") else None
+        if header.nchannels != 1 or header.sampwidth != 2:
+            return None
+        if len(samples) != 2 * header.nframes or not samples.strip(b"\0"):
+            return None
+        return cls(header.framerate, samples)
 
     def wav(self) -> bytes:
         data = io.BytesIO()
         with wave.open(data, "wb") as file:
-            file.setparams((1, 2, self.rate, len(self.samples) // 2, "NONE", ""))
+            file.setnchannels(1)
+            file.setsampwidth(2)
+            file.setframerate(self.rate)
             file.writeframes(self.samples)
         return data.getvalue()
 
@@ -66,23 +74,35 @@ def chime(rate: int) -> bytes:
 def cue(rate: int) -> bytes:
     """One soft note that swells and fades: "I am listening"."""
     count = int(rate * 0.2)
-    swell = (math.sin(math.pi * step / count) ** 2 for step in range(count))
-    note = (5000 * loud * math.sin(math.tau * CUE_HZ * n / rate) for n, loud in enumerate(swell))
-    return array("h", map(round, note)).tobytes()
+    samples = array("h")
+    for step in range(count):
+        loudness = math.sin(math.pi * step / count) ** 2
+        samples.append(round(5000 * loudness * math.sin(math.tau * CUE_HZ * step / rate)))
+    return samples.tobytes()
+
+
+def _other_player() -> str | None:
+    """The path of the first sound player besides aplay that is installed."""
+    for name in OTHER_PLAYERS:
+        if path := shutil.which(name):
+            return path
+    return None
 
 
 def play(sound: Sound, device: str | None) -> None:
-    """With no `device`, on a USB speaker if there is one. Raises Failure unless it was played."""
+    """Play a sound on `device`, or else on a USB speaker if there is one. Raises Failure if not."""
     timeout_s = sound.seconds + PLAY_GRACE_S
     if aplay := shutil.which("aplay"):
         if not device and (card := _cards.choose()):
             device = card.device
-        command = [aplay, "-q", *([f"--device={device}"] if device else []), "-"]
-        complaint = programs.run("The player", command, sound.wav(), timeout_s)
+        command = [aplay, "-q"]
+        if device:
+            command.append(f"--device={device}")
+        complaint = programs.run("The player", [*command, "-"], sound.wav(), timeout_s)
         remedy = "Connect a speaker, and set its `device` in home.toml to a name from `aplay -L`."
     elif device and sys.platform == "linux":
         raise Failure("A speaker with a `device` needs aplay. Install alsa-utils.")
-    elif player := next(filter(None, map(shutil.which, OTHER_PLAYERS)), None):
+    elif player := _other_player():
         with programs.scratch_wav() as path:
             path.write_bytes(sound.wav())
             complaint = programs.run("The player", [player, str(path)], b"", timeout_s)
