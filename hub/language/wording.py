@@ -1,112 +1,133 @@
-"""A phrase to words, for one language and one kind of reader."""
+"""Puts phrases into words, for one language and one kind of reader."""
 
-import tomllib
 from collections.abc import Sequence
 from datetime import date, datetime
-from functools import cache
-from pathlib import Path
 from string import Formatter
 from typing import Any, Literal
 
 from hub.home.outputs import Output
 from hub.home.times import largest_unit
+from hub.messages.catalogue import catalogue, entry_at
 from hub.messages.phrase import Phrase, Text
 
 Role = Literal["resident", "carer", "maker"]
 MAX_NAMES = 8
-COMPLETE = ("en", "ja")  # Any other language falls back on English for what it lacks.
+# The methods of Wording that a blank may name, as in {due:clock}.
+_BLANK_FORMATS = ("clock", "day", "duration", "names", "all", "any")
+# What a missing entry, a missing value or a value of the wrong type raises.
+_WORDING_ERRORS = (LookupError, TypeError, ValueError, AttributeError)
 
 
 def role_of(output: Output) -> Role:
-    return "carer" if output.carer else "resident" if output.AT_HOME else "maker"
-
-
-@cache
-def catalogue(language: str) -> dict[str, Any]:
-    """All of a language's tables. en.toml explains their entries."""
-    own = tomllib.loads(Path(__file__).with_name(f"{language}.toml").read_text(encoding="utf-8"))
-    return own if language in COMPLETE else _over(catalogue("en"), own)
-
-
-def _over(english: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    tables = (
-        name for name in own if isinstance(own[name], dict) and isinstance(english.get(name), dict)
-    )
-    return english | own | {name: _over(english[name], own[name]) for name in tables}
+    """The kind of person who reads or hears an output."""
+    if output.carer:
+        return "carer"
+    return "resident" if output.AT_HOME else "maker"
 
 
 class Wording(Formatter):
-    """`Wording("ja", "carer")("notice.missed", …)`, or `.say(text)` for what came in a message."""
+    """The hub's sentences in one language, as one kind of reader should get them.
+
+    words = Wording("ja", "carer")
+    words("reply.done", rule="pills")  # From a key and values.
+    words.say(notice.text)  # From a Phrase, or a person's own words.
+    """
 
     def __init__(self, language: str, role: Role = "maker") -> None:
-        self.language, self.role = language, role
+        self.language = language
+        self.role = role
 
     def __call__(self, key: str, /, **values: object) -> str:
+        """The catalogue's sentence for `key`, with its blanks filled from `values`."""
         try:
             entry = self.entry(key)
             while isinstance(entry, dict):
-                choices = (self.role, "one" if values.get("count") == 1 else "other", "other")
-                entry = entry[next((choice for choice in choices if choice in entry), "other")]
+                entry = self._choose(entry, count=values.get("count"))
             return self.vformat(entry, (), values)
-        except (LookupError, TypeError, ValueError):
+        except _WORDING_ERRORS:
             if self.language == "en":
                 raise
             # A gap or a slip in a translation must not keep a warning from being said.
             return Wording("en", self.role)(key, **values)
 
     def say(self, text: Text) -> str:
-        """A person's own words come back untouched."""
+        """Put a phrase into words. A person's own words come back untouched."""
         if isinstance(text, str):
             return text
         try:
             return self(text.key, **text.values)
-        except (LookupError, TypeError, ValueError):
-            if text.as_sent:
-                return text.as_sent
-            raise
+        except _WORDING_ERRORS:
+            # Saved state may hold a phrase of an earlier release, with no words beside it.
+            return self._spell_out(text)
 
     def entry(self, key: str) -> Any:
-        entry: Any = catalogue(self.language)
-        for step in key.split("."):
-            entry = entry[step]
-        return entry
+        """The catalogue's entry for a dotted key, as it is: a sentence, a list or a table."""
+        return entry_at(catalogue(self.language), key)
 
     def format_field(self, value: Any, form: str) -> str:
-        """A blank may name a method below, as in {due:clock}."""
+        """Fill one blank of a sentence. `form` is what follows its colon, as in {due:clock}."""
         if isinstance(value, Phrase):
             return self.say(value)
-        if form in ("clock", "day", "duration", "names", "all", "any"):
+        if form in _BLANK_FORMATS:
             return str(getattr(self, form)(value))
         return format(value, form)
 
     def clock(self, at: datetime | str) -> str:
-        at = datetime.fromisoformat(at) if isinstance(at, str) else at
+        """The time of day of a datetime or an ISO 8601 text, such as "08:05"."""
+        if isinstance(at, str):
+            at = datetime.fromisoformat(at)
         return self("time.clock", hour=at.hour, minute=at.minute)
 
     def day(self, day: date | str) -> str:
-        day = datetime.fromisoformat(day) if isinstance(day, str) else day
+        """A date or an ISO 8601 text in words, such as "Wednesday 13 January"."""
+        if isinstance(day, str):
+            day = datetime.fromisoformat(day)
         weekday = self.entry("time.weekdays")[day.weekday()]
         month = self.entry("time.months")[day.month - 1]
         return self("time.day", weekday=weekday, day=day.day, month=month)
 
     def duration(self, seconds: float) -> str:
+        """A length of time in words, such as "90 min" or "2 days"."""
         count, unit = largest_unit(seconds)
         return self(f"time.units.{unit}", count=count)
 
     def names(self, items: Sequence[Text]) -> str:
-        """With commas alone, and cut short if there are many."""
+        """A list with commas alone, "a, b, c", which is cut short if it is long."""
         shown = self("list.comma").join(map(self.say, items[:MAX_NAMES]))
-        more = len(items) - MAX_NAMES
-        return self("list.more", items=shown, count=more) if more > 0 else shown
+        left_out = len(items) - MAX_NAMES
+        return self("list.more", items=shown, count=left_out) if left_out > 0 else shown
 
     def all(self, items: Sequence[Text]) -> str:
-        return self._joined("list.all", items)
+        """A list in the form "a, b and c"."""
+        return self._join("list.all", items)
 
     def any(self, items: Sequence[Text]) -> str:
-        return self._joined("list.any", items)
+        """A list in the form "a, b or c"."""
+        return self._join("list.any", items)
 
-    def _joined(self, key: str, items: Sequence[Text]) -> str:
-        said = [self.say(item) for item in items]
-        if len(said) < 2:
-            return "".join(said)
-        return self(key, items=self("list.comma").join(said[:-1]), last=said[-1])
+    def _join(self, key: str, items: Sequence[Text]) -> str:
+        """Join items with commas, and the last one as the catalogue's entry for `key` says."""
+        worded = [self.say(item) for item in items]
+        if len(worded) < 2:
+            return "".join(worded)
+        return self(key, items=self("list.comma").join(worded[:-1]), last=worded[-1])
+
+    def _choose(self, choices: dict[str, Any], count: object) -> Any:
+        """Pick from an entry's variants: this reader's, else the singular, else "other"."""
+        if self.role in choices:
+            return choices[self.role]
+        if count == 1 and "one" in choices:
+            return choices["one"]
+        return choices["other"]
+
+    def _spell_out(self, unknown: Phrase) -> str:
+        """Show a phrase that the catalogue cannot word as its key and its values.
+
+        For example, "sensor dead: shed".
+        """
+        details = []
+        for value in unknown.values.values():
+            items = value if isinstance(value, list | tuple) else [value]
+            details += [self.format_field(item, "") for item in items if item is not None]
+        subject = unknown.key.rpartition(".")[2].replace("_", " ")
+        return f"{subject}: {', '.join(details)}" if details else subject

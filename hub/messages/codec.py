@@ -1,7 +1,12 @@
-"""Messages to and from the JSON of the bus, the history and `--json`, by their fields' types.
+"""Converts message dataclasses to and from the JSON of the bus, the history and `--json`.
 
-A phrase is written twice: in words under its field's name, as other tools expect, and as its key
-and values under NAME_words, so that each of our outputs can word it for its own reader.
+A field that holds a Phrase is written twice. Its own key has the finished words, which other tools
+expect. NAME_words has the phrase's key and values, so that each of our outputs can word it again
+for its own reader:
+
+    {"text": "pills is done.", "text_words": {"key": "reply.done", "values": {"rule": "pills"}}}
+
+A class may list, in `ALSO_WRITTEN`, properties or class attributes to write beside its fields.
 """
 
 import json
@@ -11,9 +16,10 @@ from datetime import datetime
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin
 
 from hub.home.problems import Mistake, quoted
+from hub.messages.catalogue import is_in_catalogue
 from hub.messages.phrase import Phrase, Text
 
 T = TypeVar("T")
@@ -21,26 +27,26 @@ Json = dict[str, Any]
 Say = Callable[[Text], str]
 
 MAX_PAYLOAD_BYTES = 64 * 1024
-_PLAIN = frozenset((str, int, float, bool, NoneType))
+_SCALAR_TYPES = frozenset((str, int, float, bool, NoneType))
 
 
 def optional(default: Any = None) -> Any:
-    """A field that is left out of the JSON while it has its default."""
+    """Declare a dataclass field that is left out of the JSON while it has its default."""
     return field(default=default, metadata={"optional": True})
 
 
 def written_as(json_name: str, default: Any = MISSING) -> Any:
-    """A dataclass field whose name in JSON, on the bus and on disk, is not its name in Python."""
+    """Declare a dataclass field whose name in JSON, on the bus and on disk, is not its own."""
     return field(default=default, metadata={"json_name": json_name})
 
 
-def json_name_of(each: Field[Any]) -> str:
+def json_name_of(declared: Field[Any]) -> str:
     """The key under which a dataclass field is written in JSON."""
-    return str(each.metadata.get("json_name", each.name))
+    return str(declared.metadata.get("json_name", declared.name))
 
 
 def json_object(payload: bytes | bytearray, limit: int = MAX_PAYLOAD_BYTES) -> Json:
-    """The JSON object in a payload that anyone may have sent. Raises Mistake."""
+    """Parse a payload that anyone may have sent. Raises Mistake unless it is a JSON object."""
     if len(payload) > limit:
         raise Mistake(f"it is over {limit // 1024} KiB")
     try:
@@ -53,107 +59,159 @@ def json_object(payload: bytes | bytearray, limit: int = MAX_PAYLOAD_BYTES) -> J
 
 
 def to_json(message: Any, say: Say = lambda _: "") -> Json:
-    """`say` words its phrases. Without it they are left unworded, as stored state keeps them."""
+    """Convert a dataclass to a JSON object.
+
+    `say` puts its phrases into words. Without `say` the words are empty, as in stored state.
+    """
     data = {name: getattr(message, name) for name in getattr(message, "ALSO_WRITTEN", ())}
-    for attribute, name, _, left_out in _fields(message.__class__):
+    for attribute, key, _, default, is_optional, _ in _json_fields(message.__class__):
         value = getattr(message, attribute)
-        if left_out is not MISSING and value == left_out:
+        if is_optional and value == default:
             continue
-        kind = type(value)
-        if kind in _PLAIN:
-            data[name] = value
-        elif kind is tuple and _PLAIN.issuperset(map(type, value)):
-            data[name] = list(value)
+        # The first two cases are shortcuts, for a view of thousands of rules.
+        if type(value) in _SCALAR_TYPES:
+            data[key] = value
+        elif type(value) is tuple and _SCALAR_TYPES.issuperset(map(type, value)):
+            data[key] = list(value)
         else:
-            data[name] = _written(value, say)
-            if kind is Phrase or (kind is tuple and Phrase in map(type, value)):
-                data[f"{name}_words"] = unworded(value)
+            data[key] = _encode(value, say)
+            if _holds_phrase(value):
+                data[f"{key}_words"] = unworded(value)
     return data
 
 
 def from_json(kind: type[T], data: Json) -> T:
-    """The message of this kind. Unknown fields are passed over; wrong ones raise Mistake."""
+    """Build a dataclass of this kind from a JSON object.
+
+    Unknown keys are ignored. A wrong value, or a missing one that is required, raises Mistake.
+    """
     if completed := getattr(kind, "completed", None):
         data = completed(data)
     values = {}
-    for attribute, name, wanted, _ in _fields(cast(type, kind)):
-        if name in data:
+    for attribute, key, annotation, _, _, is_required in _json_fields(cast(type, kind)):
+        if key in data:
             try:
-                values[attribute] = _read(wanted, data[name], data.get(f"{name}_words"))
+                values[attribute] = _decode(annotation, data[key], data.get(f"{key}_words"))
             except (TypeError, ValueError, LookupError, AttributeError, RecursionError):
-                raise Mistake(f'its "{name}" cannot be {quoted(data[name])}') from None
-    try:
-        return kind(**values)
-    except TypeError:
-        needed = (json_name_of(f) for f in fields(cast(type, kind)) if f.default is MISSING)
-        raise Mistake(f'it has no "{next(n for n in needed if n not in data)}"') from None
+                raise Mistake(f'its "{key}" cannot be {quoted(data[key])}') from None
+        elif is_required:
+            raise Mistake(f'it has no "{key}"')
+    return kind(**values)
 
 
 def unworded(value: Any) -> Any:
-    """A text, or a list of them, as JSON values in which a phrase keeps its key."""
+    """Convert a text, or a list of texts, to JSON in which each phrase is its key and values."""
     if isinstance(value, Phrase):
-        return {"key": value.key, "values": {k: unworded(v) for k, v in value.values.items()}}
-    return [*map(unworded, value)] if isinstance(value, tuple | list) else value
+        values = {name: unworded(item) for name, item in value.values.items()}
+        return {"key": value.key, "values": values}
+    if isinstance(value, tuple | list):
+        return [unworded(item) for item in value]
+    return value
 
 
-def text_from(kept: Any, as_sent: str = "") -> Any:
-    """The reverse of `unworded`."""
-    if isinstance(kept, dict):
-        values = {name: text_from(value) for name, value in kept["values"].items()}
-        return Phrase(str(kept["key"]), values, as_sent)
-    return [*map(text_from, kept)] if isinstance(kept, list) else kept
+def text_from(stored: Any) -> Any:
+    """Rebuild a text, or a list of texts, from the JSON that `unworded` made."""
+    if isinstance(stored, dict):
+        values = {name: text_from(item) for name, item in stored["values"].items()}
+        return Phrase(str(stored["key"]), values)
+    if isinstance(stored, list):
+        return [text_from(item) for item in stored]
+    return stored
+
+
+class _JsonField(NamedTuple):
+    """How one field of a dataclass appears in JSON."""
+
+    attribute: str
+    key: str
+    annotation: Any
+    default: Any
+    is_optional: bool  # It is not written while it has its default.
+    is_required: bool  # It has no default.
 
 
 @cache
-def _fields(kind: type) -> list[tuple[str, str, Any, Any]]:
-    """Each field's name, JSON name, type, and the value at which it is left out."""
+def _json_fields(kind: type) -> list[_JsonField]:
     return [
-        (f.name, json_name_of(f), f.type, f.default if "optional" in f.metadata else MISSING)
-        for f in fields(kind)
+        _JsonField(
+            attribute=each.name,
+            key=json_name_of(each),
+            annotation=each.type,
+            default=each.default,
+            is_optional="optional" in each.metadata,
+            is_required=each.default is MISSING and each.default_factory is MISSING,
+        )
+        for each in fields(kind)
     ]
 
 
-def _written(value: Any, say: Say) -> Any:
-    if type(value) in _PLAIN:
+def _holds_phrase(value: Any) -> bool:
+    """Whether a field's value is a phrase, or a tuple with a phrase in it."""
+    return type(value) is Phrase or (type(value) is tuple and Phrase in map(type, value))
+
+
+def _encode(value: Any, say: Say) -> Any:
+    """Convert one field's value to a JSON value. `say` puts a phrase into words."""
+    if type(value) in _SCALAR_TYPES:
         return value
     if isinstance(value, datetime):
         return value.isoformat(timespec="milliseconds" if value.microsecond else "seconds")
     if isinstance(value, tuple | list):
-        return [_written(item, say) for item in value]
+        return [_encode(item, say) for item in value]
     if isinstance(value, Phrase):
         return say(value)
     if isinstance(value, dict):
-        return {name: _written(item, say) for name, item in value.items()}
-    return value.value if isinstance(value, Enum) else to_json(value, say)
+        return {name: _encode(item, say) for name, item in value.items()}
+    if isinstance(value, Enum):
+        return value.value
+    return to_json(value, say)
+
+
+def _decode(annotation: Any, given: Any, phrase_json: Any = None) -> Any:
+    """Convert a JSON value to a field's annotated type, or raise TypeError or the like.
+
+    `phrase_json` is whatever stood beside the value under NAME_words.
+    """
+    if type(given) is annotation or (annotation is float and type(given) is int):
+        return given
+    origin, arguments = _origin_and_arguments(annotation)
+    if origin is Union:
+        return _decode_union(arguments, given, phrase_json)
+    if origin is Literal and given in arguments:
+        return given
+    if origin is tuple and type(given) is list:
+        pairs = zip(given, phrase_json or [None] * len(given), strict=True)
+        return tuple(_decode(arguments[0], item, its_phrase) for item, its_phrase in pairs)
+    if origin is dict:
+        return {name: _decode(arguments[1], item) for name, item in given.items()}
+    if annotation is datetime:
+        return datetime.fromisoformat(given)
+    if is_dataclass(annotation) and type(given) is dict:
+        return from_json(cast(type, annotation), given)
+    if isinstance(annotation, type) and issubclass(annotation, Enum):
+        return annotation(given)
+    raise TypeError
+
+
+def _decode_union(choices: tuple[Any, ...], given: Any, phrase_json: Any) -> Any:
+    """Convert a JSON value to one of the types of a union, such as `datetime | None`."""
+    if Phrase in choices and isinstance(phrase_json, dict):
+        return _phrase_or_words(text_from(phrase_json), words=str(given))
+    if type(given) in choices:
+        return given
+    return _decode(float if float in choices else choices[0], given)
+
+
+def _phrase_or_words(phrase: Phrase, words: str) -> Text:
+    """Prefer a stored phrase to the words stored with it, unless the catalogue has dropped it.
+
+    The history outlives upgrades, so it holds phrases that only an earlier release could word.
+    """
+    return words if words and not is_in_catalogue(phrase) else phrase
 
 
 @cache
-def _shape(wanted: Any) -> tuple[Any, tuple[Any, ...]]:
-    origin = get_origin(wanted)
-    return Union if origin is UnionType else origin, get_args(wanted)
-
-
-def _read(wanted: Any, given: Any, words: Any = None) -> Any:
-    if type(given) is wanted or (wanted is float and type(given) is int):
-        return given
-    origin, parts = _shape(wanted)
-    if origin is Union:
-        if isinstance(words, dict) and Phrase in parts:
-            return text_from(words, str(given))
-        if type(given) in parts:
-            return given
-        return _read(float if float in parts else parts[0], given)
-    if origin is Literal and given in parts:
-        return given
-    if origin is tuple and type(given) is list:
-        pairs = zip(given, words or [None] * len(given), strict=True)
-        return tuple(_read(parts[0], item, its_words) for item, its_words in pairs)
-    if origin is dict:
-        return {name: _read(parts[1], item) for name, item in given.items()}
-    if wanted is datetime:
-        return datetime.fromisoformat(given)
-    if is_dataclass(wanted) and type(given) is dict:
-        return from_json(cast(type, wanted), given)
-    if isinstance(wanted, type) and issubclass(wanted, Enum):
-        return wanted(given)
-    raise TypeError
+def _origin_and_arguments(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
+    """Take an annotation apart: `dict[str, int]` gives dict and (str, int). `X | Y` is a Union."""
+    origin = get_origin(annotation)
+    return Union if origin is UnionType else origin, get_args(annotation)

@@ -1,4 +1,4 @@
-"""JSON for the evaluator, which would else spend a fifth of its time on writing numbers."""
+"""Fast JSON for the evaluator, which would otherwise spend a fifth of its time writing numbers."""
 
 import json
 
@@ -6,6 +6,7 @@ import orjson
 
 
 def compact(data: object) -> bytes:
+    """Encode data as JSON with no spaces."""
     try:
         return orjson.dumps(data)
     except TypeError:  # A huge integer or half a surrogate pair, which a person's trigger may keep.

@@ -7,19 +7,18 @@ from typing import Any
 
 @dataclass(frozen=True, slots=True)
 class Phrase:
-    """A key of the catalogues in hub/language, and the values for its blanks.
+    """A key of the catalogues in hub/language, and the values for the blanks of its sentence.
 
-    A value is a JSON value or a Phrase. `as_sent` is how another release worded it, for when our
-    catalogue lacks its key.
+    A value is a JSON value or a Phrase.
     """
 
     key: str
     values: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    as_sent: str = field(default="", compare=False)
 
 
 Text = str | Phrase  # A person's own words, or the hub's.
 
 
 def phrase(key: str, /, **values: object) -> Phrase:
+    """Make a Phrase, as in `phrase("reply.done", rule="pills")`."""
     return Phrase(key, values)

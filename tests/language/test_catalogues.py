@@ -9,8 +9,9 @@ import pytest
 
 import hub
 from hub.home.model import LANGUAGES
-from hub.language import Wording, catalogue, wording
-from hub.messages.phrase import Phrase, phrase
+from hub.language import Wording, catalogue
+from hub.messages.catalogue import is_in_catalogue
+from hub.messages.phrase import phrase
 
 CHOICES = {"one", "other", "resident", "carer", "maker"}
 
@@ -68,8 +69,17 @@ def test_a_persons_own_words_are_never_taken_for_a_pattern():
     assert Wording("en").say(text) == "This is over now: {text} {0.__class__} {"
 
 
-def test_a_phrase_of_another_release_keeps_the_words_that_it_came_with():
-    assert Wording("ja").say(Phrase("notice.from_the_future", {}, "As sent.")) == "As sent."
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_phrase_that_the_catalogue_has_dropped_is_spelt_out(language):
+    dropped = phrase("notice.pump_stuck", names=["a", "b"], why=phrase("gone.no_power"), by=None)
+    assert Wording(language).say(dropped) == "pump stuck: a, b, no power"
+
+
+def test_every_entry_counts_as_in_the_catalogue_once_its_blanks_have_values():
+    sentences = {key: names for key, names in entries(catalogue("en")).items() if names}
+    for key, names in sentences.items():
+        assert is_in_catalogue(phrase(key, **dict.fromkeys(names, 1))), key
+        assert not is_in_catalogue(phrase(key)), key
 
 
 def test_a_translation_with_a_gap_or_a_slip_falls_back_on_english(tmp_path, monkeypatch):
@@ -77,7 +87,7 @@ def test_a_translation_with_a_gap_or_a_slip_falls_back_on_english(tmp_path, monk
     (tmp_path / "de.toml").write_text(
         '[reply]\ndone = "{rule} ist erledigt."\non = "{nmae} ist an."'
     )
-    monkeypatch.setattr(wording, "__file__", str(tmp_path / "wording.py"))
+    monkeypatch.setattr("hub.messages.catalogue.FOLDER", tmp_path)
     said = [Wording("de")(f"reply.{key}", rule="a", name="a") for key in ("done", "on", "off")]
     assert said == ["a ist erledigt.", "a is on.", "a is off."]
     assert catalogue("de")["page"] == catalogue("en")["page"]

@@ -56,6 +56,22 @@ def test_a_phrase_is_sent_in_words_and_can_be_worded_anew_by_its_reader():
     assert "5分" in Wording("ja").say(from_json(Notice, sent).text)
 
 
+@pytest.mark.parametrize(
+    "stored",
+    [
+        {"key": "notice.dropped_since", "values": {}},
+        {"key": "notice.sensor_dead", "values": {"old_blank": "shed"}},
+        {"key": "nudge.resolved", "values": {"text": {"key": "dropped.since", "values": {}}}},
+    ],
+)
+def test_a_phrase_of_another_release_keeps_the_words_that_it_came_with(stored):
+    notice = {"type": "notice", "at": AT, "id": "n", "kind": "k", "text": "As sent."}
+    event = event_from_json(notice | {"text_words": stored})
+    assert Wording("ja").say(event.text) == "As sent."
+    view = {"at": AT, "activities": {}, "problems": ["As sent."], "problems_words": [stored]}
+    assert from_json(View, view).problems == ("As sent.",)
+
+
 def test_a_view_comes_back_equal():
     hub = Hub(book_of({"a": "every day at 08:00", "b": "shed is open"}))
     hub.boot("07:59")
