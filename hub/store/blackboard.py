@@ -1,6 +1,7 @@
 """All that the core remembers, in TinyDB: a table for each rule, sensor and waiting delivery."""
 
 from collections.abc import Callable, Mapping
+from typing import cast
 
 from tinydb import TinyDB
 from tinydb.table import Table
@@ -12,15 +13,20 @@ from hub.store.journal import JOURNAL, JournalStorage
 
 
 class Blackboard:
+    """The core's saved state: documents by key, such as "rule:stove".
+
+    Each document is alone in a table named after its key. TinyDB rewrites a whole table for any
+    change in it, so this keeps a change as cheap among 20,000 rules as among ten.
+    """
+
     def __init__(self, disk: Disk) -> None:
         """Opening writes nothing, so a command may look while the evaluator runs."""
         self._db = TinyDB(disk, storage=JournalStorage)
-        assert isinstance(self._db.storage, JournalStorage)
-        self._storage = self._db.storage
+        self._storage = cast(JournalStorage, self._db.storage)
 
     @property
     def damage(self) -> Phrase | None:
-        """What was wrong with the files when they were opened."""
+        """A notice of what was wrong with the files when they were opened, if anything was."""
         files = self._storage.damaged
         if self._storage.lost:
             return phrase("notice.state_lost", files=files or [JOURNAL])
@@ -32,24 +38,33 @@ class Blackboard:
         return self._storage.lost
 
     def docs(self) -> Docs:
-        return {key: table["1"] for key, table in self._storage.read().items()}
+        """Every document by its key, in the order in which they were first saved."""
+        keys = self._storage.read()  # TinyDB.tables() gives a set, which has no order.
+        return {key: dict(doc) for key in keys for doc in self._table(key).all()}
 
     def update(self, changes: Mapping[str, Doc | None]) -> None:
-        """In memory only."""
-        tables = self._storage.read()
+        """Replace each key's document, or remove it for None. Nothing is written to disk yet."""
         for key, doc in changes.items():
             if doc is None:
                 self._db.drop_table(key)
-            elif key in tables:  # TinyDB's own update would take a tenth of a busy hub's time.
-                tables[key] = {"1": dict(doc)}
             else:
-                # Not TinyDB.table, which would keep an object for each for ever.
-                Table(self._storage, key, cache_size=0).insert(doc)
+                table = self._table(key)
+                table.truncate()  # An upsert would keep the fields that the new document lacks.
+                table.insert(doc)
 
     def prepare(self, *, precious: bool = True, fold: bool = False) -> Callable[[], None]:
-        """The writing of every update so far, all or none, for another thread to do."""
+        """Return a function that writes every update so far, all or none, from any thread.
+
+        `JournalStorage.prepare` explains the arguments.
+        """
         return self._storage.prepare(precious=precious, fold=fold)
 
     def commit(self, changes: Mapping[str, Doc | None]) -> None:
+        """Apply the changes and write them to disk at once."""
         self.update(changes)
-        self.prepare()()
+        write = self.prepare()
+        write()
+
+    def _table(self, key: str) -> Table:
+        # TinyDB.table() would keep an object and a query cache for each of thousands of tables.
+        return Table(self._storage, key, cache_size=0)

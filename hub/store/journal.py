@@ -1,14 +1,11 @@
 """A TinyDB storage that survives a crash at any write.
 
-TinyDB's own overwrites its file in place, and rewrites all of it for each change. Ours appends
-one checksummed line for each commit, and now and then folds the lines into a snapshot, which is
-kept twice. The snapshot is an ordinary TinyDB file, with a checksum of its own. A journal that
-has lost its end looks sound, so a mark beside it holds the number of the last commit that matters.
+TinyDB's own storage overwrites its file in place, and rewrites all of it for each change. Ours
+appends one checksummed line to a journal for each commit. Now and then it folds the lines into a
+snapshot, which is kept twice. A journal that has lost its end looks sound, so a third file, the
+mark, holds the number of the last commit whose loss must be noticed.
 """
 
-import json
-import re
-import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -16,30 +13,98 @@ from typing import Any
 from tinydb.storages import Storage
 
 from hub.home.problems import Mistake
-from hub.messages.compact import compact
-from hub.store.disk import Disk, padded
+from hub.store import journal_format
+from hub.store.disk import Disk
+from hub.store.journal_format import FORMAT, Snapshot, Tables
 
-FORMAT = 2
 SNAPSHOTS = ("blackboard.json", "blackboard.copy.json")
 JOURNAL = "blackboard.journal"
 MARK = "blackboard.mark"
-_CHECKSUM = re.compile(rb'"crc":"([0-9a-f]{8})"')
-MIN_JOURNAL_BYTES = 1024 * 1024
+MIN_JOURNAL_BYTES = 1024 * 1024  # A smaller journal is not worth folding.
 
 
-def _sealed(snapshot: bytes) -> bytes:
-    """With the checksum of all that follows it put right. Format 1 has none."""
-    found = _CHECKSUM.search(snapshot, 0, 64)
-    if not found:
-        return snapshot
-    checksum = b"%08x" % zlib.crc32(snapshot[found.end() :])
-    return snapshot[: found.start(1)] + checksum + snapshot[found.end(1) :]
+class JournalStorage(Storage):
+    """Holds TinyDB's writes in memory until a commit, which saves all of them or none."""
+
+    def __init__(self, disk: Disk) -> None:
+        saved = _Recovery(disk)
+        self.damaged = saved.damaged
+        self.lost = saved.lost
+        self._disk = disk
+        self._tables = _TrackedTables(saved.tables)
+        self._commit_number = saved.commit_number
+        self._journal_bytes = saved.journal_bytes
+        self._snapshot_bytes = saved.snapshot_bytes
+        self._can_append = saved.can_append
+        self._to_set_aside = list(saved.damaged)
+
+    def read(self) -> Tables:
+        """Give TinyDB the tables, which it changes in place and then passes to `write`."""
+        return self._tables
+
+    def write(self, data: Tables) -> None:
+        """Take the tables back from TinyDB. They reach the disk with the next commit."""
+        if data is not self._tables:  # TinyDB.drop_tables() passes a new dict.
+            replaced = self._tables.changed | self._tables.keys() | data.keys()
+            self._tables = _TrackedTables(data)
+            self._tables.changed = replaced
+
+    def prepare(self, *, precious: bool, fold: bool) -> Callable[[], None]:
+        """Encode all changes so far as one commit, and return the function that writes it.
+
+        Any thread may call that function, before the next commit is prepared. If it raises
+        OSError nothing is lost, since the next commit then writes everything.
+
+        A `precious` commit updates the mark, so that its loss would be noticed. With `fold`, the
+        commit writes new snapshots even if the journal has room.
+        """
+        self._commit_number += 1
+        changes = self._tables.take_changes()
+        has_room = self._journal_bytes < max(MIN_JOURNAL_BYTES, 2 * self._snapshot_bytes)
+        appends = self._can_append and has_room and not fold
+        self._can_append = False  # Until the write succeeds: a failure may leave half a line.
+        if appends:
+            line = journal_format.encode_journal_line(self._commit_number, changes)
+            return partial(self._append_to_journal, line, precious=precious)
+        snapshot = journal_format.encode_snapshot(self._commit_number, self._tables)
+        return partial(self._write_snapshots, snapshot)
+
+    def _append_to_journal(self, line: bytes, *, precious: bool) -> None:
+        self._disk.append(JOURNAL, line)
+        self._journal_bytes += len(line)
+        self._can_append = True
+        if precious:
+            self._mark()
+
+    def _write_snapshots(self, snapshot: bytes) -> None:
+        """Replace both snapshots, and then empty the journal, whose commits they now hold."""
+        # A sound file is replaced first, so that a crash here never leaves only damaged ones.
+        for name in sorted(SNAPSHOTS, key=lambda name: name in self._to_set_aside):
+            self._replace_file(name, snapshot)
+        self._replace_file(JOURNAL, b"")
+        self._journal_bytes = 0
+        self._snapshot_bytes = len(snapshot)
+        self._can_append = True
+        self._mark()
+
+    def _replace_file(self, name: str, data: bytes) -> None:
+        """Replace one of the blackboard's files. A damaged one is first kept under another name."""
+        if name in self._to_set_aside:
+            self._disk.set_aside(name)
+            self._to_set_aside.remove(name)
+        self._disk.replace(name, data)
+
+    def _mark(self) -> None:
+        """Write the latest commit's number to the mark file, to reveal a journal that is cut."""
+        self._disk.jot(MARK, journal_format.encode_mark(self._commit_number))
 
 
-class Tables(dict[str, Any]):
-    """Notes which tables TinyDB replaces, so that a commit costs only what has changed."""
+class _TrackedTables(dict[str, Any]):
+    """Notes which tables TinyDB replaces or drops, so that a commit costs only what has changed."""
 
-    changed: set[str]
+    def __init__(self, tables: Tables) -> None:
+        super().__init__(tables)
+        self.changed: set[str] = set()
 
     def __setitem__(self, name: str, table: Any) -> None:
         self.changed.add(name)
@@ -49,124 +114,102 @@ class Tables(dict[str, Any]):
         self.changed.add(name)
         super().__delitem__(name)
 
+    def take_changes(self) -> Tables:
+        """The tables that have changed since the last call. One that was dropped is None."""
+        changes = {name: self.get(name) for name in self.changed}
+        self.changed.clear()
+        return changes
 
-class JournalStorage(Storage):
-    """Writes stay in memory until a commit, which saves them all or none."""
+
+class _Recovery:
+    """Rebuilds the tables from the newest sound snapshot and the journal. It writes nothing."""
 
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
+        self.tables: Tables = {}
+        self.commit_number = 0  # Of the last commit that `tables` holds.
         self.damaged: list[str] = []  # Files that could not be read in full.
-        self.lost = False  # Whether the others could not make up for them.
-        self._to_set_aside: list[str] = []
-        self._number = self._journal_bytes = self._snapshot_bytes = 0
-        self._appendable = self._current = True
-        self._tables = Tables(self._load())
-        self._tables.changed = set()
+        self.lost = False  # Whether the other files could not make up for them.
+        self.snapshot_bytes = 0
+        self.journal_bytes = 0
+        self.can_append = True  # Otherwise the next commit has to write every file afresh.
+        self._load_snapshot()
+        self._replay_journal()
+        self._check_mark()
+        if self.damaged:
+            self.can_append = False
 
-    def read(self) -> dict[str, Any]:
-        return self._tables
+    def _load_snapshot(self) -> None:
+        """Start from the newer of the two snapshots, or from the one that is sound."""
+        first, copy = (self._read(name) for name in SNAPSHOTS)
+        newest = self._decode_snapshot(SNAPSHOTS[0], first)
+        if newest is None or copy != first:  # As a rule they are the same, and one is enough.
+            other = self._decode_snapshot(SNAPSHOTS[1], copy)
+            if other and (newest is None or other.commit_number > newest.commit_number):
+                newest = other
+        if newest is None:
+            self.lost = bool(self.damaged)  # With no files at all, this is a first start.
+            self.can_append = False
+            return
+        self.tables = newest.tables
+        self.commit_number = newest.commit_number
+        self.snapshot_bytes = newest.size_bytes
+        if copy != first or newest.format != FORMAT:
+            self.can_append = False
 
-    def write(self, data: dict[str, Any]) -> None:
-        assert data is self._tables
+    def _decode_snapshot(self, name: str, data: bytes | None) -> Snapshot | None:
+        """Parse a snapshot file. None if it is missing or damaged, and damage is noted."""
+        if data is None:
+            return None
+        snapshot = journal_format.decode_snapshot(name, data)
+        if snapshot is None:
+            self._note_damage(name)
+        return snapshot
 
-    def prepare(self, *, precious: bool, fold: bool) -> Callable[[], None]:
-        """The writing of all changes so far. Any thread may do it, before the next is prepared.
-
-        If it raises OSError nothing is lost, since the next one then writes everything. The loss
-        of a `precious` commit is noticed. With `fold`, it writes the snapshots.
-        """
-        self._number += 1
-        roomy = self._journal_bytes < max(MIN_JOURNAL_BYTES, 2 * self._snapshot_bytes)
-        appendable, self._appendable = self._appendable, False  # Half a line may be left.
-        changes = {name: self._tables.get(name) for name in self._tables.changed}
-        self._tables.changed.clear()
-        if appendable and roomy and not fold:
-            return partial(self._append, compact([self._number, changes]), precious)
-        about = {"about": {"1": {"crc": "0" * 8, "format": FORMAT, "commit": self._number}}}
-        return partial(self._fold, _sealed(compact(about | self._tables)))
-
-    def _append(self, body: bytes, precious: bool) -> None:
-        body = padded(body, beside=10)
-        line = b"%08x %s\n" % (zlib.crc32(body), body)
-        self._disk.append(JOURNAL, line)
-        self._journal_bytes, self._appendable = self._journal_bytes + len(line), True
-        if precious:
-            self._mark()
-
-    def _fold(self, snapshot: bytes) -> None:
-        # A sound file is replaced first, so that a crash here never leaves only damaged ones.
-        for name in [*sorted(SNAPSHOTS, key=self._to_set_aside.count), JOURNAL]:
-            if name in self._to_set_aside:
-                self._disk.set_aside(name)
-                self._to_set_aside.remove(name)
-            self._disk.replace(name, b"" if name == JOURNAL else snapshot)
-        self._journal_bytes, self._snapshot_bytes, self._appendable = 0, len(snapshot), True
-        self._mark()
-
-    def _mark(self) -> None:
-        self._disk.jot(MARK, padded(b"%020d %020d" % (self._number, self._number)))
-
-    def _load(self) -> dict[str, Any]:
-        snapshots = {name: self._read(name) for name in SNAPSHOTS}
-        tables: dict[str, Any] | None = None
-        # The first is written first, so the copy is only read if it differs.
-        for name, data in snapshots.items():
-            if data is not None and (tables is None or data != snapshots[SNAPSHOTS[0]]):
-                number, found = self._snapshot(name, data)
-                if found is not None and (tables is None or number > self._number):
-                    self._number, tables, self._snapshot_bytes = number, found, len(data)
-        self.lost = tables is None and bool(self.damaged)
+    def _replay_journal(self) -> None:
+        """Apply the journal's commits that are newer than the snapshot, noting any that is lost."""
         journal = self._read(JOURNAL)
-        tables = self._apply(journal or b"", tables or {})
-        # Written twice, so that damage to the mark itself is not taken for a loss.
-        marked, _, again = (self._read(MARK) or b"").strip().partition(b" ")
-        if marked == again and marked.isdigit() and int(marked) > self._number:
-            self.lost, self._appendable = True, False
-        whole = journal is not None and len(set(snapshots.values())) == 1 and not self.damaged
-        self._appendable &= whole and self._current and self._snapshot_bytes > 0
-        self._to_set_aside = list(self.damaged)
-        return tables
+        if journal is None:
+            self.can_append = False
+            return
+        self.journal_bytes = len(journal)
+        *lines, unfinished_line = journal.split(b"\n")
+        if unfinished_line:  # A crash cut it short, so that commit never took place.
+            self.can_append = False
+        for line in lines:
+            if commit := journal_format.decode_journal_line(line):
+                number, changes = commit
+                self._apply_commit(number, changes)
+            else:
+                self.lost = True
+                self._note_damage(JOURNAL)
+        self.tables = {name: table for name, table in self.tables.items() if table is not None}
+
+    def _apply_commit(self, number: int, changes: Tables) -> None:
+        """Apply one commit from the journal, unless the snapshot holds that commit already."""
+        if number <= self.commit_number:
+            return
+        if number != self.commit_number + 1:
+            self.lost = True
+        self.commit_number = number
+        self.tables.update(changes)
+
+    def _check_mark(self) -> None:
+        """Note a loss if the mark names a later commit than the last one that was found."""
+        if journal_format.decode_mark(self._read(MARK) or b"") > self.commit_number:
+            self.lost = True
+            self.can_append = False
 
     def _read(self, name: str) -> bytes | None:
+        """A file's bytes, or None if it is missing. One that the disk cannot read is damaged."""
         try:
             return self._disk.read(name)
         except PermissionError as error:
             raise Mistake(f"{error.filename} cannot be read. Check who owns the folder.") from None
         except OSError:
-            self.damaged.append(name)
+            self._note_damage(name)
             return None
 
-    def _snapshot(self, name: str, data: bytes) -> tuple[int, dict[str, Any] | None]:
-        try:
-            if _sealed(data) != data:
-                raise ValueError("its checksum is wrong")
-            tables = json.loads(data)
-            about = tables.pop("about")["1"]
-            if about["format"] > FORMAT:
-                raise Mistake(
-                    f"{name} was written by a newer nudgehub (format {about['format']}). "
-                    "Upgrade again, or restore a backup made with this version."
-                )
-            self._current &= about["format"] == FORMAT  # Else the next write makes it so.
-            sealed = about["format"] == 1 or _CHECKSUM.search(data, 0, 64)
-            if sealed and all(isinstance(table["1"], dict) for table in tables.values()):
-                return int(about["commit"]), tables
-        except (ValueError, LookupError, TypeError, AttributeError):
-            pass
-        self.damaged.append(name)
-        return 0, None
-
-    def _apply(self, journal: bytes, tables: dict[str, Any]) -> dict[str, Any]:
-        *lines, torn = journal.split(b"\n")
-        self._journal_bytes, self._appendable = len(journal), not torn
-        for line in lines:
-            if line[:8] != b"%08x" % zlib.crc32(line[9:]):
-                self.lost = True
-                self.damaged += [JOURNAL] * (JOURNAL not in self.damaged)
-                continue
-            number, changes = json.loads(line[9:])
-            if number > self._number:
-                self.lost |= number != self._number + 1
-                self._number = number
-                tables.update(changes)
-        return {name: table for name, table in tables.items() if table is not None}
+    def _note_damage(self, name: str) -> None:
+        if name not in self.damaged:
+            self.damaged.append(name)

@@ -9,7 +9,7 @@ from hub.language import Wording
 from hub.store import disk, journal
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
-from hub.store.journal import JOURNAL, SNAPSHOTS
+from hub.store.journal import JOURNAL, SNAPSHOTS, JournalStorage
 
 BOTH = {"rule:a": {"count": 1}, "rule:b": {"count": 2}}
 
@@ -31,6 +31,30 @@ def test_the_snapshot_is_a_tinydb_file_with_a_version(reopen, tmp_path):
     with TinyDB(tmp_path / SNAPSHOTS[0]) as db:
         assert db.table("rule:a").all() == [{"count": 1}]
         assert db.table("about").all()[0]["format"] == 2
+
+
+def test_a_document_is_replaced_whole_and_keeps_its_place(reopen):
+    board = reopen()
+    board.commit({"rule:a": {"paused": True}, "rule:empty": {}})
+    expected = [("rule:a", {"paused": True}), ("rule:b", {"count": 2}), ("rule:empty", {})]
+    assert list(board.docs().items()) == list(reopen().docs().items()) == expected
+
+
+def test_a_commit_writes_only_what_changed_among_many_rules(tmp_path):
+    board = Blackboard(Disk(tmp_path))
+    board.commit({f"rule:{number}": {"count": 0} for number in range(2000)})
+    snapshot = (tmp_path / SNAPSHOTS[0]).read_bytes()
+    board.commit({"rule:7": {"count": 1}})
+    assert (tmp_path / JOURNAL).stat().st_size == disk.SECTOR_BYTES
+    assert (tmp_path / SNAPSHOTS[0]).read_bytes() == snapshot
+
+
+def test_the_storage_saves_tinydbs_dropping_of_every_table(reopen, tmp_path):
+    db = TinyDB(Disk(tmp_path), storage=JournalStorage)
+    db.drop_tables()
+    db.table("rule:c").insert({"count": 3})
+    db.storage.prepare(precious=True, fold=False)()
+    assert reopen().docs() == {"rule:c": {"count": 3}}
 
 
 def test_a_torn_last_line_is_a_commit_that_never_was(reopen, tmp_path):
