@@ -14,41 +14,49 @@ from hub.home.folder import sync_folder, write_whole
 SECTOR_BYTES = 512
 RESERVE_BYTES = 256 * 1024
 MAX_SET_ASIDE = 9
+_FALLOC_FL_KEEP_SIZE = 1
 
 
 def padded(text: bytes, beside: int = 0) -> bytes:
-    """With spaces, so that it and `beside` more bytes fill whole sectors."""
+    """Pad `text` with spaces, so that it and `beside` more bytes fill whole sectors."""
     return text + b" " * (-(len(text) + beside) % SECTOR_BYTES)
 
 
 class Disk:
-    """The few things that we ask of a folder. The fault simulator stands in for it."""
+    """File operations in one folder. The fault simulator replaces this class with its own."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def read(self, name: str) -> bytes | None:
+        """A file's bytes, or None if there is no such file."""
         try:
             return (self._folder / name).read_bytes()
         except FileNotFoundError:
             return None
 
     def replace(self, name: str, data: bytes) -> None:
+        """Replace a file so that a crash leaves all of the old one or all of the new."""
         write_whole(self._folder / name, data)
 
     def append(self, name: str, data: bytes) -> None:
+        """Add to the end of a file that exists, and wait until the data is on the disk."""
         # Not created here: a journal that has gone missing needs a new snapshot under it.
         with open(os.open(self._folder / name, os.O_WRONLY | os.O_APPEND), "ab") as file:
-            _reserve(file.fileno(), file.tell() + len(data))
-            _write(file.fileno(), data)
+            _reserve_blocks(file.fileno(), file.tell() + len(data))
+            _write_direct(file.fileno(), data)
             os.fsync(file.fileno())
 
     def jot(self, name: str, data: bytes) -> None:
-        """In place and with no sync, to spare the card. A power cut may leave the old text."""
+        """Overwrite a file in place and with no sync, to spare the card.
+
+        A power cut may leave the old content.
+        """
         with open(os.open(self._folder / name, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
-            _write(file.fileno(), data)
+            _write_direct(file.fileno(), data)
 
     def set_aside(self, name: str) -> Path:
+        """Rename a damaged file to damaged-TIME-NAME and return that path. The newest few stay."""
         stamp = time.strftime("%Y%m%d-%H%M%S")
         kept = (self._folder / name).replace(self._folder / f"damaged-{stamp}-{name}")
         sync_folder(self._folder)
@@ -57,16 +65,19 @@ class Disk:
         return kept
 
 
-def _reserve(handle: int, size: int) -> None:
-    """Taking blocks one at a time rewrites the file system's own tables with each of them."""
-    keep_size, ahead = 1, (size // RESERVE_BYTES + 1) * RESERVE_BYTES
+def _reserve_blocks(handle: int, size: int) -> None:
+    """Allocate disk blocks for a file to grow past `size`, without making the file longer.
+
+    Taking blocks one at a time rewrites the file system's own tables with each of them.
+    """
+    reserved = (size // RESERVE_BYTES + 1) * RESERVE_BYTES
     if fallocate := _fallocate():
-        fallocate(handle, keep_size, 0, ahead)  # If it fails, the write decides.
+        fallocate(handle, _FALLOC_FL_KEEP_SIZE, 0, reserved)  # If it fails, the write decides.
 
 
 @cache
 def _fallocate() -> Callable[[int, int, int, int], int] | None:
-    """Only Linux has it. os.posix_fallocate would lengthen the file."""
+    """The C library's fallocate, which only Linux has. os.posix_fallocate lengthens the file."""
     import ctypes
 
     if found := getattr(ctypes.CDLL(None), "fallocate64", None):
@@ -74,10 +85,11 @@ def _fallocate() -> Callable[[int, int, int, int], int] | None:
     return found
 
 
-def _write(handle: int, data: bytes) -> None:
-    """Past the page cache where that can be done, since it would write 4 KiB for every line."""
-    flags, written = fcntl.fcntl(handle, fcntl.F_GETFL), 0
-    with mmap.mmap(-1, len(data)) as aligned:
+def _write_direct(handle: int, data: bytes) -> None:
+    """Write all of `data`, past the page cache if possible: the cache writes 4 KiB for any line."""
+    flags = fcntl.fcntl(handle, fcntl.F_GETFL)
+    written = 0
+    with mmap.mmap(-1, len(data)) as aligned:  # O_DIRECT needs memory that starts on a page.
         aligned.write(data)
         try:
             fcntl.fcntl(handle, fcntl.F_SETFL, flags | getattr(os, "O_DIRECT", 0))

@@ -1,4 +1,7 @@
-"""Commands given while no hub was running, kept for its next start."""
+"""Commands that were given while no hub was running, kept for its next start.
+
+Each is one file in the state folder's inbox, named after the nanosecond at which it was given.
+"""
 
 import contextlib
 import json
@@ -7,10 +10,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from hub.home.folder import Folder, write_whole
+from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.times import read_duration
-from hub.messages.codec import json_object
+from hub.home.versioned_file import DamagedFile, NewerFile, VersionedFile
+from hub.messages.codec import Json
 from hub.messages.commands import Command, command_json
 
 FORMAT = 1
@@ -18,31 +22,48 @@ MAX_WAITING = 200
 
 
 def leave(folder: Folder, command: Command) -> None:
-    place = folder.state / "inbox"
-    if len(list(place.glob("*.json"))) >= MAX_WAITING:
+    """Save a command for the hub to carry out when it next starts."""
+    if len(_waiting_files(folder)) >= MAX_WAITING:
         raise Mistake(f"{MAX_WAITING} commands are waiting already. Start the hub first.")
-    write_whole(
-        place / f"{time.time_ns()}.json", json.dumps({"format": FORMAT} | command_json(command))
-    )
+    path = folder.state / "inbox" / f"{time.time_ns()}.json"
+    VersionedFile(path, version=FORMAT).write(command_json(command))
 
 
 def collect(folder: Folder) -> Iterator[tuple[bytes, Callable[[], None]]]:
-    """Each command, and what removes it once its effect is saved."""
-    for path in sorted((folder.state / "inbox").glob("*.json")):
-        with contextlib.suppress(OSError):
-            yield _as_of_now(path), partial(_remove, path)
+    """Yield each waiting command's JSON, oldest first, with a function that deletes its file.
+
+    Call that function once the command's effect is saved. A newer release's command is left alone.
+    """
+    for path in _waiting_files(folder):
+        with contextlib.suppress(OSError, NewerFile):
+            yield _payload_of(path), partial(_delete, path)
 
 
-def _as_of_now(path: Path) -> bytes:
-    """A pause for an hour ends an hour after it was given, not an hour after the next start."""
-    payload = path.read_bytes()
+def _waiting_files(folder: Folder) -> list[Path]:
+    return sorted((folder.state / "inbox").glob("*.json"))
+
+
+def _payload_of(path: Path) -> bytes:
+    """The command in an inbox file, as if it had just come over the bus."""
+    try:
+        command = VersionedFile(path, version=FORMAT).read(dict) or {}
+    except DamagedFile:
+        return path.read_bytes()  # The evaluator refuses it like any bad message, and says why.
     with contextlib.suppress(Mistake, LookupError, ValueError):
-        data, waited_s = json_object(payload), max(0, time.time() - int(path.stem) / 1e9)
-        left_s = max(1, round(read_duration(data["for"]) - waited_s))
-        return json.dumps(data | {"for": f"{left_s} s"}).encode()
-    return payload
+        command["for"] = _time_left(command, given_at=int(path.stem) / 1e9)
+    return json.dumps(command).encode()
 
 
-def _remove(path: Path) -> None:
+def _time_left(command: Json, given_at: float) -> str:
+    """What is left of a command's "for", such as "600 s".
+
+    A pause for an hour ends an hour after it was given, not an hour after the hub's next start.
+    """
+    waited_s = max(0, time.time() - given_at)
+    left_s = max(1, round(read_duration(command["for"]) - waited_s))
+    return f"{left_s} s"
+
+
+def _delete(path: Path) -> None:
     with contextlib.suppress(OSError):
         path.unlink()

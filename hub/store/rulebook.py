@@ -1,7 +1,6 @@
-"""The rules in force: each file as it is, or its last good version while it is broken."""
+"""Loads the rules in force: each file as it is, or its last good version while it is broken."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
 from hub.home.document import read_text
@@ -12,107 +11,179 @@ from hub.home.rule_files import MAX_RULE_BYTES, MAX_RULES, rule_file_names, rule
 from hub.store import last_good
 from hub.triggers.book import Book, Rule, load_rule, script_named
 
+RuleTexts = list[str | None]  # A rule's file name, its text, and its Python source or None.
+
 
 def open_book(folder: Folder, before: Book | None = None) -> Book:
-    """With the book `before` an edit, only what has changed is parsed again."""
+    """Load the home's settings and rules, with last good versions in place of broken files.
+
+    Given the book from `before` an edit, only the files that have changed are parsed again.
+    """
     kept = before.texts if before else last_good.read(folder)
     home, home_text, problems = last_good.home_in_force(folder, kept["home"])
-    same_home = before is not None and home_text == kept["home"]
-    book = Book(before.home if before and same_home else home, problems=list(problems))
-    book.texts = {"home": home_text, "rules": {}}
-    _add_rules(book, folder, kept, before if same_home else None)
+    reusable: dict[str, Rule] = {}
+    if before and home_text == kept["home"]:
+        home = before.home
+        reusable = _rules_without_problems(before)
+    book = Book(home, problems=list(problems), texts={"home": home_text, "rules": {}})
+    _RuleLoader(folder, book, last_good_rules=kept["rules"], reusable=reusable).load_all()
     return book
 
 
 def book_of_files(folder: Folder, home: Home, problems: list[Problem]) -> Book:
-    """The files as they are, with no last good version standing in."""
+    """Load the rule files as they are, with no last good version standing in."""
     book = Book(home, problems=problems, texts={"rules": {}})
-    _add_rules(book, folder, {"rules": {}}, None)
+    _RuleLoader(folder, book, last_good_rules={}, reusable={}).load_all()
     return book
-
-
-def _add_rules(book: Book, folder: Folder, kept: last_good.Texts, before: Book | None) -> None:
-    place = folder.rules
-    troubled = {problem.file for problem in before.problems} if before else set()
-    if _is_away(folder, kept):
-        text = "it is missing or empty, so its last good rules go on. Put it back, or add a rule."
-        book.problems.append(Problem("rules", None, text))
-        book.texts["rules"] = kept["rules"]
-        loaded = {name: _last_good(name, old, book.home) for name, old in kept["rules"].items()}
-        book.rules = {name: rule for name, rule in loaded.items() if rule}
-        book.set_aside = [name for name, rule in loaded.items() if not rule]
-        return
-    for name, file in _files(folder, book, kept).items():
-        old, rule, texts = kept["rules"].get(name), None, None
-        try:
-            texts = read_rule_texts(place, file, language=book.home.language)
-        except Mistake as mistake:
-            book.problems.append(Problem(f"rules/{file}", None, str(mistake)))
-        if before and texts == old and f"rules/{file}" not in troubled:
-            rule = before.rules.get(name)
-        if rule is None and texts:
-            rule, problems = from_texts(name, texts, book.home)
-            book.problems += problems
-        if rule is None and old:
-            rule, texts = _last_good(name, old, book.home), old
-        if rule:
-            book.rules[name] = rule
-        else:
-            book.set_aside.append(name)
-        if rule or old:
-            book.texts["rules"][name] = texts
-
-
-def _is_away(folder: Folder, kept: last_good.Texts) -> bool:
-    """A disk that is not mounted yet, or a copy under way, is no wish to forget every rule."""
-    with suppress(OSError):
-        if kept["rules"] and not rule_file_names(folder):
-            put_away = {rule_name(path.name) for path in folder.rules.glob("*/*")}
-            return not folder.rules.is_dir() or len(kept["rules"].keys() - put_away) > 1
-    return False
 
 
 def read_rule_texts(
     place: Path, file: str, *elsewhere: Path, language: str | None = None
-) -> list[str | None]:
-    """A rule's file name, its text, and its Python trigger from beside it or `elsewhere`."""
-    text, source = read_text(f"{place}/{file}", MAX_RULE_BYTES, language), None
-    script = script_named(file, text)
-    if found := script and [p / script for p in (place, *elsewhere) if os.path.exists(p / script)]:
-        try:
-            source = read_text(found[0], MAX_RULE_BYTES, language)
-        except Mistake as mistake:
-            raise Mistake(f"trigger: {script}: {mistake}") from None
-    return [file, text, source]
+) -> RuleTexts:
+    """Read a rule file in the folder `place`, and the Python trigger that it names, if any.
+
+    The trigger is looked for beside the rule, and then in the folders `elsewhere`.
+    """
+    text = read_text(f"{place}/{file}", MAX_RULE_BYTES, language)
+    if script := script_named(file, text):
+        for script_folder in (place, *elsewhere):
+            if os.path.exists(script_folder / script):
+                try:
+                    source = read_text(script_folder / script, MAX_RULE_BYTES, language)
+                except Mistake as mistake:
+                    raise Mistake(f"trigger: {script}: {mistake}") from None
+                return [file, text, source]
+    return [file, text, None]
 
 
-def from_texts(name: str, texts: list[str | None], home: Home) -> tuple[Rule | None, list[Problem]]:
+def from_texts(name: str, texts: RuleTexts, home: Home) -> tuple[Rule | None, list[Problem]]:
+    """Parse what `read_rule_texts` read. Returns the rule, or None, and its problems."""
     file, text, source = texts
     return load_rule(name, str(file), str(text), home, source)
 
 
-def _last_good(name: str, texts: list[str | None], home: Home) -> Rule | None:
-    """A warning must not stop because one of its outputs was renamed."""
-    file, text, source = texts
-    return load_rule(name, str(file), str(text), home, source, reroute=True)[0]
+def _rules_without_problems(book: Book) -> dict[str, Rule]:
+    """The rules of a book whose files drew no complaint, not even a warning, by name."""
+    troubled = {problem.file for problem in book.problems}
+    return {
+        name: book.rules[name]
+        for name, (file, _, _) in book.texts["rules"].items()
+        if name in book.rules and f"rules/{file}" not in troubled
+    }
 
 
-def _files(folder: Folder, book: Book, kept: last_good.Texts) -> dict[str, str]:
-    try:
-        names = rule_file_names(folder)
-    except OSError as error:
-        text = f"it cannot be read: {error.strerror}. Check the folder's permissions."
-        book.problems.append(Problem("rules", None, text))
-        names = [texts[0] for texts in kept["rules"].values()]
-    if len(names) > MAX_RULES:
-        text = f"it has over {MAX_RULES:,} rules, and the rest are left out. Remove some."
-        book.problems.append(Problem("rules", None, text))
-    files: dict[str, str] = {}
-    for file in names[:MAX_RULES]:
-        name = rule_name(file)
-        if name in files:
-            text = f"{files[name]} has the same name, and only one can run. Rename or remove one."
-            book.problems.append(Problem(f"rules/{file}", None, text))
-        if name not in files or file == kept["rules"].get(name, [None])[0]:
-            files[name] = file
-    return files
+class _RuleLoader:
+    """Fills a book with the rules of a home's rules folder, their texts and their problems.
+
+    `last_good_rules` holds the texts from which each rule last loaded. `reusable` holds rules that
+    are already parsed from those texts.
+    """
+
+    def __init__(
+        self,
+        folder: Folder,
+        book: Book,
+        last_good_rules: dict[str, RuleTexts],
+        reusable: dict[str, Rule],
+    ) -> None:
+        self._folder = folder
+        self._rules_folder = folder.rules
+        self._book = book
+        self._last_good_rules = last_good_rules
+        self._reusable = reusable
+
+    def load_all(self) -> None:
+        """Load every rule file, or every last good rule if the files have all vanished."""
+        if self._files_have_vanished():
+            self._complain(
+                "rules",
+                "it is missing or empty, so its last good rules go on. Put it back, or add a rule.",
+            )
+            for name in self._last_good_rules:
+                self._load_last_good(name)
+        else:
+            for name, file in self._file_of_each_rule().items():
+                if not self._load_file(name, file):
+                    self._load_last_good(name)
+
+    def _load_file(self, name: str, file: str) -> bool:
+        """Add a rule to the book from its file. Returns False if the file is broken."""
+        book = self._book
+        try:
+            texts = read_rule_texts(self._rules_folder, file, language=book.home.language)
+        except Mistake as mistake:
+            self._complain(f"rules/{file}", str(mistake))
+            return False
+        is_unchanged = texts == self._last_good_rules.get(name)
+        rule = self._reusable.get(name) if is_unchanged else None
+        if rule is None:
+            rule, problems = from_texts(name, texts, book.home)
+            book.problems += problems
+        if rule is None:
+            return False
+        book.rules[name] = rule
+        book.texts["rules"][name] = texts
+        return True
+
+    def _load_last_good(self, name: str) -> None:
+        """Add a rule to the book from its last good version, or else list it as set aside."""
+        book = self._book
+        rule = None
+        if texts := self._last_good_rules.get(name):
+            book.texts["rules"][name] = texts
+            file, text, source = texts
+            # Rerouted, because a warning must not stop when one of its outputs is renamed.
+            rule, _ = load_rule(name, str(file), str(text), book.home, source, reroute=True)
+        if rule:
+            book.rules[name] = rule
+        else:
+            book.set_aside.append(name)
+
+    def _files_have_vanished(self) -> bool:
+        """Whether the rules folder is missing, or was emptied of several rules at once.
+
+        A disk that is not mounted yet, or a copy under way, is no wish to forget every rule. A
+        rule that was moved into a subfolder, such as finished/, has not vanished.
+        """
+        try:
+            if not self._last_good_rules or rule_file_names(self._folder):
+                return False
+            moved = {rule_name(path.name) for path in self._rules_folder.glob("*/*")}
+            vanished = self._last_good_rules.keys() - moved
+            return not self._rules_folder.is_dir() or len(vanished) > 1
+        except OSError:
+            return False
+
+    def _file_of_each_rule(self) -> dict[str, str]:
+        """Map each rule's name to its file. Of two files with one name, the one in use stays."""
+        files: dict[str, str] = {}
+        for file in self._list_files():
+            name = rule_name(file)
+            if name not in files:
+                files[name] = file
+                continue
+            self._complain(
+                f"rules/{file}",
+                f"{files[name]} has the same name, and only one can run. Rename or remove one.",
+            )
+            if name in self._last_good_rules and file == self._last_good_rules[name][0]:
+                files[name] = file
+        return files
+
+    def _list_files(self) -> list[str]:
+        """The names of the rule files, up to the limit; the last good ones if listing fails."""
+        try:
+            files = rule_file_names(self._folder)
+        except OSError as error:
+            self._complain(
+                "rules", f"it cannot be read: {error.strerror}. Check the folder's permissions."
+            )
+            files = [str(file) for file, _, _ in self._last_good_rules.values()]
+        if len(files) > MAX_RULES:
+            self._complain(
+                "rules", f"it has over {MAX_RULES:,} rules, and the rest are left out. Remove some."
+            )
+        return files[:MAX_RULES]
+
+    def _complain(self, file: str, text: str) -> None:
+        self._book.problems.append(Problem(file, None, text))
