@@ -16,7 +16,8 @@ from hub.home.problems import Mistake
 from hub.home.rule_files import is_rule_part
 from hub.services.link import HubLink
 from hub.upkeep import programs
-from hub.upkeep.backup import calendars_left_out, put_back, unpacked, write_backup
+from hub.upkeep.backup import calendars_left_out, files_of, unpacked, write_backup
+from hub.upkeep.restore import Restored, restore
 from hub.upkeep.units import SERVICES, TARGET, installed
 
 
@@ -27,7 +28,8 @@ def backup_arguments(parser: ArgumentParser) -> None:
 
 
 def backup_command(args: Namespace, folder: Folder) -> int:
-    folder.settings_text()
+    """Save the home's settings, rules and state in a new zip file. The hub may be running."""
+    folder.settings_text()  # It raises if there is no home here.
     target = args.file.expanduser().absolute()
     if target.is_dir():
         target /= time.strftime("nudgehub-%Y-%m-%d-%H%M%S.zip")
@@ -36,10 +38,10 @@ def backup_command(args: Namespace, folder: Folder) -> int:
     if not target.parent.is_dir():
         raise Mistake(f"There is no folder {target.parent}. Make it, or choose another.")
     # If this fails, only the history's last minute is missing.
-    with _evaluator_lock(folder) as free, contextlib.suppress(Mistake):
-        if not free:
+    with _evaluator_lock(folder) as hub_is_stopped, contextlib.suppress(Mistake):
+        if not hub_is_stopped:
             HubLink(folder).flush()
-    rules = _count_rules(write_backup(folder, target))
+    rules = _count_rules(write_backup(files_of(folder), target))
     for path in calendars_left_out(folder):
         remedy = f"To save it too, keep it in {folder.root} under a name that ends in .ics."
         print(f"The calendar {path} is not in the backup. {remedy}", file=sys.stderr)
@@ -56,27 +58,60 @@ def restore_arguments(parser: ArgumentParser) -> None:
 
 
 def restore_command(args: Namespace, folder: Folder) -> int:
+    """Replace the home with a backup, and say who can reach the hub as a result."""
     with (
-        unpacked(args.file.expanduser(), folder) as files,
+        unpacked(args.file.expanduser(), folder) as backup,
         _services_stopped(folder),
-        _evaluator_lock(folder) as free,
+        _evaluator_lock(folder) as hub_is_stopped,
     ):
-        if not free:
+        if not hub_is_stopped:
             raise Mistake("The hub is running, and would undo this. Stop `nudgehub run` first.")
-        kept = put_back(files, folder)
-    rules = _count_rules(list(files))
+        restored = restore(backup, folder)
+    rules = _count_rules(list(backup.files))
     if args.json:
-        print(json.dumps({"rules": rules, "before": kept and str(kept)}))
+        print(json.dumps({"rules": rules} | _restore_json(restored)))
     else:
         print(f"Restored the settings, the state and {counted(rules, 'rule')}.")
         print("Waits and open nudges are as they were then. Look at `nudgehub status`.")
-        if kept:
-            print(f"To undo it, restore {kept}.")
+        _print_access(restored)
+        if restored.undo_copy:
+            print(f"To undo it, restore {restored.undo_copy}.")
+        for path in restored.deleted_undo_copies:
+            print(f"Deleted {path.name}, which an earlier restore had saved.")
     return 0
+
+
+def _restore_json(restored: Restored) -> dict[str, object]:
+    """What `restore --json` prints, apart from the number of rules."""
+    return {
+        "before": str(restored.undo_copy) if restored.undo_copy else None,
+        "let_in": [{"name": tablet.name, "role": tablet.role} for tablet in restored.let_in],
+        "shut_out": restored.shut_out,
+        "outputs": restored.outputs,
+    }
+
+
+def _print_access(restored: Restored) -> None:
+    """Name the devices and outputs whose access a restore has given, or has refused."""
+    if restored.let_in:
+        devices = ", ".join(
+            f"{tablet.name} ({tablet.role or 'no role yet'})" for tablet in restored.let_in
+        )
+        print(f"These devices from the backup can use the page: {devices}.")
+        print("If one has been lost or given away since, run `nudgehub pair --revoke NAME`.")
+    if restored.shut_out:
+        print(
+            f"These are not let in, as they may have been revoked: {', '.join(restored.shut_out)}."
+        )
+        print("To let one in, run `nudgehub pair NAME --role ROLE`.")
+    if restored.outputs:
+        print(f"These outputs send where they did at the backup: {', '.join(restored.outputs)}.")
+        print("If one should no longer hear from this home, change it in home.toml.")
 
 
 @contextlib.contextmanager
 def _services_stopped(folder: Folder) -> Iterator[None]:
+    """On an installed Pi, stop the hub's services for the `with` block, and then start them."""
     if folder.root != APPLIANCE_HOME or not installed():
         yield
         return
@@ -91,7 +126,7 @@ def _services_stopped(folder: Folder) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _evaluator_lock(folder: Folder) -> Iterator[bool]:
-    """False if an evaluator holds it. While we do, none can start."""
+    """Hold the evaluator's lock, so that none can start. Yields False if one is running."""
     with contextlib.ExitStack() as stack:
         try:
             lock = stack.enter_context((folder.state / "evaluator.lock").open("rb"))
@@ -105,5 +140,9 @@ def _evaluator_lock(folder: Folder) -> Iterator[bool]:
 
 
 def _count_rules(names: list[str]) -> int:
+    """How many of a backup's files are rules in force: not finished ones, nor Python triggers."""
     files = [name.removeprefix("home/rules/") for name in names]
-    return sum("/" not in file and is_rule_part(file) and file[-3:] != ".py" for file in files)
+    in_rules_folder = [file for file in files if "/" not in file]
+    return len(
+        [file for file in in_rules_folder if is_rule_part(file) and not file.endswith(".py")]
+    )

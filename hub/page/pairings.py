@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 
 from hub.home.folder import Folder
 from hub.home.problems import Mistake, nearest, quoted
@@ -77,9 +78,7 @@ class Pairings:
 
     def __init__(self, folder: Folder) -> None:
         self.path = folder.state / FILE
-        self._file = VersionedFile(
-            self.path, version=FORMAT, mode=0o660, remedy="Delete it, and pair each tablet again."
-        )
+        self._file = _pairings_file(self.path)
 
     def read(self) -> Paired:
         """Who is paired now. Raises Mistake if the file is damaged or from a newer release."""
@@ -157,6 +156,26 @@ class Pairings:
                 raise Mistake(f"No tablet is paired as {quoted(name)}. {remedy}")
             paired.tablets = others
 
+    def restore(self, in_backup: list[Tablet], backup_made_at: float) -> None:
+        """Take in the devices that a backup lists, without letting a revoked one in again.
+
+        A hub with no pairings file, as on a new card, knows no better and accepts them all. Any
+        other hub accepts none, since a device that its file lacks may have been revoked. It also
+        drops a device that is older than the backup and missing from it: that one was revoked on
+        the hub that made the backup.
+        """
+        with self._changing() as paired:
+            if not self.path.exists():
+                # Written even if empty, so that a second restore does not see a new card.
+                self._file.write(asdict(Paired(in_backup)))
+                return
+            tokens_in_backup = {tablet.token_hash for tablet in in_backup}
+            paired.tablets = [
+                tablet
+                for tablet in paired.tablets
+                if tablet.token_hash in tokens_in_backup or tablet.paired_at >= backup_made_at
+            ]
+
     @contextmanager
     def _changing(self) -> Iterator[Paired]:
         """Lock and read the pairings file, and save whatever the `with` block changes."""
@@ -183,6 +202,18 @@ class Pairings:
             else:
                 return
         raise Mistake(f"{self.path}: another program is changing it. Try again.")
+
+
+def tablets_in(path: Path) -> list[Tablet]:
+    """The devices listed in a copy of the pairings file. Raises Mistake if it cannot be read."""
+    paired = _pairings_file(path).read(_paired_from)
+    return paired.tablets if paired else []
+
+
+def _pairings_file(path: Path) -> VersionedFile:
+    return VersionedFile(
+        path, version=FORMAT, mode=0o660, remedy="Delete it, and pair each tablet again."
+    )
 
 
 def _first_free_name(taken: set[str]) -> str:

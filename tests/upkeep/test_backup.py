@@ -2,14 +2,18 @@
 
 import contextlib
 import json
+import os
 import sqlite3
+import time
 import zipfile
 
 import pytest
 
 from hub.home.folder import Folder
+from hub.page.pairings import Pairings
 from hub.store.history import SUSPECT
-from hub.upkeep.backup import MANIFEST, belongs, files_of
+from hub.upkeep.backup import MANIFEST, belongs, files_of, unpacked
+from hub.upkeep.restore import MAX_UNDO_COPIES, restore
 from tests.live import eventually, nudgehub
 
 FILES = {
@@ -17,7 +21,7 @@ FILES = {
     "broker.crt": "certificate",
     "rules/扉.toml": 'when = "door opens"\nsay = "ドア"\n',
     "rules/own.py": "def trigger(*_): return False\n",
-    "state/pairings.json": "{}",
+    "state/weather.json": "{}",
 }
 
 
@@ -150,3 +154,115 @@ def test_a_bad_backup_changes_nothing(home, tmp_path, members, damage, said):
 
 def test_a_backup_never_replaces_a_file(home, saved):
     assert "is there already" in nudgehub(home, "backup", saved).stderr
+
+
+def pair(home, name, role="carer", ago_s=60):
+    """Pair a device, and return its token."""
+    pairings, at = Pairings(Folder.at(home)), time.time() - ago_s
+    return pairings.redeem(pairings.offer(name, at, role)[1], at)
+
+
+def holder(home, token):
+    return Pairings(Folder.at(home)).read().holder(token)
+
+
+def test_a_restore_keeps_todays_pairings_and_names_those_it_leaves_out(home, tmp_path):
+    lost, demoted, wall = pair(home, "lost"), pair(home, "hall"), pair(home, "wall", "resident")
+    nudgehub(home, "backup", tmp_path / "b.zip")
+    nudgehub(home, "pair", "--revoke", "lost")
+    hall, new = pair(home, "hall", "resident", ago_s=0), pair(home, "new", ago_s=0)
+    said = nudgehub(home, "restore", tmp_path / "b.zip").stdout
+    assert "may have been revoked: lost." in said and "can use the page" not in said
+    assert (holder(home, lost), holder(home, demoted)) == (None, None)
+    assert [holder(home, token).name for token in (wall, hall, new)] == ["wall", "hall", "new"]
+
+
+def test_a_backup_from_before_any_pairing_does_not_make_the_hub_forget_a_revocation(home, saved):
+    lost = pair(home, "lost")
+    nudgehub(home, "backup", home.parent / "b.zip")
+    nudgehub(home, "pair", "--revoke", "lost")
+    for backup in (saved, home.parent / "b.zip"):
+        assert nudgehub(home, "restore", backup).returncode == 0
+    assert holder(home, lost) is None
+
+
+def test_a_new_card_names_the_devices_it_lets_in_and_takes_no_open_code(home, tmp_path):
+    anna = pair(home, "anna")
+    _, code = Pairings(Folder.at(home)).offer("guest", time.time())
+    nudgehub(home, "backup", tmp_path / "b.zip")
+    new = tmp_path / "new"
+    assert "can use the page: anna (carer)." in nudgehub(new, "restore", tmp_path / "b.zip").stdout
+    assert holder(new, anna).role == "carer"
+    assert Pairings(Folder.at(new)).redeem(code, time.time()) is None
+
+
+def test_a_later_backup_shuts_out_what_an_earlier_one_let_onto_a_new_card(home, tmp_path):
+    lost, anna = pair(home, "lost"), pair(home, "anna")
+    nudgehub(home, "backup", tmp_path / "earlier.zip")
+    nudgehub(home, "pair", "--revoke", "lost")
+    nudgehub(home, "backup", tmp_path / "later.zip")
+    new = tmp_path / "new"
+    nudgehub(new, "restore", tmp_path / "earlier.zip")
+    told = json.loads(nudgehub(new, "restore", tmp_path / "later.zip", "--json").stdout)
+    assert (told["let_in"], told["shut_out"]) == ([], ["lost"])
+    assert holder(new, lost) is None and holder(new, anna)
+
+
+def test_a_damaged_pairings_file_is_not_taken_for_a_new_card(home, tmp_path):
+    pair(home, "lost")
+    nudgehub(home, "backup", tmp_path / "b.zip")
+    (home / "state/pairings.json").write_text("{")
+    told = json.loads(nudgehub(home, "restore", tmp_path / "b.zip", "--json").stdout)
+    assert (told["let_in"], told["shut_out"]) == ([], ["lost"])
+    assert (home / "state/pairings.json").read_text() == "{"
+
+
+def test_the_button_key_in_an_earlier_releases_backup_stays_there(home, tmp_path):
+    with zipfile.ZipFile(tmp_path / "b.zip", "w") as archive:
+        for name, text in (GOOD | {"state/button-key-main.json": "replaced"}).items():
+            archive.writestr(name, text)
+    (home / "state/button-key-main.json").write_text("in use")
+    assert nudgehub(home, "restore", tmp_path / "b.zip").returncode == 0
+    assert (home / "state/button-key-main.json").read_text() == "in use"
+
+
+def test_a_carers_output_that_a_restore_brings_back_is_named(home, tmp_path):
+    def carer(name):
+        return f'[outputs.{name}]\nkind = "webhook"\nurl = "http://{name}.test/"\ncarer = true\n'
+
+    (home / "home.toml").write_text(carer("anna") + carer("ben"))
+    nudgehub(home, "backup", tmp_path / "b.zip")
+    (home / "home.toml").write_text(carer("anna"))
+    assert "at the backup: ben." in nudgehub(home, "restore", tmp_path / "b.zip").stdout
+
+
+def test_a_calendar_that_home_toml_no_longer_names_is_saved_before_it_is_replaced(home, tmp_path):
+    bins = home / "council/bins.ics"
+    bins.parent.mkdir()
+    bins.write_text("old")
+    (home / "home.toml").write_text('[calendars.bins]\nfile = "council/bins.ics"\n')
+    nudgehub(home, "backup", tmp_path / "b.zip")
+    (home / "home.toml").write_text("# no calendars")
+    bins.write_text("new")
+    before = json.loads(nudgehub(home, "restore", tmp_path / "b.zip", "--json").stdout)["before"]
+    assert zipfile.Path(before, "home/council/bins.ics").read_text() == "new"
+
+
+def test_many_restores_keep_the_first_home_and_the_one_lived_in_since(home, saved):
+    folder = Folder.at(home)
+
+    def restore_at(minute):
+        with unpacked(saved, folder) as backup:
+            copy = restore(backup, folder).undo_copy
+        os.utime(copy, (minute * 60, minute * 60))
+        return copy
+
+    (home / "rules/first.toml").write_text("first")
+    first = restore_at(0)
+    restore_at(1)
+    (home / "rules/lived_in.toml").write_text("lived in")
+    lived_in, *tries = [restore_at(100_000 + minute) for minute in range(3 * MAX_UNDO_COPIES)]
+    assert first.name == "before-restore.zip"
+    assert zipfile.Path(first, "home/rules/first.toml").exists()
+    assert zipfile.Path(lived_in, "home/rules/lived_in.toml").exists()
+    assert tries[-1].exists() and len(list(folder.state.glob("*.zip"))) == MAX_UNDO_COPIES
