@@ -1,8 +1,8 @@
 """The core's state as it is stored: JSON documents by key, such as "rule:stove"."""
 
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, dataclass, fields
 from functools import cache
-from typing import Any, NamedTuple, TypeVar, cast, get_args
+from typing import Any, TypeVar, cast, get_args
 
 from hub.messages.codec import json_name_of, text_from, unworded
 from hub.messages.phrase import Phrase
@@ -12,7 +12,10 @@ Doc = dict[str, Any]
 Docs = dict[str, Doc]
 
 
-class _StoredField(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _StoredField:
+    """How one field of a dataclass appears in a stored document."""
+
     attribute: str
     key: str  # Its name in the stored document.
     default: Any
@@ -37,19 +40,20 @@ def _stored_fields(kind: type) -> list[_StoredField]:
 def pack(record: Any) -> Doc:
     """Turn a dataclass into a document to store. Fields that have their defaults are left out."""
     doc = {}
-    for attribute, key, default, _ in _stored_fields(record.__class__):
-        value = getattr(record, attribute)
-        if value != default:
-            doc[key] = unworded(value) if type(value) is Phrase else value
+    for each in _stored_fields(record.__class__):
+        value = getattr(record, each.attribute)
+        if value != each.default:
+            doc[each.key] = unworded(value) if type(value) is Phrase else value
     return doc
 
 
 def unpack(kind: type[T], doc: Doc) -> T:
     """Build a dataclass from a document that `pack` made. Unknown keys are ignored."""
     values = {}
-    for attribute, key, _, may_be_phrase in _stored_fields(cast(type, kind)):
-        if key in doc:
-            values[attribute] = text_from(doc[key]) if may_be_phrase else doc[key]
+    for each in _stored_fields(cast(type, kind)):
+        if each.key in doc:
+            value = doc[each.key]
+            values[each.attribute] = text_from(value) if each.may_be_phrase else value
     return kind(**values)
 
 

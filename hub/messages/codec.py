@@ -11,12 +11,12 @@ A class may list, in `ALSO_WRITTEN`, properties or class attributes to write bes
 
 import json
 from collections.abc import Callable
-from dataclasses import MISSING, Field, field, fields, is_dataclass
+from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from datetime import datetime
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 from hub.home.problems import Mistake, quoted
 from hub.messages.catalogue import is_in_catalogue
@@ -64,9 +64,10 @@ def to_json(message: Any, say: Say = lambda _: "") -> Json:
     `say` puts its phrases into words. Without `say` the words are empty, as in stored state.
     """
     data = {name: getattr(message, name) for name in getattr(message, "ALSO_WRITTEN", ())}
-    for attribute, key, _, default, is_optional, _ in _json_fields(message.__class__):
-        value = getattr(message, attribute)
-        if is_optional and value == default:
+    for each in _json_fields(message.__class__):
+        key = each.key
+        value = getattr(message, each.attribute)
+        if each.is_optional and value == each.default:
             continue
         # The first two cases are shortcuts, for a view of thousands of rules.
         if type(value) in _SCALAR_TYPES:
@@ -76,7 +77,7 @@ def to_json(message: Any, say: Say = lambda _: "") -> Json:
         else:
             data[key] = _encode(value, say)
             if _holds_phrase(value):
-                data[f"{key}_words"] = unworded(value)
+                data[each.phrase_key] = unworded(value)
     return data
 
 
@@ -88,13 +89,16 @@ def from_json(kind: type[T], data: Json) -> T:
     if completed := getattr(kind, "completed", None):
         data = completed(data)
     values = {}
-    for attribute, key, annotation, _, _, is_required in _json_fields(cast(type, kind)):
+    for each in _json_fields(cast(type, kind)):
+        key = each.key
         if key in data:
             try:
-                values[attribute] = _decode(annotation, data[key], data.get(f"{key}_words"))
+                values[each.attribute] = _decode(
+                    each.annotation, data[key], data.get(each.phrase_key)
+                )
             except (TypeError, ValueError, LookupError, AttributeError, RecursionError):
                 raise Mistake(f'its "{key}" cannot be {quoted(data[key])}') from None
-        elif is_required:
+        elif each.is_required:
             raise Mistake(f'it has no "{key}"')
     return kind(**values)
 
@@ -119,11 +123,13 @@ def text_from(stored: Any) -> Any:
     return stored
 
 
-class _JsonField(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _JsonField:
     """How one field of a dataclass appears in JSON."""
 
     attribute: str
     key: str
+    phrase_key: str  # NAME_words, for the key and values of a phrase.
     annotation: Any
     default: Any
     is_optional: bool  # It is not written while it has its default.
@@ -136,6 +142,7 @@ def _json_fields(kind: type) -> list[_JsonField]:
         _JsonField(
             attribute=each.name,
             key=json_name_of(each),
+            phrase_key=f"{json_name_of(each)}_words",
             annotation=each.type,
             default=each.default,
             is_optional="optional" in each.metadata,
