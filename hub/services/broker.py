@@ -22,12 +22,14 @@ PR_SET_PDEATHSIG = 1
 
 
 def free_ports(count: int) -> list[int]:
+    """Find this many different TCP ports that are free on loopback."""
     with ExitStack() as probes:
         bound = [probes.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
         return [probe.getsockname()[1] for probe in bound]
 
 
 def is_listening(port: int) -> bool:
+    """Whether a server accepts connections on this port of loopback."""
     with socket.socket() as probe:
         probe.settimeout(2)
         return probe.connect_ex((LOOPBACK, port)) == 0
@@ -35,7 +37,7 @@ def is_listening(port: int) -> bool:
 
 @contextmanager
 def own_broker(port: int, scratch: Path, *, embedded: bool = False) -> Iterator[str]:
-    """Gives the broker's name once it listens."""
+    """Run a broker on `port` for the length of a `with`. Yields its name once it listens."""
     places = os.pathsep.join([os.environ.get("PATH", ""), *DAEMON_PLACES])
     program = None if embedded else shutil.which("mosquitto", path=places)
     if program:
@@ -49,11 +51,12 @@ def own_broker(port: int, scratch: Path, *, embedded: bool = False) -> Iterator[
 
 @contextmanager
 def _mosquitto(program: str, port: int, scratch: Path) -> Iterator[bool]:
+    """Run Mosquitto for the length of a `with`. Yields whether it started."""
     settings = scratch / "mosquitto.conf"
     # Changing user, as it does when root starts it, would undo `_end_with_parent`.
-    stay = "user root\n" if os.geteuid() == 0 else ""
+    keep_user = "user root\n" if os.geteuid() == 0 else ""
     settings.write_text(
-        f"listener {port} {LOOPBACK}\nallow_anonymous true\nset_tcp_nodelay true\n{stay}"
+        f"listener {port} {LOOPBACK}\nallow_anonymous true\nset_tcp_nodelay true\n{keep_user}"
     )
     process = subprocess.Popen(
         [program, "-c", str(settings)],
@@ -74,13 +77,14 @@ def _mosquitto(program: str, port: int, scratch: Path) -> Iterator[bool]:
 
 
 def _end_with_parent() -> None:
+    """In a child process: have Linux kill it when its parent ends."""
     import ctypes
 
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _start_amqtt(port: int) -> None:
-    """In a thread of this process, so that it cannot outlive us."""
+    """Start the embedded broker, in a thread of this process so that it cannot outlive us."""
     import asyncio
 
     from amqtt.broker import Broker
@@ -91,7 +95,7 @@ def _start_amqtt(port: int) -> None:
         "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
         "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
     }
-    settled = threading.Event()
+    started_or_failed = threading.Event()
     failures: list[Exception] = []
 
     async def serve() -> None:
@@ -100,11 +104,11 @@ def _start_amqtt(port: int) -> None:
             await broker.start()
         except Exception as error:
             failures.append(error)
-        settled.set()
+        started_or_failed.set()
         if not failures:
             await asyncio.Event().wait()
 
     threading.Thread(target=asyncio.run, args=(serve(),), name="broker", daemon=True).start()
-    if not settled.wait(START_S) or failures:
+    if not started_or_failed.wait(START_S) or failures:
         cause = failures[0] if failures else "it took too long"
         raise Mistake(f"The embedded broker did not start ({cause}). Install Mosquitto.")

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from dataclasses import dataclass
 from typing import Self
 
 from hub.home.folder import Folder
@@ -17,69 +17,93 @@ from hub.store.last_good import load_home
 log = logging.getLogger("nudgehub")
 SERVICES = ("evaluator", "output", "sensors")
 STOP_S = 8
+SHORTEST_PAUSE_S = 1
 LONGEST_PAUSE_S = 30
 
 
+@dataclass
+class _Child:
+    """The process of one service."""
+
+    process: "subprocess.Popen[bytes]"
+    started_at: float
+    pause_s: float  # If it dies, it is not started again until this long after `started_at`.
+
+
 class Supervisor:
+    """Runs one board's services for the length of a `with`. Call `tend` often meanwhile."""
+
     def __init__(self, folder: Folder, simulate: bool = False, node: str = MAIN_NODE) -> None:
+        self._folder = folder
+        self._on_main_board = node == MAIN_NODE
         self._command = [sys.executable, "-P", "-m", "hub", "--home", str(folder.root), "run"]
-        self._flags = ["--node", node, *["--simulate"] * simulate]
-        self._children: dict[str, subprocess.Popen[bytes]] = {}
-        self._started_at: dict[str, float] = {}
-        self._pause_s = dict.fromkeys(SERVICES if node == MAIN_NODE else SERVICES[1:], 1.0)
-        self._folder, self._main, self._edited = folder, node == MAIN_NODE, True
+        self._flags = ["--node", node]
+        if simulate:
+            self._flags.append("--simulate")
+        self._children: dict[str, _Child] = {}
+        self._must_check_microphone = True
 
     def __enter__(self) -> Self:
-        for service in self._pause_s:
-            self._start(service)
-        self._watcher = Watcher(self._folder, self._notice_edit, rules=False)
+        for service in SERVICES:
+            if self._on_main_board or service != "evaluator":
+                self._start(service)
+        self._watcher = Watcher(self._folder, self._note_edit, rules=False)
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Ask every service to stop, and kill those that have not after STOP_S."""
         self._watcher.close()
-        for child in self._children.values():
-            child.terminate()
+        processes = [child.process for child in self._children.values()]
+        for process in processes:
+            process.terminate()
         deadline = time.monotonic() + STOP_S
-        for child in self._children.values():
+        for process in processes:
             try:
-                child.wait(max(0, deadline - time.monotonic()))
+                process.wait(max(0, deadline - time.monotonic()))
             except subprocess.TimeoutExpired:
-                child.kill()
-                child.wait()
+                process.kill()
+                process.wait()
 
     def tend(self) -> None:
-        """Restart what has died, less and less eagerly if it keeps dying."""
-        if self._main and self._edited:
+        """Restart each service that has died, with longer pauses if it keeps dying."""
+        if self._on_main_board and self._must_check_microphone:
             self._follow_microphone()
         for service, child in self._children.items():
-            age_s = time.monotonic() - self._started_at[service]
-            if child.poll() is not None and age_s >= self._pause_s[service]:
-                log.warning("%s ended with code %d; starting it again", service, child.returncode)
-                lasted = age_s > 2 * LONGEST_PAUSE_S
-                longer_s = min(2 * self._pause_s[service], LONGEST_PAUSE_S)
-                self._pause_s[service] = 1 if lasted else longer_s
+            age_s = time.monotonic() - child.started_at
+            exit_code = child.process.poll()
+            if exit_code is None or age_s < child.pause_s:
+                continue
+            log.warning("%s ended with code %d; starting it again", service, exit_code)
+            if age_s > 2 * LONGEST_PAUSE_S:
                 self._start(service)
+            else:
+                self._start(service, pause_s=min(2 * child.pause_s, LONGEST_PAUSE_S))
 
     def _follow_microphone(self) -> None:
-        """The listener runs only while home.toml has [microphone]. It ends by itself."""
-        self._edited = False
-        with suppress(Mistake):
-            wanted, child = load_home(self._folder).microphone, self._children.get("listener")
-            if wanted and not child:
-                self._pause_s["listener"] = 1
-                self._start("listener")
-            elif child and not wanted and child.poll() is None:
-                self._edited = True  # Look again, until it has gone.
-            elif child and not wanted:
+        """Start the listener if home.toml has [microphone]. If not, the listener ends by itself."""
+        self._must_check_microphone = False
+        try:
+            wanted = load_home(self._folder).microphone
+        except Mistake:
+            return  # The evaluator reports it.
+        listener = self._children.get("listener")
+        if wanted and not listener:
+            self._start("listener")
+        elif listener and not wanted:
+            if listener.process.poll() is None:
+                self._must_check_microphone = True  # Look again, until it has ended.
+            else:
                 del self._children["listener"]
 
-    def _notice_edit(self) -> None:
-        self._edited = True
+    def _note_edit(self) -> None:
+        """Called from the watcher's thread when home.toml has been saved."""
+        self._must_check_microphone = True
 
-    def _start(self, service: str) -> None:
-        self._started_at[service] = time.monotonic()
-        self._children[service] = subprocess.Popen(
+    def _start(self, service: str, pause_s: float = SHORTEST_PAUSE_S) -> None:
+        """Start `nudgehub run SERVICE` as a child process."""
+        process = subprocess.Popen(
             [*self._command, service, *self._flags],
             stdin=subprocess.DEVNULL,
             env=os.environ | {"NUDGEHUB_CHILD": str(os.getpid())},
         )
+        self._children[service] = _Child(process, time.monotonic(), pause_s)

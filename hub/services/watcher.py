@@ -16,55 +16,70 @@ from hub.home.rule_files import is_rule_part
 POLL_S = 0.4
 MANY_FILES = 100
 RARE_POLL_S = 60  # For what the kernel does not report, such as the far end of a link.
+MAX_UNSETTLED_POLLS = 3
 
 
 class Watcher:
-    """Calls `changed`, from its own thread, once a save has settled."""
+    """Calls `changed`, from its own thread, once a save of home.toml has settled.
+
+    With `rules`, it watches the rule files too.
+    """
 
     def __init__(self, folder: Folder, changed: Callable[[], object], *, rules: bool) -> None:
-        self._folder, self._changed, self._rules = folder, changed, rules
+        self._folder = folder
+        self._changed = changed
+        self._watches_rules = rules
         self._stop = threading.Event()
-        self._kernel: Any = None
-        self._count = 0
-        self._seen = self._look()
+        self._inotify: Any = None
+        self._file_count = 0
+        self._reported = self._fingerprint()
         threading.Thread(target=self._watch, name="watcher", daemon=True).start()
 
     def close(self) -> None:
         self._stop.set()
 
     def _watch(self) -> None:
-        before, restless = self._seen, 0
+        """The thread's loop: poll the files, and report each change once it has settled."""
+        previous = self._reported
+        unsettled_polls = 0
         while not self._stop.wait(POLL_S):
-            watching = self._count > MANY_FILES and self._ask_kernel()
-            now = self._look()
-            restless = restless + 1 if now != self._seen else 0
-            # Editors save in several steps, so wait for two looks that agree, but not for ever.
-            if restless and (now == before or restless > 3):
-                self._seen, restless = now, 0
+            kernel_watches = self._file_count > MANY_FILES and self._add_inotify_watches()
+            current = self._fingerprint()
+            if current == self._reported:
+                unsettled_polls = 0
+            elif current != previous and unsettled_polls < MAX_UNSETTLED_POLLS:
+                # Editors save in several steps, so wait for two polls that agree.
+                unsettled_polls += 1
+            else:
+                unsettled_polls = 0
+                self._reported = current
                 self._changed()
-            before = now
-            if watching and not restless:
-                self._kernel.read(timeout=RARE_POLL_S * 1000)
+            previous = current
+            if kernel_watches and unsettled_polls == 0:
+                self._inotify.read(timeout=RARE_POLL_S * 1000)
 
-    def _ask_kernel(self) -> bool:
+    def _add_inotify_watches(self) -> bool:
+        """Have the kernel report saves in the home and rules folders. False if it cannot."""
         try:
             from inotify_simple import INotify, flags
 
-            self._kernel = self._kernel or INotify()
+            self._inotify = self._inotify or INotify()
             saves = flags.MODIFY | flags.ATTRIB | flags.CREATE | flags.DELETE
             for place in (self._folder.root, self._folder.rules):
-                self._kernel.add_watch(place, saves | flags.MOVED_TO | flags.MOVED_FROM)
+                self._inotify.add_watch(place, saves | flags.MOVED_TO | flags.MOVED_FROM)
         except (ImportError, OSError):
             return False
         return True
 
-    def _look(self) -> int:
+    def _fingerprint(self) -> int:
+        """A number that changes whenever a watched file is saved, added or removed."""
         paths = [str(self._folder.settings)]
-        if self._rules:
+        if self._watches_rules:
             rules = str(self._folder.rules)
             with contextlib.suppress(OSError):  # Loading reports it.
                 paths += [f"{rules}/{name}" for name in os.listdir(rules) if is_rule_part(name)]
-        digest, self._count = 0, len(paths)
+        self._file_count = len(paths)
+        digest = 0
         for path in paths:
             try:
                 found = os.stat(path)

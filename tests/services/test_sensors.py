@@ -7,7 +7,7 @@ import pytest
 from hub.home.folder import Folder
 from hub.services import topics
 from hub.services.sensors.sender import MAX_HELD, SampleSender
-from hub.services.sensors.service import SIMULATING, SensorService
+from hub.services.sensors.service import SensorService
 from hub.sources.sample import Sample
 from tests.live import Listener, eventually
 
@@ -56,12 +56,12 @@ def test_every_kind_goes_from_its_mock_through_its_driver_to_the_bus(house):
     kept = retained(house.broker.port)
     assert json.loads(kept[topics.READING + "bell"])["value"] is False
     assert json.loads(kept[topics.READING + "hall"])["value"] is True
-    assert json.loads(kept[SIMULATING]) == {"simulated": True}
+    assert json.loads(kept[topics.SIMULATING]) == {"simulated": True}
     assert topics.READING + "shed" not in kept
 
     house.service.terminate()
     assert house.service.wait(30) == 0
-    assert SIMULATING not in retained(house.broker.port)
+    assert topics.SIMULATING not in retained(house.broker.port)
 
 
 def test_another_node_reads_only_its_own(house):

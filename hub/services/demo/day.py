@@ -12,7 +12,9 @@ from hub.home.times import DAY_S, instant, read_clock, read_duration
 MOTION_HOLD_S = 8
 CLIMATE_EVERY_S = 900
 # The least and most seconds between movements.
-BUSY, SEATED, ASLEEP = (12, 30), (60, 200), (2400, 5400)
+BUSY = (12, 30)
+SEATED = (60, 200)
+ASLEEP = (2400, 5400)
 
 # From when, in which room (none is out), and how restless.
 WHEREABOUTS: tuple[tuple[str, str | None, tuple[int, int]], ...] = (
@@ -54,8 +56,9 @@ WHEREABOUTS: tuple[tuple[str, str | None, tuple[int, int]], ...] = (
     ("22:22", "bedroom", ASLEEP),
 )
 
-# When, for how long, and the value meanwhile. A few things are forgotten, as on any day.
-DOINGS: tuple[tuple[str, str, str, bool | float], ...] = (
+# When, for how long, which sensor, and its value meanwhile. A few things are forgotten, as on
+# any day.
+APPLIANCE_USES: tuple[tuple[str, str, str, bool | float], ...] = (
     ("07:19", "15 s", "fridge", True),
     ("07:22", "10 min", "stove", 6.5),
     ("07:33", "10 s", "fridge", True),
@@ -80,20 +83,26 @@ DOINGS: tuple[tuple[str, str, str, bool | float], ...] = (
 
 
 def past_rows(zone: tzinfo, until: float) -> list[Row]:
-    """From the start of yesterday to `until`."""
+    """The invented sensor readings from the start of yesterday to `until`, in order."""
     today = datetime.fromtimestamp(until, zone).date()
     yesterday = today - timedelta(days=1)
     start = instant(yesterday, 0, zone)
-    at_rest = {name: type(value)() for _, _, name, value in DOINGS}
+    at_rest = {name: _resting_value(value) for _, _, name, value in APPLIANCE_USES}
     at_rest |= {f"{room}_motion": False for _, room, _ in WHEREABOUTS if room}
     rows = [Row(start, name, value) for name, value in at_rest.items()]
     for day in (yesterday, today):
-        rows += [*_movements(day, zone), *_doings(day, zone), *_climate(day, zone)]
+        rows += [*_movements(day, zone), *_appliance_uses(day, zone), *_climate(day, zone)]
     return sorted((row for row in rows if row.at < until), key=lambda row: row.at)
 
 
+def _resting_value(value_in_use: bool | float) -> bool | float:
+    """What a sensor reads between uses: False for a door, and 0 amps for a clamp."""
+    return False if isinstance(value_in_use, bool) else 0.0
+
+
 def _movements(day: date, zone: tzinfo) -> Iterator[Row]:
-    chance = Random(0)
+    """One day's motion readings, as the resident goes from room to room."""
+    random = Random(0)
     starts = [instant(day, read_clock(clock), zone) for clock, _, _ in WHEREABOUTS]
     stays = pairwise([*starts, instant(day, DAY_S, zone)])
     for (at, leaves), (_, room, pauses) in zip(stays, WHEREABOUTS, strict=True):
@@ -101,17 +110,19 @@ def _movements(day: date, zone: tzinfo) -> Iterator[Row]:
         while room and at + MOTION_HOLD_S < leaves:
             yield Row(at, f"{room}_motion", True)
             yield Row(at + MOTION_HOLD_S, f"{room}_motion", False)
-            at += chance.randint(*pauses)
+            at += random.randint(*pauses)
 
 
-def _doings(day: date, zone: tzinfo) -> Iterator[Row]:
-    for clock, length, name, value in DOINGS:
+def _appliance_uses(day: date, zone: tzinfo) -> Iterator[Row]:
+    """One day's readings of the doors and appliances: one as each use starts, one as it ends."""
+    for clock, length, name, value in APPLIANCE_USES:
         at = instant(day, read_clock(clock), zone)
         yield Row(at, name, value)
-        yield Row(at + read_duration(length), name, type(value)())
+        yield Row(at + read_duration(length), name, _resting_value(value))
 
 
 def _climate(day: date, zone: tzinfo) -> Iterator[Row]:
+    """One day's temperature and humidity in the bedroom."""
     for second in range(0, DAY_S, CLIMATE_EVERY_S):
         warmth = -cos(tau * (second / DAY_S - 4 / 24))  # Coolest at 04:00.
         at = instant(day, second, zone)

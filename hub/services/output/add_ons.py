@@ -6,6 +6,7 @@ None of them may ever stop a nudge from being said, so each call to them is guar
 import contextlib
 import logging
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from hub.home.folder import Folder
@@ -40,22 +41,25 @@ T = TypeVar("T", bound=Closable)
 
 
 class AddOn(Generic[T]):
-    def __init__(self, name: str, make: Callable[[], T], *, wanted: bool = True) -> None:
-        self._name, self._wanted = name, wanted
-        self._make: Callable[[], T] = make
+    """One optional part of the output service, whose errors are logged and go no further."""
+
+    def __init__(self, name: str, build: Callable[[], T], *, wanted: bool = True) -> None:
+        self._name = name
+        self._wanted = wanted
+        self._build: Callable[[], T] = build
         self.running: T | None = None
         self.trouble: str | None = None
 
     def start(self) -> bool:
-        """True if it was started just now."""
+        """Build the add-on if it is wanted and not running. True if it was started just now."""
         if self.running or not self._wanted:
             return False
         with self._guarded():
-            self.running = self._make()
+            self.running = self._build()
         return self.running is not None
 
-    def tell(self, work: Callable[[T], object]) -> bool:
-        """False if it is not running, or failed."""
+    def call(self, work: Callable[[T], object]) -> bool:
+        """Call `work` with the running add-on. False if it is not running, or `work` raised."""
         if self.running:
             with self._guarded():
                 work(self.running)
@@ -63,11 +67,12 @@ class AddOn(Generic[T]):
         return False
 
     def close(self) -> None:
-        self.tell(lambda running: running.close())
+        self.call(lambda running: running.close())
         self.running = None
 
     @contextlib.contextmanager
     def _guarded(self) -> Iterator[None]:
+        """Swallow an exception and keep its text in `trouble`. Only the first is logged."""
         try:
             yield
         except Exception as error:
@@ -78,85 +83,49 @@ class AddOn(Generic[T]):
 
 
 class AddOns:
-    """Each is imported only if it is wanted. Another board has only those of its own outputs."""
+    """The add-ons that home.toml asks for. Another board has only those of its own outputs.
+
+    Each one's module is imported only if it is wanted, to save memory.
+    """
 
     def __init__(
         self,
         folder: Folder,
         node: str,
         home: Home,
+        *,
         requests: Requests,
         link: HubLink,
         chats: Chats,
         dispatch: Dispatch,
     ) -> None:
-        bus, main = requests.bus, node == MAIN_NODE
-        here = [output for output in home.outputs.values() if output.node == node]
-        phones = [output for output in here if isinstance(output, Ntfy) and output.has_buttons]
-        readers = [output for output in here if output.daily_report is not None]
-
-        def page() -> "PageService":
-            from hub.page.actions import Backend
-            from hub.page.page import PageService
-
-            def simulate(sensor: str, value: bool | float) -> None:
-                bus.post(lambda: bus.publish(topics.SIMULATE, {"sensor": sensor, "value": value}))
-
-            backend = Backend(link.command, chats.answer, dispatch.speech_file, simulate)
-            return PageService(folder, home, backend)
-
-        def weather() -> "Weather":
-            from hub.sources.weather import Weather
-
-            def publish(channel: str, payload: object) -> None:
-                bus.post(lambda: bus.publish(topics.READING + channel, payload, retain=True))
-
-            return Weather(folder, home, publish)
-
-        def discovery() -> "Discovery":
-            from hub.services.output.home_assistant import Discovery
-
-            return Discovery(home, bus)
-
-        def calendars() -> "CalendarFetcher":
-            from hub.services.output.calendars import CalendarFetcher
-
-            def publish(name: str, payload: object) -> None:
-                bus.post(lambda: bus.publish(topics.CALENDAR + name, payload, retain=True))
-
-            return CalendarFetcher(folder, home, publish)
-
-        def answers() -> "CarerReplies":
-            from hub.services.output.answers import CarerReplies
-
-            path = folder.state / f"answers-{node}.jsonl"
-            return CarerReplies(phones, dispatch.tickets, path, requests.ask)
-
-        def reports() -> "DailyReports":
-            from hub.services.output.daily_reports import DailyReports, ReportsDue
-
-            def ready() -> bool:
-                reply = requests.ask(Command("view"))
-                sure = reply and reply.view and reply.view.clock != "waiting"
-                return bool(sure and requests.ask(Command("flush")))
-
-            def send(notice: Notice) -> None:
-                bus.post(lambda: dispatch.deliver(notice))
-
-            due = ReportsDue(home, readers, folder.state / "reports-sent.jsonl")
-            return DailyReports(folder, home, due, ready, send, dispatch.has_delivered)
-
-        self.page = AddOn("page", page, wanted=main)
-        self.weather = AddOn("weather", weather, wanted=main and home.weather)
-        self.discovery = AddOn("discovery", discovery, wanted=main and home.home_assistant)
-        self.calendars = AddOn("calendars", calendars, wanted=main and bool(home.calendars))
+        self._folder = folder
+        self._node = node
+        self._home = home
+        self._requests = requests
+        self._bus = requests.bus
+        self._link = link
+        self._chats = chats
+        self._dispatch = dispatch
+        outputs = [output for output in home.outputs.values() if output.node == node]
+        self._phones = [each for each in outputs if isinstance(each, Ntfy) and each.has_buttons]
+        self._report_readers = [each for each in outputs if each.daily_report is not None]
+        main = node == MAIN_NODE
+        self.page = AddOn("page", self._build_page, wanted=main)
+        self.weather = AddOn("weather", self._build_weather, wanted=main and home.weather)
+        self.discovery = AddOn(
+            "discovery", self._build_discovery, wanted=main and home.home_assistant
+        )
+        self.calendars = AddOn(
+            "calendars", self._build_calendars, wanted=main and bool(home.calendars)
+        )
         self._all = (
             self.page,
             self.weather,
             self.discovery,
             self.calendars,
-            AddOn("answers", answers, wanted=bool(phones)),
-            AddOn("reports", reports, wanted=bool(readers)),
+            AddOn("answers", self._build_carer_replies, wanted=bool(self._phones)),
+            AddOn("reports", self._build_daily_reports, wanted=bool(self._report_readers)),
         )
 
     def start(self) -> bool:
@@ -166,15 +135,78 @@ class AddOns:
 
     @property
     def subscriptions(self) -> list[str]:
+        """The MQTT topics that the running add-ons need."""
         return list(self.discovery.running.subscriptions) if self.discovery.running else []
 
     def show_on_page(self, parcel: Parcel) -> bool:
-        """Returns whether any page is open to see it."""
+        """Show a message on the tablet page. Returns whether any browser has the page open."""
         seen: list[bool] = []
-        if not self.page.tell(lambda page: seen.append(page.deliver(parcel))):
+        if not self.page.call(lambda page: seen.append(page.deliver(parcel))):
             raise Failure(self.page.trouble or "The page is not running.")
         return seen[0]
 
     def close(self) -> None:
         for add_on in self._all:
             add_on.close()
+
+    def _build_page(self) -> "PageService":
+        from hub.page.actions import Backend
+        from hub.page.page import PageService
+
+        def simulate(sensor: str, value: bool | float) -> None:
+            request = {"sensor": sensor, "value": value}
+            self._bus.post(lambda: self._bus.publish(topics.SIMULATE, request))
+
+        backend = Backend(
+            self._link.command, self._chats.answer, self._dispatch.speech_file, simulate
+        )
+        return PageService(self._folder, self._home, backend)
+
+    def _build_weather(self) -> "Weather":
+        from hub.sources.weather import Weather
+
+        return Weather(self._folder, self._home, partial(self._retain_soon, topics.READING))
+
+    def _build_discovery(self) -> "Discovery":
+        from hub.services.output.home_assistant import Discovery
+
+        return Discovery(self._home, self._bus)
+
+    def _build_calendars(self) -> "CalendarFetcher":
+        from hub.services.output.calendars import CalendarFetcher
+
+        publish = partial(self._retain_soon, topics.CALENDAR)
+        return CalendarFetcher(self._folder, self._home, publish)
+
+    def _build_carer_replies(self) -> "CarerReplies":
+        from hub.services.output.answers import CarerReplies
+
+        path = self._folder.state / f"answers-{self._node}.jsonl"
+        return CarerReplies(self._phones, self._dispatch.tickets, path, self._requests.ask)
+
+    def _build_daily_reports(self) -> "DailyReports":
+        from hub.services.output.daily_reports import DailyReports, ReportsDue
+
+        def send(notice: Notice) -> None:
+            self._bus.post(lambda: self._dispatch.deliver(notice))
+
+        path = self._folder.state / "reports-sent.jsonl"
+        return DailyReports(
+            self._folder,
+            self._home,
+            due=ReportsDue(self._home, self._report_readers, path),
+            flush=self._flush_history,
+            send=send,
+            delivered=self._dispatch.has_delivered,
+        )
+
+    def _flush_history(self) -> bool:
+        """Have the evaluator write out its history. False if it is away or its clock is unset."""
+        reply = self._requests.ask(Command("view"))
+        if not reply or not reply.view or reply.view.clock == "waiting":
+            return False
+        return self._requests.ask(Command("flush")) is not None
+
+    def _retain_soon(self, prefix: str, name: str, payload: object) -> None:
+        """From any thread: publish a retained message on the topic `prefix` + `name`."""
+        self._bus.post(lambda: self._bus.publish(prefix + name, payload, retain=True))

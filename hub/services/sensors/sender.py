@@ -18,37 +18,42 @@ LATE_S = 5
 
 
 class SampleSender:
+    """A queue of samples: `add` holds them, and `send` publishes all that are held."""
+
     def __init__(self, zone: tzinfo) -> None:
         self.zone = zone
-        self.latest: dict[str, Sample] = {}
+        self.latest: dict[str, Sample] = {}  # By channel.
+        # The unsent samples of each channel, each with its place in the order of all samples.
         self._held: dict[str, deque[tuple[int, Sample]]] = {}
         self._order = count()
-        self._stamps: dict[str, float] = {}
-        self._overflowed = False
+        self._last_stamps: dict[str, float] = {}
+        self._overflow_logged = False
 
     @property
     def holding(self) -> bool:
+        """Whether any sample is waiting to be sent."""
         return bool(self._held)
 
     def add(self, sample: Sample, *, changed: bool = True) -> None:
+        """Hold a sample for the next `send`. For a heartbeat, `changed` is False."""
         if not sample.press:
-            self._log(self.latest.get(sample.channel), sample)
+            self._log_change(self.latest.get(sample.channel), sample)
             self.latest[sample.channel] = sample
         held = self._held.setdefault(sample.channel, deque(maxlen=MAX_HELD))
         if held and not changed:
             return  # No need to keep heartbeats: `repeat` follows every outage.
-        if len(held) == MAX_HELD and not self._overflowed:
-            self._overflowed = True
+        if len(held) == MAX_HELD and not self._overflow_logged:
+            self._overflow_logged = True
             log.warning("%s: dropping its oldest readings until the broker is back", sample.channel)
         held.append((next(self._order), sample))
 
     def remember(self, sample: Sample) -> None:
-        """What an earlier run published."""
+        """Note a sample that an earlier run of the service published, without sending it."""
         self.latest[sample.channel] = sample
-        self._stamps[sample.channel] = sample.stamp or 0.0
+        self._last_stamps[sample.channel] = sample.stamp or 0.0
 
     def repeat(self) -> None:
-        """Every current value again, for a broker that may have lost what was retained."""
+        """Queue every current value again, for a broker that may have lost what was retained."""
         now = time.monotonic()
         for sample in list(self.latest.values()):
             held = self._held.get(sample.channel)
@@ -58,32 +63,39 @@ class SampleSender:
                 self.add(sample)
 
     def forget(self, channel: str) -> None:
-        for table in (self.latest, self._held, self._stamps):
+        """Drop all that is known or held of a channel."""
+        for table in (self.latest, self._held, self._last_stamps):
             table.pop(channel, None)
 
     def send(self, bus: Bus) -> None:
+        """Publish the held samples, oldest first, until the bus takes no more."""
         for _, sample in sorted(entry for held in self._held.values() for entry in held):
-            channel, stamp = sample.channel, sample.stamp or self._stamp(sample)
+            channel = sample.channel
+            stamp = sample.stamp or self._wall_time_of(sample)
             payload = {"value": sample.value, "at": iso(stamp, self.zone), **sample.notes}
             if time.time() - stamp > LATE_S:
                 payload["held"] = True  # Else an old time could pass for a wrong clock.
             if not bus.publish(topics.READING + channel, payload, retain=not sample.press):
                 return
-            self._stamps[channel] = stamp
+            self._last_stamps[channel] = stamp
             if self.latest.get(channel) is sample:
                 self.latest[channel] = replace(sample, stamp=stamp)
             self._held[channel].popleft()
             if not self._held[channel]:
                 del self._held[channel]
-        self._overflowed = False
+        self._overflow_logged = False
 
-    def _stamp(self, sample: Sample) -> float:
+    def _wall_time_of(self, sample: Sample) -> float:
+        """The wall time at which a sample was taken, to the millisecond."""
         stamp = round(time.time() - (time.monotonic() - sample.at), 3)
-        last = self._stamps.get(sample.channel, 0.0)
+        last = self._last_stamps.get(sample.channel, 0.0)
         # Listeners drop a reading that is no newer than the last, so no two share a millisecond.
-        return round(last + 0.001, 3) if last - 5 < stamp <= last else stamp
+        if last - 5 < stamp <= last:
+            return round(last + 0.001, 3)
+        return stamp
 
-    def _log(self, before: Sample | None, after: Sample) -> None:
+    def _log_change(self, before: Sample | None, after: Sample) -> None:
+        """Log when a channel becomes unknown, can be read again, or starts to clip."""
         was_unknown = before is not None and before.value is None
         if after.value is None and not was_unknown:
             log.warning("%s is unknown: %s", after.channel, after.notes.get("reason"))

@@ -22,16 +22,16 @@ from hub.sources.sample import Sample, channel_of
 from hub.store.last_good import home_in_force
 
 log = logging.getLogger("nudgehub")
-SIMULATING = topics.SIMULATE + "/on"
-EVALUATOR = topics.STATUS + "evaluator"
+EVALUATOR_STATUS = topics.STATUS + "evaluator"
 # `calibrate` names a sensor here, and for a while each measurement comes on MEASURE/NAME.
 MEASURE = "nudgehub/internal/measure"
 MEASURE_S = 10
 EVALUATOR_WAIT_S = 5
-GIVE_UP_S = 600
+GIVE_UP_S = 600  # On a driver that is stuck.
 
 
 def serve(folder: Folder, node: str = MAIN_NODE, *, simulate: bool = False) -> None:
+    """Run one board's sensors service until the process is told to stop."""
     lifetime = Lifetime()
     service = SensorService(folder, node, simulate=simulate)
     try:
@@ -44,125 +44,150 @@ def serve(folder: Folder, node: str = MAIN_NODE, *, simulate: bool = False) -> N
 
 
 class SensorService:
-    """Everything here runs on the bus's thread; drivers reach it through `Bus.post`."""
+    """Publishes the readings of one board's sensors, wired or on other people's topics.
+
+    Everything here runs on the bus's thread; drivers reach it through `Bus.post`.
+    """
 
     def __init__(self, folder: Folder, node: str, *, simulate: bool) -> None:
-        self._folder, self._node = folder, node
+        self._folder = folder
+        self._node = node
         self._simulation = None
         if simulate:
             from hub.services.sensors.simulation import Simulation
 
             self._simulation = Simulation(folder.state / "simulation.json")
-            self._wired = Wired(self._simulation.board, self._from_driver, self._simulation.plug_in)
+            self._wired = Wired(
+                self._simulation.board, self._on_driver_reading, self._simulation.plug_in
+            )
             log.info("sensors: simulating; no real pin is read")
         else:
-            self._wired = Wired(PiBoard(), self._from_driver)
+            self._wired = Wired(PiBoard(), self._on_driver_reading)
         self._edited = False
         self._watcher = Watcher(folder, self._note_edit, rules=False)
-        self._home, self._text, _ = home_in_force(folder)
+        self._home, self._home_text, _ = home_in_force(folder)
         self._sender = SampleSender(self._home.timezone)
-        self._others = OtherSensors(self._sender, topics.READING)
-        self._others.follow(self._mine())
-        self._measuring: dict[str, float] = {}
-        self._evaluator_online = self._was_cut_off = False
-        self._hold_until = self._tend_at = 0.0
+        self._other_sensors = OtherSensors(self._sender, topics.READING)
+        self._other_sensors.follow(self._sensors_here())
+        self._measure_until: dict[str, float] = {}  # By sensor.
+        self._evaluator_online = False
+        self._was_cut_off = False  # From the broker, since the bus was last ready.
+        self._hold_until = 0.0  # Until then, samples wait for the evaluator to come online.
+        self._tend_at = 0.0
         self._bus = self._connect()
-        self._wired.follow([sensor for sensor in self._mine() if sensor.wired])
+        self._wired.follow([sensor for sensor in self._sensors_here() if sensor.wired])
 
     def step(self) -> None:
+        """One round of the loop: take in readings and edits, and publish what is held."""
         self._bus.pump(1.0)
         now = time.monotonic()
         if not self._bus.connected:
             self._evaluator_online = False
-            self._was_cut_off |= self._bus.trouble is not None
+            if self._bus.trouble is not None:
+                self._was_cut_off = True
         if self._edited:
             self._reload()
         if now >= self._tend_at:
             self._tend_at = now + 1
             self._tend(now)
-        listened_to = self._evaluator_online or now >= self._hold_until
-        if self._sender.holding and self._bus.ready and listened_to:
+        may_send = self._evaluator_online or now >= self._hold_until
+        if self._sender.holding and self._bus.ready and may_send:
             self._sender.send(self._bus)
 
     def close(self) -> None:
+        """Publish the last readings, stop the drivers, and leave the broker."""
         self._watcher.close()
         if self._bus.ready:
             self._bus.pump(0)
             self._sender.send(self._bus)
             if self._simulation:
-                self._bus.publish(SIMULATING, b"", retain=True)
+                self._bus.publish(topics.SIMULATING, b"", retain=True)
         if self._simulation:
             self._simulation.save()
         self._wired.follow([])
         self._bus.close()
 
-    def _mine(self) -> list[Sensor]:
+    def _sensors_here(self) -> list[Sensor]:
+        """The sensors that home.toml puts on this board."""
         return [sensor for sensor in self._home.sensors.values() if sensor.node == self._node]
 
     def _subscriptions(self) -> list[str]:
-        own = [EVALUATOR, MEASURE, *([topics.SIMULATE] if self._simulation else [])]
-        return [*own, *self._others.subscriptions]
+        """The service's own topics, and those on which other people's sensors publish."""
+        own = [EVALUATOR_STATUS, MEASURE]
+        if self._simulation:
+            own.append(topics.SIMULATE)
+        return [*own, *self._other_sensors.subscriptions]
 
     def _connect(self) -> Bus:
+        """Make a bus for the broker in home.toml."""
         name = topics.service_name("sensors", self._node)
-        bus = Bus(self._home.mqtt, self._subscriptions(), self._heard, service=name)
-        bus.on_ready = self._ready
+        bus = Bus(self._home.mqtt, self._subscriptions(), self._on_message, service=name)
+        bus.on_ready = self._on_ready
         return bus
 
-    def _ready(self) -> None:
+    def _on_ready(self) -> None:
+        """After each connection, publish again all that the broker should retain for us."""
         if self._was_cut_off:
             # A broker that has just started keeps nothing for an evaluator that is not back yet.
-            self._hold_until, self._was_cut_off = time.monotonic() + EVALUATOR_WAIT_S, False
-        for topic, mistake in self._others.catch_up():
+            self._hold_until = time.monotonic() + EVALUATOR_WAIT_S
+            self._was_cut_off = False
+        for topic, mistake in self._other_sensors.catch_up():
             self._bus.refuse(topic, str(mistake))
         self._sender.repeat()
         if self._simulation or self._node == MAIN_NODE:
             flag = {"simulated": True} if self._simulation else b""
-            self._bus.publish(SIMULATING, flag, retain=True)
+            self._bus.publish(topics.SIMULATING, flag, retain=True)
 
     def _tend(self, now: float) -> None:
-        self._others.tend()
+        """The chores of each second. Raises Mistake, to end the service, if a driver is stuck."""
+        self._other_sensors.tend()
         if self._simulation:
             self._simulation.save()
-        for name, until in list(self._measuring.items()):
+        for name, until in list(self._measure_until.items()):
             if now > until:
-                del self._measuring[name]
+                del self._measure_until[name]
                 if runner := self._wired.runners.get(name):
                     runner.tap = None
         if self._wired.tend() > GIVE_UP_S:
             raise Mistake("sensors: a driver is stuck in the kernel. Stopping, to be started anew.")
 
     def _note_edit(self) -> None:
+        """Called from the watcher's thread when home.toml has been saved."""
         self._edited = True
 
     def _reload(self) -> None:
+        """Take up home.toml, if it has changed."""
         self._edited = False
-        home, text, _ = home_in_force(self._folder, self._text)  # The evaluator reports mistakes.
-        if text == self._text:
+        # The evaluator reports the file's mistakes.
+        home, text, _ = home_in_force(self._folder, self._home_text)
+        if text == self._home_text:
             return
-        before, self._home, self._text = self._home, home, text
+        before = self._home
+        self._home = home
+        self._home_text = text
         self._sender.zone = home.timezone
-        self._retire(before)
-        self._others.follow(self._mine())
+        self._retire_channels(before)
+        self._other_sensors.follow(self._sensors_here())
         if home.mqtt == before.mqtt:
             self._bus.resubscribe(self._subscriptions())
         else:
-            try:
-                self._bus, old = self._connect(), self._bus
-            except Mistake as mistake:
-                log.warning("%s", mistake)
-            else:
-                old.close()
-                for runner in self._wired.runners.values():
-                    runner.report_anew()  # One may have been on its way to the old bus.
-        self._wired.follow([sensor for sensor in self._mine() if sensor.wired])
+            self._change_broker()
+        self._wired.follow([sensor for sensor in self._sensors_here() if sensor.wired])
         log.info("sensors: home.toml reloaded")
 
-    def _retire(self, before: Home) -> None:
-        """Leaves no last value standing for a sensor that we no longer read."""
+    def _change_broker(self) -> None:
+        """Leave the old broker for the one that home.toml now names."""
+        old_bus = self._bus
+        self._bus = self._connect()
+        old_bus.close()
+        for runner in self._wired.runners.values():
+            runner.report_anew()  # A reading may have been on its way to the old bus.
+
+    def _retire_channels(self, before: Home) -> None:
+        """After an edit, leave no last value standing for a sensor that we no longer read."""
         for channel in list(self._sender.latest):
-            was, kept = before.channels.get(channel), self._home.channels.get(channel)
-            old, new = was and was.sensor, kept and kept.sensor
+            old = _sensor_of(channel, before)
+            new = _sensor_of(channel, self._home)
             if not old or not new or new.kind != old.kind:
                 self._sender.forget(channel)
                 self._bus.publish(topics.READING + channel, b"", retain=True)
@@ -175,54 +200,65 @@ class SensorService:
                 if not new.served:
                     self._sender.latest.pop(channel)  # From now on it is another tool's to publish.
 
-    def _from_driver(self, sensor: Sensor, reading: Reading, changed: bool) -> None:
-        """On a driver's thread."""
+    def _on_driver_reading(self, sensor: Sensor, reading: Reading, changed: bool) -> None:
+        """Pass a reading from a driver's thread to the bus's thread, as a sample."""
         press = sensor.kind == "button" and reading.value is True
         channel = channel_of(sensor, reading.part)
-        sample = Sample(channel, reading.value, reading.at, reading.notes, press, watched=True)
-        self._bus.post(partial(self._take, sample, changed))
+        sample = Sample(
+            channel, reading.value, reading.at, reading.notes, press=press, watched=True
+        )
+        self._bus.post(partial(self._hold_sample, sample, changed))
 
-    def _take(self, sample: Sample, changed: bool) -> None:
+    def _hold_sample(self, sample: Sample, changed: bool) -> None:
+        """Queue a driver's sample for publishing."""
         if sample.channel in self._home.channels:  # It may have been removed meanwhile.
             self._sender.add(sample, changed=changed)
 
-    def _heard(self, message: Message) -> None:
-        topic, payload, retained = message.topic, message.payload, bool(message.retain)
-        if topic == EVALUATOR:
+    def _on_message(self, message: Message) -> None:
+        """Handle the evaluator's status, another tool's sensor, or a request of our own tools."""
+        topic, payload = message.topic, message.payload
+        if topic == EVALUATOR_STATUS:
             self._evaluator_online = payload == b"online"
         elif topic not in (topics.SIMULATE, MEASURE):
-            self._others.heard(topic, payload, retained=retained)
-        elif not retained:
+            self._other_sensors.heard(topic, payload, retained=message.retain)
+        elif not message.retain:
             request = json_object(payload)
             if topic == MEASURE:
-                self._measure(str(request.get("sensor")))
+                self._start_measuring(str(request.get("sensor")))
             else:
                 self._simulate(str(request.get("sensor")), request.get("value"))
 
-    def _measure(self, name: str) -> None:
+    def _start_measuring(self, name: str) -> None:
+        """For `nudgehub calibrate`: publish each raw measurement of a sensor for MEASURE_S."""
+
         def pass_on(reading: Reading) -> None:
             payload = {"value": reading.value, **reading.notes}
-            self._bus.post(lambda: self._tell(f"{MEASURE}/{name}", payload))
+            self._bus.post(lambda: self._bus.publish(f"{MEASURE}/{name}", payload, qos=0))
 
         if runner := self._wired.runners.get(name):
-            self._measuring[name] = time.monotonic() + MEASURE_S
+            self._measure_until[name] = time.monotonic() + MEASURE_S
             runner.tap = pass_on
             runner.driver.stir.set()
 
-    def _tell(self, topic: str, payload: object) -> None:
-        self._bus.publish(topic, payload, qos=0)
-
     def _simulate(self, name: str, value: object) -> None:
+        """Make the simulated channel `name` read `value`. Raises Mistake if it cannot."""
         channel = self._home.channels.get(name)
         if not channel or not channel.sensor or not self._simulation:
             raise Mistake(f"there is no sensor {quoted(name)}")
-        most = 1000 if channel.sensor.wired else 1e6
-        if not isinstance(value, int | float) or not abs(value) <= most:
+        limit = 1000 if channel.sensor.wired else 1e6
+        if not isinstance(value, int | float) or not abs(value) <= limit:
             raise Mistake(f"{quoted(value)} cannot be simulated")
         sensor = channel.sensor
         if runner := self._wired.runners.get(sensor.name):
-            self._simulation.set(sensor.name, runner.driver, name.partition(".")[2], value)
+            _, _, part = name.partition(".")
+            self._simulation.set(sensor.name, runner.driver, part, value)
         elif sensor.node == self._node:
             press = sensor.kind == "button" and bool(value)
             reading = float(value) if channel.numeric else bool(value)
-            self._sender.add(Sample(name, reading, time.monotonic(), {}, press))
+            self._sender.add(Sample(name, reading, time.monotonic(), {}, press=press))
+
+
+def _sensor_of(channel_name: str, home: Home) -> Sensor | None:
+    """The sensor that a channel belongs to, if the home has such a channel and it has a sensor."""
+    channel = home.channels.get(channel_name)
+    return channel.sensor if channel else None

@@ -19,12 +19,13 @@ from hub.home.sensors.current import CurrentSensor
 from hub.home.sensors.on_pin import OnOff, OnPin
 
 HUNG_S = 90
-OnReading = Callable[[Sensor, Reading, bool], object]
+OnReading = Callable[[Sensor, Reading, bool], object]  # The bool is whether the value changed.
 # The names under which lgpio and the DHT library hold pins.
-_OUR_OWN = ("lg", "libgpiod_pulsein", "adafruit_blinka")
+_OUR_PIN_USERS = ("lg", "libgpiod_pulsein", "adafruit_blinka")
 
 
 def driver_for(sensor: Sensor, board: Board) -> Driver:
+    """Make the driver that reads a wired sensor on this board."""
     if isinstance(sensor, CurrentSensor) and sensor.adc:
         return Clamp(
             CONVERTERS[sensor.adc](board, sensor.adc_address, sensor.channel),
@@ -38,23 +39,31 @@ def driver_for(sensor: Sensor, board: Board) -> Driver:
     assert isinstance(sensor, OnOff)
     usual_ms = DEBOUNCE_MS.get(sensor.kind, DEBOUNCE_MS["contact"])
     debounce_ms = usual_ms if sensor.debounce_ms is None else sensor.debounce_ms
+    true_when_high = sensor.kind in ("contact", "motion")
+    if sensor.invert:
+        true_when_high = not true_when_high
     return Switch(
         board,
         sensor.pin,
         chip=sensor.gpio_chip,
         pull=sensor.resistor,
-        true_when_high=(sensor.kind in ("contact", "motion")) != sensor.invert,
+        true_when_high=true_when_high,
         debounce_s=debounce_ms / 1000,
         momentary=sensor.kind == "button",
     )
 
 
-def _wiring(sensor: Sensor) -> Sensor:
+def _wiring_only(sensor: Sensor) -> Sensor:
+    """The sensor without the settings that make no difference to its driver."""
     return replace(sensor, room=None, role=None, aliases=(), stale_after=None, appliance=None)
 
 
 class Wired:
-    """`report` is called from the drivers' threads; `plug_in` is shown each driver first."""
+    """Runs a driver for each wired sensor.
+
+    `report` is called with each reading, from the driver's thread. `plug_in` is shown each driver
+    before it starts.
+    """
 
     def __init__(
         self,
@@ -63,13 +72,18 @@ class Wired:
         plug_in: Callable[[Sensor, Driver], None] | None = None,
     ) -> None:
         self.runners: dict[str, Runner] = {}
-        self._board, self._report, self._plug_in = board, report, plug_in
+        self._board = board
+        self._report = report
+        self._plug_in = plug_in
         self._sensors: dict[str, Sensor] = {}
         self._hung: set[str] = set()
 
     def follow(self, sensors: list[Sensor]) -> None:
-        """Only a sensor whose wiring changed is opened anew, so the rest miss nothing."""
-        wanted = {sensor.name: _wiring(sensor) for sensor in sensors}
+        """Run drivers for exactly these sensors.
+
+        Only a sensor whose wiring changed is opened anew, so the rest miss nothing.
+        """
+        wanted = {sensor.name: _wiring_only(sensor) for sensor in sensors}
         gone = [name for name, sensor in self._sensors.items() if wanted.get(name) != sensor]
         ending = [self.runners.pop(name) for name in gone]
         for runner in ending:
@@ -83,7 +97,7 @@ class Wired:
                 self._start(sensor)
 
     def tend(self) -> float:
-        """Makes a sensor whose driver hangs unknown. Gives the longest silence of any."""
+        """Report each sensor whose driver hangs as unknown. Returns the longest silence, in s."""
         hung = {name for name, runner in self.runners.items() if runner.silent_s > HUNG_S}
         for name in hung - self._hung:
             runner = self.runners[name]
@@ -96,6 +110,8 @@ class Wired:
         return max((runner.silent_s for runner in self.runners.values()), default=0.0)
 
     def _start(self, sensor: Sensor) -> None:
+        """Start a sensor's driver in a thread. Once it is replaced, its readings are ignored."""
+
         def report(reading: Reading, changed: bool) -> None:
             if self.runners.get(sensor.name) is runner:
                 self._report(sensor, reading, changed)
@@ -116,7 +132,10 @@ class WiringProbe(NamedTuple):
 def probe_wiring(
     home: Home, node: str = MAIN_NODE, board: PiBoard | None = None
 ) -> list[WiringProbe]:
-    """Whether each sensor's pin or bus can be reached. It claims nothing, so the hub may run."""
+    """Check that each wired sensor's pin or bus can be reached.
+
+    This claims no pin, so the hub may be running.
+    """
     board = board or PiBoard()
     findings = []
     for sensor in home.sensors.values():
@@ -129,6 +148,7 @@ def probe_wiring(
 
 
 def _probe(sensor: Sensor, board: PiBoard) -> str:
+    """Check one sensor's pin or bus, and describe what was found. Raises Fault or OSError."""
     if isinstance(sensor, CurrentSensor) and sensor.adc == "ads1115":
         converter = Ads1115(board, sensor.adc_address, sensor.channel)
         try:
@@ -144,6 +164,6 @@ def _probe(sensor: Sensor, board: PiBoard) -> str:
     if sensor.pin >= chip.lines:
         raise Fault(f"{chip.label} has no GPIO{sensor.pin}. Pick a pin below {chip.lines}.")
     user = board.user_of(chip, sensor.pin)
-    if user and not user.lower().startswith(_OUR_OWN):
+    if user and not user.lower().startswith(_OUR_PIN_USERS):
         raise Fault(f"GPIO{sensor.pin} is held by {user}. Switch that off, or pick another pin.")
     return f"GPIO{sensor.pin} is on gpiochip{chip.number} ({chip.label})"
