@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from hub.core.activities import Recogniser
-from hub.core.facts.appliances import HABITS, follow
+from hub.core.appliance_profiles import PROFILES
+from hub.core.facts.appliances import follow
 from hub.home.model import ACTIVITIES
 from hub.home.times import read_clock
 from hub.language.wording import Wording
@@ -118,7 +119,7 @@ def cycles(sensor, seed, disturbed):
     return found
 
 
-@pytest.mark.parametrize("name", [*HABITS, "hob"])
+@pytest.mark.parametrize("name", [*PROFILES, "hob"])
 @pytest.mark.parametrize("seed", range(3))
 def test_appliances(name, seed):
     found = cycles(HOME.sensors[name], seed, disturbed=False)

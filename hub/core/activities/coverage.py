@@ -7,16 +7,16 @@ from hub.home.model import Home
 from hub.messages.phrase import Phrase, phrase
 
 
-class Want(NamedTuple):
+class MissingSensor(NamedTuple):
     """A sensor that a home lacks."""
 
-    sensor: str  # Its key in the catalogues.
-    activities: tuple[str, ...]
-    keys: str = ""  # For home.toml, if the activities cannot be told at all without it.
+    sensor: str  # Its key in the language catalogues.
+    activities: tuple[str, ...]  # Those that it would help to recognise.
+    remedy: str = ""  # What to add to home.toml, if they cannot be recognised at all without it.
 
 
 class Abilities(NamedTuple):
-    """Whole sentences. Each is None if there is nothing to say."""
+    """Sentences on what a home's sensors can tell. Each is None if there is nothing to say."""
 
     can: Phrase | None
     roughly: Phrase | None
@@ -24,58 +24,86 @@ class Abilities(NamedTuple):
     best_sensor: Phrase | None
 
 
-_MEALS, _DOOR = ("meal_preparation", "eating"), ("entering_home", "leaving_home")
-_TOPICS = {"meals": _MEALS, "sleep": ("sleeping",), "outings": _DOOR, "rest": ("relaxing",)}
-
-
-def _wants(home: Home) -> list[Want]:
-    """The most helpful first: what is needed, then what would make a guess surer."""
-    layout, motion = Layout(home), "a motion sensor with room ="
-    watched, stove = layout.watched, 'a sensor with appliance = "stove"'
-    lacking = {
-        Want("kitchen", _MEALS, f'{motion} "kitchen", or {stove}'): KITCHEN not in layout.places,
-        Want("bed", ("sleeping",), f'{motion} "bedroom"'): BEDROOM not in watched,
-        Want("door", _DOOR, 'a contact sensor with role = "entrance"'): not layout.doors,
-        Want("hall", _DOOR, f'{motion} "hall"'): not watched,
-        Want("lounge", ("relaxing",), f'{motion} "living_room" or role = "seat"'): (
-            LOUNGE not in watched
-        ),
-        Want("kitchen", _MEALS): KITCHEN not in watched,
-        Want("fridge", _MEALS): layout.pets and not layout.cupboards,
-        Want("table", _MEALS): TABLE not in watched,
-        # Stillness after the bedroom may be a pet's, or spent in a room that nothing watches.
-        Want("bed", ("sleeping",)): not layout.beds
-        and (layout.pets or not {BATHROOM, LOUNGE} <= layout.places),
-        Want("hall", _DOOR): not layout.watched_doors,
-    }
-    return [want for want, lacks in lacking.items() if lacks]
+_MEALS = ("meal_preparation", "eating")
+_SLEEP = ("sleeping",)
+_OUTINGS = ("entering_home", "leaving_home")
+_REST = ("relaxing",)
+_TOPICS = {"meals": _MEALS, "sleep": _SLEEP, "outings": _OUTINGS, "rest": _REST}
 
 
 def undetectable(home: Home) -> dict[str, str]:
     """Each activity that the home's sensors cannot detect, and what to add to home.toml."""
-    missing: dict[str, list[str]] = {}
-    for want in () if home.activities == "bus" else _wants(home):
-        for activity in want.activities if want.keys else ():
-            missing.setdefault(activity, []).append(want.keys)
-    return {activity: ", and ".join(sensors) for activity, sensors in missing.items()}
+    if home.activities == "bus":
+        return {}
+    remedies: dict[str, list[str]] = {}
+    for missing in _essential_sensors_missing(Layout(home)):
+        for activity in missing.activities:
+            remedies.setdefault(activity, []).append(missing.remedy)
+    return {activity: ", and ".join(sensors) for activity, sensors in remedies.items()}
 
 
 def abilities(home: Home) -> Abilities:
-    """What to tell a person about this home's sensors. Nothing, if another tool recognises."""
+    """Sentences on what this home's sensors can recognise, and which sensor to add next.
+
+    There are none if another tool recognises the activities.
+    """
     if home.activities == "bus":
-        return Abilities(None, None, None, None)
-    wants = _wants(home)
-    graded: dict[str, list[Phrase]] = {"can": [], "roughly": [], "cannot": []}
-    best = None
+        return Abilities(can=None, roughly=None, cannot=None, best_sensor=None)
+    layout = Layout(home)
+    missing = _essential_sensors_missing(layout) + _helpful_sensors_missing(layout)
+    can, roughly, cannot = [], [], []
+    best_sensor = None
     for topic, activities in _TOPICS.items():
-        want = next((want for want in wants if want.activities == activities), None)
         name = phrase(f"abilities.topic.{topic}")
-        graded["can" if not want else "cannot" if want.keys else "roughly"].append(name)
-        if want and want is wants[0]:
-            sensor = phrase(f"abilities.sensor.{want.sensor}")
-            best = phrase("abilities.best_sensor", sensor=sensor, topic=name)
-    can, roughly, cannot = (
-        phrase(f"abilities.{grade}", topics=topics) if topics else None
-        for grade, topics in graded.items()
+        lack = next((each for each in missing if each.activities == activities), None)
+        if lack is None:
+            can.append(name)
+            continue
+        if lack.remedy:
+            cannot.append(name)
+        else:
+            roughly.append(name)
+        if lack is missing[0]:
+            sensor = phrase(f"abilities.sensor.{lack.sensor}")
+            best_sensor = phrase("abilities.best_sensor", sensor=sensor, topic=name)
+    return Abilities(
+        can=phrase("abilities.can", topics=can) if can else None,
+        roughly=phrase("abilities.roughly", topics=roughly) if roughly else None,
+        cannot=phrase("abilities.cannot", topics=cannot) if cannot else None,
+        best_sensor=best_sensor,
     )
-    return Abilities(can, roughly, cannot, best)
+
+
+def _essential_sensors_missing(layout: Layout) -> list[MissingSensor]:
+    """The sensors that a home lacks and needs to recognise some activity, most useful first."""
+    missing = []
+    if KITCHEN not in layout.places:
+        remedy = 'a motion sensor with room = "kitchen", or a sensor with appliance = "stove"'
+        missing.append(MissingSensor("kitchen", _MEALS, remedy))
+    if BEDROOM not in layout.watched:
+        missing.append(MissingSensor("bed", _SLEEP, 'a motion sensor with room = "bedroom"'))
+    if not layout.doors:
+        missing.append(MissingSensor("door", _OUTINGS, 'a contact sensor with role = "entrance"'))
+    if not layout.watched:
+        missing.append(MissingSensor("hall", _OUTINGS, 'a motion sensor with room = "hall"'))
+    if LOUNGE not in layout.watched:
+        remedy = 'a motion sensor with room = "living_room" or role = "seat"'
+        missing.append(MissingSensor("lounge", _REST, remedy))
+    return missing
+
+
+def _helpful_sensors_missing(layout: Layout) -> list[MissingSensor]:
+    """The sensors that a home lacks and that would make recognition surer, most useful first."""
+    missing = []
+    if KITCHEN not in layout.watched:
+        missing.append(MissingSensor("kitchen", _MEALS))
+    if layout.pets and not layout.cupboards:
+        missing.append(MissingSensor("fridge", _MEALS))
+    if TABLE not in layout.watched:
+        missing.append(MissingSensor("table", _MEALS))
+    # Stillness after the bedroom may be a pet's, or spent in a room that nothing watches.
+    if not layout.beds and (layout.pets or not {BATHROOM, LOUNGE} <= layout.places):
+        missing.append(MissingSensor("bed", _SLEEP))
+    if not layout.watched_doors:
+        missing.append(MissingSensor("hall", _OUTINGS))
+    return missing

@@ -3,8 +3,13 @@
 from hub.home.model import Home
 from hub.home.sensors import Sensor
 
-KITCHEN, TABLE, LOUNGE = "kitchen", "table", "lounge"
-BEDROOM, BATHROOM, ELSEWHERE = "bedroom", "bathroom", "elsewhere"
+# The places that the recogniser tells apart.
+KITCHEN = "kitchen"
+TABLE = "table"
+LOUNGE = "lounge"
+BEDROOM = "bedroom"
+BATHROOM = "bathroom"
+ELSEWHERE = "elsewhere"
 
 ROLES = {"table": TABLE, "seat": LOUNGE, "bed": BEDROOM}
 # Any word of a room's name counts, so that main_bedroom is a bedroom.
@@ -20,52 +25,73 @@ ROOM_WORDS = {
 OUTDOORS = {"outside", "outdoors", "garden", "yard", "porch", "driveway"}
 
 
-def _words(sensor: Sensor) -> list[str]:
+def _room_words(sensor: Sensor) -> list[str]:
+    """The words in the name of a sensor's room: "main" and "bedroom" for `main_bedroom`."""
     return (sensor.room or "").lower().replace("-", "_").split("_")
 
 
 def _place_of(sensor: Sensor) -> str:
+    """The place in which a sensor shows a person to be: by its role, or else by its room's name."""
     if sensor.role in ROLES:
         return ROLES[sensor.role]
-    words = _words(sensor)
+    words = _room_words(sensor)
     return next((place for word, place in ROOM_WORDS.items() if word in words), ELSEWHERE)
 
 
+def _is_indoors(sensor: Sensor) -> bool:
+    """Whether a sensor is known to be inside the house. One with no room and no role is not."""
+    return bool(sensor.room or sensor.role) and OUTDOORS.isdisjoint(_room_words(sensor))
+
+
 class Layout:
-    """The sensors that bear on activities, sorted by what they tell."""
+    """The names of the sensors that bear on activities, grouped by what they tell."""
 
     def __init__(self, home: Home) -> None:
+        """Group the home's sensors. All groups are empty if another tool recognises activities."""
         self.sensors = home.sensors
         self.pets = home.pets
-        self.place: dict[str, str] = {}  # Of each sensor that can show a person.
-        self.motion: set[str] = set()  # Mats and radars too.
-        self.contacts: set[str] = set()  # Indoors.
-        self.doors: set[str] = set()  # To the outside.
-        self.cookers: dict[str, str] = {}  # Each sensor's appliance.
+        self.place: dict[str, str] = {}  # The place of each sensor that can show a person.
+        self.motion: set[str] = set()  # Motion sensors, mats and radars.
+        self.contacts: set[str] = set()  # Contacts indoors.
+        self.doors: set[str] = set()  # Contacts on doors to the outside.
+        self.cookers: dict[str, str] = {}  # By sensor, "stove" or "microwave".
         self.gadgets: set[str] = set()  # A kettle or a toaster, which may also run by itself.
         if home.activities == "sensors":
             for sensor in home.sensors.values():
-                self._sort(sensor)
-        self.places = set(self.place.values())
-        self.watched = {self.place[name] for name in self.motion}
+                self._add_to_group(sensor)
+        self.places = set(self.place.values())  # The places that have any such sensor.
+        self.watched = {self.place[name] for name in self.motion}  # Those with a motion sensor.
         self.cupboards = {name for name in self.contacts if self.place[name] == KITCHEN}
-        motion = [home.sensors[name] for name in self.motion]
-        self.beds = {sensor.name for sensor in motion if sensor.role == "bed"}
-        table_rooms = {sensor.room for sensor in motion if sensor.role == "table"}
-        self.overlooking_table = {s.name for s in motion if s.room in table_rooms and not s.role}
-        rooms = {sensor.room for sensor in motion if not sensor.role}
-        self.watched_doors = {name for name in self.doors if home.sensors[name].room in rooms}
+        self.beds = self._motion_with_role("bed")
+        # The motion sensors that cover a whole room, and not one piece of furniture.
+        room_wide = {name for name in self.motion if not self.sensors[name].role}
+        self.overlooking_table = self._in_same_room(room_wide, self._motion_with_role("table"))
+        self.watched_doors = self._in_same_room(self.doors, room_wide)
 
-    def _sort(self, sensor: Sensor) -> None:
-        name, place = sensor.name, _place_of(sensor)
-        indoors = (sensor.room or sensor.role) and OUTDOORS.isdisjoint(_words(sensor))
-        plug = sensor.kind == "current" and place == KITCHEN and not sensor.appliance
+    def _add_to_group(self, sensor: Sensor) -> None:
+        """File a sensor as a cooker, gadget, outside door, motion sensor or contact, if any."""
+        name = sensor.name
+        place = _place_of(sensor)
+        is_kitchen_plug = sensor.kind == "current" and place == KITCHEN and not sensor.appliance
         if sensor.appliance in ("stove", "microwave"):
-            self.cookers[name], self.place[name] = sensor.appliance, KITCHEN
-        elif sensor.appliance == "kettle" or plug:
+            self.cookers[name] = sensor.appliance
+            self.place[name] = KITCHEN
+        elif sensor.appliance == "kettle" or is_kitchen_plug:
             self.gadgets.add(name)
         elif sensor.kind == "contact" and sensor.role == "entrance":
             self.doors.add(name)
-        elif sensor.kind in ("motion", "contact") and indoors:
-            (self.motion if sensor.kind == "motion" else self.contacts).add(name)
+        elif sensor.kind == "contact" and _is_indoors(sensor):
+            self.contacts.add(name)
             self.place[name] = place
+        elif sensor.kind == "motion" and _is_indoors(sensor):
+            self.motion.add(name)
+            self.place[name] = place
+
+    def _motion_with_role(self, role: str) -> set[str]:
+        """The names of the motion sensors that have this role in home.toml, such as "bed"."""
+        return {name for name in self.motion if self.sensors[name].role == role}
+
+    def _in_same_room(self, candidates: set[str], others: set[str]) -> set[str]:
+        """The sensors among `candidates` that share a room with any of the sensors `others`."""
+        rooms = {self.sensors[name].room for name in others}
+        return {name for name in candidates if self.sensors[name].room in rooms}

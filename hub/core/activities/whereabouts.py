@@ -1,64 +1,80 @@
-"""Where the person is: at the last sign of them, since people also sit still."""
+"""Where the resident is: where they were last sighted, since people also sit still."""
 
 from collections.abc import Callable
-from functools import partial
 
-from hub.core.activities.limits import Signs
-from hub.core.activities.memory import NEVER, Kept, Memory, Plan
+from hub.core.activities.limits import Sightings
+from hub.core.activities.memory import NEVER, Memory, Stored
 from hub.core.activities.places import BEDROOM, TABLE, Layout
+from hub.core.activities.plan import Plan
+
+HOLD_CREEP_S = 2  # The most that one pulse lengthens a sensor's learned hold.
 
 
-class Trail(Kept):
+class Trail(Stored):
+    """Where and when the resident was last sighted, and the state of the motion sensors."""
+
     place: str | None = None
-    sensor: str | None = None  # The one that gave the last sign.
-    shown_by: str | None = None  # The one that shows their room, which takes less proof.
-    came_at = NEVER
-    seen_at = NEVER
-    busy_at = NEVER  # Since when signs have come without a pause.
-    stirred_at = NEVER  # The same, with longer pauses allowed.
-    heard_at = NEVER  # The last sign, even if it was not believed.
-    bed_at = NEVER
-    bedroom_at: float | None = None  # The last sign there, unless a rising may have been missed.
+    sensor: str | None = None  # The one that gave the last sighting.
+    shown_by: str | None = None  # The sensor that shows their room, which takes less proof.
+    came_at = NEVER  # When they came to this place.
+    seen_at = NEVER  # The last sighting that was believed.
+    busy_at = NEVER  # Since when sightings have come without a pause.
+    stirred_at = NEVER  # When this episode of movement began. It may hold longer pauses.
+    heard_at = NEVER  # The last sighting, even if it was not believed.
+    bed_at = NEVER  # The last sighting by a bed sensor.
+    bedroom_at: float | None = (
+        None  # The last sighting there, unless a rising may have been missed.
+    )
     emptied_at: float | None = None  # Since when a mat or a radar says that the bed is empty.
-    has_mat = False
-    on_at: dict[str, float]
+    has_mat = False  # Whether a bed sensor has shown itself to be a mat or a radar.
+    on_at: dict[str, float]  # Since when each motion sensor that is on has been on.
+    # Each motion sensor's learned hold. In a dict, a sensor called `cat_at` would seem an instant.
     holds: list[tuple[str, float]]
-    failed: list[str]
+    failed: list[str]  # The motion sensors whose value is unknown.
 
 
 class Whereabouts:
-    """Turns motion sensors, mats and radars into signs, and keeps the trail of those believed.
+    """Turns motion sensors, mats and radars into sightings, and keeps the trail of those believed.
 
     A motion sensor stays on for its hold time after the last movement, so being on proves
     movement only that long ago. Each sensor's hold is learned as its shortest recent pulse.
     """
 
-    def __init__(self, layout: Layout, memory: Memory, sign: Callable[[str, float], None]) -> None:
-        self._layout, self._sign = layout, sign
+    def __init__(
+        self, layout: Layout, memory: Memory, on_sighting: Callable[[str, float], None]
+    ) -> None:
+        """Restore the resident's trail, less what it holds of sensors that have been removed.
+
+        `on_sighting` is called with a sensor's name and the time, whenever one shows somebody.
+        """
+        self._layout = layout
+        self._on_sighting = on_sighting
         trail = self.trail = Trail(memory, "where")
-        kept, motion = vars(trail), layout.motion
-        trail.on_at = {name: at for name, at in kept.get("on_at", {}).items() if name in motion}
-        trail.failed = [name for name in kept.get("failed", ()) if name in motion]
-        self._holds = {name: hold_s for name, hold_s in kept.get("holds", ()) if name in motion}
+        stored = vars(trail)
+        motion = layout.motion
+        trail.on_at = {name: at for name, at in stored.get("on_at", {}).items() if name in motion}
+        trail.failed = [name for name in stored.get("failed", ()) if name in motion]
+        self._holds = {name: hold_s for name, hold_s in stored.get("holds", ()) if name in motion}
         trail.holds = list(self._holds.items())
         if trail.sensor and trail.sensor not in layout.place:
             self.forget()
 
     @property
     def place(self) -> str | None:
-        """None when nobody has been seen, or the sensor that saw them has failed since."""
+        """Where the resident is. None if nobody was seen, or the sensor that saw them failed."""
         return None if self.trail.sensor in self.trail.failed else self.trail.place
 
     @property
     def room(self) -> str | None:
+        """The resident's room, as home.toml names it, or None if no working sensor shows it."""
         sensor = self._layout.sensors.get(self.trail.shown_by or "")
         return sensor.room if sensor and sensor.name not in self.trail.failed else None
 
     @property
     def hold_s(self) -> float:
-        """The hold of the sensor that gave the last sign."""
+        """How long the sensor that last saw the resident stays on after a movement."""
         name = self.trail.sensor
-        return self._holds.get(name, Signs.usual_hold_s) if name in self._layout.motion else 0
+        return self._holds.get(name, Sightings.usual_hold_s) if name in self._layout.motion else 0
 
     @property
     def on_bed_at(self) -> float | None:
@@ -66,20 +82,26 @@ class Whereabouts:
         on_at = self.trail.on_at
         return min((on_at[name] for name in self._layout.beds if name in on_at), default=None)
 
-    def latest_sure(self, name: str, at: float) -> float:
-        """A sign's time, less what a hold that is not yet learned may have added to it."""
-        held = self.trail.on_at.get(name, at) < at and name not in self._holds
-        return at - held * (Signs.longest_hold_s - Signs.usual_hold_s)
+    def latest_sure_movement(self, name: str, at: float) -> float:
+        """The latest time at which somebody surely moved, given a sighting dated `at`.
+
+        That is earlier than `at` if the sensor has only stayed on, and its hold is not yet learned.
+        """
+        stayed_on = self.trail.on_at.get(name, at) < at
+        if stayed_on and name not in self._holds:
+            return at - (Sightings.longest_hold_s - Sightings.usual_hold_s)
+        return at
 
     def forget(self) -> None:
-        """Know no place until the next sign."""
+        """Make the resident's place unknown until the next sighting."""
         self.trail.reset("place", "sensor", "shown_by", "came_at", "bedroom_at")
 
-    def motion(self, name: str, moving: bool | None, now: float) -> None:
+    def note_motion(self, name: str, moving: bool | None, now: float) -> None:
+        """Take in a motion sensor's new value. Coming on is a sighting, and None is a failure."""
         trail = self.trail
         if name in trail.failed:
             trail.failed.remove(name)
-            self._may_have_risen(name)
+            self._allow_for_unseen_rising(name)
         if moving is None:
             trail.failed.append(name)
             trail.on_at.pop(name, None)
@@ -87,73 +109,97 @@ class Whereabouts:
             trail.on_at[name] = now
             if name in self._layout.beds:
                 trail.reset("emptied_at")
-            self._sign(name, now)
+            self._on_sighting(name, now)
         elif not moving and name in trail.on_at:
-            self._turned_off(name, round(now - trail.on_at.pop(name)), now)
+            pulse_s = round(now - trail.on_at.pop(name))
+            self._learn_hold(name, pulse_s)
+            if pulse_s > Sightings.longest_hold_s:
+                self._end_occupancy(name, pulse_s, now)
 
     def place_of(self, name: str) -> str:
-        """A sensor that overlooks the table also sees whoever sits at it."""
-        layout, trail = self._layout, self.trail
+        """The place in which a sensor now shows the resident.
+
+        That is its own place, except that a room's sensor also sees whoever sits at its table.
+        """
+        layout = self._layout
+        trail = self.trail
         if name in layout.overlooking_table and trail.place == TABLE:
-            seated = trail.on_at.get(name, NEVER) - trail.came_at > Signs.slack_s
-            if seated and any(layout.place[other] == TABLE for other in trail.on_at):
+            already_seated = trail.on_at.get(name, NEVER) - trail.came_at > Sightings.slack_s
+            if already_seated and any(layout.place[other] == TABLE for other in trail.on_at):
                 return TABLE
         return layout.place[name]
 
     def move(self, place: str, name: str, at: float) -> None:
+        """Record a believed sighting: the sensor `name` saw the resident in `place`."""
         trail = self.trail
         if place != trail.place:
             trail.came_at = trail.busy_at = at
-        if at - trail.seen_at > Signs.busy_s:
+        pause_s = at - trail.seen_at
+        if pause_s > Sightings.busy_s:
             trail.busy_at = at
-        if at - trail.seen_at > Signs.together_s:
+        if pause_s > Sightings.episode_gap_s:
             trail.stirred_at = at
         if place == BEDROOM:
             trail.bedroom_at = at
             if name in self._layout.beds:
                 trail.bed_at = at
-        trail.place, trail.seen_at = place, at
+        trail.place = place
+        trail.seen_at = at
         trail.sensor = trail.shown_by = name
 
-    def still_until(self, due: float) -> float:
-        """When stillness up to `due` can be believed: once no sensor may be hiding motion."""
+    def stillness_known_at(self, due: float) -> float:
+        """When stillness up to `due` can be believed: once no sensor that is on may hide motion."""
         plan = self.plan()
         return max(due, plan.due) if plan else due
 
     def plan(self) -> Plan | None:
-        """The next sensor to outlast its hold, which shows that someone is still there."""
-        trail, first = self.trail, None
+        """Plan a sighting by the next motion sensor to stay on for longer than its hold time.
+
+        A sensor that does so shows that someone is still moving there.
+        """
+        trail = self.trail
+        first = None
         for name, on_at in trail.on_at.items():
-            bed, last = name in self._layout.beds, name == trail.sensor
-            if bed and trail.place == BEDROOM:
+            is_bed = name in self._layout.beds
+            if is_bed and trail.place == BEDROOM:
                 continue  # A mat or a radar stays on all night.
-            # The sensor that saw them last goes first, or two would pull the person to and fro.
-            moved_at = max(on_at, trail.heard_at) + Signs.slack_s + (not last)
-            due = moved_at + self._holds.get(name, Signs.usual_hold_s)
-            resting = bed or (last and self._layout.sensors[name].role)
-            believed = due - on_at < (Signs.longest_still_s if resting else Signs.stuck_s)
-            if believed and (first is None or (due, name) < first[:2]):
+            saw_them_last = name == trail.sensor
+            moved_at = max(on_at, trail.heard_at) + Sightings.slack_s
+            if not saw_them_last:
+                # The sensor that saw them last goes first, or two would pull them to and fro.
+                moved_at += 1
+            due = moved_at + self._holds.get(name, Sightings.usual_hold_s)
+            may_be_resting = is_bed or (saw_them_last and self._layout.sensors[name].role)
+            stuck_s = Sightings.longest_still_s if may_be_resting else Sightings.stuck_s
+            if due - on_at < stuck_s and (first is None or (due, name, moved_at) < first):
                 first = (due, name, moved_at)
-        return Plan(first[0], partial(self._still_on, first[1], first[2])) if first else None
+        if first is None:
+            return None
+        due, name, moved_at = first
+        return Plan(due, lambda _: self._on_sighting(name, moved_at))
 
-    def _still_on(self, name: str, moved_at: float, _: float) -> None:
-        self._sign(name, moved_at)
+    def _learn_hold(self, name: str, pulse_s: float) -> None:
+        """Learn how long a motion sensor stays on after a movement, from one pulse's length.
 
-    def _turned_off(self, name: str, pulse_s: float, now: float) -> None:
-        # It may creep up again, so that one clipped pulse does not count for ever.
-        hold_s = min(pulse_s, self._holds.get(name, pulse_s) + 2)
-        if hold_s <= Signs.longest_hold_s and hold_s != self._holds.get(name):
+        The hold is the shortest pulse, but may creep up, so that a clipped one is not for ever.
+        """
+        hold_s = min(pulse_s, self._holds.get(name, pulse_s) + HOLD_CREEP_S)
+        if hold_s <= Sightings.longest_hold_s and hold_s != self._holds.get(name):
             self._holds[name] = hold_s
             self.trail.holds = list(self._holds.items())
-        if pulse_s <= Signs.longest_hold_s:
-            return
-        if name in self._layout.beds and self.on_bed_at is None:
-            if pulse_s > Signs.mat_s:
-                self.trail.emptied_at, self.trail.has_mat = now, True
-            if self.trail.place == BEDROOM:
-                self._sign(name, now)
-        self._may_have_risen(name)
 
-    def _may_have_risen(self, name: str) -> None:
+    def _end_occupancy(self, name: str, on_s: float, now: float) -> None:
+        """Note that a sensor has gone off after a long time on, as a mat does when one gets up."""
+        trail = self.trail
+        if name in self._layout.beds and self.on_bed_at is None:
+            if on_s > Sightings.mat_s:
+                trail.emptied_at = now
+                trail.has_mat = True
+            if trail.place == BEDROOM:
+                self._on_sighting(name, now)
+        self._allow_for_unseen_rising(name)
+
+    def _allow_for_unseen_rising(self, name: str) -> None:
+        """If this sensor is in the bedroom, stop trusting that it would have seen anyone get up."""
         if self._layout.place[name] == BEDROOM:
             self.trail.reset("bedroom_at")

@@ -1,39 +1,54 @@
-"""Flags, which people and rules set, some of them only for a while."""
+"""Flags, such as `vacation`, which people and rules set, some of them only for a while."""
 
 from math import inf
 
 from hub.core.context import Context
 from hub.core.facts.house import House
-from hub.core.state import Docs
+from hub.core.state import Doc, Docs
 from hub.messages.readings import SensorReading
 
 
+def _expires_at(timer: Doc) -> float:
+    """When a flag that was set for a while turns back."""
+    return float(timer["set_at"] + timer["seconds"])
+
+
 class Flags:
+    """Sets flags, and keeps a timer for each that is to turn back by itself."""
+
     def __init__(self, context: Context, house: House, docs: Docs) -> None:
-        self._context, self._house = context, house
-        ends = docs.get("flags", {}).get("ends", ())
-        self._ends = [end for end in ends if end["flag"] in context.home.flags]
-        self.wake = self._first_end()
+        """Restore the timers of the flags that the home still has."""
+        self._context = context
+        self._house = house
+        stored = docs.get("flags", {}).get("ends", ())
+        self._timers: list[Doc] = [timer for timer in stored if timer["flag"] in context.home.flags]
+        self.wake = self._first_expiry()  # When `tick` is next due.
 
     def until(self, flag: str) -> float | None:
-        return next((e["set_at"] + e["seconds"] for e in self._ends if e["flag"] == flag), None)
+        """When a flag will turn back by itself, or None if it has no timer."""
+        for timer in self._timers:
+            if timer["flag"] == flag:
+                return _expires_at(timer)
+        return None
 
     def set(self, flag: str, on: bool, seconds: int | None = None) -> None:
-        """After `seconds`, it turns back."""
-        ends = [end for end in self._ends if end["flag"] != flag]
+        """Turn a flag on or off. With `seconds`, it turns back after that long."""
+        timers = [timer for timer in self._timers if timer["flag"] != flag]
         if seconds:
-            set_at = self._context.clock.now
-            ends.append({"flag": flag, "on": on, "set_at": set_at, "seconds": seconds})
-        if ends != self._ends:
-            self._ends = ends
-            self.wake = self._first_end()
-            self._context.save("flags", lambda: {"ends": self._ends})
+            now = self._context.clock.now
+            timers.append({"flag": flag, "on": on, "set_at": now, "seconds": seconds})
+        if timers != self._timers:
+            self._timers = timers
+            self.wake = self._first_expiry()
+            self._context.save("flags", lambda: {"ends": self._timers})
         self._house.hear(SensorReading(flag, on))
 
     def tick(self) -> None:
-        for end in self._ends:
-            if end["set_at"] + end["seconds"] <= self._context.clock.now:
-                self.set(end["flag"], not end["on"])
+        """Turn back each flag whose timer has run out."""
+        for timer in self._timers:
+            if _expires_at(timer) <= self._context.clock.now:
+                self.set(timer["flag"], not timer["on"])
 
-    def _first_end(self) -> float:
-        return min((end["set_at"] + end["seconds"] for end in self._ends), default=inf)
+    def _first_expiry(self) -> float:
+        """When the first of the flags' timers runs out, or infinity if there is none."""
+        return min(map(_expires_at, self._timers), default=inf)

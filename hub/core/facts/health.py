@@ -9,21 +9,29 @@ from hub.core.nudges.outbox import Outbox
 from hub.core.state import Docs
 from hub.home.sensors import BATTERY, LOW_BATTERY, MAIN_NODE, Sensor
 from hub.messages.phrase import Text, phrase
+from hub.triggers.scene import Fact
 
 # Services restart and boards boot one after another. That is no news unless it lasts.
 GRACE_S = 90
 MAIN_GRACE_S = 10  # On the hub's own board, a service is back in seconds.
 BLIP_S = 15  # The same for someone else's device, or its bridge, that loses the broker.
-NEARLY_FLAT, NEW_BATTERY = 5, 50  # Per cent. A weak one recovers somewhat on a warm day.
+NEARLY_FLAT = 5  # Per cent.
+NEW_BATTERY = 50  # Per cent. It is this high since a weak battery recovers somewhat on a warm day.
+MAX_NAMES = 100  # Of sensors or of rules, in one notice.
 
 
 def _grace_s(sensor: Sensor, reason: Text | None) -> float:
+    """How long a sensor's fault must last to be reported. Minus infinity means at once."""
     if reason == NODE_GONE:
         return MAIN_GRACE_S if sensor.node == MAIN_NODE else GRACE_S
-    return BLIP_S if sensor.topic and isinstance(reason, str) else -inf
+    if sensor.topic and isinstance(reason, str):
+        return BLIP_S
+    return -inf
 
 
 class Health:
+    """Watches the sensors' faults and batteries, and sends a notice once for each change."""
+
     def __init__(
         self,
         context: Context,
@@ -32,88 +40,127 @@ class Health:
         docs: Docs,
         rules_reading: Callable[[list[str]], list[str]],
     ) -> None:
-        self._context, self._house, self._outbox = context, house, outbox
-        sensors = context.home.sensors
+        """Restore which sensors have been reported as dead or low on battery.
+
+        `rules_reading` gives the names of the rules that depend on any of the named facts.
+        """
+        self._context = context
+        self._house = house
+        self._outbox = outbox
         self._rules_reading = rules_reading
-        self._told: set[str] = set(docs.get("health", {}).get("dead", ())) & set(sensors)
-        low = docs.get("health", {}).get("low", {})
-        self._told_low: dict[str, float] = {name: low[name] for name in low if name in sensors}
-        self._doubted = dict(sensors)
-        self.wake = -inf
+        sensors = context.home.sensors
+        stored = docs.get("health", {})
+        self._reported_dead: set[str] = set(stored.get("dead", ())) & set(sensors)
+        # By sensor, the lowest battery threshold that has been reported.
+        self._reported_low: dict[str, float] = {
+            name: threshold for name, threshold in stored.get("low", {}).items() if name in sensors
+        }
+        self._to_check = dict(sensors)
+        self.wake = -inf  # When `tick` is next due.
 
     def doubt(self, sensors: list[Sensor]) -> None:
-        self._doubted.update((sensor.name, sensor) for sensor in sensors)
+        """Have the next tick check these sensors, whose fault or battery level has changed."""
+        for sensor in sensors:
+            self._to_check[sensor.name] = sensor
         self.wake = -inf
 
     def tick(self) -> None:
-        clock, self.wake = self._context.clock, inf
-        self._tell_of_batteries()
-        news: dict[Text | None, list[Sensor]] = {}  # By reason, so that a dead board is one notice.
-        for name, sensor in sorted(self._doubted.items()):
-            if self._differs(sensor):
-                reason, since = self.fault(sensor)
-                tell_at = max(since + _grace_s(sensor, reason), clock.rebooted_at + GRACE_S)
-                if reason and clock.now < tell_at:
-                    self.wake = min(self.wake, tell_at)
+        """Send notices of low batteries, and of sensors that have died or come back."""
+        clock = self._context.clock
+        self.wake = inf
+        self._report_low_batteries()
+        # Grouped by reason, so that a dead board is one notice. None is for those that are back.
+        changed: dict[Text | None, list[Sensor]] = {}
+        for name, sensor in sorted(self._to_check.items()):
+            reason, since = self.fault(sensor)
+            if bool(reason) != (name in self._reported_dead):
+                report_at = max(since + _grace_s(sensor, reason), clock.rebooted_at + GRACE_S)
+                if reason and clock.now < report_at:
+                    self.wake = min(self.wake, report_at)
                     continue
-                news.setdefault(reason, []).append(sensor)
-            del self._doubted[name]
-        for reason, sensors in news.items():
-            self._tell(reason, sensors)
+                changed.setdefault(reason, []).append(sensor)
+            del self._to_check[name]
+        for reason, sensors in changed.items():
+            self._report_dead_or_back(sensors, reason)
 
-    def _tell(self, reason: Text | None, sensors: list[Sensor]) -> None:
+    def fault(self, sensor: Sensor) -> tuple[Text | None, float]:
+        """Why a sensor is not working, and since when. The reason is None if it works."""
+        for fact in self._facts_expected_of(sensor):
+            if reason := fact.reason:
+                if isinstance(reason, str):
+                    # The sentence that the reason goes into has a full stop of its own.
+                    reason = reason.rstrip(".。") or reason
+                return reason, fact.changed_at or 0
+        return None, 0
+
+    def low_batteries(self) -> list[Text]:
+        """A warning line for each sensor whose battery is low at present."""
+        return [
+            phrase("battery.low", names=[sensor.name], count=1)
+            for sensor in self._context.home.sensors.values()
+            if self._battery_percent(sensor) <= LOW_BATTERY
+        ]
+
+    def _facts_expected_of(self, sensor: Sensor) -> list[Fact]:
+        """The facts of a sensor whose being unknown would count as that sensor's fault."""
+        facts = self._house.facts
+        main, *others = (facts[channel.name] for channel in sensor.channels)
+        # A second value counts only once it has been heard: many thermometers give no humidity.
+        expected = [main, *(fact for fact in others if fact.heard_at is not None)]
+        for channel in sensor.extras:  # An optional value is missed only by a rule that reads it.
+            fact = facts[channel.name]
+            if fact.reason and channel.part != BATTERY and self._rules_reading([channel.name]):
+                expected.append(fact)
+        return expected
+
+    def _report_dead_or_back(self, sensors: list[Sensor], reason: Text | None) -> None:
+        """Send one notice that these sensors have died for `reason`, or with none, are back."""
         names = [sensor.name for sensor in sensors]
-        self._told.symmetric_difference_update(names)
+        channels = [
+            channel.name
+            for sensor in sensors
+            for channel in (*sensor.channels, *sensor.extras)
+            if channel.part != BATTERY
+        ]
+        rules = self._rules_reading(channels + names)[:MAX_NAMES]
+        if reason:
+            self._reported_dead.update(names)
+            kind = "sensor_dead"
+            key = "notice.sensor_dead_blinds" if rules else "notice.sensor_dead"
+        else:
+            self._reported_dead.difference_update(names)
+            kind = "sensor_back"
+            key = "notice.sensor_back"
         self._save()
-        blind = [c.name for s in sensors for c in (*s.channels, *s.extras) if c.part != BATTERY]
-        rules = self._rules_reading(blind + names)
-        kind = "sensor_dead" if reason else "sensor_back"
-        key = "sensor_dead_blinds" if reason and rules else kind
-        text = phrase(f"notice.{key}", names=names[:100], reason=reason, rules=rules[:100])
-        about = tuple(names[:100]), tuple(rules[:100])
-        self._outbox.notice(kind, text, sensor=names[0], sensors=about[0], rules=about[1])
+        names = names[:MAX_NAMES]
+        text = phrase(key, names=names, reason=reason, rules=rules)
+        self._outbox.notice(kind, text, sensor=names[0], sensors=tuple(names), rules=tuple(rules))
 
-    def _tell_of_batteries(self) -> None:
-        """Once when low and once when nearly flat, until a new one is put in."""
-        news = []
-        for name, sensor in sorted(self._doubted.items()):
-            level = self._battery(sensor)
-            if NEW_BATTERY <= level < inf and name in self._told_low:
-                del self._told_low[name]
+    def _report_low_batteries(self) -> None:
+        """Report each battery once when low and once when nearly flat, until it is replaced."""
+        names = []
+        for name, sensor in sorted(self._to_check.items()):
+            percent = self._battery_percent(sensor)
+            if NEW_BATTERY <= percent < inf and name in self._reported_low:
+                del self._reported_low[name]
                 self._save()
-            mark = NEARLY_FLAT if level <= NEARLY_FLAT else LOW_BATTERY
-            if level <= mark < self._told_low.get(name, inf):
-                self._told_low[name] = mark
-                news.append(name)
-        if names := news[:100]:
+            threshold = NEARLY_FLAT if percent <= NEARLY_FLAT else LOW_BATTERY
+            if percent <= threshold < self._reported_low.get(name, inf):
+                self._reported_low[name] = threshold
+                names.append(name)
+        if names:
             self._save()
+            names = names[:MAX_NAMES]
             text = phrase("battery.low", names=names, count=len(names))
             self._outbox.notice("battery_low", text, sensor=names[0], sensors=tuple(names))
 
-    def _battery(self, sensor: Sensor) -> float:
+    def _battery_percent(self, sensor: Sensor) -> float:
+        """A sensor's battery level, or infinity if it has no battery or the level is unknown."""
         fact = self._house.facts.get(f"{sensor.name}.{BATTERY}")
         return inf if fact is None or fact.value is None else fact.value
 
-    def low_batteries(self) -> list[Text]:
-        """A line for each, for as long as it lasts."""
-        sensors = self._context.home.sensors.values()
-        names = [sensor.name for sensor in sensors if self._battery(sensor) <= LOW_BATTERY]
-        return [phrase("battery.low", names=[name], count=1) for name in names]
-
     def _save(self) -> None:
-        self._context.save("health", lambda: {"dead": sorted(self._told), "low": self._told_low})
-
-    def _differs(self, sensor: Sensor) -> bool:
-        return bool(self.fault(sensor)[0]) != (sensor.name in self._told)
-
-    def fault(self, sensor: Sensor) -> tuple[Text | None, float]:
-        facts = [self._house.facts[channel.name] for channel in sensor.channels]
-        # Many thermometers have no humidity to give.
-        facts[1:] = [fact for fact in facts[1:] if fact.heard_at is not None]
-        for channel in sensor.extras:  # One is missed only by a rule that reads it.
-            fact = self._house.facts[channel.name]
-            if fact.reason and channel.part != BATTERY and self._rules_reading([channel.name]):
-                facts.append(fact)
-        reason, since = next(((f.reason, f.changed_at or 0) for f in facts if f.reason), (None, 0))
-        # The sentence that it goes into has a full stop of its own.
-        return (reason.rstrip(".。") or reason) if isinstance(reason, str) else reason, since
+        """Store which sensors have been reported, so that a restart does not repeat a notice."""
+        self._context.save(
+            "health", lambda: {"dead": sorted(self._reported_dead), "low": self._reported_low}
+        )

@@ -1,4 +1,8 @@
-"""Readings in; facts, and the edges between their values, out."""
+"""Turns sensor readings into facts, and notes each fact's edges: "on", "off" and "finish".
+
+A channel is one value of a sensor, a flag or the weather, and has a fact of the same name. A node
+is a board that runs a sensors service. Times are steady seconds, except a reading's own stamp.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,7 +11,7 @@ from math import inf
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.facts import appliances
-from hub.core.facts.sender_clock import SenderClock
+from hub.core.facts.sender_clock import SenderClocks
 from hub.core.state import Doc, Docs, pack, unpack
 from hub.home.model import Channel, Value
 from hub.home.sensors import BATTERY, Sensor
@@ -21,293 +25,406 @@ WEATHER_STALE_S = 3 * 3600
 NODE_GONE = phrase("unknown.service_gone")
 
 
+def _silence_limit_s(channel: Channel, *, heartbeats: bool) -> int | None:
+    """How long a channel may send nothing before its value is unknown. None means for ever."""
+    sensor = channel.sensor
+    if sensor is None:
+        is_weather = channel.kind != "flag"
+        return WEATHER_STALE_S if is_weather and heartbeats else None
+    if channel.part == BATTERY:
+        return None  # Some devices report their battery only when it has fallen.
+    return sensor.silence_limit_s if heartbeats else sensor.stale_after
+
+
+def _shows_appliance_cycles(channel: Channel) -> bool:
+    """Whether a channel is the current or the temperature that shows an appliance at work."""
+    if channel.sensor is None or not channel.sensor.appliance:
+        return False
+    return channel.part != BATTERY and channel.unit != "%" and not channel.extra
+
+
+def _last_known_value(fact: Fact) -> Value:
+    """A fact's value or, while it is unknown, the value that it had before."""
+    return fact.last_value if fact.reason else fact.value
+
+
 class House:
+    """Keeps every fact up to date, and tells the engine which ones each step has changed."""
+
     def __init__(self, context: Context, docs: Docs, *, heartbeats: bool) -> None:
-        """Without `heartbeats`, as in a timeline, silence counts only where `stale_after` says."""
-        self._context, self._clock, self._docs = context, context.clock, docs
+        """Restore the fact of each channel in the home from the stored state `docs`.
+
+        Without `heartbeats`, as in a timeline, a silent sensor becomes unknown only if it has
+        `stale_after`.
+        """
+        self._context = context
+        self._clock = context.clock
+        self._docs = docs
         self._channels = context.home.channels
         self.facts = context.facts
-        self.touched: dict[str, Fact] = {}  # What this step has changed.
+        self.touched: dict[str, Fact] = {}  # The facts that this step has changed.
+        # Sensors that have failed, recovered or given a battery level. The engine empties it.
         self.health_changed: list[Sensor] = []
-        self.absent_nodes: set[str] = set()
-        self.wake = -inf
+        self.absent_nodes: set[str] = set()  # Boards whose sensors service is offline.
+        self.wake = -inf  # When `tick` is next due.
+        # By fact: the key that it is stored under, and what gives its document.
         self._packers: dict[str, tuple[str, Callable[[], Doc]]] = {}
-        self._limits: dict[str, int] = {}
-        self._behind: dict[str, tuple[float, float]] = {}  # Since when, and the stamp then.
-        self._senders: dict[str, SenderClock] = {}
-        self._cycles: dict[str, Doc] = {}
+        self._silence_limits_s: dict[str, int] = {}
+        self._sender_clocks = SenderClocks(context.clock)
+        self._cycles: dict[str, Doc] = {}  # By channel, the stored state of its appliance's cycle.
         for name, channel in self._channels.items():
-            sensor = channel.sensor
-            self.add_fact(name, False if channel.kind == "flag" else None)
-            if sensor is None:
-                limit = WEATHER_STALE_S if heartbeats and channel.kind != "flag" else None
-            elif channel.part == BATTERY:
-                limit = None  # Some devices tell it only when it has fallen.
-            else:
-                limit = sensor.silence_limit_s if heartbeats else sensor.stale_after
-                if sensor.appliance and channel.unit != "%" and not channel.extra:
-                    self._cycles[name] = docs.get(f"cycle:{name}", {"memory": {}, "wake": None})
-                    self.add_fact(sensor.name)
-            if limit:
-                self._limits[name] = limit
+            self.add_fact(name, at_first=False if channel.kind == "flag" else None)
+            if limit_s := _silence_limit_s(channel, heartbeats=heartbeats):
+                self._silence_limits_s[name] = limit_s
+            if channel.sensor and _shows_appliance_cycles(channel):
+                self._cycles[name] = docs.get(f"cycle:{name}", {"memory": {}, "wake": None})
+                self.add_fact(channel.sensor.name)
 
     def add_fact(self, name: str, at_first: Truth = None) -> None:
-        doc = self._docs.get(f"fact:{name}")
-        fresh = Fact(at_first, at_first, at_first)
-        fact = self.facts[name] = fresh if doc is None else unpack(Fact, doc)
-        self._packers[name] = f"fact:{name}", partial(pack, fact)
+        """Register a fact: as it was stored, or else new with the value `at_first`."""
+        key = f"fact:{name}"
+        doc = self._docs.get(key)
+        if doc is None:
+            fact = Fact(value=at_first, on=at_first, was_on=at_first)
+        else:
+            fact = unpack(Fact, doc)
+        self.facts[name] = fact
+        self._packers[name] = (key, partial(pack, fact))
 
     def keys(self) -> list[str]:
-        return [key for key, _ in self._packers.values()] + [
-            f"cycle:{name}" for name in self._cycles
-        ]
+        """The keys under which the facts and the appliances' cycles are stored."""
+        fact_keys = [key for key, _ in self._packers.values()]
+        return fact_keys + [f"cycle:{name}" for name in self._cycles]
+
+    # Readings
 
     def hear(self, reading: SensorReading) -> None:
-        """Update the reading's fact, unless it is a copy or a straggler. See `touched`."""
-        clock, name, value = self._clock, reading.channel, reading.value
-        channel, fact = self._channels[name], self.facts[name]
-        sensor, heard_at = channel.sensor, clock.now
-        catching_up = clock.seen_until < clock.present
+        """Update a channel's fact from a reading, unless that is a duplicate or out of order."""
+        clock = self._clock
+        name = reading.channel
+        value = reading.value
+        channel = self._channels[name]
+        fact = self.facts[name]
         if value is None and fact.heard_at is None and channel.extra:
-            return
+            return  # An optional value that this device has never given is not missed.
+        catching_up = clock.seen_until < clock.present
+        heard_at = clock.now
         if reading.at is not None:
-            if self._is_out_of_order(reading, reading.at, catching_up):
+            from_backlog = reading.retained or reading.held or catching_up
+            if self._is_duplicate_or_straggler(reading, reading.at, from_backlog):
                 return
-            repeated = reading.at == fact.stamp and value == fact.last_value
-            away = sensor and sensor.node in self.absent_nodes
-            kept = reading.retained or reading.held or catching_up or away or repeated
-            if kept or self._came_late(channel, reading.at):
+            if from_backlog or self._was_delayed(reading, reading.at):
                 heard_at = min(clock.now, clock.steady(reading.at))
-            if reading.at <= clock.on_wall(clock.present) + LATE_S:  # Else its clock is wrong.
+            if not self._sender_clocks.is_in_future(reading.at):
                 fact.stamp = reading.at
-        elif reading.retained and fact.heard_at is not None and self._is_old_news(fact, value):
+        elif reading.retained and fact.heard_at is not None and value == _last_known_value(fact):
+            return  # A retained value with no time of its own does not show that the sensor lives.
+        if not self._note_report(name, heard_at):
             return
-        if limit := self._limits.get(name):
-            self._lose_if_stale(name, limit, heard_at - LATE_S)
-            self.wake = min(self.wake, heard_at + limit)
-        fact.heard_at = heard_at
-        self._save(name, Haste.SOMETIME)
-        if limit and heard_at + limit <= clock.now:
-            self._lose_if_stale(name, limit, clock.now)
-        elif value is None:
-            self.lose(name, reading.reason or phrase("unknown.fault"), heard_at)
+        if value is None:
+            self._make_unknown(name, reading.reason or phrase("unknown.fault"), since=heard_at)
+        elif catching_up and (reading.retained or reading.at is None):
+            # It may have changed at any time since the hub stopped watching.
+            self._set_value(channel, value, due=clock.seen_until, retained=reading.retained)
         else:
-            unseen = catching_up and (reading.retained or reading.at is None)
-            self._know(channel, value, clock.seen_until if unseen else heard_at, reading.retained)
+            self._set_value(channel, value, due=heard_at, retained=reading.retained)
 
-    def _came_late(self, channel: Channel, at: float) -> bool:
-        """A live reading is news whatever its sender's clock says, but a bridge's may be old."""
-        clock, name, fact = self._clock, channel.name, self.facts[channel.name]
-        if clock.wall - at <= LATE_S or channel.kind == "button":  # Nobody retains a press.
+    def _is_duplicate_or_straggler(
+        self, reading: SensorReading, stamp: float, from_backlog: bool
+    ) -> bool:
+        """Whether to drop a reading, as a copy of its channel's last one or as older than that."""
+        name = reading.channel
+        fact = self.facts[name]
+        if self._sender_clocks.is_in_order(name, stamp, fact.stamp):
             return False
-        if name not in self._senders:
-            self._senders[name] = SenderClock()
-            if fact.stamp is not None and fact.heard_at is not None:  # From before a restart.
-                self._senders[name] = SenderClock(
-                    clock.on_wall(fact.heard_at) - fact.stamp, fact.stamp
-                )
-        return self._senders[name].is_old(at, clock.wall, self._limits.get(name))
-
-    def _is_out_of_order(self, reading: SensorReading, at: float, catching_up: bool) -> bool:
-        clock, name = self._clock, reading.channel
-        fact, kept = self.facts[name], reading.retained or reading.held or catching_up
-        # A last stamp in the future came from a wrong clock, and must not shut out the rest.
-        if (
-            fact.stamp is None
-            or at > fact.stamp
-            or fact.stamp > clock.on_wall(clock.present) + LATE_S
-        ):
-            self._behind.pop(name, None)
-            return False
-        if at == fact.stamp:  # A service that is back repeats its last word, and that counts.
-            return (kept or reading.value == fact.value) and fact.reason != NODE_GONE
-        if kept:
+        if stamp == fact.stamp:
+            if fact.reason == NODE_GONE:
+                return False  # A service that is back repeats its last reading, and that counts.
+            return from_backlog or reading.value == fact.value
+        if from_backlog:
             return True
-        # Stamps that keep pace with us are no stragglers: their sender's clock was set back.
-        first_at, first_stamp = self._behind.setdefault(name, (clock.now, at))
-        passed_s = clock.now - first_at
-        if passed_s > 2 * LATE_S and abs(at - first_stamp - passed_s) < LATE_S:
-            self._senders[name] = SenderClock(clock.wall - at, first_stamp)
+        if self._sender_clocks.was_set_back(name, stamp):
             return False
-        if passed_s > 2 * LATE_S:
-            self._behind[name] = (clock.now, at)
         self._context.effects.stragglers.append(name)
         return True
 
-    @staticmethod
-    def _is_old_news(fact: Fact, value: Value) -> bool:
-        """A retained value with no time of its own proves no sign of life."""
-        return value == (fact.last_value if fact.reason else fact.value)
+    def _was_delayed(self, reading: SensorReading, stamp: float) -> bool:
+        """Whether a reading that is not marked as old should still be dated by its own timestamp.
 
-    def lose(self, name: str, reason: Text, since: float) -> None:
-        fact, channel = self.facts[name], self._channels[name]
+        A live reading counts from its arrival, whatever its sender's clock says.
+        """
+        name = reading.channel
+        channel = self._channels[name]
+        fact = self.facts[name]
+        if channel.sensor and channel.sensor.node in self.absent_nodes:
+            return True
+        if stamp == fact.stamp and reading.value == fact.last_value:
+            return True  # It repeats what was said before the value became unknown.
+        if channel.kind == "button":
+            return False  # Nobody retains a press.
+        return self._sender_clocks.is_old(name, stamp, fact, self._silence_limits_s.get(name))
+
+    def _note_report(self, name: str, heard_at: float) -> bool:
+        """Restart a channel's silence timer from a report made at `heard_at`.
+
+        Returns False, and leaves the fact unknown, if that report has itself expired by now.
+        """
+        now = self._clock.now
+        limit_s = self._silence_limits_s.get(name)
+        if limit_s:
+            # The silence before this report may have been too long, with no tick to notice.
+            self._expire_if_silent(name, limit_s, heard_at - LATE_S)
+            self.wake = min(self.wake, heard_at + limit_s)
+        self.facts[name].heard_at = heard_at
+        self._save(name, Haste.SOMETIME)
+        if limit_s and heard_at + limit_s <= now:
+            self._expire_if_silent(name, limit_s, now)
+            return False
+        return True
+
+    def _set_value(self, channel: Channel, value: bool | float, due: float, retained: bool) -> None:
+        """Give a channel's fact a known value, record that in the history, and note its edges.
+
+        `due` is the time from which any edge counts. A button's value is always False: a press is
+        only an edge, and a `retained` press is not even that.
+        """
+        name = channel.name
+        sensor = channel.sensor
+        fact = self.facts[name]
+        pressed = False
+        if channel.kind == "button":
+            pressed = value is True and not retained
+            value = False
+        changed = value != fact.value
+        if changed or pressed or (sensor and sensor.stale_after):
+            self._context.record(name, value_text(channel, pressed or value))
+        if fact.value is None:
+            self._make_known(fact, sensor)
+        if changed:
+            fact.value = value
+            self.touched[name] = fact
+            if sensor and channel.kind == "number" and channel.part == BATTERY:
+                self.health_changed.append(sensor)
+        if pressed:
+            self._add_edge(name, "on", Hit(due))
+        self._derive_on(channel, value, due)
+
+    def _derive_on(self, channel: Channel, value: bool | float, due: float) -> None:
+        """Work out from a channel's new value whether its door, appliance or flag is now on."""
+        name = channel.name
+        if name in self._cycles:
+            self._update_appliance(name, self._clock.now, value, due)
+        elif channel.kind == "current" and channel.sensor:
+            self.set_on(name, value > channel.sensor.amps_when_on, due)
+            hits = self.facts[name].hits
+            if hits and "off" in hits:  # With no `appliance`, it finishes as soon as it turns off.
+                self._add_edge(name, "finish", hits["off"])
+        elif not channel.numeric:
+            self.set_on(name, bool(value), due)
+
+    # Unknown values
+
+    def _make_known(self, fact: Fact, sensor: Sensor | None) -> None:
+        """Clear the reason why a fact was unknown, now that its sensor has given a value."""
+        fact.sighted_at = self._clock.now
+        if fact.reason and sensor:
+            self.health_changed.append(sensor)
+        fact.reason = None
+        fact.last_value = None
+
+    def _make_unknown(self, name: str, reason: Text, since: float) -> None:
+        """Mark a channel's value as unknown for this `reason`, keeping the last value aside."""
+        fact = self.facts[name]
         if fact.reason is None:
-            fact.last_value, fact.value, fact.on = fact.value, None, None
+            fact.last_value = fact.value
+            fact.value = None
+            fact.on = None
             fact.changed_at = since
             self.touched[name] = fact
             self._context.record(name, "unknown")
             if name in self._cycles:
-                self._follow(name, self._clock.seen_until, None)
+                self._update_appliance(name, self._clock.seen_until, None)
         if fact.reason != reason:
             fact.reason = reason
             self._save(name, Haste.SOON)
-            if channel.sensor:
-                self.health_changed.append(channel.sensor)
+            if sensor := self._channels[name].sensor:
+                self.health_changed.append(sensor)
+
+    def _expire_if_silent(self, name: str, limit_s: int, now: float) -> float:
+        """Make a channel's value unknown if it has sent nothing for `limit_s`.
+
+        Returns when that will happen, or infinity if the value is unknown already.
+        """
+        fact = self.facts[name]
+        silent_since = fact.changed_at if fact.heard_at is None else fact.heard_at
+        if fact.reason or silent_since is None:
+            return inf
+        expires_at = silent_since + limit_s
+        if now < expires_at:
+            return expires_at
+        self._make_unknown(name, phrase("unknown.silent", seconds=limit_s), since=expires_at)
+        return inf
 
     def hear_of_node(self, node: str, online: bool) -> None:
+        """Note that a board's sensors service has come or gone. Gone, its values are unknown."""
         if online:
             self.absent_nodes.discard(node)
-            self._expect_no_word(node)
+            self._restore_silent_channels(node)
             return
         self.absent_nodes.add(node)
         for name, channel in self._channels.items():
             if channel.extra and (channel.part == BATTERY or self.facts[name].heard_at is None):
                 continue
             if channel.sensor and channel.sensor.served and channel.sensor.node == node:
-                self.lose(name, NODE_GONE, self._clock.seen_until)
+                self._make_unknown(name, NODE_GONE, since=self._clock.seen_until)
 
-    def _expect_no_word(self, node: str) -> None:
-        """A button, and a sensor that has never reported, have nothing to say on their return."""
+    def _restore_silent_channels(self, node: str) -> None:
+        """When a board is back, clear the fault of its sensors that will send nothing to show it.
+
+        Those are its buttons, and the sensors that have never reported.
+        """
         for name, channel in self._channels.items():
-            fact, sensor = self.facts[name], channel.sensor
+            fact = self.facts[name]
+            sensor = channel.sensor
             if not (sensor and sensor.node == node and fact.reason == NODE_GONE):
                 continue
             if fact.heard_at is None:
-                fact.reason, self.wake = None, -inf
+                fact.reason = None
+                self.wake = -inf
                 self.health_changed.append(sensor)
                 self._save(name, Haste.SOON)
             elif channel.kind == "button":
-                self._know(channel, False, self._clock.now, retained=True)
+                self._set_value(channel, False, due=self._clock.now, retained=True)
 
-    def clock_jumped(self, by_s: float) -> None:
-        """Else a new reading might seem older than its sensor's last, and be dropped."""
-        for name in self._channels:
-            if (fact := self.facts[name]).stamp is not None:
-                fact.stamp += by_s
-                self._save(name, Haste.SOMETIME)
-
-    def went_blind(self, at: float) -> None:
-        for name in self._cycles:
-            self._advance_cycle(name, at, None)
+    # Time
 
     def tick(self) -> None:
-        now, self.wake = self._clock.now, inf
-        for name, limit in self._limits.items():
+        """Expire the sensors that have gone silent, and advance the appliances that are due."""
+        now = self._clock.now
+        self.wake = inf
+        for name, limit_s in self._silence_limits_s.items():
             fact = self.facts[name]
             if fact.changed_at is None and fact.heard_at is None:
                 if self._channels[name].sensor is None or self._channels[name].extra:
                     continue  # Weather that nobody asked for, or what this device does not give.
-                fact.changed_at = now  # Its silence counts from here.
+                fact.changed_at = now  # It has never reported, so its silence counts from here.
                 self._save(name, Haste.SOON)
-            self.wake = min(self.wake, self._lose_if_stale(name, limit, now))
+            self.wake = min(self.wake, self._expire_if_silent(name, limit_s, now))
         for name, cycle in self._cycles.items():
             if cycle["wake"] is not None and cycle["wake"] <= now:
-                self._follow(name, now, self.facts[name].value)
-            self.wake = min(self.wake, inf if cycle["wake"] is None else cycle["wake"])
+                self._update_appliance(name, now, self.facts[name].value)
+            if cycle["wake"] is not None:
+                self.wake = min(self.wake, cycle["wake"])
+
+    def clock_jumped(self, by_s: float) -> None:
+        """Move each channel's last timestamp along with a jump of the wall clock.
+
+        Otherwise a new reading might seem older than its sensor's last, and be dropped.
+        """
+        for name in self._channels:
+            fact = self.facts[name]
+            if fact.stamp is not None:
+                fact.stamp += by_s
+                self._save(name, Haste.SOMETIME)
+
+    # Appliances
+
+    def went_blind(self, at: float) -> None:
+        """Tell each appliance's cycle that nothing was seen after `at`, when the hub stopped."""
+        for name in self._cycles:
+            self._advance_cycle(name, at, None)
 
     def resume_cycles(self) -> None:
+        """After the hub starts, let each appliance's cycle go on from its sensor's latest value."""
         for name in self._cycles:
-            if (value := self.facts[name].value) is not None:
-                self._follow(name, self._clock.now, value)
+            value = self.facts[name].value
+            if value is not None:
+                self._update_appliance(name, self._clock.now, value)
+
+    def _advance_cycle(self, name: str, at: float, value: Value) -> appliances.Cycle:
+        """Feed a channel's value to its appliance's cycle detector, and save that one's state."""
+        sensor = self._channels[name].sensor
+        assert sensor
+        stored = self._cycles[name]
+        cycle = appliances.follow(sensor, stored["memory"], at, value)
+        stored["wake"] = cycle.wake
+        if cycle.wake is not None:
+            self.wake = min(self.wake, cycle.wake)
+        self._context.save(f"cycle:{name}", lambda: stored, Haste.SOMETIME)
+        return cycle
+
+    def _update_appliance(
+        self, name: str, at: float, value: Value, due: float | None = None
+    ) -> None:
+        """Set an appliance's fact to on, off, finished or unknown, from its channel's value."""
+        appliance = name.partition(".")[0]  # The channel of `hob` may be `hob.temperature`.
+        cycle = self._advance_cycle(name, at, value)
+        fact = self.facts[appliance]
+        if value is None:
+            fact.on = None
+            fact.changed_at = self.facts[name].changed_at
+            self.touched[appliance] = fact
+            self._save(appliance, Haste.SOON)
+            return
+        if fact.on is None:
+            fact.sighted_at = at
+        self.set_on(appliance, cycle.on, at if due is None else due)
+        if cycle.ended_at is not None:
+            stopped_at, restarted_at = self._clock.long_gap_at
+            # A cycle that ended while the hub was down is found that much later than it was due.
+            overdue_s = max(0, restarted_at - max(stopped_at, cycle.ended_at))
+            self._add_edge(appliance, "finish", Hit(at - overdue_s, really_at=cycle.ended_at))
+
+    # Edges
 
     def set_on(self, name: str, on: bool, due: float, *, always: bool = False) -> None:
-        """A first value is no edge, nor is one that is back unchanged, unless `always`."""
-        fact, now = self.facts[name], self._clock.now
+        """Turn a fact on or off, and note an edge dated `due` if that is a real change.
+
+        A first value is no edge, nor is one that comes back unchanged after being unknown. With
+        `always`, there is an edge even if nothing has changed.
+        """
+        fact = self.facts[name]
         if fact.on is on and not always:
             return
-        if always or (fact.was_on is not None and fact.was_on is not on):
-            if fact.on is None and fact.changed_at is not None and not always:
-                due = min(due, fact.changed_at)
-            self._edge(name, "on" if on else "off", Hit(due))
+        edge = "on" if on else "off"
+        if always:
+            self._add_edge(name, edge, Hit(due))
+        elif fact.was_on is not None and fact.was_on is not on:
+            if fact.on is None and fact.changed_at is not None:
+                due = min(due, fact.changed_at)  # It may have changed as soon as it was unknown.
+            self._add_edge(name, edge, Hit(due))
         fact.on = fact.was_on = on
-        fact.changed_at = now
+        fact.changed_at = self._clock.now
         self.touched[name] = fact
         self._save(name, Haste.SOON)
 
     def forget(self, name: str) -> None:
-        self.facts[name].on = self.facts[name].was_on = None
+        """Make a derived fact, such as who is home, unknown, so that its next value is no edge."""
+        fact = self.facts[name]
+        fact.on = fact.was_on = None
         self._save(name, Haste.SOON)
 
     def end_step(self) -> None:
+        """Clear this step's edges and changed facts, once the rules have seen them."""
         for fact in self.touched.values():
             fact.hits = None
         self.touched.clear()
 
-    def _know(self, channel: Channel, value: bool | float, due: float, retained: bool) -> None:
-        name, sensor = channel.name, channel.sensor
-        fact, now = self.facts[name], self._clock.now
-        press = channel.kind == "button" and value is True and not retained
-        if channel.kind == "button":
-            value = False
-        changed = value != fact.value
-        if changed or press or (sensor and sensor.stale_after):
-            self._context.record(name, value_text(channel, press or value))
-        if fact.value is None:
-            fact.sighted_at = now
-            if fact.reason and sensor:
-                self.health_changed.append(sensor)
-            fact.reason = fact.last_value = None
-        if changed:
-            fact.value = value
-            self.touched[name] = fact
-            if sensor and channel.kind == "number" and channel.part == BATTERY:
-                self.health_changed.append(sensor)
-        if press:
-            self._edge(name, "on", Hit(due))
-        if name in self._cycles:
-            self._follow(name, now, value, due)
-        elif channel.kind == "current" and sensor:
-            self.set_on(name, value > sensor.amps_when_on, due)
-            if fact.hits and "off" in fact.hits:
-                self._edge(name, "finish", fact.hits["off"])
-        elif not channel.numeric:
-            self.set_on(name, bool(value), due)
-
-    def _edge(self, name: str, edge: str, hit: Hit) -> None:
-        fact = self.touched[name] = self.facts[name]
+    def _add_edge(self, name: str, edge: str, hit: Hit) -> None:
+        """Note that a fact has turned "on" or "off", or had its "finish", in this step."""
+        fact = self.facts[name]
+        self.touched[name] = fact
         fact.hits = fact.hits | {edge: hit} if fact.hits else {edge: hit}
         fact.last_at = fact.last_at | {edge: self._clock.now}
         self._save(name, Haste.SOON)
 
-    def _advance_cycle(self, name: str, at: float, value: Value) -> appliances.Cycle:
-        sensor, kept = self._channels[name].sensor, self._cycles[name]
-        assert sensor
-        cycle = appliances.follow(sensor, kept["memory"], at, value)
-        kept["wake"] = cycle.wake
-        self.wake = min(self.wake, inf if cycle.wake is None else cycle.wake)
-        self._context.save(f"cycle:{name}", lambda: kept, Haste.SOMETIME)
-        return cycle
-
-    def _follow(self, name: str, at: float, value: Value, due: float | None = None) -> None:
-        machine = name.partition(".")[0]  # A stove may be followed by `hob.temperature`.
-        cycle, fact = self._advance_cycle(name, at, value), self.facts[machine]
-        if value is None:
-            fact.on, fact.changed_at = None, self.facts[name].changed_at
-            self.touched[machine] = fact
-            self._save(machine, Haste.SOON)
-            return
-        if fact.on is None:
-            fact.sighted_at = at
-        self.set_on(machine, cycle.on, at if due is None else due)
-        if cycle.ended_at is not None:
-            slept_at, woke_at = self._clock.long_gap_at
-            # What ended while the hub was down is found out that much later than it was due.
-            slept_s = max(0, woke_at - max(slept_at, cycle.ended_at))
-            self._edge(machine, "finish", Hit(at - slept_s, really_at=cycle.ended_at))
-
-    def _lose_if_stale(self, name: str, limit: int, now: float) -> float:
-        """Returns when it would go stale, if it has not."""
-        fact = self.facts[name]
-        last = fact.heard_at if fact.heard_at is not None else fact.changed_at
-        if fact.reason or last is None:
-            return inf
-        if now < last + limit:
-            return last + limit
-        self.lose(name, phrase("unknown.silent", seconds=limit), last + limit)
-        return inf
-
     def _save(self, name: str, haste: Haste) -> None:
-        (key, packer), effects = self._packers[name], self._context.effects
-        effects.changes[key] = packer  # As Context.save, which is a call too many for each reading.
+        """Mark a fact to be written to disk, as urgently as `haste` says.
+
+        This is `Context.save` written out, since it runs for every reading.
+        """
+        key, packer = self._packers[name]
+        effects = self._context.effects
+        effects.changes[key] = packer
         if haste > effects.haste:
             effects.haste = haste
