@@ -20,6 +20,7 @@ PHRASE = "The stove is still on."
 
 
 def start_ms(listener: Listener, pipe: int, number: int, text: str) -> float:
+    """Publish one nudge, time its first samples at the pipe, and drain the pipe to its end."""
     receipts = len(listener.heard(topics.RECEIPT))
     nudge = {"id": f"stove-{number}", "text": text, "priority": "high", "to": ["speaker"]}
     began = time.perf_counter()
@@ -34,7 +35,8 @@ def start_ms(listener: Listener, pipe: int, number: int, text: str) -> float:
 
 
 def report(name: str, times_ms: list[float]) -> None:
-    median, worst = statistics.median(times_ms), max(times_ms)
+    median = statistics.median(times_ms)
+    worst = max(times_ms)
     print(f"{name}: median {median:.1f} ms, worst {worst:.1f} ms, of {len(times_ms)}")
 
 

@@ -14,12 +14,13 @@ import tempfile
 import wave
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from bench.voice import speech
 from hub.sources.microphone import RATE
-from hub.sources.microphone.answers import bare
+from hub.sources.microphone.answers import letters_only
 
 ANSWERS = {
     "en": {
@@ -54,25 +55,66 @@ REQUESTS = {  # Right means that every word was heard.
 NOISES = 6
 
 
+class Clip(NamedTuple):
+    row: str  # In the table of results.
+    field: str  # Of the output of `nudgehub listen`, which is to be checked.
+    expected: str | None
+    text: str
+    sound: np.ndarray
+
+
 def clips(language, voices):
-    """Each one's row in the table, the field to check, its right value, its words and its sound."""
+    """Every phrase in every voice, clean and in a room, and then some noise with no speech."""
     rng = np.random.default_rng(7)
-    script = [("answers", "means", m, t) for m, texts in ANSWERS[language].items() for t in texts]
+    script = [
+        ("answers", "means", meaning, text)
+        for meaning, texts in ANSWERS[language].items()
+        for text in texts
+    ]
     script += [("other sounds", "means", None, text) for text in OTHER[language]]
     script += [("requests", "heard", text, text) for text in REQUESTS[language]]
     for voice in voices:
-        for row, field, right, text in script:
+        for row, field, expected, text in script:
             sound = speech.clean(speech.spoken(text, voice), rng)
-            yield f"{row}, clean", field, right, text, sound
-            yield f"{row}, room", field, right, text, speech.in_a_room(sound, rng)
+            yield Clip(f"{row}, clean", field, expected, text, sound)
+            yield Clip(f"{row}, room", field, expected, text, speech.in_a_room(sound, rng))
     for _ in range(NOISES):
-        yield (
-            "other sounds, room",
-            "means",
-            None,
-            "Noise",
-            np.pad(speech.kitchen(RATE, rng) / 30, RATE // 2),
-        )
+        noise = np.pad(speech.kitchen(RATE, rng) / 30, RATE // 2)
+        yield Clip("other sounds, room", "means", None, "Noise", noise)
+
+
+def children_cpu_s():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def listen_to(all_clips, language):
+    """What `nudgehub listen` makes of each clip."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = [f"{folder}/{number}.wav" for number in range(len(all_clips))]
+        for name, clip in zip(files, all_clips, strict=True):
+            with wave.open(name, "wb") as file:
+                file.setparams((1, 2, RATE, 0, "NONE", ""))
+                file.writeframes(speech.pcm(clip.sound))
+        program = Path(sys.executable).with_name("nudgehub")
+        command = [program, "listen", "--json", "--language", language, *files]
+        lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def print_scores(all_clips, results):
+    """Print each clip that was given a wrong meaning, and then the counts for each row."""
+    total = Counter(clip.row for clip in all_clips)
+    right = Counter()
+    mistaken = Counter()
+    for clip, result in zip(all_clips, results, strict=True):
+        if letters_only(result[clip.field] or "") == letters_only(clip.expected or ""):
+            right[clip.row] += 1
+        if result["means"] not in (None, clip.expected):
+            mistaken[clip.row] += 1
+            print(f"{clip.row}: {clip.text} was taken for {result['heard']}")
+    for row in total:
+        print(f"{row}: {right[row]} of {total[row]} right, {mistaken[row]} given a wrong meaning")
 
 
 def main():
@@ -80,29 +122,12 @@ def main():
     parser.add_argument("--language", default="en", choices=ANSWERS)
     parser.add_argument("voices", nargs="*", default=speech.VOICES)
     args = parser.parse_args()
-    made = list(clips(args.language, args.voices))
-    with tempfile.TemporaryDirectory() as folder:
-        files = [f"{folder}/{number}.wav" for number in range(len(made))]
-        for name, (*_, sound) in zip(files, made, strict=True):
-            with wave.open(name, "wb") as file:
-                file.setparams((1, 2, RATE, 0, "NONE", ""))
-                file.writeframes(speech.pcm(sound))
-        program = Path(sys.executable).with_name("nudgehub")
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        command = [program, "listen", "--json", "--language", args.language, *files]
-        lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    total, right, mistaken = Counter(), Counter(), Counter()
-    for (row, field, wanted, text, _), line in zip(made, map(json.loads, lines), strict=True):
-        total[row] += 1
-        right[row] += bare(line[field] or "") == bare(wanted or "")
-        if line["means"] not in (None, wanted):
-            mistaken[row] += 1
-            print(f"{row}: {text} was taken for {line['heard']}")
-    for row in total:
-        print(f"{row}: {right[row]} of {total[row]} right, {mistaken[row]} given a wrong meaning")
-    cpu_s = sum(after[:2]) - sum(before[:2])
-    print(f"{cpu_s / len(made):.2f} s of CPU for each clip")
+    all_clips = list(clips(args.language, args.voices))
+    cpu_before_s = children_cpu_s()
+    results = listen_to(all_clips, args.language)
+    cpu_s = children_cpu_s() - cpu_before_s
+    print_scores(all_clips, results)
+    print(f"{cpu_s / len(all_clips):.2f} s of CPU for each clip")
 
 
 main()

@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import wave
 from functools import cache
 from pathlib import Path
 
@@ -13,13 +14,11 @@ VOICES = ("flite:slt", "flite:rms", "flite:awb", "espeak:en-us+f3")
 
 
 def spoken(text, voice):
-    """`voice` is flite:NAME, espeak:NAME, piper:FILE or jtalk:FILE."""
+    """Synthesise a text. `voice` is flite:NAME, espeak:NAME, piper:FILE or jtalk:FILE."""
     engine, _, name = voice.partition(":")
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/said.wav"
         if engine == "piper":
-            import wave
-
             with wave.open(path, "wb") as file:
                 _piper(name).synthesize_wav(text, file)
         else:
@@ -35,17 +34,19 @@ def spoken(text, voice):
 
 @cache
 def _piper(file):
+    """Load a Piper voice that runs on one thread."""
     import onnxruntime
     from piper import PiperVoice
 
-    voice, options = PiperVoice.load(file), onnxruntime.SessionOptions()
+    voice = PiperVoice.load(file)
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     voice.session = onnxruntime.InferenceSession(file, options)
     return voice
 
 
 def clean(speech, rng):
-    """A little higher or lower, at any loudness, with a pause before and after."""
+    """Speech made a little higher or lower, at any loudness, with a pause before and after."""
     steps = np.arange(0, len(speech) - 1, rng.uniform(0.9, 1.1))
     speech = np.interp(steps, np.arange(len(speech)), speech)
     speech = np.pad(speech, rng.integers(RATE // 8, RATE // 2, 2))
@@ -54,9 +55,10 @@ def clean(speech, rng):
 
 
 def in_a_room(speech, rng, echo_s=0.4, noise_db=10):
-    """As much echo as direct sound, and a kitchen `noise_db` below the speech."""
+    """Speech with as much echo as direct sound, and kitchen noise `noise_db` below it."""
     time = np.arange(int(echo_s * RATE)) / RATE
-    tail = rng.standard_normal(len(time)) * 10 ** (-3 * time / echo_s) * (time > 0.003)
+    tail = rng.standard_normal(len(time)) * 10 ** (-3 * time / echo_s)
+    tail[time <= 0.003] = 0  # The first echo takes 3 ms to come.
     response = tail / np.linalg.norm(tail)
     response[0] = 1
     size = len(speech) + len(response)
@@ -67,8 +69,9 @@ def in_a_room(speech, rng, echo_s=0.4, noise_db=10):
 
 
 def kitchen(count, rng):
-    """A fan or a tap, mains hum, and crockery; its RMS is 1."""
-    time, hertz = np.arange(count) / RATE, np.fft.rfftfreq(count, 1 / RATE)
+    """`count` samples of a fan or a tap, mains hum, and crockery. Their RMS is 1."""
+    time = np.arange(count) / RATE
+    hertz = np.fft.rfftfreq(count, 1 / RATE)
     shaped = np.fft.rfft(rng.standard_normal(count)) / (hertz + 100) ** rng.uniform(0, 1)
     noise = np.fft.irfft(shaped, count)
     noise = noise / _rms(noise) + rng.uniform(0, 0.5) * np.sin(2 * np.pi * 100 * time)
@@ -80,6 +83,7 @@ def kitchen(count, rng):
 
 
 def pcm(sound):
+    """Samples between -1 and 1, as 16-bit bytes."""
     return (np.clip(sound, -1, 1) * 32767).astype("<i2").tobytes()
 
 

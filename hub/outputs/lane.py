@@ -224,7 +224,7 @@ class ThreadedLane(Lane):
     def _retry_or_give_up(self, job: Job, failure: Failure) -> None:
         """After a failed attempt, schedule the next one, or report the job as failed.
 
-        An urgent nudge's first failure is reported at once, so that the hub can try other outputs.
+        An urgent nudge's first failure is reported at once, so that the hub knows it is unheard.
         """
         if self._closed:
             return  # We cut it off ourselves.

@@ -9,11 +9,11 @@ from hub.language import Wording
 from hub.messages.commands import Answer, Reply
 from hub.messages.phrase import phrase
 from hub.messages.view import NudgeView
-from hub.services.listener.conversation import MAX_TURNS, Conversation, Speech, Subject
+from hub.services.listener.conversation import MAX_TURNS, Conversation, Speech, SpokenNudge
 from hub.sources.microphone.answers import Answers, HeardAnswer, Meaning
-from hub.sources.microphone.reading import Reading
+from hub.sources.microphone.transcripts import TranscriptReader
 
-PILLS = Subject("pills-1", "Time for your pills.")
+PILLS = SpokenNudge("pills-1", "Time for your pills.")
 OPEN = NudgeView("fridge-1", "fridge", "Shut the fridge.", "medium", (), datetime.now(UTC))
 READ_BACK = Answer("ask", "At 09:00: Ring Ann. Save it?", confirm=True)
 SAVED = Answer("saved", "Saved.")
@@ -32,7 +32,9 @@ class Room:
     def listen(self, **_):
         for text in self._spells.pop(0).split("|") if self._spells else ():
             bare = text.removeprefix("@")
-            yield Speech(HeardAnswer(bare, Reading(self._language).meaning(bare)), bare != text)
+            yield Speech(
+                HeardAnswer(bare, TranscriptReader(self._language).meaning(bare)), bare != text
+            )
 
     def say(self, text):
         self.said.append(text)

@@ -1,5 +1,6 @@
 """The listener's loop: the bus, home.toml, and the notice when it cannot hear."""
 
+import math
 import os
 import time
 from collections import deque
@@ -24,7 +25,7 @@ from hub.services import topics
 from hub.services.bus import Bus, Message
 from hub.services.lifetime import Lifetime
 from hub.services.link import Requests
-from hub.services.listener.conversation import BY, Subject
+from hub.services.listener.conversation import BY, SpokenNudge
 from hub.services.listener.health import MicrophoneHealth
 from hub.services.watcher import Watcher
 from hub.sources.microphone.recogniser import make_ready
@@ -39,9 +40,10 @@ TOGETHER_S = 60  # Nudges so close together could be confused.
 
 
 def serve(folder: Folder) -> None:
-    """Ends at once in a home with no [microphone], which then pays nothing for it."""
+    """Run the listener. It ends at once in a home with no [microphone], which then pays nothing."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Or numpy keeps a thread and a buffer for each core.
-    lifetime, home = Lifetime(), load_home(folder)
+    lifetime = Lifetime()
+    home = load_home(folder)
     lifetime.ready()
     while home.microphone and not lifetime.over:
         service = ListenerService(folder, home, small=is_small_board())
@@ -55,28 +57,29 @@ def serve(folder: Folder) -> None:
 
 
 class ListenerService:
-    """It serves one reading of home.toml. Once `home` has changed, close it and make another."""
+    """The listener for one version of home.toml. Once `home` has changed, make another."""
 
     def __init__(self, folder: Folder, home: Home, *, small: bool) -> None:
-        self.home, self._folder, self._small = home, folder, small
+        self.home = home
+        self._folder = folder
+        self._small = small
         self._room: LiveRoom | None = None
-        self._retry_at, self._edited = 0.0, True
-        self._sent: deque[Delivery] = deque(maxlen=200)
-        self._said: tuple[float, str] | None = None  # When the last nudge was, and its id.
-        self._health = MicrophoneHealth(folder.state, self._tell)
+        self._retry_at = 0.0
+        self._edited = True
+        self._recent_nudges: deque[Delivery] = deque(maxlen=200)
+        self._last_said_id: str | None = None
+        self._last_said_at = -math.inf
+        self._health = MicrophoneHealth(folder.state, self._raise_notice)
         self._requests = Requests()
-        heard = (*SPOKEN, topics.RECEIPT, topics.STATUS + "+", topics.REPLY + "+")
-        self._bus = Bus(home.mqtt, heard, self._heard, service="listener", qos=0)
-        self._requests.bus, self._bus.on_ready = self._bus, self._show_mark
-        self._watcher = Watcher(folder, self._notice_edit, rules=False)
-        with suppress(OSError):
-            folder.state.mkdir(parents=True, exist_ok=True)
-            for lock in (SPEAKING, LARGE_MODEL) if small else (SPEAKING,):
-                (folder.state / lock).touch()
-            if not small:  # The card has moved to a larger board.
-                (folder.state / LARGE_MODEL).unlink(missing_ok=True)
+        subscriptions = (*SPOKEN, topics.RECEIPT, topics.STATUS + "+", topics.REPLY + "+")
+        self._bus = Bus(home.mqtt, subscriptions, self._on_message, service="listener", qos=0)
+        self._requests.bus = self._bus
+        self._bus.on_ready = self._publish_listening
+        self._watcher = Watcher(folder, self._note_edit, rules=False)
+        self._make_lock_files()
 
     def turn(self) -> None:
+        """One pass of the loop: take messages, raise notices, reread home.toml, start to listen."""
         self._bus.pump(0.5)
         self._health.tick()
         if self._edited:
@@ -90,24 +93,42 @@ class ListenerService:
             self._open_room()
 
     def close(self) -> None:
+        """Stop listening and leave the bus. With no [microphone] left, clear our status too."""
         self._watcher.close()
         if room := self._room:
             self._room = None
             room.close()
         self._bus.pump(0)
-        self._show_mark()
+        self._publish_listening()
         if not self.home.microphone:  # It is not offline; there is no such service.
             self._bus.service = None
             self._bus.publish(topics.STATUS + "listener", "", retain=True)
         self._bus.close()
 
+    def _make_lock_files(self) -> None:
+        """Create the locks by which speakers and Piper take turns with the listener."""
+        state = self._folder.state
+        with suppress(OSError):
+            state.mkdir(parents=True, exist_ok=True)
+            (state / SPEAKING).touch()
+            if self._small:
+                (state / LARGE_MODEL).touch()
+            else:  # The SD card may have moved to a larger board.
+                (state / LARGE_MODEL).unlink(missing_ok=True)
+
     def _open_room(self) -> None:
+        """Load the voice libraries and start to listen, or record why that cannot be done."""
         try:
             make_ready(self.home.language)
             from hub.services.listener.room import LiveRoom
 
-            how = self.home, self._folder.state, self._requests, self._note_soon
-            self._room = LiveRoom(*how, small=self._small)
+            self._room = LiveRoom(
+                home=self.home,
+                state=self._folder.state,
+                requests=self._requests,
+                note_health=self._note_health_from_thread,
+                small=self._small,
+            )
         except Mistake as mistake:
             self._health.note("installation", str(mistake))
         except (ImportError, OSError) as error:
@@ -118,53 +139,66 @@ class ListenerService:
         else:
             self._health.note("installation", None)
 
-    def _heard(self, message: Message) -> None:
-        topic, payload, room = message.topic, bytes(message.payload), self._room
+    def _on_message(self, message: Message) -> None:
+        """Route a message from the bus: statuses, replies, receipts, and what is to be spoken."""
+        topic = message.topic
+        payload = bytes(message.payload)
+        room = self._room
         if topic.startswith(topics.STATUS) or topic in self._requests.subscriptions:
             self._requests.heard(message)
         elif message.retain or not room:
             pass
         elif topic.startswith(f"{topics.REPLY}{BY}-"):
-            room.answered(topic.removeprefix(topics.REPLY), from_json(Answer, json_object(payload)))
+            answer = from_json(Answer, json_object(payload))
+            room.note_chat_answer(topic.removeprefix(topics.REPLY), answer)
         elif topic == topics.RECEIPT:
             receipt = from_json(Receipt, json_object(payload))
-            room.receipted(receipt)
-            if nudge := self._just_said(receipt):
+            room.note_receipt(receipt)
+            if nudge := self._nudge_just_said(receipt):
                 room.nudge_said(nudge)
         elif not topic.startswith(topics.REPLY):
-            sent = self._outgoing(topic, payload)
+            sent = self._parse_outgoing(topic, payload)
             if sent.kind != CUE:
-                room.own_voice.sent(sent)
+                room.own_voice.note_sent(sent)
             if isinstance(sent, Delivery) and sent.kind == "nudge":
-                self._sent.append(sent)
+                self._recent_nudges.append(sent)
 
-    def _outgoing(self, topic: str, payload: bytes) -> Outgoing:
+    def _parse_outgoing(self, topic: str, payload: bytes) -> Outgoing:
+        """Read a nudge or a notice. Another tool's may leave out the time and the rule."""
         data = {"at": iso(time.time(), self.home.timezone), "rule": ""} | json_object(payload)
         is_notice = topic == topics.NOTICE or data.get("type") == Notice.type
         return from_json(Notice, data) if is_notice else from_json(Delivery, data)
 
-    def _just_said(self, receipt: Receipt) -> Subject | None:
-        beside_us = self.home.microphone and receipt.output == self.home.microphone.speaker
-        aloud = receipt.outcome is Outcome.DELIVERED and receipt.detail != ALREADY_DELIVERED
-        ours = (d for d in self._sent if (d.id, d.delivery) == (receipt.id, receipt.delivery))
-        if not (beside_us and aloud and (nudge := next(ours, None))):
+    def _nudge_just_said(self, receipt: Receipt) -> SpokenNudge | None:
+        """The nudge that the microphone's speaker has just said, if this receipt is for one."""
+        if not self.home.microphone or receipt.output != self.home.microphone.speaker:
             return None
-        now, before = time.monotonic(), self._said
-        self._said = now, nudge.id
-        in_doubt = bool(before and before[1] != nudge.id and now - before[0] < TOGETHER_S)
-        return Subject(nudge.id, Wording(self.home.language, "resident").say(nudge.text), in_doubt)
+        if receipt.outcome is not Outcome.DELIVERED or receipt.detail == ALREADY_DELIVERED:
+            return None
+        for nudge in self._recent_nudges:
+            if nudge.id == receipt.id and nudge.delivery == receipt.delivery:
+                now = time.monotonic()
+                in_doubt = nudge.id != self._last_said_id and now - self._last_said_at < TOGETHER_S
+                self._last_said_id = nudge.id
+                self._last_said_at = now
+                text = Wording(self.home.language, "resident").say(nudge.text)
+                return SpokenNudge(nudge.id, text, in_doubt)
+        return None
 
-    def _tell(self, cause: str | None) -> bool:
+    def _raise_notice(self, cause: str | None) -> bool:
+        """Tell the evaluator why we cannot hear, or with None that we can. True if it was sent."""
         text = phrase("notice.deaf", cause=cause) if cause else phrase("notice.hearing_back")
         news = Trouble("microphone", text)
         return self._requests.hub_is_running and self._bus.publish(topics.TROUBLE, to_json(news))
 
-    def _show_mark(self) -> None:
+    def _publish_listening(self) -> None:
+        """Publish whether the microphone is recording, for the mark on the page."""
         listening = self._room and self._room.listening
         self._bus.publish(topics.LISTENING, "on" if listening else "", retain=True)
 
-    def _note_soon(self, part: str, trouble: str | None) -> None:
+    def _note_health_from_thread(self, part: str, trouble: str | None) -> None:
+        """Record a part's trouble from another thread, by way of the bus's own."""
         self._bus.post(partial(self._health.note, part, trouble))
 
-    def _notice_edit(self) -> None:
+    def _note_edit(self) -> None:
         self._edited = True

@@ -16,7 +16,7 @@ REMEDY = "Plug it in, or set `device` under [microphone] to a name from `arecord
 
 
 def first_microphone(root: Path = Path("/")) -> str:
-    """ALSA's default is card 0, which on a Pi cannot record. So take the first card that can."""
+    """The ALSA name of the first card that can record. ALSA's default, card 0, cannot on a Pi."""
     streams = root / "proc/asound/pcm"
     if "ALSA_CONFIG_PATH" in os.environ or not streams.exists():
         return "default"
@@ -25,7 +25,7 @@ def first_microphone(root: Path = Path("/")) -> str:
 
 
 def frames(device: str | None) -> Generator[bytes, None, None]:
-    """Without end, and no faster than they are spoken. Raises Mistake when the microphone fails."""
+    """Yield a microphone's frames for ever, no faster than spoken. Raises Mistake if it fails."""
     device = device or first_microphone()
     command = ["arecord", "-q", f"--device={device}", "-traw", "-fS16_LE", "-c1", f"-r{RATE}"]
     command += [f"--period-size={FRAME_SAMPLES}", f"--buffer-size={RATE // 2}"]
@@ -37,24 +37,27 @@ def frames(device: str | None) -> Generator[bytes, None, None]:
         raise Mistake(f"arecord cannot be run ({error.strerror}). Install alsa-utils.") from None
     with recorder:
         try:
-            cause = yield from _read(recorder)
+            cause = yield from _read_frames(recorder)
         finally:
             recorder.kill()
     raise Mistake(f"The microphone {device} cannot be heard ({cause}). {REMEDY}")
 
 
-def _read(recorder: "subprocess.Popen[bytes]") -> Generator[bytes, None, str]:
-    """Returns why it ended."""
+def _read_frames(recorder: "subprocess.Popen[bytes]") -> Generator[bytes, None, str]:
+    """Yield arecord's sound frame by frame, until it ends or stalls. Returns the cause."""
     assert recorder.stdout and recorder.stderr
-    sound, complaints = recorder.stdout.fileno(), recorder.stderr.fileno()
-    pipes, unread, said = [sound, complaints], b"", b""
+    sound_pipe = recorder.stdout.fileno()
+    error_pipe = recorder.stderr.fileno()
+    pipes = [sound_pipe, error_pipe]
+    unread = b""
+    errors = b""
     heard_at = due_at = time.monotonic()
     while pipes and time.monotonic() < heard_at + STALL_S:
         for pipe in select.select(pipes, [], [], 1)[0]:
             if not (data := os.read(pipe, 4 * FRAME_BYTES)):
                 pipes.remove(pipe)
-            elif pipe == complaints:  # Read as they come, or its overruns would fill the pipe.
-                said = (said + data)[-300:]
+            elif pipe == error_pipe:  # Read as they come, or its overruns would fill the pipe.
+                errors = (errors + data)[-300:]
             else:
                 unread += data
         while len(unread) >= FRAME_BYTES:
@@ -62,6 +65,9 @@ def _read(recorder: "subprocess.Popen[bytes]") -> Generator[bytes, None, str]:
             due_at = max(due_at + 0.95 * FRAME_S, time.monotonic() - STALL_S)
             time.sleep(max(0.0, due_at - time.monotonic()))
             yield unread[:FRAME_BYTES]
-            unread, heard_at = unread[FRAME_BYTES:], time.monotonic()
-    last = said.decode(errors="replace").strip().rpartition("\n")[2]
-    return (not pipes and re.sub(r"^arecord: \w+:\d+: ", "", last)) or "no sound comes from it"
+            unread = unread[FRAME_BYTES:]
+            heard_at = time.monotonic()
+    last_error = errors.decode(errors="replace").strip().rpartition("\n")[2]
+    cause = re.sub(r"^arecord: \w+:\d+: ", "", last_error)
+    has_ended = not pipes
+    return cause if has_ended and cause else "no sound comes from it"

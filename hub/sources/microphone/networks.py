@@ -23,12 +23,15 @@ class DecoderStep(NamedTuple):
 
 
 class Network:
-    OPENING: tuple[int, ...]
-    END: int
+    """A speech model's encoder and decoder, which give the odds of each next token."""
+
+    OPENING: tuple[int, ...]  # The tokens with which every transcript starts.
+    END: int  # The token that ends one.
 
     def __init__(self, folder: Path, name: str, threads: int) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads, 3
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3  # Errors only.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # Each of these would keep a second copy of the weights, or of the largest sound so far.
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
@@ -36,53 +39,62 @@ class Network:
         options.add_session_config_entry("session.disable_prepacking", "1")
         self._encoder = onnxruntime.InferenceSession(folder / f"{name}.encoder.onnx", options)
         self._decoder = onnxruntime.InferenceSession(folder / f"{name}.decoder.onnx", options)
-        self._kept = [each.name for each in self._decoder.get_outputs()[1:]]
+        self._cache_names = [each.name for each in self._decoder.get_outputs()[1:]]
         self.spellings = _spellings(folder)
 
     def begin(self, sound: Floats) -> DecoderStep:
-        _let_go_of_weights()
-        heard = self._encoder.run(None, self._features(sound))[0]
-        _let_go_of_weights()
+        """Encode a sound, and return the odds of the first token of its transcript."""
+        _release_weight_pages()
+        encoded = self._encoder.run(None, self._features(sound))[0]
+        _release_weight_pages()
         blank = {
             each.name: np.zeros((1, each.shape[1], 0, each.shape[3]), np.float32)
             for each in self._decoder.get_inputs()
             if each.name.startswith("past")
         }
-        return self._run(blank | {"encoder_hidden_states": heard}, self.OPENING, first=True)
+        return self._decode(blank | {"encoder_hidden_states": encoded}, self.OPENING, first=True)
 
     def after(self, step: DecoderStep, token: int) -> DecoderStep:
-        return self._run(step.memory, (token,), first=False)
+        """The odds of the next token, if `token` is chosen at `step`."""
+        return self._decode(step.memory, (token,), first=False)
 
-    def _run(self, memory: dict[str, Any], tokens: tuple[int, ...], *, first: bool) -> DecoderStep:
+    def _decode(
+        self, memory: dict[str, Any], tokens: tuple[int, ...], *, first: bool
+    ) -> DecoderStep:
+        """Feed tokens to the decoder. Returns the next token's odds and the updated cache."""
         given = {"input_ids": np.array([tokens]), "use_cache_branch": np.array([not first])}
-        logits, *kept = self._decoder.run(None, memory | given)
+        logits, *cache_values = self._decoder.run(None, memory | given)
         odds = np.exp(logits[0, -1] - logits[0, -1].max())
-        news = {
+        new_cache = {
             name.replace("present", "past_key_values"): value
-            for name, value in zip(self._kept, kept, strict=True)
+            for name, value in zip(self._cache_names, cache_values, strict=True)
             if first or ".decoder." in name
         }
-        return DecoderStep(odds / odds.sum(), memory | news)
+        return DecoderStep(odds / odds.sum(), memory | new_cache)
 
     def _features(self, sound: Floats) -> dict[str, Floats]:
+        """The encoder's inputs for a sound."""
         raise NotImplementedError
 
 
 class Moonshine(Network):
-    """English. Its cost follows the length of the sound."""
+    """The network for English. Its cost follows the length of the sound."""
 
-    OPENING, END = (1,), 2
+    OPENING = (1,)
+    END = 2
 
     def _features(self, sound: Floats) -> dict[str, Floats]:
         return {"input_values": sound[None]}
 
 
 class JapaneseWhisper(Network):
-    """It always works through 30 s: with a shorter window it mishears short answers."""
+    """The network for Japanese. It always takes 30 s: a shorter window mishears short answers."""
 
-    OPENING, END = (50258, 50266, 50359, 50363), 50257  # Start, Japanese, transcribe, no times.
+    OPENING = (50258, 50266, 50359, 50363)  # Start, Japanese, transcribe, no times.
+    END = 50257
 
     def _features(self, sound: Floats) -> dict[str, Floats]:
+        """Whisper's input: the log-mel spectrogram of the sound, padded to 30 s."""
         whole = np.pad(np.pad(sound, (0, 30 * RATE - len(sound))), 200, "reflect")
         frames = np.lib.stride_tricks.sliding_window_view(whole, 400)[::160][:3000]
         power = np.abs(np.fft.rfft(frames * np.hanning(401)[:400].astype(np.float32))) ** 2
@@ -93,17 +105,21 @@ class JapaneseWhisper(Network):
 
 @cache
 def _spellings(folder: Path) -> list[bytes]:
+    """The bytes that each of a model's tokens spells, by the token's number."""
     return [*map(bytes.fromhex, (folder / "tokens.txt").read_text().split("\n"))]
 
 
-def _let_go_of_weights() -> None:
-    """One encoder or decoder works at a time. The kernel caches the rest only if it has room."""
+def _release_weight_pages() -> None:
+    """Drop the mapped model weights from this process's memory.
+
+    Only one encoder or decoder works at a time. The kernel caches the rest only if it has room.
+    """
     with suppress(FileNotFoundError):  # Not Linux.
         for line in Path("/proc/self/maps").read_bytes().splitlines():
             if line.endswith(b".weights"):
                 start, end = (int(address, 16) for address in line.split()[0].split(b"-"))
-                place = ctypes.c_void_p(start), ctypes.c_size_t(end - start)
-                _LIBC.madvise(*place, mmap.MADV_DONTNEED)
+                length = ctypes.c_size_t(end - start)
+                _LIBC.madvise(ctypes.c_void_p(start), length, mmap.MADV_DONTNEED)
 
 
 def _mel_filters() -> Floats:

@@ -15,6 +15,7 @@ from hub.home.extras import use_extra
 
 
 def prepare(published: Path, into: Path) -> None:
+    """Convert the downloaded models in `published`, and write them with their tokens to `into`."""
     import onnx
 
     into.mkdir()
@@ -23,7 +24,8 @@ def prepare(published: Path, into: Path) -> None:
         if file.stem.endswith("decoder"):  # One choice: the first step, or a later one.
             for branch in model.graph.node[-1].attribute:
                 _multiply_in_integers(branch.g)
-        graph, weights = into / file.name, into / f"{file.stem}.weights"
+        graph = into / file.name
+        weights = into / f"{file.stem}.weights"
         onnx.save(
             model, graph, save_as_external_data=True, location=weights.name, size_threshold=16384
         )
@@ -34,14 +36,16 @@ def prepare(published: Path, into: Path) -> None:
 
 
 def _multiply_in_integers(graph: Any) -> None:
+    """Rewrite a decoder's last product to use its table of tokens as integers, not as floats."""
     from onnx.helper import make_node
 
-    maker = {output: node for node in graph.node for output in node.output}
-    product = maker["logits"]
-    unpacking = maker[product.input[1]]
-    turning = maker[unpacking.input[0]]
-    table, (_, scale, zero) = turning.input[0], unpacking.input
-    for node in (product, unpacking, turning):
+    producer = {output: node for node in graph.node for output in node.output}
+    product = producer["logits"]
+    dequantize = producer[product.input[1]]
+    transpose = producer[dequantize.input[0]]
+    table = transpose.input[0]
+    _, scale, zero = dequantize.input
+    for node in (product, dequantize, transpose):
         graph.node.remove(node)
     graph.node.extend(
         [

@@ -21,6 +21,7 @@ LOW_MEMORY_ENVIRONMENT = {
 
 
 def model_folder(language: str) -> Path:
+    """Where `nudgehub extra add` puts the prepared recogniser for a language."""
     return extras_folder() / EXTRA_FOR[language] / "model"
 
 

@@ -20,7 +20,9 @@ CERTAIN = 0.8  # No more need be asked.
 MAX_STEPS = 24
 
 
-class Verdict(NamedTuple):
+class AnswerOdds(NamedTuple):
+    """How likely a sound is to be each of the listed answers."""
+
     ways: dict[Meaning, list[tuple[float, str]]]  # The odds of each way to write a meaning.
     rival: float  # The odds of the likeliest way to begin something that is no answer.
 
@@ -33,47 +35,71 @@ class Verdict(NamedTuple):
         return max(totals, default=(0, HeardAnswer()))
 
 
-def mean_of(verdicts: Sequence[Verdict]) -> Verdict:
+def mean_of(verdicts: Sequence[AnswerOdds]) -> AnswerOdds:
+    """Average the odds that several networks gave to one sound."""
     ways: dict[Meaning, list[tuple[float, str]]] = {}
     for verdict in verdicts:
         for meaning, own in verdict.ways.items():
             ways.setdefault(meaning, []).extend((odds / len(verdicts), text) for odds, text in own)
-    return Verdict(ways, sum(verdict.rival for verdict in verdicts) / len(verdicts))
+    return AnswerOdds(ways, sum(verdict.rival for verdict in verdicts) / len(verdicts))
 
 
-def weigh(network: Network, first: DecoderStep, answers: Answers) -> Verdict:
+class _Branch(NamedTuple):
+    """The start of a possible answer, waiting in a heap to be followed further."""
+
+    negated_odds: float  # So that the likeliest comes off the heap first.
+    arrival: int  # Breaks ties, since decoder steps cannot be compared.
+    spelling: bytes
+    step: DecoderStep
+    token: int  # The last of `spelling`, which the decoder has not yet been given.
+
+
+def score_answers(network: Network, first: DecoderStep, answers: Answers) -> AnswerOdds:
+    """Find the odds that a sound is each listed answer, by a best-first search of its tokens."""
     found: defaultdict[Meaning, list[tuple[float, str]]] = defaultdict(list)
-    waiting: list[tuple[float, int, bytes, DecoderStep, int]] = []
-    order, step, odds, spelling, rival = count(), first, 1.0, b"", 0.0
-    for _ in range(MAX_STEPS):
+    rival = 0.0
+    branches: list[_Branch] = []
+    arrivals = count()
+    step = first
+    odds = 1.0
+    spelling = b""
+    for _step_number in range(MAX_STEPS):
+        words = spelling.decode(errors="ignore").strip()
         for token in map(int, np.flatnonzero(step.odds * odds > FAINTEST)):
-            further, more = odds * float(step.odds[token]), _spelt(network, token)
-            words = spelling.decode(errors="ignore").strip()
+            token_odds = odds * float(step.odds[token])
+            letters = _spelling_of(network, token)
             if token == network.END and (meaning := answers.meaning(words)):
-                found[meaning].append((further, words))
-            elif more and answers.may_begin(spelling + more):
-                heapq.heappush(waiting, (-further, next(order), spelling + more, step, token))
+                found[meaning].append((token_odds, words))
+            elif letters and answers.could_start_an_answer(spelling + letters):
+                branch = _Branch(-token_odds, next(arrivals), spelling + letters, step, token)
+                heapq.heappush(branches, branch)
             else:
-                rival = max(rival, further)
-        if not waiting or Verdict(found, rival).best()[0] >= CERTAIN:
+                rival = max(rival, token_odds)
+        best_odds, _ = AnswerOdds(found, rival).best()
+        if not branches or best_odds >= CERTAIN:
             break
-        least, _, spelling, before, token = heapq.heappop(waiting)
-        step, odds = network.after(before, token), -least
-    return Verdict(found, rival)
+        branch = heapq.heappop(branches)
+        step = network.after(branch.step, branch.token)
+        odds = -branch.negated_odds
+        spelling = branch.spelling
+    return AnswerOdds(found, rival)
 
 
-def transcribe(network: Network, first: DecoderStep, most_tokens: int) -> tuple[float, str]:
-    """The recogniser's own choice of words, and their mean odds. It may not go on for ever."""
-    step, odds, spelling = first, 1.0, b""
-    for tokens in range(1, most_tokens + 1):
+def transcribe(network: Network, first: DecoderStep, max_tokens: int) -> tuple[float, str]:
+    """The network's likeliest words, after their mean odds. Nothing if they pass `max_tokens`."""
+    step = first
+    odds = 1.0
+    spelling = b""
+    for tokens in range(1, max_tokens + 1):
         token = int(step.odds.argmax())
         odds *= float(step.odds[token])
         if token == network.END:
             return odds ** (1 / tokens), spelling.decode(errors="ignore").strip()
-        spelling += _spelt(network, token)
+        spelling += _spelling_of(network, token)
         step = network.after(step, token)
     return 0, ""
 
 
-def _spelt(network: Network, token: int) -> bytes:
+def _spelling_of(network: Network, token: int) -> bytes:
+    """The bytes that a token spells. A special token spells none."""
     return network.spellings[token] if token < len(network.spellings) else b""

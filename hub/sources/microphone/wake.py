@@ -11,13 +11,15 @@ class WakeWord:
     def __init__(self, name: str) -> None:
         self._model = MicroWakeWord.from_builtin(Model(name))
         self._features = MicroWakeWordFeatures()
-        self._resting = 0
+        self._rest_frames_left = 0
 
     def ends_in(self, frame: bytes) -> bool:
+        """Take the next frame, and return whether the wake word has just been said."""
         steps = self._features.process_streaming(frame)
-        spotted = sum(bool(self._model.process_streaming(step)) for step in steps) > 0
-        if spotted and not self._resting:
-            self._resting = REST_FRAMES
+        # The model has state, so it must see every step, even after one that it spots.
+        spotted = [self._model.process_streaming(step) for step in steps]
+        if any(spotted) and not self._rest_frames_left:
+            self._rest_frames_left = REST_FRAMES
             return True
-        self._resting = max(0, self._resting - 1)
+        self._rest_frames_left = max(0, self._rest_frames_left - 1)
         return False

@@ -13,8 +13,8 @@ from hub.home.settings import read_home
 from hub.home.sharing import SPEAKING, turn_at
 from hub.messages.events import Delivery, Outcome, Receipt
 from hub.outputs.speech.sound import cue
-from hub.services.listener import ears, health, own_voice
-from hub.services.listener.ears import Calls, Ears
+from hub.services.listener import health, microphone_thread, own_voice
+from hub.services.listener.microphone_thread import Callbacks, MicrophoneThread
 from hub.sources.microphone import RATE, capture
 from hub.sources.microphone.utterances import ANSWER
 from tests.voice.rig import frames_of, hiss, said
@@ -24,27 +24,30 @@ NUDGE = Delivery(datetime.now(UTC), "a", "water", "Have some water.")
 
 class Rig:
     def __init__(self, **keys):
-        self.talking, self.marks, self.wakes, self.troubles = False, [], [], []
+        self.talking = False
+        self.marks = []
+        self.wakes = []
+        self.troubles = []
         woken = lambda: self.wakes.append(True)  # noqa: E731
-        calls = Calls(lambda: self.talking, woken, self.marks.append, self.troubles.append)
-        self.ears = Ears(Microphone(listen_for=5, **keys), calls)
-        self.ears.working = True
+        calls = Callbacks(lambda: self.talking, woken, self.marks.append, self.troubles.append)
+        self.microphone = MicrophoneThread(Microphone(listen_for=5, **keys), calls)
+        self.microphone.working = True
         self.feed(hiss(2))
 
     def feed(self, sound, *, own=False):
         self.talking = own
         for frame in frames_of(sound):
-            self.ears.feed(frame)
+            self.microphone.feed(frame)
 
     def caught(self):
         self.feed(hiss(6))
-        return list(iter(self.ears.next, None))
+        return list(iter(self.microphone.next_utterance, None))
 
 
-def test_only_what_is_said_in_the_spell_after_the_hub_falls_silent_is_kept():
+def test_only_what_is_said_in_the_window_after_the_hub_falls_silent_is_kept():
     rig = Rig()
     rig.feed(said("Skip it."))
-    rig.ears.open(ANSWER)
+    rig.microphone.open_window(ANSWER)
     rig.feed(said("Done.") + hiss(6), own=True)
     assert rig.marks == []
     rig.feed(cue(RATE) + hiss(4.5) + said("I have done it.") + hiss(1) + said("Skip it."))
@@ -55,15 +58,15 @@ def test_only_what_is_said_in_the_spell_after_the_hub_falls_silent_is_kept():
 
 def test_a_sentence_that_began_under_the_hubs_voice_is_not_taken_by_its_end():
     rig, sentence = Rig(), said("I have not done it.")
-    rig.ears.open(ANSWER)
+    rig.microphone.open_window(ANSWER)
     rig.feed(sentence[:19200], own=True)
     rig.feed(sentence[19200:])
     assert rig.caught() == []
 
 
-def test_the_spell_ends_when_the_hub_speaks_again():
+def test_the_window_ends_when_the_hub_speaks_again():
     rig = Rig()
-    rig.ears.open(ANSWER)
+    rig.microphone.open_window(ANSWER)
     rig.feed(hiss(1))
     rig.feed(said("Done."), own=True)
     rig.feed(hiss(1) + said("Done."))
@@ -72,7 +75,7 @@ def test_the_spell_ends_when_the_hub_speaks_again():
 
 def test_endless_noise_is_no_utterance_and_does_not_keep_it_listening():
     rig = Rig()
-    rig.ears.open(ANSWER)
+    rig.microphone.open_window(ANSWER)
     rig.feed(hiss(1) + hiss(12, level=0.1))
     assert rig.marks == [True, False]
     assert [caught.utterance.whole for caught in rig.caught()] == [False]
@@ -90,12 +93,12 @@ def test_the_wake_word_counts_once_and_not_in_the_hubs_own_voice():
 def test_the_hub_is_audible_until_each_receipt_and_while_any_program_speaks(tmp_path, monkeypatch):
     monkeypatch.setattr(own_voice, "ECHO_S", 0)
     voice = own_voice.OwnVoice(read_home("")[0], tmp_path)
-    voice.sent(replace(NUDGE, silent=("speaker",)))
+    voice.note_sent(replace(NUDGE, silent=("speaker",)))
     assert not voice.audible()
-    voice.sent(NUDGE)
-    voice.receipted(Receipt(NUDGE.at, "a", "speaker", Outcome.WAITING))
+    voice.note_sent(NUDGE)
+    voice.note_receipt(Receipt(NUDGE.at, "a", "speaker", Outcome.WAITING))
     assert voice.audible()
-    voice.receipted(Receipt(NUDGE.at, "a", "speaker"))
+    voice.note_receipt(Receipt(NUDGE.at, "a", "speaker"))
     assert not voice.audible()
     monkeypatch.setattr(own_voice, "ECHO_S", 60)
     (tmp_path / SPEAKING).touch()
@@ -105,9 +108,9 @@ def test_the_hub_is_audible_until_each_receipt_and_while_any_program_speaks(tmp_
 
 def test_a_tablet_is_waited_out_only_if_its_words_could_pass_for_an_answer(tmp_path):
     voice = own_voice.OwnVoice(read_home("")[0], tmp_path)
-    voice.sent(replace(NUDGE, text="Say done when you have.", to=("tablet",)))
+    voice.note_sent(replace(NUDGE, text="Say done when you have.", to=("tablet",)))
     assert not voice.audible()
-    voice.sent(replace(NUDGE, text="Your pills. All done?", to=("tablet",)))
+    voice.note_sent(replace(NUDGE, text="Your pills. All done?", to=("tablet",)))
     assert voice.audible()
 
 
@@ -129,12 +132,12 @@ def test_a_muted_microphone_is_trouble_until_it_gives_sound(monkeypatch):
 
     def frames(_):
         yield from frames_of(sound)
-        rig.ears.close()
+        rig.microphone.close()
 
-    monkeypatch.setattr(ears, "MUTED_FRAMES", 100)
+    monkeypatch.setattr(microphone_thread, "MUTED_FRAMES", 100)
     monkeypatch.setattr(capture, "frames", frames)
-    rig.ears.thread.run()
-    assert rig.troubles == [ears.MUTED, None]
+    rig.microphone.thread.run()
+    assert rig.troubles == [microphone_thread.MUTED, None]
 
 
 def test_with_no_device_it_takes_the_first_card_that_records(tmp_path):

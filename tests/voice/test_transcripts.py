@@ -3,7 +3,7 @@
 import pytest
 
 from hub.language import Wording
-from hub.sources.microphone.reading import Reading
+from hub.sources.microphone.transcripts import TranscriptReader
 
 SAID = {
     "en": {
@@ -41,11 +41,15 @@ SAID = {
 
 @pytest.mark.parametrize(("language", "wanted"), [(a, b) for a in SAID for b in SAID[a]])
 def test_free_words(language, wanted):
-    reading, texts = Reading(language), SAID[language][wanted].split("|")
-    found = {t: reading.meaning(t) or ("worry" if reading.worries(t) else None) for t in texts}
+    reading, texts = TranscriptReader(language), SAID[language][wanted].split("|")
+    found = {
+        t: reading.meaning(t) or ("worry" if reading.may_need_help(t) else None) for t in texts
+    }
     assert found == dict.fromkeys(texts, wanted)
 
 
 @pytest.mark.parametrize("language", SAID)
 def test_every_listed_call_for_help_worries_when_the_recogniser_is_unsure_of_it(language):
-    assert all(map(Reading(language).worries, Wording(language).entry("voice.answers.help")))
+    assert all(
+        map(TranscriptReader(language).may_need_help, Wording(language).entry("voice.answers.help"))
+    )
