@@ -55,7 +55,8 @@ class Server:
     """Answers each request with the next of `replies`, and then with the last for ever."""
 
     def __init__(self):
-        self.requests, self.replies = [], [(200, {})]
+        self.requests = []
+        self.replies = [(200, {})]
         self.location = "/elsewhere"
         self.gate = threading.Event()
         self.gate.set()
@@ -111,7 +112,9 @@ class Hub:
     """The real output service on a real broker. The test plays the evaluator, or starts one."""
 
     def __init__(self, folder, broker, listener, processes, player):
-        self.root, self.listener, self.processes = folder / "home", listener, processes
+        self.root = folder / "home"
+        self.listener = listener
+        self.processes = processes
         self.root.mkdir()
         self.player = player
         self._tail = f"\n[mqtt]\nport = {broker.port}\n[page]\nport = {free_port()}\n"

@@ -8,7 +8,8 @@ from hub.outputs.speech import sound
 from hub.outputs.speech.cards import SoundCards
 from hub.upkeep.machine_checks import check_sound_cards
 
-PLAYS, RECORDS = " : playback 1", " : capture 1"
+PLAYS = " : playback 1"
+RECORDS = " : capture 1"
 HDMI = ("vc4hdmi", "vc4-hdmi - vc4-hdmi", PLAYS)
 JACK = ("Headphones", "bcm2835_headpho - bcm2835 Headphones", " : playback 8")
 SPEAKER = ("UACDemoV10", "USB-Audio - UACDemoV1.0", PLAYS)
@@ -28,7 +29,8 @@ def write(path, text=""):
 
 
 def plug(root, *cards):
-    listed, streams = "", ""
+    listed = ""
+    streams = ""
     for number, (label, name, does) in enumerate(cards):
         listed += f"{number:2} [{label:15}]: {name}\n{'':22}Its maker at usb-1.2, full speed\n"
         streams += f"{number:02}-00: Audio : Audio{does}\n"

@@ -24,7 +24,9 @@ class Ear:
     """An outlet that waits at a gate, fails as often as it is told to, and notes what it got."""
 
     def __init__(self, failures=0):
-        self.tried, self.heard, self.failures = [], [], failures
+        self.tried = []
+        self.heard = []
+        self.failures = failures
         self.gate = threading.Event()
 
     def send(self, delivery):

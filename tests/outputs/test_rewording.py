@@ -11,7 +11,8 @@ from hub.outputs.rewording import Limits, reword
 from tests.live import eventually
 
 PHRASE = "You have worked for 90 minutes. Take a 10 minute break indoors."
-KEEP, AVOID = ["indoors", "室内"], ["outside", "roof", "walk", "散歩"]
+KEEP = ["indoors", "室内"]
+AVOID = ["outside", "roof", "walk", "散歩"]
 INDOORS = Limits(PHRASE, KEEP, AVOID)
 GOOD = "That makes 90 minutes of work. Why not stretch indoors for 10 minutes?"
 HELLO = [{"role": "user", "content": "Hello"}]

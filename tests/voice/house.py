@@ -21,7 +21,9 @@ MICROPHONE = '[microphone]\ndevice = "mic"\nwake_word = "Hey Jarvis"\nlisten_for
 
 class House:
     def __init__(self, folder, broker, bus, processes):
-        self.root, self.bus, self._processes = folder / "home", bus, processes
+        self.root = folder / "home"
+        self.bus = bus
+        self._processes = processes
         self.microphone = Microphone(folder)
         (self.root / "rules").mkdir(parents=True)
         for name, text in RULES.items():

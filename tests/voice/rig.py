@@ -45,9 +45,11 @@ class Microphone:
     """`device = "mic"`, for a process that has `env`. Between sayings it gives a faint hiss."""
 
     def __init__(self, folder):
-        self._pipe, self._settings = folder / "mic.raw", folder / "asound.conf"
+        self._pipe = folder / "mic.raw"
+        self._settings = folder / "asound.conf"
         self.env = {"ALSA_CONFIG_PATH": str(self._settings)}
-        self._frames, self._closed = queue.Queue(), False
+        self._frames = queue.Queue()
+        self._closed = False
         os.mkfifo(self._pipe)
         self.unplug()
         threading.Thread(target=self._play, daemon=True).start()
@@ -77,7 +79,8 @@ class Microphone:
             how = os.O_WRONLY | os.O_NONBLOCK  # It fails while no recorder has it open.
             with suppress(OSError), open(os.open(self._pipe, how), "wb", 0) as pipe:
                 os.set_blocking(pipe.fileno(), True)
-                start, count = time.monotonic(), 0
+                start = time.monotonic()
+                count = 0
                 while not self._closed:
                     count += 1
                     time.sleep(max(0, start + count * FRAME_S - time.monotonic()))

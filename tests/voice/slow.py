@@ -45,11 +45,14 @@ def test_a_small_board_takes_turns_with_piper_and_says_what_it_cannot_do(
     state = live_state(house.root)
     state.mkdir()
     ears = subprocess.Popen(command, env=os.environ | layout_env(house.root) | house.microphone.env)
-    seen, over = set(), threading.Event()
+    seen = set()
+    over = threading.Event()
 
     def watch():
         while not over.wait(0.1):
-            before, piper, after = with_a_model(ears), with_a_model(output), with_a_model(ears)
+            before = with_a_model(ears)
+            piper = with_a_model(output)
+            after = with_a_model(ears)
             seen.add((bool(before & after), bool(piper)))  # A look is not one instant.
 
     try:

@@ -25,9 +25,14 @@ class Room:
     """Each of `spells` is what is said in one spell of listening, with | between utterances."""
 
     def __init__(self, *spells, answers=(), reply=Reply(True), nudge=None, language="en"):  # noqa: B008
-        self._spells, self._answers = list(spells), list(answers)
-        self._reply, self._nudge, self._language = reply, nudge, language
-        self.said, self.commands, self.chats = [], [], []
+        self._spells = list(spells)
+        self._answers = list(answers)
+        self._reply = reply
+        self._nudge = nudge
+        self._language = language
+        self.said = []
+        self.commands = []
+        self.chats = []
 
     def listen(self, **_):
         for text in self._spells.pop(0).split("|") if self._spells else ():
@@ -187,7 +192,8 @@ def test_a_small_board_takes_questions_and_says_what_it_cannot_take():
 
 @pytest.mark.parametrize("language", ["en", "ja"])
 def test_each_listed_answer_has_its_own_meaning_and_no_reply_is_one(language):
-    answers, table = Answers(language), Wording(language).entry("voice")
+    answers = Answers(language)
+    table = Wording(language).entry("voice")
     for meaning in get_args(Meaning):
         assert {answers.meaning(text) for text in table["answers"][meaning]} == {meaning}
     assert not any(answers.meaning(text) for text in table.values() if isinstance(text, str))

@@ -57,7 +57,8 @@ def test_only_what_is_said_in_the_window_after_the_hub_falls_silent_is_kept():
 
 
 def test_a_sentence_that_began_under_the_hubs_voice_is_not_taken_by_its_end():
-    rig, sentence = Rig(), said("I have not done it.")
+    rig = Rig()
+    sentence = said("I have not done it.")
     rig.microphone.open_window(ANSWER)
     rig.feed(sentence[:19200], own=True)
     rig.feed(sentence[19200:])
@@ -128,7 +129,8 @@ def test_a_recorder_that_stalls_is_given_up(player, monkeypatch):
 
 
 def test_a_muted_microphone_is_trouble_until_it_gives_sound(monkeypatch):
-    rig, sound = Rig(), hiss(1) + bytes(3 * 2 * RATE) + hiss(1)
+    rig = Rig()
+    sound = hiss(1) + bytes(3 * 2 * RATE) + hiss(1)
 
     def frames(_):
         yield from frames_of(sound)

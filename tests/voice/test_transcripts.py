@@ -41,7 +41,8 @@ SAID = {
 
 @pytest.mark.parametrize(("language", "wanted"), [(a, b) for a in SAID for b in SAID[a]])
 def test_free_words(language, wanted):
-    reading, texts = TranscriptReader(language), SAID[language][wanted].split("|")
+    reading = TranscriptReader(language)
+    texts = SAID[language][wanted].split("|")
     found = {
         t: reading.meaning(t) or ("worry" if reading.may_need_help(t) else None) for t in texts
     }

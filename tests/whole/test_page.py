@@ -196,7 +196,8 @@ def test_a_carers_message_is_shown_at_home_and_the_carer_sees_it_acknowledged(hu
 
 
 def test_a_broken_file_and_a_dead_sensor_are_shown_until_mended(hub, tablet):
-    broken, problems = hub.home / "rules/typo.toml", tablet.locator("#problems")
+    broken = hub.home / "rules/typo.toml"
+    problems = tablet.locator("#problems")
     broken.write_text('say = "Hello"\nwhen = "frontdoor opens"\n')
     expect(problems).to_contain_text("A change to my reminders did not work")
     broken.unlink()
@@ -206,7 +207,8 @@ def test_a_broken_file_and_a_dead_sensor_are_shown_until_mended(hub, tablet):
 
 
 def test_in_japanese_an_open_card_changes_its_words_and_speech_is_audible_too(hub, visit):
-    page, settings = visit(f"http://127.0.0.1:{hub.port}/"), hub.home / "home.toml"
+    page = visit(f"http://127.0.0.1:{hub.port}/")
+    settings = hub.home / "home.toml"
 
     def open_the_door():
         for value in (False, True):
