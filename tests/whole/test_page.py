@@ -85,7 +85,8 @@ def played(hub, text):
     return hub.wav.read_bytes()
 
 
-def test_a_pin_edge_ends_in_speech_and_a_card_that_can_be_answered_and_explained(hub, tablet):
+def test_a_pin_edge_ends_in_speech_and_a_card_that_can_be_answered_and_explained(hub, visit):
+    tablet = visit(f"http://127.0.0.1:{hub.port}/", TABLET)  # A resident's tablet has no timeline.
     tablet.get_by_role("button", name="Sound off").click()
     tablet.get_by_role("button", name="Stove off").click()
     expect(tablet.get_by_role("button", name="Stove on")).to_be_visible()
