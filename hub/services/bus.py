@@ -36,7 +36,7 @@ KEEPALIVE_CHECK_S = 0.5
 SYNC_WAIT_S = 3
 # Reading gets more of each `pump` than handling. A flood then piles up in `Waiting`, where a
 # warning can overtake it, and not in the socket, where it cannot.
-READ_S = 0.1
+READ_S = 0.05
 HANDLE_S = 0.004
 KEEPALIVE_S = 10  # The broker gives up on a frozen service after one and a half times this.
 MAX_PACKET_BYTES = 2_000_000  # Our broker throws a client off for more than 2 MiB.
@@ -64,6 +64,7 @@ class Bus:
         self.broker = broker
         self.service = service
         self.on_ready: Callable[[], None] = lambda: None
+        self.on_flood: Callable[[str], None] = lambda topic: None  # For each message dropped.
         self.connected = False
         self.ready = False  # Connected, and all that was retained or kept for us has come.
         self.trouble: str | None = None  # Why the broker cannot be reached.
@@ -74,7 +75,7 @@ class Bus:
         self._qos = qos
         self._outage = Outage()
         self._just_read: list[Message] = []
-        self._waiting = Waiting(on_drop=lambda topic: self.refuse(topic, "it is flooded"))
+        self._waiting = Waiting(on_drop=self._note_dropped)
         self._posted: deque[Callable[[], object]] = deque()
         self._wake_receiver, self._wake_sender = socket.socketpair()
         self._wake_sender.setblocking(False)
@@ -113,13 +114,22 @@ class Bus:
         dropped = [topic for topic in self._subscriptions if topic not in subscriptions]
         self._subscriptions = subscriptions
         if self.connected:
-            if dropped:
-                self._client.unsubscribe(dropped)
-            self._subscribe()
+            self.unsubscribe(dropped)
+            self._subscribe_to_all()
+
+    def subscribe(self, subscriptions: Sequence[str]) -> None:
+        """Add subscriptions now. Unlike those of `resubscribe`, a new connection renews none."""
+        if subscriptions:
+            self._client.subscribe([(topic, self._qos) for topic in subscriptions])
+
+    def unsubscribe(self, subscriptions: list[str]) -> None:
+        """End subscriptions now. A new connection still renews those that the bus was given."""
+        if subscriptions:
+            self._client.unsubscribe(subscriptions)
 
     def ask_for_retained(self, subscription: str) -> None:
         """Have the broker send a subscription's retained messages again."""
-        self._client.subscribe(subscription, self._qos)
+        self.subscribe([subscription])
 
     def acknowledge(self, message: Message) -> None:
         """Tell the broker that it need not send this message again."""
@@ -195,7 +205,8 @@ class Bus:
                 self.publish(topics.STATUS + self.service, "offline", retain=True)
             self.service = None  # So that becoming ready below does not mark it online again.
             self.on_ready = lambda: None
-            self._on_message = lambda _: None
+            self.on_flood = lambda topic: None
+            self._on_message = lambda message: None
             # Closing with unread data resets the connection, and the broker drops what we sent.
             self.catch_up()
             self.wait_ready(1)
@@ -253,7 +264,7 @@ class Bus:
         self._outage.recovered("%s: the broker is there", self.service)
         self.connected = True
         self.trouble = None
-        self._subscribe()
+        self._subscribe_to_all()
 
     def _on_disconnect(
         self, client: mqtt.Client, userdata: Any, flags: Any, reason: ReasonCode, properties: Any
@@ -263,12 +274,12 @@ class Bus:
             self._note_broker_lost("the connection broke")
         self.connected = self.ready = False
 
-    def _subscribe(self) -> None:
+    def _subscribe_to_all(self) -> None:
         """Subscribe to the owner's topics and the bus's own, and wait for what they retain."""
         wanted = [*self._subscriptions, self._sync_topic]
         if self._release_topic:
             wanted.append(self._release_topic)
-        self._client.subscribe([(topic, self._qos) for topic in wanted])
+        self.subscribe(wanted)
         self.catch_up()
 
     def _become_ready(self) -> None:
@@ -326,6 +337,11 @@ class Bus:
                 came_at=time.monotonic(),
             )
         )
+
+    def _note_dropped(self, topic: str) -> None:
+        """Count a message that the queue had no room for, and tell the owner of its topic."""
+        self.refuse(topic, "it is flooded")
+        self.on_flood(topic)
 
     def _handle_messages(self) -> None:
         """Handle queued messages, until none is left or HANDLE_S is up."""

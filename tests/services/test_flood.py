@@ -4,9 +4,14 @@ import time
 
 import pytest
 
+from hub.home.folder import Folder
 from hub.home.model import Broker
 from hub.services.bus import Bus, Message
+from hub.services.evaluator import flood
+from hub.services.evaluator.connection import Connection
 from hub.services.waiting import MAX_WAITING, Waiting
+from hub.store.last_good import load_home
+from tests.household import write_home
 from tests.live import eventually
 from tests.services.evaluator_rig import RunningHub
 
@@ -56,6 +61,36 @@ def test_a_door_overtakes_a_flood_that_is_still_in_the_socket(broker):
         bus.pump(1)
     bus.close()
     assert handled.index("door") < 1000
+
+
+def test_a_topic_that_overflows_is_muted_and_then_heard_from_its_retained_value(
+    tmp_path, broker, monkeypatch
+):
+    write_home(tmp_path, {}, broker.port)
+    heard = []
+    connection = Connection(load_home(Folder.at(tmp_path)), heard.append)
+    bus = connection.bus
+
+    def heard_of(**readings):
+        for sensor, value in readings.items():
+            bus.publish(f"nudgehub/reading/{sensor}", value, retain=sensor == "fridge", qos=0)
+        bus.catch_up()
+        bus.on_ready = lambda: None
+        assert bus.wait_ready(10)
+        found = [message.topic.rpartition("/")[2] for message in heard if not message.qos]
+        heard.clear()
+        return found
+
+    assert bus.wait_ready(10)
+    monkeypatch.setattr(flood, "MUTE_S", 0)
+    connection.flood_guard.count("nudgehub/reading/Stove")
+    connection.flood_guard.tick()
+    bus.on_flood("nudgehub/reading/fridge")
+    assert heard_of(fridge="open", door="open", Stove="8") == ["door", "Stove"]
+    connection.flood_guard.tick()
+    assert heard_of() == ["fridge"]
+    assert heard_of(fridge="closed", door="closed", unknown="on") == ["fridge", "door", "unknown"]
+    bus.close()
 
 
 def test_an_opening_that_the_broker_dropped_in_a_flood_is_still_said(hub):

@@ -5,17 +5,18 @@ the broker therefore sends again whatever was not saved.
 """
 
 import time
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable
 
-from hub.home.model import Broker
+from hub.home.model import Home
 from hub.messages.codec import Json
 from hub.services import topics
 from hub.services.bus import Bus, Message
+from hub.services.evaluator.flood import ALL_READINGS, FloodGuard
 from hub.services.pieces import split
 
 SUBSCRIPTIONS = (
-    topics.READING + "#",
+    ALL_READINGS,
     topics.ACTIVITY + "+",
     topics.STATUS + "+",
     topics.RELEASE + "+",
@@ -25,20 +26,20 @@ SUBSCRIPTIONS = (
     topics.CALENDAR + "+",
 )
 MAX_UNACKNOWLEDGED = 15  # Mosquitto stops sending at 20.
-FLOOD_PER_SECOND = 50  # Messages on one topic.
 
 
 class Connection:
     """A lasting session with the broker, with the acknowledgements and replies that are owed."""
 
-    def __init__(self, broker: Broker, on_message: Callable[[Message], None]) -> None:
-        self.bus = Bus(broker, SUBSCRIPTIONS, on_message, service="evaluator", lasting=True)
-        self.bus.on_ready = self._note_ready
+    def __init__(self, home: Home, on_message: Callable[[Message], None]) -> None:
+        self.bus = Bus(home.mqtt, SUBSCRIPTIONS, on_message, service="evaluator", lasting=True)
+        self.bus.on_ready = self._on_ready
+        self.flood_guard = FloodGuard(self.bus, home)
+        self.bus.on_flood = self.flood_guard.mute
         self.ready_at = 0.0  # When the bus last caught up with the broker, by time.monotonic.
         self._unacknowledged: list[Message] = []
         self._unsent_replies: list[tuple[str, Json]] = []  # Each with its reply token.
         self._recent_fingerprints: deque[tuple[int, str, int]] = deque(maxlen=200)
-        self._messages_this_second: defaultdict[str, int] = defaultdict(int)  # By topic.
 
     @property
     def must_acknowledge(self) -> bool:
@@ -90,17 +91,7 @@ class Connection:
             for piece in split(reply):
                 self.bus.publish(topics.REPLY + token, piece)
 
-    def count_towards_flood(self, message: Message) -> None:
-        self._messages_this_second[message.topic] += 1
-
-    def recover_from_flood(self) -> None:
-        """Call once a second. If a topic was flooded, ask for the retained readings again.
-
-        The broker drops what it cannot queue, a door's opening included.
-        """
-        if max(self._messages_this_second.values(), default=0) > FLOOD_PER_SECOND:
-            self.bus.ask_for_retained(topics.READING + "#")
-        self._messages_this_second.clear()
-
-    def _note_ready(self) -> None:
+    def _on_ready(self) -> None:
+        """Called each time that the bus has caught up with the broker."""
         self.ready_at = time.monotonic()
+        self.flood_guard.unmute()

@@ -148,7 +148,7 @@ class Evaluator:
         self._backlog: deque[News] = deque(maxlen=MAX_BACKLOG)
         self._roster = Roster()
         self._releases = ReleaseCheck()
-        self._connection = Connection(self._home.mqtt, self._on_message)
+        self._connection = Connection(self._home, self._on_message)
         self._wake_bus = self._bus.wake
 
     def _post(self, work: Work) -> None:
@@ -242,7 +242,7 @@ class Evaluator:
     def _tick(self) -> None:
         """The work of each second: the core's tick, notices of trouble, and the store's chores."""
         self._follow_wall_clock()
-        self._connection.recover_from_flood()
+        self._connection.flood_guard.tick()
         troubles = [Trouble("storage", text) for text in self._keeper.take_news()]
         self._step(Tick(), *troubles, *self._check_releases())
         if self._keeper.wants_checkpoint:
@@ -283,6 +283,7 @@ class Evaluator:
         log.info("evaluator: took up the saved files")
         self._say = Wording(book.home.language).say
         self._intake = Intake(book.home)
+        self._connection.flood_guard.follow(book.home)
         self._scripts.close()
         self._step(Edit(book))
         self._old_core_to_free = True
@@ -300,7 +301,7 @@ class Evaluator:
         """Handle a message once, and see that it is acknowledged when its effect is saved."""
         self._check_for_freeze()
         if self._running:
-            self._connection.count_towards_flood(message)
+            self._connection.flood_guard.count(message.topic)
         if not message.qos:
             self._route(message)
             return
