@@ -1,4 +1,4 @@
-"""Rule files to rules that are known to fit the home."""
+"""A rule, and the loading of one from its file, with every check that it fits the home."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -18,14 +18,17 @@ from hub.triggers import vetting
 from hub.triggers.parser import parse
 from hub.triggers.syntax import ME, Change, Moment, Node, State, While
 
-Sentences = dict[str, tuple[str, ...]]  # By language; "" is for any.
+Sentences = dict[str, tuple[str, ...]]  # What a rule may say, by language; "" is for any.
 PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
+# The placeholders that `say` may hold besides the names of channels.
 BLANKS = ("minutes", "time", "weekday", "date", "event", "event.time", "event.place")
+MAX_ESCALATIONS = 20
 _texts = keys.several(keys.text)
 _names = keys.several(keys.name)
 
 
 def read_say(value: object) -> Sentences:
+    """Read a `say` key: one sentence, a list of them, or a table of either by language."""
     if isinstance(value, dict):
         phrases = {keys.one_of(LANGUAGES)(code): _texts(texts) for code, texts in value.items()}
     else:
@@ -36,43 +39,59 @@ def read_say(value: object) -> Sentences:
 
 
 def in_language(phrases: Sentences, language: str) -> tuple[str, ...]:
+    """A rule's sentences in this language or, if it has none, in the first that it has."""
     return phrases.get(language) or next(iter(phrases.values()))
 
 
 def read_sentence(value: object) -> Moment | State:
+    """Read a key that holds a sentence of the `when` language, either a moment or a state."""
     if not isinstance(value, str):
         raise Mistake('this must be a sentence in quotes, like "front_door opens".')
     return parse(value)
 
 
 def read_moment(value: object) -> Moment:
+    """Read a key that must hold a moment, as `until` does."""
     if isinstance(tree := read_sentence(value), Moment):
         return tree
     raise Mistake(f'"{tree}" is a state. Give a moment, like "washer_door opens".')
 
 
 def read_state(value: object) -> State:
+    """Read a key that must hold a state, as `while` does."""
     if isinstance(tree := read_sentence(value), State):
         return tree
     raise Mistake(f'"{tree}" is a moment. Give a state, like "it is dark".')
 
 
 def read_flags(value: object) -> tuple[tuple[str, bool], ...]:
+    """Read a `set` key, such as { fed = true }, as pairs of a flag and its new value."""
     if not isinstance(value, dict):
         raise Mistake("this must be a table of flags, like { fed = true }.")
     return tuple((keys.name(flag), keys.yes_no(on)) for flag, on in value.items())
 
 
 def read_script_name(value: object) -> str:
+    """Read a `trigger` key as the name of a Python file in the rules folder."""
     name = keys.text(value)
-    name = name if name.lower().endswith(".py") else f"{name}.py"
+    if not name.lower().endswith(".py"):
+        name += ".py"
     if "/" in name or "\\" in name or "\0" in name or not is_rule_part(name):
         raise Mistake(f'{quoted(value)} must be a file beside this one, like "stove.py".')
     return name
 
 
+def _read_timeline(value: object) -> tuple[str, ...]:
+    """Read a test's `timeline` key: a list of rows, or one text with a row on each line."""
+    if isinstance(value, str):
+        value = [line for line in value.splitlines() if line.strip()]
+    return _texts(value)
+
+
 @dataclass(frozen=True, slots=True)
 class Escalation:
+    """One step of `escalate`: whom to tell once a nudge has gone unanswered for `after` seconds."""
+
     after: int = key(read_duration, 0)
     to: tuple[str, ...] = key(_names, ())
     say: Sentences | None = key(read_say)
@@ -80,9 +99,9 @@ class Escalation:
 
 @dataclass(frozen=True, slots=True)
 class Instead:
-    """Other words, for when a state holds."""
+    """An [[instead]] table: other words for a rule to say while a state holds."""
 
-    state: State | None = None
+    state: State | None = None  # Its key is `while`.
     say: Sentences | None = key(read_say)
     keep: tuple[str, ...] = key(_texts, ())
     avoid: tuple[str, ...] = key(_texts, ())
@@ -90,20 +109,27 @@ class Instead:
 
 @dataclass(frozen=True, slots=True)
 class RuleTest:
-    line: int
-    start: str | None = None
+    """A [[test]] table: a timeline, and the times at which the rule should then speak."""
+
+    line: int  # Where it is in the rule's file.
+    start: str | None = None  # Its key is `from`.
     name: str | None = key(keys.text)
     until: str | None = key(str)
     quiet_hours: Window | None = key(read_window)
-    timeline: tuple[str, ...] = key(lambda v: _texts(_lines(v)), ())
+    timeline: tuple[str, ...] = key(_read_timeline, ())
     expect: tuple[str, ...] | None = key(keys.several(str))
 
 
 @dataclass(frozen=True, slots=True)
 class Rule:
+    """One rule file. From `say` on, the fields are its keys, which docs/rules.md explains.
+
+    Durations are in seconds.
+    """
+
     name: str
     file: str
-    source: str | None = None  # Of its Python trigger.
+    source: str | None = None  # The text of its Python trigger.
     say: Sentences = field(default_factory=lambda: {"": ("",)}, metadata={"reader": read_say})
     when: Moment | State | None = key(read_sentence)
     trigger: str | None = key(read_script_name)
@@ -137,45 +163,52 @@ class Rule:
 
     @property
     def sentence(self) -> str:
+        """When the rule fires, in words: its `when`, or "stove.py says so"."""
         return str(self.when) if self.when else f"{self.trigger} says so"
 
     @property
     def is_safety_critical(self) -> bool:
-        """Whether it guards someone's safety."""
+        """Whether the rule guards someone's safety: it has high priority, or escalates."""
         return self.priority == "high" or bool(self.escalate)
 
     @property
     def is_dose(self) -> bool:
+        """Whether the rule is taken to be for a medicine, since it has `times` or `early_by`."""
         return bool(self.times or self.early_by)
 
     @property
     def needs_carer_to_stop(self) -> bool:
-        """Whether a carer must know if it stops, so that the resident alone cannot stop it."""
+        """Whether a carer must know if the rule stops, so that the resident cannot stop it."""
         return self.is_safety_critical or self.is_dose
 
     @property
     def done_by(self) -> Change | None:
-        """The sensor's change that completes it, such as a pillbox opening."""
+        """The sensor's change that completes the rule's nudge, such as a pillbox opening."""
         until = self.until.moment if isinstance(self.until, While) else self.until
         return until if isinstance(until, Change) and until.subject != ME else None
 
     @property
     def limit(self) -> int | None:
-        """After how many firings it retires."""
+        """After how many firings the rule retires, or None if it never does."""
         return 1 if self.once else self.times
 
     def in_season(self, day: Date) -> bool:
-        return self.date in (None, day) and (self.start_date or day) <= day <= (
-            self.end_date or day
-        )
+        """Whether the rule's `date`, `start_date` and `end_date` let it fire on this day."""
+        if self.date is not None and day != self.date:
+            return False
+        return (self.start_date or Date.min) <= day <= (self.end_date or Date.max)
 
     def sentences(self) -> list[tuple[KeyPath, Node]]:
-        found: list[tuple[KeyPath, Node | None]] = [
-            (("when",), self.when),
-            (("until",), self.until),
-        ]
-        found += [(("instead", i, "while"), other.state) for i, other in enumerate(self.instead)]
-        return [(path, tree) for path, tree in found if tree]
+        """Each sentence of the `when` language in the rule, with the path of its key."""
+        found: list[tuple[KeyPath, Node]] = []
+        if self.when:
+            found.append((("when",), self.when))
+        if self.until:
+            found.append((("until",), self.until))
+        for index, instead in enumerate(self.instead):
+            if instead.state:
+                found.append((("instead", index, "while"), instead.state))
+        return found
 
 
 @dataclass
@@ -186,13 +219,15 @@ class Book:
     rules: dict[str, Rule] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     set_aside: list[str] = field(default_factory=list)  # Rules with no version that loads.
-    texts: dict[str, Any] = field(default_factory=dict)  # What they were read from.
+    texts: dict[str, Any] = field(default_factory=dict)  # The files' texts, as they were read.
 
 
 def script_named(file: str, text: str) -> str | None:
     """The Python file that a rule needs, so that it can be fetched before the rule is loaded."""
+    if "trigger" not in text.lower():
+        return None  # Most rules have none, and need not be parsed twice.
     try:
-        wanted = "trigger" in text.lower() and Document(file, text).data.get("trigger")
+        wanted = Document(file, text).data.get("trigger")
         return read_script_name(wanted) if wanted else None
     except Mistake:
         return None
@@ -207,71 +242,83 @@ def load_rule(
     *,
     reroute: bool = False,
 ) -> tuple[Rule | None, list[Problem]]:
-    """The rule if it is sound, and every mistake and warning. `source` is its Python trigger.
+    """Read a rule's file. Returns the rule, or None if it has a mistake, and every problem found.
 
-    With `reroute`, an output that is gone is no mistake, and those who hear notices stand in.
+    `source` is the text of its Python trigger. With `reroute`, an output that is gone is no
+    mistake, and those who hear notices stand in for it.
     """
     document = Document(f"rules/{file_name}", text)
     check_format(document)
-    data = document.data
-    inner = {
-        "escalate": _ladder(document),
-        "instead": tuple(_instead(t, document, p) for p, t in _tables("instead", document)),
-        "test": tuple(_test(t, document, p) for p, t in _tables("test", document)),
-    }
-    own = {"name": name, "file": file_name, "source": source}
-    rule = keys.read_table(Rule, data, document, (), own, **inner)
+    rule = keys.read_table(
+        Rule,
+        document.data,
+        document,
+        (),
+        {"name": name, "file": file_name, "source": source},
+        escalate=_read_escalations(document),
+        instead=tuple(
+            _read_instead(table, document, path) for path, table in _tables("instead", document)
+        ),
+        test=tuple(_read_test(table, document, path) for path, table in _tables("test", document)),
+    )
     if not RULE_NAME.fullmatch(name):
         document.complain((), "rename the file: use up to 80 letters, digits, _ and -.")
     if document.readable:
-        _check_keys(rule, document)
-    rule = _rerouted(rule, home) if reroute else rule
-    _check_against(home, rule, document)
-    return rule if document.sound else None, sorted(document.problems, key=lambda p: p.line or 0)
+        _check_required_keys(rule, document)
+        _check_dates(rule, document)
+        _warn_of_keys_with_no_effect(rule, document)
+        _check_script(rule, document)
+    if reroute:
+        rule = _rerouted(rule, home)
+    _check_sentences(rule, home, document)
+    _check_outputs_and_flags(rule, home, document)
+    _warn_of_unknown_placeholders(rule, home, document)
+    problems = sorted(document.problems, key=lambda problem: problem.line or 0)
+    return (rule if document.sound else None), problems
 
 
 def _rerouted(rule: Rule, home: Home) -> Rule:
-    def found(names: tuple[str, ...]) -> tuple[str, ...]:
-        stand_ins = home.notices_to if set(names) - home.outputs.keys() else ()
-        return tuple(name for name in dict.fromkeys(names + stand_ins) if name in home.outputs)
+    """The rule with each output that the home no longer has replaced by those in `notices_to`."""
 
-    steps = tuple(replace(step, to=found(step.to)) for step in rule.escalate)
-    return replace(rule, to=found(rule.to), escalate=steps)
+    def existing(names: tuple[str, ...]) -> tuple[str, ...]:
+        if any(name not in home.outputs for name in names):
+            names += home.notices_to
+        return tuple(name for name in dict.fromkeys(names) if name in home.outputs)
 
-
-def _lines(value: object) -> object:
-    return (
-        [line for line in value.splitlines() if line.strip()] if isinstance(value, str) else value
-    )
+    steps = tuple(replace(step, to=existing(step.to)) for step in rule.escalate)
+    return replace(rule, to=existing(rule.to), escalate=steps)
 
 
 def _tables(name: str, document: Document) -> list[tuple[KeyPath, Any]]:
+    """The path and the contents of each table under a key, which may hold one or a list."""
     given = document.data.get(name) or []
     if not isinstance(given, list):
         return [((name,), given)]
-    return [((name, i), table) for i, table in enumerate(given)]
+    return [((name, index), table) for index, table in enumerate(given)]
 
 
-def _ladder(document: Document) -> tuple[Escalation, ...]:
+def _read_escalations(document: Document) -> tuple[Escalation, ...]:
+    """Read a rule's `escalate` steps, and put them in order of time."""
     if document.data.get("escalate") == {}:
-        document.data["escalate"] = [{}]
+        document.data["escalate"] = [{}]  # So that an empty table is refused, and not passed over.
     steps = []
-    for path, given in _tables("escalate", document)[:20]:
+    for path, given in _tables("escalate", document)[:MAX_ESCALATIONS]:
         steps.append(keys.read_table(Escalation, given, document, path))
         if isinstance(given, dict) and not (given.get("after") and given.get("to")):
             document.complain(path, 'give both keys: { after = "10 min", to = "carer" }.')
     return tuple(sorted(steps, key=lambda step: step.after))
 
 
-def _take(table: Any, name: str) -> Any:
-    """For the keys that are words of Python's own, and so cannot be fields."""
+def _pop_reserved_key(table: Any, name: str) -> Any:
+    """Take from a table a key that cannot be a field's name, as `while` and `from` cannot."""
     return table.pop(name, None) if isinstance(table, dict) else None
 
 
-def _instead(table: Any, document: Document, path: KeyPath) -> Instead:
+def _read_instead(table: Any, document: Document, path: KeyPath) -> Instead:
+    """Read one [[instead]] table of a rule. Its mistakes go to the document."""
     state = None
     try:
-        state = read_state(_take(table, "while"))
+        state = read_state(_pop_reserved_key(table, "while"))
     except Mistake as mistake:
         document.complain((*path, "while"), str(mistake))
     if isinstance(table, dict) and table.get("say") is None:
@@ -279,67 +326,99 @@ def _instead(table: Any, document: Document, path: KeyPath) -> Instead:
     return keys.read_table(Instead, table, document, path, {"state": state})
 
 
-def _test(table: Any, document: Document, path: KeyPath) -> RuleTest:
-    start = _take(table, "from")
+def _read_test(table: Any, document: Document, path: KeyPath) -> RuleTest:
+    """Read one [[test]] table of a rule. Its mistakes go to the document."""
+    start = _pop_reserved_key(table, "from")
     own = {"line": document.line_of(path), "start": None if start is None else str(start)}
     if isinstance(table, dict) and table.get("expect") is None:
         document.complain(path, 'it expects nothing. Add expect = ["12:10"], or [] for silence.')
     return keys.read_table(RuleTest, table, document, path, own)
 
 
-def _check_keys(rule: Rule, document: Document) -> None:
-    given = {name for name, value in document.data.items() if value is not None}
+def _given_keys(document: Document) -> set[str]:
+    """The keys that a rule's file sets, whether or not their values could be read."""
+    return {name for name, value in document.data.items() if value is not None}
+
+
+def _check_required_keys(rule: Rule, document: Document) -> None:
+    """Complain unless a rule has words to say, exactly one thing that fires it, and an effect."""
+    given = _given_keys(document)
     if "say" not in given and (rule.to or rule.escalate):
         document.complain((), 'there is nothing to say. Add say = "…".')
-    if not given & {"when", "trigger"}:
+    if "when" not in given and "trigger" not in given:
         document.complain((), 'it never fires. Add a sentence, like when = "front_door opens".')
-    if given >= {"when", "trigger"}:
+    if "when" in given and "trigger" in given:
         document.complain(("trigger",), "a rule has either when or trigger. Remove one.")
     if not (rule.to or rule.set or rule.escalate):
         document.complain(("to",), 'nobody would hear it. Name an output, like "speaker".')
-    first, last = rule.date or rule.start_date, rule.end_date or rule.date
-    if first and last and max(first, rule.start_date or first) > min(last, rule.date or last):
+
+
+def _check_dates(rule: Rule, document: Document) -> None:
+    """Complain if a rule's `date`, `start_date` and `end_date` have no day in common."""
+    first = max(rule.date or Date.min, rule.start_date or Date.min)
+    last = min(rule.date or Date.max, rule.end_date or Date.max)
+    if first > last:
         document.complain(("end_date",), "its dates leave no day on which it may fire. Widen them.")
+
+
+def _warn_of_keys_with_no_effect(rule: Rule, document: Document) -> None:
+    """Warn of each key that a rule's other keys make useless, as `max_repeats` with no `repeat`."""
     if rule.escalate and rule.expires and rule.escalate[-1].after >= rule.expires:
         text = "the nudge expires first, so nobody is told. Make expires longer."
         document.complain(("escalate",), text, warning=True)
-    needless = {
-        "max_repeats": not rule.repeat and 'it needs repeat. Add repeat = "10 min".',
-        "recheck": isinstance(rule.when, Moment) and 'it needs a state, like "stove is on".',
-        "early_by": not isinstance(rule.when, Moment)
-        and 'it needs a moment, like "every day at 8".',
-    }
-    for name, reason in needless.items():
-        if name in given and reason:
+    reasons = {}
+    if not rule.repeat:
+        reasons["max_repeats"] = 'it needs repeat. Add repeat = "10 min".'
+    if isinstance(rule.when, Moment):
+        reasons["recheck"] = 'it needs a state, like "stove is on".'
+    else:
+        reasons["early_by"] = 'it needs a moment, like "every day at 8".'
+    given = _given_keys(document)
+    for name, reason in reasons.items():
+        if name in given:
             document.complain((name,), f"it does nothing here, since {reason}", warning=True)
-    if rule.trigger:
-        _check_script(rule.trigger, rule.source, document)
 
 
-def _check_script(script: str, source: str | None, document: Document) -> None:
-    if source is None:
+def _check_script(rule: Rule, document: Document) -> None:
+    """Complain if a rule's Python trigger is missing, or is not one that the hub could call."""
+    script = rule.trigger
+    if not script:
+        return
+    if rule.source is None:
         document.complain(("trigger",), f"{script} cannot be read. Put it beside this file.")
-    elif fault := vetting.script_fault(script, source):
-        document.problems.append(Problem(f"rules/{script}", *fault))
+    elif fault := vetting.script_fault(script, rule.source):
+        line, text = fault
+        document.problems.append(Problem(f"rules/{script}", line, text))
 
 
-def _check_against(home: Home, rule: Rule, document: Document) -> None:
+def _check_sentences(rule: Rule, home: Home, document: Document) -> None:
+    """Complain of whatever in a rule's `when`, `until` and `while` does not fit the home."""
     for path, tree in rule.sentences():
         for mistake in dict.fromkeys(vetting.mistakes(tree, home)):
             document.complain(path, mistake)
         for doubt in vetting.doubts(tree, home):
             document.complain(path, doubt, warning=True)
-    for where, names in (("to", rule.to), *(("escalate", step.to) for step in rule.escalate)):
-        for name in names:
-            if name not in home.outputs:
-                remedy = f"Add [outputs.{name}] to home.toml. {nearest(name, home.outputs)}"
-                document.complain((where,), f"there is no output {name}. {remedy}")
+
+
+def _check_outputs_and_flags(rule: Rule, home: Home, document: Document) -> None:
+    """Complain of each output and each flag that a rule names and the home does not have."""
+    outputs = [("to", name) for name in rule.to]
+    outputs += [("escalate", name) for step in rule.escalate for name in step.to]
+    for key_name, name in outputs:
+        if name not in home.outputs:
+            remedy = f"Add [outputs.{name}] to home.toml. {nearest(name, home.outputs)}"
+            document.complain((key_name,), f"there is no output {name}. {remedy}")
     for flag, _ in rule.set:
         if flag not in home.flags:
             remedy = f"Add it to flags in home.toml. {nearest(flag, home.flags)}"
             document.complain(("set",), f"there is no flag {flag}. {remedy}")
-    for phrases in (rule.say, *(other.say for other in rule.instead)):
-        for name in PLACEHOLDER.findall(" ".join(map(" ".join, (phrases or {}).values()))):
+
+
+def _warn_of_unknown_placeholders(rule: Rule, home: Home, document: Document) -> None:
+    """Warn of each {placeholder} in a rule's words that nothing will fill in."""
+    for say in (rule.say, *(instead.say for instead in rule.instead)):
+        words = " ".join(sentence for sentences in (say or {}).values() for sentence in sentences)
+        for name in PLACEHOLDER.findall(words):
             if name not in BLANKS and name not in home.channels:
                 remedy = nearest(name, [*BLANKS, *home.channels])
                 text = f"{{{name}}} is no sensor, so it is said as written. {remedy}"

@@ -9,7 +9,7 @@ from hub.triggers.scene import Memory
 
 
 class Frame(TypedDict):
-    """The house at one instant. With `until`, it stays so for each second up to then."""
+    """The house at one instant. With `until`, the house stays so for each second up to then."""
 
     time: float
     until: NotRequired[float]
@@ -26,6 +26,8 @@ class Standing(TypedDict, total=False):
 
 
 class Call(Frame):
+    """A frame, with the blackboards of the triggers that are to be run on it."""
+
     rules: dict[str, Standing]
     shared: Memory
 
@@ -37,5 +39,5 @@ class Verdicts:
     time: float
     results: dict[str, Standing]
     shared: Memory  # The keys of the shared blackboard that they set.
-    unshared: Sequence[str] = ()  # Those that they deleted.
-    slow: Sequence[str] = ()  # The rules that took their time.
+    unshared: Sequence[str] = ()  # The keys of it that they deleted.
+    slow: Sequence[str] = ()  # The rules whose triggers were slow.

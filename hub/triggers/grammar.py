@@ -1,5 +1,6 @@
 """The grammar of `when`, and the tree that each of its forms builds."""
 
+from collections.abc import Callable
 from datetime import date, timedelta
 from functools import cache
 from importlib.util import cache_from_source
@@ -11,7 +12,7 @@ from hub.home.problems import Mistake
 from hub.home.times import DAY_S
 from hub.triggers import syntax as s
 
-# Words in capitals are cut out of the sentence by parser.py.
+# The terminals, in capitals, are cut out of the sentence by lexer.py.
 GRAMMAR = """
 ?start: moment | state
 
@@ -80,80 +81,105 @@ time: TIME -> clock
 """
 
 
-def _whole(number: float, most: int, what: str) -> int:
+def _whole_number(number: float, most: int, what: str) -> int:
+    """The number as an int. Raises Mistake, naming `what` it is, unless it is 1 to `most`."""
     if number != int(number) or not 1 <= number <= most:
         raise Mistake(f"{s.number_text(number)} cannot be {what}. Give 1 to {most}.")
     return int(number)
 
 
 def _every_few_days(seconds: int, start: date) -> s.Periodic:
+    """Build the days of "every 2 weeks from 2027-01-04"."""
     if seconds % DAY_S:
         raise Mistake('"from DATE" needs whole days or weeks, as in "every 2 weeks from …".')
     return s.Periodic(seconds // DAY_S, "day", start)
 
 
+def _every_few_months(months: float, start: date) -> s.Periodic:
+    """Build the days of "every 3 months from 2027-01-04"."""
+    return s.Periodic(_whole_number(months, 120, "the months"), "month", start)
+
+
 def _yearly(month: int, day: float) -> s.Yearly:
-    days = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)[month - 1]
-    return s.Yearly(month, _whole(day, days, f"a day of {s.MONTHS[month - 1]}"))
+    """Build the days of "every year on march 5"."""
+    days_in_month = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)[month - 1]
+    return s.Yearly(month, _whole_number(day, days_in_month, f"a day of {s.MONTHS[month - 1]}"))
 
 
 def _monthly(*numbers: float) -> s.Monthly | s.MonthlyDays:
-    days = sorted({_whole(number, 31, "a day of the month") for number in numbers})
-    return s.MonthlyDays(tuple(days)) if days[1:] else s.Monthly(days[0])
+    """Build the days of "every month on day 1 and 15"."""
+    days = sorted({_whole_number(number, 31, "a day of the month") for number in numbers})
+    return s.MonthlyDays(tuple(days)) if len(days) > 1 else s.Monthly(days[0])
 
 
 def _on_and_off(on_s: int, off_s: int, start: date) -> s.OnAndOff:
+    """Build the days of "21 days on and 7 days off from 2027-01-04"."""
     if on_s % DAY_S or off_s % DAY_S:
         raise Mistake('it needs whole days or weeks, as in "21 days on and 7 days off from …".')
     return s.OnAndOff(on_s // DAY_S, off_s // DAY_S, start)
 
 
 def _day_before(days: s.Days) -> s.DayBefore:
+    """Build the days of "the day before every month on day 1"."""
     if isinstance(days, s.DayBefore):
         raise Mistake('"the day before" can be said only once. Name the earlier day itself.')
     return s.DayBefore(days)
 
 
 def _before_event(seconds: int, events: s.Events) -> s.EventTime:
+    """Build the moment "1 h before family event"."""
     if seconds > 50 * DAY_S:
         raise Mistake("the hub does not look that far ahead in a calendar. Keep within 50 days.")
     return s.EventTime(events, seconds)
 
 
-def _season(*ends: Any) -> s.Season:
-    first, last = _yearly(*ends[:2]), _yearly(*ends[2:])
+def _season(first_month: int, first_day: float, last_month: int, last_day: float) -> s.Season:
+    """Build the state "between november 1 and february 10"."""
+    first = _yearly(first_month, first_day)
+    last = _yearly(last_month, last_day)
     return s.Season((first.month, first.day), (last.month, last.day))
 
 
+def _margin(margin: float | None) -> float:
+    """The number after "with margin", or 0 if there is none."""
+    if margin and margin < 0:
+        raise Mistake("a margin cannot be negative. Leave out the minus sign.")
+    return margin or 0
+
+
 def _comparison(subject: str, above: bool, other: str, margin: float | None) -> s.Comparison:
-    return s.Comparison(subject, above, other, _threshold(subject, above, 0, margin).margin)
+    """Build the state "attic.temperature is above hall.temperature"."""
+    return s.Comparison(subject, above, other, _margin(margin))
 
 
 def _sun(seconds: int, sun: str) -> s.TimeOfDay:
+    """Build the time of day that is `seconds` after sunrise or sunset; before, if negative."""
     if abs(seconds) > DAY_S // 2:
         raise Mistake(f"that is too far from {sun}. Keep within 12 h, or give a clock time.")
     return s.TimeOfDay(seconds, sun)
 
 
 def _between(start: s.TimeOfDay, end: s.TimeOfDay, days: tuple[int, ...] | None) -> s.Between:
+    """Build the state "between 22:00 and 06:00 on weekdays"."""
     if start == end:
         raise Mistake(f'"between {start} and {end}" ends when it starts. Give two different times.')
     return s.Between(start, end, days)
 
 
 def _threshold(subject: str, above: bool, limit: float, margin: float | None) -> s.Threshold:
-    if margin and margin < 0:
-        raise Mistake("a margin cannot be negative. Leave out the minus sign.")
-    return s.Threshold(subject, above, limit, margin or 0)
+    """Build the state "attic.temperature is above 30"."""
+    return s.Threshold(subject, above, limit, _margin(margin))
 
 
 def _trend(subject: str, rises: bool, amount: float, seconds: int) -> s.Trend:
+    """Build the state "bathroom.humidity rises by 10 in 5 min"."""
     if amount <= 0:
         raise Mistake('the change must be above 0. For a drop, write "falls by 2".')
     return s.Trend(subject, rises, amount, seconds)
 
 
-BUILDERS: dict[str, Any] = {
+# By the name of a form in GRAMMAR, what builds its node from the values of the form's parts.
+BUILDERS: dict[str, Callable[..., s.Node]] = {
     "either": lambda *moments: s.Either(moments),
     "while_": s.While,
     "sequence": lambda *parts: s.Sequence(parts[:-1], parts[-1]),
@@ -166,7 +192,7 @@ BUILDERS: dict[str, Any] = {
     "interval_since_done": lambda seconds: s.Interval(seconds, since_done=True),
     "weekly": s.Weekly,
     "every_few_days": _every_few_days,
-    "every_few_months": lambda n, start: s.Periodic(_whole(n, 120, "the months"), "month", start),
+    "every_few_months": _every_few_months,
     "monthly": _monthly,
     "on_and_off": _on_and_off,
     "day_before": lambda _, days: _day_before(days),
@@ -207,14 +233,23 @@ BUILDERS: dict[str, Any] = {
 }
 
 
+def _as_callback(build: Callable[..., s.Node]) -> Callable[[list[Any]], s.Node]:
+    """Adapt a builder to lark, which gives a form's parts as one list of tokens and nodes."""
+
+    def callback(parts: list[Any]) -> s.Node:
+        values = [part.value if isinstance(part, Token) else part for part in parts]
+        return build(*values)
+
+    return callback
+
+
 @cache
 def grammar() -> Lark:
-    def from_parts(build: Any) -> Any:
-        return lambda parts: build(*(p.value if isinstance(p, Token) else p for p in parts))
-
+    """The lark parser of `when` sentences, which builds the nodes of syntax.py as it goes."""
     builder: Transformer[Token, s.Node] = Transformer()
-    vars(builder).update({name: from_parts(build) for name, build in BUILDERS.items()})
-    # Its tables take longer to build than a command to run. They are kept beside our bytecode,
+    for name, build in BUILDERS.items():
+        setattr(builder, name, _as_callback(build))
+    # The tables take longer to build than a command to run. They are kept beside our bytecode,
     # which is trusted as much; lark builds them anew if they are stale or cannot be written.
     tables = f"{cache_from_source(__file__)}.lark"
     return Lark(GRAMMAR, parser="lalr", lexer="basic", transformer=builder, cache=tables)

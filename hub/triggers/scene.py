@@ -11,91 +11,106 @@ from hub.messages.phrase import Text
 from hub.triggers.clock import SteadyClock
 
 Memory = dict[str, Any]  # JSON values. Instants, and only they, have names that end in `_at`.
-Truth = bool | None
-NOTHING: Memory = {}
+Truth = bool | None  # None is unknown.
+NOTHING: Memory = {}  # The memory of a part that has none. It is shared, so never change it.
 
-# Facts that the house works out, named so that no sensor can share a name with them.
-SOMEONE_HOME, WAKING, GOING_TO_BED = "someone is home", "I wake up", "I go to bed"
+# Facts that the house works out. Their names have spaces, so that no sensor can share one.
+SOMEONE_HOME = "someone is home"
+WAKING = "I wake up"
+GOING_TO_BED = "I go to bed"
 STAYING_IN = "I stay in"
 
 
 def in_room(room: str) -> str:
+    """The name of the fact that says whether someone is in this room."""
     return f"someone is in {room}"
 
 
 def calendar_fact(name: str) -> str:
+    """The name by which a rule depends on a calendar, as it would on a fact."""
     return f"calendar {name}"
 
 
 class Hit(NamedTuple):
-    """One occurrence of a moment."""
+    """One occurrence of a moment, such as a door opening or 08:00 coming round."""
 
-    due: float  # When it fell due; if seen across a blind gap, the gap's start.
+    due: float  # When it fell due. If it came while the hub could not see, when that gap began.
     timed: bool = False  # `due` comes from a timer, so a rerun after a crash reproduces it.
     token: float | None = None  # Its wall time, for an id that stays the same if the clock jumps.
-    named: bool = False  # The rule names this clock time.
-    really_at: float | None = None  # For a cycle's end, known only minutes after the fact.
-    skipped: int = 0  # Earlier occurrences that downtime swallowed.
-    skipped_at: float | None = None  # The last of them, if it had a time of day.
+    named: bool = False  # The rule names this clock time, so quiet hours do not hold it back.
+    really_at: float | None = (
+        None  # When an appliance really stopped, which is known minutes later.
+    )
+    skipped: int = 0  # How many earlier occurrences passed while the hub was down.
+    skipped_at: float | None = None  # The last of those, if it had a time of day.
 
 
 @dataclass(slots=True)
 class Fact:
-    """What is known of one channel, activity or flag."""
+    """What is known of one channel, activity or flag. The field names are stored."""
 
-    value: Value = None
-    on: Truth = None  # Open, moving, in a cycle, under way.
+    value: Value = None  # None while it is unknown.
+    on: Truth = None  # Whether it is open, moving, in a cycle, or under way.
     was_on: Truth = None  # The last `on` that was known.
     reason: Text | None = None  # Why it is unknown, unless it has simply not reported yet.
-    last_value: Value = None  # While it is unknown.
+    last_value: Value = None  # While it is unknown, the value that it had before.
     changed_at: float | None = None  # When `on` or being known last changed.
     sighted_at: float | None = None  # When it last stopped being unknown.
-    heard_at: float | None = None
+    heard_at: float | None = None  # When its sensor last reported, changed or not.
     stamp: float | None = None  # The `at` of its latest reading, by the sender's clock.
-    last_at: dict[str, float] = field(default_factory=dict)  # By edge: "on", "off", "finish".
-    hits: dict[str, Hit] | None = None  # The edges of this very step.
+    # When each edge last came. The edges are "on", "off" and "finish".
+    last_at: dict[str, float] = field(default_factory=dict)
+    hits: dict[str, Hit] | None = None  # The edges of the present step.
 
 
 @dataclass(slots=True)
 class Scene:
-    """One look at one rule. Its parts read the first fields, and fill in the rest."""
+    """One evaluation of one rule. Its parts read the first fields, and fill in the rest."""
 
     home: Home
     clock: SteadyClock
     now: float
-    memory: dict[str, Memory]  # By part of the sentence.
+    memory: dict[str, Memory]  # By slot. Each part of the sentence that remembers has one.
     on_since: float  # When the rule was made or last switched on.
-    done_at: float
-    late_by: int
+    done_at: float  # When its nudge was last answered as done.
+    late_by: int  # How many seconds late a moment may be and still count.
 
-    wake_at: float = inf
-    overdue_s: float = 0  # A late moment's guard reads the calendar as of when it fell due.
-    due: float | None = None  # When a duration that came true in this look fell due.
-    unseen: list[str] = field(default_factory=list)  # What a "has not" could not watch throughout.
-    events: Sequence[Occurrence] = ()  # Those of a calendar that it is about.
+    wake_at: float = inf  # When the rule must next be evaluated, even if no fact changes.
+    overdue_s: float = 0  # How late a moment is. Its guard reads the time as of when it fell due.
+    due: float | None = None  # When a duration that came true in this evaluation fell due.
+    # The sensors that a "has not" could not watch throughout. "" stands for the hub itself.
+    unseen: list[str] = field(default_factory=list)
+    events: Sequence[Occurrence] = ()  # The calendar events that the rule is about.
     refused: Hit | None = None  # A moment that came, and whose guard did not hold.
     anew: bool = False  # After a long blind gap a `for` counted from zero, and is true again.
     in_gap: bool = False  # A duration holds only by the gaps that it allows.
     changed: bool = False  # The memory changed in a way that must be saved at once.
-    drifted: bool = False  # It changed at all.
+    drifted: bool = False  # The memory changed at all.
 
     def wake(self, at: float) -> None:
-        """The rule must be looked at again at this instant, even if nothing happens."""
+        """Ask for the rule to be evaluated again at this instant, even if nothing happens."""
         if at < self.wake_at:
             self.wake_at = at
 
     def recall(self, slot: str) -> Memory:
+        """What one part of the rule remembers. To change that, give a copy to `remember`."""
         return self.memory.get(slot, NOTHING)
 
     def remember(self, slot: str, memory: Memory, *, precious: bool = True) -> None:
-        """What is not `precious` changes often, and may wait for the next write."""
-        if memory != self.memory.get(slot, NOTHING):
-            if memory:
-                self.memory[slot] = memory
-            else:
-                del self.memory[slot]
-            self.changed |= precious
-            self.drifted = True
+        """Replace what one part of the rule remembers.
+
+        A `precious` change is saved at once. What changes often may wait for the next write.
+        """
+        if memory == self.memory.get(slot, NOTHING):
+            return
+        if memory:
+            self.memory[slot] = memory
+        else:
+            del self.memory[slot]
+        self.drifted = True
+        if precious:
+            self.changed = True
 
     def fresh(self, hit: Hit | None) -> bool:
+        """Whether a moment has occurred, and no longer ago than the rule's `late_by` allows."""
         return hit is not None and self.now - hit.due <= self.late_by

@@ -1,6 +1,10 @@
-"""Compiled states that look at the present: true, false, or None for unknown."""
+"""Compiled states that look at the present: true, false, or None for unknown.
+
+moments.py says what a part's `tree` and `slot` are.
+"""
 
 from dataclasses import dataclass
+from datetime import date
 from math import inf
 
 from hub.home.model import Home
@@ -9,10 +13,13 @@ from hub.triggers.moments import State
 from hub.triggers.scene import Fact, Scene, Truth
 
 MIDNIGHT = syntax.TimeOfDay(0)
+_SUNSET_TO_SUNRISE = syntax.Between(syntax.TimeOfDay(0, "sunset"), syntax.TimeOfDay(0, "sunrise"))
 
 
 @dataclass(slots=True)
 class Is:
+    """A fact that is on or off as `wanted`, as in "fridge is open" or "nobody is home"."""
+
     tree: syntax.Node
     fact: Fact
     wanted: bool
@@ -24,41 +31,49 @@ class Is:
 
 @dataclass(slots=True)
 class Pressed:
-    """A button is active at the instant of a press."""
+    """A button's "is active", which holds only at the instant of a press."""
 
     tree: syntax.Is
     fact: Fact
 
     def truth(self, scene: Scene) -> Truth:
         if self.fact.hits:
-            scene.wake(scene.now)
+            scene.wake(scene.now)  # It is false again at the very next tick.
             return True
         return None if self.fact.reason else False
 
 
 @dataclass(slots=True)
 class Threshold:
-    """A number against a limit, or against `other`."""
+    """A number against a limit or another number, as in "attic.temperature is above 30".
+
+    With a margin, once it holds it goes on holding until the number is that far back.
+    """
 
     tree: syntax.Threshold | syntax.Comparison
     slot: str
     fact: Fact
-    other: Fact
+    other: Fact  # Holds the limit, if that is a constant.
 
     def truth(self, scene: Scene) -> Truth:
-        tree, value, limit = self.tree, self.fact.value, self.other.value
+        tree = self.tree
+        value = self.fact.value
+        limit = self.other.value
         if value is None or limit is None:
             return None
         beyond = value - limit if tree.above else limit - value
         if not tree.margin:
             return beyond > 0
-        holds = beyond > (-tree.margin if scene.recall(self.slot) else 0)
+        held_before = bool(scene.recall(self.slot))
+        holds = beyond > (-tree.margin if held_before else 0)
         scene.remember(self.slot, {"beyond": True} if holds else {})
         return holds
 
 
 @dataclass(slots=True)
 class Motion:
+    """Motion at any of a room's sensors, as in "motion in hall" or "no motion in hall"."""
+
     tree: syntax.Motion
     facts: list[Fact]
 
@@ -74,54 +89,69 @@ class Motion:
 
 @dataclass(slots=True)
 class ByTheClock:
-    """Keeps its answer for the stretch of wall time in which that cannot change."""
+    """A state of the time or the date alone, as in "on weekdays" or "it is dark".
+
+    It caches its answer for the stretch of wall time in which that cannot change.
+    """
 
     tree: syntax.Node
-    _from: float = inf
-    _until: float = inf
+    _cached_from: float = inf
+    _cached_until: float = inf
     _holds: bool = False
 
     def truth(self, scene: Scene) -> Truth:
         if not scene.clock.trusted:
             return None
         wall = scene.clock.wall - scene.overdue_s
-        if not self._from <= wall < self._until:
-            self._from = wall
-            self._holds, self._until = self._work_out(wall, scene.home)
-        scene.wake(scene.clock.steady(self._until))
+        if not self._cached_from <= wall < self._cached_until:
+            self._cached_from = wall
+            self._holds, self._cached_until = _clock_truth(self.tree, wall, scene.home)
+        scene.wake(scene.clock.steady(self._cached_until))
         return self._holds
 
-    def _work_out(self, wall: float, home: Home) -> tuple[bool, float]:
-        tree = self.tree
-        if isinstance(tree, syntax.Dark):
-            tree = syntax.Between(syntax.TimeOfDay(0, "sunset"), syntax.TimeOfDay(0, "sunrise"))
-        if isinstance(tree, syntax.Between):
-            began, begins = calendar.around(tree.start, wall, home)
-            ended, ends = calendar.around(tree.end, wall, home)
-            weekday = calendar.day_of(began, home).weekday()
-            holds = began > ended and weekday in (tree.weekdays or syntax.EVERY_DAY)
-            return holds and not _squeezed_out(tree, began, ends), min(begins, ends)
-        today = calendar.day_of(wall, home)
-        if isinstance(tree, syntax.OnWeekdays):
-            holds = today.weekday() in tree.weekdays
-        elif isinstance(tree, syntax.Season):
-            begun, over = (
-                (today.month, today.day) >= tree.first,
-                (today.month, today.day) > tree.last,
-            )
-            holds = (begun and not over) if tree.first <= tree.last else (begun or not over)
-        else:
-            holds = tree == syntax.OnDate(today)
-        return holds, calendar.around(MIDNIGHT, wall, home)[1]
+
+def _clock_truth(tree: syntax.Node, wall: float, home: Home) -> tuple[bool, float]:
+    """Whether a state of the time or date holds at `wall`, and when that could next change."""
+    if isinstance(tree, syntax.Dark):
+        tree = _SUNSET_TO_SUNRISE
+    if isinstance(tree, syntax.Between):
+        last_start, next_start = calendar.around(tree.start, wall, home)
+        last_end, next_end = calendar.around(tree.end, wall, home)
+        weekday = calendar.day_of(last_start, home).weekday()
+        holds = (
+            last_start > last_end
+            and weekday in (tree.weekdays or syntax.EVERY_DAY)
+            and not _sun_has_crossed_over(tree, length_s=next_end - last_start)
+        )
+        return holds, min(next_start, next_end)
+    _, next_midnight = calendar.around(MIDNIGHT, wall, home)
+    return _holds_on_day(tree, calendar.day_of(wall, home)), next_midnight
 
 
-def _squeezed_out(tree: syntax.Between, began: float, ends: float) -> bool:
-    """ "Between sunset and 21:00" is empty when the sun sets at 21:30, not nearly a day long."""
-    return bool(tree.start.sun) != bool(tree.end.sun) and ends - began > 20 * 3600
+def _holds_on_day(tree: syntax.Node, day: date) -> bool:
+    """Whether a date is among a state's weekdays, in its season, or its one date."""
+    if isinstance(tree, syntax.OnWeekdays):
+        return day.weekday() in tree.weekdays
+    if isinstance(tree, syntax.Season):
+        month_and_day = (day.month, day.day)
+        if tree.first <= tree.last:
+            return tree.first <= month_and_day <= tree.last
+        return month_and_day >= tree.first or month_and_day <= tree.last  # Across the new year.
+    return tree == syntax.OnDate(day)
+
+
+def _sun_has_crossed_over(tree: syntax.Between, length_s: float) -> bool:
+    """Whether a window between a sun time and a clock time is empty, as its ends have crossed.
+
+    "Between sunset and 21:00" is empty when the sun sets at 21:30, and not nearly a day long.
+    """
+    return bool(tree.start.sun) != bool(tree.end.sun) and length_s > 20 * 3600
 
 
 @dataclass(slots=True)
 class Not:
+    """The opposite of a state. What is unknown stays unknown."""
+
     tree: syntax.Not
     state: State
 
@@ -132,11 +162,11 @@ class Not:
 
 @dataclass(slots=True)
 class Joined:
-    """`and`, where one false decides, or `or`, where one true does."""
+    """States joined by `and` or `or`. It is unknown if one of them is, unless another decides."""
 
     tree: syntax.All | syntax.AnyOf
     states: list[State]
-    deciding: bool
+    deciding: bool  # The value of which one is enough: False for `and`, and True for `or`.
 
     def truth(self, scene: Scene) -> Truth:
         truth: Truth = not self.deciding
