@@ -113,10 +113,7 @@ class House:
             from_backlog = reading.retained or reading.held or catching_up
             if self._is_duplicate_or_straggler(reading, reading.at, from_backlog):
                 return
-            if from_backlog or self._was_delayed(reading, reading.at):
-                heard_at = min(clock.now, clock.steady(reading.at))
-            if not self._sender_clocks.is_in_future(reading.at):
-                fact.stamp = reading.at
+            heard_at = self._accept_timestamp(reading, reading.at, from_backlog)
         elif reading.retained and fact.heard_at is not None and value == _last_known_value(fact):
             return  # A retained value with no time of its own does not show that the sensor lives.
         if not self._note_report(name, heard_at):
@@ -147,6 +144,17 @@ class House:
             return False
         self._context.effects.stragglers.append(name)
         return True
+
+    def _accept_timestamp(self, reading: SensorReading, stamp: float, from_backlog: bool) -> float:
+        """Keep a reading's timestamp as its channel's latest, and return when the reading counts.
+
+        That is now for a live reading, and the time of its own stamp for one that was held up.
+        """
+        clock = self._clock
+        is_late = from_backlog or self._was_delayed(reading, stamp)
+        if not self._sender_clocks.is_in_future(stamp):
+            self.facts[reading.channel].stamp = stamp
+        return min(clock.now, clock.steady(stamp)) if is_late else clock.now
 
     def _was_delayed(self, reading: SensorReading, stamp: float) -> bool:
         """Whether a reading that is not marked as old should still be dated by its own timestamp.
