@@ -346,10 +346,19 @@ class Bus:
     def _handle_messages(self) -> None:
         """Handle queued messages, until none is left or HANDLE_S is up."""
         deadline = time.monotonic() + HANDLE_S
-        while self._waiting:
-            self._handle(self._waiting.take())
-            if time.monotonic() >= deadline:
-                break
+        if self._waiting:
+            self._handle(self._waiting.take())  # What a lone message leads to is sent at once.
+        if self._waiting:
+            self._cork_socket(True)
+            while self._waiting and time.monotonic() < deadline:
+                self._handle(self._waiting.take())
+            self._cork_socket(False)
+
+    def _cork_socket(self, corked: bool) -> None:
+        """While corked, Linux gathers small writes into full packets, which is much cheaper."""
+        connection: Any = self._client.socket()
+        if connection and hasattr(socket, "TCP_CORK"):
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, corked)
 
     def _handle(self, message: Message) -> None:
         """Pass a message to the bus's owner, unless it is on one of the bus's own topics."""
