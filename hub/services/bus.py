@@ -36,7 +36,7 @@ KEEPALIVE_CHECK_S = 0.5
 SYNC_WAIT_S = 3
 # Reading gets more of each `pump` than handling. A flood then piles up in `Waiting`, where a
 # warning can overtake it, and not in the socket, where it cannot.
-READ_S = 0.05
+READ_S = 0.04
 HANDLE_S = 0.004
 KEEPALIVE_S = 10  # The broker gives up on a frozen service after one and a half times this.
 MAX_PACKET_BYTES = 2_000_000  # Our broker throws a client off for more than 2 MiB.
@@ -64,7 +64,7 @@ class Bus:
         self.broker = broker
         self.service = service
         self.on_ready: Callable[[], None] = lambda: None
-        self.on_flood: Callable[[str], None] = lambda topic: None  # For each message dropped.
+        self.on_runaway: Callable[[str], None] = lambda topic: None  # Given the flooded topic.
         self.connected = False
         self.ready = False  # Connected, and all that was retained or kept for us has come.
         self.trouble: str | None = None  # Why the broker cannot be reached.
@@ -75,7 +75,7 @@ class Bus:
         self._qos = qos
         self._outage = Outage()
         self._just_read: list[Message] = []
-        self._waiting = Waiting(on_drop=self._note_dropped)
+        self._waiting = Waiting(on_drop=lambda topic: self.refuse(topic, "it is flooded"))
         self._posted: deque[Callable[[], object]] = deque()
         self._wake_receiver, self._wake_sender = socket.socketpair()
         self._wake_sender.setblocking(False)
@@ -156,8 +156,7 @@ class Bus:
         readable = self._wait_until_readable(0 if self._waiting else timeout_s)
         if self._client.socket() in readable:
             self._read_messages()
-        self._waiting.add(self._just_read, time.monotonic())
-        self._just_read.clear()
+        self._queue_messages()
         self._handle_messages()
         if self._client.want_write():
             self._client.loop_write()
@@ -205,7 +204,7 @@ class Bus:
                 self.publish(topics.STATUS + self.service, "offline", retain=True)
             self.service = None  # So that becoming ready below does not mark it online again.
             self.on_ready = lambda: None
-            self.on_flood = lambda topic: None
+            self.on_runaway = lambda topic: None
             self._on_message = lambda message: None
             # Closing with unread data resets the connection, and the broker drops what we sent.
             self.catch_up()
@@ -338,10 +337,13 @@ class Bus:
             )
         )
 
-    def _note_dropped(self, topic: str) -> None:
-        """Count a message that the queue had no room for, and tell the owner of its topic."""
-        self.refuse(topic, "it is flooded")
-        self.on_flood(topic)
+    def _queue_messages(self) -> None:
+        """Move what was just read to the queue, and tell the owner of each runaway topic in it."""
+        self._waiting.add(self._just_read, time.monotonic())
+        for topic in {message.topic for message in self._just_read}:
+            if self._waiting.is_runaway(topic):
+                self.on_runaway(topic)
+        self._just_read.clear()
 
     def _handle_messages(self) -> None:
         """Handle queued messages, until none is left or HANDLE_S is up."""

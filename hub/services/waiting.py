@@ -10,6 +10,7 @@ from hub.services.message import Message
 
 MAX_LAG_S = 0.25
 FLOOD_MESSAGES = 500  # Waiting on one topic. No sensor comes near it.
+RUNAWAY_MESSAGES = 5000  # Waiting on one topic.
 MAX_WAITING = 20_000
 
 
@@ -23,6 +24,7 @@ class Waiting:
         self._on_drop = on_drop
         self._ordinary: deque[Message] = deque()
         self._deferred: deque[Message] = deque()  # Messages on the flooded topics.
+        self._counts: Counter[str] = Counter()  # Of all waiting messages, by topic.
         self._flooded_topics: set[str] = set()
         self._searched_at = 0.0  # When the queue was last searched for flooded topics.
 
@@ -39,6 +41,8 @@ class Waiting:
 
         Call this with no messages too: the queue can fall behind after a flood has all been read.
         """
+        for message in messages:
+            self._counts[message.topic] += 1
         if not self._deferred:
             self._flooded_topics.clear()
         if self._flooded_topics:
@@ -51,7 +55,20 @@ class Waiting:
 
     def take(self) -> Message:
         """Remove and return the message to handle next."""
-        return (self._ordinary or self._deferred).popleft()
+        return self._pop_oldest(self._ordinary or self._deferred)
+
+    def is_runaway(self, topic: str) -> bool:
+        """Whether so many messages wait on a topic that its publisher must be out of order."""
+        return self._counts[topic] > RUNAWAY_MESSAGES
+
+    def _pop_oldest(self, queue: deque[Message]) -> Message:
+        """Take the first message out of one of the two queues, and out of its topic's count."""
+        message = queue.popleft()
+        if self._counts[message.topic] == 1:
+            self._counts.pop(message.topic)
+        else:
+            self._counts[message.topic] -= 1
+        return message
 
     def _is_lagging(self, now: float) -> bool:
         """Whether the oldest message has waited too long, since the last search for floods."""
@@ -61,9 +78,8 @@ class Waiting:
         """Find the topics with very many messages waiting, and move those messages to the back."""
         messages = list(self._ordinary)
         self._ordinary.clear()
-        counts = Counter(message.topic for message in messages)
         self._flooded_topics.update(
-            topic for topic, count in counts.items() if count > FLOOD_MESSAGES
+            topic for topic, count in self._counts.items() if count > FLOOD_MESSAGES
         )
         self._enqueue_by_topic(messages)
 
@@ -76,4 +92,4 @@ class Waiting:
             else:
                 self._ordinary.append(message)
         while len(self._deferred) > MAX_WAITING:
-            self._on_drop(self._deferred.popleft().topic)
+            self._on_drop(self._pop_oldest(self._deferred).topic)

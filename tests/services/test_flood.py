@@ -9,7 +9,7 @@ from hub.home.model import Broker
 from hub.services.bus import Bus, Message
 from hub.services.evaluator import flood
 from hub.services.evaluator.connection import Connection
-from hub.services.waiting import MAX_WAITING, Waiting
+from hub.services.waiting import MAX_WAITING, RUNAWAY_MESSAGES, Waiting
 from hub.store.last_good import load_home
 from tests.household import write_home
 from tests.live import eventually
@@ -43,6 +43,14 @@ def test_a_door_overtakes_a_flood_which_keeps_its_latest_messages():
     assert dropped == ["noisy"] * 7
 
 
+def test_a_topic_is_a_runaway_only_while_thousands_of_its_own_messages_wait():
+    waiting = Waiting(pytest.fail)
+    waiting.add([*noise(RUNAWAY_MESSAGES + 1), Message("door", b"open")], now=0)
+    assert (waiting.is_runaway("noisy"), waiting.is_runaway("door")) == (True, False)
+    waiting.take()
+    assert not waiting.is_runaway("noisy")
+
+
 def test_a_door_overtakes_a_flood_that_is_still_in_the_socket(broker):
     handled = []
 
@@ -63,7 +71,7 @@ def test_a_door_overtakes_a_flood_that_is_still_in_the_socket(broker):
     assert handled.index("door") < 1000
 
 
-def test_a_topic_that_overflows_is_muted_and_then_heard_from_its_retained_value(
+def test_a_topic_that_runs_away_is_muted_and_then_heard_from_its_retained_value(
     tmp_path, broker, monkeypatch
 ):
     write_home(tmp_path, {}, broker.port)
@@ -85,7 +93,7 @@ def test_a_topic_that_overflows_is_muted_and_then_heard_from_its_retained_value(
     monkeypatch.setattr(flood, "MUTE_S", 0)
     connection.flood_guard.count("nudgehub/reading/Stove")
     connection.flood_guard.tick()
-    bus.on_flood("nudgehub/reading/fridge")
+    bus.on_runaway("nudgehub/reading/fridge")
     assert heard_of(fridge="open", door="open", Stove="8") == ["door", "Stove"]
     connection.flood_guard.tick()
     assert heard_of() == ["fridge"]

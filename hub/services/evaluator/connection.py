@@ -35,7 +35,7 @@ class Connection:
         self.bus = Bus(home.mqtt, SUBSCRIPTIONS, on_message, service="evaluator", lasting=True)
         self.bus.on_ready = self._on_ready
         self.flood_guard = FloodGuard(self.bus, home)
-        self.bus.on_flood = self.flood_guard.mute
+        self.bus.on_runaway = self.flood_guard.mute
         self.ready_at = 0.0  # When the bus last caught up with the broker, by time.monotonic.
         self._unacknowledged: list[Message] = []
         self._unsent_replies: list[tuple[str, Json]] = []  # Each with its reply token.

@@ -10,11 +10,11 @@ from hub.services.bus import Bus
 ALL_READINGS = topics.READING + "#"
 FLOOD_PER_SECOND = 50  # Messages on one topic.
 MAX_KNOWN_TOPICS = 20_000
-MUTE_S = 1  # Counted from the last message that the bus had to drop.
+MUTE_S = 1  # Counted from the last call of `mute`.
 
 
 class FloodGuard:
-    """Mutes a reading topic at the broker for as long as the bus has to drop its messages.
+    """Mutes a reading topic at the broker while thousands of its messages wait to be handled.
 
     A broker sends faster than paho reads, and a warning cannot overtake what waits in the socket.
     MQTT cannot leave one topic out of a wildcard, so meanwhile we subscribe to the others by name.
