@@ -2,9 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+SOURCES := hub drivers bench deploy
+QUICK := $(addprefix tests/,core triggers home messages language store reports whole/test_simulator.py whole/test_docs.py)
 NEEDS := tests/system-packages.sh
 
-.PHONY: demo test packages lint train bench faults voice-test boot-test pins clean
+.PHONY: demo test quick packages lint train bench faults voice-test boot-test pins clean
 
 demo: .venv/.demo
 	@$(BIN)/nudgehub demo
@@ -14,6 +16,10 @@ test:
 	@$(BIN)/python -m compileall -q hub drivers  # The tests start hundreds of commands.
 	$(BIN)/pytest -q -n 4
 
+# The core and all around it that needs no broker, browser or speech engine.
+quick: .venv/.test
+	$(BIN)/pytest -q -n 2 $(QUICK)
+
 packages: | $(BIN)/pip
 	@$(NEEDS)
 
@@ -22,6 +28,10 @@ lint: .venv/.test
 	$(BIN)/ruff format --check --quiet .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python -m tests.lint.truth_arithmetic $(SOURCES)
+	@# radon's grade D begins at a complexity of 21.
+	@found=$$($(BIN)/radon cc --min D --show-complexity --show-closures --exclude "hub/authoring/*" $(SOURCES)) \
+		&& [ -z "$$found" ] || { echo "Complexity above 20:"; echo "$$found"; exit 1; }
 
 bench: .venv/.test
 	@$(NEEDS)

@@ -58,7 +58,7 @@ class Driver(ABC):
 
     def __init__(self) -> None:
         self.rest_s = 1.0  # Until the next `read`.
-        self.stir = threading.Event()  # Set from any thread to cut that rest short.
+        self.poll_now = threading.Event()  # Set from any thread to cut that rest short.
 
     @abstractmethod
     def open(self) -> None: ...

@@ -20,7 +20,7 @@ def mains(volts_rms: float, hertz: float = 50.0) -> Wave:
 class MockBoard:
     """Sampling runs on the board's own clock, so it takes no real time and ignores load."""
 
-    clamp_rest_s = 20.0  # Whoever changes a wave stirs its driver.
+    clamp_rest_s = 20.0  # Whoever changes a wave has its driver poll at once.
     dht_retry_s = 0.02
     dht_program = "drivers.mock_dht"
 

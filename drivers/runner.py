@@ -39,7 +39,7 @@ class Runner:
 
     def stop(self) -> None:
         self._stopping = True
-        self.driver.stir.set()
+        self.driver.poll_now.set()
 
     def join(self, timeout_s: float) -> None:
         self._thread.join(timeout_s)
@@ -73,8 +73,8 @@ class Runner:
         while not self._stopping:
             rest_s = self.step()
             self._stepped_at = time.monotonic()
-            self.driver.stir.wait(rest_s)
-            self.driver.stir.clear()
+            self.driver.poll_now.wait(rest_s)
+            self.driver.poll_now.clear()
         self._close()
 
     def _misread(self, misread: Misread) -> float:

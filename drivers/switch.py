@@ -131,4 +131,4 @@ class Switch(Driver):
     def _heard(self, ticks: float, level: int) -> None:
         # Every pin shares lgpio's one thread, which an exception would end: only enqueue.
         self._edges.append(Edge(bool(level), time.monotonic(), ticks))
-        self.stir.set()
+        self.poll_now.set()

@@ -1,6 +1,6 @@
 """Everyday language to a rule.
 
-intent                          what a person wants, typed; and what a reader is
+intent                          what a person wants, typed
 reading/, model_reader          the offline reader, and a language model as a second one
 coverage                        nothing that was said may go unused
 planning/, gate                 an Intent to a rule; check it, preview it, save it

@@ -10,12 +10,12 @@ from hub.authoring.state import Conversations, Talk
 from hub.authoring.turn import Hub, Turn
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
-from hub.messages.commands import Answer
+from hub.messages.commands import Actor, Answer
 from hub.store.last_good import load_home
 
 log = logging.getLogger("nudgehub")
 MAX_TEXT = 500
-VOICE = "voice"
+CHAT = Actor("hub", "chat")
 
 
 class Assistant:
@@ -39,14 +39,13 @@ class Assistant:
         self._unstored: tuple[str, Talk] | None = None
         self._lock = threading.Lock()
 
-    def answer(self, session: str, text: str, now: float, role: str | None = None) -> Answer:
+    def answer(self, session: str, text: str, now: float, actor: Actor = CHAT) -> Answer:
         """One turn of the conversation named `session`. It blocks, so keep it off the bus."""
         with self._lock:
-            role = "resident" if VOICE in (session, role) else role  # A television can speak too.
             home, talk = load_home(self._folder), self._recall(session, now)
             spoken = "ja" if is_japanese(text) else "en" if len(text.split()) > 1 else ""
             language = spoken or talk.language or ("en" if text.isalpha() else home.language)
-            turn = Turn(self._folder, self._hub, home, now, language, role)
+            turn = Turn(self._folder, self._hub, home, now, language, actor)
             if len(text) > MAX_TEXT:
                 return turn.answer("refused", "too_long", limit=MAX_TEXT)
             dialogue = Dialogue(turn, talk, self._confirm, self._allow_code)

@@ -14,8 +14,7 @@ from hub.authoring.planning.sensing import all_of
 from hub.authoring.planning.watch import guarded
 from hub.authoring.state import Offer
 from hub.authoring.turn import Turn
-from hub.home.document import Document, read_text
-from hub.home.rule_files import MAX_RULE_BYTES, find_rule
+from hub.home.document import Document
 from hub.home.times import instant
 from hub.reports.agenda import next_firing
 from hub.store import rule_writer
@@ -36,20 +35,19 @@ def changed(rule: Rule, new: Create, turn: Turn) -> list[Offer]:
     rest = replace(new, timing=replace(new.timing, start=None))
     if start is None or rest == Create():
         return [_changed(rule, new, turn)]
-    later, file = _changed(rule, rest, turn), find_rule(turn.folder, rule.name)
+    later = _changed(rule, rest, turn)
+    file = rule_writer.read(turn.folder, rule.name, turn.home.language)
     due = next_firing(rule, turn.home, turn.now)
     if start <= turn.local.date():
         return [later]
     if due is not None and due >= instant(start, 0, turn.home.timezone):
         # Else a dose that has moved from morning to evening would come twice today.
-        text = rule_writer.edited(later.text, {"start_date": start}, file.name)
+        text = rule_writer.edited(later.text, {"start_date": start}, file.path.name)
         return [replace(later, text=text) if rest.timing else later]
     if rule.times or rule.source or rule.once:  # A copy would not know how far it had got.
         raise refusal("change_on_the_day")
-    now = rule_writer.edited(
-        read_text(file, MAX_RULE_BYTES), {"end_date": start - timedelta(1)}, file.name
-    )
-    keys = Document(file.name, later.text).data | {"start_date": start, "test": None}
+    now = rule_writer.edited(file.text, {"end_date": start - timedelta(1)}, file.path.name)
+    keys = Document(file.path.name, later.text).data | {"start_date": start, "test": None}
     return [replace(later, text=now), Offer(rule.name, rule_writer.edited("", keys))]
 
 
@@ -91,9 +89,9 @@ def _changed(rule: Rule, new: Create, turn: Turn) -> Offer:
         keys |= _rescheduled(rule, replace(new, terms=Terms(), to=""), turn)
     if not keys:
         raise Question(Gap.WHEN, "what_to_change")
-    path = find_rule(turn.folder, rule.name)
-    text = rule_writer.edited(read_text(path, MAX_RULE_BYTES), keys, path.name)
-    return Offer(rule.name, text, replaces=True, source=rule.source)
+    file = rule_writer.read(turn.folder, rule.name, turn.home.language)
+    text = rule_writer.edited(file.text, keys, file.path.name)
+    return Offer(rule.name, text, replaces=True, source=rule.source, shown_version=file.version)
 
 
 def _rescheduled(rule: Rule, new: Create, turn: Turn) -> dict[str, object]:

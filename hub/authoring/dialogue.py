@@ -13,16 +13,16 @@ from hub.authoring.planning.diary import with_event
 from hub.authoring.planning.planner import plan
 from hub.authoring.planning.question import Gap, Question
 from hub.authoring.reading.offline import OfflineReader
+from hub.authoring.rule_changes import Conflict
 from hub.authoring.search import Matches, picked
 from hub.authoring.state import Offer, Order, Pending, Stage, Talk
 from hub.authoring.turn import Turn
+from hub.core.permissions import Forbidden
 from hub.home.problems import Mistake
 from hub.messages.commands import Answer, Command
 from hub.reports.agenda import next_firing
-from hub.store import rule_writer
 
 MOST_CHOICES = 6
-MOST_SENSES = 12
 _EXPECTING = {
     Gap.WORDS: i.Expecting.WORDS,
     Gap.LENGTH: i.Expecting.LENGTH,
@@ -52,6 +52,9 @@ class Dialogue:
         except Question as question:  # About an order. One about a reminder is asked in `_advance`.
             self.talk = Talk()
             return self._turn.answer("refused", question.key, **question.values)
+        except (Forbidden, Conflict) as refusal:
+            self.talk = Talk()
+            return Answer("refused", self._turn.wording.say(refusal.text))
 
     def _hear(self, text: str) -> Answer:
         turn, talk = self._turn, self.talk
@@ -59,7 +62,7 @@ class Dialogue:
             return self._amend(i.Create(timing=i.Timing(days=(day,))))
         understood = self._read(text)
         intent = understood.intents[0]
-        if turn.role == "resident" and text.strip(" .!").lower() == "help":
+        if turn.is_resident and text.strip(" .!").lower() == "help":
             intent = i.Help(text)
         if isinstance(intent, i.Help):
             return self._help(intent)
@@ -126,7 +129,8 @@ class Dialogue:
         return understood
 
     def _last_said(self) -> str:
-        if self.talk.stage is Stage.IDLE and (nudges := self._turn.status.view.nudges):
+        nudges = self._turn.status.view.nudges if self.talk.stage is Stage.IDLE else ()
+        if nudges := tuple(nudge for nudge in nudges if self._turn.may_see(nudge.to)):
             latest = max(nudges, key=lambda nudge: nudge.at)
             if latest.at.timestamp() > self.talk.at:
                 return self._turn.wording.say(latest.text)
@@ -139,9 +143,10 @@ class Dialogue:
                 return self._save()
             case Stage.ASKING, i.Reply.YES if talk.if_yes:
                 return self._advance(self._with(talk.if_yes))
-            case Stage.ASKING, i.Reply.YES if talk.last_reply == turn.words("whether"):
+            case Stage.ASKING, i.Reply.YES if talk.question == "whether":
+                self.talk = replace(talk, question="when")
                 return turn.answer("ask", "when")
-            case Stage.ASKING, i.Reply.NO if talk.last_reply == turn.words("whether"):
+            case Stage.ASKING, i.Reply.NO if talk.question == "whether":
                 self.talk = Talk()
                 return turn.answer("done", "ok")
             case Stage.ASKING | Stage.REVISING, i.Reply.YES:
@@ -169,9 +174,9 @@ class Dialogue:
             case Stage.SAVED, i.Reply.CANCEL | i.Reply.UNDO if talk.rules:
                 rules = [turn.rules[name] for name in talk.rules if name in turn.rules]
                 return self._obey(i.Delete(), Matches(rules, True), just_saved=True)
-            case Stage.REMOVED, i.Reply.UNDO:
-                for name in talk.rules:
-                    rule_writer.restore(turn.folder, name)
+            case Stage.CHANGED, i.Reply.UNDO:
+                for revision in reversed(talk.revisions):
+                    turn.changes.undo(revision)
                 self.talk = Talk()
                 return turn.answer("done", "restored")
             case stage, i.Reply.NO | i.Reply.CANCEL | i.Reply.UNDO if stage in _DRAFTING:
@@ -192,7 +197,7 @@ class Dialogue:
             talk.drafts[talk.asked_of], made[0], talk.gap
         ):
             answer = self._amend(made[0])
-            stuck = talk.said and not answer.confirm and answer.reply == talk.last_reply
+            stuck = (self.talk.question, self.talk.asked_of) == (talk.question, talk.asked_of)
             unread = self.talk.gap in (Gap.WHEN, Gap.WORDS, Gap.LENGTH, Gap.IMPOSSIBLE)
             if talk.said and talk.stage is Stage.ASKING and (stuck or unread):
                 return self._read_together(f"{talk.said.rstrip('.')}. {text}") or answer
@@ -273,6 +278,9 @@ class Dialogue:
             else:
                 draft = with_event(draft, turn.calendars, turn.now)
                 offers = [gate.offer_of(plan(draft, turn.home, turn.local, turn.wording), replaces)]
+                if replaces:
+                    version = manage.version_of(turn.rules[replaces], turn)
+                    offers = [replace(offers[0], shown_version=version)]
             due = next_firing(gate.admit(offers[-1], turn.home), turn.home, turn.now)
         except (Mistake, OverflowError):
             raise Question(Gap.IMPOSSIBLE, "unfit") from None
@@ -287,9 +295,14 @@ class Dialogue:
         ]
         choices = tuple(i.Day(day=x.day, month=x.month, year=x.year) for x in days)
         self.talk = replace(
-            self.talk, asked_of=draft, gap=question.gap, if_yes=question.offer, days=choices
+            self.talk,
+            asked_of=draft,
+            gap=question.gap,
+            question=question.key,
+            if_yes=question.offer,
+            days=choices,
         )
-        reply = turn.words(question.key, senses=senses_of(turn), **values)
+        reply = turn.words(question.key, senses=turn.senses(), **values)
         if len(self.talk.drafts) > 1 and (say := self.talk.drafts[draft].say):
             reply = turn.words("about_this", say=say, question=reply)
         return Answer("refused" if question.gap is Gap.IMPOSSIBLE else "ask", reply)
@@ -328,9 +341,11 @@ class Dialogue:
         return replace(answer, reply=turn.joined(turn.words("by_model"), answer.reply))
 
     def _offer(self, offers: list[Offer]) -> Answer:
-        turn, told = self._turn, []
+        turn = self._turn
+        told = []
         for offer in offers:
             rule = gate.admit(offer, turn.home)
+            turn.changes.require_right_to(rule)
             if offer.replaces:
                 told.append(
                     turn.words("instead_of", rule=turn.describer.line(turn.rules[offer.name]))
@@ -352,18 +367,21 @@ class Dialogue:
             if next_firing(rule, turn.home, turn.now) == inf:
                 self.talk = replace(talk, stage=Stage.ASKING, offers=())
                 return self._ask(Question(Gap.CLOCK, "time_passed"), at)
-        names, new = [], []
+        names, revisions = [], []
         for offer, rule in zip(talk.offers, rules, strict=True):
             if name := gate.twin(offer, rule, turn.folder):
-                turn.hub.command(Command("resume", rule=name))
+                turn.command(Command("resume", rule=name))
             else:
-                new.append(name := gate.save(offer, turn.folder))
+                revisions.append(gate.save(offer, turn))
+                name = revisions[-1].rule
             names.append(name)
-        correctable = new == names and not talk.pending.change
-        self.talk = (
-            Talk(Stage.SAVED, drafts=talk.drafts, rules=tuple(new)) if correctable else Talk()
-        )
-        return Answer("saved", turn.words("saved" if new else "already"), names[0])
+        if talk.pending.change:
+            self.talk = Talk(Stage.CHANGED, revisions=tuple(revisions))
+        elif len(revisions) == len(names):
+            self.talk = Talk(Stage.SAVED, drafts=talk.drafts, rules=tuple(names))
+        else:
+            self.talk = Talk()
+        return Answer("saved", turn.words("saved" if revisions else "already"), names[0])
 
     def _obey(
         self,
@@ -372,7 +390,9 @@ class Dialogue:
         confirmed: bool = False,
         just_saved: bool = False,
     ) -> Answer:
+        """Carry out an order about stored rules, after asking which is meant and for a yes."""
         turn = self._turn
+        versions_shown = dict(zip(self.talk.rules, self.talk.versions, strict=False))
         if found is None:
             found = (
                 manage.rules_for(order, turn) if manage.needs_a_rule(order) else Matches([], True)
@@ -389,30 +409,26 @@ class Dialogue:
             self.talk = Talk(Stage.CHOOSING, pending=Pending.of(order), rules=names)
             lines = [turn.describer.line(rule) for rule in found.rules[:MOST_CHOICES]]
             return turn.answer("ask", "which_rule", choices=lines)
-        if manage.is_barred(order, found.rules, turn) and not just_saved:
-            self.talk = Talk()
-            return turn.answer("refused", "keeps_you_safe")
         if isinstance(order, i.Ask):
             from hub.authoring.questions import answer_to  # It brings in the whole core.
 
             return answer_to(order, found.rules, turn)
+        manage.require_right_to(order, found.rules, turn)
         if isinstance(order, i.Change):
             self.talk = Talk(pending=Pending.of(order), rules=names)
             return self._advance((order.new,))
-        sure = found.sure and (not self._confirm or (just_saved and turn.role == "resident"))
+        sure = found.sure and (not self._confirm or (just_saved and turn.is_resident))
         if manage.needs_a_yes(order, found) and not (confirmed or sure):
-            self.talk = Talk(Stage.CONFIRMING, pending=Pending.of(order), rules=names)
+            versions = tuple(manage.version_of(rule, turn) for rule in found.rules)
+            self.talk = Talk(
+                Stage.CONFIRMING, pending=Pending.of(order), rules=names, versions=versions
+            )
             return manage.question_for(order, found.rules, turn)
         if isinstance(order, i.Delete):
-            self.talk = Talk(Stage.REMOVED, rules=names)
+            revisions = manage.delete(found.rules, versions_shown if confirmed else {}, turn)
+            self.talk = Talk(Stage.CHANGED, revisions=revisions)
+            return manage.reply_to_delete(found.rules, turn)
         return manage.carry_out(order, found.rules, turn)
 
 
 _DRAFTING = (Stage.ASKING, Stage.OFFERED, Stage.REVISING)
-
-
-def senses_of(turn: Turn) -> str:
-    """What this home can notice, for an offer."""
-    channels = turn.home.channels.items()
-    things = [turn.describer.thing(name) for name, x in channels if x.sensor and not x.extra]
-    return turn.wording.all(list(dict.fromkeys(things))[:MOST_SENSES]) or turn.words("clock_only")

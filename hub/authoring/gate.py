@@ -1,22 +1,22 @@
 """The one way in for a rule, whoever read the request: check it, preview it, save it."""
 
 import re
-import tomllib
 from dataclasses import replace
 from datetime import datetime
 from math import inf
 
 from hub.authoring.planning.plan import Plan
 from hub.authoring.reading.vocabulary import word_set
+from hub.authoring.rule_changes import Revision
 from hub.authoring.state import Offer
 from hub.authoring.turn import Turn
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
-from hub.home.rule_files import find_rule, rule_file_names, rule_name
+from hub.home.rule_files import rule_file_names, rule_name
 from hub.home.times import DAY_S
 from hub.messages.events import Delivery, Notice
-from hub.reports.agenda import choices_in, coming, is_dated, next_firing
+from hub.reports.agenda import choices_in, first_saying, is_dated, next_firing
 from hub.store import rule_writer
 from hub.triggers import syntax as s
 from hub.triggers.book import Book, Rule, load_rule
@@ -62,9 +62,8 @@ def preview(rule: Rule, turn: Turn) -> str:
             return ""
         return turn.words("next_check" if isinstance(rule.when, s.While) else "next", at=at)
     if rule.when and any(isinstance(x, s.EventTime) for x in rule.when.walk()):
-        first_due = coming([rule], home, now, now + 400 * DAY_S, 1, calendars=turn.calendars)
-        if first_due:
-            return turn.words("next", at=first_due[0].at)
+        if saying := first_saying(rule, home, now, turn.calendars):
+            return turn.words("next", at=datetime.fromtimestamp(saying.at, home.timezone))
         return turn.words("no_events_yet") if turn.calendars else ""  # The hub has yet to read it.
     from hub.store.history import Past
 
@@ -120,9 +119,9 @@ def twin(offer: Offer, rule: Rule, folder: Folder) -> str | None:
     return None
 
 
-def save(offer: Offer, folder: Folder) -> str:
-    """Returns the name that it is stored under."""
+def save(offer: Offer, turn: Turn) -> Revision:
+    """Store an offer that was confirmed. Raises Forbidden or Conflict."""
     if offer.replaces:
-        rule_writer.replace(find_rule(folder, offer.name), offer.text)
-        return offer.name
-    return rule_writer.add(folder, offer.name, tomllib.loads(offer.text), offer.source)
+        path = turn.changes.path_of(offer.name)
+        return turn.changes.replace(path, offer.text, offer.shown_version)
+    return turn.changes.add(offer.name, offer.text, offer.source)

@@ -7,21 +7,22 @@ from hub.authoring.intent import Ask, Change, Delete, Pause, Respond, Topic
 from hub.authoring.planning.clocks import hours_of
 from hub.authoring.planning.days import date_of
 from hub.authoring.planning.question import refusal
+from hub.authoring.rule_changes import Conflict, Revision
 from hub.authoring.search import Matches, matching_rules
 from hub.authoring.state import Order
 from hub.authoring.switches import ending, lasts_for
 from hub.authoring.turn import Turn
+from hub.core import permissions
 from hub.home.folder import bundled
 from hub.home.rule_files import rule_file_names, rule_name
 from hub.home.times import LONGEST_S, instant
 from hub.messages.commands import Answer, Command
-from hub.messages.phrase import Phrase
+from hub.messages.phrase import Phrase, phrase
 from hub.reports.agenda import next_firing
 from hub.store import rule_writer
 from hub.triggers.book import Rule, in_language, load_rule
 
 HYDRATION = "hydration"
-LONGEST_SAFE_SNOOZE_S = 60 * 60
 
 
 def current_rules(turn: Turn) -> list[Rule]:
@@ -44,7 +45,7 @@ def needs_a_rule(order: Order) -> bool:
 def rules_for(order: Order, turn: Turn) -> Matches:
     if isinstance(order, Delete | Pause) and order.everything:
         own = (rule for rule in current_rules(turn) if not is_starter(rule))
-        return Matches([rule for rule in own if not is_barred(order, [rule], turn)], True)
+        return Matches([rule for rule in own if may_manage(rule, turn)], True)
     rules = list(turn.rules.values()) if isinstance(order, Ask) else current_rules(turn)
     found = matching_rules(order.target, rules, turn.home)
     if isinstance(order, Change) and len(found.rules) > 1:  # Not the old prescription's.
@@ -62,13 +63,24 @@ def rules_for(order: Order, turn: Turn) -> Matches:
     return found if found.rules or not found.sure else Matches(rules, len(rules) > 1)
 
 
-def is_barred(order: Order, rules: list[Rule], turn: Turn) -> bool:
-    """From the resident's own screen, a warning cannot be switched, changed or long snoozed."""
-    if turn.role != "resident" or not any(rule.needs_carer_to_stop for rule in rules):
-        return False
-    if isinstance(order, Respond):
-        return (order.seconds or 0) > LONGEST_SAFE_SNOOZE_S
-    return isinstance(order, Delete | Change | Pause)
+def may_manage(rule: Rule, turn: Turn) -> bool:
+    """Whether whoever is speaking may change, pause or delete this rule."""
+    return permissions.may(turn.actor.role, permissions.act_of_managing(rule, turn.home))
+
+
+def require_right_to(order: Order, rules: list[Rule], turn: Turn) -> None:
+    """Raise Forbidden now if an order is bound to be refused, so that no yes is asked for in vain.
+
+    Whether someone may answer a nudge, or end its snooze, only the core can tell.
+    """
+    if isinstance(order, Delete | Change) or (isinstance(order, Pause) and not order.resume):
+        for rule in rules:
+            turn.changes.require_right_to(rule)
+
+
+def version_of(rule: Rule, turn: Turn) -> str:
+    """The present version of a rule's file, to notice a change before the person has said yes."""
+    return rule_writer.version_of(turn.folder.rules / rule.file)
 
 
 def needs_a_yes(order: Order, found: Matches) -> bool:
@@ -97,18 +109,24 @@ def _paused_for(order: Order, turn: Turn) -> int | None:
     return lasts_for(order.timing, turn) if isinstance(order, Pause) and not order.resume else None
 
 
-def carry_out(order: Delete | Pause | Respond, rules: list[Rule], turn: Turn) -> Answer:
-    says = [turn.words("quoted", say=turn.describer.message(rule)) for rule in rules]
-    name = rules[0].name if len(rules) == 1 else None
-    if isinstance(order, Delete):
-        for rule in rules:
-            rule_writer.remove(turn.folder, rule.name)
-        return Answer("done", turn.words("removed", rules=says), name)
+def delete(rules: list[Rule], versions: dict[str, str], turn: Turn) -> tuple[Revision, ...]:
+    """Delete these rules, unless one has changed since its version was shown to the person."""
+    for rule in rules:  # All or none.
+        if versions.get(rule.name, version_of(rule, turn)) != version_of(rule, turn):
+            raise Conflict(phrase("reply.changed_meanwhile"))
+    return tuple(turn.changes.remove(rule.name, versions.get(rule.name)) for rule in rules)
+
+
+def reply_to_delete(rules: list[Rule], turn: Turn) -> Answer:
+    return Answer("done", turn.words("removed", rules=_quoted(rules, turn)), _only_name(rules))
+
+
+def carry_out(order: Pause | Respond, rules: list[Rule], turn: Turn) -> Answer:
+    """Give the hub an order to answer, pause or resume, and put its reply into words."""
+    name = _only_name(rules)
     if isinstance(order, Respond):
         if order.seconds is not None and not 1 <= order.seconds <= LONGEST_S:
             return turn.answer("refused", "out_of_range")
-        if not rules and is_barred(order, _waiting(turn), turn):
-            return turn.answer("refused", "keeps_you_safe")
         return _told(Command(order.how, rule=name, seconds=order.seconds), order.how, turn)
     seconds = _paused_for(order, turn)
     for rule in rules:
@@ -117,23 +135,27 @@ def carry_out(order: Delete | Pause | Respond, rules: list[Rule], turn: Turn) ->
         if answer.status == "refused":
             return answer
     own = rules[0].say_on if order.resume else rules[0].say_off
-    reply = turn.words("resumed" if order.resume else "paused", rules=says)
+    reply = turn.words("resumed" if order.resume else "paused", rules=_quoted(rules, turn))
     if own and name:
         reply = in_language(own, turn.language)[0]
     reply = turn.joined(reply, ending(seconds, turn))
     return Answer("saved" if order.resume and name == HYDRATION else "done", reply, name)
 
 
-def _waiting(turn: Turn) -> list[Rule]:
-    return [turn.rules[x.rule] for x in turn.status.view.nudges if x.rule in turn.rules]
+def _quoted(rules: list[Rule], turn: Turn) -> list[str]:
+    return [turn.words("quoted", say=turn.describer.message(rule)) for rule in rules]
+
+
+def _only_name(rules: list[Rule]) -> str | None:
+    return rules[0].name if len(rules) == 1 else None
 
 
 def _told(command: Command, key: str, turn: Turn) -> Answer:
-    reply = turn.hub.command(command)
+    reply = turn.command(command)
     outcome = reply.text.key.removeprefix("reply.") if isinstance(reply.text, Phrase) else ""
     if outcome in ("none_open", "not_open", "skipped_nothing"):
         return Answer("done" if reply.ok else "refused", turn.words("none_open"), command.rule)
-    if isinstance(reply.text, Phrase) and outcome.startswith("voice_"):
+    if reply.forbidden:
         return Answer("refused", turn.wording.say(reply.text), command.rule)
     if isinstance(reply.text, Phrase) and outcome == "done_early":
         return Answer("done", turn.words(outcome, at=reply.text.values["at"]), command.rule)
@@ -162,5 +184,8 @@ def hydration(order: Pause, turn: Turn) -> Answer | None:
     rule, _ = load_rule(HYDRATION, file, text, turn.home)
     if rule is None or rule.say_on is None:
         return turn.answer("refused", "unfit")
-    rule_writer.create(turn.folder, file, text)
+    turn.changes.require_right_to(rule)
+    rule_writer.create(
+        turn.folder, file, text
+    )  # Under just this name, even if it was once removed.
     return Answer("saved", in_language(rule.say_on, turn.language)[0], HYDRATION)

@@ -10,7 +10,8 @@ from hub.authoring.search import is_about, matching_rules
 from hub.authoring.spans_of_time import Span, span_of, when_said
 from hub.authoring.turn import Turn
 from hub.home.times import DAY_S, instant
-from hub.reports.agenda import Entry, agenda
+from hub.reports.agenda import Agenda, Entry
+from hub.store.recall import saved_state
 from hub.triggers import syntax as s
 from hub.triggers.book import Rule
 
@@ -32,7 +33,9 @@ def listed(turn: Turn) -> str:
 def _paused(turn: Turn) -> set[str]:
     status = {rule.name: rule.status for rule in turn.status.view.rules}
     return {
-        x.name for x in turn.rules.values() if status.get(x.name, "paused" * x.paused) == "paused"
+        rule.name
+        for rule in turn.rules.values()
+        if (status[rule.name] == "paused" if rule.name in status else rule.paused)
     }
 
 
@@ -74,11 +77,12 @@ def what_is_on(ask: Ask, turn: Turn) -> str:
     found = [x for x in found if not x.until or x.until.timestamp() > span.since]
     lines = [turn.words("listed", line=_item(x, turn)) for x in found[:MOST_COMING]]
     lines = lines or [turn.words("nothing_on", period=span.words)]
-    lines += [turn.words("and_more")] * (len(found) > MOST_COMING)
+    if len(found) > MOST_COMING:
+        lines.append(turn.words("and_more"))
     read = {x.name for x in turn.calendars if x.fetched and turn.now - x.fetched < STALE_S}
-    return "\n".join(
-        lines + [turn.words("calendar_stale")] * bool(turn.home.calendars.keys() - read)
-    )
+    if turn.home.calendars.keys() - read:
+        lines.append(turn.words("calendar_stale"))
+    return "\n".join(lines)
 
 
 def _entries(
@@ -96,8 +100,13 @@ def _entries(
             for x in rules
             if not (is_starter(x) and x.is_safety_critical and isinstance(x.when, s.While))
         ]
-    home = replace(turn.home, language=turn.language)
-    return agenda(rules, home, since, until, most, turn.status.view, turn.calendars)
+    return agenda_of(turn).entries(rules, since, until, most)
+
+
+def agenda_of(turn: Turn) -> Agenda:
+    """What lies ahead, from the hub's saved state, in the language of this turn."""
+    book = replace(turn.book, home=replace(turn.home, language=turn.language))
+    return Agenda(book, saved_state(turn.folder), turn.now, turn.calendars)
 
 
 def _item(entry: Entry, turn: Turn) -> str:

@@ -2,10 +2,10 @@
 
 import json
 import re
+from dataclasses import replace
 from datetime import timedelta
 
 from hub.authoring import outlook
-from hub.authoring.dialogue import senses_of
 from hub.authoring.intent import Ask, Topic
 from hub.authoring.manage import HYDRATION
 from hub.authoring.planning import clocks
@@ -19,17 +19,18 @@ from hub.authoring.search import matching_rules
 from hub.authoring.spans_of_time import Span, past_day, span_of, when_said
 from hub.authoring.turn import Turn
 from hub.core.activities.coverage import abilities
+from hub.home.rule_files import removed_files
 from hub.home.timeline import HUB
 from hub.home.times import DAY_S, instant, local_time
 from hub.language import Wording
 from hub.messages.commands import Answer, Command
 from hub.messages.events import Delivery
 from hub.reports import daily
-from hub.reports.agenda import coming
 from hub.reports.daily_text import Reporter
-from hub.reports.outcomes import stories
+from hub.reports.outcomes import Story, stories_from_history
 from hub.reports.plain_why import plain_why
 from hub.store import recall
+from hub.store.editions import Editions
 from hub.store.history import Past
 from hub.triggers import syntax as s
 from hub.triggers.book import Book, Rule, load_rule
@@ -47,7 +48,7 @@ def answer_to(ask: Ask, rules: list[Rule], turn: Turn) -> Answer:
     try:
         reply = _why(ask, rules[0], turn) if ask.topic is Topic.WHY else _reply(ask, turn)
     except Question as question:
-        reply = turn.words(question.key, senses=senses_of(turn), **question.values)
+        reply = turn.words(question.key, senses=turn.senses(), **question.values)
     status = "refused" if ask.topic is Topic.OTHER else "done"
     return Answer(status, reply, rules[0].name if rules else None)  # type: ignore[arg-type]
 
@@ -60,7 +61,7 @@ def _reply(ask: Ask, turn: Turn) -> str:
             known = (turn.wording.say(x) for x in abilities(turn.home) if x)
             lost = [turn.describer.thing(x.name) for x in turn.status.view.sensors if x.reason]
             blind = [turn.words("state_unknown", thing=thing) for thing in lost[:MOST_TIMES]]
-            return turn.joined(*blind, turn.words("senses", senses=senses_of(turn)), *known)
+            return turn.joined(*blind, turn.words("senses", senses=turn.senses()), *known)
         case Topic.DAY:
             return _how_it_went(ask, turn)
         case Topic.READING:
@@ -84,11 +85,12 @@ def _reply(ask: Ask, turn: Turn) -> str:
 
 
 def _how_it_went(ask: Ask, turn: Turn) -> str:
-    turn.hub.command(Command("flush"))
+    turn.command(Command("flush"))
     day = min(past_day(ask.timing, turn), turn.local.date())
     if ask.timing.parts == ("night",) and day < turn.local.date():  # Its morning's report has it.
         day += timedelta(1)
     (lived,), before = daily.recent(turn.folder, turn.book, day, day, turn.now)
+    lived = replace(lived, nudges=tuple(x for x in lived.nudges if turn.may_see(x.to)))
     return "\n".join(Reporter(turn.book, Wording(turn.language, "carer")).day(lived, before))
 
 
@@ -123,17 +125,18 @@ def _from_the_house(ask: Ask, turn: Turn) -> str:
     )
     if sensed and sensed.sensor and now_so:
         return _state(sensed, ask.topic is Topic.HOW_LONG, turn)
-    found = matching_rules(ask.target, turn.rules.values(), turn.home)
     if ask.topic is Topic.HOW_LONG:
+        found = matching_rules(ask.target, turn.rules.values(), turn.home)
         return _on_for(found.rules[0].name if found.rules else HYDRATION, turn)
     if ask.topic is Topic.STATE:
         return turn.words("cannot_know")
-    turn.hub.command(Command("flush"))
+    turn.command(Command("flush"))
     span = span_of(past_day(ask.timing, turn), ask.timing, turn)
     if ask.topic is Topic.LAST and not ask.timing:
         span = Span(turn.now - LOOK_BACK_S, turn.now, turn.words("last_days"))
     span = span._replace(since=min(span.since, turn.now), until=min(span.until, turn.now))
     told = [_seen(sensed, span, ask.topic is Topic.LAST, turn)] if sensed and sensed.moment else []
+    found = matching_rules(ask.target, _rules_in_force_during(span, turn), turn.home)
     rules = found.rules[:2] if found.sure else []  # "Call the doctor" is not "Call your son".
     if sensed and sensed.sensor and (not rules or is_all(_ANY_PILLS, ask.target.lower())):
         # One box holds them all, and its opening in the morning says nothing of the evening's.
@@ -142,7 +145,21 @@ def _from_the_house(ask: Ask, turn: Turn) -> str:
     own = [_answered(rule, span, turn, alone=not told and not n) for n, rule in enumerate(rules)]
     # Of a named medicine, the box's openings would sound like a yes if they came first.
     told = told + own if is_all(_ANY_PILLS, ask.target.lower()) else own + told
+    if told and Past(turn.folder).gaps(span.since, span.until):
+        told.append(turn.words("unrecorded"))
     return turn.joined(*told) or turn.words("cannot_know")
+
+
+def _rules_in_force_during(span: Span, turn: Turn) -> list[Rule]:
+    """Today's rules, and as they then were those that fired in this span and have been removed."""
+    rules = dict(turn.rules)
+    if removed_files(turn.folder).keys() - rules.keys():
+        editions = Editions(turn.book, Past(turn.folder))
+        for story in stories_from_history(turn.folder, turn.home, span.since, span.until):
+            rule = None if story.rule in rules else editions.rule_at(story.rule, story.at)
+            if rule and turn.may_see(rule.to):
+                rules[rule.name] = rule
+    return list(rules.values())
 
 
 def _seen(sensed: Sensed, span: Span, last: bool, turn: Turn) -> str:
@@ -151,7 +168,7 @@ def _seen(sensed: Sensed, span: Span, last: bool, turn: Turn) -> str:
     text = json.dumps({"say": "seen", "when": str(moment), "priority": "high"})
     rule, first = load_rule("asked", "asked.json", text, turn.home)[0], Past(turn.folder).first_at()
     pills = sensed.sensor in names_in(turn.home).things["pillbox"]
-    caution = turn.words("check_first") * pills
+    caution = turn.words("check_first") if pills else ""
     if rule is None or first is None or first >= span.until:
         return turn.joined(turn.words("no_record_at_all"), caution)
     lines = recall.replay_history(
@@ -163,7 +180,7 @@ def _seen(sensed: Sensed, span: Span, last: bool, turn: Turn) -> str:
     if times:
         shown = times[-1:] if last else times[-MOST_TIMES:]
         seen = turn.words("seen", what=turn.describer.happened(sensed.moment), times=shown)
-        return turn.joined(_capital(seen), turn.words("not_proof") * pills)
+        return turn.joined(_capital(seen), turn.words("not_proof") if pills else "")
     watched = facts_read(moment, turn.home)
     rows = list(recall.timeline(turn.folder, turn.home, max(span.since, first), span.until))
     unheard = set(watched) & set(turn.home.channels) - {row.name for row in rows}
@@ -173,41 +190,51 @@ def _seen(sensed: Sensed, span: Span, last: bool, turn: Turn) -> str:
     )
     blind = bool(first > span.since or unheard or any(gaps))
     return turn.joined(
-        turn.words("not_seen", period=span.words), turn.words("blind") * blind, caution
+        turn.words("not_seen", period=span.words), turn.words("blind") if blind else "", caution
     )
 
 
 def _answered(rule: Rule, span: Span, turn: Turn, alone: bool) -> str:
     """Each dose of the span is told apart, lest the morning's be taken for the evening's."""
     say, zone = turn.describer.message(rule), turn.home.timezone
-    events = Past(turn.folder).events(span.since, span.until, rule.name)
-    told = []
-    for story in stories(events, turn.home):
-        key, at = "not_marked", story.at
-        if story.result in ("done", "skipped"):
-            key = "marked_resolved" if story.way == "sensor" else f"marked_{story.result}"
-            at = story.ended or at
-        elif story.claimed:
-            key, at = "marked_claimed", story.claimed
-        elif story.result in ("missed", "unsaid"):
-            key = "could_not_say"
-        told.append(turn.words(key, say=say, when=when_said(local_time(at, zone), turn)))
+    firings = stories_from_history(turn.folder, turn.home, span.since, span.until, rule.name)
+    told = [_how_it_ended(story, rule, turn) for story in firings]
     standing = next((x for x in turn.status.view.rules if x.name == rule.name), None)
     if standing and standing.done_for and span.until >= turn.now:
         told.append(turn.words("marked_early", say=say, when=when_said(standing.done_for, turn)))
-    told = told[-MOST_TIMES:] or [turn.words("never_said", say=say, period=span.words)] * alone
-    if span.until >= turn.now and span.since > turn.now - DAY_S:
+    told = told[-MOST_TIMES:]
+    if alone and not told:
+        told.append(turn.words("never_said", say=say, period=span.words))
+    if rule.name in turn.rules and span.until >= turn.now and span.since > turn.now - DAY_S:
         midnight = instant(turn.local.date() + timedelta(1), 0, zone)
-        for due in coming([rule], turn.home, turn.now, midnight, 1, turn.status.view):
-            told.append(turn.words("still_to_come", say=say, when=when_said(due.at, turn)))
+        if due := next(outlook.agenda_of(turn).sayings([rule], turn.now, midnight), None):
+            when = when_said(local_time(due.at, zone), turn)
+            told.append(turn.words("still_to_come", say=say, when=when))
     return turn.joined(*told)
+
+
+def _how_it_ended(story: Story, rule: Rule, turn: Turn) -> str:
+    """One firing in a sentence, in the words that its rule had then."""
+    key, at = "not_marked", story.at
+    if story.result in ("done", "skipped"):
+        key = "marked_resolved" if story.way == "sensor" else f"marked_{story.result}"
+        at = story.ended or at
+    elif story.claimed:
+        key, at = "marked_claimed", story.claimed
+    elif story.result in ("missed", "unsaid"):
+        key = "could_not_say"
+    say = story.label or turn.wording.say(story.text)
+    if story.label in (lines[0] for lines in rule.say.values()):
+        say = turn.describer.message(rule)  # The same words, in the language of this turn.
+    return turn.words(key, say=say, when=when_said(local_time(at, turn.home.timezone), turn))
 
 
 def _state(sensed: Sensed, with_length: bool, turn: Turn) -> str:
     sensor = next((x for x in turn.status.view.sensors if x.name == sensed.sensor), None)
     if not sensor or sensor.on is None or not turn.status.running:
         return turn.words("state_unknown", thing=turn.describer.thing(sensed.sensor))
-    word = (("closed", "open") if sensor.kind == "contact" else ("off", "on"))[sensor.on]
+    off_word, on_word = ("closed", "open") if sensor.kind == "contact" else ("off", "on")
+    word = on_word if sensor.on else off_word
     state: s.State = s.Is(sensor.name, word)
     if with_length and sensor.since:
         state = s.For(state, _rounded(turn.now - sensor.since.timestamp()))
@@ -230,15 +257,13 @@ def _on_for(name: str, turn: Turn) -> str:
 
 
 def _why(ask: Ask, rule: Rule, turn: Turn) -> str:
-    turn.hub.command(Command("flush"))
+    turn.command(Command("flush"))
     day, at = past_day(ask.timing, turn), turn.now
     if ask.timing.clocks:
         clock = ask.timing.clocks[0]
         seconds = clocks.fixed(clock, turn.home, turn.local).seconds
-        named = [
-            instant(day, x, turn.home.timezone)
-            for x in {seconds, seconds + NOON * (not clock.sure)}
-        ]
+        readings = [seconds] if clock.sure else [seconds, seconds + NOON]
+        named = [instant(day, x, turn.home.timezone) for x in readings]
         at = max((x for x in named if x <= at), default=max(named) - DAY_S) + JUST_AFTER_S
     elif day < turn.local.date():
         at = instant(day + timedelta(1), 0, turn.home.timezone) - 1

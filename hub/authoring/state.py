@@ -1,21 +1,18 @@
 """Where a conversation stands between two turns, and the store that keeps it over a restart."""
 
 import hashlib
-import json
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
-from pathlib import Path
 
 from hub.authoring.intent import Ask, Change, Create, Day, Delete, Flag, Help, Pause, Respond, Tell
 from hub.authoring.planning.question import Gap
-from hub.home.folder import Folder, write_whole
-from hub.home.problems import Mistake
-from hub.messages.codec import from_json, json_object, to_json
+from hub.authoring.rule_changes import Revision
+from hub.home.folder import Folder
+from hub.home.versioned_file import VersionedFile
+from hub.messages.codec import from_json, to_json
 
 VERSION = 1
 MAX_SESSIONS = 32
-MAX_BYTES = 512 * 1024
 # A "yes" long after the question is more likely meant for something else.
 FORGET_AFTER_S = 10 * 60
 
@@ -30,7 +27,7 @@ class Stage(Enum):
     SAVED = "saved"  # Just now, so that "no, at 9" can still correct it.
     CHOOSING = "choosing"  # Which rule an order is for.
     CONFIRMING = "confirming"  # An order that removes or silences something.
-    REMOVED = "removed"  # Just now, so that it can be undone.
+    CHANGED = "changed"  # A rule was changed or deleted just now, so that it can be undone.
 
 
 @dataclass(frozen=True)
@@ -41,6 +38,7 @@ class Offer:
     text: str
     replaces: bool = False
     source: str | None = None
+    shown_version: str = ""  # Of the file that it replaces, as that was read back to the person.
 
 
 @dataclass(frozen=True)
@@ -72,11 +70,16 @@ class Talk:
     drafts: tuple[Create, ...] = ()
     asked_of: int = 0  # Which draft.
     gap: Gap | None = None
+    question: str = ""  # The catalogue key of what was asked.
     if_yes: Create | None = None
     days: tuple[Day, ...] = ()  # That a question offered to choose from.
     offers: tuple[Offer, ...] = ()
     pending: Pending = Pending()
     rules: tuple[str, ...] = ()  # Those being changed, chosen among, confirmed, saved or removed.
+    versions: tuple[
+        str, ...
+    ] = ()  # Of the files of `rules`, when deleting them is to be confirmed.
+    revisions: tuple[Revision, ...] = ()  # What an "undo" would take back.
     said: str = ""  # The request in hand, as it was first put.
     last_reply: str = ""
     at: float = 0
@@ -88,21 +91,18 @@ class Conversations:
     def __init__(self, folder: Folder) -> None:
         self._place = folder.state / "conversations"
 
-    def _path(self, session: str) -> Path:
+    def _file(self, session: str) -> VersionedFile:
         digest = hashlib.sha256(session.encode(errors="replace")).hexdigest()
-        return self._place / f"{digest[:16]}.json"
+        path = self._place / f"{digest[:16]}.json"
+        return VersionedFile(path, version=VERSION, version_key="version", is_cache=True)
 
     def load(self, session: str, now: float) -> Talk:
-        with suppress(OSError, Mistake, KeyError):
-            stored = json_object(self._path(session).read_bytes(), MAX_BYTES)
-            if stored["version"] == VERSION:
-                talk = from_json(Talk, stored)
-                return talk if abs(now - talk.at) <= FORGET_AFTER_S else Talk()
-        return Talk()
+        talk = self._file(session).read(lambda stored: from_json(Talk, stored))
+        return talk if talk and abs(now - talk.at) <= FORGET_AFTER_S else Talk()
 
     def keep(self, session: str, talk: Talk) -> None:
-        path = self._path(session)
-        write_whole(path, json.dumps({"version": VERSION, **to_json(talk)}))
-        others = [each for each in self._place.glob("*.json") if each != path]
+        file = self._file(session)
+        file.write(to_json(talk))
+        others = [each for each in self._place.glob("*.json") if each != file.path]
         for oldest in sorted(others, key=lambda x: -x.stat().st_mtime_ns)[MAX_SESSIONS - 1 :]:
             oldest.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from hub.authoring.planning import clocks, days
 from hub.authoring.planning.question import Gap, Question
 from hub.authoring.reading.vocabulary import word_set
 from hub.authoring.turn import Turn
+from hub.core.permissions import Act, needs_carer_to_stop
 from hub.home.times import DAY_S, LONGEST_S, instant, local_time
 from hub.messages.commands import Answer, Command
 from hub.messages.phrase import Phrase
@@ -61,48 +62,51 @@ def flag_named(order: Flag, turn: Turn) -> str | None:
 
 
 def set_flag(order: Flag, flag: str, turn: Turn, confirmed: bool) -> Answer:
-    """One that a safety warning reads is confirmed first, and a resident can only clear it."""
+    """Switch a flag. Going away, and a flag that a safety rule reads, are confirmed first."""
+    turn.require(Act.SET_FLAG)
     # Someone who is away "until Sunday" is not up and about here on Sunday morning.
     seconds = lasts_for(order.timing, turn, 0 if order.name else turn.home.times.evening_at)
-    readers = [x for x in turn.rules.values() if x.when and flag in facts_read(x.when, turn.home)]
-    grave = [
-        turn.words("quoted", say=turn.describer.message(x))
-        for x in readers
-        if x.needs_carer_to_stop
+    name = turn.describer.name(flag)
+    affected = [
+        turn.words("quoted", say=turn.describer.message(rule))
+        for rule in turn.rules.values()
+        if rule.when and flag in facts_read(rule.when, turn.home)
+        if needs_carer_to_stop(rule, turn.home)
     ]
-    state = turn.words("flag_on" if order.on else "flag_off", name=turn.describer.name(flag))
-    if grave and turn.role == "resident" and (order.on or order.name):
-        return turn.answer("refused", "keeps_you_safe")
-    if not confirmed and ((order.on and not order.name) or (grave and (order.on or order.name))):
-        affects = turn.words("flag_affects", rules=grave) if grave else ""
+    needs_a_yes = bool(affected) if order.name else order.on
+    if needs_a_yes and not confirmed:
+        state = turn.words("flag_on" if order.on else "flag_off", name=name)
+        affects = turn.words("flag_affects", rules=affected) if affected else ""
         said = turn.joined(state, ending(seconds, turn), affects, turn.words("shall_i"))
         return Answer("ask", said, confirm=True)
-    if not turn.hub.command(Command("flag", flag=flag, on=order.on, seconds=seconds)).ok:
+    if not turn.command(Command("flag", flag=flag, on=order.on, seconds=seconds)).ok:
         return turn.answer("refused", "not_listening")
-    done = turn.words("is_on" if order.on else "is_off", name=turn.describer.name(flag))
+    done = turn.words("is_on" if order.on else "is_off", name=name)
     return Answer("done", turn.joined(done, ending(seconds, turn)))
 
 
 def be_quiet(order: Quiet, turn: Turn) -> Answer:
+    turn.require(Act.START_QUIET if order.on else Act.END_QUIET)
     seconds = lasts_for(order.timing, turn, turn.home.times.morning_at)
-    if not turn.hub.command(Command("quiet", on=order.on, seconds=seconds)).ok:
+    if not turn.command(Command("quiet", on=order.on, seconds=seconds)).ok:
         return turn.answer("refused", "not_listening")
     said = turn.words("quiet_on" if order.on else "quiet_off")
     return Answer("done", turn.joined(said, ending(seconds, turn)))
 
 
 def tell(order: Tell, turn: Turn, confirmed: bool) -> Answer:
+    turn.require(Act.SEND_MESSAGE)
     text = turn.words("a_message", text=order.words)
     if not confirmed:
         return replace(turn.answer("ask", "confirm_tell", say=text), confirm=True)
-    reply = turn.hub.command(Command("tell", text=text))
+    reply = turn.command(Command("tell", text=text))
     if isinstance(reply.text, Phrase) and reply.text.key == "reply.too_many_messages":
         return Answer("refused", turn.wording.say(reply.text))
     return turn.answer("done", "told") if reply.ok else turn.answer("refused", "not_listening")
 
 
 def call_for_help(words: str, turn: Turn) -> Answer:
-    reply = turn.hub.command(Command("help", text=words))
+    reply = turn.command(Command("help", text=words))
     if isinstance(reply.text, Phrase) and "help" in reply.text.key:
         return Answer("done" if reply.ok else "refused", turn.wording.say(reply.text))
     return turn.answer("done", "help_sent") if reply.ok else turn.answer("refused", "help_not_sent")

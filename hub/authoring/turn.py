@@ -5,17 +5,20 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal, Protocol
 
+from hub.authoring.rule_changes import RuleChanges
+from hub.core import permissions
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.language import Wording
 from hub.messages.calendars import CalendarNews
-from hub.messages.commands import Answer, Command, Reply
+from hub.messages.commands import Actor, Answer, Command, Reply
 from hub.messages.view import HubStatus
 from hub.reports.describe import Describer
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book, Rule
 
 Status = Literal["saved", "ask", "refused", "done"]
+MOST_SENSES = 12
 
 
 class Hub(Protocol):
@@ -31,7 +34,7 @@ class Turn:
     home: Home
     now: float
     language: str
-    role: str | None = None  # Of the paired device, if it has one: "resident" or "carer".
+    actor: Actor
 
     @cached_property
     def local(self) -> datetime:
@@ -49,9 +52,38 @@ class Turn:
     def book(self) -> Book:
         return open_book(self.folder)
 
-    @property
+    @cached_property
     def rules(self) -> dict[str, Rule]:
-        return self.book.rules
+        """The rules in force that whoever is speaking may know of."""
+        return {name: rule for name, rule in self.book.rules.items() if self.may_see(rule.to)}
+
+    @cached_property
+    def changes(self) -> RuleChanges:
+        return RuleChanges(self.folder, self.home, self.actor, self.hub.command)
+
+    @property
+    def is_resident(self) -> bool:
+        """Whether it is the resident who speaks, at their tablet or aloud."""
+        return self.actor.role in ("resident", "voice")
+
+    def may_see(self, outputs: tuple[str, ...]) -> bool:
+        """Whether whoever is speaking may know of a rule or a nudge that goes to these outputs."""
+        return permissions.may_see(self.actor.role, outputs, self.home)
+
+    def require(self, act: permissions.Act) -> None:
+        """Raise Forbidden now, so that nobody is asked to confirm what would be refused."""
+        permissions.require(self.actor.role, act)
+
+    def command(self, command: Command) -> Reply:
+        """Give the hub a command in the name of whoever is speaking."""
+        return self.hub.command(self.actor.signed(command))
+
+    def senses(self) -> str:
+        """A list in words of what this home's sensors can notice."""
+        channels = self.home.channels.items()
+        things = [self.describer.thing(name) for name, x in channels if x.sensor and not x.extra]
+        listed = self.wording.all(list(dict.fromkeys(things))[:MOST_SENSES])
+        return listed or self.words("clock_only")
 
     @cached_property
     def status(self) -> HubStatus:

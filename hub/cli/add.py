@@ -11,7 +11,7 @@ from hub.authoring.assistant import Assistant
 from hub.cli.printing import plain, print_json
 from hub.home.folder import Folder
 from hub.home.times import read_instant
-from hub.messages.commands import Answer
+from hub.messages.commands import TERMINAL, Answer
 from hub.services.link import HubLink
 from hub.store.last_good import load_home
 
@@ -75,7 +75,7 @@ def _turn(assistant: Assistant, text: str, args: Namespace, folder: Folder) -> A
     now = time.time()
     if args.now:
         now = read_instant(args.now, load_home(folder).timezone, now)
-    answer = assistant.answer("terminal", text, now)
+    answer = assistant.answer("terminal", text, now, TERMINAL)
     if args.json:
         print_json(
             {"status": answer.status, "reply": answer.reply, "rule": answer.rule}

@@ -11,8 +11,8 @@ from hub.home.problems import Mistake
 from hub.home.times import DAY_S, read_coming
 from hub.language import Wording
 from hub.messages.codec import to_json
-from hub.reports.agenda import Entry, agenda
-from hub.services.link import HubLink
+from hub.reports.agenda import Agenda, Entry
+from hub.store.recall import saved_state
 
 AHEAD_S = 7 * DAY_S
 MOST = 5000
@@ -26,22 +26,26 @@ def agenda_arguments(parser: ArgumentParser) -> None:
 
 
 def agenda_command(args: Namespace, folder: Folder) -> int:
-    book, view = book_to_play(folder), HubLink(folder).status().view
+    book = book_to_play(folder)
     home, now = book.home, time.time()
     since = read_coming(args.start, home.timezone, now) if args.start else now
     until = read_coming(args.until, home.timezone, now) if args.until else since + AHEAD_S
     if not 0 <= until - since <= MAX_SPAN_S:
         raise Mistake("--until must come after --from, by at most 10 years. Give it a date.")
     calendars = calendars_for(folder, home, min(since, now), until)
-    # How the rules stand now says nothing of the past.
-    standing = view if since >= now - 60 else None
-    found = agenda(book.rules.values(), home, since - 0.001, until, MOST + 1, standing, calendars)
-    words, day = Wording(home.language, "carer"), None
+    if since >= now - 60:
+        ahead = Agenda(book, saved_state(folder), now, calendars)
+    else:  # How the rules stand now says nothing of the past, so they start afresh.
+        ahead = Agenda(book, {}, since - 0.002, calendars)
+    found = ahead.entries(book.rules.values(), since - 0.001, until, MOST + 1)
+    words = Wording(home.language, "carer")
+    day = None
     for entry in found[:MOST]:
         if args.json:
             print_json(to_json(entry))
             continue
-        if day != (day := entry.at.date()):
+        if day != entry.at.date():
+            day = entry.at.date()
             print(words.day(day))
         at = words("time.all_day") if entry.all_day else words.clock(entry.at)
         print(plain(f"  {at}  {_line(entry, words)}  ({entry.rule or entry.calendar})"))

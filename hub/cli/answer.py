@@ -10,7 +10,7 @@ from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.times import iso, read_coming
 from hub.language import Wording
-from hub.messages.commands import Reply, read_command
+from hub.messages.commands import TERMINAL, Actor, Reply, read_command
 from hub.services.link import HubLink
 from hub.store.last_good import load_home
 
@@ -77,11 +77,11 @@ def _tell(args: Namespace, folder: Folder) -> int:
     given, home = vars(args), load_home(folder)
     payload = {name: given[name] for name in ("rule", "flag", "on") if given.get(name)}
     payload["text"] = " ".join(given.get("text", ())) or None
-    by = f"carer {args.by or ''}".strip() if args.command == "seen" else None
+    actor = Actor("hub", f"carer {args.by or ''}".strip()) if args.command == "seen" else TERMINAL
     say = Wording(home.language).say
     try:
         command = read_command(payload | {"do": args.command, "for": _length(args, home)})
-        reply = HubLink(folder).command(command, by)
+        reply = HubLink(folder).command(actor.signed(command))
     except Mistake as mistake:
         reply = Reply(False, str(mistake))
     if args.json:

@@ -17,7 +17,7 @@ from tomlkit.items import Table
 
 from drivers.clamp import FLOOR_HYSTERESIS
 from hub.cli.printing import plain, print_json
-from hub.core.facts.appliances import HABITS
+from hub.core.appliance_profiles import PROFILES
 from hub.home.document import Document
 from hub.home.folder import Folder, write_whole
 from hub.home.model import Home
@@ -81,7 +81,7 @@ def settings_from(
             "Check that the appliance ran, and that a clamp is shut around one wire only: around "
             "a whole cable it reads nothing."
         )
-    lamp = HABITS[appliance].on_above if appliance else 0  # It was dark while we measured off.
+    lamp = PROFILES[appliance].on_above if appliance else 0  # It was dark while we measured off.
     threshold = min(max(1.5 * floor, floor + 0.1, lamp), (least + median(working)) / 2)
     return {"noise_floor": floor, "on_above": round(threshold, 2)}
 

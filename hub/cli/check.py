@@ -138,7 +138,7 @@ def _outdated(book: Book) -> Iterator[Problem]:
         if isinstance(rule.when, Schedule):
             upcoming = next_time(rule.when, max(now, instant(first, 0, home.timezone) - 1), home)
             first = day_of(upcoming, home) if upcoming < inf else date.max
-        if first == date.max or not rule.in_season(first):
+        if first == date.max or not rule.is_within_dates(first):
             text = "it has no day left on which to fire. Correct its dates, or remove it."
             yield Problem(f"rules/{rule.file}", None, text, warning=True)
 

@@ -86,9 +86,9 @@ def furnish(folder: Folder, now: float) -> tuple[Home, str | None]:
     silence = _why_silent(folder, home)
     for rule in starter_rules(folder, home):
         if rule.name in SWITCHED_ON:
-            rule_writer.change(folder, rule.name, {"paused": False})
+            rule_writer.change(folder, rule.name, {"paused": False}, home.language)
         if silence and "speaker" in rule.to:  # It is said once that there is no sound.
-            rule_writer.change(folder, rule.name, {"to": ["tablet"]})
+            rule_writer.change(folder, rule.name, {"to": ["tablet"]}, home.language)
     rows = past_rows(home.timezone, now)
     record(folder, open_book(folder), rows, rows[0].at, now)
     return home, silence

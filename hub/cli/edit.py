@@ -9,10 +9,13 @@ import tempfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from hub.authoring.rule_changes import Conflict, RuleChanges
 from hub.cli.printing import print_json
 from hub.home.folder import Folder
 from hub.home.problems import Mistake, Problem
 from hub.home.rule_files import RULE_NAME, find_rule, rule_name
+from hub.messages.commands import TERMINAL
+from hub.services.link import HubLink
 from hub.store import rule_writer
 from hub.store.last_good import load_home
 from hub.store.rulebook import from_texts, read_rule_texts
@@ -32,6 +35,7 @@ def edit_arguments(parser: ArgumentParser) -> None:
 
 def edit_command(args: Namespace, folder: Folder) -> int:
     path = _path(folder, args.rule)
+    shown_version = rule_writer.version_of(path)
     original = path.read_bytes() if path.exists() else None
     draft = Path(tempfile.mkdtemp(prefix="nudgehub-")) / path.name
     draft.write_bytes(NEW_RULE if original is None else original)
@@ -47,9 +51,13 @@ def edit_command(args: Namespace, folder: Folder) -> int:
             break
         if not (finished and sys.stdin.isatty() and _again()):
             raise Mistake(f"The rule was not changed. Your edit is kept in {draft}.")
-    if (path.read_bytes() if path.exists() else None) != original:
-        raise Mistake(f"{path} was changed meanwhile, so it is left alone. Yours is in {draft}.")
-    rule_writer.replace(path, edited)
+    changes = RuleChanges(folder, load_home(folder), TERMINAL, HubLink(folder).command)
+    try:
+        changes.replace(path, edited, shown_version)
+    except Conflict:
+        raise Mistake(
+            f"{path} was changed meanwhile, so it is left alone. Yours is in {draft}."
+        ) from None
     shutil.rmtree(draft.parent)
     return _report(args, path, changed=True)
 

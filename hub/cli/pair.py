@@ -15,7 +15,7 @@ from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.times import duration_text, iso
 from hub.page.callers import ROLES, Audience
-from hub.page.pairings import CODE_LIFE_S, Pairings
+from hub.page.pairings import CODE_LIFE_S, DEFAULT_ROLE, Pairings
 from hub.services.broker import is_listening
 from hub.store.last_good import load_home
 
@@ -30,7 +30,7 @@ def pair_arguments(parser: ArgumentParser) -> None:
     choice.add_argument("--list", action="store_true", help="list the paired tablets")
     choice.add_argument("--revoke", metavar="NAME", help="shut a tablet out, at once")
     parser.add_argument(
-        "--role", choices=ROLES, help="a wall or a carer's phone; default: it may do everything"
+        "--role", choices=ROLES, help="the resident's tablet (the default), or a carer's phone"
     )
 
 
@@ -45,7 +45,7 @@ def pair_command(args: Namespace, folder: Folder) -> int:
         text = f"{args.revoke} can no longer use the page."
         print(json.dumps({"revoked": args.revoke}) if args.json else text)
     else:
-        _offer(pairings, home, args.name, args.role, args.json)
+        _offer(pairings, home, args.name, args.role or DEFAULT_ROLE, args.json)
     return 0
 
 
@@ -60,14 +60,12 @@ def _list(pairings: Pairings, home: Home, as_json: bool) -> None:
         return
     for tablet in tablets:
         when = datetime.fromtimestamp(tablet.paired_at, home.timezone)
-        print(f"{tablet.name:20} paired {when:%Y-%m-%d %H:%M}  {tablet.role or ''}".rstrip())
+        print(f"{tablet.name:20} paired {when:%Y-%m-%d %H:%M}  {tablet.role or 'not chosen yet'}")
     if not tablets:
         print("No tablet is paired. `nudgehub pair` adds one.")
 
 
-def _offer(
-    pairings: Pairings, home: Home, name: str | None, role: Audience | None, as_json: bool
-) -> None:
+def _offer(pairings: Pairings, home: Home, name: str | None, role: Audience, as_json: bool) -> None:
     now = time.time()
     name, code = pairings.offer(name, now, role)
     page = f"http://{own_address()}:{home.page.port}/"
@@ -81,8 +79,8 @@ def _offer(
     print(_qr_code(url))
     print(f"Scan this with the tablet, or open {page} there and type {code[:4]} {code[4:]}.")
     print(f"The code works once, within {duration_text(CODE_LIFE_S)}, and ends any earlier one.")
-    if role is None:
-        print("It may switch warnings off. To prevent that, pair it with --role resident.")
+    if role == "resident":
+        print("It is the resident's, and cannot switch warnings off. A carer needs --role carer.")
     if not is_listening(home.page.port):
         print("The hub is not running, so the page will not open yet. `nudgehub status` says more.")
     if sys.stdout.isatty():

@@ -7,18 +7,19 @@ from typing import Any
 
 from hub.cli.printing import print_json
 from hub.cli.replay import calendars_for
-from hub.core.nudges.content import time_blanks
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.rule_files import find_rule, rule_name
 from hub.home.times import DAY_S
+from hub.language import Wording
+from hub.messages.calendars import CalendarNews
 from hub.outputs import rewording
 from hub.outputs.delivery import one_line
-from hub.reports.agenda import Coming, coming, reads_calendar
+from hub.reports.agenda import first_saying, reads_calendar
 from hub.store.rulebook import open_book
 from hub.triggers import syntax
-from hub.triggers.book import PLACEHOLDER, Instead, Rule, in_language
+from hub.triggers.book import Instead, Rule, in_language
 
 EVENTS_AHEAD_S = 366 * DAY_S
 
@@ -33,13 +34,17 @@ def preview_command(args: Namespace, folder: Folder) -> int:
     rule = book.rules.get(rule_name(path.name))
     if mistakes or rule is None:
         raise Mistake.of(mistakes or book.problems)
-    home, shown = book.home, []
-    upcoming = _next_event(rule, home, folder)
+    home = book.home
+    shown = []
+    now = time.time()
+    calendars = (
+        calendars_for(folder, home, now, now + EVENTS_AHEAD_S) if reads_calendar(rule) else []
+    )
     unworded = _why_unworded(rule, home)
     for other in (*rule.instead, Instead(None, rule.say, rule.keep, rule.avoid)):
         for phrase in in_language(other.say or rule.say, home.language):
             choice = rewording.Limits(
-                _filled(phrase, rule, home, upcoming), other.keep, other.avoid
+                _filled(phrase, rule, home, calendars), other.keep, other.avoid
             )
             entry: dict[str, Any] = {"while": other.state and str(other.state)}
             entry |= {"phrase": choice.phrase, "text": choice.phrase}
@@ -69,24 +74,19 @@ def _why_unworded(rule: Rule, home: Home) -> str | None:
     return None
 
 
-def _next_event(rule: Rule, home: Home, folder: Folder) -> Coming | None:
-    if not reads_calendar(rule):
-        return None
-    span = time.time(), time.time() + EVENTS_AHEAD_S
-    calendars = calendars_for(folder, home, *span)
-    found = coming([replace(rule, paused=False)], home, *span, most=1, calendars=calendars)
-    return found[0] if found and found[0].events else None
+def _at_next_event(phrase: str, rule: Rule, home: Home, calendars: list[CalendarNews]) -> str:
+    """One of a rule's sentences as it would be said for the next event in its calendar."""
+    speaking = replace(rule, say={"": (phrase,)}, instead=(), paused=False)
+    saying = first_saying(speaking, home, time.time(), calendars)
+    return Wording(home.language).say(saying.text) if saying else phrase
 
 
-def _filled(phrase: str, rule: Rule, home: Home, upcoming: Coming | None) -> str:
-    """As at the next firing. A sensor's value is known only then, so its name stays."""
+def _filled(phrase: str, rule: Rule, home: Home, calendars: list[CalendarNews]) -> str:
+    """A sentence with its blanks as at the next firing. A sensor's value is not known so early."""
     trees = rule.when.walk() if rule.when else ()
-    streak = next((tree for tree in trees if isinstance(tree, syntax.For)), None)
-    values = {"minutes": str(streak.seconds // 60)} if streak else {}
-    if upcoming:
-        blanks = time_blanks(upcoming.at, upcoming.events, home)
-        values |= {name: fill() for name, fill in blanks.items()}
-    return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), phrase)
+    if streak := next((tree for tree in trees if isinstance(tree, syntax.For)), None):
+        phrase = phrase.replace("{minutes}", str(streak.seconds // 60))
+    return _at_next_event(phrase, rule, home, calendars) if calendars else phrase
 
 
 def _described(entry: dict[str, Any], rule: Rule) -> str:

@@ -134,6 +134,7 @@ def _day_json(day: DayReport, home: Home, wording: Wording) -> Json:
         "outings": [{"left_at": at(o.left_at), "back_at": at(o.back_at)} for o in day.outings],
         "nudges": [nudge(story) for story in day.nudges],
         "blind": [gap(each) for each in day.blind],
+        "unrecorded": [gap(each) for each in day.unrecorded],
         "still": [gap(each) for each in day.still],
         "unread": [gap(each) | {"sensors": each.sensors} for each in day.unread],
     }

@@ -6,12 +6,12 @@ from argparse import ArgumentParser, Namespace
 from hub.cli.printing import plain, print_json, print_table, short_time
 from hub.home.document import read_text
 from hub.home.folder import Folder
-from hub.home.rule_files import MAX_RULE_BYTES, find_rule, rule_file_names, rule_name
+from hub.home.rule_files import MAX_RULE_BYTES, REMOVED, find_rule, rule_file_names, rule_name
 from hub.language import Wording
 from hub.messages.codec import to_json
+from hub.messages.commands import TERMINAL
 from hub.messages.view import RuleView
 from hub.services.link import HubLink
-from hub.store import rule_writer
 from hub.store.last_good import load_home
 
 
@@ -54,8 +54,10 @@ def show_command(args: Namespace, folder: Folder) -> int:
         return 0
     notes = [f"{path}: {rule.status}", *problems]
     for at, label in ((rule.snoozed_until, "snoozed until"), (rule.next, "next at")):
-        notes += [f"{label} {short_time(at)}"] if at else []
-    notes += [f"open since {short_time(nudge.at)}: {say(nudge.text)}"] if nudge else []
+        if at:
+            notes.append(f"{label} {short_time(at)}")
+    if nudge:
+        notes.append(f"open since {short_time(nudge.at)}: {say(nudge.text)}")
     print("\n".join(plain(line) for line in [*(f"# {note}" for note in notes), *text.splitlines()]))
     return 0
 
@@ -64,8 +66,11 @@ remove_arguments = show_arguments
 
 
 def remove_command(args: Namespace, folder: Folder) -> int:
+    from hub.authoring.rule_changes import RuleChanges
+
     path = find_rule(folder, args.rule)
-    kept = rule_writer.remove(folder, args.rule)
+    RuleChanges(folder, load_home(folder), TERMINAL, HubLink(folder).command).remove(args.rule)
+    kept = folder.rules / REMOVED / path.name
     if args.json:
         print_json({"rule": rule_name(path.name), "kept": str(kept)})
     else:

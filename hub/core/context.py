@@ -23,20 +23,24 @@ class Context:
     facts: dict[str, Fact] = field(default_factory=dict)
     diaries: dict[str, Diary] = field(default_factory=dict)
     flags_to_set: list[tuple[str, str, bool]] = field(default_factory=list)  # Rule, flag, value.
-    forgot_until: float = -inf  # What fell due before may have been said, and forgotten.
+    # Saved state was damaged, so what fell due before this may have been said and forgotten.
+    state_lost_until: float = -inf
 
     def at(self, steady: float | None = None) -> datetime:
-        """An instant, or else the present, as the home's clocks show it."""
+        """An instant in steady seconds, or else the present, as the home's clocks show it."""
         wall = self.clock.on_wall(self.clock.present if steady is None else steady)
         return local_time(wall, self.home.timezone)
 
     def emit(self, event: Event) -> None:
+        """Add an event to this step's effects, to be published and kept in the history."""
         self.effects.events.append(event)
 
     def record(self, name: str, value: str) -> None:
+        """Add a reading or a command to the history, as a row that a replay can play again."""
         self.effects.rows.append((self.clock.wall, name, value))
 
     def save(self, key: str, pack: Callable[[], Doc | None], haste: Haste = Haste.NOW) -> None:
+        """Mark a stored document as changed. `pack` gives its content when it is written."""
         effects = self.effects
         effects.changes[key] = pack
         if haste > effects.haste:

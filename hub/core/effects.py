@@ -24,6 +24,8 @@ class Haste(IntEnum):
 
 @dataclass(slots=True)
 class Effects:
+    """What the core's caller has to publish, reply and save after a step."""
+
     events: list[Event] = field(default_factory=list)  # To publish, and to keep in the history.
     again: list[Outgoing] = field(default_factory=list)  # For an output service that is back.
     retries: list[Outgoing] = field(default_factory=list)  # For outputs that still owe a receipt.
@@ -38,4 +40,5 @@ class Effects:
 
 
 def packed(changes: Changes) -> dict[str, Doc | None]:
+    """The present content of each changed document, ready to be written. None deletes one."""
     return {key: pack() for key, pack in changes.items()}

@@ -1,26 +1,29 @@
-"""The one door to the core. Live running, replay, rule tests, `why` and the simulator all use it.
+"""The one way into the core. Live running, replay, rule tests, `why` and the agenda all use it.
 
-`step` takes a time and inputs, and gives effects. All else here only looks. There is no clock,
-socket or disk behind this door.
+`step` takes a time and inputs, and gives effects. Every other method only looks. Nothing in the
+core reads a clock, a socket or a disk.
 """
 
 import heapq
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from math import inf
 from operator import attrgetter
+from typing import NamedTuple
 
 from hub.core import migration
+from hub.core.commands import carry_out
 from hub.core.context import Context
 from hub.core.effects import Changes, Effects, Haste, packed
 from hub.core.explain import Explainer, Trace
+from hub.core.forecast import Forecast
 from hub.core.inputs import CarryOn, ClockSet, Edit, Input, News, Start, Stop, Tick, Trouble
-from hub.core.nudges import renames
-from hub.core.nudges.obey import obey, said_last
+from hub.core.nudges import answers, renames
+from hub.core.nudges.evaluation import catch_up_on_downtime, evaluate
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.parts import Parts
 from hub.core.state import Doc, Docs, aged
-from hub.core.view import view_of
+from hub.core.view import Viewer
 from hub.home.timeline import HUB
 from hub.messages.calendars import CalendarNews
 from hub.messages.commands import Command
@@ -37,34 +40,44 @@ _BY_RANK = attrgetter("rank")
 # An input with no time of its own comes back after a crash with another arrival time. Dating its
 # nudge's id this coarsely nearly always gives the same id all the same.
 _UNDATED_S = 600
-MAX_CHAIN = 20
+MAX_CHAIN = 20  # Of rules that set each other off through flags.
 IN_FLIGHT_S = 60  # For this long after the clock is set, a reading may still bear the old time.
 
 
+class _DoubtedStart(NamedTuple):
+    """A start at which the wall clock had not been set, so the downtime's length is unknown."""
+
+    stopped_at: float
+    woke_at: float
+    clock_offset: float
+
+
 class Engine:
-    """Times are steady seconds. `steady` gives them for a wall time, and `on_wall` back."""
+    """The core's state and its step. Times are steady seconds; see `steady` and `on_wall`."""
 
     def __init__(self, book: Book, docs: Docs, *, live: bool = True) -> None:
-        """Takes the stored state `docs` over. A timeline is not `live`: it has no heartbeats, and
-        no outputs to give receipts.
+        """Take over the saved state in `docs`, for the home and the rules in `book`.
+
+        A timeline is not `live`: it has no heartbeats, and no outputs to give receipts.
         """
-        self._live, self._setting_flags = live, False
-        self._jump = (-inf, 0.0)  # When the clock last jumped, and how far.
+        self._live = live
+        self._is_setting_flags = False
+        self._jumped_at = -inf  # When the wall clock last jumped.
+        self._jump_s = 0.0
         self._alive_at: float | None
         self._trust: ClockTrust = "trusted"
-        # If the clock was unset at the start: when the hub stopped and woke, and the old offset.
-        self._doubted_start: tuple[float, float, float] | None = None
+        self._doubted_start: _DoubtedStart | None = None
         self._load(book, docs, Effects())
 
     def step(self, now: float, inputs: Iterable[Input]) -> Effects:
-        """Take the inputs one after another, all at the instant `now`."""
+        """Process these inputs in order, all at the instant `now`, and return their effects."""
         self._clock.move_to(now)
         for item in inputs:
             match item:
                 case SensorReading():  # First, since it is by far the most common.
-                    self._evaluate(
-                        (self._restamped(item) if now < self._jump[0] + IN_FLIGHT_S else item,)
-                    )
+                    if now < self._jumped_at + IN_FLIGHT_S:
+                        item = self._corrected_for_clock_jump(item)
+                    self._evaluate((item,))
                 case Tick():
                     self._tick(item)
                 case Start():
@@ -79,14 +92,16 @@ class Engine:
                     self._alive_at = now
                 case _:
                     self._evaluate((item,))
-        effects, self._context.effects = self._context.effects, Effects()
+        effects = self._context.effects
+        self._context.effects = Effects()
         if self._alive_at is not None:
-            effects.changes["hub"] = self._packed
+            effects.changes["hub"] = self._own_doc
         self._changes.update(effects.changes)
         return effects
 
     @property
     def book(self) -> Book:
+        """The home and the rules that are in force."""
         return self._book
 
     @property
@@ -97,58 +112,88 @@ class Engine:
     @property
     def next_wake(self) -> float:
         """The first instant at which a Tick could change anything."""
-        parts, first = self._parts, self._queue[0][0] if self._queue else inf
-        others = parts.house.wake, parts.activities.wake, parts.health.wake, parts.outbox.wake
-        return min(first, *others, parts.flags.wake, parts.calendars.wake)
+        parts = self._parts
+        return min(
+            self._queue[0][0] if self._queue else inf,
+            parts.house.wake,
+            parts.activities.wake,
+            parts.health.wake,
+            parts.outbox.wake,
+            parts.flags.wake,
+            parts.calendars.wake,
+        )
 
     def steady(self, wall: float) -> float:
+        """Turn a time on the wall clock into steady seconds, which never jump."""
         return self._clock.steady(wall)
 
     def on_wall(self, steady: float) -> float:
+        """Turn steady seconds into a time on the wall clock."""
         return self._clock.on_wall(steady)
 
     def start_time(self, wall: float) -> float:
-        """The `now` for a Start. The wall clock may be behind, but time does not go back."""
+        """The `now` to give with a Start: later than the last stop, even if the clock is behind."""
         return max(self.steady(wall), (self._alive_at or -inf) + 0.001)
 
     def state(self) -> Docs:
-        """All that it remembers, as it would be stored."""
-        changes = self._changes | self._context.effects.changes | {"hub": self._packed}
+        """All that the core remembers, as it would be stored."""
+        changes = self._changes | self._context.effects.changes | {"hub": self._own_doc}
         return {key: doc for key, doc in (self._docs | packed(changes)).items() if doc is not None}
 
     def view(self) -> View:
-        """How things stood at the last step."""
-        return view_of(self._parts, self._book, self._trust)
+        """The sensors, nudges, rules and problems at the last step, for `status` and the page."""
+        return self._viewer.view(self._trust)
 
     def explain(self, rule: str, asked_at: float) -> Trace:
         """Why a rule was speaking or silent at the last step."""
         return Explainer(self._parts, self._parts.rules[rule], asked_at).trace()
 
+    def forecast(self, rule: str) -> Forecast:
+        """When a rule will speak from the last step on, if nothing happens in the house."""
+        run = self._parts.rules[rule]
+        return Forecast(run.rule, run.packed(), self._parts.circumstances())
+
     def frame(self, now: float) -> Frame | None:
-        """The house as the Python triggers would see it, if any is listening."""
+        """The house as the Python triggers would see it, if any of them is running."""
         scripts = self._parts.scripts
-        return scripts.frame(now) if any(run.listening for run in scripts.rules) else None
+        return scripts.frame(now) if any(run.is_active for run in scripts.rules) else None
 
     def call(self, frame: Frame) -> Call | None:
-        """What the worker needs to run the Python triggers on a frame, if any is listening."""
+        """What the worker needs to run the Python triggers on a frame, if any is running."""
         return self._parts.scripts.call(frame)
 
+    # Loading, starting and the clock.
+
     def _load(self, book: Book, docs: Docs, effects: Effects) -> None:
-        docs = _changed(docs, migration.changes_for(docs), effects)
-        docs = _changed(docs, renames.changes_for(docs, book), effects)
-        hub = docs.get("hub", {})
-        self._ids_from: float = hub.get("ids_from", 0)
-        gaps_at = [-inf if at is None else at for at in hub.get("gaps_at", [None] * 4)]
-        self._clock = clock = SteadyClock(hub.get("offset", 0.0), trusted=self._trust != "waiting")
-        clock.woke_at, clock.rebooted_at, clock.long_gap_at = *gaps_at[:2], (gaps_at[2], gaps_at[3])
-        self._alive_at = hub.get("alive_at")
-        self._book, self._docs = book, docs
+        """Build the core's parts from saved state, after migrating it and following any renames."""
+        docs = _with_changes(docs, migration.changes_for(docs, book), effects)
+        docs = _with_changes(docs, renames.changes_for(docs, book), effects)
+        own = docs.get("hub", {})
+        self._ids_from: float = own.get("ids_from", 0)  # After a loss of state, ids start here.
+        self._alive_at = own.get("alive_at")
+        self._clock = _saved_clock(own, trusted=self._trust != "waiting")
+        self._book = book
+        self._docs = docs
         self._changes: Changes = {}  # All since `docs`.
-        self._context = Context(book.home, clock, effects)
+        self._context = Context(book.home, self._clock, effects)
         self._parts = Parts(book, docs, self._context, live=self._live)
-        self._queue: list[tuple[float, int]] = []  # When to look at the rule of which rank.
+        self._viewer = Viewer(self._parts, book)
+        self._queue: list[tuple[float, int]] = []  # A heap of (when to evaluate, the rule's rank).
+
+    def _own_doc(self) -> Doc:
+        """The document that stores the engine's own state: its clock and its downtimes."""
+        clock = self._clock
+        gaps = (clock.woke_at, clock.rebooted_at, *clock.long_gap_at)
+        return {
+            "format": migration.FORMAT,
+            "ids_from": self._ids_from,
+            "alive_at": self._alive_at,
+            "offset": clock.offset,
+            "gaps_at": [None if at == -inf else at for at in gaps],
+        }
 
     def _reload(self, book: Book, docs: Docs) -> None:
+        """Rebuild the running core for edited files, keeping track of which boards are up."""
         now, before = self._clock.now, self._parts
         self._load(book, docs, self._context.effects)
         self._parts.house.absent_nodes = before.house.absent_nodes
@@ -156,176 +201,236 @@ class Engine:
         self._clock.move_to(now)
 
     def _start(self, start: Start) -> None:
+        """Start the hub: account for the downtime, catch up on what it missed, and evaluate all."""
         clock, now, stopped_at = self._clock, self._clock.now, self._alive_at
         if start.trust != "trusted" and stopped_at and not self._doubted_start:
-            self._doubted_start = (stopped_at, now, clock.offset)
-        self._go_by(start.wall, start.trust)
+            self._doubted_start = _DoubtedStart(stopped_at, now, clock.offset)
+        self._follow_wall_clock(start.wall, start.trust)
         if start.lost_state:
-            self._ids_from, self._context.forgot_until = start.wall + 1, now
-            for fact in self._context.facts.values():
-                fact.stamp = None  # So that what the broker retains is believed.
-            for run in self._parts.ranked:
-                if run.nudge:
-                    run.nudge.firing.doubted = True
-                    run.save()
+            self._distrust_saved_state(start.wall)
         if stopped_at is None:
             clock.woke_at = stopped_at = now
         else:
             self._context.effects.rows.append((clock.on_wall(stopped_at), HUB, "stop"))
-            self._was_down(stopped_at, now)
-        self._parts.take_up(stopped_at)
-        at = stopped_at
-        # What was queued for us is played at its own time. What was retained is only the latest
-        # of each value, in no order, so it is all seen at once.
-        for retained, group in groupby(
-            start.backlog, lambda item: getattr(item, "retained", False)
-        ):
-            for batch in [list(group)] if retained else [[item] for item in group]:
-                if isinstance(first := batch[0], SensorReading) and first.at and not retained:
-                    at = min(now, max(at, clock.steady(first.at)))
-                elif isinstance(first, SensorReading | ActivityReport):
-                    at = now
-                clock.move_to(at)
-                clock.present, clock.seen_until = now, stopped_at
-                self._evaluate(batch, speak=False)
+            self._account_for_downtime(stopped_at, now)
+        self._parts.adopt_files(stopped_at)
+        self._play_backlog(start.backlog, stopped_at, now)
         clock.move_to(now)
         self._context.record(HUB, "start")
         clock.seen_until = stopped_at
         self._parts.house.resume_cycles()
-        self._look_at_everything()
+        self._evaluate_everything()
         clock.move_to(now)
 
-    def _was_down(self, stopped_at: float, now: float) -> None:
+    def _distrust_saved_state(self, wall: float) -> None:
+        """Part of the saved state was lost, so treat what is left as possibly out of date."""
+        self._ids_from = wall + 1
+        self._context.state_lost_until = self._clock.now
+        for fact in self._context.facts.values():
+            fact.stamp = None  # So that what the broker retains is believed.
+        for run in self._parts.ranked:
+            if run.nudge:
+                run.nudge.firing.state_was_lost = True
+                run.save()
+
+    def _account_for_downtime(self, stopped_at: float, now: float) -> None:
+        """Tell the rules, sensors and activities that the hub saw nothing between these times."""
         clock, parts = self._clock, self._parts
-        if now - stopped_at > LATE_S:
+        down_s = now - stopped_at
+        if down_s > LATE_S:
             for run in parts.ranked:
-                run.look_back(stopped_at)
+                catch_up_on_downtime(run, stopped_at)
             clock.woke_at = clock.rebooted_at = now
-            parts.house.went_blind(stopped_at)
-            parts.activities.went_blind(now - stopped_at)
-        if now - stopped_at > LONGEST_BLIND_S:
+            parts.house.note_downtime(stopped_at)
+            parts.activities.note_downtime(down_s)
+        if down_s > LONGEST_BLIND_S:
             clock.long_gap_at = (stopped_at, now)
 
+    def _play_backlog(self, backlog: Sequence[News], stopped_at: float, now: float) -> None:
+        """Process the messages that the broker kept during downtime, each at its own time.
+
+        Nothing is said meanwhile, since a later message may show that it is no longer needed.
+        """
+        clock, at = self._clock, stopped_at
+        for batch in _batches(backlog):
+            first = batch[0]
+            if isinstance(first, SensorReading) and first.at and not first.retained:
+                at = min(now, max(at, clock.steady(first.at)))
+            elif isinstance(first, SensorReading | ActivityReport):
+                at = now
+            clock.move_to(at)
+            clock.present = now
+            clock.seen_until = stopped_at
+            self._evaluate(batch, speak=False)
+
     def _carry_on(self, carry_on: CarryOn) -> None:
-        self._parts.take_up(self._clock.now)
+        """Go on from the saved state as if there had been no downtime, as after an edit."""
+        self._parts.adopt_files(self._clock.now)
         if carry_on.look:
-            self._look_at_everything(carry_on.news)
+            self._evaluate_everything(carry_on.news)
 
     def _set_clock(self, setting: ClockSet) -> None:
-        was, now = self._trust, self._clock.now
+        """Follow the wall clock after it has jumped, or has come to be trusted."""
+        trust_before, now = self._trust, self._clock.now
         if self._doubted_start and setting.wall - self._clock.wall > LATE_S:
-            stopped_at, woke_at, offset = self._doubted_start
+            doubted = self._doubted_start
             self._doubted_start = None
-            self._lengthen_downtime(stopped_at, woke_at, max(0, setting.wall - now - offset))
+            self._lengthen_downtime(doubted, max(0, setting.wall - now - doubted.clock_offset))
         if setting.trust == "trusted":
             self._doubted_start = None
-        if abs(jump_s := setting.wall - self._clock.wall) > LATE_S:
-            self._jump = (now, jump_s)
+        jump_s = setting.wall - self._clock.wall
+        if abs(jump_s) > LATE_S:
+            self._jumped_at = now
+            self._jump_s = jump_s
             self._parts.house.clock_jumped(jump_s)
-        self._go_by(setting.wall, setting.trust)
-        self._look_at_everything()
-        if setting.trust == "own" and was != "own":
+        self._follow_wall_clock(setting.wall, setting.trust)
+        self._evaluate_everything()
+        if setting.trust == "own" and trust_before != "own":
             self._parts.outbox.notice("clock", phrase("notice.clock_own"))
 
-    def _restamped(self, reading: SensorReading) -> SensorReading:
-        """One that was stamped just before the clock jumped is neither old nor from the future."""
-        at = reading.at and reading.at + self._jump[1]
-        return (
-            reading._replace(at=at) if at and abs(at - self._clock.wall) < IN_FLIGHT_S else reading
-        )
+    def _corrected_for_clock_jump(self, reading: SensorReading) -> SensorReading:
+        """Shift the time of a reading that was stamped just before the wall clock jumped."""
+        if not reading.at:
+            return reading
+        shifted = reading.at + self._jump_s
+        is_about_now = abs(shifted - self._clock.wall) < IN_FLIGHT_S
+        return reading._replace(at=shifted) if is_about_now else reading
 
-    def _lengthen_downtime(self, stopped_at: float, woke_at: float, by_s: float) -> None:
-        """A clock that was stale at boot has been put right: the hub was down that much longer."""
-        docs = aged(self.state(), (stopped_at + woke_at) / 2, by_s)
+    def _lengthen_downtime(self, start: _DoubtedStart, by_s: float) -> None:
+        """A clock that was behind at boot has been set, so the hub was down `by_s` longer.
+
+        Every saved instant from before that downtime is moved back by as much.
+        """
+        stopped_at, woke_at, _ = start
+        docs = aged(self.state(), before=(stopped_at + woke_at) / 2, by_s=by_s)
         self._context.effects.changes = {key: doc.copy for key, doc in docs.items()}
         self._reload(self._book, docs)
         self._clock.woke_at = self._clock.rebooted_at = woke_at
         if woke_at - stopped_at + by_s > LONGEST_BLIND_S:
             self._clock.long_gap_at = (stopped_at - by_s, woke_at)
 
-    def _go_by(self, wall: float, trust: ClockTrust) -> None:
-        clock, self._trust = self._clock, trust
-        clock.offset, clock.trusted = wall - clock.now, trust != "waiting"
+    def _follow_wall_clock(self, wall: float, trust: ClockTrust) -> None:
+        """Take `wall` as the present time of day, and leave steady time as it is."""
+        clock = self._clock
+        self._trust = trust
+        clock.offset = wall - clock.now
+        clock.trusted = trust != "waiting"
         clock.move_to(clock.now)
 
-    def _look_at_everything(self, news: Iterable[News] = ()) -> None:
-        self._evaluate(news, self._parts.ranked, ticks=True)
+    # Evaluating.
+
+    def _evaluate_everything(self, news: Iterable[News] = ()) -> None:
+        """Evaluate every rule, as after a start, an edit or a jump of the clock."""
+        self._evaluate(news, self._parts.ranked, is_tick=True)
         if self._live:
-            self._parts.outbox.tell_of_mistakes(self._parts.mistakes)
-        self._context.save("hub", self._packed, Haste.NOW)
+            self._parts.outbox.report_broken_files(self._parts.mistakes)
+        self._context.save("hub", self._own_doc, Haste.NOW)
 
     def _tick(self, tick: Tick) -> None:
-        due, queue, ranked = [], self._queue, self._parts.ranked
+        """Time has passed: evaluate the rules that asked to be woken by now."""
+        queue, ranked = self._queue, self._parts.ranked
+        due = []
         while queue and queue[0][0] <= self._clock.now:
             at, rank = heapq.heappop(queue)
-            if at == ranked[rank].queued_at:
+            if at == ranked[rank].queued_at:  # Otherwise the rule has been queued again since.
                 ranked[rank].queued_at = inf
                 due.append(ranked[rank])
-        self._evaluate((), ranked if tick.everything else due, ticks=True)
+        self._evaluate((), ranked if tick.everything else due, is_tick=True)
 
     def _evaluate(
         self,
         news: Iterable[News],
         also: Iterable[RunningRule] = (),
         *,
-        ticks: bool = False,
+        is_tick: bool = False,
         speak: bool = True,
     ) -> None:
-        """Update the facts with `news`, then look at the rules that it bears on, and at `also`."""
+        """Update the facts with `news`, then evaluate the rules that it affects, and `also`."""
         clock, parts, house = self._clock, self._parts, self._parts.house
         verdicts: dict[RunningRule, Truth] = dict.fromkeys(also)
-        cause_at: float | None = None
+        stamped_at: float | None = None
         for item in news:
-            if isinstance(item, SensorReading):
-                house.hear(item)
-                cause_at = cause_at if item.at is None else item.at
-            else:
-                verdicts |= self._hear(item)
-        if ticks and parts.flags.wake <= clock.now:
+            if not isinstance(item, SensorReading):
+                verdicts |= self._take_in(item)
+                continue
+            house.hear(item)
+            if item.at is not None:
+                stamped_at = item.at
+        if is_tick:
+            self._tick_facts()
+        parts.activities.step(due=is_tick and parts.activities.wake <= clock.now)
+        if runs := self._rules_affected_by_facts().union(verdicts):
+            cause_at = self._time_for_undated_input() if stamped_at is None else stamped_at
+            for run in sorted(runs, key=_BY_RANK):
+                evaluate(run, cause_at, verdicts.get(run), speak=speak)
+                if run.wake_at < run.queued_at:
+                    self._enqueue(run)
+        if parts.scripts.rules and speak and (is_tick or house.changed):
+            self._context.effects.frames.append(parts.scripts.frame(clock.now))
+        if house.health_changed:
+            parts.health.recheck(house.health_changed)
+            house.health_changed.clear()
+        if is_tick:
+            self._tick_notices()
+        house.end_step()
+        self._alive_at = clock.present
+        if self._context.flags_to_set and not self._is_setting_flags:
+            self._set_flags(speak)
+
+    def _tick_facts(self) -> None:
+        """Let flags that were set for a while turn back, and silent sensors become unknown."""
+        parts, now = self._parts, self._clock.now
+        if parts.flags.wake <= now:
             parts.flags.tick()
-        if ticks and house.wake <= clock.now:
-            house.tick()
-        parts.activities.step(due=ticks and parts.activities.wake <= clock.now)
-        runs = set(verdicts)
-        for name, fact in house.touched.items():
+        if parts.house.wake <= now:
+            parts.house.tick()
+
+    def _tick_notices(self) -> None:
+        """Report dead sensors and stale calendars, and resend what has had no receipt."""
+        parts, now = self._parts, self._clock.now
+        if parts.health.wake <= now:
+            parts.health.tick()
+        if parts.calendars.wake <= now:
+            parts.calendars.tick()
+        if parts.outbox.wake <= now:
+            parts.outbox.tick()
+
+    def _rules_affected_by_facts(self) -> set[RunningRule]:
+        """The rules to evaluate because of the facts that this step has changed.
+
+        A press of the home's Done button is applied here too, to the nudge that was said last.
+        """
+        parts = self._parts
+        runs: set[RunningRule] = set()
+        for name, fact in parts.house.changed.items():
             if name in parts.readers:
                 runs.update(parts.readers[name])
             for edge in fact.hits or ():
                 runs.update(parts.edge_readers.get((name, edge), ()))
                 if name in parts.done_buttons and (
-                    answered := said_last(parts.rules, at_home=True)
+                    answered := answers.said_last(parts.ranked, heard_at_home_only=True)
                 ):
-                    answered.done("button")
+                    answers.mark_done(answered, "button")
                     runs.add(answered)
-        if cause_at is None:
-            cause_at = int(clock.wall) // _UNDATED_S * _UNDATED_S
-            if cause_at < self._ids_from <= clock.wall + 1:
-                cause_at = self._ids_from
-        for run in sorted(runs, key=_BY_RANK) if len(runs) > 1 else runs:
-            run.evaluate(cause_at, verdicts.get(run), speak=speak)
-            if run.wake_at < run.queued_at:
-                self._enqueue(run)
-        if parts.scripts.rules and speak and (ticks or house.touched):
-            self._context.effects.frames.append(parts.scripts.frame(clock.now))
-        if house.health_changed:
-            parts.health.doubt(house.health_changed)
-            house.health_changed.clear()
-        if ticks and parts.health.wake <= clock.now:
-            parts.health.tick()
-        if ticks and parts.calendars.wake <= clock.now:
-            parts.calendars.tick()
-        if ticks and parts.outbox.wake <= clock.now:
-            parts.outbox.tick()
-        house.end_step()
-        self._alive_at = clock.present
-        if self._context.flags_to_set and not self._setting_flags:
-            self._set_flags(speak)
+        return runs
+
+    def _time_for_undated_input(self) -> float:
+        """The time to put in a nudge's id when the input that caused it has no time of its own."""
+        wall = self._clock.wall
+        rounded = int(wall) // _UNDATED_S * _UNDATED_S
+        # After a loss of state, an id from before the loss must not come up again.
+        return self._ids_from if rounded < self._ids_from <= wall + 1 else rounded
 
     def _set_flags(self, speak: bool) -> None:
-        """Those that rules set as they fired, which may fire others in turn, but not for ever."""
-        context, self._setting_flags = self._context, True
+        """Set the flags that rules asked for as they fired, and evaluate the rules that read them.
+
+        Rules that keep setting each other off are set aside.
+        """
+        context = self._context
+        self._is_setting_flags = True
         for _ in range(MAX_CHAIN):
-            wanted, context.flags_to_set = context.flags_to_set, []
+            wanted = context.flags_to_set
+            context.flags_to_set = []
             for _, flag, on in wanted:
                 self._parts.flags.set(flag, on)
             self._evaluate((), speak=speak)
@@ -335,10 +440,13 @@ class Engine:
             for name in sorted({rule for rule, _, _ in (*wanted, *context.flags_to_set)}):
                 self._parts.rules[name].set_aside("it and other rules keep setting each other off")
             context.flags_to_set = []
-        self._setting_flags = False
+        self._is_setting_flags = False
 
-    def _hear(self, item: News) -> dict[RunningRule, Truth]:
-        """Returns the rules to look at, each with its Python trigger's verdict if it gave one."""
+    def _take_in(self, item: News) -> dict[RunningRule, Truth]:
+        """Pass an input other than a reading to the part of the core that deals with it.
+
+        Returns the rules to evaluate, each with its Python trigger's verdict if it gave one.
+        """
         parts = self._parts
         match item:
             case ActivityReport():
@@ -348,9 +456,9 @@ class Engine:
             case ServiceStatus("output", node, online):
                 parts.outbox.hear_of_board(node, online)
             case Command():
-                reply, runs = obey(item, parts)
+                reply, runs = carry_out(item, parts)
                 self._context.effects.replies.append((item, reply))
-                self._context.save("hub", self._packed, Haste.NOW)
+                self._context.save("hub", self._own_doc, Haste.NOW)
                 return dict.fromkeys(runs)
             case Receipt():
                 parts.outbox.receive(item)
@@ -364,21 +472,42 @@ class Engine:
         return {}
 
     def _enqueue(self, run: RunningRule) -> None:
+        """Queue a rule for the time at which it wants to be evaluated next."""
         run.queued_at = run.wake_at
         heapq.heappush(self._queue, (run.wake_at, run.rank))
-        if len(self._queue) > 4 * len(self._parts.ranked) + 64:  # Mostly wakes that have moved.
+        if len(self._queue) > 4 * len(self._parts.ranked) + 64:  # Most entries are outdated.
             waiting = (run for run in self._parts.ranked if run.queued_at < inf)
             self._queue[:] = sorted((run.queued_at, run.rank) for run in waiting)
 
-    def _packed(self) -> Doc:
-        clock = self._clock
-        gaps = (clock.woke_at, clock.rebooted_at, *clock.long_gap_at)
-        gaps_at = [None if at == -inf else at for at in gaps]
-        times = {"alive_at": self._alive_at, "offset": clock.offset, "gaps_at": gaps_at}
-        return {"format": migration.FORMAT, "ids_from": self._ids_from, **times}
+
+def _saved_clock(own: Doc, *, trusted: bool) -> SteadyClock:
+    """Rebuild the core's clock, with its offset and last downtimes, from the stored document."""
+    gaps = [-inf if at is None else at for at in own.get("gaps_at", [None] * 4)]
+    woke_at, rebooted_at, long_gap_began_at, long_gap_ended_at = gaps
+    return SteadyClock(
+        offset=own.get("offset", 0.0),
+        trusted=trusted,
+        woke_at=woke_at,
+        rebooted_at=rebooted_at,
+        long_gap_at=(long_gap_began_at, long_gap_ended_at),
+    )
 
 
-def _changed(docs: Docs, changes: Mapping[str, Doc | None], effects: Effects) -> Docs:
-    """The documents with these changes, which are also noted for saving."""
-    effects.changes.update({key: doc.copy if doc else lambda: None for key, doc in changes.items()})
+def _batches(backlog: Sequence[News]) -> Iterator[list[News]]:
+    """Split the messages from a downtime into the groups that are processed together.
+
+    Queued messages go one by one. Retained ones are only each sensor's latest value, in no order,
+    so a run of them is seen at once.
+    """
+    for retained, group in groupby(backlog, lambda item: getattr(item, "retained", False)):
+        if retained:
+            yield list(group)
+        else:
+            yield from ([item] for item in group)
+
+
+def _with_changes(docs: Docs, changes: Mapping[str, Doc | None], effects: Effects) -> Docs:
+    """Apply changes to the stored documents, and note them in `effects` so that they are saved."""
+    for key, doc in changes.items():
+        effects.changes[key] = doc.copy if doc else lambda: None
     return {key: doc for key, doc in {**docs, **changes}.items() if doc is not None}

@@ -7,12 +7,14 @@ from hub.core.facts.calendars import Calendars
 from hub.core.facts.flags import Flags
 from hub.core.facts.health import Health
 from hub.core.facts.house import House
-from hub.core.nudges import built_in, edits
+from hub.core.forecast import Circumstances, flags_set_by_people
+from hub.core.nudges import built_in, edits, undo
 from hub.core.nudges.nudge import Firing, Nudge
 from hub.core.nudges.outbox import Outbox
+from hub.core.nudges.record import Record
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.scripts import Scripts
-from hub.core.state import Docs, unpack
+from hub.core.state import Doc, Docs, unpack
 from hub.messages.events import PRIORITIES, Delivery
 from hub.messages.phrase import phrase
 from hub.triggers.book import Book, Rule
@@ -22,21 +24,25 @@ _OWN_DOCS = ("hub", "activities", "notices", "health", "quiet", "shared", "flags
 
 class Parts:
     def __init__(self, book: Book, docs: Docs, context: Context, *, live: bool) -> None:
+        """Build every part of the core for a home and its rules, from the saved state in `docs`."""
         self.context = context
         self.house = House(context, docs, heartbeats=live)
         self.activities = ActivityFacts(context, self.house, docs)
-        self.outbox = Outbox(context, docs, self._reported, keeps=live)
+        self.outbox = Outbox(context, docs, self._note_result, awaits_receipts=live)
         self.health = Health(context, self.house, self.outbox, docs, self._rules_reading)
-        ordered = sorted(book.rules.values(), key=lambda r: (PRIORITIES.index(r.priority), r.name))
         self.flags = Flags(context, self.house, docs)
         self.calendars = Calendars(context, self.outbox, docs, live=live)
-        ordered += built_in.rules(book)
+        self._earlier = undo.EarlierStates(context, docs, book.removed)
+
+        ordered = sorted(book.rules.values(), key=lambda r: (PRIORITIES.index(r.priority), r.name))
+        # In the order in which a step evaluates them: the most urgent first.
         self.ranked = [
             RunningRule(rule, docs.get(f"rule:{rule.name}", {}), context, self.outbox, rank)
-            for rank, rule in enumerate(ordered)
+            for rank, rule in enumerate([*ordered, *built_in.rules(book)])
         ]
         self.rules = {run.rule.name: run for run in self.ranked}
-        self.readers: dict[str, list[RunningRule]] = {}  # Of any change, by the name of a fact.
+        # The rules to evaluate when a fact changes at all, and when it changes in one direction.
+        self.readers: dict[str, list[RunningRule]] = {}
         self.edge_readers: dict[tuple[str, str], list[RunningRule]] = {}
         for run in self.ranked:
             for name, edge in run.woken_by:
@@ -46,49 +52,93 @@ class Parts:
                     self.readers.setdefault(name, []).append(run)
         self.scripts = Scripts(context, self.ranked, docs)
         self.done_buttons = {s.name for s in book.home.sensors.values() if s.means == "done"}
-        # A rule whose file is broken keeps its page, for when it is mended.
-        wanted = {*_OWN_DOCS, *self.house.keys(), *self.outbox.letters, *self.calendars.keys}
-        wanted.update(f"rule:{name}" for name in (*self.rules, *book.set_aside))
-        stopped = (name for name in book.set_aside if f"rule:{name}" in docs)
-        self.mistakes = [f"The rule {name} has STOPPED. Run `nudgehub check`." for name in stopped]
-        self.mistakes += [str(problem) for problem in book.problems if not problem.warning]
-        self._leftovers = {key: doc for key, doc in docs.items() if key not in wanted}
+        self._flags_set_by_people = flags_set_by_people(book.home, ordered)
+        self.mistakes = _mistakes_in_files(book, docs)
+        self._leftovers = self._docs_of_what_is_gone(book, docs)
 
-    def take_up(self, watched_until: float) -> None:
-        """Forget what belonged to rules and sensors that are gone, and adopt the rest."""
-        context, carers = self.context, self.context.home.carers
+    def adopt_files(self, watched_until: float) -> None:
+        """Bring the saved state in line with the files: drop what is gone, and update the rest."""
         for key, doc in self._leftovers.items():
-            if "nudge" in doc:
-                gone = Rule(key.removeprefix("rule:"), "")
-                Nudge(unpack(Firing, doc["nudge"]), gone, context, self.outbox).close("removed")
-            elif carers and doc.get("grave") and not (doc.get("paused") or doc.get("retired")):
-                name = key.removeprefix("rule:")
-                text = phrase("notice.removed", rule=name)
-                self.outbox.notice("paused", text, also=carers, rule=name)
-            context.save(key, lambda: None)
+            if key.startswith("rule:"):
+                self._let_go_of_rule(key.removeprefix("rule:"), doc)
+            self.context.save(key, lambda: None)
         self._leftovers = {}
         for run in self.ranked:
-            if run.rule.file:
-                edits.take_up(run, watched_until)
+            if not built_in.is_built_in(run.rule.name):
+                edits.adopt_file(run, watched_until, self._earlier)
+        self._earlier.forget_the_outdated()
 
-    def _reported(self, delivery: Delivery, output: str, delivered: bool) -> None:
-        """Note that a nudge was heard at home. If an output failed, the tablet shows it."""
-        outputs = self.context.home.outputs
-        run, known = self.rules.get(delivery.rule), outputs.get(output)
-        firing = run.nudge.firing if run and run.nudge else None
-        if not run or not firing or firing.id != delivery.id:
+    def circumstances(self) -> Circumstances:
+        """What a forecast of any rule has to know: the time, quiet, the calendars and the flags."""
+        context = self.context
+        ends = {name: self.flags.until(name) for name in self._flags_set_by_people}
+        return Circumstances(
+            home=context.home,
+            clock=context.clock,
+            diaries=context.diaries,
+            quiet_override=self.outbox.quiet.override,
+            flags={name: context.facts[name] for name in self._flags_set_by_people},
+            flag_ends={name: at for name, at in ends.items() if at is not None},
+        )
+
+    def _docs_of_what_is_gone(self, book: Book, docs: Docs) -> Docs:
+        """The saved documents of rules, sensors and calendars that the files no longer have."""
+        wanted = {*_OWN_DOCS, *self.house.keys(), *self.outbox.pending.by_key, *self.calendars.keys}
+        # A rule whose file is broken keeps its state, for when it is mended.
+        wanted.update(f"rule:{name}" for name in (*self.rules, *book.set_aside))
+        return {
+            key: doc
+            for key, doc in docs.items()
+            if key not in wanted and not key.startswith(undo.PREFIX)
+        }
+
+    def _let_go_of_rule(self, name: str, saved: Doc) -> None:
+        """A rule's file has gone: close its nudge, and tell the carers if it was protected."""
+        self._earlier.keep_removed(name, saved)
+        record = unpack(Record, saved)
+        carers = self.context.home.carers
+        firing = unpack(Firing, saved["nudge"]) if "nudge" in saved else None
+        if firing:
+            Nudge(firing, Rule(name, file=""), self.context, self.outbox).close("removed")
+        if carers and record.needs_carer_to_stop and not (record.paused or record.retired):
+            self.outbox.notice(
+                "paused", phrase("notice.removed", rule=name), also=carers, rule=name
+            )
+
+    def _note_result(self, delivery: Delivery, output: str, delivered: bool) -> None:
+        """Mark a nudge as heard when an output at home delivers it.
+
+        If one fails, add the tablet.
+        """
+        run = self.rules.get(delivery.rule)
+        if not run or not run.nudge or run.nudge.firing.id != delivery.id:
             return
-        if delivered and known and known.for_resident and delivery.kind == "nudge":
-            firing.heard = firing.heard or any(outputs[name].for_resident for name in run.rule.to)
+        firing, outputs = run.nudge.firing, self.context.home.outputs
+        if not delivered:
+            if "tablet" not in firing.to and not built_in.is_built_in(run.rule.name):
+                firing.to = [*firing.to, "tablet"]
+                run.save()
+        elif delivery.kind == "nudge" and output in outputs and outputs[output].for_resident:
+            # A carer's alarm that only fell back on the tablet is not the resident's to answer.
+            if any(outputs[name].for_resident for name in run.rule.to):
+                firing.heard = True
             run.save(Haste.SOON)
-        elif not delivered and "tablet" not in firing.to and run.rule.file:
-            firing.to = [*firing.to, "tablet"]
-            run.save()
 
     def _rules_reading(self, facts: list[str]) -> list[str]:
+        """The names of the running rules that depend on any of these sensors or activities."""
         wanted = set(facts)
         found = {run for run in self.ranked if not wanted.isdisjoint(run.reads)}
         for run in self.scripts.rules:
-            if any(f'"{name}"' in str(run.rule.source).replace("'", '"') for name in facts):
+            source = str(run.rule.source).replace("'", '"')
+            if any(f'"{name}"' in source for name in facts):
                 found.add(run)
-        return sorted(run.rule.name for run in found if run.listening)
+        return sorted(run.rule.name for run in found if run.is_active)
+
+
+def _mistakes_in_files(book: Book, docs: Docs) -> list[str]:
+    """The errors in the home's files, led by the rules that ran before and cannot run now."""
+    stopped = [name for name in book.set_aside if f"rule:{name}" in docs]
+    return [
+        *(f"The rule {name} has STOPPED. Run `nudgehub check`." for name in stopped),
+        *(str(problem) for problem in book.problems if not problem.warning),
+    ]

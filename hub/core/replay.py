@@ -38,7 +38,7 @@ def replay(
 
 
 class Player:
-    """Times are on the wall clock. `everything` looks at every rule on every tick."""
+    """Plays a timeline through the core, faster than real time. Times are on the wall clock."""
 
     def __init__(
         self,
@@ -48,17 +48,23 @@ class Player:
         everything: bool = False,
         calendars: Iterable[CalendarNews] = (),
     ) -> None:
-        self._book, self._resumes, self._ticking = book, bool(docs), Tick(everything)
+        """Begin from the saved state in `docs`, or from none.
+
+        With `everything`, every rule is evaluated on every tick, and no time is leapt over.
+        """
+        self._book = book
+        self._resumes = bool(docs)
+        self._ticking = Tick(everything)
         self.engine = _engine(book, docs or {})
         self.running = False
         self.watch: Callable[[Effects], None] | None = None  # Is shown each step's effects.
         self._scripted = any(rule.trigger for rule in book.rules.values())
         self._events: list[Event] = []
         self._now = -inf
-        self._tick = 0  # The first whole second whose tick has not run.
+        self._next_tick = 0  # The first whole second whose tick has not run.
         # What has changed while the hub was stopped.
         self._latest: dict[str, News] = {f"calendar {news.name}": news for news in calendars}
-        # Where a timeline says the same again, nothing can follow from it.
+        # The last value of each sensor in `_levels`, for which a repeated value means nothing.
         self._values: dict[str, object] = {}
         self._levels = {
             name
@@ -68,45 +74,53 @@ class Player:
         self._worker: Worker | None = None
 
     def play(self, rows: Iterable[Row], start: float, until: float) -> Iterator[Event]:
+        """Run the hub from `start` to `until` over these rows, and yield every event."""
         begun = False
         try:
             for row in rows:
                 if row.at > until:
                     break
                 if row.at < start:
-                    self._note(row)
+                    self._retain(row)
                     continue
                 if not begun:
                     begun = True
                     self._begin(start, row.at)
-                if self._tick < row.at:
+                if self._next_tick < row.at:
                     yield from self._ticks_before(row.at)
-                self._hear(row)
+                self._play_row(row)
                 if self._events:
-                    yield from self._taken()
+                    yield from self._take_events()
             if not begun:
                 self._begin(start, inf)
             yield from self._ticks_before(floor(until) + 1)
-            yield from self._taken()
+            yield from self._take_events()
         finally:
             if self._worker:
                 self._worker.close()
 
     def _begin(self, start: float, first_row_at: float) -> None:
+        """Set the replayed hub going at `start`: from its saved state, or as a first start."""
         if self._resumes:
             self.running = True
             self._step(self.engine.steady(start), CarryOn())
-        else:  # Rows of the very first instant come before its tick, as those of any other do.
-            self._start(start - 1e-4 * (first_row_at == start))
-        self._tick = ceil(start)
+        elif first_row_at == start:
+            # Rows of the very first instant must come before its tick, as those of any other do.
+            self._start(start - 1e-4)
+        else:
+            self._start(start)
+        self._next_tick = ceil(start)
 
     def _start(self, wall: float) -> None:
+        """Start the replayed hub, with the latest value of all that changed while it was off."""
         self._step(self.engine.start_time(wall), Start(wall, list(self._latest.values())))
         self._latest.clear()
         self._values.clear()
-        self.running, self._tick = True, max(self._tick, ceil(wall))
+        self.running = True
+        self._next_tick = max(self._next_tick, ceil(wall))
 
-    def _hear(self, row: Row) -> None:
+    def _play_row(self, row: Row) -> None:
+        """Apply one row of the timeline: stop or start the hub, or give it a reading or command."""
         if row.name == HUB and row.value == "stop":
             if self.running:
                 self.running = False
@@ -120,12 +134,15 @@ class Player:
                 if self._values.get(row.name, row) == row.value:
                     return
                 self._values[row.name] = row.value
-            self._step(self.engine.steady(row.at), _news(row, retained=False))
+            self._step(self.engine.steady(row.at), _input_for(row, retained=False))
         else:
-            self._note(row)
+            self._retain(row)
 
-    def _note(self, row: Row) -> None:
-        """Nobody hears a command while the hub is stopped; other rows leave a latest value."""
+    def _retain(self, row: Row) -> None:
+        """Keep a row that comes while the hub is stopped, as a broker retains a last value.
+
+        A command given then is lost.
+        """
         if row.name == HUB:
             return
         key = row.name
@@ -133,39 +150,46 @@ class Player:
             if row.value == "end":
                 return
             key = "who is home"
-        self._latest[key] = _news(row, retained=True)
+        self._latest[key] = _input_for(row, retained=True)
 
     def _ticks_before(self, end: float) -> Iterator[Event]:
-        while self.running and self._tick < end:
+        """Let time pass up to `end`, leaping to each second at which the core has work to do."""
+        while self.running and self._next_tick < end:
             engine = self.engine
             wake = engine.on_wall(engine.next_wake)
-            at_once = self._ticking.everything or wake <= self._tick
-            due = self._tick if at_once else ceil(min(wake, end))
-            leaps = self._scripted and due > self._tick
-            if leaps and (frame := engine.frame(engine.steady(self._tick))):
-                self._tick = round(self._ask({**frame, "until": due - 1})) + 1
+            at_once = self._ticking.everything or wake <= self._next_tick
+            due = self._next_tick if at_once else ceil(min(wake, end))
+            leaps = self._scripted and due > self._next_tick
+            if leaps and (frame := engine.frame(engine.steady(self._next_tick))):
+                self._next_tick = round(self._run_python_triggers({**frame, "until": due - 1})) + 1
             elif due < end:
                 self._step(engine.steady(due), self._ticking)
-                self._tick = due + 1
+                self._next_tick = due + 1
             else:
-                self._tick = due
+                self._next_tick = due
                 return
-            yield from self._taken()
+            yield from self._take_events()
 
     def _step(self, now: float, item: Input) -> None:
-        self._now, effects = now, self.engine.step(now, (item,))
+        """Give the core one input, collect its events, and run any Python triggers."""
+        self._now = now
+        effects = self.engine.step(now, (item,))
         self._events += effects.events
         if self.watch:
             self.watch(effects)
         for frame in effects.frames:
-            self._ask(frame)
+            self._run_python_triggers(frame)
 
-    def _taken(self) -> list[Event]:
+    def _take_events(self) -> list[Event]:
+        """Hand over the events collected so far, and begin a new list."""
         events, self._events = self._events, []
         return events
 
-    def _ask(self, frame: Frame) -> float:
-        """Run the Python triggers; returns the time that they got to."""
+    def _run_python_triggers(self, frame: Frame) -> float:
+        """Run the Python triggers on a frame and feed back their verdicts.
+
+        Returns the time reached.
+        """
         call = self.engine.call(frame)
         if call is None:
             return frame["time"]
@@ -179,11 +203,12 @@ class Player:
 
 
 def _engine(book: Book, docs: Docs) -> Engine:
-    """The state goes through JSON, as in a real restart."""
+    """A core for a replay. Its state is passed through JSON first, as in a real restart."""
     return Engine(book, json.loads(json.dumps(docs, allow_nan=False)), live=False)
 
 
-def _news(row: Row, *, retained: bool) -> News:
+def _input_for(row: Row, *, retained: bool) -> News:
+    """Turn a row of a timeline into the input that the core would get from the bus."""
     at, name, value = row
     if isinstance(value, Order) and value.do in ("tell", "help"):
         return Command(value.do, text=value.rule, by="timeline")

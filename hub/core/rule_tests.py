@@ -28,6 +28,8 @@ _EXPECTED = re.compile(
 
 
 class Expected(NamedTuple):
+    """One entry of a test's `expect`, such as "12:10-12:12 to carer late says stove"."""
+
     first: float
     last: float
     to: str | None
@@ -35,6 +37,7 @@ class Expected(NamedTuple):
     words: str
 
     def met_by(self, nudge: Delivery, text: str) -> bool:
+        """Whether a delivery has the expected time, output, lateness and words."""
         return (
             self.first - TOLERANCE_S <= nudge.at.timestamp() <= self.last + TOLERANCE_S
             and (self.to is None or self.to.lower() in nudge.to)
@@ -44,6 +47,8 @@ class Expected(NamedTuple):
 
 
 class Trial(NamedTuple):
+    """A rule's test, ready to play: its timeline, what it expects, and the time that it covers."""
+
     rows: list[Row]
     expected: list[Expected]
     start: float
@@ -51,10 +56,14 @@ class Trial(NamedTuple):
 
 
 def read_test(test: RuleTest, home: Home) -> Trial:
+    """Read the times and rows of a [[test]] table. Raises Mistake."""
+
     def at(text: str, day: date) -> float:
+        """Read a time from the test. One with no date is on `day`."""
         return TimeReader(home.timezone, day).read(text)
 
     def day_at(instant: float) -> date:
+        """The home's calendar day at an instant."""
         return datetime.fromtimestamp(instant, home.timezone).date()
 
     day = day_at(at(test.start, DAY)) if test.start else DAY
@@ -63,14 +72,17 @@ def read_test(test: RuleTest, home: Home) -> Trial:
         cells = [cell.strip() for cell in line.split(",", 2)]
         if len(cells) != 3:
             raise Mistake(f'{quoted(line)} is not a row. Write it like "12:00, front_door, open".')
-        rows.append(Row(at(cells[0], day), *read_cells(cells[1], cells[2], home)))
+        name, value = read_cells(cells[1], cells[2], home)
+        rows.append(Row(at(cells[0], day), name, value))
     for line in test.expect or ():
         parts = _EXPECTED.fullmatch(line.strip()[:300])
         assert parts
         first = at(parts["first"], day)
         last = at(parts["last"], day_at(first)) if parts["last"] else first
         expected.append(
-            Expected(first, last, parts["to"], bool(parts["late"]), parts["words"] or "")
+            Expected(
+                first, last, to=parts["to"], late=bool(parts["late"]), words=parts["words"] or ""
+            )
         )
     times = [row.at for row in rows] + [nudge.last for nudge in expected]
     if not times and not (test.start and test.until):
@@ -85,15 +97,16 @@ def read_test(test: RuleTest, home: Home) -> Trial:
 def run_test(
     rule: Rule, test: RuleTest, home: Home, calendars: Iterable[CalendarNews] = ()
 ) -> str | None:
-    """What went wrong, or None. The home's quiet hours give way to the test's own."""
+    """Play one [[test]] of a rule, with the test's own quiet hours.
+
+    Returns its failure, or None.
+    """
     rows, expected, start, until = read_test(test, home)
     home = replace(home, quiet_hours=test.quiet_hours)
     if any(row.name.startswith(ACTIVITY) for row in rows):
         home = replace(home, activities="bus")  # What the timeline tells is not also guessed.
-    player, say = (
-        Player(Book(home, {rule.name: rule}), calendars=calendars),
-        Wording(home.language).say,
-    )
+    player = Player(Book(home, {rule.name: rule}), calendars=calendars)
+    say = Wording(home.language).say
     replies: list[Reply] = []
     player.watch = lambda effects: replies.extend(reply for _, reply in effects.replies)
     events = list(player.play(rows, start, until))
@@ -104,10 +117,13 @@ def run_test(
     texts = [say(nudge.text) for nudge in said]
     if len(said) == len(expected) and all(map(Expected.met_by, expected, said, texts)):
         return None
-    wanted, got = ", ".join(test.expect or ()), ", ".join(map(_described, said[:12], texts))
+    wanted = ", ".join(test.expect or ())
+    got = ", ".join(map(_described, said[:12], texts))
     return f"expected {wanted or 'silence'}, but got {got or 'silence'}"
 
 
 def _described(nudge: Delivery, text: str) -> str:
+    """A delivery in the form of a test's `expect`, for the message about a failure."""
+    late = " late" if nudge.late else ""
     at = f"{nudge.at:%Y-%m-%d %H:%M:%S}".removeprefix(f"{DAY} ").removesuffix(":00")
-    return f"{at} to {'+'.join(nudge.to)}{' late' * nudge.late} says {quoted(text)}"
+    return f"{at} to {'+'.join(nudge.to)}{late} says {quoted(text)}"

@@ -7,6 +7,8 @@ from typing import Any
 
 from hub.core.engine import Engine
 from hub.core.inputs import CarryOn, News
+from hub.core.nudges.record import Record
+from hub.core.state import unpack
 from hub.home.model import ACTIVITIES, Value
 from hub.home.problems import Mistake
 from hub.home.settings import read_home
@@ -20,16 +22,18 @@ Trigger = Callable[
 
 
 def standalone(when: str, home_text: str) -> Trigger:
-    """The function is true while a state holds, and at the instant of a moment.
+    """Compile a `when` sentence into a function like a Python trigger's, for use outside the hub.
 
-    All that it remembers is in the blackboard that it is given, as JSON values.
+    The function is true while a state holds, and at the instant of a moment. All that it
+    remembers is in the blackboard that it is given, as JSON values.
     """
     home, problems = read_home(f'activities = "bus"\n{_without_source(home_text)}')
     text = json.dumps({"say": "now", "when": when, "priority": "high"})
     rule, more = load_rule("rule", "rule.json", text, home)
     if rule is None:
         raise Mistake.of(problems + more)
-    book, lasts = Book(home, {"rule": rule}), isinstance(rule.when, State)
+    book = Book(home, {"rule": rule})
+    is_state = isinstance(rule.when, State)
 
     def trigger(
         time: datetime,
@@ -37,7 +41,8 @@ def standalone(when: str, home_text: str) -> Trigger:
         activities: Mapping[str, bool],
         blackboard: MutableMapping[str, Any],
     ) -> bool:
-        now, docs = time.timestamp(), json.loads(json.dumps(blackboard.get("when", {})))
+        """Run the sentence for one instant on a fresh core, whose state lives in `blackboard`."""
+        docs = json.loads(json.dumps(blackboard.get("when", {})))
         news: list[News] = [
             SensorReading(name, sensors[name]) for name in home.channels if name in sensors
         ]
@@ -46,16 +51,16 @@ def standalone(when: str, home_text: str) -> Trigger:
                 news.append(ActivityReport(name, bool(activities.get(name))))
         count = docs.get("rule:rule", {}).get("count", 0)
         engine = Engine(book, docs, live=False)
-        engine.step(now, [CarryOn(news)])
+        engine.step(time.timestamp(), [CarryOn(news)])
         blackboard["when"] = engine.state()
-        record = blackboard["when"]["rule:rule"]
+        record = unpack(Record, blackboard["when"]["rule:rule"])
         # A moment must be false in between, or two in a row would look like one.
-        return bool(record.get("true") if lasts else record.get("count", 0) > count)
+        return record.state_is_true if is_state else record.count > count
 
     return trigger
 
 
 def _without_source(home_text: str) -> str:
-    """Activities come from the caller, whatever the home says."""
+    """The text of home.toml without its `activities` line, since the caller supplies those."""
     lines = home_text.splitlines()
     return "\n".join(line for line in lines if line.partition("=")[0].strip() != "activities")

@@ -58,29 +58,35 @@ def unpack(kind: type[T], doc: Doc) -> T:
 
 
 def aged(docs: Docs, before: float, by_s: float) -> Docs:
-    """A copy in which the hub's own instants earlier than `before` lie `by_s` further back.
+    """A copy of the stored state in which each instant earlier than `before` is `by_s` earlier.
 
-    They are the fields whose names end in `_at`. What people name (rules, the parts of their
-    sentences, outputs, and all that Python triggers keep) is never taken for such a field.
+    The hub's own instants are the fields whose names end in `_at`. What people name (rules, the
+    parts of their sentences, outputs, and all that Python triggers keep) is never taken for one.
     """
 
-    def moved(value: Any) -> Any:
+    def shifted(value: Any) -> Any:
+        """Move an instant, or each instant in a list or table of them, back in time."""
         if isinstance(value, dict):
-            return {name: moved(item) for name, item in value.items()}
+            return {name: shifted(item) for name, item in value.items()}
         if isinstance(value, list | tuple):
-            return [*map(moved, value)]
+            return [shifted(item) for item in value]
         return value - by_s if type(value) in (int, float) and value < before else value
 
-    def record(doc: Any) -> Any:
+    def aged_record(doc: Any) -> Any:
+        """Copy a nested record, moving back the value of each field whose name ends in `_at`."""
+        if isinstance(doc, list):
+            return [aged_record(item) for item in doc]
         if not isinstance(doc, dict):
-            return [*map(record, doc)] if isinstance(doc, list) else doc
-        return {k: moved(v) if k.endswith("_at") else record(v) for k, v in doc.items()}
+            return doc
+        return {k: shifted(v) if k.endswith("_at") else aged_record(v) for k, v in doc.items()}
 
-    def rule(doc: Doc) -> Doc:
-        memory = {part: record(kept) for part, kept in doc.get("memory", {}).items()}
-        return dict(record(doc), memory=memory, board=doc.get("board", {}))
+    def aged_doc(key: str, doc: Doc) -> Any:
+        """Move back the instants of one stored document, but none that a Python trigger keeps."""
+        if key == "shared":
+            return doc
+        if not key.startswith(("rule:", "earlier:")):
+            return aged_record(doc)
+        memory = {slot: aged_record(kept) for slot, kept in doc.get("memory", {}).items()}
+        return dict(aged_record(doc), memory=memory, board=doc.get("board", {}))
 
-    return {
-        key: doc if key == "shared" else rule(doc) if key.startswith("rule:") else record(doc)
-        for key, doc in docs.items()
-    }
+    return {key: aged_doc(key, doc) for key, doc in docs.items()}

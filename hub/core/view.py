@@ -1,153 +1,191 @@
-"""The core's parts to a View."""
+"""Builds the View: the state of the core as `status`, the page and Home Assistant get it."""
 
-from dataclasses import replace
 from datetime import datetime
 from math import inf
+from typing import NamedTuple
 
-from hub.core.context import Context
+from hub.core.forecast import Circumstances, Forecast, Saying
+from hub.core.nudges.lookahead import comes_by_the_clock, has_running_wait, next_due
 from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.parts import Parts
 from hub.home.model import LASTING_ACTIVITIES, Channel
-from hub.home.times import instant
 from hub.messages.phrase import Text, phrase
-from hub.messages.view import ClockTrust, NudgeView, RuleStatus, RuleView, SensorView, View
-from hub.triggers import syntax
-from hub.triggers.book import Book, Rule, in_language
-from hub.triggers.calendar import day_of
-from hub.triggers.foresight import next_time
+from hub.messages.view import ClockTrust, NudgeView, RuleView, SensorView, View
+from hub.triggers.book import Book, in_language
 from hub.triggers.scene import SOMEONE_HOME
+from hub.triggers.syntax import Moment
 
 MAX_PROBLEMS = 100
+MAX_LOOKS = 800  # To find a rule's next saying. A daily rule with a season needs up to 730.
+FORECAST_KEEPS_S = 3600
 
 
-def view_of(parts: Parts, book: Book, trust: ClockTrust) -> View:
-    context, home, quiet = parts.context, book.home, parts.outbox.quiet
-    shown = [c for c in home.channels.values() if home.weather or not c.name.startswith("weather.")]
-    shown = [c for c in shown if not c.extra or context.facts[c.name].heard_at is not None]
-    return View(
-        at=context.at(),
-        language=home.language,
-        quiet=quiet.until() is not None,
-        quiet_by_hand=quiet.by_hand,
-        quiet_until=_time(quiet.until(), context),
-        events=parts.calendars.coming(),
-        clock=trust,
-        someone_home=context.facts[SOMEONE_HOME].on,
-        activities={name: bool(context.facts[name].on) for name in LASTING_ACTIVITIES},
-        sensors=tuple(_sensor(channel, parts) for channel in shown),
-        nudges=tuple(_nudge(run.rule, run.nudge, context) for run in parts.ranked if run.nudge),
-        rules=tuple(_rule(parts.rules[name], context) for name in sorted(book.rules)),
-        problems=tuple(_problems(parts, book, trust)[:MAX_PROBLEMS]),
-    )
+class _KeptForecast(NamedTuple):
+    """A rule's next saying, with what it was worked out from and how long it can be reused."""
+
+    saying: Saying | None
+    basis: object
+    good_until: float  # On the wall clock.
 
 
-def _time(at: float | None, context: Context) -> datetime | None:
-    return None if at is None or at == inf else context.at(at)
+class Viewer:
+    def __init__(self, parts: Parts, book: Book) -> None:
+        self._parts = parts
+        self._context = parts.context
+        self._book = book
+        self._forecasts: dict[str, _KeptForecast] = {}
+
+    def view(self, trust: ClockTrust) -> View:
+        """Take a snapshot of the sensors, activities, open nudges, rules and problems."""
+        parts, context, quiet = self._parts, self._context, self._parts.outbox.quiet
+        given = parts.circumstances()
+        return View(
+            at=context.at(),
+            language=context.home.language,
+            quiet=quiet.until() is not None,
+            quiet_by_hand=quiet.by_hand,
+            quiet_until=self._time(quiet.until()),
+            events=parts.calendars.coming(),
+            clock=trust,
+            someone_home=context.facts[SOMEONE_HOME].on,
+            activities={name: bool(context.facts[name].on) for name in LASTING_ACTIVITIES},
+            sensors=tuple(map(self._sensor_view, self._shown_channels())),
+            nudges=tuple(self._nudge_view(r, r.nudge, given) for r in parts.ranked if r.nudge),
+            rules=tuple(self._rule_view(parts.rules[n], given) for n in sorted(self._book.rules)),
+            problems=tuple(self._problems(trust)[:MAX_PROBLEMS]),
+        )
+
+    def _time(self, steady: float | None) -> datetime | None:
+        """An instant as a local date and time; None if it is missing or never comes."""
+        return None if steady is None or steady == inf else self._context.at(steady)
+
+    def _shown_channels(self) -> list[Channel]:
+        """The values to list: the weather only if it is on, a battery once it has reported."""
+        home, facts = self._context.home, self._context.facts
+        return [
+            channel
+            for channel in home.channels.values()
+            if home.weather or not channel.name.startswith("weather.")
+            if not channel.extra or facts[channel.name].heard_at is not None
+        ]
+
+    def _sensor_view(self, channel: Channel) -> SensorView:
+        """Describe one sensor or flag: what it reads, since when, or why it is unknown."""
+        facts, sensor = self._context.facts, channel.sensor
+        fact = facts[channel.name]
+        on = fact.on
+        if sensor and sensor.appliance and channel.unit == "°C":
+            on = facts[sensor.name].on  # A thermometer over a gas hob shows whether that is lit.
+        return SensorView(
+            name=channel.name,
+            kind=channel.kind,
+            room=sensor.room if sensor else None,
+            unit=channel.unit,
+            value=fact.value,
+            on=on,
+            since=self._time(fact.changed_at),
+            heard=self._time(fact.heard_at),
+            reason=fact.reason or (phrase("unknown.not_yet") if fact.value is None else None),
+            until=self._time(self._parts.flags.until(channel.name)),
+        )
+
+    def _nudge_view(self, run: RunningRule, nudge: Nudge, given: Circumstances) -> NudgeView:
+        """Describe an open nudge. If it is held, this includes when it will be said."""
+        firing = nudge.firing
+        saying = self._next_saying(run, given) if nudge.held else None
+        return NudgeView(
+            id=firing.id,
+            rule=run.rule.name,
+            text=firing.text,
+            priority=run.rule.priority,
+            to=tuple(firing.to),
+            at=self._context.at(firing.fired_at),
+            late=firing.late,
+            held=nudge.held,
+            heard=nudge.reached_home,
+            escalated=firing.escalation_steps > 0,
+            due=self._time_of(saying) if saying and saying.is_open_already else None,
+        )
+
+    def _rule_view(self, run: RunningRule, given: Circumstances) -> RuleView:
+        """Describe a rule: whether it is running, when it next speaks, and its doses left."""
+        rule, record = run.rule, run.record
+        saying = self._next_saying(run, given)
+        return RuleView(
+            name=rule.name,
+            when=rule.sentence,
+            say=in_language(rule.say, self._context.home.language),
+            priority=rule.priority,
+            to=rule.to,
+            cooldown=rule.cooldown,
+            status=run.status,
+            since=self._time(record.on_since_at),
+            snoozed_until=self._time(run.snoozed_until),
+            next=self._time_of(saying) if saying else None,
+            paused_until=self._time(run.paused_until),
+            needs_carer_to_stop=record.needs_carer_to_stop,
+            finished=self._time(record.last_fired_at) if record.retired and not run.nudge else None,
+            left=max(0, rule.max_firings - record.doses) if rule.max_firings else None,
+            done_for=self._time(_firing_done_early(run)),
+            conditional=saying is not None and saying.is_conditional,
+        )
+
+    def _time_of(self, saying: Saying) -> datetime:
+        """The local date and time of a forecast saying."""
+        return self._context.at(self._context.clock.steady(saying.at))
+
+    def _next_saying(self, run: RunningRule, given: Circumstances) -> Saying | None:
+        """When a rule next speaks.
+
+        The forecast is reused until something that it rests on changes.
+        """
+        if _waits_only_for_the_house(run):
+            return None
+        wall = given.clock.wall
+        flags = [(given.flags[n].on, given.flag_ends.get(n)) for n in run.reads if n in given.flags]
+        diaries = [diary.occurrences for diary in given.diaries.values()]
+        basis = (run.saves, given.clock.offset, given.quiet_override, flags, diaries)
+        kept = self._forecasts.get(run.rule.name)
+        if kept is None or kept.basis != basis or wall >= kept.good_until:
+            sayings = Forecast(run.rule, run.packed(), given).sayings(max_looks=MAX_LOOKS)
+            saying = next(sayings, None)
+            good_until = saying.at if saying else wall + FORECAST_KEEPS_S
+            kept = self._forecasts[run.rule.name] = _KeptForecast(saying, basis, good_until)
+        return kept.saying
+
+    def _problems(self, trust: ClockTrust) -> list[Text]:
+        """What is wrong with the clock, files, rules, sensors, outputs and lost warnings."""
+        parts = self._parts
+        found: list[Text] = [] if trust == "trusted" else [phrase(f"notice.clock_{trust}")]
+        found += [phrase("notice.file_broken", problem=mistake) for mistake in parts.mistakes]
+        for run in parts.ranked:
+            if error := run.record.broken:
+                found.append(phrase("notice.rule_broken", rule=run.rule.name, error=error))
+        for sensor in self._context.home.sensors.values():
+            reason, _ = parts.health.fault(sensor)
+            if reason:
+                found.append(phrase("notice.sensor_dead", names=[sensor.name], reason=reason))
+        found += parts.health.low_batteries()
+        for output, detail in parts.outbox.health.failing.items():
+            found.append(phrase("notice.output_failed", output=output, detail=detail))
+        return found + parts.calendars.problems + parts.outbox.lost_warnings
 
 
-def _sensor(channel: Channel, parts: Parts) -> SensorView:
-    context = parts.context
-    fact, sensor = context.facts[channel.name], channel.sensor
-    hob = sensor and sensor.appliance and channel.unit == "°C"
-    return SensorView(
-        name=channel.name,
-        kind=channel.kind,
-        room=sensor.room if sensor else None,
-        unit=channel.unit,
-        value=fact.value,
-        on=context.facts[sensor.name].on if sensor and hob else fact.on,
-        since=_time(fact.changed_at, context),
-        heard=_time(fact.heard_at, context),
-        reason=fact.reason or (phrase("unknown.not_yet") if fact.value is None else None),
-        until=_time(parts.flags.until(channel.name), context),
-    )
+def _waits_only_for_the_house(run: RunningRule) -> bool:
+    """Whether only a sensor can make a rule speak, so that a forecast of it would find nothing."""
+    if run.nudge and run.nudge.held:
+        return False
+    if isinstance(run.rule.when, Moment):
+        return not (comes_by_the_clock(run.rule.when) or has_running_wait(run.record.memory))
+    channels = run.context.home.channels
+    return run.rule.when is None or any(n in channels and channels[n].sensor for n in run.reads)
 
 
-def _nudge(rule: Rule, nudge: Nudge, context: Context) -> NudgeView:
-    firing = nudge.firing
-    about = firing.id, rule.name, firing.text, rule.priority, tuple(firing.to)
-    return NudgeView(
-        *about,
-        context.at(firing.fired_at),
-        firing.late,
-        nudge.held,
-        nudge.reached_home,
-        firing.steps > 0,
-    )
-
-
-def _rule(run: RunningRule, context: Context) -> RuleView:
-    rule, record = run.rule, run.record
-    conditions: dict[RuleStatus, object] = {
-        "broken": record.broken,
-        "paused": record.paused,
-        "retired": record.retired,
-        "snoozed": run.snoozed_until,
-    }
-    status: RuleStatus = next((name for name, holds in conditions.items() if holds), "on")
-    next_at = _time(_next_firing(run), context) if status in ("on", "snoozed") else None
-    return RuleView(
-        name=rule.name,
-        when=rule.sentence,
-        say=in_language(rule.say, context.home.language),
-        priority=rule.priority,
-        to=rule.to,
-        cooldown=rule.cooldown,
-        status=status,
-        since=_time(record.on_since_at, context),
-        snoozed_until=_time(run.snoozed_until, context),
-        next=next_at,
-        paused_until=_time(run.paused_until, context),
-        grave=rule.needs_carer_to_stop,
-        finished=_time(record.last_fired_at, context) if record.retired and not run.nudge else None,
-        left=max(0, rule.limit - record.doses) if rule.limit else None,
-        done_for=_time(_done_for(run), context),
-        conditional=next_at is not None and _conditional(rule.when, context),
-    )
-
-
-def _done_for(run: RunningRule) -> float | None:
-    early_at = run.record.early_at
-    at = next_time(run.moment, run.scene()) if early_at else inf
-    return at if early_at and at - early_at <= run.early_s else None
-
-
-def _next_firing(run: RunningRule) -> float:
-    rule, scene = run.rule, run.scene()
-    at, home = next_time(run.moment, scene), scene.home
-    if _done_for(run):
-        scene.clock = replace(scene.clock, wall=scene.clock.on_wall(at))
-        at = later if (later := next_time(run.moment, scene)) > at else inf
-    first = rule.date or rule.start_date
-    if at < inf and first and day_of(scene.clock.on_wall(at), home) < first:
-        scene.clock = replace(scene.clock, wall=instant(first, 0, home.timezone) - 0.001)
-        at = next_time(run.moment, scene)
-    return at if at < inf and rule.in_season(day_of(scene.clock.on_wall(at), home)) else inf
-
-
-def _conditional(when: syntax.Node | None, context: Context) -> bool:
-    """Then "You have not taken your pills" must not read as a fact ahead of its time."""
-    for node in when.walk() if when else ():
-        match node:
-            case syntax.While(_, syntax.Is(name, word)) if name in context.home.flags:
-                if context.facts[name].on is not (word == "on"):  # Once met, it will hardly change.
-                    return True
-            case syntax.While() | syntax.Otherwise() | syntax.After(unless=syntax.Moment()):
-                return True
-    return False
-
-
-def _problems(parts: Parts, book: Book, trust: ClockTrust) -> list[Text]:
-    found: list[Text] = [] if trust == "trusted" else [phrase(f"notice.clock_{trust}")]
-    found += [phrase("notice.file_broken", problem=mistake) for mistake in parts.mistakes]
-    for run in parts.ranked:
-        if run.record.broken:
-            found.append(phrase("notice.rule_broken", rule=run.rule.name, error=run.record.broken))
-    for sensor in book.home.sensors.values():
-        if reason := parts.health.fault(sensor)[0]:
-            found.append(phrase("notice.sensor_dead", names=[sensor.name], reason=reason))
-    found += parts.health.low_batteries()
-    for output, detail in parts.outbox.health.failing.items():
-        found.append(phrase("notice.output_failed", output=output, detail=detail))
-    return found + parts.calendars.problems + parts.outbox.lost
+def _firing_done_early(run: RunningRule) -> float | None:
+    """The time of a rule's coming firing, if the resident has already done it early."""
+    done_at = run.record.done_early_at
+    if not done_at:
+        return None
+    due_at = next_due(run.rule.when, run.scene(), run.context)
+    return due_at if due_at - done_at <= run.early_window_s else None

@@ -1,5 +1,6 @@
 """A home as the rest of the hub sees it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from functools import cached_property
@@ -147,3 +148,8 @@ class Home:
     def carers(self) -> tuple[str, ...]:
         """The names of the outputs with `carer = true`."""
         return tuple(name for name, output in self.outputs.items() if output.carer)
+
+    def reaches_resident(self, outputs: Iterable[str]) -> bool:
+        """Whether any of these outputs is a speaker or a screen that is the resident's own."""
+        known = (self.outputs[name] for name in outputs if name in self.outputs)
+        return any(output.AT_HOME and not output.carer for output in known)

@@ -9,6 +9,7 @@ from hub.home.problems import Mistake, nearest, quoted
 
 MAX_RULE_BYTES = 64 * 1024
 MAX_RULES = 20_000
+REMOVED = "removed"  # The folder in rules/ that keeps what was removed.
 # A rule's name is part of an MQTT topic, where + and # mean something else.
 RULE_NAME = re.compile(r"\w[\w .-]{0,79}")
 
@@ -25,6 +26,16 @@ def rule_file_names(folder: Folder) -> list[str]:
     except FileNotFoundError:
         return []
     return sorted(n for n in names if is_rule_part(n) and not n.lower().endswith(".py"))
+
+
+def removed_files(folder: Folder) -> dict[str, Path]:
+    """The files in rules/removed/ by their rules' names, the most recently removed first."""
+    try:
+        paths = [path for path in (folder.rules / REMOVED).iterdir() if is_rule_part(path.name)]
+        paths.sort(key=lambda path: -path.lstat().st_ctime_ns)
+    except OSError:
+        return {}
+    return {rule_name(path.name): path for path in paths}
 
 
 def rule_name(file_name: str) -> str:

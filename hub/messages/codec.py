@@ -35,9 +35,15 @@ def optional(default: Any = None) -> Any:
     return field(default=default, metadata={"optional": True})
 
 
-def written_as(json_name: str, default: Any = MISSING) -> Any:
-    """Declare a dataclass field whose name in JSON, on the bus and on disk, is not its own."""
-    return field(default=default, metadata={"json_name": json_name})
+def written_as(json_name: str, default: Any = MISSING, default_factory: Any = MISSING) -> Any:
+    """Declare a dataclass field whose name in JSON, on the bus and on disk, is not its own.
+
+    A field that is renamed in the code keeps its stored name, so that a rollback loses nothing.
+    """
+    metadata = {"json_name": json_name}
+    if default_factory is MISSING:
+        return field(default=default, metadata=metadata)
+    return field(default_factory=default_factory, metadata=metadata)
 
 
 def json_name_of(declared: Field[Any]) -> str:
@@ -86,8 +92,6 @@ def from_json(kind: type[T], data: Json) -> T:
 
     Unknown keys are ignored. A wrong value, or a missing one that is required, raises Mistake.
     """
-    if completed := getattr(kind, "completed", None):
-        data = completed(data)
     values = {}
     for each in _json_fields(cast(type, kind)):
         key = each.key

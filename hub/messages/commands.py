@@ -1,8 +1,8 @@
 """What people tell the hub, and what it replies."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal, cast
+from dataclasses import dataclass, replace
+from typing import Literal, cast, get_args
 
 from hub.home import keys
 from hub.home.orders import RULE_VERBS, RuleVerb
@@ -12,9 +12,16 @@ from hub.messages.codec import Json, optional, to_json
 from hub.messages.phrase import Text
 from hub.messages.view import View
 
-Verb = Literal[RuleVerb, "quiet", "flag", "tell", "help", "chat", "view", "flush"]
+Verb = Literal[RuleVerb, "quiet", "flag", "tell", "help", "chat", "view", "flush", "changed"]
 PUBLIC_VERBS = (*RULE_VERBS, "quiet", "flag", "tell", "help", "chat")
-OWN_VERBS = ("view", "flush")  # Our commands' own questions to the evaluator.
+# Between our own programs: ask for the view, have the history written out, and report that a
+# carer has changed a rule's file.
+OWN_VERBS = ("view", "flush", "changed")
+
+# Who gives a command. "hub" is anyone on the hub itself: at its terminal, on its MQTT bus or at its
+# local page. hub/core/permissions.py says what each role may do.
+Role = Literal["resident", "voice", "carer", "hub"]
+ROLES: tuple[Role, ...] = get_args(Role)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +35,23 @@ class Command:
     text: str | None = optional()
     session: str | None = optional()
     by: str = "bus"  # Who gave it: bus, terminal, chat, voice, page, "page NAME" or "carer NAME".
+    role: Role = optional("hub")
     reply: str | None = optional()  # The end of the topic on which a reply is wanted.
     request: str | None = optional()  # Comes back in the reply.
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    """Whoever is asking for something: their role, and how the record names them."""
+
+    role: Role
+    by: str
+
+    def signed(self, command: Command) -> Command:
+        return replace(command, role=self.role, by=self.by)
+
+
+TERMINAL = Actor("hub", "terminal")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +60,7 @@ class Reply:
     text: Text = ""
     request: str | None = optional()
     view: View | None = optional()
+    forbidden: bool = optional(False)  # The command was refused because of who gave it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +92,7 @@ def read_command(data: Json) -> Command:
         raise Mistake('A chat command needs "text". Add it.')
     if do == "tell":
         keys.text(data.get("text"))
+    by = str(data.get("by") or "bus")[:60]
     return Command(
         cast(Verb, do),
         rule=text("rule"),
@@ -78,10 +102,23 @@ def read_command(data: Json) -> Command:
         seconds=None if data.get("for") is None else read_duration(data["for"]),
         text=data["text"] if isinstance(data.get("text"), str) else None,
         session=str(data["session"])[:100] if data.get("session") else None,
-        by=str(data.get("by") or "bus")[:60],
+        by=by,
+        role=_role_in(data, by),
         reply=token_in(data, "reply"),
         request=token_in(data, "request"),
     )
+
+
+def _role_in(data: Json, by: str) -> Role:
+    """The role that a command states. Without one, `by` can still name a voice or a carer."""
+    if data.get("role") is not None:
+        return cast(Role, keys.one_of(ROLES)(data["role"]))
+    match by.partition(" ")[0]:
+        case "voice":
+            return "voice"
+        case "carer":
+            return "carer"
+    return "hub"
 
 
 def token_in(data: Json, name: str) -> str | None:

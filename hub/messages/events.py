@@ -14,6 +14,9 @@ DeliveryKind = Literal["nudge", "escalation", "resolved", "switched", "seen"]
 Ending = Literal["done", "skipped", "resolved", "expired", "paused", "removed"]
 REPORT_ID = "report-"  # And the day.
 Hold = Literal["quiet", "snooze"]
+DropReason = Literal[
+    "quiet", "cooldown", "already dealt with", "done early", "not needed", "silent"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +29,7 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class Reword:
-    """Leave for a language model to vary a nudge's words, within these limits."""
+    """Limits on how a language model may reword a nudge: words to keep, and words to avoid."""
 
     keep: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()
@@ -114,15 +117,11 @@ class Receipt(Event):
     def ok(self) -> bool:
         return self.outcome is not Outcome.FAILED
 
-    @staticmethod
-    def completed(data: Json) -> Json:
-        """The first release, which another board may still run, gave only `ok`, and no time."""
-        outcome = "delivered" if data.get("ok", True) else "failed"
-        return {"outcome": outcome, "at": datetime.min.isoformat()} | data
-
 
 @dataclass(frozen=True, slots=True)
 class Closed(Event):
+    """A nudge is no longer open."""
+
     type: ClassVar[str] = "closed"
 
     id: str
@@ -143,6 +142,8 @@ class Claimed(Event):
 
 @dataclass(frozen=True, slots=True)
 class Held(Event):
+    """A nudge waits for quiet hours or a snooze to end."""
+
     type: ClassVar[str] = "held"
 
     id: str
@@ -157,7 +158,7 @@ class Dropped(Event):
     type: ClassVar[str] = "dropped"
 
     rule: str
-    why: Literal["quiet", "cooldown", "already dealt with", "done early", "not needed", "silent"]
+    why: DropReason
     by: str | None = optional()  # Who did it early, and when.
     done: datetime | None = optional()
     text: Text | None = optional()  # What would have been said.
@@ -173,9 +174,22 @@ class ActivityChange(Event):
 
 EVENTS: dict[str, type[Event]] = {
     kind.type: kind
-    for kind in (Delivery, Notice, Receipt, Closed, Claimed, Held, Dropped, ActivityChange)
+    for kind in (
+        Delivery,
+        Notice,
+        Receipt,
+        Closed,
+        Claimed,
+        Held,
+        Dropped,
+        ActivityChange,
+    )
 }
 
 
 def event_from_json(data: Json) -> Event:
+    """Read a stored event of any type, as this release or an earlier one wrote it."""
+    if data["type"] == Receipt.type and "outcome" not in data:  # The first release had only `ok`.
+        outcome = Outcome.DELIVERED if data.get("ok", True) else Outcome.FAILED
+        data = data | {"outcome": outcome.value}
     return from_json(EVENTS[data["type"]], data)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from hub.messages.calendars import Occurrence
-from hub.messages.codec import optional
+from hub.messages.codec import optional, written_as
 from hub.messages.events import Hold, Priority
 from hub.messages.phrase import Text
 
@@ -41,6 +41,7 @@ class NudgeView:
     held: Hold | None = None
     heard: bool = False  # It was said or shown at home.
     escalated: bool = False
+    due: datetime | None = optional()  # When a held nudge will be said, if that is known.
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +55,9 @@ class RuleView:
     status: RuleStatus = "on"
     since: datetime | None = None
     snoozed_until: datetime | None = None
-    next: datetime | None = None
+    next: datetime | None = None  # When it next speaks, as far as clock and calendars can tell.
     paused_until: datetime | None = None
-    grave: bool = False  # It is of high priority, may escalate, or is a dose.
+    needs_carer_to_stop: bool = written_as("grave", False)  # See hub/core/permissions.py.
     finished: datetime | None = None  # When a retired rule last spoke, once its nudge is closed.
     left: int | None = None  # How many more firings it has, if they are limited.
     done_for: datetime | None = None  # The coming firing that was done early. `next` is after it.

@@ -116,9 +116,12 @@ class Dispatch:
         )
         if not fresh:
             return
-        for nudge in view.nudges:
-            if nudge.held == "snooze":
-                self.withdraw(nudge.id, "snoozed")
+        # A snooze silences the words. A plug that is still to be switched off is switched.
+        outputs = self._home.outputs
+        for nudge in (nudge for nudge in view.nudges if nudge.held == "snooze"):
+            for name, lane in self._lanes.items():
+                if name not in outputs or not outputs[name].ACTS:
+                    lane.withdraw(nudge.id, "snoozed")
         for lane in self.terminals:
             lane.follow(view)
 

@@ -9,7 +9,7 @@ from typing import Literal
 from hub.home.model import HOUR, Home
 from hub.home.sensors import MAIN_NODE
 from hub.home.times import Window, second_of_day
-from hub.language.wording import Role, Wording, role_of
+from hub.language.wording import Role, Wording
 from hub.messages.codec import Json, Say, to_json
 from hub.messages.events import PRIORITIES, Hold
 from hub.messages.phrase import Phrase, Text, phrase
@@ -98,6 +98,7 @@ class Board:
         sensors = view.sensors[:MAX_SENSORS] if simulated or not resident else ()
         return {
             "role": self.caller.role,
+            "must_choose_role": self.caller.must_choose_role,
             "resident": self.home.resident,
             "can_call": any(self.home.outputs[name].REACHES_AWAY for name in self.home.carers),
             "quiet": view.quiet,
@@ -116,8 +117,7 @@ class Board:
         }
 
     def _at_home(self, rule: RuleView) -> bool:
-        outputs = filter(None, map(self.home.outputs.get, rule.to))
-        return any(role_of(output) == "resident" for output in outputs)
+        return self.home.reaches_resident(rule.to)
 
     def _problems(self, reader: Role) -> list[str]:
         words = Wording(self.home.language, reader)
@@ -129,19 +129,16 @@ class Board:
         return list(dict.fromkeys(map(words.say, problems)))[:MAX_PROBLEMS]
 
     def _coming(self, nudges: list[NudgeView]) -> list[Upcoming]:
-        """In order of time; first what waits with no known end."""
+        """Held nudges, reminders and calendar events in order of time, after those with no time."""
         view, zone = self.view, self.home.timezone
-        until = {rule.name: rule.snoozed_until for rule in view.rules}
-        coming = [
-            Upcoming(n.text, view.quiet_until if n.held == "quiet" else until.get(n.rule), n.held)
-            for n in nudges
-            if n.held
-        ]
+        held = [nudge for nudge in nudges if nudge.held]
+        coming = [Upcoming(nudge.text, nudge.due, nudge.held) for nudge in held]
+        listed = {(nudge.rule, nudge.due) for nudge in held}
         for rule in view.rules:
-            heard = rule.status in ("on", "snoozed") and rule.say and self._at_home(rule)
-            if heard and "{event" in rule.say[0]:  # The event itself is listed.
+            if not (rule.next and rule.say and self._at_home(rule)):
                 continue
-            if heard and rule.next and (rule.snoozed_until or rule.next) <= rule.next:
+            is_about_an_event = "{event" in rule.say[0]  # The event itself is listed.
+            if not is_about_an_event and (rule.name, rule.next) not in listed:
                 coming.append(
                     Upcoming(rule.say[0], rule.next, "guard" if rule.conditional else None)
                 )

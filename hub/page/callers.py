@@ -1,11 +1,14 @@
-"""Who is using a page, and what each kind of person may do there."""
+"""Who is using a page, and which of its routes each kind of person is served."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from hub.messages.commands import Actor
+
 Audience = Literal["resident", "carer"]
 ROLES: tuple[Audience, ...] = get_args(Audience)
-# Named one by one, so that a new route is closed to the resident until it is listed here.
+# Named one by one, so that a new route is closed to the resident until it is listed here. What the
+# resident may do through these is decided in hub/core/permissions.py.
 RESIDENT_ROUTES = frozenset(
     (
         "hello",
@@ -18,6 +21,7 @@ RESIDENT_ROUTES = frozenset(
         "rules",
         "edit",
         "remove",
+        "restore",
         "undo",
     )
 )
@@ -25,23 +29,28 @@ RESIDENT_ROUTES = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """A paired device. One with no role may do everything, as may the hub's own machine."""
+    """A paired device. With no name and no role, it is the hub's own machine."""
 
-    name: str = ""  # Empty for the hub's own machine.
+    name: str = ""
     role: Audience | None = None
+    # It was paired before there were roles. It counts as the resident's until it has said.
+    must_choose_role: bool = False
 
-    @property
-    def by(self) -> str:
-        """How its commands are signed."""
-        return f"{'carer' if self.role == 'carer' else 'page'} {self.name}".strip()
+    def actor(self, way: Literal["page", "chat"] = "page") -> Actor:
+        """Who the hub is told is asking, by a tap on the page or in its conversation."""
+        if self.role == "carer":
+            return Actor("carer", f"carer {self.name}")
+        by = f"page {self.name}".strip() if way == "page" else "chat"
+        return Actor(self.role or "hub", by)
 
     @property
     def reader(self) -> Audience:
-        """Whose words it gets. A page with no role may well hang on the resident's wall."""
+        """Whose wording it gets. The hub's own screen may well hang on the resident's wall."""
         return self.role or "resident"
 
     def may_use(self, route: str) -> bool:
         return self.role != "resident" or route in RESIDENT_ROUTES
 
     def is_among(self, audience: Audience) -> bool:
+        """Whether what is meant for this audience is shown on the caller's page."""
         return self.role in (audience, None)

@@ -1,7 +1,6 @@
-"""The commands that a page may give, and the limits on the resident's."""
+"""The commands that a page may give, read from a request's body."""
 
 import time
-from collections.abc import Callable, Collection
 from datetime import tzinfo
 from http import HTTPStatus
 from math import ceil
@@ -11,7 +10,6 @@ from hub.home.times import read_instant
 from hub.messages.codec import Json
 from hub.messages.commands import Command, read_command
 from hub.messages.phrase import phrase
-from hub.messages.view import NudgeView, RuleView
 from hub.page.routes import Refusal
 
 MAX_TEXT = 500
@@ -52,33 +50,6 @@ def _length(body: Json, zone: tzinfo) -> object:
     if seconds < 1:
         raise Refusal(HTTPStatus.BAD_REQUEST, phrase("page.refusals.past"))
     return f"{seconds} s"
-
-
-def check_residents(
-    command: Command, cards: Collection[NudgeView], own_rule: Callable[[str], RuleView]
-) -> None:
-    """Raises Refusal unless a resident with these cards may give it. `own_rule` may raise too."""
-    match command.do:
-        case "done" | "snooze":
-            if not any(command.id == card.id or command.rule == card.rule for card in cards):
-                raise Refusal(HTTPStatus.FORBIDDEN, phrase("page.refusals.card_gone"))
-        case "pause":
-            check_harmless(own_rule(str(command.rule)))
-        case "resume":
-            rule = own_rule(str(command.rule))
-            if rule.grave and rule.status != "snoozed":  # It may be a dose that a doctor stopped.
-                raise Refusal(HTTPStatus.FORBIDDEN, phrase("page.refusals.ask_family"))
-        case "help":
-            pass
-        case "quiet" if not command.on:  # Quiet would hold back a warning of medium priority.
-            pass
-        case _:
-            raise Refusal(HTTPStatus.FORBIDDEN, phrase("page.refusals.ask_family"))
-
-
-def check_harmless(rule: RuleView) -> None:
-    if rule.grave:
-        raise Refusal(HTTPStatus.FORBIDDEN, phrase("page.refusals.keeps_safe"))
 
 
 def text_in(body: Json, name: str) -> str:

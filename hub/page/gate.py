@@ -9,7 +9,7 @@ import time
 from wsgiref.types import WSGIEnvironment
 
 from hub.home.problems import Mistake
-from hub.page.callers import Caller
+from hub.page.callers import Audience, Caller
 from hub.page.pairings import Paired, Pairings
 
 log = logging.getLogger("nudgehub")
@@ -74,13 +74,17 @@ class Gate:
     def caller(self, request: WSGIEnvironment) -> Caller | None:
         """None for a stranger. A pairing counts first, so the hub's own screen can have a role."""
         if tablet := self._current().holder(token_in(request)):
-            return Caller(tablet.name, tablet.role)
+            return Caller(tablet.name, tablet.role or "resident", must_choose_role=not tablet.role)
         own_machine = (
             request["REMOTE_ADDR"] == "127.0.0.1"
             and host_name(request) in ("localhost", "127.0.0.1", "::1")
             and not any(f"HTTP_{header}" in request for header in PROXY_HEADERS)
         )
         return Caller() if own_machine else None
+
+    def choose_role(self, token: str, role: Audience) -> None:
+        """Store whose a device is that was paired with no role. Raises Mistake if it has one."""
+        self._pairings.choose_role(token, role)
 
     def note_showing(self, token: str) -> None:
         with self._lock:

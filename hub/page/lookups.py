@@ -19,7 +19,7 @@ from hub.messages.codec import Json, to_json
 from hub.messages.commands import Command
 from hub.messages.phrase import phrase
 from hub.page.actions import Backend, stored_rule, turn
-from hub.page.board import MAX_RULES, Board
+from hub.page.board import Board
 from hub.page.callers import Caller
 from hub.page.commands import text_in
 from hub.page.routes import Refusal
@@ -35,19 +35,11 @@ class Lookups:
     def __init__(
         self, folder: Folder, home: Home, backend: Backend, board: Callable[[Caller], Board]
     ) -> None:
-        self._folder, self._home, self._backend, self._board = folder, home, backend, board
+        self._folder = folder
+        self._home = home
+        self._backend = backend
+        self._board = board
         self._reading = threading.Lock()
-
-    def rules(self, caller: Caller, _: Json) -> Json:
-        from hub.page.reminders import described
-        from hub.reports.describe import Describer
-        from hub.store.rulebook import open_book
-
-        names = [rule.name for rule in self._board(caller).rules()[:MAX_RULES]]
-        describer, now = Describer(self._home, self._words(caller)), time.time()
-        with turn(self._reading):
-            stored = open_book(self._folder).rules
-        return {"rules": {n: described(stored[n], describer, now) for n in names if n in stored}}
 
     def why(self, caller: Caller, body: Json) -> Json:
         """The maker's trace; with `plain`, and always for the resident, a sentence or two."""
@@ -119,7 +111,7 @@ class Lookups:
     @contextmanager
     def _history(self) -> Iterator[None]:
         with turn(self._reading):
-            self._backend.command(Command("flush"), "page")
+            self._backend.command(Command("flush"))
             yield
 
 

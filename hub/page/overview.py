@@ -11,8 +11,7 @@ from hub.language import Wording
 from hub.messages.codec import Json, to_json
 from hub.reports import daily, pattern
 from hub.reports.daily_text import Reporter
-from hub.reports.outcomes import TYPES, stories
-from hub.store.history import Past
+from hub.reports.outcomes import stories_from_history
 from hub.store.rulebook import open_book
 
 MAX_NUDGES = 40
@@ -24,11 +23,12 @@ SEEN_S = 60  # Of a day, below which nothing is known of it.
 
 def today(folder: Folder, words: Wording, now: float) -> Json:
     book = open_book(folder)
-    date, reporter = local_time(now, book.home.timezone).date(), Reporter(book, words)
+    date = local_time(now, book.home.timezone).date()
+    reporter = Reporter(book, words)
     (day,), before = daily.recent(folder, book, date, date, now)
     told = [s for s in day.nudges if s.rule not in MESSAGES and (s.priority != "low" or s.told)]
     return {
-        "unseen": reporter.unseen(day.blind, day.unread, day),
+        "unseen": reporter.unseen(day),
         "routine": list(reporter.routine(day)) if day.seen_s >= SEEN_S else [],
         "changes": [words.say(change) for change in pattern.changes([day], before, book.home)],
         "nudges": [to_json(story, words.say) for story in told[-MAX_NUDGES:]],
@@ -61,7 +61,7 @@ def week(folder: Folder, words: Wording, now: float, back: int) -> Json:
 
     return {
         "days": list(map(column, days)),
-        "doses": list(map(row, daily.doses(days, book)[:MAX_DOSE_ROWS])),
+        "doses": list(map(row, daily.doses(days)[:MAX_DOSE_ROWS])),
         "changes": [words.say(change) for change in pattern.changes(days, before, book.home)],
         "undetectable": sorted(undetectable(book.home)),
     }
@@ -69,6 +69,6 @@ def week(folder: Folder, words: Wording, now: float, back: int) -> Json:
 
 def messages(folder: Folder, home: Home, words: Wording, now: float) -> Json:
     """The latest that were sent with `tell`, newest first."""
-    told = stories(Past(folder).events(now - 2 * DAY_S, now, types=TYPES), home)
+    told = stories_from_history(folder, home, now - 2 * DAY_S, now)
     sent = [story for story in reversed(told) if story.rule in MESSAGES]
     return {"messages": [to_json(story, words.say) for story in sent[:MAX_MESSAGES]]}

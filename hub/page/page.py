@@ -2,6 +2,8 @@
 
 import time
 from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from hub.home.folder import Folder
 from hub.home.model import Home
@@ -21,28 +23,34 @@ from hub.page.pairings import Pairings
 from hub.page.routes import FILES, Action, Site
 from hub.page.simulation import Controls
 
+if TYPE_CHECKING:
+    from hub.page.reminders import Reminders
+
 
 class PageService:
     """The public methods are called on the bus's thread, and none blocks."""
 
     def __init__(self, folder: Folder, home: Home, backend: Backend) -> None:
-        self._home, self._render = home, backend.speech
+        self._folder = folder
+        self._home = home
+        self._backend = backend
         self._view: View | None = None
         self._view_at = time.monotonic()
         self._broker_up = self._evaluator_up = self._listening = False
         self._edition = f"{home.language}-{max(p.stat().st_mtime_ns for p in FILES.values())}"
         self._controls = Controls(home, backend.simulate)
         self._feed = Feed(self._drawn)
-        asked = Actions(folder, home, backend, self._board)
+        asked = Actions(home, backend)
         looked = Lookups(folder, home, backend, self._board)
         actions: dict[str, Action] = {
             "hello": lambda *_: {"ok": True},
             "command": asked.command,
             "chat": asked.chat,
-            "edit": asked.edit,
-            "remove": asked.remove,
-            "undo": asked.undo,
-            "rules": looked.rules,
+            "rules": lambda caller, body: self._reminders.rules(caller, body),
+            "edit": lambda caller, body: self._reminders.edit(caller, body),
+            "remove": lambda caller, body: self._reminders.remove(caller, body),
+            "restore": lambda caller, body: self._reminders.restore(caller, body),
+            "undo": lambda caller, body: self._reminders.undo(caller, body),
             "why": looked.why,
             "day": looked.day,
             "missed": looked.missed,
@@ -84,12 +92,11 @@ class PageService:
 
     def connections_changed(self, broker: bool, evaluator: bool, simulation: bool) -> None:
         """Whether each of these is there."""
-        if (broker, evaluator, simulation) != (
-            self._broker_up,
-            self._evaluator_up,
-            self._controls.on,
-        ):
-            self._broker_up, self._evaluator_up, self._controls.on = broker, evaluator, simulation
+        before = (self._broker_up, self._evaluator_up, self._controls.on)
+        self._broker_up = broker
+        self._evaluator_up = evaluator
+        self._controls.on = simulation
+        if (broker, evaluator, simulation) != before:
             self._feed.changed()
 
     def microphone_changed(self, listening: bool) -> None:
@@ -102,6 +109,12 @@ class PageService:
         self._listener.close()
 
     # The rest runs in the pages' own threads, so a hub that nobody looks at draws nothing.
+
+    @cached_property
+    def _reminders(self) -> "Reminders":
+        from hub.page.reminders import Reminders
+
+        return Reminders(self._folder, self._home, self._backend, self._board)
 
     def _trouble(self) -> str | None:
         if not self._broker_up:
@@ -130,7 +143,7 @@ class PageService:
         """Only what the hub itself delivered, so a page cannot keep the speech engine busy."""
         texts = {each.key: each.text for each in self._feed.deliveries(caller)}
         text = texts.get(str(body.get("key")))
-        file = self._render(text) if text else None
+        file = self._backend.speech(text) if text else None
         if file is None:
             raise Mistake("There is no speech for that.")
         return file.read_bytes()

@@ -1,15 +1,13 @@
 """Which tablets may use the page. `nudgehub pair` and the page's server share one file."""
 
-import fcntl
 import hashlib
-import os
 import secrets
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from hub.home.file_lock import locked
 from hub.home.folder import Folder
 from hub.home.problems import Mistake, nearest, quoted
 from hub.home.versioned_file import VersionedFile
@@ -24,7 +22,6 @@ CODE_LIFE_S = 600
 MAX_WRONG_CODES = 10
 MAX_TABLETS = 32
 MAX_NAME = 40
-LOCK_WAIT_S = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,28 +177,12 @@ class Pairings:
     def _changing(self) -> Iterator[Paired]:
         """Lock and read the pairings file, and save whatever the `with` block changes."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        # Read-only is enough to lock it, whichever of the two users made it.
-        lock = os.open(self.path.with_suffix(".lock"), os.O_RDONLY | os.O_CREAT, 0o664)
-        try:
-            self._wait_for_lock(lock)
+        with locked(self.path.with_suffix(".lock")):
             paired = self.read()
             before = asdict(paired)
             yield paired
             if asdict(paired) != before:
                 self._file.write(asdict(paired))
-        finally:
-            os.close(lock)
-
-    def _wait_for_lock(self, lock: int) -> None:
-        deadline = time.monotonic() + LOCK_WAIT_S
-        while time.monotonic() < deadline:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                time.sleep(0.02)
-            else:
-                return
-        raise Mistake(f"{self.path}: another program is changing it. Try again.")
 
 
 def tablets_in(path: Path) -> list[Tablet]:

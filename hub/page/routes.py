@@ -17,7 +17,7 @@ from hub.home.problems import Mistake
 from hub.language.wording import Wording
 from hub.messages.phrase import Phrase, Text
 from hub.page import gate
-from hub.page.callers import Caller
+from hub.page.callers import ROLES, Caller
 from hub.page.feed import Feed
 
 log = logging.getLogger("nudgehub")
@@ -111,6 +111,8 @@ class Site:
                 return self._file(FILES[path])
             case "POST", "/pair":
                 return self._pair(request, _body(request))
+            case "POST", "/role":
+                return self._choose_role(request, _body(request))
             case "POST", path:
                 body, caller = _body(request), self._caller(request)
                 if action := self.actions.get(path[1:]):
@@ -137,6 +139,13 @@ class Site:
         if token is None:
             raise Refusal(HTTPStatus.UNAUTHORIZED, Phrase("page.refusals.wrong_code"))
         return _json({"ok": True})._replace(token=token)
+
+    def _choose_role(self, request: WSGIEnvironment, body: dict[str, Any]) -> Response:
+        """Take the one answer of a device that was paired with no role: whose is it?"""
+        if not self._caller(request).must_choose_role or body.get("role") not in ROLES:
+            raise Refusal(HTTPStatus.FORBIDDEN, Phrase("page.refusals.ask_family"))
+        self.gate.choose_role(gate.token_in(request), body["role"])
+        return _json({"ok": True})
 
     def _caller(self, request: WSGIEnvironment) -> Caller:
         _check_origin(request)

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from math import inf
+from typing import NamedTuple
 
 from hub.home.folder import Folder
 from hub.home.model import HOUR, MEALS, Home
 from hub.home.times import DAY_S, instant, local_time, second_of_day
 from hub.messages.events import ActivityChange
 from hub.reports.lived import Lived, Unseen, from_history, length, within
-from hub.reports.outcomes import Story, stories
-from hub.triggers import syntax
-from hub.triggers.book import PLACEHOLDER, Book, Rule, in_language
+from hub.reports.outcomes import Story
+from hub.triggers.book import Book
 
 USUAL_DAYS = 21  # How far back a person's usual pattern is taken from.
 EARLY_NIGHT_S = 4 * HOUR  # Sleep that begins more than this before bedtime is a nap.
@@ -36,6 +36,9 @@ class Outing:
     def covers(self, at: float) -> bool:
         return self.left_at <= at < (self.back_at or self.home_by or inf)
 
+    def overlaps(self, since: float, until: float) -> bool:
+        return self.left_at < until and (self.back_at or self.home_by or inf) > since
+
 
 @dataclass(frozen=True, slots=True)
 class DayReport:
@@ -54,6 +57,7 @@ class DayReport:
     blind: tuple[Unseen, ...]  # The hub was off, or could read no sensor that shows a person.
     unread: tuple[Unseen, ...]  # Single sensors.
     still: tuple[Unseen, ...]  # Whole, and not cut to the day: no sign of anyone, and no outing.
+    unrecorded: tuple[Unseen, ...] = ()  # The hub could not write its history.
     openings: tuple[tuple[str, float], ...] = ()  # Of pillboxes and the like.
 
     @property
@@ -63,7 +67,7 @@ class DayReport:
 
 @dataclass(frozen=True, slots=True)
 class Doses:
-    """A row of the week's grid: one timed rule's firings on each day."""
+    """A row of the week's grid: one timed rule's firings on each day, under one wording."""
 
     rule: str
     text: str
@@ -72,7 +76,7 @@ class Doses:
 
 @dataclass(slots=True)
 class _Sleep:
-    """With its short breaks."""
+    """One sleep. `ups` are the times of its short breaks."""
 
     since: float
     until: float = inf
@@ -94,85 +98,60 @@ def recent(
 
 
 def days(lived: Lived, book: Book, first: date, last: date) -> list[DayReport]:
+    """A report for each day from `first` to `last`."""
     home = book.home
     changes = [event for event in lived.events if isinstance(event, ActivityChange)]
     sleeps, outings = _sleeps(changes), _outings(changes, lived, home)
     eaten = [c.at.timestamp() for c in changes if (c.activity, c.status) == ("eating", "start")]
-    told = [_with_rule(story, book) for story in stories(lived.events, home)]
     still = [g for g in lived.still if not any(o.covers((g.since + g.until) / 2) for o in outings)]
-    found = []
-    for day in (first + timedelta(n) for n in range((last - first).days + 1)):
-        since, end = (instant(d, 0, home.timezone) for d in (day, day + timedelta(1)))
-        until = max(since, min(end, lived.now))
-        last_bed_at, ups, up_at = _night(sleeps, day, lived, home)
-        found.append(
-            DayReport(
-                *(day, since, until, last_bed_at, ups, up_at),
-                bed_at=_night(sleeps, day + timedelta(1), lived, home)[0],
-                meals=_meals((at for at in eaten if since <= at < end), home),
-                outings=tuple(
-                    o
-                    for o in outings
-                    if o.left_at < until and (o.back_at or o.home_by or inf) > since
-                ),
-                nudges=tuple(story for story in told if since <= story.at < end),
-                blind=tuple(within(lived.blind, since, until)),
-                unread=tuple(within(lived.unread, since, until)),
-                still=tuple(gap for gap in still if within([gap], since, until)),
-                openings=tuple(each for each in lived.openings if since <= each[1] < end),
-            )
+
+    def report(day: date) -> DayReport:
+        since = instant(day, 0, home.timezone)
+        midnight = instant(day + timedelta(1), 0, home.timezone)
+        until = max(since, min(midnight, lived.now))
+        night_before = _night(sleeps, day, lived, home)
+        return DayReport(
+            day=day,
+            since=since,
+            until=until,
+            last_bed_at=night_before.bed_at,
+            night_ups=night_before.ups,
+            up_at=night_before.up_at,
+            bed_at=_night(sleeps, day + timedelta(1), lived, home).bed_at,
+            meals=_meals((at for at in eaten if since <= at < midnight), home),
+            outings=tuple(outing for outing in outings if outing.overlaps(since, until)),
+            nudges=tuple(story for story in lived.stories if since <= story.at < midnight),
+            blind=tuple(within(lived.blind, since, until)),
+            unread=tuple(within(lived.unread, since, until)),
+            still=tuple(gap for gap in still if within([gap], since, until)),
+            unrecorded=tuple(within(lived.unrecorded, since, until, shortest_s=0.001)),
+            openings=tuple((box, at) for box, at in lived.openings if since <= at < midnight),
         )
-    return found
+
+    return [report(first + timedelta(n)) for n in range((last - first).days + 1)]
 
 
-def doses(week: list[DayReport], book: Book) -> list[Doses]:
-    """A row for each rule that fired in these days, goes by the day's rhythm, and matters."""
-    texts = {
-        story.rule: story.text
+def doses(week: list[DayReport]) -> list[Doses]:
+    """The rows of the week's grid: each rule that fired, goes by the day's rhythm, and matters.
+
+    A rule that was reworded has a row for each wording, so that no past dose gets a new amount.
+    """
+    rows = dict.fromkeys(
+        (story.rule, story.label)
         for day in week
         for story in day.nudges
-        if story.priority != "low" and story.rule in book.rules
-    }
+        if story.is_routine and story.priority != "low"
+    )
     return [
         Doses(
-            name,
-            _first_words(book.rules[name], book.home),
-            tuple(tuple(story for story in day.nudges if story.rule == name) for day in week),
+            rule=rule,
+            text=label,
+            days=tuple(
+                tuple(s for s in day.nudges if (s.rule, s.label) == (rule, label)) for day in week
+            ),
         )
-        for name in texts
-        if is_dose(book.rules[name], book.home)
+        for rule, label in rows
     ]
-
-
-def is_dose(rule: Rule, home: Home) -> bool:
-    if not isinstance(rule.when, syntax.Moment):
-        return False
-    nodes = list(rule.when.walk())
-    timed = any(isinstance(node, syntax.Schedule | syntax.Interval) for node in nodes)
-    by_routine = any(
-        isinstance(node, syntax.Change)
-        and (node.subject in (*MEALS, "eating") or node.verb in ("wake up", "go to bed"))
-        for node in nodes
-    )
-    for_home = any(home.outputs[name].for_resident for name in rule.to)
-    return for_home and (timed or by_routine or bool(rule.times or rule.early_by))
-
-
-def _first_words(rule: Rule, home: Home) -> str:
-    return PLACEHOLDER.sub("…", in_language(rule.say, home.language)[0])
-
-
-def _with_rule(story: Story, book: Book) -> Story:
-    """The events of a firing that was never said lack its words and its priority."""
-    if rule := book.rules.get(story.rule):
-        story.text = story.text or _first_words(rule, book.home)
-        story.priority = story.priority if story.said else rule.priority
-        # What is only spoken can be answered too, by a pillbox or the button.
-        button = any(sensor.means == "done" for sensor in book.home.sensors.values())
-        asks = rule.until or rule.repeat or rule.early_by or (button and is_dose(rule, book.home))
-        story.answerable |= story.said and bool(asks)
-    story.text = story.text or story.rule.replace("_", " ").lstrip("@")
-    return story
 
 
 def _sleeps(changes: list[ActivityChange]) -> list[_Sleep]:
@@ -198,10 +177,16 @@ def _sleeps(changes: list[ActivityChange]) -> list[_Sleep]:
     return found
 
 
-def _night(
-    sleeps: list[_Sleep], morning: date, lived: Lived, home: Home
-) -> tuple[float | None, tuple[float, ...], float | None]:
-    """Of the night before this day: to bed, up in the night, and up for the day."""
+class _Night(NamedTuple):
+    """When someone went to bed, got up in the night, and got up for the day. None is not seen."""
+
+    bed_at: float | None = None
+    ups: tuple[float, ...] = ()
+    up_at: float | None = None
+
+
+def _sleeps_of_night(sleeps: list[_Sleep], morning: date, home: Home) -> list[_Sleep]:
+    """The sleeps that make up the night before this day, without an evening's doze."""
     times, zone = home.times, home.timezone
     dawn, noon = (instant(morning, second, zone) for second in times.wake_up)
     dusk = dawn - (times.wake_up.start - times.bedtime + EARLY_NIGHT_S) % DAY_S
@@ -209,16 +194,22 @@ def _night(
     near = [s for s in sleeps if s.since < noon and s.until > dusk and s.since > dusk - DAY_S]
     near += [s for s in sleeps[:1] if s.since == -inf and midnight <= s.until < midnight + DAY_S]
     near = [s for s in near if s.until >= midnight or s.until - max(s.since, dusk) >= DOZE_S]
-    night = [s for s in near if s.since < dawn] or near[:1]
+    return [s for s in near if s.since < dawn] or near[:1]
+
+
+def _night(sleeps: list[_Sleep], morning: date, lived: Lived, home: Home) -> _Night:
+    """The night before this day, without any time that the hub could not have seen."""
+    night = _sleeps_of_night(sleeps, morning, home)
     if not night:
-        return None, (), None
+        return _Night()
+    midnight = instant(morning, 0, home.timezone)
     bed_at, up_at = night[0].since, night[-1].until
     ups = [at for sleep in night for at in (*sleep.ups, sleep.until)][:-1]
 
     def seen(at: float) -> bool:
         return not any(gap.since <= at <= gap.until + NOTICED_S for gap in lived.blind)
 
-    return (
+    return _Night(
         bed_at if bed_at > -inf and seen(bed_at) else None,
         tuple(filter(seen, ups)),
         up_at if midnight <= up_at < midnight + DAY_S and seen(up_at) else None,
@@ -248,4 +239,4 @@ def _outings(changes: list[ActivityChange], lived: Lived, home: Home) -> list[Ou
             # Otherwise our recogniser took the departure back: they had not gone after all.
             found.append(replace(out, home_by=at))
         out = Outing(at) if change.activity == "leaving_home" else None
-    return found + ([out] if out else [])
+    return [*found, out] if out else found

@@ -21,6 +21,7 @@ from hub.triggers.book import Book
 MOST_FIRINGS = 6  # Of one rule in a day. More are counted.
 MOST_GAPS = 6
 MAX_QUOTE = 80
+MAX_ROW_LABEL = 60  # Long enough that two wordings of a dose can be told apart by their amounts.
 MAX_LETTERS, MAX_BYTES = 2000, 4000  # What an output takes, and what ntfy does.
 MARKS = {"done": "✓", "over": "✓", "sent": "·", "open": "…", "skipped": "s", "snoozed": "z"}
 MARKS |= {"unanswered": "✗", "unsaid": "!", "missed": "!", "off": "-"}
@@ -40,11 +41,11 @@ class Reporter:
         title = self._("day" if over else "day_until", day=day.day, until=self._at(day.until))
         lines = [self._("titled", who=home.resident, title=title) if home.resident else title]
         if day.seen_s < 1:
-            lines += [self._("nothing_seen"), *self.nudges(day.nudges, day)]
+            lines += [self._("nothing_seen"), *self._unrecorded(day), *self.nudges(day.nudges, day)]
         else:
-            lines += self.unseen(day.blind, day.unread, day) or [self._("all_seen")] * (
-                not day.still
-            )
+            lines += self.unseen(day)
+            if not (day.blind or day.unread or day.unrecorded or day.still):
+                lines.append(self._("all_seen"))
             for gap in day.still:
                 since, until = self._when(gap.since, day), self._when(gap.until, day)
                 lines.append(self._("still", since=since, until=until))
@@ -77,12 +78,13 @@ class Reporter:
         if day.bed_at:
             yield self._("bed", at=self._at(day.bed_at))
 
-    def unseen(
-        self, blind: Sequence[Unseen], unread: Sequence[Unseen], day: DayReport
-    ) -> list[str]:
-        lines = [self._("blind", spans=[self._span(gap, day) for gap in blind])] if blind else []
+    def unseen(self, day: DayReport) -> list[str]:
+        """Lines on what is missing from a day: gaps in the record, downtime and dead sensors."""
+        lines = self._unrecorded(day)
+        if blind := [gap for gap in day.blind if gap not in day.unrecorded]:
+            lines.append(self._("blind", spans=[self._span(gap, day) for gap in blind]))
         spans: dict[tuple[str, ...], list[str]] = {}
-        for gap in unread:
+        for gap in day.unread:
             spans.setdefault(gap.sensors, []).append(self._span(gap, day))
         for sensors in list(spans)[:MOST_GAPS]:
             names = [name.replace("_", " ") for name in sensors]
@@ -92,18 +94,21 @@ class Reporter:
 
     def nudges(self, told: Iterable[Story], day: DayReport) -> list[str]:
         """A line for each rule, with those first that went wrong. Low ones are only counted."""
-        by_rule: dict[str, list[Story]] = {}
+        by_rule: dict[tuple[str, object], list[Story]] = {}
         for story in told:
-            own = story.rule in (HELP, *MESSAGES)
-            by_rule.setdefault(f"{story.rule} {story.at}" if own else story.rule, []).append(story)
-        lines, low = [], 0
+            # Each message has its own words, and so has a rule before and after it was reworded.
+            wording = story.at if story.rule in (HELP, *MESSAGES) else story.label
+            by_rule.setdefault((story.rule, wording), []).append(story)
+        lines = []
+        low = 0
         for firings in sorted(by_rule.values(), key=lambda each: not any(map(_amiss, each))):
             if all(story.priority == "low" and not story.told for story in firings):
                 low += len(firings)
                 continue
             shown = sorted(firings, key=lambda story: not _amiss(story))[:MOST_FIRINGS]
             ends = [self.story(story, day) for story in sorted(shown, key=lambda s: s.at)]
-            ends += [self._("more", count=len(firings) - len(shown))] * (len(firings) > len(shown))
+            if len(firings) > len(shown):
+                ends.append(self._("more", count=len(firings) - len(shown)))
             rule, text = firings[0].rule, self.wording.say(firings[-1].text)
             key = "help" if rule == HELP else "message" if rule in MESSAGES else "reminder"
             lines.append(self._(key, text=_quote(text), ends=self._("semicolon").join(ends)))
@@ -150,15 +155,18 @@ class Reporter:
         table += [
             [self._(f"row.{row}"), *rows[row]] for row in rows if needs.get(row) not in cannot
         ]
-        for row in doses(list(week), self.book):
+        for row in doses(list(week)):
             cells = [_marks(each, day) for each, day in zip(row.days, week, strict=True)]
-            table.append([_quote(row.text, 28), *cells])
+            table.append([_quote(row.text, MAX_ROW_LABEL), *cells])
         return table
+
+    def _unrecorded(self, day: DayReport) -> list[str]:
+        spans = [self._span(gap, day) for gap in day.unrecorded]
+        return [self._("unrecorded", spans=spans)] if spans else []
 
     def _openings(self, day: DayReport) -> Iterator[str]:
         """A dose that went unanswered may have been taken too early or too late to count."""
-        rules = (self.book.rules.get(story.rule) for story in day.nudges if _amiss(story))
-        for name in sorted({rule.done_by.subject for rule in rules if rule and rule.done_by}):
+        for name in sorted({story.box for story in day.nudges if story.box and _amiss(story)}):
             if times := dict.fromkeys(self._at(at) for box, at in day.openings if box == name):
                 yield self._("opened", name=name.replace("_", " "), times=list(times)[:MOST_GAPS])
 
@@ -166,8 +174,13 @@ class Reporter:
         """Also what was still open then, so that no ending goes untold."""
         if since >= day.until or day.seen_s < 1:
             return []
-        blind, unread = (within(gaps, since, day.until) for gaps in (day.blind, day.unread))
-        lines = self.unseen(blind, unread, day)
+        rest = replace(
+            day,
+            blind=tuple(within(day.blind, since, day.until)),
+            unread=tuple(within(day.unread, since, day.until)),
+            unrecorded=tuple(within(day.unrecorded, since, day.until, shortest_s=0.001)),
+        )
+        lines = self.unseen(rest)
         if meals := [meal for meal in day.meals if meal.at >= since]:
             said = [self._(f"meal.{meal.meal}", at=self._at(meal.at)) for meal in meals]
             lines.append(self._("meals", meals=said))
@@ -214,7 +227,8 @@ def report_text(folder: Folder, day: date, due_second: int, now: float) -> str:
     book = open_book(folder)
     home, words = book.home, Wording(book.home.language, "carer")
     at_night = due_second < home.times.wake_up.start
-    day -= timedelta(at_night)
+    if at_night:
+        day -= timedelta(1)
     (told,), before = recent(folder, book, day, day, now)
     last_report = inf if at_night else instant(before[-1].day, due_second, home.timezone)
     reporter = Reporter(book, words)
@@ -242,7 +256,9 @@ def _seen(day: DayReport) -> bool:
 def _marks(firings: Sequence[Story], day: DayReport) -> str:
     """An empty cell means that it was not due, which is only known of a day seen whole."""
     marks = "".join(MARKS[story.result] for story in firings)
-    return marks[:8] + "+" * (len(marks) > 8) or "?" * bool(day.blind)
+    if not marks:
+        return "?" if day.blind or day.unrecorded else ""
+    return marks if len(marks) <= 8 else f"{marks[:8]}+"
 
 
 def _quote(text: str, most: int = MAX_QUOTE) -> str:

@@ -13,8 +13,10 @@ from hub.language import Wording
 from hub.messages.codec import Json, to_json
 from hub.messages.events import ActivityChange, Event
 from hub.reports.outcomes import TYPES, stories
+from hub.store.editions import Editions
 from hub.store.history import Past
 from hub.store.recall import timeline
+from hub.triggers.book import Book
 
 Span = list[float]
 GRAIN_S = 240  # About three pixels: spans any closer are drawn as one.
@@ -91,8 +93,10 @@ def day(
         date = datetime.fromtimestamp(now, home.timezone).date() - timedelta(days=back)
         since, until = (instant(date, second, home.timezone) for second in (0, DAY_S))
     lanes, restarts, off = _lanes(folder, home, since, until)
+    past = Past(folder)
+    off += [[gap.since, min(gap.until, until)] for gap in past.gaps(since, until)]
     blind = _blind(lanes if home.activities == "sensors" else [], off, [since, until])
-    events = Past(folder).events(since - DAY_S, until + DAY_S, types=("activity", *TYPES))
+    events = past.events(since - DAY_S, until + DAY_S, types=("activity", *TYPES))
     activities = []
     for name in ACTIVITIES:
         spans = _activity(name, events, [] if name in under_way else restarts, now)
@@ -100,7 +104,8 @@ def day(
         if seen := _without(seen, blind):
             activities.append({"name": name, "spans": seen})
     say = (words or Wording(home.language, "resident")).say
-    nudges = [to_json(story, say) for story in stories(events, home) if since <= story.at <= until]
+    told = stories(events, Editions(Book(home), past))
+    nudges = [to_json(story, say) for story in told if since <= story.at <= until]
     drawn = {"lanes": lanes, "activities": activities, "nudges": nudges[-MAX_NUDGES:]}
     return {"since": since, "until": until, "blind": blind} | drawn
 

@@ -13,7 +13,8 @@ from hub.home.times import local_time
 from hub.messages.calendars import CalendarNews
 from hub.messages.events import ActivityChange, Event, Notice
 from hub.messages.phrase import Phrase
-from hub.reports.outcomes import TYPES
+from hub.reports.outcomes import TYPES, Story, stories
+from hub.store.editions import Editions
 from hub.store.history import Past
 from hub.store.recall import down_since
 from hub.triggers.book import Book
@@ -41,16 +42,18 @@ class Lived:
     first: float
     now: float
     events: list[Event]
+    stories: list[Story]
     blind: list[Unseen]
     unread: list[Unseen]
     still: list[Unseen]  # The sensors seemed well, and noticed nothing at all.
+    unrecorded: Sequence[Unseen] = ()  # The history could not be written. These are blind too.
     openings: Sequence[tuple[str, float]] = ()  # Of pillboxes and the like.
 
 
 def from_history(
     folder: Folder, book: Book, since: float, nudges_since: float, until: float, now: float
 ) -> Lived:
-    """It reads what lies between these times and no more. Nudges are the bulk of that."""
+    """Read the history from `since` to `until`. Nudges, its bulk, are read from `nudges_since`."""
     past, home = Past(folder), book.home
     first = min(past.first_at() or now, now)
     made = past.checkpoint(since)
@@ -66,56 +69,75 @@ def from_history(
         switches.append((stopped_at, "stop"))
     dead = dict.fromkeys(docs.get("health", {}).get("dead", ()), since)
     signs = [max(first, since), *past.signs(since, until, _watching(home)), until]
-    rows = (row for box in _boxes(book) for row in past.rows(nudges_since, until, name=box))
-    openings = [(name, at) for at, name, value in rows if value == "open"]
-    return replace(_lived(home, first, now, events, switches, dead, signs), openings=openings)
+    unrecorded = [Unseen(gap.since, gap.until) for gap in past.gaps(since, until)]
+    told = stories(events, Editions(book, past))
+    boxes = {story.box for story in told if story.box}
+    rows = (row for box in sorted(boxes) for row in past.rows(nudges_since, until, name=box))
+    unread = _unread_sensors(home, events, dead)
+    blind = _blind(home, _downtimes(first, switches) + unrecorded, unread)
+    return Lived(
+        first=first,
+        now=now,
+        events=events,
+        stories=told,
+        blind=blind,
+        unread=_grouped(unread),
+        still=_still(home, signs, blind),
+        unrecorded=unrecorded,
+        openings=[(name, at) for at, name, value in rows if value == "open"],
+    )
 
 
 def from_timeline(
     book: Book, rows: Iterable[Row], first: float, now: float, calendars: Iterable[CalendarNews]
 ) -> Lived:
-    """What the hub would have made of it, had it watched from `first` until `now`."""
-    switches, signs, watching = [], [first], _watching(book.home)
-    boxes, openings, shut = _boxes(book), [], set[str]()
+    """What the hub would have made of a timeline, had it watched from `first` until `now`."""
+    home, watching = book.home, _watching(book.home)
+    boxes = {rule.done_by.subject for rule in book.rules.values() if rule.done_by}
+    switches: list[tuple[float, str]] = []
+    signs = [first]
+    openings: list[tuple[str, float]] = []
+    shut: set[str] = set()
 
     def noted() -> Iterator[Row]:
+        """The rows, as the player takes them. Stops, signs of life and openings are noted."""
         for row in rows:
             if row.name == HUB:
                 switches.append((row.at, str(row.value)))
             elif row.name in watching and row.value is not None:
                 signs.append(row.at)
-            if row.name in boxes and row.value is not None:
-                if row.value and row.name in shut:
-                    openings.append((row.name, row.at))
-                (shut.discard if row.value else shut.add)(row.name)
+            if row.name in boxes and row.value is False:
+                shut.add(row.name)
+            elif row.name in shut and row.value is True:
+                shut.remove(row.name)
+                openings.append((row.name, row.at))
             yield row
 
     events = list(Player(book, calendars=calendars).play(noted(), first, now))
-    lived = _lived(book.home, first, now, events, switches, {}, [*signs, now])
-    seen = [each for each in openings if not any(g.since <= each[1] < g.until for g in lived.blind)]
-    return replace(lived, openings=seen)
-
-
-def _boxes(book: Book) -> set[str]:
-    changes = (rule.done_by for rule in book.rules.values() if rule.is_dose or rule.escalate)
-    return {change.subject for change in changes if change and change.verb == "opens"}
+    unread = _unread_sensors(home, events, {})
+    blind = _blind(home, _downtimes(first, switches), unread)
+    return Lived(
+        first=first,
+        now=now,
+        events=events,
+        stories=stories(events, Editions(book)),
+        blind=blind,
+        unread=_grouped(unread),
+        still=_still(home, [*signs, now], blind),
+        openings=[
+            (box, at) for box, at in openings if not any(g.since <= at < g.until for g in blind)
+        ],
+    )
 
 
 def _watching(home: Home) -> set[str]:
-    """None, if another tool does the watching."""
+    """The names of the sensors that show a person. Empty if another tool does the watching."""
     own = home.sensors.values() if home.activities == "sensors" else ()
     return {sensor.name for sensor in own if sensor.kind in WATCHING}
 
 
-def _lived(
-    home: Home,
-    first: float,
-    now: float,
-    events: list[Event],
-    switches: list[tuple[float, str]],
-    dead: dict[str, float],
-    signs: list[float],
-) -> Lived:
+def _downtimes(first: float, switches: list[tuple[float, str]]) -> list[Unseen]:
+    """The times at which the hub was off, from its rows of "stop" and "start"."""
     off = [Unseen(-inf, first)]
     for at, word in switches:
         running = off[-1].until < inf
@@ -123,16 +145,28 @@ def _lived(
             off.append(Unseen(at, inf))
         elif word == "start" and not running:
             off[-1] = replace(off[-1], until=at)
-    unread = [gap for gap in _unread(events, dead) if gap.sensors[0] in home.sensors]
-    blind = _joined(off + _all_unread(unread, _watching(home)))
-    # Time not seen is no proof of stillness. With doors alone, neither is a quiet day.
-    still = [
+    return off
+
+
+def _unread_sensors(home: Home, events: list[Event], dead: dict[str, float]) -> list[Unseen]:
+    return [gap for gap in _unread(events, dead) if gap.sensors[0] in home.sensors]
+
+
+def _blind(home: Home, off: list[Unseen], unread: list[Unseen]) -> list[Unseen]:
+    """The times at which the hub was off, or could read none of the sensors that show a person."""
+    return _joined(off + _all_unread(unread, _watching(home)))
+
+
+def _still(home: Home, signs: list[float], blind: list[Unseen]) -> list[Unseen]:
+    """The long stretches between two signs of life, in which the hub was watching."""
+    if not (home.motion_by_room and _watching(home)):
+        return []  # With doors alone, a quiet day is no proof of stillness.
+    return [
         Unseen(since, until)
-        for since, until in pairwise(signs if home.motion_by_room and _watching(home) else ())
+        for since, until in pairwise(signs)
         if until - since >= STILL_S
         if until - since - length(within(blind, since, until)) >= STILL_S
     ]
-    return Lived(first, now, events, blind, _grouped(unread), still)
 
 
 def _unread(events: list[Event], dead: dict[str, float]) -> Iterator[Unseen]:
@@ -179,10 +213,12 @@ def _grouped(unread: list[Unseen]) -> list[Unseen]:
     return [Unseen(*span, tuple(sorted(names[span]))) for span in sorted(names)]
 
 
-def within(gaps: Iterable[Unseen], since: float, until: float) -> list[Unseen]:
-    """Cut to these times."""
+def within(
+    gaps: Iterable[Unseen], since: float, until: float, shortest_s: float = 60
+) -> list[Unseen]:
+    """The parts of these gaps that lie between two times, less those that are too short to tell."""
     cut = (replace(g, since=max(g.since, since), until=min(g.until, until)) for g in gaps)
-    return [gap for gap in cut if gap.until - gap.since >= 60]
+    return [gap for gap in cut if gap.until - gap.since >= shortest_s]
 
 
 def length(gaps: Iterable[Unseen]) -> float:

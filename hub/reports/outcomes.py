@@ -1,11 +1,11 @@
-"""What became of each nudge, from the hub's events."""
+"""What became of each nudge, from the hub's events and from its rule as that was at the time."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from hub.home.folder import Folder
-from hub.home.model import HOUR, Home
+from hub.home.model import HOUR, MEALS, Home
 from hub.home.times import DAY_S
 from hub.messages.events import (
     Claimed,
@@ -21,7 +21,10 @@ from hub.messages.events import (
     Receipt,
 )
 from hub.messages.phrase import Phrase, Text
+from hub.store.editions import Editions
 from hub.store.history import Past
+from hub.triggers import syntax
+from hub.triggers.book import PLACEHOLDER, Book, Rule, in_language
 
 MISSED_WITHIN_S = 12 * HOUR
 MAX_MISSED = 50
@@ -67,9 +70,14 @@ class Story:
     claimed: float | None = None  # When a voice said that it was done, which is not proof.
     told: tuple[str, ...] = ()  # The outputs to which it escalated.
     count: int = 1  # Firings that were missed in one stretch of downtime share a story.
+    # What its rule was like then.
+    label: str = ""  # The rule's first sentence, which heads its row in the week's grid.
+    is_routine: bool = False  # It goes by the day's rhythm, as a dose does, and so has such a row.
+    box: str | None = None  # The pillbox, or whichever sensor would have shown that it was done.
 
     @property
     def result(self) -> Result:
+        """How the firing went, in the one word that reports use."""
         if self.outcome == "resolved":
             return "done" if self.by else "over"
         if self.outcome in (None, "expired", "replaced") and self.to and not self.answerable:
@@ -84,110 +92,170 @@ class Story:
 
 @dataclass(slots=True)
 class _Firing:
-    """A story, and what its ending will depend on."""
+    """A story that is still being put together, with what its ending will depend on."""
 
     story: Story
+    home: Home  # As it was when the rule fired.
     snoozed: bool = False
     sent: bool = False
-    # By output. Empty in a replay, whose outputs never fail.
+    # Whether each output delivered it. Empty in a replay, whose outputs never fail.
     got: dict[str, bool] = field(default_factory=dict)
 
+    def note_delivery(self, delivery: Delivery) -> None:
+        story = self.story
+        story.priority = delivery.priority
+        story.text = story.text or _own_words(delivery.text)
+        if delivery.kind == "escalation":
+            story.told = tuple(dict.fromkeys([*story.told, *delivery.to]))
+        else:
+            story.to = tuple(dict.fromkeys([*story.to, *delivery.to]))
+            story.outcome = story.ended = None  # One that was missed may yet be repeated.
+            self.snoozed = False
+            self.sent = True
+        # Nobody can be blamed for not answering what never had a card.
+        story.answerable = bool(self.home.tablets.intersection(story.to) or story.told)
+        self._decide_whether_said()
 
-class _Teller:
-    def __init__(self, home: Home) -> None:
-        self._home = home
-        self._at_home = {name for name, output in home.outputs.items() if output.for_resident}
+    def note_receipt(self, output: str, delivered: bool) -> None:
+        self.got[output] = delivered or self.got.get(output, False)
+        self._decide_whether_said()
+
+    def end(self, why: Ending | Literal["replaced"], at: float, by: str | None = None) -> None:
+        story, lapsed = self.story, why in ("expired", "replaced")
+        if lapsed and story.outcome == "missed":
+            return
+        story.outcome = "snoozed" if lapsed and self.snoozed else why
+        story.ended = at
+        story.by = by
+
+    def _decide_whether_said(self) -> None:
+        """A nudge was said if an output at home confirmed it.
+
+        With no receipts, if one was sent it.
+        """
+        story, outputs = self.story, self.home.outputs
+        at_home = {name for name in story.to if name in outputs and outputs[name].for_resident}
+        if not (at_home and self.got):
+            story.said = bool(at_home)
+            return
+        story.said = any(self.got.get(name) for name in at_home | self.home.tablets)
+        if not story.said:
+            story.answerable = True  # So that it is reported as never said, and not as sent.
+
+
+class _Collector:
+    """Sorts the events of the history into one story for each firing."""
+
+    def __init__(self, editions: Editions) -> None:
+        self._editions = editions
         self._by_id: dict[str, _Firing] = {}
         self._latest: dict[str, _Firing] = {}  # By rule.
         self.stories: list[Story] = []
 
-    def hear(self, event: Event) -> None:
+    def add(self, event: Event) -> None:
         at = event.at.timestamp()
         match event:
             case Delivery(kind="nudge" | "escalation"):
-                self._delivered(event, self._firing(event.id, event.rule, at))
+                self._firing(event.id, event.rule, at).note_delivery(event)
             case Held():
                 firing = self._firing(event.id, event.rule, at)
-                firing.snoozed |= event.why == "snooze"
-                firing.story.snoozes += event.why == "snooze"
+                if event.why == "snooze":
+                    firing.snoozed = True
+                    firing.story.snoozes += 1
             case Closed() if event.id in self._by_id:
-                self._end(self._by_id[event.id], event.why, at, event.by)
+                self._by_id[event.id].end(event.why, at, event.by)
             case Claimed() if event.id in self._by_id:
                 self._by_id[event.id].story.claimed = at
             case Receipt() if event.id in self._by_id:
-                self._got(self._by_id[event.id], event.output, event.outcome is Outcome.DELIVERED)
+                self._by_id[event.id].note_receipt(event.output, event.outcome is Outcome.DELIVERED)
             case Notice(kind="undelivered", nudge=str(name)) if name in self._by_id:
-                self._got(self._by_id[name], "", False)
+                self._by_id[name].note_receipt("", delivered=False)
             case Notice(kind="missed", rule=str(rule)):
-                self._missed(event, rule, at)
+                self._add_missed(event, rule, at)
             case Dropped(why="done early" | "not needed" | "already dealt with"):
-                story = Story(event.rule, event.text or "", "medium", (), at, "done")
-                story.ended, story.early = (event.done or event.at).timestamp(), bool(event.done)
+                story = Story(event.rule, event.text or "", "medium", to=(), at=at, outcome="done")
+                story.ended = (event.done or event.at).timestamp()
+                story.early = event.done is not None
                 story.by = event.by or "sensor"
                 self.stories.append(story)
 
-    def _firing(self, name: str, rule: str, at: float) -> _Firing:
-        if name not in self._by_id:
+    def _firing(self, nudge_id: str, rule: str, at: float) -> _Firing:
+        """The firing with this id. A new one ends the rule's last, if that is still open."""
+        if nudge_id not in self._by_id:
             if (before := self._latest.get(rule)) and before.story.outcome is None:
-                self._end(before, "replaced", at)
-            self._latest[rule] = self._by_id[name] = _Firing(Story(rule, "", "medium", (), at))
-            self.stories.append(self._latest[rule].story)
-        return self._by_id[name]
+                before.end("replaced", at)
+            firing = _Firing(Story(rule, "", "medium", to=(), at=at), self._editions.home_at(at))
+            self._latest[rule] = self._by_id[nudge_id] = firing
+            self.stories.append(firing.story)
+        return self._by_id[nudge_id]
 
-    def _delivered(self, event: Delivery, firing: _Firing) -> None:
-        story = firing.story
-        story.priority = event.priority
-        story.text = story.text or _own_words(event.text)
-        if event.kind == "escalation":
-            story.told = tuple(dict.fromkeys([*story.told, *event.to]))
-        else:
-            story.to = tuple(dict.fromkeys([*story.to, *event.to]))
-            story.outcome = story.ended = None  # One that was missed may yet be repeated.
-            firing.snoozed, firing.sent = False, True
-        # Nobody can be blamed for not answering what never had a card.
-        story.answerable = bool(self._home.tablets.intersection(story.to) or story.told)
-        self._judge(firing)
-
-    def _got(self, firing: _Firing, output: str, got: bool) -> None:
-        firing.got[output] = got or firing.got.get(output, False)
-        self._judge(firing)
-
-    def _judge(self, firing: _Firing) -> None:
-        story = firing.story
-        at_home = self._at_home.intersection(story.to)
-        if at_home and firing.got:
-            story.said = any(firing.got.get(name) for name in at_home | self._home.tablets)
-            story.answerable |= not story.said
-        else:
-            story.said = bool(at_home)
-
-    def _end(
-        self, firing: _Firing, why: Ending | Literal["replaced"], at: float, by: str | None = None
-    ) -> None:
-        story, lapsed = firing.story, why in ("expired", "replaced")
-        if not (lapsed and story.outcome == "missed"):
-            story.outcome = "snoozed" if lapsed and firing.snoozed else why
-            story.ended, story.by = at, by
-
-    def _missed(self, notice: Notice, rule: str, at: float) -> None:
+    def _add_missed(self, notice: Notice, rule: str, at: float) -> None:
+        """Mark a firing as missed. One that never became a nudge gets a story of its own."""
         due = (notice.due or notice.at).timestamp()
-        firing = self._firing(notice.nudge or notice.id, rule, due) if notice.nudge else None
-        if firing and firing.sent:
-            return  # Only a repeat was missed.
-        story = firing.story if firing else Story(rule, "", "medium", (), due)
-        self.stories += [] if firing else [story]
-        story.text, story.to = _own_words(notice.text), notice.to
+        if notice.nudge:
+            firing = self._firing(notice.nudge, rule, due)
+            if firing.sent:
+                return  # Only a repeat was missed.
+            story = firing.story
+        else:
+            story = Story(rule, "", "medium", to=(), at=due)
+            self.stories.append(story)
+        story.text = _own_words(notice.text)
+        story.to = notice.to
         story.priority = "medium" if notice.to else "low"  # A low one's notice goes to nobody.
-        story.outcome, story.ended = "missed", at
+        story.outcome = "missed"
+        story.ended = at
         story.count = notice.text.values.get("count", 1) if isinstance(notice.text, Phrase) else 1
 
 
-def stories(events: Iterable[Event], home: Home) -> list[Story]:
-    """In order of time. `events` must include all of TYPES."""
-    teller = _Teller(home)
+def stories(events: Iterable[Event], editions: Editions) -> list[Story]:
+    """A story for each firing, in order of time. `events` must include all of TYPES."""
+    collector = _Collector(editions)
     for event in events:
-        teller.hear(event)
-    return sorted(teller.stories, key=lambda story: story.at)
+        collector.add(event)
+    for story in collector.stories:
+        if rule := editions.rule_at(story.rule, story.at):
+            _add_what_rule_was_like(story, rule, editions.home_at(story.at))
+        story.text = story.text or story.rule.replace("_", " ").lstrip("@")
+    return sorted(collector.stories, key=lambda story: story.at)
+
+
+def stories_from_history(
+    folder: Folder, home: Home, since: float, until: float, rule: str | None = None
+) -> list[Story]:
+    """The stories of all rules, or of one, between two wall times."""
+    past = Past(folder)
+    return stories(past.events(since, until, rule, types=TYPES), Editions(Book(home), past))
+
+
+def _add_what_rule_was_like(story: Story, rule: Rule, home: Home) -> None:
+    """Fill in what events leave out, such as the words of a firing that was never said."""
+    story.label = PLACEHOLDER.sub("…", in_language(rule.say, home.language)[0])
+    story.text = story.text or story.label
+    story.is_routine = _goes_by_the_days_rhythm(rule, home)
+    story.box = rule.done_by.subject if rule.done_by else None
+    if not story.said:
+        story.priority = rule.priority
+        return
+    # What is only spoken can be answered too, by a pillbox or the Done button.
+    has_button = any(sensor.means == "done" for sensor in home.sensors.values())
+    if rule.until or rule.repeat or rule.early_by or (has_button and story.is_routine):
+        story.answerable = True
+
+
+def _goes_by_the_days_rhythm(rule: Rule, home: Home) -> bool:
+    """Whether a rule reminds the resident by the clock, by meals or by sleep, or is a dose."""
+    if not isinstance(rule.when, syntax.Moment):
+        return False
+    nodes = list(rule.when.walk())
+    timed = any(isinstance(node, syntax.Schedule | syntax.Interval) for node in nodes)
+    by_routine = any(
+        isinstance(node, syntax.Change)
+        and (node.subject in (*MEALS, "eating") or node.verb in ("wake up", "go to bed"))
+        for node in nodes
+    )
+    for_home = any(home.outputs[name].for_resident for name in rule.to)
+    return for_home and (timed or by_routine or rule.is_dose)
 
 
 def _own_words(text: Text) -> Text:
@@ -200,9 +268,12 @@ def _own_words(text: Text) -> Text:
 
 
 def missed(folder: Folder, home: Home, now: float) -> list[Story]:
-    """Newest first, one a rule, until a later firing is dealt with. A low one is never missed."""
+    """The reminders that were lately missed or left unanswered: one a rule, the newest first.
+
+    One is dropped once a later firing is dealt with. A low-priority one is never listed.
+    """
     latest: dict[str, Story] = {}
-    for story in stories(Past(folder).events(now - 2 * DAY_S, now, types=TYPES), home):
+    for story in stories_from_history(folder, home, now - 2 * DAY_S, now):
         if story.result in ("done", "skipped", "over"):
             latest.pop(story.rule, None)
         elif story.result in ("unanswered", "unsaid", "missed") and story.priority != "low":

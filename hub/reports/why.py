@@ -30,6 +30,9 @@ def why(folder: Folder, rule: str, at: float) -> list[str]:
     stopped_at = down_since(folder) if player.running else engine.on_wall(engine.alive_at or 0)
     if stopped_at and stopped_at < at:
         return [*lines, f"  the hub was not running: it stopped at {time(stopped_at)}"]
+    if gaps := Past(folder).gaps(at - DAY_S, at):
+        since = time(gaps[-1].since)
+        lines.append(f"  the history has a gap from {since}, so what follows may be incomplete")
     trace = engine.explain(rule, at)
     lines += [*(f"  {line}" for line in trace.standing), *map(str, trace.parts)]
     if trace.refused_at:
@@ -68,7 +71,8 @@ def replayed(folder: Folder, name: str, at: float) -> Player:
 def _told(event: Event, words: Wording) -> str:
     match event:
         case Delivery():
-            return f'sent to {", ".join(event.to)}{" late" * event.late}: "{words.say(event.text)}"'
+            late = " late" if event.late else ""
+            return f'sent to {", ".join(event.to)}{late}: "{words.say(event.text)}"'
         case Receipt():
             return f"{event.output}: {'' if event.ok else 'FAILED, '}{event.detail or 'ok'}"
         case Closed():

@@ -23,6 +23,7 @@ from hub import __version__
 from hub.home.model import Broker
 from hub.home.outage import Outage
 from hub.home.problems import Mistake, quoted
+from hub.home.redaction import redact
 from hub.services import topics
 from hub.services.message import Message as Message
 from hub.services.waiting import Waiting
@@ -249,7 +250,8 @@ class Bus:
         """Keep the first cause of an outage in `trouble`. A service logs it too."""
         self.connected = self.ready = False
         if self.trouble is None:
-            self.trouble = f"no broker at {self.broker.host}:{self.broker.port} ({cause.lower()})"
+            host = redact(self.broker.host)
+            self.trouble = f"no broker at {host}:{self.broker.port} ({cause.lower()})"
         if self.service:
             self._outage.failed("%s: %s; trying until it is there", self.service, self.trouble)
 

@@ -21,7 +21,9 @@ from hub.services.pieces import Joiner
 from hub.store import inbox
 from hub.store.last_good import load_home
 
-CONNECT_S, REPLY_S = 3, 8
+CONNECT_S = 3
+REPLY_S = 8
+KEPT_FOR_START = ("pause", "resume", "quiet", "flag", "changed")
 
 
 class Requests:
@@ -41,8 +43,9 @@ class Requests:
         return self.bus.connected and self.services.get("evaluator") == "online"
 
     def ask(self, command: Command) -> Reply | None:
-        """None if the evaluator is not there, or does not answer. Any thread may ask."""
-        request, deadline = os.urandom(4).hex(), time.monotonic() + REPLY_S
+        """Send a command from any thread. None if the evaluator is away, or does not reply."""
+        request = os.urandom(4).hex()
+        deadline = time.monotonic() + REPLY_S
         payload = command_json(replace(command, reply=self._token, request=request))
         self._replies[request] = None
         if self.hub_is_running:
@@ -54,6 +57,7 @@ class Requests:
         return reply and replace(reply, request=None)
 
     def heard(self, message: Message) -> None:
+        """Take in a reply to one of our commands, or a service's status."""
         if message.topic.startswith(topics.REPLY):
             if not (whole := self._pieces.add(message.payload)):
                 return
@@ -88,21 +92,23 @@ class OwnConnection(Requests):
 class HubLink:
     """Over the `shared` connection of a service, or else over a new one for each call."""
 
-    def __init__(
-        self, folder: Folder, shared: Requests | None = None, by: str = "terminal"
-    ) -> None:
-        self._folder, self._shared, self._by = folder, shared, by
+    def __init__(self, folder: Folder, shared: Requests | None = None) -> None:
+        self._folder = folder
+        self._shared = shared
 
-    def command(self, command: Command, by: str | None = None) -> Reply:
-        """A switch that no hub hears is kept for its next start. An answer to a nudge is not."""
-        command = replace(command, by=by or self._by)
+    def command(self, command: Command) -> Reply:
+        """Give the evaluator a command, and wait for its reply.
+
+        If no hub is running, a switch is kept for its next start. An answer to a nudge is not.
+        """
         with self._connected() as requests:
             if reply := requests.ask(command):
                 return reply
             if requests.hub_is_running:
                 return Reply(False, phrase("reply.no_answer"))
             cause = requests.bus.trouble or phrase("reply.evaluator_offline")
-        if command.do not in ("pause", "resume", "quiet", "flag"):
+        # The resident must not be told "done" of something that the core may later refuse.
+        if command.do not in KEPT_FOR_START or command.role in ("resident", "voice"):
             return Reply(False, phrase("reply.not_running", cause=cause))
         try:
             self._leave(command)
@@ -132,6 +138,10 @@ class HubLink:
                 yield connection
 
     def _leave(self, command: Command) -> None:
+        """Keep a command for the hub's next start.
+
+        Raises Mistake if it names nothing that exists.
+        """
         flags = load_home(self._folder).flags
         if command.do in ("pause", "resume"):
             find_rule(self._folder, str(command.rule))
@@ -141,6 +151,7 @@ class HubLink:
 
 
 def _saved_view(folder: Folder) -> View:
+    """The view of a hub that is not running, worked out from its saved state."""
     from hub.core.engine import Engine
     from hub.core.inputs import CarryOn
     from hub.store.blackboard import Blackboard

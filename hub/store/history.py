@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 import sqlite3
+import time
 import zlib
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
@@ -23,8 +24,9 @@ from hub.messages.codec import Say, to_json
 from hub.messages.compact import compact
 from hub.messages.events import Event, event_from_json
 from hub.messages.phrase import Phrase, phrase
-from hub.store import salvage
+from hub.store import gaps, salvage
 from hub.store.disk import Disk
+from hub.store.gaps import Gap, GapList
 from hub.store.spool import Spool
 
 FORMAT = 1
@@ -44,6 +46,8 @@ Entry = HistoryRow | Event | tuple[float, bytes]  # The last is a checkpoint.
 
 
 class Checkpoint(NamedTuple):
+    """The files and the core's state at one instant, from which the history can be replayed."""
+
     at: float
     seq: int
     texts: dict[str, Any]  # home.toml and the rules as they were.
@@ -51,6 +55,7 @@ class Checkpoint(NamedTuple):
 
 
 def _format_of(connection: sqlite3.Connection) -> int:
+    """The format of an open history; 0 if it is still empty. Raises Mistake if it is too new."""
     (found,) = connection.execute("PRAGMA user_version").fetchone()
     if found > FORMAT:
         connection.close()
@@ -59,7 +64,7 @@ def _format_of(connection: sqlite3.Connection) -> int:
 
 
 class History:
-    """The evaluator's end. One thread may add while another flushes."""
+    """Writes the history, for the evaluator. One thread may add entries while another flushes."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
@@ -68,6 +73,8 @@ class History:
         self._waiting: deque[Entry] = deque(maxlen=MAX_WAITING)
         self._batch: list[Entry] = []
         self._spool: Spool | None = None
+        self._gaps = GapList(folder, time.time())
+        self._lost_since: float | None = None  # Entries from then on no longer fitted in memory.
         self._seq = int.from_bytes(os.urandom(3)) << 16  # Keeps runs apart if the clock goes back.
 
     def __len__(self) -> int:
@@ -80,40 +87,70 @@ class History:
         self._waiting.append((at, compact([texts, docs])))
 
     def flush(self, forget_before: float | None = None, *, check: bool = False) -> Phrase | None:
-        """Returns news of damage, or raises OSError. Either way the batch is kept.
+        """Write out the waiting entries. Returns news of damage, or raises OSError.
 
-        A write meets few of the file's pages. With `check`, or if a reader has met damage, all
-        of them are read.
+        Entries that could not be written are kept for the next try, and are a gap until then.
+        A write meets few of the file's pages. With `check`, or if a reader has met damage, all of
+        them are read.
         """
         self._batch += [self._waiting.popleft() for _ in range(len(self._waiting))]
-        del self._batch[:-MAX_WAITING]
-        suspect = self._folder.state / SUSPECT
+        if len(self._batch) > MAX_WAITING:
+            self._lost_since = self._lost_since or _time_of(self._batch[0])
+            del self._batch[:-MAX_WAITING]
+        oldest_kept_at = _time_of(self._batch[0]) if self._batch else time.time()
         try:
-            try:
-                self._write(forget_before)
-                if not (check or suspect.exists()) or salvage.is_sound(self._open()):
-                    suspect.unlink(missing_ok=True)
-                    return None
-            except sqlite3.OperationalError:
-                raise
-            except sqlite3.DatabaseError:
-                pass
+            if self._write_and_check(forget_before, check):
+                return None
             self._rebuild()
+            self._write(forget_before)
+            return phrase("notice.history_damaged", file=FILE)
         except sqlite3.Error as error:
             self.close()
             raise OSError(str(error)) from None
-        return phrase("notice.history_damaged", file=FILE)
+        finally:
+            self._save_gaps(oldest_kept_at)
+
+    def _write_and_check(self, forget_before: float | None, check: bool) -> bool:
+        """Write the batch, and check the file if that is wanted. False if the file is damaged."""
+        suspect = self._folder.state / SUSPECT
+        try:
+            self._write(forget_before)
+            if (check or suspect.exists()) and not salvage.is_sound(self._open()):
+                return False
+        except sqlite3.OperationalError:
+            raise  # A full disk or a lock, which is no damage.
+        except sqlite3.DatabaseError:
+            return False
+        suspect.unlink(missing_ok=True)
+        return True
+
+    def _save_gaps(self, oldest_kept_at: float) -> None:
+        """After a try at writing, store which entries are still unwritten, and which are lost."""
+        if self._batch:
+            self._gaps.save(unwritten_since=self._lost_since or oldest_kept_at)
+            return
+        if self._lost_since:
+            self._gaps.add(Gap(self._lost_since, oldest_kept_at))
+            self._lost_since = None
+        self._gaps.save(unwritten_since=None)
 
     def _rebuild(self) -> None:
+        """Set a damaged history aside, and copy what can still be read of it into a new one."""
         self.close()
-        disk, kept = Disk(self._folder.state), None
+        disk = Disk(self._folder.state)
+        damaged = None
         for name in (f"{FILE}-shm", f"{FILE}-wal", FILE):
             with contextlib.suppress(FileNotFoundError):
-                kept = disk.set_aside(name)
+                damaged = disk.set_aside(name)
+        if damaged is None:
+            return
         with self._open() as connection:
-            for table, places in (("log", "?, ?, ?, ?, ?"), ("checkpoints", "?, ?, ?")):
-                rows = salvage.readable_rows(kept, table) if kept else ()
-                connection.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({places})", rows)
+            log = salvage.readable_rows(damaged, "log", on_loss=self._gaps.add)
+            connection.executemany("INSERT OR IGNORE INTO log VALUES (?, ?, ?, ?, ?)", log)
+            checkpoints = salvage.readable_rows(damaged, "checkpoints", on_loss=lambda _: None)
+            connection.executemany(
+                "INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?)", checkpoints
+            )
 
     def close(self) -> None:
         if self._connection:
@@ -121,6 +158,7 @@ class History:
             self._connection = None
 
     def _write(self, forget_before: float | None) -> None:
+        """Write the batch: to the spool if it is only readings, and else to SQLite."""
         log: list[tuple[Any, ...]] = []
         checkpoints = []
         for seq, entry in enumerate(self._batch, self._seq):
@@ -148,6 +186,7 @@ class History:
         self._batch.clear()
 
     def _open(self) -> sqlite3.Connection:
+        """The connection to the history, which is made, with its file and tables, if need be."""
         path = self._folder.state / FILE
         if self._connection and not path.exists():  # It was deleted under us.
             self.close()
@@ -165,8 +204,15 @@ class History:
         return self._connection
 
 
+def _time_of(entry: Entry) -> float:
+    return entry.at.timestamp() if isinstance(entry, Event) else entry[0]
+
+
 def _forget(connection: sqlite3.Connection, before: float) -> None:
-    """A day at a time, so that it is quick and a wrong clock cannot wipe everything at once."""
+    """Delete the oldest day of the history, if it lies before this wall time.
+
+    A day at a time is quick, and a wrong clock cannot wipe everything at once.
+    """
     (kept_from,) = connection.execute(
         "SELECT min(at) FROM checkpoints WHERE at <= ? "
         "AND at > (SELECT min(at) FROM checkpoints) + ?",
@@ -178,26 +224,42 @@ def _forget(connection: sqlite3.Connection, before: float) -> None:
 
 
 class Past:
-    """The reading end. With no history yet, everything is empty."""
+    """Reads the history. With no history yet, every answer is empty."""
 
     def __init__(self, folder: Folder) -> None:
-        self._folder, self._path = folder, folder.state / FILE
+        self._folder = folder
+        self._path = folder.state / FILE
 
     def first_at(self) -> float | None:
+        """The wall time at which the history begins."""
         return next((at for (at,) in self._ask("SELECT min(at) FROM checkpoints")), None)
+
+    def gaps(self, since: float, until: float) -> list[Gap]:
+        """The stretches that overlap this time and that the hub could not write down."""
+        return [gap for gap in gaps.read(self._folder) if gap.since < until and gap.until > since]
+
+    def checkpoint_times(self) -> list[float]:
+        return [at for (at,) in self._ask("SELECT DISTINCT at FROM checkpoints ORDER BY at")]
 
     def events(
         self, since: float, until: float, rule: str | None = None, types: Collection[str] = ()
     ) -> list[Event]:
+        """The events between two wall times: of one rule or of all, and of some types or of all."""
         found = self._ask(
             "SELECT kind, value FROM log WHERE at BETWEEN ? AND ? AND kind != ? "
             "AND (? IS NULL OR name = ?) ORDER BY at, seq",
-            *(since, until, ROW, rule, rule),
+            since,
+            until,
+            ROW,
+            rule,
+            rule,
         )
         events = []
         for kind, value in found:
+            if types and kind not in types:
+                continue
             with contextlib.suppress(Mistake, ValueError, LookupError, TypeError):  # A flipped bit.
-                events += [event_from_json(json.loads(value))] if not types or kind in types else []
+                events.append(event_from_json(json.loads(value)))
         return events
 
     def rows(
@@ -208,7 +270,11 @@ class Past:
         found = self._ask(
             f"SELECT * FROM log WHERE {wanted} UNION SELECT * FROM spool WHERE {wanted} "
             "ORDER BY at, seq",
-            *(since, after_seq, until, ROW, name),
+            since,
+            after_seq,
+            until,
+            ROW,
+            name,
         )
         return map(itemgetter(0, 3, 4), found)
 
@@ -219,19 +285,27 @@ class Past:
             "WHERE at BETWEEN ? AND ? AND kind = ? "
             "AND name IN (SELECT value FROM json_each(?)) AND log.value != 'unknown' "
             "GROUP BY CAST(at / 3600 AS INTEGER) ORDER BY 1",
-            *(since, until, ROW, json.dumps(list(names))),
+            since,
+            until,
+            ROW,
+            json.dumps(list(names)),
         )
         return [at for hour in hours for at in hour]
 
     def checkpoint(self, at: float) -> Checkpoint | None:
-        """The last one made by then."""
+        """The last checkpoint that was made by this wall time and can be read."""
         query = "SELECT at, seq, data FROM checkpoints WHERE at <= ? ORDER BY at DESC, seq DESC"
         for made_at, seq, data in self._ask(f"{query} LIMIT 4", at):
             with contextlib.suppress(zlib.error, TypeError):  # Then an earlier one serves.
-                return Checkpoint(made_at, seq, *json.loads(zlib.decompress(data)))
+                texts, docs = json.loads(zlib.decompress(data))
+                return Checkpoint(made_at, seq, texts, docs)
         return None
 
     def _ask(self, query: str, *values: object) -> Iterator[Any]:
+        """Run a query on the history, read-only.
+
+        It may name the table `spool` for the latest rows.
+        """
         if not self._path.exists():
             return
         try:

@@ -18,13 +18,17 @@ from hub.store.disk import Disk
 from hub.store.history import History
 from hub.triggers.book import Book
 
-# NOW waits an instant, so that the nudge is through the broker before we take the processor.
+# How long a change may wait for its write. NOW waits an instant, so that the nudge is through the
+# broker before the write takes the processor.
 WAIT_S = {Haste.NONE: inf, Haste.SOMETIME: 60.0, Haste.SOON: 5.0, Haste.NOW: 0.005}
-HISTORY_BATCH_S, HISTORY_BATCH = 60, 2000
+HISTORY_BATCH_S = 60
+HISTORY_BATCH = 2000
 NUDGES_BATCH_S = 10  # Only in a stream of them does a nudge wait this long for the history.
 CHECKPOINT_EVERY_S = 6 * 3600
 CHECK_EVERY_S = 24 * 3600
-REST_S, RETRY_S, STALLED_S = 0.05, 10, 60
+REST_S = 0.05  # Between two commits.
+RETRY_S = 10
+STALLED_S = 60
 Work = Callable[[], object]
 
 
@@ -35,7 +39,8 @@ class Keeper:
     """
 
     def __init__(self, folder: Folder, post: Callable[[Work], object]) -> None:
-        self._folder, self._post = folder, post
+        self._folder = folder
+        self._post = post
         self.blackboard = Blackboard(Disk(folder.state))
         self._history = History(folder)
         self._news = [self.blackboard.damage] if self.blackboard.damage else []  # Not yet told.
@@ -48,20 +53,24 @@ class Keeper:
         self._writing: dict[str, float] = {}  # What is being written, and since when.
         self._after: dict[str, list[Work]] = {"state": [], "history": []}  # For the next write.
         self._commit_at = self._history_at = self._checkpoint_at = inf
-        self._rest_until, self._checked_at, self._flushed_at = 0.0, -inf, -inf
+        self._rest_until = 0.0
+        self._checked_at = self._flushed_at = -inf
         self._texts: last_good.Texts | None = None  # If they are still to be kept.
         self._forget_before: float | None = None
 
     @property
     def problems(self) -> list[Phrase]:
+        """What is wrong with the stored files or the disk, for the view."""
         return self._damage + list(self._failures.values())[:1]
 
     @property
     def failing(self) -> bool:
+        """Whether the last write of the state failed."""
         return "state" in self._failures
 
     @property
     def commit_at(self) -> float:
+        """When the evaluator should next call `commit`, by time.monotonic."""
         return inf if "state" in self._writing else self._commit_at
 
     @property
@@ -87,24 +96,30 @@ class Keeper:
                 self._history_at = min(self._history_at, self._flushed_at + NUDGES_BATCH_S)
 
     def commit(self, then: Work) -> None:
-        """`then` runs once the state is on the disk, or has failed to get there."""
+        """Start writing the unsaved state. `then` runs once it is on the disk, or has failed."""
         self._after["state"].append(then)
         if "state" in self._writing:
             self._commit_at = 0
             return
         began = time.monotonic()
         self._write("state", self._prepared())
-        self._commit_at, self._rest_until = inf, began + REST_S
+        self._commit_at = inf
+        self._rest_until = began + REST_S
 
     def checkpoint(self, wall: float, book: Book, state: Docs) -> None:
-        """From here the history can be replayed. The book's files are kept as the last good."""
+        """Put the files and the state in the history, and keep the files as the last good ones."""
         self._history.checkpoint(wall, book.texts, state)
-        self._texts, self._history_at = book.texts, 0
+        self._texts = book.texts
+        self._history_at = 0
         self._checkpoint_at = time.monotonic() + CHECKPOINT_EVERY_S
 
     def chores(self, forget_before: float | None) -> None:
-        """Once a tick. History from before that wall time may go."""
-        now, self._forget_before = time.monotonic(), forget_before
+        """Call once a tick: flush the history if due, and notice a disk that hangs.
+
+        History from before the wall time `forget_before` may be deleted.
+        """
+        now = time.monotonic()
+        self._forget_before = forget_before
         full = len(self._history) >= HISTORY_BATCH and "history" not in self._failures
         if now >= self._history_at or full:
             self.flush_history()
@@ -114,6 +129,7 @@ class Keeper:
         self._plan(Haste.SOMETIME)  # So that a crash leaves a recent sign of life.
 
     def flush_history(self, then: Work = lambda: None) -> None:
+        """Start writing the waiting history. `then` runs once it is on the disk, or has failed."""
         self._after["history"].append(then)
         if "history" not in self._writing:
             self._flushed_at = time.monotonic()
@@ -121,7 +137,7 @@ class Keeper:
             self._write("history", partial(self._write_history, self._texts))
 
     def close(self) -> None:
-        """Waits for the last writes."""
+        """Write all that is unsaved, and wait for that."""
         state, history = self._writers.values()
         state.submit(lambda: None).result()
         if self._unsaved:  # Folded, so that a hub at rest has two copies of everything.
@@ -132,16 +148,21 @@ class Keeper:
         history.shutdown()
 
     def _plan(self, haste: Haste) -> None:
+        """Bring the next commit forward to as soon as a change of this haste needs."""
         self.haste = max(self.haste, haste)
         due = max(time.monotonic() + WAIT_S[haste], self._rest_until)
         self._commit_at = min(self._commit_at, due)
 
     def _prepared(self, *, fold: bool = False) -> Work:
+        """Move the unsaved changes into the blackboard, and return the write for a thread to do."""
         self.blackboard.update(packed(self._unsaved))
-        precious, self._unsaved, self.haste = self.haste == Haste.NOW, {}, Haste.NONE
+        precious = self.haste == Haste.NOW
+        self._unsaved = {}
+        self.haste = Haste.NONE
         return self.blackboard.prepare(precious=precious, fold=fold)
 
     def _write_history(self, texts: last_good.Texts | None) -> None:
+        """In the history's thread: keep the last good files, flush, and check it once a day."""
         if texts and last_good.read(self._folder) != texts:
             last_good.write(self._folder, texts)
         if texts is self._texts:
@@ -150,10 +171,13 @@ class Keeper:
             self._checked_at = time.monotonic()
         if damage := self._history.flush(self._forget_before, check=check):
             self._news.append(damage)
-            self._damage, self._checkpoint_at = [*self._damage[-2:], damage], 0
+            self._damage = [*self._damage[-2:], damage]
+            self._checkpoint_at = 0
 
     def _write(self, what: str, work: Work) -> None:
-        waiting, self._after[what] = self._after[what], []
+        """Run a write of the "state" or the "history" in its thread, and report back when done."""
+        waiting = self._after[what]
+        self._after[what] = []
         self._writing[what] = time.monotonic()
 
         def finish(error: BaseException | None) -> None:
@@ -173,6 +197,7 @@ class Keeper:
         job.add_done_callback(lambda _: self._post(partial(finish, job.exception())))
 
     def _failed(self, what: str, error: BaseException) -> None:
+        """Note that the state or the history cannot be written. Only the first failure is news."""
         cause = str(getattr(error, "strerror", None) or error).rstrip(".")
         text = phrase("notice.disk_failing", folder=str(self._folder.state), cause=cause)
         if not self._failures:
@@ -180,12 +205,16 @@ class Keeper:
         self._failures.setdefault(what, text)
 
     def _succeeded(self, what: str) -> None:
+        """Note a good write. It is news if the disk had failed, and now nothing fails."""
         if self._failures.pop(what, None) and not self._failures:
             self._news.append(phrase("notice.disk_back"))
 
 
 def _settles_a_dose(event: Event) -> bool:
-    """The state forgets these, so a report and "did I take my pills?" have only the history."""
+    """Whether an event tells how a dose ended, and so must reach the history at once.
+
+    The state forgets these, so a report and "did I take my pills?" have only the history.
+    """
     match event:
         case Closed():
             return event.by is not None or event.why == "done"

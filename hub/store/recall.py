@@ -42,7 +42,8 @@ def timeline(folder: Folder, home: Home, since: float, until: float) -> Iterator
         for name, channel in home.channels.items()
         if (value := made.docs.get(f"fact:{name}", {}).get("value")) is not None
     }
-    stopped, rows = False, parsed(past.rows(made.at, until, made.seq), home)
+    rows = parsed(past.rows(made.at, until, made.seq), home)
+    stopped = False
     first = None
     for row in rows:
         if row.at > since:
@@ -57,21 +58,30 @@ def timeline(folder: Folder, home: Home, since: float, until: float) -> Iterator
         kind = home.channels[row.name].kind
         if kind != "button" and (kind != "flag" or row.value):
             yield row
-    yield from [Row(since, HUB, "stop")] * stopped
-    yield from [first] if first else []
+    if stopped:
+        yield Row(since, HUB, "stop")
+    if first:
+        yield first
     yield from rows
     if (stopped_at := down_since(folder)) and stopped_at < until:
         yield Row(max(since, stopped_at), HUB, "stop")
 
 
+def saved_state(folder: Folder) -> Docs:
+    """The core's state as the evaluator last saved it."""
+    return Blackboard(Disk(folder.state)).docs()
+
+
 def calendars_now(folder: Folder) -> list[CalendarNews]:
-    """As the hub last heard them: from two days ago to 60 days ahead."""
-    return _calendars_in(Blackboard(Disk(folder.state)).docs())
+    """The calendars as the hub last heard them: from two days ago to 60 days ahead."""
+    return _calendars_in(saved_state(folder))
 
 
 def calendars_then(folder: Folder, since: float, until: float) -> list[CalendarNews]:
     """Each day's events as the hub knew them that day, whatever has been done to them since."""
-    past, found, taken_to = Past(folder), dict[str, CalendarNews](), -inf
+    past = Past(folder)
+    found: dict[str, CalendarNews] = {}
+    taken_to = -inf
     for at in [*range(int(since) + DAY_S, int(until), DAY_S), until]:
         made = past.checkpoint(at)
         for news in _calendars_in(made.docs) if made else ():
@@ -88,13 +98,14 @@ def _calendars_in(docs: Docs) -> list[CalendarNews]:
 
 
 def replay_history(folder: Folder, book: Book, since: float, until: float) -> Iterator[Shown]:
+    """What the rules in `book` would have said, had they run over this part of the history."""
     since = max(since, Past(folder).first_at() or until)
     calendars = calendars_then(folder, since, until) if book.home.calendars else ()
     return replay(book, timeline(folder, book.home, since, until), since, until, calendars)
 
 
 def record(folder: Folder, book: Book, rows: Iterable[Row], start: float, until: float) -> None:
-    """Write into the history what the hub would have made of a timeline. The demo's past is so."""
+    """Write into the history what the hub would have made of a timeline, as for the demo's past."""
     history, player = History(folder), Player(book)
     history.say = Wording(book.home.language).say
     player.watch = lambda effects: history.add(effects.rows)
@@ -105,18 +116,26 @@ def record(folder: Folder, book: Book, rows: Iterable[Row], start: float, until:
 
 
 def parsed(rows: Iterable[HistoryRow], home: Home) -> Iterator[Row]:
+    """Turn the history's rows of text into a timeline's, less those that this home cannot read."""
+
     @lru_cache(maxsize=4096)
     def meaning(name: str, value: str) -> Row | None:
         try:
-            return Row(0, *read_cells(name, value, home))
+            channel, reading = read_cells(name, value, home)
         except Mistake:
             return None  # A sensor that has since been removed.
+        return Row(0, channel, reading)
 
-    return (Row(at, *row[1:]) for at, name, value in rows if (row := meaning(name, value)))
+    return (
+        Row(at, row.name, row.value) for at, name, value in rows if (row := meaning(name, value))
+    )
 
 
 def down_since(folder: Folder) -> float | None:
-    """A stop is recorded only at the next start, so the present one has to be worked out."""
-    hub = Blackboard(Disk(folder.state)).docs().get("hub")
+    """The wall time at which the hub stopped, if it is not running now.
+
+    A stop is put in the history only at the next start, so this goes by the saved state.
+    """
+    hub = saved_state(folder).get("hub")
     last = hub["alive_at"] + hub["offset"] if hub and hub["alive_at"] else None
     return last if last and time.time() - last > ALIVE_WITHIN_S else None

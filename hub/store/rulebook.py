@@ -7,7 +7,7 @@ from hub.home.document import read_text
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake, Problem
-from hub.home.rule_files import MAX_RULE_BYTES, MAX_RULES, rule_file_names, rule_name
+from hub.home.rule_files import MAX_RULE_BYTES, MAX_RULES, removed_files, rule_file_names, rule_name
 from hub.store import last_good
 from hub.triggers.book import Book, Rule, load_rule, script_named
 
@@ -26,7 +26,11 @@ def open_book(folder: Folder, before: Book | None = None) -> Book:
         home = before.home
         reusable = _rules_without_problems(before)
     book = Book(home, problems=list(problems), texts={"home": home_text, "rules": {}})
+    removed_before = removed_files(folder).keys()
     _RuleLoader(folder, book, last_good_rules=kept["rules"], reusable=reusable).load_all()
+    # A rule that is put back while we read must count as in one place or the other, or the core
+    # would drop the state that it keeps for it.
+    book.removed = frozenset(removed_files(folder).keys() | (removed_before - book.rules.keys()))
     return book
 
 
@@ -60,6 +64,13 @@ def from_texts(name: str, texts: RuleTexts, home: Home) -> tuple[Rule | None, li
     """Parse what `read_rule_texts` read. Returns the rule, or None, and its problems."""
     file, text, source = texts
     return load_rule(name, str(file), str(text), home, source)
+
+
+def rerouted_rule(name: str, texts: RuleTexts, home: Home) -> Rule | None:
+    """Parse a rule that was in force, with `notices_to` in place of any output that has gone."""
+    file, text, source = texts
+    rule, _ = load_rule(name, str(file), str(text), home, source, reroute=True)
+    return rule
 
 
 def _rules_without_problems(book: Book) -> dict[str, Rule]:
@@ -131,9 +142,8 @@ class _RuleLoader:
         rule = None
         if texts := self._last_good_rules.get(name):
             book.texts["rules"][name] = texts
-            file, text, source = texts
             # Rerouted, because a warning must not stop when one of its outputs is renamed.
-            rule, _ = load_rule(name, str(file), str(text), book.home, source, reroute=True)
+            rule = rerouted_rule(name, texts, book.home)
         if rule:
             book.rules[name] = rule
         else:

@@ -177,22 +177,17 @@ class Rule:
         return bool(self.times or self.early_by)
 
     @property
-    def needs_carer_to_stop(self) -> bool:
-        """Whether a carer must know if the rule stops, so that the resident cannot stop it."""
-        return self.is_safety_critical or self.is_dose
-
-    @property
     def done_by(self) -> Change | None:
         """The sensor's change that completes the rule's nudge, such as a pillbox opening."""
         until = self.until.moment if isinstance(self.until, While) else self.until
         return until if isinstance(until, Change) and until.subject != ME else None
 
     @property
-    def limit(self) -> int | None:
+    def max_firings(self) -> int | None:
         """After how many firings the rule retires, or None if it never does."""
         return 1 if self.once else self.times
 
-    def in_season(self, day: Date) -> bool:
+    def is_within_dates(self, day: Date) -> bool:
         """Whether the rule's `date`, `start_date` and `end_date` let it fire on this day."""
         if self.date is not None and day != self.date:
             return False
@@ -219,6 +214,7 @@ class Book:
     rules: dict[str, Rule] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     set_aside: list[str] = field(default_factory=list)  # Rules with no version that loads.
+    removed: frozenset[str] = frozenset()  # Rules whose files wait in rules/removed/.
     texts: dict[str, Any] = field(default_factory=dict)  # The files' texts, as they were read.
 
 

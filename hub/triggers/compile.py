@@ -98,7 +98,7 @@ class Compiler:
             case s.Schedule():
                 return moments.Schedule(tree, self._slot(tree))
             case s.EventTime():
-                return events.Ahead(tree, self._slot(tree), self._diary(tree.events))
+                return events.BeforeEvent(tree, self._slot(tree), self._diary(tree.events))
             case s.Interval():
                 return moments.Interval(tree, self._slot(tree))
             case s.Otherwise(moment, time):
@@ -123,35 +123,35 @@ class Compiler:
     def guard(self, tree: s.State) -> moments.State:
         """Compile a state that only guards something else, as the one after "while" does.
 
-        A part of it that remembers nothing is right whenever it is asked, so changes of its facts
-        need not wake the rule.
+        A part of it that remembers nothing is right whenever it is is_guard, so changes of its
+        facts need not wake the rule.
         """
         if isinstance(tree, s.All | s.AnyOf):
             parts = [self.guard(part) for part in tree.states]
             return states.Joined(tree, parts, deciding=isinstance(tree, s.AnyOf))
         woken_by_before = set(self.woken_by)
-        state = self.state(tree, asked=True)
+        state = self.state(tree, is_guard=True)
         if all(_reads_only_present_facts(node) for node in tree.walk()):
             self.woken_by = woken_by_before
         return state
 
-    def state(self, tree: s.State, *, asked: bool = False) -> moments.State:
+    def state(self, tree: s.State, *, is_guard: bool = False) -> moments.State:
         """Compile something that is true, false or unknown, such as "stove is on for 1 h".
 
-        With `asked`, it only guards something else, and does not fire by itself.
+        With `is_guard`, it only guards something else, and does not fire by itself.
         """
         match tree:
             case s.Not(inner):
-                return states.Not(tree, self.state(inner, asked=asked))
+                return states.Not(tree, self.state(inner, is_guard=is_guard))
             case s.All(parts) | s.AnyOf(parts):
-                compiled = [self.state(part, asked=asked) for part in parts]
+                compiled = [self.state(part, is_guard=is_guard) for part in parts]
                 return states.Joined(tree, compiled, deciding=isinstance(tree, s.AnyOf))
             case s.For(inner):
                 kind = durations.Total if tree.in_total else durations.Lasting
-                return kind(tree, self._slot(tree), self.state(inner, asked=asked))
+                return kind(tree, self._slot(tree), self.state(inner, is_guard=is_guard))
             case s.HasNot(moment):
                 watched = self._sensors_watching(moment)
-                return durations.HasNot(tree, self.recalled(moment), watched, asked)
+                return durations.HasNot(tree, self.recalled(moment), watched, is_guard)
         return self._simple_state(tree)
 
     def _simple_state(self, tree: s.State) -> moments.State:

@@ -91,7 +91,7 @@ class Lasting:
                 due = max(due, scene.now)  # What fell due in a gap comes true now, and is not late.
             _reach_when_due(memory, due, scene)
         if memory.get("reached") and memory.pop("recount", False):
-            scene.anew = True
+            scene.true_again_after_gap = True
         scene.remember(self.slot, memory)
         # While it counts again nobody knows, and an open nudge must not pass for resolved.
         return None if memory.get("recount") else bool(memory.get("reached"))
@@ -203,7 +203,7 @@ class HasNot:
     tree: syntax.HasNot
     moment: Recalled
     watched: dict[str, Fact]  # The sensors that would have shown the moment.
-    asked: bool  # It is only a guard. If not, it must not fire as soon as its rule is made.
+    is_guard: bool  # It is only a guard. If not, it must not fire as soon as its rule is made.
     _day: _Day = field(default_factory=_Day)
 
     def truth(self, scene: Scene) -> Truth:
@@ -241,7 +241,7 @@ class HasNot:
 
     def _is_absent_for(self, span_s: int, last_at: float, scene: Scene) -> bool:
         """Whether `span_s` has passed since the moment last came. If not, wake when it has."""
-        counted_from = last_at if self.asked else max(last_at, scene.on_since)
+        counted_from = last_at if self.is_guard else max(last_at, scene.on_since)
         due = counted_from + span_s
         if scene.now < due:
             scene.wake(due)
@@ -274,7 +274,7 @@ class Trend:
         lows = self._lows_in_window(level, scene)
         ended_at = [at for at, _ in lows]
         memory = {"level": level, "ended_at": ended_at, "lows": [low for _, low in lows]}
-        scene.remember(self.slot, memory, precious=False)
+        scene.remember(self.slot, memory, urgent=False)
         if ended_at:
             scene.wake(ended_at[0] + self.tree.seconds)
         return None if level is None else self.so_far(scene) >= self.tree.amount

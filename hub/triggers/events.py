@@ -34,7 +34,7 @@ class Diary:
 
 
 @dataclass(slots=True)
-class Ahead:
+class BeforeEvent:
     """A moment at or before each event, as in "1 h before family event".
 
     Each event fires once. One that is moved is a new one, at its new time. Its memory holds:
@@ -81,8 +81,8 @@ class Ahead:
         return Hit(
             due=clock.steady(latest),
             timed=True,
-            token=latest,
-            named=named,
+            wall_time=latest,
+            is_named_time=named,
             skipped=len(due_events) - len(events),
         )
 

@@ -17,7 +17,7 @@ def looping(rules: Iterable[Rule]) -> list[Rule]:
     candidates = [
         (rule, set(_changes_that_fire(rule.when)))
         for rule in rules
-        if rule.when and rule.set and not (rule.cooldown or rule.limit)
+        if rule.when and rule.set and not (rule.cooldown or rule.max_firings)
     ]
     while True:
         remaining = _without_rules_that_rest(candidates)

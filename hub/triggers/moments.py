@@ -141,8 +141,8 @@ class Schedule:
         return Hit(
             due=clock.steady(latest),
             timed=True,
-            token=latest,
-            named=self._is_named_clock_time(latest, scene),
+            wall_time=latest,
+            is_named_time=self._is_named_clock_time(latest, scene),
             skipped=count - 1,
             skipped_at=clock.steady(previous),
         )
@@ -162,8 +162,6 @@ class Schedule:
         """
         memory = dict(scene.recall(self.slot))
         zone = scene.home.timezone
-        if "zone" not in memory and "handled" in memory:  # From format 1.
-            memory |= {"said": memory["handled"], "said_at": scene.clock.steady(memory["handled"])}
         if memory.get("zone", str(zone)) != str(zone):
             last = memory.get("said", memory["handled"])
             local = datetime.fromtimestamp(last, read_zone(memory["zone"]))
@@ -247,7 +245,7 @@ class Otherwise:
             scene.remember(self.slot, {"seen_at": scene.now})
             return seen
         if by_clock and by_clock.due - memory.get("seen_at", -inf) > FALLBACK_REACH_S:
-            if scene.fresh(by_clock):
+            if scene.is_in_time(by_clock):
                 scene.remember(self.slot, {"fell_back_at": by_clock.due})
             return by_clock
         return None
@@ -273,7 +271,7 @@ class After:
         ended = None if cancelled else self._end_of_wait(memory, start, scene)
         if ended:
             memory = {}
-        if start and (start.timed or scene.fresh(start)):
+        if start and (start.timed or scene.is_in_time(start)):
             memory = {"began_at": start.due if start.timed else scene.now}
             if start.really_at is not None:
                 memory["really_at"] = start.really_at
@@ -321,7 +319,7 @@ class Sequence:
         runs = self.runs(scene)
         # Backwards, so that one occurrence does not count as two steps.
         for index, hit in reversed(list(enumerate(hits))):
-            if hit is None or not scene.fresh(hit):
+            if hit is None or not scene.is_in_time(hit):
                 continue
             began_at = hit.due if index == 0 else runs.get(str(index - 1))
             if began_at is None:
@@ -368,4 +366,4 @@ class Either:
     def hit(self, scene: Scene) -> Hit | None:
         """The latest of the moments that have occurred. In a tie, a named clock time wins."""
         hits = [hit for moment in self.moments if (hit := moment.hit(scene))]
-        return max(hits, key=lambda hit: (hit.due, hit.named), default=None)
+        return max(hits, key=lambda hit: (hit.due, hit.is_named_time), default=None)

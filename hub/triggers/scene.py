@@ -36,8 +36,12 @@ class Hit(NamedTuple):
 
     due: float  # When it fell due. If it came while the hub could not see, when that gap began.
     timed: bool = False  # `due` comes from a timer, so a rerun after a crash reproduces it.
-    token: float | None = None  # Its wall time, for an id that stays the same if the clock jumps.
-    named: bool = False  # The rule names this clock time, so quiet hours do not hold it back.
+    wall_time: float | None = (
+        None  # Its wall time, for an id that stays the same if the clock jumps.
+    )
+    is_named_time: bool = (
+        False  # The rule names this clock time, so quiet hours do not hold it back.
+    )
     really_at: float | None = (
         None  # When an appliance really stopped, which is known minutes later.
     )
@@ -82,10 +86,12 @@ class Scene:
     unseen: list[str] = field(default_factory=list)
     events: Sequence[Occurrence] = ()  # The calendar events that the rule is about.
     refused: Hit | None = None  # A moment that came, and whose guard did not hold.
-    anew: bool = False  # After a long blind gap a `for` counted from zero, and is true again.
+    true_again_after_gap: bool = (
+        False  # After a long blind gap a `for` counted from zero, and is true again.
+    )
     in_gap: bool = False  # A duration holds only by the gaps that it allows.
-    changed: bool = False  # The memory changed in a way that must be saved at once.
-    drifted: bool = False  # The memory changed at all.
+    must_save_now: bool = False  # The memory changed in a way that must be saved at once.
+    memory_changed: bool = False  # The memory changed at all.
 
     def wake(self, at: float) -> None:
         """Ask for the rule to be evaluated again at this instant, even if nothing happens."""
@@ -96,10 +102,10 @@ class Scene:
         """What one part of the rule remembers. To change that, give a copy to `remember`."""
         return self.memory.get(slot, NOTHING)
 
-    def remember(self, slot: str, memory: Memory, *, precious: bool = True) -> None:
+    def remember(self, slot: str, memory: Memory, *, urgent: bool = True) -> None:
         """Replace what one part of the rule remembers.
 
-        A `precious` change is saved at once. What changes often may wait for the next write.
+        A `urgent` change is saved at once. What changes often may wait for the next write.
         """
         if memory == self.memory.get(slot, NOTHING):
             return
@@ -107,10 +113,10 @@ class Scene:
             self.memory[slot] = memory
         else:
             del self.memory[slot]
-        self.drifted = True
-        if precious:
-            self.changed = True
+        self.memory_changed = True
+        if urgent:
+            self.must_save_now = True
 
-    def fresh(self, hit: Hit | None) -> bool:
+    def is_in_time(self, hit: Hit | None) -> bool:
         """Whether a moment has occurred, and no longer ago than the rule's `late_by` allows."""
         return hit is not None and self.now - hit.due <= self.late_by

@@ -13,6 +13,7 @@ from typing import Literal
 from hub.home.extras import extras_folder
 from hub.home.folder import Folder, sync_folder
 from hub.home.problems import Mistake
+from hub.home.telemetry import switch_off_telemetry
 from hub.upkeep import programs, wheels
 from hub.upkeep.extra_table import Extra
 
@@ -99,6 +100,7 @@ def _install(extra: Extra, target: Path, source: Path | None) -> None:
     words = (f"--python={sys.executable}", "install", *options, *wheels.pins(), *extra.requirements)
     # pip unpacks everything in TMPDIR first, and a Pi's /tmp is in its small memory.
     wheels.pip(purpose, *words, env={"TMPDIR": str(target.parent)})
+    switch_off_telemetry()  # The trial below loads onnxruntime.
     trial = f"import sys; sys.path.append(sys.argv[1]); import {', '.join(extra.modules)}"
     programs.run(f"load {extra.name}", sys.executable, "-P", "-c", trial, target, timeout_s=600)
 

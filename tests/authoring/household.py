@@ -83,10 +83,10 @@ class ListeningHub:
         self.commands = []
         self.seen = {"rules": [], "sensors": []}
 
-    def command(self, command, by=None):
+    def command(self, command):
         """Noted as on the bus, less what every command has."""
         noted = command_json(command)
-        left_out = ("by",) if command.do in ("quiet", "flag") else ("by", "on")
+        left_out = ("by", "role") if command.do in ("quiet", "flag") else ("by", "role", "on")
         self.commands.append({key: noted[key] for key in noted if key not in left_out})
         return Reply(True, f"{command.do} ok")
 

@@ -6,13 +6,15 @@ import pytest
 
 from hub.authoring.assistant import Assistant
 from hub.messages.calendars import CalendarNews, Occurrence
-from hub.messages.commands import Reply
+from hub.messages.commands import Actor, Reply
 from hub.messages.phrase import phrase
 from hub.store import recall
 from tests.authoring.household import CARE, FLAGS, NOW, ZONE, Household, at
 from tests.authoring.test_phrasings import table
+from tests.hub_in_process import HubInProcess
 
 PILLS = "remind me to take my pills every day at 8am"
+RESIDENT = Actor("resident", "chat")
 HOB = "warn me if the stove is on for an hour"
 PRIYA = '[outputs.priya]\nkind = "webhook"\nurl = "http://127.0.0.1:9/priya"\n'
 DENTIST = Occurrence(at("14:00", 14), at("15:00", 14), "Dentist", "High Street")
@@ -111,7 +113,9 @@ def test_a_ladder_is_added_to_a_rule_that_is_there(home):
     assert str(home.rule.when) == "every day at 08:00"
 
 
-@pytest.mark.parametrize(("session", "role"), [("wall", "resident"), ("voice", "voice")])
+@pytest.mark.parametrize(
+    ("session", "role"), [("wall", RESIDENT), ("voice", Actor("voice", "voice"))]
+)
 @pytest.mark.parametrize(
     "text",
     [
@@ -129,17 +133,19 @@ def test_a_resident_cannot_be_rid_of_a_safety_warning(home, session, role, text)
     home.say(HOB + " and away is off", "yes")
     before = home.rule
     assert home.assistant.answer(session, "never mind", NOW, role).status != "saved"
-    home.assistant = Assistant(home.folder, home.hub)
+    hub = HubInProcess(home.folder, NOW)
+    view = hub.status().view
+    home.assistant = Assistant(home.folder, hub)
     assert home.assistant.answer(session, text, NOW, role).status == "refused"
     home.assistant.answer(session, "yes", NOW, role)
-    assert (home.rule, home.hub.commands) == (before, [])
+    assert (home.rule, hub.status().view) == (before, view)
 
 
 def test_a_resident_can_be_rid_of_their_own_reminder_and_a_carer_of_a_warning(home):
     home.say(HOB, "yes", PILLS, "yes")
     for role, text in (
-        ("resident", "delete the pills reminder"),
-        ("carer", "delete the hob warning"),
+        (RESIDENT, "delete the pills reminder"),
+        (Actor("carer", "carer anna"), "delete the hob warning"),
     ):
         home.assistant.answer("", text, NOW, role)
         home.assistant.answer("", "yes", NOW, role)
@@ -147,7 +153,7 @@ def test_a_resident_can_be_rid_of_their_own_reminder_and_a_carer_of_a_warning(ho
 
 
 def test_a_residents_bare_help_is_a_call_for_it(home):
-    home.assistant.answer("", "Help!", NOW, "resident")
+    home.assistant.answer("", "Help!", NOW, RESIDENT)
     assert home.hub.commands == [{"do": "help", "text": "Help!"}]
 
 

@@ -1,5 +1,6 @@
 from itertools import count
 
+from hub.authoring.assistant import CHAT
 from hub.home.folder import Folder
 from hub.services.output.assistant_process import AssistantProcess
 from tests.authoring.household import Household
@@ -35,11 +36,11 @@ def test_a_rule_made_over_mqtt_speaks_and_can_be_asked_about(tmp_path, broker, l
 
 def test_the_assistants_child_ends_when_idle_and_the_conversation_goes_on(home):
     assistant = AssistantProcess(home.folder, home.hub, idle_s=0.01)
-    assert assistant.answer("hall", "remind me to stretch every day at 9am", home.now).confirm
+    assert assistant.answer("hall", "remind me to stretch every day at 9am", home.now, CHAT).confirm
     eventually(lambda: not assistant.running, "the child's end")
-    assert assistant.answer("hall", "yes", home.now).rule == "stretch"
-    assert "Stretch" in assistant.answer("hall", "list my reminders", home.now).reply
-    assistant.answer("hall", "done", home.now)
+    assert assistant.answer("hall", "yes", home.now, CHAT).rule == "stretch"
+    assert "Stretch" in assistant.answer("hall", "list my reminders", home.now, CHAT).reply
+    assistant.answer("hall", "done", home.now, CHAT)
     assistant.stop()
     assert home.hub.commands == [{"do": "done"}]
 
@@ -47,7 +48,7 @@ def test_the_assistants_child_ends_when_idle_and_the_conversation_goes_on(home):
 def test_the_assistants_child_uses_a_state_folder_outside_the_home_folder(home, tmp_path):
     folder = Folder(root=home.folder.root, state=tmp_path / "state elsewhere")
     assistant = AssistantProcess(folder, home.hub)
-    assert assistant.answer("hall", "remind me to stretch every day at 9am", home.now).confirm
+    assert assistant.answer("hall", "remind me to stretch every day at 9am", home.now, CHAT).confirm
     assistant.stop()
     assert any(folder.state.iterdir())
     assert not list(folder.root.glob("state/*"))

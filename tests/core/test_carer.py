@@ -4,7 +4,7 @@ import pytest
 
 from hub.core.inputs import CarryOn, Edit
 from hub.language import Wording
-from hub.messages.commands import Command
+from hub.messages.commands import Command, command_json, read_command
 from hub.messages.events import Outcome
 from hub.messages.readings import SensorReading
 from tests.core.live_core import Hub
@@ -41,7 +41,8 @@ class Morning(Hub):
         return effects
 
     def order(self, do, **more):
-        [(_, reply)] = self.hear(Command(do, **more)).replies
+        given = read_command(command_json(Command(do, **more)))  # As it comes off the bus.
+        [(_, reply)] = self.hear(given).replies
         return reply
 
     def to(self, output, role="carer"):

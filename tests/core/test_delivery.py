@@ -245,3 +245,42 @@ def test_editing_another_time_while_the_hub_is_off_changes_nothing(off_for_s, ba
     hub.boot(back)
     hub.wait(20)
     assert len({event["id"] for event in sent(hub, "nudge")} - before) == told
+
+
+HOB = 'when = "door is open"\nto = ["speaker", "plug"]\nrepeat = "20 s"\n'
+
+
+def plug_is_sent(hub):
+    """What an output service that comes back now is sent for the plug."""
+    hub.events.clear()
+    hub.output_returns()
+    return [event for event in sent(hub, "nudge") if "plug" in event["to"]]
+
+
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize("order", [None, Command("snooze", rule="rule"), Command("quiet")], ids=str)
+def test_a_cut_off_outlasts_a_repeat_a_snooze_and_quiet_until_its_receipt(order, restart):
+    hub = opened(HOB, more=CARERS)
+    hub.hear(ServiceStatus("output", "main", False), *filter(None, [order]))
+    hub.wait(50)
+    if restart:
+        hub.save()
+        hub.boot("12:00:52")
+    [cut_off] = plug_is_sent(hub)
+    hub.receipt(cut_off, "plug")
+    hub.wait(50)
+    assert plug_is_sent(hub) == []
+
+
+def test_a_cut_off_that_does_not_get_through_is_told_of_though_the_words_did():
+    hub = opened(HOB + 'priority = "high"', more=CARERS)
+    hub.receipt(sent(hub, "nudge")[0], "speaker")
+    hub.wait(61)
+    assert any("plug" in notice["text"] for notice in sent(hub, "undelivered"))
+
+
+def test_a_cut_off_is_called_off_once_the_trouble_has_passed():
+    hub = opened(HOB, more=CARERS)
+    hub.wait(30)
+    hub.hear(SensorReading("door", False))
+    assert plug_is_sent(hub) == []

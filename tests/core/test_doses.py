@@ -174,3 +174,9 @@ def test_doses_missed_in_a_long_outage_keep_their_days():
     earlier, last = [event for event in found if event.get("kind") == "missed"]
     assert (earlier["due"][:16], last["due"][:16]) == ("2027-02-10T09:00", "2027-02-11T09:00")
     assert last["text"].startswith("Missed on Thursday 11 February at 09:00")
+
+
+@pytest.mark.parametrize("pause", ["pause rule 1 h", "pause rule; 13:00 hub resume rule"])
+def test_a_pause_does_not_restart_a_finished_course(pause):
+    rule = 'when = "every day at 08:00 and 20:00"\ntimes = 1'
+    assert said(rule, f"12:00 hub {pause}") == ["08:00"]

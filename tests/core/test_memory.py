@@ -10,9 +10,11 @@ import pytest
 from hub.core.activities import Recogniser
 from hub.core.appliance_profiles import PROFILES
 from hub.core.facts.appliances import follow
+from hub.core.migration import changes_for
 from hub.home.model import ACTIVITIES
 from hub.home.times import read_clock
 from hub.language.wording import Wording
+from hub.triggers.book import Book
 from tests.core.day import SENSORS, flat
 
 HOME = flat(mat='kind = "motion", room = "bedroom", role = "bed"')
@@ -88,7 +90,7 @@ def test_sensors_may_be_edited_away_at_any_moment(seed):
         if count % 40 == 0:
             recogniser = Recogniser(flat(*chance.sample(list(SENSORS), 5)), memory)
         if chance.random() < 0.01:
-            recogniser.blind(now, chance.choice([10, 2000, 20000]))
+            recogniser.note_downtime(now, chance.choice([10, 2000, 20000]))
         for activity, status in recogniser.step(now, now % 86400, [(name, value)]):
             if activity not in ("waking", "staying_in"):
                 assert (activity in going_on) == (status == "end")
@@ -176,6 +178,7 @@ def test_a_sensors_name_cannot_make_a_length_look_like_an_instant():
 def test_the_first_releases_memory_is_taken_up(state, home, room, later, expected):
     """The file was saved by that release's recogniser on 2027-01-15. Never rewrite it."""
     memory = json.loads(Path(__file__).with_name("released_memories.json").read_text())[state]
+    memory = changes_for({"activities": memory}, Book(HOME))["activities"]
     recogniser, found = Recogniser(HOME, memory), []
     assert (recogniser.someone_home, recogniser.room) == (home, room)
     assert memory["version"] == 2 and "in the" not in json.dumps(memory)

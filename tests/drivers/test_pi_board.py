@@ -80,7 +80,7 @@ def test_the_header_is_found_by_label_whatever_its_number(pi, header):
     assert pi.flags == {(header, 17): load_lgpio().SET_PULL_UP}
     pi.levels[header, 17] = 1
     pi.callbacks[header, 17](header, 17, 1, 5_000_000_000)
-    assert door.driver.stir.is_set()
+    assert door.driver.poll_now.is_set()
     eventually(lambda: door.step()[-1].value)
     assert door.values() == [False, True]
     door.driver.close()

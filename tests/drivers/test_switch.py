@@ -128,7 +128,7 @@ def test_a_driver_that_hangs_is_unknown_while_the_rest_run(monkeypatch):
         eventually(lambda: len(latest) == 2)
         stove = house.runners["stove"]
         with board.sampling:  # Its next read waits for this, as it would for a stuck bus.
-            stove.driver.stir.set()
+            stove.driver.poll_now.set()
             stove._stepped_at = time.monotonic() - wired.HUNG_S - 1
             assert house.tend() > wired.HUNG_S
             assert "stopped answering" in latest["stove"].notes["reason"]

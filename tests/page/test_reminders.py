@@ -99,6 +99,21 @@ def test_an_undo_never_takes_back_what_someone_else_did(wall):
     assert post(wall, "/undo", rule="door")["ok"] and "door" in open_book(wall.folder).rules
 
 
+@pytest.mark.parametrize("names_version", [True, False])
+def test_a_form_that_was_opened_before_anothers_change_does_not_undo_it(wall, names_version):
+    anna = paired(wall, "anna", "carer")
+    shown = post(wall, "/rules", anna)["rules"]["pills"]
+    assert post(wall, "/edit", rule="pills", say="Take a whole tablet.")["ok"]
+    form = shown["form"] | {"rule": "pills", "times": ["09:00", "20:00"]}
+    if names_version:  # The page may have asked again, while the editor stayed open.
+        form["version"] = shown["version"]
+        post(wall, "/rules", anna)
+    for path in ("/edit", "/remove"):
+        refusal = wall.ask(path, form, **anna)
+        assert (refusal.status, "Someone else" in json.load(refusal)["text"]) == (409, True)
+    assert "whole" in stored(wall) and "08:00" in stored(wall)
+
+
 def test_why_takes_in_the_whole_minute_on_the_homes_clock_and_nothing_of_the_future(wall):
     minute, zone = time.time() // 60 * 60 - 1800, load_home(wall.folder).timezone
     rows = [Row(minute - 600, "front_door", False), Row(minute + 40, "front_door", True)]

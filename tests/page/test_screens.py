@@ -36,7 +36,9 @@ SIZE = "node => parseFloat(getComputedStyle(node).fontSize)"
 
 
 def screen(visit, wall, role, size, **options):
-    page = visit(f"{wall.tablet_url}#pair={wall.code(role or 'any', role)}", size, **options)
+    """With no role, it is the hub's own screen."""
+    url = f"{wall.tablet_url}#pair={wall.code(role, role)}" if role else wall.own_url
+    page = visit(url, size, **options)
     expect(page.locator("body")).to_have_attribute("data-link", "live")
     return page
 
@@ -45,7 +47,7 @@ def screen(visit, wall, role, size, **options):
 def test_a_crowded_wall_keeps_done_in_reach_and_counts_what_it_leaves_out(wall, visit, role):
     missed = {"rule": "a", "text": "Take your morning tablets.", "result": "unanswered", "at": 1}
     snoozed = [rule(f"s{n}", "Later", status="snoozed", snoozed_until=soon(600)) for n in range(4)]
-    held = [nudge(f"s{n}", "Put the washing out to dry.") for n in range(4)]
+    held = [nudge(f"s{n}", "Put the washing out to dry.", due=soon(600)) for n in range(4)]
     others = [nudge(f"n{n}", "Put the shopping away in the fridge.") for n in range(4)]
     rooms = ("hall", "kitchen", "bedroom", "conservatory", "office", "laundry", "garage", "attic")
     house = {
@@ -139,3 +141,25 @@ def test_the_carers_phone_shows_a_gap_as_a_gap_and_each_dose_as_it_went(walls, v
     ]
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE[0]
     assert page.evaluate(BROKEN_WORDS) == [] and page.evaluate(CONTRAST) >= 4.5
+
+
+def test_a_screen_with_no_role_asks_once_whose_it_is_and_shows_its_cards_meanwhile(wall, visit):
+    wall.show(nudges=[STOVE])
+    page = visit(f"{wall.tablet_url}#pair={wall.code('old', None)}", SMALL)
+    expect(page.get_by_role("heading", name="Whose screen is this?")).to_be_in_viewport()
+    expect(page.locator(".card .answers")).to_be_in_viewport(ratio=1)
+    page.get_by_role("button", name="I am family or a carer").click()
+    expect(page.get_by_role("link", name="Week")).to_be_visible()
+    expect(page.locator("#whose")).to_be_hidden()
+
+
+def test_a_deleted_rule_can_be_put_back_from_the_list(wall, visit):
+    (wall.folder.rules / "removed").mkdir(parents=True)
+    text = 'say = "<b>Plants</b>"\nwhen = "every day at 09:00"'
+    (wall.folder.rules / "removed" / "plants.toml").write_text(text)
+    page = screen(visit, wall, "carer", PHONE)
+    page.get_by_role("link", name="Reminders").click()
+    page.get_by_text("Deleted (1)").click()
+    page.get_by_role("button", name="Put back: <b>Plants</b>").click()
+    expect(page.locator("#toast")).to_contain_text("“<b>Plants</b>” is back.")
+    assert (wall.folder.rules / "plants.toml").read_text() == text

@@ -303,8 +303,8 @@ def test_coming_up_lists_only_what_the_household_may_hear(walls):
         rules=[
             rule("later", "Later", "every 1 h while vacation is off", next=soon(900)),
             rule("guarded", "Maybe", guarded, next=soon(600), conditional=True),
-            rule("paused", "Paused", next=soon(60), status="paused"),
-            rule("snoozed", "Snoozed", next=soon(60), status="snoozed", snoozed_until=soon(99)),
+            rule("paused", "Paused", status="paused"),
+            rule("snoozed", "Snoozed", status="snoozed", snoozed_until=soon(99)),
             rule("carer", "For the carer", next=soon(60), to=["carer"]),
             rule("untimed", "Untimed"),
         ],

@@ -86,9 +86,12 @@ def view(**more):
 
 
 class Wall:
-    def __init__(self, root, settings="", render=lambda text: None, port=None, command=None):
+    def __init__(
+        self, root, settings="", render=lambda text: None, port=None, command=None, chat=None
+    ):
         self.port, self.folder, self._render = port or free_port(), Folder.at(root), render
         self._command = command  # Stands in for the evaluator.
+        self._chat = chat
         root.mkdir(exist_ok=True)
         self.folder.settings.write_text(
             f"{settings}\n[mqtt]\nport = {free_port()}\n[page]\nport = {self.port}\n{SENSORS}"
@@ -103,14 +106,18 @@ class Wall:
         link, self.simulated = HubLink(self.folder), []
         chats = Chats(self.folder, link, None)
         backend = Backend(
-            self._command or link.command,
-            chats.answer,
+            lambda command: (self._command or link.command)(command),
+            self._chat or chats.answer,
             self._render,
             lambda *tap: self.simulated.append(tap),
         )
         self.page = PageService(self.folder, home, backend)
         self.connect()
         self.show()
+
+    def use(self, command):
+        """From now on this stands in for the evaluator."""
+        self._command = command
 
     def close(self):
         self.page.close()

@@ -13,7 +13,7 @@ from hub.home.times import read_coming
 from hub.messages.calendars import CalendarNews, Occurrence
 from hub.messages.codec import to_json
 from hub.messages.events import Delivery
-from hub.reports.agenda import agenda
+from hub.reports.agenda import Agenda
 from hub.store.history import History
 from hub.store.recall import calendars_then
 from tests.core.live_core import Hub
@@ -62,7 +62,9 @@ def test_it_agrees_with_the_core(tmp_path, when, keys, order):
     rows = list(rows)[: bool(order)]
     so_far = Player(book, calendars=DIARY)
     list(so_far.play(rows, at("00:00"), NOW))
-    found = agenda(book.rules.values(), book.home, NOW, END, 99, so_far.engine.view(), DIARY)
+    found = Agenda(book, so_far.engine.state(), NOW, DIARY).entries(
+        book.rules.values(), NOW, END, 99
+    )
     played = Player(book, calendars=DIARY).play(rows, at("00:00"), END)
     said = [(e.at, e.text) for e in played if isinstance(e, Delivery) and e.at.timestamp() > NOW]
     foretold = [(entry.at, entry.text) for entry in found if entry.kind == "reminder"]

@@ -1,5 +1,6 @@
 # ruff: noqa: E501 (a table reads best with a row on each line)
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -8,10 +9,10 @@ from hypothesis import strategies as st
 from hub.home.folder import bundled
 from hub.home.settings import read_home
 from hub.language import Wording
-from hub.reports.agenda import coming
+from hub.reports.agenda import Agenda
 from hub.reports.describe import Describer
 from hub.triggers import syntax as s
-from hub.triggers.book import Rule, load_rule
+from hub.triggers.book import Book, Rule, load_rule
 from tests.authoring.household import CARE, FLAGS, NOW, OUTPUTS, SENSORS, SETTINGS, at
 from tests.triggers.sentences import trees
 
@@ -119,7 +120,9 @@ def test_no_starter_shows_an_id_or_a_blank(language):
 def test_what_is_coming_is_in_order_and_within_each_rules_days():
     daily = rule_of("every day at 08:00 and 20:00", "end_date = 2027-01-14")
     once = rule_of("every day at 12:00 while tv is on", "once = true")
-    found = coming([daily, once, rule_of("fridge opens")], HOME, NOW, at("23:00", day=20))
+    rules = [replace(x, name=f"r{n}") for n, x in enumerate([daily, once, rule_of("fridge opens")])]
+    ahead = Agenda(Book(HOME, {rule.name: rule for rule in rules}), {}, NOW)
+    found = ahead.entries(rules, NOW, at("23:00", day=20), 99)
     assert [(f"{x.at:%d %H}", x.conditional) for x in found] == [
         ("13 12", True),
         ("13 20", False),

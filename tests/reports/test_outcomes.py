@@ -6,6 +6,8 @@ import pytest
 
 from hub.messages.events import Claimed, Closed, Delivery, Notice, Outcome, Receipt
 from hub.reports.outcomes import missed, stories
+from hub.store.editions import Editions
+from hub.triggers.book import Book
 from tests.reports.lives import PILLS, Life, at, clock
 
 BOX = 'until = "pillbox opens"\nearly_by = "1 h"\n'
@@ -58,7 +60,9 @@ def test_said_and_not_answered_is_told_from_never_said(tmp_path):
 
     def story(*events):
         said = Delivery(now, "1", "pills", "Pills", to=("speaker", "tablet", "anna"))
-        return stories([said, *events, Closed(now, "1", "pills", "expired")], home)[0]
+        return stories([said, *events, Closed(now, "1", "pills", "expired")], Editions(Book(home)))[
+            0
+        ]
 
     failed, unseen = Receipt(now, "1", "speaker", Outcome.FAILED), Outcome.WAITING
     nobody = Notice(now, "n", "undelivered", "", nudge="1")

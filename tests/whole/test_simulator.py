@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from hub.core.nudges import outbox, quiet, renames, running_rule
+from hub.core.nudges import firing, outbox, quiet, renames, running_rule
 from hub.store import journal
 from hub.triggers import moments
 from tests.whole.mishaps import AFTER_A_LOSS, Household
@@ -39,19 +39,12 @@ def have_the_broker_keep_nothing(monkeypatch):
 
 
 def make_ids_up(monkeypatch):
-    rng, fire = random.Random(0), running_rule.RunningRule._fire
-
-    def fire_with_any_id(run, *details):
-        before = run.nudge
-        fire(run, *details)
-        if run.nudge is not before:
-            run.nudge.firing.id = str(rng.random())
-
-    monkeypatch.setattr(running_rule.RunningRule, "_fire", fire_with_any_id)
+    rng = random.Random(0)
+    monkeypatch.setattr(firing, "_nudge_id", lambda *_: str(rng.random()))
 
 
 def never_resend(monkeypatch):
-    monkeypatch.setattr(outbox.Outbox, "_may_go", lambda *_: False)
+    monkeypatch.setattr(outbox.Outbox, "_may_resend", lambda *_: False)
 
 
 def ignore_quiet_hours(monkeypatch):
@@ -59,8 +52,8 @@ def ignore_quiet_hours(monkeypatch):
 
 
 def forget_waits(monkeypatch):
-    packed = running_rule.RunningRule._packed
-    monkeypatch.setattr(running_rule.RunningRule, "_packed", lambda r: packed(r) | {"memory": {}})
+    packed = running_rule.RunningRule.packed
+    monkeypatch.setattr(running_rule.RunningRule, "packed", lambda r: packed(r) | {"memory": {}})
 
 
 def overwrite_in_place(monkeypatch):
@@ -90,10 +83,10 @@ def test_it_catches_a_planted_bug(monkeypatch, plant, symptom):
 
 
 def tell_nobody(monkeypatch):
-    def keep_quiet(_, key, letter):
-        letter.owed_at = None
+    def keep_quiet(_, key, message):
+        message.owed_at = None
 
-    monkeypatch.setattr(outbox.Outbox, "_nobody_got", keep_quiet)
+    monkeypatch.setattr(outbox.Outbox, "_report_that_nobody_got", keep_quiet)
 
 
 def keep_no_mark(monkeypatch):
@@ -119,7 +112,7 @@ def trust_a_mark_from_the_future(monkeypatch):
         return hit(schedule, scene)
 
     monkeypatch.setattr(moments.Schedule, "hit", hit_unless_handled)
-    monkeypatch.setattr(outbox.Outbox, "missed", lambda *_, **__: None)
+    monkeypatch.setattr(outbox.Outbox, "report_missed", lambda *_, **__: None)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ from hub.core.activities.plan import Plan
 from hub.core.activities.presence import Presence
 from hub.core.activities.relaxing import Relaxing
 from hub.core.activities.sleeping import Sleeping
-from hub.core.activities.upgrade import upgrade_activities_memory
 from hub.core.activities.waking import Waking
 from hub.core.activities.whereabouts import Whereabouts
 from hub.home.model import ACTIVITIES, Home
@@ -47,7 +46,6 @@ class Recogniser:
         """Build the recogniser of each activity from `memory`, which is then changed in place."""
         if home.activities == "bus":
             memory.clear()
-        upgrade_activities_memory(memory)
         memory.setdefault("version", VERSION)
         layout = self._layout = Layout(home)
         self.reads = _sensors_read(layout)
@@ -112,7 +110,7 @@ class Recogniser:
         self._shared.events = []
         return events
 
-    def blind(self, now: float, gap_s: float) -> None:
+    def note_downtime(self, now: float, gap_s: float) -> None:
         """Drop what can no longer be trusted, after the hub was down for `gap_s` until `now`.
 
         The next step reports the activities that this ends.

@@ -135,7 +135,7 @@ class Sleeping(Activity):
         The longer they were moving before they left, the shorter it is.
         """
         night = self._is_night(at)
-        moving_since = self._trail.stirred_at
+        moving_since = self._trail.episode_began_at
         if night:
             # A bed sensor sees every turn in the night, so only its last says when they rose.
             moving_since = max(moving_since, self._trail.bed_at)

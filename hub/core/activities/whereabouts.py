@@ -19,7 +19,7 @@ class Trail(Stored):
     came_at = NEVER  # When they came to this place.
     seen_at = NEVER  # The last sighting that was believed.
     busy_at = NEVER  # Since when sightings have come without a pause.
-    stirred_at = NEVER  # When this episode of movement began. It may hold longer pauses.
+    episode_began_at = NEVER  # When this episode of movement began. It may hold longer pauses.
     heard_at = NEVER  # The last sighting, even if it was not believed.
     bed_at = NEVER  # The last sighting by a bed sensor.
     bedroom_at: float | None = (
@@ -138,7 +138,7 @@ class Whereabouts:
         if pause_s > Sightings.busy_s:
             trail.busy_at = at
         if pause_s > Sightings.episode_gap_s:
-            trail.stirred_at = at
+            trail.episode_began_at = at
         if place == BEDROOM:
             trail.bedroom_at = at
             if name in self._layout.beds:

@@ -65,11 +65,11 @@ class ActivityFacts:
         if name == "entering_home" and starts and not self._recognising:
             self._pulse(STAYING_IN, due)
 
-    def went_blind(self, gap_s: float) -> None:
+    def note_downtime(self, gap_s: float) -> None:
         """Tell the activity recogniser that the hub has just been down for `gap_s`."""
         if not self._recognising:
             return
-        self.recogniser.blind(self._clock.present, gap_s)
+        self.recogniser.note_downtime(self._clock.present, gap_s)
         self.wake = self._recogniser_wake()
         if self.recogniser.someone_home is None:  # Anyone may have come or gone meanwhile.
             self._house.forget(SOMEONE_HOME)
@@ -113,7 +113,7 @@ class ActivityFacts:
         given = self._given_to_recogniser
         wanted = self.recogniser.reads
         # At first it is given everything, since its memory may be older than the facts.
-        facts = self._house.touched if given else self._house.facts
+        facts = self._house.changed if given else self._house.facts
         changes = []
         for name, fact in facts.items():
             if name in wanted and (name not in given or given[name] is not fact.on):
@@ -128,7 +128,7 @@ class ActivityFacts:
 
     def _set_room_from_motion(self) -> None:
         """With no recogniser, take someone to be in the room whose motion sensor last came on."""
-        touched = self._house.touched
+        touched = self._house.changed
         if SOMEONE_HOME in touched and touched[SOMEONE_HOME].on is False:
             self._set_occupied_room(None)
         if not self._rooms:
@@ -158,7 +158,7 @@ class ActivityFacts:
                 house.set_on(name, room == occupied, self._clock.now)
             elif house.facts[name].on is not None:
                 house.forget(name)
-                house.touched[name] = house.facts[name]
+                house.changed[name] = house.facts[name]
 
     def _set_activity(self, name: str, starts: bool, due: float) -> None:
         """Start or end an activity's fact, publish that, and update the facts derived from it."""

@@ -38,7 +38,6 @@ NEXT_LOAD_S = 60 * MINUTE  # After a rest this long, nothing of the last load ho
 COLD_SOAK_S = 60 * MINUTE  # The longest rest of a dishwasher that has yet to heat its water.
 THERMOSTAT_S = 8 * MINUTE  # The longest rest that is learned from a stove.
 THERMOSTAT_MARGIN = 1.5  # A stove is off once it has rested this many times its last rest.
-HABITS = PROFILES  # The name under which hub/cli/calibrate.py imports them.
 
 
 class Cycle(NamedTuple):

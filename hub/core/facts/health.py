@@ -58,7 +58,7 @@ class Health:
         self._to_check = dict(sensors)
         self.wake = -inf  # When `tick` is next due.
 
-    def doubt(self, sensors: list[Sensor]) -> None:
+    def recheck(self, sensors: list[Sensor]) -> None:
         """Have the next tick check these sensors, whose fault or battery level has changed."""
         for sensor in sensors:
             self._to_check[sensor.name] = sensor

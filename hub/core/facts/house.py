@@ -62,7 +62,7 @@ class House:
         self._docs = docs
         self._channels = context.home.channels
         self.facts = context.facts
-        self.touched: dict[str, Fact] = {}  # The facts that this step has changed.
+        self.changed: dict[str, Fact] = {}  # The facts that this step has changed.
         # Sensors that have failed, recovered or given a battery level. The engine empties it.
         self.health_changed: list[Sensor] = []
         self.absent_nodes: set[str] = set()  # Boards whose sensors service is offline.
@@ -210,7 +210,7 @@ class House:
             self._make_known(fact, sensor)
         if changed:
             fact.value = value
-            self.touched[name] = fact
+            self.changed[name] = fact
             if sensor and channel.kind == "number" and channel.part == BATTERY:
                 self.health_changed.append(sensor)
         if pressed:
@@ -248,7 +248,7 @@ class House:
             fact.value = None
             fact.on = None
             fact.changed_at = since
-            self.touched[name] = fact
+            self.changed[name] = fact
             self._context.record(name, "unknown")
             if name in self._cycles:
                 self._update_appliance(name, self._clock.seen_until, None)
@@ -337,7 +337,7 @@ class House:
 
     # Appliances
 
-    def went_blind(self, at: float) -> None:
+    def note_downtime(self, at: float) -> None:
         """Tell each appliance's cycle that nothing was seen after `at`, when the hub stopped."""
         for name in self._cycles:
             self._advance_cycle(name, at, None)
@@ -371,7 +371,7 @@ class House:
         if value is None:
             fact.on = None
             fact.changed_at = self.facts[name].changed_at
-            self.touched[appliance] = fact
+            self.changed[appliance] = fact
             self._save(appliance, Haste.SOON)
             return
         if fact.on is None:
@@ -403,7 +403,7 @@ class House:
             self._add_edge(name, edge, Hit(due))
         fact.on = fact.was_on = on
         fact.changed_at = self._clock.now
-        self.touched[name] = fact
+        self.changed[name] = fact
         self._save(name, Haste.SOON)
 
     def forget(self, name: str) -> None:
@@ -414,14 +414,14 @@ class House:
 
     def end_step(self) -> None:
         """Clear this step's edges and changed facts, once the rules have seen them."""
-        for fact in self.touched.values():
+        for fact in self.changed.values():
             fact.hits = None
-        self.touched.clear()
+        self.changed.clear()
 
     def _add_edge(self, name: str, edge: str, hit: Hit) -> None:
         """Note that a fact has turned "on" or "off", or had its "finish", in this step."""
         fact = self.facts[name]
-        self.touched[name] = fact
+        self.changed[name] = fact
         fact.hits = fact.hits | {edge: hit} if fact.hits else {edge: hit}
         fact.last_at = fact.last_at | {edge: self._clock.now}
         self._save(name, Haste.SOON)

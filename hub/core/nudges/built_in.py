@@ -3,6 +3,8 @@
 No file can have a name that begins with @, so these never clash with a person's rules.
 """
 
+from collections.abc import Iterable
+
 from hub.home.model import HOUR, Home
 from hub.triggers.book import Book, Escalation, Rule
 
@@ -10,23 +12,39 @@ HELP = "@help"
 MESSAGES = tuple(f"@message-{number}" for number in range(1, 6))
 
 
+def is_built_in(name: str) -> bool:
+    """Whether a rule's name, or a nudge's id, is that of one of the hub's own rules."""
+    return name.startswith("@")
+
+
 def rules(book: Book) -> list[Rule]:
-    home = book.home
-    to = tuple(name for name, out in home.outputs.items() if out.AT_HOME and not out.carer)
+    """Build the hub's own rules for this home: five places for messages, and the call for help."""
+    at_home = tuple(name for name in book.home.outputs if book.home.reaches_resident([name]))
     messages = [
-        Rule(name, "", to=to, repeat=15 * 60, max_repeats=2, expires=12 * HOUR, on_arrival=True)
+        Rule(
+            name=name,
+            file="",
+            to=at_home,
+            repeat=15 * 60,
+            max_repeats=2,
+            expires=12 * HOUR,
+            on_arrival=True,
+        )
         for name in MESSAGES
     ]
     # Nobody may be looking at their phone, so it rings again until someone answers.
-    steps = tuple(Escalation(minutes * 60, helpers(book)) for minutes in (0, 5, 15, 30))
-    return [*messages, Rule(HELP, "", priority="high", to=(), expires=12 * HOUR, escalate=steps)]
+    steps = tuple(Escalation(minutes * 60, _helpers(book)) for minutes in (0, 5, 15, 30))
+    call = Rule(name=HELP, file="", priority="high", to=(), expires=12 * HOUR, escalate=steps)
+    return [*messages, call]
 
 
-def helpers(book: Book) -> tuple[str, ...]:
-    """The carers; or else the phones to which any rule escalates."""
-    named = (name for rule in book.rules.values() for step in rule.escalate for name in step.to)
-    return _away(book.home, book.home.carers) or _away(book.home, tuple(dict.fromkeys(named)))
+def _helpers(book: Book) -> tuple[str, ...]:
+    """Whom a call for help goes to: the carers' phones, or else any that a rule escalates to."""
+    home = book.home
+    escalated_to = (name for r in book.rules.values() for step in r.escalate for name in step.to)
+    return _phones_among(home.carers, home) or _phones_among(escalated_to, home)
 
 
-def _away(home: Home, names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name for name in names if home.outputs[name].REACHES_AWAY)
+def _phones_among(names: Iterable[str], home: Home) -> tuple[str, ...]:
+    """Those of these outputs that reach someone outside the house, each once."""
+    return tuple(name for name in dict.fromkeys(names) if home.outputs[name].REACHES_AWAY)

@@ -3,25 +3,39 @@
 from math import inf
 
 from hub.core.context import Context
+from hub.home.sensors import Sensor
 from hub.messages.events import Ending
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.book import Rule
 from hub.triggers.scene import SOMEONE_HOME
 
-RECENT_S = 6 * 3600
+RECENT_OPENING_S = 6 * 3600
+_ALL_CLEAR_KEYS = {
+    "done": "nudge.answered",
+    "skipped": "nudge.answered",
+    "resolved": "nudge.resolved",
+    "expired": "nudge.lapsed",
+}
 
 
-def who(context: Context) -> Text:
+def resident_name(context: Context) -> Text:
+    """What a message to a carer calls the resident: their name, if home.toml gives one."""
     return context.home.resident or phrase("carer.the_resident")
 
 
+def name_in(by: str) -> str:
+    """The carer's name in a command's `by`: "anna" in "carer anna". Empty if it has none."""
+    way, _, name = by.partition(" ")
+    return name if way == "carer" else ""
+
+
 def alarm(text: Text, since_at: float, state: Phrase, context: Context) -> Phrase:
-    """`state` tells "said and not answered" from "never said"."""
+    """The words of an escalation. `state` tells "said and not answered" from "never said"."""
     return phrase(
         "nudge.escalation",
         minutes=max(1, int((context.clock.now - since_at) // 60)),
         text=text,
-        who=who(context),
+        who=resident_name(context),
         since=context.at(since_at).isoformat(),
         state=state,
         seen=last_seen(context),
@@ -29,68 +43,75 @@ def alarm(text: Text, since_at: float, state: Phrase, context: Context) -> Phras
 
 
 def with_last_opening(state: Phrase, rule: Rule, context: Context) -> Phrase:
-    """A dose may have been taken too early to count."""
+    """Add to an alarm when the pillbox was last opened, since a dose may have been taken early."""
     change = rule.done_by
     if not (change and change.verb == "opens"):
         return state
     opened_at = context.facts[change.subject].last_at.get("on", -inf)
-    if context.clock.now - opened_at > RECENT_S:
+    if context.clock.now - opened_at > RECENT_OPENING_S:
         return state
     place = change.subject.replace("_", " ")
     return phrase("carer.and_opened", state=state, place=place, when=_when(opened_at, context))
 
 
-def all_clear(text: Text, why: Ending, by: str | None, rule: Rule, context: Context) -> Phrase:
-    key = {"done": "answered", "skipped": "answered", "resolved": "resolved", "expired": "lapsed"}
+def all_clear(text: Text, why: Ending, by: str | None, context: Context) -> Phrase:
+    """The words that tell a carer how a nudge ended, after they were told that it was open."""
     return phrase(
-        f"nudge.{key.get(why, 'unwatched')}",
+        _ALL_CLEAR_KEYS.get(why, "nudge.unwatched"),
         text=text,
-        who=who(context),
+        who=resident_name(context),
         at=context.at().isoformat(),
         how=how_answered(by),
     )
 
 
-def answered_by(rule: Rule) -> str:
-    """The `by` of a nudge that its rule's `until` has completed."""
+def sensor_that_answers(rule: Rule) -> str:
+    """Who the record says answered a nudge that its `until` closed, such as "sensor pillbox"."""
     return f"sensor {rule.done_by.subject}" if rule.done_by else "sensor"
 
 
 def how_answered(by: str | None) -> Phrase:
-    """In words, from the `by` of a command or of a Closed."""
+    """How a nudge was answered, in words: "with the button" for a `by` of "button"."""
     way, _, name = (by or "sensor").partition(" ")
-    known = ("button", "page", "voice", "chat", "carer", "sensor")
-    key = (
-        f"{way}_named"
-        if way in ("carer", "sensor") and name
-        else way
-        if way in known
-        else "command"
-    )
-    return phrase(f"carer.how.{key}", name=name.replace("_", " "))
+    if way in ("carer", "sensor") and name:
+        return phrase(f"carer.how.{way}_named", name=name.replace("_", " "))
+    if way in ("button", "page", "voice", "chat", "carer", "sensor"):
+        return phrase(f"carer.how.{way}")
+    return phrase("carer.how.command")
 
 
 def last_seen(context: Context) -> Phrase:
-    """The latest sign of life. A sensor that cannot be read is named, since it may hide one."""
-    facts, latest_at, latest, blind = context.facts, -inf, None, []
-    for sensor in context.home.sensors.values():
-        if sensor.kind in ("motion", "contact"):
-            fact = facts[sensor.name]
-            moving = sensor.kind == "motion" and fact.on
-            at = context.clock.now if moving else fact.last_at.get("on", -inf)
-            latest_at, latest = max((latest_at, latest), (at, sensor), key=lambda pair: pair[0])
-            blind += [sensor.name.replace("_", " ")] if fact.reason else []
+    """Where and when the resident was last seen, in words for a carer.
+
+    Any sensor that cannot be read is named too, since it may hide a later sign of life.
+    """
+    facts = context.facts
+    sensors = [s for s in context.home.sensors.values() if s.kind in ("motion", "contact")]
+    latest = max(sensors, key=lambda sensor: _last_active_at(sensor, context), default=None)
     if facts[SOMEONE_HOME].on is False and (left_at := facts[SOMEONE_HOME].changed_at):
         seen = phrase("carer.went_out", when=_when(left_at, context))
-    elif latest is None:
+    elif latest is None or _last_active_at(latest, context) == -inf:
         seen = phrase("carer.nothing_seen")
     else:
-        key = "carer.last_moved" if latest.kind == "motion" else "carer.last_opened"
-        place = (latest.kind == "motion" and latest.room) or latest.name
-        seen = phrase(key, place=place.replace("_", " "), when=_when(latest_at, context))
-    return phrase("carer.and_blind", seen=seen, names=blind) if blind else seen
+        when = _when(_last_active_at(latest, context), context)
+        if latest.kind == "motion":
+            place = (latest.room or latest.name).replace("_", " ")
+            seen = phrase("carer.last_moved", place=place, when=when)
+        else:
+            seen = phrase("carer.last_opened", place=latest.name.replace("_", " "), when=when)
+    unread = [sensor.name.replace("_", " ") for sensor in sensors if facts[sensor.name].reason]
+    return phrase("carer.and_blind", seen=seen, names=unread) if unread else seen
+
+
+def _last_active_at(sensor: Sensor, context: Context) -> float:
+    """When a motion sensor last saw movement, or a door last opened; minus infinity if never."""
+    fact = context.facts[sensor.name]
+    if sensor.kind == "motion" and fact.on:
+        return context.clock.now
+    return fact.last_at.get("on", -inf)
 
 
 def _when(steady: float, context: Context) -> Phrase:
+    """An instant in words: "at 14:05" if it is today, and else with its day."""
     at = context.at(steady)
     return phrase("time.at" if at.date() == context.at().date() else "time.on", at=at.isoformat())

@@ -17,40 +17,55 @@ from hub.triggers.scene import Scene
 
 
 def sentence(say: Sentences, count: int, scene: Scene, context: Context) -> str:
-    """The one whose turn it is after `count` firings, with its blanks filled."""
+    """The sentence whose turn it is after `count` firings of a rule, with its blanks filled."""
     choices = in_language(say, context.home.language)
     text = choices[count % len(choices)]
     if "{" not in text:
         return text
-    return PLACEHOLDER.sub(lambda found: _filled(found, scene, context), text)
+    return PLACEHOLDER.sub(lambda blank: _value_of_blank(blank, scene, context), text)
 
 
 def translated(text: Text, rule: Rule, language: str) -> Text:
-    """For a nudge that was open as the home's language changed. Its blanks keep their values."""
+    """An open nudge's text in the home's new language, if its rule has words in that language.
+
+    The values that filled its blanks, such as a temperature, are carried over.
+    """
+    if not isinstance(text, str):
+        return text
     for say in (rule.say, *(other.say for other in rule.instead if other.say)):
-        own = say.get(language)
-        if not own or not isinstance(text, str) or text in own:
+        wanted = say.get(language)
+        if not wanted or text in wanted:
             continue
-        for place, old in (
-            each for code in say if code != language for each in enumerate(say[code])
-        ):
-            pieces = PLACEHOLDER.split(old)
-            fixed, blanks = pieces[::2], pieces[1::2]
-            if any(fixed) and (found := re.fullmatch("(.*)".join(map(re.escape, fixed)), text)):
-                values = dict(zip(blanks, found.groups(), strict=True))
-                return _with_values(own[place % len(own)], values)
+        for templates in (say[code] for code in say if code != language):
+            for number, template in enumerate(templates):
+                values = _values_that_fill(template, text)
+                if values is not None:
+                    return _fill_with(wanted[number % len(wanted)], values)
     return text
 
 
-def _with_values(text: str, values: dict[str, str]) -> str:
-    return PLACEHOLDER.sub(lambda blank: values.get(blank[1], "…"), text)
+def _values_that_fill(template: str, text: str) -> dict[str, str] | None:
+    """The value of each {blank} that turns a template into this text; None if none would."""
+    pieces = PLACEHOLDER.split(template)
+    fixed, blanks = pieces[::2], pieces[1::2]
+    found = re.fullmatch("(.*)".join(map(re.escape, fixed)), text) if any(fixed) else None
+    return dict(zip(blanks, found.groups(), strict=True)) if found else None
 
 
-def needs_card(rule: Rule, context: Context) -> bool:
-    """For `card_if_away`. With no sensor to tell, a silent card costs nothing, so it is left."""
+def _fill_with(template: str, values: dict[str, str]) -> str:
+    """Put values into a template's {blanks}, with "…" for each that has no value."""
+    return PLACEHOLDER.sub(lambda blank: values.get(blank[1], "…"), template)
+
+
+def needs_silent_card(rule: Rule, context: Context) -> bool:
+    """Whether a rule's `card_if_away` applies: nobody has moved near its speakers for that long.
+
+    With no sensor to tell, the card is left too, since a silent card costs nothing.
+    """
     if not rule.card_if_away or "tablet" in rule.to:
         return False
-    home, since = context.home, context.clock.now - rule.card_if_away
+    home = context.home
+    since = context.clock.now - rule.card_if_away
     rooms = {home.outputs[name].room for name in rule.to} - {None}
     for sensor in home.sensors.values():
         if sensor.kind == "motion" and (sensor.room in rooms or not rooms):
@@ -60,24 +75,27 @@ def needs_card(rule: Rule, context: Context) -> bool:
     return True
 
 
-def _filled(found: re.Match[str], scene: Scene, context: Context) -> str:
-    name = found[1]
-    if name == "minutes":
-        began = [
-            m["since_at"] - m.get("total", 0) for m in scene.memory.values() if "since_at" in m
+def _value_of_blank(blank: re.Match[str], scene: Scene, context: Context) -> str:
+    """What to say for one blank such as {minutes}, {bedroom.temperature} or {time}."""
+    name = blank[1]
+    if name == "minutes":  # How long the rule's longest `for` has held.
+        starts = [
+            memory["since_at"] - memory.get("total", 0)
+            for memory in scene.memory.values()
+            if "since_at" in memory
         ]
-        return str(int((scene.now - min(began, default=scene.now)) // 60))
+        return str(int((scene.now - min(starts, default=scene.now)) // 60))
     if channel := context.home.channels.get(name):
         value = context.facts[name].value
         return value_text(channel, round(value, 1) if isinstance(value, float) else value)
-    blanks = time_blanks(context.at(), scene.events, context.home)
-    return blanks[name]() if name in blanks else found[0]
+    fillers = _time_blanks(context.at(), scene.events, context.home)
+    return fillers[name]() if name in fillers else blank[0]
 
 
-def time_blanks(
+def _time_blanks(
     now: datetime, events: Sequence[Occurrence], home: Home
 ) -> dict[str, Callable[[], str]]:
-    """The blanks that the clock and the calendar can fill, and so the agenda too."""
+    """For each blank that the clock or a calendar can fill, a function that gives its words."""
     words = Wording(home.language)
     starts = [local_time(event.start, home.timezone) for event in events if not event.all_day]
     return {

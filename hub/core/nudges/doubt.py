@@ -4,54 +4,70 @@ from collections.abc import Sequence
 from math import inf
 
 from hub.core.context import Context
-from hub.core.nudges.nudge import DOSES_APART_S, Firing
+from hub.core.nudges.dose_timing import DOSES_APART_S, SAME_ANSWER_S
+from hub.core.nudges.nudge import Firing
 from hub.core.nudges.record import Record
 from hub.messages.phrase import Text, phrase
 from hub.triggers.book import Rule
 from hub.triggers.clock import LATE_S
 
-SAME_ANSWER_S = 300  # A box opened again, or a button pressed twice, is no second dose.
+WHOLE_HOUSE = ""  # In a list of sensors that went unseen: the hub cannot vouch for any of them.
 
 
-def at_firing(
-    text: str, unseen: Sequence[str], due: float, rule: Rule, record: Record, context: Context
+def with_any_doubt(
+    text: str, unseen: Sequence[str], due_at: float, rule: Rule, record: Record, context: Context
 ) -> Text:
-    """`unseen` are the sensors that a "has not" could not watch; "" is the whole house."""
-    box = _box_of(rule, context) if rule.early_by else None
-    if box and rule.early_by and _was_blind(box, due - rule.early_by, context):
+    """A new nudge's text, with "please check first" added if the dose may have been taken already.
+
+    That is so if the pillbox could not be watched shortly before, or was opened too early to count.
+    `unseen` names the sensors that a "has not" in the rule could not watch.
+    """
+    box = _pillbox_of(rule, context) if rule.early_by else None
+    if box and rule.early_by and _was_unseen_since(box, due_at - rule.early_by, context):
         unseen = [*unseen, box]
     if unseen:
-        return _not_seen(text, unseen)
+        return _with_could_not_see(text, unseen)
     if box and rule.done_by and rule.done_by.verb == "opens":
         opened_at = context.facts[box].last_at.get("on", -inf)
-        settled_at = max(record.last_fired_at or -inf, record.answered_at or -inf)
-        if opened_at > max(due - DOSES_APART_S, settled_at + SAME_ANSWER_S):
+        last_dose_at = max(record.last_fired_at or -inf, record.answered_at or -inf)
+        if opened_at > max(due_at - DOSES_APART_S, last_dose_at + SAME_ANSWER_S):
             at = context.at(opened_at).isoformat()
             return phrase("nudge.opened", text=text, place=box.replace("_", " "), at=at)
     return text
 
 
-def add_if_unwatched(firing: Firing, rule: Rule, context: Context) -> bool:
-    """For an open dose, once its box may have been opened unseen. Returns whether it did."""
-    box = _box_of(rule, context) if firing.timed else None
-    if not (box and isinstance(firing.text, str) and _was_blind(box, firing.fired_at, context)):
+def add_if_box_went_unseen(firing: Firing, rule: Rule, context: Context) -> bool:
+    """Add "please check first" to an open dose whose pillbox may since have been opened unseen.
+
+    Returns whether the nudge's text was changed.
+    """
+    box = _pillbox_of(rule, context) if firing.due_by_clock else None
+    if not box or not isinstance(firing.text, str):  # Text that is a phrase has its doubt already.
         return False
-    firing.text, firing.reword = _not_seen(firing.text, [box]), None
+    if not _was_unseen_since(box, firing.fired_at, context):
+        return False
+    firing.text = _with_could_not_see(firing.text, [box])
+    firing.reword = None
     return True
 
 
-def _box_of(rule: Rule, context: Context) -> str | None:
-    """The pillbox, or whichever sensor shows that it was done."""
+def _pillbox_of(rule: Rule, context: Context) -> str | None:
+    """The name of the pillbox, or of whichever sensor shows that a rule's task was done."""
     change = rule.done_by
     return change.subject if change and change.subject in context.home.sensors else None
 
 
-def _was_blind(box: str, since: float, context: Context) -> bool:
-    fact = context.facts[box]
-    came_back = fact.last_at and (fact.sighted_at or -inf) > since  # And not just added.
-    return bool(context.clock.rebooted_at > since + LATE_S or fact.reason or came_back)
+def _was_unseen_since(sensor: str, since: float, context: Context) -> bool:
+    """Whether the hub was off, or could not read a sensor, at any time since this instant."""
+    fact = context.facts[sensor]
+    hub_was_off = context.clock.rebooted_at > since + LATE_S
+    # A sensor that has never changed was only just added, and has not come back from a fault.
+    came_back = bool(fact.last_at) and (fact.sighted_at or -inf) > since
+    return hub_was_off or came_back or bool(fact.reason)
 
 
-def _not_seen(text: str, unseen: Sequence[str]) -> Text:
-    names = [phrase("nudge.sensor", name=n.replace("_", " ")) for n in dict.fromkeys(unseen) if n]
+def _with_could_not_see(text: str, unseen: Sequence[str]) -> Text:
+    """A reminder, and then "I could not see the pillbox the whole time, so please check first"."""
+    sensors = [name for name in dict.fromkeys(unseen) if name != WHOLE_HOUSE]
+    names = [phrase("nudge.sensor", name=name.replace("_", " ")) for name in sensors]
     return phrase("nudge.unseen", text=text, names=names or [phrase("nudge.house")])

@@ -1,98 +1,146 @@
-"""What a new or edited file does to a rule that is at work."""
+"""Brings a rule's saved state in line with its file, which may be new or edited."""
 
-from hub.core.nudges.nudge import DOSES_APART_S
-from hub.core.nudges.renames import digest_of, sentence_of
+from hub.core.nudges import switching
+from hub.core.nudges.dose_timing import DOSES_APART_S
+from hub.core.nudges.lookahead import next_due
+from hub.core.nudges.renames import trigger_mark, words_digest
 from hub.core.nudges.running_rule import RunningRule
-from hub.core.nudges.switching import switch
+from hub.core.nudges.undo import EarlierStates
+from hub.core.permissions import needs_carer_to_stop
 from hub.messages.phrase import phrase
 from hub.triggers.book import in_language
-from hub.triggers.foresight import next_time
 from hub.triggers.syntax import After, Schedule
 
 
-def take_up(run: RunningRule, watched_until: float) -> None:
-    """Bring the record in line with the rule's file, which may be new or edited."""
-    rule, record = run.rule, run.record
-    when, is_new = sentence_of(rule), not record.when
-    if record.when != when:
-        # Mending a Python trigger should not repeat what it has said already.
-        if not (rule.trigger and record.when.startswith("python ")):
-            run.close("removed")
-            record.doses *= not record.retired  # A course goes on at its new times.
-            record.true = record.retired = False
-            record.snoozed_at = None
-            if not (rule.is_dose or rule.done_by):
-                record.early_at = None
-            elif when.count(":") == record.when.count(":"):  # As many times of day as before.
-                _count_last_dose(run)
-            record.on_since_at = run.context.clock.now
-        record.when, record.broken = when, None
-        run.save()
+def adopt_file(run: RunningRule, watched_until: float, earlier: EarlierStates) -> None:
+    """Update a rule's saved state to fit the rule as its file now has it.
+
+    `watched_until` is the last instant at which the hub was running.
+    """
+    rule, when = run.rule, trigger_mark(run.rule)
+    if run.record.when != when:
+        earlier.bring_back_if_undone(run, when)
+    is_new = not run.record.when
+    if run.record.when != when:
+        with earlier.kept_for_undo(run):
+            _adopt_new_trigger(run, when)
     _reword_open_nudge(run)
-    if (record.says, record.grave) != (digest_of(rule), rule.needs_carer_to_stop):
-        record.says, record.grave = digest_of(rule), rule.needs_carer_to_stop
+    _remember_what_rule_is_like(run)
+    if run.record.file_paused != rule.paused:
+        run.record.file_paused = rule.paused
+        if rule.paused:
+            switching.pause(run, aloud=False, tell_carers=not is_new)
+        else:
+            switching.resume(run, aloud=False)
+    if run.record.memory.keys() - run.slots:
+        _carry_over_waits(run)
+        _carry_over_schedules(run, watched_until)
+        memory = run.record.memory
+        run.record.memory = {slot: memory[slot] for slot in memory if slot in run.slots}
         run.save()
-    if run.nudge:  # Its rule may have been edited, or be older than these fields.
-        firing = run.nudge.firing
-        firing.grave = rule.is_safety_critical
-        if firing.steps and rule.escalate and not firing.told:
-            outputs = run.context.home.outputs
-            firing.told = [name for name in rule.escalate[0].to if not outputs[name].ACTS]
-    if record.file_paused != rule.paused:
-        record.file_paused = rule.paused
-        switch(run, not rule.paused, announce=False, is_new=is_new)
-    if record.memory.keys() - run.slots:
-        _carry_waits(run)
-        _carry_schedules(run, watched_until)
-        record.memory = {k: v for k, v in record.memory.items() if k in run.slots}
-        run.save()
-    retired = bool(rule.limit and max(record.doses, record.retired) >= rule.limit)
-    if record.retired != retired and (record.retired or rule.times):
-        record.retired = retired
-        run.save()
+    _adopt_new_limit(run)
+
+
+def _adopt_new_trigger(run: RunningRule, when: str) -> None:
+    """Start a rule afresh because its `when` was edited, but keep the count of its course."""
+    rule, record = run.rule, run.record
+    only_python_changed = rule.trigger and record.when.startswith("python ")
+    if not only_python_changed:  # Mending a Python trigger must not repeat what it has said.
+        run.close_nudge("removed")
+        if record.retired:
+            record.doses = 0
+        record.retired = False
+        record.state_is_true = False
+        record.snoozed_at = None
+        has_as_many_times_of_day = when.count(":") == record.when.count(":")
+        if not (rule.is_dose or rule.done_by):
+            record.done_early_at = None
+        elif has_as_many_times_of_day:
+            _count_last_dose_for_moved_time(run)
+        record.on_since_at = run.context.clock.now
+    record.when = when
+    record.broken = None
+    run.save()
+
+
+def _count_last_dose_for_moved_time(run: RunningRule) -> None:
+    """Keep a dose from being asked for again when its time is moved later after it was taken."""
+    record = run.record
+    taken_at = record.done_early_at or record.answered_at
+    if not taken_at:
+        return
+    scene = run.scene()
+    scene.on_since = scene.now  # The new times count from this edit.
+    if next_due(run.rule.when, scene, run.context) - taken_at >= DOSES_APART_S:
+        return
+    if record.done_early_at is None:
+        record.done_early_at = taken_at
+        record.done_early_by = record.answered_by
+        record.doses = max(0, record.doses - 1)  # It is about to be counted again.
+    record.time_was_moved = True
 
 
 def _reword_open_nudge(run: RunningRule) -> None:
-    """After an edit, or a change of language, a card shows the rule's words as they now are."""
-    firing, rule = run.nudge.firing if run.nudge else None, run.rule
-    if firing and isinstance(firing.text, str) and not rule.instead:
-        choices = in_language(rule.say, run.context.home.language)
-        text = choices[(run.record.count - 1) % len(choices)]
-        firing.text = firing.text if "{" in text else text
+    """Give an open nudge its rule's present words, after an edit or a change of language."""
+    if not run.nudge or not isinstance(run.nudge.firing.text, str) or run.rule.instead:
+        return
+    choices = in_language(run.rule.say, run.context.home.language)
+    text = choices[(run.record.count - 1) % len(choices)]
+    if "{" not in text:  # The values for its blanks are no longer known.
+        run.nudge.firing.text = text
 
 
-def _carry_waits(run: RunningRule) -> None:
-    """A wait whose length was edited goes on. One that the new `when` has no place for is news."""
+def _remember_what_rule_is_like(run: RunningRule) -> None:
+    """Save the facts about a rule that are needed after its file is renamed or removed."""
+    rule, record = run.rule, run.record
+    digest = words_digest(rule)
+    is_protected = needs_carer_to_stop(rule, run.context.home)
+    if record.words_digest != digest or record.needs_carer_to_stop != is_protected:
+        record.words_digest = digest
+        record.needs_carer_to_stop = is_protected
+        run.save()
+    if run.nudge:
+        run.nudge.firing.is_safety_critical = rule.is_safety_critical
+
+
+def _carry_over_waits(run: RunningRule) -> None:
+    """Let a running wait go on if only its length was edited. Otherwise report it as cancelled."""
     rule, memory = run.rule, run.record.memory
-    waits = [str(node) for node in rule.when.walk() if isinstance(node, After)] if rule.when else []
-    free = {slot.partition(" after ")[2]: slot for slot in waits if slot not in memory}
-    for slot in sorted(memory.keys() - run.slots):
-        if not isinstance(memory[slot].get("began_at"), int | float):
+    nodes = rule.when.walk() if rule.when else ()
+    new_slots = [str(node) for node in nodes if isinstance(node, After) and str(node) not in memory]
+    new_by_start = {slot.partition(" after ")[2]: slot for slot in new_slots}
+    for old_slot in sorted(memory.keys() - run.slots):
+        if not isinstance(memory[old_slot].get("began_at"), int | float):
             continue
-        if heir := free.pop(slot.partition(" after ")[2], None):
-            memory[heir] = memory[slot]
+        if new_slot := new_by_start.pop(old_slot.partition(" after ")[2], None):
+            memory[new_slot] = memory[old_slot]
         elif rule.priority != "low":
-            say = in_language(rule.say, run.context.home.language)[0]
-            text = phrase("notice.cancelled", rule=rule.name, text=say)
+            text = phrase("notice.cancelled", rule=rule.name, text=run.first_words)
             run.outbox.notice("cancelled", text, rule=rule.name)
 
 
-def _count_last_dose(run: RunningRule) -> None:
-    """A dose that is moved a little later, after it was taken, must not be asked for again."""
-    record, next_at = run.record, next_time(run.moment, run.scene(on_a_copy=True))
-    taken_at = record.early_at or record.answered_at
-    if taken_at and next_at - taken_at < DOSES_APART_S:
-        if record.early_at is None:
-            record.early_at, record.early_by = taken_at, record.answered_by
-            record.doses = max(0, record.doses - 1)  # It is about to be counted again.
-        record.moved = True
+def _carry_over_schedules(run: RunningRule, watched_until: float) -> None:
+    """Give an edited schedule the old one's mark of how far it had got.
 
-
-def _carry_schedules(run: RunningRule, watched_until: float) -> None:
-    """What fell due while the hub was off is still owed, and what was said is not said again."""
+    So what fell due while the hub was off is still reported, and what was said is not said again.
+    """
     when, memory = run.rule.when, run.record.memory
-    old = [memory[slot] for slot in sorted(memory.keys() - run.slots) if "handled" in memory[slot]]
-    for node in when.walk() if when and old else ():
+    old_slots = sorted(memory.keys() - run.slots)
+    old = next((memory[slot] for slot in old_slots if "handled" in memory[slot]), None)
+    if when is None or old is None:
+        return
+    for node in when.walk():
         if isinstance(node, Schedule) and str(node) not in memory:
-            handled = max(old[0]["handled"], run.context.clock.on_wall(watched_until))
-            memory[str(node)] = old[0] | {"handled": handled}
+            handled = max(old["handled"], run.context.clock.on_wall(watched_until))
+            memory[str(node)] = old | {"handled": handled}
+
+
+def _adopt_new_limit(run: RunningRule) -> None:
+    """Retire or revive a rule whose `times` or `once` was edited, by how often it has fired."""
+    rule, record = run.rule, run.record
+    fired = max(record.doses, 1) if record.retired else record.doses
+    is_spent = rule.max_firings is not None and fired >= rule.max_firings
+    # Adding `once` to a rule that has fired before means "once more", so it does not retire it.
+    if record.retired != is_spent and (record.retired or rule.times):
+        record.retired = is_spent
+        run.save()

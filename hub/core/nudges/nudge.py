@@ -6,8 +6,11 @@ from math import inf
 
 from hub.core.context import Context
 from hub.core.nudges import carer
+from hub.core.nudges.built_in import is_built_in
+from hub.core.nudges.dose_timing import DOSES_APART_S
 from hub.core.nudges.outbox import NEWS_KEEPS_S, Outbox, Tell
-from hub.core.nudges.phases import MOVES, OWED, Move, Phase
+from hub.core.nudges.phases import MOVES, TO_BE_SAID, Move, Phase
+from hub.messages.codec import written_as
 from hub.messages.events import (
     Claimed,
     Closed,
@@ -20,270 +23,392 @@ from hub.messages.events import (
     Reword,
 )
 from hub.messages.phrase import Text, phrase
-from hub.triggers.book import Rule, in_language
+from hub.triggers.book import Escalation, Rule, in_language
 from hub.triggers.clock import LATE_S
 from hub.triggers.scene import SOMEONE_HOME
 from hub.triggers.syntax import Moment
 
-EXPIRES_S = 12 * 3600
-SAME_TROUBLE_S = 3600
-DOSES_APART_S = 3 * 3600  # Timed firings this far apart each matter. Closer ones are a habit's.
+DEFAULT_EXPIRES_S = 12 * 3600  # For a moment's nudge. A state's lasts as long as the state.
+SAME_TROUBLE_S = 3600  # A firing this soon after the last escalation does not alarm anyone anew.
 _HOLDS: dict[Phase, Hold] = {Phase.QUIET: "quiet", Phase.SNOOZED: "snooze"}
 
 
 @dataclass(slots=True)
 class Firing:
-    """What is stored of an open nudge."""
+    """What is stored of an open nudge. Times are steady seconds."""
 
     id: str
     text: Text
     to: list[str]
     phase: Phase
     fired_at: float
-    first_at: float  # Of the first nudge in a line of replacements, for the escalation.
-    due_at: float  # When it was last to be said.
+    first_at: float  # Escalations count from here. It is earlier if this nudge replaced another.
+    due_at: float  # When it was last due to be said.
     said_at: float | None = None
-    deliveries: int = 0
-    sayings: int = 0  # The deliveries that were not for a carer's ear alone.
+    deliveries: int = 0  # Of every kind, escalations too. It numbers the next one.
+    sayings: int = 0  # How often it was said, not counting copies that went to carers alone.
     repeats: int = 0
-    heard: bool = False  # An output at home has delivered it.
-    claimed_at: float | None = None  # When a voice said that it was dealt with.
-    doubted: bool = False  # Saved state was lost, so it may have been closed long since.
-    pressing: bool = False  # A voice has snoozed it, which puts no escalation off.
+    heard: bool = False  # An output at home has confirmed that it said or showed it.
+    claimed_at: float | None = None  # When a voice said that it was done, which is no proof.
+    # Saved state was damaged, so it may have been closed long ago.
+    state_was_lost: bool = written_as("doubted", False)
+    snoozed_by_voice: bool = written_as("pressing", False)  # Such a snooze puts no escalation off.
     late: bool = False
-    named: bool = False  # Its rule names this time, so quiet hours let it through.
-    timed: bool = False  # It fell due by the clock, as a dose does.
-    grave: bool = False  # It is of high priority, or may escalate.
-    steps: int = 0  # How many steps of its escalation are taken, or called off.
-    told: list[str] = field(default_factory=list)  # Who waits to hear that it is over.
-    served: list[str] = field(default_factory=list)  # Outputs that its next saying leaves out.
-    silent: list[str] = field(default_factory=list)
-    reword: dict[str, list[str]] | None = None  # "keep" and "avoid".
+    # Its first saying goes out even in quiet hours.
+    ignores_quiet: bool = written_as("named", False)
+    # It fell due at a time, as a dose does, and not on a sensor.
+    due_by_clock: bool = written_as("timed", False)
+    # Kept so that carers can be told once its rule has gone.
+    is_safety_critical: bool = written_as("grave", False)
+    # How many steps of its escalation are taken, or called off.
+    escalation_steps: int = written_as("steps", 0)
+    # Who must hear how it ends.
+    awaiting_all_clear: list[str] = written_as("told", default_factory=list)
+    # Left out of its next saying.
+    already_sent_to: list[str] = written_as("served", default_factory=list)
+    silent: list[str] = field(default_factory=list)  # The outputs that are to make no sound.
+    reword: dict[str, list[str]] | None = None  # A model's limits: words to "keep" and "avoid".
 
 
 class Nudge:
-    """`changed` is set whenever its firing needs saving."""
+    """The behaviour of one open nudge. It sets `changed` whenever its firing needs saving."""
 
-    __slots__ = ("_context", "_outbox", "_rule", "changed", "firing")
+    __slots__ = ("_context", "_outbox", "_rule", "changed", "firing", "may_repeat")
 
     def __init__(self, firing: Firing, rule: Rule, context: Context, outbox: Outbox) -> None:
-        self.firing, self._rule, self._context, self._outbox = firing, rule, context, outbox
+        self.firing = firing
+        self._rule = rule
+        self._context = context
+        self._outbox = outbox
         self.changed = False
+        self.may_repeat = True  # A forecast switches repeats off, since it lists first sayings.
 
     @property
     def held(self) -> Hold | None:
+        """What is keeping the nudge from being said, if anything: quiet hours or a snooze."""
         return _HOLDS.get(self.firing.phase)
 
     @property
     def expires_at(self) -> float:
+        """When the nudge closes by itself if nobody answers it."""
         rule = self._rule
-        lasts_s = rule.expires or (EXPIRES_S if isinstance(rule.when, Moment) else inf)
+        lasts_s = rule.expires or (DEFAULT_EXPIRES_S if isinstance(rule.when, Moment) else inf)
         return self.firing.fired_at + lasts_s
 
     @property
-    def still_escalating(self) -> bool:
-        """Whether a firing that replaces it is the same trouble. The next missed dose is not."""
-        firing, ladder = self.firing, self._rule.escalate
-        if not ladder or firing.steps < len(ladder) or not isinstance(self._rule.when, Moment):
-            return True
-        told_s = self._context.clock.now - firing.first_at - ladder[-1].after
-        return told_s < SAME_TROUBLE_S and not firing.doubted
+    def is_for_resident(self) -> bool:
+        """Whether the nudge is one of the resident's own cards, and not for a carer alone."""
+        firing = self.firing
+        escalated_to = firing.awaiting_all_clear if firing.escalation_steps else []
+        return self._context.home.reaches_resident([*firing.to, *escalated_to])
 
     @property
     def reached_home(self) -> bool:
-        """Whether the resident has heard or seen it, or may be hearing it just now."""
+        """Whether the resident has heard or seen the nudge, or may be hearing it just now."""
         firing, outbox = self.firing, self._outbox
-        at_home = set(self._for_home(firing.silent + list(self._rule.to)))
-        unshown = outbox.put_off_by(self._rule.name) & set(self._context.home.tablets)
-        return firing.heard or bool(
-            firing.sayings and at_home - unshown - outbox.health.failing.keys()
-        )
+        if firing.heard:
+            return True
+        at_home = set(self._outputs_at_home([*firing.silent, *self._rule.to]))
+        unwatched_tablets = outbox.outputs_stalling(self._rule.name) & self._context.home.tablets
+        return bool(firing.sayings and at_home - unwatched_tablets - outbox.health.failing.keys())
+
+    @property
+    def is_released_from_quiet(self) -> bool:
+        """Whether the nudge was held for quiet hours, and they have now ended."""
+        return self.firing.phase == Phase.QUIET and self._outbox.quiet.until() is None
 
     def move(self, move: Move, due_at: float = -inf) -> bool:
-        """False if the move does nothing in this phase. One that makes it due gives `due_at`."""
-        firing, (starts, end) = self.firing, MOVES[move]
-        if firing.phase not in starts:
+        """Change the nudge's phase by the table in phases.py. False if the move does not apply.
+
+        A move that makes the nudge due again gives the time for that in `due_at`.
+        """
+        firing = self.firing
+        from_phases, to_phase = MOVES[move]
+        if firing.phase not in from_phases:
             return False
-        firing.phase, firing.due_at, self.changed = end, max(due_at, firing.due_at), True
+        firing.phase = to_phase
+        firing.due_at = max(due_at, firing.due_at)
+        self.changed = True
         if held := self.held:
-            firing.named = False
+            firing.ignores_quiet = False
             self._context.emit(Held(self._context.at(), firing.id, self._rule.name, held))
         return True
 
-    def tend(self, snoozed_until: float | None) -> float:
-        """Do what is due. Returns when something next will be."""
-        firing, now, wake_at = self.firing, self._context.clock.now, inf
+    def advance(self, snoozed_until: float | None) -> float:
+        """Say, repeat or escalate the nudge if that is due. Returns when something next will be."""
+        wake_at = inf
         if snoozed_until is not None:
             self.move(Move.SNOOZE)
         else:
-            if self._rule.repeat and firing.said_at is not None and now >= self._repeat_at():
-                beat_at = now - (now - firing.said_at) % self._rule.repeat
-                firing.repeats += self.move(Move.REPEAT, beat_at)
-            wake_at = self._say_or_hold() if firing.phase in OWED else inf
-            if firing.phase not in OWED:
-                wake_at = self._repeat_at()
+            self._become_due_if_time_to_repeat()
+            if self.firing.phase in TO_BE_SAID:
+                wake_at = self._say_or_hold()
+            if self.firing.phase not in TO_BE_SAID:
+                wake_at = self._next_repeat_at()
         return min(wake_at, self.escalate(snoozed_until), self.expires_at)
 
     def escalate(self, snoozed_until: float | None) -> float:
-        """Take the steps of its ladder that are due. Returns when the next will be."""
-        firing, rule, context = self.firing, self._rule, self._context
-        while firing.steps < len(rule.escalate):
-            step = rule.escalate[firing.steps]
-            due = firing.first_at + step.after
-            if snoozed_until is not None and rule.priority != "high" and not firing.pressing:
-                due = max(due, snoozed_until)
-            if context.clock.now < due or due >= self.expires_at:
-                return due if context.clock.now < due else inf
-            people = [name for name in step.to if not context.home.outputs[name].ACTS]
-            firing.told, self.changed = list(dict.fromkeys(firing.told + people)), True
-            line, firing.steps = str(firing.steps or ""), firing.steps + 1
-            text = in_language(step.say, context.home.language)[0] if step.say else self._alarm()
-            late = context.clock.woke_at > due + LATE_S
-            delivery = self._delivery("escalation", text, step.to, late)
-            self._outbox.deliver(delivery, NEWS_KEEPS_S, line=line)
+        """Alarm those whose step of the escalation is due. Returns when the next step will be."""
+        firing, rule = self.firing, self._rule
+        snooze_postpones = rule.priority != "high" and not firing.snoozed_by_voice
+        while firing.escalation_steps < len(rule.escalate):
+            step = rule.escalate[firing.escalation_steps]
+            due_at = firing.first_at + step.after
+            if snoozed_until is not None and snooze_postpones:
+                due_at = max(due_at, snoozed_until)
+            if self._context.clock.now < due_at:
+                return due_at
+            if due_at >= self.expires_at:
+                break
+            self._take_escalation_step(step, due_at)
         return inf
 
-    def take_on(self, by: str) -> None:
-        """A carer will see to it. Nobody else is called, but what acts on the house still does."""
-        firing, outputs, ladder = self.firing, self._context.home.outputs, self._rule.escalate
-        acting = (n for n, step in enumerate(ladder) if any(outputs[name].ACTS for name in step.to))
-        firing.steps = min((n for n in acting if n >= firing.steps), default=len(ladder))
-        name = by.removeprefix("carer ")
-        text = phrase("nudge.taken_on", name=name.replace("_", " "), text=firing.text)
-        if others := [other for other in firing.told if other != name]:
-            self._outbox.deliver(self._delivery("seen", text, others), NEWS_KEEPS_S)
-        if name in outputs and name not in firing.told:
-            firing.told = [*firing.told, name]
+    def hand_escalation_to(self, successor: Firing) -> None:
+        """Let the firing that replaces this nudge carry on its escalation and its deadline."""
+        firing = self.firing
+        if self._context.clock.now >= self.expires_at:
+            return
+        successor.awaiting_all_clear = firing.awaiting_all_clear
+        if self._next_firing_is_same_trouble():
+            successor.first_at = firing.first_at
+            successor.escalation_steps = firing.escalation_steps
+
+    def take_on(self, name: str) -> None:
+        """A carer says "I'll see to it". Nobody else is called, but devices are still switched."""
+        firing, steps = self.firing, self._rule.escalate
+        while firing.escalation_steps < len(steps):
+            if any(map(self._acts, steps[firing.escalation_steps].to)):
+                break
+            firing.escalation_steps += 1
+        if others := [other for other in firing.awaiting_all_clear if other != name]:
+            text = phrase("nudge.taken_on", name=name.replace("_", " "), text=firing.text)
+            self._outbox.deliver(self._new_delivery("seen", text, others), NEWS_KEEPS_S)
+        if name in self._context.home.outputs and name not in firing.awaiting_all_clear:
+            firing.awaiting_all_clear = [*firing.awaiting_all_clear, name]
         self.changed = True
 
-    def claim(self) -> None:
-        """A voice says that it is done. It stays open, but a dose is not asked for again."""
-        firing, context = self.firing, self._context
-        firing.claimed_at, self.changed = context.clock.now, True
-        context.emit(Claimed(context.at(), firing.id, self._rule.name))
+    def note_unconfirmed_done(self) -> None:
+        """Record that a voice said "done" to a warning.
+
+        The nudge stays open and still escalates.
+        """
+        context = self._context
+        self.firing.claimed_at = context.clock.now
+        self.changed = True
+        context.emit(Claimed(context.at(), self.firing.id, self._rule.name))
 
     def close(self, why: Ending, by: str | None = None) -> None:
-        firing, rule, context = self.firing, self._rule, self._context
+        """End the nudge: stop sending it, publish that it is closed, and tell who has to know."""
+        firing, rule, context, outbox = self.firing, self._rule, self._context, self._outbox
         # Smoke that came and went while the phone was out of reach is still news.
-        passed = (why, by, rule.priority) == ("resolved", None, "high")
-        unsettled = why in ("expired", "removed") or (passed and self._outbox.is_stuck(rule.name))
-        self._outbox.withdraw(rule.name, dealt_with=not unsettled)
-        self._outbox.call_off_actions(rule.name)
+        danger_passed_by_itself = why == "resolved" and by is None and rule.priority == "high"
+        nobody_dealt_with_it = why in ("expired", "removed") or (
+            danger_passed_by_itself and outbox.is_blocked_by_fault(rule.name)
+        )
+        outbox.withdraw(rule.name, dealt_with=not nobody_dealt_with_it)
         context.emit(Closed(context.at(), firing.id, rule.name, why, by))
-        if why == "removed" and (firing.grave or (self._never_said and self.held == "quiet")):
+        lost_to_quiet = self._was_held_and_never_said and self.held == "quiet"
+        if why == "removed" and (firing.is_safety_critical or lost_to_quiet):
             text = phrase("notice.cancelled", rule=rule.name, text=firing.text)
-            self._outbox.notice("cancelled", text, rule=rule.name, nudge=firing.id)
-        # An alarm that ran out is not over. Only of a message is that all there is to tell.
-        if firing.told and (why != "expired" or not firing.steps):
-            text = carer.all_clear(firing.text, why, by, rule, context)
-            self._outbox.deliver(self._delivery("resolved", text, firing.told), NEWS_KEEPS_S)
+            outbox.notice("cancelled", text, rule=rule.name, nudge=firing.id)
+        # An alarm that expires is not over, so on expiry notify only if it never escalated.
+        if firing.awaiting_all_clear and not (why == "expired" and firing.escalation_steps):
+            text = carer.all_clear(firing.text, why, by, context)
+            delivery = self._new_delivery("resolved", text, firing.awaiting_all_clear)
+            outbox.deliver(delivery, NEWS_KEEPS_S)
 
-    def give_way(self, next_at: float) -> bool:
-        """It makes room for the firing at `next_at`, or expires. Returns whether it was missed."""
+    def report_if_missed(self, next_firing_at: float) -> bool:
+        """Raise a "missed" notice if the nudge is ending without ever having been said.
+
+        It ends because the rule fires again at `next_firing_at`, or, if that is infinity, because
+        it has expired. Returns whether it was missed.
+        """
         firing, rule = self.firing, self._rule
-        snoozed = firing.phase == Phase.SNOOZED
-        # One that runs out while due was let go by its snooze while the hub was down.
-        overtaken = firing.phase == Phase.DUE and next_at == inf and not firing.deliveries
-        if not (self._never_said or overtaken) or (
-            snoozed and (next_at < inf or not rule.is_safety_critical)
-        ):
+        has_expired = next_firing_at == inf
+        # A nudge that expires while due was let go by its snooze while the hub was down.
+        expired_while_due = has_expired and firing.phase == Phase.DUE and not firing.deliveries
+        if not (self._was_held_and_never_said or expired_while_due):
             return False
-        tell: Tell = "all but carers" if next_at == inf else "nobody"  # The next speaks for it.
-        is_dose = firing.timed and next_at - firing.due_at >= DOSES_APART_S
-        if is_dose or (rule.is_safety_critical and next_at == inf):
+        warning_expired = has_expired and rule.is_safety_critical
+        if firing.phase == Phase.SNOOZED and not warning_expired:
+            return False  # Someone asked for that silence.
+        tell: Tell
+        if warning_expired or self._is_separate_dose_from(next_firing_at):
             tell = "all"
+        elif has_expired:
+            tell = "all but carers"
+        else:
+            tell = "nobody"  # The next firing says the same thing.
         due = self._context.at(firing.due_at)
-        self._outbox.missed(rule, firing.text, due, tell=tell, nudge=firing.id)
+        self._outbox.report_missed(rule, firing.text, due, tell=tell, nudge=firing.id)
         return True
 
-    def crowds(self, next_at: float) -> bool:
+    def too_close_to_next_dose(self, next_firing_at: float) -> bool:
         """Whether saying a held dose now would bring it nearer to the next than to its own time."""
-        firing, now = self.firing, self._context.clock.now
-        is_dose = firing.timed and next_at - firing.due_at >= DOSES_APART_S
-        released = firing.phase == Phase.QUIET and self._outbox.quiet.until() is None
-        return is_dose and released and next_at - now < now - firing.due_at
+        now = self._context.clock.now
+        is_nearer_to_next = next_firing_at - now < now - self.firing.due_at
+        return self._is_separate_dose_from(next_firing_at) and is_nearer_to_next
+
+    def _is_separate_dose_from(self, next_firing_at: float) -> bool:
+        """Whether the nudge matters in itself, and is not one of a habit's frequent reminders."""
+        firing = self.firing
+        return firing.due_by_clock and next_firing_at - firing.due_at >= DOSES_APART_S
+
+    def _next_firing_is_same_trouble(self) -> bool:
+        """Whether a firing now would continue this nudge's trouble.
+
+        A later missed dose would not.
+        """
+        firing, steps = self.firing, self._rule.escalate
+        if not steps or firing.escalation_steps < len(steps):
+            return True
+        if not isinstance(self._rule.when, Moment):
+            return True
+        since_last_step_s = self._context.clock.now - firing.first_at - steps[-1].after
+        return since_last_step_s < SAME_TROUBLE_S and not firing.state_was_lost
 
     @property
-    def _never_said(self) -> bool:
-        return bool(self.held) and not (self.firing.sayings or self.firing.served)
+    def _was_held_and_never_said(self) -> bool:
+        return bool(self.held) and not (self.firing.sayings or self.firing.already_sent_to)
 
-    def _repeat_at(self) -> float:
+    def _next_repeat_at(self) -> float:
+        """When the nudge is to be said again, or infinity if it is not."""
         firing, rule = self.firing, self._rule
-        spent = rule.max_repeats is not None and firing.repeats >= rule.max_repeats
-        believed = firing.claimed_at is not None and rule.priority != "high"
-        if spent or believed or not rule.repeat or firing.said_at is None:
+        if not (rule.repeat and self.may_repeat) or firing.said_at is None:
             return inf
+        if rule.max_repeats is not None and firing.repeats >= rule.max_repeats:
+            return inf
+        if firing.claimed_at is not None and rule.priority != "high":
+            return inf  # If the voice was right, asking again could lead to a second dose.
         return firing.said_at + rule.repeat
 
+    def _become_due_if_time_to_repeat(self) -> None:
+        """Make the nudge due again once its `repeat` interval has passed."""
+        firing, every_s, now = self.firing, self._rule.repeat, self._context.clock.now
+        if not every_s or firing.said_at is None or now < self._next_repeat_at():
+            return
+        latest_beat_at = now - (now - firing.said_at) % every_s
+        if self.move(Move.REPEAT, latest_beat_at):
+            firing.repeats += 1
+
     def _say_or_hold(self) -> float:
-        """Returns when quiet hours end, if it is held for them."""
-        firing, rule, context, quiet = self.firing, self._rule, self._context, self._outbox.quiet
-        now, due = context.clock.now, firing.due_at
-        to = [name for name in firing.to if name not in firing.served]
-        carers = [name for name in to if name in context.home.carers]
-        hushable = not firing.named and rule.priority != "high" and carers != to
-        quiet_until = quiet.until() if hushable else None
-        # Only a moment's nudge can come too late. While a state holds, its own is as true as ever.
-        keeps_s = rule.late_by if isinstance(rule.when, Moment) else None
-        if quiet_until is not None and carers and not firing.sayings:  # They are not a carer's.
-            firing.served += carers
-            self._outbox.deliver(
-                self._delivery("nudge", firing.text, carers), keeps_s, line="ahead"
-            )
-        if quiet_until is not None and rule.priority != "low":
-            self.move(Move.HUSH)
+        """Say a nudge that is due, or hold it for quiet hours. If held, returns when they end."""
+        firing, rule = self.firing, self._rule
+        to = [name for name in firing.to if name not in firing.already_sent_to]
+        carers = [name for name in to if name in self._context.home.carers]
+        obeys_quiet = not firing.ignores_quiet and rule.priority != "high" and carers != to
+        quiet_until = self._outbox.quiet.until() if obeys_quiet else None
+        if quiet_until is None:
+            self._say_unless_too_late(to, obeys_quiet=obeys_quiet)
+            return inf
+        if carers and not firing.sayings:  # Quiet hours are the resident's, and do not bind carers.
+            firing.already_sent_to += carers
+            delivery = self._new_delivery("nudge", firing.text, carers)
+            self._outbox.deliver(delivery, self._keeps_s, series="ahead")
+        if rule.priority != "low":
+            self.move(Move.HOLD_FOR_QUIET)
             return quiet_until
-        if firing.phase == Phase.QUIET:
-            due = max(due, quiet.ended_at())
-        # Repeats keep their beat, rather than slipping a little with every tick.
-        firing.said_at, firing.named = due if now - due <= LATE_S else now, False
-        if quiet_until is not None:
-            self.move(Move.PASS)
-            context.emit(Dropped(context.at(), rule.name, "quiet"))
-        elif keeps_s is not None and now - due > max(keeps_s, LATE_S):
-            self.move(Move.PASS)
-            self._outbox.missed(rule, firing.text, context.at(due), nudge=firing.id)
-        elif not to:
-            self.move(Move.PASS)
-        else:
-            self.move(Move.SAY_TO_NOBODY if context.facts[SOMEONE_HOME].on is False else Move.SAY)
-            firing.late, firing.sayings = now - due > LATE_S, firing.sayings + 1
-            firing.served = [name for name in firing.to if self._acts(name)]  # Those are told once.
-            delivery = self._delivery("nudge", firing.text, to, firing.late)
-            self._outbox.deliver(delivery, keeps_s, hushable=hushable)
+        self._take_turn()
+        self.move(Move.PASS)
+        self._context.emit(Dropped(self._context.at(), rule.name, "quiet"))
         return inf
 
-    def _acts(self, name: str) -> bool:
-        output = self._context.home.outputs.get(name)
-        return bool(output and output.ACTS)
+    def _take_turn(self) -> float:
+        """Note that the nudge's turn to be said has come. Returns when that turn was due."""
+        firing, now = self.firing, self._context.clock.now
+        due_at = firing.due_at
+        if firing.phase == Phase.QUIET:
+            due_at = max(due_at, self._outbox.quiet.ended_at())
+        # Repeats count from the due time, so that they do not slip a little with every tick.
+        firing.said_at = due_at if now - due_at <= LATE_S else now
+        firing.ignores_quiet = False
+        return due_at
 
-    def _for_home(self, names: Iterable[str]) -> list[str]:
-        outputs = self._context.home.outputs
-        return [name for name in names if name in outputs and outputs[name].for_resident]
+    def _say_unless_too_late(self, to: list[str], *, obeys_quiet: bool) -> None:
+        """Send the nudge to these outputs, or report it as missed if its time is long past."""
+        firing, context, keeps_s = self.firing, self._context, self._keeps_s
+        due_at = self._take_turn()
+        overdue_s = context.clock.now - due_at
+        if keeps_s is not None and overdue_s > max(keeps_s, LATE_S):
+            self.move(Move.PASS)
+            self._outbox.report_missed(self._rule, firing.text, context.at(due_at), nudge=firing.id)
+            return
+        if not to:
+            self.move(Move.PASS)
+            return
+        self.move(Move.SAY_TO_NOBODY if context.facts[SOMEONE_HOME].on is False else Move.SAY)
+        firing.late = overdue_s > LATE_S
+        firing.sayings += 1
+        # A device is switched once for each firing. The outbox keeps at it until there is a
+        # receipt.
+        firing.already_sent_to = [name for name in firing.to if self._acts(name)]
+        delivery = self._new_delivery("nudge", firing.text, to, late=firing.late)
+        self._outbox.deliver(delivery, keeps_s, obeys_quiet=obeys_quiet)
 
-    def _alarm(self) -> Text:
+    @property
+    def _keeps_s(self) -> int | None:
+        """How late the nudge is still worth saying. A state's is for as long as the state holds."""
+        return self._rule.late_by if isinstance(self._rule.when, Moment) else None
+
+    def _take_escalation_step(self, step: Escalation, due_at: float) -> None:
+        """Send the alarm of one step of the escalation, and note who will need the all-clear."""
         firing, context = self.firing, self._context
-        if not self._rule.file:  # A call for help speaks for itself.
+        people = [name for name in step.to if not self._acts(name)]
+        firing.awaiting_all_clear = list(dict.fromkeys(firing.awaiting_all_clear + people))
+        series = str(firing.escalation_steps or "")  # So that no step replaces an earlier one.
+        firing.escalation_steps += 1
+        self.changed = True
+        text = in_language(step.say, context.home.language)[0] if step.say else self._alarm_text()
+        late = context.clock.woke_at > due_at + LATE_S
+        delivery = self._new_delivery("escalation", text, step.to, late=late)
+        self._outbox.deliver(delivery, NEWS_KEEPS_S, series=series)
+
+    def _alarm_text(self) -> Text:
+        """The words for a carer: what is unanswered, since when, and whether it was ever said."""
+        firing, context = self.firing, self._context
+        if is_built_in(self._rule.name):  # A call for help speaks for itself.
             return firing.text
         heard = firing.heard if self._outbox.awaits_receipts else self.reached_home
         if firing.claimed_at is not None:
             state = phrase("carer.claimed", at=context.at(firing.claimed_at).isoformat())
         elif heard:
             state = phrase("carer.unanswered")
+        elif self._outputs_at_home(self._rule.to):
+            state = phrase("carer.unsaid")
         else:
-            state = phrase("carer.unsaid" if self._for_home(self._rule.to) else "carer.open")
+            state = phrase("carer.open")
         state = carer.with_last_opening(state, self._rule, context)
         return carer.alarm(firing.text, firing.first_at, state, context)
 
-    def _delivery(
-        self, kind: DeliveryKind, text: Text, to: Iterable[str], late: bool = False
+    def _acts(self, name: str) -> bool:
+        """Whether the output of this name switches a device, and tells no person."""
+        output = self._context.home.outputs.get(name)
+        return bool(output and output.ACTS)
+
+    def _outputs_at_home(self, names: Iterable[str]) -> list[str]:
+        """Those of these outputs that the resident can notice."""
+        outputs = self._context.home.outputs
+        return [name for name in names if name in outputs and outputs[name].for_resident]
+
+    def _new_delivery(
+        self, kind: DeliveryKind, text: Text, to: Iterable[str], *, late: bool = False
     ) -> Delivery:
+        """Build the nudge's next numbered message for these outputs."""
         firing, rule = self.firing, self._rule
         firing.deliveries += 1
-        leave = firing.reword if kind == "nudge" else None
+        reword = None
+        if kind == "nudge" and firing.reword:
+            reword = Reword(keep=tuple(firing.reword["keep"]), avoid=tuple(firing.reword["avoid"]))
         return Delivery(
-            *(self._context.at(), firing.id, rule.name, text, firing.deliveries, kind),
-            *(rule.priority, tuple(to), late),
+            at=self._context.at(),
+            id=firing.id,
+            rule=rule.name,
+            text=text,
+            delivery=firing.deliveries,
+            kind=kind,
+            priority=rule.priority,
+            to=tuple(to),
+            late=late,
             silent=tuple(firing.silent) if kind == "nudge" else (),
-            reword=Reword(tuple(leave["keep"]), tuple(leave["avoid"])) if leave else None,
+            reword=reword,
         )

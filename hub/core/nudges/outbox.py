@@ -1,24 +1,23 @@
 """A warning ends in one of two ways: someone got it, or someone was told that nobody did.
 
-Each delivery and notice is a letter, sent again and again until each of its outputs has given a
-receipt. If nobody has got a warning in good time, a notice says so. If nobody gets that either, it
-goes to the other outputs.
+Each delivery and notice is sent again and again until each of its outputs has given a receipt. If
+nobody has got a warning in good time, a notice says so. If nobody gets that notice either, it goes
+to the other outputs.
 """
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from math import inf
 from typing import Any, Literal
 
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.nudges.built_in import HELP
-from hub.core.nudges.letter import LOST_WARNINGS, Letter
 from hub.core.nudges.output_health import NO_ANSWER, OutputHealth
+from hub.core.nudges.pending import LOST_WARNINGS, PREFIX, PendingMessage, PendingMessages
 from hub.core.nudges.quiet import QuietHours
-from hub.core.state import Doc, Docs
+from hub.core.state import Docs
 from hub.messages.codec import text_from, unworded
 from hub.messages.events import REPORT_ID, Delivery, Notice, Outcome, Outgoing, Receipt
 from hub.messages.phrase import Text, phrase
@@ -28,9 +27,10 @@ from hub.triggers.clock import LATE_S
 MAX_NOTICES = 50
 NEWS_KEEPS_S = 24 * 3600  # How long a notice or an escalation is worth sending late.
 ANSWER_S = 45  # An output's service gives some receipt for each sending, even if it is busy.
-LOST_SHOWN_S, MAX_LOST = 12 * 3600, 10
-PREFIX = "outbox:"
-Tell = Literal["all", "all but carers", "nobody"]  # Of `notices_to`.
+QUIET_RECHECK_S = 60  # Quiet hours may be ended by hand at any time.
+LOST_SHOWN_S = 12 * 3600
+MAX_LOST = 10
+Tell = Literal["all", "all but carers", "nobody"]  # Which of the outputs in `notices_to`.
 
 
 class Outbox:
@@ -38,288 +38,446 @@ class Outbox:
         self,
         context: Context,
         docs: Docs,
-        report: Callable[[Delivery, str, bool], None],
+        on_result: Callable[[Delivery, str, bool], None],
         *,
-        keeps: bool,
+        awaits_receipts: bool,
     ) -> None:
-        """`report` hears whether an output delivered. A replay has none, so `keeps` nothing."""
-        self._context, self._clock = context, context.clock
-        self._report, self.awaits_receipts = report, keeps
+        """`on_result` is called with a delivery, an output, and whether that output delivered it.
+
+        A replay has no outputs to give receipts, so it does not await them and keeps no message.
+        """
+        self._context = context
+        self._clock = context.clock
+        self._on_result = on_result
+        self.awaits_receipts = awaits_receipts
         self._notes = docs.get("notices", {"count": 0, "failing": {}})
         self.quiet = QuietHours(context, docs)
-        self.health = OutputHealth(context, self._notes, self._output_failed)
-        self.wake = -inf if keeps else inf
-        kept = {key: doc for key, doc in docs.items() if key.startswith(PREFIX) and keeps}
-        self.letters = {key: Letter.unpacked(doc) for key, doc in kept.items()}
-        self._keys = {_name(letter.event): key for key, letter in self.letters.items()}
-        self._listening_at: float | None = None
+        self.health = OutputHealth(context, self._notes, self._report_failed_output)
+        self.pending = PendingMessages(context, docs if awaits_receipts else {})
+        self.wake = -inf if awaits_receipts else inf  # When `tick` next has work to do.
+        self._listening_since: float | None = None
 
-    @property
-    def lost(self) -> list[Text]:
-        """The recent warnings that nobody has got."""
-        since = self._clock.present - LOST_SHOWN_S
-        kept = self._notes.get("lost", {})
-        return [text_from(each["text"]) for each in kept.values() if each["told_at"] > since]
+    # Sending.
 
     def deliver(
-        self, delivery: Delivery, keeps_s: float | None, *, hushable: bool = False, line: str = ""
+        self,
+        delivery: Delivery,
+        keeps_s: float | None,
+        *,
+        obeys_quiet: bool = False,
+        series: str = "",
     ) -> None:
-        """A newer delivery replaces what is still unsaid of the same rule, kind and `line`."""
+        """Publish a delivery, and keep sending it for up to `keeps_s` until its outputs confirm.
+
+        It replaces any unconfirmed delivery of the same rule, kind and `series`.
+        """
         self._context.emit(delivery)
-        self._keep(f"{PREFIX}{delivery.kind}{line}:{delivery.rule}", delivery, keeps_s, hushable)
-
-    def withdraw(self, rule: str, *, dealt_with: bool) -> None:
-        """A rule's nudge is over. Unless it was `dealt_with`, having reached nobody is news."""
-        for key in (f"{PREFIX}nudge:{rule}", f"{PREFIX}nudgeahead:{rule}"):
-            if key in self.letters:
-                self._end(key, moot=dealt_with)
-
-    def put_off_by(self, rule: str) -> set[str]:
-        """The outputs that have said that they cannot deliver its nudge yet."""
-        letter = self.letters.get(f"{PREFIX}nudge:{rule}")
-        return letter.answered.intersection(letter.waiting) if letter else set()
-
-    def is_stuck(self, rule: str) -> bool:
-        """Whether its nudge is kept from its outputs by a fault, and not merely on its way."""
-        letter = self.letters.get(f"{PREFIX}nudge:{rule}")
-        if letter is None:
-            return False
-        able = set(filter(self.health.is_there, letter.waiting)) - letter.retrying
-        return bool(letter.failed or (letter.retrying and able <= letter.answered) or not able)
-
-    def call_off_actions(self, rule: str) -> None:
-        """A plug must not be switched off long after the trouble has passed."""
-        outputs = self._context.home.outputs
-        acting = {name for name, output in outputs.items() if output.ACTS}
-        for key, letter in list(self.letters.items()) if acting else ():
-            if letter.event.rule == rule and acting.intersection(letter.waiting):
-                letter.waiting = [name for name in letter.waiting if name not in acting]
-                self._save(key)
-                if not letter.waiting:
-                    self._end(key, moot=True)
+        if not self.awaits_receipts:
+            return
+        key = f"{PREFIX}{delivery.kind}{series}:{delivery.rule}"
+        if key == _nudge_key(delivery.rule):
+            self._keep_actions_apart(delivery.rule, unless_among=delivery.to)
+        self._await_receipts(key, delivery, keeps_s, obeys_quiet=obeys_quiet)
 
     def notice(
         self, kind: str, text: Text, *, tell: Tell = "all", also: Iterable[str] = (), **about: Any
     ) -> None:
-        """Whoever is told, it is published and recorded."""
+        """Send the hub's own news to the outputs in `notices_to`, and to those in `also`."""
+        home = self._context.home
+        to = [] if tell == "nobody" else [*home.notices_to, *also]
+        if tell == "all but carers":  # They read of it in the day's report.
+            to = [name for name in to if name not in home.carers] or ["tablet"]
+        self.notice_to(to, kind, text, **about)
+
+    def notice_to(self, to: Iterable[str], kind: str, text: Text, **about: Any) -> None:
+        """Send a notice to just these outputs. With none, it is still published and recorded."""
         self._notes["count"] += 1
         self._save_notes()
-        name = f"notice-{int(self._clock.wall)}-{self._notes['count']}"
-        home = self._context.home
-        to = tuple(dict.fromkeys([*home.notices_to, *also])) if tell != "nobody" else ()
-        if tell == "all but carers":  # They read of it in the day's report.
-            to = tuple(name for name in to if name not in home.carers) or ("tablet",)
-        notice = Notice(self._context.at(), name, kind, text, to, **about)
+        number = self._notes["count"]
+        notice = Notice(
+            at=self._context.at(),
+            id=f"notice-{int(self._clock.wall)}-{number}",
+            kind=kind,
+            text=text,
+            to=tuple(dict.fromkeys(to)),
+            **about,
+        )
         self._context.emit(notice)
-        # Two rings, so that a flood of other news cannot push out that of a lost warning.
-        ring, number = "notice", self._notes["count"]
-        if kind in LOST_WARNINGS and to:
-            ring, number = "lost", self._notes.get("warnings_lost", 0) + 1
-            self._notes["warnings_lost"] = number
-        keeps_s = None if ring == "lost" else NEWS_KEEPS_S  # That is news however late it comes.
-        self._keep(f"{PREFIX}{ring}:{number % MAX_NOTICES}", notice, keeps_s)
+        if kind in LOST_WARNINGS and notice.to:
+            # These have keys of their own, so that a flood of other news cannot push them out.
+            # And they are news however late they come.
+            number = self._notes["warnings_lost"] = self._notes.get("warnings_lost", 0) + 1
+            self._await_receipts(f"{PREFIX}lost:{number % MAX_NOTICES}", notice, None)
+        else:
+            self._await_receipts(f"{PREFIX}notice:{number % MAX_NOTICES}", notice, NEWS_KEEPS_S)
 
-    def missed(
+    def report_missed(
         self, rule: Rule, text: Text, due: datetime, *, tell: Tell = "all", nudge: str | None = None
     ) -> None:
-        """A firing was never said."""
-        key = "missed" if due.date() == self._context.at().date() else "missed_on"
-        news = phrase(f"notice.{key}", due=due.isoformat(), text=text)
-        tell = "nobody" if rule.priority == "low" else tell
-        self.notice("missed", news, tell=tell, rule=rule.name, due=due, nudge=nudge)
+        """Raise a notice that a firing was never said. A low-priority one is only recorded."""
+        is_today = due.date() == self._context.at().date()
+        key = "notice.missed" if is_today else "notice.missed_on"
+        self.notice(
+            "missed",
+            phrase(key, due=due.isoformat(), text=text),
+            tell="nobody" if rule.priority == "low" else tell,
+            rule=rule.name,
+            due=due,
+            nudge=nudge,
+        )
 
-    def tell_of_mistakes(self, mistakes: list[str]) -> None:
-        """Broken files are news once, not at every start."""
+    def report_broken_files(self, mistakes: list[str]) -> None:
+        """Raise a notice for mistakes in the home's files: once each, and not at every start."""
         mistakes = mistakes[:MAX_NOTICES]
-        told = self._notes.get("mistakes", [])
-        if mistakes != told:
+        reported = self._notes.get("mistakes", [])
+        if mistakes != reported:
             self._notes["mistakes"] = mistakes
             self._save_notes()
-        if new := [mistake for mistake in mistakes if mistake not in told]:
-            key = "notice.files_broken" if new[1:] else "notice.file_broken"
+        if new := [mistake for mistake in mistakes if mistake not in reported]:
+            key = "notice.files_broken" if len(new) > 1 else "notice.file_broken"
             self.notice("file_broken", phrase(key, problem=new[0], count=len(new) - 1))
 
+    # Taking back.
+
+    def stop_saying(self, rule: str) -> None:
+        """Stop sending the words of a snoozed nudge.
+
+        A device that it switches is still switched.
+        """
+        self._keep_actions_apart(rule)
+        self._end_sayings(rule, dealt_with=True)
+
+    def withdraw(self, rule: str, *, dealt_with: bool) -> None:
+        """Stop sending a closed nudge. Unless it was `dealt_with`, reaching nobody is reported."""
+        self._end_sayings(rule, dealt_with=dealt_with)
+        self._call_off_actions(rule)
+
+    # Questions.
+
+    @property
+    def lost_warnings(self) -> list[Text]:
+        """The notices of recent warnings that nobody has got, for the list of problems."""
+        since = self._clock.present - LOST_SHOWN_S
+        lost = self._notes.get("lost", {}).values()
+        return [text_from(each["text"]) for each in lost if each["told_at"] > since]
+
+    def outputs_stalling(self, rule: str) -> set[str]:
+        """The outputs that have replied that they cannot deliver this rule's nudge yet."""
+        message = self.pending.by_key.get(_nudge_key(rule))
+        return message.answered.intersection(message.waiting) if message else set()
+
+    def is_blocked_by_fault(self, rule: str) -> bool:
+        """Whether a fault keeps this rule's nudge from its outputs, and not a mere delay."""
+        message = self.pending.by_key.get(_nudge_key(rule))
+        if message is None:
+            return False
+        working = set(filter(self.health.is_online, message.waiting)) - message.retrying
+        if message.failed or not working:
+            return True
+        # One output is failing, and all the others have replied that they cannot deliver it yet.
+        return bool(message.retrying) and working <= message.answered
+
+    # What the outputs and the clock bring.
+
     def receive(self, receipt: Receipt) -> None:
-        key, output = self._keys.get((receipt.id, receipt.delivery), ""), receipt.output
-        letter = self.letters.get(key)
-        if receipt.id.startswith(REPORT_ID):  # The output service sends those by itself.
+        """Take note of what an output made of a delivery or a notice."""
+        if receipt.id.startswith(REPORT_ID):  # The output service sends daily reports by itself.
             self.health.hear(receipt)
-        if not letter or output not in letter.waiting:
+        key, output = self.pending.key_for(receipt), receipt.output
+        if key is None or output not in self.pending.by_key[key].waiting:
             return
-        repeated = letter.failed if receipt.outcome is Outcome.FAILED else letter.answered
-        if output not in repeated or receipt.outcome in (Outcome.DELIVERED, Outcome.DROPPED):
+        message = self.pending.by_key[key]
+        is_final = receipt.outcome in (Outcome.DELIVERED, Outcome.DROPPED)
+        heard_before = message.failed if receipt.outcome is Outcome.FAILED else message.answered
+        if is_final or output not in heard_before:
             self._context.emit(replace(receipt, at=self._context.at()))
-        letter.answered.add(output)
+        message.answered.add(output)
         self.health.hear(receipt)
         if receipt.outcome is Outcome.FAILED:
-            self._failed(key, letter, output)
+            self._note_failure(key, message, output)
         elif receipt.outcome is Outcome.RETRYING:
-            letter.retrying.add(output)
-        elif receipt.outcome is not Outcome.WAITING:
-            self._served(key, letter, output, got=receipt.outcome is Outcome.DELIVERED)
+            message.retrying.add(output)
+        elif is_final:
+            self._note_finished(key, message, output, receipt.outcome is Outcome.DELIVERED)
 
     def hear_of_board(self, node: str, online: bool) -> None:
-        """A board's output service has gone, or is back and has lost all that waited in it."""
+        """A board's output service has gone or is back. If back, resend all that it owes.
+
+        The service keeps its queues in memory, so it has lost whatever was waiting in them.
+        """
         self.health.hear_of_board(node, online)
         if self.awaits_receipts:
             self.wake = -inf
+        if not online:
+            return
         outputs = self._context.home.outputs.values()
-        back = {output.name for output in outputs if online and output.node == node}
-        just_made = set(map(id, self._context.effects.events))
-        for key, letter in self._oldest_first():
-            wanted = id(letter.event) not in just_made and back.intersection(letter.waiting)
-            if wanted and self._may_go(key, letter):
-                self._context.effects.again.append(self._sent_again(letter))
+        its_outputs = {output.name for output in outputs if output.node == node}
+        sent_in_this_step = set(map(id, self._context.effects.events))
+        for key, message in self.pending.oldest_first():
+            if id(message.event) in sent_in_this_step or its_outputs.isdisjoint(message.waiting):
+                continue
+            if self._may_resend(key, message):
+                self._context.effects.again.append(self._copy_to_resend(message))
 
     def tick(self) -> None:
-        now, self.wake = self._clock.present, inf
-        if self._listening_at is None or self._listening_at < self._clock.woke_at:
-            self._listening_at = now  # No receipt could reach us before.
-        for key, letter in self._oldest_first():
-            if self.letters.get(key) is letter:
-                self._tend(key, letter, max(letter.sent_at, self._listening_at) + ANSWER_S)
+        """Resend the messages that are due, and report those that have reached nobody."""
+        self.wake = inf
+        if self._listening_since is None or self._listening_since < self._clock.woke_at:
+            self._listening_since = self._clock.present  # No receipt could reach us before.
+        for key, message in self.pending.oldest_first():
+            if self.pending.by_key.get(key) is not message:
+                continue  # Dealing with an earlier message has ended or replaced it.
+            self._resend_if_due(key, message)
+            if key in self.pending.by_key:
+                receipts_due_at = max(message.sent_at, self._listening_since) + ANSWER_S
+                self._check_for_silence(key, message, receipts_due_at)
         self.wake = min(self.wake, self.health.tick())
 
-    def _tend(self, key: str, letter: Letter, answer_by: float) -> None:
+    def _resend_if_due(self, key: str, message: PendingMessage) -> None:
+        """Send a pending message again, to those of its outputs whose service is running."""
         now = self._clock.present
-        if now >= min(letter.again_at, letter.stale_at):
-            if not self._may_go(key, letter):
-                if key not in self.letters:
-                    return
-            elif to := tuple(filter(self.health.is_there, letter.waiting)):
-                self._context.effects.retries.append(replace(self._sent_again(letter), to=to))
-            else:
-                letter.pause(now)
-        if silent := set(letter.waiting) - letter.answered - letter.failed:
-            self.wake = min(self.wake, answer_by if now < answer_by else now)
-            for output in sorted(silent) if now >= answer_by else ():
-                self.health.fail(output, NO_ANSWER)
-                self._failed(key, letter, output)
-        # After a start, the outputs get their chance before anyone is told.
-        overdue_at = max(letter.overdue_at, -inf if letter.answered else answer_by)
-        if now >= overdue_at:
-            self._nobody_got(key, letter)
-            overdue_at = inf
-        self.wake = min(self.wake, letter.again_at, letter.stale_at, overdue_at)
+        if now < min(message.resend_at, message.stale_at) or not self._may_resend(key, message):
+            return
+        if to := tuple(filter(self.health.is_online, message.waiting)):
+            self._context.effects.retries.append(replace(self._copy_to_resend(message), to=to))
+        else:
+            message.plan_resend(now)
 
-    def _may_go(self, key: str, letter: Letter) -> bool:
-        """Ends a letter that is stale, and holds one back for quiet hours."""
-        quiet_until = self.quiet.until() if letter.hushable else None
-        if self._clock.present >= letter.stale_at or (quiet_until and letter.event.urgency == 2):
+    def _check_for_silence(self, key: str, message: PendingMessage, receipts_due_at: float) -> None:
+        """Count an output that gives no receipt as failed, and report a warning that is overdue."""
+        now = self._clock.present
+        if silent := set(message.waiting) - message.answered - message.failed:
+            self.wake = min(self.wake, max(receipts_due_at, now))
+            if now >= receipts_due_at:
+                for output in sorted(silent):
+                    self.health.fail(output, NO_ANSWER)
+                    self._note_failure(key, message, output)
+        overdue_at = message.overdue_at
+        if not message.answered:  # After a start, the outputs get their chance first.
+            overdue_at = max(overdue_at, receipts_due_at)
+        if now >= overdue_at:
+            self._report_that_nobody_got(key, message)
+            overdue_at = inf
+        self.wake = min(self.wake, message.resend_at, message.stale_at, overdue_at)
+
+    def _may_resend(self, key: str, message: PendingMessage) -> bool:
+        """Whether a message may be sent again now. A stale one is ended; quiet hours put it off."""
+        quiet_until = self.quiet.until() if message.obeys_quiet else None
+        now = self._clock.present
+        if quiet_until and now < message.stale_at and isinstance(message.event, Delivery):
+            self._keep_actions_apart(message.event.rule)
+            if key not in self.pending.by_key:
+                return False
+        is_low_in_quiet = quiet_until and message.event.urgency == 2
+        if now >= message.stale_at or is_low_in_quiet:
             self._end(key)
             return False
-        if quiet_until:
-            letter.again_at = min(quiet_until, self._clock.present + 60)  # They may be cut short.
-            if letter.keeps_s:
-                letter.keeps_s = None
-                self._save(key)
-        return not quiet_until
+        if not quiet_until:
+            return True
+        message.resend_at = min(quiet_until, now + QUIET_RECHECK_S)
+        if message.keeps_s:  # It must still be there when quiet hours end.
+            message.keeps_s = None
+            self.pending.save(key)
+        return False
 
-    def _sent_again(self, letter: Letter) -> Outgoing:
-        event, now = letter.event, self._clock.present
-        letter.pause(now)
-        late = now - letter.sent_at > LATE_S
-        return replace(event, late=True) if late and isinstance(event, Delivery) else event
+    def _copy_to_resend(self, message: PendingMessage) -> Outgoing:
+        """The event to publish again, marked late if it is. The next resend is planned too."""
+        event, now = message.event, self._clock.present
+        message.plan_resend(now)
+        if isinstance(event, Delivery) and now - message.sent_at > LATE_S:
+            return replace(event, late=True)
+        return event
 
-    def _served(self, key: str, letter: Letter, output: str, *, got: bool) -> None:
-        event = letter.event
-        letter.waiting.remove(output)
-        outputs = self._context.home.outputs
+    def _note_finished(
+        self, key: str, message: PendingMessage, output: str, delivered: bool
+    ) -> None:
+        """One output is finished with a message: it has delivered it, or rightly dropped it."""
+        event = message.event
+        message.waiting.remove(output)
+        # If a power cut lost a warning's first receipt, someone would be told that nobody got it.
+        haste = Haste.NOW if delivered and message.owed_at is not None else Haste.SOON
+        if delivered:
+            self._note_delivered(key, message, output)
+            if isinstance(event, Delivery) and event.kind == "resolved":
+                self._drop_alarms_before_all_clear(message, output)
+        self.pending.save(key, haste)
+        if not message.waiting:
+            self._end(key, haste=Haste.SOON)
+        self.wake = min(self.wake, message.overdue_at)
+
+    def _note_delivered(self, key: str, message: PendingMessage, output: str) -> None:
+        """Settle a message as having reached someone.
+
+        A device counts only if it is for no person.
+        """
+        event, outputs = message.event, self._context.home.outputs
+        if isinstance(event, Delivery):
+            self._on_result(event, output, True)
         people = [name for name in event.to if name in outputs and not outputs[name].ACTS]
-        if got and isinstance(event, Delivery):
-            self._report(event, output, True)
-        # If a power cut took this back, someone would be told that nobody got it.
-        haste = Haste.NOW if got and letter.owed_at is not None else Haste.SOON
-        if got and (output in people or not people):
-            letter.owed_at = None
+        if output in people or not people:
+            message.owed_at = None
             if self._notes.get("lost", {}).pop(key, None):
                 self._save_notes()
-        if got and isinstance(event, Delivery) and event.kind == "resolved":
-            # It tells what the trouble was, and no alarm may come after its all-clear.
-            for other_key, other in self._oldest_first():
-                alarm = other.event.kind == "escalation" and other.event.rule == event.rule
-                if alarm and other.sent_at <= letter.sent_at and output in other.waiting:
-                    self._served(other_key, other, output, got=True)
-        self._save(key, haste)
-        if not letter.waiting:
-            self._end(key, haste=Haste.SOON)
-        self.wake = min(self.wake, letter.overdue_at)
 
-    def _failed(self, key: str, letter: Letter, output: str) -> None:
-        letter.failed.add(output)
-        event = letter.event
+    def _drop_alarms_before_all_clear(self, all_clear: PendingMessage, output: str) -> None:
+        """Stop sending an output the alarms whose all-clear it has just delivered.
+
+        The all-clear tells what the trouble was, and no alarm may come after it.
+        """
+        for key, other in self.pending.oldest_first():
+            is_its_alarm = (
+                other.event.kind == "escalation"
+                and other.event.rule == all_clear.event.rule
+                and other.sent_at <= all_clear.sent_at
+            )
+            if is_its_alarm and output in other.waiting:
+                self._note_finished(key, other, output, delivered=True)
+
+    def _note_failure(self, key: str, message: PendingMessage, output: str) -> None:
+        """One output could not deliver a message. A nudge is then shown on the tablet as well."""
+        message.failed.add(output)
+        event = message.event
         if isinstance(event, Delivery) and "tablet" not in event.to:
-            self._report(event, output, False)
-            if event.kind == "nudge":
-                self._widen(key, letter, ["tablet"])
-        self.wake = min(self.wake, letter.overdue_at)
+            self._on_result(event, output, False)
+            if event.kind == "nudge" and key != _action_key(event.rule):
+                self._add_outputs(key, message, ["tablet"])
+        self.wake = min(self.wake, message.overdue_at)
 
-    def _widen(self, key: str, letter: Letter, outputs: list[str]) -> None:
-        letter.event = replace(letter.event, to=(*letter.event.to, *outputs))
-        letter.waiting += outputs
-        letter.again_at = self.wake = -inf
-        letter.answered.update(outputs)  # Their silence would be counted from the wrong time.
-        self._save(key)
+    def _add_outputs(self, key: str, message: PendingMessage, outputs: list[str]) -> None:
+        """Send a pending message to further outputs, at the next tick."""
+        message.event = replace(message.event, to=(*message.event.to, *outputs))
+        message.waiting += outputs
+        message.answered.update(outputs)  # Else their silence would count from the first sending.
+        message.resend_at = -inf
+        self.wake = -inf
+        self.pending.put(key, message)
 
-    def _nobody_got(self, key: str, letter: Letter) -> None:
-        event, letter.owed_at = letter.event, None
-        self._save(key)
+    def _report_that_nobody_got(self, key: str, message: PendingMessage) -> None:
+        """Raise a notice that a warning has reached nobody.
+
+        If the message is itself such a notice, it goes to every other output that reaches a phone.
+        """
+        event = message.event
+        message.owed_at = None
+        self.pending.save(key)
         if isinstance(event, Notice):
             outputs = self._context.home.outputs.values()
             others = [o.name for o in outputs if o.REACHES_AWAY and o.name not in event.to]
-            return self._widen(key, letter, others)
-        said = {"text": event.text, "due": event.at.isoformat(), "outputs": list(event.to)}
-        text = phrase(f"notice.undelivered_{event.kind}", **said)
+            self._add_outputs(key, message, others)
+            return
+        text = phrase(
+            f"notice.undelivered_{event.kind}",
+            text=event.text,
+            due=event.at.isoformat(),
+            outputs=list(event.to),
+        )
         lost = self._notes.setdefault("lost", {})
         lost[key] = {"text": unworded(text), "told_at": self._clock.present}
         self._notes["lost"] = dict(list(lost.items())[-MAX_LOST:])
-        urgent = event.urgency == 0
-        # Whoever called for help must hear that none is coming.
-        also = ["speaker", "tablet"] if event.rule == HELP else []
-        about = {"rule": event.rule, "due": event.at, "nudge": event.id, "urgent": urgent}
-        return self.notice("undelivered", text, tell="all", also=also, **about)
+        self.notice(
+            "undelivered",
+            text,
+            # Whoever called for help must hear that none is coming.
+            also=["speaker", "tablet"] if event.rule == HELP else [],
+            rule=event.rule,
+            due=event.at,
+            nudge=event.id,
+            urgent=event.urgency == 0,
+        )
 
-    def _output_failed(self, output: str, why: Text) -> None:
+    def _report_failed_output(self, output: str, why: Text) -> None:
+        """Raise a notice that an output has stopped working."""
         text = phrase("notice.output_failed", output=output, detail=why)
         self.notice("output_failed", text, output=output)
 
-    def _keep(
-        self, key: str, event: Outgoing, keeps_s: float | None, hushable: bool = False
+    def _await_receipts(
+        self, key: str, event: Outgoing, keeps_s: float | None, *, obeys_quiet: bool = False
     ) -> None:
+        """Keep a message that was just published, until each of its outputs has confirmed it."""
         if not self.awaits_receipts or not event.to:
             return
-        now, before = self._clock.present, self.letters.pop(key, None)
-        letter = self.letters[key] = Letter(event, list(event.to), now, keeps_s, hushable)
-        if before:
-            self._keys.pop(_name(before.event), None)
-        if before and (before.event.id == event.id or before.owed_at is not None):
-            letter.owed_at = before.owed_at  # Saying it again does not put the news off.
-        elif letter.is_warning:
-            letter.owed_at = now
-        letter.pause(now)
-        self._keys[_name(event)] = key
-        self.wake = min(self.wake, letter.again_at, letter.stale_at, letter.overdue_at)
-        self._save(key)
+        now = self._clock.present
+        message = PendingMessage(event, list(event.to), now, keeps_s, obeys_quiet)
+        replaced = self.pending.by_key.get(key)
+        if replaced and (replaced.event.id == event.id or replaced.owed_at is not None):
+            message.owed_at = replaced.owed_at  # Saying it again does not put the bad news off.
+        elif message.is_warning:
+            message.owed_at = now
+        message.plan_resend(now)
+        self.pending.put(key, message)
+        self.wake = min(self.wake, message.resend_at, message.stale_at, message.overdue_at)
 
-    def _end(self, key: str, *, moot: bool = False, haste: Haste = Haste.NOW) -> None:
-        letter = self.letters.pop(key)
-        self._keys.pop(_name(letter.event), None)
-        self._save(key, haste)
-        if letter.owed_at is not None and not moot and isinstance(letter.event, Delivery):
-            self._nobody_got(key, letter)
+    def _keep_actions_apart(self, rule: str, unless_among: Iterable[str] = ()) -> None:
+        """Move what a rule's nudge still owes to devices into a pending message of its own.
 
-    def _oldest_first(self) -> list[tuple[str, Letter]]:
-        return sorted(self.letters.items(), key=lambda item: item[1].sent_at)
+        A repeat, a snooze or quiet hours replace or stop a nudge's words. The plug that it switches
+        off must be switched all the same. Outputs in `unless_among` are about to be sent it anyway.
+        """
+        key = _nudge_key(rule)
+        message = self.pending.by_key.get(key)
+        if message is None:
+            return
+        devices = [name for name in self._devices(message.waiting) if name not in unless_among]
+        if not devices:
+            return
+        action = PendingMessage(
+            event=replace(message.event, to=tuple(devices)),
+            waiting=devices,
+            sent_at=message.sent_at,
+            keeps_s=message.keeps_s,
+        )
+        if action.is_warning:
+            action.owed_at = message.sent_at
+        message.waiting = [name for name in message.waiting if name not in devices]
+        self.pending.remove(key)
+        if message.waiting:
+            others = tuple(name for name in message.event.to if name not in devices)
+            message.event = replace(message.event, to=others)
+            self.pending.put(key, message)
+        self.pending.put(_action_key(rule), action)
+        self.wake = -inf
 
-    def _save(self, key: str, haste: Haste = Haste.NOW) -> None:
-        self._context.save(key, partial(self._packed, key), haste)
+    def _end_sayings(self, rule: str, *, dealt_with: bool) -> None:
+        """Stop sending a rule's nudge, and the copy that went ahead to carers in quiet hours."""
+        for key in (_nudge_key(rule), f"{PREFIX}nudgeahead:{rule}"):
+            if key in self.pending.by_key:
+                self._end(key, dealt_with=dealt_with)
 
-    def _packed(self, key: str) -> Doc | None:
-        return self.letters[key].packed() if key in self.letters else None
+    def _call_off_actions(self, rule: str) -> None:
+        """Stop trying to switch devices for a rule, so that none is switched needlessly late."""
+        if not self._devices(self._context.home.outputs):
+            return
+        for key, message in list(self.pending.by_key.items()):
+            if message.event.rule == rule and (devices := self._devices(message.waiting)):
+                message.waiting = [name for name in message.waiting if name not in devices]
+                self.pending.save(key)
+                if not message.waiting:
+                    self._end(key, dealt_with=True)
+
+    def _devices(self, names: Iterable[str]) -> list[str]:
+        """Those of these outputs that switch a device."""
+        outputs = self._context.home.outputs
+        return [name for name in names if name in outputs and outputs[name].ACTS]
+
+    def _end(self, key: str, *, dealt_with: bool = False, haste: Haste = Haste.NOW) -> None:
+        """Stop sending a message.
+
+        A warning that reached nobody is reported, unless `dealt_with`.
+        """
+        message = self.pending.remove(key, haste)
+        if message.owed_at is not None and not dealt_with and isinstance(message.event, Delivery):
+            self._report_that_nobody_got(key, message)
 
     def _save_notes(self) -> None:
+        """Mark the outbox's counters and its list of failing outputs for writing to disk."""
         self._context.save("notices", lambda: self._notes)
 
 
-def _name(event: Outgoing) -> tuple[str, int]:
-    return event.id, event.delivery
+def _nudge_key(rule: str) -> str:
+    """The key under which a rule's nudge waits for its receipts."""
+    return f"{PREFIX}nudge:{rule}"
+
+
+def _action_key(rule: str) -> str:
+    """The key under which a rule's switching of a device waits for its receipt, on its own."""
+    return f"{PREFIX}action:{rule}"

@@ -9,14 +9,20 @@ import { worded, words } from "./words.js";
 const undo = (rule) => button({ click: acting("undo", { rule }, () => toast(words.undone)) }, words.undo);
 const deleted = (rule, title) => toast(worded(words.deleted, { say: title }), undo(rule));
 
-export const deleteButton = (rule, title) =>
+// `version` is that of the rule as it is shown. The hub refuses if someone has changed it since.
+export const deleteButton = (rule, title, version) =>
   button(
-    { "aria-label": `${words.delete}: ${title}`, click: acting("remove", { rule }, () => deleted(rule, title)) },
+    { "aria-label": `${words.delete}: ${title}`, click: acting("remove", { rule, version }, () => deleted(rule, title)) },
     words.delete,
   );
 
+export function putBackButton(rule, title) {
+  const click = acting("restore", { rule }, () => toast(worded(words.is_back, { say: title }), undo(rule)));
+  return button({ "aria-label": `${words.put_back}: ${title}`, click }, words.put_back);
+}
+
 // `form` holds the values that this rule has of: say, times, weekdays and date.
-export function openEditor({ name: rule, grave }, title, { form, when }) {
+export function openEditor({ name: rule, grave: needsCarer }, title, { form, when, version }) {
   const input = (attributes) => el("input", { required: "", ...attributes });
   const say = form.say && input({ value: form.say, maxlength: 500, autocomplete: "off" });
   const date = form.date && input({ type: "date", value: form.date });
@@ -30,6 +36,7 @@ export function openEditor({ name: rule, grave }, title, { form, when }) {
     event.preventDefault();
     save("edit", {
       rule,
+      version,
       say: say?.value,
       date: date?.value,
       times: times?.map((field) => field.value),
@@ -39,7 +46,7 @@ export function openEditor({ name: rule, grave }, title, { form, when }) {
   const group = (label, fields) => el("fieldset", {}, el("legend", {}, label), fields);
   openSheet(words.edit_title,
     el("form", { submit },
-      grave && el("p", { class: "warning" }, words.grave_note),
+      needsCarer && el("p", { class: "warning" }, words.grave_note),
       say ? el("label", {}, words.edit_say, say) : el("q", {}, title),
       times ? group(words.edit_times, times) : el("p", { class: "muted" }, worded(words.edit_in_ask, { when })),
       date && el("label", {}, words.edit_date, date),
@@ -48,6 +55,6 @@ export function openEditor({ name: rule, grave }, title, { form, when }) {
       el("div", { class: "row" },
         (say || times) && el("button", { class: "strong" }, words.save),
         button({ click: closeSheet }, words.cancel),
-        button({ class: "plain danger", click: () => remove("remove", { rule }) }, words.delete))),
+        button({ class: "plain danger", click: () => remove("remove", { rule, version }) }, words.delete))),
   );
 }

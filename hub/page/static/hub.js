@@ -5,6 +5,11 @@ import { words } from "./words.js";
 const SILENCE_MS = 15000; // Three missed beats: a pulled plug closes no connection.
 const RETRY_MS = 1500;
 const LOOKUP_MS = 60000;
+const CONFLICT = 409;
+
+// How often the hub has said that something was changed by someone else, and must be read again.
+let conflictCount = 0;
+export const conflicts = () => conflictCount;
 
 export async function post(route, body = {}, patienceMs = 20000) {
   const patience = new AbortController();
@@ -20,7 +25,9 @@ export async function post(route, body = {}, patienceMs = 20000) {
 // The hub's answer, or {ok: false, text}. It never throws.
 export async function request(route, body, patienceMs) {
   try {
-    return { ok: true, ...(await (await post(route, body, patienceMs)).json()) };
+    const response = await post(route, body, patienceMs);
+    if (response.status === CONFLICT) conflictCount += 1;
+    return { ok: true, ...(await response.json()) };
   } catch {
     return { ok: false, text: words.failed };
   }

@@ -12,6 +12,7 @@ import { drawNow, foldNow, startNow } from "./now.js";
 import { drawRules } from "./rules.js";
 import { chime, speak, startSound } from "./sound.js";
 import { drawWeek } from "./week.js";
+import { drawWhose } from "./whose.js";
 import { closeWhys, refreshWhys } from "./why.js";
 import { worded, words } from "./words.js";
 
@@ -39,7 +40,7 @@ function showTab() {
     link.setAttribute("aria-current", tab === currentTab() ? "page" : "false");
     link.lastChild.textContent = tab === "now" && role === "carer" ? words.today : words[tab];
   }
-  // A page with no role may hang on the resident's wall, so its first tab is kept for them.
+  // The hub's own screen may hang on the resident's wall, so its first tab is kept for them.
   if (role === "carer") byId("stage").after(byId("care"));
   Object.assign(document.body.dataset, { tab: currentTab(), role });
   closeWhys();
@@ -92,6 +93,7 @@ function draw() {
   drawLink();
   if (!board || unpaired) return;
   byId("listening").hidden = !board.listening;
+  drawWhose(board);
   drawHouse(board);
   drawNow(board);
   if (document.body.dataset.link === "live" && !document.hidden) drawOpenTab();

@@ -1,8 +1,8 @@
 // The Reminders tab: each rule in plain words, with its switch, its editor and its "why".
 import { minutes, unfilled, whenText } from "./clock.js";
 import { button, byId, el, fill, keep } from "./dom.js";
-import { deleteButton, openEditor } from "./edit.js";
-import { acting, lookup } from "./hub.js";
+import { deleteButton, openEditor, putBackButton } from "./edit.js";
+import { acting, conflicts, lookup } from "./hub.js";
 import { icon } from "./icons.js";
 import { askHowLong, quietText } from "./lengths.js";
 import { whyPanel } from "./why.js";
@@ -11,8 +11,12 @@ import { named, worded, words } from "./words.js";
 let latest = null;
 let places = new Map();
 let described = new Map();
+let removed = [];
 const describe = lookup("rules", (answer) => {
-  if (answer.ok) described = new Map(Object.entries(answer.rules));
+  if (answer.ok) {
+    described = new Map(Object.entries(answer.rules));
+    removed = answer.removed;
+  }
   drawLists(latest);
 });
 
@@ -75,7 +79,7 @@ function controls(rule, plain, role) {
 // The soonest first, and those switched off last; but none moves from under the finger at a tap.
 function inOrder(rules) {
   if (rules.some((rule) => !places.has(rule.name))) {
-    const rank = (rule) => (rule.next ? Date.parse(rule.next) : Number.MAX_SAFE_INTEGER - isOn(rule));
+    const rank = (rule) => (rule.next ? Date.parse(rule.next) : Number.MAX_SAFE_INTEGER - (isOn(rule) ? 1 : 0));
     places = new Map([...rules].sort((a, b) => rank(a) - rank(b)).map((rule, place) => [rule.name, place]));
   }
   return [...rules].sort((a, b) => places.get(a.name) - places.get(b.name));
@@ -100,10 +104,21 @@ function drawLists({ rules, more_rules, role }) {
       el("li", { class: "panel" },
         el("div", {}, el("q", { dir: "auto" }, titleOf(rule)),
           el("small", {}, capital(described.get(rule.name)?.when ?? ""))),
-        !(role === "resident" && rule.grave) && deleteButton(rule.name, titleOf(rule)))));
+        !(role === "resident" && rule.grave) && deleteButton(rule.name, titleOf(rule), described.get(rule.name)?.version))));
+  drawRemoved();
   const more = more_rules ? worded(words.more_rules, { count: more_rules }) : "";
   const note = rules.length ? more : words.no_rules;
   fill(byId("rules-note"), note, () => note);
+}
+
+function drawRemoved() {
+  byId("removed").hidden = !removed.length;
+  fill(byId("removed").firstChild, removed.length, () => worded(words.removed, { count: removed.length }));
+  fill(byId("removed-list"), removed, () =>
+    removed.map(({ name, say, when }) =>
+      el("li", { class: "panel" },
+        el("div", {}, el("q", { dir: "auto" }, say), el("small", {}, capital(when))),
+        putBackButton(name, say))));
 }
 
 function flagButton(flag) {
@@ -134,7 +149,7 @@ function drawHead({ quiet, quiet_by_hand, quiet_until, role, sensors }) {
 
 export function drawRules(board) {
   latest = board;
-  describe({}, [board.rules.map((rule) => [rule.name, rule.when, rule.say, rule.grave]), minutes(5)]);
+  describe({}, [board.rules.map((rule) => [rule.name, rule.when, rule.say, rule.grave]), minutes(5), conflicts()]);
   drawHead(board);
   drawLists(board);
 }

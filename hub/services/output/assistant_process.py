@@ -11,7 +11,7 @@ from pathlib import Path
 from hub.home.child_process import ChildProcess, ParentPipe, python_command
 from hub.home.folder import Folder
 from hub.messages.codec import Json, from_json, to_json
-from hub.messages.commands import Answer, Command, Reply
+from hub.messages.commands import Actor, Answer, Command, Reply
 from hub.messages.view import HubStatus
 from hub.services.link import HubLink
 
@@ -38,20 +38,15 @@ class AssistantProcess:
         child = self._child
         return child is not None and child.running
 
-    def answer(self, session: str, text: str, now: float, role: str | None = None) -> Answer:
+    def answer(self, session: str, text: str, now: float, actor: Actor) -> Answer:
         """Raises OSError if the child dies or hangs; the next request starts another."""
-        by = None
-        if role == "voice":
-            # A voice may be a television's. It may do what the resident may, and the core is told.
-            role = "resident"
-            by = "voice"
         if not self._lock.acquire(timeout=TURN_S):
             raise TimeoutError("the assistant is still busy")
         try:
             if self._idle_timer:
                 self._idle_timer.cancel()
-            request = {"session": session, "text": text, "now": now, "role": role}
-            answer = self._ask_child(request, by)
+            request = {"session": session, "text": text, "now": now, "actor": to_json(actor)}
+            answer = self._ask_child(request)
             self._idle_timer = threading.Timer(self._idle_s, self.stop)
             self._idle_timer.daemon = True
             self._idle_timer.start()
@@ -68,7 +63,7 @@ class AssistantProcess:
                 self._child.stop()
                 self._child = None
 
-    def _ask_child(self, request: Json, by: str | None) -> Answer:
+    def _ask_child(self, request: Json) -> Answer:
         """Send one request, and pass the child's questions on to the hub until it answers."""
         child = self._running_child()
         child.send(request)
@@ -77,7 +72,7 @@ class AssistantProcess:
                 case {"answer": answer}:
                     return from_json(Answer, answer)
                 case {"command": command}:
-                    child.send(to_json(self._link.command(from_json(Command, command), by)))
+                    child.send(to_json(self._link.command(from_json(Command, command))))
                 case _:
                     child.send(to_json(self._link.status()))
 
@@ -110,7 +105,9 @@ def _serve(folder: Folder) -> None:
 
     assistant = Assistant(folder, _HubThroughParent(parent))
     for request in parent:
-        parent.send({"answer": to_json(assistant.answer(**request))})
+        actor = from_json(Actor, request["actor"])
+        answer = assistant.answer(request["session"], request["text"], request["now"], actor)
+        parent.send({"answer": to_json(answer)})
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.language import Wording
 from hub.messages.codec import Json, to_json
-from hub.messages.commands import Answer, Command, read_command, token_in
+from hub.messages.commands import Actor, Answer, Command, read_command, token_in
 from hub.services import topics
 from hub.services.link import HubLink
 from hub.services.output.assistant_process import AssistantProcess
@@ -26,15 +26,16 @@ class Chats:
     def __init__(
         self, folder: Folder, link: HubLink, publish: Callable[[str, object], None]
     ) -> None:
-        self._folder, self._publish = folder, publish
+        self._folder = folder
+        self._publish = publish
         self._waiting: queue.Queue[Command] = queue.Queue(MAX_WAITING)
         self._assistant = AssistantProcess(folder, link)
         threading.Thread(target=self._work, name="chat", daemon=True).start()
 
-    def answer(self, session: str, text: str, role: str | None = None) -> Answer:
-        """It blocks, so keep it off the bus's thread. `role` is a paired device's, or "voice"."""
+    def answer(self, session: str, text: str, actor: Actor) -> Answer:
+        """One turn of a conversation. It blocks, so keep it off the bus's thread."""
         try:
-            return self._assistant.answer(session, text, time.time(), role)
+            return self._assistant.answer(session, text, time.time(), actor)
         except OSError as error:
             log.warning("A chat request failed: %s", error)
             return self._went_wrong()
@@ -51,17 +52,18 @@ class Chats:
             self._reply(token, Answer("refused", "Too many requests are waiting. Try again soon."))
 
     def _work(self) -> None:
+        """The thread that answers the chat commands from the bus, one at a time."""
         while command := self._waiting.get():
             try:
-                role = "voice" if command.by.partition(" ")[0] == "voice" else None
-                answer = self.answer(command.session or "bus", command.text or "", role)
+                actor = Actor(command.role, "chat" if command.role == "hub" else command.by)
+                answer = self.answer(command.session or "bus", command.text or "", actor)
             except Exception:
                 log.exception("A chat request failed")
                 answer = self._went_wrong()
             self._reply(command.reply, answer)
 
     def _went_wrong(self) -> Answer:
-        """The resident may be the one who hears it."""
+        """The answer when the assistant has failed. It names no error: the resident may hear it."""
         language = "en"
         with suppress(Mistake):
             language = load_home(self._folder).language

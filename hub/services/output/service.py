@@ -88,7 +88,7 @@ class OutputService:
         self._home = load_home(folder)
         self.dispatch = Dispatch(folder, node, self._home, self._send_receipt, self._show_on_page)
         self._requests = Requests()
-        self._link = HubLink(folder, self._requests, by="chat")
+        self._link = HubLink(folder, self._requests)
         self._chats = Chats(folder, self._link, self._publish_soon)
         self._bus = self._requests.bus = self._new_bus(self._home)
         self._open_helpers()

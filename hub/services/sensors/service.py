@@ -238,7 +238,7 @@ class SensorService:
         if runner := self._wired.runners.get(name):
             self._measure_until[name] = time.monotonic() + MEASURE_S
             runner.tap = pass_on
-            runner.driver.stir.set()
+            runner.driver.poll_now.set()
 
     def _simulate(self, name: str, value: object) -> None:
         """Make the simulated channel `name` read `value`. Raises Mistake if it cannot."""

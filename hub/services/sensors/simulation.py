@@ -59,11 +59,11 @@ class Simulation:
             place = (driver.converter.address, driver.converter.channel)
             with self.board.sampling:
                 self.board.waves[place] = mains(value / driver.amps_per_volt)
-            driver.stir.set()
+            driver.poll_now.set()
         elif isinstance(driver, Dht):
             climate = (self._values.get((name, each), AT_REST[each]) for each in driver.parts)
             self.board.frames[driver.pin] = frame(driver.model, *climate)
-            driver.stir.set()
+            driver.poll_now.set()
 
     def save(self) -> None:
         """Write the house's state to its file, if it has changed."""

@@ -9,6 +9,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from hub.home.problems import Mistake
+from hub.home.redaction import redact
 from hub.sources.microphone import FRAME_BYTES, FRAME_S, FRAME_SAMPLES, RATE
 
 STALL_S = 10
@@ -40,7 +41,7 @@ def frames(device: str | None) -> Generator[bytes, None, None]:
             cause = yield from _read_frames(recorder)
         finally:
             recorder.kill()
-    raise Mistake(f"The microphone {device} cannot be heard ({cause}). {REMEDY}")
+    raise Mistake(f"The microphone {redact(device)} cannot be heard ({cause}). {REMEDY}")
 
 
 def _read_frames(recorder: "subprocess.Popen[bytes]") -> Generator[bytes, None, str]:

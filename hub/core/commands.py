@@ -1,0 +1,240 @@
+"""Carries out commands: answers to a nudge, switches, a carer's message and a call for help."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from hub.core import permissions
+from hub.core.nudges import answers, carer, firing, switching
+from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
+from hub.core.nudges.running_rule import RunningRule
+from hub.core.parts import Parts
+from hub.core.permissions import Act, Forbidden
+from hub.home.orders import RULE_VERBS, Order
+from hub.home.problems import nearest, quoted
+from hub.home.timeline import HUB
+from hub.messages.commands import Command, Reply
+from hub.messages.phrase import Text, phrase
+
+DEFAULT_SNOOZE_S = 10 * 60
+LONGEST_OWN_SNOOZE_S = 60 * 60  # A longer snooze of a protected rule amounts to pausing it.
+MAX_MESSAGE_LETTERS = 1000
+
+
+class _Result(NamedTuple):
+    text: Text
+    affected: Sequence[RunningRule] = ()  # The rules to evaluate again.
+    ok: bool = True
+    forbidden: bool = False
+
+
+def carry_out(command: Command, parts: Parts) -> tuple[Reply, Sequence[RunningRule]]:
+    """Do what a command says, if its giver may. Returns the reply, and the rules it affected."""
+    try:
+        result = _dispatch(command, parts)
+    except Forbidden as refusal:
+        result = _Result(refusal.text, ok=False, forbidden=True)
+    reply = Reply(result.ok, result.text, command.request, forbidden=result.forbidden)
+    return reply, result.affected
+
+
+def _dispatch(command: Command, parts: Parts) -> _Result:
+    """Hand a command to the function for its verb."""
+    match command.do:
+        case "flag":
+            return _set_flag(command, parts)
+        case "quiet":
+            return _switch_quiet(command, parts)
+        case "tell":
+            return _send_message(command, parts)
+        case "help":
+            return _call_for_help(command, parts)
+        case "changed":
+            return _tell_other_carers_of_change(command, parts)
+    return _apply_to_rule(command, parts)
+
+
+def _set_flag(command: Command, parts: Parts) -> _Result:
+    """Switch a flag such as `vacation` on or off, perhaps only for a while."""
+    permissions.require(command.role, Act.SET_FLAG)
+    name = str(command.flag).lower()
+    flags = parts.context.home.flags
+    if name not in flags:
+        return _Result(_no_such("flag", name, flags), ok=False)
+    parts.flags.set(name, command.on, command.seconds)
+    text = phrase("reply.on" if command.on else "reply.off", name=name)
+    return _Result(_with_end_time(text, command, parts))
+
+
+def _switch_quiet(command: Command, parts: Parts) -> _Result:
+    """Start or end quiet hours by hand. Every open nudge may now be held or released."""
+    permissions.require(command.role, Act.START_QUIET if command.on else Act.END_QUIET)
+    parts.outbox.quiet.switch(command.on, command.seconds)
+    parts.context.record(HUB, str(Order("quiet", seconds=command.seconds, on=command.on)))
+    text = phrase("reply.quiet_on" if command.on else "reply.quiet_off")
+    return _Result(text, [run for run in parts.ranked if run.nudge])
+
+
+def _send_message(command: Command, parts: Parts) -> _Result:
+    """Say and show a carer's message at home. The carers hear when it is acknowledged."""
+    permissions.require(command.role, Act.SEND_MESSAGE)
+    words = _tidy_words(command)
+    parts.context.record(HUB, str(Order("tell", words)))
+    free = next((parts.rules[name] for name in MESSAGES if not parts.rules[name].nudge), None)
+    if free is None:
+        return _Result(phrase("reply.too_many_messages", count=len(MESSAGES)), ok=False)
+    firing.fire_built_in(free, words, awaiting_all_clear=list(parts.context.home.carers))
+    return _Result(phrase("reply.told"), [free])
+
+
+def _call_for_help(command: Command, parts: Parts) -> _Result:
+    """Alarm the carers for the resident, and reply honestly if none may be reachable."""
+    permissions.require(command.role, Act.CALL_FOR_HELP)
+    run, context = parts.rules[HELP], parts.context
+    words = _tidy_words(command)
+    context.record(HUB, str(Order("help", words)))
+    text = phrase(
+        "nudge.help",
+        who=carer.resident_name(context),
+        text=words or "…",
+        at=context.at().isoformat(),
+        seen=carer.last_seen(context),
+    )
+    helpers = run.rule.escalate[0].to
+    if not helpers:
+        parts.outbox.notice("help", text)
+        return _Result(phrase("reply.help_nobody"), ok=False)
+    firing.fire_built_in(run, text, awaiting_all_clear=[])
+    if all(name in parts.outbox.health.failing for name in helpers):
+        return _Result(phrase("reply.help_doubtful"), [run], ok=False)
+    return _Result(phrase("reply.help_sent"), [run])
+
+
+def _tell_other_carers_of_change(command: Command, parts: Parts) -> _Result:
+    """A carer has made or edited a protected rule. The command's text describes it as it is now."""
+    permissions.require(command.role, Act.MANAGE_PROTECTED_RULE)
+    _tell_other_carers("notice.changed", command, command.rule, command.text or "", parts)
+    return _Result("")
+
+
+def _tell_other_carers(
+    key: str, command: Command, rule: str | None, text: str, parts: Parts
+) -> None:
+    """Send a notice of what one carer did to all the others."""
+    name = carer.name_in(command.by)
+    others = [other for other in parts.context.home.carers if other != name.lower()]
+    news = phrase(key, who=name or phrase("carer.a_carer"), text=text)
+    parts.outbox.notice_to(others, "changed", news, rule=rule)
+
+
+def _apply_to_rule(command: Command, parts: Parts) -> _Result:
+    """Carry out a command that is about one rule: done, skip, snooze, seen, pause or resume."""
+    assert command.do in RULE_VERBS
+    if command.do in ("pause", "resume") and is_built_in(command.rule or command.id or ""):
+        return _Result(phrase("reply.not_open"), ok=False)  # The hub's own rules are always on.
+    run = _rule_meant(command, parts.rules)
+    if not isinstance(run, RunningRule):
+        return _Result(run, ok=False)
+    act = _right_needed(command, run)
+    is_doubted = act is Act.ANSWER_OWN_WARNING and not permissions.may(command.role, act)
+    if is_doubted and command.do == "done" and run.nudge:
+        run.nudge.note_unconfirmed_done()
+        return _Result(phrase("reply.voice_unsure"), [run], ok=False, forbidden=True)
+    permissions.require(command.role, act)
+    seconds = command.seconds
+    if command.do == "snooze" and not seconds:
+        seconds = DEFAULT_SNOOZE_S
+    parts.context.record(HUB, str(Order(command.do, run.rule.name, seconds)))
+    if command.do in ("pause", "resume"):
+        return _Result(_pause_or_resume(command, run, parts), [run])
+    return _Result(_answer(command, run, seconds), [run])
+
+
+def _right_needed(command: Command, run: RunningRule) -> Act:
+    """Which row of the table of permissions a command about this rule falls under."""
+    rule, record, home = run.rule, run.record, run.context.home
+    if command.do == "seen":
+        return Act.TAKE_ON_ALARM
+    managing = permissions.act_of_managing(rule, home)
+    if command.do == "pause":
+        return managing
+    is_own = run.nudge.is_for_resident if run.nudge else home.reaches_resident(rule.to)
+    if command.do == "resume":
+        is_stopped = record.paused or record.retired or record.broken
+        only_ends_snooze = run.snoozed_until is not None and not is_stopped
+        return Act.ANSWER_OWN_NUDGE if only_ends_snooze and is_own else managing
+    if not is_own:
+        return Act.ANSWER_ANY_NUDGE
+    if command.do == "snooze":
+        if not run.nudge or (command.seconds or 0) > LONGEST_OWN_SNOOZE_S:
+            return managing
+        if rule.priority != "high":
+            return Act.ANSWER_OWN_NUDGE  # A voice's snooze puts no escalation off.
+    return permissions.act_of_answering_own(rule)
+
+
+def _answer(command: Command, run: RunningRule, snooze_s: int | None) -> Text:
+    """Apply done, seen, skip or snooze to a rule's nudge, and return the reply's text."""
+    name, was_open = run.rule.name, run.nudge is not None
+    if command.do == "done":
+        counts_for = answers.mark_done(run, command.by)
+        if counts_for is not None:
+            return phrase("reply.done_early", rule=name, at=run.context.at(counts_for).isoformat())
+        return phrase("reply.done" if was_open else "reply.done_nothing", rule=name)
+    if command.do == "seen":
+        if not run.nudge:
+            return phrase("reply.not_open")
+        run.nudge.take_on(carer.name_in(command.by) or command.by)
+        return phrase("reply.seen")
+    if command.do == "skip":
+        answers.skip(run, command.by, by_resident=command.role in ("resident", "voice"))
+        return phrase("reply.skipped" if was_open else "reply.skipped_nothing", rule=name)
+    assert snooze_s
+    answers.snooze(run, snooze_s, by_voice=command.role == "voice")
+    return phrase("reply.snoozed", rule=name, seconds=snooze_s)
+
+
+def _pause_or_resume(command: Command, run: RunningRule, parts: Parts) -> Text:
+    """Switch a rule off or on, and return the reply's text."""
+    name = run.rule.name
+    if command.do == "pause":
+        text = switching.pause(run, command.seconds) or phrase("reply.paused", name=name)
+        return _with_end_time(text, command, parts)
+    was_stopped = run.record.paused or run.record.retired
+    if command.role == "carer" and was_stopped and run.record.needs_carer_to_stop:
+        _tell_other_carers("notice.resumed", command, name, run.first_words, parts)
+    return switching.resume(run) or phrase("reply.on", name=name)
+
+
+def _rule_meant(command: Command, rules: dict[str, RunningRule]) -> RunningRule | Text:
+    """The rule that a command is about, or a reply that says why there is none."""
+    if command.id is not None:
+        by_id = {run.nudge.firing.id: run for run in rules.values() if run.nudge}
+        return by_id.get(command.id) or phrase("reply.not_open")
+    if command.rule is None:
+        from_home = command.by.partition(" ")[0] not in ("carer", "terminal", "timeline")
+        latest = answers.said_last(rules.values(), heard_at_home_only=from_home)
+        return latest or phrase("reply.none_open")
+    if command.rule in rules:
+        return rules[command.rule]
+    for name, run in rules.items():
+        if name.lower() == command.rule.lower():
+            return run
+    return _no_such("rule", command.rule, (name for name in rules if not is_built_in(name)))
+
+
+def _no_such(what: str, name: str, known: Iterable[str]) -> Text:
+    """The reply to a mistyped rule or flag, with the nearest name that exists."""
+    return phrase(f"reply.no_such_{what}", name=quoted(name), remedy=nearest(name, known))
+
+
+def _with_end_time(text: Text, command: Command, parts: Parts) -> Text:
+    """Add "That lasts until …" to a reply, if the command was only for a while."""
+    if not command.seconds:
+        return text
+    until = parts.context.at(parts.context.clock.now + command.seconds)
+    return phrase("reply.until", text=text, until=until.isoformat())
+
+
+def _tidy_words(command: Command) -> str:
+    """A command's free text on one line, cut to a length that can be spoken."""
+    return " ".join((command.text or "").split())[:MAX_MESSAGE_LETTERS]

@@ -1,0 +1,185 @@
+"""Evaluates one rule: whether it fires now, and what its open nudge has to do."""
+
+from math import inf
+
+from hub.core.effects import Haste
+from hub.core.nudges import answers, carer, doubt, firing, switching
+from hub.core.nudges.lookahead import next_due
+from hub.core.nudges.nudge import Nudge
+from hub.core.nudges.phases import Move
+from hub.core.nudges.running_rule import ARRIVAL, RunningRule
+from hub.triggers.book import Instead
+from hub.triggers.calendar import around
+from hub.triggers.scene import Hit, Scene, Truth
+from hub.triggers.states import MIDNIGHT
+
+MAX_LOOKS_BACK = 20
+
+
+def evaluate(
+    run: RunningRule, cause_at: float, verdict: Truth = None, *, speak: bool = True
+) -> None:
+    """Evaluate a rule at the present instant, and set `run.wake_at` to when it is next needed.
+
+    `cause_at` is the time of the input that led here, which goes into a new nudge's id.
+    `verdict` is what the rule's Python trigger returned, if it has just run.
+    Without `speak` a nudge may open but is not yet said, as while catching up after downtime.
+    """
+    pause_ends_at = run.paused_until
+    if pause_ends_at is not None and run.context.clock.now >= pause_ends_at:
+        switching.resume(run)
+    scene = run.scene()
+    scene.wake(run.paused_until or inf)
+    if run.is_active:
+        _evaluate_trigger(run, scene, cause_at, verdict)
+    if speak and (run.nudge or run.record.snoozed_at is not None):
+        _advance_nudge(run, scene)
+    if scene.memory_changed:
+        run.save(Haste.NOW if scene.must_save_now else Haste.SOMETIME)
+    run.wake_at = scene.wake_at
+
+
+def catch_up_on_downtime(run: RunningRule, stopped_at: float) -> None:
+    """Prepare a rule for the hub's start, after the hub has been off since `stopped_at`.
+
+    A state such as "between 22:00 and 06:00" may have ended and begun again meanwhile. This walks
+    through the downtime to find that out, so that the rule can fire anew.
+    """
+    record, clock = run.record, run.context.clock
+    if record.broken:  # Perhaps it only tripped over something that has passed.
+        record.broken = None
+        run.save()
+    now = clock.now
+    memory = dict(record.memory)
+    at = stopped_at
+    for _ in range(MAX_LOOKS_BACK):
+        if not (run.state and record.state_is_true and at < now):
+            break
+        clock.move_to(at)
+        scene = run.scene()
+        scene.memory = memory
+        truth = run.state.truth(scene)
+        at = max(scene.wake_at, at + 1)
+        clock.move_to(now)
+        if truth is False:
+            _state_ended(run)
+
+
+def _evaluate_trigger(run: RunningRule, scene: Scene, cause_at: float, verdict: Truth) -> None:
+    """Check a rule's `until` and then its `when`, and fire the rule if it is due."""
+    alternative = None
+    if run.alternatives or run.until:
+        alternative = _alternative_wording(run, scene)
+        if run.until and run.until.hit(scene):
+            answers.complete(run, "resolved", carer.sensor_that_answers(run.rule))
+        _clear_findings(scene)
+    if run.moment:
+        hit = run.moment.hit(scene)
+    else:
+        hit = _hit_of_state(run, run.state.truth(scene) if run.state else verdict, scene)
+    if hit:
+        firing.fire(run, hit, alternative, cause_at, scene)
+    elif scene.refused and scene.refused.timed:
+        firing.record_if_not_needed(run, scene.refused, scene)
+
+
+def _alternative_wording(run: RunningRule, scene: Scene) -> Instead | None:
+    """The rule's first [[instead]] table whose state holds, if any does."""
+    # Every state is evaluated, so that none with a memory misses this step.
+    holding = [other for other, state in run.alternatives if state.truth(scene)]
+    return holding[0] if holding else None
+
+
+def _clear_findings(scene: Scene) -> None:
+    """Forget what `until` and [[instead]] noted in a scene, before `when` notes its own there."""
+    scene.due = None
+    scene.in_gap = False
+    scene.events = ()
+    scene.refused = None
+    scene.unseen.clear()
+
+
+def _hit_of_state(run: RunningRule, truth: Truth, scene: Scene) -> Hit | None:
+    """Decide whether a rule on a state, such as "fridge is open", fires now.
+
+    It fires as the state comes true, and again after a `cooldown` or a `recheck` while it holds.
+    """
+    if truth is False and run.record.state_is_true:
+        _state_ended(run)
+    if not truth or not _true_state_may_fire(run, scene):
+        return None
+    if not firing.is_within_dates(run, Hit(scene.now)):
+        _, next_midnight = around(MIDNIGHT, scene.clock.wall, scene.home)
+        scene.wake(scene.clock.steady(next_midnight))
+        return None
+    run.record.state_is_true = True
+    run.save()
+    if run.rule.cooldown:
+        scene.wake(scene.now + run.rule.cooldown)
+    return Hit(scene.now) if scene.due is None else Hit(scene.due, timed=True)
+
+
+def _true_state_may_fire(run: RunningRule, scene: Scene) -> bool:
+    """Whether a state that holds should fire now, or has fired already or must cool down first."""
+    has_fired = run.record.state_is_true
+    if run.rule.cooldown and (run.nudge or not has_fired) and not scene.in_gap:
+        cooled_at = firing.cooldown_ends_at(run)
+        if scene.now < cooled_at:
+            scene.wake(cooled_at)
+            return False
+        return True
+    return not has_fired or scene.true_again_after_gap or firing.recheck_is_due(run, scene)
+
+
+def _state_ended(run: RunningRule) -> None:
+    """A rule's state has turned false: close its nudge, and let it fire the next time."""
+    run.record.state_is_true = False
+    run.close_nudge("resolved")
+    run.save()
+
+
+def _advance_nudge(run: RunningRule, scene: Scene) -> None:
+    """End a snooze that has run out, then let the open nudge expire, speak, repeat or escalate."""
+    _end_snooze_if_over(run, scene)
+    nudge = run.nudge
+    if not nudge:
+        return
+    if scene.now >= nudge.expires_at:
+        nudge.escalate(run.snoozed_until)  # In case a step fell due in downtime.
+        _give_up(run, nudge, next_firing_at=inf)
+        return
+    if nudge.is_released_from_quiet:
+        next_firing_at = next_due(run.rule.when, scene, run.context)
+        if nudge.too_close_to_next_dose(next_firing_at):
+            _give_up(run, nudge, next_firing_at)
+            return
+    if run.rule.on_arrival and "on" in (run.context.facts[ARRIVAL].hits or ()):
+        nudge.move(Move.ARRIVE, scene.now)
+    if doubt.add_if_box_went_unseen(nudge.firing, run.rule, run.context):
+        nudge.changed = True
+    scene.wake(nudge.advance(run.snoozed_until))
+    if nudge.changed:
+        nudge.changed = False
+        run.save()
+
+
+def _end_snooze_if_over(run: RunningRule, scene: Scene) -> None:
+    """Once a rule's snooze has run out, clear it and make its open nudge due again."""
+    ends_at = run.snoozed_until
+    if ends_at is None:
+        return
+    if scene.now < ends_at:
+        scene.wake(ends_at)
+        return
+    if run.nudge:
+        run.nudge.move(Move.END_SNOOZE, ends_at)
+    run.record.snoozed_at = None
+    run.save()
+
+
+def _give_up(run: RunningRule, nudge: Nudge, next_firing_at: float) -> None:
+    """Close a nudge as expired. A dose that was never said does not count towards its course."""
+    if nudge.report_if_missed(next_firing_at) and run.rule.times:
+        run.record.doses -= 1
+        run.record.retired = False
+    run.close_nudge("expired")

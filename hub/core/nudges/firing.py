@@ -1,0 +1,244 @@
+"""What happens when a rule's moment comes: it opens a nudge, or records why it stays silent."""
+
+from math import inf
+
+from hub.core.nudges import content, doubt
+from hub.core.nudges.nudge import Firing, Nudge
+from hub.core.nudges.phases import Phase
+from hub.core.nudges.running_rule import RunningRule
+from hub.messages.events import Dropped, DropReason
+from hub.messages.phrase import Text, phrase
+from hub.triggers import durations, moments, states, syntax
+from hub.triggers.book import Instead
+from hub.triggers.calendar import day_of
+from hub.triggers.scene import Hit, Scene
+
+
+def fire(
+    run: RunningRule, hit: Hit, alternative: Instead | None, cause_at: float, scene: Scene
+) -> None:
+    """Open a nudge for a rule whose `when` has come true, unless there is reason to stay silent.
+
+    `alternative` is the [[instead]] table whose words apply, if any.
+    """
+    rule, context = run.rule, run.context
+    if run.record.retired or not is_within_dates(run, hit):
+        return
+    if reason := _reason_to_ignore(run, hit, scene):
+        _record_drop(run, reason)
+        return
+    say = (alternative and alternative.say) or rule.say
+    text = content.sentence(say, run.record.count, scene, context)
+    if _settle_if_done_early(run, hit, text):
+        return
+    if hit.skipped:
+        _report_firings_lost_to_downtime(run, hit, text)
+    if not (rule.to or rule.escalate):
+        _count_firing(run)
+        _record_drop(run, "silent")
+    elif context.clock.present - hit.due > rule.late_by:
+        run.outbox.report_missed(rule, text, context.at(hit.due))
+    elif _is_dropped_for_quiet(run, hit):
+        _record_drop(run, "quiet")
+    else:
+        _open_nudge(run, hit, text, alternative, cause_at, scene)
+
+
+def fire_built_in(run: RunningRule, text: Text, awaiting_all_clear: list[str]) -> None:
+    """Open a nudge of one of the hub's own rules: a carer's message, or a call for help."""
+    clock = run.context.clock
+    _count_firing(run)
+    firing = Firing(
+        id=f"{run.rule.name}-{round(clock.wall)}-{run.record.count}",
+        text=text,
+        to=list(run.rule.to),
+        phase=Phase.DUE,
+        fired_at=clock.now,
+        first_at=clock.now,
+        due_at=clock.now,
+        ignores_quiet=True,
+        awaiting_all_clear=awaiting_all_clear,
+    )
+    run.nudge = Nudge(firing, run.rule, run.context, run.outbox)
+
+
+def record_if_not_needed(run: RunningRule, refused: Hit, scene: Scene) -> None:
+    """Record that a timed reminder stayed silent because the thing was already done.
+
+    "At 09:00 while pillbox has not opened since 06:00" says nothing on a good day. The carer's
+    report must still show that dose as taken, with the sensor that saw it and when.
+    """
+    if not isinstance(run.moment, moments.While) or not is_within_dates(run, refused):
+        return
+    guard = run.moment.state
+    for condition in guard.states if isinstance(guard, states.Joined) else [guard]:
+        if not isinstance(condition, durations.HasNot):
+            continue
+        change = condition.tree.moment
+        sensor = change.subject if isinstance(change, syntax.Change) else ""
+        if sensor in scene.home.sensors and condition.truth(scene) is False:
+            context = run.context
+            done = context.at(condition.moment.last_at(scene))
+            by = f"sensor {sensor}"
+            context.emit(Dropped(context.at(), run.rule.name, "not needed", by=by, done=done))
+            return
+
+
+def is_within_dates(run: RunningRule, hit: Hit) -> bool:
+    """Whether a firing falls on a day that the rule's `date`, `start_date` and `end_date` allow."""
+    rule, clock = run.rule, run.context.clock
+    if not (rule.date or rule.start_date or rule.end_date):
+        return True
+    at = hit.due if hit.timed else clock.now
+    return rule.is_within_dates(day_of(clock.on_wall(at), run.context.home))
+
+
+def cooldown_ends_at(run: RunningRule) -> float:
+    """The first instant at which a rule's `cooldown` lets it fire again."""
+    last_fired_at = run.record.last_fired_at
+    return -inf if last_fired_at is None else last_fired_at + (run.rule.cooldown or 0)
+
+
+def recheck_is_due(run: RunningRule, scene: Scene) -> bool:
+    """Whether a rule's `recheck` time has passed since someone said that its last nudge was done.
+
+    If it has not yet, the scene is asked to wake the rule when it will have.
+    """
+    record = run.record
+    if not run.rule.recheck or run.nudge or record.done_at is None:
+        return False
+    if record.last_fired_at is None or record.done_at < record.last_fired_at:
+        return False
+    due_at = record.done_at + run.rule.recheck
+    if scene.now < due_at:
+        scene.wake(due_at)
+        return False
+    return not scene.in_gap
+
+
+def _reason_to_ignore(run: RunningRule, hit: Hit, scene: Scene) -> DropReason | None:
+    """Why a moment should not count as a firing: its `until` came first, or a cooldown runs."""
+    rule = run.rule
+    if run.until and rule.until != rule.when and run.until.came_since(hit, scene):
+        return "already dealt with"
+    if rule.cooldown and scene.now < cooldown_ends_at(run) and not recheck_is_due(run, scene):
+        return "cooldown"
+    return None
+
+
+def _record_drop(run: RunningRule, why: DropReason) -> None:
+    """Put in the history that a rule's moment came and nothing was said, and why."""
+    run.context.emit(Dropped(run.context.at(), run.rule.name, why))
+
+
+def _settle_if_done_early(run: RunningRule, hit: Hit, text: str) -> bool:
+    """Count a firing without saying it, if the resident did it shortly before. True if so."""
+    record, context = run.record, run.context
+    done_at = record.done_early_at
+    if done_at is None or done_at < hit.due - run.early_window_s:
+        return False
+    # A nudge that is still open is the dose before. It must not go on repeating as this one.
+    run.close_nudge("expired")
+    dropped = Dropped(
+        at=context.at(),
+        rule=run.rule.name,
+        why="done early",
+        by=record.done_early_by,
+        done=context.at(done_at),
+        text=text,
+    )
+    context.emit(dropped)
+    _count_firing(run)
+    return True
+
+
+def _report_firings_lost_to_downtime(run: RunningRule, hit: Hit, text: str) -> None:
+    """Raise one notice for all the earlier firings that fell due while the hub was off."""
+    last_due = None if hit.skipped_at is None else run.context.at(hit.skipped_at)
+    run.outbox.notice(
+        "missed",
+        phrase("notice.missed_earlier", count=hit.skipped, text=text),
+        tell="nobody" if run.rule.priority == "low" else "all",
+        rule=run.rule.name,
+        due=last_due,
+    )
+
+
+def _ignores_quiet(run: RunningRule, hit: Hit) -> bool:
+    """Whether quiet hours let a firing through, whatever the rule's priority.
+
+    A rule that names this clock time is wanted then. One that only switches a device makes no
+    sound, and an iron must not stay on all night.
+    """
+    outputs = run.context.home.outputs
+    only_acts = bool(run.rule.to) and all(outputs[name].ACTS for name in run.rule.to)
+    return hit.is_named_time or only_acts
+
+
+def _is_dropped_for_quiet(run: RunningRule, hit: Hit) -> bool:
+    """Whether a firing is a low-priority one in quiet hours, that no carer has to hear of."""
+    rule = run.rule
+    if rule.priority != "low" or _ignores_quiet(run, hit) or run.outbox.quiet.until() is None:
+        return False
+    return not rule.escalate and set(run.context.home.carers).isdisjoint(rule.to)
+
+
+def _open_nudge(
+    run: RunningRule,
+    hit: Hit,
+    text: str,
+    alternative: Instead | None,
+    cause_at: float,
+    scene: Scene,
+) -> None:
+    """Give a rule a new open nudge, in place of any that it still has."""
+    rule, record, context = run.rule, run.record, run.context
+    if run.nudge and run.nudge.report_if_missed(next_firing_at=hit.due):
+        record.doses -= 1  # A dose that was never said does not count towards the course.
+    if hit.due < context.state_lost_until:
+        scene.unseen.append(doubt.WHOLE_HOUSE)
+    words = doubt.with_any_doubt(text, scene.unseen, hit.due, rule, record, context)
+    _count_firing(run)
+    silent_card = ["tablet"] if content.needs_silent_card(rule, context) else []
+    firing = Firing(
+        id=_nudge_id(run, hit, cause_at, scene),
+        text=words,
+        to=[*rule.to, *silent_card],
+        phase=Phase.DUE,
+        fired_at=scene.now,
+        first_at=scene.now,
+        due_at=hit.due,
+        ignores_quiet=_ignores_quiet(run, hit),
+        due_by_clock=hit.timed and isinstance(rule.when, syntax.Moment),
+        is_safety_critical=rule.is_safety_critical,
+        silent=silent_card,
+    )
+    if run.nudge:
+        run.nudge.hand_escalation_to(firing)
+    if rule.reword and words is text:  # A language model is not trusted to keep an added doubt.
+        limits = alternative or rule
+        firing.reword = {"keep": list(limits.keep), "avoid": list(limits.avoid)}
+    run.nudge = Nudge(firing, rule, context, run.outbox)
+    run.save()
+
+
+def _nudge_id(run: RunningRule, hit: Hit, cause_at: float, scene: Scene) -> str:
+    """The id of a new nudge, such as "stove-1799838600-4".
+
+    The same inputs give the same id, so a firing that is redone after a crash is not said twice.
+    """
+    dated = hit.wall_time or (hit.due if hit.timed else max(cause_at, scene.on_since))
+    return f"{run.rule.name}-{round(dated)}-{run.record.count}"
+
+
+def _count_firing(run: RunningRule) -> None:
+    """Note that a rule has fired, retire it if that was its last time, and set its flags."""
+    rule, record, context = run.rule, run.record, run.context
+    record.count += 1
+    record.doses += 1
+    record.last_fired_at = context.clock.now
+    record.done_early_at = None
+    record.time_was_moved = False
+    record.retired = rule.once or record.doses >= (rule.times or inf)
+    context.flags_to_set += [(rule.name, flag, on) for flag, on in rule.set]
+    run.save()
