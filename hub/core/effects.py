@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from hub.core.state import Doc
 from hub.messages.commands import Command, Reply
+from hub.messages.doses import DoseEntry
 from hub.messages.events import Event, Outgoing
 from hub.triggers.calls import Frame
 
@@ -31,6 +32,7 @@ class Effects:
     retries: list[Outgoing] = field(default_factory=list)  # For outputs that still owe a receipt.
     replies: list[tuple[Command, Reply]] = field(default_factory=list)  # To send once saved.
     rows: list[HistoryRow] = field(default_factory=list)
+    doses: list[DoseEntry] = field(default_factory=list)  # For the record of doses.
     frames: list[Frame] = field(default_factory=list)  # For the Python triggers to look at.
     stragglers: list[str] = field(default_factory=list)  # Channels whose reading came too late.
     # Packed only when the write comes, so that a busy sensor costs one packing, not hundreds.

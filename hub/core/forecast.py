@@ -38,6 +38,7 @@ class Saying:
     at: float  # On the wall clock.
     rule: str
     text: Text
+    amount: str = ""  # For a medicine's dose.
     is_conditional: bool = False  # It speaks then only if something else holds too.
     is_open_already: bool = False  # It is a nudge that a snooze or quiet hours are holding now.
 

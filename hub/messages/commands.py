@@ -1,19 +1,24 @@
 """What people tell the hub, and what it replies."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Literal, cast, get_args
 
 from hub.home import keys
 from hub.home.orders import RULE_VERBS, RuleVerb
-from hub.home.problems import Mistake
+from hub.home.problems import Mistake, quoted
 from hub.home.times import duration_text, read_duration
 from hub.messages.codec import Json, optional, to_json
+from hub.messages.doses import Correction
 from hub.messages.phrase import Text
 from hub.messages.view import View
 
-Verb = Literal[RuleVerb, "quiet", "flag", "tell", "help", "chat", "view", "flush", "changed"]
-PUBLIC_VERBS = (*RULE_VERBS, "quiet", "flag", "tell", "help", "chat")
+Verb = Literal[
+    RuleVerb, "quiet", "flag", "tell", "help", "chat", "correct", "view", "flush", "changed"
+]
+PUBLIC_VERBS = (*RULE_VERBS, "quiet", "flag", "tell", "help", "chat", "correct")
 # Between our own programs: ask for the view, have the history written out, and report that a
 # carer has changed a rule's file.
 OWN_VERBS = ("view", "flush", "changed")
@@ -34,6 +39,11 @@ class Command:
     seconds: int | None = optional()
     text: str | None = optional()
     session: str | None = optional()
+    # For "correct": what became of a dose; which dose, by the time it is or was due; and when it
+    # was taken, or is moved to.
+    outcome: Correction | None = optional()
+    due: datetime | None = optional()
+    at: datetime | None = optional()
     by: str = "bus"  # Who gave it: bus, terminal, chat, voice, page, "page NAME" or "carer NAME".
     role: Role = optional("hub")
     reply: str | None = optional()  # The end of the topic on which a reply is wanted.
@@ -85,7 +95,7 @@ def read_command(data: Json) -> Command:
         return None if data.get(name) is None else keys.text(data[name])
 
     do = data["do"] if data.get("do") in OWN_VERBS else keys.one_of(PUBLIC_VERBS)(data.get("do"))
-    needed = {"pause": "rule", "resume": "rule", "flag": "flag"}.get(do)
+    needed = {"pause": "rule", "resume": "rule", "flag": "flag", "correct": "rule"}.get(do)
     if needed and data.get(needed) is None and data.get("id") is None:
         raise Mistake(f'"{do}" needs a name. Add "{needed}": "…".')
     if do == "chat" and not isinstance(data.get("text"), str):
@@ -102,11 +112,32 @@ def read_command(data: Json) -> Command:
         seconds=None if data.get("for") is None else read_duration(data["for"]),
         text=data["text"] if isinstance(data.get("text"), str) else None,
         session=str(data["session"])[:100] if data.get("session") else None,
+        outcome=_correction_in(data) if do == "correct" else None,
+        due=_time_in(data, "due") if do == "correct" else None,
+        at=_time_in(data, "at") if do == "correct" else None,
         by=by,
         role=_role_in(data, by),
         reply=token_in(data, "reply"),
         request=token_in(data, "request"),
     )
+
+
+def _correction_in(data: Json) -> Correction:
+    outcome = cast(Correction, keys.one_of(get_args(Correction))(data.get("outcome")))
+    if outcome == "moved" and data.get("at") is None:
+        raise Mistake('A dose that is moved needs its new time. Add "at": "…".')
+    return outcome
+
+
+def _time_in(data: Json, name: str) -> datetime | None:
+    """A time in a command. One with no offset is on the home's clock."""
+    if data.get(name) is None:
+        return None
+    with suppress(ValueError):
+        given = datetime.fromisoformat(str(data[name]))
+        if 2000 <= given.year < 2200:
+            return given
+    raise Mistake(f'"{name}" is {quoted(data[name])}, not a time like 2027-01-13T08:00:00+01:00.')
 
 
 def _role_in(data: Json, by: str) -> Role:

@@ -36,6 +36,18 @@ class Reword:
 
 
 @dataclass(frozen=True, slots=True)
+class Together:
+    """One sentence for several doses that are due at the same time.
+
+    Each of their deliveries carries it. An output that can deliver it does so once for each `key`,
+    in place of their own texts, and gives a receipt for each.
+    """
+
+    key: str
+    text: Text
+
+
+@dataclass(frozen=True, slots=True)
 class Delivery(Event):
     """One saying of a nudge. `id` names the firing, and `delivery` counts its sayings."""
 
@@ -51,6 +63,7 @@ class Delivery(Event):
     late: bool = False
     silent: tuple[str, ...] = optional(())  # The outputs that are to make no sound.
     reword: Reword | None = optional()
+    together: Together | None = optional()
 
     @property
     def urgency(self) -> int:

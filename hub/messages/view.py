@@ -6,6 +6,7 @@ from typing import Literal
 
 from hub.messages.calendars import Occurrence
 from hub.messages.codec import optional, written_as
+from hub.messages.doses import MedicineView
 from hub.messages.events import Hold, Priority
 from hub.messages.phrase import Text
 
@@ -42,6 +43,13 @@ class NudgeView:
     heard: bool = False  # It was said or shown at home.
     escalated: bool = False
     due: datetime | None = optional()  # When a held nudge will be said, if that is known.
+    # For a medicine's dose: a name that it shares with the others that are due at its time, and
+    # that
+    # a command can give as its `id` to answer them all; and the medicine and amount, for a list.
+    group: str | None = optional()
+    dose: str | None = optional()
+    # The dose was marked as taken, and is being asked about once more.
+    asked_again: bool = optional(False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +70,7 @@ class RuleView:
     left: int | None = None  # How many more firings it has, if they are limited.
     done_for: datetime | None = None  # The coming firing that was done early. `next` is after it.
     conditional: bool = False  # At `next` it speaks only if something else holds too.
+    medicine: MedicineView | None = optional()
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ import zlib
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from hub.core.effects import HistoryRow
@@ -20,8 +21,9 @@ from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.times import DAY_S
 from hub.language import Wording
-from hub.messages.codec import Say, to_json
+from hub.messages.codec import Say, from_json, to_json
 from hub.messages.compact import compact
+from hub.messages.doses import DoseEntry
 from hub.messages.events import Event, event_from_json
 from hub.messages.phrase import Phrase, phrase
 from hub.store import gaps, salvage
@@ -34,6 +36,7 @@ FILE = "history.sqlite3"
 SUSPECT = "history.suspect"  # Left by a reader that met damage.
 MAX_WAITING = 20_000  # While the disk is full.
 ROW = "row"
+MOVED_AT_MOST_S = 7 * DAY_S
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS log (
@@ -42,7 +45,15 @@ CREATE TABLE IF NOT EXISTS log (
 CREATE TABLE IF NOT EXISTS checkpoints (at REAL, seq INTEGER, data BLOB, PRIMARY KEY (at, seq));
 PRAGMA user_version = {FORMAT};
 """
-Entry = HistoryRow | Event | tuple[float, bytes]  # The last is a checkpoint.
+# Every version of every dose's entry, by when it was due and when that version was written. It is
+# never forgotten with the rest: ten doses a day take about 4 MB a year.
+DOSES_SCHEMA = """
+CREATE TABLE IF NOT EXISTS doses (
+    at REAL, written_at REAL, id TEXT, value TEXT, PRIMARY KEY (at, id, written_at)
+) WITHOUT ROWID;
+"""
+_DOSES_TABLE = "SELECT name FROM sqlite_master WHERE name = 'doses'"
+Entry = HistoryRow | Event | DoseEntry | tuple[float, bytes]  # The last is a checkpoint.
 
 
 class Checkpoint(NamedTuple):
@@ -80,7 +91,7 @@ class History:
     def __len__(self) -> int:
         return len(self._waiting)
 
-    def add(self, entries: Iterable[HistoryRow | Event]) -> None:
+    def add(self, entries: Iterable[HistoryRow | Event | DoseEntry]) -> None:
         self._waiting.extend(entries)
 
     def checkpoint(self, at: float, texts: dict[str, Any], docs: Docs) -> None:
@@ -151,6 +162,9 @@ class History:
             connection.executemany(
                 "INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?)", checkpoints
             )
+            if _has_doses(damaged):
+                doses = salvage.readable_rows(damaged, "doses", on_loss=self._gaps.add)
+                connection.executemany("INSERT OR IGNORE INTO doses VALUES (?, ?, ?, ?)", doses)
 
     def close(self) -> None:
         if self._connection:
@@ -161,17 +175,21 @@ class History:
         """Write the batch: to the spool if it is only readings, and else to SQLite."""
         log: list[tuple[Any, ...]] = []
         checkpoints = []
+        doses = []
         for seq, entry in enumerate(self._batch, self._seq):
             if isinstance(entry, Event):
                 data = to_json(entry, self.say)
                 text = compact(data).decode()
                 log.append((entry.at.timestamp(), seq, entry.type, data.get("rule"), text))
+            elif isinstance(entry, DoseEntry):
+                text = compact(to_json(entry)).decode()
+                doses.append((entry.due_at.timestamp(), _time_of(entry), entry.id, text))
             elif len(entry) == 3:
                 log.append((entry[0], seq, ROW, entry[1], entry[2]))
             else:
                 checkpoints.append((entry[0], seq, zlib.compress(entry[1], 3)))
         spool = self._spool = self._spool or Spool(self._folder)
-        can_wait = not checkpoints and all(row[2] == ROW for row in log)
+        can_wait = not (checkpoints or doses) and all(row[2] == ROW for row in log)
         if can_wait and spool.takes(len(log)):
             spool.add(log)
         else:
@@ -179,6 +197,7 @@ class History:
                 insert = connection.executemany
                 insert("INSERT OR REPLACE INTO log VALUES (?, ?, ?, ?, ?)", spool.rows + log)
                 insert("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)", checkpoints)
+                insert("INSERT OR REPLACE INTO doses VALUES (?, ?, ?, ?)", doses)
                 if forget_before is not None:
                     _forget(connection, forget_before)
             spool.clear()
@@ -197,6 +216,7 @@ class History:
             self._connection = sqlite3.connect(path, timeout=2)
             if _format_of(self._connection) == 0:
                 self._connection.executescript(_SCHEMA)
+            self._connection.executescript(DOSES_SCHEMA)
             self._connection.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA cache_size = -256;"
                 "PRAGMA journal_size_limit = 4194304;"
@@ -204,7 +224,18 @@ class History:
         return self._connection
 
 
+def _has_doses(path: Path) -> bool:
+    """Whether a damaged history still shows a table of doses. An early release's has none."""
+    with contextlib.suppress(sqlite3.Error):
+        address = f"{path.absolute().as_uri()}?mode=ro"
+        with contextlib.closing(sqlite3.connect(address, uri=True)) as connection:
+            return connection.execute(_DOSES_TABLE).fetchone() is not None
+    return False
+
+
 def _time_of(entry: Entry) -> float:
+    if isinstance(entry, DoseEntry):
+        return (entry.written_at or entry.due_at).timestamp()
     return entry.at.timestamp() if isinstance(entry, Event) else entry[0]
 
 
@@ -237,6 +268,31 @@ class Past:
     def gaps(self, since: float, until: float) -> list[Gap]:
         """The stretches that overlap this time and that the hub could not write down."""
         return [gap for gap in gaps.read(self._folder) if gap.since < until and gap.until > since]
+
+    def doses(self, since: float, until: float, rule: str | None = None) -> list[DoseEntry]:
+        """The record of the doses that were due between two wall times, each as it now stands."""
+        latest: dict[str, DoseEntry] = {}
+        # A dose that was moved has versions under two times, so its latest is looked up by its id.
+        for entry in self.dose_versions(since - MOVED_AT_MOST_S, until + MOVED_AT_MOST_S):
+            latest[entry.id] = entry
+        found = [
+            entry
+            for entry in latest.values()
+            if since <= entry.due_at.timestamp() <= until and entry.outcome != "planned"
+            if rule in (None, entry.rule)
+        ]
+        return sorted(found, key=lambda entry: (entry.due_at, entry.rule))
+
+    def dose_versions(self, since: float, until: float) -> list[DoseEntry]:
+        """Every version of the entries of these doses, corrections included, the oldest first."""
+        if not list(self._ask(_DOSES_TABLE)):
+            return []
+        query = "SELECT value FROM doses WHERE at BETWEEN ? AND ? ORDER BY written_at"
+        versions = []
+        for (value,) in self._ask(query, since, until):
+            with contextlib.suppress(Mistake, ValueError, TypeError):  # A flipped bit.
+                versions.append(from_json(DoseEntry, json.loads(value)))
+        return versions
 
     def checkpoint_times(self) -> list[float]:
         return [at for (at,) in self._ask("SELECT DISTINCT at FROM checkpoints ORDER BY at")]

@@ -87,6 +87,9 @@ class Keeper:
         self._history.add(effects.rows)
         if effects.haste > self.haste:
             self._plan(effects.haste)
+        if effects.doses:
+            self._history.add(effects.doses)
+            self._history_at = 0
         if effects.events:
             self._history.say = say
             self._history.add(effects.events)

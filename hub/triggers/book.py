@@ -14,9 +14,12 @@ from hub.home.rule_files import RULE_NAME, is_rule_part
 from hub.home.settings import check_format
 from hub.home.times import Window, read_date, read_duration, read_window
 from hub.messages.events import PRIORITIES, Priority
+from hub.triggers import medicine as policy
 from hub.triggers import vetting
+from hub.triggers.medicine import Medicine
+from hub.triggers.medicine_file import take_medicine
 from hub.triggers.parser import parse
-from hub.triggers.syntax import ME, Change, Moment, Node, State, While
+from hub.triggers.syntax import ME, Change, Either, Moment, Node, State, While
 
 Sentences = dict[str, tuple[str, ...]]  # What a rule may say, by language; "" is for any.
 PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
@@ -130,6 +133,8 @@ class Rule:
     name: str
     file: str
     source: str | None = None  # The text of its Python trigger.
+    # For a medicine, `say` is its name, and `when` joins the moments of all its doses.
+    medicine: Medicine | None = None
     say: Sentences = field(default_factory=lambda: {"": ("",)}, metadata={"reader": read_say})
     when: Moment | State | None = key(read_sentence)
     trigger: str | None = key(read_script_name)
@@ -164,6 +169,8 @@ class Rule:
     @property
     def sentence(self) -> str:
         """When the rule fires, in words: its `when`, or "stove.py says so"."""
+        if self.medicine and not self.when:
+            return "as needed"
         return str(self.when) if self.when else f"{self.trigger} says so"
 
     @property
@@ -173,8 +180,8 @@ class Rule:
 
     @property
     def is_dose(self) -> bool:
-        """Whether the rule is taken to be for a medicine, since it has `times` or `early_by`."""
-        return bool(self.times or self.early_by)
+        """Whether the rule's firings are doses: it is a medicine, or has `times` or `early_by`."""
+        return bool(self.medicine or self.times or self.early_by)
 
     @property
     def done_by(self) -> Change | None:
@@ -196,7 +203,11 @@ class Rule:
     def sentences(self) -> list[tuple[KeyPath, Node]]:
         """Each sentence of the `when` language in the rule, with the path of its key."""
         found: list[tuple[KeyPath, Node]] = []
-        if self.when:
+        if self.medicine:
+            found += [
+                (("dose", n, "when"), dose.when) for n, dose in enumerate(self.medicine.doses)
+            ]
+        elif self.when:
             found.append((("when",), self.when))
         if self.until:
             found.append((("until",), self.until))
@@ -245,6 +256,7 @@ def load_rule(
     """
     document = Document(f"rules/{file_name}", text)
     check_format(document)
+    medicine = take_medicine(document)
     rule = keys.read_table(
         Rule,
         document.data,
@@ -257,12 +269,17 @@ def load_rule(
         ),
         test=tuple(_read_test(table, document, path) for path, table in _tables("test", document)),
     )
+    if medicine:
+        rule = _as_medicine(rule, medicine, home, _given_keys(document))
     if not RULE_NAME.fullmatch(name):
         document.complain((), "rename the file: use up to 80 letters, digits, _ and -.")
     if document.readable:
-        _check_required_keys(rule, document)
+        if not medicine:
+            _check_required_keys(rule, document)
+            _warn_of_keys_with_no_effect(rule, document)
+        elif not rule.to:
+            document.complain(("to",), 'nobody would hear it. Name an output, like "speaker".')
         _check_dates(rule, document)
-        _warn_of_keys_with_no_effect(rule, document)
         _check_script(rule, document)
     if reroute:
         rule = _rerouted(rule, home)
@@ -271,6 +288,27 @@ def load_rule(
     _warn_of_unknown_placeholders(rule, home, document)
     problems = sorted(document.problems, key=lambda problem: problem.line or 0)
     return (rule if document.sound else None), problems
+
+
+def _as_medicine(rule: Rule, medicine: Medicine, home: Home, given: set[str]) -> Rule:
+    """Make a rule of a medicine, with the policy's default for each key that is not `given`."""
+    moments = tuple(dict.fromkeys(policy.with_fallback(dose.when, home) for dose in medicine.doses))
+    carers = home.carers or home.notices_to
+    defaults: dict[str, Any] = {
+        "early_by": policy.EARLY_S,
+        "repeat": policy.REPEAT_S,
+        "max_repeats": policy.MAX_REPEATS,
+        "late_by": rule.expires or policy.OPEN_S,
+        "escalate": (Escalation(policy.ESCALATE_S, carers),) if carers else (),
+    }
+    own_words = in_language(rule.say, home.language)[0]
+    return replace(
+        rule,
+        medicine=replace(medicine, own_words=own_words),
+        say={"": (medicine.name,)},
+        when=Either(moments) if len(moments) > 1 else next(iter(moments), None),
+        **{name: value for name, value in defaults.items() if name not in given},
+    )
 
 
 def _rerouted(rule: Rule, home: Home) -> Rule:

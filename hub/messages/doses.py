@@ -1,0 +1,55 @@
+"""The record of doses: one entry for each dose that fell due, or that was taken as needed."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+# "unknown": the hub was not running, or could not see the pillbox.
+# "planned": the dose is still to come, so the record leaves it out. Such an entry is written when a
+# dose is moved, or when what was said of it ahead of its time is taken back.
+Outcome = Literal["taken", "skipped", "missed", "away", "paused", "open", "unknown", "planned"]
+How = Literal["pillbox", "button", "page", "voice", "chat", "carer", "command"]
+# Why a dose that is marked as taken may not have been.
+Doubt = Literal["box not opened", "visitor"]
+# What a person can say of one dose.
+Correction = Literal["taken", "not_taken", "skipped", "moved"]
+
+
+@dataclass(frozen=True, slots=True)
+class DoseEntry:
+    """One dose as it now stands. A later entry with the same `id` takes its place."""
+
+    id: str
+    medicine: str  # For a rule with `times` or `early_by`, its words.
+    rule: str
+    amount: str  # Empty if the file gives none.
+    due_at: datetime  # For a dose taken as needed, when it was taken.
+    outcome: Outcome
+    at: datetime | None = None  # When it was taken or skipped.
+    how: How | None = None
+    by: str | None = None  # The name of whoever answered or corrected it, where that is known.
+    said: bool = False
+    snoozes: int = 0
+    doubt: Doubt | None = None
+    corrected: bool = False  # Someone has changed what the hub first recorded.
+    moved_from: datetime | None = None  # When it was first due.
+    as_needed: bool = False
+    too_soon: bool = False  # Taken as needed inside its gap, or past its daily limit.
+    nudge: str | None = None  # The id of the nudge that asked for it.
+    written_at: datetime | None = None  # When this version of the entry was made.
+
+
+@dataclass(frozen=True, slots=True)
+class MedicineView:
+    """How a medicine stands, in a rule's view."""
+
+    name: str
+    next_text: str = ""  # What will be said at the rule's `next`.
+    next_amount: str = ""
+    last_taken: datetime | None = None
+    stock: float | None = None  # What is left.
+    is_stock_low: bool = False  # It will run out within a week.
+    # For a medicine with [as_needed]: from when its gap and daily limit allow the next dose.
+    # None if they allow one now.
+    allowed_from: datetime | None = None
+    taken_in_24_h: int = 0

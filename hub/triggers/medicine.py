@@ -1,0 +1,141 @@
+"""What a medicine is, and the policy that makes its doses safe with no option set.
+
+Every default for a dose is in this file. docs/medicines.md explains them to users.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from datetime import date as Date
+from fractions import Fraction
+
+from hub.home.model import HOUR, MEALS, Home
+from hub.home.times import DAY_S
+from hub.triggers import syntax as s
+
+EARLY_S = HOUR  # A dose may be taken this long before its time.
+REPEAT_S = 15 * 60
+MAX_REPEATS = 2
+ESCALATE_S = HOUR  # Unanswered for this long, it goes to the carers.
+OPEN_S = 3 * HOUR  # It stays open this long, or until half-way to the next dose.
+SAME_ANSWER_S = 300  # A box opened again, or a button pressed again, this soon is no second dose.
+SAME_TIME_S = 60  # Doses that are due this close together share one sentence and one opening.
+MEAL_OVERDUE_S = 2 * HOUR  # After its usual time, a dose tied to an unseen meal comes by the clock.
+STOCK_WARNING_S = 7 * DAY_S
+AWAY_FLAGS = ("away", "vacation", "holiday")
+VISITOR_FLAGS = ("visitor", "visitors", "guests")  # While one is on, anyone may open the pillbox.
+
+
+@dataclass(frozen=True, slots=True)
+class Dose:
+    """One [[dose]] table: an amount, and when it is due."""
+
+    when: s.Moment  # As it is written. `with_fallback` gives what is run.
+    amount: str = ""
+    note: str = ""  # Said after the amount, such as "With food."
+    date: Date | None = None  # On this one day it takes the place of any other dose at its time.
+    start_date: Date | None = None
+    end_date: Date | None = None
+    times: int | None = None
+
+    def is_within_dates(self, day: Date) -> bool:
+        """Whether the dose's `date`, `start_date` and `end_date` let it fall on this day."""
+        if self.date is not None and day != self.date:
+            return False
+        return (self.start_date or Date.min) <= day <= (self.end_date or Date.max)
+
+
+@dataclass(frozen=True, slots=True)
+class AsNeeded:
+    """The [as_needed] table: a dose that is never prompted, but recorded and guarded."""
+
+    amount: str = ""
+    gap: int | None = None  # The least seconds between two doses.
+    most_a_day: int | None = None  # Doses in any 24 hours.
+
+
+@dataclass(frozen=True, slots=True)
+class Medicine:
+    """The keys that only a medicine's file has."""
+
+    name: str  # With its strength, as on the label: "Warfarin 1 mg".
+    doses: tuple[Dose, ...] = ()
+    as_needed: AsNeeded | None = None
+    note: str = ""  # For every dose that has none of its own.
+    stock: float | None = None  # How much there was when it was last counted.
+    stock_counted: str = ""  # When that was. A new value restarts the count, as a new `stock` does.
+    own_words: str = ""  # The file's `say`, in the home's language, if it has one.
+
+
+def with_fallback(when: s.Moment, home: Home) -> s.Moment:
+    """A dose's moment, made to come by the clock if the meal or bedtime that it needs is not seen.
+
+    "dinner ends" becomes "dinner ends otherwise at 20:00".
+    """
+    match when:
+        case s.Either(choices):
+            return s.Either(tuple(with_fallback(choice, home) for choice in choices))
+        case s.While(moment):
+            return replace(when, moment=with_fallback(moment, home))
+        case s.Change() if (second := _fallback_second(when, home)) is not None:
+            return s.Otherwise(when, s.TimeOfDay(second % DAY_S))
+        case s.After(seconds, s.Change() as change) if (
+            second := _fallback_second(change, home)
+        ) is not None:
+            return s.Otherwise(when, s.TimeOfDay((second + seconds) % DAY_S))
+    return when
+
+
+def _fallback_second(change: s.Change, home: Home) -> int | None:
+    """The time of day by which a meal, waking or going to bed should have been seen."""
+    times = home.times
+    if change.subject in MEALS:
+        return int(getattr(times, f"{change.subject}_at")) + MEAL_OVERDUE_S
+    if change.subject == s.ME and change.verb == "wake up":
+        return times.morning_at + HOUR
+    if change.subject == s.ME and change.verb == "go to bed":
+        return times.bedtime
+    return None
+
+
+_NUMBER = r"\d+ \d+/\d+|\d+/\d+|\d*\.\d+|\d+"
+_QUANTITY = re.compile(rf"({_NUMBER})(?: ?(?:-|–|~|to|or|か) ?({_NUMBER}))? ?(mg|mcg|microg|g\b)?")
+_NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+
+
+def units_in(amount: str, medicine_name: str) -> float:
+    """How much of the stock one dose uses: 3 for "3 tablets", and 2 for "1 or 2 tablets".
+
+    A weight is divided by the strength in the name: "30 mg" of "Prednisolone 5 mg" is 6. An amount
+    with no number, or a weight with no such strength, counts as 1.
+    """
+    found = _QUANTITY.search(_in_digits(amount))
+    if not found:
+        return 1.0
+    number = _value_of(found[2] or found[1])
+    if not found[3]:
+        return number
+    for strength in _QUANTITY.finditer(_in_digits(medicine_name)):
+        if strength[3] == found[3] and _value_of(strength[1]):
+            return number / _value_of(strength[1])
+    return 1.0
+
+
+def _in_digits(text: str) -> str:
+    """Write the numbers in an amount as digits: "one and a half" as "1 1/2"."""
+    text = re.sub(r"(?<=\d)(?=[¼½¾])", " ", text)
+    text = unicodedata.normalize("NFKC", text).lower().replace("⁄", "/")
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text).replace(",", ".")
+    text = re.sub(r"(?:and )?(?:an? |one[- ])?half|半", "1/2", text)
+    text = re.sub(r"(\d)[錠包]1/2", r"\1 1/2", text)
+    for number, word in enumerate(_NUMBER_WORDS, 1):
+        text = re.sub(rf"\b{word}\b", str(number), text)
+    return text
+
+
+def _value_of(number: str) -> float:
+    """The value of "2", "0.5", "1/2" or "1 1/2"."""
+    try:
+        return float(sum(map(Fraction, number.split())))
+    except (ZeroDivisionError, OverflowError, ValueError):
+        return 1.0
