@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date as Date
 
 from hub.reports.describe_time import TimeDescriber
+from hub.triggers import medicine as policy
 from hub.triggers import syntax as s
 from hub.triggers.book import PLACEHOLDER, Rule, Sentences, in_language
+from hub.triggers.medicine import AsNeeded, Dose, Medicine
 
 USUAL_OUTPUTS = ("speaker", "tablet")
 _HOURS_AND_DAYS = (s.Between, s.OnWeekdays, s.OnDate, s.Season)
@@ -19,8 +22,12 @@ class Describer(TimeDescriber):
     `Describer(home, Wording("ja", "resident")).rule(rule)` is what a person confirms.
     """
 
+    today: Date | None = None  # If it is given, a medicine's doses that have ended are left out.
+
     def rule(self, rule: Rule) -> str:
         """All that a rule does, in sentences."""
+        if rule.medicine:
+            return self._("space").join([*self.steps(rule), *self.details(rule)])
         people = [x for x in rule.to if x not in self._actions(rule.to)]
         if not people:
             key = "silent"
@@ -34,10 +41,14 @@ class Describer(TimeDescriber):
     def line(self, rule: Rule) -> str:
         """A rule as one line of a list: its message, and when it is said."""
         say = self.message(rule)
+        if rule.medicine:
+            return self._("medicine.line", name=say, when=self.when(rule))
         return self._("line" if say else "line_silent", say=say, when=self.when(rule))
 
     def message(self, rule: Rule) -> str:
-        """A rule's first message, as a person is shown it."""
+        """A rule's first message, as a person is shown it. For a medicine, its name."""
+        if rule.medicine:
+            return rule.medicine.name
         return self._first_message(rule.say)
 
     def _first_message(self, say: Sentences) -> str:
@@ -48,16 +59,115 @@ class Describer(TimeDescriber):
 
     def when(self, rule: Rule) -> str:
         """When a rule fires, in words: "every day at 08:00", "the next time you come home"."""
+        if rule.medicine:
+            return self._("medicine.between_steps").join(self._steps(rule, rule.medicine))
         if rule.when is None:
             return self._("by_program")
-        said = self._trigger(rule.when, rule.once)
+        return self._with_dates(self._trigger(rule.when, rule.once), rule)
+
+    def _with_dates(self, said: str, dated: Rule | Dose) -> str:
         for key in ("date", "start_date", "end_date"):
-            if day := getattr(rule, key):
+            if day := getattr(dated, key):
                 said = self._(key, when=said, day=day)
         return said
 
+    def steps(self, rule: Rule) -> list[str]:
+        """A medicine as one short sentence for each amount. The first has its name."""
+        assert rule.medicine
+        first, *rest = self._steps(rule, rule.medicine)
+        sentences = [self._("medicine.line", name=rule.medicine.name, when=first), *rest]
+        return [self._("medicine.sentence", text=_capital(text)) for text in sentences]
+
+    def _steps(self, rule: Rule, medicine: Medicine) -> list[str]:
+        """A phrase for each dose that has not ended, in order of their first days."""
+        today = self.today or Date.min
+        if (rule.date or rule.end_date or Date.max) < today:
+            return [self._("medicine.ended")]
+        doses = [x for x in medicine.doses if (x.date or x.end_date or Date.max) >= today]
+        doses.sort(key=lambda dose: max(dose.date or dose.start_date or Date.min, today))
+        steps = []
+        for index, dose in enumerate(doses):
+            said = self._dose(dose)
+            if not dose.date and any(x.times and x.when == dose.when for x in doses[:index]):
+                said = self._("medicine.then", dose=said)
+            steps.append(said)
+        if medicine.as_needed:
+            steps.append(self._as_needed(medicine.as_needed))
+        return [self._with_dates(step, rule) for step in steps] or [self._("medicine.ended")]
+
+    def _dose(self, dose: Dose) -> str:
+        """One dose as a phrase: "2 tablets every day at 08:00, until Friday 15 January"."""
+        when = self._dose_time(dose.when)
+        if dose.date and isinstance(dose.when, s.Schedule):
+            when = self._trigger(s.Schedule(s.OnDate(dose.date), dose.when.times))
+            said = self._("medicine.one_day", when=when)
+        else:
+            said = self._with_dates(when, dose)
+        if dose.amount:
+            said = self._("medicine.amount", amount=dose.amount, when=said)
+        if dose.times:
+            said = self._("medicine.times", dose=said, count=dose.times)
+        if dose.note:
+            said = self._("medicine.note", dose=said, note=dose.note.rstrip(".。"))
+        return said
+
+    def _dose_time(self, when: s.Moment) -> str:
+        """When a dose is due, with meals and bedtime as a label has them: "after dinner"."""
+        match when:
+            case s.Change("breakfast" | "lunch" | "dinner" as meal, "starts" | "ends" as verb):
+                return self._(f"medicine.meal_{verb}", meal=self._(f"medicine.{meal}"))
+            case s.Change(s.ME, "wake up"):
+                return self._("medicine.on_waking")
+            case s.Change(s.ME, "go to bed"):
+                return self._("medicine.at_bedtime")
+            case s.Otherwise(moment, time):
+                return self._("otherwise", when=self._dose_time(moment), time=self.time(time))
+            case s.Either(moments):
+                return self._("also").join(map(self._dose_time, moments))
+            case s.While(moment, state):
+                return self._with_condition(self._dose_time(moment), state, "only_if")
+        return self._trigger(when)
+
+    def _as_needed(self, limits: AsNeeded) -> str:
+        said = self._("medicine.as_needed")
+        if limits.amount:
+            said = self._("medicine.amount", amount=limits.amount, when=said)
+        if limits.gap:
+            said = self._("medicine.gap", dose=said, length=self.length(limits.gap))
+        if limits.most_a_day:
+            said = self._("medicine.most_a_day", dose=said, count=limits.most_a_day)
+        return said
+
+    def _medicine_details(self, rule: Rule, medicine: Medicine) -> Iterator[str]:
+        """Sentences on a medicine's note, and on each key that departs from the policy."""
+        if medicine.note:
+            yield self._("medicine.sentence", text=medicine.note.rstrip(".。"))
+        yield from self._effect_details(rule)
+        if medicine.own_words:
+            amount = self._("medicine.the_amount")
+            words = medicine.own_words.replace("{medicine}", medicine.name)
+            say = self._first_message({"": (words.replace("{amount}", amount),)})
+            yield self._("in_these_words", say=say)
+        if rule.times:
+            yield self._("times", count=rule.times)
+        if not rule.repeat or rule.max_repeats == 0:
+            yield self._("medicine.no_repeat")
+        elif (rule.repeat, rule.max_repeats) != (policy.REPEAT_S, policy.MAX_REPEATS):
+            yield self._("repeat_at_most", length=self.length(rule.repeat), count=rule.max_repeats)
+        if rule.until:
+            yield self._("medicine.until", moment=self.moment(rule.until))
+        carers = self.home.carers or self.home.notices_to
+        if [(x.after, x.to, x.say) for x in rule.escalate] != [(policy.ESCALATE_S, carers, None)]:
+            yield from self._escalation_details(rule)
+        if rule.early_by and rule.early_by != policy.EARLY_S:
+            yield self._("early_by", length=self.length(rule.early_by))
+        if rule.expires:
+            yield self._("expires", length=self.length(rule.expires))
+
     def details(self, rule: Rule) -> list[str]:
         """A sentence for each key of a rule that changes what a person will notice."""
+        if rule.medicine:
+            return list(self._medicine_details(rule, rule.medicine))
         return [
             *self._effect_details(rule),
             *self._wording_details(rule),

@@ -1,0 +1,103 @@
+"""The coming days of a medicine and their amounts, from the core's forecast."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from itertools import islice
+
+from hub.core import forecast
+from hub.core.forecast import Saying
+from hub.core.state import Docs
+from hub.home.model import Home
+from hub.home.times import instant, local_time
+from hub.language import Wording
+from hub.reports.agenda import Agenda
+from hub.triggers.book import Book, Rule
+
+DAYS_SHOWN = 14
+MAX_DOSES = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedDose:
+    at: datetime  # For a dose that is tied to a meal, the time by which it comes at the latest.
+    amount: str
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedDay:
+    day: date
+    doses: tuple[PlannedDose, ...]  # Empty on a day with no dose.
+
+
+@dataclass(frozen=True, slots=True)
+class DosePlan:
+    """The days from today on. They end with the last dose, unless the medicine `goes_on`."""
+
+    days: tuple[PlannedDay, ...]
+    goes_on: bool
+
+    @property
+    def doses(self) -> list[PlannedDose]:
+        return [dose for day in self.days for dose in day.doses]
+
+
+def of_new_rule(rule: Rule, home: Home, now: float, days: int = DAYS_SHOWN) -> DosePlan:
+    """The plan of a medicine that is saved at the wall time `now`."""
+    return _plan(forecast.of_new_rule(rule, home, now, {}).sayings(), home, now, days)
+
+
+def of_stored_rule(
+    rule: Rule, book: Book, docs: Docs, now: float, days: int = DAYS_SHOWN
+) -> DosePlan:
+    """The plan of a rule of `book`, as it is or as edited, over the saved state `docs`.
+
+    So a course is shown with the doses that it has left. `recall.saved_state` gives `docs`.
+    """
+    agenda = Agenda(replace(book, rules=book.rules | {rule.name: rule}), docs, now)
+    return _plan(agenda.sayings([rule], now, float("inf")), book.home, now, days)
+
+
+def _plan(sayings: Iterable[Saying], home: Home, now: float, days: int) -> DosePlan:
+    today = local_time(now, home.timezone).date()
+    by_day: dict[date, list[PlannedDose]] = {today + timedelta(n): [] for n in range(days)}
+    until = instant(today + timedelta(days), 0, home.timezone)
+    goes_on = False
+    for number, saying in enumerate(islice(sayings, MAX_DOSES + 1)):
+        if saying.at >= until or number == MAX_DOSES:
+            goes_on = True
+            break
+        if not saying.is_open_already:
+            at = local_time(saying.at, home.timezone)
+            by_day[at.date()].append(PlannedDose(at, saying.amount))
+    planned = [PlannedDay(day, tuple(doses)) for day, doses in by_day.items()]
+    while planned and not planned[-1].doses and not goes_on:
+        planned.pop()
+    return DosePlan(tuple(planned), goes_on)
+
+
+def as_table(plan: DosePlan, wording: Wording) -> str:
+    """The plan as lines of plain text. Days in a row that are alike share a line.
+
+    Wednesday 13 January: 18:00 3 tablets
+    Thursday 14 January to Sunday 17 January: 08:00 1 tablet, 18:00 2 tablets
+    """
+    runs: list[tuple[list[date], str]] = []
+    for day in plan.days:
+        doses = _doses_text(day, wording)
+        if runs and runs[-1][1] == doses:
+            runs[-1][0].append(day.day)
+        elif day.doses or day is not plan.days[0]:  # Today's doses may well be over, not absent.
+            runs.append(([day.day], doses))
+    lines = [
+        wording("dose_plan.days", count=len(days), first=days[0], last=days[-1], doses=doses)
+        for days, doses in runs
+    ]
+    if plan.goes_on:
+        return "\n".join([*lines, wording("dose_plan.goes_on")])
+    return "\n".join([*lines, wording("dose_plan.ends" if lines else "dose_plan.empty")])
+
+
+def _doses_text(day: PlannedDay, wording: Wording) -> str:
+    doses = [wording("dose_plan.dose", at=x.at, amount=x.amount).strip() for x in day.doses]
+    return wording("list.comma").join(doses) or wording("dose_plan.none")
