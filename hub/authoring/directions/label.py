@@ -1,0 +1,311 @@
+"""Reads one label from end to end: its name, its doses, its notes, and what is left over."""
+
+import re
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from typing import Any
+
+from hub.authoring.directions import limits, naming, times
+from hub.authoring.directions.amounts import MEASURES, MOST_WITH_NO_UNIT
+from hub.authoring.directions.clauses import Clause, slots_of
+from hub.authoring.directions.steps import Step, steps_of
+from hub.authoring.directions.timetable import Answers, Missing, Timetable
+from hub.authoring.directions.tokens import (
+    Token,
+    Unclear,
+    may_bear_on_the_dose,
+    tidied,
+    tokens_of,
+    word_list,
+)
+from hub.authoring.reading.names import names_in
+from hub.authoring.reading.vocabulary import word_set
+from hub.home.model import Home
+
+MAX_LABEL = 500
+MAX_LABELS = 20
+_SILENT = ("filler", "verb", "lead_in", "usual")
+_ASIDE = (*_SILENT, *limits.KINDS, "note", "short_note", "start", "end", "stock", "total_in_stock")
+_KEPT_AS_NOTE = ("note", "meals", "onset", "length_at_most", *limits.KINDS)
+_NOTED_IF_AS_NEEDED = ("length", "slot", "weekdays", "per_week", "cycle", "total_doses", "end")
+
+
+@dataclass(frozen=True)
+class Label:
+    """What one label came to. The package's docstring explains the fields."""
+
+    text: str
+    keys: dict[str, Any] = field(default_factory=dict)
+    missing: Missing = ""
+    wanted: tuple[int, int] = (0, 0)
+    unknown: tuple[str, ...] = ()
+    problem: str = ""
+    problem_words: str = ""
+    times_a_day: int = 0
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether `keys` may be stored as they are."""
+        return not (self.missing or self.unknown or self.problem)
+
+
+def labels_in(text: str) -> list[str]:
+    """The labels of a pasted list, each with the list's heading if that gives a first day.
+
+    A line that names no medicine, such as "then 1 daily", belongs to the line before.
+    """
+    lines = [tidied(line) for line in text.splitlines() if line.strip()]
+    if not lines:
+        return []
+    heading = ""
+    rest, start = naming.without_heading(lines[0])
+    if start is not None:
+        heading = lines[0][: len(lines[0]) - len(rest)].rstrip() + " "
+        lines[0] = rest
+    labels: list[str] = []
+    for line in filter(None, lines):
+        if labels and len(line) <= MAX_LABEL and _goes_on(line):
+            labels[-1] += f", {line}"
+        else:
+            labels.append(heading + line)
+    return labels
+
+
+def _goes_on(line: str) -> bool:
+    parts = naming.named(line)
+    return not parts.name or tokens_of(parts.name)[0].kind not in ("unknown", "filler", "amount")
+
+
+def read_one(text: str, home: Home, today: date, answers: Answers) -> Label:
+    """Read a single label."""
+    if len(text) > MAX_LABEL:
+        return Label(text, problem="too_long")
+    body, start = naming.without_heading(tidied(text))
+    parts = naming.named(body)
+    name = answers.name or parts.name
+    if len(name) > naming.MAX_NAME:
+        return Label(text, problem="not_understood", problem_words=name)
+    direction = f"{start}, {parts.direction}" if start else parts.direction
+    try:
+        label = _read(replace(parts, name=name, direction=direction), home, today, answers)
+    except Unclear as unclear:
+        keys = {"medicine": name} if name else {}
+        return Label(text, keys, problem=unclear.why, problem_words=unclear.words)
+    return replace(label, text=text)
+
+
+def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Label:
+    tokens, unknown = _with_remarks(tokens_of(parts.direction), parts.direction)
+    _refuse_od_for_an_eye(tokens, parts)
+    own = [token for token in tokens if token.kind not in (*_ASIDE, "unknown")]
+    steps, as_needed = steps_of(own, parts.name, home)
+    bounds = [token for token in tokens if token.kind in limits.KINDS]
+    if as_needed is None and _is_only_a_limit(steps, bounds):
+        as_needed = steps.pop()[0]
+    if not (steps or as_needed):
+        steps = [[Clause()]]
+    _give_units([*(x for step in steps for x in step), *filter(None, [as_needed])], parts)
+
+    keys: dict[str, Any] = {"medicine": parts.name} if parts.name else {}
+    if note := _note(tokens, is_as_needed=not steps, keep_unknown=answers.keep_unknown):
+        keys["note"] = note
+    if stock := [token.whole() for token in tokens if token.kind == "stock"]:
+        keys["stock"] = stock[0]
+    table = _timetable(tokens, home, today, answers)
+    if steps:
+        if as_needed is None:
+            limits.check_regular_doses(steps, bounds, parts.name)
+        if "stop" in {token.kind for token in own} and not _has_an_end(steps[-1][0], table):
+            raise Unclear("step_has_no_end", steps[-1][0].words)
+        doses = table.doses(steps)
+        if box := _pillbox_for(f"{parts.name} {parts.form} {parts.direction}", home):
+            keys["until"] = f"{box} opens"
+        keys["dose"] = doses
+    if as_needed:
+        keys["as_needed"] = limits.as_needed_table(as_needed, bounds, parts.name)
+    return Label(
+        text="",
+        keys=keys,
+        missing=table.missing or ("" if parts.name else "name"),
+        wanted=table.wanted,
+        unknown=() if answers.keep_unknown else tuple(unknown),
+        times_a_day=table.times_a_day,
+    )
+
+
+def _has_an_end(clause: Clause, table: Timetable) -> bool:
+    return bool(clause.length or clause.total_doses or table.end)
+
+
+def _with_remarks(tokens: list[Token], text: str) -> tuple[list[Token], list[str]]:
+    """Join unknown words into phrases. One that gives a reason, "for pain", is a note.
+
+    Returns the tokens, and the other phrases. Raises Unclear for one that may bear on the dose.
+    """
+    joined: list[Token] = []
+    at = 0
+    while at < len(tokens):
+        token = tokens[at]
+        end = at + 1
+        if token.kind in ("unknown", "reason", "onset"):
+            end = _end_of_remark(tokens, at)
+            words = text[token.start : tokens[end - 1].end]
+            strange = [each.text for each in tokens[at:end] if each.kind == "unknown"]
+            if strange and not words.isascii():
+                strange.append("".join(strange))
+            if token.kind != "unknown":
+                strange = [word for word in strange if word.lower() != "or"]
+            if any(map(may_bear_on_the_dose, strange)) or words.lower() == "for":
+                raise Unclear("not_understood", words)
+            kind = "note" if token.kind == "reason" else token.kind
+            if words.lower() == "with":
+                kind = "filler"
+            token = Token(kind, words, token.start)
+        joined.append(token)
+        at = end
+    return joined, [token.text for token in joined if token.kind == "unknown"]
+
+
+def _end_of_remark(tokens: list[Token], first: int) -> int:
+    """The place after the last unknown word of a phrase."""
+    end = first + 1
+    for at in range(first + 1, len(tokens)):
+        kind = tokens[at].kind
+        is_site = kind == "note" and " " not in tokens[at].text and at == end
+        if kind == "unknown" or (is_site and tokens[first].kind == "reason"):
+            end = at + 1
+        elif kind not in ("filler", "and", "reason", "verb"):
+            break
+    return end
+
+
+def _refuse_od_for_an_eye(tokens: list[Token], parts: naming.Named) -> None:
+    """On an American label for drops, "OD" is the right eye and not "once a day"."""
+    has_od = any(token.text.lower() == "od" for token in tokens)
+    words = f"{parts.name} {parts.direction}".lower()
+    names_the_eye = re.search(r"(left|right|both|each|affected) (eye|ear)", words)
+    if has_od and re.search(r"drop|gtt|ophth|eye", words) and not names_the_eye:
+        raise Unclear("od", "od")
+
+
+def _is_only_a_limit(steps: list[Step], bounds: list[Token]) -> bool:
+    """Whether a direction gives only how much at most, as "1 up to 3 times a day" does."""
+    if len(steps) != 1 or len(steps[0]) != 1 or not any(x.kind == "most" for x in bounds):
+        return False
+    clause = steps[0][0]
+    is_a_range = clause.hours is not None and clause.hours[0] != clause.hours[1]
+    return is_a_range or not clause.has_frequency
+
+
+def _give_units(clauses: list[Clause], parts: naming.Named) -> None:
+    """Give a bare number the unit of the other amounts, or else of the medicine's form."""
+    units = {clause.amount.unit for clause in clauses if clause.amount} - {""}
+    for clause in clauses:
+        if clause.amount and not clause.amount.unit:
+            unit = next(iter(units)) if len(units) == 1 else parts.form
+            if clause.amount.high > MOST_WITH_NO_UNIT and unit not in MEASURES:
+                raise Unclear("not_understood", clause.words)
+            clause.amount = replace(clause.amount, unit=unit)
+
+
+def _note(tokens: list[Token], is_as_needed: bool, keep_unknown: bool) -> str:
+    """All that is said of how to take it, as one sentence."""
+    kinds = [*_KEPT_AS_NOTE]
+    if is_as_needed:
+        kinds += _NOTED_IF_AS_NEEDED
+    if keep_unknown:
+        kinds.append("unknown")
+    notes = []
+    for token in tokens:
+        names_a_meal = token.kind == "slot" and token.value.endswith(("fast", "lunch", "dinner"))
+        is_only_slot = sum(1 for each in tokens if each.kind == "slot") == 1
+        if token.kind == "short_note":
+            notes.append(token.value)
+        elif token.kind in kinds or (names_a_meal and is_only_slot):
+            notes.append(token.text.lower() if token.text.isupper() else token.text)
+    if not notes:
+        return ""
+    if not all(note.isascii() for note in notes):
+        return "、".join(dict.fromkeys(notes)) + "。"
+    sentence = ", ".join(dict.fromkeys(note[0].lower() + note[1:] for note in notes))
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _timetable(tokens: list[Token], home: Home, today: date, answers: Answers) -> Timetable:
+    second_now = -1
+    if isinstance(today, datetime):
+        second_now = today.hour * 3600 + today.minute * 60 + today.second
+        today = today.date()
+    start = _one_date(tokens, "start", today)
+    if answers.first_day:
+        start = date.fromisoformat(answers.first_day)
+    return Timetable(
+        answers=answers,
+        today=today,
+        second_now=second_now,
+        start=start,
+        end=_one_date(tokens, "end", today),
+        senses_meals=_senses_meals(home),
+    )
+
+
+def _senses_meals(home: Home) -> bool:
+    from hub.triggers.book import load_rule
+
+    rule, problems = load_rule("x", "x.toml", 'say = "x"\nwhen = "dinner ends"', home, None)
+    return rule is not None and not problems
+
+
+def _one_date(tokens: list[Token], kind: str, today: date) -> date | None:
+    found = [token for token in tokens if token.kind == kind]
+    days = {times.date_of(token, today) for token in found}
+    if len(days) > 1:
+        raise Unclear("contradiction", ", ".join(token.text for token in found))
+    return next(iter(days), None)
+
+
+def _pillbox_for(words: str, home: Home) -> str | None:
+    """The home's one pillbox, if the words are of tablets or capsules."""
+    boxes = [x for x in names_in(home).things["pillbox"] if home.sensors[x].kind == "contact"]
+    lists = word_list("english")["words"]
+    boxed = "|".join([lists["boxed"], *word_set("drugs")])
+    unboxed = lists["unboxed"].replace("\n", "")
+    is_boxed = re.search(f"(?<![a-z])(?:{boxed})(?![a-z])", words.lower())
+    is_unboxed = re.search(f"(?<![a-z])(?:{unboxed})(?![a-z])", words.lower())
+    return boxes[0] if len(boxes) == 1 and is_boxed and not is_unboxed else None
+
+
+def with_answer(
+    answers: Answers, text: str, label: Label, home: Home, today: date
+) -> Answers | None:
+    """`answers` with the times, weekdays or first day in a reply. None if it holds anything else.
+
+    Times that are too few are kept, so that they may be given one at a time.
+    """
+    tokens = tokens_of(tidied(text[:MAX_LABEL]))
+    allowed = (*_SILENT, "and", "comma", "full_stop", "then", "daily", "clock", "slot", "weekdays")
+    if any(token.kind not in (*allowed, "start", "one_day") for token in tokens):
+        return None
+    try:
+        slots = slots_of(tokens, home)
+        start = _one_date(tokens, "start", today)
+    except Unclear:
+        return None
+    weekdays = sorted({n for x in tokens if x.kind == "weekdays" for n in times.weekdays_of(x)})
+    if not all(slot.is_sure for slot in slots):
+        return None
+    if any(token.kind == "one_day" for token in tokens):
+        start = today
+    if label.missing == "weekdays" or len(weekdays) > 1:
+        answers = replace(answers, weekdays=tuple(weekdays))
+    elif weekdays and not start:
+        start = date.fromordinal(today.toordinal() + (weekdays[0] - today.weekday()) % 7)
+    if start:
+        answers = replace(answers, first_day=start.isoformat())
+    seconds = {slot.second for slot in slots}
+    is_more = label.missing == "times" and len(seconds | set(answers.times)) <= label.wanted[1]
+    if seconds:
+        answers = replace(
+            answers, times=tuple(sorted(seconds | set(answers.times if is_more else ())))
+        )
+    return answers

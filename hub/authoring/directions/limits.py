@@ -1,0 +1,86 @@
+"""The limits in a direction: the [as_needed] table, and a daily maximum for regular doses."""
+
+from fractions import Fraction
+from typing import Any
+
+from hub.authoring.directions.amounts import MEASURES, Amount
+from hub.authoring.directions.clauses import Clause
+from hub.authoring.directions.steps import Step
+from hub.authoring.directions.tokens import Token, Unclear, number_of, unit_of
+
+KINDS = ("most", "most_in_all", "gap", "repeat")
+MOST_A_DAY = 40  # As a medicine's file allows.
+
+
+def as_needed_table(clause: Clause, limits: list[Token], medicine: str) -> dict[str, Any]:
+    """The [as_needed] table. Of several limits, the strictest holds."""
+    table: dict[str, Any] = {"amount": str(clause.amount)} if clause.amount else {}
+    gaps = [_minutes(token) for token in limits if token.kind in ("gap", "repeat")]
+    if clause.hours:
+        gaps.append(60 * clause.hours[0])
+    if clause.cycle and clause.cycle.days:
+        gaps.append(24 * 60 * clause.cycle.days)
+    if gaps:
+        hours, minutes = divmod(max(gaps), 60)
+        table["gap"] = f"{max(gaps)} min" if minutes else f"{hours} h"
+    counts = [_doses_within(x, clause.amount, medicine) for x in limits if x.kind == "most"]
+    if clause.per_day:
+        counts.append(clause.per_day[1])
+    elif (clause.slots or clause.is_daily) and not (gaps or counts):
+        counts.append(len(clause.slots) or 1)
+    if known := [count for count in counts if count is not None]:
+        if min(known) < 1:
+            raise Unclear("contradiction", clause.words)
+        table["most_a_day"] = min(*known, MOST_A_DAY)
+    return table
+
+
+def _minutes(token: Token) -> int:
+    return token.whole() if token.groups["span"].startswith("min") else 60 * token.whole()
+
+
+def _doses_within(limit: Token, dose: Amount | None, medicine: str) -> int | None:
+    """How many of the largest doses a daily maximum allows. None if the units do not compare."""
+    share = _share(limit, dose, medicine)
+    return None if share is None else int(1 / share)
+
+
+def _share(limit: Token, dose: Amount | None, medicine: str) -> Fraction | None:
+    """The part of a daily maximum that one dose uses."""
+    most = number_of(limit.groups.get("m", limit.groups["n"]))
+    if not most:
+        raise Unclear("not_understood", limit.text)
+    written = limit.groups.get("unit", "times" if limit.groups["n"].endswith("ce") else "")
+    unit = unit_of(written)
+    if written in ("times", "x", "回") or unit == "dose doses" or not (dose or unit):
+        return 1 / most
+    if dose is None:
+        return None
+    are_both_counted = unit not in MEASURES and dose.unit not in MEASURES
+    if unit == dose.unit or are_both_counted:
+        return dose.high / most
+    dose_mg, most_mg = dose.in_mg(medicine), Amount(most, most, unit).in_mg(medicine)
+    return dose_mg / most_mg if dose_mg and most_mg else None
+
+
+def check_regular_doses(steps: list[Step], limits: list[Token], medicine: str) -> None:
+    """Raise Unclear if a day's regular doses pass a maximum, or a limit makes no sense for them."""
+    for limit in limits:
+        if limit.kind == "repeat" or limit.text.lower().startswith(("up to", "for up to")):
+            raise Unclear("regular_or_as_needed", limit.text)
+        if limit.kind == "gap":
+            continue
+        for step in steps:
+            for weekday in range(7):
+                due = [x for x in step if not x.weekdays or weekday in x.weekdays]
+                used = sum(
+                    (_share(limit, x.amount, medicine) or 0) * _doses_a_day(x)
+                    for x in due
+                    if not x.cycle_offset
+                )
+                if used > 1:
+                    raise Unclear("over_the_maximum", limit.text)
+
+
+def _doses_a_day(clause: Clause) -> int:
+    return clause.per_day[0] if clause.per_day else len(clause.slots) or 1

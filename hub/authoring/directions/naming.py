@@ -1,0 +1,164 @@
+"""Finds the medicine's name in a label or a request, and parts it from the direction."""
+
+import re
+from dataclasses import dataclass
+
+from hub.authoring.directions.amounts import MEASURES
+from hub.authoring.directions.tokens import Token, tokens_of, unit_of, word_list
+
+MAX_NAME = 100
+# "Mum's medicine, from tomorrow:". The group is what it says of the start.
+_HEADING = re.compile(
+    r"(?i)(?:(?:please )?(?:add|here is|here's|this is|set up) )?(?:(?:[\w']{1,20}) ){0,3}?"
+    r"(?:medicines?|medications?|meds|prescriptions?|rx|label)(?: for \w{1,20})?"
+    r"(?:,? ((?:from|start\w*|beginning) [^:]{1,40}))? ?:(?!\d) ?"
+    r"|(?:\w{1,8}の)?(?:新しい)?(?:お?薬|処方)(?:を追加)?[、, ]?([^:、]{1,8}から)?[:、] ?"
+)
+_BULLET = re.compile(r"(?:[-*•・]|\d{1,2}[.)]) +|(?i:add|start) (?=[A-Za-z]{4})(?!from)")
+_SEPARATOR = re.compile(r", |,(?=[A-Za-z])|[;、。]|:(?!\d)| [-–—] |\. ")
+_PLAIN_FORM = re.compile(r"(?i) (?:oral )?(tablets?|tabs?|capsules?|caps?)$")
+_OWNER = re.compile(r"(?i)(?:my|her|his|your|the|\w{1,20}'s) ")
+_TIMING = frozenset(
+    (
+        *("per_day", "per_day_word", "daily", "hours", "cycle", "alternate_days", "per_week"),
+        *("alternate_parts", "slot", "clock", "meals", "weekdays", "as_needed", "length", "onset"),
+        *("start", "day_total", "divided", "alternating", "numbered_days", "most", "one_day"),
+    )
+)
+_OPENERS = frozenset(("verb", "lead_in"))
+
+
+@dataclass(frozen=True)
+class Named:
+    """A label in its two parts."""
+
+    name: str
+    direction: str
+    form: str = ""  # The unit of a bare number, where the name ended in "tablets" or "capsules".
+    is_sentence: bool = False  # The name was inside a sentence: "take my pills at 8am".
+
+
+def without_heading(text: str) -> tuple[str, str | None]:
+    """A text less a heading such as "New medicine, from tomorrow:", and that heading's start."""
+    heading = _HEADING.match(text)
+    if not heading or re.match(r"(?i)remind|take|give", text):
+        return text, None
+    return text[heading.end() :], heading[1] or heading[2] or ""
+
+
+def named(text: str) -> Named:
+    """Part a tidied label into name and direction. The name is empty if it has none."""
+    if bullet := _BULLET.match(text):
+        text = text[bullet.end() :]
+    tokens = tokens_of(text)
+    if not tokens:
+        return Named("", "")
+    if tokens[0].kind in _OPENERS or tokens[0].kind in _TIMING or _is_count(tokens[0]):
+        return _in_sentence(text, tokens)
+    end = _end_of_name(text, tokens)
+    name = text[:end].strip(" ,;:.-–—、。(をは")
+    if _OWNER.match(name):
+        name = _OWNER.sub("your ", name, count=1)
+    form = _PLAIN_FORM.search(name)
+    if form and not name.startswith("your "):
+        return Named(name[: form.start()].rstrip(" ,"), text[end:], unit_of(form[1].lower()))
+    return Named(name, text[end:])
+
+
+def _is_count(token: Token) -> bool:
+    """Whether a token is an amount to take, such as "2 tablets", as against a strength."""
+    if token.kind != "amount" or "each" in token.groups:
+        return token.kind == "amount" and not token.text[0].isdigit()
+    if token.text.startswith("1回"):
+        return True
+    unit = unit_of(token.groups.get("unit", ""))
+    is_small = re.fullmatch(r"\d(?:[./ -].*)?|[^\d].*", token.groups["n"])
+    return unit not in MEASURES and bool(is_small)
+
+
+def _end_of_name(text: str, tokens: list[Token]) -> int:
+    """Where the direction begins: at a comma, or else at its first amount, verb or time."""
+    at = next((n for n in range(1, len(tokens)) if _begins_direction(tokens, n, text)), len(tokens))
+    begins = tokens[at].start if at < len(tokens) else len(text)
+    if separator := _SEPARATOR.search(text, 1, begins):
+        return _past_form(text, separator, begins)
+    rest = tokens[at:]
+    while at > 1 and tokens[at - 1].kind in ("note", "short_note", "filler"):
+        if tokens[at - 1].text == ")":
+            break
+        at -= 1
+    next_amount = next((x for x in rest if x.kind in ("amount", "day_total", "then")), None)
+    has_own_amount = next_amount and next_amount.kind != "then" and not _is_measure(next_amount)
+    is_after_verb = rest and rest[0].kind in _OPENERS and next_amount
+    if at > 1 and _is_measure(tokens[at - 1]) and not (has_own_amount or is_after_verb):
+        at -= 1  # In "Prednisolone 40 mg daily", that is the amount.
+    return tokens[at].start if at < len(tokens) else len(text)
+
+
+def _past_form(text: str, separator: re.Match[str], begins: int) -> int:
+    """The end of a name such as "Metformin, 500 mg tablets," which has a comma of its own."""
+    forms = word_list("english")["words"]["forms"]
+    while following := _SEPARATOR.search(text, separator.end(), begins):
+        if not re.search(f"(?i)(?:{forms})$", text[separator.end() : following.start()]):
+            break
+        separator = following
+    return separator.start()
+
+
+def _begins_direction(tokens: list[Token], at: int, text: str) -> bool:
+    token = tokens[at]
+    if token.kind == "amount" and "unit" not in token.groups and at + 1 < len(tokens):
+        following = tokens[at + 1]
+        if following.kind in ("unknown", "comma") or following.text in (":", "/"):
+            return False  # The number is the name's, as in "Timolol 0.5%" or "Omega 3, 1 daily".
+    if token.start and text[token.start - 1].isascii() and text[token.start - 1] not in " ,:;(.":
+        return False  # It is part of a word, as in "B12" or "30/500".
+    if token.kind == "length" or token.text.lower() in ("day", "night", "pm", "am"):
+        return token.text.lower().startswith(("for", "x")) or not token.text.isascii()
+    return token.kind in _OPENERS or token.kind in _TIMING or _is_count(token)
+
+
+def _is_measure(token: Token) -> bool:
+    return token.kind == "amount" and unit_of(token.groups.get("unit", "")) in MEASURES
+
+
+def _in_sentence(text: str, tokens: list[Token]) -> Named:
+    """Lift the name out of "remind me at 6pm to take 5 mg of warfarin on Mondays"."""
+    if not text.isascii() and (found := re.search(r"(?:^|[に、 ])([^\d\s、に]{1,20})を", text)):
+        direction = f"{text[: found.start(1)]} {text[found.end() :]}"
+        return Named(found[1], direction, is_sentence=True)
+    at = next((n + 1 for n, token in enumerate(tokens) if token.kind == "verb"), 0)
+    if at == 0 and tokens[0].kind == "lead_in":
+        at = 1
+    while at < len(tokens) and _precedes_a_name(tokens[at]):
+        at += 1
+    end = at
+    while end < len(tokens) and _is_in_a_name(tokens, end, at):
+        end += 1
+    if end == at:
+        return Named("", text, is_sentence=True)
+    first, last = tokens[at].start, tokens[end - 1].end
+    name = text[first:last]
+    if at and _OWNER.fullmatch(f"{tokens[at - 1].text} "):
+        first = tokens[at - 1].start
+        name = f"your {name}"
+    return Named(name, f"{text[:first]} {text[last:]}", is_sentence=True)
+
+
+def _precedes_a_name(token: Token) -> bool:
+    is_person = token.text.lower() in ("mum", "mom", "dad", "me", "him")
+    is_little = token.text.lower() in ("of", "in", "a", "an", "some")
+    return token.kind == "amount" or is_person or is_little or bool(_OWNER.match(token.text + " "))
+
+
+def _is_in_a_name(tokens: list[Token], at: int, first: int) -> bool:
+    token = tokens[at]
+    word = token.text.lower()
+    if token.kind == "unknown":
+        return word not in word_list("english")["words"]["ends_a_name"].split()
+    following = tokens[at + 1] if at + 1 < len(tokens) else None
+    if token.kind == "note" or word == "-":  # As in "eye drops" and "co-codamol".
+        return " " not in word and following is not None and following.kind == "unknown"
+    has_amount = any(each.kind == "amount" for each in tokens[:first])
+    is_joined = at > first and tokens[at - 1].end == token.start and token.kind == "amount"
+    return is_joined or (at > first and has_amount and _is_measure(token))

@@ -1,0 +1,232 @@
+"""Turns the steps of a course into [[dose]] tables, and finds what is still missing for that."""
+
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Any, Literal
+
+from hub.authoring.directions.clauses import Clause
+from hub.authoring.directions.steps import Step
+from hub.authoring.directions.times import WEEKDAYS, Slot, Span
+from hub.authoring.directions.tokens import Unclear
+from hub.home.model import HOUR
+from hub.home.times import DAY_S
+
+Missing = Literal["", "name", "times", "first_time", "weekdays", "first_day"]
+ONE_DAY = timedelta(1)
+MOST_A_DAY = 24
+NIGHT_ENDS_S = 4 * HOUR  # A dose before this is the last of the day before.
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What a person has added to a label, when they were asked."""
+
+    name: str = ""
+    times: tuple[int, ...] = ()  # In seconds after midnight.
+    weekdays: tuple[int, ...] = ()  # Monday is 0.
+    first_day: str = ""  # As 2027-01-14.
+    keep_unknown: bool = False  # The unknown words are to be kept as a note.
+
+
+@dataclass
+class Timetable:
+    """Builds the doses of one direction. Afterwards `missing` says what it had to leave out."""
+
+    answers: Answers
+    today: date
+    second_now: int  # The time of day. A dose before it is too late for today.
+    start: date | None
+    end: date | None
+    senses_meals: bool
+    missing: Missing = ""
+    wanted: tuple[int, int] = (0, 0)  # The least and the most times, or weekdays, to ask for.
+    times_a_day: int = 0  # Of the fullest day.
+    _slots: dict[int, list[Slot | None]] = field(default_factory=dict)  # By a clause's id.
+
+    def doses(self, steps: list[Step]) -> list[dict[str, Any]]:
+        """The [[dose]] tables. One whose time or days are missing has no `when`."""
+        clauses = [clause for step in steps for clause in step]
+        self._choose_times(clauses)
+        for clause in clauses:
+            self._choose_days(clause, is_first=any(clause is each for each in steps[0]))
+        course_start = day = self._first_day(clauses)
+        is_course = len(steps) > 1 or bool(steps[0][0].length or steps[0][0].total_doses)
+        # A daily course that begins at noon has its morning doses a day later, from first to last.
+        runs_over = is_course and day == self.today and not any(x.has_days for x in clauses)
+        tables = []
+        for step in steps:
+            if step[0].first_day and course_start + timedelta(step[0].first_day - 1) != day:
+                raise Unclear("contradiction", step[0].words)
+            length = self._length(step[0], is_last=step is steps[-1])
+            following = length.after(day) if length else None
+            if self.end and (following or day > self.end) and step is steps[-1]:
+                raise Unclear("contradiction", step[0].words)
+            for clause in step:
+                is_dated = is_course or day > self.today
+                tables += self._tables(clause, day, following, is_dated, runs_over)
+            day = following or day
+        return tables
+
+    def _ask(self, what: Missing, wanted: tuple[int, int]) -> None:
+        if not self.missing:
+            self.missing = what
+            self.wanted = wanted
+
+    def _choose_times(self, clauses: list[Clause]) -> None:
+        """Give each clause its times of day: its own, or else those that were answered."""
+        given = [Slot(second) for second in sorted(self.answers.times)]
+        untimed = [x for x in clauses if not x.slots or not all(slot.is_sure for slot in x.slots)]
+        own = sorted({slot.second for clause in clauses for slot in clause.slots})
+        for clause in clauses:
+            slots = clause.slots
+            if not untimed and len(given) == len(own):  # The answer corrects the label's times.
+                slots = [given[own.index(slot.second)] for slot in slots]
+            self._slots[id(clause)] = list(_at_intervals(clause, slots))
+        if untimed:
+            fullest = max(untimed, key=_wanted)
+            are_parts = len(untimed) > 1 and all(clause.slots for clause in untimed)
+            if are_parts and len(own) > len(fullest.slots):
+                raise Unclear("am_or_pm", fullest.words)
+            given = _at_intervals(fullest, given)
+            least, most = _wanted(fullest)
+            is_answered = least <= len(given) <= most
+            if not is_answered:
+                is_even = fullest.hours and least == most > 1
+                self._ask("first_time" if is_even else "times", (least, most))
+            for clause in untimed:
+                chosen = _some_of(given, clause) if is_answered else [None] * _wanted(clause)[0]
+                self._slots[id(clause)] = list(chosen)
+        self.times_a_day = max(len(own), *map(len, self._slots.values()))
+
+    def _choose_days(self, clause: Clause, is_first: bool) -> None:
+        """Give a clause its weekdays, or note that they or the first day must be asked for."""
+        answered = set(self.answers.weekdays)
+        if clause.per_week and not (clause.weekdays or clause.not_on):
+            if len(answered) == clause.per_week:
+                clause.weekdays = answered
+            else:
+                self._ask("weekdays", (clause.per_week, clause.per_week))
+        is_anchored = self.start or (clause.weekdays and clause.cycle == Span(days=7))
+        if (clause.cycle or clause.on_off) and is_first and not is_anchored:
+            self._ask("first_day", (1, 1))
+
+    def _first_day(self, clauses: list[Clause]) -> date:
+        """The start, or tomorrow for a course by weekdays of which today's dose has passed."""
+        if self.start:
+            return self.start
+        seconds = [slot.second for slots in self._slots.values() for slot in slots if slot]
+        is_course_by_days = clauses[0].length and any(clause.has_days for clause in clauses)
+        if is_course_by_days and any(second <= self.second_now for second in seconds):
+            return self.today + ONE_DAY
+        return self.today
+
+    def _length(self, clause: Clause, is_last: bool) -> Span | None:
+        """How long a step lasts. A number of doses must come to whole days if a step follows."""
+        if not clause.total_doses or is_last:
+            return clause.length
+        days, left = divmod(clause.total_doses, len(self._slots[id(clause)]))
+        if left or clause.weekdays or clause.not_on or clause.on_off:
+            raise Unclear("not_understood", clause.words)
+        cycle = clause.cycle or Span(days=1)
+        return Span(days=days * cycle.days, months=days * cycle.months)
+
+    def _tables(
+        self, clause: Clause, first: date, following: date | None, is_dated: bool, runs_over: bool
+    ) -> list[dict[str, Any]]:
+        """The tables of one clause, which is in force from `first` to the eve of `following`."""
+        slots = self._slots[id(clause)]
+        counted = clause.total_doses if following is None else None
+        if first == self.today and (following or counted) and not runs_over:
+            is_over = any(slot and slot.second <= self.second_now for slot in slots)
+            if is_over and self.start and not counted and _falls_on(clause, first):
+                raise Unclear("first_dose_passed", clause.words)
+        tables = []
+        for group in [slots] if counted else [[slot] for slot in slots]:
+            delay = timedelta(0)
+            if not counted and self._is_a_day_later(group[0], clause, runs_over):
+                delay = ONE_DAY
+            table: dict[str, Any] = {"amount": str(clause.amount)} if clause.amount else {}
+            if self.missing in ("", "name"):
+                is_open_ended = not (following or counted or is_dated)
+                table["when"] = self._when(clause, group, first, is_open_ended)
+            if is_dated:
+                table["start_date"] = first + delay
+            if following or self.end:
+                table["end_date"] = following - ONE_DAY + delay if following else self.end
+            if counted:
+                table["times"] = counted
+            tables.append(table)
+        return tables
+
+    def _is_a_day_later(self, slot: Slot | None, clause: Clause, runs_over: bool) -> bool:
+        """Whether a dose first comes on the second day: its time has passed, or is in the night."""
+        if slot is None or clause.has_days:
+            return False
+        ends_the_day = slot.second < NIGHT_ENDS_S and self.times_a_day > 1
+        return ends_the_day or (runs_over and slot.second <= self.second_now)
+
+    def _when(
+        self, clause: Clause, group: list[Slot | None], first: date, is_open_ended: bool
+    ) -> str:
+        """A dose's `when`. Only a lasting daily dose waits for a meal, which may come early."""
+        slots = sorted((slot for slot in group if slot), key=lambda slot: slot.second)
+        relation, _, meal = slots[0].name.rpartition("_")
+        if relation == "after" and self.senses_meals and is_open_ended and not clause.has_days:
+            return f"{meal} ends"
+        clocks = (f"{slot.second // HOUR:02}:{slot.second % HOUR // 60:02}" for slot in slots)
+        return f"{_days(clause, first)} at {' and '.join(clocks)}"
+
+
+def _wanted(clause: Clause) -> tuple[int, int]:
+    """The least and the most times of day that a clause could be given."""
+    if clause.per_day:
+        if clause.per_day[1] > MOST_A_DAY:
+            raise Unclear("not_understood", clause.words)
+        return clause.per_day
+    if clause.slots:
+        return len(clause.slots), len(clause.slots)
+    return (1, 1) if clause.has_frequency else (1, MOST_A_DAY)
+
+
+def _at_intervals(clause: Clause, slots: list[Slot]) -> list[Slot]:
+    """All the times of "every 8 hours", if `slots` is only the first."""
+    if not (clause.hours and clause.hours[0] == clause.hours[1] and len(slots) == 1):
+        return slots
+    seconds = range(slots[0].second, slots[0].second + DAY_S, clause.hours[0] * HOUR)
+    return [Slot(second) for second in sorted(second % DAY_S for second in seconds)]
+
+
+def _some_of(given: list[Slot], clause: Clause) -> list[Slot]:
+    """Of the times for a course's fullest day, those for a step with fewer: spread to both ends."""
+    count = min(len(given), _wanted(clause)[1])
+    if count == len(given):
+        return given
+    if clause.hours:
+        return _at_intervals(clause, given[:1])
+    if count == 1:
+        return given[:1]
+    return [given[n * (len(given) - 1) // (count - 1)] for n in range(count)]
+
+
+def _falls_on(clause: Clause, first: date) -> bool:
+    """Whether a clause has a dose on the first day of its step."""
+    return first.weekday() in (clause.weekdays or set(range(7))) - clause.not_on
+
+
+def _days(clause: Clause, first: date) -> str:
+    """The days of a `when` sentence, such as "every monday and friday"."""
+    if clause.on_off:
+        return f"{clause.on_off[0]} days on and {clause.on_off[1]} days off from {first}"
+    cycle = clause.cycle
+    weekdays = clause.weekdays
+    if cycle == Span(days=7):
+        weekdays = weekdays or {first.weekday()}
+    elif cycle and cycle.months:
+        return f"every {cycle.months} months from {first}"
+    elif cycle and cycle.days > 1:
+        ahead = (min(weekdays) - first.weekday()) % 7 if weekdays else clause.cycle_offset
+        return f"every {cycle.days} days from {first + timedelta(ahead)}"
+    weekdays = (weekdays or set(range(7))) - clause.not_on
+    if len(weekdays) == 7:
+        return "every day"
+    return "every " + " and ".join(WEEKDAYS[day] for day in sorted(weekdays))
