@@ -11,6 +11,10 @@ MAX_TEXT = 2000
 TITLE = "nudgehub"
 CUE = "listening"  # The kind of a notice for which a speaker plays the soft sound, and no words.
 ALREADY_DELIVERED = "already delivered"
+# When one sentence serves several doses, the detail of one receipt ends with FOR_THE_GROUP, and
+# that of each other is WITH_THE_GROUP.
+FOR_THE_GROUP = ", for all the doses that are due together"
+WITH_THE_GROUP = "delivered together with another dose"
 
 Loudness = Literal["alarm", "normal", "silent"]
 LOUDNESS_BY_URGENCY: tuple[Loudness, ...] = ("alarm", "normal", "silent")
@@ -50,11 +54,25 @@ class Parcel:
     withdrawn: str | None = None  # Why it is no longer wanted.
     title: str = TITLE  # For a phone: whom it is about.
     buttons: tuple[AnswerButton, ...] = ()
+    # What to send in place of this parcel and of the others with its `joint_key`.
+    joint: "Parcel | None" = None
 
     @property
     def key(self) -> str:
         """Names this delivery to this output in the log of deliveries made."""
         return f"{self.output} {self.message.delivery} {self.message.id}"
+
+    @property
+    def joint_key(self) -> str | None:
+        """Names the one sentence that this parcel shares with others, in the same log.
+
+        A parcel that is to be heard never shares a sentence with one that is only shown.
+        """
+        message = self.message
+        if not (self.joint and isinstance(message, Delivery) and message.together):
+            return None
+        manner = "silently" if self.silent else "aloud"
+        return f"{self.output} together {manner} {message.kind} {message.together.key}"
 
     @property
     def rule(self) -> str | None:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -158,7 +159,19 @@ class Dispatch:
         programs.kill_all()  # A thread may have started another program meanwhile.
 
     def _parcel(self, message: Outgoing, name: str) -> Parcel:
-        """Word a message for the reader of the output `name`, with buttons if it can show them."""
+        """Make a message ready for the output `name`, with the sentence that it may share."""
+        parcel = self._worded(message, name)
+        output = self._local_outputs.get(name)
+        if isinstance(message, Delivery) and message.together and output and output.JOINS_DOSES:
+            group = message.together.key.partition(" ")[0]
+            joint = self._worded(replace(message, id=group, text=message.together.text), name)
+            # A sentence that is cut short could leave a dose out.
+            if 0 < len(joint.text.encode()) < MAX_TEXT:
+                parcel.joint = joint
+        return parcel
+
+    def _worded(self, message: Outgoing, name: str) -> Parcel:
+        """A parcel with the message's text for this reader, and buttons that answer its id."""
         output = self._home.outputs.get(name)
         words = Wording(self._home.language, role_of(output) if output else "maker")
         text = words.say(message.text)[:MAX_TEXT]

@@ -8,11 +8,22 @@ from dataclasses import dataclass
 from hub.home.outage import Outage
 from hub.messages.events import Outcome
 from hub.outputs.delivered_log import DeliveredLog
-from hub.outputs.delivery import ALREADY_DELIVERED, Failure, Outlet, Parcel, Unwanted
+from hub.outputs.delivery import (
+    ALREADY_DELIVERED,
+    FOR_THE_GROUP,
+    WITH_THE_GROUP,
+    Failure,
+    Outlet,
+    Parcel,
+    Unwanted,
+)
 
 MAX_WAITING = 100
 STALE_S = 30 * 60
 STUCK_S = 6 * 60  # Longer than the longest text takes, with every time limit used up.
+GATHER_S = 1.0  # How long a dose waits for the first of the others that share its sentence.
+# In the log of deliveries, the prefix of a joint sentence that is not to be used any more.
+OUTDATED = "outdated "
 Report = Callable[[Parcel, Outcome, str], None]  # The last is a detail for the maker.
 
 
@@ -52,14 +63,17 @@ class Lane:
             if any(job.parcel.key == key for job in self._jobs):
                 self._report(parcel, Outcome.WAITING, "in the queue")
                 return
-            if key in self._delivered:
+            joint_key = parcel.joint_key
+            if key in self._delivered or (joint_key and joint_key in self._delivered):
                 self._report(parcel, Outcome.DELIVERED, ALREADY_DELIVERED)
                 return
             if parcel.is_nudge:
                 for job in self._waiting():
                     if job.parcel.rule == parcel.rule and job.parcel.is_nudge:
                         self._drop(job, "a newer one took its place")
-            self._jobs.append(Job(parcel, queued_at=now, not_before=now + delay_s))
+            added = Job(parcel, queued_at=now, not_before=now + delay_s)
+            self._jobs.append(added)
+            self._gather(added)
             if len(self._jobs) > MAX_WAITING:
                 least_urgent = max(self._waiting(), key=lambda job: job.parcel.message.urgency)
                 self._finish(
@@ -76,6 +90,7 @@ class Lane:
             for job in list(self._jobs):
                 if job.parcel.message.id == nudge_id and job.parcel.is_nudge:
                     job.parcel.withdrawn = why
+                    self._outdate_joint_sentence(job, why)
                     if job is not self._sending:
                         self._drop(job, why)
 
@@ -105,6 +120,33 @@ class Lane:
     def _waiting(self) -> list[Job]:
         """The queued jobs, less the one that is being sent."""
         return [job for job in self._jobs if job is not self._sending]
+
+    def _companions(self, job: Job) -> list[Job]:
+        """The other jobs in the queue that one sentence would deliver together with this one."""
+        key = job.parcel.joint_key
+        if key is None or OUTDATED + key in self._delivered:
+            return []
+        return [other for other in self._jobs if other is not job and other.parcel.joint_key == key]
+
+    def _gather(self, job: Job) -> None:
+        """Hold a new job that shares a sentence, until a second one with that sentence comes.
+
+        A dose that stays alone is sent in its own words: the others may have been answered.
+        """
+        if companions := self._companions(job):
+            for waiting in companions:
+                if not waiting.attempts:
+                    waiting.not_before = min(waiting.not_before, job.not_before)
+        elif job.parcel.joint:
+            job.not_before = max(job.not_before, job.queued_at + GATHER_S)
+
+    def _outdate_joint_sentence(self, job: Job, why: str) -> None:
+        """Have the doses that shared a sentence with this unwanted one sent in their own words."""
+        if key := job.parcel.joint_key:
+            for each in (job, *self._companions(job)):
+                if each.parcel.joint:
+                    each.parcel.joint.withdrawn = why  # A speaker may be rendering it.
+            self._delivered.add(OUTDATED + key, sync=False)
 
     def _drop(self, job: Job, why: str) -> None:
         """Remove a job that is rightly left undelivered, and report why."""
@@ -174,19 +216,48 @@ class ThreadedLane(Lane):
     def _run(self) -> None:
         """The lane's thread: send each job as it comes due, and deal with the outcome."""
         while job := self._wait_for_next_job():
-            try:
-                detail = self.outlet.send(job.parcel)
-            except Unwanted as why:
-                with self._changed:
-                    self._drop(job, str(why))
-            except Failure as failure:
-                self._retry_or_give_up(job, failure)
-            except Exception as error:  # Its text is left out, since it might quote a secret.
-                self._retry_or_give_up(
-                    job, Failure(f"It met an unexpected {type(error).__name__}.")
-                )
+            with self._changed:
+                joint = job.parcel.joint if self._companions(job) else None
+            if joint:
+                self._send_jointly(job, joint)
             else:
-                self._record_success(job, detail)
+                self._send_alone(job)
+
+    def _send_alone(self, job: Job) -> None:
+        try:
+            detail = self._hand_to_outlet(job.parcel)
+        except Unwanted as why:
+            with self._changed:
+                self._drop(job, str(why))
+        except Failure as failure:
+            self._retry_or_give_up(job, failure)
+        else:
+            self._record_success(job, detail)
+
+    def _send_jointly(self, job: Job, joint: Parcel) -> None:
+        """Send one sentence for a job and its companions, and give them all its outcome."""
+        try:
+            detail = self._hand_to_outlet(joint)
+        except Unwanted as why:
+            with self._changed:
+                # If only another dose was withdrawn, this job stays, and goes alone next.
+                if job.parcel.withdrawn or not joint.withdrawn:
+                    self._drop(job, str(why))
+        except Failure as failure:
+            with self._changed:
+                for each in (*self._companions(job), job):
+                    self._retry_or_give_up(each, failure)
+        else:
+            self._record_joint_success(job, detail)
+
+    def _hand_to_outlet(self, parcel: Parcel) -> str:
+        """Send a parcel, and return what was done. Raises only Failure or Unwanted."""
+        try:
+            return self.outlet.send(parcel)
+        except (Failure, Unwanted):
+            raise
+        except Exception as error:  # Its text is left out, since it might quote a secret.
+            raise Failure(f"It met an unexpected {type(error).__name__}.") from None
 
     def _wait_for_next_job(self) -> Job | None:
         """Wait for the most urgent job that is due, and mark it as being sent. None once closed.
@@ -216,10 +287,24 @@ class ThreadedLane(Lane):
 
     def _record_success(self, job: Job, detail: str) -> None:
         """Log a job as delivered, so that it is never repeated, and then report it."""
+        if joint_key := job.parcel.joint_key:  # The joint sentence would name this dose again.
+            self._delivered.add(OUTDATED + joint_key, sync=False)
         self._delivered.add(job.parcel.key)
         self._outage.recovered("%s works again", self.name)
         with self._changed:
             self._finish(job, Outcome.DELIVERED, detail)
+
+    def _record_joint_success(self, job: Job, detail: str) -> None:
+        """Log a joint sentence as delivered, and report each dose in the queue that it named."""
+        key = job.parcel.joint_key
+        assert key
+        self._delivered.add(key)
+        self._outage.recovered("%s works again", self.name)
+        with self._changed:
+            for other in self._waiting():
+                if other.parcel.joint_key == key:
+                    self._finish(other, Outcome.DELIVERED, WITH_THE_GROUP)
+            self._finish(job, Outcome.DELIVERED, detail + FOR_THE_GROUP)
 
     def _retry_or_give_up(self, job: Job, failure: Failure) -> None:
         """After a failed attempt, schedule the next one, or report the job as failed.

@@ -197,3 +197,17 @@ def test_each_listed_answer_has_its_own_meaning_and_no_reply_is_one(language):
     for meaning in get_args(Meaning):
         assert {answers.meaning(text) for text in table["answers"][meaning]} == {meaning}
     assert not any(answers.meaning(text) for text in table.values() if isinstance(text, str))
+
+
+def test_the_hubs_own_reply_about_a_dose_is_said_as_it_stands():
+    noted = Reply(True, phrase("dose.taken_already"))
+    room = Room("Done.", reply=noted).nudged(PILLS._replace(in_doubt=True))
+    assert room.said == [words.say(noted.text)]
+
+
+@pytest.mark.parametrize(("second", "dones"), [("Yes.", 2), ("No.", 1), ("", 1)])
+def test_the_second_question_about_a_dose_is_listened_to_once(second, dones):
+    question = Reply(True, phrase("dose.ask_again"))
+    room = Room("Done.", second, "Yes.", reply=question).nudged()
+    assert room.said[0] == words.say(question.text)
+    assert room.commands == [("done", PILLS.id)] * dones

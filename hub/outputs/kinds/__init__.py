@@ -5,7 +5,7 @@ only sending needs.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from hub.home.outputs import Output
 from hub.outputs.delivery import Failure, Outlet, Parcel
@@ -24,6 +24,10 @@ class Kind(Output):
 
     Declare your keys as fields made with `key`, and write `send`. The rest has defaults.
     """
+
+    # Whether doses that are due together are sent as one sentence. That suits a person, where a
+    # program needs a message for each.
+    JOINS_DOSES: ClassVar[bool] = False
 
     @property
     def has_buttons(self) -> bool:

@@ -27,6 +27,7 @@ def read_address(value: object) -> str:
 class AppriseOutput(Kind):
     NEEDS: ClassVar[dict[str, str]] = {"url": "tgram://TOKEN/CHAT"}
     REACHES_AWAY: ClassVar[bool] = True
+    JOINS_DOSES: ClassVar[bool] = True
 
     url: str = key(read_address, "", secret=True)
 

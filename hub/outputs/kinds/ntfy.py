@@ -18,6 +18,7 @@ MAX_TOPIC_LENGTH = 64
 @dataclass(frozen=True)
 class Ntfy(Webhook):
     NEEDS: ClassVar[dict[str, str]] = {"url": "https://ntfy.sh/YOUR-TOPIC"}
+    JOINS_DOSES: ClassVar[bool] = True
 
     @property
     def topic(self) -> str | None:

@@ -32,6 +32,7 @@ def read_host(value: object) -> str:
 class OpenDash(Kind):
     NEEDS: ClassVar[dict[str, str]] = {"host": "192.168.1.20", "secret": "…"}
     AT_HOME: ClassVar[bool] = True
+    JOINS_DOSES: ClassVar[bool] = True
 
     host: str = key(read_host, "")
     port: int = key(keys.whole(1, 65535), 8421)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class SpeakerOutput(SpeakerSettings, Kind):
     AT_HOME: ClassVar[bool] = True
+    JOINS_DOSES: ClassVar[bool] = True
 
     def mistakes(self) -> Iterator[tuple[str, str]]:
         has_piper_voice = (self.voice or "").endswith(".onnx")

@@ -24,7 +24,7 @@ class Webhook(Kind):
         """Post the message's fields as JSON, with the text as it is worded for this output."""
         message = parcel.message
         body = to_json(message) | {"text": parcel.text}
-        for internal_key in ("reword", "text_words"):
+        for internal_key in ("reword", "text_words", "together"):
             body.pop(internal_key, None)
         # A request that timed out may have arrived, so the receiver can tell a repeat by this.
         idempotency_key = quote(f"{message.id}/{message.delivery}", errors="replace")

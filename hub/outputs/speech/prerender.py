@@ -32,8 +32,9 @@ def rule_sentences(rules: Iterable[RuleView], speakers: Mapping[str, Speaker]) -
     running = [rule for rule in rules if rule.status not in ("retired", "broken")]
     for rule in sorted(running, key=lambda rule: PRIORITIES.index(rule.priority)):
         for name in rule.to:
-            for text in rule.say:
-                if name in speakers and "{" not in text:
+            # A medicine's `say` is only its name, which is never said alone.
+            for text in (rule.medicine.next_text,) if rule.medicine else rule.say:
+                if name in speakers and text and "{" not in text:
                     sentences[Sentence(speakers[name], text)] = None
         if len(sentences) >= MAX_RULE_SENTENCES:
             break

@@ -7,7 +7,7 @@ from pathlib import Path
 from hub.home.model import Home
 from hub.home.sharing import SPEAKING, turn_at
 from hub.language import Wording
-from hub.messages.events import Outgoing, Receipt
+from hub.messages.events import Delivery, Outgoing, Receipt
 from hub.sources.microphone.transcripts import TranscriptReader
 
 ECHO_S = 0.25  # The room rings on, and the microphone is a little behind.
@@ -36,6 +36,8 @@ class OwnVoice:
         """Expect the hub's voice, for a message that was sent to a speaker or a tablet."""
         now = time.monotonic()
         text = self._words.say(message.text)
+        if isinstance(message, Delivery) and message.together:
+            text = max(text, self._words.say(message.together.text), key=len)
         lasts_s = min(len(text) / LETTERS_PER_S, 120)
         pending = {key: until for key, until in self._pending.items() if until > now}
         for name in set(message.to) - set(message.silent):

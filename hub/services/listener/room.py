@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -172,12 +173,20 @@ class LiveRoom:
         return None
 
     def open_nudge(self) -> NudgeView | None:
-        """The open nudge that our speaker said last, or else the newest that reached the home."""
+        """The open nudge that our speaker said last, or else the newest that reached the home.
+
+        A spoken answer to a dose is for its whole group, so its text is that of them all.
+        """
         reply = self.ask(Command("view"))
         if not reply or not reply.view:
             return None
         heard = [nudge for nudge in reply.view.nudges if nudge.heard]
-        return max(heard, key=lambda each: (each.id == self._last_nudge_id, each.at), default=None)
+        last = max(heard, key=lambda each: (each.id == self._last_nudge_id, each.at), default=None)
+        if last is None or last.group is None:
+            return last
+        say = Wording(self._home.language, "resident").say
+        texts = [say(nudge.text) for nudge in reply.view.nudges if nudge.group == last.group]
+        return replace(last, text=" ".join(texts))
 
     def _run(self) -> None:
         """The thread: hold a conversation for each opening, and end an idle recogniser."""

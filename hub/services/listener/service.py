@@ -1,9 +1,7 @@
 """The listener's loop: the bus, home.toml, and the notice when it cannot hear."""
 
-import math
 import os
 import time
-from collections import deque
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
@@ -15,18 +13,18 @@ from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.sharing import LARGE_MODEL, SPEAKING, is_small_board
 from hub.home.times import iso
-from hub.language import Wording
 from hub.messages.codec import from_json, json_object, to_json
 from hub.messages.commands import Answer
-from hub.messages.events import Delivery, Notice, Outcome, Outgoing, Receipt
+from hub.messages.events import Delivery, Notice, Outgoing, Receipt
 from hub.messages.phrase import phrase
-from hub.outputs.delivery import ALREADY_DELIVERED, CUE
+from hub.outputs.delivery import CUE
 from hub.services import topics
 from hub.services.bus import Bus, Message
 from hub.services.lifetime import Lifetime
 from hub.services.link import Requests
 from hub.services.listener.conversation import BY, SpokenNudge
 from hub.services.listener.health import MicrophoneHealth
+from hub.services.listener.recent_nudges import RecentNudges
 from hub.services.watcher import Watcher
 from hub.sources.microphone.recogniser import make_ready
 from hub.store.last_good import load_home
@@ -36,7 +34,6 @@ if TYPE_CHECKING:
 
 SPOKEN = (topics.NUDGE + "+", topics.AGAIN, topics.NOTICE, topics.SAY)
 RETRY_S = 5
-TOGETHER_S = 60  # Nudges so close together could be confused.
 
 
 def serve(folder: Folder) -> None:
@@ -66,9 +63,7 @@ class ListenerService:
         self._room: LiveRoom | None = None
         self._retry_at = 0.0
         self._edited = True
-        self._recent_nudges: deque[Delivery] = deque(maxlen=200)
-        self._last_said_id: str | None = None
-        self._last_said_at = -math.inf
+        self._recent_nudges = RecentNudges(home.language)
         self._health = MicrophoneHealth(folder.state, self._raise_notice)
         self._requests = Requests()
         subscriptions = (*SPOKEN, topics.RECEIPT, topics.STATUS + "+", topics.REPLY + "+")
@@ -161,7 +156,7 @@ class ListenerService:
             if sent.kind != CUE:
                 room.own_voice.note_sent(sent)
             if isinstance(sent, Delivery) and sent.kind == "nudge":
-                self._recent_nudges.append(sent)
+                self._recent_nudges.note_sent(sent)
 
     def _parse_outgoing(self, topic: str, payload: bytes) -> Outgoing:
         """Read a nudge or a notice. Another tool's may leave out the time and the rule."""
@@ -173,17 +168,7 @@ class ListenerService:
         """The nudge that the microphone's speaker has just said, if this receipt is for one."""
         if not self.home.microphone or receipt.output != self.home.microphone.speaker:
             return None
-        if receipt.outcome is not Outcome.DELIVERED or receipt.detail == ALREADY_DELIVERED:
-            return None
-        for nudge in self._recent_nudges:
-            if nudge.id == receipt.id and nudge.delivery == receipt.delivery:
-                now = time.monotonic()
-                in_doubt = nudge.id != self._last_said_id and now - self._last_said_at < TOGETHER_S
-                self._last_said_id = nudge.id
-                self._last_said_at = now
-                text = Wording(self.home.language, "resident").say(nudge.text)
-                return SpokenNudge(nudge.id, text, in_doubt)
-        return None
+        return self._recent_nudges.just_said(receipt)
 
     def _raise_notice(self, cause: str | None) -> bool:
         """Tell the evaluator why we cannot hear, or with None that we can. True if it was sent."""
