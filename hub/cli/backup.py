@@ -10,11 +10,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from hub.cli.printing import counted
+from hub.cli.printing import counted, plain
 from hub.home.folder import APPLIANCE_HOME, Folder
 from hub.home.problems import Mistake
 from hub.home.rule_files import is_rule_part
+from hub.home.times import iso, local_time
 from hub.services.link import HubLink
+from hub.store.last_good import load_home
 from hub.upkeep import programs
 from hub.upkeep.backup import calendars_left_out, files_of, unpacked, write_backup
 from hub.upkeep.restore import Restored, restore
@@ -58,7 +60,7 @@ def restore_arguments(parser: ArgumentParser) -> None:
 
 
 def restore_command(args: Namespace, folder: Folder) -> int:
-    """Replace the home with a backup, and say who can reach the hub as a result."""
+    """Replace the home with a backup, and say what that does to medicines and to access."""
     with (
         unpacked(args.file.expanduser(), folder) as backup,
         _services_stopped(folder),
@@ -69,10 +71,11 @@ def restore_command(args: Namespace, folder: Folder) -> int:
         restored = restore(backup, folder)
     rules = _count_rules(list(backup.files))
     if args.json:
-        print(json.dumps({"rules": rules} | _restore_json(restored)))
+        print(json.dumps({"rules": rules} | _restore_json(restored, folder)))
     else:
         print(f"Restored the settings, the state and {counted(rules, 'rule')}.")
         print("Waits and open nudges are as they were then. Look at `nudgehub status`.")
+        _print_doses(restored, folder)
         _print_access(restored)
         if restored.undo_copy:
             print(f"To undo it, restore {restored.undo_copy}.")
@@ -81,14 +84,40 @@ def restore_command(args: Namespace, folder: Folder) -> int:
     return 0
 
 
-def _restore_json(restored: Restored) -> dict[str, object]:
+def _restore_json(restored: Restored, folder: Folder) -> dict[str, object]:
     """What `restore --json` prints, apart from the number of rules."""
+    missing = restored.missing_record
     return {
         "before": str(restored.undo_copy) if restored.undo_copy else None,
         "let_in": [{"name": tablet.name, "role": tablet.role} for tablet in restored.let_in],
         "shut_out": restored.shut_out,
         "outputs": restored.outputs,
+        "doses_wound_back": restored.doses.wound_back,
+        "doses_brought_back": restored.doses.brought_back,
+        "doses_taken_away": restored.doses.taken_away,
+        "record_missing_from": iso(missing.since, load_home(folder).timezone) if missing else None,
     }
+
+
+def _print_doses(restored: Restored, folder: Folder) -> None:
+    """Name the medicines that a restore has changed, and say if some of their record is missing."""
+    changes = {
+        "These are back to the amounts, times or dates of the backup": restored.doses.wound_back,
+        "These had been stopped or removed, and are now asked for": restored.doses.brought_back,
+        "These are gone or stopped, and will not be asked for": restored.doses.taken_away,
+    }
+    for what, labels in changes.items():
+        if labels:
+            print(plain(f"{what}: {', '.join(labels)}."))
+    if any(changes.values()):
+        print("Check each against its prescription now: `nudgehub show RULE`.")
+    if restored.missing_record:
+        since = local_time(restored.missing_record.since, load_home(folder).timezone)
+        print(f"The record of doses is missing from {since:%Y-%m-%d %H:%M}, the backup's time.")
+        print(
+            "Doses taken since then are not counted, so check what is left of each course and "
+            "each stock, and whether today's doses were taken."
+        )
 
 
 def _print_access(restored: Restored) -> None:

@@ -112,14 +112,14 @@ def write_backup(files: dict[str, Path], target: Path) -> list[str]:
             # By name the blackboard's journal comes before its snapshot, so it cannot be the newer.
             for name, path in sorted(files.items()):
                 with contextlib.suppress(FileNotFoundError):  # The hub has just finished with it.
-                    archive.write(_consistent_copy(path, Path(scratch)), name)
+                    archive.write(consistent_copy(path, Path(scratch)), name)
                     saved.append(name)
         sync_and_move(draft, target)
     sync_folder(target.parent)
     return saved
 
 
-def _consistent_copy(path: Path, scratch: Path) -> Path:
+def consistent_copy(path: Path, scratch: Path) -> Path:
     """The file to zip for `path`: itself, or for a database a copy that SQLite has made.
 
     Only SQLite can copy a database that is being written.

@@ -2,12 +2,15 @@
 
 Who may reach the hub does not go back in time with the rest. The page's pairings stay as they are,
 except on a hub that has none. Button keys and the accounts of `nudgehub access` are in no backup.
+Nor do the doses that were taken: dose_keeping.py sees to that.
 """
 
 import contextlib
 import re
+import tempfile
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
 from pathlib import Path
 
 from hub.home.folder import Folder, sync_folder
@@ -15,6 +18,8 @@ from hub.home.outputs import Output
 from hub.home.problems import Mistake
 from hub.page import pairings
 from hub.page.pairings import Pairings, Tablet
+from hub.store.gaps import Gap
+from hub.store.history import Past
 from hub.store.journal import MARK
 from hub.store.last_good import load_home
 from hub.upkeep.backup import (
@@ -23,6 +28,14 @@ from hub.upkeep.backup import (
     files_of,
     sync_and_move,
     write_backup,
+)
+from hub.upkeep.dose_keeping import (
+    DoseChanges,
+    dose_changes,
+    dose_rules,
+    note_gaps,
+    unrecorded_span,
+    with_present_doses,
 )
 
 MAX_UNDO_COPIES = 6
@@ -40,18 +53,30 @@ class Restored:
     let_in: list[Tablet]  # Devices that could not use the page before, and now can.
     shut_out: list[str]  # Devices that were paired here or in the backup, and are not now.
     outputs: list[str]  # Those that reach outside the house, and were absent or different before.
+    doses: DoseChanges
+    missing_record: Gap | None  # In a home with medicines: the time of which no record is left.
 
 
 def restore(backup: UnpackedBackup, folder: Folder) -> Restored:
     """Replace the home's settings, rules and state with the backup's. The hub must be stopped."""
     outputs_before = _outside_outputs(folder)
+    doses_before = dose_rules(folder)
+    unrecorded = unrecorded_span(backup, folder)
+    gaps = Past(folder).gaps(backup.made_at, inf)  # They stay with this hub's record of doses.
     present = files_of(folder)
     # The backup may bring a calendar file that is here too, but that home.toml no longer names.
     targets = {name: _place_of(name, folder) for name in backup.files}
     overwritten = {name: path for name, path in targets.items() if path.is_file()}
     undo_copy = _save_undo_copy(present | overwritten, folder)
 
-    _replace_files(present, backup.files, folder)
+    with tempfile.TemporaryDirectory(prefix=".restore-", dir=folder.state) as scratch:
+        _replace_files(present, with_present_doses(backup, folder, Path(scratch)), folder)
+    doses_after = dose_rules(folder) or {}
+    missing_record = unrecorded if doses_after else None
+    if missing_record:
+        gaps.append(missing_record)
+    if gaps and doses_after:
+        note_gaps(gaps, folder)
     let_in, shut_out = _restore_pairings(backup, folder)
     outputs = _outside_outputs(folder)
     return Restored(
@@ -60,6 +85,8 @@ def restore(backup: UnpackedBackup, folder: Folder) -> Restored:
         let_in=let_in,
         shut_out=shut_out,
         outputs=[name for name, output in outputs.items() if output != outputs_before.get(name)],
+        doses=DoseChanges() if doses_before is None else dose_changes(doses_before, doses_after),
+        missing_record=missing_record,
     )
 
 
