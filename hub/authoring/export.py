@@ -1,15 +1,16 @@
 """A rule as a reminder intent, with a trigger function that runs outside the hub."""
 
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from hub.home.model import DayParts, Home
-from hub.home.times import Window, clock_text
+from hub.home.times import Window, clock_text, duration_text
 from hub.reports.agenda import choices_in
 from hub.triggers import syntax as s
 from hub.triggers.book import Rule, in_language
 from hub.triggers.compile import facts_read
+from hub.triggers.medicine import Dose, Medicine, with_fallback
 
 FORMAT = 1
 _SOURCE = '''\
@@ -28,6 +29,39 @@ def trigger(time, sensors, activities, blackboard):
 
 
 def intent(rule: Rule, home: Home) -> dict[str, Any]:
+    """A rule as JSON for another program. A medicine has an intent for each dose, under "doses"."""
+    if rule.medicine:
+        return _of_medicine(rule, rule.medicine, home)
+    return _of_reminder(rule, home)
+
+
+def _of_medicine(rule: Rule, medicine: Medicine, home: Home) -> dict[str, Any]:
+    """Only the doses have triggers: a single one could not tell which amount is due."""
+    as_needed = medicine.as_needed and {
+        "amount": medicine.as_needed.amount,
+        "gap": medicine.as_needed.gap and duration_text(medicine.as_needed.gap),
+        "most_a_day": medicine.as_needed.most_a_day,
+    }
+    whole = _of_reminder(rule, home) | {"trigger": None}
+    if not medicine.doses:
+        whole["recurrence"] = "as needed"
+    doses = [_of_dose(dose, rule, medicine, home) for dose in medicine.doses]
+    return whole | {"medicine": medicine.name, "doses": doses, "as_needed": as_needed}
+
+
+def _of_dose(dose: Dose, rule: Rule, medicine: Medicine, home: Home) -> dict[str, Any]:
+    alone = replace(
+        rule,
+        when=with_fallback(dose.when, home),
+        date=dose.date or rule.date,
+        start_date=max(filter(None, (dose.start_date, rule.start_date)), default=None),
+        end_date=min(filter(None, (dose.end_date, rule.end_date)), default=None),
+    )
+    own = {"amount": dose.amount, "note": dose.note or medicine.note, "times": dose.times}
+    return _of_reminder(alone, home) | own
+
+
+def _of_reminder(rule: Rule, home: Home) -> dict[str, Any]:
     choices = choices_in(rule.when)
     dates = [
         c.days.day for c in choices if isinstance(c, s.Schedule) and isinstance(c.days, s.OnDate)

@@ -78,13 +78,18 @@ def _tell(args: Namespace, folder: Folder) -> int:
     payload = {name: given[name] for name in ("rule", "flag", "on") if given.get(name)}
     payload["text"] = " ".join(given.get("text", ())) or None
     actor = Actor("hub", f"carer {args.by or ''}".strip()) if args.command == "seen" else TERMINAL
-    say = Wording(home.language).say
     try:
         command = read_command(payload | {"do": args.command, "for": _length(args, home)})
         reply = HubLink(folder).command(actor.signed(command))
     except Mistake as mistake:
         reply = Reply(False, str(mistake))
-    if args.json:
+    return show_reply(reply, home, as_json=args.json)
+
+
+def show_reply(reply: Reply, home: Home, *, as_json: bool) -> int:
+    """Print the hub's reply and return the exit code. A refusal is raised as a Mistake."""
+    say = Wording(home.language).say
+    if as_json:
         print_json({"ok": reply.ok, "text": say(reply.text)})
     elif reply.ok:
         print(plain(say(reply.text)))

@@ -108,7 +108,7 @@ def _unheeded_alarms(book: Book) -> Iterator[Problem]:
         readers = [
             rule
             for rule in book.rules.values()
-            if (name in facts_read(rule.when, home) if rule.when else name in str(rule.source))
+            if (name in facts_read(rule.when, home) if rule.when else name in (rule.source or ""))
         ]
         if not readers:
             text = f'no rule listens to the alarm {name}. Add one with when = "{name} is on".'
@@ -138,9 +138,17 @@ def _outdated(book: Book) -> Iterator[Problem]:
         if isinstance(rule.when, Schedule):
             upcoming = next_time(rule.when, max(now, instant(first, 0, home.timezone) - 1), home)
             first = day_of(upcoming, home) if upcoming < inf else date.max
-        if first == date.max or not rule.is_within_dates(first):
+        if first == date.max or not rule.is_within_dates(first) or _is_over(rule, first):
             text = "it has no day left on which to fire. Correct its dates, or remove it."
             yield Problem(f"rules/{rule.file}", None, text, warning=True)
+
+
+def _is_over(rule: Rule, day: date) -> bool:
+    """Whether a rule is a medicine whose every dose has its last date before this day."""
+    medicine = rule.medicine
+    if medicine is None or medicine.as_needed:
+        return False
+    return all((dose.date or dose.end_date or date.max) < day for dose in medicine.doses)
 
 
 def test_arguments(parser: ArgumentParser) -> None:

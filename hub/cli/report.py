@@ -11,13 +11,14 @@ from hub.cli.replay import book_to_play, calendars_for
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
-from hub.home.timeline import read_file, read_timeline
+from hub.home.timeline import Timeline, read_file, read_timeline
 from hub.home.times import DAY_S, instant, iso, read_date, read_duration
 from hub.language import Wording
 from hub.messages.codec import Json
 from hub.reports import daily
 from hub.reports.daily import DayReport
 from hub.reports.daily_text import Reporter
+from hub.reports.doses import dose_json
 from hub.reports.lived import Unseen, from_timeline
 from hub.reports.outcomes import Story
 from hub.reports.pattern import changes
@@ -50,13 +51,21 @@ def report_command(args: Namespace, folder: Folder) -> int:
                 "\n".join(map(plain, reporter.day(day, usual))), end="\n\n" if asked[1:] else "\n"
             )
     if asked[1:] and not args.json:
+        _print_grids(asked, reporter)
         week = asked[-WEEK:]
-        heading, *rows = reporter.week(week)
-        print_table(heading, rows)
-        print(wording("report.key"))
         for change in changes(week, known[: -len(week)][-daily.USUAL_DAYS :], home):
             print(wording.say(change))
     return 0
+
+
+def _print_grids(days: list[DayReport], reporter: Reporter) -> None:
+    """Draw all the days, a week to a grid so that each fits the terminal. The last is whole."""
+    for end in reversed(range(len(days), 0, -WEEK)):
+        heading, *rows = reporter.week(days[max(0, end - WEEK) : end])
+        print_table(heading, rows)
+        if end < len(days):
+            print()
+    print("\n".join(reporter.key(days)))
 
 
 def _of_history(
@@ -76,22 +85,30 @@ def _of_history(
 def _of_timeline(
     args: Namespace, folder: Folder, book: Book, now: float
 ) -> tuple[list[DayReport], list[DayReport]]:
-    """A timeline stands for whole days, from that of its first row to that of its last."""
     home = book.home
-    rows = read_timeline(read_file(Path(args.file), home.language), args.file, home)
-    if not rows:
-        raise Mistake(f"{args.file}: it has no rows. Add some.")
+    rows, since, until = whole_days_of(args.file, home, now)
     begins, ends = day_of(rows[0].at, home), day_of(rows[-1].at, home)
-    if (ends - begins).days > MAX_DAYS:
-        raise Mistake(f"{args.file}: it spans over 10 years. Look for a mistyped year.")
     first, last = _asked(args, begins, ends, day_of(now, home))
     if last < begins or first > ends:
         raise Mistake(f"{args.file} runs from {begins} to {ends}. Ask about one of those days.")
-    since, until = (instant(day, 0, home.timezone) for day in (begins, ends + timedelta(1)))
-    until = now if rows[-1].at <= now < until else until
     lived = from_timeline(book, rows, since, until, calendars_for(folder, home, since, until))
     found = daily.days(lived, book, first - timedelta(daily.USUAL_DAYS), min(last, ends))
     return found[daily.USUAL_DAYS :], found[: daily.USUAL_DAYS]
+
+
+def whole_days_of(file: str, home: Home, now: float) -> tuple[Timeline, float, float]:
+    """A timeline's rows, and the wall times between which it is played.
+
+    It stands for whole days, from that of its first row to that of its last, or until `now`.
+    """
+    rows = read_timeline(read_file(Path(file), home.language), file, home)
+    if not rows:
+        raise Mistake(f"{file}: it has no rows. Add some.")
+    begins, ends = day_of(rows[0].at, home), day_of(rows[-1].at, home)
+    if (ends - begins).days > MAX_DAYS:
+        raise Mistake(f"{file}: it spans over 10 years. Look for a mistyped year.")
+    since, until = (instant(day, 0, home.timezone) for day in (begins, ends + timedelta(1)))
+    return rows, since, now if rows[-1].at <= now < until else until
 
 
 def _asked(args: Namespace, first: date, last: date, today: date) -> tuple[date, date]:
@@ -123,6 +140,7 @@ def _day_json(day: DayReport, home: Home, wording: Wording) -> Json:
             "escalated_to": story.told,
             "claimed_at": at(story.claimed),
             "count": story.count,
+            "dose": story.dose and dose_json(story.dose, home),
         }
 
     return {

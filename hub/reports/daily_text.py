@@ -11,6 +11,7 @@ from hub.core.nudges.carer import how_answered
 from hub.home.folder import Folder
 from hub.home.times import instant, local_time
 from hub.language import Wording
+from hub.messages.doses import DoseEntry
 from hub.reports.daily import DayReport, Outing, doses, recent
 from hub.reports.lived import Unseen, length, within
 from hub.reports.outcomes import Story
@@ -25,6 +26,7 @@ MAX_ROW_LABEL = 60  # Long enough that two wordings of a dose can be told apart 
 MAX_LETTERS, MAX_BYTES = 2000, 4000  # What an output takes, and what ntfy does.
 MARKS = {"done": "✓", "over": "✓", "sent": "·", "open": "…", "skipped": "s", "snoozed": "z"}
 MARKS |= {"unanswered": "✗", "unsaid": "!", "missed": "!", "off": "-"}
+MAX_MARKS = 8  # In one cell of the grid.
 
 
 @dataclass(frozen=True)
@@ -116,24 +118,15 @@ class Reporter:
 
     def story(self, story: Story, day: DayReport) -> str:
         """ "08:00 done at 08:05, with the button"."""
-        key: str = story.result
-        if story.early:
-            key = "early"
-        elif story.count > 1:
-            key = "missed_several"
-        elif key == "open" and not story.said and story.answerable and not story.told:
-            key = "waiting"
-        elif key in ("unanswered", "open") and any(o.covers(story.at) for o in day.outings):
-            key = f"{key}_out"
-        elif key == "unsaid" and not story.to and story.told:
-            key = "unanswered_alarm"
         said = self._(
-            f"result.{key}",
+            f"result.{_result_key(story, day)}",
             at=self._at(story.at),
             ended=self._when(story.ended or story.at, day),
             how=how_answered(story.by),
             count=story.count,
         )
+        for note in self._dose_notes(story.dose, day) if story.dose else ():
+            said = self._("dose.noted", said=said, note=note)
         if story.claimed and story.result != "done":
             said = self._("claimed", said=said, at=self._when(story.claimed, day))
         if story.told:
@@ -159,6 +152,21 @@ class Reporter:
             cells = [_marks(each, day) for each, day in zip(row.days, week, strict=True)]
             table.append([_quote(row.text, MAX_ROW_LABEL), *cells])
         return table
+
+    def key(self, days: Sequence[DayReport]) -> list[str]:
+        """What the marks in the grids of these days mean."""
+        has_doses = any(story.dose for day in days for story in day.nudges)
+        return [self._("key"), self._("dose.key")] if has_doses else [self._("key")]
+
+    def _dose_notes(self, dose: DoseEntry, day: DayReport) -> Iterator[str]:
+        if dose.outcome == "taken" and dose.doubt:
+            yield self.wording(f"record.note.{dose.doubt.replace(' ', '_')}")
+        if dose.outcome == "taken" and dose.too_soon:
+            yield self.wording("record.note.too_soon")
+        if dose.moved_from:
+            yield self._("dose.moved", at=self._when(dose.moved_from.timestamp(), day))
+        if dose.corrected:
+            yield self._("dose.corrected")
 
     def _unrecorded(self, day: DayReport) -> list[str]:
         spans = [self._span(gap, day) for gap in day.unrecorded]
@@ -245,7 +253,36 @@ def _fits(lines: list[str]) -> bool:
     return len(text) <= MAX_LETTERS and len(text.encode()) <= MAX_BYTES
 
 
+def _result_key(story: Story, day: DayReport) -> str:
+    """The key under [report.result] of the words for how a firing went."""
+    result = story.result
+    if own_key := story.dose and _key_of_dose(story.dose):
+        return own_key
+    if story.early:
+        return "early"
+    if story.count > 1:
+        return "missed_several"
+    if result == "open" and not story.said and story.answerable and not story.told:
+        return "waiting"
+    if result in ("unanswered", "open") and any(o.covers(story.at) for o in day.outings):
+        return f"{result}_out"
+    if result == "unsaid" and not story.to and story.told:
+        return "unanswered_alarm"
+    return result
+
+
+def _key_of_dose(dose: DoseEntry) -> str | None:
+    """The key under [report.result] for a dose whose ending no other reminder has. Else None."""
+    if dose.as_needed:
+        return "as_needed" if dose.outcome == "taken" else "taken_back"
+    if dose.outcome in ("away", "paused", "unknown"):
+        return dose.outcome
+    return "not_taken" if dose.outcome == "missed" and dose.corrected else None
+
+
 def _amiss(story: Story) -> bool:
+    if story.dose and (story.dose.doubt or story.dose.too_soon):
+        return True
     return bool(story.told) or story.result not in ("done", "over", "sent")
 
 
@@ -255,10 +292,23 @@ def _seen(day: DayReport) -> bool:
 
 def _marks(firings: Sequence[Story], day: DayReport) -> str:
     """An empty cell means that it was not due, which is only known of a day seen whole."""
-    marks = "".join(MARKS[story.result] for story in firings)
+    marks = "".join(map(_mark, firings))
     if not marks:
         return "?" if day.blind or day.unrecorded else ""
-    return marks if len(marks) <= 8 else f"{marks[:8]}+"
+    return marks if len(marks) <= MAX_MARKS else f"{marks[:MAX_MARKS]}+"
+
+
+def _mark(story: Story) -> str:
+    dose = story.dose
+    if dose is None:
+        return MARKS[story.result]
+    if dose.outcome == "taken" and dose.too_soon:
+        return "*"
+    if dose.outcome == "taken" and dose.doubt:
+        return "~"
+    if dose.outcome == "missed" and dose.corrected:
+        return MARKS["unanswered"]
+    return {"away": "a", "unknown": "?"}.get(dose.outcome) or MARKS[story.result]
 
 
 def _quote(text: str, most: int = MAX_QUOTE) -> str:

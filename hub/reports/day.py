@@ -12,6 +12,7 @@ from hub.home.times import DAY_S, instant
 from hub.language import Wording
 from hub.messages.codec import Json, to_json
 from hub.messages.events import ActivityChange, Event
+from hub.reports.doses import entries_in
 from hub.reports.outcomes import TYPES, stories
 from hub.store.editions import Editions
 from hub.store.history import Past
@@ -104,7 +105,7 @@ def day(
         if seen := _without(seen, blind):
             activities.append({"name": name, "spans": seen})
     say = (words or Wording(home.language, "resident")).say
-    told = stories(events, Editions(Book(home), past))
+    told = stories(events, Editions(Book(home), past), entries_in(past, since, until))
     nudges = [to_json(story, say) for story in told if since <= story.at <= until]
     drawn = {"lanes": lanes, "activities": activities, "nudges": nudges[-MAX_NUDGES:]}
     return {"since": since, "until": until, "blind": blind} | drawn

@@ -72,6 +72,8 @@ class Record:
     until: float
     doses: Sequence[DoseEntry]
     changes: Mapping[str, Sequence[Change]] = field(default_factory=dict)  # By the dose's id.
+    # Every version of these doses' entries and of those around them, the oldest first.
+    versions: Sequence[DoseEntry] = ()
     gaps: Sequence[Gap] = ()  # The history is incomplete for these times.
     begins_at: float | None = None  # Nothing is known before this time, which is after `since`.
     stopped_at: float | None = None  # The hub has not run since this time.
@@ -80,9 +82,8 @@ class Record:
 def from_history(folder: Folder, since: float, until: float, rule: str | None = None) -> Record:
     """The hub's record of all medicines, or of one rule's, between two wall times."""
     past = Past(folder)
-    versions = past.dose_versions(since - MOVED_AT_MOST_S, until + MOVED_AT_MOST_S)
-    record = from_versions(versions, since, until, rule)
-    first_dose_at = min((entry.due_at.timestamp() for entry in versions), default=inf)
+    record = entries_in(past, since, until, rule)
+    first_dose_at = min((entry.due_at.timestamp() for entry in record.versions), default=inf)
     begins_at = min(past.first_at() or inf, first_dose_at)
     stopped_at = down_since(folder)
     return replace(
@@ -93,8 +94,14 @@ def from_history(folder: Folder, since: float, until: float, rule: str | None = 
     )
 
 
+def entries_in(past: Past, since: float, until: float, rule: str | None = None) -> Record:
+    """The doses of `from_history`, without a look at what may be missing."""
+    versions = past.dose_versions(since - MOVED_AT_MOST_S, until + MOVED_AT_MOST_S)
+    return from_versions(versions, since, until, rule)
+
+
 def from_versions(
-    versions: Iterable[DoseEntry], since: float, until: float, rule: str | None = None
+    versions: Sequence[DoseEntry], since: float, until: float, rule: str | None = None
 ) -> Record:
     """The record that these versions of entries make. They are given oldest first."""
     by_id: dict[str, list[DoseEntry]] = {}
@@ -108,7 +115,7 @@ def from_versions(
     ]
     doses.sort(key=lambda entry: (entry.due_at, entry.rule))
     changes = {entry.id: list(_changes_in(by_id[entry.id])) for entry in doses}
-    return Record(since, until, doses, changes)
+    return Record(since, until, doses, changes, versions)
 
 
 def _changes_in(versions: Sequence[DoseEntry]) -> Iterator[Change]:

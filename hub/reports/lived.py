@@ -9,10 +9,12 @@ from hub.core.replay import Player
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.timeline import HUB, Row
-from hub.home.times import local_time
+from hub.home.times import DAY_S, local_time
 from hub.messages.calendars import CalendarNews
+from hub.messages.doses import DoseEntry
 from hub.messages.events import ActivityChange, Event, Notice
 from hub.messages.phrase import Phrase
+from hub.reports import doses
 from hub.reports.outcomes import TYPES, Story, stories
 from hub.store.editions import Editions
 from hub.store.history import Past
@@ -48,6 +50,7 @@ class Lived:
     still: list[Unseen]  # The sensors seemed well, and noticed nothing at all.
     unrecorded: Sequence[Unseen] = ()  # The history could not be written. These are blind too.
     openings: Sequence[tuple[str, float]] = ()  # Of pillboxes and the like.
+    dose_versions: Sequence[DoseEntry] = ()  # Every version of each dose's entry, oldest first.
 
 
 def from_history(
@@ -70,7 +73,8 @@ def from_history(
     dead = dict.fromkeys(docs.get("health", {}).get("dead", ()), since)
     signs = [max(first, since), *past.signs(since, until, _watching(home)), until]
     unrecorded = [Unseen(gap.since, gap.until) for gap in past.gaps(since, until)]
-    told = stories(events, Editions(book, past))
+    record = doses.entries_in(past, nudges_since, until + DAY_S)  # Some are taken early.
+    told = stories(events, Editions(book, past), record)
     boxes = {story.box for story in told if story.box}
     rows = (row for box in sorted(boxes) for row in past.rows(nudges_since, until, name=box))
     unread = _unread_sensors(home, events, dead)
@@ -85,6 +89,7 @@ def from_history(
         still=_still(home, signs, blind),
         unrecorded=unrecorded,
         openings=[(name, at) for at, name, value in rows if value == "open"],
+        dose_versions=record.versions,
     )
 
 
@@ -113,20 +118,24 @@ def from_timeline(
                 openings.append((row.name, row.at))
             yield row
 
-    events = list(Player(book, calendars=calendars).play(noted(), first, now))
+    versions: list[DoseEntry] = []
+    player = Player(book, calendars=calendars)
+    player.watch = lambda effects: versions.extend(effects.doses)
+    events = list(player.play(noted(), first, now))
     unread = _unread_sensors(home, events, {})
     blind = _blind(home, _downtimes(first, switches), unread)
     return Lived(
         first=first,
         now=now,
         events=events,
-        stories=stories(events, Editions(book)),
+        stories=stories(events, Editions(book), doses.from_versions(versions, first, inf)),
         blind=blind,
         unread=_grouped(unread),
         still=_still(home, [*signs, now], blind),
         openings=[
             (box, at) for box, at in openings if not any(g.since <= at < g.until for g in blind)
         ],
+        dose_versions=versions,
     )
 
 

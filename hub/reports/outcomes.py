@@ -1,12 +1,19 @@
-"""What became of each nudge, from the hub's events and from its rule as that was at the time."""
+"""What became of each nudge, from the hub's events and from its rule as that was at the time.
+
+Where a dose has an entry in the record, the entry decides, so that reports agree with `doses`.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from math import inf
 from typing import ClassVar, Literal
 
 from hub.home.folder import Folder
 from hub.home.model import HOUR, MEALS, Home
 from hub.home.times import DAY_S
+from hub.language import Wording
+from hub.messages.codec import optional
+from hub.messages.doses import DoseEntry
 from hub.messages.events import (
     Claimed,
     Closed,
@@ -21,10 +28,12 @@ from hub.messages.events import (
     Receipt,
 )
 from hub.messages.phrase import Phrase, Text
+from hub.reports.doses import Record, entries_in
 from hub.store.editions import Editions
 from hub.store.history import Past
 from hub.triggers import syntax
 from hub.triggers.book import PLACEHOLDER, Book, Rule, in_language
+from hub.triggers.medicine import OPEN_S, SAME_TIME_S
 
 MISSED_WITHIN_S = 12 * HOUR
 MAX_MISSED = 50
@@ -39,7 +48,7 @@ Result = Literal[
     "missed",  # Its time went by: the hub was off, or quiet hours held it too long.
     "sent",  # It asked for no answer, since it had no card.
     "over",  # What it warned of ended by itself.
-    "off",  # Its rule was paused, changed or removed.
+    "off",  # Its rule was paused, changed or removed; or, for a dose, the resident was away.
     "open",
 ]
 Way = Literal["button", "tap", "sensor", "voice", "chat", "carer", "command"]
@@ -74,6 +83,8 @@ class Story:
     label: str = ""  # The rule's first sentence, which heads its row in the week's grid.
     is_routine: bool = False  # It goes by the day's rhythm, as a dose does, and so has such a row.
     box: str | None = None  # The pillbox, or whichever sensor would have shown that it was done.
+    nudge: str | None = optional()  # The id of its nudge, if it became one.
+    dose: DoseEntry | None = optional()  # Its entry in the record of doses.
 
     @property
     def result(self) -> Result:
@@ -184,7 +195,8 @@ class _Collector:
         if nudge_id not in self._by_id:
             if (before := self._latest.get(rule)) and before.story.outcome is None:
                 before.end("replaced", at)
-            firing = _Firing(Story(rule, "", "medium", to=(), at=at), self._editions.home_at(at))
+            story = Story(rule, "", "medium", to=(), at=at, nudge=nudge_id)
+            firing = _Firing(story, self._editions.home_at(at))
             self._latest[rule] = self._by_id[nudge_id] = firing
             self.stories.append(firing.story)
         return self._by_id[nudge_id]
@@ -208,16 +220,27 @@ class _Collector:
         story.count = notice.text.values.get("count", 1) if isinstance(notice.text, Phrase) else 1
 
 
-def stories(events: Iterable[Event], editions: Editions) -> list[Story]:
-    """A story for each firing, in order of time. `events` must include all of TYPES."""
+def stories(
+    events: Iterable[Event], editions: Editions, record: Record | None = None
+) -> list[Story]:
+    """A story for each firing and for each dose of `record`, in order of time.
+
+    `events` must include all of TYPES.
+    """
     collector = _Collector(editions)
     for event in events:
         collector.add(event)
-    for story in collector.stories:
-        if rule := editions.rule_at(story.rule, story.at):
-            _add_what_rule_was_like(story, rule, editions.home_at(story.at))
+    found = _one_for_each_dose(collector.stories, record) if record else collector.stories
+    for story in found:
+        home = editions.home_at(story.at)
+        rule = editions.rule_at(story.rule, story.at)
+        if rule:
+            _add_what_rule_was_like(story, rule, home)
+        if story.dose:
+            _name_by_entry(story, story.dose, rule, home)
+            _end_by_entry(story, story.dose)
         story.text = story.text or story.rule.replace("_", " ").lstrip("@")
-    return sorted(collector.stories, key=lambda story: story.at)
+    return sorted(found, key=lambda story: story.at)
 
 
 def stories_from_history(
@@ -225,7 +248,97 @@ def stories_from_history(
 ) -> list[Story]:
     """The stories of all rules, or of one, between two wall times."""
     past = Past(folder)
-    return stories(past.events(since, until, rule, types=TYPES), Editions(Book(home), past))
+    events = past.events(since, until, rule, types=TYPES)
+    record = entries_in(past, since, until + DAY_S, rule)  # Some are answered ahead of their time.
+    found = stories(events, Editions(Book(home), past), record)
+    return [story for story in found if min(story.at, story.ended or inf) <= until]
+
+
+def _one_for_each_dose(from_events: list[Story], record: Record) -> list[Story]:
+    """These stories, with exactly one for each dose of the record in place of its events' own."""
+    versions_by_rule: dict[str, list[DoseEntry]] = {}
+    for version in record.versions:
+        versions_by_rule.setdefault(version.rule, []).append(version)
+    dose_of_nudge = {version.nudge: version.id for version in record.versions if version.nudge}
+    found = []
+    by_dose: dict[str, list[Story]] = {}
+    for story in from_events:
+        dose_id = dose_of_nudge.get(story.nudge or "")
+        if dose_id := dose_id or _dose_due_at(story, versions_by_rule.get(story.rule, [])):
+            by_dose.setdefault(dose_id, []).append(story)
+        else:
+            found.append(story)
+    return found + [_story_of_dose(entry, by_dose.get(entry.id, [])) for entry in record.doses]
+
+
+def _dose_due_at(story: Story, versions: list[DoseEntry]) -> str | None:
+    """The id of the dose that a story is about, by its time. None if that dose has no entry."""
+    distances = []
+    for version in versions:
+        # After a power cut, a dose that was done early is dropped late.
+        late_s = SAME_TIME_S if story.nudge or version.nudge else OPEN_S
+        for due in filter(None, (version.due_at, version.moved_from)):
+            if -SAME_TIME_S <= (after_s := story.at - due.timestamp()) <= late_s:
+                distances.append((abs(after_s), version.id))
+    return min(distances)[1] if distances else None
+
+
+def _story_of_dose(entry: DoseEntry, from_events: list[Story]) -> Story:
+    """One story from all that the events say of a dose. It may have had several nudges, or none."""
+    nudges = [story for story in from_events if story.nudge] or from_events
+    story = nudges[-1] if nudges else Story(entry.rule, "", "medium", to=(), at=0, said=entry.said)
+    story.told = tuple(dict.fromkeys(name for each in nudges for name in each.told))
+    story.said = story.said or any(each.said for each in nudges)
+    story.snoozes = max(story.snoozes, entry.snoozes)
+    story.at = entry.due_at.timestamp()
+    story.count = 1
+    story.dose = entry
+    return story
+
+
+def _name_by_entry(story: Story, entry: DoseEntry, rule: Rule | None, home: Home) -> None:
+    """Call a medicine's dose by the name and amount that it then had. A course keeps its words."""
+    if rule and not rule.medicine:
+        return
+    story.label = entry.medicine
+    if entry.amount:
+        words = Wording(home.language)
+        story.label = words("report.dose.name", medicine=entry.medicine, amount=entry.amount)
+    story.text = story.label
+    story.is_routine = story.answerable = True
+
+
+def _end_by_entry(story: Story, entry: DoseEntry) -> None:
+    """Make a story end as its dose's entry says. The events add how an unanswered one went."""
+    written_at = (entry.written_at or entry.due_at).timestamp()
+    if entry.outcome in ("taken", "skipped"):
+        answered_as_recorded = story.result in ("done", "skipped") and not entry.corrected
+        story.by = (
+            story.by if answered_as_recorded and not entry.doubt else _by_of(entry, story.box)
+        )
+        story.outcome = "done" if entry.outcome == "taken" else "skipped"
+        story.ended = entry.at.timestamp() if entry.at else written_at
+        story.early = entry.outcome == "taken" and story.ended < story.at
+        return
+    story.by = None
+    story.early = False
+    if entry.outcome == "open":
+        story.outcome = story.ended = None
+    elif entry.outcome in ("away", "paused") or entry.as_needed:  # The last was taken back.
+        story.outcome = "paused"
+        story.ended = written_at
+    elif story.outcome not in ("expired", "replaced", "snoozed") or entry.corrected:
+        story.outcome = "expired" if story.said else "missed"
+        story.ended = written_at
+
+
+def _by_of(entry: DoseEntry, box: str | None) -> str:
+    """Who answered a dose, in the form of `Story.by`."""
+    if entry.how == "pillbox":
+        return f"sensor {box or ''}".strip()
+    if entry.by and entry.how != "page":
+        return f"carer {entry.by}"
+    return entry.how or "command"
 
 
 def _add_what_rule_was_like(story: Story, rule: Rule, home: Home) -> None:

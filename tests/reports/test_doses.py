@@ -123,7 +123,7 @@ def test_a_gap_is_stated_in_every_form():
 
 def test_the_history_gives_the_record_with_its_gaps_and_its_beginning(tmp_path):
     folder = Folder(tmp_path, tmp_path / "state")
-    assert from_history(folder, SINCE, UNTIL) == Record(SINCE, UNTIL, [], gaps=[])
+    assert from_history(folder, SINCE, UNTIL) == Record(SINCE, UNTIL, [], versions=[], gaps=[])
     history = History(folder)
     history.add([OPEN, replace(OPEN, id="other-1", rule="other")])
     history.flush()

@@ -1,0 +1,109 @@
+"""`nudgehub doses` and `nudgehub dose`, and what the other commands make of a medicine."""
+
+import json
+import re
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import pytest
+
+from hub.cli import doses
+from hub.home.folder import Folder
+from hub.home.problems import Mistake
+from hub.messages.commands import Reply
+from tests.household import write_home
+from tests.live import nudgehub
+
+WARFARIN = """medicine = "Warfarin 1 mg"
+until = "pillbox opens"
+[[dose]]
+amount = "3 tablets"
+when = "every monday and wednesday and friday at 18:00"
+[[dose]]
+amount = "2 tablets"
+when = "every tuesday and thursday and saturday and sunday at 18:00"
+"""
+PARACETAMOL = 'medicine = "Paracetamol"\n[as_needed]\namount = "1 or 2 tablets"\ngap = "4 h"\n'
+NOON = datetime(2027, 2, 10, 12, tzinfo=UTC)
+
+
+@pytest.fixture
+def home(tmp_path):
+    rules = {"warfarin.toml": WARFARIN, "paracetamol.toml": PARACETAMOL}
+    return write_home(tmp_path / "home", rules, timezone='"UTC"')
+
+
+@pytest.fixture
+def correct(home, monkeypatch):
+    """Runs `nudgehub dose warfarin …` at NOON, and gives the command that the hub would get."""
+    given = []
+    monkeypatch.setattr(doses, "time", SimpleNamespace(time=NOON.timestamp))
+    monkeypatch.setattr(doses.HubLink, "command", lambda _, sent: given.append(sent) or Reply(True))
+
+    def run(outcome, **flags):
+        unset = dict.fromkeys(("due", "at", "to", "by", "json"))
+        args = SimpleNamespace(rule="Warfarin", outcome=outcome, **unset | flags)
+        doses.dose_command(args, Folder.at(home))
+        return given.pop()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("outcome", "flags", "expected"),
+    [
+        ("taken", {"at": "07:00"}, ("taken", None, "10 07:00")),
+        ("taken", {"due": "yesterday 22:00", "at": "00:30"}, ("taken", "09 22:00", "10 00:30")),
+        ("not-taken", {"due": "08:00"}, ("not_taken", "10 08:00", None)),
+        ("skip", {"due": "18:00"}, ("skipped", "10 18:00", None)),
+        ("move", {"due": "tomorrow 18:00", "to": "22:00"}, ("moved", "11 18:00", "11 22:00")),
+    ],
+)
+def test_a_corrections_times_are_read_near_its_dose(correct, outcome, flags, expected):
+    command = correct(outcome, by="Anna", **flags)
+    due, at = (time and f"{time:%d %H:%M}" for time in (command.due, command.at))
+    assert (command.outcome, due, at) == expected
+    assert (command.do, command.rule, command.by) == ("correct", "warfarin", "carer Anna")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "flags", "remedy"),
+    [
+        ("taken", {"due": "22:00"}, '"today 22:00" or "yesterday 22:00"'),
+        ("skip", {"due": "08:00"}, '"today 08:00" or "tomorrow 08:00"'),
+        ("skip", {"due": "tomorrow"}, "needs the dose's time too"),
+        ("skip", {"at": "18:00"}, "use --due"),
+        ("move", {}, "go together"),
+    ],
+)
+def test_a_correction_that_could_mean_two_doses_is_refused(correct, outcome, flags, remedy):
+    with pytest.raises(Mistake, match=remedy):
+        correct(outcome, **flags)
+
+
+def test_with_no_history_there_are_no_doses_and_a_misspelt_rule_is_named(home):
+    assert nudgehub(home, "doses").stdout == "No dose is recorded for this time.\n"
+    assert "warfarin" in nudgehub(home, "doses", "warfrin").stderr
+
+
+def test_a_report_of_three_weeks_draws_every_day(home):
+    (home / "t.csv").write_text("2027-02-01 07:00,door,closed\n2027-02-21 07:00,door,closed\n")
+    report = nudgehub(home, "report", home / "t.csv", "--last", "21d").stdout
+    days = re.findall(r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) (\d+)", report)
+    assert list(map(int, days)) == list(range(1, 22))
+
+
+def test_a_medicine_is_exported_with_a_trigger_for_each_amount(home):
+    warfarin, paracetamol = (
+        json.loads(nudgehub(home, "export", rule).stdout) for rule in ("warfarin", "paracetamol")
+    )
+    assert [dose["amount"] for dose in warfarin["doses"]] == ["3 tablets", "2 tablets"]
+    assert "monday" in warfarin["doses"][0]["trigger"] and warfarin["trigger"] is None
+    assert (paracetamol["recurrence"], paracetamol["as_needed"]["gap"]) == ("as needed", "4 h")
+
+
+def test_check_warns_of_a_medicine_whose_doses_have_all_ended(home):
+    ended = 'medicine = "Old"\n[[dose]]\nwhen = "every day at 08:00"\nend_date = 2020-01-01\n'
+    (home / "rules/old.toml").write_text(ended)
+    problems = json.loads(nudgehub(home, "check", "--json").stdout)["problems"]
+    assert [problem["file"] for problem in problems] == ["rules/old.toml"]
