@@ -1,14 +1,17 @@
 """Carries out commands: answers to a nudge, switches, a carer's message and a call for help."""
 
 from collections.abc import Iterable, Sequence
+from math import inf
 from typing import NamedTuple
 
 from hub.core import permissions
-from hub.core.nudges import answers, carer, firing, switching
+from hub.core.doses import corrections, taking, together
+from hub.core.nudges import carer, firing
 from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.parts import Parts
 from hub.core.permissions import Act, Forbidden
+from hub.core.rules import answers, switching
 from hub.home.orders import RULE_VERBS, Order
 from hub.home.problems import nearest, quoted
 from hub.home.timeline import HUB
@@ -50,6 +53,8 @@ def _dispatch(command: Command, parts: Parts) -> _Result:
             return _call_for_help(command, parts)
         case "changed":
             return _tell_other_carers_of_change(command, parts)
+        case "correct":
+            return _correct(command, parts)
     return _apply_to_rule(command, parts)
 
 
@@ -126,14 +131,56 @@ def _tell_other_carers(
     parts.outbox.notice_to(others, "changed", news, rule=rule)
 
 
+def _correct(command: Command, parts: Parts) -> _Result:
+    """Put one dose right, or take back the answer to an ordinary reminder."""
+    run = _rule_meant(command, parts.rules)
+    if not isinstance(run, RunningRule):
+        return _Result(run, ok=False)
+    rule, home, record = run.rule, parts.context.home, run.record
+    if command.outcome == "moved":
+        permissions.require(command.role, Act.MANAGE_PROTECTED_RULE)
+    elif home.reaches_resident(rule.to):
+        permissions.require(command.role, permissions.act_of_answering_own(rule))
+    else:
+        permissions.require(command.role, Act.ANSWER_ANY_NUDGE)
+    parts.context.effects.wants_checkpoint = True
+    if run.ledger:
+        try:
+            return _Result(corrections.correct(command, run), [run])
+        except corrections.Refused as refusal:
+            return _Result(refusal.text, ok=False)
+    if command.outcome != "not_taken" or is_built_in(rule.name):
+        return _Result(phrase("dose.not_a_medicine", text=run.first_words), ok=False)
+    record.done_early_at = None
+    run.save()
+    was_answered = (record.answered_at or -inf) >= (record.last_fired_at or inf)
+    if was_answered and not (run.nudge or record.paused):
+        firing.reopen(run)
+    return _Result(phrase("dose.answer_taken_back", text=run.first_words), [run])
+
+
 def _apply_to_rule(command: Command, parts: Parts) -> _Result:
     """Carry out a command that is about one rule: done, skip, snooze, seen, pause or resume."""
-    assert command.do in RULE_VERBS
     if command.do in ("pause", "resume") and is_built_in(command.rule or command.id or ""):
         return _Result(phrase("reply.not_open"), ok=False)  # The hub's own rules are always on.
     run = _rule_meant(command, parts.rules)
     if not isinstance(run, RunningRule):
         return _Result(run, ok=False)
+    # A voice answers the one sentence that it heard, whichever dose's id it gives.
+    names_one_dose = run.nudge and command.id == run.nudge.firing.id and command.role != "voice"
+    if command.rule or names_one_dose or command.do in ("pause", "resume"):
+        return _apply_to_one(command, run, parts)
+    runs = together.group_of(run, parts.ranked)
+    doses = [each.nudge.firing.dose for each in runs if each.nudge]
+    results = [_apply_to_one(command, each, parts) for each in runs]
+    if len(runs) > 1 and command.do == "done" and not any(each.nudge for each in runs):
+        return _Result(phrase("dose.taken_together", doses=doses), runs)
+    return results[0]._replace(affected=runs)
+
+
+def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
+    """Carry out done, skip, snooze, seen, pause or resume for one rule, if its giver may."""
+    assert command.do in RULE_VERBS
     act = _right_needed(command, run)
     is_doubted = act is Act.ANSWER_OWN_WARNING and not permissions.may(command.role, act)
     if is_doubted and command.do == "done" and run.nudge:
@@ -175,6 +222,8 @@ def _right_needed(command: Command, run: RunningRule) -> Act:
 def _answer(command: Command, run: RunningRule, snooze_s: int | None) -> Text:
     """Apply done, seen, skip or snooze to a rule's nudge, and return the reply's text."""
     name, was_open = run.rule.name, run.nudge is not None
+    if command.do == "done" and run.rule.medicine:
+        return taking.mark_taken(run, command.by, is_carers_word=command.role == "carer")
     if command.do == "done":
         counts_for = answers.mark_done(run, command.by)
         if counts_for is not None:
@@ -208,8 +257,10 @@ def _pause_or_resume(command: Command, run: RunningRule, parts: Parts) -> Text:
 def _rule_meant(command: Command, rules: dict[str, RunningRule]) -> RunningRule | Text:
     """The rule that a command is about, or a reply that says why there is none."""
     if command.id is not None:
-        by_id = {run.nudge.firing.id: run for run in rules.values() if run.nudge}
-        return by_id.get(command.id) or phrase("reply.not_open")
+        for run in rules.values():
+            if run.nudge and command.id in (run.nudge.firing.id, run.nudge.firing.group):
+                return run
+        return phrase("reply.not_open")
     if command.rule is None:
         from_home = command.by.partition(" ")[0] not in ("carer", "terminal", "timeline")
         latest = answers.said_last(rules.values(), heard_at_home_only=from_home)

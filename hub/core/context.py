@@ -23,6 +23,7 @@ class Context:
     facts: dict[str, Fact] = field(default_factory=dict)
     diaries: dict[str, Diary] = field(default_factory=dict)
     flags_to_set: list[tuple[str, str, bool]] = field(default_factory=list)  # Rule, flag, value.
+    pillboxes_opened: list[str] = field(default_factory=list)  # Medicines whose `until` just came.
     # Saved state was damaged, so what fell due before this may have been said and forgotten.
     state_lost_until: float = -inf
 

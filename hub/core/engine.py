@@ -14,14 +14,16 @@ from typing import NamedTuple
 from hub.core import migration
 from hub.core.commands import carry_out
 from hub.core.context import Context
+from hub.core.doses import changes, taking, together
 from hub.core.effects import Changes, Effects, Haste, packed
 from hub.core.explain import Explainer, Trace
 from hub.core.forecast import Forecast
 from hub.core.inputs import CarryOn, ClockSet, Edit, Input, News, Start, Stop, Tick, Trouble
-from hub.core.nudges import answers, renames
-from hub.core.nudges.evaluation import catch_up_on_downtime, evaluate
+from hub.core.nudges import renames
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.parts import Parts
+from hub.core.rules import answers
+from hub.core.rules.evaluation import catch_up_on_downtime, evaluate
 from hub.core.state import Doc, Docs, aged
 from hub.core.view import Viewer
 from hub.home.timeline import HUB
@@ -137,8 +139,8 @@ class Engine:
 
     def state(self) -> Docs:
         """All that the core remembers, as it would be stored."""
-        changes = self._changes | self._context.effects.changes | {"hub": self._own_doc}
-        return {key: doc for key, doc in (self._docs | packed(changes)).items() if doc is not None}
+        changed = self._changes | self._context.effects.changes | {"hub": self._own_doc}
+        return {key: doc for key, doc in (self._docs | packed(changed)).items() if doc is not None}
 
     def view(self) -> View:
         """The sensors, nudges, rules and problems at the last step, for `status` and the page."""
@@ -213,7 +215,11 @@ class Engine:
         else:
             self._context.effects.rows.append((clock.on_wall(stopped_at), HUB, "stop"))
             self._account_for_downtime(stopped_at, now)
+        self._check_doses_against_clock()
         self._parts.adopt_files(stopped_at)
+        for run in self._parts.ranked:
+            if run.ledger:  # The history is written later than the state, and may have lost some.
+                run.ledger.publish_all()
         self._play_backlog(start.backlog, stopped_at, now)
         clock.move_to(now)
         self._context.record(HUB, "start")
@@ -284,9 +290,17 @@ class Engine:
             self._jump_s = jump_s
             self._parts.house.clock_jumped(jump_s)
         self._follow_wall_clock(setting.wall, setting.trust)
+        self._check_doses_against_clock()
         self._evaluate_everything()
         if setting.trust == "own" and trust_before != "own":
             self._parts.outbox.notice("clock", phrase("notice.clock_own"))
+
+    def _check_doses_against_clock(self) -> None:
+        """Once the clock is trusted, mend the entries that were made while it was far ahead."""
+        if self._trust == "trusted":
+            for run in self._parts.ranked:
+                if run.ledger:
+                    changes.forget_times_of_wrong_clock(run)
 
     def _corrected_for_clock_jump(self, reading: SensorReading) -> SensorReading:
         """Shift the time of a reading that was stamped just before the wall clock jumped."""
@@ -361,10 +375,7 @@ class Engine:
         parts.activities.step(due=is_tick and parts.activities.wake <= clock.now)
         if runs := self._rules_affected_by_facts().union(verdicts):
             cause_at = self._time_for_undated_input() if stamped_at is None else stamped_at
-            for run in sorted(runs, key=_BY_RANK):
-                evaluate(run, cause_at, verdicts.get(run), speak=speak)
-                if run.wake_at < run.queued_at:
-                    self._enqueue(run)
+            self._evaluate_rules(sorted(runs, key=_BY_RANK), cause_at, verdicts, speak)
         if parts.scripts.rules and speak and (is_tick or house.changed):
             self._context.effects.frames.append(parts.scripts.frame(clock.now))
         if house.health_changed:
@@ -376,6 +387,30 @@ class Engine:
         self._alive_at = clock.present
         if self._context.flags_to_set and not self._is_setting_flags:
             self._set_flags(speak)
+
+    def _evaluate_rules(
+        self,
+        runs: list[RunningRule],
+        cause_at: float,
+        verdicts: Mapping[RunningRule, Truth],
+        speak: bool,
+    ) -> None:
+        """Evaluate these rules, and then do what concerns several medicines at once."""
+        context = self._context
+        first_new_event = len(context.effects.events)
+        for run in runs:
+            evaluate(run, cause_at, verdicts.get(run), speak=speak)
+        if context.pillboxes_opened:
+            opened = [self._parts.rules[name] for name in context.pillboxes_opened]
+            taking.pillbox_opened(opened)
+            for run in opened:
+                evaluate(run, cause_at, speak=speak)
+            context.pillboxes_opened.clear()
+        if len(context.effects.events) > first_new_event + 1:
+            together.join_sayings(runs, context.effects.events, first_new_event)
+        for run in runs:
+            if run.wake_at < run.queued_at:
+                self._enqueue(run)
 
     def _tick_facts(self) -> None:
         """Let flags that were set for a while turn back, and silent sensors become unknown."""
@@ -410,8 +445,12 @@ class Engine:
                 if name in parts.done_buttons and (
                     answered := answers.said_last(parts.ranked, heard_at_home_only=True)
                 ):
-                    answers.mark_done(answered, "button")
-                    runs.add(answered)
+                    for run in together.group_of(answered, parts.ranked):
+                        if run.rule.medicine:
+                            taking.mark_taken(run, "button", is_carers_word=False)
+                        else:
+                            answers.mark_done(run, "button")
+                        runs.add(run)
         return runs
 
     def _time_for_undated_input(self) -> float:
@@ -506,8 +545,8 @@ def _batches(backlog: Sequence[News]) -> Iterator[list[News]]:
             yield from ([item] for item in group)
 
 
-def _with_changes(docs: Docs, changes: Mapping[str, Doc | None], effects: Effects) -> Docs:
+def _with_changes(docs: Docs, changed: Mapping[str, Doc | None], effects: Effects) -> Docs:
     """Apply changes to the stored documents, and note them in `effects` so that they are saved."""
-    for key, doc in changes.items():
+    for key, doc in changed.items():
         effects.changes[key] = doc.copy if doc else lambda: None
-    return {key: doc for key, doc in {**docs, **changes}.items() if doc is not None}
+    return {key: doc for key, doc in {**docs, **changed}.items() if doc is not None}

@@ -12,11 +12,12 @@ from dataclasses import dataclass, field, replace
 from math import ceil, inf
 
 from hub.core.context import Context
+from hub.core.doses import changes
 from hub.core.effects import Effects
-from hub.core.nudges.evaluation import evaluate
 from hub.core.nudges.lookahead import ClockOnlyCompiler, comes_by_the_clock, has_running_wait
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.rules.evaluation import evaluate
 from hub.core.state import Doc
 from hub.home.model import Home
 from hub.home.times import DAY_S, instant
@@ -76,6 +77,8 @@ class Forecast:
             outbox,
             compiler=self._compiler,
         )
+        if self._run.ledger and not self._run.ledger.totals.revision:
+            changes.adopt_plan(self._run)
         self._open_at_start = self._run.nudge
         self._is_conditional = False  # Of the rule's latest firing.
         self._firings = 0
@@ -121,11 +124,13 @@ class Forecast:
             sayings_before = 0
         if not nudge or nudge.firing.sayings == sayings_before:
             return None
+        entry = run.open_entry
         return Saying(
             at=wall,
             rule=run.rule.name,
             text=nudge.firing.text,
-            is_conditional=self._is_conditional,
+            amount=entry.amount if entry else "",
+            is_conditional=self._is_conditional and not run.rule.medicine,
             is_open_already=nudge is self._open_at_start,
         )
 
@@ -161,6 +166,10 @@ class Forecast:
         rule, record = self._run.rule, self._run.record
         if self._owes_a_saying:
             return True
+        if self._run.ledger and self._run.ledger.ahead:
+            return True
+        if rule.medicine and self._has_last_dose_passed():
+            return False
         last_day = rule.date or rule.end_date
         if record.retired or (last_day and self._context.at().date() > last_day):
             return False
@@ -168,12 +177,21 @@ class Forecast:
             return not self._compiler.depends_on_house(rule.when)
         return comes_by_the_clock(rule.when) or has_running_wait(record.memory)
 
+    def _has_last_dose_passed(self) -> bool:
+        """Whether a medicine is paused for good, or every one of its doses is past its last day."""
+        run = self._run
+        assert run.ledger
+        if run.record.paused and run.paused_until is None:
+            return True
+        today = str(self._context.at().date())
+        return all("" < line.last_day < today for line in run.ledger.lines)
+
     def _next_look_at(self) -> float:
         """The wall time of the next tick at which anything could happen to the rule."""
         run, clock = self._run, self._clock
         flag_ends_at = min(self._flag_ends.values(), default=inf)
         wake_at = min(run.wake_at, flag_ends_at)
-        if not self._owes_a_saying and not run.record.paused:
+        if not (self._owes_a_saying or run.record.paused or run.rule.medicine):
             wake_at = max(wake_at, min(self._barred_until(), flag_ends_at) - 1)
         if wake_at == inf:
             return inf

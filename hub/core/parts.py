@@ -8,11 +8,13 @@ from hub.core.facts.flags import Flags
 from hub.core.facts.health import Health
 from hub.core.facts.house import House
 from hub.core.forecast import Circumstances, flags_set_by_people
-from hub.core.nudges import built_in, edits, undo
+from hub.core.ledger import Ledger
+from hub.core.nudges import built_in
 from hub.core.nudges.nudge import Firing, Nudge
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.record import Record
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.rules import edits, undo
 from hub.core.scripts import Scripts
 from hub.core.state import Doc, Docs, unpack
 from hub.messages.events import PRIORITIES, Delivery
@@ -94,6 +96,10 @@ class Parts:
 
     def _let_go_of_rule(self, name: str, saved: Doc) -> None:
         """A rule's file has gone: close its nudge, and tell the carers if it was protected."""
+        if "ledger" in saved and "nudge" in saved:
+            ledger = Ledger(name, saved["ledger"], self.context)
+            ledger.note_close(saved["nudge"]["id"], "removed", None)
+            saved = saved | {"ledger": ledger.packed()}
         self._earlier.keep_removed(name, saved)
         record = unpack(Record, saved)
         carers = self.context.home.carers
@@ -101,9 +107,9 @@ class Parts:
         if firing:
             Nudge(firing, Rule(name, file=""), self.context, self.outbox).close("removed")
         if carers and record.needs_carer_to_stop and not (record.paused or record.retired):
-            self.outbox.notice(
-                "paused", phrase("notice.removed", rule=name), also=carers, rule=name
-            )
+            known_as = saved.get("ledger", {}).get("medicine") or name.replace("_", " ")
+            text = phrase("notice.removed", rule=known_as)
+            self.outbox.notice("paused", text, also=carers, rule=name)
 
     def _note_result(self, delivery: Delivery, output: str, delivered: bool) -> None:
         """Mark a nudge as heard when an output at home delivers it.

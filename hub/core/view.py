@@ -4,12 +4,16 @@ from datetime import datetime
 from math import inf
 from typing import NamedTuple
 
+from hub.core.doses import as_needed, stock
 from hub.core.forecast import Circumstances, Forecast, Saying
 from hub.core.nudges.lookahead import comes_by_the_clock, has_running_wait, next_due
 from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.parts import Parts
 from hub.home.model import LASTING_ACTIVITIES, Channel
+from hub.home.times import DAY_S
+from hub.language import Wording
+from hub.messages.doses import MedicineView
 from hub.messages.phrase import Text, phrase
 from hub.messages.view import ClockTrust, NudgeView, RuleView, SensorView, View
 from hub.triggers.book import Book, in_language
@@ -106,6 +110,9 @@ class Viewer:
             heard=nudge.reached_home,
             escalated=firing.escalation_steps > 0,
             due=self._time_of(saying) if saying and saying.is_open_already else None,
+            group=firing.group,
+            dose=firing.dose,
+            asked_again=firing.asked_again,
         )
 
     def _rule_view(self, run: RunningRule, given: Circumstances) -> RuleView:
@@ -126,9 +133,30 @@ class Viewer:
             paused_until=self._time(run.paused_until),
             needs_carer_to_stop=record.needs_carer_to_stop,
             finished=self._time(record.last_fired_at) if record.retired and not run.nudge else None,
-            left=max(0, rule.max_firings - record.doses) if rule.max_firings else None,
+            left=_doses_left(run),
             done_for=self._time(_firing_done_early(run)),
             conditional=saying is not None and saying.is_conditional,
+            medicine=self._medicine_view(run, saying) if rule.medicine else None,
+        )
+
+    def _medicine_view(self, run: RunningRule, saying: Saying | None) -> MedicineView:
+        """Describe a medicine: its next and last dose, its stock, and whether one may be taken."""
+        assert run.ledger
+        clock = self._context.clock
+        taken = as_needed.times_taken(run, clock.wall)
+        allowed_from = as_needed.allowed_from(run, clock.wall)
+        words = Wording(self._context.home.language)
+        return MedicineView(
+            name=run.first_words,
+            next_text=words.say(saying.text) if saying else "",
+            next_amount=saying.amount if saying else "",
+            last_taken=self._time(clock.steady(taken[-1])) if taken else None,
+            stock=stock.left(run),
+            is_stock_low=run.ledger.totals.stock_warned,
+            allowed_from=self._time(
+                clock.steady(allowed_from) if allowed_from > clock.wall else None
+            ),
+            taken_in_24_h=sum(wall > clock.wall - DAY_S for wall in taken),
         )
 
     def _time_of(self, saying: Saying) -> datetime:
@@ -174,7 +202,7 @@ class Viewer:
 
 def _waits_only_for_the_house(run: RunningRule) -> bool:
     """Whether only a sensor can make a rule speak, so that a forecast of it would find nothing."""
-    if run.nudge and run.nudge.held:
+    if (run.nudge and run.nudge.held) or (run.ledger and run.ledger.ahead):
         return False
     if isinstance(run.rule.when, Moment):
         return not (comes_by_the_clock(run.rule.when) or has_running_wait(run.record.memory))
@@ -182,10 +210,25 @@ def _waits_only_for_the_house(run: RunningRule) -> bool:
     return run.rule.when is None or any(n in channels and channels[n].sensor for n in run.reads)
 
 
+def _doses_left(run: RunningRule) -> int | None:
+    """How many more times a rule will fire, if its file limits that."""
+    rule, ledger = run.rule, run.ledger
+    if rule.max_firings:
+        left = max(0, rule.max_firings - run.record.doses)
+    elif ledger and rule.medicine and ledger.lines and all(line.times for line in ledger.lines):
+        left = sum(max(0, (line.times or 0) - line.count) for line in ledger.lines)
+    else:
+        return None
+    return left + sum(entry.outcome == "planned" for entry in (ledger.ahead if ledger else ()))
+
+
 def _firing_done_early(run: RunningRule) -> float | None:
     """The time of a rule's coming firing, if the resident has already done it early."""
+    for entry in run.ledger.ahead[:1] if run.ledger else ():
+        if entry.outcome == "taken":
+            return run.context.clock.steady(entry.due)
     done_at = run.record.done_early_at
-    if not done_at:
+    if not done_at or run.rule.medicine:
         return None
     due_at = next_due(run.rule.when, run.scene(), run.context)
     return due_at if due_at - done_at <= run.early_window_s else None

@@ -292,7 +292,8 @@ def load_rule(
 
 def _as_medicine(rule: Rule, medicine: Medicine, home: Home, given: set[str]) -> Rule:
     """Make a rule of a medicine, with the policy's default for each key that is not `given`."""
-    moments = tuple(dict.fromkeys(policy.with_fallback(dose.when, home) for dose in medicine.doses))
+    of_doses = (policy.with_fallback(dose.when, home) for dose in medicine.doses)
+    moments = tuple({str(moment): moment for moment in of_doses}.values())
     carers = home.carers or home.notices_to
     defaults: dict[str, Any] = {
         "early_by": policy.EARLY_S,

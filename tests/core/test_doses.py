@@ -114,7 +114,7 @@ def test_a_dose_that_is_moved_just_after_it_was_taken_is_not_asked_for_again():
     hub.hear(Edit(book_of(rule.replace("09:00", "10:05"))), CarryOn())
     hub.events.clear()
     hub.wait(3960)
-    assert [event["why"] for event in hub.events if event["type"] == "dropped"] == ["done early"]
+    assert not [event for event in hub.events if event["type"] == "nudge"]
     assert hub.engine.view().rules[0].left == 1
 
 

@@ -30,7 +30,7 @@ def translated(text: Text, rule: Rule, language: str) -> Text:
 
     The values that filled its blanks, such as a temperature, are carried over.
     """
-    if not isinstance(text, str):
+    if not isinstance(text, str) or rule.medicine:
         return text
     for say in (rule.say, *(other.say for other in rule.instead if other.say)):
         wanted = say.get(language)

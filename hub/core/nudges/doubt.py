@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from math import inf
 
 from hub.core.context import Context
-from hub.core.nudges.dose_timing import DOSES_APART_S, SAME_ANSWER_S
+from hub.core.ledger import Ledger
 from hub.core.nudges.nudge import Firing
 from hub.core.nudges.record import Record
 from hub.messages.phrase import Text, phrase
 from hub.triggers.book import Rule
 from hub.triggers.clock import LATE_S
+from hub.triggers.medicine import OPEN_S, SAME_ANSWER_S
 
 WHOLE_HOUSE = ""  # In a list of sensors that went unseen: the hub cannot vouch for any of them.
 
@@ -22,18 +23,31 @@ def with_any_doubt(
     That is so if the pillbox could not be watched shortly before, or was opened too early to count.
     `unseen` names the sensors that a "has not" in the rule could not watch.
     """
-    box = _pillbox_of(rule, context) if rule.early_by else None
-    if box and rule.early_by and _was_unseen_since(box, due_at - rule.early_by, context):
+    box = pillbox_of(rule, context) if rule.early_by else None
+    if box and rule.early_by and was_unseen_since(box, due_at - rule.early_by, context):
         unseen = [*unseen, box]
     if unseen:
-        return _with_could_not_see(text, unseen)
+        return with_could_not_see(text, unseen)
     if box and rule.done_by and rule.done_by.verb == "opens":
         opened_at = context.facts[box].last_at.get("on", -inf)
         last_dose_at = max(record.last_fired_at or -inf, record.answered_at or -inf)
-        if opened_at > max(due_at - DOSES_APART_S, last_dose_at + SAME_ANSWER_S):
-            at = context.at(opened_at).isoformat()
-            return phrase("nudge.opened", text=text, place=box.replace("_", " "), at=at)
+        if opened_at > max(due_at - OPEN_S, last_dose_at + SAME_ANSWER_S):
+            return with_opening(text, box, opened_at, context)
     return text
+
+
+def with_last_dose(text: str, ledger: Ledger, context: Context) -> Text:
+    """A reminder, and when the last dose was taken if this one may come too soon after it."""
+    if not ledger.totals.doubts_next_dose or ledger.last_taken == -inf:
+        return text
+    last = context.at(context.clock.steady(ledger.last_taken)).isoformat()
+    return phrase("dose.check_first", text=text, last=last)
+
+
+def with_opening(text: str, box: str, opened_at: float, context: Context) -> Text:
+    """A reminder, and then "The pillbox was opened at 07:10, so please check first"."""
+    at = context.at(opened_at).isoformat()
+    return phrase("nudge.opened", text=text, place=box.replace("_", " "), at=at)
 
 
 def add_if_box_went_unseen(firing: Firing, rule: Rule, context: Context) -> bool:
@@ -41,23 +55,25 @@ def add_if_box_went_unseen(firing: Firing, rule: Rule, context: Context) -> bool
 
     Returns whether the nudge's text was changed.
     """
-    box = _pillbox_of(rule, context) if firing.due_by_clock else None
+    box = pillbox_of(rule, context) if firing.due_by_clock else None
     if not box or not isinstance(firing.text, str):  # Text that is a phrase has its doubt already.
         return False
-    if not _was_unseen_since(box, firing.fired_at, context):
+    if not was_unseen_since(box, firing.fired_at, context):
         return False
-    firing.text = _with_could_not_see(firing.text, [box])
+    firing.text = with_could_not_see(firing.text, [box])
+    if isinstance(firing.question, str):
+        firing.question = with_could_not_see(firing.question, [box])
     firing.reword = None
     return True
 
 
-def _pillbox_of(rule: Rule, context: Context) -> str | None:
+def pillbox_of(rule: Rule, context: Context) -> str | None:
     """The name of the pillbox, or of whichever sensor shows that a rule's task was done."""
     change = rule.done_by
     return change.subject if change and change.subject in context.home.sensors else None
 
 
-def _was_unseen_since(sensor: str, since: float, context: Context) -> bool:
+def was_unseen_since(sensor: str, since: float, context: Context) -> bool:
     """Whether the hub was off, or could not read a sensor, at any time since this instant."""
     fact = context.facts[sensor]
     hub_was_off = context.clock.rebooted_at > since + LATE_S
@@ -66,7 +82,7 @@ def _was_unseen_since(sensor: str, since: float, context: Context) -> bool:
     return hub_was_off or came_back or bool(fact.reason)
 
 
-def _with_could_not_see(text: str, unseen: Sequence[str]) -> Text:
+def with_could_not_see(text: str, unseen: Sequence[str]) -> Text:
     """A reminder, and then "I could not see the pillbox the whole time, so please check first"."""
     sensors = [name for name in dict.fromkeys(unseen) if name != WHOLE_HOUSE]
     names = [phrase("nudge.sensor", name=name.replace("_", " ")) for name in sensors]

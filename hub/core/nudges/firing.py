@@ -6,6 +6,7 @@ from hub.core.nudges import content, doubt
 from hub.core.nudges.nudge import Firing, Nudge
 from hub.core.nudges.phases import Phase
 from hub.core.nudges.running_rule import RunningRule
+from hub.messages.doses import Outcome
 from hub.messages.events import Dropped, DropReason
 from hub.messages.phrase import Text, phrase
 from hub.triggers import durations, moments, states, syntax
@@ -25,6 +26,8 @@ def fire(
     if run.record.retired or not is_within_dates(run, hit):
         return
     if reason := _reason_to_ignore(run, hit, scene):
+        if reason == "already dealt with" and run.until:
+            _record_dose(run, hit, run.first_words, "taken", run.until.last_at(scene))
         _record_drop(run, reason)
         return
     say = (alternative and alternative.say) or rule.say
@@ -32,13 +35,16 @@ def fire(
     if _settle_if_done_early(run, hit, text):
         return
     if hit.skipped:
-        _report_firings_lost_to_downtime(run, hit, text)
+        report_firings_lost_to_downtime(run, hit, text)
     if not (rule.to or rule.escalate):
-        _count_firing(run)
+        count_firing(run)
+        _record_dose(run, hit, text, "unknown", said=True)
         _record_drop(run, "silent")
     elif context.clock.present - hit.due > rule.late_by:
+        _record_dose(run, hit, text, "unknown")
         run.outbox.report_missed(rule, text, context.at(hit.due))
     elif _is_dropped_for_quiet(run, hit):
+        _record_dose(run, hit, text, "missed")
         _record_drop(run, "quiet")
     else:
         _open_nudge(run, hit, text, alternative, cause_at, scene)
@@ -47,7 +53,7 @@ def fire(
 def fire_built_in(run: RunningRule, text: Text, awaiting_all_clear: list[str]) -> None:
     """Open a nudge of one of the hub's own rules: a carer's message, or a call for help."""
     clock = run.context.clock
-    _count_firing(run)
+    count_firing(run)
     firing = Firing(
         id=f"{run.rule.name}-{round(clock.wall)}-{run.record.count}",
         text=text,
@@ -148,11 +154,12 @@ def _settle_if_done_early(run: RunningRule, hit: Hit, text: str) -> bool:
         text=text,
     )
     context.emit(dropped)
-    _count_firing(run)
+    count_firing(run)
+    _record_dose(run, hit, text, "taken", done_at, record.done_early_by)
     return True
 
 
-def _report_firings_lost_to_downtime(run: RunningRule, hit: Hit, text: str) -> None:
+def report_firings_lost_to_downtime(run: RunningRule, hit: Hit, text: str) -> None:
     """Raise one notice for all the earlier firings that fell due while the hub was off."""
     last_due = None if hit.skipped_at is None else run.context.at(hit.skipped_at)
     run.outbox.notice(
@@ -193,12 +200,14 @@ def _open_nudge(
 ) -> None:
     """Give a rule a new open nudge, in place of any that it still has."""
     rule, record, context = run.rule, run.record, run.context
-    if run.nudge and run.nudge.report_if_missed(next_firing_at=hit.due):
-        record.doses -= 1  # A dose that was never said does not count towards the course.
+    if run.nudge:
+        run.nudge.report_if_missed(next_firing_at=hit.due)
     if hit.due < context.state_lost_until:
         scene.unseen.append(doubt.WHOLE_HOUSE)
     words = doubt.with_any_doubt(text, scene.unseen, hit.due, rule, record, context)
-    _count_firing(run)
+    if words is text and run.ledger:
+        words = doubt.with_last_dose(text, run.ledger, context)
+    count_firing(run)
     silent_card = ["tablet"] if content.needs_silent_card(rule, context) else []
     firing = Firing(
         id=_nudge_id(run, hit, cause_at, scene),
@@ -215,11 +224,55 @@ def _open_nudge(
     )
     if run.nudge:
         run.nudge.hand_escalation_to(firing)
+        firing.follows_held = run.nudge.held == "quiet"
+        if run.ledger:
+            run.ledger.note_close(run.nudge.firing.id, "expired", None)
     if rule.reword and words is text:  # A language model is not trusted to keep an added doubt.
         limits = alternative or rule
         firing.reword = {"keep": list(limits.keep), "avoid": list(limits.avoid)}
     run.nudge = Nudge(firing, rule, context, run.outbox)
+    _record_dose(run, hit, text, "open")
     run.save()
+
+
+def reopen(run: RunningRule) -> None:
+    """Open a rule's last nudge again, because its answer was taken back. It is no new firing."""
+    record, scene = run.record, run.scene()
+    latest = run.ledger and run.ledger.latest
+    fired_before = (record.doses, record.retired)
+    text = content.sentence(run.rule.say, max(0, record.count - 1), scene, run.context)
+    hit = Hit(scene.now, timed=True, wall_time=latest.slot if latest else None, is_named_time=True)
+    _open_nudge(run, hit, text, None, scene.now, scene)
+    record.doses, record.retired = fired_before
+    record.answered_at = None
+    run.follow_ledger()
+
+
+def _record_dose(
+    run: RunningRule,
+    hit: Hit,
+    text: str,
+    outcome: Outcome,
+    done_at: float | None = None,
+    by: str | None = None,
+    *,
+    said: bool = False,
+) -> None:
+    """Make the entry for a firing, if the rule's firings are doses."""
+    ledger, clock = run.ledger, run.context.clock
+    if ledger is None:
+        return
+    slot = hit.wall_time or clock.on_wall(hit.due)
+    entry = (hit.timed and ledger.at_slot(slot)) or ledger.new_entry(slot, slot, text)
+    entry.outcome = outcome
+    entry.has_come = True
+    entry.said |= said
+    if done_at is not None:
+        entry.answer(outcome, clock.on_wall(done_at), by)
+    if outcome == "open" and run.nudge:
+        entry.nudge = run.nudge.firing.id
+    ledger.totals.through = clock.wall
+    run.write(entry)
 
 
 def _nudge_id(run: RunningRule, hit: Hit, cause_at: float, scene: Scene) -> str:
@@ -231,14 +284,16 @@ def _nudge_id(run: RunningRule, hit: Hit, cause_at: float, scene: Scene) -> str:
     return f"{run.rule.name}-{round(dated)}-{run.record.count}"
 
 
-def _count_firing(run: RunningRule) -> None:
+def count_firing(run: RunningRule) -> None:
     """Note that a rule has fired, retire it if that was its last time, and set its flags."""
     rule, record, context = run.rule, run.record, run.context
     record.count += 1
-    record.doses += 1
     record.last_fired_at = context.clock.now
     record.done_early_at = None
-    record.time_was_moved = False
-    record.retired = rule.once or record.doses >= (rule.times or inf)
+    if not (rule.medicine or rule.times):  # Otherwise its ledger counts.
+        record.doses += 1
+        record.retired = rule.once
+    if run.ledger:
+        run.ledger.totals.doubts_next_dose = False
     context.flags_to_set += [(rule.name, flag, on) for flag, on in rule.set]
     run.save()

@@ -5,7 +5,7 @@ which it wants to be woken, so what is foreseen cannot differ from what then hap
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from math import inf
@@ -129,21 +129,30 @@ def next_due(when: syntax.Node | None, scene: Scene, context: Context) -> float:
 
     Quiet hours, snoozes and pauses are left out. `hub/core/forecast.py` has when a rule speaks.
     """
+    return next((hit.due for hit in hits_to_come(when, scene, context)), inf)
+
+
+def hits_to_come(
+    when: syntax.Node | None, scene: Scene, context: Context, until: float = inf
+) -> Iterator[Hit]:
+    """Each time after a scene's, up to `until`, that a moment falls due by the clock alone."""
     if not isinstance(when, syntax.Moment):
-        return inf
+        return
     if not (comes_by_the_clock(when) or has_running_wait(scene.memory)):
-        return inf
+        return
     moment = ClockOnlyCompiler(context.home, {}, context.diaries).moment(when)
     clock = replace(scene.clock, trusted=True)
     memory = deepcopy(scene.memory)
     at = scene.now
-    for _ in range(MAX_LOOKS):
+    looks_left = MAX_LOOKS
+    while looks_left:
+        looks_left -= 1
         clock.move_to(at)
         look = Scene(scene.home, clock, at, memory, scene.on_since, scene.done_at, scene.late_by)
         hit = moment.hit(look)
         if hit and hit.due > scene.now:
-            return hit.due
-        if look.wake_at == inf:
-            break
+            looks_left = MAX_LOOKS
+            yield hit
+        if look.wake_at == inf or look.wake_at > until:
+            return
         at = max(look.wake_at, at) + 0.001
-    return inf

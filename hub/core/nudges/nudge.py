@@ -7,7 +7,6 @@ from math import inf
 from hub.core.context import Context
 from hub.core.nudges import carer
 from hub.core.nudges.built_in import is_built_in
-from hub.core.nudges.dose_timing import DOSES_APART_S
 from hub.core.nudges.outbox import NEWS_KEEPS_S, Outbox, Tell
 from hub.core.nudges.phases import MOVES, TO_BE_SAID, Move, Phase
 from hub.messages.codec import written_as
@@ -68,6 +67,15 @@ class Firing:
     already_sent_to: list[str] = written_as("served", default_factory=list)
     silent: list[str] = field(default_factory=list)  # The outputs that are to make no sound.
     reword: dict[str, list[str]] | None = None  # A model's limits: words to "keep" and "avoid".
+    follows_held: bool = False  # It replaced a nudge that the same quiet hours were holding.
+    taken_on_at: float | None = None  # When a carer said "I'll see to it".
+
+    # Only a medicine's dose has the rest.
+    closes_at: float | None = None
+    dose: str | None = None  # Such as "3 tablets of Warfarin 1 mg".
+    group: str | None = None  # Shared by the doses that are due together.
+    question: Text | None = None  # Takes the place of `text` for a repeat, or when it is late.
+    asked_again: bool = False  # It was marked as taken, with a doubt, and is asked about once.
 
 
 class Nudge:
@@ -91,6 +99,8 @@ class Nudge:
     @property
     def expires_at(self) -> float:
         """When the nudge closes by itself if nobody answers it."""
+        if self.firing.closes_at is not None:
+            return self.firing.closes_at
         rule = self._rule
         lasts_s = rule.expires or (DEFAULT_EXPIRES_S if isinstance(rule.when, Moment) else inf)
         return self.firing.fired_at + lasts_s
@@ -150,16 +160,17 @@ class Nudge:
     def escalate(self, snoozed_until: float | None) -> float:
         """Alarm those whose step of the escalation is due. Returns when the next step will be."""
         firing, rule = self.firing, self._rule
-        snooze_postpones = rule.priority != "high" and not firing.snoozed_by_voice
+        snooze_postpones = not (rule.priority == "high" or rule.medicine or firing.snoozed_by_voice)
         while firing.escalation_steps < len(rule.escalate):
             step = rule.escalate[firing.escalation_steps]
             due_at = firing.first_at + step.after
+            if due_at >= self.expires_at and not (rule.medicine and firing.escalation_steps == 0):
+                break
             if snoozed_until is not None and snooze_postpones:
                 due_at = max(due_at, snoozed_until)
+            due_at = min(due_at, self.expires_at)
             if self._context.clock.now < due_at:
                 return due_at
-            if due_at >= self.expires_at:
-                break
             self._take_escalation_step(step, due_at)
         return inf
 
@@ -176,6 +187,7 @@ class Nudge:
     def take_on(self, name: str) -> None:
         """A carer says "I'll see to it". Nobody else is called, but devices are still switched."""
         firing, steps = self.firing, self._rule.escalate
+        firing.taken_on_at = self._context.clock.now
         while firing.escalation_steps < len(steps):
             if any(map(self._acts, steps[firing.escalation_steps].to)):
                 break
@@ -217,23 +229,24 @@ class Nudge:
             delivery = self._new_delivery("resolved", text, firing.awaiting_all_clear)
             outbox.deliver(delivery, NEWS_KEEPS_S)
 
-    def report_if_missed(self, next_firing_at: float) -> bool:
+    def report_if_missed(self, next_firing_at: float) -> None:
         """Raise a "missed" notice if the nudge is ending without ever having been said.
 
         It ends because the rule fires again at `next_firing_at`, or, if that is infinity, because
-        it has expired. Returns whether it was missed.
+        it has expired.
         """
         firing, rule = self.firing, self._rule
         has_expired = next_firing_at == inf
         # A nudge that expires while due was let go by its snooze while the hub was down.
         expired_while_due = has_expired and firing.phase == Phase.DUE and not firing.deliveries
         if not (self._was_held_and_never_said or expired_while_due):
-            return False
+            return
         warning_expired = has_expired and rule.is_safety_critical
         if firing.phase == Phase.SNOOZED and not warning_expired:
-            return False  # Someone asked for that silence.
+            return  # Someone asked for that silence.
         tell: Tell
-        if warning_expired or self._is_separate_dose_from(next_firing_at):
+        gave_way = self.is_released_from_quiet and self.too_close_to_next_dose(next_firing_at)
+        if warning_expired or gave_way or (firing.due_by_clock and self._is_watched):
             tell = "all"
         elif has_expired:
             tell = "all but carers"
@@ -241,18 +254,19 @@ class Nudge:
             tell = "nobody"  # The next firing says the same thing.
         due = self._context.at(firing.due_at)
         self._outbox.report_missed(rule, firing.text, due, tell=tell, nudge=firing.id)
-        return True
 
     def too_close_to_next_dose(self, next_firing_at: float) -> bool:
         """Whether saying a held dose now would bring it nearer to the next than to its own time."""
         now = self._context.clock.now
         is_nearer_to_next = next_firing_at - now < now - self.firing.due_at
-        return self._is_separate_dose_from(next_firing_at) and is_nearer_to_next
+        is_one_of_many = self.firing.follows_held and not self._is_watched
+        return self.firing.due_by_clock and is_nearer_to_next and not is_one_of_many
 
-    def _is_separate_dose_from(self, next_firing_at: float) -> bool:
-        """Whether the nudge matters in itself, and is not one of a habit's frequent reminders."""
-        firing = self.firing
-        return firing.due_by_clock and next_firing_at - firing.due_at >= DOSES_APART_S
+    @property
+    def _is_watched(self) -> bool:
+        """Whether each firing of the rule matters in itself, unlike a habit's many reminders."""
+        rule = self._rule
+        return rule.is_dose or rule.is_safety_critical or rule.done_by is not None
 
     def _next_firing_is_same_trouble(self) -> bool:
         """Whether a firing now would continue this nudge's trouble.
@@ -264,7 +278,8 @@ class Nudge:
             return True
         if not isinstance(self._rule.when, Moment):
             return True
-        since_last_step_s = self._context.clock.now - firing.first_at - steps[-1].after
+        last_step_at = min(firing.first_at + steps[-1].after, firing.taken_on_at or inf)
+        since_last_step_s = self._context.clock.now - last_step_at
         return since_last_step_s < SAME_TROUBLE_S and not firing.state_was_lost
 
     @property
@@ -274,7 +289,7 @@ class Nudge:
     def _next_repeat_at(self) -> float:
         """When the nudge is to be said again, or infinity if it is not."""
         firing, rule = self.firing, self._rule
-        if not (rule.repeat and self.may_repeat) or firing.said_at is None:
+        if not (rule.repeat and self.may_repeat) or firing.said_at is None or firing.asked_again:
             return inf
         if rule.max_repeats is not None and firing.repeats >= rule.max_repeats:
             return inf
@@ -296,7 +311,8 @@ class Nudge:
         firing, rule = self.firing, self._rule
         to = [name for name in firing.to if name not in firing.already_sent_to]
         carers = [name for name in to if name in self._context.home.carers]
-        obeys_quiet = not firing.ignores_quiet and rule.priority != "high" and carers != to
+        is_exempt = firing.ignores_quiet or rule.priority == "high" or rule.medicine is not None
+        obeys_quiet = not is_exempt and carers != to
         quiet_until = self._outbox.quiet.until() if obeys_quiet else None
         if quiet_until is None:
             self._say_unless_too_late(to, obeys_quiet=obeys_quiet)
@@ -338,6 +354,8 @@ class Nudge:
             return
         self.move(Move.SAY_TO_NOBODY if context.facts[SOMEONE_HOME].on is False else Move.SAY)
         firing.late = overdue_s > LATE_S
+        if firing.question and (firing.sayings or firing.late):
+            firing.text = firing.question
         firing.sayings += 1
         # A device is switched once for each firing. The outbox keeps at it until there is a
         # receipt.
@@ -348,6 +366,8 @@ class Nudge:
     @property
     def _keeps_s(self) -> int | None:
         """How late the nudge is still worth saying. A state's is for as long as the state holds."""
+        if self.firing.closes_at is not None:
+            return round(self.firing.closes_at - self.firing.due_at)
         return self._rule.late_by if isinstance(self._rule.when, Moment) else None
 
     def _take_escalation_step(self, step: Escalation, due_at: float) -> None:

@@ -83,6 +83,12 @@ class PendingMessages:
         self._index(key, message)
         self.save(key)
 
+    def amend(self, event: Outgoing) -> None:
+        """Put a fuller copy of an event in place of the one that is pending, if it is."""
+        for key in {self._keys.get((event.id, event.delivery, output)) for output in event.to}:
+            if key:
+                self.by_key[key].event = event
+
     def remove(self, key: str, haste: Haste = Haste.NOW) -> PendingMessage:
         """Forget the message with this key, and return it."""
         message = self.by_key[key]

@@ -27,7 +27,7 @@ class Record:
 
     # Its firings.
     count: int = 0
-    doses: int = 0  # The firings that count towards `times`.
+    doses: int = 0  # The firings that count towards `times`. A ledger, if there is one, sets it.
     last_fired_at: float | None = None
 
     # The answers to it.
@@ -37,8 +37,6 @@ class Record:
     # When it was done ahead of its next firing.
     done_early_at: float | None = written_as("early_at", None)
     done_early_by: str | None = written_as("early_by", None)
-    # Edited since it was done early, so that counts for longer.
-    time_was_moved: bool = written_as("moved", False)
     snoozed_at: float | None = None
     snooze_s: int = 0
 

@@ -10,7 +10,9 @@ from hub.triggers.book import Book, Rule
 
 def trigger_mark(rule: Rule) -> str:
     """What identifies a rule's trigger: its `when` sentence, or a digest of its Python source."""
-    return str(rule.when) if rule.when else f"python {zlib.crc32(str(rule.source).encode()):08x}"
+    if rule.when or rule.medicine:
+        return rule.sentence
+    return f"python {zlib.crc32(str(rule.source).encode()):08x}"
 
 
 def words_digest(rule: Rule) -> int:

@@ -1,14 +1,14 @@
 """One rule at work: its compiled trigger, its saved state and its open nudge.
 
-This file only holds them. `evaluation`, `firing`, `answers`, `switching` and `edits` change them.
+This file only holds them. `firing` and the packages `doses` and `rules` change them.
 """
 
 from math import inf
 
 from hub.core.context import Context
 from hub.core.effects import Haste
+from hub.core.ledger import Entry, Ledger
 from hub.core.nudges import content
-from hub.core.nudges.dose_timing import DOSES_APART_S, EARLY_S
 from hub.core.nudges.nudge import Firing, Nudge
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.record import Record
@@ -18,6 +18,7 @@ from hub.messages.phrase import phrase
 from hub.messages.view import RuleStatus
 from hub.triggers.book import Rule, in_language
 from hub.triggers.compile import Compiler
+from hub.triggers.medicine import AWAY_FLAGS, EARLY_S
 from hub.triggers.scene import Scene
 from hub.triggers.syntax import Moment, State
 
@@ -29,6 +30,7 @@ class RunningRule:
         "alternatives",
         "board_changed_at",
         "context",
+        "ledger",
         "moment",
         "nudge",
         "outbox",
@@ -74,6 +76,10 @@ class RunningRule:
         if rule.on_arrival:
             self.reads += (ARRIVAL,)
             self.woken_by += ((ARRIVAL, "on"),)
+        if rule.medicine:
+            away_flags = [flag for flag in AWAY_FLAGS if flag in context.home.flags]
+            self.reads += tuple(away_flags)
+            self.woken_by += tuple((flag, None) for flag in away_flags)
         self.slots = tuple(compiler.slots)  # The keys that its trigger uses in `record.memory`.
 
         self.wake_at = inf  # When it must next be evaluated, even if nothing happens.
@@ -84,6 +90,9 @@ class RunningRule:
     def load(self, saved: Doc) -> None:
         """Replace the rule's record and its open nudge with saved ones."""
         self.record = unpack(Record, saved)
+        self.ledger: Ledger | None = None
+        if self.rule.is_dose:
+            self.ledger = Ledger(self.rule.name, saved.get("ledger", {}), self.context)
         self.nudge: Nudge | None = None
         if "nudge" in saved:
             firing = unpack(Firing, saved["nudge"])
@@ -93,6 +102,8 @@ class RunningRule:
     def packed(self) -> Doc:
         """The rule's record and its open nudge, as the document that is stored."""
         doc = pack(self.record)
+        if self.ledger:
+            doc["ledger"] = self.ledger.packed()
         if self.nudge:
             doc["nudge"] = pack(self.nudge.firing)
         return doc
@@ -117,10 +128,43 @@ class RunningRule:
     @property
     def early_window_s(self) -> int:
         """How long before a firing the resident may do the thing, and have it count."""
-        window_s = self.rule.early_by or EARLY_S
-        if self.record.time_was_moved:
-            return max(window_s, DOSES_APART_S)
-        return window_s
+        return self.rule.early_by or EARLY_S
+
+    @property
+    def course_length(self) -> int | None:
+        """How many doses the whole rule has, if it says."""
+        return self.rule.max_firings if self.rule.medicine else self.rule.times
+
+    @property
+    def open_entry(self) -> Entry | None:
+        """The dose that the rule's open nudge asks for, if it is one."""
+        return self.ledger.of_nudge(self.nudge.firing.id) if self.ledger and self.nudge else None
+
+    def write(self, entry: Entry) -> None:
+        """Put a new or changed entry in the rule's ledger."""
+        assert self.ledger
+        self.ledger.write(entry)
+        self.follow_ledger()
+        self.save()
+
+    def follow_ledger(self) -> None:
+        """Retire a course whose doses have all come, or revive one that has some left."""
+        ledger, record, medicine = self.ledger, self.record, self.rule.medicine
+        if ledger is None or not (medicine or self.rule.times):
+            return
+        is_spent = ledger.totals.count >= (self.course_length or inf)
+        if medicine and medicine.as_needed:
+            is_spent = False
+        elif medicine and all(line.count >= (line.times or inf) for line in ledger.lines):
+            is_spent = True
+        is_finished = is_spent and not ledger.ahead
+        if record.retired and not is_finished and not self.nudge:
+            record.memory = {}  # Nothing that fell due while it was retired has been missed.
+            record.on_since_at = self.context.clock.now
+        if (record.retired, record.doses) != (is_finished, ledger.totals.count):
+            record.retired = is_finished
+            record.doses = ledger.totals.count
+            self.save()
 
     @property
     def is_active(self) -> bool:
@@ -164,6 +208,9 @@ class RunningRule:
     def close_nudge(self, why: Ending, by: str | None = None) -> None:
         """Close the rule's open nudge, if it has one."""
         if nudge := self.nudge:
+            if self.ledger:
+                self.ledger.note_close(nudge.firing.id, why, by)
+                self.follow_ledger()
             self.nudge = None
             nudge.close(why, by)
             self.save()

@@ -1,5 +1,6 @@
 """Pausing and resuming a rule, and who hears of it."""
 
+from hub.core.doses import changes
 from hub.core.nudges.running_rule import RunningRule
 from hub.messages.events import Delivery
 from hub.messages.phrase import phrase
@@ -30,13 +31,16 @@ def resume(run: RunningRule, *, aloud: bool = True) -> str | None:
     """Switch a rule on, and end its snooze. Returns its `say_on` sentence, if any.
 
     A rule that was set aside gets another try. One that had retired begins its count again, unless
-    it was paused as well: the end of a pause must not restart a finished course.
+    it was paused as well, or is a medicine: nothing but a new prescription restarts that.
     """
     record = run.record
-    was_stopped = record.paused or record.retired or bool(record.broken)
+    begins_again = record.retired and not (record.paused or run.rule.medicine)
+    was_stopped = record.paused or begins_again or bool(record.broken)
     if was_stopped:
         _reset_trigger(run)
-        if record.retired and not record.paused:
+        if begins_again:
+            if run.ledger:
+                run.ledger.begin_new_course()
             record.doses = 0
             record.retired = False
         record.paused = False
@@ -44,6 +48,8 @@ def resume(run: RunningRule, *, aloud: bool = True) -> str | None:
     if record.snoozed_at is not None:
         record.snoozed_at = run.context.clock.now
         record.snooze_s = 0
+    if was_stopped and run.rule.medicine:
+        changes.match_nudge_to_ledger(run)
     run.save()
     return _announce(run, run.rule.say_on, is_change=was_stopped, aloud=aloud)
 

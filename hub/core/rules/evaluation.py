@@ -2,12 +2,14 @@
 
 from math import inf
 
+from hub.core.doses import falling_due
 from hub.core.effects import Haste
-from hub.core.nudges import answers, carer, doubt, firing, switching
+from hub.core.nudges import carer, doubt, firing
 from hub.core.nudges.lookahead import next_due
 from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.phases import Move
 from hub.core.nudges.running_rule import ARRIVAL, RunningRule
+from hub.core.rules import answers, switching
 from hub.triggers.book import Instead
 from hub.triggers.calendar import around
 from hub.triggers.scene import Hit, Scene, Truth
@@ -30,7 +32,9 @@ def evaluate(
         switching.resume(run)
     scene = run.scene()
     scene.wake(run.paused_until or inf)
-    if run.is_active:
+    if run.rule.medicine:
+        _evaluate_medicine(run, scene)
+    elif run.is_active:
         _evaluate_trigger(run, scene, cause_at, verdict)
     if speak and (run.nudge or run.record.snoozed_at is not None):
         _advance_nudge(run, scene)
@@ -65,6 +69,18 @@ def catch_up_on_downtime(run: RunningRule, stopped_at: float) -> None:
             _state_ended(run)
 
 
+def _evaluate_medicine(run: RunningRule, scene: Scene) -> None:
+    """Let a medicine's doses fall due, even while it is paused, and note if its box is opened."""
+    record = run.record
+    if record.broken or (record.retired and not run.nudge):
+        return
+    box_was_opened = run.until is not None and run.until.hit(scene) is not None
+    _clear_findings(scene)
+    falling_due.evaluate_medicine(run, scene)
+    if box_was_opened and not record.paused:
+        run.context.pillboxes_opened.append(run.rule.name)
+
+
 def _evaluate_trigger(run: RunningRule, scene: Scene, cause_at: float, verdict: Truth) -> None:
     """Check a rule's `until` and then its `when`, and fire the rule if it is due."""
     alternative = None
@@ -77,6 +93,8 @@ def _evaluate_trigger(run: RunningRule, scene: Scene, cause_at: float, verdict: 
         hit = run.moment.hit(scene)
     else:
         hit = _hit_of_state(run, run.state.truth(scene) if run.state else verdict, scene)
+    if run.ledger:
+        hit = falling_due.hit_of_course(run, hit, scene)
     if hit:
         firing.fire(run, hit, alternative, cause_at, scene)
     elif scene.refused and scene.refused.timed:
@@ -158,6 +176,9 @@ def _advance_nudge(run: RunningRule, scene: Scene) -> None:
     if doubt.add_if_box_went_unseen(nudge.firing, run.rule, run.context):
         nudge.changed = True
     scene.wake(nudge.advance(run.snoozed_until))
+    if nudge.firing.sayings and (entry := run.open_entry) and not entry.said:
+        entry.said = True
+        run.write(entry)
     if nudge.changed:
         nudge.changed = False
         run.save()
@@ -178,8 +199,8 @@ def _end_snooze_if_over(run: RunningRule, scene: Scene) -> None:
 
 
 def _give_up(run: RunningRule, nudge: Nudge, next_firing_at: float) -> None:
-    """Close a nudge as expired. A dose that was never said does not count towards its course."""
-    if nudge.report_if_missed(next_firing_at) and run.rule.times:
-        run.record.doses -= 1
-        run.record.retired = False
+    """Close a nudge as expired, and report it if it was never said."""
+    nudge.report_if_missed(next_firing_at)
+    if run.rule.medicine:
+        run.record.snoozed_at = None
     run.close_nudge("expired")

@@ -1,12 +1,11 @@
 """Brings a rule's saved state in line with its file, which may be new or edited."""
 
-from hub.core.nudges import switching
-from hub.core.nudges.dose_timing import DOSES_APART_S
-from hub.core.nudges.lookahead import next_due
+from hub.core.doses import changes
 from hub.core.nudges.renames import trigger_mark, words_digest
 from hub.core.nudges.running_rule import RunningRule
-from hub.core.nudges.undo import EarlierStates
 from hub.core.permissions import needs_carer_to_stop
+from hub.core.rules import switching
+from hub.core.rules.undo import EarlierStates
 from hub.messages.phrase import phrase
 from hub.triggers.book import in_language
 from hub.triggers.syntax import After, Schedule
@@ -26,19 +25,22 @@ def adopt_file(run: RunningRule, watched_until: float, earlier: EarlierStates) -
             _adopt_new_trigger(run, when)
     _reword_open_nudge(run)
     _remember_what_rule_is_like(run)
-    if run.record.file_paused != rule.paused:
-        run.record.file_paused = rule.paused
-        if rule.paused:
-            switching.pause(run, aloud=False, tell_carers=not is_new)
-        else:
-            switching.resume(run, aloud=False)
     if run.record.memory.keys() - run.slots:
         _carry_over_waits(run)
         _carry_over_schedules(run, watched_until)
         memory = run.record.memory
         run.record.memory = {slot: memory[slot] for slot in memory if slot in run.slots}
         run.save()
-    _adopt_new_limit(run)
+    if run.ledger:
+        changes.adopt_plan(run)
+    if run.record.file_paused != rule.paused:
+        run.record.file_paused = rule.paused
+        if rule.paused:
+            switching.pause(run, aloud=False, tell_carers=not is_new)
+        else:
+            switching.resume(run, aloud=False)
+    if not (rule.medicine or rule.times):
+        _adopt_new_limit(run)
 
 
 def _adopt_new_trigger(run: RunningRule, when: str) -> None:
@@ -46,43 +48,26 @@ def _adopt_new_trigger(run: RunningRule, when: str) -> None:
     rule, record = run.rule, run.record
     only_python_changed = rule.trigger and record.when.startswith("python ")
     if not only_python_changed:  # Mending a Python trigger must not repeat what it has said.
-        run.close_nudge("removed")
-        if record.retired:
+        if not rule.is_dose:  # An open dose is still owed, whatever becomes of the later ones.
+            run.close_nudge("removed")
+            record.snoozed_at = None
+        if record.retired and not (rule.medicine or rule.times):
             record.doses = 0
-        record.retired = False
+            record.retired = False
         record.state_is_true = False
-        record.snoozed_at = None
-        has_as_many_times_of_day = when.count(":") == record.when.count(":")
         if not (rule.is_dose or rule.done_by):
             record.done_early_at = None
-        elif has_as_many_times_of_day:
-            _count_last_dose_for_moved_time(run)
         record.on_since_at = run.context.clock.now
     record.when = when
     record.broken = None
     run.save()
 
 
-def _count_last_dose_for_moved_time(run: RunningRule) -> None:
-    """Keep a dose from being asked for again when its time is moved later after it was taken."""
-    record = run.record
-    taken_at = record.done_early_at or record.answered_at
-    if not taken_at:
-        return
-    scene = run.scene()
-    scene.on_since = scene.now  # The new times count from this edit.
-    if next_due(run.rule.when, scene, run.context) - taken_at >= DOSES_APART_S:
-        return
-    if record.done_early_at is None:
-        record.done_early_at = taken_at
-        record.done_early_by = record.answered_by
-        record.doses = max(0, record.doses - 1)  # It is about to be counted again.
-    record.time_was_moved = True
-
-
 def _reword_open_nudge(run: RunningRule) -> None:
     """Give an open nudge its rule's present words, after an edit or a change of language."""
-    if not run.nudge or not isinstance(run.nudge.firing.text, str) or run.rule.instead:
+    if not run.nudge or not isinstance(run.nudge.firing.text, str):
+        return
+    if run.rule.instead or run.rule.medicine:
         return
     choices = in_language(run.rule.say, run.context.home.language)
     text = choices[(run.record.count - 1) % len(choices)]
@@ -136,11 +121,7 @@ def _carry_over_schedules(run: RunningRule, watched_until: float) -> None:
 
 
 def _adopt_new_limit(run: RunningRule) -> None:
-    """Retire or revive a rule whose `times` or `once` was edited, by how often it has fired."""
-    rule, record = run.rule, run.record
-    fired = max(record.doses, 1) if record.retired else record.doses
-    is_spent = rule.max_firings is not None and fired >= rule.max_firings
-    # Adding `once` to a rule that has fired before means "once more", so it does not retire it.
-    if record.retired != is_spent and (record.retired or rule.times):
-        record.retired = is_spent
+    """Revive a retired rule whose `once` or `times` was taken out of its file."""
+    if run.record.retired and not run.rule.once:
+        run.record.retired = False
         run.save()

@@ -10,6 +10,7 @@ from copy import deepcopy
 from math import inf
 
 from hub.core.context import Context
+from hub.core.ledger import KEPT_S, Ledger
 from hub.core.nudges.phases import Move
 from hub.core.nudges.record import Record
 from hub.core.nudges.running_rule import RunningRule
@@ -32,8 +33,8 @@ class EarlierStates:
         }
 
     def keep_removed(self, name: str, saved: Doc) -> None:
-        """Keep the saved state of a rule that has gone, if its file can be put back."""
-        if name in self._removed:
+        """Keep the saved state of a rule that has gone, if it has doses or can be put back."""
+        if name in self._removed or "ledger" in saved:
             self._store(name, deepcopy(saved) | {"left_at": self._context.clock.now})
 
     @contextmanager
@@ -49,6 +50,8 @@ class EarlierStates:
         """Give a rule its earlier state, if its file was put back or its last edit was undone."""
         name = run.rule.name
         earlier = self._states.get(name)
+        if not run.record.when and (earlier is None or name in self._removed):
+            self._take_over_doses(run)
         if earlier is None:
             return
         gone_s = self._context.clock.now - earlier["left_at"]
@@ -62,12 +65,29 @@ class EarlierStates:
             is_undone = is_back and nothing_happened_since
         if not is_undone:
             return
+        ledger = run.ledger
         run.load(deepcopy(earlier))
+        if not was_removed:
+            run.ledger = ledger  # The edit is undone in it as any other edit is followed.
         self._store(name, None)
         _pick_up_after_absence(run, earlier["left_at"])
         if was_removed:
             _tell_carers_that_it_is_back(run)
         run.save()
+
+    def _take_over_doses(self, run: RunningRule) -> None:
+        """Give a new medicine the recent doses of a removed one of the same name, but no counts.
+
+        So one that is removed and entered again does not ask for today's dose a second time.
+        """
+        if not run.rule.medicine:
+            return
+        for earlier in self._states.values():
+            saved = earlier.get("ledger", {})
+            is_same = saved.get("medicine", "").casefold() == run.first_words.casefold()
+            if is_same and "after_edit" not in earlier:
+                run.ledger = Ledger(run.rule.name, deepcopy(saved), self._context)
+                run.ledger.forget_counts()
 
     def forget_the_outdated(self) -> None:
         """Drop each earlier state that no Undo can ask for any more."""
@@ -76,7 +96,8 @@ class EarlierStates:
             if "after_edit" in earlier:
                 is_wanted = now - earlier["left_at"] <= EDIT_UNDONE_WITHIN_S
             else:
-                is_wanted = name in self._removed
+                has_recent_doses = "ledger" in earlier and now - earlier["left_at"] <= KEPT_S
+                is_wanted = name in self._removed or has_recent_doses
             if not is_wanted:
                 self._store(name, None)
 
@@ -94,6 +115,7 @@ def _progress(record: Record) -> list[object]:
     return [
         record.count,
         record.done_at,
+        record.answered_at,
         record.done_early_at,
         record.snoozed_at,
         record.paused,
@@ -113,6 +135,8 @@ def _pick_up_after_absence(run: RunningRule, left_at: float) -> None:
         record.memory = {}
         if not record.paused:
             record.on_since_at = now
+    if run.rule.medicine and (entry := run.open_entry) and entry.outcome == "paused":
+        run.nudge = None  # Its ledger opens the dose again, if there is still time.
     if not run.nudge:
         return
     done_at = run.until.last_at(run.scene()) if run.until else -inf

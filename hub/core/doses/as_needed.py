@@ -1,0 +1,71 @@
+"""Doses that are taken as needed: recorded, and guarded by a gap and a daily limit."""
+
+from math import inf
+
+from hub.core.doses import stock
+from hub.core.ledger import Entry
+from hub.core.nudges import carer
+from hub.core.nudges.running_rule import RunningRule
+from hub.home.times import DAY_S
+from hub.messages.phrase import Phrase, phrase
+from hub.triggers.medicine import SAME_TIME_S, units_in
+
+
+def times_taken(run: RunningRule, up_to: float) -> list[float]:
+    """When the medicine was taken, by the timetable or as needed, in order."""
+    assert run.ledger
+    taken = (entry for entry in run.ledger.entries if entry.outcome == "taken")
+    return sorted(wall for entry in taken if (wall := entry.answered or entry.due) <= up_to)
+
+
+def allowed_from(run: RunningRule, wall: float) -> float:
+    """From when the gap and the daily limit allow a dose, given those taken up to `wall`."""
+    limits = run.rule.medicine and run.rule.medicine.as_needed
+    taken = times_taken(run, wall)
+    if not (limits and taken):
+        return -inf
+    allowed = taken[-1] + (limits.gap or 0)
+    if limits.most_a_day and len(taken) >= limits.most_a_day:
+        allowed = max(allowed, taken[-limits.most_a_day] + DAY_S)
+    return allowed
+
+
+def record(run: RunningRule, wall: float, by: str) -> Phrase:
+    """Record a dose that was taken at this time, and return the reply."""
+    ledger, medicine, context = run.ledger, run.rule.medicine, run.context
+    assert ledger and medicine and medicine.as_needed
+    before = times_taken(run, wall)
+    last = context.at(context.clock.steady(before[-1] if before else wall)).isoformat()
+    if before and wall - before[-1] <= SAME_TIME_S:  # The same news twice is one dose.
+        return phrase("dose.taken_already", dose=medicine.name, at=last)
+    entry = ledger.new_entry(wall, wall, medicine.name)
+    entry.amount = medicine.as_needed.amount
+    entry.units = units_in(entry.amount, medicine.name)
+    entry.as_needed = entry.has_come = True
+    later = [other for other in times_taken(run, inf) if other > wall]
+    crowds_later = bool(later) and later[0] - wall < (medicine.as_needed.gap or 0)
+    entry.too_soon = wall < allowed_from(run, wall) or crowds_later
+    entry.answer("taken", wall, by)
+    run.write(entry)
+    stock.warn_if_low(run)
+    at = context.at(context.clock.steady(wall)).isoformat()
+    if not entry.too_soon:
+        return phrase("dose.as_needed", medicine=medicine.name, at=at)
+    if crowds_later:
+        last = context.at(context.clock.steady(later[0])).isoformat()
+    _tell_carers(entry, run, at, last)
+    return phrase("dose.too_soon", medicine=medicine.name, at=at, last=last)
+
+
+def _tell_carers(entry: Entry, run: RunningRule, at: str, last: str) -> None:
+    """Send the news that a dose was taken inside its gap, or past its daily limit."""
+    context, home = run.context, run.context.home
+    text = phrase(
+        "dose.taken_too_soon",
+        who=carer.resident_name(context),
+        medicine=entry.medicine,
+        at=at,
+        last=last,
+        count=sum(wall > entry.due - DAY_S for wall in times_taken(run, entry.due)),
+    )
+    run.outbox.notice_to(home.carers or home.notices_to, "dose", text, rule=run.rule.name)

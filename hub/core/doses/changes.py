@@ -1,0 +1,261 @@
+"""Brings a ledger in line with its rule's file, after an edit, an Undo, a restore or a restart."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date, timedelta
+
+from hub.core.doses import falling_due, stock, timetable, wording
+from hub.core.doses.timetable import Choice, Slot
+from hub.core.ledger import Entry, Ledger, PlanLine
+from hub.core.nudges.phases import Move
+from hub.core.nudges.running_rule import RunningRule
+from hub.home.times import instant
+from hub.triggers.calendar import day_of
+from hub.triggers.medicine import OPEN_S
+
+MOST_OLD_LINES = 30
+# After its time is edited, a dose that would come sooner than this share of its usual gap after the
+# last is that same dose, or else is asked about with "please check first".
+SAME_DOSE_SHARE = 0.5
+CHECK_FIRST_SHARE = 0.75
+
+# What makes a line of an edited file the same line as before, from the surest sign to the weakest.
+_LIKENESSES: tuple[Callable[[PlanLine], object], ...] = (
+    lambda line: (line.when, line.amount, line.first_day, line.last_day, line.times),
+    lambda line: (line.when, line.amount, line.is_for_one_day),
+    lambda line: (line.when, line.is_for_one_day),
+    lambda line: (line.amount, line.is_for_one_day),
+    lambda line: line.is_for_one_day,
+)
+
+
+def adopt_plan(run: RunningRule) -> None:
+    """Update a ledger for its rule as the file now has it."""
+    ledger = run.ledger
+    assert ledger
+    if not ledger.totals.revision:
+        _begin_ledger(run, ledger)
+    before = ledger.lines
+    lines = _with_counts(timetable.lines_of(run.rule, run.context.home), ledger, run)
+    if lines != before or ledger.totals.medicine != run.first_words:
+        kept = {line.id for line in lines}
+        gone = [line for line in (*ledger.old_lines, *before) if line.id not in kept and line.count]
+        ledger.old_lines = gone[-MOST_OLD_LINES:]
+        ledger.lines = lines
+        ledger.totals.medicine = run.first_words
+        ledger.totals.revision += 1
+        if before and [line.when for line in before] != [line.when for line in lines]:
+            _follow_edited_times(before, run)
+        _prescribe_again(run)
+        run.save()
+    run.follow_ledger()
+    match_nudge_to_ledger(run)
+    if run.rule.medicine:
+        stock.adopt_count(run)
+        stock.warn_if_low(run)
+
+
+def _begin_ledger(run: RunningRule, ledger: Ledger) -> None:
+    """Start a ledger from what the rule has counted so far, and from its open nudge."""
+    record, clock = run.record, run.context.clock
+    ledger.totals.count = max(record.doses, 1) if record.retired else record.doses
+    ledger.totals.through = clock.on_wall(record.last_fired_at) if record.last_fired_at else 0
+    if record.last_fired_at is None:
+        return
+    due = clock.on_wall(record.last_fired_at)
+    was_taken = (record.answered_at or 0) >= record.last_fired_at
+    if run.nudge or was_taken:
+        entry = ledger.new_entry(round(due), due, run.first_words)
+        entry.has_come = entry.is_counted = entry.said = True
+        if run.nudge:
+            entry.outcome = "open"
+            entry.nudge = run.nudge.firing.id
+        else:
+            entry.answer("taken", clock.on_wall(record.answered_at or 0), record.answered_by)
+        ledger.write(entry)
+
+
+def _with_counts(lines: list[PlanLine], ledger: Ledger, run: RunningRule) -> list[PlanLine]:
+    """Give each of a file's lines the id and the count of the line that it was before.
+
+    A line begins a new count only if its first day comes after its last counted dose.
+    """
+    matched: dict[int, PlanLine] = {}
+    for likeness in _LIKENESSES:
+        is_surest = likeness is _LIKENESSES[0]
+        known = [*ledger.lines, *(reversed(ledger.old_lines) if is_surest else ())]
+        for number, line in enumerate(lines):
+            taken = {old.id for old in matched.values()}
+            alike = (o for o in known if o.id not in taken and likeness(o) == likeness(line))
+            if number not in matched and (old := next(alike, None)):
+                matched[number] = old
+    next_id = max((line.id for line in (*ledger.lines, *ledger.old_lines)), default=-1) + 1
+    result = []
+    for number, line in enumerate(lines):
+        old = matched.get(number)
+        if old and not (old.count and line.first_day > _last_counted_day(old, run)):
+            result.append(replace(line, id=old.id, count=old.count, last_counted=old.last_counted))
+        else:
+            result.append(replace(line, id=next_id + number))
+    return result
+
+
+def _last_counted_day(line: PlanLine, run: RunningRule) -> str:
+    return max(line.first_day, str(day_of(line.last_counted, run.context.home)))
+
+
+def _follow_edited_times(before: list[PlanLine], run: RunningRule) -> None:
+    """Keep an edit of the times from asking for a dose twice, or from losing one."""
+    ledger, home, wall = run.ledger, run.context.home, run.context.clock.wall
+    assert ledger
+    live = [e for e in ledger.scheduled if e.outcome == "open" or not e.has_come]
+    for day in sorted({day_of(wall, home), *(day_of(entry.slot, home) for entry in live)}):
+        old, new = _slots_on(day, before, run), _slots_on(day, ledger.lines, run)
+        pairs = _paired(sorted(old.keys() - new), sorted(new.keys() - old))
+        for entry, old_slot, new_slot in [(ledger.at_slot(o), o, n) for o, n in pairs]:
+            if entry:
+                _let_stand_for(entry, new_slot, run)
+            elif new_slot <= wall < old_slot and (choice := timetable.choose(new[new_slot], run)):
+                entry = timetable.entry_for(choice, run)
+                entry.due = entry.moved_from = old_slot
+                run.write(entry)
+    _guard_next_dose(before, run)
+
+
+def _slots_on(day: date, lines: list[PlanLine], run: RunningRule) -> dict[float, Slot]:
+    """The slots that these lines have on one day, by their times."""
+    zone = run.context.home.timezone
+    since, until = instant(day, 0, zone), instant(day + timedelta(1), 0, zone)
+    return {slot.wall: slot for slot in timetable.calendar_slots(lines, run, since, until)}
+
+
+def _paired(old: list[float], new: list[float]) -> list[tuple[float, float]]:
+    """Which new time each old one has become: in order if they are as many, else the nearest."""
+    if len(old) == len(new):
+        return list(zip(old, new, strict=True))
+    pairs: dict[float, float] = {}
+    for _, was, now in sorted((abs(was - now), was, now) for was in old for now in new):
+        if was not in pairs and now not in pairs.values():
+            pairs[was] = now
+    return list(pairs.items())
+
+
+def _let_stand_for(entry: Entry, slot: float, run: RunningRule) -> None:
+    """Have an entry fill another slot, so that the dose is not asked for there."""
+    entry.slot = slot
+    if not entry.has_come and not entry.corrected and slot > run.context.clock.wall:
+        entry.due = slot
+        entry.moved_from = None
+    run.write(entry)
+
+
+def _guard_next_dose(before: list[PlanLine], run: RunningRule) -> None:
+    """Look at the first new time after an edit, which may be on another day than the last dose.
+
+    So a weekly dose that was taken on Monday and is changed to Tuesdays is not taken again next
+    day.
+    """
+    ledger, wall = run.ledger, run.context.clock.wall
+    assert ledger
+    given = [e for e in ledger.scheduled if e.outcome in ("taken", "open", "planned") or e.said]
+    reach = wall + timetable.LOOK_AHEAD_S
+    coming = timetable.calendar_slots(ledger.lines, run, wall + 1, reach)
+    slot = next((slot for slot in coming if not ledger.at_slot(slot.wall)), None)
+    if not given or not slot or _has_slot(before, slot.wall, slot.wall + 1, run):
+        return
+    last = given[-1]
+    gap_s = slot.wall - last.due
+    if gap_s <= 0 or _has_slot(ledger.lines, last.due, last.due + 1, run):
+        return
+    undated = [replace(line, first_day="") for line in ledger.lines]
+    if not _has_slot(undated, slot.wall - gap_s / SAME_DOSE_SHARE, slot.wall, run):
+        _let_stand_for(last, slot.wall, run)
+    elif not _has_slot(undated, slot.wall - gap_s / CHECK_FIRST_SHARE, slot.wall, run):
+        ledger.totals.doubts_next_dose = True
+
+
+def _has_slot(lines: list[PlanLine], since: float, until: float, run: RunningRule) -> bool:
+    return next(timetable.calendar_slots(lines, run, since, until), None) is not None
+
+
+def _prescribe_again(run: RunningRule) -> None:
+    """Give each dose that is open or planned its edited amount, or end it if it was stopped."""
+    ledger = run.ledger
+    assert ledger
+    for entry in [e for e in ledger.scheduled if e.outcome in ("open", "planned")]:
+        if choice := _choice_for(entry, run):
+            ledger.uncount(entry)
+            timetable.prescribe(entry, choice, run)
+            run.write(entry)
+        elif entry is run.open_entry:
+            run.close_nudge("removed")
+        elif entry.outcome == "planned":
+            ledger.forget(entry)
+
+
+def _choice_for(entry: Entry, run: RunningRule) -> Choice | None:
+    """The dose that the file now has in an entry's place, if it has any."""
+    assert run.ledger
+    slot = next(timetable.calendar_slots(run.ledger.lines, run, entry.slot, entry.slot + 1), None)
+    if slot is None:
+        line = timetable.line_of(entry, run)
+        is_on = line and timetable.is_on(line, day_of(entry.slot, run.context.home))
+        slot = Slot(entry.slot, (line,) if line and is_on else ())
+    return timetable.choose(slot, run, Counter({entry.line: -entry.is_counted}))
+
+
+def match_nudge_to_ledger(run: RunningRule) -> None:
+    """Make a rule's open nudge agree with its ledger, which is the one to be believed."""
+    ledger, clock = run.ledger, run.context.clock
+    assert ledger
+    entry = run.open_entry
+    if run.nudge and entry and entry.outcome == "paused":  # Its removal was undone.
+        entry.outcome = "open"
+        run.write(entry)
+    elif run.nudge and not (entry and (entry.outcome == "open" or entry.doubt)):
+        run.nudge.close("done")  # It is from a backup, and was answered since.
+        run.nudge = None
+        run.save()
+    for entry in ledger.scheduled:
+        if entry.outcome == "open" and entry is not run.open_entry:
+            entry.outcome = "paused" if run.record.paused else "unknown"
+            run.write(entry)
+    if not run.rule.medicine:
+        return
+    last = ledger.latest
+    if run.nudge:
+        _reword_open_dose(run)
+    elif last and last.outcome in ("paused", "unknown") and not run.record.paused:
+        is_in_time = last.due <= clock.wall < falling_due.closing_time(last, run)
+        if is_in_time and _choice_for(last, run) and not falling_due.is_away(run):
+            falling_due.ask_for(last, run, run.scene(), is_reopened=True)
+
+
+def _reword_open_dose(run: RunningRule) -> None:
+    """Ask about an open dose again at once, if its name, its amount or the language has changed."""
+    entry, nudge = run.open_entry, run.nudge
+    assert entry and nudge
+    label = wording.label(entry, run.context.home.language)
+    if nudge.firing.dose != label:
+        wording.put_into_words(nudge.firing, entry, run, run.scene())
+        nudge.move(Move.REOPEN, run.context.clock.now)
+        run.save()
+
+
+def forget_times_of_wrong_clock(run: RunningRule) -> None:
+    """The clock was set far back: free the slots that were filled while it was ahead."""
+    ledger, wall = run.ledger, run.context.clock.wall
+    assert ledger
+    ledger.totals.through = min(ledger.totals.through, wall)
+    for entry in ledger.entries:
+        if entry.has_come and entry.due > wall + OPEN_S:
+            if entry.said or entry.is_settled:  # It did happen, at about this time.
+                entry.slot = entry.due = wall
+                entry.answered = entry.answered and wall
+                ledger.totals.doubts_next_dose = True
+                run.write(entry)
+            else:
+                entry.outcome = "planned"
+                run.write(entry)
+                ledger.forget(entry)

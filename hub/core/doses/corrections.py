@@ -1,0 +1,202 @@
+"""Puts one dose right: it was taken, it was not, it is to be skipped, or it is to come later."""
+
+from datetime import datetime
+from itertools import islice
+from math import inf
+
+from hub.core.doses import as_needed, falling_due, taking, timetable
+from hub.core.doses.taking import reply
+from hub.core.ledger import Entry
+from hub.core.nudges import carer, firing
+from hub.core.nudges.running_rule import RunningRule
+from hub.home.times import DAY_S
+from hub.messages.commands import Command
+from hub.messages.phrase import Phrase, phrase
+from hub.triggers.medicine import SAME_TIME_S
+
+NEAR_S = DAY_S / 2  # A command's `due` means the nearest dose within this time.
+MOST_DOSES_AHEAD = 200
+
+
+class Refused(Exception):
+    """A correction cannot be made. `text` says why, in the resident's terms."""
+
+    def __init__(self, text: Phrase) -> None:
+        super().__init__(text.key)
+        self.text = text
+
+
+def correct(command: Command, run: RunningRule) -> Phrase:
+    """Carry out a "correct" command on a rule that has doses, and return the reply."""
+    wall, medicine = run.context.clock.wall, run.rule.medicine
+    at, due = _wall(command.at, run), _wall(command.due, run)
+    if command.outcome == "taken" and at is not None:
+        if at > wall + SAME_TIME_S:
+            raise Refused(phrase("dose.not_yet_that_time"))
+        at = min(at, wall)
+    entry = _nearest(due, run) if due else _obvious_dose(command, at, run)
+    if command.outcome == "taken" and medicine and medicine.as_needed and entry is None:
+        return as_needed.record(run, at or due or wall, command.by)
+    if entry is None:
+        raise Refused(phrase("dose.no_such_dose", medicine=run.first_words))
+    match command.outcome:
+        case "taken":
+            text = _mark_taken(entry, at, command, run)
+        case "not_taken":
+            text = _take_back(entry, command, run)
+        case "skipped":
+            text = _skip(entry, command, run)
+        case _:
+            assert at is not None
+            text = _move(entry, at, command, run)
+    _tell_carers(text, command, run)
+    return text
+
+
+def _wall(given: datetime | None, run: RunningRule) -> float | None:
+    """A command's time in seconds. One with no offset is on the home's clock."""
+    if given is None:
+        return None
+    return given.replace(tzinfo=given.tzinfo or run.context.home.timezone).timestamp()
+
+
+def _nearest(wall: float, run: RunningRule) -> Entry | None:
+    """The dose, past or to come, that is due nearest to a time. One to come may be unwritten."""
+    assert run.ledger
+    ahead_s = wall + NEAR_S - run.context.clock.wall
+    coming = islice(timetable.doses_to_come(run, ahead_s), MOST_DOSES_AHEAD)
+    doses = [*run.ledger.entries, *(timetable.entry_for(choice, run) for choice in coming)]
+
+    def distance(entry: Entry) -> float:
+        away_s = min(abs(entry.due - wall), abs((entry.moved_from or inf) - wall))
+        return inf if entry.as_needed and away_s > SAME_TIME_S else away_s
+
+    return min((e for e in doses if distance(e) <= NEAR_S), key=distance, default=None)
+
+
+def _obvious_dose(command: Command, at: float | None, run: RunningRule) -> Entry | None:
+    """The dose that a correction with no `due` is about."""
+    ledger, wall = run.ledger, run.context.clock.wall
+    assert ledger
+    if command.outcome == "not_taken":
+        answered = [e for e in ledger.entries if e.is_settled and e.answered is not None]
+        last = max(answered, key=lambda entry: (entry.answered, entry.due), default=None)
+        return run.open_entry or (last if last and last.due > wall - 2 * NEAR_S else ledger.latest)
+    if command.outcome != "taken":
+        return run.open_entry or timetable.next_dose(run)
+    if at is None and (entry := run.open_entry or taking.coming_dose(run)):
+        return entry
+    doses = [entry for entry in ledger.scheduled if entry.has_come]
+    if coming := taking.coming_dose(run):
+        doses.append(coming)
+    taken = wall if at is None else at
+    entry = min(doses, key=lambda entry: abs(entry.due - taken), default=None)
+    if entry and run.rule.medicine and run.rule.medicine.as_needed and entry.outcome == "taken":
+        return entry if abs((entry.answered or 0) - taken) <= run.early_window_s else None
+    return entry if entry and abs(entry.due - taken) <= 2 * NEAR_S else None
+
+
+def _mark_taken(entry: Entry, at: float | None, command: Command, run: RunningRule) -> Phrase:
+    """Record a dose as taken. With no time given, one that is long past counts as on time."""
+    wall = run.context.clock.wall
+    if entry.due - (wall if at is None else at) > NEAR_S:
+        raise Refused(reply("not_due_yet", entry, run))
+    if at is None and entry.outcome == "taken":
+        at = entry.answered
+    elif at is None and entry.has_come and entry is not run.open_entry:
+        at = entry.due
+    entry.corrected = True
+    taking.settle(entry, run, command.by, at=at)
+    return reply("now_taken", entry, run)
+
+
+def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
+    """Record that a dose was not taken after all, and ask for it again if there is still time."""
+    if not entry.is_settled:
+        return reply("now_not_taken", entry, run)
+    assert run.ledger
+    clock, record = run.context.clock, run.record
+    if entry is run.open_entry:
+        run.close_nudge("removed")
+    is_in_time = entry is run.ledger.latest and clock.wall < falling_due.closing_time(entry, run)
+    entry.answer("missed" if entry.has_come else "planned", clock.wall, command.by)
+    if entry.as_needed:
+        entry.outcome = "planned"  # The record leaves such an entry out.
+    entry.answered = None
+    entry.corrected = True
+    run.write(entry)
+    record.done_early_at = None
+    last_taken = run.ledger.last_taken
+    record.done_at = record.answered_at = None if last_taken == -inf else clock.steady(last_taken)
+    if entry.as_needed:
+        run.ledger.forget(entry)
+    elif is_in_time and not (record.paused or run.nudge):
+        if run.rule.medicine:
+            falling_due.ask_for(entry, run, run.scene(), is_reopened=True)
+        else:
+            firing.reopen(run)
+        return reply("open_again", entry, run)
+    return reply("now_not_taken", entry, run)
+
+
+def _skip(entry: Entry, command: Command, run: RunningRule) -> Phrase:
+    """Record that a dose is not to be taken, or was left out on purpose."""
+    if entry.outcome == "taken" and command.due is None:
+        raise Refused(reply("taken_already", entry, run))
+    entry.answer("skipped", run.context.clock.wall, command.by)
+    entry.corrected = True
+    run.write(entry)
+    if entry is run.open_entry:
+        run.close_nudge("skipped", command.by)
+    return reply("now_skipped", entry, run)
+
+
+def _move(entry: Entry, to: float, command: Command, run: RunningRule) -> Phrase:
+    """Have one dose come at another time, which must stay nearer to its own than to another's."""
+    ledger, context = run.ledger, run.context
+    assert ledger
+    if entry.outcome == "taken":
+        raise Refused(reply("taken_already", entry, run))
+    if to <= context.clock.wall:
+        raise Refused(phrase("dose.that_time_has_passed"))
+    reach_s = 2 * abs(to - entry.slot)
+    coming = timetable.doses_to_come(run, entry.slot + reach_s - context.clock.wall)
+    others = [choice.slot for choice in islice(coming, MOST_DOSES_AHEAD)]
+    others += [other.due for other in ledger.scheduled if other is not entry]
+    for other in others:
+        if abs(other - entry.slot) >= 1 and abs(other - to) <= abs(entry.slot - to):
+            other_due = context.at(context.clock.steady(other)).isoformat()
+            raise Refused(reply("too_near_another", entry, run, other=other_due))
+    was_open = entry is run.open_entry
+    entry.moved_from = entry.moved_from or entry.due
+    entry.due = to
+    entry.answer("planned", to, command.by)
+    entry.answered = None
+    entry.has_come = False
+    entry.corrected = True
+    run.write(entry)
+    if was_open:
+        run.close_nudge("paused", command.by)
+    return reply("now_moved", entry, run)
+
+
+def _tell_carers(what: Phrase, command: Command, run: RunningRule) -> None:
+    """Tell the carers of a correction, except the one who made it.
+
+    A dose that the resident says was taken, or takes back while it can still be asked for, is no
+    news.
+    """
+    context = run.context
+    is_routine = command.outcome == "taken" or what.key == "dose.open_again"
+    if command.role != "carer" and is_routine:
+        return
+    name = carer.name_in(command.by)
+    others = [other for other in context.home.carers if other != name.lower()]
+    text = phrase(
+        "dose.corrected",
+        who=carer.resident_name(context),
+        how=carer.how_answered(command.by),
+        text=what,
+    )
+    if others:
+        run.outbox.notice_to(others, "dose", text, rule=run.rule.name)

@@ -1,0 +1,177 @@
+"""Which dose a "done", or an opening of the pillbox, is for."""
+
+from collections.abc import Sequence
+from math import inf
+
+from hub.core.doses import as_needed, stock, timetable, wording
+from hub.core.ledger import Entry
+from hub.core.nudges import carer, doubt
+from hub.core.nudges.phases import Move
+from hub.core.nudges.running_rule import RunningRule
+from hub.messages.doses import Doubt
+from hub.messages.events import Closed
+from hub.messages.phrase import Phrase, phrase
+from hub.triggers.medicine import (
+    MEAL_OVERDUE_S,
+    OPEN_S,
+    SAME_ANSWER_S,
+    SAME_TIME_S,
+    VISITOR_FLAGS,
+)
+
+
+def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
+    """Someone says that a medicine was taken. Returns the reply.
+
+    That is for the open dose, or else the coming one, or else the last if that was missed.
+    """
+    ledger, medicine, wall = run.ledger, run.rule.medicine, run.context.clock.wall
+    assert ledger and medicine
+    if entry := run.open_entry:
+        if entry.doubt:  # They were asked once more, and say yes again.
+            if is_carers_word or entry.doubt == "visitor":
+                settle(entry, run, by)
+            run.close_nudge("done", by)
+            return reply("taken", entry, run)
+        settle(entry, run, by, doubt=None if is_carers_word else _doubt_of_word(entry, run))
+        return reply("ask_again" if entry.doubt else "taken", entry, run)
+    entry = coming_dose(run) or ledger.latest
+    is_repeat = wall - ledger.last_taken <= SAME_ANSWER_S
+    if entry and entry.outcome != "taken" and not is_repeat and not _is_extra(entry, run):
+        settle(entry, run, by, doubt=None if is_carers_word else _doubt_of_word(entry, run))
+        return reply("taken_late" if entry.has_come else "taken_early", entry, run)
+    is_just_taken = entry and wall - (entry.answered or -inf) <= SAME_ANSWER_S
+    if medicine.as_needed and not is_just_taken:
+        return as_needed.record(run, wall, by)
+    if entry and entry.outcome == "taken":
+        return reply("taken_already", entry, run)
+    return phrase("dose.none_due", medicine=medicine.name)
+
+
+def _is_extra(entry: Entry, run: RunningRule) -> bool:
+    """Whether a dose that is taken now is one as needed, and not this long closed one."""
+    assert run.rule.medicine
+    return bool(run.rule.medicine.as_needed) and run.context.clock.wall > entry.due + 2 * OPEN_S
+
+
+def coming_dose(run: RunningRule) -> Entry | None:
+    """The dose that is not due yet but may be taken already, if there is one."""
+    ledger, wall = run.ledger, run.context.clock.wall
+    assert ledger
+    early_s = run.early_window_s
+    entry = timetable.next_dose(run, early_s + MEAL_OVERDUE_S) if run.is_active else None
+    if entry is None:
+        return None
+    line = timetable.line_of(entry, run)
+    if run.rule.medicine and line and timetable.follows_a_meal(line) and not entry.moved_from:
+        early_s += MEAL_OVERDUE_S
+    last = ledger.latest
+    is_nearer_to_last = last is not None and wall - last.due < entry.due - wall
+    if entry.due - wall > early_s or (run.rule.medicine and is_nearer_to_last):
+        return None
+    return entry
+
+
+def settle(
+    entry: Entry, run: RunningRule, by: str, *, at: float | None = None, doubt: Doubt | None = None
+) -> None:
+    """Record a dose as taken, now or at the wall time `at`, and end whatever asks for it.
+
+    With a `doubt`, its open nudge asks once more instead.
+    """
+    record, context = run.record, run.context
+    was_reported = entry.outcome in ("missed", "unknown")
+    is_open = entry is run.open_entry
+    entry.answer("taken", context.clock.wall if at is None else at, by)
+    entry.doubt = doubt
+    run.write(entry)
+    assert run.ledger
+    record.done_at = record.answered_at = context.clock.steady(run.ledger.last_taken)
+    record.answered_by = by
+    if is_open and run.nudge and doubt:
+        wording.put_into_words(run.nudge.firing, entry, run, run.scene())
+        run.nudge.firing.asked_again = True
+        record.snoozed_at = None
+        run.nudge.move(Move.REOPEN, context.clock.now)
+    elif is_open:
+        record.snoozed_at = None
+        run.close_nudge("resolved" if entry.how == "pillbox" else "done", by)
+    elif was_reported and run.rule.is_safety_critical:
+        others = [name for name in context.home.carers if name != carer.name_in(by).lower()]
+        text = reply("taken_after_all", entry, run, who=carer.resident_name(context))
+        run.outbox.notice_to(others, "dose", text, rule=run.rule.name)
+    if was_reported and entry.nudge:
+        context.emit(Closed(context.at(), entry.nudge, run.rule.name, "done", by))
+    stock.warn_if_low(run)
+
+
+def pillbox_opened(runs: Sequence[RunningRule]) -> None:
+    """The `until` of these medicines has come. For each box, that settles one due time's doses."""
+    by_box: dict[str, list[RunningRule]] = {}
+    for run in runs:
+        by_box.setdefault(str(run.rule.until), []).append(run)
+    for sharing in by_box.values():
+        _settle_earliest(sharing)
+
+
+def _settle_earliest(runs: list[RunningRule]) -> None:
+    """Settle the doses that are due first among medicines that share a pillbox."""
+    context = runs[0].context
+    by, wall = carer.sensor_that_answers(runs[0].rule), context.clock.wall
+    for run in runs:
+        assert run.ledger
+        settled = (entry for entry in run.ledger.entries if entry.how == "pillbox")
+        if any(0 <= wall - (entry.answered or -inf) <= SAME_ANSWER_S for entry in settled):
+            return
+    flags = context.home.flags
+    has_visitor = any(context.facts[flag].on for flag in VISITOR_FLAGS if flag in flags)
+    waiting = [(entry, run) for run in runs if (entry := _dose_waiting_in_box(run))]
+    earliest = min((entry.due for entry, _ in waiting), default=inf)
+    for entry, run in waiting:
+        if entry.due - earliest <= SAME_TIME_S and not (has_visitor and entry.doubt):
+            settle(entry, run, by, doubt="visitor" if has_visitor else None)
+        elif run.nudge:  # The box may have been opened for this later dose too.
+            wording.put_into_words(run.nudge.firing, entry, run, run.scene())
+            run.save()
+    if not (waiting or has_visitor):
+        for run in runs:  # A dose that follows a sensor may yet come within `early_by`.
+            run.record.done_early_at = context.clock.now
+            run.record.done_early_by = by
+            run.save()
+
+
+def _dose_waiting_in_box(run: RunningRule) -> Entry | None:
+    """The dose of a medicine that an opening of its pillbox could be for."""
+    assert run.ledger
+    if entry := run.open_entry:
+        return entry
+    last = run.ledger.latest
+    if last and last.doubt == "box not opened" and run.context.clock.wall - last.due < OPEN_S:
+        return last
+    entry = coming_dose(run)
+    return entry if entry and (entry.doubt or not entry.is_settled) else None
+
+
+def _doubt_of_word(entry: Entry, run: RunningRule) -> Doubt | None:
+    """The doubt about a "done" for a dose whose pillbox was watched, and has stayed shut."""
+    context = run.context
+    box = doubt.pillbox_of(run.rule, context)
+    if not (box and run.until):
+        return None
+    since_at = min(context.clock.steady(entry.due), context.clock.now) - run.early_window_s
+    was_opened = run.until.last_at(run.scene()) >= since_at
+    return (
+        None if was_opened or doubt.was_unseen_since(box, since_at, context) else "box not opened"
+    )
+
+
+def reply(key: str, entry: Entry, run: RunningRule, **more: object) -> Phrase:
+    """A sentence about one dose. Its blanks may be {dose}, {due} and {at}, when it was answered."""
+    context = run.context
+    return phrase(
+        f"dose.{key}",
+        dose=wording.label(entry, context.home.language),
+        due=context.at(context.clock.steady(entry.due)).isoformat(),
+        at=context.at(context.clock.steady(entry.answered or entry.due)).isoformat(),
+        **more,
+    )

@@ -1,0 +1,205 @@
+"""Which doses a rule's file asks for, and when."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import lru_cache
+from heapq import merge
+from itertools import groupby, takewhile
+from math import inf
+from typing import NamedTuple
+
+from hub.core.ledger import Entry, PlanLine
+from hub.core.nudges.lookahead import hits_to_come
+from hub.core.nudges.running_rule import RunningRule
+from hub.home.model import Home
+from hub.home.times import DAY_S, instant
+from hub.triggers import syntax
+from hub.triggers.book import Rule, read_sentence
+from hub.triggers.calendar import day_of
+from hub.triggers.medicine import Dose, units_in, with_fallback
+from hub.triggers.scene import Hit, Scene
+
+LOOK_AHEAD_S = 400 * DAY_S
+
+
+class Slot(NamedTuple):
+    """A time at which a dose may fall due, and the lines of the plan that name that time."""
+
+    wall: float
+    lines: tuple[PlanLine, ...]
+
+
+def lines_of(rule: Rule, home: Home) -> list[PlanLine]:
+    """A rule's file as lines of a plan, with no ids or counts. Only a medicine has several."""
+    if not rule.medicine:
+        first, last = rule.date or rule.start_date, rule.date or rule.end_date
+        return [PlanLine(0, str(rule.when or ""), "", str(first or ""), str(last or ""))]
+    lines = []
+    for dose in rule.medicine.doses:
+        firsts = [day for day in (dose.date, dose.start_date, rule.date, rule.start_date) if day]
+        lasts = [day for day in (dose.date, dose.end_date, rule.date, rule.end_date) if day]
+        line = PlanLine(
+            id=0,
+            when=str(with_fallback(dose.when, home)),
+            amount=dose.amount,
+            first_day=str(max(firsts, default="")),
+            last_day=str(min(lasts, default="")),
+            is_for_one_day=dose.date is not None,
+            times=dose.times,
+        )
+        lines.append(line)
+    return lines
+
+
+@lru_cache(maxsize=256)
+def moment_of(when: str) -> syntax.Node | None:
+    """A plan line's `when` as a tree. A rule with a Python trigger has none."""
+    return read_sentence(when) if when else None
+
+
+def follows_a_meal(line: PlanLine) -> bool:
+    """Whether a line's slots are only the latest times of doses that follow a meal, or bedtime."""
+    tree = moment_of(line.when)
+    return tree is not None and any(isinstance(node, syntax.Otherwise) for node in tree.walk())
+
+
+def is_on(line: PlanLine, day: date) -> bool:
+    """Whether a day is within a line's dates."""
+    return line.first_day <= str(day) <= (line.last_day or "9")
+
+
+def slot_of(hit: Hit, run: RunningRule) -> float:
+    """The wall time that a trigger's hit stands for."""
+    return hit.wall_time or run.context.clock.on_wall(hit.due)
+
+
+def slots(
+    lines: Sequence[PlanLine], scene: Scene, run: RunningRule, until: float
+) -> Iterator[Slot]:
+    """The slots that the clock brings after a scene's time and up to `until`, in order."""
+
+    def of_line(number: int, line: PlanLine) -> Iterator[tuple[int, int]]:
+        zone, last = scene.home.timezone, until
+        if line.last_day:
+            last = min(last, instant(date.fromisoformat(line.last_day), 0, zone) + 2 * DAY_S)
+        hits = hits_to_come(moment_of(line.when), scene, run.context, scene.clock.steady(last))
+        for wall in (slot_of(hit, run) for hit in hits):
+            if is_on(line, day_of(wall, scene.home)):
+                yield round(wall), number
+
+    in_order = merge(*(of_line(number, line) for number, line in enumerate(lines)))
+    for wall, found in groupby(in_order, key=lambda each: each[0]):
+        yield Slot(wall, tuple(lines[number] for _, number in found))
+
+
+def calendar_slots(
+    lines: Sequence[PlanLine], run: RunningRule, since: float, until: float
+) -> Iterator[Slot]:
+    """The slots between two times, past or future, of those lines that name times of day."""
+    by_calendar = [line for line in lines if names_times_of_day(line)]
+    return slots(by_calendar, scene_at(run, since - 1, memory_too=False), run, until - 1)
+
+
+def scene_at(run: RunningRule, wall: float, *, memory_too: bool) -> Scene:
+    """What a rule's trigger would see at another time, with its memory or as if just begun."""
+    scene = run.scene(on_a_copy=True)
+    scene.clock = replace(scene.clock)
+    scene.now = scene.clock.steady(wall)
+    if not memory_too:
+        scene.memory = {}
+        scene.on_since = scene.now
+    return scene
+
+
+def names_times_of_day(line: PlanLine) -> bool:
+    """Whether a line's slots come by the calendar, and not from a timer or a sensor."""
+    tree = moment_of(line.when)
+    kinds = (syntax.Schedule, syntax.Otherwise)
+    return tree is not None and any(isinstance(node, kinds) for node in tree.walk())
+
+
+class Choice(NamedTuple):
+    """The dose that a slot gets."""
+
+    slot: float
+    gives: PlanLine  # The line whose amount is taken.
+    counts_for: PlanLine  # The line of whose `times` it is one.
+
+
+def choose(slot: Slot, run: RunningRule, extra: Counter[int] | None = None) -> Choice | None:
+    """The dose for a slot, or None if the course has none left for it.
+
+    That is the first line that is not used up. A line with a `date` gives its amount in that
+    line's place. `extra` is added to the counts of the lines, by their ids.
+    """
+    extra = extra or Counter()
+    assert run.ledger
+    if run.ledger.totals.count + extra.total() >= (run.course_length or inf):
+        return None
+    left = [line for line in slot.lines if line.count + extra[line.id] < (line.times or inf)]
+    usual = next((line for line in left if not line.is_for_one_day), None)
+    gives = next((line for line in left if line.is_for_one_day), usual)
+    return Choice(slot.wall, gives, usual or gives) if gives else None
+
+
+def doses_to_come(run: RunningRule, within_s: float = LOOK_AHEAD_S) -> Iterator[Choice]:
+    """The doses that the clock will bring and that have no entry yet, if each is then counted."""
+    ledger = run.ledger
+    assert ledger
+    extra: Counter[int] = Counter()
+
+    def has_doses_left(_: Slot) -> bool:
+        return choose(Slot(0, tuple(ledger.lines)), run, extra) is not None
+
+    found = slots(ledger.lines, run.scene(), run, run.context.clock.wall + within_s)
+    for slot in takewhile(has_doses_left, found):
+        if not ledger.at_slot(slot.wall) and (choice := choose(slot, run, extra)):
+            extra[choice.counts_for.id] += 1
+            yield choice
+
+
+def next_dose(run: RunningRule, within_s: float = LOOK_AHEAD_S) -> Entry | None:
+    """The first dose that is still to come: its entry, or a new one that is not yet written."""
+    assert run.ledger
+    found = run.ledger.ahead[:1]
+    if choice := next(doses_to_come(run, within_s), None):
+        found.append(entry_for(choice, run))
+    return min(found, key=lambda entry: entry.due, default=None)
+
+
+def entry_for(choice: Choice, run: RunningRule) -> Entry:
+    """A new entry for a dose. It is not in the ledger until it is written."""
+    assert run.ledger
+    entry = run.ledger.new_entry(choice.slot, choice.slot, run.first_words)
+    prescribe(entry, choice, run)
+    return entry
+
+
+def prescribe(entry: Entry, choice: Choice, run: RunningRule) -> None:
+    """Give an entry the name and the amount that the file has for it now."""
+    entry.medicine = run.first_words
+    entry.amount = choice.gives.amount
+    entry.units = units_in(entry.amount, entry.medicine)
+    entry.line = choice.counts_for.id
+
+
+def line_of(entry: Entry, run: RunningRule) -> PlanLine | None:
+    """The line that an entry counts for, if the file still has it."""
+    assert run.ledger
+    return next((line for line in run.ledger.lines if line.id == entry.line), None)
+
+
+def dose_of(entry: Entry, run: RunningRule) -> Dose | None:
+    """The [[dose]] table that gives an entry its note."""
+    medicine, day = run.rule.medicine, day_of(entry.slot, run.context.home)
+    assert medicine and run.ledger
+    pairs: Iterable[tuple[PlanLine, Dose]] = zip(run.ledger.lines, medicine.doses, strict=False)
+    own = None
+    for line, dose in pairs:
+        if dose.date == day and dose.amount == entry.amount and dose.note:
+            return dose
+        if line.id == entry.line:
+            own = dose
+    return own

@@ -1,0 +1,70 @@
+"""Gives doses that are said at the same moment one sentence."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from hub.core.doses import wording
+from hub.core.nudges.running_rule import RunningRule
+from hub.language import Wording
+from hub.messages.events import Delivery, Event, Together
+from hub.messages.phrase import Phrase, Text, phrase
+
+
+def group_of(run: RunningRule, among: Iterable[RunningRule]) -> list[RunningRule]:
+    """A rule, and the others whose open doses are due together with its own."""
+    group = run.nudge and run.nudge.firing.group
+    return (
+        [each for each in among if each.nudge and each.nudge.firing.group == group]
+        if group
+        else [run]
+    )
+
+
+def join_sayings(runs: Iterable[RunningRule], events: list[Event], first_new: int) -> None:
+    """Add the joint sentence to those of the events from `first_new` on that can share one."""
+    by_id = {run.nudge.firing.id: run for run in runs if run.nudge and run.nudge.firing.group}
+    if len(by_id) < 2:
+        return
+    alike: dict[object, list[tuple[int, Delivery, RunningRule]]] = {}
+    for number, event in enumerate(events[first_new:], first_new):
+        is_saying = isinstance(event, Delivery) and event.kind == "nudge"
+        if isinstance(event, Delivery) and is_saying and (run := by_id.get(event.id)):
+            alike.setdefault(_likeness(event, run), []).append((number, event, run))
+    for sayings in alike.values():
+        if len(sayings) < 2:
+            continue
+        _, first, first_run = sayings[0]
+        assert first_run.nudge
+        key = f"{first_run.nudge.firing.group} {first.id}-{first.delivery}"
+        together = Together(key, _joint_text(first.text, [run for _, _, run in sayings]))
+        for number, event, run in sayings:
+            joined = events[number] = replace(event, together=together)
+            run.outbox.pending.amend(joined)
+
+
+def _likeness(event: Delivery, run: RunningRule) -> object:
+    """What sayings must have in common to be joined: time, outputs, kind of sentence and doubt."""
+    assert run.nudge and run.rule.medicine
+    firing, text = run.nudge.firing, event.text
+    is_question = text == firing.question
+    if firing.asked_again or (run.rule.medicine.own_words and not is_question):
+        return event.id
+    doubt = repr(_with_words(text, "")) if isinstance(text, Phrase) else ""
+    return (firing.group, event.to, is_question, doubt)
+
+
+def _joint_text(one_text: Text, runs: list[RunningRule]) -> Text:
+    """ "It is time for A and B.", then each one's note, and any doubt that `one_text` has."""
+    nudge, words = runs[0].nudge, Wording(runs[0].context.home.language)
+    assert nudge
+    key = "dose.have_you_had" if one_text == nudge.firing.question else "dose.time_for"
+    text = words(key, doses=words.all([run.nudge.firing.dose or "" for run in runs if run.nudge]))
+    for run in runs:
+        if (entry := run.open_entry) and (note := wording.note_of(entry, run)):
+            text = words("dose.with_note_for", text=text, medicine=entry.medicine, note=note)
+    return _with_words(one_text, text) if isinstance(one_text, Phrase) else text
+
+
+def _with_words(doubted: Phrase, text: str) -> Phrase:
+    """A "please check first" sentence about other words."""
+    return phrase(doubted.key, **{**doubted.values, "text": text})

@@ -1,0 +1,72 @@
+"""What is said for a medicine's dose."""
+
+from math import inf
+
+from hub.core.doses import timetable
+from hub.core.ledger import Entry
+from hub.core.nudges import content, doubt
+from hub.core.nudges.nudge import Firing
+from hub.core.nudges.running_rule import RunningRule
+from hub.language import Wording
+from hub.messages.phrase import Text
+from hub.triggers.medicine import OPEN_S, SAME_ANSWER_S
+from hub.triggers.scene import Scene
+
+
+def label(entry: Entry, language: str) -> str:
+    """A dose in a few words: "3 tablets of Warfarin 1 mg"."""
+    key = "dose.amount_of" if entry.amount else "dose.name_only"
+    return Wording(language)(key, medicine=entry.medicine, amount=entry.amount)
+
+
+def note_of(entry: Entry, run: RunningRule) -> str:
+    """The note that is said after a dose, or nothing."""
+    assert run.rule.medicine
+    dose = timetable.dose_of(entry, run)
+    return (dose and dose.note) or run.rule.medicine.note
+
+
+def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene) -> None:
+    """Give a dose's nudge its first words, and the question that every later saying asks."""
+    medicine, context = run.rule.medicine, run.context
+    assert medicine
+    words = Wording(context.home.language)
+    dose, note = label(entry, context.home.language), note_of(entry, run)
+    firing.dose = dose
+    if entry.doubt:
+        key = "dose.visitor" if entry.doubt == "visitor" else "dose.box_not_opened"
+        firing.text = firing.question = words(key, dose=dose)
+        return
+    first = words("dose.time_for", doses=dose)
+    if medicine.own_words:
+        own = medicine.own_words.replace("{medicine}", entry.medicine)
+        own = own.replace("{amount}", entry.amount)
+        first = content.sentence({"": (own,)}, 0, scene, context)
+
+    def in_full(sentence: str) -> Text:
+        text = words("dose.with_note", text=sentence, note=note) if note else sentence
+        return _with_any_doubt(text, entry, run, scene)
+
+    firing.question = in_full(words("dose.have_you_had", doses=dose))
+    firing.text = firing.question if entry.said else in_full(first)
+
+
+def _with_any_doubt(text: str, entry: Entry, run: RunningRule, scene: Scene) -> Text:
+    """Add "please check first" to a dose's words, if it may have been taken already."""
+    context, ledger = run.context, run.ledger
+    assert ledger
+    due_at = context.clock.steady(entry.due)
+    early_at = due_at - run.early_window_s
+    box = doubt.pillbox_of(run.rule, context)
+    unseen = [*scene.unseen, *([doubt.WHOLE_HOUSE] if due_at < context.state_lost_until else [])]
+    if box and doubt.was_unseen_since(box, early_at, context):
+        unseen.append(box)
+    if unseen:
+        return doubt.with_could_not_see(text, unseen)
+    if box and run.until:
+        opened_at = run.until.last_at(scene)
+        was_for_no_dose = (run.record.done_early_at or -inf) > due_at - OPEN_S
+        was_for_last_dose = context.clock.on_wall(opened_at) <= ledger.last_taken + SAME_ANSWER_S
+        if was_for_no_dose or (opened_at >= early_at and not was_for_last_dose):
+            return doubt.with_opening(text, box, opened_at, context)
+    return doubt.with_last_dose(text, ledger, context)

@@ -1,0 +1,276 @@
+"""One rule's recent doses, and its counts of the course and the stock.
+
+Only `Ledger.write` changes a count, and it always publishes the entry that the change comes from.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from math import inf
+from typing import cast, get_args
+
+from hub.core.context import Context
+from hub.core.state import Doc, pack, unpack
+from hub.home.times import DAY_S, local_time
+from hub.messages.doses import DoseEntry, Doubt, How, Outcome
+from hub.messages.events import Ending
+
+KEPT_S = 8 * DAY_S  # Long enough for a weekly dose. The history has the older entries.
+MOST_ENTRIES = 60
+SAME_SLOT_S = 1
+
+
+@dataclass(slots=True)
+class Entry:
+    """What is stored of one dose. `DoseEntry` explains the fields that it shares."""
+
+    id: str
+    slot: float
+    due: float  # Its slot, unless it was moved, or follows a meal that was seen.
+    medicine: str
+    amount: str = ""
+    outcome: Outcome = "planned"
+    line: int = 0  # The id of the plan line that it belongs to.
+    course: int = 0
+    has_come: bool = False  # Its time has come, and the hub has acted on that.
+    answered: float | None = None
+    how: How | None = None
+    by: str | None = None
+    said: bool = False
+    snoozes: int = 0
+    doubt: Doubt | None = None
+    corrected: bool = False
+    moved_from: float | None = None
+    as_needed: bool = False
+    too_soon: bool = False
+    nudge: str | None = None
+    units: float = 1  # How much of the stock it uses.
+    is_counted: bool = False  # It is part of the course's count.
+    units_counted: float = 0  # What has been taken off the stock for it.
+    written: float = 0
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether someone has said what became of it."""
+        return self.outcome in ("taken", "skipped")
+
+    def answer(self, outcome: Outcome, wall: float, by: str | None) -> None:
+        """Note who settled it and when. `by` is as in a command, such as "carer anna"."""
+        way, _, name = (by or "sensor").partition(" ")
+        self.outcome = outcome
+        self.answered = wall
+        self.doubt = None
+        if way == "sensor":
+            self.how, self.by = "pillbox", None
+        elif way in get_args(How):
+            self.how, self.by = cast(How, way), name or None
+        else:
+            self.how, self.by = "command", None
+
+
+@dataclass(slots=True)
+class PlanLine:
+    """One [[dose]] table as it was last read, and how many of its doses have counted."""
+
+    id: int
+    when: str
+    amount: str = ""
+    first_day: str = ""
+    last_day: str = ""
+    is_for_one_day: bool = False  # It has a `date`.
+    times: int | None = None
+    count: int = 0
+    last_counted: float = 0  # When the latest dose that counts was due.
+
+
+@dataclass(slots=True)
+class Totals:
+    """The ledger's own numbers."""
+
+    revision: int = 0  # Rises with every change, so that a restore can keep the later ledger.
+    course: int = 0  # Rises when a finished course is begun again.
+    count: int = 0  # The doses that count towards the rule's own `times`.
+    through: float = 0  # Every dose that fell due before this has had its entry.
+    medicine: str = ""
+    # The next dose may come too soon after the last, since its time or the clock was changed.
+    doubts_next_dose: bool = False
+    stock_mark: str = ""  # The file's `stock` and `stock_counted`, when the count began.
+    stock_counted: float = 0  # When that was.
+    stock_used: float = 0
+    stock_warned: bool = False
+    # The mark and the use before that, in case the new count is undone.
+    earlier_stock_mark: str = ""
+    earlier_stock_used: float = 0
+
+
+class Ledger:
+    def __init__(self, rule: str, saved: Doc, context: Context) -> None:
+        self._rule = rule
+        self._context = context
+        self.totals = unpack(Totals, saved)
+        self.entries = [unpack(Entry, doc) for doc in saved.get("entries", ())]  # By `due`.
+        self.lines = [unpack(PlanLine, doc) for doc in saved.get("lines", ())]  # In file order.
+        # Lines that an edit took out. They keep their counts, in case it is undone.
+        self.old_lines = [unpack(PlanLine, doc) for doc in saved.get("old_lines", ())]
+
+    def packed(self) -> Doc:
+        """The ledger as it is stored."""
+        return pack(self.totals) | {
+            "entries": [pack(entry) for entry in self.entries],
+            "lines": [pack(line) for line in self.lines],
+            "old_lines": [pack(line) for line in self.old_lines],
+        }
+
+    @property
+    def scheduled(self) -> list[Entry]:
+        """The entries, less the doses that were taken as needed."""
+        return [entry for entry in self.entries if not entry.as_needed]
+
+    @property
+    def ahead(self) -> list[Entry]:
+        """The entries that were made before their time: taken early, skipped or moved."""
+        return [entry for entry in self.entries if not entry.has_come]
+
+    @property
+    def latest(self) -> Entry | None:
+        """The scheduled dose whose time came last."""
+        return next((entry for entry in reversed(self.scheduled) if entry.has_come), None)
+
+    @property
+    def last_taken(self) -> float:
+        """When a dose was last taken, or minus infinity."""
+        taken = (entry for entry in self.entries if entry.outcome == "taken")
+        return max((entry.answered or entry.due for entry in taken), default=-inf)
+
+    def at_slot(self, slot: float) -> Entry | None:
+        """The entry that stands for the dose in this slot, if there is one."""
+        return next((e for e in self.scheduled if abs(e.slot - slot) < SAME_SLOT_S), None)
+
+    def of_nudge(self, nudge_id: str) -> Entry | None:
+        """The entry that a nudge asks about."""
+        return next((entry for entry in self.entries if entry.nudge == nudge_id), None)
+
+    def new_entry(self, slot: float, due: float, medicine: str) -> Entry:
+        """An entry with an id of its own. It is not in the ledger until it is written."""
+        entry_id = f"{self._rule}-{round(slot)}"
+        while any(entry.id == entry_id for entry in self.entries):
+            entry_id += "+"
+        line = self.lines[0].id if self.lines else 0
+        return Entry(entry_id, slot, due, medicine, line=line, course=self.totals.course)
+
+    def write(self, entry: Entry) -> None:
+        """Store a new or changed entry, bring the counts in line with it, and publish it."""
+        wall = self._context.clock.on_wall(self._context.clock.present)
+        # Each version needs a time of its own, and a later one even if the clock was set back.
+        entry.written = round(max(wall, entry.written + 0.002), 3)
+        counts = entry.said or entry.outcome in ("taken", "open", "planned")
+        self._count_towards_course(entry, counts and not entry.as_needed)
+        self._count_towards_stock(entry)
+        others = [each for each in self.entries if each is not entry]
+        self.entries = _recent(sorted([*others, entry], key=lambda each: each.due), wall)
+        self.totals.revision += 1
+        self._publish(entry)
+
+    def forget(self, entry: Entry) -> None:
+        """Take out a planned dose that is no longer prescribed."""
+        self.uncount(entry)
+        self.entries.remove(entry)
+        self.totals.revision += 1
+
+    def uncount(self, entry: Entry) -> None:
+        """Take an entry off the counts, before it is given to another line and written again."""
+        self._count_towards_course(entry, counts=False)
+
+    def note_close(self, nudge_id: str, why: Ending, by: str | None) -> None:
+        """Record what the end of a nudge means for its dose, unless that is known already."""
+        entry = self.of_nudge(nudge_id)
+        if entry is None or entry.outcome != "open":
+            return
+        if why in ("done", "resolved", "skipped"):
+            entry.answer("skipped" if why == "skipped" else "taken", self._context.clock.wall, by)
+        elif why == "expired":
+            hub_was_off = self._context.clock.on_wall(self._context.clock.woke_at) > entry.due
+            entry.outcome = "unknown" if hub_was_off and not entry.said else "missed"
+        else:
+            entry.outcome = "paused"
+        self.write(entry)
+
+    def begin_new_course(self) -> None:
+        """Count the rule's `times` from nought again."""
+        self.totals.course += 1
+        self.totals.count = 0
+        self.totals.revision += 1
+
+    def forget_counts(self) -> None:
+        """Keep the entries, but count the course, every line and the stock from nought."""
+        self.begin_new_course()
+        self.totals.stock_mark = ""
+        self.old_lines = []
+        for line in self.lines:
+            line.count = 0
+        for entry in self.entries:
+            entry.is_counted = False
+            entry.course = self.totals.course if entry.outcome == "paused" else entry.course
+            entry.line = entry.line if entry.outcome in ("paused", "planned") else -1
+
+    def publish_all(self) -> None:
+        for entry in self.entries:
+            self._publish(entry)
+
+    def _publish(self, entry: Entry) -> None:
+        """Hand an entry to the history. Doing so twice for one version does no harm."""
+        zone = self._context.home.timezone
+
+        def local(wall: float | None) -> datetime | None:
+            return None if wall is None else local_time(wall, zone)
+
+        published = DoseEntry(
+            id=entry.id,
+            medicine=entry.medicine,
+            rule=self._rule,
+            amount=entry.amount,
+            due_at=local_time(entry.due, zone),
+            outcome=entry.outcome,
+            at=local(entry.answered),
+            how=entry.how,
+            by=entry.by,
+            said=entry.said,
+            snoozes=entry.snoozes,
+            doubt=entry.doubt,
+            corrected=entry.corrected,
+            moved_from=local(entry.moved_from),
+            as_needed=entry.as_needed,
+            too_soon=entry.too_soon,
+            nudge=entry.nudge,
+            written_at=datetime.fromtimestamp(entry.written, zone),
+        )
+        self._context.effects.doses.append(published)
+
+    def _count_towards_course(self, entry: Entry, counts: bool) -> None:
+        """Add an entry to the count of its course and of its line, or take it off them."""
+        change = counts - entry.is_counted
+        entry.is_counted = counts
+        if entry.course == self.totals.course:
+            self.totals.count += change
+        for line in (*self.lines, *self.old_lines):
+            if line.id == entry.line:
+                line.count += change
+                if counts:
+                    line.last_counted = max(line.last_counted, entry.due)
+
+    def _count_towards_stock(self, entry: Entry) -> None:
+        """Take a dose off the stock, unless it was taken before the stock was last counted."""
+        is_used = entry.outcome == "taken" and (entry.answered or 0) > self.totals.stock_counted
+        units = entry.units if is_used else 0
+        self.totals.stock_used += units - entry.units_counted
+        entry.units_counted = units
+
+
+def _recent(entries: list[Entry], wall: float) -> list[Entry]:
+    """Those entries that are worth keeping. The last two always are, for a monthly dose."""
+    return [
+        entry
+        for from_end, entry in zip(range(len(entries), 0, -1), entries, strict=True)
+        if from_end <= 2
+        or entry.outcome == "open"
+        or (from_end <= MOST_ENTRIES and entry.due > wall - KEPT_S)
+    ]

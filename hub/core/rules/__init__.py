@@ -1,0 +1,1 @@
+"""What is done to a running rule: it is evaluated, answered, switched, edited and put back."""
