@@ -4,7 +4,9 @@ import logging
 import threading
 from dataclasses import replace
 
-from hub.authoring.dialogue import Dialogue
+from hub.authoring.dialogue import MAX_TEXT, Dialogue
+from hub.authoring.directions.recognition import Request
+from hub.authoring.new_medicine import request_of
 from hub.authoring.reading.vocabulary import is_japanese
 from hub.authoring.state import Conversations, Talk
 from hub.authoring.turn import Hub, Turn
@@ -14,8 +16,14 @@ from hub.messages.commands import Actor, Answer
 from hub.store.last_good import load_home
 
 log = logging.getLogger("nudgehub")
-MAX_TEXT = 500
+MAX_LIST = 4000  # Of a pasted list of medicines.
 CHAT = Actor("hub", "chat")
+
+
+def _is_a_list(text: str) -> bool:
+    """Whether a text is a list of medicines, with no line that is too long."""
+    is_short = all(len(line) <= MAX_TEXT for line in text.splitlines())
+    return is_short and request_of(text) is Request.LABEL
 
 
 class Assistant:
@@ -46,7 +54,7 @@ class Assistant:
             spoken = "ja" if is_japanese(text) else "en" if len(text.split()) > 1 else ""
             language = spoken or talk.language or ("en" if text.isalpha() else home.language)
             turn = Turn(self._folder, self._hub, home, now, language, actor)
-            if len(text) > MAX_TEXT:
+            if len(text) > MAX_TEXT and not (len(text) <= MAX_LIST and _is_a_list(text)):
                 return turn.answer("refused", "too_long", limit=MAX_TEXT)
             dialogue = Dialogue(turn, talk, self._confirm, self._allow_code)
             try:

@@ -4,10 +4,11 @@ from dataclasses import replace
 from datetime import date
 from math import inf
 
-from hub.authoring import gate, manage, switches
+from hub.authoring import gate, manage, medicine_offer, medicine_talk, new_medicine, switches
 from hub.authoring import intent as i
 from hub.authoring.changes import changed
 from hub.authoring.coverage import unused
+from hub.authoring.directions.recognition import Request, is_only_a_wish
 from hub.authoring.drafts import amended, beside, chosen_day, is_another
 from hub.authoring.planning.diary import with_event
 from hub.authoring.planning.planner import plan
@@ -17,11 +18,12 @@ from hub.authoring.rule_changes import Conflict
 from hub.authoring.search import Matches, picked
 from hub.authoring.state import Offer, Order, Pending, Stage, Talk
 from hub.authoring.turn import Turn
-from hub.core.permissions import Forbidden
+from hub.core.permissions import Act, Forbidden
 from hub.home.problems import Mistake
 from hub.messages.commands import Answer, Command
 from hub.reports.agenda import next_firing
 
+MAX_TEXT = 500
 MOST_CHOICES = 6
 _EXPECTING = {
     Gap.WORDS: i.Expecting.WORDS,
@@ -60,17 +62,72 @@ class Dialogue:
         turn, talk = self._turn, self.talk
         if talk.stage is Stage.ASKING and (day := chosen_day(text, talk.days)):
             return self._amend(i.Create(timing=i.Timing(days=(day,))))
-        understood = self._read(text)
+        understood = self._read(text[:MAX_TEXT])
         intent = understood.intents[0]
         if turn.is_resident and text.strip(" .!").lower() == "help":
             intent = i.Help(text)
-        if isinstance(intent, i.Help):
+        if isinstance(intent, i.Help) and not self._is_only_a_label(text):
             return self._help(intent)
-        if talk.stage is Stage.CHOOSING and (order := talk.pending.order):
-            among = [turn.rules[name] for name in talk.rules if name in turn.rules]
-            is_new = isinstance(intent, i.Create) and intent.asked and intent.say
-            if not is_new and (rules := picked(text, among, turn.home)):
-                return self._obey(order, Matches(rules, True))
+        return self._about_medicines(text, intent) or self._about_reminders(text, understood)
+
+    def _is_only_a_label(self, text: str) -> bool:
+        """Whether a carer gives a label and nothing else, so that "for chest pain" is no alarm."""
+        is_label = not self._turn.is_resident and new_medicine.request_of(text) is Request.LABEL
+        return is_label and new_medicine.is_wholly_read(text, self._turn)
+
+    def _about_medicines(self, text: str, intent: i.Intent) -> Answer | None:
+        """The answer, if the words go on with a new medicine, are of a stored one, or begin one."""
+        turn = self._turn
+        entering = new_medicine.NewMedicine(turn, self.talk.entry, self._confirm)
+        if self.talk.entry:
+            if isinstance(intent, i.Ask) and intent.topic is i.Topic.AGAIN:
+                return Answer("ask", self.talk.last_reply, confirm=bool(self.talk.entry.offer))
+            if answer := entering.go_on(text, intent):
+                return self._entered(entering, answer)
+            self.talk = Talk()
+        if self._is_reply_to_a_question(text, intent):
+            return None
+        if heard := medicine_talk.hear(text, turn, self.talk.about_medicines):
+            self.talk = Talk(about_medicines=heard[1])
+            return heard[0]
+        self.talk = replace(self.talk, about_medicines={})
+        if is_only_a_wish(text):
+            turn.require(Act.MANAGE_PROTECTED_RULE)
+            self.talk = Talk()
+            return Answer("ask", turn.wording("entry.label"))
+        request = new_medicine.request_of(text)
+        if request is None:
+            return None
+        if request is Request.SENTENCE and not new_medicine.is_wholly_read(text, turn):
+            if isinstance(intent, i.Create):
+                turn.require(Act.MANAGE_PROTECTED_RULE)
+            return None  # It may say whom to tell and when, which the everyday reader knows.
+        return self._entered(entering, entering.begin(text))
+
+    def _is_reply_to_a_question(self, text: str, intent: i.Intent) -> bool:
+        """Whether the words are a yes or a no, or a choice, that this dialogue is waiting for."""
+        stage = self.talk.stage
+        if stage is Stage.CHOOSING:
+            return new_medicine.request_of(text) is None
+        return (
+            isinstance(intent, i.Reply)
+            and intent is not i.Reply.CHATTER
+            and stage is not Stage.IDLE
+        )
+
+    def _entered(self, entering: new_medicine.NewMedicine, answer: Answer) -> Answer:
+        if entering.saved and not entering.entry:
+            self.talk = Talk(Stage.CHANGED, revisions=(entering.saved,))
+        else:
+            self.talk = Talk(entry=entering.entry)
+        return answer
+
+    def _about_reminders(self, text: str, understood: i.Understood) -> Answer:
+        turn, talk = self._turn, self.talk
+        intent = understood.intents[0]
+        assert not isinstance(intent, i.Help)
+        if answer := self._choice(text, intent):
+            return answer
         match intent:
             case i.Reply():
                 return self._reply(intent)
@@ -94,6 +151,16 @@ class Dialogue:
             case i.Pause() if answer := manage.hydration(intent, turn):
                 return answer
         return self._obey(intent)
+
+    def _choice(self, text: str, intent: i.Intent) -> Answer | None:
+        """Carry out the order that waits, if the words say which rule it is for."""
+        turn, talk = self._turn, self.talk
+        if talk.stage is Stage.CHOOSING and (order := talk.pending.order):
+            among = [turn.rules[name] for name in talk.rules if name in turn.rules]
+            is_new = isinstance(intent, i.Create) and intent.asked and intent.say
+            if not is_new and (rules := picked(text, among, turn.home)):
+                return self._obey(order, Matches(rules, True))
+        return None
 
     def _help(self, call: i.Help) -> Answer:
         """A second sign of trouble is answer enough to the question."""
@@ -137,37 +204,21 @@ class Dialogue:
         return self.talk.last_reply or self._turn.words("nothing_said")
 
     def _reply(self, reply: i.Reply) -> Answer:
-        turn, talk, order = self._turn, self.talk, self.talk.pending.order
+        turn, talk = self._turn, self.talk
         match talk.stage, reply:
             case Stage.OFFERED, i.Reply.YES:
                 return self._save()
-            case Stage.ASKING, i.Reply.YES if talk.if_yes:
-                return self._advance(self._with(talk.if_yes))
-            case Stage.ASKING, i.Reply.YES if talk.question == "whether":
-                self.talk = replace(talk, question="when")
-                return turn.answer("ask", "when")
-            case Stage.ASKING, i.Reply.NO if talk.question == "whether":
-                self.talk = Talk()
-                return turn.answer("done", "ok")
+            case Stage.ASKING, _ if answer := self._yes_or_no_to_a_question(reply):
+                return answer
             case Stage.ASKING | Stage.REVISING, i.Reply.YES:
                 return Answer("refused" if talk.gap is Gap.IMPOSSIBLE else "ask", talk.last_reply)
-            case Stage.ASKING, i.Reply.NO if talk.gap is Gap.UNUSED:
-                return self._advance(talk.drafts)
             case Stage.OFFERED | Stage.ASKING, i.Reply.NO if talk.gap is not Gap.IMPOSSIBLE:
                 self.talk = Talk(
                     Stage.REVISING, drafts=talk.drafts, rules=talk.rules, pending=talk.pending
                 )
                 return turn.answer("ask", "what_to_change")
-            case Stage.CONFIRMING, i.Reply.YES if talk.pending.help:
-                return self._help(talk.pending.help)
-            case Stage.CONFIRMING, i.Reply.NO | i.Reply.CANCEL if talk.pending.help:
-                self.talk = Talk()
-                return turn.answer("done", "ok")
-            case Stage.CONFIRMING, i.Reply.YES if switch := talk.pending.flag or talk.pending.tell:
-                return self._switch(switch, confirmed=True)
-            case Stage.CONFIRMING, i.Reply.YES if order:
-                rules = [turn.rules[name] for name in talk.rules if name in turn.rules]
-                return self._obey(order, Matches(rules, True), confirmed=True)
+            case Stage.CONFIRMING, _ if answer := self._confirmation(reply):
+                return answer
             case Stage.CONFIRMING | Stage.CHOOSING, i.Reply.NO | i.Reply.CANCEL:
                 self.talk = Talk()
                 return turn.answer("done", "kept")
@@ -189,6 +240,38 @@ class Dialogue:
                     self.talk = Talk()  # A later yes may be for something else.
                 return turn.answer("refused", "not_a_request")
         return turn.answer("done", "nothing_pending")
+
+    def _yes_or_no_to_a_question(self, reply: i.Reply) -> Answer | None:
+        """The answer, if the question about a draft was one that a yes or a no settles."""
+        talk = self.talk
+        match reply:
+            case i.Reply.YES if talk.if_yes:
+                return self._advance(self._with(talk.if_yes))
+            case i.Reply.YES if talk.question == "whether":
+                self.talk = replace(talk, question="when")
+                return self._turn.answer("ask", "when")
+            case i.Reply.NO if talk.question == "whether":
+                self.talk = Talk()
+                return self._turn.answer("done", "ok")
+            case i.Reply.NO if talk.gap is Gap.UNUSED:
+                return self._advance(talk.drafts)
+        return None
+
+    def _confirmation(self, reply: i.Reply) -> Answer | None:
+        """Carry out what waits for a yes, or drop the offer to call for help."""
+        turn, talk = self._turn, self.talk
+        match reply:
+            case i.Reply.YES if talk.pending.help:
+                return self._help(talk.pending.help)
+            case i.Reply.NO | i.Reply.CANCEL if talk.pending.help:
+                self.talk = Talk()
+                return turn.answer("done", "ok")
+            case i.Reply.YES if switch := talk.pending.flag or talk.pending.tell:
+                return self._switch(switch, confirmed=True)
+            case i.Reply.YES if order := talk.pending.order:
+                rules = [turn.rules[name] for name in talk.rules if name in turn.rules]
+                return self._obey(order, Matches(rules, True), confirmed=True)
+        return None
 
     def _request(self, text: str, understood: i.Understood) -> Answer:
         made = tuple(x for x in understood.intents if isinstance(x, i.Create))
@@ -277,7 +360,7 @@ class Dialogue:
                 offers = changed(turn.rules[replaces], draft, turn)
             else:
                 draft = with_event(draft, turn.calendars, turn.now)
-                offers = [gate.offer_of(plan(draft, turn.home, turn.local, turn.wording), replaces)]
+                offers = [self._offer_of(draft, replaces)]
                 if replaces:
                     version = manage.version_of(turn.rules[replaces], turn)
                     offers = [replace(offers[0], shown_version=version)]
@@ -287,6 +370,16 @@ class Dialogue:
         if due == inf:
             raise Question(Gap.CLOCK, "time_passed")
         return offers
+
+    def _offer_of(self, draft: i.Create, replaces: str | None) -> Offer:
+        """The file for a draft: a medicine's, if it is a regular dose."""
+        turn = self._turn
+        made = plan(draft, turn.home, turn.local, turn.wording)
+        keys = medicine_offer.keys_of_reminder(made, turn)
+        if keys is None:
+            return gate.offer_of(made, replaces)
+        offer = medicine_offer.offer_of(keys, turn, is_second=bool(replaces))
+        return replace(offer, name=replaces, replaces=True) if replaces else offer
 
     def _ask(self, question: Question, draft: int) -> Answer:
         turn, values = self._turn, question.values
@@ -346,16 +439,20 @@ class Dialogue:
         for offer in offers:
             rule = gate.admit(offer, turn.home)
             turn.changes.require_right_to(rule)
+            if rule.medicine:
+                told.append(medicine_offer.read_back(offer, rule, turn))
+                continue
             if offer.replaces:
                 told.append(
                     turn.words("instead_of", rule=turn.describer.line(turn.rules[offer.name]))
                 )
             source = f"\n\n{offer.source}\n\n" if offer.source and not offer.replaces else ""
             told += [turn.describer.rule(rule) + source, gate.preview(rule, turn)]
-        if not any(offer.replaces for offer in offers):
-            told += gate.same_medicine(offers, turn)
+            if not offer.replaces:
+                told += gate.same_medicine([offer], turn)
         self.talk = replace(self.talk, stage=Stage.OFFERED, offers=tuple(offers))
-        if self._confirm:
+        replaces_unasked = not self.talk.rules and any(offer.replaces for offer in offers)
+        if self._confirm or replaces_unasked:
             return Answer("ask", turn.joined(*told, turn.words("save")), confirm=True)
         saved = self._save()
         return replace(saved, reply=turn.joined(*told, saved.reply))
@@ -375,7 +472,8 @@ class Dialogue:
                 revisions.append(gate.save(offer, turn))
                 name = revisions[-1].rule
             names.append(name)
-        if talk.pending.change:
+        replaces_unasked = not talk.rules and any(offer.replaces for offer in talk.offers)
+        if talk.pending.change or replaces_unasked:
             self.talk = Talk(Stage.CHANGED, revisions=tuple(revisions))
         elif len(revisions) == len(names):
             self.talk = Talk(Stage.SAVED, drafts=talk.drafts, rules=tuple(names))
@@ -394,18 +492,14 @@ class Dialogue:
         turn = self._turn
         versions_shown = dict(zip(self.talk.rules, self.talk.versions, strict=False))
         if found is None:
-            found = (
-                manage.rules_for(order, turn) if manage.needs_a_rule(order) else Matches([], True)
-            )
+            found = _rules_for(order, turn)
         if manage.needs_a_rule(order):
             self.talk = Talk()
             if not found.rules:
                 return turn.answer("refused", "no_such_rule" if turn.rules else "no_rules")
         names = tuple(rule.name for rule in found.rules)
-        several = (
-            just_saved or confirmed or (isinstance(order, i.Delete | i.Pause) and order.everything)
-        )
-        if len(names) > 1 and not several:
+        is_for_all = isinstance(order, i.Delete | i.Pause) and order.everything
+        if len(names) > 1 and not any((just_saved, confirmed, is_for_all)):
             self.talk = Talk(Stage.CHOOSING, pending=Pending.of(order), rules=names)
             lines = [turn.describer.line(rule) for rule in found.rules[:MOST_CHOICES]]
             return turn.answer("ask", "which_rule", choices=lines)
@@ -419,16 +513,23 @@ class Dialogue:
             return self._advance((order.new,))
         sure = found.sure and (not self._confirm or (just_saved and turn.is_resident))
         if manage.needs_a_yes(order, found) and not (confirmed or sure):
-            versions = tuple(manage.version_of(rule, turn) for rule in found.rules)
-            self.talk = Talk(
-                Stage.CONFIRMING, pending=Pending.of(order), rules=names, versions=versions
-            )
-            return manage.question_for(order, found.rules, turn)
+            return self._ask_for_a_yes(order, found)
         if isinstance(order, i.Delete):
             revisions = manage.delete(found.rules, versions_shown if confirmed else {}, turn)
             self.talk = Talk(Stage.CHANGED, revisions=revisions)
             return manage.reply_to_delete(found.rules, turn)
         return manage.carry_out(order, found.rules, turn)
+
+    def _ask_for_a_yes(self, order: Order, found: Matches) -> Answer:
+        names = tuple(rule.name for rule in found.rules)
+        versions = tuple(manage.version_of(rule, self._turn) for rule in found.rules)
+        pending = Pending.of(order)
+        self.talk = Talk(Stage.CONFIRMING, pending=pending, rules=names, versions=versions)
+        return manage.question_for(order, found.rules, self._turn)
+
+
+def _rules_for(order: Order, turn: Turn) -> Matches:
+    return manage.rules_for(order, turn) if manage.needs_a_rule(order) else Matches([], True)
 
 
 _DRAFTING = (Stage.ASKING, Stage.OFFERED, Stage.REVISING)

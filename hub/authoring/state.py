@@ -1,9 +1,11 @@
 """Where a conversation stands between two turns, and the store that keeps it over a restart."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+from typing import Any
 
+from hub.authoring.directions import Answers
 from hub.authoring.intent import Ask, Change, Create, Day, Delete, Flag, Help, Pause, Respond, Tell
 from hub.authoring.planning.question import Gap
 from hub.authoring.rule_changes import Revision
@@ -63,6 +65,27 @@ class Pending:
         return self.ask or self.change or self.delete or self.pause or self.respond
 
 
+class Waiting(Enum):
+    """What has been asked about a new medicine."""
+
+    DETAIL = "detail"  # Its times, its days or its name.
+    NOTE = "note"  # Whether unknown words are to be kept as a note.
+    DIRECTION = "direction"  # The whole direction, in other words.
+    YES = "yes"  # "Save it?"
+    CHANGE = "change"  # "What should I change?"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A new medicine that is being entered. Its label is read anew at each turn."""
+
+    labels: tuple[str, ...]  # The one in hand, and then the rest of its list.
+    answers: Answers = field(default_factory=Answers)
+    waiting: Waiting = Waiting.DETAIL
+    offer: Offer | None = None
+    is_second: bool = False  # It is to stand beside a medicine of the same name.
+
+
 @dataclass(frozen=True)
 class Talk:
     stage: Stage = Stage.IDLE
@@ -81,6 +104,8 @@ class Talk:
     ] = ()  # Of the files of `rules`, when deleting them is to be confirmed.
     revisions: tuple[Revision, ...] = ()  # What an "undo" would take back.
     said: str = ""  # The request in hand, as it was first put.
+    entry: Entry | None = None
+    about_medicines: dict[str, Any] = field(default_factory=dict)  # The state of medicine_talk.
     last_reply: str = ""
     at: float = 0
 

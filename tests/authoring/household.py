@@ -3,15 +3,20 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from hub.authoring import gate
 from hub.authoring.assistant import Assistant
+from hub.authoring.intent import Expecting
+from hub.authoring.planning.planner import plan
+from hub.authoring.reading.offline import OfflineReader
 from hub.core.replay import replay
 from hub.home.folder import Folder
 from hub.home.timeline import read_timeline
 from hub.home.times import iso
+from hub.language import Wording
 from hub.messages.codec import from_json
 from hub.messages.commands import Reply, command_json
 from hub.messages.view import HubStatus, View
-from hub.store import recall
+from hub.store import recall, rule_writer
 from hub.store.rulebook import open_book
 
 ZONE = ZoneInfo("Europe/Berlin")
@@ -107,6 +112,16 @@ class Household:
         """The answer to the last turn."""
         return [self.assistant.answer("", text, self.now) for text in turns][-1]
 
+    def has_reminders(self, *requests):
+        """Store requests as plain rules, even those for pills, as earlier releases did."""
+        home = open_book(self.folder).home
+        for text in requests:
+            (create,) = OfflineReader().read(text, home, self.now, Expecting.NOTHING).intents
+            wording = Wording("en" if text.isascii() else "ja")
+            made = plan(create, home, datetime.fromtimestamp(self.now, ZONE), wording)
+            offer = gate.offer_of(made)
+            rule_writer.add(self.folder, offer.name, offer.text)
+
     @property
     def rules(self):
         book = open_book(self.folder)
@@ -127,6 +142,11 @@ class Household:
         """The times at which the saved rules speak over a timeline."""
         events = replay(open_book(self.folder), self.rows(lines), NOW, until)
         return [f"{event.at:%H:%M}" for event in events if event.type == "nudge"]
+
+    def first_hears(self, lines, until):
+        """The same, less the repeats and escalations."""
+        events = replay(open_book(self.folder), self.rows(lines), NOW, until)
+        return [f"{x.at:%H:%M}" for x in events if x.type == "nudge" and x.delivery == 1]
 
     def lived(self, lines, start, until):
         recall.record(self.folder, open_book(self.folder), self.rows(lines), start, until)

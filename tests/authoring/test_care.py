@@ -35,7 +35,7 @@ def test_requests_become_these_files(home):
         got = answer.status
         if answer.confirm:
             path = home.folder.rules / f"{home.say('yes').rule}.toml"
-            got = " | ".join(path.read_text(encoding="utf-8").splitlines())
+            got = " | ".join(filter(None, path.read_text(encoding="utf-8").splitlines()))
             path.unlink()
         home.now += 1
         home.assistant = Assistant(home.folder, home.hub, lasting=False)
@@ -45,13 +45,13 @@ def test_requests_become_these_files(home):
 
 def test_a_course_begun_late_in_the_day_keeps_all_its_doses(home):
     home.say("remind me to take the capsule at 9am and 9pm for 2 days", "yes")
-    assert home.hears([], at("12:00", 20)) == ["21:00", "09:00", "21:00", "09:00"]
+    assert home.first_hears([], at("12:00", 20)) == ["21:00", "09:00", "21:00", "09:00"]
 
 
 def test_a_dose_taken_early_is_not_asked_for(home):
     home.say("remind me to take my pills every day at noon, up to an hour early is fine", "yes")
     day = ["10:00,pillbox,closed", "11:20,pillbox,open", "11:21,pillbox,closed"]
-    assert home.hears(day, at("13:00", 14)) == ["12:00"]
+    assert home.first_hears(day, at("13:00", 14)) == ["12:00"]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,8 @@ def test_a_dose_taken_early_is_not_asked_for(home):
     ],
 )
 def test_these_wait_for_a_yes(home, text, command):
-    assert (home.say(PILLS, "yes", text).confirm, home.hub.commands) == (True, [])
+    home.has_reminders(PILLS)
+    assert (home.say(text).confirm, home.hub.commands) == (True, [])
     home.say("yes")
     assert home.hub.commands == [command]
 
@@ -97,18 +98,21 @@ def test_these_do_not(home, text, command):
 
 
 def test_a_pause_that_would_begin_later_does_not_begin_now(home):
-    answer = home.say(PILLS, "yes", "pause the pills reminder on Saturday")
+    home.has_reminders(PILLS)
+    answer = home.say("pause the pills reminder on Saturday")
     assert (answer.status, home.say("yes").status, home.hub.commands) == ("refused", "done", [])
 
 
 def test_with_no_flag_for_it_being_away_offers_a_pause(tmp_path):
     home = Household(tmp_path)
-    home.say(PILLS, "yes", "I'm away for 3 days", "yes")
+    home.has_reminders(PILLS)
+    home.say("I'm away for 3 days", "yes")
     assert home.hub.commands == [{"do": "pause", "rule": "take_pills", "for": "3 days"}]
 
 
 def test_a_ladder_is_added_to_a_rule_that_is_there(home):
-    home.say(PILLS, "yes", "tell my son if I miss the pills reminder for 20 minutes", "yes")
+    home.has_reminders(PILLS)
+    home.say("tell my son if I miss the pills reminder for 20 minutes", "yes")
     assert [(step.after, step.to) for step in home.rule.escalate] == [(1200, ("son",))]
     assert str(home.rule.when) == "every day at 08:00"
 
@@ -142,7 +146,7 @@ def test_a_resident_cannot_be_rid_of_a_safety_warning(home, session, role, text)
 
 
 def test_a_resident_can_be_rid_of_their_own_reminder_and_a_carer_of_a_warning(home):
-    home.say(HOB, "yes", PILLS, "yes")
+    home.has_reminders(HOB, PILLS)
     for role, text in (
         (RESIDENT, "delete the pills reminder"),
         (Actor("carer", "carer anna"), "delete the hob warning"),
@@ -158,7 +162,8 @@ def test_a_residents_bare_help_is_a_call_for_it(home):
 
 
 def test_the_calendar_is_among_what_is_coming(home):
-    assert home.say(PILLS, "yes", "what's on tomorrow?").reply.splitlines() == [
+    home.has_reminders(PILLS)
+    assert home.say("what's on tomorrow?").reply.splitlines() == [
         '"Take your pills." on Thursday 14 January at 08:00.',
         "Dentist on Thursday 14 January at 14:00, at High Street.",
     ]
@@ -176,7 +181,7 @@ def test_how_the_day_went(home):
 
 
 def test_each_dose_of_the_day_is_told_apart(home):
-    home.say("remind me to use my inhaler every day at 7am and 9am", "yes")
+    home.has_reminders("remind me to use my inhaler every day at 7am and 9am")
     home.lived(["07:05,hub,done use_inhaler"], at("00:00"), NOW)
     assert home.say("did I use my inhaler?").reply == (
         'You marked "Use your inhaler." as done at 07:05. '
@@ -187,7 +192,8 @@ def test_each_dose_of_the_day_is_told_apart(home):
 def test_a_done_that_counts_for_later_says_so(home):
     due = datetime.fromtimestamp(at("10:30"), ZONE).isoformat()
     home.hub.command = lambda _: Reply(True, phrase("reply.done_early", rule="take_pills", at=due))
-    assert "counts for 10:30" in home.say(PILLS, "yes", "I took my pills").reply
+    home.has_reminders(PILLS)
+    assert "counts for 10:30" in home.say("I took my pills").reply
 
 
 def test_it_says_what_this_home_cannot_tell(home):

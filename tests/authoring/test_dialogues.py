@@ -221,7 +221,7 @@ def test_a_rules_folder_that_cannot_be_written_is_reported(home):
 def test_a_meal_that_cannot_be_seen_asks_for_a_time(home):
     pillbox = '\n[sensors.pillbox]\nkind = "contact"\nroom = "kitchen"\n'
     home.folder.settings.write_text(SETTINGS.splitlines()[0] + pillbox)
-    asked = home.say("remind me to take my pills after dinner every day")
+    asked = home.say("remind me to feed the cat after dinner every day")
     assert (asked.status, "cannot tell" in asked.reply) == ("ask", True)
     home.say("7pm", "yes")
     assert str(home.rule.when) == "every day at 19:00"
@@ -312,7 +312,7 @@ def test_what_was_not_understood_or_not_asked_for_is_not_offered(home, text):
         (["also at 8pm"], ["every monday at 08:00 and 20:00"]),
         (["and at 8"], ["every monday at 08:00 and 20:00"]),
         (["yes", "also at 9pm"], ["every monday at 08:00 and 21:00"]),
-        (["yes", "add 2pm to the pills reminder"], ["every monday at 08:00 and 14:00"]),
+        (["yes", "add 2pm to the plants reminder"], ["every monday at 08:00 and 14:00"]),
         (["on Thursdays too"], ["every monday and thursday at 08:00"]),
         (["and on Thursday at 9pm"], ["every monday at 08:00", "every thursday at 21:00"]),
         (["yes", "and on Thursday at 9pm"], ["every monday at 08:00", "every thursday at 21:00"]),
@@ -320,7 +320,7 @@ def test_what_was_not_understood_or_not_asked_for_is_not_offered(home, text):
     ],
 )
 def test_an_added_time_keeps_the_first(home, turns, whens):
-    home.say("remind me to take my pills every Monday at 8am", *turns, "yes")
+    home.say("remind me to water the plants every Monday at 8am", *turns, "yes")
     assert sorted(str(rule.when) for rule in home.rules.values()) == whens
 
 

@@ -61,14 +61,19 @@ def test_a_direction_is_read_or_refused(home, text, expected):
 
 def test_a_course_that_begins_at_noon_is_neither_longer_nor_shorter(home):
     label = answered("Amoxicillin, 1 capsule tds for 5 days", home, datetime(2027, 1, 14, 12))
-    days = [(x["when"][-5:], x["start_date"].day, x["end_date"].day) for x in label.keys["dose"]]
-    assert days == [("08:00", 15, 19), ("14:00", 14, 18), ("20:00", 14, 18)]
+    days = [(x["when"][13:], x["start_date"].day, x["end_date"].day) for x in label.keys["dose"]]
+    assert days == [("08:00", 15, 19), ("14:00 and 20:00", 14, 18)]
+
+
+def test_a_dose_after_a_meal_that_is_over_begins_tomorrow(home):
+    label = answered("Aspirin, 1 tablet after breakfast", home, datetime(2027, 1, 14, 9, 30))
+    assert summary(label) == "Aspirin | 1 tablet @ breakfast ends [15..] | After breakfast."
 
 
 def test_what_is_missing_is_named_and_not_invented(home):
     (label,) = read_label("Amoxicillin, 1 capsule tds", home, TODAY)
     assert (label.missing, label.wanted, label.is_complete) == ("times", (3, 3), False)
-    assert label.keys["dose"] == [{"amount": "1 capsule"}] * 3
+    assert label.keys["dose"] == [{"amount": "1 capsule"}]
 
 
 def test_a_list_has_a_label_on_each_line_that_names_a_medicine(home):

@@ -38,7 +38,7 @@ HOB = "warn me if the stove is on for an hour"
     ],
 )
 def test_commands_reach_the_hub(home, text, command):
-    home.say(PILLS, "yes", HOB, "yes")
+    home.has_reminders(PILLS, HOB)
     assert home.say(text).status == "done"
     assert home.hub.commands == [command]
 
@@ -54,7 +54,7 @@ def test_thanks_gets_one_word(home):
 
 
 def test_list_leaves_out_what_has_retired(home):
-    home.say(PILLS, "yes", HOB, "yes")
+    home.has_reminders(PILLS, HOB)
     home.hub.seen["rules"] = [
         {"name": "take_pills", "status": "paused"},
         {"name": "stove_1_hour", "status": "retired"},
@@ -101,7 +101,7 @@ def test_hydration_that_is_there_is_switched_and_never_rewritten(home):
 
 def test_did_i_take_my_pills_says_what_was_seen(home):
     assert "no history" in home.say("did I take my pills?").reply
-    home.say(PILLS, "yes")
+    home.has_reminders(PILLS)
     day = ["00:00,pillbox,closed", "08:12,pillbox,open", "08:13,pillbox,closed"]
     home.lived([*day, "08:15,hub,done take_pills"], at("00:00"), NOW)
     assert home.say("Did I take my pills this morning?").reply == (
@@ -140,7 +140,7 @@ def test_other_questions(home):
 
 
 def test_why_explains_the_time_asked_about(home):
-    home.say(PILLS, "yes", HOB, "yes")
+    home.has_reminders(PILLS, HOB)
     home.lived(["07:00,stove,0", "08:00,stove,8", "08:40,stove,0"], at("07:00"), NOW)
     reply = home.say("why didn't you warn me about the stove at 8:30?").reply
     assert reply == "I speak whenever the stove has been on for 1 hour. It had not been that long."
@@ -226,13 +226,14 @@ def test_a_change_shows_old_and_new_and_keeps_the_rest(home):
     ],
 )
 def test_changes(home, text, rule, when):
-    home.say(PILLS, "yes", HOB, "yes", text, "yes")
+    home.has_reminders(PILLS, HOB)
+    home.say(text, "yes")
     assert (str(home.rules[rule].when), len(home.rules)) == (when, 2)
 
 
 @pytest.mark.parametrize("choice", ["the 8pm one", "the second one", "the evening one"])
 def test_one_is_picked_by_its_time_or_place(home, choice):
-    home.say(PILLS, "yes", PILLS.replace("8am", "8pm"), "yes")
+    home.has_reminders(PILLS, PILLS.replace("8am", "8pm"))
     home.say("get rid of the pills reminder", choice, "yes")
     assert str(home.rule.when) == "every day at 08:00"
     home.say("undo")
@@ -241,14 +242,14 @@ def test_one_is_picked_by_its_time_or_place(home, choice):
 
 @pytest.mark.parametrize("text", ["pause the stove warning", "pause the pills and eggs reminder"])
 def test_a_warning_or_a_guess_is_not_paused_unasked(home, text):
-    home.say(PILLS, "yes", HOB, "yes")
+    home.has_reminders(PILLS, HOB)
     assert (home.say(text).confirm, home.hub.commands) == (True, [])
     home.say("yes")
     assert [command["do"] for command in home.hub.commands] == ["pause"]
 
 
 def test_all_my_reminders_are_listed_and_leave_the_starters(home):
-    home.say(PILLS, "yes", HOB, "yes")
+    home.has_reminders(PILLS, HOB)
     shutil.copy(bundled("rules") / "fridge_ajar.toml", home.folder.rules)
     asked = home.say("delete all my reminders").reply
     assert ("pills" in asked, "stove" in asked, "fridge" in asked) == (True, True, False)
@@ -269,7 +270,8 @@ def test_a_question_keeps_to_its_day_and_its_subject(home):
 
 
 def test_what_is_coming(home):
-    home.say(PILLS, "yes", "remind me to ring Jo on Saturday at 11am", "yes")
+    home.has_reminders(PILLS)
+    home.say("remind me to ring Jo on Saturday at 11am", "yes")
     pills = '"Take your pills." on Thursday 14 January at 08:00.'
     assert home.say("what's on tomorrow?").reply == pills
     assert home.say("what's next?").reply == f"Next is {pills}"
@@ -303,7 +305,8 @@ WARFARIN = "remind Dad to take 3 mg of warfarin every day at 6pm"
     ],
 )
 def test_a_changed_prescription_keeps_the_rest_of_the_words(home, request_, change, say):
-    home.say(request_, "yes", *change, "yes")
+    home.has_reminders(request_)
+    home.say(*change, "yes")
     assert list(home.rule.say.values()) == [(say,)]
 
 
@@ -316,13 +319,15 @@ def test_a_changed_prescription_keeps_the_rest_of_the_words(home, request_, chan
     ],
 )
 def test_a_change_from_a_later_day_leaves_the_doses_until_then(home, first, change, heard):
-    home.say(first, "yes", change, "yes")
+    home.has_reminders(first)
+    home.say(change, "yes")
     said = replay(open_book(home.folder), [], NOW, at("23:00", day=15))
     assert [event.text.split()[1] for event in said if event.type == "nudge"] == heard
 
 
 def test_a_second_reminder_for_one_medicine_names_the_first(home):
-    reply = home.say(WARFARIN, "yes", WARFARIN.replace("3 mg", "5 mg")).reply
+    home.has_reminders(WARFARIN)
+    reply = home.say(WARFARIN.replace("3 mg", "5 mg")).reply
     assert 'There is also "Take 3 mg of warfarin."' in reply
 
 
@@ -334,7 +339,7 @@ def test_a_message_or_a_call_for_help_is_no_opening_of_the_pillbox(home):
 
 @pytest.mark.parametrize("question", ["have I had my warfarin?", "did I take my pills?"])
 def test_the_mornings_opening_is_not_the_whole_answer_about_the_evenings_dose(home, question):
-    home.say(WARFARIN + ", until he opens the pillbox", "yes")
+    home.has_reminders(WARFARIN + ", until he opens the pillbox")
     home.lived(["00:00,pillbox,closed", "07:54,pillbox,open"], at("00:00"), NOW)
     assert '"Take 3 mg of warfarin." is still to come at 18:00.' in home.say(question).reply
 
@@ -348,7 +353,7 @@ def test_a_dose_that_the_pillbox_answers_may_be_taken_a_little_early(home):
 
 
 def test_news_of_a_prescription(home):
-    home.say(WARFARIN, "yes", DROPS, "yes")
+    home.has_reminders(WARFARIN, DROPS)
     home.say("the clinic rang, Dad's warfarin goes up to 4 mg from tomorrow", "yes")
     home.say("change the warfarin to 5 mg from Saturday", "yes")
     home.say("no more eye drops after Thursday", "yes")
@@ -361,7 +366,7 @@ def test_news_of_a_prescription(home):
 
 
 def test_a_dose_is_skipped_tonight_unless_that_would_take_another_with_it(home):
-    home.say(WARFARIN, "yes", DROPS, "yes")
+    home.has_reminders(WARFARIN, DROPS)
     assert home.say("skip the eye drops tonight").status == "refused"
     home.say("he's to skip the warfarin tonight", "yes")
     assert home.hub.commands == [{"do": "pause", "rule": "take_3_mg", "for": "14 h"}]
@@ -373,7 +378,8 @@ def test_an_amount_is_never_parted_from_its_unit(home):
 
 
 def test_a_dose_is_marked_done_in_the_middle_of_a_question(home):
-    home.say(WARFARIN, "yes", "remind me to find my glasses", "I've had my warfarin now")
+    home.has_reminders(WARFARIN)
+    home.say("remind me to find my glasses", "I've had my warfarin now")
     assert home.hub.commands == [{"do": "done", "rule": "take_3_mg"}]
 
 
@@ -383,7 +389,7 @@ def test_what_it_cannot_see_includes_a_dead_sensor(home):
 
 
 def test_a_changed_dose_keeps_the_blanks_of_its_message(home):
-    home.say(WARFARIN, "yes")
+    home.has_reminders(WARFARIN)
     path = home.folder.rules / home.rule.file
     path.write_text(path.read_text().replace("Take 3", "It is {time}. Take 3"))
     home.say("change the warfarin to 5 mg", "yes")

@@ -12,8 +12,8 @@ abbreviations are data, in english.toml and japanese.toml.
 A `Label` has:
 
 - `text`: its line of what was pasted.
-- `keys`: as in docs/medicines.md, with `dose` a list of tables, one for each time of day, and dates
-  as `date`. While something is `missing`, the doses have their amounts and dates but no `when`.
+- `keys`: as in docs/medicines.md, with `dose` a list of tables, and dates as `date`.
+  While something is `missing`, the doses have their amounts and dates but no `when`.
 - `missing`: "", "name", "times", "first_time" (of "every 8 hours"), "weekdays" or "first_day".
   `wanted` is the least and the most times or weekdays that would do.
 - `unknown`: phrases that were not understood, but hold no number, time or condition. They are in

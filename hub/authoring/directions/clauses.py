@@ -1,7 +1,7 @@
 """Reads tokens into clauses. A clause is one amount, with all that is said of when it is due."""
 
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from hub.authoring.directions import times
 from hub.authoring.directions.amounts import MEASURES, Amount, amount_of, with_equivalent
@@ -154,6 +154,22 @@ def _read(clause: Clause, tokens: list[Token], home: Home, is_first: bool) -> No
             _read_length(clause, token)
     clause.slots = slots_of(tokens, home)
     _add_meals(clause, tokens, home)
+    _refuse_two_timetables(clause, tokens)
+
+
+def _refuse_two_timetables(clause: Clause, tokens: list[Token]) -> None:
+    """Refuse "Monday at 8am and Friday at 9pm" for one amount, lest each time go with each day."""
+    kinds = ["slot" if token.kind == "clock" else token.kind for token in tokens]
+    order = [kind for kind, _ in groupby(x for x in kinds if x in ("slot", "weekdays"))]
+    is_mixed = len(order) > 2 and len(clause.slots) > 1
+    kinds = [kind for kind in kinds if kind != "comma"]
+    is_daily_and_more = any(
+        kinds[at : at + 3] in (["daily", "and", "slot"], ["daily", "and", "weekdays"])
+        and "slot" not in kinds[:at]
+        for at in range(len(kinds))
+    )
+    if is_mixed or is_daily_and_more:
+        raise Unclear("which_days", clause.words)
 
 
 def _read_frequency(clause: Clause, token: Token) -> None:
@@ -257,6 +273,12 @@ def _slot_name(token: Token, earlier: dict[int, Slot]) -> str:
     return token.value
 
 
+def _is_once_with_a_meal(clause: Clause) -> bool:
+    """Whether "with meals" only says how, as in "daily with meals"."""
+    is_at_bedtime_only = bool(clause.slots) and "and" not in clause.kinds
+    return clause.is_daily or clause.has_days or is_at_bedtime_only
+
+
 def _add_meals(clause: Clause, tokens: list[Token], home: Home) -> None:
     """ "With meals" is three doses, unless the clause has another number or its own times."""
     meals = next((token for token in tokens if token.kind == "meals"), None)
@@ -264,13 +286,13 @@ def _add_meals(clause: Clause, tokens: list[Token], home: Home) -> None:
         return
     count = len(MEALS) + len(clause.slots)
     is_each = any(word in meals.text.lower() for word in ("each", "every", "毎"))
+    if clause.slots and "and" in clause.kinds and clause.per_day == (len(MEALS), len(MEALS)):
+        clause.per_day = (count, count)  # "3 times a day with meals, and at bedtime"
     if clause.per_day not in (None, (count, count)):
         if is_each and not meals.text.isascii():
             raise Unclear("contradiction", clause.words)
         return
-    if clause.per_day is None and not is_each and (clause.is_daily or clause.has_days):
-        return
-    if clause.slots and clause.per_day is None and "and" not in clause.kinds and not is_each:
+    if clause.per_day is None and not is_each and _is_once_with_a_meal(clause):
         return
     prefix = "" if meals.value == "with" else f"{meals.value}_"
     clause.slots += [times.named_slot(prefix + meal, home, meals.text) for meal in MEALS]

@@ -7,7 +7,8 @@ from typing import Any
 
 from hub.authoring.directions import limits, naming, times
 from hub.authoring.directions.amounts import MEASURES, MOST_WITH_NO_UNIT
-from hub.authoring.directions.clauses import Clause, slots_of
+from hub.authoring.directions.clauses import Clause
+from hub.authoring.directions.recognition import may_be_boxed
 from hub.authoring.directions.steps import Step, steps_of
 from hub.authoring.directions.timetable import Answers, Missing, Timetable
 from hub.authoring.directions.tokens import (
@@ -16,17 +17,16 @@ from hub.authoring.directions.tokens import (
     may_bear_on_the_dose,
     tidied,
     tokens_of,
-    word_list,
 )
 from hub.authoring.reading.names import names_in
-from hub.authoring.reading.vocabulary import word_set
 from hub.home.model import Home
+from hub.triggers.book import load_rule
 
 MAX_LABEL = 500
 MAX_LABELS = 20
 _SILENT = ("filler", "verb", "lead_in", "usual")
 _ASIDE = (*_SILENT, *limits.KINDS, "note", "short_note", "start", "end", "stock", "total_in_stock")
-_KEPT_AS_NOTE = ("note", "meals", "onset", "length_at_most", *limits.KINDS)
+_KEPT_AS_NOTE = ("note", "meals", "onset", "awake", "length_at_most", *limits.KINDS)
 _NOTED_IF_AS_NEEDED = ("length", "slot", "weekdays", "per_week", "cycle", "total_doses", "end")
 
 
@@ -41,7 +41,6 @@ class Label:
     unknown: tuple[str, ...] = ()
     problem: str = ""
     problem_words: str = ""
-    times_a_day: int = 0
 
     @property
     def is_complete(self) -> bool:
@@ -97,15 +96,8 @@ def read_one(text: str, home: Home, today: date, answers: Answers) -> Label:
 def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Label:
     tokens, unknown = _with_remarks(tokens_of(parts.direction), parts.direction)
     _refuse_od_for_an_eye(tokens, parts)
-    own = [token for token in tokens if token.kind not in (*_ASIDE, "unknown")]
-    steps, as_needed = steps_of(own, parts.name, home)
     bounds = [token for token in tokens if token.kind in limits.KINDS]
-    if as_needed is None and _is_only_a_limit(steps, bounds):
-        as_needed = steps.pop()[0]
-    if not (steps or as_needed):
-        steps = [[Clause()]]
-    _give_units([*(x for step in steps for x in step), *filter(None, [as_needed])], parts)
-
+    steps, as_needed = _regimen(tokens, bounds, parts, home)
     keys: dict[str, Any] = {"medicine": parts.name} if parts.name else {}
     if note := _note(tokens, is_as_needed=not steps, keep_unknown=answers.keep_unknown):
         keys["note"] = note
@@ -113,14 +105,11 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
         keys["stock"] = stock[0]
     table = _timetable(tokens, home, today, answers)
     if steps:
-        if as_needed is None:
-            limits.check_regular_doses(steps, bounds, parts.name)
-        if "stop" in {token.kind for token in own} and not _has_an_end(steps[-1][0], table):
+        if "stop" in {token.kind for token in tokens} and not _has_an_end(steps[-1][0], table):
             raise Unclear("step_has_no_end", steps[-1][0].words)
-        doses = table.doses(steps)
-        if box := _pillbox_for(f"{parts.name} {parts.form} {parts.direction}", home):
+        if may_be_boxed(f"{parts.name} {parts.form} {parts.direction}") and (box := _pillbox(home)):
             keys["until"] = f"{box} opens"
-        keys["dose"] = doses
+        keys["dose"] = table.doses(steps)
     if as_needed:
         keys["as_needed"] = limits.as_needed_table(as_needed, bounds, parts.name)
     return Label(
@@ -129,8 +118,23 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
         missing=table.missing or ("" if parts.name else "name"),
         wanted=table.wanted,
         unknown=() if answers.keep_unknown else tuple(unknown),
-        times_a_day=table.times_a_day,
     )
+
+
+def _regimen(
+    tokens: list[Token], bounds: list[Token], parts: naming.Named, home: Home
+) -> tuple[list[Step], Clause | None]:
+    """The steps of the regular doses, and what may be taken as needed."""
+    own = [token for token in tokens if token.kind not in (*_ASIDE, "unknown")]
+    steps, as_needed = steps_of(own, parts.name, home)
+    if as_needed is None and _is_only_a_limit(steps, bounds):
+        as_needed = steps.pop()[0]
+    if not (steps or as_needed):
+        steps = [[Clause()]]
+    _give_units([*(x for step in steps for x in step), *filter(None, [as_needed])], parts)
+    if as_needed is None:
+        limits.check_regular_doses(steps, bounds, parts.name)
+    return steps, as_needed
 
 
 def _has_an_end(clause: Clause, table: Timetable) -> bool:
@@ -143,27 +147,52 @@ def _with_remarks(tokens: list[Token], text: str) -> tuple[list[Token], list[str
     Returns the tokens, and the other phrases. Raises Unclear for one that may bear on the dose.
     """
     joined: list[Token] = []
+    is_as_needed = any(token.kind == "as_needed" for token in tokens)
     at = 0
     while at < len(tokens):
         token = tokens[at]
         end = at + 1
+        if token.kind == "refused":
+            raise Unclear("not_understood", token.text)
         if token.kind in ("unknown", "reason", "onset"):
             end = _end_of_remark(tokens, at)
-            words = text[token.start : tokens[end - 1].end]
-            strange = [each.text for each in tokens[at:end] if each.kind == "unknown"]
-            if strange and not words.isascii():
-                strange.append("".join(strange))
-            if token.kind != "unknown":
-                strange = [word for word in strange if word.lower() != "or"]
-            if any(map(may_bear_on_the_dose, strange)) or words.lower() == "for":
-                raise Unclear("not_understood", words)
-            kind = "note" if token.kind == "reason" else token.kind
-            if words.lower() == "with":
-                kind = "filler"
-            token = Token(kind, words, token.start)
+            token = _remark(tokens[at:end], text, joined[-1] if joined else None, is_as_needed)
         joined.append(token)
         at = end
     return joined, [token.text for token in joined if token.kind == "unknown"]
+
+
+def _remark(run: list[Token], text: str, before: Token | None, is_as_needed: bool) -> Token:
+    """One token for a run of unknown words. Raises Unclear if they may bear on the dose."""
+    first = run[0]
+    words = text[first.start : run[-1].end]
+    kind = first.kind
+    if kind == "reason" or (kind == "unknown" and before and before.text.lower() == "prn"):
+        kind = "note"
+    strange = _unknown_words(run, is_reason=kind != "unknown")
+    if words.lower() == "with":
+        return Token("filler", words, first.start)
+    if words.lower() == "for":
+        raise Unclear("not_understood", text[first.start :])
+    if before and kind == "unknown" and _may_count(before, words):
+        raise Unclear("not_understood", f"{before.text} {words}")
+    if any(may_bear_on_the_dose(word, is_as_needed) for word in strange):
+        raise Unclear("not_understood", words)
+    return Token(kind, words, first.start)
+
+
+def _unknown_words(run: list[Token], is_reason: bool) -> list[str]:
+    """The words to vet. Japanese has no spaces, so its run is also taken as one word."""
+    words = [each.text for each in run if each.kind == "unknown"]
+    if not all(word.isascii() for word in words):
+        words.append("".join(words))
+    return [word for word in words if not (is_reason and word.lower() == "or")]
+
+
+def _may_count(token: Token, words: str) -> bool:
+    """Whether a token is a bare number that may count the unknown words, and so is no amount."""
+    is_bare = token.kind == "amount" and "unit" not in token.groups
+    return is_bare and not words.lower().startswith("with ")
 
 
 def _end_of_remark(tokens: list[Token], first: int) -> int:
@@ -222,7 +251,8 @@ def _note(tokens: list[Token], is_as_needed: bool, keep_unknown: bool) -> str:
         if token.kind == "short_note":
             notes.append(token.value)
         elif token.kind in kinds or (names_a_meal and is_only_slot):
-            notes.append(token.text.lower() if token.text.isupper() else token.text)
+            words = token.text.strip("(), ")
+            notes.append(words.lower() if words.isupper() else words)
     if not notes:
         return ""
     if not all(note.isascii() for note in notes):
@@ -236,7 +266,7 @@ def _timetable(tokens: list[Token], home: Home, today: date, answers: Answers) -
     if isinstance(today, datetime):
         second_now = today.hour * 3600 + today.minute * 60 + today.second
         today = today.date()
-    start = _one_date(tokens, "start", today)
+    start = times.only_date(tokens, "start", today)
     if answers.first_day:
         start = date.fromisoformat(answers.first_day)
     return Timetable(
@@ -244,68 +274,18 @@ def _timetable(tokens: list[Token], home: Home, today: date, answers: Answers) -
         today=today,
         second_now=second_now,
         start=start,
-        end=_one_date(tokens, "end", today),
+        end=times.only_date(tokens, "end", today),
         senses_meals=_senses_meals(home),
     )
 
 
 def _senses_meals(home: Home) -> bool:
-    from hub.triggers.book import load_rule
-
+    """Whether this home can tell when a meal ends."""
     rule, problems = load_rule("x", "x.toml", 'say = "x"\nwhen = "dinner ends"', home, None)
     return rule is not None and not problems
 
 
-def _one_date(tokens: list[Token], kind: str, today: date) -> date | None:
-    found = [token for token in tokens if token.kind == kind]
-    days = {times.date_of(token, today) for token in found}
-    if len(days) > 1:
-        raise Unclear("contradiction", ", ".join(token.text for token in found))
-    return next(iter(days), None)
-
-
-def _pillbox_for(words: str, home: Home) -> str | None:
-    """The home's one pillbox, if the words are of tablets or capsules."""
+def _pillbox(home: Home) -> str | None:
+    """The home's pillbox, if it has just one."""
     boxes = [x for x in names_in(home).things["pillbox"] if home.sensors[x].kind == "contact"]
-    lists = word_list("english")["words"]
-    boxed = "|".join([lists["boxed"], *word_set("drugs")])
-    unboxed = lists["unboxed"].replace("\n", "")
-    is_boxed = re.search(f"(?<![a-z])(?:{boxed})(?![a-z])", words.lower())
-    is_unboxed = re.search(f"(?<![a-z])(?:{unboxed})(?![a-z])", words.lower())
-    return boxes[0] if len(boxes) == 1 and is_boxed and not is_unboxed else None
-
-
-def with_answer(
-    answers: Answers, text: str, label: Label, home: Home, today: date
-) -> Answers | None:
-    """`answers` with the times, weekdays or first day in a reply. None if it holds anything else.
-
-    Times that are too few are kept, so that they may be given one at a time.
-    """
-    tokens = tokens_of(tidied(text[:MAX_LABEL]))
-    allowed = (*_SILENT, "and", "comma", "full_stop", "then", "daily", "clock", "slot", "weekdays")
-    if any(token.kind not in (*allowed, "start", "one_day") for token in tokens):
-        return None
-    try:
-        slots = slots_of(tokens, home)
-        start = _one_date(tokens, "start", today)
-    except Unclear:
-        return None
-    weekdays = sorted({n for x in tokens if x.kind == "weekdays" for n in times.weekdays_of(x)})
-    if not all(slot.is_sure for slot in slots):
-        return None
-    if any(token.kind == "one_day" for token in tokens):
-        start = today
-    if label.missing == "weekdays" or len(weekdays) > 1:
-        answers = replace(answers, weekdays=tuple(weekdays))
-    elif weekdays and not start:
-        start = date.fromordinal(today.toordinal() + (weekdays[0] - today.weekday()) % 7)
-    if start:
-        answers = replace(answers, first_day=start.isoformat())
-    seconds = {slot.second for slot in slots}
-    is_more = label.missing == "times" and len(seconds | set(answers.times)) <= label.wanted[1]
-    if seconds:
-        answers = replace(
-            answers, times=tuple(sorted(seconds | set(answers.times if is_more else ())))
-        )
-    return answers
+    return boxes[0] if len(boxes) == 1 else None

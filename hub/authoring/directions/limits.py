@@ -1,6 +1,7 @@
 """The limits in a direction: the [as_needed] table, and a daily maximum for regular doses."""
 
 from fractions import Fraction
+from itertools import product
 from typing import Any
 
 from hub.authoring.directions.amounts import MEASURES, Amount
@@ -8,31 +9,36 @@ from hub.authoring.directions.clauses import Clause
 from hub.authoring.directions.steps import Step
 from hub.authoring.directions.tokens import Token, Unclear, number_of, unit_of
 
-KINDS = ("most", "most_in_all", "gap", "repeat")
+KINDS = ("most", "most_in_all", "gap", "repeat", "sum")
 MOST_A_DAY = 40  # As a medicine's file allows.
 
 
 def as_needed_table(clause: Clause, limits: list[Token], medicine: str) -> dict[str, Any]:
     """The [as_needed] table. Of several limits, the strictest holds."""
     table: dict[str, Any] = {"amount": str(clause.amount)} if clause.amount else {}
-    gaps = [_minutes(token) for token in limits if token.kind in ("gap", "repeat")]
-    if clause.hours:
-        gaps.append(60 * clause.hours[0])
-    if clause.cycle and clause.cycle.days:
-        gaps.append(24 * 60 * clause.cycle.days)
-    if gaps:
-        hours, minutes = divmod(max(gaps), 60)
-        table["gap"] = f"{max(gaps)} min" if minutes else f"{hours} h"
+    gap = _gap(clause, limits)
+    if gap:
+        table["gap"] = f"{gap} min" if gap % 60 else f"{gap // 60} h"
     counts = [_doses_within(x, clause.amount, medicine) for x in limits if x.kind == "most"]
     if clause.per_day:
         counts.append(clause.per_day[1])
-    elif (clause.slots or clause.is_daily) and not (gaps or counts):
+    elif (clause.slots or clause.is_daily) and not (gap or counts):
         counts.append(len(clause.slots) or 1)
     if known := [count for count in counts if count is not None]:
         if min(known) < 1:
             raise Unclear("contradiction", clause.words)
         table["most_a_day"] = min(*known, MOST_A_DAY)
     return table
+
+
+def _gap(clause: Clause, limits: list[Token]) -> int:
+    """The least minutes between two doses, or 0."""
+    gaps = [_minutes(token) for token in limits if token.kind in ("gap", "repeat")]
+    if clause.hours:
+        gaps.append(60 * clause.hours[0])
+    if clause.cycle:
+        gaps.append(24 * 60 * clause.cycle.days)
+    return max(gaps, default=0)
 
 
 def _minutes(token: Token) -> int:
@@ -68,18 +74,31 @@ def check_regular_doses(steps: list[Step], limits: list[Token], medicine: str) -
     for limit in limits:
         if limit.kind == "repeat" or limit.text.lower().startswith(("up to", "for up to")):
             raise Unclear("regular_or_as_needed", limit.text)
-        if limit.kind == "gap":
-            continue
-        for step in steps:
-            for weekday in range(7):
-                due = [x for x in step if not x.weekdays or weekday in x.weekdays]
-                used = sum(
-                    (_share(limit, x.amount, medicine) or 0) * _doses_a_day(x)
-                    for x in due
-                    if not x.cycle_offset
-                )
-                if used > 1:
-                    raise Unclear("over_the_maximum", limit.text)
+        if limit.kind == "sum":
+            _check_sum(steps, limit, medicine)
+        elif limit.kind != "gap" and max(_shares_by_day(steps, limit, medicine)) > 1:
+            raise Unclear("over_the_maximum", limit.text)
+
+
+def _check_sum(steps: list[Step], total: Token, medicine: str) -> None:
+    """Raise Unclear unless "for a total of 50 mg" is borne out by a day's doses, or by one."""
+    shares = _shares_by_day(steps, total, medicine)
+    shares += [_share(total, x.amount, medicine) or Fraction(0) for step in steps for x in step]
+    if 1 not in shares:
+        raise Unclear("contradiction", total.text)
+
+
+def _shares_by_day(steps: list[Step], limit: Token, medicine: str) -> list[Fraction]:
+    """The part of a daily amount that is used, on each weekday of each step."""
+    shares = []
+    for step, weekday, offset in product(steps, range(7), range(2)):
+        used = Fraction(0)
+        for clause in step:
+            is_due = not clause.weekdays or weekday in clause.weekdays
+            if is_due and clause.cycle_offset == offset:
+                used += (_share(limit, clause.amount, medicine) or 0) * _doses_a_day(clause)
+        shares.append(used)
+    return shares
 
 
 def _doses_a_day(clause: Clause) -> int:

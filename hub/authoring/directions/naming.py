@@ -46,6 +46,15 @@ def without_heading(text: str) -> tuple[str, str | None]:
     return text[heading.end() :], heading[1] or heading[2] or ""
 
 
+def with_direction(label: str, direction: str) -> str:
+    """A label with its heading and name as they are, and another direction."""
+    body, _ = without_heading(label)
+    parts = named(body)
+    if parts.is_sentence:
+        return f"{parts.name}, {direction}" if parts.name else direction
+    return f"{label.removesuffix(parts.direction).rstrip(' ,')}, {direction}"
+
+
 def named(text: str) -> Named:
     """Part a tidied label into name and direction. The name is empty if it has none."""
     if bullet := _BULLET.match(text):
@@ -147,7 +156,7 @@ def _in_sentence(text: str, tokens: list[Token]) -> Named:
 
 def _precedes_a_name(token: Token) -> bool:
     is_person = token.text.lower() in ("mum", "mom", "dad", "me", "him")
-    is_little = token.text.lower() in ("of", "in", "a", "an", "some")
+    is_little = token.text.lower() in ("of", "in", "a", "an", "some", "about")
     return token.kind == "amount" or is_person or is_little or bool(_OWNER.match(token.text + " "))
 
 

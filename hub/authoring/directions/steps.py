@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from datetime import date
 from fractions import Fraction
 from itertools import combinations, pairwise
 
@@ -49,6 +50,10 @@ def _runs(tokens: list[Token]) -> list[list[Token]]:
     """The tokens between one "then" and the next."""
     runs: list[list[Token]] = [[]]
     for token in tokens:
+        if token.kind == "then_after":  # "After 2 weeks increase to" ends the step before.
+            runs[-1].append(replace(token, kind="length"))
+            runs.append([])
+            continue
         if token.kind in ("then", "reduce"):
             runs.append([])
         is_break = token.kind in ("then", "comma", "and", "full_stop")
@@ -147,11 +152,11 @@ def _take_as_needed(steps: list[Step]) -> Clause | None:
     found = [clause for step in steps for clause in step if clause.is_as_needed]
     if not found:
         return None
-    step = next(step for step in steps if any(each is found[0] for each in step))
-    words = ", ".join(clause.words for clause in step)
+    step = steps[-1]
+    words = _words_of(step)
     # In "1 in the morning and 2 at night if needed", the "if needed" may be for both.
     is_for_both = len(step) > 1 and found[0].slots and all(clause.slots for clause in step)
-    if len(found) > 1 or is_for_both or step is not steps[-1]:
+    if len(found) > 1 or is_for_both or not any(each is found[0] for each in step):
         raise Unclear("regular_or_as_needed", words)
     step[:] = [clause for clause in step if clause is not found[0]]
     if not step and len(steps) > 1:
@@ -167,13 +172,8 @@ def _resolved(step: Step) -> Step:
         if "alternating" in step[0].kinds or step[0].is_other_days:
             raise Unclear("not_understood", step[0].words)
         return step
-    words = ", ".join(clause.words for clause in step)
-    for name in ("length", "first_day"):
-        values = {getattr(clause, name) for clause in step} - {None}
-        if len(values) > 1:
-            raise Unclear("contradiction", words)
-        for clause in step:
-            setattr(clause, name, next(iter(values), None))
+    words = _words_of(step)
+    _share_length(step)
     step = _without_summary(step)
     if _alternate(step):
         _share_times(step)
@@ -188,6 +188,20 @@ def _resolved(step: Step) -> Step:
     ):
         raise Unclear("contradiction", words)
     return step
+
+
+def _words_of(step: Step) -> str:
+    return ", ".join(clause.words for clause in step)
+
+
+def _share_length(step: Step) -> None:
+    """Give a length that was said once to each amount of a step."""
+    for name in ("length", "first_day"):
+        values = {getattr(clause, name) for clause in step} - {None}
+        if len(values) > 1:
+            raise Unclear("contradiction", _words_of(step))
+        for clause in step:
+            setattr(clause, name, next(iter(values), None))
 
 
 def _without_summary(step: Step) -> Step:
@@ -270,47 +284,50 @@ def _carry_over(before: Step, step: Step) -> None:
     """Let a step leave out what stays the same: "2 at night for a week, then 1"."""
     last, clause = before[-1], step[0]
     is_one_day = last.length == Span(days=1) or last.is_once
-    if not (last.length or last.total_doses or last.is_once):
-        if not clause.first_day or (last.first_day or 1) >= clause.first_day:
-            raise Unclear("step_has_no_end", last.words)
-        for each in before:
-            each.length = Span(days=clause.first_day - (last.first_day or 1))
+    _end_before(before, clause)
     if len(step) > 1:
         return
-    if len(before) > 1 and not (clause.amount and clause.has_frequency):
-        raise Unclear("not_understood", clause.words)
-    if not clause.amount and not clause.has_frequency:
+    is_given = (bool(clause.amount), clause.has_frequency)
+    if not any(is_given) or (len(before) > 1 and not all(is_given)):
         raise Unclear("not_understood", clause.words)
     clause.amount = clause.amount or last.amount
+    is_once_a_day = _count(clause) in (None, (1, 1))
     if not clause.has_frequency:
         for name in _FREQUENCY:
             setattr(clause, name, deepcopy(getattr(last, name)))
     elif is_one_day and not last.has_frequency:
         # "2 now, then 1 every 6 hours" does not wait for tomorrow, and no time is given for it.
-        if _count(clause) not in (None, (1, 1)) and not last.first_day:
+        if not (is_once_a_day or last.first_day):
             raise Unclear("first_dose_apart", last.words)
         last.per_day = (1, 1)
         last.slots = clause.slots if len(clause.slots) == 1 else []
-    elif not clause.slots and len(last.slots) == 1 and _count(clause) in (None, (1, 1)):
+    elif not clause.slots and len(before) == len(last.slots) == 1 and is_once_a_day:
         clause.slots = last.slots
+
+
+def _end_before(step: Step, following: Clause) -> None:
+    """See that a step has an end: its own, or the eve of a "from day 5" that follows."""
+    last = step[-1]
+    if last.length or last.total_doses or last.is_once:
+        return
+    days = (following.first_day or 0) - (last.first_day or 1)
+    if days < 1:
+        raise Unclear("step_has_no_end", last.words)
+    for clause in step:
+        clause.length = Span(days=days)
 
 
 def _check(clause: Clause, is_alone: bool) -> None:
     """Settle a clause's number of doses a day. Raises Unclear if its parts disagree."""
-    if clause.hours:
-        least, most = clause.hours
-        if most > 24 or (least == most and 24 % least):
-            raise Unclear("uneven_hours", clause.words)
-        by_hours = (24 // most, 24 // least)
-        if clause.per_day and not by_hours[0] <= clause.per_day[0] <= by_hours[1]:
-            raise Unclear("contradiction", clause.words)
-        clause.per_day = clause.per_day or by_hours
+    _count_by_hours(clause)
     count = len(clause.slots)
     is_first_time = clause.hours and count == 1
     least, most = clause.per_day or (count, count)
     if count and not is_first_time and not least <= count <= most:
         raise Unclear("contradiction", clause.words)
     if clause.is_once and not (clause.has_days or clause.is_daily or clause.length):
+        if clause.slots and is_alone:  # "As a single dose in the morning" may be every morning.
+            raise Unclear("which_days", clause.words)
         clause.give("per_day", (1, 1))
         clause.length = Span(days=1)
     if "total_length" in clause.kinds and not is_alone:
@@ -319,21 +336,44 @@ def _check(clause: Clause, is_alone: bool) -> None:
     _share_day_total(clause)
 
 
+def _count_by_hours(clause: Clause) -> None:
+    """Work out the doses a day of "every 6 hours"."""
+    if not clause.hours:
+        return
+    if "awake" in clause.kinds:  # The person will say which times those are.
+        clause.hours = (clause.hours[0], max(12, clause.hours[1]))
+    least, most = clause.hours
+    if not least <= most <= 24 or (least == most and 24 % least):
+        raise Unclear("uneven_hours", clause.words)
+    by_hours = (24 // most, 24 // least)
+    if clause.per_day and not by_hours[0] <= clause.per_day[0] <= by_hours[1]:
+        raise Unclear("contradiction", clause.words)
+    clause.per_day = clause.per_day or by_hours
+
+
 def _check_days(clause: Clause) -> None:
-    weekly = clause.cycle is not None and clause.cycle.days % 7 == 0
+    is_in_weeks = clause.cycle and clause.cycle.days and clause.cycle.days % 7 == 0
     is_daily_too = "daily" in clause.kinds and clause.cycle not in (None, Span(days=2))
     disagreements = (
         clause.weekdays and clause.per_week and len(clause.weekdays) != clause.per_week,
-        clause.weekdays and clause.cycle and not (weekly and clause.cycle.days),
+        clause.weekdays and clause.cycle and not is_in_weeks,
         clause.cycle and len(clause.weekdays) > 1 and "毎週" not in clause.words,
-        clause.cycle and (clause.per_week or clause.on_off or clause.not_on),
+        clause.cycle and any((clause.per_week, clause.on_off, clause.not_on)),
         clause.on_off and (clause.weekdays or clause.not_on or clause.per_week),
         is_daily_too,
+        _is_shorter_than_its_cycle(clause),
         clause.total_doses and clause.length,
         (clause.per_week or 0) > 7 or len(clause.not_on) == 7 or clause.weekdays & clause.not_on,
     )
     if any(disagreements):
         raise Unclear("contradiction", clause.words)
+
+
+def _is_shorter_than_its_cycle(clause: Clause) -> bool:
+    """Whether it is "for a week every month", which is no single course."""
+    if not (clause.length and clause.cycle):
+        return False
+    return clause.length.after(date.min) < clause.cycle.after(date.min)
 
 
 def _share_day_total(clause: Clause) -> None:

@@ -158,6 +158,15 @@ def date_of(token: Token, today: date) -> date:
     return day
 
 
+def only_date(tokens: list[Token], kind: str, today: date) -> date | None:
+    """The day in the tokens of one kind, "start" or "end". Raises Unclear if they give two."""
+    found = [token for token in tokens if token.kind == kind]
+    days = {date_of(token, today) for token in found}
+    if len(days) > 1:
+        raise Unclear("contradiction", ", ".join(token.text for token in found))
+    return next(iter(days), None)
+
+
 def _calendar_date(words: str, numbers: list[int], today: date) -> date:
     if len(numbers) == 3:
         return date.fromisoformat(words)

@@ -14,6 +14,7 @@ from hub.home.times import DAY_S
 Missing = Literal["", "name", "times", "first_time", "weekdays", "first_day"]
 ONE_DAY = timedelta(1)
 MOST_A_DAY = 24
+ANY_TIMES = (1, MOST_A_DAY)  # What is wanted where a direction does not say how often.
 NIGHT_ENDS_S = 4 * HOUR  # A dose before this is the last of the day before.
 
 
@@ -55,17 +56,22 @@ class Timetable:
         runs_over = is_course and day == self.today and not any(x.has_days for x in clauses)
         tables = []
         for step in steps:
-            if step[0].first_day and course_start + timedelta(step[0].first_day - 1) != day:
-                raise Unclear("contradiction", step[0].words)
-            length = self._length(step[0], is_last=step is steps[-1])
-            following = length.after(day) if length else None
-            if self.end and (following or day > self.end) and step is steps[-1]:
-                raise Unclear("contradiction", step[0].words)
+            following = self._day_after(step, day, course_start, is_last=step is steps[-1])
             for clause in step:
                 is_dated = is_course or day > self.today
                 tables += self._tables(clause, day, following, is_dated, runs_over)
             day = following or day
         return tables
+
+    def _day_after(self, step: Step, first: date, course_start: date, is_last: bool) -> date | None:
+        """The day after a step that begins on `first`. Raises Unclear if its dates disagree."""
+        clause = step[0]
+        if clause.first_day and course_start + timedelta(clause.first_day - 1) != first:
+            raise Unclear("contradiction", clause.words)
+        length = self._length(clause, is_last)
+        if self.end and is_last and (length or first > self.end):
+            raise Unclear("contradiction", clause.words)
+        return length.after(first) if length else None
 
     def _ask(self, what: Missing, wanted: tuple[int, int]) -> None:
         if not self.missing:
@@ -83,20 +89,25 @@ class Timetable:
                 slots = [given[own.index(slot.second)] for slot in slots]
             self._slots[id(clause)] = list(_at_intervals(clause, slots))
         if untimed:
-            fullest = max(untimed, key=_wanted)
-            are_parts = len(untimed) > 1 and all(clause.slots for clause in untimed)
-            if are_parts and len(own) > len(fullest.slots):
-                raise Unclear("am_or_pm", fullest.words)
-            given = _at_intervals(fullest, given)
-            least, most = _wanted(fullest)
-            is_answered = least <= len(given) <= most
-            if not is_answered:
-                is_even = fullest.hours and least == most > 1
-                self._ask("first_time" if is_even else "times", (least, most))
-            for clause in untimed:
-                chosen = _some_of(given, clause) if is_answered else [None] * _wanted(clause)[0]
-                self._slots[id(clause)] = list(chosen)
+            self._give_times(untimed, given, len(own))
         self.times_a_day = max(len(own), *map(len, self._slots.values()))
+
+    def _give_times(self, untimed: list[Clause], given: list[Slot], times_named: int) -> None:
+        """Give the answered times to the clauses that have none, or note how many to ask for."""
+        fullest = max(untimed, key=_wanted)
+        are_parts = len(untimed) > 1 and all(clause.slots for clause in untimed)
+        if are_parts and times_named > len(fullest.slots):
+            raise Unclear("am_or_pm", fullest.words)
+        given = _at_intervals(fullest, given)
+        least, most = _wanted(fullest)
+        is_answered = least <= len(given) <= most
+        if not is_answered:
+            is_even = fullest.hours and least == most > 1 and not given
+            self._ask("first_time" if is_even else "times", (least, most))
+        for clause in untimed:
+            self._slots[id(clause)] = [None] * _wanted(clause)[0]
+            if is_answered:
+                self._slots[id(clause)] = list(_some_of(given, clause))
 
     def _choose_days(self, clause: Clause, is_first: bool) -> None:
         """Give a clause its weekdays, or note that they or the first day must be asked for."""
@@ -106,6 +117,8 @@ class Timetable:
                 clause.weekdays = answered
             else:
                 self._ask("weekdays", (clause.per_week, clause.per_week))
+        elif clause.cycle == Span(days=7) and not clause.weekdays and len(answered) == 1:
+            clause.weekdays = answered
         is_anchored = self.start or (clause.weekdays and clause.cycle == Span(days=7))
         if (clause.cycle or clause.on_off) and is_first and not is_anchored:
             self._ask("first_day", (1, 1))
@@ -124,7 +137,9 @@ class Timetable:
         """How long a step lasts. A number of doses must come to whole days if a step follows."""
         if not clause.total_doses or is_last:
             return clause.length
-        days, left = divmod(clause.total_doses, len(self._slots[id(clause)]))
+        count = clause.total_doses
+        clause.total_doses = None  # From here on, the step is one of days.
+        days, left = divmod(count, len(self._slots[id(clause)]))
         if left or clause.weekdays or clause.not_on or clause.on_off:
             raise Unclear("not_understood", clause.words)
         cycle = clause.cycle or Span(days=1)
@@ -134,47 +149,65 @@ class Timetable:
         self, clause: Clause, first: date, following: date | None, is_dated: bool, runs_over: bool
     ) -> list[dict[str, Any]]:
         """The tables of one clause, which is in force from `first` to the eve of `following`."""
-        slots = self._slots[id(clause)]
-        counted = clause.total_doses if following is None else None
-        if first == self.today and (following or counted) and not runs_over:
-            is_over = any(slot and slot.second <= self.second_now for slot in slots)
-            if is_over and self.start and not counted and _falls_on(clause, first):
-                raise Unclear("first_dose_passed", clause.words)
+        counted = clause.total_doses
+        if following and self.start and not runs_over:
+            self._refuse_a_lost_dose(clause, first)
+        last = following - ONE_DAY if following else self.end
+        is_open_ended = not (following or counted or is_dated)
         tables = []
-        for group in [slots] if counted else [[slot] for slot in slots]:
-            delay = timedelta(0)
-            if not counted and self._is_a_day_later(group[0], clause, runs_over):
-                delay = ONE_DAY
-            table: dict[str, Any] = {"amount": str(clause.amount)} if clause.amount else {}
-            if self.missing in ("", "name"):
-                is_open_ended = not (following or counted or is_dated)
-                table["when"] = self._when(clause, group, first, is_open_ended)
-            if is_dated:
-                table["start_date"] = first + delay
-            if following or self.end:
-                table["end_date"] = following - ONE_DAY + delay if following else self.end
-            if counted:
-                table["times"] = counted
-            tables.append(table)
+        for (is_later, meal), slots in self._groups(clause, runs_over, is_open_ended).items():
+            delay = timedelta(1 if is_later else 0)
+            table = {
+                "amount": str(clause.amount or ""),
+                "when": None if self.missing else _when(clause, slots, first, meal),
+                "start_date": first + delay if is_dated else None,
+                "end_date": last + delay if last and following else last,
+                "times": counted,
+            }
+            if meal and slots[0].second <= self.second_now:  # Today's meal is over.
+                table["start_date"] = first + ONE_DAY
+            tables.append({key: value for key, value in table.items() if value})
         return tables
+
+    def _refuse_a_lost_dose(self, clause: Clause, first: date) -> None:
+        """Raise Unclear if a course is to begin today with a dose whose time has passed."""
+        seconds = [slot.second for slot in self._slots[id(clause)] if slot]
+        is_over = any(second <= self.second_now for second in seconds)
+        if first == self.today and is_over and _falls_on(clause, first):
+            raise Unclear("first_dose_passed", clause.words)
+
+    def _groups(
+        self, clause: Clause, runs_over: bool, is_open_ended: bool
+    ) -> dict[tuple[bool, str], list[Slot]]:
+        """A clause's times, by whether they begin a day later and by the meal that they wait for.
+
+        Only a lasting daily dose waits for a meal, since a meal's day is less sure than a clock's.
+        """
+        groups: dict[tuple[bool, str], list[Slot]] = {}
+        for slot in self._slots[id(clause)]:
+            relation, _, meal = slot.name.rpartition("_") if slot else ("", "", "")
+            waits = relation == "after" and self.senses_meals and not clause.has_days
+            is_later = not is_open_ended and self._is_a_day_later(slot, clause, runs_over)
+            group = groups.setdefault((is_later, meal if waits and is_open_ended else ""), [])
+            if slot:
+                group.append(slot)
+        return groups
 
     def _is_a_day_later(self, slot: Slot | None, clause: Clause, runs_over: bool) -> bool:
         """Whether a dose first comes on the second day: its time has passed, or is in the night."""
-        if slot is None or clause.has_days:
+        if slot is None or clause.has_days or clause.total_doses:
             return False
         ends_the_day = slot.second < NIGHT_ENDS_S and self.times_a_day > 1
         return ends_the_day or (runs_over and slot.second <= self.second_now)
 
-    def _when(
-        self, clause: Clause, group: list[Slot | None], first: date, is_open_ended: bool
-    ) -> str:
-        """A dose's `when`. Only a lasting daily dose waits for a meal, which may come early."""
-        slots = sorted((slot for slot in group if slot), key=lambda slot: slot.second)
-        relation, _, meal = slots[0].name.rpartition("_")
-        if relation == "after" and self.senses_meals and is_open_ended and not clause.has_days:
-            return f"{meal} ends"
-        clocks = (f"{slot.second // HOUR:02}:{slot.second % HOUR // 60:02}" for slot in slots)
-        return f"{_days(clause, first)} at {' and '.join(clocks)}"
+
+def _when(clause: Clause, slots: list[Slot], first: date, meal: str) -> str:
+    """A dose's `when`."""
+    if meal:
+        return f"{meal} ends"
+    seconds = sorted(slot.second for slot in slots)
+    clocks = (f"{second // HOUR:02}:{second % HOUR // 60:02}" for second in seconds)
+    return f"{_days(clause, first)} at {' and '.join(clocks)}"
 
 
 def _wanted(clause: Clause) -> tuple[int, int]:
@@ -185,7 +218,7 @@ def _wanted(clause: Clause) -> tuple[int, int]:
         return clause.per_day
     if clause.slots:
         return len(clause.slots), len(clause.slots)
-    return (1, 1) if clause.has_frequency else (1, MOST_A_DAY)
+    return (1, 1) if clause.has_frequency else ANY_TIMES
 
 
 def _at_intervals(clause: Clause, slots: list[Slot]) -> list[Slot]:

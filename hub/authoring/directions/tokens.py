@@ -109,6 +109,8 @@ def number_of(written: str) -> Fraction:
     written = re.sub(r"(?<=ty)(?=[a-z])|and|&|(?<=\d)(?:st|nd|rd|th)", " ", written)
     words = word_list("english")["numbers"] | {"初": 1}
     parts = written.replace("-", " ").split()
+    if any(part not in words and not re.fullmatch(r"[\d./]+", part) for part in parts):
+        raise ValueError(written)
     return sum((Fraction(words.get(part, part)) for part in parts), Fraction(0))
 
 
@@ -125,7 +127,12 @@ def tidied(text: str) -> str:
         rf"[{_KANJI_DIGITS}十]{{1,3}}(?=[日回錠包滴枚時週個]|カプセル|単位)", _in_digits, text
     )
     text = re.sub(r"([朝昼夕][・、]?){1,2}[昼夕晩]の?食直?[前後]", _each_meal, text)
-    text = re.sub(r"(?i)\b(\w{1,9}) ?\((\w{1,9})\)", _said_once, text)
+    text = re.sub(r"(?i)(?<=[a-z])\(s\)", "s", text)
+    text = re.sub(
+        r"(?i)\b(morning|noon)(,? and|,| &) (evening) meals", r"\1 meal and \3 meal", text
+    )
+    text = re.sub(r"(?<![\d/.-])([0-4])-([0-4])-([0-4])(?![\d/-])", _by_time_of_day, text)
+    text = re.sub(r"(?i)\b(one[ -]half|[\w/]{1,9}) ?\((one[ -]half|[\w/]{1,9})\)", _said_once, text)
     return _RUN_TOGETHER.sub(r"\1 ", text)
 
 
@@ -147,9 +154,17 @@ def _each_meal(meals: re.Match[str]) -> str:
 
 def _said_once(pair: re.Match[str]) -> str:
     """ "one (1)" as "one". Numbers that differ are left, to be asked about."""
-    words = word_list("english")["numbers"]
-    first, second = (str(words.get(each.lower(), each)) for each in pair.groups())
-    return pair[1] if first == second and first.isdigit() else pair[0]
+    try:
+        first, second = (number_of(each.lower()) for each in pair.groups())
+    except (ValueError, ZeroDivisionError):
+        return pair[0]
+    return pair[1] if first == second else pair[0]
+
+
+def _by_time_of_day(code: re.Match[str]) -> str:
+    """ "1-0-2" as "1 morning, 2 night"."""
+    amounts = zip(code.groups(), ("morning", "noon", "night"), strict=True)
+    return ", ".join(f"{amount} {part}" for amount, part in amounts if amount != "0") or code[0]
 
 
 def tokens_of(text: str) -> list[Token]:
@@ -181,14 +196,19 @@ def _scan(text: str) -> Iterator[Token]:
         at = best.end
 
 
-def may_bear_on_the_dose(word: str) -> bool:
-    """Whether an unknown word could be a number, a time, a condition or a slip for one of those."""
+def may_bear_on_the_dose(word: str, is_as_needed: bool) -> bool:
+    """Whether an unknown word could be a number, a time, a condition or a slip for one of those.
+
+    A dose that is taken as needed is never prompted, so a condition for it may stand as a note.
+    """
     word = word.lower()
     english = word_list("english")["words"]
     if any(each.isnumeric() for each in word):
         return True
     if not word.isascii():
         return any(each in word for each in word_list("japanese")["words"]["timing"].split())
+    if is_as_needed and word in english["conditions"].split():
+        return False
     if word in english["caution"].split() or word.endswith("n't"):
         return True
     if len(word) <= 3:

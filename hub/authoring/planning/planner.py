@@ -20,7 +20,6 @@ from hub.triggers import syntax as s
 from hub.triggers.parser import parse
 
 ONE_VISIT_S = 30 * 60  # A visit to a room is many pulses of its sensor.
-A_LITTLE_EARLY_S = 3600  # Else pills that were taken at five to would be asked for all evening.
 MIDNIGHT = s.TimeOfDay(0)
 _OF_PEOPLE = (Act.ARRIVES, Act.LEAVES, Act.WAKES, Act.SLEEPS, Act.STARTS, Act.ENDS)
 
@@ -99,11 +98,6 @@ def _finished(made: Plan, follow_up: Plan, create: Create, home: Home) -> Plan:
         when = guarded(when, [season]) if isinstance(when, s.Moment) else all_of([when, season])
     if follow_up.recheck and not isinstance(when, s.State):
         raise refusal("nothing_to_recheck")
-    kinds = set(map(type, when.walk()))
-    by_the_clock = s.Schedule in kinds and s.HasNot not in kinds
-    box = follow_up.until.subject if isinstance(follow_up.until, s.Change) else None
-    if by_the_clock and box in names_in(home).things["pillbox"] and not follow_up.early_by:
-        follow_up = replace(follow_up, early_by=A_LITTLE_EARLY_S)
     lasts = season or follow_up.times or follow_up.recheck
     return replace(
         made,

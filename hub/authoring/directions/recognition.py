@@ -1,0 +1,112 @@
+"""Tells a request for a new medicine from other talk that mentions one."""
+
+import re
+from enum import Enum
+
+from hub.authoring.directions import naming
+from hub.authoring.directions.clauses import AMOUNTS
+from hub.authoring.directions.tokens import Token, tidied, tokens_of, unit_of, word_list
+from hub.authoring.reading.vocabulary import word_set
+
+_RECURRING = frozenset(
+    (
+        *("per_day", "per_day_word", "daily", "hours", "cycle", "alternate_days", "per_week"),
+        *("alternate_parts", "meals", "as_needed", "onset", "day_total", "divided", "alternating"),
+        *("other_days", "on_off", "most", "total_doses", "numbered_days"),
+    )
+)
+_EVERYDAY_UNITS = ("g g", "ml ml", "scoop", "pen", "pump", "film", "packet", "tea", "tables")
+_EVERYDAY_UNITS_JA = ("枚", "個", "本")
+
+
+class Request(Enum):
+    """How a text asks for a new medicine."""
+
+    LABEL = "label"  # "Aspirin 75 mg, 1 daily". Only the strict grammar may read it.
+    REGIMEN = "regimen"  # A sentence with several amounts or steps. The same holds.
+    SENTENCE = "sentence"  # "Remind me to take my pills at 8 every day."
+
+
+def _has(name: str, text: str) -> bool:
+    """Whether a text holds one of the words of a pattern in the word list."""
+    pattern = word_list("english")["words"][name].replace("\n", "")
+    return re.search(f"(?<![a-z])(?:{pattern})(?![a-z])", text.lower()) is not None
+
+
+def mentions_a_medicine(text: str) -> bool:
+    """Whether a text has a word such as "pills", a dose's unit, or what looks like a drug."""
+    words = set(re.findall("[a-z]+", text.lower()))
+    return bool(words & (word_set("medicine") | word_set("drugs"))) or _has("medical", text)
+
+
+def may_be_boxed(text: str) -> bool:
+    """Whether a label is for tablets or capsules, which may be kept in a pillbox."""
+    is_drug = bool(word_set("drugs").intersection(re.findall("[a-z]+", text.lower())))
+    return (is_drug or _has("boxed", text)) and not _has("unboxed", text)
+
+
+def is_only_a_wish(text: str) -> bool:
+    """Whether a text is "add a new medicine", with no label yet."""
+    return _has("wish", text.strip())
+
+
+def request_in(line: str) -> Request | None:
+    """How one line asks for a new medicine. None for an errand, a question, or a single dose."""
+    text = tidied(line)
+    if not mentions_a_medicine(text):
+        return None
+    body, start = naming.without_heading(text)
+    if start is not None and body:
+        return Request.LABEL
+    if _has("other_business", text):
+        return None
+    parts = naming.named(body)
+    tokens = tokens_of(parts.direction)
+    if not _recurs(tokens, is_label=not parts.is_sentence):
+        return None
+    return _sentence(parts, tokens, text) if parts.is_sentence else _label(parts, tokens)
+
+
+def _label(parts: naming.Named, tokens: list[Token]) -> Request | None:
+    """The request in a text that begins with a name."""
+    amounts = [token for token in tokens if token.kind in AMOUNTS]
+    is_technical = any(token.kind in ("per_day_word", "as_needed") for token in tokens)
+    is_medical = mentions_a_medicine(parts.name) or is_technical or any(map(_is_a_dose, amounts))
+    if _has("not_a_name", parts.name) or not is_medical:
+        return None
+    has_strength = any(character.isdigit() for character in parts.name)
+    return Request.LABEL if amounts or is_technical or has_strength else Request.SENTENCE
+
+
+def _sentence(parts: naming.Named, tokens: list[Token], text: str) -> Request | None:
+    """The request in a text such as "remind me to take 2 aspirin every morning"."""
+    doses = [token for token in tokens if token.kind in AMOUNTS and _is_a_dose(token)]
+    if not (mentions_a_medicine(parts.name) or (doses and _has("taking", text))):
+        return None
+    kinds = [token.kind for token in tokens]
+    has_steps = len(doses) > 1 or ("then" in kinds and kinds.count("amount") > 1)
+    is_limited = bool({"as_needed", "most", "alternating", "other_days"}.intersection(kinds))
+    return Request.REGIMEN if has_steps or is_limited else Request.SENTENCE
+
+
+def _is_a_dose(amount: Token) -> bool:
+    unit = unit_of(amount.groups.get("unit", ""))
+    return bool(unit) and not unit.startswith((*_EVERYDAY_UNITS, *_EVERYDAY_UNITS_JA))
+
+
+def _recurs(tokens: list[Token], is_label: bool) -> bool:
+    """Whether the tokens speak of more than one dose. On a label, "at night" is every night."""
+    kinds = [token.kind for token in tokens]
+    if _RECURRING.intersection(kinds):
+        return True
+    if is_label:
+        return bool({"slot", "clock", "weekdays", "length"}.intersection(kinds))
+    for token in tokens:
+        words = token.text.lower()
+        is_each = words.startswith(("every", "each", "毎")) or words.endswith(("s", "ly"))
+        if token.kind in ("slot", "weekdays") and is_each:
+            return True
+        if token.kind == "length" and words.startswith("for"):
+            return True
+    has_several = max(kinds.count("clock"), kinds.count("slot"), kinds.count("weekdays")) > 1
+    return has_several and not {"one_day", "start"}.intersection(kinds)

@@ -1,0 +1,234 @@
+"""The conversation in which a new medicine is entered: questions, a table to confirm, the save."""
+
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from hub.authoring import gate, medicine_offer
+from hub.authoring import intent as i
+from hub.authoring.directions import Answers, Label, read_label
+from hub.authoring.directions.label import MAX_LABELS, labels_in
+from hub.authoring.directions.naming import MAX_NAME, named, with_direction
+from hub.authoring.directions.recognition import Request, request_in
+from hub.authoring.directions.replies import is_only_numbers, names_a_time, with_answer
+from hub.authoring.directions.timetable import ANY_TIMES
+from hub.authoring.directions.tokens import tidied
+from hub.authoring.reading.vocabulary import has
+from hub.authoring.rule_changes import Revision
+from hub.authoring.state import Entry, Offer, Waiting
+from hub.authoring.turn import Turn
+from hub.core.permissions import Act
+from hub.home.problems import Mistake
+from hub.messages.commands import Answer
+
+_AS_WELL = "(add it |keep )?(as well|both|too|in addition|separately)|add it|(別に)?追加|両方"
+
+
+def request_of(text: str) -> Request | None:
+    """How a text, which may be a list, asks for a new medicine. None if it does not."""
+    if len(text.splitlines()) > 3 * MAX_LABELS:
+        return None
+    return next(filter(None, map(request_in, labels_in(text)[:3])), None)
+
+
+def is_wholly_read(text: str, turn: Turn) -> bool:
+    """Whether the strict grammar accounts for every word of a text."""
+    return not any(x.problem or x.unknown for x in read_label(text, turn.home, turn.local))
+
+
+class NewMedicine:
+    """`entry` is where the conversation stood, and afterwards where it stands: None once over."""
+
+    def __init__(self, turn: Turn, entry: Entry | None, confirm: bool) -> None:
+        self.entry = entry
+        self.saved: Revision | None = None
+        self._turn = turn
+        self._confirm = confirm
+
+    def begin(self, text: str) -> Answer:
+        """Take up a request. Raises Forbidden for the resident, before anything is asked."""
+        self._turn.require(Act.MANAGE_PROTECTED_RULE)
+        labels = labels_in(text)
+        if len(labels) > MAX_LABELS:
+            return Answer("refused", self._turn.wording("label.too_long"))
+        return self._advance(Entry(tuple(labels)))
+
+    def go_on(self, text: str, intent: i.Intent) -> Answer | None:
+        """Take a reply to the last question. None if the words are about something else."""
+        entry = self.entry
+        assert entry
+        label = self._label(entry)
+        if entry.offer and entry.offer.replaces and has(_AS_WELL, text.lower().strip(" .。")):
+            return self._advance(replace(entry, is_second=True))
+        if entry.waiting in (Waiting.DETAIL, Waiting.YES, Waiting.CHANGE):
+            answers = with_answer(entry.answers, text, label, self._turn.home, self._today)
+            if answers and answers != entry.answers:
+                return self._with_answers(entry, answers)
+        if isinstance(intent, i.Reply) and intent is not i.Reply.CHATTER:
+            return self._reply(entry, intent)
+        if request_of(text) is Request.LABEL:
+            return self._another(entry, labels_in(text))
+        if _is_other_business(text, intent):
+            self.entry = None
+            return None
+        if entry.waiting is Waiting.DETAIL and label.missing == "name":
+            return self._advance(
+                replace(entry, answers=replace(entry.answers, name=tidied(text)[:MAX_NAME]))
+            )
+        return self._reworded(entry, text, label)
+
+    @property
+    def _today(self) -> date:
+        return self._turn.local.date()
+
+    def _label(self, entry: Entry) -> Label:
+        return read_label(entry.labels[0], self._turn.home, self._turn.local, entry.answers)[0]
+
+    def _words(self, key: str, /, **values: object) -> str:
+        return self._turn.wording(f"entry.{key}", **values)
+
+    def _with_answers(self, entry: Entry, answers: Answers) -> Answer:
+        """Go on with these answers, unless they would be passed over."""
+        before = self._label(entry)
+        new = replace(entry, answers=answers)
+        after = self._label(new)
+        if before.is_complete and after.keys == before.keys:
+            self.entry = replace(entry, waiting=Waiting.CHANGE, offer=None)
+            return Answer("ask", self._words("what_to_change"))
+        return self._advance(new)
+
+    def _reply(self, entry: Entry, reply: i.Reply) -> Answer:
+        match entry.waiting, reply:
+            case Waiting.YES, i.Reply.YES if entry.offer:
+                return self._save(entry, entry.offer)
+            case Waiting.NOTE, i.Reply.YES:
+                answers = replace(entry.answers, keep_unknown=True)
+                return self._advance(replace(entry, answers=answers))
+            case Waiting.YES | Waiting.NOTE, i.Reply.NO:
+                self.entry = replace(entry, waiting=Waiting.CHANGE, offer=None)
+                return Answer("ask", self._words("what_to_change"))
+            case _, i.Reply.NO | i.Reply.CANCEL | i.Reply.UNDO:
+                return self._next(entry, self._turn.answer("done", "dropped"))
+        return self._advance(entry)
+
+    def _another(self, entry: Entry, labels: list[str]) -> Answer:
+        """A whole label in place of an answer: the same medicine anew, or the next of a list."""
+        names = [
+            medicine_offer.drug_in(self._label(Entry((text,))).keys.get("medicine", ""))
+            for text in (entry.labels[0], labels[0])
+        ]
+        if names[0] == names[1] or entry.waiting in (Waiting.DIRECTION, Waiting.CHANGE):
+            return self._advance(Entry((*labels, *entry.labels[1:])[:MAX_LABELS]))
+        if len(entry.labels) + len(labels) > MAX_LABELS:
+            return self._advance(entry, self._turn.wording("label.too_long"))
+        return self._advance(replace(entry, labels=(*entry.labels, *labels)), self._words("queued"))
+
+    def _reworded(self, entry: Entry, text: str, label: Label) -> Answer:
+        """Read a reply as the whole direction anew, or as more of it."""
+        added = replace(entry, labels=(f"{entry.labels[0]}, {text}", *entry.labels[1:]))
+        if names_a_time(text) and entry.answers.times:  # Those would override it.
+            added = entry
+        anew = Entry((with_direction(entry.labels[0], text), *entry.labels[1:]))
+        candidates = [anew] if entry.waiting is Waiting.DIRECTION else [added, anew]
+        if is_only_numbers(text):
+            candidates = []
+        for candidate in candidates:
+            read = self._label(candidate)
+            loses_amount = _has_amount(label.keys) and not _has_amount(read.keys)
+            is_same = (read.keys, read.missing) == (label.keys, label.missing)
+            loses_times = (
+                read.wanted == ANY_TIMES and label.wanted != ANY_TIMES and not label.problem
+            )
+            if not any((read.problem, read.unknown, loses_amount, loses_times, is_same)):
+                return self._advance(candidate)
+        if entry.waiting is Waiting.DIRECTION and candidates:
+            return self._advance(anew)
+        not_followed = self._turn.wording("label.not_understood", words=text)
+        if label.is_complete:
+            self.entry = replace(entry, waiting=Waiting.CHANGE, offer=None)
+            return Answer("ask", self._turn.joined(not_followed, self._words("what_to_change")))
+        return self._advance(entry, not_followed)
+
+    def _advance(self, entry: Entry, preface: str = "") -> Answer:
+        """Ask the next question about the first label, or offer it."""
+        label = self._label(entry)
+        if label.missing == "name" and request_of(label.text) is not Request.LABEL:
+            entry = replace(entry, answers=replace(entry.answers, name=self._words("no_name")))
+            label = self._label(entry)
+        if label.problem:
+            why = self._turn.wording(f"label.{label.problem}", words=label.problem_words)
+            answer = self._ask(entry, label, Waiting.DIRECTION, self._again(why))
+        elif label.unknown:
+            question = self._words("keep_note", words=", ".join(label.unknown))
+            answer = replace(self._ask(entry, label, Waiting.NOTE, question), confirm=True)
+        elif label.missing:
+            answer = self._ask(entry, label, Waiting.DETAIL, self._question(label, entry.answers))
+        else:
+            answer = self._offer(entry, label)
+        return replace(answer, reply=self._turn.joined(preface, answer.reply))
+
+    def _again(self, why: str) -> str:
+        return self._turn.joined(why, self._words("again"))
+
+    def _question(self, label: Label, answers: Answers) -> str:
+        least, most = label.wanted
+        if label.missing == "times" and least != most:
+            return self._words("any_times")
+        if label.missing == "times" and 0 < len(answers.times) < least:
+            return self._words("more_times", count=least - len(answers.times))
+        return self._words(label.missing, count=least)
+
+    def _ask(self, entry: Entry, label: Label, waiting: Waiting, question: str) -> Answer:
+        self.entry = replace(entry, waiting=waiting, offer=None)
+        if name := label.keys.get("medicine"):
+            question = self._turn.words("about_this", say=name, question=question)
+        return Answer("ask", question)
+
+    def _offer(self, entry: Entry, label: Label) -> Answer:
+        turn = self._turn
+        try:
+            offer = medicine_offer.offer_of(label.keys, turn, entry.is_second)
+            rule = gate.admit(offer, turn.home)
+        except Mistake:
+            return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("unfit")))
+        turn.changes.require_right_to(rule)
+        if "as_needed" not in label.keys:
+            plan = medicine_offer.plan_of(offer, rule, turn)
+            if not (plan.doses or plan.goes_on):
+                return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("over")))
+        told = medicine_offer.read_back(offer, rule, turn)
+        if self._confirm or offer.replaces:
+            self.entry = replace(entry, waiting=Waiting.YES, offer=offer)
+            question = self._words("replace") if offer.replaces else turn.words("save")
+            return Answer("ask", told + question, confirm=True)
+        saved = self._save(entry, offer)
+        return replace(saved, reply=told + saved.reply)
+
+    def _save(self, entry: Entry, offer: Offer) -> Answer:
+        """Store what was confirmed, unless the time that has passed since makes it another file."""
+        label = self._label(entry)
+        if not label.is_complete:
+            return self._advance(entry)
+        if medicine_offer.offer_of(label.keys, self._turn, entry.is_second).text != offer.text:
+            return self._advance(entry, self._words("changed_meanwhile"))
+        self.saved = gate.save(offer, self._turn)
+        return self._next(entry, Answer("saved", self._turn.words("saved"), self.saved.rule))
+
+    def _next(self, entry: Entry, last: Answer) -> Answer:
+        """Go on to the next label of a list, if there is one."""
+        self.entry = None
+        if len(entry.labels) == 1:
+            return last
+        return self._advance(Entry(entry.labels[1:]), last.reply + "\n")
+
+
+def _is_other_business(text: str, intent: i.Intent) -> bool:
+    """Whether the words leave the medicine in hand. "Remind her to take 2 every night" does not."""
+    if isinstance(intent, i.Create):
+        is_about_this = request_of(text) is not None and not named(tidied(text)).name
+        return bool(intent.asked and intent.say) and not is_about_this
+    return not isinstance(intent, i.Reply | i.Change)
+
+
+def _has_amount(keys: dict[str, Any]) -> bool:
+    return any("amount" in table for table in [*keys.get("dose", ()), keys.get("as_needed", {})])
