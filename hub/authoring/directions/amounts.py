@@ -43,7 +43,10 @@ class Amount:
 
     def is_same_as(self, other: "Amount") -> bool:
         """Whether two amounts agree. One with no unit agrees with any unit."""
-        units_agree = self.unit == other.unit or not (self.unit and other.unit)
+        units = {self.unit, other.unit} - {""}
+        if not units.intersection(MEASURES):
+            units.discard("pill pills")  # The everyday word for a tablet or a capsule.
+        units_agree = len(units) <= 1
         return units_agree and (self.low, self.high) == (other.low, other.high)
 
     def shared_among(self, doses: int) -> "Amount":

@@ -34,8 +34,12 @@ def steps_of(tokens: list[Token], medicine: str, home: Home) -> tuple[list[Step]
     for run in _runs(tokens):
         if run[0].kind == "reduce":
             steps += _reductions(steps, run)
-        else:
-            steps += _sequence(clauses_of(run, medicine, home))
+            continue
+        following = _sequence(clauses_of(run, medicine, home))
+        if steps and _is_later_the_same_day(steps[-1], following[0][0]):
+            steps[-1] += following.pop(0)
+        steps += following
+    steps = _without_retelling(steps)
     as_needed = _take_as_needed(steps)
     steps = [_resolved(step) for step in steps if step]
     for before, step in pairwise(steps):
@@ -62,6 +66,28 @@ def _runs(tokens: list[Token]) -> list[list[Token]]:
     if len(runs) > 1 and not runs[-1]:
         raise Unclear("not_understood", tokens[-1].text)
     return [run for run in runs if run]
+
+
+def _is_later_the_same_day(step: Step, clause: Clause) -> bool:
+    """Whether a "then" only orders one day, as in "2 in the morning, then 1 at night"."""
+    if any(x.length or x.total_doses or x.is_once or x.first_day for x in step) or clause.first_day:
+        return False
+    if not (clause.amount and clause.slots and all(each.slots for each in step)):
+        return False
+    latest = max(slot.second for each in step for slot in each.slots)
+    return latest < min(slot.second for slot in clause.slots)
+
+
+def _without_retelling(steps: list[Step]) -> list[Step]:
+    """Drop a second telling of a whole course. It must begin again at "day 1" to be taken so."""
+    half = len(steps) // 2
+    if len(steps) % 2 or half < 2 or steps[half][0].first_day != 1:
+        return steps
+    for (one, *more), (other, *others) in zip(steps[:half], steps[half:], strict=True):
+        is_same = one.amount and other.amount and one.amount.is_same_as(other.amount)
+        if more or others or not (is_same and one.length == other.length and _fit(one, other)):
+            return steps
+    return steps[:half]
 
 
 def _reductions(steps: list[Step], run: list[Token]) -> list[Step]:
