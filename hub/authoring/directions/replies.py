@@ -57,7 +57,8 @@ def _as_an_hour(token: Token) -> Token:
 def is_only_numbers(text: str) -> bool:
     """Whether a reply is such as "9" or "8 and 8", which could be times as well as amounts."""
     tokens = [x for x in tokens_of(tidied(text[:MAX_LABEL])) if x.kind not in _MEANING_NOTHING]
-    return all(x.kind in ("amount", "clock") and "unit" not in x.groups for x in tokens)
+    is_bare = all(x.kind in ("amount", "clock") and "unit" not in x.groups for x in tokens)
+    return is_bare and any(token.kind == "amount" for token in tokens)
 
 
 def _with_days(answers: Answers, tokens: list[Token], label: Label, today: date) -> Answers:
