@@ -103,7 +103,7 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
         keys["note"] = note
     if stock := [token.whole() for token in tokens if token.kind == "stock"]:
         keys["stock"] = stock[0]
-    table = _timetable(tokens, home, today, answers)
+    table = _timetable(tokens, home, today, answers, is_request=parts.is_sentence)
     if steps:
         if "stop" in {token.kind for token in tokens} and not _has_an_end(steps[-1][0], table):
             raise Unclear("step_has_no_end", steps[-1][0].words)
@@ -261,7 +261,9 @@ def _note(tokens: list[Token], is_as_needed: bool, keep_unknown: bool) -> str:
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def _timetable(tokens: list[Token], home: Home, today: date, answers: Answers) -> Timetable:
+def _timetable(
+    tokens: list[Token], home: Home, today: date, answers: Answers, is_request: bool
+) -> Timetable:
     second_now = -1
     if isinstance(today, datetime):
         second_now = today.hour * 3600 + today.minute * 60 + today.second
@@ -275,6 +277,7 @@ def _timetable(tokens: list[Token], home: Home, today: date, answers: Answers) -
         second_now=second_now,
         start=start,
         end=times.only_date(tokens, "end", today),
+        is_request=is_request,
         senses_meals=_senses_meals(home),
     )
 

@@ -39,6 +39,7 @@ class Timetable:
     start: date | None
     end: date | None
     senses_meals: bool
+    is_request: bool  # "Remind me..., 21 days on and 7 off" begins now. A label may be mid-cycle.
     missing: Missing = ""
     wanted: tuple[int, int] = (0, 0)  # The least and the most times, or weekdays, to ask for.
     times_a_day: int = 0  # Of the fullest day.
@@ -120,7 +121,8 @@ class Timetable:
         elif clause.cycle == Span(days=7) and not clause.weekdays and len(answered) == 1:
             clause.weekdays = answered
         is_anchored = self.start or (clause.weekdays and clause.cycle == Span(days=7))
-        if (clause.cycle or clause.on_off) and is_first and not is_anchored:
+        has_cycle = clause.cycle or (clause.on_off and not self.is_request)
+        if has_cycle and is_first and not is_anchored:
             self._ask("first_day", (1, 1))
 
     def _first_day(self, clauses: list[Clause]) -> date:
@@ -128,7 +130,8 @@ class Timetable:
         if self.start:
             return self.start
         seconds = [slot.second for slots in self._slots.values() for slot in slots if slot]
-        is_course_by_days = clauses[0].length and any(clause.has_days for clause in clauses)
+        is_counted = clauses[0].length or clauses[0].on_off
+        is_course_by_days = is_counted and any(clause.has_days for clause in clauses)
         if is_course_by_days and any(second <= self.second_now for second in seconds):
             return self.today + ONE_DAY
         return self.today
