@@ -247,7 +247,9 @@ class Ledger:
 
     def _count_towards_course(self, entry: Entry, counts: bool) -> None:
         """Add an entry to the count of its course and of its line, or take it off them."""
-        change = counts - entry.is_counted
+        if counts == entry.is_counted:
+            return
+        change = 1 if counts else -1
         entry.is_counted = counts
         if entry.course == self.totals.course:
             self.totals.count += change

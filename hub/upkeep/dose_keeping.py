@@ -136,14 +136,14 @@ def _blackboard_with_present_ledgers(
     backup: UnpackedBackup, folder: Folder, scratch: Path
 ) -> dict[str, Path]:
     """New blackboard files in `scratch`, by their names in a backup. Empty if none is needed."""
-    present = _newest_ledgers(saved_state(folder))
-    if not present:
+    present = saved_state(folder)
+    if not _newest_ledgers(present):
         return {}
     for name in _BLACKBOARD_FILES:
         if packed := backup.files.get(f"state/{name}"):
             shutil.copyfile(packed, scratch / name)
     blackboard = Blackboard(Disk(scratch))
-    changes = _docs_with_ledgers(blackboard.docs(), present)
+    changes = docs_with_present_ledgers(blackboard.docs(), present)
     if not changes:
         return {}
     blackboard.update(changes)
@@ -164,10 +164,10 @@ def _newest_ledgers(docs: Docs) -> dict[str, Doc]:
     return ledgers
 
 
-def _docs_with_ledgers(restored: Docs, ledgers: dict[str, Doc]) -> Docs:
-    """The documents that change when each of these ledgers takes the place of an older one."""
+def docs_with_present_ledgers(restored: Docs, present: Docs) -> Docs:
+    """The restored documents that change as each present ledger replaces an older one."""
     changes: Docs = {}
-    for name, ledger in ledgers.items():
+    for name, ledger in _newest_ledgers(present).items():
         keys = [key for holder in _LEDGER_HOLDERS if (key := f"{holder}:{name}") in restored]
         for key in keys or [f"rule:{name}"]:
             doc = restored.get(key, {})

@@ -110,7 +110,9 @@ def _follow_edited_times(before: list[PlanLine], run: RunningRule) -> None:
     ledger, home, wall = run.ledger, run.context.home, run.context.clock.wall
     assert ledger
     live = [e for e in ledger.scheduled if e.outcome == "open" or not e.has_come]
-    for day in sorted({day_of(wall, home), *(day_of(entry.slot, home) for entry in live)}):
+    # After a restore the trigger goes back over earlier days, as far as that of the last dose.
+    times = [wall, ledger.totals.through or wall, *(entry.slot for entry in live)]
+    for day in sorted({day_of(time, home) for time in times}):
         old, new = _slots_on(day, before, run), _slots_on(day, ledger.lines, run)
         pairs = _paired(sorted(old.keys() - new), sorted(new.keys() - old))
         for entry, old_slot, new_slot in [(ledger.at_slot(o), o, n) for o, n in pairs]:
@@ -202,7 +204,8 @@ def _choice_for(entry: Entry, run: RunningRule) -> Choice | None:
         line = timetable.line_of(entry, run)
         is_on = line and timetable.is_on(line, day_of(entry.slot, run.context.home))
         slot = Slot(entry.slot, (line,) if line and is_on else ())
-    return timetable.choose(slot, run, Counter({entry.line: -entry.is_counted}))
+    without_this_dose = Counter({entry.line: -1 if entry.is_counted else 0})
+    return timetable.choose(slot, run, without_this_dose)
 
 
 def match_nudge_to_ledger(run: RunningRule) -> None:
@@ -210,26 +213,29 @@ def match_nudge_to_ledger(run: RunningRule) -> None:
     ledger, clock = run.ledger, run.context.clock
     assert ledger
     entry = run.open_entry
-    if run.nudge and entry and entry.outcome == "paused":  # Its removal was undone.
-        entry.outcome = "open"
+    if entry and entry.outcome == "paused" and not run.rule.medicine:
+        entry.outcome = "open"  # Its removal was undone.
         run.write(entry)
     elif run.nudge and not (entry and (entry.outcome == "open" or entry.doubt)):
-        run.nudge.close("done")  # It is from a backup, and was answered since.
+        run.nudge.firing.awaiting_all_clear = []  # It is from a backup, and has ended since.
+        run.nudge.close("resolved")
         run.nudge = None
         run.save()
-    for entry in ledger.scheduled:
-        if entry.outcome == "open" and entry is not run.open_entry:
-            entry.outcome = "paused" if run.record.paused else "unknown"
-            run.write(entry)
+    unasked = [e for e in ledger.scheduled if e.outcome == "open" and e is not run.open_entry]
+    for entry in unasked:
+        entry.outcome = "paused" if run.record.paused else "unknown"
+        run.write(entry)
     if not run.rule.medicine:
         return
     last = ledger.latest
     if run.nudge:
         _reword_open_dose(run)
     elif last and last.outcome in ("paused", "unknown") and not run.record.paused:
-        is_in_time = last.due <= clock.wall < falling_due.closing_time(last, run)
+        is_in_time = clock.wall < falling_due.closing_time(last, run)
         if is_in_time and _choice_for(last, run) and not falling_due.is_away(run):
             falling_due.ask_for(last, run, run.scene(), is_reopened=True)
+    if lost := [entry for entry in unasked if entry.outcome == "unknown"]:
+        falling_due.report_never_asked(lost, run)
 
 
 def _reword_open_dose(run: RunningRule) -> None:

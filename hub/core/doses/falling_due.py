@@ -44,9 +44,9 @@ def evaluate_medicine(run: RunningRule, scene: Scene) -> None:
         unknown += _act_on_entries_that_have_come(run, scene, before=due + 1)
     unknown += _act_on_entries_that_have_come(run, scene)
     if unknown:
-        _report_never_asked(unknown, run)
+        report_never_asked(unknown, run)
     if due_by_slot:
-        ledger.totals.through = scene.clock.wall
+        ledger.totals.through = max(ledger.totals.through, *(d for d, _ in due_by_slot.values()))
         stock.warn_if_low(run)
     if run.nudge and is_away(run):
         _close_as_away(run)
@@ -158,7 +158,7 @@ def _slot_and_due(hit: Hit, lines: list[PlanLine], run: RunningRule) -> tuple[fl
 
     A meal that is seen fills the nearest slot by the clock, so a second helping is no second dose.
     """
-    due = timetable.slot_of(hit, run)
+    due = timetable.slot_of(hit, run) if hit.timed else run.context.clock.wall
     if hit.wall_time is None and timetable.follows_a_meal(lines[0]):
         undated = [PlanLine(0, lines[0].when)]
         near = timetable.calendar_slots(undated, run, due - DAY_S / 2, due + DAY_S / 2)
@@ -184,7 +184,7 @@ def _plan(slot: Slot, due: float, run: RunningRule) -> None:
     if entry := ledger.at_slot(slot.wall):
         if not entry.has_come and entry.moved_from is None:
             entry.due = min(entry.due, due)  # The meal has come before its time by the clock.
-    elif due > ledger.totals.through - OPEN_S and (choice := timetable.choose(slot, run)):
+    elif due >= ledger.totals.through and (choice := timetable.choose(slot, run)):
         entry = timetable.entry_for(choice, run)
         entry.due = due
         ledger.entries = sorted([*ledger.entries, entry], key=lambda each: each.due)
@@ -256,7 +256,7 @@ def _close_as_away(run: RunningRule) -> None:
     run.close_nudge("paused")
 
 
-def _report_never_asked(entries: list[Entry], run: RunningRule) -> None:
+def report_never_asked(entries: list[Entry], run: RunningRule) -> None:
     """Tell the carers of doses whose whole time passed while the hub was not running."""
     context, last = run.context, entries[-1]
     due = context.at(context.clock.steady(last.due))

@@ -266,7 +266,7 @@ def _record_dose(
     entry = (hit.timed and ledger.at_slot(slot)) or ledger.new_entry(slot, slot, text)
     entry.outcome = outcome
     entry.has_come = True
-    entry.said |= said
+    entry.said = entry.said or said
     if done_at is not None:
         entry.answer(outcome, clock.on_wall(done_at), by)
     if outcome == "open" and run.nudge:

@@ -1,0 +1,186 @@
+"""Drives a tapering course through days of mishaps, beside a model of what was prescribed.
+
+The model knows nothing of ledgers. It knows each dose by its day and by whether it is the morning's
+or the evening's, and keeps only what people did.
+"""
+
+import os
+import random
+from datetime import datetime, timedelta
+
+import pytest
+
+from hub.home.times import DAY_S
+from hub.messages.events import Delivery, Notice
+from hub.upkeep.dose_keeping import docs_with_present_ledgers
+from tests.core.medicine_cabinet import Cabinet, medicine
+
+HOUR = 3600
+STEPS = {"3 tablets": 3, "2 tablets": 4, "1 tablet": 3}  # Each amount, and its number of doses.
+COURSE = [amount for amount, times in STEPS.items() for _ in range(times)]
+STOCK = 100
+SEEDS = range(int(os.environ.get("NUDGEHUB_SEEDS", "40")))
+
+
+def prescription(morning, evening):
+    when = f"every day at {morning} and {evening}"
+    doses = [(when, f'amount = "{amount}"\ntimes = {times}') for amount, times in STEPS.items()]
+    return {"pred": medicine(*doses, keys=f'until = "pillbox opens"\nstock = {STOCK}')}
+
+
+class Model:
+    """What people have done, and what must therefore hold."""
+
+    def __init__(self, hub):
+        self.hub = hub
+        self.settled = {}  # By dose: how many events there were when it was taken or skipped.
+        self.taken = set()
+        self.withdrawn = set()  # Doses that passed while the medicine was removed.
+
+    def dose_at(self, time):
+        return (time.date(), time.hour >= 14)
+
+    def dose_now(self):
+        return self.dose_at(datetime.fromtimestamp(self.hub.wall, self.hub.book.home.timezone))
+
+    def note_settled(self, dose, *, is_taken):
+        self.settled.setdefault(dose, len(self.hub.events))
+        if is_taken:
+            self.taken.add(dose)
+
+    def check(self):
+        hub, entries = self.hub, self.hub.entries()
+        by_dose = {self.dose_at(entry.due_at): entry for entry in entries}
+        assert len(by_dose) == len(entries), "a dose has two entries"
+        first, last = min(by_dose), max(by_dose)
+        days = [first[0] + timedelta(n) for n in range((last[0] - first[0]).days + 1)]
+        every = {
+            (day, late) for day in days for late in (False, True) if first <= (day, late) <= last
+        }
+        assert every - self.withdrawn <= by_dose.keys(), "a dose has no entry"
+        assert {dose for dose in by_dose if by_dose[dose].outcome == "taken"} == self.taken
+
+        by_nudge = {entry.nudge: dose for dose, entry in by_dose.items()}
+        for number, event in enumerate(hub.events):
+            if isinstance(event, Delivery) and event.kind == "nudge":
+                dose = by_nudge.get(event.id) or self.dose_at(event.at - timedelta(hours=1))
+                assert number < self.settled.get(dose, number + 1), "a settled dose was asked for"
+
+        counted = [entry for entry in entries if entry.said or entry.outcome == "taken"]
+        assert [entry.amount for entry in counted] == COURSE
+        used = sum(int(entry.amount[0]) for entry in entries if entry.outcome == "taken")
+        assert hub.rule("pred").medicine.stock == STOCK - used
+        assert hub.rule("pred").status == "retired"
+
+        to_carer = [e for e in hub.events if isinstance(e, Delivery | Notice) and "anna" in e.to]
+        for entry in entries:
+            if entry.outcome in ("missed", "unknown"):
+                alarms = [e.id for e in to_carer if e.kind == "escalation"]
+                # One notice covers all the doses of a power cut, and names the last.
+                lost = [e.due for e in to_carer if e.kind == "missed"]
+                was_lost = any(timedelta(0) <= due - entry.due_at < timedelta(2) for due in lost)
+                assert entry.nudge in alarms or (entry.outcome == "unknown" and was_lost), entry
+
+
+class Household:
+    """Each public method is one thing that may happen."""
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.times = ("08:00", "20:00")
+        self.hub = Cabinet(prescription(*self.times), start="05:00")
+        self.model = Model(self.hub)
+        self.backup = (self.hub.engine.state(), self.times)
+
+    def _is_asking(self):
+        return bool(self.hub.engine.view().nudges)
+
+    def _latest_answer(self, before):
+        changed = [e for e in self.hub.entries() if e.outcome == "taken" and e.id not in before]
+        assert len(changed) <= 1, "one answer settled two doses"
+        for entry in changed:
+            assert entry.due_at.timestamp() - self.hub.wall <= HOUR, "it was counted too early"
+            self.model.note_settled(self.model.dose_at(entry.due_at), is_taken=True)
+        return changed
+
+    def take(self):
+        before = {entry.id for entry in self.hub.entries() if entry.outcome == "taken"}
+        was_asking = self._is_asking()
+        if self.random.random() < 0.5:
+            self.hub.open_box()
+        else:
+            self.hub.command("done", "pred", by="carer anna", role="carer")
+        assert self._latest_answer(before) or not was_asking
+
+    def take_early(self):
+        coming = self.hub.rule("pred").next
+        if coming and coming.timestamp() - self.hub.wall > HOUR and not self._is_asking():
+            self.hub.run_until(coming.timestamp() - self.random.randrange(60, HOUR))
+            self.take()
+
+    def skip(self):
+        if self._is_asking():
+            self.hub.command("skip", "pred", role="resident")
+            self.model.note_settled(self.model.dose_now(), is_taken=False)
+
+    def snooze(self):
+        self.hub.command("snooze", "pred", seconds=self.random.choice([600, 4 * HOUR, DAY_S]))
+
+    def pause(self):
+        self.hub.command("pause", "pred")
+        self.hub.run_until(self.hub.wall + self.random.choice([60, HOUR, 14 * HOUR]))
+        self.hub.command("resume", "pred")
+
+    def edit(self):
+        morning = f"{self.random.randrange(6, 11):02}:{self.random.choice(['00', '30'])}"
+        evening = f"{self.random.randrange(17, 21)}:00"
+        before = self.times
+        self.times = self.random.choice(
+            [(morning, before[1]), (before[0], evening), (morning, evening)]
+        )
+        self.hub.edit(prescription(*self.times))
+        if self.random.random() < 0.3:
+            self.hub.run_until(self.hub.wall + 30)
+            self.times = before
+            self.hub.edit(prescription(*before))
+
+    def remove_and_undo(self):
+        self.hub.edit({}, removed=self.random.choice([["pred"], []]))
+        self.hub.run_until(self.hub.wall + 20)
+        self.hub.edit(prescription(*self.times))
+
+    def power_cut(self):
+        self.hub.power_cut(self.hub.wall + self.random.choice([2, 600, 2 * HOUR, 30 * HOUR]))
+
+    def make_backup(self):
+        self.backup = (self.hub.engine.state(), self.times)
+
+    def restore(self):
+        docs, self.times = self.backup
+        docs = docs | docs_with_present_ledgers(docs, self.hub.engine.state())
+        self.hub.book = self.hub._book(prescription(*self.times))
+        self.hub.power_cut(self.hub.wall + 30, docs)
+
+    def set_clock(self):
+        self.hub.set_clock(self.hub.wall + self.random.choice([-HOUR, -90, 90, HOUR]))
+
+    def wait(self):
+        coming = self.hub.rule("pred").next
+        if coming and self.random.random() < 0.6:
+            self.hub.run_until(coming.timestamp() + self.random.choice([1, 700, 4000]))
+        else:
+            self.hub.run_until(self.hub.wall + self.random.randrange(400, 5 * HOUR))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_course_is_as_prescribed_whatever_befalls_it(seed):
+    home = Household(seed)
+    mishaps = [name for name in vars(Household) if not name.startswith("_")]
+    for _ in range(40):
+        name = home.random.choice([*mishaps, "take", "take", *["wait"] * 4])
+        print(datetime.fromtimestamp(home.hub.wall, home.hub.book.home.timezone), name, home.times)
+        getattr(home, name)()
+        home.hub.run_until(home.hub.wall + 400)
+    home.hub.run_until(home.hub.wall + 8 * DAY_S)
+    print(*home.hub.outcomes(), sep="\n")
+    home.model.check()
