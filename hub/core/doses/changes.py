@@ -210,32 +210,43 @@ def _choice_for(entry: Entry, run: RunningRule) -> Choice | None:
 
 def match_nudge_to_ledger(run: RunningRule) -> None:
     """Make a rule's open nudge agree with its ledger, which is the one to be believed."""
-    ledger, clock = run.ledger, run.context.clock
-    assert ledger
+    assert run.ledger
+    _check_open_nudge(run)
+    unasked = [e for e in run.ledger.scheduled if e.outcome == "open" and e is not run.open_entry]
+    for entry in unasked:
+        entry.outcome = "paused" if run.record.paused else "unknown"
+        run.write(entry)
+    if run.rule.medicine and run.nudge:
+        _reword_open_dose(run)
+    elif run.rule.medicine:
+        _ask_for_last_dose_if_in_time(run)
+    if lost := [entry for entry in unasked if entry.outcome == "unknown"]:
+        falling_due.report_never_asked(lost, run)
+
+
+def _check_open_nudge(run: RunningRule) -> None:
+    """Drop a nudge whose dose has ended since, as one from a backup has."""
     entry = run.open_entry
     if entry and entry.outcome == "paused" and not run.rule.medicine:
         entry.outcome = "open"  # Its removal was undone.
         run.write(entry)
     elif run.nudge and not (entry and (entry.outcome == "open" or entry.doubt)):
-        run.nudge.firing.awaiting_all_clear = []  # It is from a backup, and has ended since.
+        run.nudge.firing.awaiting_all_clear = []
         run.nudge.close("resolved")
         run.nudge = None
         run.save()
-    unasked = [e for e in ledger.scheduled if e.outcome == "open" and e is not run.open_entry]
-    for entry in unasked:
-        entry.outcome = "paused" if run.record.paused else "unknown"
-        run.write(entry)
-    if not run.rule.medicine:
+
+
+def _ask_for_last_dose_if_in_time(run: RunningRule) -> None:
+    """Open a dose that a pause, a removal or a restore cut short, if it has not closed yet."""
+    assert run.ledger
+    last = run.ledger.latest
+    if not last or last.outcome not in ("paused", "unknown"):
         return
-    last = ledger.latest
-    if run.nudge:
-        _reword_open_dose(run)
-    elif last and last.outcome in ("paused", "unknown") and not run.record.paused:
-        is_in_time = clock.wall < falling_due.closing_time(last, run)
-        if is_in_time and _choice_for(last, run) and not falling_due.is_away(run):
-            falling_due.ask_for(last, run, run.scene(), is_reopened=True)
-    if lost := [entry for entry in unasked if entry.outcome == "unknown"]:
-        falling_due.report_never_asked(lost, run)
+    if run.record.paused or falling_due.is_away(run):
+        return
+    if run.context.clock.wall < falling_due.closing_time(last, run) and _choice_for(last, run):
+        falling_due.ask_for(last, run, run.scene(), is_reopened=True)
 
 
 def _reword_open_dose(run: RunningRule) -> None:

@@ -86,10 +86,15 @@ def _obvious_dose(command: Command, at: float | None, run: RunningRule) -> Entry
         return run.open_entry or timetable.next_dose(run)
     if at is None and (entry := run.open_entry or taking.coming_dose(run)):
         return entry
-    doses = [entry for entry in ledger.scheduled if entry.has_come]
+    return _dose_taken_at(wall if at is None else at, run)
+
+
+def _dose_taken_at(taken: float, run: RunningRule) -> Entry | None:
+    """The scheduled dose that one taken at this time was. None if it was one as needed."""
+    assert run.ledger
+    doses = [entry for entry in run.ledger.scheduled if entry.has_come]
     if coming := taking.coming_dose(run):
         doses.append(coming)
-    taken = wall if at is None else at
     entry = min(doses, key=lambda entry: abs(entry.due - taken), default=None)
     if entry and run.rule.medicine and run.rule.medicine.as_needed and entry.outcome == "taken":
         return entry if abs((entry.answered or 0) - taken) <= run.early_window_s else None

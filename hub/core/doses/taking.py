@@ -28,13 +28,7 @@ def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
     ledger, medicine, wall = run.ledger, run.rule.medicine, run.context.clock.wall
     assert ledger and medicine
     if entry := run.open_entry:
-        if entry.doubt:  # They were asked once more, and say yes again.
-            if is_carers_word or entry.doubt == "visitor":
-                settle(entry, run, by)
-            run.close_nudge("done", by)
-            return reply("taken", entry, run)
-        settle(entry, run, by, doubt=None if is_carers_word else _doubt_of_word(entry, run))
-        return reply("ask_again" if entry.doubt else "taken", entry, run)
+        return _answer_open_dose(entry, run, by, is_carers_word)
     entry = coming_dose(run) or ledger.latest
     is_repeat = wall - ledger.last_taken <= SAME_ANSWER_S
     if entry and entry.outcome != "taken" and not is_repeat and not _is_extra(entry, run):
@@ -46,6 +40,18 @@ def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
     if entry and entry.outcome == "taken":
         return reply("taken_already", entry, run)
     return phrase("dose.none_due", medicine=medicine.name)
+
+
+def _answer_open_dose(entry: Entry, run: RunningRule, by: str, is_carers_word: bool) -> Phrase:
+    """Take a "done" for the dose that is being asked for, and return the reply."""
+    if not entry.doubt:
+        settle(entry, run, by, doubt=None if is_carers_word else _doubt_of_word(entry, run))
+        return reply("ask_again" if entry.doubt else "taken", entry, run)
+    # They were asked once more, and say yes. That the box stayed shut is still for the record.
+    if is_carers_word or entry.doubt == "visitor":
+        settle(entry, run, by)
+    run.close_nudge("done", by)
+    return reply("taken", entry, run)
 
 
 def _is_extra(entry: Entry, run: RunningRule) -> bool:
@@ -117,12 +123,9 @@ def pillbox_opened(runs: Sequence[RunningRule]) -> None:
 def _settle_earliest(runs: list[RunningRule]) -> None:
     """Settle the doses that are due first among medicines that share a pillbox."""
     context = runs[0].context
-    by, wall = carer.sensor_that_answers(runs[0].rule), context.clock.wall
-    for run in runs:
-        assert run.ledger
-        settled = (entry for entry in run.ledger.entries if entry.how == "pillbox")
-        if any(0 <= wall - (entry.answered or -inf) <= SAME_ANSWER_S for entry in settled):
-            return
+    by = carer.sensor_that_answers(runs[0].rule)
+    if any(map(_was_just_taken_from_box, runs)):
+        return
     flags = context.home.flags
     has_visitor = any(context.facts[flag].on for flag in VISITOR_FLAGS if flag in flags)
     waiting = [(entry, run) for run in runs if (entry := _dose_waiting_in_box(run))]
@@ -138,6 +141,14 @@ def _settle_earliest(runs: list[RunningRule]) -> None:
             run.record.done_early_at = context.clock.now
             run.record.done_early_by = by
             run.save()
+
+
+def _was_just_taken_from_box(run: RunningRule) -> bool:
+    """Whether an opening now is only the lid being lifted again."""
+    assert run.ledger
+    wall = run.context.clock.wall
+    settled = (entry for entry in run.ledger.entries if entry.how == "pillbox")
+    return any(0 <= wall - (entry.answered or -inf) <= SAME_ANSWER_S for entry in settled)
 
 
 def _dose_waiting_in_box(run: RunningRule) -> Entry | None:
