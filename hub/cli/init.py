@@ -13,6 +13,7 @@ from hub.home.model import LANGUAGES, Home, read_quiet_hours, read_zone
 from hub.home.problems import Mistake
 from hub.home.rule_files import rule_file_names, rule_name
 from hub.home.settings import machine_zone, read_home
+from hub.language import Wording
 from hub.store import rule_writer
 from hub.store.rulebook import from_texts, read_rule_texts
 from hub.triggers.book import Rule
@@ -56,6 +57,9 @@ def starter_rules(folder: Folder, home: Home) -> list[Rule]:
         if rule and rule.name not in present:
             for name in filter(None, (rule.trigger, rule.file)):
                 rule_writer.create(folder, name, (source / name).read_text(encoding="utf-8"))
+            if rule.medicine:  # Its name is spoken, and a file has room for only one.
+                in_own_language = {"medicine": Wording(home.language)("starter.medicine")}
+                rule_writer.change(folder, rule.name, in_own_language, home.language)
             written.append(rule)
     return written
 

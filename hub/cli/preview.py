@@ -20,8 +20,10 @@ from hub.reports.agenda import first_saying, reads_calendar
 from hub.store.rulebook import open_book
 from hub.triggers import syntax
 from hub.triggers.book import Instead, Rule, in_language
+from hub.triggers.medicine import Dose, Medicine
 
 EVENTS_AHEAD_S = 366 * DAY_S
+ANY_DAILY_TIME = syntax.Schedule(syntax.Weekly(syntax.EVERY_DAY), (syntax.TimeOfDay(DAY_S // 2),))
 
 
 def preview_arguments(parser: ArgumentParser) -> None:
@@ -40,6 +42,9 @@ def preview_command(args: Namespace, folder: Folder) -> int:
     calendars = (
         calendars_for(folder, home, now, now + EVENTS_AHEAD_S) if reads_calendar(rule) else []
     )
+    if rule.medicine:
+        _preview_medicine(rule, rule.medicine, home, calendars, as_json=args.json)
+        return 0
     unworded = _why_unworded(rule, home)
     for other in (*rule.instead, Instead(None, rule.say, rule.keep, rule.avoid)):
         for phrase in in_language(other.say or rule.say, home.language):
@@ -62,6 +67,39 @@ def preview_command(args: Namespace, folder: Folder) -> int:
     elif unworded and rule.reword:
         print(unworded)
     return 0
+
+
+def _preview_medicine(
+    rule: Rule, medicine: Medicine, home: Home, calendars: list[CalendarNews], *, as_json: bool
+) -> None:
+    """Print the sentence of each dose. No model ever words one."""
+    texts = dict.fromkeys(
+        _sentence_of(dose, rule, medicine, home, calendars) for dose in medicine.doses
+    )
+    note = "A dose that is taken as needed is never prompted." if medicine.as_needed else None
+    if as_json:
+        wordings = [{"while": None, "phrase": text, "text": text} for text in texts]
+        print_json({"rule": rule.name, "note": note, "wordings": wordings})
+    else:
+        print("\n".join(map(one_line, filter(None, [*texts, note]))))
+
+
+def _sentence_of(
+    dose: Dose, rule: Rule, medicine: Medicine, home: Home, calendars: list[CalendarNews]
+) -> str:
+    """What is said for one dose, whatever its dates. A daily time stands in for its own."""
+    daily = Dose(ANY_DAILY_TIME, dose.amount, dose.note)
+    alone = replace(
+        rule,
+        medicine=replace(medicine, doses=(daily,)),
+        when=ANY_DAILY_TIME,
+        paused=False,
+        date=None,
+        start_date=None,
+        end_date=None,
+    )
+    saying = first_saying(alone, home, time.time(), calendars)
+    return Wording(home.language, "resident").say(saying.text) if saying else medicine.name
 
 
 def _why_unworded(rule: Rule, home: Home) -> str | None:

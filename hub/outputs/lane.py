@@ -50,6 +50,9 @@ class Lane:
         self._changed = threading.Condition()
         self._jobs: list[Job] = []  # In order of arrival, with the one being sent.
         self._sending: Job | None = None
+        # The key of the latest joint sentence that names each nudge, by the nudge's id. It outlasts
+        # a job that fails, since the evaluator sends the others again with that same sentence.
+        self._joint_keys: dict[str, str] = {}
 
     def put(self, parcel: Parcel, delay_s: float = 0) -> None:
         """Queue a parcel, to be sent after `delay_s`, unless it is queued or delivered already.
@@ -70,7 +73,9 @@ class Lane:
             if parcel.is_nudge:
                 for job in self._waiting():
                     if job.parcel.rule == parcel.rule and job.parcel.is_nudge:
+                        self._outdate_joint_sentence(job.parcel.message.id)
                         self._drop(job, "a newer one took its place")
+                self._note_joint_sentence(parcel)
             added = Job(parcel, queued_at=now, not_before=now + delay_s)
             self._jobs.append(added)
             self._gather(added)
@@ -87,10 +92,10 @@ class Lane:
         An escalation stays: a carer hears of the trouble even if it has just ended.
         """
         with self._changed:
+            self._outdate_joint_sentence(nudge_id)
             for job in list(self._jobs):
                 if job.parcel.message.id == nudge_id and job.parcel.is_nudge:
                     job.parcel.withdrawn = why
-                    self._outdate_joint_sentence(job, why)
                     if job is not self._sending:
                         self._drop(job, why)
 
@@ -121,11 +126,15 @@ class Lane:
         """The queued jobs, less the one that is being sent."""
         return [job for job in self._jobs if job is not self._sending]
 
+    def _may_be_joined(self, job: Job) -> bool:
+        key = job.parcel.joint_key
+        return key is not None and OUTDATED + key not in self._delivered
+
     def _companions(self, job: Job) -> list[Job]:
         """The other jobs in the queue that one sentence would deliver together with this one."""
-        key = job.parcel.joint_key
-        if key is None or OUTDATED + key in self._delivered:
+        if not self._may_be_joined(job):
             return []
+        key = job.parcel.joint_key
         return [other for other in self._jobs if other is not job and other.parcel.joint_key == key]
 
     def _gather(self, job: Job) -> None:
@@ -137,16 +146,29 @@ class Lane:
             for waiting in companions:
                 if not waiting.attempts:
                     waiting.not_before = min(waiting.not_before, job.not_before)
-        elif job.parcel.joint:
+        elif self._may_be_joined(job):
             job.not_before = max(job.not_before, job.queued_at + GATHER_S)
 
-    def _outdate_joint_sentence(self, job: Job, why: str) -> None:
-        """Have the doses that shared a sentence with this unwanted one sent in their own words."""
-        if key := job.parcel.joint_key:
-            for each in (job, *self._companions(job)):
-                if each.parcel.joint:
-                    each.parcel.joint.withdrawn = why  # A speaker may be rendering it.
-            self._delivered.add(OUTDATED + key, sync=False)
+    def _note_joint_sentence(self, parcel: Parcel) -> None:
+        """Remember which joint sentence names a nudge. An earlier one may have an old amount."""
+        nudge_id = parcel.message.id
+        if self._joint_keys.get(nudge_id) != parcel.joint_key:
+            self._outdate_joint_sentence(nudge_id)
+        if parcel.joint_key:
+            self._joint_keys[nudge_id] = parcel.joint_key
+        if len(self._joint_keys) > MAX_WAITING:
+            del self._joint_keys[next(iter(self._joint_keys))]
+
+    def _outdate_joint_sentence(self, nudge_id: str) -> None:
+        """Have the doses that share a sentence with this nudge sent in their own words."""
+        key = self._joint_keys.pop(nudge_id, None)
+        if key is None or key in self._delivered:
+            return
+        for job in self._jobs:
+            if job.parcel.joint and job.parcel.joint_key == key:
+                # A speaker that is rendering the sentence then does not play it.
+                job.parcel.joint.withdrawn = "one of its doses was answered or changed"
+        self._delivered.add(OUTDATED + key, sync=False)
 
     def _drop(self, job: Job, why: str) -> None:
         """Remove a job that is rightly left undelivered, and report why."""
@@ -242,7 +264,7 @@ class ThreadedLane(Lane):
             with self._changed:
                 # If only another dose was withdrawn, this job stays, and goes alone next.
                 if job.parcel.withdrawn or not joint.withdrawn:
-                    self._drop(job, str(why))
+                    self._drop(job, job.parcel.withdrawn or str(why))
         except Failure as failure:
             with self._changed:
                 for each in (*self._companions(job), job):

@@ -163,7 +163,7 @@ class Reporter:
             yield self.wording(f"record.note.{dose.doubt.replace(' ', '_')}")
         if dose.outcome == "taken" and dose.too_soon:
             yield self.wording("record.note.too_soon")
-        if dose.moved_from:
+        if dose.moved_from and dose.moved_from != dose.due_at:
             yield self._("dose.moved", at=self._when(dose.moved_from.timestamp(), day))
         if dose.corrected:
             yield self._("dose.corrected")

@@ -1,11 +1,12 @@
 """Why a rule spoke or was silent, in one or two plain sentences. why.py has the maker's trace."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from hub.core.explain import PartTrace
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
+from hub.messages.doses import DoseEntry
 from hub.messages.events import Delivery, Dropped, Event, Held
 from hub.reports.describe import Describer
 from hub.reports.why import replayed
@@ -29,8 +30,14 @@ def plain_why(folder: Folder, rule: Rule, at: float, now: float, describer: Desc
     def words(key: str, /, **values: object) -> str:
         return describer.wording(f"plain_why.{key}", when=describer.when(rule), **values)
 
+    if rule.medicine and not rule.medicine.doses:
+        return words("as_needed")
     if at > now + MINUTE_S:
         return words("future")
+    if rule.medicine and (
+        unsaid := _from_doses(past.doses(until - LATELY_S, until, rule.name), words)
+    ):
+        return unsaid
     if recorded := _from_events(past.events(until - LATELY_S, until, rule.name), words, describer):
         return recorded
     if past.gaps(until - LATELY_S, until):
@@ -53,6 +60,15 @@ def plain_why(folder: Folder, rule: Rule, at: float, now: float, describer: Desc
         then = replayed(folder, rule.name, trace.refused_at + 0.001).engine
         conditions = then.explain(rule.name, until).guard
     return _from_conditions(conditions, words, describer)
+
+
+def _from_doses(doses: Sequence[DoseEntry], words: Words) -> str | None:
+    """The explanation if the latest of these doses was rightly left unsaid. Otherwise None."""
+    due = [dose for dose in doses if not dose.as_needed]
+    if not due or due[-1].said or due[-1].outcome not in ("taken", "skipped", "away"):
+        return None
+    dose = due[-1]
+    return words(f"dose_{dose.outcome}", at=dose.due_at, answered=dose.at or dose.due_at)
 
 
 def _from_events(events: list[Event], words: Words, describer: Describer) -> str | None:

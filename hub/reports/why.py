@@ -1,5 +1,6 @@
 """Why a rule did what it did: the history is replayed up to that time, and the core is asked."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 
@@ -11,6 +12,7 @@ from hub.home.problems import Mistake, nearest, quoted
 from hub.home.settings import read_home
 from hub.home.times import DAY_S
 from hub.language import Wording
+from hub.messages.doses import DoseEntry
 from hub.messages.events import Closed, Delivery, Dropped, Event, Held, Notice, Receipt
 from hub.store.history import Past
 from hub.store.last_good import load_home
@@ -43,7 +45,19 @@ def why(folder: Folder, rule: str, at: float) -> list[str]:
         lines.append("  before then:")
         words = Wording(home.language)
         lines += [f"    {time(event.at.timestamp())} {_told(event, words)}" for event in events]
+    if doses := Past(folder).doses(at - DAY_S, at, rule)[-RECENT_EVENTS:]:
+        lines.append("  its doses, as the record now has them:")
+        lines += [f"    {_dose_line(dose, time)}" for dose in doses]
     return lines
+
+
+def _dose_line(dose: DoseEntry, time: Callable[[float], str]) -> str:
+    """For example, "08:00:00 3 tablets: taken at 08:05:10 (button, box not opened)"."""
+    line = f"{time(dose.due_at.timestamp())} {dose.amount or dose.medicine}: {dose.outcome}"
+    if dose.at:
+        line += f" at {time(dose.at.timestamp())}"
+    details = [dose.how, dose.by, dose.doubt, "corrected" if dose.corrected else None]
+    return f"{line} ({', '.join(filter(None, details))})" if any(details) else line
 
 
 def replayed(folder: Folder, name: str, at: float) -> Player:

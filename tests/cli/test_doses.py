@@ -107,3 +107,37 @@ def test_check_warns_of_a_medicine_whose_doses_have_all_ended(home):
     (home / "rules/old.toml").write_text(ended)
     problems = json.loads(nudgehub(home, "check", "--json").stdout)["problems"]
     assert [problem["file"] for problem in problems] == ["rules/old.toml"]
+
+
+def test_a_timeline_gives_the_record_that_it_would_have_made(home):
+    rows = ["2027-02-10 07:00,pillbox,closed", "2027-02-10 18:05,pillbox,open"]
+    rows += ["2027-02-11 09:00,hub,done paracetamol", "2027-02-11 09:01,pillbox,closed"]
+    (home / "t.csv").write_text("\n".join(rows))
+    printed = nudgehub(home, "doses", home / "t.csv", "--json").stdout.splitlines()
+    lines = list(map(json.loads, printed))
+    assert list(lines[0].items())[:8] == [
+        ("medicine", "Warfarin 1 mg"),
+        ("rule", "warfarin"),
+        ("amount", "3 tablets"),
+        ("due_at", "2027-02-10T18:00:00+00:00"),
+        ("outcome", "taken"),
+        ("at", "2027-02-10T18:05:00+00:00"),
+        ("how", "pillbox"),
+        ("by", None),
+    ]
+    assert [(line["amount"], line["outcome"]) for line in lines[1:]] == [
+        ("1 or 2 tablets", "taken"),
+        ("2 tablets", "missed"),
+    ]
+    days = map(json.loads, nudgehub(home, "report", home / "t.csv", "--json").stdout.splitlines())
+    assert [nudge["dose"] for day in days for nudge in day["nudges"]] == lines
+    only_one = nudgehub(home, "doses", "paracetamol", home / "t.csv", "--csv").stdout
+    assert "Paracetamol" in only_one and "Warfarin" not in only_one
+
+
+def test_a_preview_gives_the_sentence_of_each_dose(home):
+    assert nudgehub(home, "preview", "warfarin").stdout.splitlines() == [
+        "It is time for 3 tablets of Warfarin 1 mg.",
+        "It is time for 2 tablets of Warfarin 1 mg.",
+    ]
+    assert "never prompted" in nudgehub(home, "preview", "paracetamol").stdout

@@ -116,6 +116,25 @@ def test_a_dose_that_is_answered_meanwhile_is_not_named_and_the_others_are(tmp_p
     assert sorted(voice.said) == others
 
 
+@pytest.mark.parametrize("meanwhile", ["answered", "reworded"])
+def test_a_failed_sentence_is_not_used_again_once_one_of_its_doses_is_different(
+    tmp_path, meanwhile
+):
+    voice = Voice(failures=2)
+    voice.rendered.clear()
+    lane, receipts = open_lane(tmp_path, voice)
+    put(lane, "abc")
+    voice.rendered.set()
+    outcomes(receipts, 3)
+    if meanwhile == "answered":
+        lane.withdraw("a", "done")
+    else:
+        lane.put(parcel("a", "a new amount", id="a", delivery=2))
+    put(lane, "bc")
+    eventually(lambda: "c" in voice.said)
+    assert voice.said[-2:] == ["b", "c"]
+
+
 def test_a_dose_whose_companions_never_come_is_said_in_its_own_words(tmp_path, monkeypatch):
     monkeypatch.setattr(lanes, "GATHER_S", 0.01)
     voice = Voice()

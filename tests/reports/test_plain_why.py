@@ -27,3 +27,19 @@ def test_why_in_a_sentence_or_two(tmp_path, rows, clock, ending):
     home.lived(["04:00,pillbox,closed", *rows], at("04:00"), NOW)
     describer = Describer(load_home(home.folder), Wording("en"))
     assert ending in plain_why(home.folder, home.rule, at(clock), NOW, describer)
+
+
+@pytest.mark.parametrize(
+    ("table", "ending"),
+    [
+        ('[[dose]]\nwhen = "every day at 08:00"', "but it is recorded as taken at 07:30."),
+        ('[as_needed]\ngap = "4 h"', "so I never remind you of it."),
+    ],
+)
+def test_why_a_medicine_was_not_said(tmp_path, table, ending):
+    home = Household(tmp_path)
+    home.folder.rules.mkdir()
+    (home.folder.rules / "pills.toml").write_text(f'medicine = "Aspirin"\n{table}')
+    home.lived(["04:00,pillbox,closed", "07:30,hub,done pills"], at("04:00"), NOW)
+    describer = Describer(load_home(home.folder), Wording("en"))
+    assert plain_why(home.folder, home.rule, at("08:10"), NOW, describer).endswith(ending)

@@ -6,12 +6,16 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from hub.core.replay import Player
 from hub.home.folder import Folder
+from hub.home.timeline import HUB, Row
 from hub.messages.doses import DoseEntry
+from hub.messages.events import Delivery
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
 from hub.store.history import FILE, History, Past
 from hub.store.recall import saved_state
+from hub.store.rulebook import open_book
 from hub.upkeep.backup import files_of, unpacked, write_backup
 from hub.upkeep.dose_keeping import DoseChanges
 from hub.upkeep.restore import restore
@@ -61,6 +65,36 @@ def save_revisions(folder, revisions):
         for key, revision in revisions.items()
     }
     Blackboard(Disk(folder.state)).commit(docs)
+
+
+def run_hub(folder, first_day, days):
+    """Run the core over whole days from its saved state, and count the doses that it asks for."""
+    since = datetime(2020, 1, first_day, tzinfo=UTC).timestamp()
+    docs = saved_state(folder)
+    player = Player(open_book(folder), docs)
+    stopped_at = docs["hub"]["alive_at"] if "hub" in docs else since - 1
+    rows = [Row(stopped_at, HUB, "stop"), Row(since, HUB, "start")]
+    events = list(player.play(rows, stopped_at, since + days * 86400 - 1))
+    folder.state.mkdir(exist_ok=True)
+    Blackboard(Disk(folder.state)).commit(player.engine.state())
+    return len({e.id for e in events if isinstance(e, Delivery) and e.rule == "course"})
+
+
+@pytest.mark.parametrize("days_before_backup", [0, 1])
+@pytest.mark.parametrize(
+    "course",
+    [
+        medicine("Amoxicillin") + "times = 5",
+        'say = "Drops"\nwhen = "every day at 08:00"\ntimes = 5',
+    ],
+)
+def test_a_course_goes_on_from_where_it_was(folder, course, days_before_backup):
+    (folder.rules / "course.toml").write_text(course)
+    asked = run_hub(folder, 1, 1) if days_before_backup else 0
+    path = backed_up(folder)
+    asked += run_hub(folder, 1 + days_before_backup, 3 - days_before_backup)
+    restored(path, folder)
+    assert (asked, run_hub(folder, 4, 10)) == (3, 2)
 
 
 def test_of_two_ledgers_the_later_is_kept(folder):

@@ -200,14 +200,6 @@ def test_each_listed_answer_has_its_own_meaning_and_no_reply_is_one(language):
 
 
 def test_the_hubs_own_reply_about_a_dose_is_said_as_it_stands():
-    noted = Reply(True, phrase("dose.taken_already"))
-    room = Room("Done.", reply=noted).nudged(PILLS._replace(in_doubt=True))
-    assert room.said == [words.say(noted.text)]
-
-
-@pytest.mark.parametrize(("second", "dones"), [("Yes.", 2), ("No.", 1), ("", 1)])
-def test_the_second_question_about_a_dose_is_listened_to_once(second, dones):
-    question = Reply(True, phrase("dose.ask_again"))
-    room = Room("Done.", second, "Yes.", reply=question).nudged()
-    assert room.said[0] == words.say(question.text)
-    assert room.commands == [("done", PILLS.id)] * dones
+    asking = Reply(True, phrase("dose.ask_again", dose="Aspirin"))
+    room = Room("Done.", reply=asking).nudged(PILLS._replace(in_doubt=True))
+    assert room.said == ["I did not see the pillbox open. Please check that you have had Aspirin."]

@@ -29,7 +29,6 @@ class SpokenNudge(NamedTuple):
     id: str
     text: str
     in_doubt: bool = False  # It may not be the one that they have in mind, so name it.
-    asked_again: bool = False  # The hub has put its second question about this dose.
 
 
 class Room(Protocol):
@@ -194,15 +193,9 @@ class Conversation:
         elif isinstance(reply.text, Phrase) and reply.text.key.startswith("dose."):
             # It is said as it stands. "That was: It is time for…" could bring a second dose.
             self._room.say(self._words.say(reply.text))
-            if reply.text.key == "dose.ask_again" and not nudge.asked_again:
-                self._hear_second_answer(nudge._replace(in_doubt=False, asked_again=True))
         else:
             text = self._words(f"voice.{meaning}") if reply.ok else self._words.say(reply.text)
             self._room.say(self._naming_nudge_if_in_doubt(text, nudge))
-
-    def _hear_second_answer(self, nudge: SpokenNudge) -> None:
-        """Listen after the hub has asked once more about a dose, since the pillbox stayed shut."""
-        self._act_on_reply(self._listen_for_short_reply(), "is_it_done", nudge)
 
     def _clarify(self, question: str, nudge: SpokenNudge) -> bool:
         """Ask a yes-or-no question about a nudge, and act on the reply. Returns whether one came.
@@ -211,11 +204,7 @@ class Conversation:
         """
         self._room.say(self._naming_nudge_if_in_doubt(self._words(f"voice.{question}"), nudge))
         heard = self._listen_for_short_reply()
-        self._act_on_reply(heard, question, nudge._replace(in_doubt=False))
-        return bool(heard.words)
-
-    def _act_on_reply(self, heard: HeardAnswer, question: str, nudge: SpokenNudge) -> None:
-        """Act on the reply to a yes-or-no question about a nudge."""
+        nudge = nudge._replace(in_doubt=False)
         if heard.means == "yes" and question == "remind_later":
             self._send_answer("later", nudge)
         elif heard.means == "yes" and not self._transcripts.only_agrees(heard.words):
@@ -224,6 +213,7 @@ class Conversation:
             self._act_on(heard, nudge, addressed=False)
         elif heard.means:
             self._say_stock_reply("left_open")
+        return bool(heard.words)
 
     def _talk_with_assistant(self, words: str) -> None:
         """Relay a spoken request to the assistant, and its questions back, until it is settled.
