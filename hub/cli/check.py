@@ -97,6 +97,8 @@ def _warnings(book: Book, blind: dict[str, str]) -> Iterator[Problem]:
                 document = Document(f"rules/{file}", text)
                 help_text = f"{blind[activity].rstrip('.')} would help."
                 cause = f"it depends on {activity}, which this home's sensors cannot detect"
+                if rule.medicine and path[0] == "dose":
+                    cause += ", so it will come by the clock, and later than it might"
                 document.complain(path, f"{cause}; {help_text}", warning=True)
                 yield from document.problems
 

@@ -2,6 +2,7 @@
 
 import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from hub.cli.printing import plain, print_json, print_table, short_time
 from hub.home.document import read_text
@@ -10,6 +11,7 @@ from hub.home.rule_files import MAX_RULE_BYTES, REMOVED, find_rule, rule_file_na
 from hub.language import Wording
 from hub.messages.codec import to_json
 from hub.messages.commands import TERMINAL
+from hub.messages.doses import MedicineView
 from hub.messages.view import RuleView
 from hub.services.link import HubLink
 from hub.store.last_good import load_home
@@ -56,10 +58,22 @@ def show_command(args: Namespace, folder: Folder) -> int:
     for at, label in ((rule.snoozed_until, "snoozed until"), (rule.next, "next at")):
         if at:
             notes.append(f"{label} {short_time(at)}")
+    if rule.medicine:
+        notes += _medicine_notes(rule.medicine)
     if nudge:
         notes.append(f"open since {short_time(nudge.at)}: {say(nudge.text)}")
     print("\n".join(plain(line) for line in [*(f"# {note}" for note in notes), *text.splitlines()]))
     return 0
+
+
+def _medicine_notes(medicine: MedicineView) -> Iterator[str]:
+    if medicine.last_taken:
+        yield f"last taken at {short_time(medicine.last_taken)}"
+    if medicine.allowed_from:
+        yield f"as needed, not before {short_time(medicine.allowed_from)}"
+    if medicine.stock is not None:
+        low = ", which will run out within a week" if medicine.is_stock_low else ""
+        yield f"{medicine.stock:g} left in stock{low}"
 
 
 remove_arguments = show_arguments

@@ -134,6 +134,8 @@ def _is_correction(before: DoseEntry | None, after: DoseEntry) -> bool:
         return False
     if before is None or not before.corrected:
         return True
+    if after.outcome == "open":
+        return False  # It is being asked for again, because of the correction before.
     was_settled = before.outcome not in ("open", "planned")
     return was_settled and (before.outcome, before.at) != (after.outcome, after.at)
 

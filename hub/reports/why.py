@@ -35,6 +35,8 @@ def why(folder: Folder, rule: str, at: float) -> list[str]:
     if gaps := Past(folder).gaps(at - DAY_S, at):
         since = time(gaps[-1].since)
         lines.append(f"  the history has a gap from {since}, so what follows may be incomplete")
+    if engine.book.rules[rule].medicine and engine.book.rules[rule].when is None:
+        lines.append("  it is taken as needed, and so never prompted")
     trace = engine.explain(rule, at)
     lines += [*(f"  {line}" for line in trace.standing), *map(str, trace.parts)]
     if trace.refused_at:

@@ -141,3 +141,15 @@ def test_a_preview_gives_the_sentence_of_each_dose(home):
         "It is time for 2 tablets of Warfarin 1 mg.",
     ]
     assert "never prompted" in nudgehub(home, "preview", "paracetamol").stdout
+
+
+def test_show_gives_the_stock_that_is_left(home):
+    (home / "rules/warfarin.toml").write_text(f"stock = 5\n{WARFARIN}")
+    shown = nudgehub(home, "show", "warfarin").stdout
+    assert "# 5 left in stock, which will run out within a week\n" in shown
+
+
+def test_the_starter_medicine_is_named_in_the_homes_language(tmp_path):
+    (tmp_path / "home.toml").write_text('language = "ja"\n[sensors.pillbox]\nkind = "contact"\n')
+    nudgehub(tmp_path, "init")
+    assert nudgehub(tmp_path, "preview", "medication").stdout.startswith("朝のお薬")

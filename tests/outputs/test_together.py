@@ -7,12 +7,15 @@ import pytest
 from hub.home.folder import Folder
 from hub.home.settings import read_home
 from hub.messages.codec import from_json
+from hub.messages.doses import MedicineView
 from hub.messages.events import Delivery, Outcome
+from hub.messages.view import RuleView
 from hub.outputs import lane as lanes
 from hub.outputs.delivered_log import DeliveredLog
 from hub.outputs.delivery import FOR_THE_GROUP, WITH_THE_GROUP, Failure, Parcel, Unwanted
 from hub.outputs.dispatch import Dispatch
 from hub.outputs.lane import ThreadedLane
+from hub.outputs.speech.prerender import rule_sentences
 from tests.live import eventually
 from tests.outputs.rig import nudge, parcel
 
@@ -170,3 +173,10 @@ def test_a_phone_gets_one_message_whose_buttons_answer_the_group(tmp_path, serve
         ("seen", "doses-0800"),
         ("done", "doses-0800"),
     ]
+
+
+def test_a_medicines_next_sentence_is_rendered_ahead_and_its_bare_name_is_not():
+    medicines = [MedicineView("Aspirin", "It is time for Aspirin."), MedicineView("Paracetamol")]
+    rules = [RuleView(m.name, "", (m.name,), to=("speaker",), medicine=m) for m in medicines]
+    sentences = rule_sentences(rules, {"speaker": None})
+    assert [sentence.text for sentence in sentences] == ["It is time for Aspirin."]

@@ -61,8 +61,9 @@ def test_each_correction_says_who_made_it_and_what_stood_before():
 def test_an_answer_after_a_correction_is_no_second_correction():
     done = replace(OPEN, outcome="taken", at=later(1), how="button")
     reopened = replace(OPEN, corrected=True, how="voice", written_at=later(2))
+    taken_back = replace(reopened, outcome="missed")
     opened = replace(reopened, outcome="taken", at=later(9), how="pillbox", written_at=later(9))
-    assert only_row(OPEN, done, reopened, opened)[3] == (
+    assert only_row(OPEN, done, taken_back, reopened, opened)[3] == (
         "corrected by a voice at 08:02 (was: taken at 08:01)"
     )
 
