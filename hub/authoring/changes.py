@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from hub.authoring.drafts import amended
 from hub.authoring.intent import Act, Clock, Create, Day, Period, Terms, Timing
+from hub.authoring.medicine_requests import short_name
 from hub.authoring.planning.days import date_of, last_date_of, season_of
 from hub.authoring.planning.follow_up import split_follow_up, with_terms
 from hub.authoring.planning.planner import plan
@@ -28,9 +29,15 @@ _DOSE = re.compile(
     r"(?![a-z])"
 )
 
+# All that the everyday reader may change in a medicine's file. None of these adds, drops or alters
+# a dose: hub/authoring/medicine_talk.py reads such changes, strictly.
+_FOLLOW_UP_KEYS = {"priority", "repeat", "max_repeats", "escalate", "until"}
+
 
 def changed(rule: Rule, new: Create, turn: Turn) -> list[Offer]:
     """Raises Question. A change from a later day ends the rule, and a copy takes over then."""
+    if rule.medicine and (new.say or new.dose or new.timing.start):
+        raise _not_for_a_medicine(rule)
     start = date_of(new.timing.start, turn.local.date(), ask=False) if new.timing.start else None
     rest = replace(new, timing=replace(new.timing, start=None))
     if start is None or rest == Create():
@@ -49,6 +56,10 @@ def changed(rule: Rule, new: Create, turn: Turn) -> list[Offer]:
     now = rule_writer.edited(file.text, {"end_date": start - timedelta(1)}, file.path.name)
     keys = Document(file.path.name, later.text).data | {"start_date": start, "test": None}
     return [replace(later, text=now), Offer(rule.name, rule_writer.edited("", keys))]
+
+
+def _not_for_a_medicine(rule: Rule) -> Question:
+    return refusal("medicine_change", name=short_name(rule))
 
 
 def _with_dose(rule: Rule, dose: str, turn: Turn) -> str:
@@ -72,17 +83,12 @@ def _changed(rule: Rule, new: Create, turn: Turn) -> Offer:
         keys["priority"] = new.priority
     to_others = new.to and any(x.act is Act.ANSWERS for x in new.conditions)
     if to_others or new.terms or new.nag:
-        worded = replace(new, say=turn.describer.message(rule))
-        new, timing, follow_up = split_follow_up(worded, new.timing, turn.home, turn.local)
-        follow_up = replace(
-            follow_up, repeat=follow_up.repeat or (rule.repeat if new.terms.max_repeats else None)
-        )
-        keys |= with_terms(follow_up, new, turn.home).keys()
-        new = replace(new, timing=timing)
-        if rule.when and (season := season_of(new.terms, turn.home)):
-            is_moment = isinstance(rule.when, s.Moment)
-            when = guarded(rule.when, [season]) if is_moment else all_of([rule.when, season])  # type: ignore[arg-type, list-item]
-            keys["when"] = str(when)
+        new, follow_up_keys = _with_follow_up(rule, new, turn)
+        keys |= follow_up_keys
+    if rule.medicine and (
+        new.timing or new.conditions or not keys or keys.keys() - _FOLLOW_UP_KEYS
+    ):
+        raise _not_for_a_medicine(rule)
     if new.timing.end and new.timing == Timing(end=new.timing.end):
         keys["end_date"] = last_date_of(new.timing.end, turn.local.date())
     elif new.timing or new.conditions:
@@ -94,11 +100,26 @@ def _changed(rule: Rule, new: Create, turn: Turn) -> Offer:
     return Offer(rule.name, text, replaces=True, source=rule.source, shown_version=file.version)
 
 
+def _with_follow_up(rule: Rule, new: Create, turn: Turn) -> tuple[Create, dict[str, object]]:
+    """The change less its repeats, escalation and season, and the keys for those."""
+    worded = replace(new, say=turn.describer.message(rule))
+    new, timing, follow_up = split_follow_up(worded, new.timing, turn.home, turn.local)
+    follow_up = replace(
+        follow_up, repeat=follow_up.repeat or (rule.repeat if new.terms.max_repeats else None)
+    )
+    keys: dict[str, object] = dict(with_terms(follow_up, new, turn.home).keys())
+    new = replace(new, timing=timing)
+    if rule.when and (season := season_of(new.terms, turn.home)):
+        is_moment = isinstance(rule.when, s.Moment)
+        when = guarded(rule.when, [season]) if is_moment else all_of([rule.when, season])  # type: ignore[arg-type, list-item]
+        keys["when"] = str(when)
+    return new, keys
+
+
 def _rescheduled(rule: Rule, new: Create, turn: Turn) -> dict[str, object]:
-    when, length = rule.when, new.timing.length or new.timing.wait
-    waits = [x for x in (when.walk() if when else ()) if isinstance(x, s.For | s.After)]
-    if when and length and len(waits) == 1 and not new.conditions:
-        return {"when": str(_with(when, waits[0], replace(waits[0], seconds=length)))}
+    when = rule.when
+    if with_new_wait := _with_new_wait(when, new):
+        return {"when": str(with_new_wait)}
     guards = [when.state] if isinstance(when, s.While) else []
     moment = when.moment if isinstance(when, s.While) else when
     old = Create(say="-", standing=not rule.once)
@@ -115,6 +136,15 @@ def _rescheduled(rule: Rule, new: Create, turn: Turn) -> dict[str, object]:
         when = guarded(when, guards)
     keys = {name: value for name, value in made.keys().items() if name.endswith("date")}
     return keys | {"when": str(when), "trigger": None, "once": made.once or None}
+
+
+def _with_new_wait(when: s.Node | None, new: Create) -> s.Node | None:
+    """A `when` with its one wait made as long as the change says, if the change gives a length."""
+    length = new.timing.length or new.timing.wait
+    waits = [x for x in (when.walk() if when else ()) if isinstance(x, s.For | s.After)]
+    if when and length and len(waits) == 1 and not new.conditions:
+        return _with(when, waits[0], replace(waits[0], seconds=length))
+    return None
 
 
 def _with(tree: s.Node, old: s.Node, new: s.Node) -> s.Node:

@@ -3,7 +3,9 @@
 import re
 from math import inf
 
+from hub.authoring.dose_slots import slots_of
 from hub.authoring.intent import Ask, Change, Delete, Pause, Respond, Topic
+from hub.authoring.medicine_requests import is_such, names_a_time, short_name
 from hub.authoring.planning.clocks import hours_of
 from hub.authoring.planning.days import date_of
 from hub.authoring.planning.question import refusal
@@ -18,7 +20,7 @@ from hub.home.rule_files import rule_file_names, rule_name
 from hub.home.times import LONGEST_S, instant
 from hub.messages.commands import Answer, Command
 from hub.messages.phrase import Phrase, phrase
-from hub.reports.agenda import next_firing
+from hub.reports.agenda import choices_in, is_dated, next_firing
 from hub.store import rule_writer
 from hub.triggers.book import Rule, in_language, load_rule
 
@@ -48,19 +50,27 @@ def rules_for(order: Order, turn: Turn) -> Matches:
         return Matches([rule for rule in own if may_manage(rule, turn)], True)
     rules = list(turn.rules.values()) if isinstance(order, Ask) else current_rules(turn)
     found = matching_rules(order.target, rules, turn.home)
-    if isinstance(order, Change) and len(found.rules) > 1:  # Not the old prescription's.
-        since, start = turn.now, order.new.timing.start
-        if start:
-            day = date_of(start, turn.local.date(), ask=False)
-            since = instant(day, 0, turn.home.timezone)
-        to_come = [x for x in found.rules if next_firing(x, turn.home, since) != inf]
-        found = found._replace(rules=to_come or found.rules)
+    if isinstance(order, Change) and len(found.rules) > 1:
+        found = found._replace(rules=_still_to_come(found.rules, order, turn))
     if isinstance(order, Respond) and len(found.rules) > 1:
-        waiting = {nudge.rule for nudge in turn.status.view.nudges}
-        return found._replace(rules=[x for x in found.rules if x.name in waiting] or found.rules)
+        return found._replace(rules=_waiting(found.rules, turn))
     if isinstance(order, Ask | Change) and not found.rules and not found.sure:
         return Matches(rules if isinstance(order, Ask) else [], True)
     return found if found.rules or not found.sure else Matches(rules, len(rules) > 1)
+
+
+def _still_to_come(rules: list[Rule], change: Change, turn: Turn) -> list[Rule]:
+    """Those that will speak once a change begins, unlike an old prescription's. Else all."""
+    since = turn.now
+    if start := change.new.timing.start:
+        since = instant(date_of(start, turn.local.date(), ask=False), 0, turn.home.timezone)
+    return [rule for rule in rules if next_firing(rule, turn.home, since) != inf] or rules
+
+
+def _waiting(rules: list[Rule], turn: Turn) -> list[Rule]:
+    """Those that have an open nudge. Else all."""
+    waiting = {nudge.rule for nudge in turn.status.view.nudges}
+    return [rule for rule in rules if rule.name in waiting] or rules
 
 
 def may_manage(rule: Rule, turn: Turn) -> bool:
@@ -71,11 +81,29 @@ def may_manage(rule: Rule, turn: Turn) -> bool:
 def require_right_to(order: Order, rules: list[Rule], turn: Turn) -> None:
     """Raise Forbidden now if an order is bound to be refused, so that no yes is asked for in vain.
 
+    It raises Question if the order would reach further than its words.
     Whether someone may answer a nudge, or end its snooze, only the core can tell.
     """
     if isinstance(order, Delete | Change) or (isinstance(order, Pause) and not order.resume):
         for rule in rules:
             turn.changes.require_right_to(rule)
+    if not isinstance(order, Ask):
+        for rule in rules:
+            _refuse_if_for_a_part(order, rule, turn)
+
+
+def _refuse_if_for_a_part(order: Change | Delete | Pause | Respond, rule: Rule, turn: Turn) -> None:
+    """Raise Question if an order names one day or one dose, but would act on another or on all."""
+    name = short_name(rule)
+    if isinstance(order, Change):
+        comes_again = not rule.once and not all(map(is_dated, choices_in(rule.when)))
+        if comes_again and is_such("just_one_time", order.target):
+            raise refusal("medicine_change" if rule.medicine else "cannot_move_one", name=name)
+    elif rule.medicine and names_a_time(order.target):
+        if isinstance(order, Respond):
+            raise refusal("one_dose", name=name)
+        if len(slots_of(rule.medicine.doses)) > 1:
+            raise refusal("medicine_change", name=name)
 
 
 def version_of(rule: Rule, turn: Turn) -> str:
@@ -155,8 +183,8 @@ def _told(command: Command, key: str, turn: Turn) -> Answer:
     outcome = reply.text.key.removeprefix("reply.") if isinstance(reply.text, Phrase) else ""
     if outcome in ("none_open", "not_open", "skipped_nothing"):
         return Answer("done" if reply.ok else "refused", turn.words("none_open"), command.rule)
-    if reply.forbidden:
-        return Answer("refused", turn.wording.say(reply.text), command.rule)
+    if reply.forbidden or outcome.startswith("dose."):
+        return Answer("done" if reply.ok else "refused", turn.wording.say(reply.text), command.rule)
     if isinstance(reply.text, Phrase) and outcome == "done_early":
         return Answer("done", turn.words(outcome, at=reply.text.values["at"]), command.rule)
     if outcome == "done_nothing":

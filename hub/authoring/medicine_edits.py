@@ -95,9 +95,19 @@ def change_time(
 
 
 def change_one_day(
-    text: str, home: Home, day: Date, amount: str, *, slots: Collection[Slot] | None = None
+    text: str,
+    home: Home,
+    day: Date,
+    amount: str,
+    *,
+    slots: Collection[Slot] | None = None,
+    is_within_course: bool = False,
 ) -> str:
-    """Give another amount on one day, at some times of day or at all. It never adds a dose."""
+    """Give another amount on one day, at some times of day or at all. It never adds a dose.
+
+    A counted course may be over by then, so its caller must have seen in the forecast that it is
+    not, and say so with `is_within_course`.
+    """
     doses = _load(text, home)[1].doses
     wanted = slots or slots_of(doses)
     new: list[Dose | None] = list(doses)
@@ -106,7 +116,7 @@ def change_one_day(
         part = narrowed(dose.when, wanted)
         if not (part and dose.is_within_dates(day) and dose_slots.may_fall_on(part, day, home)):
             continue
-        if dose.times:
+        if dose.times and not is_within_course:
             raise CannotEdit("counted")
         for slot in slots_in(part):
             when = narrowed(part, [slot])
@@ -176,10 +186,22 @@ def extend(text: str, home: Home, days: int, *, today: Date) -> str:
     return _checked(with_doses(text, doses, new), home)
 
 
-def stop(text: str, home: Home, *, today: Date, last_day: Date | None = None) -> str:
-    """Leave no dose from now on, or after `last_day`. The file, and so its record, stays."""
+def stop(
+    text: str,
+    home: Home,
+    *,
+    today: Date,
+    last_day: Date | None = None,
+    slots: Collection[Slot] | None = None,
+) -> str:
+    """Leave no dose from now on, or after `last_day`. The file, and so its record, stays.
+
+    With `slots`, only the doses at those times of day stop.
+    """
     rule, medicine = _load(text, home, allow_own_dates=True)
     last = max(last_day or Date.min, today - _DAY)
+    if slots:
+        return _without_slots(text, home, slots, last, today)
     new: list[Dose | None] = []
     for dose in medicine.doses:
         if (dose.date or dose.start_date or Date.min) > last:
@@ -195,6 +217,21 @@ def stop(text: str, home: Home, *, today: Date, last_day: Date | None = None) ->
             keys["start_date"] = None
         text = rule_writer.edited(text, keys, file_name_for(text))
     return _checked(text, home)
+
+
+def _without_slots(text: str, home: Home, slots: Collection[Slot], last: Date, today: Date) -> str:
+    doses = _load(text, home)[1].doses
+    chosen = [dose for dose in doses if _last_day(dose) > last and narrowed(dose.when, slots)]
+
+    def without(dose: Dose) -> list[Dose]:
+        others = narrowed(dose.when, [x for x in slots_in(dose.when) if x not in slots])
+        if others and dose.times:
+            raise CannotEdit("counted")
+        return [replace(dose, when=others)] if others else []
+
+    if last < today and len(chosen) == len(doses) and not any(map(without, chosen)):
+        return stop(text, home, today=today)
+    return _rewritten(text, home, chosen, without, last + _DAY if last >= today else None)
 
 
 def set_stock(text: str, home: Home, count: float, counted_at: datetime) -> str:
@@ -244,12 +281,14 @@ def _rewritten(
 ) -> str:
     """The text with `change` made to the chosen doses, at once or from the day `start`."""
     doses = _load(text, home)[1].doses
-    new = list(doses)
+    new: list[Dose | None] = list(doses)
     for index, dose in enumerate(doses):
         if dose not in chosen:
             continue
         if start is None or (dose.date or dose.start_date or Date.min) >= start:
-            new[index], *more = change(dose)
+            changed = change(dose)
+            new[index] = next(iter(changed), None)
+            more = changed[1:]
         elif dose.times:
             raise CannotEdit("counted")
         else:

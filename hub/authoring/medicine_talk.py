@@ -1,11 +1,277 @@
-"""Talk about medicines that exist: answers, corrections, questions and changes."""
+"""Talk about medicines that exist: answers, corrections, questions and changes.
 
+It comes ahead of the everyday reader, and takes only a sentence that it can account for whole.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+from hub.authoring import dose_corrections, gate, medicine_answers, medicine_changes
+from hub.authoring.medicine_edits import CannotEdit
+from hub.authoring.medicine_facts import Facts
+from hub.authoring.medicine_requests import Request, is_such, read, short_name
+from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
+from hub.authoring.rule_changes import Conflict
+from hub.authoring.search import matching_rules
 from hub.authoring.turn import Turn
+from hub.core.permissions import Act, Forbidden
+from hub.home.problems import Mistake
+from hub.messages.codec import from_json, to_json
 from hub.messages.commands import Answer
+from hub.triggers.book import Rule
+
+MOST_OPTIONS = 8
+_QUESTIONS = ("did", "last", "next", "left", "may_i")
+# The requests that could mean two things, with the catalogue's key for what is asked instead.
+_UNCLEAR = {
+    "from_or_only": "cannot_edit.from_or_only",
+    "amount_or_time": "cannot_edit.amount_or_time",
+    "unclear_change": "talk.medicine_change",
+    "unclear_dose": "talk.one_dose",
+}
+_PLACES = {"first": 0, "second": 1, "third": 2}
+_REPLIES = ("yes", "no", "undo", "all", "choice", *_PLACES)
 
 
 def hear(text: str, turn: Turn, state: dict[str, Any]) -> tuple[Answer, dict[str, Any]] | None:
     """The answer and the state for the next turn, or None if the words are for another reader."""
+    request = _read(text, turn)
+    if request is None:
+        return None
+    memory = Memory()
+    with suppress(Mistake, TypeError, ValueError):  # It is from another release.
+        memory = from_json(Memory, state)
+    try:
+        if request.kind in _REPLIES:
+            outcome = _reply(request, memory, turn)
+        else:
+            outcome = _carry_out(text, [], memory, turn)
+    except (CannotEdit, Conflict, Forbidden) as refusal:
+        outcome = Answer("refused", turn.wording.say(refusal.text)), Memory(undo=())
+    if outcome is None:
+        return None
+    answer, memory = outcome
+    return answer, {} if memory == Memory() else to_json(memory)
+
+
+def _medicines(turn: Turn) -> list[Rule]:
+    return [rule for rule in turn.rules.values() if rule.medicine]
+
+
+def _read(text: str, turn: Turn) -> Request | None:
+    return read(text, _medicines(turn), turn.local, turn.home.resident or "")
+
+
+def _reply(request: Request, memory: Memory, turn: Turn) -> Outcome | None:
+    """A yes, a no, an undo or a choice. None unless the last turn gives it a meaning."""
+    facts = Facts(turn)
+    is_waiting = memory.offer or memory.if_yes or memory.options
+    match request.kind:
+        case "yes" if memory.offer:
+            revision = gate.save(memory.offer, turn)
+            answer = Answer("saved", facts.words("saved"), revision.rule)
+            return answer, Memory(about=memory.about, revision=revision)
+        case "yes" if memory.if_yes:
+            answer = dose_corrections.give(memory.if_yes, facts)
+            undo = memory.undo if answer.status == "done" else ()
+            return answer, Memory(about=memory.about, undo=undo)
+        case "no" | "undo" if is_waiting and not memory.no_undoes:
+            return turn.answer("done", "kept"), Memory(undo=())
+        case "no" if memory.no_undoes:
+            return _undo(memory, facts)
+        case "undo":
+            return _undo(memory, facts)
+        case _ if memory.options:
+            chosen = _picked(request, memory)
+            if not chosen:
+                return _ask_which(list(memory.options), memory.may_be_all, memory, facts)
+            if len(chosen) > 1 and not memory.may_be_all and not _are_due_together(chosen):
+                return _ask_which(chosen, False, memory, facts)
+            return _carry_out(memory.said, chosen, memory, turn)
     return None
+
+
+def _are_due_together(options: list[Option]) -> bool:
+    return options[0].due is not None and len({option.due for option in options}) == 1
+
+
+def _undo(memory: Memory, facts: Facts) -> Outcome | None:
+    turn = facts.turn
+    if memory.revision:
+        turn.changes.undo(memory.revision)
+        return turn.answer("done", "restored"), Memory(undo=())
+    if memory.undo is None:
+        return dose_corrections.undo_last_done(facts)
+    if not memory.undo:
+        return Answer("done", facts.words("nothing_to_undo")), Memory(undo=())
+    return dose_corrections.give(memory.undo, facts), Memory(about=memory.about, undo=())
+
+
+def _picked(request: Request, memory: Memory) -> list[Option]:
+    """The options that an answer to "which do you mean?" picks."""
+    options = list(memory.options)
+    if request.kind in _PLACES:
+        return options[_PLACES[request.kind] :][:1]
+    if request.kind == "all" or (request.kind == "yes" and len(options) == 1):
+        return options
+    if request.amount.isdigit():
+        return options[int(request.amount) - 1 :][:1] if int(request.amount) else []
+    if request.kind != "choice" or not (request.named or request.which):
+        return []
+    return [option for option in options if _is_described(option, request)]
+
+
+def _is_described(option: Option, request: Request) -> bool:
+    """Whether an option has the name and the time that were said."""
+    if request.named and not any(option.rule in rules for rules in request.named):
+        return False
+    if request.which.day:
+        return option.due is not None and request.which.has(option.due)
+    if request.which:
+        return option.second is not None and request.which.has_time_of_day(option.second)
+    return True
+
+
+def _ask_which(options: list[Option], may_be_all: bool, memory: Memory, facts: Facts) -> Outcome:
+    if len(options) > MOST_OPTIONS:  # "All" must never reach a dose that was not read out.
+        return Answer("refused", facts.words("be_more_exact")), Memory(undo=())
+    key = "which_or_all" if may_be_all and len(options) > 1 else "which"
+    question = facts.words(key, count=len(options), options=[option.label for option in options])
+    kept = Memory(memory.about, memory.said, options=tuple(options), may_be_all=may_be_all)
+    return Answer("ask", question, confirm=len(options) == 1), kept
+
+
+def _carry_out(text: str, chosen: list[Option], memory: Memory, turn: Turn) -> Outcome | None:
+    """Act on a request, or ask which medicine or dose it is for. `chosen` answers that."""
+    facts, request = Facts(turn), _read(text, turn)
+    if request is None or not _medicines(turn):
+        return None
+    if chosen:
+        names = dict.fromkeys(option.rule for option in chosen)
+        rules = [turn.rules[name] for name in names if name in turn.rules]
+        if len(rules) < len(names):
+            return Answer("refused", turn.wording("reply.gone")), Memory(undo=())
+    else:
+        rules = _rules_meant(request, memory, facts)
+    if not rules:
+        return None
+    try:
+        if request.kind in _QUESTIONS:
+            return _answer(request, rules, facts)
+        return _act(request, rules, chosen, memory, facts)
+    except Choose as choice:
+        asking = Memory(about=memory.about, said=text)
+        return _ask_which(choice.options, choice.may_be_all, asking, facts)
+
+
+def _rules_meant(request: Request, memory: Memory, facts: Facts) -> list[Rule]:
+    """The medicines that a request may be about. None, if it may mean an ordinary reminder."""
+    medicines = _medicines(facts.turn)
+    in_use = [rule for rule in medicines if facts.is_in_use(rule) or facts.open_nudge(rule.name)]
+    if request.noun == "MED":
+        return [rule for names in request.named for rule in _fitting(names, request, in_use, facts)]
+    if request.noun:
+        return _meant_by_a_general_word(request, in_use, facts)
+    about = [rule for rule in medicines if rule.name in memory.about]
+    # "Tonight's" is not "it": it may be any medicine's.
+    if about and not (request.which and request.kind in ("skip", "move", "took")):
+        return about
+    return in_use if _stands_alone(request, facts) else []
+
+
+def _meant_by_a_general_word(request: Request, in_use: list[Rule], facts: Facts) -> list[Rule]:
+    """The rules for "my pills" or "her antibiotics"."""
+    turn = facts.turn
+    ordinary = [rule for rule in turn.rules.values() if not rule.medicine and facts.is_in_use(rule)]
+    found = matching_rules(request.word, ordinary, turn.home)
+    if request.kind in ("took", "not_taken", "skip", "move") and request.noun == "PILLS":
+        in_use = [rule for rule in in_use if _is_swallowed(rule)]
+    if not (found.sure and found.rules):
+        return _medicines(turn) if in_use and request.kind in ("did", "last") else in_use
+    is_dose_open = any(facts.open_nudge(rule.name) for rule in in_use)
+    if is_dose_open and request.kind == "took" and not request.has_a_time:
+        return [*in_use, *found.rules]
+    return []
+
+
+def _fitting(
+    names: tuple[str, ...], request: Request, in_use: list[Rule], facts: Facts
+) -> list[Rule]:
+    """The rules that one name fits. An order is for the one in use, not an old prescription."""
+    rules = [facts.turn.rules[name] for name in names]
+    if request.kind in ("did", "last"):
+        return rules
+    return [rule for rule in rules if rule in in_use] or rules
+
+
+def _stands_alone(request: Request, facts: Facts) -> bool:
+    """Whether a request that names nothing is about a medicine all the same."""
+    if request.kind in ("took", "not_taken"):
+        is_dose_open = any(nudge.dose for nudge in facts.turn.status.view.nudges)
+        is_correction = request.kind == "not_taken" or request.has_a_time
+        return is_dose_open or is_correction or bool(request.amount)
+    if request.kind in ("skip", "move"):
+        return request.which.day is not None
+    return request.kind in (*_QUESTIONS, "stock", "one_day")
+
+
+def _is_swallowed(rule: Rule) -> bool:
+    """Whether "my pills" can mean this medicine. It cannot mean drops or an inhaler."""
+    assert rule.medicine
+    words = (rule.medicine.name, *(dose.amount for dose in rule.medicine.doses))
+    return not any(is_such("not_swallowed", each) for each in words)
+
+
+def _answer(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
+    is_vague = request.noun != "MED"
+    if request.kind == "may_i" and is_vague:
+        rules = [rule for rule in rules if rule.medicine and rule.medicine.as_needed] or rules
+    match request.kind:
+        case "did":
+            told = medicine_answers.what_was_taken(rules, request.which, facts, of_all=is_vague)
+        case "last":
+            told = medicine_answers.last_taken(rules, facts)
+        case "next":
+            told = medicine_answers.next_dose(rules, facts)
+        case "left":
+            told = medicine_answers.what_is_left(rules, facts)
+        case _:
+            told = medicine_answers.may_be_taken(rules, facts)
+    if request.noun == "CLASS":
+        told = facts.turn.joined(facts.words("cannot_tell_which", word=request.word), told)
+    names = tuple(rule.name for rule in rules)
+    return Answer("done", told, names[0] if len(names) == 1 else None), Memory(about=names)
+
+
+def _act(
+    request: Request, rules: list[Rule], chosen: list[Option], memory: Memory, facts: Facts
+) -> Outcome | None:
+    is_one_move = request.kind == "move" and bool(request.which.day or request.to.day)
+    is_change = request.kind not in ("took", "not_taken", "skip", "unclear_dose")
+    if is_change:
+        facts.turn.require(Act.MANAGE_PROTECTED_RULE)
+    if request.kind in _UNCLEAR or (is_one_move and request.start):
+        key = _UNCLEAR.get(request.kind, "cannot_edit.from_or_only")
+        told = facts.turn.wording(key, name=short_name(rules[0]))
+        return Answer("refused", told), Memory(undo=())
+    is_doubtful = request.noun == "CLASS" or len(rules) > len(request.named) > 0
+    if not chosen and (is_doubtful or (is_change and not is_one_move and len(rules) > 1)):
+        raise Choose(facts.options_for(rules), may_be_all=False)
+    if is_change and not is_one_move:
+        return medicine_changes.offer(request, rules[0], chosen, facts)
+    return _correct(request, rules, chosen, memory, facts)
+
+
+def _correct(
+    request: Request, rules: list[Rule], chosen: list[Option], memory: Memory, facts: Facts
+) -> Outcome:
+    if request.kind == "move":
+        return dose_corrections.move(request, rules, chosen, facts)
+    if request.kind == "skip":
+        return dose_corrections.skip(request, rules, chosen, facts)
+    if request.kind == "not_taken":
+        return dose_corrections.not_taken(request, rules, chosen, facts)
+    if not (request.noun or request.which) and memory.about == (rules[0].name,):
+        request = replace(request, noun="MED")
+    return dose_corrections.took(request, rules, chosen, facts)

@@ -21,10 +21,9 @@ LOOK_AHEAD_S, STALE_S = 400 * DAY_S, 2 * DAY_S
 
 def listed(turn: Turn) -> str:
     paused = _paused(turn)
+    describer = replace(turn.describer, today=turn.local.date())
     lines = [
-        turn.words(
-            "listed_paused" if rule.name in paused else "listed", line=turn.describer.line(rule)
-        )
+        turn.words("listed_paused" if rule.name in paused else "listed", line=describer.line(rule))
         for rule in current_rules(turn)
     ]
     return "\n".join(lines) or turn.words("no_rules")

@@ -5,9 +5,11 @@ import re
 from dataclasses import replace
 from datetime import timedelta
 
-from hub.authoring import outlook
+from hub.authoring import medicine_answers, outlook
 from hub.authoring.intent import Ask, Topic
 from hub.authoring.manage import HYDRATION
+from hub.authoring.medicine_facts import Facts
+from hub.authoring.medicine_requests import When, is_such
 from hub.authoring.planning import clocks
 from hub.authoring.planning.question import Question
 from hub.authoring.planning.sensing import Sensed, sense
@@ -130,24 +132,77 @@ def _from_the_house(ask: Ask, turn: Turn) -> str:
         return _on_for(found.rules[0].name if found.rules else HYDRATION, turn)
     if ask.topic is Topic.STATE:
         return turn.words("cannot_know")
+    if sensed and _is_pillbox(sensed, turn) and is_such("not_swallowed", ask.target):
+        sensed = None  # Drops and inhalers are not kept in it.
+    return _from_the_past(ask, sensed, turn)
+
+
+def _is_pillbox(sensed: Sensed, turn: Turn) -> bool:
+    return sensed.sensor in names_in(turn.home).things["pillbox"]
+
+
+def _from_the_past(ask: Ask, sensed: Sensed | None, turn: Turn) -> str:
     turn.command(Command("flush"))
-    span = span_of(past_day(ask.timing, turn), ask.timing, turn)
-    if ask.topic is Topic.LAST and not ask.timing:
-        span = Span(turn.now - LOOK_BACK_S, turn.now, turn.words("last_days"))
-    span = span._replace(since=min(span.since, turn.now), until=min(span.until, turn.now))
-    told = [_seen(sensed, span, ask.topic is Topic.LAST, turn)] if sensed and sensed.moment else []
-    found = matching_rules(ask.target, _rules_in_force_during(span, turn), turn.home)
-    rules = found.rules[:2] if found.sure else []  # "Call the doctor" is not "Call your son".
-    if sensed and sensed.sensor and (not rules or is_all(_ANY_PILLS, ask.target.lower())):
-        # One box holds them all, and its opening in the morning says nothing of the evening's.
-        boxed = (x for x in turn.rules.values() if x.done_by and x.done_by.subject == sensed.sensor)
-        rules = list({rule.name: rule for rule in (*rules, *boxed)}.values())[:MOST_TIMES]
-    own = [_answered(rule, span, turn, alone=not told and not n) for n, rule in enumerate(rules)]
+    span = _span_asked_about(ask, turn)
+    is_any_pills = is_all(_ANY_PILLS, ask.target.lower())
+    rules = _rules_asked_about(ask, sensed, span, turn)
+    medicines = [rule for rule in rules if rule.medicine and rule.name in turn.rules]
+    reminders = [rule for rule in rules if rule not in medicines][:MOST_TIMES]
+    told = []
+    if sensed and sensed.moment and not medicines:  # The record knows more than the pillbox.
+        is_done = _is_pillbox(sensed, turn) and any(_was_done(x, span, turn) for x in reminders)
+        told = [_seen(sensed, span, ask.topic is Topic.LAST, is_done, turn)]
+    own = [
+        _answered(rule, span, turn, alone=not told and not n) for n, rule in enumerate(reminders)
+    ]
+    if medicines:
+        own.append(_from_the_record(ask, medicines, turn))
     # Of a named medicine, the box's openings would sound like a yes if they came first.
-    told = told + own if is_all(_ANY_PILLS, ask.target.lower()) else own + told
+    is_box_first = is_any_pills and told != [turn.words("box_not_seen")]
+    told = told + own if is_box_first else own + told
     if told and Past(turn.folder).gaps(span.since, span.until):
         told.append(turn.words("unrecorded"))
     return turn.joined(*told) or turn.words("cannot_know")
+
+
+def _span_asked_about(ask: Ask, turn: Turn) -> Span:
+    span = span_of(past_day(ask.timing, turn), ask.timing, turn)
+    if ask.topic is Topic.LAST and not ask.timing:
+        span = Span(turn.now - LOOK_BACK_S, turn.now, turn.words("last_days"))
+    return span._replace(since=min(span.since, turn.now), until=min(span.until, turn.now))
+
+
+def _from_the_record(ask: Ask, medicines: list[Rule], turn: Turn) -> str:
+    if ask.topic is Topic.LAST:
+        return medicine_answers.last_taken(medicines, Facts(turn))
+    day = When(day=past_day(ask.timing, turn)) if ask.timing.days else When()
+    return medicine_answers.what_was_taken(medicines, day, Facts(turn))
+
+
+def _rules_asked_about(ask: Ask, sensed: Sensed | None, span: Span, turn: Turn) -> list[Rule]:
+    found = matching_rules(ask.target, _rules_in_force_during(span, turn), turn.home)
+    rules = found.rules[:2] if found.sure else []  # "Call the doctor" is not "Call your son".
+    is_any_pills = is_all(_ANY_PILLS, ask.target.lower())
+    in_use = _without_idle_medicines(turn)
+    if is_any_pills:
+        rules = [rule for rule in rules if not rule.medicine]
+        rules += [rule for rule in in_use if rule.medicine or rule.early_by]
+    if sensed and sensed.sensor and (not rules or is_any_pills):
+        # One box holds them all, and its opening in the morning says nothing of the evening's.
+        rules += [x for x in in_use if x.done_by and x.done_by.subject == sensed.sensor]
+    if "box" in ask.target or "箱" in ask.target:  # "Was the pillbox opened?" is about the box.
+        rules = [rule for rule in rules if not rule.medicine]
+    return list({rule.name: rule for rule in rules}.values())
+
+
+def _without_idle_medicines(turn: Turn) -> list[Rule]:
+    facts = Facts(turn)
+    return [rule for rule in turn.rules.values() if not rule.medicine or facts.is_in_use(rule)]
+
+
+def _was_done(rule: Rule, span: Span, turn: Turn) -> bool:
+    firings = stories_from_history(turn.folder, turn.home, span.since, span.until, rule.name)
+    return any(story.result == "done" for story in firings)
 
 
 def _rules_in_force_during(span: Span, turn: Turn) -> list[Rule]:
@@ -162,12 +217,13 @@ def _rules_in_force_during(span: Span, turn: Turn) -> list[Rule]:
     return list(rules.values())
 
 
-def _seen(sensed: Sensed, span: Span, last: bool, turn: Turn) -> str:
+def _seen(sensed: Sensed, span: Span, last: bool, is_marked_done: bool, turn: Turn) -> str:
+    """What a sensor saw. If its reminder `is_marked_done`, "I have no record" would be untrue."""
     assert sensed.moment
     moment = guarded(sensed.moment, [sensed.guard] if sensed.guard else [])
     text = json.dumps({"say": "seen", "when": str(moment), "priority": "high"})
     rule, first = load_rule("asked", "asked.json", text, turn.home)[0], Past(turn.folder).first_at()
-    pills = sensed.sensor in names_in(turn.home).things["pillbox"]
+    pills = _is_pillbox(sensed, turn)
     caution = turn.words("check_first") if pills else ""
     if rule is None or first is None or first >= span.until:
         return turn.joined(turn.words("no_record_at_all"), caution)
@@ -181,6 +237,16 @@ def _seen(sensed: Sensed, span: Span, last: bool, turn: Turn) -> str:
         shown = times[-1:] if last else times[-MOST_TIMES:]
         seen = turn.words("seen", what=turn.describer.happened(sensed.moment), times=shown)
         return turn.joined(_capital(seen), turn.words("not_proof") if pills else "")
+    if is_marked_done:
+        return turn.words("box_not_seen")
+    blind = _was_blind(moment, span, first, turn)
+    return turn.joined(
+        turn.words("not_seen", period=span.words), turn.words("blind") if blind else "", caution
+    )
+
+
+def _was_blind(moment: s.Node, span: Span, first: float, turn: Turn) -> bool:
+    """Whether a moment could have been missed in a span. The history begins at `first`."""
     watched = facts_read(moment, turn.home)
     rows = list(recall.timeline(turn.folder, turn.home, max(span.since, first), span.until))
     unheard = set(watched) & set(turn.home.channels) - {row.name for row in rows}
@@ -188,10 +254,7 @@ def _seen(sensed: Sensed, span: Span, last: bool, turn: Turn) -> str:
         (row.name in watched and row.value is None) or (row.name, row.value) == (HUB, "stop")
         for row in rows
     )
-    blind = bool(first > span.since or unheard or any(gaps))
-    return turn.joined(
-        turn.words("not_seen", period=span.words), turn.words("blind") if blind else "", caution
-    )
+    return bool(first > span.since or unheard or any(gaps))
 
 
 def _answered(rule: Rule, span: Span, turn: Turn, alone: bool) -> str:

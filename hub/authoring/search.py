@@ -33,16 +33,18 @@ def matching_rules(text: str, rules: Iterable[Rule], home: Home) -> Matches:
         if timed and not wanted:
             return Matches(timed, True)
         rules = timed if timed or timing.clocks else rules
-    scores = []
-    for rule in rules:
-        whole = f"{spoken(rule.name)} {_words_of(rule)} {spoken(rule.sentence)}"
-        own = _stems(whole)
-        scores.append(
-            sum(any(x in own or (is_japanese(x) and x in whole) for x in term) for term in wanted)
-        )
+    scores = [_terms_found(rule, wanted) for rule in rules]
     best = max(scores, default=0)
     found = [rule for rule, score in zip(rules, scores, strict=True) if best and score == best]
     return Matches(found, best == len(wanted))
+
+
+def _terms_found(rule: Rule, wanted: list[set[str]]) -> int:
+    """How many of the terms a rule has in its name, its words or its `when`."""
+    whole = f"{spoken(rule.name)} {_words_of(rule)} {spoken(rule.sentence)}"
+    own = _stems(whole)
+    found = [t for t in wanted if any(x in own or (is_japanese(x) and x in whole) for x in t)]
+    return len(found)
 
 
 def _words_of(rule: Rule) -> str:

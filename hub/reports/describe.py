@@ -97,7 +97,7 @@ class Describer(TimeDescriber):
 
     def _dose(self, dose: Dose) -> str:
         """One dose as a phrase: "2 tablets every day at 08:00, until Friday 15 January"."""
-        when = self._dose_time(dose.when)
+        when = self.dose_time(dose.when)
         if dose.date and isinstance(dose.when, s.Schedule):
             when = self._trigger(s.Schedule(s.OnDate(dose.date), dose.when.times))
             said = self._("medicine.one_day", when=when)
@@ -111,7 +111,7 @@ class Describer(TimeDescriber):
             said = self._("medicine.note", dose=said, note=dose.note.rstrip(".。"))
         return said
 
-    def _dose_time(self, when: s.Moment) -> str:
+    def dose_time(self, when: s.Moment) -> str:
         """When a dose is due, with meals and bedtime as a label has them: "after dinner"."""
         match when:
             case s.Change("breakfast" | "lunch" | "dinner" as meal, "starts" | "ends" as verb):
@@ -121,11 +121,11 @@ class Describer(TimeDescriber):
             case s.Change(s.ME, "go to bed"):
                 return self._("medicine.at_bedtime")
             case s.Otherwise(moment, time):
-                return self._("otherwise", when=self._dose_time(moment), time=self.time(time))
+                return self._("otherwise", when=self.dose_time(moment), time=self.time(time))
             case s.Either(moments):
-                return self._("also").join(map(self._dose_time, moments))
+                return self._("also").join(map(self.dose_time, moments))
             case s.While(moment, state):
-                return self._with_condition(self._dose_time(moment), state, "only_if")
+                return self._with_condition(self.dose_time(moment), state, "only_if")
         return self._trigger(when)
 
     def _as_needed(self, limits: AsNeeded) -> str:

@@ -1,0 +1,386 @@
+"""What people say of single doses: it was taken, it was not, skip it, move it, and "undo".
+
+This finds the dose that is meant, and asks if several could be. The core changes the record.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from hub.authoring.medicine_facts import Facts, KnownDose
+from hub.authoring.medicine_requests import NIGHT_ENDS, Request, When
+from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
+from hub.authoring.spans_of_time import when_said
+from hub.home.times import DAY_S, instant, local_time, second_of_day
+from hub.messages.commands import Answer, Command
+from hub.messages.doses import DoseEntry
+from hub.messages.events import Closed
+from hub.messages.phrase import Phrase
+from hub.store.history import Past
+from hub.triggers.book import Rule
+from hub.triggers.medicine import EARLY_S, MEAL_OVERDUE_S, OPEN_S, SAME_TIME_S, units_in
+
+JUST_NOW_S = 10 * 60  # A done is taken back with no question for this long.
+_UNANSWERED = ("open", "missed", "unknown", "planned", "paused", "away")
+
+
+def took(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:
+    """Record that these were taken. With no name said, it is those that are due together."""
+    times = _times_meant(request, facts)
+    doses = _doses_taken(request, times, rules, chosen, facts)
+    if not doses:
+        if request.which and not _has_slots(rules):
+            return _refused(facts, "took_needs_time")
+        return _refused(facts, "no_such_dose" if request.which else "which_was_taken")
+    names = tuple(dict.fromkeys(dose.rule for dose in doses))
+    before = _taken_by_id(names, facts)
+    answer, is_asked_again = _give(_commands_for_taking(doses, times, facts), facts)
+    # Only what has just been recorded may be undone, and not a dose that was taken before.
+    recorded = [entry for key, entry in _taken_by_id(names, facts).items() if key not in before]
+    undo = [_not_taken(entry) for entry in recorded]
+    undo += [Command("correct", rule=x, outcome="not_taken") for x in _ordinary(names, facts)]
+    cautions = _other_amounts(request, recorded, facts)
+    answer = replace(answer, reply=facts.turn.joined(answer.reply, *cautions))
+    memory = Memory(about=names, undo=tuple(undo))
+    if not is_asked_again:
+        return answer, memory
+    if_yes = tuple(Command("done", rule=entry.rule) for entry in recorded if entry.doubt)
+    question = replace(answer, status="ask", confirm=True)
+    return question, replace(memory, if_yes=if_yes, no_undoes=True)
+
+
+def _taken_by_id(rules: Sequence[str], facts: Facts) -> dict[str, DoseEntry]:
+    return {x.id: x for x in facts.recent_record() if x.outcome == "taken" and x.rule in rules}
+
+
+def _doses_taken(
+    request: Request, times: list[datetime], rules: list[Rule], chosen: list[Option], facts: Facts
+) -> list[Option]:
+    if chosen and all(option.due for option in chosen):
+        return chosen
+    is_named = request.noun == "MED" or bool(chosen)
+    if request.which and not (times and is_named and not _has_slots(rules)):
+        return _doses_named(request, rules, facts)
+    if is_named:
+        return _doses_at(times, rules, facts)
+    if times:
+        return _one_due_time(_fitting_any(times, _timed_doses(rules, facts), facts), facts)
+    return _open_together(rules, facts) or _nearest_together(rules, facts)
+
+
+def _timed_doses(rules: list[Rule], facts: Facts) -> list[KnownDose]:
+    """These medicines' doses, less those that were taken as needed."""
+    return [dose for dose in facts.doses(rules) if not (dose.entry and dose.entry.as_needed)]
+
+
+def _has_slots(rules: list[Rule]) -> bool:
+    return any(rule.medicine and rule.medicine.doses for rule in rules)
+
+
+def _ordinary(names: Iterable[str], facts: Facts) -> list[str]:
+    return [name for name in names if not facts.turn.rules[name].is_dose]
+
+
+def _times_meant(request: Request, facts: Facts) -> list[datetime]:
+    """When it may have been taken, the latest first: two times for "at 7", and none for now."""
+    turn, zone = facts.turn, facts.turn.home.timezone
+    if request.ago_s is not None:
+        return [local_time(turn.now - request.ago_s, zone)]
+    today = turn.local.date()
+    first_day = request.which.day or today - timedelta(1)
+    walls = [
+        instant(first_day + timedelta(ahead), second, zone)
+        for ahead in (0, 1)
+        for second in request.at.seconds
+    ]
+    times = [local_time(wall, zone) for wall in sorted(walls, reverse=True)]
+    if request.which.day:
+        on_that_day = When(day=request.which.day, part=request.which.part)
+        fitting = [at for at in times if on_that_day.has(at)]
+        fitting = fitting or [at for at in times if at.date() == first_day]
+        return [at for at in fitting if at.timestamp() <= turn.now] or fitting
+    return [at for at in times if 0 <= turn.now + SAME_TIME_S - at.timestamp() < DAY_S]
+
+
+def _fits(dose: KnownDose, wall: float) -> bool:
+    """Whether a dose could well have been taken at this time."""
+    return -EARLY_S - MEAL_OVERDUE_S <= wall - dose.due.timestamp() <= OPEN_S
+
+
+def _doses_named(request: Request, rules: list[Rule], facts: Facts) -> list[Option]:
+    """The doses for "my morning pills" or "yesterday's warfarin"."""
+    now = facts.turn.now
+    doses = [
+        dose
+        for dose in _timed_doses(rules, facts)
+        if request.which.has(dose.due)
+        if dose.due.timestamp() <= now + EARLY_S + MEAL_OVERDUE_S
+    ]
+    if request.which.day is None:
+        doses = [dose for dose in doses if dose.due.date() == facts.turn.local.date()] or [
+            dose for dose in doses if now - dose.due.timestamp() <= DAY_S / 2
+        ]
+    walls = [at.timestamp() for at in _times_meant(request, facts)]
+    doses = [dose for dose in doses if any(_fits(dose, wall) for wall in walls)] or doses
+    return _one_due_time([x for x in doses if x.outcome in _UNANSWERED] or doses, facts)
+
+
+def _doses_at(times: list[datetime], rules: list[Rule], facts: Facts) -> list[Option]:
+    """The doses of named medicines. The core finds each, unless "at 7" has to be settled first."""
+    if len(times) < 2:
+        return facts.options_for(rules)
+    doses = _timed_doses(rules, facts)
+    options = []
+    for rule in rules:
+        own = _fitting_any(times, [dose for dose in doses if dose.rule == rule.name], facts)
+        options += _one_due_time(own, facts) or facts.options_for([rule])
+    return options
+
+
+def _fitting_any(times: list[datetime], doses: list[KnownDose], facts: Facts) -> list[KnownDose]:
+    """The doses that one of these times fits: today's rather than yesterday's."""
+    todays = [at for at in times if at.date() == facts.turn.local.date()]
+    fitting = [x for x in doses if any(_fits(x, at.timestamp()) for at in todays or times)]
+    return [dose for dose in fitting if dose.outcome in _UNANSWERED] or fitting
+
+
+def _open_together(rules: list[Rule], facts: Facts) -> list[Option]:
+    """The doses that are being asked for. If they are of several times, the person is asked."""
+    waiting = [nudge for rule in rules if (nudge := facts.open_nudge(rule.name))]
+    options = [Option(nudge.rule, nudge.dose or facts.name(nudge.rule)) for nudge in waiting]
+    if len({nudge.group or nudge.id for nudge in waiting}) > 1:
+        raise Choose(options, may_be_all=True)
+    return options
+
+
+def _nearest_together(rules: list[Rule], facts: Facts) -> list[Option]:
+    """The doses that may be taken already, or else the last that were due."""
+    now = facts.turn.now
+    doses = _timed_doses(rules, facts)
+    past = [dose for dose in doses if 0 <= now - dose.due.timestamp() < DAY_S / 2]
+    latest = [dose for dose in past if past[-1].due - dose.due <= timedelta(seconds=SAME_TIME_S)]
+    soon = [dose for dose in doses if 0 < dose.due.timestamp() - now <= EARLY_S]
+    # Said twice, it must not count for another medicine that is due soon after.
+    if soon and any(dose.entry and _age_s(dose.entry, facts) < EARLY_S for dose in latest):
+        raise Choose([facts.option_for(dose) for dose in (*latest, *soon)], may_be_all=False)
+    return [replace(option, due=None) for option in _one_due_time(soon or latest, facts)]
+
+
+def _one_due_time(doses: Sequence[KnownDose], facts: Facts) -> list[Option]:
+    """These doses, if they are due together. Otherwise the person is asked."""
+    options = [facts.option_for(dose) for dose in doses]
+    if doses and (doses[-1].due - doses[0].due).total_seconds() > SAME_TIME_S:
+        raise Choose(options, may_be_all=True)
+    return options
+
+
+def _commands_for_taking(doses: list[Option], times: list[datetime], facts: Facts) -> list[Command]:
+    commands = []
+    for dose in doses:
+        nudge = facts.open_nudge(dose.rule)
+        is_open = nudge and (not dose.due or abs(nudge.at - dose.due) < timedelta(minutes=5))
+        if not times and (is_open or not dose.due):  # A done lets the core doubt a shut pillbox.
+            commands.append(Command("done", rule=dose.rule))
+            continue
+        near = (dose.due or facts.turn.local).timestamp()
+        at = min(times, key=lambda time: abs(time.timestamp() - near), default=None)
+        commands.append(Command("correct", rule=dose.rule, outcome="taken", due=dose.due, at=at))
+    open_ones = [x for x in facts.turn.status.view.nudges if x.rule in {c.rule for c in commands}]
+    group = open_ones[0].group if open_ones else None
+    whole_group = [nudge for nudge in facts.turn.status.view.nudges if nudge.group == group]
+    is_whole_group = group and whole_group == open_ones and len(open_ones) == len(commands) > 1
+    if is_whole_group and all(command.do == "done" for command in commands):
+        return [Command("done", id=group)]  # For one sentence in reply.
+    return commands
+
+
+def _other_amounts(request: Request, recorded: list[DoseEntry], facts: Facts) -> list[str]:
+    """A word of caution where the amount that was said is not the one prescribed."""
+    told = []
+    for entry in recorded if request.amount else ():
+        said, usual = (units_in(x, entry.medicine) for x in (request.amount, entry.amount))
+        if entry.amount and (said > usual or (said < usual and not entry.as_needed)):
+            told.append(facts.words("other_amount", name=entry.medicine, amount=entry.amount))
+    return told
+
+
+def not_taken(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:
+    """Take back a dose that is marked as taken. One of long ago needs a yes.
+
+    While a dose is being asked about, the words answer that question, and change nothing.
+    """
+    doses = _recorded_doses(request.which, rules, chosen, facts)
+    if still_open := [facts.option_for(dose) for dose in doses if dose.outcome == "open"]:
+        answer = Answer("done", facts.words("still_open", doses=[x.label for x in still_open]))
+        return answer, Memory(about=tuple(dose.rule for dose in still_open), undo=())
+    if not request.which and not chosen:
+        doses = list({dose.rule: dose for dose in doses}.values())  # The last of each medicine.
+    taken = [dose for dose in doses if dose.outcome == "taken"]
+    if not taken:
+        return Answer("done", facts.words("not_marked")), Memory(undo=())
+    return _take_back_the_latest(
+        taken, was_chosen=bool(chosen), is_it=not request.noun, facts=facts
+    )
+
+
+def _recorded_doses(
+    which: When, rules: list[Rule], chosen: list[Option], facts: Facts
+) -> list[KnownDose]:
+    """The record's doses that fit these words: those of the last 24 hours, if they name no day."""
+    doses = [dose for dose in facts.doses(rules) if dose.entry and which.has(dose.due)]
+    if picked := {(option.rule, option.due) for option in chosen if option.due}:
+        return [dose for dose in doses if (dose.rule, dose.due) in picked]
+    return [x for x in doses if which.day or abs(facts.turn.now - x.due.timestamp()) < DAY_S]
+
+
+def _take_back_the_latest(
+    taken: list[KnownDose], *, was_chosen: bool, is_it: bool, facts: Facts
+) -> Outcome:
+    """Take back those that were marked just now, or else offer to. "It" is one dose only."""
+    fresh = [dose for dose in taken if dose.entry and _age_s(dose.entry, facts) <= JUST_NOW_S]
+    meant = fresh or taken
+    if not was_chosen and len(meant if is_it else {dose.due for dose in meant}) > 1:
+        raise Choose([facts.option_for(dose) for dose in meant], may_be_all=True)
+    return _take_back([dose.entry for dose in meant if dose.entry], facts, ask_first=not fresh)
+
+
+def _age_s(entry: DoseEntry, facts: Facts) -> float:
+    return facts.turn.now - (entry.written_at or entry.at or entry.due_at).timestamp()
+
+
+def _not_taken(entry: DoseEntry) -> Command:
+    return Command("correct", rule=entry.rule, outcome="not_taken", due=entry.due_at)
+
+
+def _take_back(entries: list[DoseEntry], facts: Facts, ask_first: bool) -> Outcome:
+    """Mark doses as not taken. That can lead to a second dose, so a doubt is asked about."""
+    commands = tuple(map(_not_taken, entries))
+    memory = Memory(about=tuple(entry.rule for entry in entries), undo=())
+    if not ask_first:
+        return give(commands, facts), memory
+    marked = [
+        facts.words("marked", name=x.medicine, when=when_said(x.at or x.due_at, facts.turn))
+        for x in entries
+    ]
+    question = facts.turn.joined(*marked, facts.words("take_back"))
+    return Answer("ask", question, confirm=True), replace(memory, if_yes=commands)
+
+
+def undo_last_done(facts: Facts) -> Outcome | None:
+    """Take back a done of a moment ago, of a dose or of any reminder. None if there was none."""
+    turn = facts.turn
+    entries = [
+        entry
+        for entry in facts.recent_record()
+        if entry.outcome in ("taken", "skipped") and _age_s(entry, facts) <= JUST_NOW_S
+    ]
+    age_s = min((_age_s(entry, facts) for entry in entries), default=JUST_NOW_S)
+    events = Past(turn.folder).events(turn.now - age_s, turn.now + SAME_TIME_S, types=["closed"])
+    for event in reversed(events):
+        rule = turn.rules.get(event.rule) if isinstance(event, Closed) else None
+        is_ordinary = rule and not rule.is_dose and not facts.open_nudge(rule.name)
+        if isinstance(event, Closed) and event.why == "done" and is_ordinary:
+            command = Command("correct", rule=event.rule, outcome="not_taken")
+            return give([command], facts), Memory(undo=())
+    last = [entry for entry in entries if _age_s(entry, facts) - age_s < 1]
+    if not last:
+        return None
+    is_own_word = all(entry.how in ("chat", "voice") for entry in last)
+    return _take_back(last, facts, ask_first=not is_own_word)
+
+
+def skip(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:
+    doses = chosen if chosen and chosen[0].due else _doses_ahead(request.which, rules, facts)
+    if not doses:
+        return _refused(facts, "no_such_dose")
+    if len(doses) > 1 and doses is not chosen:
+        raise Choose(doses, may_be_all=True)
+    commands = [Command("correct", rule=x.rule, outcome="skipped", due=x.due) for x in doses]
+    answer = give(commands, facts)
+    undo = tuple(replace(command, outcome="not_taken") for command in commands)
+    about = tuple(dose.rule for dose in doses)
+    return answer, Memory(about=about, undo=undo if answer.status == "done" else ())
+
+
+def move(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:
+    """Offer to move single doses. All the later ones stay where they are."""
+    which = request.which
+    if not which.day and request.to.day and request.to.seconds:  # "to 9am tomorrow"
+        that_day = replace(which, day=request.to.day)
+        which = that_day if _doses_ahead(that_day, rules, facts) else which
+    doses = chosen if chosen and chosen[0].due else _doses_ahead(which, rules, facts)
+    if not doses:
+        return _refused(facts, "no_such_dose")
+    if len(doses) > 1 and doses is not chosen:
+        raise Choose(doses, may_be_all=len({dose.due for dose in doses}) == 1)
+    if request.to.part and not request.to.seconds:
+        return _refused(facts, "move_needs_time")
+    commands, undo, told = [], [], []
+    for dose in doses:
+        assert dose.due
+        at = _new_time(dose.due, request.to, facts)
+        commands.append(Command("correct", rule=dose.rule, outcome="moved", due=dose.due, at=at))
+        undo.append(Command("correct", rule=dose.rule, outcome="moved", due=at, at=dose.due))
+        told.append(facts.words("will_move", dose=dose.label, when=when_said(at, facts.turn)))
+    question = facts.turn.joined(*told, facts.words("only_this_once"))
+    about = tuple(dose.rule for dose in doses)
+    memory = Memory(about=about, if_yes=tuple(commands), undo=tuple(undo))
+    return Answer("ask", question, confirm=True), memory
+
+
+def _doses_ahead(which: When, rules: list[Rule], facts: Facts) -> list[Option]:
+    """The unanswered doses of a day, or with no day, each medicine's open or next one."""
+    doses = [dose for dose in facts.doses(rules) if which.has(dose.due)]
+    if which.day:
+        meant = [dose for dose in doses if dose.outcome in ("open", "planned")]
+        meant = meant or [dose for dose in doses if dose.outcome in ("missed", "unknown")]
+        return [facts.option_for(dose) for dose in meant]
+    first: dict[str, KnownDose] = {}
+    for dose in doses:
+        if dose.outcome in ("open", "planned"):
+            first.setdefault(dose.rule, dose)
+    return [facts.option_for(dose) for dose in first.values()]
+
+
+def _new_time(due: datetime, to: When, facts: Facts) -> datetime:
+    """The time that "to 10" or "to Thursday" gives a dose: the nearest that is still to come."""
+    zone = facts.turn.home.timezone
+    seconds = to.seconds or (int(second_of_day(due)),)
+    walls = [instant(to.day or due.date(), second, zone) for second in seconds]
+    if not to.day:
+        next_day = due.date() + timedelta(1)
+        walls += [instant(next_day, second, zone) for second in seconds if second < NIGHT_ENDS]
+    to_come = [wall for wall in walls if wall > facts.turn.now] or walls
+    return local_time(min(to_come, key=lambda wall: abs(wall - due.timestamp())), zone)
+
+
+def give(commands: Iterable[Command], facts: Facts) -> Answer:
+    """Give the hub these commands, and put its replies into words."""
+    return _give(commands, facts)[0]
+
+
+def _give(commands: Iterable[Command], facts: Facts) -> tuple[Answer, bool]:
+    """The answer, and whether it asks once more if a dose was really taken."""
+    turn = facts.turn
+    told, keys, rules = [], [], set()
+    is_any_done = False
+    for command in commands:
+        reply = turn.command(command)
+        key = reply.text.key if isinstance(reply.text, Phrase) else ""
+        if key.startswith("dose.") or reply.forbidden:
+            told.append(turn.wording.say(reply.text))
+        else:  # Any other reply may name a file or an error.
+            told.append(turn.words("done" if reply.ok else "not_listening"))
+        keys.append(key)
+        rules.add(command.rule)
+        is_any_done = is_any_done or reply.ok
+    answer = Answer(
+        "done" if is_any_done else "refused",
+        turn.joined(*dict.fromkeys(told)),
+        rules.pop() if len(rules) == 1 else None,
+    )
+    return answer, "dose.ask_again" in keys
+
+
+def _refused(facts: Facts, key: str) -> Outcome:
+    return Answer("refused", facts.words(key)), Memory(undo=())

@@ -1,0 +1,183 @@
+"""Answers to questions about medicines, from the record of doses. Asking records nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from hub.authoring.medicine_facts import LOOK_BACK_S, Facts, KnownDose
+from hub.authoring.medicine_requests import NIGHT_ENDS, When
+from hub.authoring.spans_of_time import when_said
+from hub.home.model import HOUR
+from hub.home.times import DAY_S, instant
+from hub.messages.doses import DoseEntry
+from hub.store.history import Past
+from hub.triggers.book import Rule
+from hub.triggers.syntax import number_text
+
+MOST_SENTENCES = 12
+LATELY_S = 6 * HOUR  # Just after midnight, "did I take it?" is still about the evening's dose.
+NEXT_WITHIN_S = 400 * DAY_S
+
+
+def what_was_taken(rules: list[Rule], which: When, facts: Facts, of_all: bool = False) -> str:
+    """Each dose of a day, told apart, and those still to come.
+
+    `of_all` adds the doses of medicines that have been removed since.
+    """
+    turn, zone = facts.turn, facts.turn.home.timezone
+    day = which.day or turn.local.date()
+    since = instant(day, 0, zone)
+    until = instant(day + timedelta(which.days), 0, zone) - 1
+    if which.day is None:
+        since = min(since, turn.now - LATELY_S)
+    elif which.part:
+        until += NIGHT_ENDS
+    names = {rule.name for rule in rules}
+    entries = [
+        entry
+        for entry in facts.record(since, until)
+        if entry.rule in names or (of_all and entry.rule not in turn.rules)
+        if which.has(entry.due_at.astimezone(zone))
+    ]
+    coming = [dose for dose in facts.coming(rules, until) if which.has(dose.due)]
+    told = _sentences_for(entries, facts)
+    if len(told) > MOST_SENTENCES:
+        told = [facts.words("only_the_last"), *told[-MOST_SENTENCES:]]
+    if not entries:
+        name = facts.name(rules[0].name)
+        told.append(facts.words("no_record", count=len(rules), name=name))
+    told += _still_to_come(coming, facts)[:MOST_SENTENCES]
+    return turn.joined(*told, _caution(since, facts))
+
+
+def last_taken(rules: list[Rule], facts: Facts) -> str:
+    """When each was last taken, and what became of any dose since."""
+    turn = facts.turn
+    record = facts.recent_record()
+    told, shown = [], []
+    for rule in rules:
+        own = [entry for entry in record if entry.rule == rule.name]
+        taken = [index for index, entry in enumerate(own) if entry.outcome == "taken"]
+        if not taken:
+            told.append(facts.words("none_lately", name=facts.name(rule.name)))
+        shown += own[taken[-1] :][:3] if taken else own[-1:]
+    since = min((entry.due_at.timestamp() for entry in shown), default=turn.now - LOOK_BACK_S)
+    return turn.joined(*told, *_sentences_for(shown, facts), _caution(since, facts))
+
+
+def next_dose(rules: list[Rule], facts: Facts) -> str:
+    """Any dose that is open, and the first to come."""
+    turn = facts.turn
+    if len(rules) == 1 and rules[0].medicine and not rules[0].medicine.doses:
+        return may_be_taken(rules, facts)
+    names = {rule.name for rule in rules}
+    record = facts.record(turn.now - DAY_S, turn.now)
+    told = _sentences_for([x for x in record if x.outcome == "open" and x.rule in names], facts)
+    coming = facts.coming(rules, turn.now + NEXT_WITHIN_S, most=len(rules))
+    if not coming:
+        return turn.joined(*told, facts.words("none_to_come"))
+    first = [dose for dose in coming if dose.due == coming[0].due]
+    when = when_said(first[0].due, turn)
+    return turn.joined(*told, facts.words("next", doses=_labels(first, facts), when=when))
+
+
+def what_is_left(rules: list[Rule], facts: Facts) -> str:
+    """The stock of each medicine that has one, and the doses left in a counted course."""
+    told = []
+    for rule in rules:
+        view, name = facts.view(rule.name), facts.name(rule.name)
+        if view and view.medicine and view.medicine.stock is not None:
+            key = "stock_low" if view.medicine.is_stock_low else "stock"
+            told.append(
+                facts.words(key, name=name, left=number_text(round(view.medicine.stock, 2)))
+            )
+        if view and view.left is not None:
+            told.append(facts.words("doses_left", name=name, count=view.left))
+    return facts.turn.joined(*told[:MOST_SENTENCES]) or facts.words("no_stock")
+
+
+def may_be_taken(rules: list[Rule], facts: Facts) -> str:
+    """What each label allows now, given the record. It is never advice to take anything."""
+    if not facts.turn.status.running:
+        return facts.words("cannot_check")
+    as_needed = [rule for rule in rules if rule.medicine and rule.medicine.as_needed]
+    told = [_what_the_label_allows(rule, facts) for rule in as_needed]
+    if as_needed:
+        told.append(_caution(facts.turn.now - DAY_S, facts))
+    if timed := [rule for rule in rules if rule not in as_needed]:
+        told += [what_was_taken(timed, When(), facts), facts.words("ask_pharmacist")]
+    return facts.turn.joined(*told)
+
+
+def _what_the_label_allows(rule: Rule, facts: Facts) -> str:
+    assert rule.medicine and rule.medicine.as_needed
+    turn, name, limits = facts.turn, rule.medicine.name, rule.medicine.as_needed
+    view = facts.view(rule.name)
+    if not (view and view.medicine):
+        return facts.words("cannot_check")
+    if not facts.is_in_use(rule):
+        return facts.words("not_in_use", name=name)
+    last, allowed_from = view.medicine.last_taken, view.medicine.allowed_from
+    told = [facts.words("none_lately", name=name)]
+    if last:
+        told = [facts.words("last_was", name=name, when=when_said(last, turn))]
+    if limits.most_a_day and view.medicine.taken_in_24_h >= limits.most_a_day:
+        told.append(facts.words("at_the_limit", count=view.medicine.taken_in_24_h))
+    if allowed_from:
+        # Rounded up, so that the time that is said is never too early.
+        allowed_from += timedelta(seconds=-allowed_from.timestamp() % 60)
+        told.append(facts.words("allowed_from", when=when_said(allowed_from, turn)))
+    elif limits.gap or limits.most_a_day:
+        told.append(facts.words("allowed_now"))
+    else:
+        told.append(facts.words("no_limits"))
+    return turn.joined(*told)
+
+
+def _sentences_for(entries: Iterable[DoseEntry], facts: Facts) -> list[str]:
+    """A sentence for each dose. Doses of which all the same is to be said share one."""
+    alike: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for entry in entries:
+        due = when_said(entry.due_at, facts.turn)
+        at = when_said(entry.at or entry.due_at, facts.turn)
+        alike[_key_for(entry), due, at].append(_label(entry.medicine, entry.amount, facts))
+    return [
+        facts.words(f"entry.{key}", doses=labels, due=due, at=at)
+        for (key, due, at), labels in alike.items()
+    ]
+
+
+def _key_for(entry: DoseEntry) -> str:
+    if entry.outcome != "taken":
+        return entry.outcome
+    if entry.doubt:
+        return "visitor" if entry.doubt == "visitor" else "box_not_opened"
+    if entry.as_needed:
+        return "as_needed"
+    return "pillbox" if entry.how == "pillbox" else "taken"
+
+
+def _still_to_come(coming: list[KnownDose], facts: Facts) -> list[str]:
+    by_time: dict[datetime, list[KnownDose]] = defaultdict(list)
+    for dose in coming:
+        by_time[dose.due].append(dose)
+    return [
+        facts.words("to_come", doses=_labels(doses, facts), when=when_said(due, facts.turn))
+        for due, doses in by_time.items()
+    ]
+
+
+def _labels(doses: list[KnownDose], facts: Facts) -> list[str]:
+    return [_label(facts.name(dose.rule), dose.amount, facts) for dose in doses]
+
+
+def _label(name: str, amount: str, facts: Facts) -> str:
+    return facts.words("with_amount", name=name, amount=amount) if amount else name
+
+
+def _caution(since: float, facts: Facts) -> str:
+    """ "Please check first", if the record may lack something from `since` on."""
+    turn = facts.turn
+    if turn.status.running and not Past(turn.folder).gaps(since, turn.now):
+        return ""
+    return facts.words("incomplete")

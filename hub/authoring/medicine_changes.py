@@ -1,0 +1,164 @@
+"""A carer's change to a medicine: made on its text, read back, and saved after a yes."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+
+from hub.authoring import dose_slots, gate, medicine_edits
+from hub.authoring.dose_slots import Slot
+from hub.authoring.medicine_edits import CannotEdit
+from hub.authoring.medicine_facts import Facts
+from hub.authoring.medicine_requests import Request, is_such
+from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
+from hub.authoring.state import Offer
+from hub.home.times import DAY_S, instant
+from hub.messages.commands import Answer
+from hub.reports import dose_plan
+from hub.store import rule_writer
+from hub.store.recall import saved_state
+from hub.triggers import syntax as s
+from hub.triggers.book import Rule
+from hub.triggers.medicine import Dose, units_in
+
+
+def offer(request: Request, rule: Rule, chosen: list[Option], facts: Facts) -> Outcome:
+    """The change as it would be stored, in words, with the question whether to save it."""
+    turn = facts.turn
+    turn.changes.require_right_to(rule)
+    if any(day and day < turn.local.date() for day in (request.start, request.which.day)):
+        raise CannotEdit("day_passed")
+    file = rule_writer.read(turn.folder, rule.name, turn.home.language)
+    text = _edited(request, file.text, rule, chosen, facts)
+    if text == file.text:
+        return Answer("done", facts.words("already_so"), rule.name), Memory(about=(rule.name,))
+    made = Offer(rule.name, text, replaces=True, shown_version=file.version)
+    new = gate.admit(made, turn.home)
+    if request.kind == "stock":
+        told = facts.words("new_stock", name=facts.name(rule.name), amount=request.amount)
+        question = turn.joined(told, turn.words("save"))
+    else:
+        question = _read_back(request, new, facts)
+    return Answer("ask", question, rule.name, confirm=True), Memory(about=(rule.name,), offer=made)
+
+
+def _edited(request: Request, text: str, rule: Rule, chosen: list[Option], facts: Facts) -> str:
+    turn = facts.turn
+    home, today = turn.home, turn.local.date()
+    if request.kind == "stock":
+        if is_such("is_weight", request.amount) or request.which:
+            raise CannotEdit("stock_is_a_count")
+        return medicine_edits.set_stock(text, home, units_in(request.amount, ""), turn.local)
+    if request.kind == "extend":
+        if request.which:
+            raise CannotEdit("unclear_end")
+        return medicine_edits.extend(text, home, request.days, today=today)
+    if request.kind == "stop":
+        return _stopped(request, text, rule, chosen, facts)
+    if request.kind == "move":
+        (slot,) = _slots_meant(request, rule, chosen, facts)
+        usual = dose_slots.second_of(slot, home) or 0
+        if not request.to.seconds:
+            raise CannotEdit("unfit")
+        time = s.TimeOfDay(min(request.to.seconds, key=lambda second: abs(second - usual)))
+        return medicine_edits.change_time(text, home, slot, time, today=today, start=request.start)
+    if not any(digit in request.amount for digit in "123456789") and "0" in request.amount:
+        raise CannotEdit("no_amount")
+    if request.kind == "one_day":
+        return _with_one_day_changed(request, text, rule, chosen, facts)
+    if request.which.day:
+        raise CannotEdit("from_or_only")
+    slots = _slots_meant(request, rule, chosen, facts)
+    return medicine_edits.change_amount(
+        text, home, request.amount, today=today, slots=slots, start=request.start
+    )
+
+
+def _stopped(request: Request, text: str, rule: Rule, chosen: list[Option], facts: Facts) -> str:
+    home, today = facts.turn.home, facts.turn.local.date()
+    if request.which.day:  # "Stop tonight's" may well mean that dose alone.
+        raise CannotEdit("stop_or_skip")
+    last_day = request.start - timedelta(1) if request.start else request.last
+    slots = _slots_meant(request, rule, chosen, facts) if request.which else None
+    return medicine_edits.stop(text, home, today=today, last_day=last_day, slots=slots)
+
+
+def _with_one_day_changed(
+    request: Request, text: str, rule: Rule, chosen: list[Option], facts: Facts
+) -> str:
+    day, home = request.which.day, facts.turn.home
+    if day is None or request.which.days > 1:
+        raise CannotEdit("from_or_only")
+    slots = _slots_meant(request, rule, chosen, facts)
+    until = instant(day, DAY_S, home.timezone)
+    due = [x for x in facts.coming([rule], until) if request.which.has(x.due)]
+    is_open = day == facts.turn.local.date() and facts.open_nudge(rule.name)
+    if not (due or is_open):
+        raise CannotEdit("no_dose_that_day")
+    return medicine_edits.change_one_day(
+        text, home, day, request.amount, slots=slots, is_within_course=True
+    )
+
+
+def _slots_meant(request: Request, rule: Rule, chosen: list[Option], facts: Facts) -> list[Slot]:
+    """The times of day that a change is for. Of several, the person is asked which."""
+    home = facts.turn.home
+    doses = _doses_in_question(request, rule, facts.turn.local.date())
+    slots = dose_slots.slots_of(doses)
+    if picked := [slot for slot in slots if str(slot) in (option.slot for option in chosen)]:
+        return picked
+    if request.which.part or request.which.seconds:
+        seconds = {slot: dose_slots.second_of(slot, home) for slot in slots}
+        slots = [x for x in slots if request.which.has_time_of_day(seconds[x] or -DAY_S)]
+    is_only_as_needed = rule.medicine and not rule.medicine.doses and request.kind == "amount"
+    if not slots and (request.which or request.was or not is_only_as_needed):
+        raise CannotEdit("no_such_dose")
+    if len(slots) > 1:
+        options = [
+            Option(
+                rule.name,
+                facts.words("dose", name=facts.name(rule.name), when=_slot_words(slot, facts)),
+                slot=str(slot),
+                second=dose_slots.second_of(slot, home),
+            )
+            for slot in slots
+        ]
+        raise Choose(options, may_be_all=request.kind != "move")
+    return slots
+
+
+def _doses_in_question(request: Request, rule: Rule, today: date) -> list[Dose]:
+    """The doses that have not ended by the day of a change, and have the amount that it names."""
+    assert rule.medicine
+    day = request.start or request.which.day or today
+    doses = [x for x in rule.medicine.doses if (x.date or x.end_date or date.max) >= day]
+    if request.kind == "one_day":
+        doses = [dose for dose in doses if dose.is_within_dates(day)]
+    if not request.was:
+        return doses
+    was = request.was.replace(" ", "")
+    with_it = [dose for dose in doses if dose.amount.lower().replace(" ", "") == was]
+    others = [dose for dose in doses if dose not in with_it and not dose.date]
+    if set(dose_slots.slots_of(with_it)) & set(dose_slots.slots_of(others)):
+        raise CannotEdit("counted_steps")  # The others at that time of day would change too.
+    return with_it
+
+
+def _slot_words(slot: Slot, facts: Facts) -> str:
+    describer = facts.turn.describer
+    if isinstance(slot, s.TimeOfDay):
+        return facts.words("at", time=describer.time(slot))
+    return describer.dose_time(slot)
+
+
+def _read_back(request: Request, new: Rule, facts: Facts) -> str:
+    """The edited medicine: a sentence for each step, and for a reader, the coming days."""
+    turn = facts.turn
+    today = turn.local.date()
+    steps = replace(turn.describer, today=today).steps(new)
+    if turn.actor.role == "voice" or new.when is None:
+        return turn.joined(*steps, turn.words("save"))
+    # The table reaches at least a week past the day on which the change begins.
+    first_day = request.start or request.last or request.which.day or today
+    days = max(dose_plan.DAYS_SHOWN, (first_day - today).days + 7)
+    plan = dose_plan.of_stored_rule(new, turn.book, saved_state(turn.folder), turn.now, days)
+    table = dose_plan.as_table(plan, turn.wording)
+    return "\n".join([turn.joined(*steps), table, turn.words("save")])

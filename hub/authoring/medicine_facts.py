@@ -1,0 +1,103 @@
+"""What the hub knows of the medicines at one turn: the record, the coming doses, the view."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import islice
+
+from hub.authoring.medicine_state import Option
+from hub.authoring.spans_of_time import when_said
+from hub.authoring.turn import Turn
+from hub.home.times import DAY_S, local_time, second_of_day
+from hub.messages.commands import Command
+from hub.messages.doses import DoseEntry
+from hub.messages.view import NudgeView, RuleView
+from hub.reports.agenda import Agenda
+from hub.store.history import Past
+from hub.store.recall import saved_state
+from hub.triggers.book import Rule
+
+LOOK_BACK_S = 8 * DAY_S
+LOOK_AHEAD_S = 15 * DAY_S
+MOST_COMING = 400
+
+
+@dataclass(frozen=True)
+class KnownDose:
+    """A dose of the record, or one that is to come."""
+
+    rule: str
+    due: datetime  # On the home's clock.
+    amount: str
+    entry: DoseEntry | None = None  # None while it is to come.
+
+    @property
+    def outcome(self) -> str:
+        return self.entry.outcome if self.entry else "planned"
+
+
+@dataclass(frozen=True)
+class Facts:
+    turn: Turn
+
+    def words(self, key: str, /, **values: object) -> str:
+        return self.turn.wording(f"medicine_talk.{key}", **values)
+
+    def name(self, rule: str) -> str:
+        return self.turn.describer.message(self.turn.rules[rule])
+
+    def view(self, rule: str) -> RuleView | None:
+        return next((view for view in self.turn.status.view.rules if view.name == rule), None)
+
+    def open_nudge(self, rule: str) -> NudgeView | None:
+        return next((nudge for nudge in self.turn.status.view.nudges if nudge.rule == rule), None)
+
+    def is_in_use(self, rule: Rule) -> bool:
+        """Whether a medicine is neither paused nor finished."""
+        view = self.view(rule.name)
+        if rule.end_date and rule.end_date < self.turn.local.date():
+            return False
+        return view.status not in ("paused", "retired") if view else not rule.paused
+
+    def record(self, since: float, until: float) -> list[DoseEntry]:
+        """The record as it is this moment, less what whoever is speaking may not know of."""
+        turn = self.turn
+        turn.command(Command("flush"))
+        hidden = turn.book.rules.keys() - turn.rules.keys()
+        return [x for x in Past(turn.folder).doses(since, until) if x.rule not in hidden]
+
+    def recent_record(self) -> list[DoseEntry]:
+        return self.record(self.turn.now - LOOK_BACK_S, self.turn.now + LOOK_AHEAD_S)
+
+    @cached_property
+    def _agenda(self) -> Agenda:
+        return Agenda(self.turn.book, saved_state(self.turn.folder), self.turn.now)
+
+    def coming(
+        self, rules: Iterable[Rule], until: float, most: int = MOST_COMING
+    ) -> list[KnownDose]:
+        """The doses that will be asked for up to a wall time, in order."""
+        sayings = self._agenda.sayings(rules, self.turn.now, until)
+        return [
+            KnownDose(saying.rule, local_time(saying.at, self.turn.home.timezone), saying.amount)
+            for saying in islice((x for x in sayings if not x.is_open_already), most)
+        ]
+
+    def doses(self, rules: list[Rule]) -> list[KnownDose]:
+        """These medicines' doses of the last week and the next two, in order."""
+        names, zone = {rule.name for rule in rules}, self.turn.home.timezone
+        recorded = [
+            KnownDose(entry.rule, entry.due_at.astimezone(zone), entry.amount, entry)
+            for entry in self.recent_record()
+            if entry.rule in names
+        ]
+        coming = self.coming(rules, self.turn.now + LOOK_AHEAD_S)
+        return sorted([*recorded, *coming], key=lambda dose: dose.due.timestamp())
+
+    def option_for(self, dose: KnownDose) -> Option:
+        label = self.words("dose", name=self.name(dose.rule), when=when_said(dose.due, self.turn))
+        return Option(dose.rule, label, due=dose.due, second=int(second_of_day(dose.due)))
+
+    def options_for(self, rules: Iterable[Rule]) -> list[Option]:
+        return [Option(rule.name, self.name(rule.name)) for rule in rules]

@@ -1,0 +1,337 @@
+"""A strict reader of what people say about medicines that exist: all of a sentence, or nothing.
+
+The phrasings are in vocabulary/medicine_talk.toml, which explains how they are matched.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
+from functools import cache
+from typing import Any
+
+from hub.authoring.reading.vocabulary import is_japanese, table
+from hub.authoring.reading.words import tidy
+from hub.home.model import HOUR
+from hub.home.times import DAY_S
+from hub.triggers.book import Rule
+
+MAX_CHARS = 200
+NOON = 12 * HOUR
+NIGHT_ENDS = 4 * HOUR  # Until then it is still "tonight".
+# The hours in which a dose may be called by each name. They overlap, so a doubt is asked about.
+PARTS = {
+    "morning": range(NIGHT_ENDS, NOON),
+    "midday": range(11 * HOUR, 15 * HOUR),
+    "afternoon": range(NOON, 17 * HOUR),
+    "evening": range(16 * HOUR, DAY_S),
+    "night": range(17 * HOUR, DAY_S + NIGHT_ENDS),
+    "bedtime": range(20 * HOUR, DAY_S + NIGHT_ENDS),
+}
+_ABOUT_THE_PAST = ("took", "not_taken", "did", "last")
+_NOUNS = ("MED", "CLASS", "PILLS", "MEDICINE")
+
+
+@dataclass(frozen=True)
+class When:
+    """A day, a part of the day and a clock time, as far as they were said."""
+
+    day: date | None = None
+    days: int = 1  # 7 for "this week".
+    part: str = ""  # A key of PARTS.
+    seconds: tuple[int, ...] = ()  # What the clock time can mean: two times for "at 7".
+
+    def __bool__(self) -> bool:
+        return bool(self.day or self.part or self.seconds)
+
+    def has_time_of_day(self, second: int) -> bool:
+        if self.seconds and second // 60 not in (each // 60 for each in self.seconds):
+            return False
+        return not self.part or second in PARTS[self.part] or second + DAY_S in PARTS[self.part]
+
+    def has(self, at: datetime) -> bool:
+        """Whether a local time fits. A night belongs to the day on which it began."""
+        second = at.hour * HOUR + at.minute * 60
+        day = at.date()
+        if self.part and second not in PARTS[self.part]:
+            day -= timedelta(1)
+        is_that_day = self.day is None or 0 <= (day - self.day).days < self.days
+        return is_that_day and self.has_time_of_day(second)
+
+
+@dataclass(frozen=True)
+class Request:
+    """One sentence, read. `kind` is a key of the vocabulary's `requests`."""
+
+    kind: str
+    noun: str = ""  # The token for what it is about: one of _NOUNS, or empty for "it".
+    word: str = ""  # That noun as it was said.
+    named: tuple[tuple[str, ...], ...] = ()  # For each name that was said, the rules that it fits.
+    which: When = field(default_factory=When)
+    at: When = field(default_factory=When)
+    ago_s: int | None = None
+    to: When = field(default_factory=When)
+    start: date | None = None
+    last: date | None = None
+    amount: str = ""  # As it was said. It may be a bare number.
+    was: str = ""
+    days: int = 0
+
+    @property
+    def has_a_time(self) -> bool:
+        """Whether it says which dose is meant, or when it was taken."""
+        return bool(self.which or self.at or self.ago_s)
+
+
+class _Unclear(Exception):
+    """The words fit a phrasing, but name an impossible time, or two of a kind."""
+
+
+def read(text: str, medicines: Iterable[Rule], now: datetime, resident: str = "") -> Request | None:
+    """The request that the text makes, or None unless every word of it is accounted for."""
+    if len(text) > MAX_CHARS:
+        return None
+    language = _Language("ja" if is_japanese(text) else "en")
+    names = _names_of(medicines, language)
+    skeleton, tokens = language.tokenise(language.normalise(text), names, resident.lower())
+    for kind, pattern in _requests(language.code):
+        if found := pattern.fullmatch(skeleton):
+            if kind in ("took", "not_taken") and tidy(text).endswith("?"):
+                kind = "did"
+            if kind.startswith("unclear"):
+                named = tuple(tuple(names[x.words]) for x in tokens if x.name == "MED")
+                return Request(kind, noun="MED", named=named)
+            try:
+                return _request(kind, _by_group(found, tokens), names, language, now)
+            except (_Unclear, ValueError):  # ValueError: a date such as 30 February.
+                continue
+    return None
+
+
+def is_such(piece: str, text: str) -> bool:
+    """Whether all of a text fits one of the vocabulary's `pieces`, in either language."""
+    return any(_Language(code).fits(piece, tidy(text).lower()) for code in ("en", "ja"))
+
+
+def names_a_time(text: str) -> bool:
+    """Whether words such as "the evening metformin" pick out a time or a day."""
+    language = _Language("ja" if is_japanese(text) else "en")
+    _, tokens = language.tokenise(language.normalise(text), (), "")
+    return any(token.name in ("DAY", "DAYPART", "PART", "WEEK", "CLOCK") for token in tokens)
+
+
+def short_name(rule: Rule) -> str:
+    """A medicine's name without its strength, as people say it: "warfarin"."""
+    name = tidy(rule.medicine.name if rule.medicine else rule.name).lower()
+    return re.sub(r"(?<![a-z])\d.*", "", name).strip() or name
+
+
+@dataclass(frozen=True)
+class _Token:
+    name: str
+    words: str
+    offset: int  # In the skeleton.
+
+
+@dataclass(frozen=True)
+class _Language:
+    code: str
+
+    @property
+    def words(self) -> dict[str, Any]:
+        return dict(table("medicine_talk")[self.code])
+
+    def fits(self, piece: str, text: str) -> bool:
+        return re.fullmatch(_expanded(f"<{piece}>", self.code), text) is not None
+
+    def normalise(self, text: str) -> str:
+        text = tidy(text).lower()
+        for written, standard in self.words["spellings"].items():
+            text = re.sub(written, standard, text)
+        return " ".join(text.split())
+
+    def tokenise(self, text: str, names: Iterable[str], resident: str) -> tuple[str, list[_Token]]:
+        """The text with each token's name in place of its words, and those tokens."""
+        sources = {"MED": "|".join(map(re.escape, sorted(names, key=len, reverse=True)))}
+        sources |= {name: _expanded(x, self.code) for name, x in self.words["tokens"].items()}
+        sources["WHO"] = re.escape(resident)
+        pattern = "|".join(f"(?P<{name}>{source})" for name, source in sources.items() if source)
+        if self.code == "en":
+            pattern = rf"(?<![\w.,/:-])(?:{pattern})(?![\w.,/:-])"
+        skeleton, end, tokens = "", 0, []
+        for found in re.finditer(pattern, text):
+            skeleton += text[end : found.start()]
+            tokens.append(_Token(str(found.lastgroup), found[0], len(skeleton)))
+            skeleton += tokens[-1].name
+            end = found.end()
+        return skeleton + text[end:], tokens
+
+    def numbers_in(self, text: str) -> list[int]:
+        spelt = self.words["numbers"]
+        return [spelt.get(x) or int(x) for x in re.findall(rf"\d+|{'|'.join(spelt)}", text)]
+
+    def look_up(self, name: str, text: str) -> Any:
+        """The value, in one of the vocabulary's tables, of the first word that the text has."""
+        return next((value for word, value in self.words[name].items() if word in text), None)
+
+
+@cache
+def _expanded(source: str, code: str) -> str:
+    """A pattern of the vocabulary, with its lines joined and each <piece> written out."""
+    pieces = table("medicine_talk")[code]["pieces"]
+    source = re.sub(r"\((?!\?)", "(?:", "|".join(source.strip().splitlines()))
+    return re.sub(r"(?<!\?P)<(\w+)>", lambda x: f"(?:{_expanded(pieces[x[1]], code)})", source)
+
+
+@cache
+def _requests(code: str) -> list[tuple[str, re.Pattern[str]]]:
+    requests = table("medicine_talk")[code]["requests"]
+    return [(kind, re.compile(_expanded(source, code))) for kind, source in requests.items()]
+
+
+def _names_of(medicines: Iterable[Rule], language: _Language) -> dict[str, list[str]]:
+    """Each way of naming a medicine, with the rules that it fits.
+
+    "Latanoprost eye drops 50 mcg" is also "latanoprost", and "eye drops".
+    """
+    names: dict[str, list[str]] = defaultdict(list)
+    for rule in medicines:
+        assert rule.medicine
+        whole = language.normalise(rule.medicine.name)
+        bare = short_name(rule)
+        words = re.findall(r"[^\W_][\w-]*", bare)[:6]
+        runs = [words[a:b] for b in range(len(words) + 1) for a in range(b)]
+        found = {language.normalise(" ".join(run)) for run in runs}
+        found |= {*re.findall("[ァ-ヿ]{3,}", bare), rule.name.lower().replace("_", " ")}
+        kept = {name for name in found if _tells_apart(name, language)}
+        for name in filter(None, kept | {whole, re.sub(r"(?<=\d) ", "", whole)}):
+            names[name].append(rule.name)
+    return names
+
+
+def _tells_apart(name: str, language: _Language) -> bool:
+    """Whether some words of a name can stand for it. "Evening" and "tablets" cannot."""
+    if len(name) < (3 if name.isascii() else 2) or is_such("not_a_name", name):
+        return False
+    skeleton, tokens = language.tokenise(name, (), "")
+    if skeleton == "CLASS" or not tokens:
+        return True
+    return bool(re.sub("[A-Z ]", "", skeleton))
+
+
+def _by_group(found: re.Match[str], tokens: list[_Token]) -> dict[str, list[_Token]]:
+    """The tokens in each named group, with "start2" as "start". The others are under "which"."""
+    groups: dict[str, list[_Token]] = defaultdict(list)
+    for token in tokens:
+        inside = (x for x in found.groupdict() if found.start(x) <= token.offset < found.end(x))
+        groups[next(inside, "which").rstrip("23")].append(token)
+    return groups
+
+
+def _request(
+    kind: str,
+    groups: dict[str, list[_Token]],
+    names: dict[str, list[str]],
+    language: _Language,
+    now: datetime,
+) -> Request:
+    def when(group: str) -> When:
+        return _when(groups[group], language, now, is_past=kind in _ABOUT_THE_PAST)
+
+    tokens = groups["which"]
+    noun = next((x for name in _NOUNS for x in tokens if x.name == name), _Token("", "", 0))
+    length = _only(tokens, "LENGTH")
+    days = next(iter(language.numbers_in(length)), 1) if length else 0
+    return Request(
+        kind,
+        noun=noun.name,
+        word=noun.words,
+        named=tuple(tuple(names[x.words]) for x in tokens if x.name == "MED"),
+        which=when("which"),
+        at=when("at"),
+        ago_s=_ago(_only(groups["at"], "AGO"), language),
+        to=_when([_as_clock(x) for x in groups["to"]], language, now, is_past=False),
+        start=when("start").day,
+        last=when("last").day,
+        amount=_only(tokens, "AMOUNT", "NUMBER"),
+        was=_only(groups["was"], "AMOUNT"),
+        days=days * 7 if language.fits("weeks", length) else days,
+    )
+
+
+def _as_clock(token: _Token) -> _Token:
+    return replace(token, name="CLOCK") if token.name == "NUMBER" else token
+
+
+def _only(tokens: list[_Token], *names: str) -> str:
+    """The words of the one token with any of these names, or nothing."""
+    found = [token.words for token in tokens if token.name in names]
+    if len(found) > 1:
+        raise _Unclear
+    return "".join(found)
+
+
+def _ago(words: str, language: _Language) -> int | None:
+    if not words:
+        return None
+    if language.fits("half_an_hour", words):
+        return HOUR // 2
+    count = next(iter(language.numbers_in(words)), 1)
+    return count * (HOUR if language.fits("hours", words) else 60)
+
+
+def _when(tokens: list[_Token], language: _Language, now: datetime, is_past: bool) -> When:
+    part = language.look_up("parts", _only(tokens, "PART", "DAYPART")) or ""
+    seconds = _clock(_only(tokens, "CLOCK"), language)
+    in_part = tuple(second for second in seconds if When(part=part).has_time_of_day(second))
+    if seconds and not in_part:
+        raise _Unclear
+    when = When(part=part, seconds=in_part)
+    today = now.date()
+    if not (words := _only(tokens, "DAY", "DAYPART", "WEEK")):
+        return when
+    if _only(tokens, "WEEK"):
+        monday = today - timedelta(today.weekday())
+        is_next = language.fits("next", words)
+        return replace(when, day=monday + timedelta(7) if is_next else monday, days=7)
+    day = _day(words, language, today, is_past)
+    if part == "night" and day == today and now.hour * HOUR < NIGHT_ENDS:
+        day -= timedelta(1)
+    return replace(when, day=day)
+
+
+def _clock(words: str, language: _Language) -> tuple[int, ...]:
+    if not words:
+        return ()
+    if language.fits("noon", words):
+        return (NOON,)
+    hour, minute = [*language.numbers_in(words), 0][:2]
+    if language.fits("half_past", words):
+        minute = 30
+    is_afternoon, is_forenoon = language.fits("afternoon", words), language.fits("forenoon", words)
+    if hour > 23 or minute > 59 or (hour > 12 and is_forenoon):
+        raise _Unclear
+    early = hour % 12 * HOUR + minute * 60
+    if is_afternoon or hour > 12:
+        return (early + NOON,)
+    return (early,) if is_forenoon else (early, early + NOON)
+
+
+def _day(words: str, language: _Language, today: date, is_past: bool) -> date:
+    """The date of "tomorrow", "Monday" or "15 January". It is the nearest on the side meant."""
+    weekdays, months = language.words["weekdays"], language.words["months"]
+    weekday = next((n for n, name in enumerate(weekdays) if name in words), None)
+    if weekday is not None:
+        ahead = (weekday - today.weekday()) % 7
+        if language.fits("next", words):
+            is_of_next_week = language.code == "ja"  # 来週 names the week, and "next" the day.
+            ahead = weekday - today.weekday() + 7 if is_of_next_week else ahead or 7
+        elif language.fits("last", words) or (is_past and ahead):
+            ahead -= 7
+        return today + timedelta(ahead)
+    if numbers := [int(x) for x in re.findall(r"\d+", words)]:
+        month = next((n for n, name in enumerate(months, 1) if name in words), numbers[0])
+        dates = (date(today.year + n, month, numbers[-1]) for n in (-1, 0, 1))
+        return min(dates, key=lambda day: abs(day - today))
+    return today + timedelta(language.look_up("days_ahead", words))

@@ -1,0 +1,81 @@
+"""A home with medicines and the real core, whose state and record reach the disk at each step."""
+
+from datetime import datetime
+
+from hub.authoring.assistant import Assistant
+from hub.core.effects import packed
+from hub.core.inputs import Tick
+from hub.messages.commands import Actor
+from hub.store.blackboard import Blackboard
+from hub.store.disk import Disk
+from hub.store.history import History, Past
+from tests.authoring.household import Household, at
+from tests.hub_in_process import HubInProcess
+
+CARER = Actor("carer", "carer Anna")
+RESIDENT = Actor("resident", "page kitchen")
+VOICE = Actor("voice", "voice")
+
+
+def medicine(name, amount, when, more="", dose=""):
+    return f'medicine = "{name}"\n{more}\n[[dose]]\namount = "{amount}"\nwhen = "{when}"\n{dose}\n'
+
+
+class SavingHub(HubInProcess):
+    def __init__(self, folder, now):
+        folder.state.mkdir(exist_ok=True)
+        self._blackboard = Blackboard(Disk(folder.state))
+        super().__init__(folder, now)
+
+    def hear(self, *inputs):
+        effects = super().hear(*inputs)
+        if effects.changes:
+            self._blackboard.commit(packed(effects.changes))
+        if entries := [*effects.rows, *effects.events, *effects.doses]:
+            history = History(self.folder)
+            history.add(entries)
+            history.flush()
+            history.close()
+        return effects
+
+
+class MedicineHome:
+    """It starts at six on Wednesday 13 January."""
+
+    def __init__(self, root, **rules):
+        self.folder = Household(root).folder
+        self.folder.rules.mkdir(exist_ok=True)
+        for name, text in rules.items():
+            (self.folder.rules / f"{name}.toml").write_text(text)
+        self.hub = SavingHub(self.folder, at("06:00"))
+        self.assistant = Assistant(self.folder, self.hub, lasting=False)
+
+    def wait_until(self, clock, day=13):
+        while self.hub.now < at(clock, day):
+            self.hub.now = min(self.hub.now + 600, at(clock, day))
+            self.hub.hear(Tick())
+        return self
+
+    def say(self, *turns, who=CARER):
+        """The answer to the last turn."""
+        for text in turns:
+            answer = self.assistant.answer("", text, self.hub.now, who)
+            self.hub.now += 2
+            self.hub.hear(Tick())
+        return answer
+
+    def text_of(self, rule):
+        return (self.folder.rules / f"{rule}.toml").read_text()
+
+    def record(self):
+        """Each dose as "RULE DAY TIME OUTCOME"."""
+        entries = Past(self.folder).doses(at("00:00"), at("00:00", 30))
+        return [f"{x.rule} {x.due_at:%d %H:%M} {x.outcome}" for x in entries]
+
+    def coming(self, rule, count):
+        """The next doses as "DAY TIME AMOUNT"."""
+        self.hub.hear()
+        sayings = self.hub.engine.forecast(rule).sayings(self.hub.now, at("00:00", 31))
+        zone = self.hub.engine.book.home.timezone
+        times = [(datetime.fromtimestamp(x.at, zone), x.amount) for x in sayings]
+        return [f"{time:%d %H:%M} {amount}" for time, amount in times][:count]
