@@ -184,6 +184,8 @@ def test_more_than_the_amount_gets_a_caution(home_at):
         (["change the metformin to 1 g", "both"], ["13 20:00 1 g", "14 08:00 1 g"]),
         (["change the metformin to 1 g from Thursday", "8am"], ["13 20:00 500 mg", "14 08:00 1 g"]),
         (["give 1 g tonight only"], ["13 20:00 1 g", "14 08:00 500 mg", "14 20:00 500 mg"]),
+        (["metformin 1 g tonight only"], ["13 20:00 1 g", "14 08:00 500 mg"]),
+        (["give her 1 g tomorrow morning"], ["13 20:00 500 mg", "14 08:00 1 g"]),
         (["move the morning metformin to 9"], ["13 20:00 500 mg", "14 09:00 500 mg"]),
         (["stop the evening metformin"], ["14 08:00 500 mg", "15 08:00 500 mg"]),
         (["delete the evening metformin"], ["14 08:00 500 mg", "15 08:00 500 mg"]),
@@ -276,6 +278,7 @@ def test_in_japanese(home_at):
     [
         "remind me to take my warfarin at 6pm",
         "I took the bins out",
+        "no warfarin tonight?",
         "I took my warfarin at 25:00 pm and " + "so " * 100,
         "I took two warfarin just now. Tell me when it's been four hours.",
         "stop the warfarin until Sunday",
