@@ -187,6 +187,8 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
         run.nudge.note_unconfirmed_done()
         return _Result(phrase("reply.voice_unsure"), [run], ok=False, forbidden=True)
     permissions.require(command.role, act)
+    if run.rule.medicine and not run.nudge and command.do in ("snooze", "skip"):
+        return _Result(phrase("dose.none_open", medicine=run.first_words), ok=False)
     seconds = command.seconds
     if command.do == "snooze" and not seconds:
         seconds = DEFAULT_SNOOZE_S

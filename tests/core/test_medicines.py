@@ -58,6 +58,10 @@ def test_a_dose_closes_half_way_to_the_next_and_the_carer_hears_by_then():
     assert hub.entries()[0].snoozes == 1
 
 
+def test_a_snooze_with_no_dose_open_is_refused_since_it_would_silence_nothing():
+    assert not cabinet(DAILY).command("snooze", "pill", seconds=4 * 3600).ok
+
+
 def test_a_late_done_counts_for_the_missed_dose_and_the_carer_hears():
     hub = cabinet(DAILY).run_until("15:00")
     assert hub.command("done", "pill").text.key == "dose.taken_late"
