@@ -406,6 +406,8 @@ class Engine:
             for run in opened:
                 evaluate(run, cause_at, speak=speak)
             context.pillboxes_opened.clear()
+        if context.effects.doses:
+            together.part_old_sayings(runs, context.effects)
         if len(context.effects.events) > first_new_event + 1:
             together.join_sayings(runs, context.effects.events, first_new_event)
         for run in runs:

@@ -5,8 +5,10 @@ from datetime import datetime
 import pytest
 
 from hub.core.inputs import ActivityReport
+from hub.messages.commands import Command
 from hub.messages.readings import SensorReading
 from hub.triggers.medicine import units_in
+from tests.core.live_core import Hub
 from tests.core.medicine_cabinet import Cabinet, medicine
 
 DAILY = "every day at 08:00"
@@ -109,6 +111,25 @@ def test_one_opening_settles_one_due_time_and_the_later_dose_says_check_first():
     assert hub.said()[-1].endswith("was opened at 08:07, so please check first.")
 
 
+def test_the_carer_gets_one_alarm_for_doses_that_are_due_together():
+    hub = Cabinet({name: medicine(DAILY, name=name) for name in ("a", "b")}).run_until("09:01")
+    alarms = [event.together for event in hub.events if getattr(event, "kind", "") == "escalation"]
+    assert len(alarms) == 2 and alarms[0] == alarms[1]
+    assert "Have you had a and b?" in hub.words.say(alarms[0].text)
+
+
+def test_a_message_that_is_sent_again_does_not_name_a_dose_that_was_taken_since():
+    hub = Hub(Cabinet({name: medicine(DAILY, name=name) for name in ("a", "b", "c")}).book)
+    hub.boot("07:59:59")
+    hub.wait(2)
+    hub.hear(Command("done", "a"))
+    hub.events.clear()
+    hub.output_returns()
+    again = [event for event in hub.events if event["type"] == "nudge"]
+    assert [event["rule"] for event in again] == ["b", "c"]
+    assert not any("together" in event for event in again)
+
+
 def test_doses_that_are_due_together_share_a_sentence_and_a_button_but_can_be_answered_apart():
     hub = Cabinet({name: medicine(DAILY, name=name) for name in ("a", "b", "c")}).run_until("08:01")
     assert {hub.words.say(e.together.text) for e in hub.sayings()} == {"It is time for a, b and c."}
@@ -122,7 +143,7 @@ def test_done_with_the_box_shut_is_asked_about_once_more(then, doubt):
     hub = cabinet(DAILY, keys=BOX).run_until("08:05")
     assert hub.command("done", "pill", role="resident").text.key == "dose.ask_again"
     hub.run_until("08:50")
-    assert [text[:42] for text in hub.said()[1:]] == ["10 08:05 I did not see the pillbox open. H"]
+    assert [text[:42] for text in hub.said()[1:]] == ["10 08:07 I did not see the pillbox open. H"]
     hub.open_box() if then == "open_box" else hub.command("done", "pill", role="resident")
     hub.run_until("12:00")
     assert [(entry.outcome, entry.doubt) for entry in hub.entries()] == [("taken", doubt)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import inf
 
-from hub.core.doses import as_needed, stock, timetable, wording
+from hub.core.doses import as_needed, timetable, wording
 from hub.core.ledger import Entry
 from hub.core.nudges import carer, doubt
 from hub.core.nudges.phases import Move
@@ -12,6 +12,7 @@ from hub.messages.doses import Doubt
 from hub.messages.events import Closed
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.medicine import (
+    ASK_AGAIN_S,
     MEAL_OVERDUE_S,
     OPEN_S,
     SAME_ANSWER_S,
@@ -98,7 +99,9 @@ def settle(
         wording.put_into_words(run.nudge.firing, entry, run, run.scene())
         run.nudge.firing.asked_again = True
         record.snoozed_at = None
-        run.nudge.move(Move.REOPEN, context.clock.now)
+        run.nudge.move(Move.PASS)
+        run.nudge.firing.ask_again_at = context.clock.now + ASK_AGAIN_S
+        run.outbox.stop_saying(run.rule.name)
     elif is_open:
         record.snoozed_at = None
         run.close_nudge("resolved" if entry.how == "pillbox" else "done", by)
@@ -108,7 +111,6 @@ def settle(
         run.outbox.notice_to(others, "dose", text, rule=run.rule.name)
     if was_reported and entry.nudge:
         context.emit(Closed(context.at(), entry.nudge, run.rule.name, "done", by))
-    stock.warn_if_low(run)
 
 
 def pillbox_opened(runs: Sequence[RunningRule]) -> None:

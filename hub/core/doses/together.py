@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from hub.core.doses import wording
+from hub.core.effects import Effects
 from hub.core.nudges.running_rule import RunningRule
 from hub.language import Wording
 from hub.messages.events import Delivery, Event, Together
@@ -27,8 +28,7 @@ def join_sayings(runs: Iterable[RunningRule], events: list[Event], first_new: in
         return
     alike: dict[object, list[tuple[int, Delivery, RunningRule]]] = {}
     for number, event in enumerate(events[first_new:], first_new):
-        is_saying = isinstance(event, Delivery) and event.kind == "nudge"
-        if isinstance(event, Delivery) and is_saying and (run := by_id.get(event.id)):
+        if isinstance(event, Delivery) and (run := by_id.get(event.id)):
             alike.setdefault(_likeness(event, run), []).append((number, event, run))
     for sayings in alike.values():
         if len(sayings) < 2:
@@ -36,35 +36,51 @@ def join_sayings(runs: Iterable[RunningRule], events: list[Event], first_new: in
         _, first, first_run = sayings[0]
         assert first_run.nudge
         key = f"{first_run.nudge.firing.group} {first.id}-{first.delivery}"
-        together = Together(key, _joint_text(first.text, [run for _, _, run in sayings]))
+        together = Together(key, _joint_text(first, [run for _, _, run in sayings]))
         for number, event, run in sayings:
             joined = events[number] = replace(event, together=together)
             run.outbox.pending.amend(joined)
+
+
+def part_old_sayings(runs: Iterable[RunningRule], effects: Effects) -> None:
+    """Once any dose is answered, snoozed or edited, have those still pending go in their own words.
+
+    Their joint sentence could otherwise name a dose that has been taken.
+    """
+    changed = {entry.rule for entry in effects.doses}
+    run = next((run for run in runs if run.rule.name in changed), None)
+    if run is None:
+        return
+    for message in run.outbox.pending.by_key.values():
+        event = message.event
+        if isinstance(event, Delivery) and event.together and event not in effects.events:
+            message.event = replace(event, together=None)
 
 
 def _likeness(event: Delivery, run: RunningRule) -> object:
     """What sayings must have in common to be joined: time, outputs, kind of sentence and doubt."""
     assert run.nudge and run.rule.medicine
     firing, text = run.nudge.firing, event.text
-    is_question = text == firing.question
+    is_question = text == firing.question or event.kind != "nudge"
     if firing.asked_again or (run.rule.medicine.own_words and not is_question):
         return event.id
     doubt = repr(_with_words(text, "")) if isinstance(text, Phrase) else ""
-    return (firing.group, event.to, is_question, doubt)
+    return (firing.group, event.kind, event.to, is_question, doubt)
 
 
-def _joint_text(one_text: Text, runs: list[RunningRule]) -> Text:
-    """ "It is time for A and B.", then each one's note, and any doubt that `one_text` has."""
+def _joint_text(one: Delivery, runs: list[RunningRule]) -> Text:
+    """ "It is time for A and B.", then each one's note, and whatever else `one` says around them."""
     nudge, words = runs[0].nudge, Wording(runs[0].context.home.language)
     assert nudge
-    key = "dose.have_you_had" if one_text == nudge.firing.question else "dose.time_for"
+    is_question = one.text == nudge.firing.question or one.kind != "nudge"
+    key = "dose.have_you_had" if is_question else "dose.time_for"
     text = words(key, doses=words.all([run.nudge.firing.dose or "" for run in runs if run.nudge]))
     for run in runs:
         if (entry := run.open_entry) and (note := wording.note_of(entry, run)):
             text = words("dose.with_note_for", text=text, medicine=entry.medicine, note=note)
-    return _with_words(one_text, text) if isinstance(one_text, Phrase) else text
+    return _with_words(one.text, text) if isinstance(one.text, Phrase) else text
 
 
 def _with_words(doubted: Phrase, text: str) -> Phrase:
-    """A "please check first" sentence about other words."""
+    """A "please check first" sentence, or an alarm, about other words."""
     return phrase(doubted.key, **{**doubted.values, "text": text})

@@ -76,6 +76,7 @@ class Firing:
     group: str | None = None  # Shared by the doses that are due together.
     question: Text | None = None  # Takes the place of `text` for a repeat, or when it is late.
     asked_again: bool = False  # It was marked as taken, with a doubt, and is asked about once.
+    ask_again_at: float | None = None
 
 
 class Nudge:
@@ -289,7 +290,9 @@ class Nudge:
     def _next_repeat_at(self) -> float:
         """When the nudge is to be said again, or infinity if it is not."""
         firing, rule = self.firing, self._rule
-        if not (rule.repeat and self.may_repeat) or firing.said_at is None or firing.asked_again:
+        if firing.asked_again:
+            return firing.ask_again_at or inf
+        if not (rule.repeat and self.may_repeat) or firing.said_at is None:
             return inf
         if rule.max_repeats is not None and firing.repeats >= rule.max_repeats:
             return inf
@@ -300,6 +303,9 @@ class Nudge:
     def _become_due_if_time_to_repeat(self) -> None:
         """Make the nudge due again once its `repeat` interval has passed."""
         firing, every_s, now = self.firing, self._rule.repeat, self._context.clock.now
+        if firing.ask_again_at and now >= firing.ask_again_at:
+            self.move(Move.REPEAT, firing.ask_again_at)
+            firing.ask_again_at = None
         if not every_s or firing.said_at is None or now < self._next_repeat_at():
             return
         latest_beat_at = now - (now - firing.said_at) % every_s
