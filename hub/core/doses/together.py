@@ -69,7 +69,7 @@ def _likeness(event: Delivery, run: RunningRule) -> object:
 
 
 def _joint_text(one: Delivery, runs: list[RunningRule]) -> Text:
-    """ "It is time for A and B.", then each one's note, and whatever else `one` says around them."""
+    """The one sentence, then each note, and whatever else `one` says around its own words."""
     nudge, words = runs[0].nudge, Wording(runs[0].context.home.language)
     assert nudge
     is_question = one.text == nudge.firing.question or one.kind != "nudge"
