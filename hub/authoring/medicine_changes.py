@@ -1,6 +1,5 @@
 """A carer's change to a medicine: made on its text, read back, and saved after a yes."""
 
-from dataclasses import replace
 from datetime import date, timedelta
 
 from hub.authoring import dose_slots, gate, medicine_edits
@@ -153,7 +152,7 @@ def _read_back(request: Request, new: Rule, facts: Facts) -> str:
     """The edited medicine: a sentence for each step, and for a reader, the coming days."""
     turn = facts.turn
     today = turn.local.date()
-    steps = replace(turn.describer, today=today).steps(new)
+    steps = turn.describer
     if turn.actor.role == "voice" or new.when is None:
         return turn.joined(*steps, turn.words("save"))
     # The table reaches at least a week past the day on which the change begins.

@@ -1,7 +1,6 @@
 """From a new medicine's keys to the file that is offered, and the words that read it back."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import tomlkit
@@ -70,7 +69,7 @@ def offer_of(keys: dict[str, Any], turn: Turn, is_second: bool = False) -> Offer
 
 def read_back(offer: Offer, rule: Rule, turn: Turn) -> str:
     """A sentence for each step, and a table of the coming days, from the file that is offered."""
-    describer = replace(turn.describer, today=turn.local.date())
+    describer = turn.describer
     lines = []
     if offer.replaces:
         lines.append(turn.wording("entry.replaces", rule=describer.line(turn.rules[offer.name])))

@@ -21,7 +21,7 @@ LOOK_AHEAD_S, STALE_S = 400 * DAY_S, 2 * DAY_S
 
 def listed(turn: Turn) -> str:
     paused = _paused(turn)
-    describer = replace(turn.describer, today=turn.local.date())
+    describer = turn.describer
     lines = [
         turn.words("listed_paused" if rule.name in paused else "listed", line=describer.line(rule))
         for rule in current_rules(turn)

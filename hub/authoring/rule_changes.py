@@ -7,6 +7,7 @@ shown, so that two carers cannot undo each other's work unawares.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from hub.core import permissions
@@ -182,7 +183,8 @@ class RuleChanges:
         if any(rule and permissions.needs_carer_to_stop(rule, self._home) for rule in (old, new)):
             from hub.reports.describe import Describer
 
-            line = Describer(self._home, Wording(self._home.language, "carer")).line(new)
+            today = datetime.now(self._home.timezone).date()
+            line = Describer(self._home, Wording(self._home.language, "carer"), today).line(new)
             self._send(self._actor.signed(Command("changed", rule=name, text=line)))
 
 

@@ -46,7 +46,7 @@ class Turn:
 
     @cached_property
     def describer(self) -> Describer:
-        return Describer(self.home, self.wording)
+        return Describer(self.home, self.wording, today=self.local.date())
 
     @cached_property
     def book(self) -> Book:

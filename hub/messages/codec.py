@@ -183,7 +183,7 @@ def _decode(annotation: Any, given: Any, phrase_json: Any = None) -> Any:
 
     `phrase_json` is whatever stood beside the value under NAME_words.
     """
-    if type(given) is annotation or (annotation is float and type(given) is int):
+    if annotation in (Any, type(given)) or (annotation is float and type(given) is int):
         return given
     origin, arguments = _origin_and_arguments(annotation)
     if origin is Union:

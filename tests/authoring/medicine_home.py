@@ -48,7 +48,7 @@ class MedicineHome:
         for name, text in rules.items():
             (self.folder.rules / f"{name}.toml").write_text(text)
         self.hub = SavingHub(self.folder, at("06:00"))
-        self.assistant = Assistant(self.folder, self.hub, lasting=False)
+        self.assistant = Assistant(self.folder, self.hub)
 
     def wait_until(self, clock, day=13):
         while self.hub.now < at(clock, day):

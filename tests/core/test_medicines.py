@@ -268,6 +268,12 @@ def test_a_dose_as_needed_is_guarded_by_its_gap_and_its_daily_limit():
     assert not hub.said()
 
 
+def test_the_carer_hears_of_a_dose_as_needed_after_the_medicine_was_stopped():
+    hub = Cabinet({"pill": "end_date = 2027-02-09\n" + PAINKILLER})
+    assert hub.command("done", "pill").text.key == "dose.is_stopped"
+    assert "outside its dates" in hub.told_carer()[-1]
+
+
 def test_a_clock_that_was_days_ahead_silences_no_dose():
     hub = cabinet(DAILY).run_until("07:00")
     hub.set_clock("2027-02-13 07:00")

@@ -8,6 +8,7 @@ from hub.core.nudges import carer
 from hub.core.nudges.running_rule import RunningRule
 from hub.home.times import DAY_S
 from hub.messages.phrase import Phrase, phrase
+from hub.triggers.calendar import day_of
 from hub.triggers.medicine import SAME_TIME_S, units_in
 
 
@@ -44,11 +45,18 @@ def record(run: RunningRule, wall: float, by: str) -> Phrase:
     entry.as_needed = entry.has_come = True
     later = [other for other in times_taken(run, inf) if other > wall]
     crowds_later = bool(later) and later[0] - wall < (medicine.as_needed.gap or 0)
+    is_stopped = run.record.paused or not run.rule.is_within_dates(day_of(wall, context.home))
     entry.too_soon = wall < allowed_from(run, wall) or crowds_later
     entry.answer("taken", wall, by)
     run.write(entry)
     stock.warn_if_low(run)
     at = context.at(context.clock.steady(wall)).isoformat()
+    if is_stopped:
+        who = carer.resident_name(context)
+        news = phrase("dose.taken_though_stopped", who=who, medicine=medicine.name, at=at)
+        to = context.home.carers or context.home.notices_to
+        run.outbox.notice_to(to, "dose", news, rule=run.rule.name)
+        return phrase("dose.is_stopped", medicine=medicine.name, at=at)
     if not entry.too_soon:
         return phrase("dose.as_needed", medicine=medicine.name, at=at)
     if crowds_later:

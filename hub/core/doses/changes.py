@@ -11,6 +11,7 @@ from hub.core.ledger import Entry, Ledger, PlanLine
 from hub.core.nudges.phases import Move
 from hub.core.nudges.running_rule import RunningRule
 from hub.home.times import instant
+from hub.language import Wording
 from hub.triggers.calendar import day_of
 from hub.triggers.medicine import OPEN_S
 
@@ -253,7 +254,7 @@ def _reword_open_dose(run: RunningRule) -> None:
     """Ask about an open dose again at once, if its name, its amount or the language has changed."""
     entry, nudge = run.open_entry, run.nudge
     assert entry and nudge
-    label = wording.label(entry, run.context.home.language)
+    label = Wording(run.context.home.language).say(wording.label(entry))
     if nudge.firing.dose != label:
         wording.put_into_words(nudge.firing, entry, run, run.scene())
         nudge.move(Move.REOPEN, run.context.clock.now)

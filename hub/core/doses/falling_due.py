@@ -241,7 +241,7 @@ def _pass_in_silence(entry: Entry, run: RunningRule) -> None:
     run.write(entry)
     if entry.outcome == "taken":
         done = context.at(context.clock.steady(entry.answered or entry.due))
-        text = wording.label(entry, context.home.language)
+        text = wording.label(entry)
         way = carer.sensor_that_answers(run.rule) if entry.how == "pillbox" else entry.how
         by = f"{way} {entry.by}" if entry.by else way
         context.emit(Dropped(context.at(), run.rule.name, "done early", by, done, text))
@@ -262,7 +262,7 @@ def report_never_asked(entries: list[Entry], run: RunningRule) -> None:
     due = context.at(context.clock.steady(last.due))
     text = phrase(
         "dose.never_asked" if len(entries) == 1 else "dose.never_asked_several",
-        dose=wording.label(last, context.home.language),
+        dose=wording.label(last),
         due=due.isoformat(),
         count=len(entries),
     )

@@ -183,7 +183,7 @@ def reply(key: str, entry: Entry, run: RunningRule, **more: object) -> Phrase:
     context = run.context
     return phrase(
         f"dose.{key}",
-        dose=wording.label(entry, context.home.language),
+        dose=wording.label(entry),
         due=context.at(context.clock.steady(entry.due)).isoformat(),
         at=context.at(context.clock.steady(entry.answered or entry.due)).isoformat(),
         **more,

@@ -8,15 +8,15 @@ from hub.core.nudges import content, doubt
 from hub.core.nudges.nudge import Firing
 from hub.core.nudges.running_rule import RunningRule
 from hub.language import Wording
-from hub.messages.phrase import Text
+from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.medicine import OPEN_S, SAME_ANSWER_S
 from hub.triggers.scene import Scene
 
 
-def label(entry: Entry, language: str) -> str:
+def label(entry: Entry) -> Phrase:
     """A dose in a few words: "3 tablets of Warfarin 1 mg"."""
     key = "dose.amount_of" if entry.amount else "dose.name_only"
-    return Wording(language)(key, medicine=entry.medicine, amount=entry.amount)
+    return phrase(key, medicine=entry.medicine, amount=entry.amount)
 
 
 def note_of(entry: Entry, run: RunningRule) -> str:
@@ -31,7 +31,7 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
     medicine, context = run.rule.medicine, run.context
     assert medicine
     words = Wording(context.home.language)
-    dose, note = label(entry, context.home.language), note_of(entry, run)
+    dose, note = words.say(label(entry)), note_of(entry, run)
     firing.dose = dose
     if entry.doubt:
         key = "dose.visitor" if entry.doubt == "visitor" else "dose.box_not_opened"
