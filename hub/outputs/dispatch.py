@@ -13,7 +13,8 @@ from hub.home.model import Home
 from hub.home.sensors import MAIN_NODE
 from hub.home.times import local_time
 from hub.language import Wording, role_of
-from hub.messages.events import Delivery, Outcome, Outgoing, Receipt
+from hub.messages.events import Delivery, Notice, Outcome, Outgoing, Receipt
+from hub.messages.phrase import Phrase, Text
 from hub.messages.view import View
 from hub.outputs import rewording
 from hub.outputs.buttons import Tickets
@@ -32,6 +33,11 @@ from hub.outputs.station import Station
 log = logging.getLogger("nudgehub")
 MAX_DETAIL = 300  # Characters, in a receipt.
 CLOSE_WAIT_S = 0.5
+# For each notice of a lost warning, its words for an output that was to deliver that warning.
+OWN_LOSS_KEYS = {
+    "notice.undelivered_nudge": "notice.belated_nudge",
+    "notice.undelivered_escalation": "notice.belated_escalation",
+}
 
 
 class Dispatch:
@@ -86,8 +92,13 @@ class Dispatch:
     def deliver(self, message: Outgoing) -> None:
         """Queue a message for each of its outputs that is on this board.
 
-        The main board also reports each output that home.toml does not have at all.
+        The main board also reports each output that home.toml does not have at all. A notice of
+        the kind "withdrawn" takes the notice with its id out of the queues.
         """
+        if isinstance(message, Notice) and message.kind == "withdrawn":
+            for lane in self._lanes.values():
+                lane.withdraw_notice(message.id)
+            return
         parcels = [self._parcel(message, name) for name in dict.fromkeys(message.to)]
         self._enqueue(message, [parcel for parcel in parcels if parcel.output in self._lanes])
         for parcel in parcels:
@@ -174,7 +185,7 @@ class Dispatch:
         """A parcel with the message's text for this reader, and buttons that answer its id."""
         output = self._home.outputs.get(name)
         words = Wording(self._home.language, role_of(output) if output else "maker")
-        text = words.say(message.text)[:MAX_TEXT]
+        text = words.say(_text_for(message, name))[:MAX_TEXT]
         text = text.encode(errors="replace").decode()  # JSON can bring half of a surrogate pair.
         parcel = Parcel(message, name, text, title=self._home.resident or TITLE)
         has_buttons = name in self._local_outputs and self._local_outputs[name].has_buttons
@@ -233,3 +244,13 @@ class Dispatch:
             for parcel in parcels:
                 if lane := self._lanes.get(parcel.output):
                     lane.release(parcel)
+
+
+def _text_for(message: Outgoing, output: str) -> Text:
+    """A message's text for one output, which is never told that it cannot itself be reached."""
+    text = message.text
+    if isinstance(text, Phrase) and text.key in OWN_LOSS_KEYS:
+        names = [str(name).replace(" ", "_") for name in text.values.get("outputs", ())]
+        if output in names:
+            return Phrase(OWN_LOSS_KEYS[text.key], text.values)
+    return text

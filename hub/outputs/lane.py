@@ -99,6 +99,15 @@ class Lane:
                     if job is not self._sending:
                         self._drop(job, why)
 
+    def withdraw_notice(self, notice_id: str) -> None:
+        """Drop a notice that is no longer true. If it is being sent, it is not tried again."""
+        with self._changed:
+            for job in list(self._jobs):
+                if job.parcel.message.id == notice_id and job.parcel.rule is None:
+                    job.parcel.withdrawn = "no longer true"
+                    if job is not self._sending:
+                        self._drop(job, job.parcel.withdrawn)
+
     def release(self, parcel: Parcel) -> None:
         """End the delay with which a parcel was put in. A pause before a retry stays."""
         with self._changed:

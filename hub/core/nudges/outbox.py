@@ -2,7 +2,7 @@
 
 Each delivery and notice is sent again and again until each of its outputs has given a receipt. If
 nobody has got a warning in good time, a notice says so. If nobody gets that notice either, it goes
-to the other outputs.
+to the other outputs. If the warning gets through after all, fault_notices.py withdraws the notice.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,6 +14,7 @@ from typing import Any, Literal
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.nudges.built_in import HELP
+from hub.core.nudges.fault_notices import FaultNotices
 from hub.core.nudges.output_health import NO_ANSWER, OutputHealth
 from hub.core.nudges.pending import LOST_WARNINGS, PREFIX, PendingMessage, PendingMessages
 from hub.core.nudges.quiet import QuietHours
@@ -27,6 +28,7 @@ from hub.triggers.clock import LATE_S
 MAX_NOTICES = 50
 NEWS_KEEPS_S = 24 * 3600  # How long a notice or an escalation is worth sending late.
 ANSWER_S = 45  # An output's service gives some receipt for each sending, even if it is busy.
+HEAD_START_S = 20  # For a message to be said or sent, before the notice of its loss goes again.
 QUIET_RECHECK_S = 60  # Quiet hours may be ended by hand at any time.
 LOST_SHOWN_S = 12 * 3600
 MAX_LOST = 10
@@ -52,8 +54,14 @@ class Outbox:
         self.awaits_receipts = awaits_receipts
         self._notes = docs.get("notices", {"count": 0, "failing": {}})
         self.quiet = QuietHours(context, docs)
-        self.health = OutputHealth(context, self._notes, self._report_failed_output)
         self.pending = PendingMessages(context, docs if awaits_receipts else {})
+        self._faults = FaultNotices(context, self._notes, self.pending, self.notice_to)
+        self.health = OutputHealth(
+            context,
+            self._notes,
+            on_failure=self._faults.report_failed_output,
+            on_recovery=self._faults.note_working_output,
+        )
         self.wake = -inf if awaits_receipts else inf  # When `tick` next has work to do.
         self._listening_since: float | None = None
 
@@ -81,15 +89,15 @@ class Outbox:
 
     def notice(
         self, kind: str, text: Text, *, tell: Tell = "all", also: Iterable[str] = (), **about: Any
-    ) -> None:
+    ) -> Notice:
         """Send the hub's own news to the outputs in `notices_to`, and to those in `also`."""
         home = self._context.home
         to = [] if tell == "nobody" else [*home.notices_to, *also]
         if tell == "all but carers":  # They read of it in the day's report.
             to = [name for name in to if name not in home.carers] or ["tablet"]
-        self.notice_to(to, kind, text, **about)
+        return self.notice_to(to, kind, text, **about)
 
-    def notice_to(self, to: Iterable[str], kind: str, text: Text, **about: Any) -> None:
+    def notice_to(self, to: Iterable[str], kind: str, text: Text, **about: Any) -> Notice:
         """Send a notice to just these outputs. With none, it is still published and recorded."""
         self._notes["count"] += 1
         self._save_notes()
@@ -110,6 +118,7 @@ class Outbox:
             self._await_receipts(f"{PREFIX}lost:{number % MAX_NOTICES}", notice, None)
         else:
             self._await_receipts(f"{PREFIX}notice:{number % MAX_NOTICES}", notice, NEWS_KEEPS_S)
+        return notice
 
     def report_missed(
         self, rule: Rule, text: Text, due: datetime, *, tell: Tell = "all", nudge: str | None = None
@@ -183,6 +192,7 @@ class Outbox:
         """Take note of what an output made of a delivery or a notice."""
         if receipt.id.startswith(REPORT_ID):  # The output service sends daily reports by itself.
             self.health.hear(receipt)
+        self._faults.hear(receipt)
         key, output = self.pending.key_for(receipt), receipt.output
         if key is None or output not in self.pending.by_key[key].waiting:
             return
@@ -193,6 +203,8 @@ class Outbox:
             self._context.emit(replace(receipt, at=self._context.at()))
         message.answered.add(output)
         self.health.hear(receipt)
+        if self.pending.by_key.get(key) is not message:
+            return  # The news of this output's health has withdrawn it, or taken its place.
         if receipt.outcome is Outcome.FAILED:
             self._note_failure(key, message, output)
         elif receipt.outcome is Outcome.RETRYING:
@@ -216,8 +228,13 @@ class Outbox:
         for key, message in self.pending.oldest_first():
             if id(message.event) in sent_in_this_step or its_outputs.isdisjoint(message.waiting):
                 continue
-            if self._may_resend(key, message):
+            if not self._may_resend(key, message):
+                continue
+            gives_way = self._give_way(message)
+            if not gives_way:
                 self._context.effects.again.append(self._copy_to_resend(message))
+            if message.asked_anew_at == -inf:  # Once only, or a crash loop would hide the silence.
+                message.asked_anew_at = message.resend_at if gives_way else self._clock.present
 
     def tick(self) -> None:
         """Resend the messages that are due, and report those that have reached nobody."""
@@ -229,8 +246,8 @@ class Outbox:
                 continue  # Dealing with an earlier message has ended or replaced it.
             self._resend_if_due(key, message)
             if key in self.pending.by_key:
-                receipts_due_at = max(message.sent_at, self._listening_since) + ANSWER_S
-                self._check_for_silence(key, message, receipts_due_at)
+                asked_at = max(message.sent_at, message.asked_anew_at, self._listening_since)
+                self._check_for_silence(key, message, asked_at + ANSWER_S)
         self.wake = min(self.wake, self.health.tick())
 
     def _resend_if_due(self, key: str, message: PendingMessage) -> None:
@@ -238,10 +255,30 @@ class Outbox:
         now = self._clock.present
         if now < min(message.resend_at, message.stale_at) or not self._may_resend(key, message):
             return
-        if to := tuple(filter(self.health.is_online, message.waiting)):
-            self._context.effects.retries.append(replace(self._copy_to_resend(message), to=to))
-        else:
+        to = tuple(filter(self.health.is_online, message.waiting))
+        if not to:
             message.plan_resend(now)
+        elif self._give_way(message):
+            for other in self._faults.messages_that_could_overtake(message):
+                other.resend_at = min(other.resend_at, now)
+            self.wake = now
+        else:
+            self._context.effects.retries.append(replace(self._copy_to_resend(message), to=to))
+
+    def _give_way(self, message: PendingMessage) -> bool:
+        """Put a notice off while the messages that could make it untrue are tried. False if not.
+
+        What ends an outage for the notice has usually ended it for them too. A notice gives way
+        only once for each sending, so one that stays true still arrives.
+        """
+        if message.gave_way or not isinstance(message.event, Notice):
+            return False
+        others = self._faults.messages_that_could_overtake(message)
+        if not any(self.health.is_online(name) for other in others for name in other.waiting):
+            return False
+        message.gave_way = True
+        message.resend_at = self._clock.present + HEAD_START_S
+        return True
 
     def _check_for_silence(self, key: str, message: PendingMessage, receipts_due_at: float) -> None:
         """Count an output that gives no receipt as failed, and report a warning that is overdue."""
@@ -284,6 +321,9 @@ class Outbox:
         """The event to publish again, marked late if it is. The next resend is planned too."""
         event, now = message.event, self._clock.present
         message.plan_resend(now)
+        if message.gave_way:  # The head start is part of the pause, and does not lengthen it.
+            message.resend_at = max(now + 1, message.resend_at - HEAD_START_S)
+            message.gave_way = False
         if isinstance(event, Delivery) and now - message.sent_at > LATE_S:
             return replace(event, late=True)
         return event
@@ -313,8 +353,12 @@ class Outbox:
         event, outputs = message.event, self._context.home.outputs
         if isinstance(event, Delivery):
             self._on_result(event, output, True)
-        people = [name for name in event.to if name in outputs and not outputs[name].ACTS]
-        if output in people or not people:
+            if ended := self._faults.note_delivered(event, output):
+                lost = self._notes.get("lost", {}).items()
+                self._notes["lost"] = {k: each for k, each in lost if each.get("id") not in ended}
+        people = [name for name in message.meant_for if name in outputs and not outputs[name].ACTS]
+        is_person = output in outputs and not outputs[output].ACTS
+        if is_person or not people:
             message.owed_at = None
             if self._notes.get("lost", {}).pop(key, None):
                 self._save_notes()
@@ -340,6 +384,7 @@ class Outbox:
         if isinstance(event, Delivery) and "tablet" not in event.to:
             self._on_result(event, output, False)
             if event.kind == "nudge" and key != _action_key(event.rule):
+                message.tablet_stands_in = True
                 self._add_outputs(key, message, ["tablet"])
         self.wake = min(self.wake, message.overdue_at)
 
@@ -364,17 +409,11 @@ class Outbox:
             outputs = self._context.home.outputs.values()
             others = [o.name for o in outputs if o.REACHES_AWAY and o.name not in event.to]
             self._add_outputs(key, message, others)
+            if any(map(self.health.is_online, others)):
+                message.gave_way = True  # For them it is a first sending, which waits for nothing.
             return
-        text = phrase(
-            f"notice.undelivered_{event.kind}",
-            text=event.text,
-            due=event.at.isoformat(),
-            outputs=list(event.to),
-        )
-        lost = self._notes.setdefault("lost", {})
-        lost[key] = {"text": unworded(text), "told_at": self._clock.present}
-        self._notes["lost"] = dict(list(lost.items())[-MAX_LOST:])
-        self.notice(
+        text = self._faults.lost_warning_text(event, message.meant_for)
+        notice = self.notice(
             "undelivered",
             text,
             # Whoever called for help must hear that none is coming.
@@ -384,11 +423,10 @@ class Outbox:
             nudge=event.id,
             urgent=event.urgency == 0,
         )
-
-    def _report_failed_output(self, output: str, why: Text) -> None:
-        """Raise a notice that an output has stopped working."""
-        text = phrase("notice.output_failed", output=output, detail=why)
-        self.notice("output_failed", text, output=output)
+        self._faults.note_lost_warning(notice, message)
+        lost = self._notes.setdefault("lost", {})
+        lost[key] = {"id": notice.id, "text": unworded(text), "told_at": self._clock.present}
+        self._notes["lost"] = dict(list(lost.items())[-MAX_LOST:])
 
     def _await_receipts(
         self, key: str, event: Outgoing, keeps_s: float | None, *, obeys_quiet: bool = False
@@ -433,6 +471,8 @@ class Outbox:
         if message.waiting:
             others = tuple(name for name in message.event.to if name not in devices)
             message.event = replace(message.event, to=others)
+            if message.tablet_stands_in and others == ("tablet",):
+                message.owed_at = None  # Only the switching was owed, and that is watched apart.
             self.pending.put(key, message)
         self.pending.put(_action_key(rule), action)
         self.wake = -inf

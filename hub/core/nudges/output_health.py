@@ -16,12 +16,20 @@ NO_ANSWER = phrase("output.no_answer")
 
 class OutputHealth:
     def __init__(
-        self, context: Context, notes: Doc, on_failure: Callable[[str, Text], None]
+        self,
+        context: Context,
+        notes: Doc,
+        on_failure: Callable[[str, Text], None],
+        on_recovery: Callable[[str], None],
     ) -> None:
-        """`on_failure` is called once for each outage, with the output's name and the cause."""
+        """`on_failure` is called once for each outage, with the output's name and the cause.
+
+        `on_recovery` is called with the name when the outage ends.
+        """
         self._context = context
         self._notes = notes
         self._on_failure = on_failure
+        self._on_recovery = on_recovery
         # Since when each board's output service has been away; None while it is running.
         self.boards: dict[str, float | None] = {}
 
@@ -54,7 +62,7 @@ class OutputHealth:
         why = self.failing.get(receipt.output)
         if receipt.outcome is Outcome.FAILED:
             self.fail(receipt.output, receipt.detail)
-        elif why and (receipt.outcome is Outcome.DELIVERED or why == NO_ANSWER):
+        elif why is not None and (receipt.outcome is Outcome.DELIVERED or why == NO_ANSWER):
             self._mark_working(receipt.output)
 
     def fail(self, output: str, why: Text) -> None:
@@ -84,3 +92,4 @@ class OutputHealth:
         """Take an output off the list of those that are out of order."""
         del self._notes["failing"][output]
         self._context.save("notices", lambda: self._notes)
+        self._on_recovery(output)

@@ -29,8 +29,13 @@ class PendingMessage:
     # Quiet hours hold it back from being sent again.
     obeys_quiet: bool = written_as("hushable", False)
     owed_at: float | None = None  # Since when nobody has got it; None once that is settled.
+    tablet_stands_in: bool = False  # The tablet was added only because another output failed.
     # The rest is found out anew after a restart.
     resend_at: float = field(default=-inf, metadata={"stored": False})
+    # When it was first sent to a service that had come back. Silence counts from then.
+    asked_anew_at: float = field(default=-inf, metadata={"stored": False})
+    # A notice has let the messages that could overtake it go first, and is to be sent next.
+    gave_way: bool = field(default=False, metadata={"stored": False})
     # The outputs that have given any receipt, that are trying again, and that have failed.
     answered: set[str] = field(default_factory=set, metadata={"stored": False})
     retrying: set[str] = field(default_factory=set, metadata={"stored": False})
@@ -43,6 +48,12 @@ class PendingMessage:
         if isinstance(event, Delivery):
             return event.kind in ("nudge", "escalation") and event.urgency < 2
         return event.kind in LOST_WARNINGS
+
+    @property
+    def meant_for(self) -> list[str]:
+        """The message's outputs, less a tablet that only stands in for them."""
+        own = [name for name in self.event.to if name != "tablet" or not self.tablet_stands_in]
+        return own or list(self.event.to)
 
     @property
     def overdue_at(self) -> float:
