@@ -181,9 +181,16 @@ class Household(World):
                 if event.rule.startswith(rule) and event.kind in kinds and when >= since
                 if rule == "pills" or self._made_for(event, due_at)
             ]
+            # News that was raised in time is withdrawn if the warning itself gets there first.
+            arrived = {event.id for event, _ in ours}
+            overtaken = [
+                (notice, when)
+                for notice, when in self.news.values()
+                if notice.kind == "undelivered" and notice.nudge in arrived
+            ]
             excused = any(
                 since <= when <= due_at + TOLD_WITHIN_S and (notice.rule or "").startswith(rule)
-                for notice, when in told
+                for notice, when in told + overtaken
                 if when >= due_at - 1 or (rule, notice.kind) == ("pills", "undelivered")
             )
             forgotten = any(
