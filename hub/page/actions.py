@@ -65,6 +65,8 @@ def _failure_in_plain_words(command: Command, reply: Reply, caller: Caller) -> s
     key = reply.text.key if isinstance(reply.text, Phrase) else ""
     if command.do == "help":
         return phrase("page.help_failed") if key in HUB_AWAY else reply.text
+    if key.startswith("dose."):  # These are written for the resident.
+        return reply.text
     if caller.role == "resident" and key == "reply.not_open":
         return phrase("page.refusals.card_gone")
     if caller.role == "resident" or key in HUB_AWAY:

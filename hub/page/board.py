@@ -11,10 +11,12 @@ from hub.home.sensors import MAIN_NODE
 from hub.home.times import Window, second_of_day
 from hub.language.wording import Role, Wording
 from hub.messages.codec import Json, Say, to_json
+from hub.messages.doses import MedicineView
 from hub.messages.events import PRIORITIES, Hold
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.messages.view import NudgeView, RuleView, SensorView, View
 from hub.page.callers import Caller
+from hub.page.doses_together import ComingDose, card_sentences, coming_lines
 from hub.page.feed import Shown
 
 MAX_CARDS = 50
@@ -32,6 +34,9 @@ class Upcoming:
     place: str = ""
     all_day: bool = False
     event: bool = False  # It is from a calendar.
+    doses: tuple[str, ...] = ()  # The doses that `text` names.
+    # The view has only each medicine's next dose, so one that is due earlier may be due now again.
+    may_be_more: bool = False
 
 
 def clock(home: Home, now: float) -> Json:
@@ -68,6 +73,9 @@ class Board:
         # An escalation makes a card too, but its words are about the resident, not for them.
         sent = {each.id for each in self.shown}
         texts = {e.id: e.text for e in self.shown if not role or e.kind == "nudge"}
+        for nudge in self.view.nudges:
+            if nudge.asked_again:  # The hub's second question takes the place of what was said.
+                texts.pop(nudge.id, None)
         snoozed = {rule.name for rule in self.view.rules if rule.status == "snoozed"}
         ours = [
             replace(n, text=texts.get(n.id, n.text), held="snooze" if n.rule in snoozed else n.held)
@@ -91,7 +99,8 @@ class Board:
 
     def drawn(self, *, simulated: bool) -> Json:
         view, resident = self.view, self.caller.role == "resident"
-        say = Wording(self.home.language, self.caller.reader).say
+        wording = Wording(self.home.language, self.caller.reader)
+        say = wording.say
         nudges, rules = self.nudges(), self.rules()
         coming = self._coming(nudges)
         cards = [n for n in nudges if not n.held or (n.escalated and self.caller.role == "carer")]
@@ -107,10 +116,11 @@ class Board:
             "someone_home": view.someone_home,
             "activities": view.activities,
             "cards": [to_json(nudge, say) for nudge in cards[:MAX_CARDS]],
+            "groups": card_sentences(cards[:MAX_CARDS], view.nudges, self.shown, wording),
             "open": [nudge.id for nudge in (nudges if resident else view.nudges)[: 20 * MAX_CARDS]],
             "coming": [to_json(each, say) for each in coming[:MAX_COMING]],
             "sensors": [self._sensor(sensor, say) for sensor in sensors],
-            "rules": [to_json(replace(rule, say=rule.say[:1])) for rule in rules[:MAX_RULES]],
+            "rules": [to_json(replace(rule, say=rule.say[:1]), say) for rule in rules[:MAX_RULES]],
             "more_rules": max(0, len(rules) - MAX_RULES),
             "problems": self._problems(self.caller.reader),
             "remedies": [] if resident else self._problems("maker"),
@@ -132,16 +142,7 @@ class Board:
         """Held nudges, reminders and calendar events in order of time, after those with no time."""
         view, zone = self.view, self.home.timezone
         held = [nudge for nudge in nudges if nudge.held]
-        coming = [Upcoming(nudge.text, nudge.due, nudge.held) for nudge in held]
-        listed = {(nudge.rule, nudge.due) for nudge in held}
-        for rule in view.rules:
-            if not (rule.next and rule.say and self._at_home(rule)):
-                continue
-            is_about_an_event = "{event" in rule.say[0]  # The event itself is listed.
-            if not is_about_an_event and (rule.name, rule.next) not in listed:
-                coming.append(
-                    Upcoming(rule.say[0], rule.next, "guard" if rule.conditional else None)
-                )
+        coming = _held_entries(held) + self._next_sayings(held)
         for event in view.events:
             if max(event.start, event.end) > view.at.timestamp():
                 at = datetime.fromtimestamp(event.start, zone)
@@ -150,6 +151,28 @@ class Board:
                 title = event.title or phrase("time.untitled")
                 coming.append(Upcoming(title, at, None, event.place, event.all_day, event=True))
         return sorted(coming, key=lambda entry: entry.at.timestamp() if entry.at else 0)
+
+    def _next_sayings(self, held: list[NudgeView]) -> list[Upcoming]:
+        """What each rule that speaks at home says next, unless that is one of the held nudges."""
+        listed = {(nudge.rule, nudge.due) for nudge in held}
+        reminders, doses = [], []
+        for rule in self.view.rules:
+            if not (rule.next and rule.say and self._at_home(rule)):
+                continue
+            is_about_an_event = "{event" in rule.say[0]  # The event itself is listed.
+            if is_about_an_event or (rule.name, rule.next) in listed:
+                continue
+            if rule.medicine:
+                label = _dose_label(rule.medicine, Wording(self.home.language))
+                doses.append(ComingDose(rule.next, rule.medicine.next_text or label, label))
+            else:
+                guard: Literal["guard"] | None = "guard" if rule.conditional else None
+                reminders.append(Upcoming(rule.say[0], rule.next, guard))
+        lines = [
+            Upcoming(line.text, line.at, None, doses=line.labels, may_be_more=place > 0)
+            for place, line in enumerate(coming_lines(doses))
+        ]
+        return lines + reminders
 
     def _sensor(self, seen: SensorView, say: Say) -> Json:
         if self.caller.role == "resident":
@@ -165,6 +188,25 @@ class Board:
         return (
             entry | about | {"drawing": drawing, "tappable": by_hand and sensor.node == MAIN_NODE}
         )
+
+
+def _held_entries(held: list[NudgeView]) -> list[Upcoming]:
+    """Held nudges as lines of what is coming up. Doses that were snoozed together share one."""
+    others, doses = [], []
+    for nudge in held:
+        if nudge.dose and nudge.due and nudge.held == "snooze":
+            doses.append(ComingDose(nudge.due, nudge.text, nudge.dose))
+        else:
+            others.append(Upcoming(nudge.text, nudge.due, nudge.held))
+    lines = coming_lines(doses)
+    return [Upcoming(line.text, line.at, "snooze", doses=line.labels) for line in lines] + others
+
+
+def _dose_label(medicine: MedicineView, wording: Wording) -> str:
+    """A medicine's next dose for a list: "3 tablets of Warfarin 1 mg"."""
+    if not medicine.next_amount:
+        return medicine.name
+    return wording("dose.amount_of", amount=medicine.next_amount, medicine=medicine.name)
 
 
 def _for_resident(problem: Text, words: Wording) -> Text:

@@ -19,6 +19,7 @@ RESIDENT_ROUTES = frozenset(
         "speech",
         "simulate",
         "rules",
+        "medicines",
         "edit",
         "remove",
         "restore",

@@ -21,19 +21,27 @@ NEEDS = {
     "snooze": "rule",
     "pause": "rule",
     "resume": "rule",
+    "correct": "rule",
     "flag": "flag",
     "tell": "text",
 }
+# Doses that are due together are snoozed by their group's id, and an as-needed dose has no id.
+MAY_GIVE_INSTEAD = {"snooze": "id", "done": "rule"}
 
 
 def command_in(body: Json, zone: tzinfo) -> Command:
     """Only the fields that the page has buttons for are passed on. Raises Mistake."""
     verb, on = text_in(body, "do"), body.get("on") is True
-    details: Json = {NEEDS[verb]: text_in(body, NEEDS[verb])} if verb in NEEDS else {}
+    subject = NEEDS.get(verb)
+    if subject not in body and MAY_GIVE_INSTEAD.get(verb) in body:
+        subject = MAY_GIVE_INSTEAD[verb]
+    details: Json = {subject: text_in(body, subject)} if subject else {}
     if verb == "quiet":
         details = {"on": on, "for": (_length(body, zone) or QUIET_FOR) if on else None}
     elif verb in ("pause", "flag"):
         details |= {"on": on or verb == "pause", "for": _length(body, zone)}
+    elif verb == "correct":
+        details |= {name: body.get(name) for name in ("outcome", "due", "at")}
     elif verb == "help":
         details = {"text": body.get("text")}
     elif verb not in NEEDS:

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from hub.messages.codec import Json
 from hub.page.callers import Audience, Caller
@@ -23,6 +23,9 @@ class Shown:
     priority: str
     aloud: bool
     audience: Audience
+    # The one sentence for all the doses that are due with this one, and its key.
+    together_text: str = ""
+    together_key: str = ""
 
 
 class Feed:
@@ -48,6 +51,8 @@ class Feed:
     def deliver(self, delivery: Shown) -> None:
         with self._news:
             if all(each.key != delivery.key for _, each in self._deliveries):
+                if self._is_said_already(delivery):
+                    delivery = replace(delivery, aloud=False)
                 self._count += 1
                 self._deliveries.append((self._count, delivery))
                 self.changed()
@@ -75,6 +80,15 @@ class Feed:
         finally:
             with self._news:
                 self.watchers.remove(caller)
+
+    def _is_said_already(self, delivery: Shown) -> bool:
+        """Whether the sentence that a dose shares with others was said for one of those."""
+        return bool(delivery.together_key) and any(
+            each.aloud
+            and each.together_key == delivery.together_key
+            and each.audience == delivery.audience
+            for _, each in self._deliveries
+        )
 
     def _since(self, caller: Caller, count: int) -> Iterator[Event | None]:
         edition = -1

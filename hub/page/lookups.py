@@ -22,7 +22,7 @@ from hub.page.actions import Backend, stored_rule, turn
 from hub.page.board import Board
 from hub.page.callers import Caller
 from hub.page.commands import text_in
-from hub.page.routes import Refusal
+from hub.page.routes import Download, Refusal
 
 MAX_DAYS_BACK = 3660
 MAX_WHY_LINES = 200
@@ -93,6 +93,24 @@ class Lookups:
 
         with self._history():
             return messages(self._folder, self._home, self._words(caller), time.time())
+
+    def record(self, _: Caller, body: Json) -> Json:
+        from hub.page.record import table
+
+        with self._history():
+            return table(self._folder, self._home, body, time.time())
+
+    def record_csv(self, _: Caller, query: Json) -> Download:
+        from hub.page.record import csv_file
+
+        with self._history():
+            return csv_file(self._folder, self._home, query, time.time())
+
+    def record_to_print(self, _: Caller, query: Json) -> Download:
+        from hub.page.record import page_to_print
+
+        with self._history():
+            return page_to_print(self._folder, self._home, query, time.time())
 
     def _instant(self, given: object, now: float) -> float:
         """A number is an instant. A clock time stands for all of its minute that has passed."""

@@ -1,6 +1,7 @@
 """The page as a whole: what it is shown by the hub, and what it may ask of it."""
 
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
+from hub.language import Wording
 from hub.messages.codec import Json
 from hub.messages.events import Delivery
 from hub.messages.view import VIEW_OVERDUE_S, View
@@ -20,11 +22,13 @@ from hub.page.gate import Gate
 from hub.page.listener import Listener
 from hub.page.lookups import Lookups
 from hub.page.pairings import Pairings
-from hub.page.routes import FILES, Action, Site
+from hub.page.routes import FILES, Action, Download, Site
 from hub.page.simulation import Controls
 
 if TYPE_CHECKING:
+    from hub.page.medicines import Medicines
     from hub.page.reminders import Reminders
+    from hub.page.rule_edits import RuleEdits
 
 
 class PageService:
@@ -48,9 +52,16 @@ class PageService:
             "chat": asked.chat,
             "rules": lambda caller, body: self._reminders.rules(caller, body),
             "edit": lambda caller, body: self._reminders.edit(caller, body),
-            "remove": lambda caller, body: self._reminders.remove(caller, body),
-            "restore": lambda caller, body: self._reminders.restore(caller, body),
-            "undo": lambda caller, body: self._reminders.undo(caller, body),
+            "remove": lambda caller, body: self._edits.remove(caller, body),
+            "restore": lambda caller, body: self._edits.restore(caller, body),
+            "undo": lambda caller, body: self._edits.undo(caller, body),
+            "medicines": lambda caller, body: self._medicines.listed(caller, body),
+            "label": lambda caller, body: self._medicines.read_label(caller, body),
+            "plan": lambda caller, body: self._medicines.plan(caller, body),
+            "confirm": lambda caller, body: self._medicines.confirm(caller, body),
+            "record": looked.record,
+            "record.csv": looked.record_csv,
+            "record.html": looked.record_to_print,
             "why": looked.why,
             "day": looked.day,
             "missed": looked.missed,
@@ -87,6 +98,9 @@ class PageService:
                 aloud=bool(loud and nudge),
                 audience=audience,
             )
+            if nudge and nudge.together:
+                sentence = Wording(self._home.language, audience).say(nudge.together.text)
+                shown = replace(shown, together_text=sentence, together_key=nudge.together.key)
             self._feed.deliver(shown)
         return self._feed.is_watched_by(audience)
 
@@ -111,10 +125,22 @@ class PageService:
     # The rest runs in the pages' own threads, so a hub that nobody looks at draws nothing.
 
     @cached_property
+    def _edits(self) -> "RuleEdits":
+        from hub.page.rule_edits import RuleEdits
+
+        return RuleEdits(self._folder, self._home, self._backend, self._board)
+
+    @cached_property
+    def _medicines(self) -> "Medicines":
+        from hub.page.medicines import Medicines
+
+        return Medicines(self._edits)
+
+    @cached_property
     def _reminders(self) -> "Reminders":
         from hub.page.reminders import Reminders
 
-        return Reminders(self._folder, self._home, self._backend, self._board)
+        return Reminders(self._edits)
 
     def _trouble(self) -> str | None:
         if not self._broker_up:
@@ -139,14 +165,14 @@ class PageService:
         state = {"trouble": self._trouble(), "listening": self._listening}
         return drawn | state | {"simulated": simulated, "news": news}
 
-    def _speech(self, caller: Caller, body: Json) -> bytes:
+    def _speech(self, caller: Caller, body: Json) -> Download:
         """Only what the hub itself delivered, so a page cannot keep the speech engine busy."""
-        texts = {each.key: each.text for each in self._feed.deliveries(caller)}
+        texts = {e.key: e.together_text or e.text for e in self._feed.deliveries(caller)}
         text = texts.get(str(body.get("key")))
         file = self._backend.speech(text) if text else None
         if file is None:
             raise Mistake("There is no speech for that.")
-        return file.read_bytes()
+        return Download("audio/wav", file.read_bytes())
 
     def _simulate(self, _: Caller, body: Json) -> Json:
         self._controls.tap(str(body.get("sensor")), self._view.sensors if self._view else ())

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from hub.home.problems import Mistake
@@ -35,11 +36,12 @@ MEDIA = {
 }
 FILES = {f"/{path.name}": path for path in STATIC.iterdir() if path.suffix in MEDIA}
 FILES["/"] = STATIC / "index.html"
+COMMON_POLICY = "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 GUARDS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-        "frame-ancestors 'none'; require-trusted-types-for 'script'"
+        f"font-src 'self'; connect-src 'self'; {COMMON_POLICY}; "
+        "require-trusted-types-for 'script'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -47,8 +49,29 @@ GUARDS = {
     "Cache-Control": "no-store",
 }
 
-# Takes the caller and the request's body; gives JSON, or a WAV.
-Action = Callable[[Caller, dict[str, Any]], dict[str, Any] | bytes]
+# The actions that a link can reach. Each only reads, and its query stands for a body.
+LINKED = ("/record.csv", "/record.html")
+
+
+class Download(NamedTuple):
+    """A file that an action has made."""
+
+    media: str
+    content: bytes
+    file_name: str = ""  # With one, the browser saves the file and does not show it.
+    policy: str = ""  # Its own Content-Security-Policy, if the page's would not let it be shown.
+
+    def headers(self) -> dict[str, str]:
+        headers = {}
+        if self.file_name:
+            headers["Content-Disposition"] = f'attachment; filename="{self.file_name}"'
+        if self.policy:
+            headers["Content-Security-Policy"] = f"{self.policy}; {COMMON_POLICY}"
+        return headers
+
+
+# Takes the caller and the request's body; gives JSON, or a file.
+Action = Callable[[Caller, dict[str, Any]], dict[str, Any] | Download]
 
 
 class Refusal(Exception):
@@ -63,10 +86,11 @@ class Response(NamedTuple):
     body: Iterable[bytes]
     status: HTTPStatus = HTTPStatus.OK
     token: str = ""
+    own_headers: Mapping[str, str] = {}  # They take the place of any guards of the same name.
 
     def head(self) -> tuple[str, list[tuple[str, str]]]:
         cookie = [("Set-Cookie", gate.cookie(self.token))] if self.token else []
-        headers = [("Content-Type", self.media), *GUARDS.items(), *cookie]
+        headers = [("Content-Type", self.media), *{**GUARDS, **self.own_headers}.items(), *cookie]
         return f"{self.status.value} {self.status.phrase}", headers
 
 
@@ -109,6 +133,9 @@ class Site:
                 return Response(MEDIA[".js"], [f"export default {words};".encode()])
             case "GET", path if path in FILES:
                 return self._file(FILES[path])
+            case "GET", path if path in LINKED:
+                query = dict(parse_qsl(request.get("QUERY_STRING", "")))
+                return _act(self.actions[path[1:]], path[1:], self._caller(request), query)
             case "POST", "/pair":
                 return self._pair(request, _body(request))
             case "POST", "/role":
@@ -193,7 +220,9 @@ def _act(action: Action, route: str, caller: Caller, body: dict[str, Any]) -> Re
             raise
         log.info("The resident's page was refused %s: %s", route, mistake)
         raise Refusal(HTTPStatus.BAD_REQUEST, Phrase("page.refusals.failed")) from None
-    return Response("audio/wav", [done]) if isinstance(done, bytes) else _json(done)
+    if isinstance(done, Download):
+        return Response(done.media, [done.content], own_headers=done.headers())
+    return _json(done)
 
 
 def _check_origin(request: WSGIEnvironment) -> None:

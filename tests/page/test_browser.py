@@ -188,7 +188,7 @@ def test_the_keyboard_answers_a_card_and_keeps_its_place_through_updates(wall, v
     done = page.get_by_role("button", name="Done: The stove is still on.")
     expect(done).to_be_visible()
     expect(page.locator("[aria-live=assertive]")).to_have_text(STOVE["text"])
-    for _ in range(7):
+    for _ in range(8):
         page.keyboard.press("Tab")
     wall.show(nudges=[nudge("newer", "Newer", "high", at=soon(5)), STOVE])
     expect(page.get_by_role("heading", name="Newer")).to_be_visible()

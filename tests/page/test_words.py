@@ -35,3 +35,13 @@ def test_every_result_of_a_nudge_has_a_mark_and_words():
 
 def test_no_script_knows_a_language():
     assert not re.search(r"language [!=]==|[\u3040-\u9fff]", SOURCE)
+
+
+@pytest.mark.parametrize("table", ["medicine", "plan", "dose", "record"])
+def test_the_medicine_screens_have_their_words(table):
+    prefix = rf"(?:words\.{table}|say)" if table == "medicine" else rf"words\.{table}"
+    scripts = "".join(
+        file.read_text() for name, file in FILES.items() if re.match("/(medic|dose|record)", name)
+    )
+    used = set(re.findall(rf"\b{prefix}\.(\w+)", scripts))
+    assert used and used <= set(catalogue("en")["page"][table])

@@ -1,17 +1,34 @@
-// A card for each open nudge.
+// A card for each open nudge, or for all the doses that are due together.
 import { whenText } from "./clock.js";
 import { button, byId, el, fill, keep, toast } from "./dom.js";
-import { acting } from "./hub.js";
+import { acting, request } from "./hub.js";
 import { icon } from "./icons.js";
 import { isMessage } from "./results.js";
 import { words } from "./words.js";
 
 const DOUBLE_TAP_MS = 1000;
 
-// The carer's own messages are listed where they were written.
-export const cardsOf = ({ cards, role }) => cards.filter((card) => !(role === "carer" && isMessage(card)));
+// The groups of doses that someone has chosen to answer one at a time.
+const apart = new Set();
 
-export function drawCards(cards, role) {
+export const joinCards = () => apart.clear();
+
+// Doses that are due together are one card, whose `id` is their group's and which has `doses`.
+export function cardsOf({ cards, groups, role }) {
+  // The carer's own messages are listed where they were written.
+  const shown = cards.filter((card) => !(role === "carer" && isMessage(card)));
+  return shown.flatMap((card) => {
+    if (!card.group || !groups[card.group] || apart.has(card.group)) return [card];
+    const doses = shown.filter((each) => each.group === card.group);
+    if (card !== doses[0]) return [];
+    const escalated = doses.some((dose) => dose.escalated);
+    const heard = doses.every((dose) => dose.heard);
+    return [{ ...card, id: card.group, text: groups[card.group], doses, heard, escalated }];
+  });
+}
+
+// `redraw` is called when a card has been split into its doses.
+export function drawCards(cards, role, redraw) {
   const holder = byId("cards");
   const hadFocus = holder.contains(document.activeElement);
   holder.hidden = !cards.length;
@@ -19,7 +36,8 @@ export function drawCards(cards, role) {
   document.body.classList.toggle("calm", !cards.length);
   keep(holder, cards, (card) => card.id, newCard, (node, card) => {
     node.className = `card ${isMessage(card) ? "letter" : card.priority}`;
-    fill(node, [card, whenText(card.at)], () => cardBody(card, role));
+    node.classList.toggle("together", Boolean(card.doses));
+    fill(node, [card, whenText(card.at)], () => cardBody(card, role, redraw));
   });
   // Not onto the next Done button: a second key press must not answer another nudge.
   if (hadFocus && !holder.contains(document.activeElement)) {
@@ -34,6 +52,8 @@ function newCard(card) {
   return el("article");
 }
 
+const showReply = ({ text }) => toast(text);
+
 // The next card slides under the finger, so the second half of a double tap must do nothing.
 const answering = (body, then) => (event) => {
   if (byId("cards").hasAttribute("aria-disabled")) return;
@@ -42,25 +62,49 @@ const answering = (body, then) => (event) => {
     setTimeout(() => byId("cards").removeAttribute("aria-disabled"), DOUBLE_TAP_MS));
 };
 
-function cardBody(card, role) {
+// "I will see to it" is given for one nudge at a time.
+const seeingTo = (card) => (event) => {
+  const [first, ...others] = (card.doses ?? [card]).filter((each) => each.escalated);
+  for (const { id } of others) request("command", { do: "seen", id }).then(({ ok, text }) => ok || toast(text));
+  answering({ do: "seen", id: first.id }, showReply)(event);
+};
+
+// A text in which each of `doses` stays on one line, so that no number is read with the wrong medicine.
+export function withWholeDoses(text, doses) {
+  const [dose] = doses
+    .filter((each) => each && text.includes(each))
+    .sort((a, b) => text.indexOf(a) - text.indexOf(b) || b.length - a.length);
+  if (!dose) return [text];
+  const start = text.indexOf(dose);
+  const [punctuation] = text.slice(start + dose.length).match(/^\p{P}?/u);
+  const rest = text.slice(start + dose.length + punctuation.length);
+  return [text.slice(0, start), el("span", { class: "one-dose" }, dose + punctuation), withWholeDoses(rest, doses)];
+}
+
+function cardBody(card, role, redraw) {
   const [urgent, letter, carer] = [card.priority === "high", isMessage(card), role === "carer"];
   const facts = [urgent && words.important, letter && words.a_message, whenText(card.at), card.late && words.late];
   const answer = (name, label, click, ...children) =>
     button({ class: name, "data-key": name, "aria-label": `${label}: ${card.text}`, click }, children);
   const done = letter ? words.read : carer ? words.carer_done : words.done;
-  const seen = answering({ do: "seen", id: card.id }, ({ text }) => toast(text));
-  const snooze = answering({ do: "snooze", rule: card.rule });
+  const finish = answering({ do: "done", id: card.id }, card.dose ? showReply : undefined);
+  const snooze = answering(card.doses ? { do: "snooze", id: card.id } : { do: "snooze", rule: card.rule });
+  const split = () => {
+    apart.add(card.group);
+    redraw();
+  };
   return [
     el("div", { class: "message" },
       el("p", { class: "facts" },
-        icon(urgent ? "alert" : letter ? "letter" : "bell"), facts.filter(Boolean).join(" · ")),
-      el("h3", { dir: "auto" }, card.text),
+        icon(urgent ? "alert" : letter ? "letter" : card.dose ? "pill" : "bell"), facts.filter(Boolean).join(" · "),
+        card.doses && button({ class: "apart", "data-key": "apart", click: split }, words.one_at_a_time)),
+      el("h3", { dir: "auto" }, withWholeDoses(card.text, (card.doses ?? [card]).map(({ dose }) => dose))),
       carer && card.to.length > 0 && el("p", { class: "state" }, card.heard ? words.heard : words.not_heard),
     ),
     el("div", { class: "answers" },
-      answer("strong", done, answering({ do: "done", id: card.id }), icon("check"), done),
+      answer("strong", done, finish, icon("check"), done),
       carer
-        ? card.escalated && answer("later", words.carer_seen, seen, words.carer_seen)
+        ? card.escalated && answer("later", words.carer_seen, seeingTo(card), words.carer_seen)
         : !letter && answer("later", `${words.snooze} ${words.snooze_length}`, snooze,
             words.snooze, el("small", {}, words.snooze_length)),
     ),

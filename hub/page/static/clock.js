@@ -59,6 +59,10 @@ export const dateText = (at) =>
     date: formats.date.format(new Date(at)),
   });
 
+// A day on the home's calendar, as in a date field: today's, or that so many days from it.
+export const dayFromToday = (days = 0) =>
+  new Date(Date.parse(wallTime(now()).slice(0, 10)) + days * DAY_MS).toISOString().slice(0, 10);
+
 const dayNumber = (at) => Date.parse(wallTime(at).slice(0, 10)) / DAY_MS;
 
 export function dayText(at) {

@@ -6,8 +6,8 @@ import { acting } from "./hub.js";
 import { sending } from "./lengths.js";
 import { worded, words } from "./words.js";
 
-const undo = (rule) => button({ click: acting("undo", { rule }, () => toast(words.undone)) }, words.undo);
-const deleted = (rule, title) => toast(worded(words.deleted, { say: title }), undo(rule));
+export const undo = (rule) => button({ click: acting("undo", { rule }, () => toast(words.undone)) }, words.undo);
+export const deleted = (rule, title) => toast(worded(words.deleted, { say: title }), undo(rule));
 
 // `version` is that of the rule as it is shown. The hub refuses if someone has changed it since.
 export const deleteButton = (rule, title, version) =>

@@ -26,3 +26,19 @@ export function instantField(label, value) {
   const split = (text) => ([date.value, time.value] = text.split("T"));
   return field(label, [date, time], split, () => `${date.value}T${time.value}`, value);
 }
+
+export const labelled = (label, input) => el("label", {}, label, input);
+export const textInput = (value, attributes = {}) => el("input", { value, maxlength: 200, autocomplete: "off", ...attributes });
+export const dayInput = (value, attributes = {}) => el("input", { type: "date", value, ...attributes });
+export const numberInput = (value, attributes = {}) =>
+  el("input", { type: "number", inputmode: attributes.step ? "decimal" : "numeric", min: 1, value, ...attributes });
+export const numberIn = (input) => (input.value === "" ? null : Number(input.value));
+export const checkbox = (isChecked, attributes = {}) => el("input", { type: "checkbox", checked: isChecked ? "" : null, ...attributes });
+export const ticked = (box, label) => el("label", { class: "tick" }, box, label);
+
+// `choices` are pairs of a value and its label.
+export function chooser(choices, value, attributes = {}) {
+  const node = el("select", attributes, choices.map(([each, label]) => el("option", { value: each }, label)));
+  node.value = value;
+  return node;
+}

@@ -3,6 +3,7 @@ import { byId } from "./dom.js";
 import { worded, words } from "./words.js";
 
 const SCALES = { single: [1.25, 1, 0.85, 0.7, 0.58, 0.46], several: [1.3, 1.1, 0.9] };
+const TOGETHER_SCALES = [0.4, 0.35]; // Smaller words are better than a dose that is out of sight.
 const MOST_ENTRIES = 5;
 
 const overflows = (node) => node.scrollHeight > node.clientHeight + 1;
@@ -21,7 +22,8 @@ function fitCards(stage) {
   for (let count = cards.length; count; count--) {
     showFirst(cards, count, byId("more-cards"));
     holder.className = count > 1 || role === "carer" ? "several" : "single";
-    const scales = SCALES[holder.className];
+    const isOneGroup = holder.className === "single" && cards[0].classList.contains("together");
+    const scales = [...SCALES[holder.className], ...(isOneGroup ? TOGETHER_SCALES : [])];
     // The resident's are a size up: fewer cards at a time, sooner than smaller words.
     for (const scale of role !== "resident" ? scales.slice(1) : count > 1 ? scales.slice(0, -1) : scales) {
       holder.style.setProperty("--scale", scale);
@@ -52,7 +54,8 @@ export function fit() {
   if (!byId("stage").offsetParent) return;
   const side = byId("side");
   const parts = side.querySelectorAll(":scope > :not([hidden])").length + (document.body.dataset.role === "resident");
-  const crowded = byId("cards").children.length > 2 || parts > 2; // Then the house goes below the fold.
+  const hasGroup = byId("cards").querySelector(".together") !== null;
+  const crowded = hasGroup || byId("cards").children.length > 2 || parts > 2; // Then the house goes below the fold.
   byId("now").classList.toggle("crowded", crowded);
   if (!byId("cards").hidden) fitCards(byId("stage"));
   else byId("more-cards").hidden = true;

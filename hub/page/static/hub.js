@@ -6,10 +6,15 @@ const SILENCE_MS = 15000; // Three missed beats: a pulled plug closes no connect
 const RETRY_MS = 1500;
 const LOOKUP_MS = 60000;
 const CONFLICT = 409;
+const CHANGING = ["command", "confirm", "remove", "restore", "undo"];
 
 // How often the hub has said that something was changed by someone else, and must be read again.
 let conflictCount = 0;
 export const conflicts = () => conflictCount;
+
+// How many changes this page has made. What it shows of the doses is read again after each.
+let changeCount = 0;
+export const changes = () => changeCount;
 
 export async function post(route, body = {}, patienceMs = 20000) {
   const patience = new AbortController();
@@ -27,6 +32,7 @@ export async function request(route, body, patienceMs) {
   try {
     const response = await post(route, body, patienceMs);
     if (response.status === CONFLICT) conflictCount += 1;
+    if (CHANGING.includes(route)) changeCount += 1;
     return { ok: true, ...(await response.json()) };
   } catch {
     return { ok: false, text: words.failed };

@@ -1,5 +1,5 @@
 // Whatever is switched for a while, such as a pause, quiet or a flag, is asked for its end here.
-import { now, wallTime, whenText } from "./clock.js";
+import { dayFromToday, whenText } from "./clock.js";
 import { button, closeSheet, el, openSheet } from "./dom.js";
 import { instantField } from "./fields.js";
 import { request } from "./hub.js";
@@ -28,8 +28,7 @@ export function askHowLong(title, command, { endless, note } = {}) {
   const trouble = el("p", { class: "trouble", role: "alert" });
   const send = sending(trouble);
   const choice = (label, end) => button({ click: () => send("command", { ...command, ...end }) }, label);
-  const tomorrow = new Date(Date.parse(wallTime(now()).slice(0, 10)) + 86400e3);
-  const midnight = `${tomorrow.toISOString().slice(0, 10)}T00:00`;
+  const midnight = `${dayFromToday(1)}T00:00`;
   const picker = instantField(words.until, midnight);
   const submit = (event) => {
     event.preventDefault();

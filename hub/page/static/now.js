@@ -1,5 +1,5 @@
 // The Now tab: cards, what is coming up, what was missed and what is wrong.
-import { cardsOf, drawCards } from "./cards.js";
+import { cardsOf, drawCards, joinCards, withWholeDoses } from "./cards.js";
 import { dayText, minutes, timeText, unfilled } from "./clock.js";
 import { button, byId, closeSheet, el, fill, openSheet } from "./dom.js";
 import { fit } from "./fit.js";
@@ -19,7 +19,7 @@ export function drawNow(board) {
   const carer = board.role === "carer";
   rules = board.rules;
   const cards = cardsOf(board);
-  drawCards(cards, board.role);
+  drawCards(cards, board.role, () => drawNow(board));
   fill(byId("calm-words"), carer, () => (carer ? words.carer_calm : words.calm));
   byId("help").hidden = !(board.role === "resident" && board.can_call);
   const changed = [drawComing(board), drawProblems(carer ? [] : board.problems, board.remedies)];
@@ -34,7 +34,10 @@ function unfold(open) {
   fit();
 }
 
-export const foldNow = () => unfold(false);
+export function foldNow() {
+  joinCards();
+  unfold(false);
+}
 
 // A list, and the button that fit.js shows for what is left out of it.
 const listed = (items) => [
@@ -51,11 +54,13 @@ export function entry(at, text, note, time = at ? timeText(at) : icon("moon")) {
 }
 
 function drawComing({ coming, quiet, quiet_until, role }) {
-  const notes = { quiet: words.after_quiet, snooze: words.snoozed, guard: words.if_needed };
+  const notes = { quiet: words.after_quiet, snooze: words.snoozed, guard: words.checked_first };
+  const wordsOf = ({ text, at, doses }) =>
+    doses.length > 1 ? el("span", { class: "several-doses" }, withWholeDoses(text, doses)) : unfilled(text, at);
   const row = (each) =>
     each.event
       ? entry(each.at, [icon("week"), each.text], each.place, each.all_day ? words.all_day : undefined)
-      : entry(each.at, unfilled(each.text, each.at), notes[each.held]);
+      : entry(each.at, wordsOf(each), each.may_be_more ? words.may_be_more : notes[each.held]);
   const hush = role === "resident" && quiet && quietText(quiet_until);
   const facts = coming.map((each) => (each.all_day ? { ...each, at: dayText(each.at) } : each));
   return fill(byId("coming"), [facts, hush, minutes(15)], () => [

@@ -8,6 +8,7 @@ import { byId, closeSheet, el, fill, toast } from "./dom.js";
 import { drawHouse } from "./house.js";
 import { follow, post } from "./hub.js";
 import { icon } from "./icons.js";
+import { drawMedicines } from "./medicines.js";
 import { drawNow, foldNow, startNow } from "./now.js";
 import { drawRules } from "./rules.js";
 import { chime, speak, startSound } from "./sound.js";
@@ -16,8 +17,8 @@ import { drawWhose } from "./whose.js";
 import { closeWhys, refreshWhys } from "./why.js";
 import { worded, words } from "./words.js";
 
-const TABS = { now: "home", day: "day", week: "week", rules: "bell", ask: "talk" };
-const RESIDENT_TABS = ["now", "rules", "ask"]; // The server refuses the others' data too.
+const TABS = { now: "home", medicines: "pill", day: "day", week: "week", rules: "bell", ask: "talk" };
+const RESIDENT_TABS = ["now", "medicines", "rules", "ask"]; // The server refuses the others' data too.
 const GRACE_MS = 5000; // A restart of a service is over by then, and should alarm nobody.
 const IDLE_MS = 5 * 60e3;
 
@@ -28,7 +29,12 @@ let trouble = { cause: "unreachable", since: Date.now() };
 let unpaired = false;
 let touchedAt = Date.now();
 
-const ownTabs = () => (!board || board.role === "resident" ? RESIDENT_TABS : Object.keys(TABS));
+function ownTabs() {
+  if (board && board.role !== "resident") return Object.keys(TABS);
+  const hasMedicines = board?.rules.some((rule) => rule.medicine);
+  return RESIDENT_TABS.filter((tab) => tab !== "medicines" || hasMedicines);
+}
+
 const currentTab = () => ownTabs().find((tab) => location.hash === `#${tab}`) ?? "now";
 
 function showTab() {
@@ -81,7 +87,7 @@ function drawLink() {
 // These ask the hub to read its history, so only what is being looked at is drawn.
 function drawOpenTab() {
   if (byId("tell").offsetParent) drawCare(board, wallOpen);
-  ({ day: drawDay, week: drawWeek, rules: drawRules })[currentTab()]?.(board);
+  ({ day: drawDay, week: drawWeek, medicines: drawMedicines, rules: drawRules })[currentTab()]?.(board);
   refreshWhys(board);
 }
 
@@ -98,7 +104,7 @@ function draw() {
   drawNow(board);
   if (document.body.dataset.link === "live" && !document.hidden) drawOpenTab();
   const cards = cardsOf(board);
-  const texts = cards.map((card) => card.text);
+  const texts = cards.map((card) => (card.doses ? worded(words.doses_waiting, { count: card.doses.length }) : card.text));
   byId("waiting").hidden = !texts.length || currentTab() === "now";
   byId("waiting").className = cards[0]?.priority ?? "";
   fill(byId("waiting"), texts, () => [
@@ -118,12 +124,12 @@ const reconnect = follow({
     setTrouble(news.trouble);
   },
   board(news) {
-    const first = !board;
+    const [first, tabsBefore] = [!board, ownTabs().length];
     unpaired = false;
     setTrouble(news.trouble);
     if (board && news.cards && news.role !== board.role) location.reload();
     if (news.cards) board = news;
-    if (first && board) showTab();
+    if ((first && board) || ownTabs().length !== tabsBefore) showTab();
     draw();
   },
   delivery(news) {

@@ -6,7 +6,7 @@ import { acting, conflicts, lookup } from "./hub.js";
 import { icon } from "./icons.js";
 import { askHowLong, quietText } from "./lengths.js";
 import { whyPanel } from "./why.js";
-import { named, worded, words } from "./words.js";
+import { capital, named, worded, words } from "./words.js";
 
 let latest = null;
 let places = new Map();
@@ -25,12 +25,11 @@ const titleOf = (rule) => {
   return rule.say[0] ? unfilled(rule.say[0], rule.next) : named(rule.name);
 };
 const isOn = (rule) => rule.status === "on" || rule.status === "snoozed";
-const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 // Nothing that a switch could do would make it speak again.
 const isFinished = (rule) =>
   rule.status === "retired" || (rule.status !== "snoozed" && described.get(rule.name)?.over);
 
-function standing(rule) {
+export function standing(rule) {
   const resume = acting("command", { do: "resume", rule: rule.name });
   const until = (entry, at) => worded(entry, { when: whenText(at) });
   if (rule.status === "snoozed" && rule.snoozed_until) {
@@ -52,7 +51,7 @@ function summary(rule, plain) {
   ];
 }
 
-function toggle(rule) {
+export function toggle(rule) {
   const pause = () =>
     askHowLong(worded(words.pause_title, { say: titleOf(rule) }), { do: "pause", rule: rule.name }, {
       endless: words.until_switched_on,
@@ -85,7 +84,8 @@ function inOrder(rules) {
   return [...rules].sort((a, b) => places.get(a.name) - places.get(b.name));
 }
 
-function drawLists({ rules, more_rules, role }) {
+function drawLists({ rules: all, more_rules, role }) {
+  const rules = all.filter((rule) => !rule.medicine); // Those have a tab of their own.
   const make = (rule) =>
     el("li", {}, el("div", { class: "summary" }), el("div", { class: "controls" }), whyPanel(rule.name, titleOf(rule)));
   const theirs = (rule) => role !== "resident" || !rule.grave || isOn(rule);
@@ -105,17 +105,18 @@ function drawLists({ rules, more_rules, role }) {
         el("div", {}, el("q", { dir: "auto" }, titleOf(rule)),
           el("small", {}, capital(described.get(rule.name)?.when ?? ""))),
         !(role === "resident" && rule.grave) && deleteButton(rule.name, titleOf(rule), described.get(rule.name)?.version))));
-  drawRemoved();
+  drawRemoved(byId("removed"), removed);
   const more = more_rules ? worded(words.more_rules, { count: more_rules }) : "";
   const note = rules.length ? more : words.no_rules;
   fill(byId("rules-note"), note, () => note);
 }
 
-function drawRemoved() {
-  byId("removed").hidden = !removed.length;
-  fill(byId("removed").firstChild, removed.length, () => worded(words.removed, { count: removed.length }));
-  fill(byId("removed-list"), removed, () =>
-    removed.map(({ name, say, when }) =>
+// `details` holds a summary and a list.
+export function drawRemoved(details, rules) {
+  details.hidden = !rules.length;
+  fill(details.firstChild, rules.length, () => worded(words.removed, { count: rules.length }));
+  fill(details.lastChild, rules, () =>
+    rules.map(({ name, say, when }) =>
       el("li", { class: "panel" },
         el("div", {}, el("q", { dir: "auto" }, say), el("small", {}, capital(when))),
         putBackButton(name, say))));

@@ -12,6 +12,8 @@ export function worded(entry, values) {
   return sentence.replace(/\{(\w+)\}/g, (_, blank) => values[blank]);
 }
 
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 // A sensor's or room's name as a person would write it.
 export function named(name, aliases = []) {
   const alias = ownAlias && aliases.find((each) => ownAlias.test(each));

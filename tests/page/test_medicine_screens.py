@@ -1,0 +1,114 @@
+"""Medicines on the resident's wall and the carer's phone, in real Chromium over the real core."""
+
+from playwright.sync_api import expect
+
+from tests.page.medicine_wall import PARACETAMOL, MedicineWall, medicine
+from tests.page.test_browser import CONTRAST
+from tests.page.test_screens import BROKEN_WORDS, screen
+from tests.page.wall import PHONE, SMALL
+
+SIX = ("Warfarin", "Amlodipine", "Metformin", "Lansoprazole", "Furosemide", "Atorvastatin")
+IN_THE_BOX = 'until = "pillbox opens"'
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+
+
+def test_six_doses_are_one_card_that_can_be_answered_together_or_apart(walls, visit):
+    files = {name.lower(): medicine(f"{name} 500 mg", top=IN_THE_BOX) for name in SIX}
+    hub = MedicineWall(walls, files)
+    page = screen(visit, hub.wall, "resident", SMALL)
+    expect(page.locator(".card")).to_have_count(1)
+    for name in SIX:
+        expect(page.locator(".card h3")).to_contain_text(f"1 tablet of {name} 500 mg")
+    expect(page.locator(".card .answers")).to_be_in_viewport(ratio=1)
+    assert page.locator(".card h3").evaluate("n => n.scrollHeight <= n.clientHeight + 1")
+    press(page, "Done")
+    expect(page.locator("#toast")).to_contain_text("pillbox")
+    expect(page.locator(".card h3")).to_contain_text("I did not see the pillbox open.")
+    press(page, "One at a time")
+    expect(page.locator(".card")).to_have_count(6)
+    expect(page.locator("#cards")).not_to_have_attribute("aria-disabled", "true")
+    press(page, "Done")
+    expect(page.locator(".card")).to_have_count(5)
+
+
+def test_the_resident_is_warned_before_an_as_needed_dose_that_is_too_soon(walls, visit):
+    hub = MedicineWall(walls, {"para": PARACETAMOL, "statin": medicine("Statin", at="18:00")})
+    page = screen(visit, hub.wall, "resident", SMALL)
+    page.get_by_role("link", name="Medicines").click()
+    expect(page.locator(".doses li")).to_contain_text(["18:00 · 1 tablet"])
+    expect(page.locator("#medicines button:visible")).to_have_text(["I have taken this"])
+    for name in ("I have taken this", "Yes, record it", "Close"):
+        press(page, name)
+    expect(page.locator("#medicines")).to_contain_text("Not again before")
+    press(page, "I have taken this")
+    expect(page.get_by_role("dialog")).to_contain_text("It is too soon for more Paracetamol")
+    press(page, "Leave it for now")
+    assert hub.rule("para").medicine.taken_in_24_h == 1 and page.evaluate(CONTRAST) >= 4.5
+    page.get_by_role("link", name="Reminders").click()
+    expect(page.locator("#rules-note")).to_contain_text("no reminders")
+
+
+def test_a_carer_pastes_a_label_confirms_its_days_and_changes_it(walls, visit):
+    hub = MedicineWall(walls, {})
+    page = screen(visit, hub.wall, "carer", PHONE)
+    page.get_by_role("link", name="Medicines").click()
+    press(page, "Add a medicine")
+    page.get_by_text("Paste a label, or a list").click()
+    page.locator("textarea").fill("Prednisolone 5mg tablets, take 6 once a day for 3 days, zorbly")
+    press(page, "Fill in the form")
+    expect(page.get_by_role("dialog")).to_contain_text("The label gives no time of day")
+    page.get_by_label("Hour", exact=True).select_option("18")
+    press(page, "Fill in the form")
+    expect(page.get_by_label("Amount each time")).to_have_value("6 tablets")
+    page.get_by_label("Name and strength").fill("<i>Pred</i>")
+    press(page, "Check the days")
+    expect(page.locator(".plan td")).to_have_text(["18:00 · 6 tablets"])
+    expect(page.get_by_role("dialog")).to_contain_text("Not understood, and left out: “zorbly”")
+    press(page, "Save")
+    expect(page.locator("#toast")).to_contain_text("Saved")
+    hub.hear()
+    expect(page.locator(".medicine h3")).to_have_text("<i>Pred</i>")
+
+    press(page, "Change…")
+    press(page, "Add a step")
+    page.get_by_label("Amount each time").fill("4 tablets")
+    page.get_by_label("For how many days").fill("2")
+    press(page, "Check the days")
+    expect(page.locator(".plan td")).to_have_text(["18:00 · 6 tablets", "18:00 · 4 tablets"])
+    expect(page.locator(".plan small")).to_have_text(["3 days", "2 days"])
+    press(page, "Save")
+    expect(page.locator(".medicine .when")).to_have_count(2)
+    press(page, "Undo")
+    expect(page.locator(".medicine .when")).to_have_count(1)
+
+    (file,) = hub.folder.rules.glob("*.toml")
+    before = file.read_text()
+    for name in ("Change…", "Edit everything", "Check the days", "Save"):
+        press(page, name)
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert file.read_text() == before
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE[0]
+    assert page.evaluate(BROKEN_WORDS) == []
+
+
+def test_a_carer_corrects_the_record_and_prints_it(walls, visit):
+    files = {"aspirin": medicine("Aspirin", top=IN_THE_BOX), "drops": medicine("Drops", "2 drops")}
+    hub = MedicineWall(walls, files)
+    hub.set_pillbox(is_open=True)
+    page = screen(visit, hub.wall, "carer", PHONE)
+    page.get_by_role("link", name="Medicines").click()
+    aspirin, drops = (page.locator(".each tr", has_text=name) for name in ("Aspirin", "Drops"))
+    expect(aspirin).to_contain_text("pillbox opened")
+    press(drops, "Correct")
+    press(page, "Record as taken")
+    expect(drops).to_contain_text("a carer's word (carer)")
+    expect(page.locator(".each .mark.good:not(.early)")).to_have_count(1)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download CSV").click()
+    assert "2 drops" in download.value.path().read_text()
+    with page.expect_popup() as popup:
+        page.get_by_role("link", name="Page to print").click()
+    expect(popup.value.locator("td").first).to_have_css("border-top-width", "1px")
