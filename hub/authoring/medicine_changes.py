@@ -152,7 +152,7 @@ def _read_back(request: Request, new: Rule, facts: Facts) -> str:
     """The edited medicine: a sentence for each step, and for a reader, the coming days."""
     turn = facts.turn
     today = turn.local.date()
-    steps = turn.describer
+    steps = turn.describer.steps(new)
     if turn.actor.role == "voice" or new.when is None:
         return turn.joined(*steps, turn.words("save"))
     # The table reaches at least a week past the day on which the change begins.
