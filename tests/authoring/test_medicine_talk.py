@@ -166,7 +166,7 @@ def test_asking_for_an_as_needed_dose_gives_the_gap_and_the_limit(home_at):
     assert home.record() == []
     reply = home.say("I took a paracetamol at 9am", "can I have another?").reply
     assert "at 09:00" in reply and "the next at 13:00" in reply
-    reply = home.wait_until("14:00").say("I took one", "can I have a paracetamol?").reply
+    reply = home.wait_until("14:00").say("I took a paracetamol", "can I have a paracetamol?").reply
     assert "allows no more" in reply and "Thursday 14 January at 09:00" in reply
 
 
