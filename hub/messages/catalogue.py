@@ -16,8 +16,6 @@ COMPLETE_LANGUAGES = ("en", "ja")  # Any other falls back on English for what it
 def catalogue(language: str) -> dict[str, Any]:
     """All the tables of a language's catalogue. en.toml explains their entries."""
     own = tomllib.loads((FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
-    for part in sorted(FOLDER.glob(f"{language}.*.toml")):
-        own = _merged(own, tomllib.loads(part.read_text(encoding="utf-8")))
     return own if language in COMPLETE_LANGUAGES else _merged(catalogue("en"), own)
 
 
