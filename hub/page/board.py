@@ -67,18 +67,16 @@ class Board:
     shown: Sequence[Shown] = ()
 
     def nudges(self) -> list[NudgeView]:
-        """Most urgent first. A carer sees all that are open, wherever they were sent."""
+        """Most urgent first. A carer sees all that are open, wherever they were sent.
+
+        The words are the view's and never those last delivered, whose amount may have been edited.
+        """
         role = self.caller.role
         tablets = home_tablets(self.home) if role == "resident" else self.home.tablets
-        # An escalation makes a card too, but its words are about the resident, not for them.
-        sent = {each.id for each in self.shown}
-        texts = {e.id: e.text for e in self.shown if not role or e.kind == "nudge"}
-        for nudge in self.view.nudges:
-            if nudge.asked_again:  # The hub's second question takes the place of what was said.
-                texts.pop(nudge.id, None)
+        sent = {each.id for each in self.shown}  # An escalation makes a card too.
         snoozed = {rule.name for rule in self.view.rules if rule.status == "snoozed"}
         ours = [
-            replace(n, text=texts.get(n.id, n.text), held="snooze" if n.rule in snoozed else n.held)
+            replace(n, held="snooze" if n.rule in snoozed else n.held)
             for n in self.view.nudges
             if role == "carer" or n.id in sent or tablets.intersection(n.to)
         ]

@@ -44,24 +44,28 @@ def card_sentences(
         if any(dose.asked_again for dose in doses):
             sentence = _second_question(doses, wording)
         else:
-            sentence = _as_last_said(doses, shown) or _question(doses, wording)
+            sentence = _as_last_said(doses, shown, wording) or _question(doses, wording)
         if sentence:
             sentences[group] = sentence
     return sentences
 
 
-def _as_last_said(doses: Sequence[NudgeView], shown: Sequence[Shown]) -> str | None:
-    """The hub's last sentence, if that was of exactly these doses.
+def _as_last_said(
+    doses: Sequence[NudgeView], shown: Sequence[Shown], wording: Wording
+) -> str | None:
+    """The hub's last sentence, if that was of exactly these doses in their present words.
 
-    One that also names a dose which has since been taken would ask for that dose again.
+    One that also names a dose which has since been taken would ask for that dose again, and one
+    from before an edit would give the old amount.
     """
     ids = {dose.id for dose in doses}
     said = [each for each in shown if each.kind == "nudge"]
     last = next((each for each in reversed(said) if each.id in ids), None)
     if last is None or not last.together_key:
         return None
-    named = {each.id for each in said if each.together_key == last.together_key}
-    return last.together_text if named == ids else None
+    named = {each.id: each.text for each in said if each.together_key == last.together_key}
+    present = {dose.id: wording.say(dose.text) for dose in doses}
+    return last.together_text if named == present else None
 
 
 def _second_question(doses: Sequence[NudgeView], wording: Wording) -> str | None:

@@ -13,7 +13,7 @@ from http import HTTPStatus
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
-from hub.home.times import read_instant
+from hub.home.times import local_time, read_instant
 from hub.language import Wording
 from hub.messages.codec import Json, to_json
 from hub.messages.commands import Command
@@ -54,10 +54,9 @@ class Lookups:
         with self._history():
             if not body.get("plain") and caller.role != "resident":
                 return {"lines": why(self._folder, name, at)[:MAX_WHY_LINES]}
-            rule, describer = (
-                stored_rule(self._folder, name),
-                Describer(self._home, self._words(caller)),
-            )
+            rule = stored_rule(self._folder, name)
+            day = local_time(at, self._home.timezone).date()  # The steps of the day asked about.
+            describer = Describer(self._home, self._words(caller), today=day)
             return {"lines": [plain_why(self._folder, rule, at, now, describer)]}
 
     def day(self, caller: Caller, body: Json) -> Json:

@@ -6,7 +6,7 @@ Imported when first wanted, since it brings in the rule loader and the core's fo
 import secrets
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date as Date
 from datetime import datetime
 from http import HTTPStatus
@@ -65,7 +65,7 @@ class Medicines:
         """The caller's medicines in words, with today's doses. A carer gets each form too."""
         now = self._now()
         names = {rule.name for rule in self._edits.board(caller).rules()[:MAX_RULES]}
-        describer = self._describer(caller, now)
+        describer = self._edits.describer(caller)
         with self._edits.changes(caller) as changes:
             self._edits.backend.command(Command("flush"))
             book = open_book(self._folder)
@@ -91,7 +91,7 @@ class Medicines:
 
         now = self._now()
         with self._edits.changes(caller):
-            return {"labels": forms_for(body, self._describer(caller, now), now)}
+            return {"labels": forms_for(body, self._edits.describer(caller), now)}
 
     def plan(self, caller: Caller, body: Json) -> Json:
         """Make the file that a change would store, and answer with its table. Nothing is saved."""
@@ -169,7 +169,7 @@ class Medicines:
         rule, _ = load_rule(draft.name, file_name, draft.text, self._home)
         if rule is None or rule.medicine is None:
             raise refusal("cannot_save")
-        medicine, describer = rule.medicine, self._describer(draft.caller, now)
+        medicine, describer = rule.medicine, self._edits.describer(draft.caller)
         wording = describer.wording
         plan = self._plan_of(rule, is_new=old is None, now=now)
         if old is None and medicine.doses and not (plan.days or medicine.as_needed):
@@ -207,9 +207,6 @@ class Medicines:
         self._edits.backend.command(Command("flush"))
         book, docs = open_book(self._folder), saved_state(self._folder)
         return dose_plan.of_stored_rule(rule, book, docs, now.timestamp(), days)
-
-    def _describer(self, caller: Caller, now: datetime) -> Describer:
-        return replace(self._edits.describer(caller), today=now.date())
 
     def _now(self) -> datetime:
         return local_time(time.time(), self._home.timezone)

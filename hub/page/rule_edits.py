@@ -4,6 +4,7 @@ Imported when first wanted, since it brings in the rule loader.
 """
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
@@ -12,6 +13,7 @@ from hub.authoring.rule_changes import Conflict, Revision, RuleChanges
 from hub.core.permissions import Forbidden
 from hub.home.folder import Folder
 from hub.home.model import Home
+from hub.home.times import local_time
 from hub.language import Wording
 from hub.messages.codec import Json
 from hub.messages.phrase import phrase
@@ -97,4 +99,6 @@ class RuleEdits:
             shown[revision.rule] = revision.version_after
 
     def describer(self, caller: Caller) -> Describer:
-        return Describer(self.home, Wording(self.home.language, caller.reader))
+        """One that leaves out a medicine's steps that have ended."""
+        today = local_time(time.time(), self.home.timezone).date()
+        return Describer(self.home, Wording(self.home.language, caller.reader), today=today)
