@@ -22,6 +22,7 @@ from hub.core.permissions import Act, Forbidden
 from hub.home.problems import Mistake
 from hub.messages.commands import Answer, Command
 from hub.reports.agenda import next_firing
+from hub.triggers.book import Rule
 
 MAX_TEXT = 500
 MOST_CHOICES = 6
@@ -443,13 +444,11 @@ class Dialogue:
                 told.append(medicine_offer.read_back(offer, rule, turn))
                 continue
             if offer.replaces:
-                told.append(
-                    turn.words("instead_of", rule=turn.describer.line(turn.rules[offer.name]))
-                )
-            source = f"\n\n{offer.source}\n\n" if offer.source and not offer.replaces else ""
+                told.append(gate.read_back_of_change(rule, turn))
+                continue
+            source = f"\n\n{offer.source}\n\n" if offer.source else ""
             told += [turn.describer.rule(rule) + source, gate.preview(rule, turn)]
-            if not offer.replaces:
-                told += gate.same_medicine([offer], turn)
+            told += gate.same_medicine([offer], turn)
         self.talk = replace(self.talk, stage=Stage.OFFERED, offers=tuple(offers))
         replaces_unasked = not self.talk.rules and any(offer.replaces for offer in offers)
         if self._confirm or replaces_unasked:
@@ -493,10 +492,10 @@ class Dialogue:
         versions_shown = dict(zip(self.talk.rules, self.talk.versions, strict=False))
         if found is None:
             found = _rules_for(order, turn)
-        if manage.needs_a_rule(order):
+        if found.rules or manage.needs_a_rule(order):
             self.talk = Talk()
             if not found.rules:
-                return turn.answer("refused", "no_such_rule" if turn.rules else "no_rules")
+                return _nothing_found(order, turn)
         names = tuple(rule.name for rule in found.rules)
         is_for_all = isinstance(order, i.Delete | i.Pause) and order.everything
         if len(names) > 1 and not any((just_saved, confirmed, is_for_all)):
@@ -514,11 +513,24 @@ class Dialogue:
         sure = found.sure and (not self._confirm or (just_saved and turn.is_resident))
         if manage.needs_a_yes(order, found) and not (confirmed or sure):
             return self._ask_for_a_yes(order, found)
+        return self._carry_out(order, found.rules, versions_shown if confirmed else None)
+
+    def _carry_out(
+        self,
+        order: i.Delete | i.Pause | i.Respond,
+        rules: list[Rule],
+        versions_shown: dict[str, str] | None,
+    ) -> Answer:
+        """`versions_shown` is None if no yes was asked for, and so nothing has been read back."""
+        turn = self._turn
+        staying = manage.what_stays_on(order, rules, turn) if versions_shown is None else ""
         if isinstance(order, i.Delete):
-            revisions = manage.delete(found.rules, versions_shown if confirmed else {}, turn)
+            revisions = manage.delete(rules, versions_shown or {}, turn)
             self.talk = Talk(Stage.CHANGED, revisions=revisions)
-            return manage.reply_to_delete(found.rules, turn)
-        return manage.carry_out(order, found.rules, turn)
+            answer = manage.reply_to_delete(rules, turn)
+        else:
+            answer = manage.carry_out(order, rules, turn)
+        return replace(answer, reply=turn.joined(answer.reply, staying))
 
     def _ask_for_a_yes(self, order: Order, found: Matches) -> Answer:
         names = tuple(rule.name for rule in found.rules)
@@ -529,7 +541,15 @@ class Dialogue:
 
 
 def _rules_for(order: Order, turn: Turn) -> Matches:
+    if order == i.Respond("skip"):
+        return Matches(manage.rivals_for_a_skip(turn), True)
     return manage.rules_for(order, turn) if manage.needs_a_rule(order) else Matches([], True)
+
+
+def _nothing_found(order: Order, turn: Turn) -> Answer:
+    if staying := manage.what_stays_on(order, [], turn):
+        return Answer("refused", staying)
+    return turn.answer("refused", "no_such_rule" if turn.rules else "no_rules")
 
 
 _DRAFTING = (Stage.ASKING, Stage.OFFERED, Stage.REVISING)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 from math import inf
 
 from hub.authoring.planning.plan import Plan
@@ -16,13 +17,14 @@ from hub.home.problems import Mistake
 from hub.home.rule_files import rule_file_names, rule_name
 from hub.home.times import DAY_S
 from hub.messages.events import Delivery, Notice
-from hub.reports.agenda import choices_in, first_saying, is_dated, next_firing
+from hub.reports.agenda import Agenda, choices_in, first_saying, is_dated, next_firing
 from hub.store import rule_writer
 from hub.triggers import syntax as s
 from hub.triggers.book import Book, Rule, load_rule
 
 WEEK_S = 7 * DAY_S
 NAME_WORDS = 3
+MOST_COUNTED = 1000  # Of the times that a changed course has left.
 
 
 def offer_of(plan: Plan, replaces: str | None = None) -> Offer:
@@ -49,18 +51,45 @@ def _name_for(say: str) -> str:
     )
 
 
+def read_back_of_change(rule: Rule, turn: Turn) -> str:
+    """A stored rule as it is and as it will be, given what it has said and counted so far."""
+    old = turn.rules[rule.name]
+    at_present = turn.words("instead_of", rule=turn.describer.line(old))
+    if not rule.to or next_firing(rule, turn.home, turn.now) is None:
+        view = next((x for x in turn.status.view.rules if x.name == rule.name), None)
+        if rule.times and old.times and view and view.left is not None:
+            rule = replace(rule, times=max(0, rule.times - (old.times - view.left)))
+        return turn.joined(at_present, turn.describer.rule(rule), preview(rule, turn))
+    from hub.store.recall import saved_state
+
+    book = replace(turn.book, rules=turn.book.rules | {rule.name: rule})
+    agenda = Agenda(book, saved_state(turn.folder), turn.now, turn.calendars)
+    sayings = (x for x in agenda.sayings([rule], turn.now, inf) if not x.is_open_already)
+    coming = list(islice(sayings, MOST_COUNTED if rule.times else 1))
+    if not coming:
+        return turn.joined(at_present, turn.describer.rule(rule), turn.words("not_due_again"))
+    if rule.times and len(coming) < MOST_COUNTED:
+        rule = replace(rule, times=len(coming))
+    return turn.joined(at_present, turn.describer.rule(rule), _first_time(rule, coming[0].at, turn))
+
+
+def _first_time(rule: Rule, due: float, turn: Turn) -> str:
+    """A sentence on when a rule first speaks, unless its description says so already."""
+    at = datetime.fromtimestamp(due, turn.home.timezone)
+    if rule.when and any(isinstance(x, s.Season) for x in rule.when.walk()):
+        return ""
+    if due - turn.now > 300 * DAY_S:
+        return turn.words("in_year", year=at.year)
+    if all(map(is_dated, choices_in(rule.when))):
+        return ""
+    return turn.words("next_check" if isinstance(rule.when, s.While) else "next", at=at)
+
+
 def preview(rule: Rule, turn: Turn) -> str:
     """Its next time, or how often it would have spoken last week. Raises Mistake if it breaks."""
     home, now = turn.home, turn.now
     if (due := next_firing(rule, home, now)) is not None:
-        at = datetime.fromtimestamp(due, home.timezone)
-        if rule.when and any(isinstance(x, s.Season) for x in rule.when.walk()):
-            return ""
-        if due - now > 300 * DAY_S:
-            return turn.words("in_year", year=at.year)
-        if all(map(is_dated, choices_in(rule.when))):
-            return ""
-        return turn.words("next_check" if isinstance(rule.when, s.While) else "next", at=at)
+        return _first_time(rule, due, turn)
     if rule.when and any(isinstance(x, s.EventTime) for x in rule.when.walk()):
         if saying := first_saying(rule, home, now, turn.calendars):
             return turn.words("next", at=datetime.fromtimestamp(saying.at, home.timezone))

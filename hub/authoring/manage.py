@@ -1,6 +1,7 @@
 """Orders about rules that exist: answer, pause, resume, delete. Replies name no file."""
 
 import re
+from collections.abc import Sequence
 from math import inf
 
 from hub.authoring.dose_slots import slots_of
@@ -20,6 +21,7 @@ from hub.home.rule_files import rule_file_names, rule_name
 from hub.home.times import LONGEST_S, instant
 from hub.messages.commands import Answer, Command
 from hub.messages.phrase import Phrase, phrase
+from hub.messages.view import NudgeView
 from hub.reports.agenda import choices_in, is_dated, next_firing
 from hub.store import rule_writer
 from hub.triggers.book import Rule, in_language, load_rule
@@ -57,6 +59,33 @@ def rules_for(order: Order, turn: Turn) -> Matches:
     if isinstance(order, Ask | Change) and not found.rules and not found.sure:
         return Matches(rules if isinstance(order, Ask) else [], True)
     return found if found.rules or not found.sure else Matches(rules, len(rules) > 1)
+
+
+def rivals_for_a_skip(turn: Turn) -> list[Rule]:
+    """The rules that a bare "skip" could mean, if it could mean more than one thing.
+
+    Doses that are due together were one sentence, so they are one thing.
+    """
+    nudges = [nudge for nudge in turn.status.view.nudges if nudge.rule in turn.rules]
+    if len({nudge.group or nudge.id for nudge in nudges}) < 2:
+        return []
+    return [turn.rules[nudge.rule] for nudge in nudges]
+
+
+def what_stays_on(order: Order, rules: list[Rule], turn: Turn) -> str:
+    """A sentence that says so, if an order to stop everything reaches only these rules."""
+    if not (isinstance(order, Delete | Pause) and order.everything):
+        return ""
+    if isinstance(order, Pause) and order.resume:
+        return ""
+    paused = {view.name for view in turn.status.view.rules if view.status == "paused"}
+    others = [rule for rule in current_rules(turn) if rule not in rules and rule.name not in paused]
+    if not others:
+        return ""
+    told = turn.words("others_stay_on", count=len(others))
+    if permissions.may(turn.actor.role, permissions.Act.START_QUIET):
+        return turn.joined(told, turn.words("quiet_instead"))
+    return told
 
 
 def _still_to_come(rules: list[Rule], change: Change, turn: Turn) -> list[Rule]:
@@ -130,7 +159,8 @@ def question_for(order: Order, rules: list[Rule], turn: Turn) -> Answer:
         if any((next_firing(rule, turn.home, turn.now) or inf) < begins for rule in rules):
             raise refusal("until_when")
     asked = turn.words(f"confirm_{key}", rules=[turn.describer.line(rule) for rule in rules])
-    return Answer("ask", turn.joined(asked, ending(_paused_for(order, turn), turn)), confirm=True)
+    lasts = ending(_paused_for(order, turn), turn)
+    return Answer("ask", turn.joined(what_stays_on(order, rules, turn), asked, lasts), confirm=True)
 
 
 def _paused_for(order: Order, turn: Turn) -> int | None:
@@ -179,6 +209,7 @@ def _only_name(rules: list[Rule]) -> str | None:
 
 
 def _told(command: Command, key: str, turn: Turn) -> Answer:
+    open_before = turn.status.view.nudges if key == "skip" else ()
     reply = turn.command(command)
     outcome = reply.text.key.removeprefix("reply.") if isinstance(reply.text, Phrase) else ""
     if outcome in ("none_open", "not_open", "skipped_nothing"):
@@ -191,12 +222,27 @@ def _told(command: Command, key: str, turn: Turn) -> Answer:
         return Answer("done", turn.words(outcome), command.rule)
     if not reply.ok:
         return turn.answer("refused", "not_listening")
+    if isinstance(reply.text, Phrase) and outcome == "skipped":
+        name = str(reply.text.values["rule"])
+        return Answer("done", _what_was_skipped(name, command, open_before, turn), command.rule)
     seconds = reply.text.values.get("seconds") if isinstance(reply.text, Phrase) else None
     if key == "snooze" and (seconds := seconds or command.seconds):
         return Answer(
             "done", turn.words("snooze_for", length=turn.describer.length(seconds)), command.rule
         )
     return Answer("done", turn.words(key), command.rule)
+
+
+def _what_was_skipped(
+    name: str, command: Command, open_before: Sequence[NudgeView], turn: Turn
+) -> str:
+    """The reply to a skip of the rule `name`. A bare skip takes the doses due with it too."""
+    group = next((nudge.group for nudge in open_before if nudge.rule == name), None)
+    names = [name]
+    if group and not command.rule:
+        names = [nudge.rule for nudge in open_before if nudge.group == group]
+    rules = [turn.rules[each] for each in names if each in turn.rules]
+    return turn.words("skipped", rules=_quoted(rules, turn)) if rules else turn.words("ok")
 
 
 def hydration(order: Pause, turn: Turn) -> Answer | None:

@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from hub.authoring.medicine_facts import LOOK_BACK_S, Facts, KnownDose
-from hub.authoring.medicine_requests import NIGHT_ENDS, When
-from hub.authoring.spans_of_time import when_said
+from hub.authoring.medicine_requests import NIGHT_ENDS, When, short_name
+from hub.authoring.reading.words import tidy
+from hub.authoring.reminder_history import ReminderHistory, is_a_dose
+from hub.authoring.spans_of_time import Span, when_said
+from hub.authoring.turn import Turn
 from hub.home.model import HOUR
-from hub.home.times import DAY_S, instant
+from hub.home.times import DAY_S, instant, local_time
 from hub.messages.doses import DoseEntry
 from hub.store.history import Past
 from hub.triggers.book import Rule
@@ -19,10 +22,13 @@ LATELY_S = 6 * HOUR  # Just after midnight, "did I take it?" is still about the 
 NEXT_WITHIN_S = 400 * DAY_S
 
 
-def what_was_taken(rules: list[Rule], which: When, facts: Facts, of_all: bool = False) -> str:
+def what_was_taken(
+    rules: list[Rule], which: When, facts: Facts, of_all: bool = False, may_deny: bool = True
+) -> str:
     """Each dose of a day, told apart, and those still to come.
 
-    `of_all` adds the doses of medicines that have been removed since.
+    `of_all` adds the doses of every other rule: removed medicines, and ordinary reminders.
+    Without `may_deny` it never says that there is none, since the caller knows of one.
     """
     turn, zone = facts.turn, facts.turn.home.timezone
     day = which.day or turn.local.date()
@@ -36,18 +42,41 @@ def what_was_taken(rules: list[Rule], which: When, facts: Facts, of_all: bool = 
     entries = [
         entry
         for entry in facts.record(since, until)
-        if entry.rule in names or (of_all and entry.rule not in turn.rules)
+        if entry.rule in names or of_all
         if which.has(entry.due_at.astimezone(zone))
     ]
     coming = [dose for dose in facts.coming(rules, until) if which.has(dose.due)]
     told = _sentences_for(entries, facts)
     if len(told) > MOST_SENTENCES:
         told = [facts.words("only_the_last"), *told[-MOST_SENTENCES:]]
-    if not entries:
-        name = facts.name(rules[0].name)
-        told.append(facts.words("no_record", count=len(rules), name=name))
+    if of_all:
+        told += _unrecorded_doses(Span(since, min(until, turn.now), ""), which, turn)
+    no_record = facts.words("no_record", count=len(rules), name=facts.name(rules[0].name))
+    if may_deny and not told:
+        told.append(no_record)
+    elif may_deny and not of_all and len(rules) == 1 and _are_of_another(entries, rules[0]):
+        told.insert(0, no_record)
     told += _still_to_come(coming, facts)[:MOST_SENTENCES]
     return turn.joined(*told, _caution(since, facts))
+
+
+def _unrecorded_doses(span: Span, which: When, turn: Turn) -> list[str]:
+    """What became of the ordinary reminders that wait for the pillbox, and so have no entries."""
+    history = ReminderHistory(span, turn)
+    recorded = {entry.rule for entry in history.entries}
+    rules = {x.name: x for x in history.rules if is_a_dose(x, turn) and x.name not in recorded}
+    return [
+        history.how_it_ended(story, rule)
+        for rule in rules.values()
+        for story in history.stories_of(rule)
+        if which.has(local_time(story.at, turn.home.timezone))
+    ][-MOST_SENTENCES:]
+
+
+def _are_of_another(entries: list[DoseEntry], rule: Rule) -> bool:
+    """Whether a medicine's file had quite another name in it when these doses were due."""
+    first_word = short_name(rule).partition(" ")[0]
+    return not any(first_word in tidy(entry.medicine).lower() for entry in entries)
 
 
 def last_taken(rules: list[Rule], facts: Facts) -> str:

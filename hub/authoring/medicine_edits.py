@@ -155,16 +155,16 @@ def add_step(
             times = _doses_in(days, dose, home) if days else None
             new.append(replace(dose, amount=amount, times=times))
         return _checked(with_doses(text, doses, new), home)
-    if start is None:
-        if last_step[0].end_date is None:
-            raise CannotEdit("no_end")
-        start = max(last_step[0].end_date + _DAY, today)
-    if start < today or any(start <= (dose.start_date or Date.min) for dose in last_step):
-        raise CannotEdit("too_early")
-    end = start + timedelta(days - 1) if days else None
     for dose in last_step:
-        new[doses.index(dose)] = replace(dose, end_date=min(_last_day(dose), start - _DAY))
-        new.append(replace(dose, amount=amount, start_date=start, end_date=end))
+        if not (start or dose.end_date):
+            raise CannotEdit("no_end")
+        # Each time of day goes on from its own last day, which may be a day before another's.
+        first = start or max(_last_day(dose) + _DAY, today)
+        if first < today or first <= (dose.start_date or Date.min):
+            raise CannotEdit("too_early")
+        end = first + timedelta(days - 1) if days else None
+        new[doses.index(dose)] = replace(dose, end_date=min(_last_day(dose), first - _DAY))
+        new.append(replace(dose, amount=amount, start_date=first, end_date=end))
     return _checked(with_doses(text, doses, new), home)
 
 
@@ -320,8 +320,10 @@ def _last_step(doses: Sequence[Dose], home: Home) -> list[Dose]:
     last = [dose for dose in standing if _last_day(dose) == last_day]
     # A course that began in the evening may end its times of day one day apart.
     day_before = [dose for dose in standing if _last_day(dose) == last_day - _DAY]
-    if not set(slots_of(day_before)) <= set(slots_of(last)):
-        raise CannotEdit("unclear_end")
+    if others := [x for x in day_before if not set(slots_in(x.when)) <= set(slots_of(last))]:
+        if not _began_a_day_sooner(others, last, home):
+            raise CannotEdit("unclear_end")
+        return [*last, *others]
     if not any(dose.times for dose in last):
         return last
     # Counted steps for the same `when` follow one another.
@@ -334,6 +336,20 @@ def _last_step(doses: Sequence[Dose], home: Home) -> list[Dose]:
     if not final[0].times:
         raise CannotEdit("no_end")
     return final
+
+
+def _began_a_day_sooner(late: Sequence[Dose], early: Sequence[Dose], home: Home) -> bool:
+    """Whether `late` and `early` are one step that was begun in the middle of a day.
+
+    Then the later times of day begin, as they end, a day before the earlier ones.
+    """
+    if any(dose.times or not dose.start_date for dose in (*late, *early)):
+        return False
+    first_days = {dose.start_date + _DAY for dose in late if dose.start_date}
+    if len(first_days) > 1 or first_days != {dose.start_date for dose in early}:
+        return False
+    latest_early = max(dose_slots.second_of(slot, home) or 0 for slot in slots_of(early))
+    return all((dose_slots.second_of(slot, home) or 0) > latest_early for slot in slots_of(late))
 
 
 def _doses_in(days: int, dose: Dose, home: Home) -> int:

@@ -124,6 +124,7 @@ def names_a_time(text: str) -> bool:
 def short_name(rule: Rule) -> str:
     """A medicine's name without its strength, as people say it: "warfarin"."""
     name = tidy(rule.medicine.name if rule.medicine else rule.name).lower()
+    name = re.sub("^(your|my|the) ", "", name)
     return re.sub(r"(?<![a-z])\d.*", "", name).strip() or name
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from hub.authoring import medicine_answers, outlook
 from hub.authoring.intent import Ask, Topic
@@ -17,11 +17,11 @@ from hub.authoring.planning.watch import guarded
 from hub.authoring.reading.amounts import NOON
 from hub.authoring.reading.names import kind_of_room, names_in
 from hub.authoring.reading.vocabulary import is_all
+from hub.authoring.reminder_history import ReminderHistory, is_a_dose
 from hub.authoring.search import matching_rules
 from hub.authoring.spans_of_time import Span, past_day, span_of, when_said
 from hub.authoring.turn import Turn
 from hub.core.activities.coverage import abilities
-from hub.home.rule_files import removed_files
 from hub.home.timeline import HUB
 from hub.home.times import DAY_S, instant, local_time
 from hub.language import Wording
@@ -29,10 +29,8 @@ from hub.messages.commands import Answer, Command
 from hub.messages.events import Delivery
 from hub.reports import daily
 from hub.reports.daily_text import Reporter
-from hub.reports.outcomes import Story, stories_from_history
 from hub.reports.plain_why import plain_why
 from hub.store import recall
-from hub.store.editions import Editions
 from hub.store.history import Past
 from hub.triggers import syntax as s
 from hub.triggers.book import Book, Rule, load_rule
@@ -144,25 +142,33 @@ def _is_pillbox(sensed: Sensed, turn: Turn) -> bool:
 def _from_the_past(ask: Ask, sensed: Sensed | None, turn: Turn) -> str:
     turn.command(Command("flush"))
     span = _span_asked_about(ask, turn)
-    is_any_pills = is_all(_ANY_PILLS, ask.target.lower())
-    rules = _rules_asked_about(ask, sensed, span, turn)
+    history = ReminderHistory(span, turn)
+    rules = _rules_asked_about(ask, sensed, history)
     medicines = [rule for rule in rules if rule.medicine and rule.name in turn.rules]
-    reminders = [rule for rule in rules if rule not in medicines][:MOST_TIMES]
-    told = []
-    if sensed and sensed.moment and not medicines:  # The record knows more than the pillbox.
-        is_done = _is_pillbox(sensed, turn) and any(_was_done(x, span, turn) for x in reminders)
-        told = [_seen(sensed, span, ask.topic is Topic.LAST, is_done, turn)]
-    own = [
-        _answered(rule, span, turn, alone=not told and not n) for n, rule in enumerate(reminders)
-    ]
-    if medicines:
-        own.append(_from_the_record(ask, medicines, turn))
-    # Of a named medicine, the box's openings would sound like a yes if they came first.
-    is_box_first = is_any_pills and told != [turn.words("box_not_seen")]
-    told = told + own if is_box_first else own + told
+    reminders = [rule for rule in rules if rule not in medicines]
+    is_done = _was_any_done(reminders, history)
+    told = [text for rule in reminders if (text := _answered(rule, ask, history))]
+    if medicines:  # The record knows more than the pillbox.
+        told.append(_from_the_record(ask, medicines, turn, is_all_there_is=not is_done))
+    elif sensed and sensed.moment:
+        seen = _seen(sensed, span, ask.topic is Topic.LAST, is_done, turn)
+        # Of a named medicine, the box's openings would sound like a yes if they came first.
+        is_box_first = _is_of_any_pills(ask) and seen != turn.words("box_not_seen")
+        told = [seen, *told] if is_box_first else [*told, seen]
+    elif reminders and not any(_what_became_of(rule, history) for rule in reminders):
+        say = turn.describer.message(reminders[0])
+        told.insert(0, turn.words("never_said", say=say, period=span.words))
     if told and Past(turn.folder).gaps(span.since, span.until):
         told.append(turn.words("unrecorded"))
     return turn.joined(*told) or turn.words("cannot_know")
+
+
+def _was_any_done(rules: list[Rule], history: ReminderHistory) -> bool:
+    return any(history.was_done(x) or _done_early(x, history.span, history.turn) for x in rules)
+
+
+def _is_of_any_pills(ask: Ask) -> bool:
+    return is_all(_ANY_PILLS, ask.target.lower())
 
 
 def _span_asked_about(ask: Ask, turn: Turn) -> Span:
@@ -172,49 +178,37 @@ def _span_asked_about(ask: Ask, turn: Turn) -> Span:
     return span._replace(since=min(span.since, turn.now), until=min(span.until, turn.now))
 
 
-def _from_the_record(ask: Ask, medicines: list[Rule], turn: Turn) -> str:
+def _from_the_record(ask: Ask, medicines: list[Rule], turn: Turn, is_all_there_is: bool) -> str:
     if ask.topic is Topic.LAST:
         return medicine_answers.last_taken(medicines, Facts(turn))
     day = When(day=past_day(ask.timing, turn)) if ask.timing.days else When()
-    return medicine_answers.what_was_taken(medicines, day, Facts(turn))
+    return medicine_answers.what_was_taken(medicines, day, Facts(turn), may_deny=is_all_there_is)
 
 
-def _rules_asked_about(ask: Ask, sensed: Sensed | None, span: Span, turn: Turn) -> list[Rule]:
-    found = matching_rules(ask.target, _rules_in_force_during(span, turn), turn.home)
-    rules = found.rules[:2] if found.sure else []  # "Call the doctor" is not "Call your son".
-    is_any_pills = is_all(_ANY_PILLS, ask.target.lower())
-    in_use = _without_idle_medicines(turn)
-    if is_any_pills:
+def _rules_asked_about(ask: Ask, sensed: Sensed | None, history: ReminderHistory) -> list[Rule]:
+    turn = history.turn
+    found = matching_rules(ask.target, history.rules, turn.home)
+    rules = found.rules if found.sure else []  # "Call the doctor" is not "Call your son".
+    in_use = _without_idle_medicines(history)
+    if _is_of_any_pills(ask):
         rules = [rule for rule in rules if not rule.medicine]
-        rules += [rule for rule in in_use if rule.medicine or rule.early_by]
-    if sensed and sensed.sensor and (not rules or is_any_pills):
+        rules += [rule for rule in in_use if is_a_dose(rule, turn)]
+    elif rules:
+        rules = rules[:MOST_TIMES]
+    elif sensed and sensed.sensor:
         # One box holds them all, and its opening in the morning says nothing of the evening's.
-        rules += [x for x in in_use if x.done_by and x.done_by.subject == sensed.sensor]
+        rules = [x for x in in_use if x.done_by and x.done_by.subject == sensed.sensor]
     if "box" in ask.target or "箱" in ask.target:  # "Was the pillbox opened?" is about the box.
         rules = [rule for rule in rules if not rule.medicine]
-    return list({rule.name: rule for rule in rules}.values())
+    return list({rule.name: turn.rules.get(rule.name, rule) for rule in rules}.values())
 
 
-def _without_idle_medicines(turn: Turn) -> list[Rule]:
-    facts = Facts(turn)
-    return [rule for rule in turn.rules.values() if not rule.medicine or facts.is_in_use(rule)]
-
-
-def _was_done(rule: Rule, span: Span, turn: Turn) -> bool:
-    firings = stories_from_history(turn.folder, turn.home, span.since, span.until, rule.name)
-    return any(story.result == "done" for story in firings)
-
-
-def _rules_in_force_during(span: Span, turn: Turn) -> list[Rule]:
-    """Today's rules, and as they then were those that fired in this span and have been removed."""
-    rules = dict(turn.rules)
-    if removed_files(turn.folder).keys() - rules.keys():
-        editions = Editions(turn.book, Past(turn.folder))
-        for story in stories_from_history(turn.folder, turn.home, span.since, span.until):
-            rule = None if story.rule in rules else editions.rule_at(story.rule, story.at)
-            if rule and turn.may_see(rule.to):
-                rules[rule.name] = rule
-    return list(rules.values())
+def _without_idle_medicines(history: ReminderHistory) -> list[Rule]:
+    """The rules of a span, less the medicines that are not in use and had no dose in it."""
+    facts = Facts(history.turn)
+    active = {entry.rule for entry in history.entries}
+    active |= {rule.name for rule in history.turn.rules.values() if facts.is_in_use(rule)}
+    return [rule for rule in history.rules if not rule.medicine or rule.name in active]
 
 
 def _seen(sensed: Sensed, span: Span, last: bool, is_marked_done: bool, turn: Turn) -> str:
@@ -225,7 +219,10 @@ def _seen(sensed: Sensed, span: Span, last: bool, is_marked_done: bool, turn: Tu
     rule, first = load_rule("asked", "asked.json", text, turn.home)[0], Past(turn.folder).first_at()
     pills = _is_pillbox(sensed, turn)
     caution = turn.words("check_first") if pills else ""
+    unseen_but_done = turn.words("box_not_seen" if pills else "sensors_did_not_see")
     if rule is None or first is None or first >= span.until:
+        if is_marked_done:
+            return unseen_but_done
         return turn.joined(turn.words("no_record_at_all"), caution)
     lines = recall.replay_history(
         turn.folder, Book(turn.home, {"asked": rule}), span.since, span.until
@@ -238,7 +235,7 @@ def _seen(sensed: Sensed, span: Span, last: bool, is_marked_done: bool, turn: Tu
         seen = turn.words("seen", what=turn.describer.happened(sensed.moment), times=shown)
         return turn.joined(_capital(seen), turn.words("not_proof") if pills else "")
     if is_marked_done:
-        return turn.words("box_not_seen")
+        return unseen_but_done
     blind = _was_blind(moment, span, first, turn)
     return turn.joined(
         turn.words("not_seen", period=span.words), turn.words("blind") if blind else "", caution
@@ -257,17 +254,13 @@ def _was_blind(moment: s.Node, span: Span, first: float, turn: Turn) -> bool:
     return bool(first > span.since or unheard or any(gaps))
 
 
-def _answered(rule: Rule, span: Span, turn: Turn, alone: bool) -> str:
+def _answered(rule: Rule, ask: Ask, history: ReminderHistory) -> str:
     """Each dose of the span is told apart, lest the morning's be taken for the evening's."""
+    turn, span = history.turn, history.span
     say, zone = turn.describer.message(rule), turn.home.timezone
-    firings = stories_from_history(turn.folder, turn.home, span.since, span.until, rule.name)
-    told = [_how_it_ended(story, rule, turn) for story in firings]
-    standing = next((x for x in turn.status.view.rules if x.name == rule.name), None)
-    if standing and standing.done_for and span.until >= turn.now:
-        told.append(turn.words("marked_early", say=say, when=when_said(standing.done_for, turn)))
-    told = told[-MOST_TIMES:]
-    if alone and not told:
-        told.append(turn.words("never_said", say=say, period=span.words))
+    told = _what_became_of(rule, history)[-medicine_answers.MOST_SENTENCES :]
+    if not _is_of_any_pills(ask) and history.was_of_something_else(rule, ask.target):
+        told.insert(0, turn.words("reworded", say=say, period=span.words))
     if rule.name in turn.rules and span.until >= turn.now and span.since > turn.now - DAY_S:
         midnight = instant(turn.local.date() + timedelta(1), 0, zone)
         if due := next(outlook.agenda_of(turn).sayings([rule], turn.now, midnight), None):
@@ -276,20 +269,19 @@ def _answered(rule: Rule, span: Span, turn: Turn, alone: bool) -> str:
     return turn.joined(*told)
 
 
-def _how_it_ended(story: Story, rule: Rule, turn: Turn) -> str:
-    """One firing in a sentence, in the words that its rule had then."""
-    key, at = "not_marked", story.at
-    if story.result in ("done", "skipped"):
-        key = "marked_resolved" if story.way == "sensor" else f"marked_{story.result}"
-        at = story.ended or at
-    elif story.claimed:
-        key, at = "marked_claimed", story.claimed
-    elif story.result in ("missed", "unsaid"):
-        key = "could_not_say"
-    say = story.label or turn.wording.say(story.text)
-    if story.label in (lines[0] for lines in rule.say.values()):
-        say = turn.describer.message(rule)  # The same words, in the language of this turn.
-    return turn.words(key, say=say, when=when_said(local_time(at, turn.home.timezone), turn))
+def _what_became_of(rule: Rule, history: ReminderHistory) -> list[str]:
+    turn = history.turn
+    told = [history.how_it_ended(story, rule) for story in history.stories_of(rule)]
+    if due := _done_early(rule, history.span, turn):
+        say = turn.describer.message(rule)
+        told.append(turn.words("marked_early", say=say, when=when_said(due, turn)))
+    return told
+
+
+def _done_early(rule: Rule, span: Span, turn: Turn) -> datetime | None:
+    """The coming time of a rule, if that has been done already and the span reaches the present."""
+    view = Facts(turn).view(rule.name)
+    return view.done_for if view and span.until >= turn.now else None
 
 
 def _state(sensed: Sensed, with_length: bool, turn: Turn) -> str:

@@ -47,6 +47,13 @@ def _terms_found(rule: Rule, wanted: list[set[str]]) -> int:
     return len(found)
 
 
+def terms_shared(text: str, message: str, home: Home) -> int:
+    """How many of the words that count in a question a message has."""
+    own = _stems(message)
+    terms = _terms(text, home)[0]
+    return len([t for t in terms if any(x in own or (is_japanese(x) and x in message) for x in t)])
+
+
 def _words_of(rule: Rule) -> str:
     return " ".join(line for lines in rule.say.values() for line in lines)
 

@@ -25,14 +25,19 @@ class SavingHub(HubInProcess):
     def __init__(self, folder, now):
         folder.state.mkdir(exist_ok=True)
         self._blackboard = Blackboard(Disk(folder.state))
+        self._texts_kept = None
         super().__init__(folder, now)
 
     def hear(self, *inputs):
         effects = super().hear(*inputs)
         if effects.changes:
             self._blackboard.commit(packed(effects.changes))
-        if entries := [*effects.rows, *effects.events, *effects.doses]:
+        entries, texts = [*effects.rows, *effects.events, *effects.doses], self.engine.book.texts
+        if entries or texts != self._texts_kept:
             history = History(self.folder)
+            if texts != self._texts_kept:  # As the evaluator does at each start and edit.
+                history.checkpoint(self.now, texts, self.engine.state())
+                self._texts_kept = texts
             history.add(entries)
             history.flush()
             history.close()

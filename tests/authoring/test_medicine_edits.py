@@ -147,3 +147,42 @@ def test_a_new_prescription_takes_the_place_of_all_that_was(house):
 def test_what_cannot_be_kept_right_is_refused(house, reason, edit):
     with pytest.raises(edits.CannotEdit, match=f"^{reason}$"):
         edit(house)
+
+
+BEGUN_AT_NOON = """medicine = "Amoxicillin"
+[[dose]]
+amount = "1"
+when = "every day at 08:00"
+start_date = 2027-01-14
+end_date = 2027-01-18
+[[dose]]
+amount = "1"
+when = "every day at 14:00 and 20:00"
+start_date = 2027-01-13
+end_date = 2027-01-17
+"""
+
+
+def test_a_course_begun_at_noon_is_extended_at_each_time_of_day(house):
+    assert doses(edits.extend(BEGUN_AT_NOON, house, 2, today=TODAY), house) == [
+        "1 every day at 08:00 from 14 to 20",
+        "1 every day at 14:00 and 20:00 from 13 to 19",
+    ]
+
+
+def test_a_step_follows_a_course_begun_at_noon_with_no_gap(house):
+    text = edits.add_step(BEGUN_AT_NOON, house, "half", today=TODAY, days=1)
+    assert doses(text, house)[2:] == [
+        "half every day at 08:00 from 19 to 19",
+        "half every day at 14:00 and 20:00 from 18 to 18",
+    ]
+    assert doses(edits.extend(text, house, 1, today=TODAY), house) == [
+        *doses(BEGUN_AT_NOON, house),
+        "half every day at 08:00 from 19 to 20",
+        "half every day at 14:00 and 20:00 from 18 to 19",
+    ]
+
+
+def test_a_time_of_day_that_was_stopped_sooner_is_not_extended(house):
+    with pytest.raises(edits.CannotEdit, match="unclear_end"):
+        edits.extend(BEGUN_AT_NOON.replace("01-14", "01-13"), house, 2, today=TODAY)

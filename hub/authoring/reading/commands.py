@@ -185,8 +185,25 @@ def _question(words: list[Word], names: Names) -> Intent | None:
     return None
 
 
-def _prescription(words: list[Word]) -> Change | Delete | Pause | None:
-    """A medicine's dose changes, ends, or is left out for a day."""
+def _skipping(words: list[Word]) -> Pause | Respond | None:
+    """ "Skip the heart pill" answers its nudge. With a day, the reminder is paused for that day."""
+    core = keys(words)
+    found = english("<skipping>").fullmatch(core)
+    if not found or not has("<medicine>|<drugs>|^skip", core):
+        return None
+    named, when = _timeless(_named(found, words))
+    is_definite = has("<medicine>|<drugs>|<the_reminders>|^skip (the|my|his|her)", core)
+    if when.timing and not is_definite:
+        return None  # "Skip rope at five" is a thing to be reminded of.
+    if when.timing.days:
+        return Pause(shown(named), timing=when.timing)
+    if when.timing.every or not has("^skip", core):
+        return None
+    return Respond("skip", shown(_named(found, words)))
+
+
+def _prescription(words: list[Word]) -> Change | Delete | None:
+    """A medicine's dose changes or ends."""
     core = keys(words)
     if found := english("<new_dose>").fullmatch(core):
         dose, when = _timeless(_named(found, words, "new", "to", "now"))
@@ -195,9 +212,6 @@ def _prescription(words: list[Word]) -> Change | Delete | Pause | None:
             return Change(target, replace(when, dose=shown(dose)))
     if not has("<medicine>|<drugs>", core):
         return None
-    if found := english("<skipping>").fullmatch(core):
-        named, when = _timeless(_named(found, words))
-        return Pause(shown(named), timing=when.timing) if when.timing.days else None
     if found := english("<stopped>").fullmatch(core):
         named, when = _timeless(_named(found, words))
         if not when.timing:
@@ -217,7 +231,7 @@ def _order(words: list[Word], read_new: Callable[[str], Create]) -> Intent | Non
     is_named = has("<the_reminders>|the .+ 1|reminding", core)
     phrases = time_phrases(words)
     timed = any(p.timing.clocks or p.timing.wait for p in phrases)
-    if prescribed := _prescription(words):
+    if prescribed := _skipping(words) or _prescription(words):
         return prescribed
     if found := english("<adding_to>").fullmatch(core):
         new = read_new(shown(_named(found, words, "new")))

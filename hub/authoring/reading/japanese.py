@@ -102,15 +102,27 @@ def _command(said: str, names: Names, unprompted: bool) -> i.Intent | None:
     found = japanese("<change>").fullmatch(plain)
     if found and (new := _create(found["new"], names)).timing:
         return i.Change(found["target"], replace(new, say=""))
-    if not _has("ように|<condition_end>", said):
-        for name in ("pause", "resume"):
-            if found := japanese(f"<{name}>").fullmatch(plain):
-                ahead, _, target = found["target"].rpartition("まで")
-                lasting = _total(found.groupdict().get("rest") or f"{ahead}まで")[1]
-                return i.Pause(target, name == "resume", lasting)
-        if found := japanese("<delete>").fullmatch(plain):
-            return i.Delete(found["target"], _has("全部|すべて|全て", said))
+    if not _has("ように|<condition_end>", said) and (order := _order(plain)):
+        return order
     return _question(said, names)
+
+
+def _order(said: str) -> i.Pause | i.Delete | i.Respond | None:
+    """An order to skip, pause, resume or delete a reminder that is named."""
+    if found := japanese("<skip_named>").fullmatch(said):
+        named, timing = _total(found["target"])
+        if timing.days:
+            return i.Pause(named, timing=timing)
+        return None if timing.every else i.Respond("skip", found["target"])
+    for name in ("pause", "resume"):
+        if found := japanese(f"<{name}>").fullmatch(said):
+            ahead, _, target = found["target"].rpartition("まで")
+            lasting = _total(found.groupdict().get("rest") or f"{ahead}まで")[1]
+            everything = target in ("全部", "すべて", "全て")
+            return i.Pause(target, name == "resume", lasting, everything)
+    if found := japanese("<delete>").fullmatch(said):
+        return i.Delete(found["target"], _has("全部|すべて|全て", said))
+    return None
 
 
 def _switch(said: str, names: Names, seconds: int | None) -> i.Intent | None:
