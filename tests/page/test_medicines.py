@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from hub.page import medicines
+from hub.reports.doses import HTML_POLICY
 from tests.page.medicine_wall import PARACETAMOL, MedicineWall, medicine
 from tests.page.wall import next_event, paired
 
@@ -194,6 +195,7 @@ def test_a_correction_is_in_the_record_and_its_files_with_who_made_it(walls):
     csv, page = (hub.wall.ask(f"/record.{kind}{query}", **anna) for kind in ("csv", "html"))
     assert "attachment" in csv.getheader("Content-Disposition") and b"skipped" in csv.read()
     policy = page.getheader("Content-Security-Policy")
+    assert policy.startswith(f"{HTML_POLICY};")
     assert "script" not in policy and "frame-ancestors 'none'" in policy
     assert b"&lt;b&gt;Aspirin" in page.read()
     assert hub.wall.ask(f"/record.csv{query}", Sec_Fetch_Site="cross-site").status == 403

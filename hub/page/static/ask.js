@@ -37,8 +37,9 @@ async function send(text) {
   if (!answer.ok) {
     line("theirs failed", answer.text);
     byId("ask-text").value = byId("ask-text").value || text; // Not to be typed twice.
-  } else if (answer.reply) {
-    line(`theirs ${answer.status}`, answer.reply);
+  } else {
+    // The hub answers "skip" with silence, which on a screen looks as if nothing had happened.
+    line(`theirs ${answer.status}`, answer.reply || words.all_right);
   }
 }
 

@@ -59,6 +59,26 @@ export function toast(text, action = null) {
   toastTimer = setTimeout(() => byId("toast").replaceChildren(), action ? 30000 : 8000);
 }
 
+// While there is a toast the page ends above it and scrolls there, so that it covers no control.
+export function makeRoomForToasts() {
+  const [root, body] = [document.documentElement, document.body];
+  function makeRoom() {
+    const { top, height } = byId("toast").getBoundingClientRect();
+    const scrolled = root.scrollTop + body.scrollTop;
+    root.style.setProperty("--toast-room", `${height ? innerHeight - top : 0}px`);
+    root.classList.toggle("has-toast", height > 0);
+    (height ? body : root).scrollTop = scrolled;
+  }
+  new ResizeObserver(makeRoom).observe(byId("toast"));
+  new MutationObserver(makeRoom).observe(byId("toast"), { childList: true });
+  addEventListener("resize", makeRoom);
+}
+
+export function scrollToTop() {
+  scrollTo(0, 0);
+  document.body.scrollTop = 0;
+}
+
 // A question over the page. There is one at a time.
 export function openSheet(title, ...children) {
   byId("sheet").replaceChildren(el("h2", { id: "sheet-title", dir: "auto" }, title), ...present(children));

@@ -1,8 +1,8 @@
 // Changing or deleting one reminder. Each is done at once, and can be undone.
 import { weekdayName } from "./clock.js";
-import { button, closeSheet, el, openSheet, toast } from "./dom.js";
+import { button, byId, closeSheet, el, openSheet, toast } from "./dom.js";
 import { timeField } from "./fields.js";
-import { acting } from "./hub.js";
+import { acting, request } from "./hub.js";
 import { sending } from "./lengths.js";
 import { worded, words } from "./words.js";
 
@@ -22,16 +22,23 @@ export function putBackButton(rule, title) {
 }
 
 // `form` holds the values that this rule has of: say, times, weekdays and date.
-export function openEditor({ name: rule, grave: needsCarer }, title, { form, when, version }) {
+// `refusal` says why the form has been opened anew.
+export function openEditor(view, title, { form, when, version }, refusal = "") {
+  const { name: rule, grave: needsCarer } = view;
   const input = (attributes) => el("input", { required: "", ...attributes });
   const say = form.say && input({ value: form.say, maxlength: 500, autocomplete: "off" });
   const date = form.date && input({ type: "date", value: form.date });
   const times = form.times?.map((value) => timeField(words.edit_times, value));
   const days = form.weekdays && [0, 1, 2, 3, 4, 5, 6].map((day) =>
     el("input", { type: "checkbox", checked: form.weekdays.includes(day) ? "" : null }));
-  const trouble = el("p", { class: "trouble", role: "alert" });
-  const save = sending(trouble, ({ text }) => toast(worded(words.saved, { rule: text }), undo(rule)));
-  const remove = sending(trouble, () => deleted(rule, title));
+  const trouble = el("p", { class: "trouble", role: "alert" }, refusal);
+  async function showTheirs(text) {
+    const theirs = (await request("rules")).rules?.[rule];
+    const isStillOpen = trouble.isConnected && byId("sheet").open;
+    if (theirs && isStillOpen) openEditor(view, theirs.form.say ?? title, theirs, text);
+  }
+  const save = sending(trouble, ({ text }) => toast(worded(words.saved, { rule: text }), undo(rule)), showTheirs);
+  const remove = sending(trouble, () => deleted(rule, title), showTheirs);
   const submit = (event) => {
     event.preventDefault();
     save("edit", {

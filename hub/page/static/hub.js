@@ -33,7 +33,7 @@ export async function request(route, body, patienceMs) {
     const response = await post(route, body, patienceMs);
     if (response.status === CONFLICT) conflictCount += 1;
     if (CHANGING.includes(route)) changeCount += 1;
-    return { ok: true, ...(await response.json()) };
+    return { ok: true, conflict: response.status === CONFLICT, ...(await response.json()) };
   } catch {
     return { ok: false, text: words.failed };
   }

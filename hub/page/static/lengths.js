@@ -9,7 +9,8 @@ export const quietText = (until) =>
   until ? worded(words.quiet_until, { when: whenText(until) }) : words.quiet;
 
 // A form's work. A refusal is shown in the sheet, so that nothing has to be chosen twice.
-export function sending(trouble, then) {
+// `onConflict` is given the refusal if someone else has changed the thing meanwhile.
+export function sending(trouble, then, onConflict) {
   let busy = false;
   return async (route, body) => {
     if (busy) return;
@@ -17,6 +18,7 @@ export function sending(trouble, then) {
     const answer = await request(route, body);
     busy = false;
     trouble.textContent = answer.ok ? "" : answer.text;
+    if (answer.conflict) onConflict?.(answer.text);
     if (!answer.ok) return;
     closeSheet();
     then?.(answer);

@@ -5,7 +5,7 @@ import { deleted } from "./edit.js";
 import { chooser, dayInput, labelled, numberIn, numberInput, textInput } from "./fields.js";
 import { sending } from "./lengths.js";
 import { openMedicineForm } from "./medicine-form.js";
-import { openPlanned } from "./medicine-plan.js";
+import { openPlanned, showTheirs } from "./medicine-plan.js";
 import { capital, words } from "./words.js";
 
 const say = words.medicine;
@@ -58,7 +58,7 @@ export function openChanges(rule, plain, hasPillbox) {
     return button({ click }, label);
   };
   const trouble = el("p", { class: "trouble", role: "alert" });
-  const remove = sending(trouble, () => deleted(rule.name, name));
+  const remove = sending(trouble, () => deleted(rule.name, name), () => showTheirs(about, trouble));
   const hasTimes = plain.slots.length > 0;
   openSheet(name,
     plain.form

@@ -32,12 +32,22 @@ function planTable(days) {
   return days.length > 0 && el("table", { class: "lined plan" }, el("tbody", {}, runsOf(days).map(row)));
 }
 
-function showPlan(plan, goBack, saved) {
+// Someone else has changed the medicine since `version`: theirs takes the place of the sheet that holds `trouble`.
+export async function showTheirs({ rule, version }, trouble) {
+  const theirs = rule && (await request("medicines")).medicines?.[rule];
+  if (!theirs || theirs.version === version || !trouble.isConnected || !byId("sheet").open) return;
+  openSheet(theirs.form?.name ?? words.medicines,
+    trouble,
+    el("ul", { class: "in-words" }, theirs.lines.map((text) => el("li", { dir: "auto" }, capital(text)))),
+    button({ class: "strong", click: closeSheet }, words.close));
+}
+
+function showPlan(plan, change, goBack, saved) {
   const trouble = el("p", { class: "trouble", role: "alert" });
   const save = sending(trouble, ({ rule }) => {
     toast(worded(words.saved, { rule: plan.name }), undo(rule));
     saved?.(plan.name);
-  });
+  }, () => showTheirs(change, trouble));
   openSheet(worded(words.plan.title, { medicine: plan.name }),
     plan.warnings.map((text) => el("p", { class: "warning" }, text)),
     planTable(plan.days),
@@ -62,11 +72,13 @@ export function openPlanned(title, fields, change, { saved, extra, warnings = []
   const open = () => openSheet(title, form);
   async function submit(event) {
     event.preventDefault();
-    const plan = await request("plan", change());
+    const asked = change();
+    const plan = await request("plan", asked);
     if (!form.isConnected || !byId("sheet").open) return;
     trouble.textContent = plan.ok ? "" : plan.text;
-    if (plan.ok) showPlan({ ...plan, warnings: [...warnings, ...plan.warnings] }, open, saved);
+    if (plan.ok) showPlan({ ...plan, warnings: [...warnings, ...plan.warnings] }, asked, open, saved);
     else trouble.scrollIntoView({ block: "nearest" });
+    if (plan.conflict) showTheirs(asked, trouble);
   }
   const form = el("form", { class: "medicine-form", submit },
     fields,

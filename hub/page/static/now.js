@@ -6,7 +6,7 @@ import { fit } from "./fit.js";
 import { lookup, request } from "./hub.js";
 import { icon } from "./icons.js";
 import { quietText } from "./lengths.js";
-import { textOf } from "./results.js";
+import { resultName, textOf } from "./results.js";
 import { words } from "./words.js";
 
 const SPEECH_FIRST_MS = 2000; // The same small process is about to speak the nudge.
@@ -87,7 +87,7 @@ function drawProblems(problems, remedies) {
 }
 
 function drawMissed(missed) {
-  const row = (each) => entry(each.at * 1000, textOf(each, rules), words.results[each.result]);
+  const row = (each) => entry(each.at * 1000, textOf(each, rules), resultName(each));
   byId("missed").hidden = !missed.length;
   fill(byId("missed"), [missed, minutes(15)], () => [el("h2", {}, icon("bell"), words.missed), listed(missed.map(row))]);
   fit();

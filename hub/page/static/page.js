@@ -4,7 +4,7 @@ import { cardsOf } from "./cards.js";
 import { drawCare, startCare } from "./care.js";
 import { drawClock, isNight, now, setClock, whenText } from "./clock.js";
 import { drawDay, showLatestDay } from "./day.js";
-import { byId, closeSheet, el, fill, toast } from "./dom.js";
+import { byId, closeSheet, el, fill, makeRoomForToasts, scrollToTop, toast } from "./dom.js";
 import { drawHouse } from "./house.js";
 import { follow, post } from "./hub.js";
 import { icon } from "./icons.js";
@@ -51,14 +51,14 @@ function showTab() {
   Object.assign(document.body.dataset, { tab: currentTab(), role });
   closeWhys();
   showLatestDay();
-  scrollTo(0, 0);
+  scrollToTop();
   draw();
 }
 
 function showCards() {
   closeSheet();
   if (currentTab() !== "now") location.hash = "now";
-  scrollTo(0, 0);
+  scrollToTop();
 }
 
 function setTrouble(cause) {
@@ -196,6 +196,7 @@ for (const name of ["pointerdown", "keydown", "input", "wheel"]) {
 addEventListener("hashchange", followAddress);
 document.addEventListener("visibilitychange", stayAwake);
 byId("listening").append(icon("microphone"), el("span", {}, words.listening));
+makeRoomForToasts();
 startNow();
 startCare();
 startAsk();
