@@ -121,6 +121,13 @@ def names_a_time(text: str) -> bool:
     return any(token.name in ("DAY", "DAYPART", "PART", "WEEK", "CLOCK") for token in tokens)
 
 
+def class_named_in(text: str) -> str:
+    """A text's word for a class of medicine, such as "antibiotic", or nothing."""
+    language = _Language("ja" if is_japanese(text) else "en")
+    _, tokens = language.tokenise(language.normalise(text), (), "")
+    return next((token.words for token in tokens if token.name == "CLASS"), "")
+
+
 def short_name(rule: Rule) -> str:
     """A medicine's name without its strength, as people say it: "warfarin"."""
     name = tidy(rule.medicine.name if rule.medicine else rule.name).lower()

@@ -9,7 +9,7 @@ from hub.authoring import medicine_answers, outlook
 from hub.authoring.intent import Ask, Topic
 from hub.authoring.manage import HYDRATION
 from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import When, is_such
+from hub.authoring.medicine_requests import When, class_named_in, is_such
 from hub.authoring.planning import clocks
 from hub.authoring.planning.question import Question
 from hub.authoring.planning.sensing import Sensed, sense
@@ -141,9 +141,21 @@ def _is_pillbox(sensed: Sensed, turn: Turn) -> bool:
 
 def _from_the_past(ask: Ask, sensed: Sensed | None, turn: Turn) -> str:
     turn.command(Command("flush"))
-    span = _span_asked_about(ask, turn)
-    history = ReminderHistory(span, turn)
+    history = ReminderHistory(_span_asked_about(ask, turn), turn)
     rules = _rules_asked_about(ask, sensed, history)
+    word = "" if is_such("not_swallowed", ask.target) else class_named_in(ask.target)
+    if word and not rules:  # It may be any dose, under its own name or in the other language.
+        doses = {x.name: x for x in history.rules if is_a_dose(x, turn) and history.stories_of(x)}
+        if doses:
+            told = _what_is_known(ask, sensed, list(doses.values()), history)
+            return turn.joined(Facts(turn).words("cannot_tell_which", word=word), told)
+    return _what_is_known(ask, sensed, rules, history)
+
+
+def _what_is_known(
+    ask: Ask, sensed: Sensed | None, rules: list[Rule], history: ReminderHistory
+) -> str:
+    turn, span = history.turn, history.span
     medicines = [rule for rule in rules if rule.medicine and rule.name in turn.rules]
     reminders = [rule for rule in rules if rule not in medicines]
     is_done = _was_any_done(reminders, history)

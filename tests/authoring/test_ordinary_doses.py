@@ -33,6 +33,7 @@ def test_a_dose_that_was_done_is_never_denied_even_once_removed(home_with, kind,
     home = home_with(course=rule("Take your antibiotic.", kind), **others)
     home.say("I took my antibiotic")
     assert_told_of("antibiotic", home, ["did I take my antibiotic today?", *OF_ANY_PILLS])
+    assert_told_of("antibiotic", home, ["抗生物質を飲みましたか？"])
     home.say("delete the antibiotic reminder", "yes")
     assert_told_of("antibiotic", home, OF_ANY_PILLS)
 
