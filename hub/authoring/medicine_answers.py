@@ -180,7 +180,7 @@ def _key_for(entry: DoseEntry) -> str:
     if entry.outcome != "taken":
         return entry.outcome
     if entry.doubt:
-        return "visitor" if entry.doubt == "visitor" else "box_not_opened"
+        return entry.doubt.replace(" ", "_")
     if entry.as_needed:
         return "as_needed"
     return "pillbox" if entry.how == "pillbox" else "taken"

@@ -5,7 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from hub.core import permissions
-from hub.core.doses import corrections, taking, together
+from hub.core.doses import corrections, taking, together, wording
 from hub.core.nudges import carer, firing
 from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
 from hub.core.nudges.running_rule import RunningRule
@@ -165,16 +165,24 @@ def _apply_to_rule(command: Command, parts: Parts) -> _Result:
         return _Result(phrase("reply.not_open"), ok=False)  # The hub's own rules are always on.
     run = _rule_meant(command, parts.rules)
     if not isinstance(run, RunningRule):
-        return _Result(run, ok=False)
+        is_bare_done = command.do == "done" and not (command.rule or command.id)
+        late = taking.just_missed(parts.ranked) if is_bare_done else []
+        return _apply_to_each(command, late, parts) if late else _Result(run, ok=False)
     # A voice answers the one sentence that it heard, whichever dose's id it gives.
     names_one_dose = run.nudge and command.id == run.nudge.firing.id and command.role != "voice"
     if command.rule or names_one_dose or command.do in ("pause", "resume"):
         return _apply_to_one(command, run, parts)
-    runs = together.group_of(run, parts.ranked)
-    doses = [each.nudge.firing.dose for each in runs if each.nudge]
-    results = [_apply_to_one(command, each, parts) for each in runs]
-    if len(runs) > 1 and command.do == "done" and not any(each.nudge for each in runs):
-        return _Result(phrase("dose.taken_together", doses=doses), runs)
+    return _apply_to_each(command, together.group_of(run, parts.ranked), parts)
+
+
+def _apply_to_each(command: Command, runs: list[RunningRule], parts: Parts) -> _Result:
+    """Carry out one answer for doses that are due together, with one reply that names them all."""
+    entries = [run.open_entry or (run.ledger and run.ledger.latest) for run in runs]
+    doses = [wording.label(entry) for entry in entries if entry]
+    results = [_apply_to_one(command, run, parts) for run in runs]
+    if len(runs) > 1 and not any(run.nudge for run in runs):
+        key = "dose.taken_together" if command.do == "done" else "dose.skipped_together"
+        return _Result(phrase(key, doses=doses), runs)
     return results[0]._replace(affected=runs)
 
 
@@ -237,7 +245,10 @@ def _answer(command: Command, run: RunningRule, snooze_s: int | None) -> Text:
         run.nudge.take_on(carer.name_in(command.by) or command.by)
         return phrase("reply.seen")
     if command.do == "skip":
+        entry = run.open_entry
         answers.skip(run, command.by, by_resident=command.role in ("resident", "voice"))
+        if entry and run.rule.medicine:
+            return taking.reply("now_skipped", entry, run)
         return phrase("reply.skipped" if was_open else "reply.skipped_nothing", rule=name)
     assert snooze_s
     answers.snooze(run, snooze_s, by_voice=command.role == "voice")

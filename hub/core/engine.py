@@ -444,15 +444,8 @@ class Engine:
                 runs.update(parts.readers[name])
             for edge in fact.hits or ():
                 runs.update(parts.edge_readers.get((name, edge), ()))
-                if name in parts.done_buttons and (
-                    answered := answers.said_last(parts.ranked, heard_at_home_only=True)
-                ):
-                    for run in together.group_of(answered, parts.ranked):
-                        if run.rule.medicine:
-                            taking.mark_taken(run, "button", is_carers_word=False)
-                        else:
-                            answers.mark_done(run, "button")
-                        runs.add(run)
+                if name in parts.done_buttons:
+                    runs.update(answers.press_done_button(parts.ranked))
         return runs
 
     def _time_for_undated_input(self) -> float:

@@ -40,7 +40,8 @@ class Entry:
     doubt: Doubt | None = None
     corrected: bool = False
     moved_from: float | None = None
-    as_needed: bool = False
+    as_needed: bool = False  # It has no slot.
+    is_extra: bool = False  # Nor was it prescribed.
     too_soon: bool = False
     nudge: str | None = None
     units: float = 1  # How much of the stock it uses.
@@ -238,7 +239,7 @@ class Ledger:
             doubt=entry.doubt,
             corrected=entry.corrected,
             moved_from=local(entry.moved_from),
-            as_needed=entry.as_needed,
+            as_needed=entry.as_needed and not entry.is_extra,
             too_soon=entry.too_soon,
             nudge=entry.nudge,
             written_at=datetime.fromtimestamp(entry.written, zone),

@@ -10,9 +10,9 @@ from typing import Literal
 Outcome = Literal["taken", "skipped", "missed", "away", "paused", "open", "unknown", "planned"]
 How = Literal["pillbox", "button", "page", "voice", "chat", "carer", "command"]
 # Why a dose that is marked as taken may not have been.
-Doubt = Literal["box not opened", "visitor"]
-# What a person can say of one dose.
-Correction = Literal["taken", "not_taken", "skipped", "moved"]
+Doubt = Literal["box not opened", "visitor", "too early"]
+# What a person can say of one dose. "extra" is one that was taken besides those prescribed.
+Correction = Literal["taken", "not_taken", "skipped", "moved", "extra"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class DoseEntry:
     corrected: bool = False  # Someone has changed what the hub first recorded.
     moved_from: datetime | None = None  # When it was first due.
     as_needed: bool = False
-    too_soon: bool = False  # Taken as needed inside its gap, or past its daily limit.
+    too_soon: bool = False  # Inside its gap, past its daily limit, or more than prescribed.
     nudge: str | None = None  # The id of the nudge that asked for it.
     written_at: datetime | None = None  # When this version of the entry was made.
 

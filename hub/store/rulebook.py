@@ -1,6 +1,7 @@
 """Loads the rules in force: each file as it is, or its last good version while it is broken."""
 
 import os
+from itertools import combinations
 from pathlib import Path
 
 from hub.home.document import read_text
@@ -10,6 +11,7 @@ from hub.home.problems import Mistake, Problem
 from hub.home.rule_files import MAX_RULE_BYTES, MAX_RULES, removed_files, rule_file_names, rule_name
 from hub.store import last_good
 from hub.triggers.book import Book, Rule, load_rule, script_named
+from hub.triggers.medicine_file import asks_for_same_dose
 
 RuleTexts = list[str | None]  # A rule's file name, its text, and its Python source or None.
 
@@ -116,6 +118,27 @@ class _RuleLoader:
             for name, file in self._file_of_each_rule().items():
                 if not self._load_file(name, file):
                     self._load_last_good(name)
+        self._set_aside_copies_of_medicines()
+
+    def _set_aside_copies_of_medicines(self) -> None:
+        """Of two files that ask for one dose, run only the one that ran before, or else the first.
+
+        Both together would double the dose. One that is paused, or has an end date, is no copy.
+        """
+        book = self._book
+        running = [r for r in book.rules.values() if r.medicine and not (r.paused or r.end_date)]
+        running.sort(key=lambda rule: (rule.name not in self._last_good_rules, rule.name))
+        for kept, copy in combinations(running, 2):
+            assert kept.medicine and copy.medicine
+            are_both_in = kept.name in book.rules and copy.name in book.rules
+            if are_both_in and asks_for_same_dose(kept.medicine, copy.medicine):
+                del book.rules[copy.name], book.texts["rules"][copy.name]
+                book.set_aside.append(copy.name)
+                self._complain(
+                    f"rules/{copy.file}",
+                    f"{kept.name} already has {kept.medicine.name} at the same time, so this file "
+                    "is not used. Remove one of the two, or move it out of the rules folder.",
+                )
 
     def _load_file(self, name: str, file: str) -> bool:
         """Add a rule to the book from its file. Returns False if the file is broken."""

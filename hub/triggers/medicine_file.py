@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from datetime import date as Date
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 from hub.home import keys
@@ -120,15 +120,24 @@ def _days_of(dose: Dose) -> tuple[Date, Date]:
 def _refuse_doses_at_the_same_time(doses: dict[KeyPath, Dose], document: Document) -> None:
     """Complain of two amounts for one time, unless one is for a single day or follows the other."""
     for (_, one), (path, other) in combinations(doses.items(), 2):
-        if one.times or bool(one.date) != bool(other.date):
-            continue
-        (first, last), (other_first, other_last) = _days_of(one), _days_of(other)
-        if max(first, other_first) <= min(last, other_last) and _share_a_time(one.when, other.when):
+        if not one.times and bool(one.date) == bool(other.date) and _coincide(one, other):
             document.complain(
                 path,
                 "an earlier dose is due at the same time, so its amount is not clear. Give that "
                 "one an end_date and this one a start_date, or put both amounts in one dose.",
             )
+
+
+def asks_for_same_dose(one: Medicine, other: Medicine) -> bool:
+    """Whether two files have the same medicine at the same time, as a spare copy of one has."""
+    is_same = one.name.casefold() == other.name.casefold()
+    return is_same and any(_coincide(*pair) for pair in product(one.doses, other.doses))
+
+
+def _coincide(one: Dose, other: Dose) -> bool:
+    """Whether two doses have a day and a time in common."""
+    (first, last), (other_first, other_last) = _days_of(one), _days_of(other)
+    return max(first, other_first) <= min(last, other_last) and _share_a_time(one.when, other.when)
 
 
 def _share_a_time(one: s.Moment, other: s.Moment) -> bool:

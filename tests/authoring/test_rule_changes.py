@@ -152,11 +152,12 @@ def test_a_new_rule_like_a_removed_one_starts_its_own_course(home):
         home.changes.put_back("pills")
 
 
-def test_no_state_is_kept_for_a_rule_whose_removed_file_is_deleted(home):
+def test_doses_are_kept_for_eight_days_only_once_the_removed_file_is_deleted(home):
     home.take("08:05")
     home.remove()
     assert "earlier:pills" in home.engine.state()
     (home.folder.rules / "removed" / "pills.toml").unlink()
+    home.now += 9 * 86400
     (home.folder.rules / "other.toml").write_text('say = "Hi."\nwhen = "door closes"')
     home.hear()
     assert "earlier:pills" not in home.engine.state()

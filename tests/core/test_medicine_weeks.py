@@ -99,13 +99,17 @@ class Household:
         changed = [e for e in self.hub.entries() if e.outcome == "taken" and e.id not in before]
         assert len(changed) <= 1, "one answer settled two doses"
         for entry in changed:
-            assert entry.due_at.timestamp() - self.hub.wall <= HOUR, "it was counted too early"
-            self.model.note_settled(self.model.dose_at(entry.due_at), is_taken=True)
+            dose = self.model.dose_at(entry.due_at)
+            if entry.due_at.timestamp() - self.hub.wall > HOUR:
+                assert entry.doubt == "too early"
+                self.model.taken.add(dose)  # It is asked about once more.
+            else:
+                self.model.note_settled(dose, is_taken=True)
         return changed
 
     def take(self):
         before = {entry.id for entry in self.hub.entries() if entry.outcome == "taken"}
-        was_asking = self._is_asking()
+        was_asking = any(not nudge.asked_again for nudge in self.hub.engine.view().nudges)
         if self.random.random() < 0.5:
             self.hub.open_box()
         else:
@@ -119,7 +123,7 @@ class Household:
             self.take()
 
     def skip(self):
-        if self._is_asking():
+        if any(not nudge.asked_again for nudge in self.hub.engine.view().nudges):
             self.hub.command("skip", "pred", role="resident")
             self.model.note_settled(self.model.dose_now(), is_taken=False)
 

@@ -202,6 +202,16 @@ def test_an_open_dose_takes_an_edited_amount_at_once():
     assert [entry.amount for entry in hub.entries()] == ["5 mg"]
 
 
+def test_an_open_dose_takes_an_edited_note_and_a_plain_course_its_edited_words():
+    course = 'say = "250 mg, at {time}."\nwhen = "every day at 08:00"\ntimes = 2'
+    files = {"pill": medicine(DAILY, keys='note = "With food."'), "course": course}
+    hub = Cabinet(files).run_until("08:05")
+    hub.edit({n: t.replace("With", "Before").replace("250", "750") for n, t in files.items()})
+    shown = [nudge.text for nudge in hub.engine.view().nudges]
+    assert shown == ["750 mg, at 08:05.", "Have you had Aspirin? Before food."]
+    assert hub.entries()[0].medicine == "750 mg, at 08:05."
+
+
 def test_a_medicine_that_is_entered_again_does_not_ask_for_the_dose_that_was_taken():
     hub = cabinet(DAILY).run_until("08:05")
     hub.command("done", "pill")
@@ -272,6 +282,45 @@ def test_the_carer_hears_of_a_dose_as_needed_after_the_medicine_was_stopped():
     hub = Cabinet({"pill": "end_date = 2027-02-09\n" + PAINKILLER})
     assert hub.command("done", "pill").text.key == "dose.is_stopped"
     assert "outside its dates" in hub.told_carer()[-1]
+
+
+def test_a_dose_reported_a_day_early_is_not_simply_asked_for_and_the_carer_hears():
+    hub = cabinet("every wednesday at 08:00").run_until("08:05")
+    hub.command("done", "pill")
+    assert hub.run_until("21:00").command("done", "pill").text.key == "dose.taken_already"
+    reply = hub.run_until("2027-02-16 18:00").command("done", "pill")
+    assert reply.text.key == "dose.taken_too_early"
+    assert "not due until Wednesday 17 February" in hub.told_carer()[-1]
+    hub.run_until("2027-02-17 08:40").command("done", "pill")
+    assert [text[:28] for text in hub.said()[1:]] == ["17 08:00 You said on Tuesday"]
+    assert [(entry.at.day, entry.doubt) for entry in hub.entries()] == [(10, None), (16, None)]
+
+
+def test_an_extra_dose_is_recorded_and_told_and_is_no_part_of_the_course():
+    hub = cabinet((DAILY, 'amount = "1 tablet"\ntimes = 2'), keys="stock = 20").run_until("08:05")
+    hub.command("done", "pill")
+    hub.run_until("13:00").command("correct", "pill", outcome="extra", text="3 tablets")
+    assert "An extra 3 tablets of Aspirin" in hub.told_carer()[-1]
+    assert (hub.rule("pill").left, hub.rule("pill").medicine.stock) == (1, 16)
+
+
+@pytest.mark.parametrize("answer", ["box", "button", "bare done"])
+def test_a_dose_taken_after_it_closed_is_recorded_however_that_shows(answer):
+    hub = cabinet("every day at 08:00 and 16:00", keys=BOX).run_until("13:00")
+    if answer == "bare done":
+        hub.command("done")
+    else:
+        hub.step(SensorReading("pillbox" if answer == "box" else "ok", True))
+    assert hub.outcomes() == ["10 08:00 taken"]
+    assert "at 13:00, so please check first" in hub.run_until("16:01").said()[-1]
+
+
+def test_a_dose_that_was_stopped_while_open_comes_back_with_its_new_amount_and_no_alarm():
+    hub = cabinet((DAILY, 'amount = "3"')).run_until("08:05")
+    hub.edit({"pill": medicine((DAILY, 'amount = "3"\nend_date = 2027-02-09'))})
+    hub.edit({"pill": medicine((DAILY, 'amount = "1"'))})
+    assert hub.said()[-1] == "10 08:05 Have you had 1 of Aspirin?"
+    assert not hub.told_carer()
 
 
 def test_a_clock_that_was_days_ahead_silences_no_dose():

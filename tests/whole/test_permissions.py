@@ -133,7 +133,7 @@ WISHES = {
     "resume digoxin": resuming("digoxin", CARERS),
     "make ordinary": making(ALL, "remind me to ring Sam every day at 5pm"),
     "make a warning": making(CARERS, "warn me if the stove is on for 2 hours"),
-    "make a course": making(CARERS, "remind me to take amoxicillin every 8 hours for 7 days"),
+    "make a course": making(CARERS, "remind me to take amoxicillin every day at 9am for 7 days"),
     "take on": command(CARERS, None, has_no_alarm, do="seen", id="check"),
     "quiet": command(CARERS, "be quiet", lambda hub: hub.status().view.quiet, do="quiet", on=True),
     "end quiet": command(

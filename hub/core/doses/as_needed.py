@@ -2,7 +2,7 @@
 
 from math import inf
 
-from hub.core.doses import stock
+from hub.core.doses import stock, wording
 from hub.core.ledger import Entry
 from hub.core.nudges import carer
 from hub.core.nudges.running_rule import RunningRule
@@ -10,6 +10,8 @@ from hub.home.times import DAY_S
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.calendar import day_of
 from hub.triggers.medicine import SAME_TIME_S, units_in
+
+MAX_AMOUNT_LETTERS = 60
 
 
 def times_taken(run: RunningRule, up_to: float) -> list[float]:
@@ -63,6 +65,29 @@ def record(run: RunningRule, wall: float, by: str) -> Phrase:
         last = context.at(context.clock.steady(later[0])).isoformat()
     _tell_carers(entry, run, at, last)
     return phrase("dose.too_soon", medicine=medicine.name, at=at, last=last)
+
+
+def record_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> Phrase:
+    """Record that more was taken than is prescribed, tell the carers, and return the reply.
+
+    `amount` is how much more, in the teller's words. Without it, that is one usual dose.
+    """
+    ledger, context, home = run.ledger, run.context, run.context.home
+    assert ledger
+    entry = ledger.new_entry(wall, wall, run.first_words)
+    usual = next((each.amount for each in reversed(ledger.entries) if not each.is_extra), "")
+    entry.amount = " ".join((amount or usual).split())[:MAX_AMOUNT_LETTERS]
+    entry.units = units_in(entry.amount, entry.medicine)
+    entry.as_needed = entry.is_extra = entry.too_soon = entry.has_come = True
+    entry.answer("taken", wall, by)
+    run.write(entry)
+    stock.warn_if_low(run)
+    dose, at = wording.label(entry), context.at(context.clock.steady(wall)).isoformat()
+    news = phrase("dose.taken_extra", who=carer.resident_name(context), dose=dose, at=at)
+    run.outbox.notice_to(
+        home.carers or home.notices_to, "dose", news, rule=run.rule.name, urgent=True
+    )
+    return phrase("dose.extra", dose=dose, at=at)
 
 
 def _tell_carers(entry: Entry, run: RunningRule, at: str, last: str) -> None:

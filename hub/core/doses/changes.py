@@ -1,17 +1,15 @@
 """Brings a ledger in line with its rule's file, after an edit, an Undo, a restore or a restart."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
 
 from hub.core.doses import falling_due, stock, timetable, wording
-from hub.core.doses.timetable import Choice, Slot
+from hub.core.doses.timetable import Slot
 from hub.core.ledger import Entry, Ledger, PlanLine
 from hub.core.nudges.phases import Move
 from hub.core.nudges.running_rule import RunningRule
 from hub.home.times import instant
-from hub.language import Wording
 from hub.triggers.calendar import day_of
 from hub.triggers.medicine import OPEN_S
 
@@ -187,26 +185,12 @@ def _prescribe_again(run: RunningRule) -> None:
     ledger = run.ledger
     assert ledger
     for entry in [e for e in ledger.scheduled if e.outcome in ("open", "planned")]:
-        if choice := _choice_for(entry, run):
-            ledger.uncount(entry)
-            timetable.prescribe(entry, choice, run)
-            run.write(entry)
-        elif entry is run.open_entry:
-            run.close_nudge("removed")
+        if timetable.prescribe_again(entry, run):
+            continue
+        if entry is run.open_entry:
+            run.close_nudge("paused")
         elif entry.outcome == "planned":
             ledger.forget(entry)
-
-
-def _choice_for(entry: Entry, run: RunningRule) -> Choice | None:
-    """The dose that the file now has in an entry's place, if it has any."""
-    assert run.ledger
-    slot = next(timetable.calendar_slots(run.ledger.lines, run, entry.slot, entry.slot + 1), None)
-    if slot is None:
-        line = timetable.line_of(entry, run)
-        is_on = line and timetable.is_on(line, day_of(entry.slot, run.context.home))
-        slot = Slot(entry.slot, (line,) if line and is_on else ())
-    without_this_dose = Counter({entry.line: -1 if entry.is_counted else 0})
-    return timetable.choose(slot, run, without_this_dose)
 
 
 def match_nudge_to_ledger(run: RunningRule) -> None:
@@ -246,16 +230,16 @@ def _ask_for_last_dose_if_in_time(run: RunningRule) -> None:
         return
     if run.record.paused or falling_due.is_away(run):
         return
-    if run.context.clock.wall < falling_due.closing_time(last, run) and _choice_for(last, run):
+    is_in_time = run.context.clock.wall < falling_due.closing_time(last, run)
+    if is_in_time and timetable.prescribe_again(last, run):
         falling_due.ask_for(last, run, run.scene(), is_reopened=True)
 
 
 def _reword_open_dose(run: RunningRule) -> None:
-    """Ask about an open dose again at once, if its name, its amount or the language has changed."""
+    """Ask about an open dose again at once, if its words, such as its amount, have changed."""
     entry, nudge = run.open_entry, run.nudge
     assert entry and nudge
-    label = Wording(run.context.home.language).say(wording.label(entry))
-    if nudge.firing.dose != label:
+    if nudge.firing.words_digest != wording.digest_of_words(entry, run):
         wording.put_into_words(nudge.firing, entry, run, run.scene())
         nudge.move(Move.REOPEN, run.context.clock.now)
         run.save()

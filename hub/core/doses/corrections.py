@@ -30,10 +30,12 @@ def correct(command: Command, run: RunningRule) -> Phrase:
     """Carry out a "correct" command on a rule that has doses, and return the reply."""
     wall, medicine = run.context.clock.wall, run.rule.medicine
     at, due = _wall(command.at, run), _wall(command.due, run)
-    if command.outcome == "taken" and at is not None:
+    if command.outcome in ("taken", "extra") and at is not None:
         if at > wall + SAME_TIME_S:
             raise Refused(phrase("dose.not_yet_that_time"))
         at = min(at, wall)
+    if command.outcome == "extra":
+        return as_needed.record_extra(run, at or wall, command.by, command.text)
     entry = _nearest(due, run) if due else _obvious_dose(command, at, run)
     if command.outcome == "taken" and medicine and medicine.as_needed and entry is None:
         return as_needed.record(run, at or due or wall, command.by)
@@ -122,7 +124,7 @@ def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
     assert run.ledger
     clock, record = run.context.clock, run.record
     if entry is run.open_entry:
-        run.close_nudge("removed")
+        run.close_nudge("paused")
     is_in_time = entry is run.ledger.latest and clock.wall < falling_due.closing_time(entry, run)
     entry.answer("missed" if entry.has_come else "planned", clock.wall, command.by)
     if entry.as_needed:
@@ -135,6 +137,11 @@ def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
     record.done_at = record.answered_at = None if last_taken == -inf else clock.steady(last_taken)
     if entry.as_needed:
         run.ledger.forget(entry)
+        return reply("now_not_taken", entry, run)
+    may_be_asked_for = is_in_time or not entry.has_come
+    if may_be_asked_for and not timetable.prescribe_again(entry, run):
+        if not entry.has_come:
+            run.ledger.forget(entry)
     elif is_in_time and not (record.paused or run.nudge):
         if run.rule.medicine:
             falling_due.ask_for(entry, run, run.scene(), is_reopened=True)
@@ -172,6 +179,8 @@ def _move(entry: Entry, to: float, command: Command, run: RunningRule) -> Phrase
         if abs(other - entry.slot) >= 1 and abs(other - to) <= abs(entry.slot - to):
             other_due = context.at(context.clock.steady(other)).isoformat()
             raise Refused(reply("too_near_another", entry, run, other=other_due))
+    if not timetable.present_choice(entry, run):
+        raise Refused(phrase("dose.no_such_dose", medicine=run.first_words))
     was_open = entry is run.open_entry
     entry.moved_from = entry.moved_from or entry.due
     entry.due = to
@@ -179,7 +188,7 @@ def _move(entry: Entry, to: float, command: Command, run: RunningRule) -> Phrase
     entry.answered = None
     entry.has_come = False
     entry.corrected = True
-    run.write(entry)
+    timetable.prescribe_again(entry, run)
     if was_open:
         run.close_nudge("paused", command.by)
     return reply("now_moved", entry, run)

@@ -241,7 +241,7 @@ def _pass_in_silence(entry: Entry, run: RunningRule) -> None:
     run.write(entry)
     if entry.outcome == "taken":
         done = context.at(context.clock.steady(entry.answered or entry.due))
-        text = wording.label(entry)
+        text = wording.label(entry) if entry.amount else entry.medicine
         way = carer.sensor_that_answers(run.rule) if entry.how == "pillbox" else entry.how
         by = f"{way} {entry.by}" if entry.by else way
         context.emit(Dropped(context.at(), run.rule.name, "done early", by, done, text))

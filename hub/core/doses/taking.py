@@ -1,6 +1,6 @@
 """Which dose a "done", or an opening of the pillbox, is for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import inf
 
 from hub.core.doses import as_needed, timetable, wording
@@ -8,11 +8,14 @@ from hub.core.ledger import Entry
 from hub.core.nudges import carer, doubt
 from hub.core.nudges.phases import Move
 from hub.core.nudges.running_rule import RunningRule
+from hub.home.times import DAY_S
 from hub.messages.doses import Doubt
 from hub.messages.events import Closed
 from hub.messages.phrase import Phrase, phrase
+from hub.triggers.calendar import day_of
 from hub.triggers.medicine import (
     ASK_AGAIN_S,
+    LATE_ANSWER_S,
     MEAL_OVERDUE_S,
     OPEN_S,
     SAME_ANSWER_S,
@@ -30,9 +33,12 @@ def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
     assert ledger and medicine
     if entry := run.open_entry:
         return _answer_open_dose(entry, run, by, is_carers_word)
-    entry = coming_dose(run) or ledger.latest
     is_repeat = wall - ledger.last_taken <= SAME_ANSWER_S
-    if entry and entry.outcome != "taken" and not is_repeat and not _is_extra(entry, run):
+    entry = coming_dose(run)
+    if not (entry or is_repeat or medicine.as_needed) and (early := _dose_taken_too_early(run)):
+        return _take_too_early(early, run, by)
+    entry = entry or ledger.latest
+    if entry and entry.outcome != "taken" and not is_repeat and not _is_as_needed(entry, run):
         settle(entry, run, by, doubt=None if is_carers_word else _doubt_of_word(entry, run))
         return reply("taken_late" if entry.has_come else "taken_early", entry, run)
     is_just_taken = entry and wall - (entry.answered or -inf) <= SAME_ANSWER_S
@@ -49,16 +55,67 @@ def _answer_open_dose(entry: Entry, run: RunningRule, by: str, is_carers_word: b
         settle(entry, run, by, doubt=None if is_carers_word else _doubt_of_word(entry, run))
         return reply("ask_again" if entry.doubt else "taken", entry, run)
     # They were asked once more, and say yes. That the box stayed shut is still for the record.
-    if is_carers_word or entry.doubt == "visitor":
-        settle(entry, run, by)
+    if is_carers_word or entry.doubt != "box not opened":
+        settle(entry, run, by, at=entry.answered if entry.doubt == "too early" else None)
     run.close_nudge("done", by)
     return reply("taken", entry, run)
 
 
-def _is_extra(entry: Entry, run: RunningRule) -> bool:
+def _dose_taken_too_early(run: RunningRule) -> Entry | None:
+    """The next dose, if a "done" now is more likely about it than about the last.
+
+    That is when it is the nearer of the two, unless the last was today's and either it was missed
+    or the next is not until another day.
+    """
+    assert run.ledger
+    wall, home, last = run.context.clock.wall, run.context.home, run.ledger.latest
+    today = day_of(wall, home)
+    entry = timetable.next_dose(run, wall - last.due if last else DAY_S) if run.is_active else None
+    if entry is None or (last and wall - last.due < entry.due - wall):
+        return None
+    is_next_today = day_of(entry.due, home) == today
+    if last is None:
+        return entry if is_next_today else None
+    if day_of(last.due, home) == today and not (is_next_today and last.outcome == "taken"):
+        return None
+    return entry
+
+
+def _take_too_early(entry: Entry, run: RunningRule, by: str) -> Phrase:
+    """Record a dose as taken long before its time, with a doubt, so that it is asked about then.
+
+    If that is on another day, the carers hear at once.
+    """
+    context, home = run.context, run.context.home
+    if entry.outcome == "taken":
+        return reply("taken_already", entry, run)
+    settle(entry, run, by, doubt="too early")
+    if day_of(entry.due, home) != day_of(context.clock.wall, home):
+        news = reply("taken_days_early", entry, run, who=carer.resident_name(context))
+        run.outbox.notice_to(home.carers or home.notices_to, "dose", news, rule=run.rule.name)
+    return reply("taken_too_early", entry, run)
+
+
+def just_missed(runs: Iterable[RunningRule]) -> list[RunningRule]:
+    """The medicines whose doses closed unanswered most recently, if that is not long ago.
+
+    With nothing open, a "done" that names nothing is for those, and so is an opened pillbox.
+    """
+    missed = {}
+    for run in runs:
+        last = run.ledger.latest if run.ledger and run.rule.medicine else None
+        if last and last.outcome in ("missed", "unknown") and not run.record.paused:
+            late_s = run.context.clock.wall - last.due
+            if late_s <= LATE_ANSWER_S and not coming_dose(run):
+                missed[run] = late_s
+    least_s = min(missed.values(), default=0)
+    return [run for run, late_s in missed.items() if late_s - least_s <= SAME_TIME_S]
+
+
+def _is_as_needed(entry: Entry, run: RunningRule) -> bool:
     """Whether a dose that is taken now is one as needed, and not this long closed one."""
     assert run.rule.medicine
-    return bool(run.rule.medicine.as_needed) and run.context.clock.wall > entry.due + 2 * OPEN_S
+    return bool(run.rule.medicine.as_needed) and run.context.clock.wall > entry.due + LATE_ANSWER_S
 
 
 def coming_dose(run: RunningRule) -> Entry | None:
@@ -109,6 +166,9 @@ def settle(
         others = [name for name in context.home.carers if name != carer.name_in(by).lower()]
         text = reply("taken_after_all", entry, run, who=carer.resident_name(context))
         run.outbox.notice_to(others, "dose", text, rule=run.rule.name)
+    if was_reported and (following := timetable.next_dose(run)):
+        taken = entry.answered or entry.due
+        run.ledger.totals.doubts_next_dose = following.due - taken < taken - entry.due
     if was_reported and entry.nudge:
         context.emit(Closed(context.at(), entry.nudge, run.rule.name, "done", by))
 
@@ -139,10 +199,19 @@ def _settle_earliest(runs: list[RunningRule]) -> None:
             wording.put_into_words(run.nudge.firing, entry, run, run.scene())
             run.save()
     if not (waiting or has_visitor):
-        for run in runs:  # A dose that follows a sensor may yet come within `early_by`.
-            run.record.done_early_at = context.clock.now
-            run.record.done_early_by = by
-            run.save()
+        _count_stray_opening(runs, by)
+
+
+def _count_stray_opening(runs: list[RunningRule], by: str) -> None:
+    """The box was opened with no dose open or near: that is for a missed one, or else a doubt."""
+    late = just_missed(runs)
+    for run in late:
+        assert run.ledger and run.ledger.latest
+        settle(run.ledger.latest, run, by)
+    for run in [] if late else runs:  # A dose that follows a sensor may yet come in `early_by`.
+        run.record.done_early_at = run.context.clock.now
+        run.record.done_early_by = by
+        run.save()
 
 
 def _was_just_taken_from_box(run: RunningRule) -> bool:

@@ -185,6 +185,29 @@ def prescribe(entry: Entry, choice: Choice, run: RunningRule) -> None:
     entry.line = choice.counts_for.id
 
 
+def present_choice(entry: Entry, run: RunningRule) -> Choice | None:
+    """The dose that the file now has in an entry's place, if it has any."""
+    assert run.ledger
+    slot = next(calendar_slots(run.ledger.lines, run, entry.slot, entry.slot + 1), None)
+    if slot is None:
+        line = line_of(entry, run)
+        is_due = line and is_on(line, day_of(entry.slot, run.context.home))
+        slot = Slot(entry.slot, (line,) if line and is_due else ())
+    without_this_dose = Counter({entry.line: -1 if entry.is_counted else 0})
+    return choose(slot, run, without_this_dose)
+
+
+def prescribe_again(entry: Entry, run: RunningRule) -> bool:
+    """Give an entry the dose that the file now has in its place. False if it has none."""
+    assert run.ledger
+    choice = present_choice(entry, run)
+    if choice:
+        run.ledger.uncount(entry)
+        prescribe(entry, choice, run)
+        run.write(entry)
+    return choice is not None
+
+
 def line_of(entry: Entry, run: RunningRule) -> PlanLine | None:
     """The line that an entry counts for, if the file still has it."""
     assert run.ledger

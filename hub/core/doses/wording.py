@@ -1,5 +1,6 @@
 """What is said for a medicine's dose."""
 
+import zlib
 from math import inf
 
 from hub.core.doses import timetable
@@ -26,6 +27,14 @@ def note_of(entry: Entry, run: RunningRule) -> str:
     return (dose and dose.note) or run.rule.medicine.note
 
 
+def digest_of_words(entry: Entry, run: RunningRule) -> int:
+    """A checksum of all that a dose's words are made from."""
+    assert run.rule.medicine
+    own_words, language = run.rule.medicine.own_words, run.context.home.language
+    parts = (entry.medicine, entry.amount, note_of(entry, run), own_words, language)
+    return zlib.crc32(repr(parts).encode())
+
+
 def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene) -> None:
     """Give a dose's nudge its first words, and the question that every later saying asks."""
     medicine, context = run.rule.medicine, run.context
@@ -33,9 +42,11 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
     words = Wording(context.home.language)
     dose, note = words.say(label(entry)), note_of(entry, run)
     firing.dose = dose
+    firing.words_digest = digest_of_words(entry, run)
     if entry.doubt:
-        key = "dose.visitor" if entry.doubt == "visitor" else "dose.box_not_opened"
-        firing.text = firing.question = words(key, dose=dose)
+        at = context.at(context.clock.steady(entry.answered or entry.due))
+        key = "dose." + entry.doubt.replace(" ", "_")
+        firing.text = firing.question = words(key, dose=dose, at=at.isoformat())
         return
     first = words("dose.time_for", doses=dose)
     if medicine.own_words:

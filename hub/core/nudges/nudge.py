@@ -73,6 +73,7 @@ class Firing:
     # Only a medicine's dose has the rest.
     closes_at: float | None = None
     dose: str | None = None  # Such as "3 tablets of Warfarin 1 mg".
+    words_digest: int = 0  # Of all that its words were made from, to notice an edit.
     group: str | None = None  # Shared by the doses that are due together.
     question: Text | None = None  # Takes the place of `text` for a repeat, or when it is late.
     asked_again: bool = False  # It was marked as taken, with a doubt, and is asked about once.
@@ -221,7 +222,7 @@ class Nudge:
         outbox.withdraw(rule.name, dealt_with=not nobody_dealt_with_it)
         context.emit(Closed(context.at(), firing.id, rule.name, why, by))
         lost_to_quiet = self._was_held_and_never_said and self.held == "quiet"
-        if why == "removed" and (firing.is_safety_critical or lost_to_quiet):
+        if why == "removed" and not firing.dose and (firing.is_safety_critical or lost_to_quiet):
             text = phrase("notice.cancelled", rule=rule.name, text=firing.text)
             outbox.notice("cancelled", text, rule=rule.name, nudge=firing.id)
         # An alarm that expires is not over, so on expiry notify only if it never escalated.

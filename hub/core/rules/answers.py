@@ -1,9 +1,9 @@
 """What an answer does to a rule: done, skip or snooze, from a person or from a sensor."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import inf
 
-from hub.core.doses import taking
+from hub.core.doses import taking, together
 from hub.core.ledger import Entry
 from hub.core.nudges import carer
 from hub.core.nudges.lookahead import next_due
@@ -33,6 +33,18 @@ def mark_done(run: RunningRule, by: str) -> float | None:
     run.record.done_at = now
     run.save()
     return counts_for
+
+
+def press_done_button(rules: Sequence[RunningRule]) -> list[RunningRule]:
+    """Answer what was said last, or else the doses that were just missed. Returns their rules."""
+    last = said_last(rules, heard_at_home_only=True)
+    answered = together.group_of(last, rules) if last else taking.just_missed(rules)
+    for run in answered:
+        if run.rule.medicine:
+            taking.mark_taken(run, "button", is_carers_word=False)
+        else:
+            mark_done(run, "button")
+    return answered
 
 
 def complete(run: RunningRule, why: Ending, by: str) -> None:
@@ -88,9 +100,9 @@ def _count_for_missed_dose(run: RunningRule, last: Entry, by: str) -> None:
 
 
 def skip(run: RunningRule, by: str, *, by_resident: bool) -> None:
-    """Close a rule's nudge as not done. If the resident skips a dose or a warning, carers hear."""
+    """Close a rule's nudge as not done. The carers hear of a dose, or a resident's warning."""
     nudge, context = run.nudge, run.context
-    if nudge and by_resident and run.record.needs_carer_to_stop:
+    if nudge and (by_resident or run.rule.medicine) and run.record.needs_carer_to_stop:
         text = phrase(
             "notice.skipped",
             who=carer.resident_name(context),
@@ -98,7 +110,8 @@ def skip(run: RunningRule, by: str, *, by_resident: bool) -> None:
             at=context.at().isoformat(),
             how=carer.how_answered(by),
         )
-        to = context.home.carers or context.home.notices_to
+        told = context.home.carers or context.home.notices_to
+        to = [name for name in told if name != carer.name_in(by).lower()]
         run.outbox.notice_to(to, "skipped", text, rule=run.rule.name, nudge=nudge.firing.id)
     if (entry := run.open_entry) and entry.doubt:  # Asked once more, they say that they have not.
         entry.answer("skipped", context.clock.wall, by)

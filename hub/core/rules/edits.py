@@ -1,13 +1,13 @@
 """Brings a rule's saved state in line with its file, which may be new or edited."""
 
 from hub.core.doses import changes
+from hub.core.nudges import content
 from hub.core.nudges.renames import trigger_mark, words_digest
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.permissions import needs_carer_to_stop
 from hub.core.rules import switching
 from hub.core.rules.undo import EarlierStates
-from hub.messages.phrase import phrase
-from hub.triggers.book import in_language
+from hub.messages.phrase import Phrase, phrase
 from hub.triggers.syntax import After, Schedule
 
 
@@ -64,15 +64,19 @@ def _adopt_new_trigger(run: RunningRule, when: str) -> None:
 
 
 def _reword_open_nudge(run: RunningRule) -> None:
-    """Give an open nudge its rule's present words, after an edit or a change of language."""
-    if not run.nudge or not isinstance(run.nudge.firing.text, str):
+    """Give an open nudge its rule's present words after an edit, with any doubt that it had."""
+    record = run.record
+    if not run.nudge or run.rule.medicine or record.words_digest == words_digest(run.rule):
         return
-    if run.rule.instead or run.rule.medicine:
-        return
-    choices = in_language(run.rule.say, run.context.home.language)
-    text = choices[(run.record.count - 1) % len(choices)]
-    if "{" not in text:  # The values for its blanks are no longer known.
-        run.nudge.firing.text = text
+    firing = run.nudge.firing
+    text = content.sentence(run.rule.say, max(0, record.count - 1), run.scene(), run.context)
+    if isinstance(firing.text, Phrase):
+        firing.text = phrase(firing.text.key, **{**firing.text.values, "text": text})
+    else:
+        firing.text = text
+    if entry := run.open_entry:
+        entry.medicine = text
+        run.write(entry)
 
 
 def _remember_what_rule_is_like(run: RunningRule) -> None:
