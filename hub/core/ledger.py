@@ -262,8 +262,8 @@ class Ledger:
 
     def _count_towards_stock(self, entry: Entry) -> None:
         """Take a dose off the stock, unless it was taken before the stock was last counted."""
-        is_used = entry.outcome == "taken" and (entry.answered or 0) > self.totals.stock_counted
-        units = entry.units if is_used else 0
+        was_before_count = entry.corrected and (entry.answered or 0) < self.totals.stock_counted
+        units = entry.units if entry.outcome == "taken" and not was_before_count else 0
         self.totals.stock_used += units - entry.units_counted
         entry.units_counted = units
 

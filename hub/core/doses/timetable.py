@@ -179,7 +179,8 @@ def entry_for(choice: Choice, run: RunningRule) -> Entry:
 
 def prescribe(entry: Entry, choice: Choice, run: RunningRule) -> None:
     """Give an entry the name and the amount that the file has for it now."""
-    entry.medicine = run.first_words
+    if run.rule.medicine or entry.nudge is None:  # Otherwise it has the words that were said.
+        entry.medicine = run.first_words
     entry.amount = choice.gives.amount
     entry.units = units_in(entry.amount, entry.medicine)
     entry.line = choice.counts_for.id
