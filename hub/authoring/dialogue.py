@@ -96,7 +96,7 @@ class Dialogue:
             turn.require(Act.MANAGE_PROTECTED_RULE)
             self.talk = Talk()
             return Answer("ask", turn.wording("entry.label"))
-        request = new_medicine.request_of(text)
+        request = new_medicine.request_heard(text, intent)
         if request is None:
             return None
         if request is Request.SENTENCE and not new_medicine.is_wholly_read(text, turn):

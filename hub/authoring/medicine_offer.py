@@ -1,6 +1,7 @@
 """From a new medicine's keys to the file that is offered, and the words that read it back."""
 
 import re
+from datetime import datetime
 from typing import Any
 
 import tomlkit
@@ -23,6 +24,7 @@ _NOT_THE_DRUG = re.compile(r"\d[\d.,/]* ?[a-zµμ%/]*|\b(?:your|the|oral|tablets
 _OTHER_WORDS_FOR_TAKE = re.compile(
     r"(?i)^((it is |it's )?time (for|to take) |have |remember |(?=(pills|tablets|medication)\.$))"
 )
+_DAYS_COMPARED = 62
 _DOSE_KEYS = ("when", "start_date", "end_date", "times")
 _KEYS_OF_ANY_RULE = ("to", "priority", "repeat", "max_repeats", "until", "early_by", "escalate")
 
@@ -65,6 +67,24 @@ def offer_of(keys: dict[str, Any], turn: Turn, is_second: bool = False) -> Offer
         changed = {"stock": None, "stock_counted": None} | changed
     text = rule_writer.edited(text, changed, file_name_for(text))
     return Offer(old.name, text, replaces=True, shown_version=file.version)
+
+
+def would_double(keys: dict[str, Any], turn: Turn) -> bool:
+    """Whether a second file with these keys would have a dose at the same time as a namesake's."""
+
+    def moments(rule: Rule) -> set[datetime]:
+        plan = dose_plan.of_new_rule(rule, turn.home, turn.now, _DAYS_COMPARED)
+        return {dose.at for dose in plan.doses}
+
+    if "dose" not in keys:
+        return False
+    new = moments(gate.admit(offer_of(keys, turn, is_second=True), turn.home))
+    drug = drug_in(keys["medicine"])
+    return any(
+        new & moments(rule)
+        for rule in turn.rules.values()
+        if rule.medicine and rule.medicine.doses and drug_in(rule.medicine.name) == drug
+    )
 
 
 def read_back(offer: Offer, rule: Rule, turn: Turn) -> str:

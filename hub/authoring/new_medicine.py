@@ -7,9 +7,9 @@ from typing import Any
 from hub.authoring import gate, medicine_offer
 from hub.authoring import intent as i
 from hub.authoring.directions import Answers, Label, read_label
-from hub.authoring.directions.label import MAX_LABELS, labels_in
+from hub.authoring.directions.label import MAX_LABEL, MAX_LABELS, labels_in
 from hub.authoring.directions.naming import MAX_NAME, named, with_direction
-from hub.authoring.directions.recognition import Request, request_in
+from hub.authoring.directions.recognition import Request, is_for_the_strict_grammar, request_in
 from hub.authoring.directions.replies import is_only_numbers, names_a_time, with_answer
 from hub.authoring.directions.timetable import ANY_TIMES
 from hub.authoring.directions.tokens import tidied
@@ -29,6 +29,17 @@ def request_of(text: str) -> Request | None:
     if len(text.splitlines()) > 3 * MAX_LABELS:
         return None
     return next(filter(None, map(request_in, labels_in(text)[:3])), None)
+
+
+def request_heard(text: str, intent: i.Intent) -> Request | None:
+    """As `request_of`, but no dose is left for the everyday reader to make a reminder of."""
+    request = request_of(text)
+    is_new = isinstance(intent, i.Create) or (isinstance(intent, i.Change) and not intent.target)
+    if request in (None, Request.SENTENCE) and is_new:
+        lines = text[: MAX_LABELS * MAX_LABEL].splitlines()[:MAX_LABELS]
+        if any(is_for_the_strict_grammar(line[:MAX_LABEL]) for line in lines):
+            return Request.REGIMEN
+    return request
 
 
 def is_wholly_read(text: str, turn: Turn) -> bool:
@@ -59,6 +70,8 @@ class NewMedicine:
         assert entry
         label = self._label(entry)
         if entry.offer and entry.offer.replaces and has(_AS_WELL, text.lower().strip(" .。")):
+            if medicine_offer.would_double(label.keys, self._turn):
+                return self._advance(entry, self._words("would_double"))
             return self._advance(replace(entry, is_second=True))
         if entry.waiting in (Waiting.DETAIL, Waiting.YES, Waiting.CHANGE):
             answers = with_answer(entry.answers, text, label, self._turn.home, self._today)
@@ -155,7 +168,10 @@ class NewMedicine:
         if label.missing == "name" and request_of(label.text) is not Request.LABEL:
             entry = replace(entry, answers=replace(entry.answers, name=self._words("no_name")))
             label = self._label(entry)
-        if label.problem:
+        if label.problem == "first_dose_passed":
+            why = self._turn.wording("label.first_dose_passed", words=label.problem_words)
+            answer = self._ask(entry, label, Waiting.CHANGE, why)
+        elif label.problem:
             why = self._turn.wording(f"label.{label.problem}", words=label.problem_words)
             answer = self._ask(entry, label, Waiting.DIRECTION, self._again(why))
         elif label.unknown:
@@ -172,8 +188,10 @@ class NewMedicine:
 
     def _question(self, label: Label, answers: Answers) -> str:
         least, most = label.wanted
-        if label.missing == "times" and least != most:
+        if label.missing == "times" and label.wanted == ANY_TIMES:
             return self._words("any_times")
+        if label.missing == "times" and least != most:
+            return self._words("some_times", least=least, most=most)
         if label.missing == "times" and 0 < len(answers.times) < least:
             return self._words("more_times", count=least - len(answers.times))
         return self._words(label.missing, count=least)
@@ -199,10 +217,15 @@ class NewMedicine:
         told = medicine_offer.read_back(offer, rule, turn)
         if self._confirm or offer.replaces:
             self.entry = replace(entry, waiting=Waiting.YES, offer=offer)
-            question = self._words("replace") if offer.replaces else turn.words("save")
-            return Answer("ask", told + question, confirm=True)
+            return Answer("ask", told + self._last_question(offer, label), confirm=True)
         saved = self._save(entry, offer)
         return replace(saved, reply=told + saved.reply)
+
+    def _last_question(self, offer: Offer, label: Label) -> str:
+        if not offer.replaces:
+            return self._turn.words("save")
+        would_double = medicine_offer.would_double(label.keys, self._turn)
+        return self._words("replace_only" if would_double else "replace")
 
     def _save(self, entry: Entry, offer: Offer) -> Answer:
         """Store what was confirmed, unless the time that has passed since makes it another file."""

@@ -167,3 +167,81 @@ def test_a_bare_number_in_reply_is_never_taken_for_an_amount(house, label):
 def test_an_added_time_keeps_the_first(house):
     house.say("remind me to take my pills every day at 8am", "also at 8pm", "yes")
     assert coming(house)[:2] == ["13 20:00", "14 08:00"]
+
+
+@pytest.mark.parametrize(
+    ("text", "first_doses"),
+    [
+        ("Tresiba 22u sq at bedtime", ["13 22:00 22 units", "14 22:00 22 units"]),
+        ("Nan's got to have 2 Calcichew with her lunch", ["13 12:00 2", "14 12:00 2"]),
+        (
+            "母に明日から3日間、寝る前に咳止めシロップを5ml飲ませて",
+            ["14 22:00 5 ml", "15 22:00 5 ml"],
+        ),
+        ("ヒューマログ 朝6単位 昼4単位 夕8単位 毎食直前", ["13 11:30 4単位", "13 17:30 8単位"]),
+        ("マグミット 3錠 分2（朝1錠、夕2錠）食前", ["13 17:30 2錠", "14 07:30 1錠"]),
+        ("Bisoprolol 2.5mg am and 1.25mg pm", ["13 19:00 1.25 mg", "14 08:00 2.5 mg"]),
+        (
+            "Eltroxin 50mcg and 75mcg on alternate days at 7am from tomorrow",
+            ["14 07:00 50 mcg", "15 07:00 75 mcg"],
+        ),
+    ],
+)
+def test_a_dose_of_an_unknown_drug_is_read_in_full(house, text, first_doses):
+    house.say(text, "yes")
+    assert coming(house)[:2] == first_doses
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Versatis patch put on at 8am and take off at 8pm",
+        "remind mum to put her Nitro patch on at 8am and take it off at 8pm",
+        "Toujeo 30 units nightly, go up by 2 every 3 days",
+        "Warfarin 3mg at 6pm, check INR weekly",
+        "Eliquis 5mg instead of warfarin twice a day",
+    ],
+)
+def test_a_dose_that_cannot_be_read_is_never_an_ordinary_reminder(house, text):
+    answer = house.say(text)
+    assert not answer.confirm and "Medicines screen" in answer.reply
+
+
+@pytest.mark.parametrize(
+    "text", ["drink 250 ml of water every hour", "remind me to water the veg patch every evening"]
+)
+def test_a_measure_or_a_patch_may_be_ordinary(house, text):
+    house.say(text, "yes")
+    assert not house.rule.medicine
+
+
+def test_each_step_keeps_how_often_it_is_due(house):
+    text = "Exocin, from tomorrow 1 drop every 2 hours while awake for 1 day, then qds for 1 day"
+    assert not house.say(text, "8am, 12pm, 4pm and 8pm").confirm
+    house.say("10am, 2pm and 6pm", "yes")
+    assert [dose[:2] for dose in coming(house)] == ["14"] * 7 + ["15"] * 4
+
+
+def test_the_name_of_a_day_is_no_note(house):
+    house.say("Folic acid 5mg at 8am except on Tuesday (methotrexate day)", "yes")
+    assert not house.rule.medicine.note
+
+
+def test_a_today_that_cannot_be_kept_is_asked_about(house):
+    question = house.say("Zithromax, 2 tablets today, then 1 daily for 2 days", "8am")
+    assert not question.confirm and "has passed" in question.reply
+    house.say("4pm", "yes")
+    assert coming(house)[:2] == ["13 16:00 2 tablets", "14 16:00 1 tablet"]
+
+
+@pytest.mark.parametrize(("day", "first"), [("今日", "13"), ("1月14日", "14")])
+def test_the_first_day_may_be_a_bare_date_in_japanese(house, day, first):
+    house.say("ラシックス20mg 隔日 寝る前 1錠", day, "yes")
+    assert coming(house)[0] == f"{first} 22:00 1錠"
+
+
+def test_as_well_is_not_offered_for_a_dose_at_the_same_time(house):
+    house.say(AMLODIPINE, "8am", "yes")
+    assert "as well" not in house.say("Amlodipine 5mg tablets, 2 at 8am").reply
+    assert "cannot keep both" in house.say("as well").reply
+    assert list(house.rules) == ["amlodipine"]

@@ -62,6 +62,13 @@ class Clause:
 
 def clauses_of(tokens: list[Token], medicine: str, home: Home) -> list[Clause]:
     """The clauses of a run of tokens with no "then" in it."""
+    kinds = [token.kind for token in tokens]
+    if "divided" in kinds:
+        at = kinds.index("divided") + 1
+        if kinds[at:].count("amount") > 1:  # A total and then its parts: "3錠 分2 朝1錠 夕2錠".
+            return clauses_of(tokens[:at], medicine, home) + clauses_of(tokens[at:], medicine, home)
+    if parts := _each_days_own(tokens):
+        return [clause for part in parts for clause in clauses_of(part, medicine, home)]
     tokens, amounts = _with_amounts_read(tokens, medicine)
     tokens = _without_breaks_among_weekdays(tokens)
     places = [at for at, token in enumerate(tokens) if token.kind in AMOUNTS]
@@ -75,6 +82,19 @@ def clauses_of(tokens: list[Token], medicine: str, home: Home) -> list[Clause]:
         _read(clause, tokens[first:last], home, is_first=number == 0)
         clauses.append(clause)
     return clauses
+
+
+def _each_days_own(tokens: list[Token]) -> list[list[Token]]:
+    """The two halves of "土曜の朝夕と日曜の朝に1錠", each with the amount. Empty for all else."""
+    kinds = [token.kind for token in tokens]
+    shape = [kind for kind, _ in groupby(kinds)]
+    if shape != ["weekdays", "slot", "and", "weekdays", "slot", "amount"]:
+        return []
+    at = kinds.index("and")
+    is_japanese = not tokens[at].text.isascii()
+    if not is_japanese or kinds.count("amount") > 1:
+        return []
+    return [[*tokens[:at], tokens[-1]], tokens[at + 1 :]]
 
 
 def _with_amounts_read(tokens: list[Token], medicine: str) -> tuple[list[Token], list[Amount]]:

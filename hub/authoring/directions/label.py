@@ -27,6 +27,8 @@ MAX_LABELS = 20
 _SILENT = ("filler", "verb", "lead_in", "usual")
 _ASIDE = (*_SILENT, *limits.KINDS, "note", "short_note", "start", "end", "stock", "total_in_stock")
 _KEPT_AS_NOTE = ("note", "meals", "onset", "awake", "length_at_most", *limits.KINDS)
+_RELATIONS = {"before": "before", "after": "after", "食前": "before", "食後": "after"}
+_MEAL_OF = {"morning": "breakfast", "noon": "lunch", "evening": "dinner"}
 _NOTED_IF_AS_NEEDED = ("length", "slot", "weekdays", "per_week", "cycle", "total_doses", "end")
 
 
@@ -82,7 +84,7 @@ def read_one(text: str, home: Home, today: date, answers: Answers) -> Label:
     body, start = naming.without_heading(tidied(text))
     parts = naming.named(body)
     name = answers.name or parts.name
-    if len(name) > naming.MAX_NAME:
+    if len(name) > naming.MAX_NAME or (not answers.name and naming.hides_a_direction(name)):
         return Label(text, problem="not_understood", problem_words=name)
     direction = f"{start}, {parts.direction}" if start else parts.direction
     try:
@@ -96,6 +98,7 @@ def read_one(text: str, home: Home, today: date, answers: Answers) -> Label:
 def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Label:
     tokens, unknown = _with_remarks(tokens_of(parts.direction), parts.direction)
     _refuse_od_for_an_eye(tokens, parts)
+    tokens = _with_meals_placed(tokens)
     bounds = [token for token in tokens if token.kind in limits.KINDS]
     steps, as_needed = _regimen(tokens, bounds, parts, home)
     keys: dict[str, Any] = {"medicine": parts.name} if parts.name else {}
@@ -147,6 +150,7 @@ def _with_remarks(tokens: list[Token], text: str) -> tuple[list[Token], list[str
     Returns the tokens, and the other phrases. Raises Unclear for one that may bear on the dose.
     """
     joined: list[Token] = []
+    tokens = _without_names_of_days(tokens)
     is_as_needed = any(token.kind == "as_needed" for token in tokens)
     at = 0
     while at < len(tokens):
@@ -157,9 +161,75 @@ def _with_remarks(tokens: list[Token], text: str) -> tuple[list[Token], list[str
         if token.kind in ("unknown", "reason", "onset"):
             end = _end_of_remark(tokens, at)
             token = _remark(tokens[at:end], text, joined[-1] if joined else None, is_as_needed)
+        if token.kind == "unknown":
+            token, end = _whole_phrase(token, joined, tokens, end, text)
         joined.append(token)
         at = end
     return joined, [token.text for token in joined if token.kind == "unknown"]
+
+
+def _without_names_of_days(tokens: list[Token]) -> list[Token]:
+    """Drop the aside in "not on Tuesday (methotrexate day)", which only says why."""
+    for at in range(len(tokens) - 4):
+        day, opening, name, *rest = tokens[at : at + 5]
+        is_aside = [x.text.lower() for x in (opening, *rest)] == ["(", "day", ")"]
+        is_name = name.kind == "unknown" and not may_bear_on_the_dose(name.text, is_as_needed=False)
+        if day.kind == "weekdays" and is_aside and is_name:
+            return tokens[: at + 1] + tokens[at + 5 :]
+    return tokens
+
+
+def _whole_phrase(
+    remark: Token, before: list[Token], tokens: list[Token], end: int, text: str
+) -> tuple[Token, int]:
+    """Unknown words with the little words of their phrase, and the place after that.
+
+    Those on the left are taken off `before`. Raises Unclear for an aside in brackets, and for the
+    remnant of a phrase whose other words were read as something else.
+    """
+    first, last = remark.start, remark.end
+    if text.rfind("(", 0, first) > text.rfind(")", 0, first):
+        raise Unclear("not_understood", text[text.rfind("(", 0, first) + 1 :].partition(")")[0])
+    while before and _is_a_little_word(before[-1]):
+        first = before.pop().start
+    after = end
+    while after < len(tokens) and _is_a_little_word(tokens[after]):
+        after += 1
+    if after == len(tokens) or tokens[after].kind in ("comma", "full_stop"):
+        last = max(last, tokens[after - 1].end)
+        end = after
+    elif _is_remnant(remark, before, tokens[after]):
+        raise Unclear("not_understood", text[first : tokens[after].end])
+    return Token("unknown", text[first:last], first), end
+
+
+def _is_remnant(remark: Token, before: list[Token], following: Token) -> bool:
+    """Whether what follows unknown words may be theirs, as the "weekly" of "check INR weekly"."""
+    has_begun = any(token.kind not in ("comma", "full_stop", "filler") for token in before)
+    opens_a_phrase = has_begun and before[-1].kind in ("comma", "full_stop", "and")
+    is_part_of_a_word = re.fullmatch("[ぁ-ん]+", remark.text) is not None
+    is_noun = following.text.lower() in ("day", "night", "morning", "evening", "take", "use")
+    return opens_a_phrase or is_part_of_a_word or is_noun
+
+
+def _is_a_little_word(token: Token) -> bool:
+    """Whether a token is such as "in", "the" or "chest", which means little alone."""
+    return token.kind in ("filler", "note") and token.text.isalpha()
+
+
+def _with_meals_placed(tokens: list[Token]) -> list[Token]:
+    """Tie the parts of the day to their meals, in "朝6単位 夕8単位 毎食直前"."""
+    said = [_RELATIONS.get(x.value) for x in tokens if x.kind in ("meals", "short_note")]
+    relations = [relation for relation in said if relation]
+    slots = [token for token in tokens if token.kind == "slot"]
+    if not (relations and slots) or any(slot.value not in _MEAL_OF for slot in slots):
+        return tokens
+    if len(relations) > 1 or any(x.kind == "clock" or x.text == "起床時" for x in tokens):
+        return tokens
+    return [
+        replace(x, value=f"{relations[0]}_{_MEAL_OF[x.value]}") if x.kind == "slot" else x
+        for x in tokens
+    ]
 
 
 def _remark(run: list[Token], text: str, before: Token | None, is_as_needed: bool) -> Token:
@@ -278,6 +348,7 @@ def _timetable(
         start=start,
         end=times.only_date(tokens, "end", today),
         is_request=is_request,
+        names_today=any(x.text.lower() in ("today", "tonight") for x in tokens),
         senses_meals=_senses_meals(home),
     )
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from hub.authoring.directions.amounts import MEASURES
 from hub.authoring.directions.tokens import Token, tokens_of, unit_of, word_list
@@ -18,6 +19,7 @@ _BULLET = re.compile(r"(?:[-*•・]|\d{1,2}[.)]) +|(?i:add|start) (?=[A-Za-z]{4
 _SEPARATOR = re.compile(r", |,(?=[A-Za-z])|[;、。]|:(?!\d)| [-–—] |\. ")
 _PLAIN_FORM = re.compile(r"(?i) (?:oral )?(tablets?|tabs?|capsules?|caps?)$")
 _OWNER = re.compile(r"(?i)(?:my|her|his|your|the|\w{1,20}'s) ")
+_OBJECT_JA = re.compile(r"(?:^|[に、 ])(?:毎[朝晩日夕夜]|朝晩|朝夕)*+([^\d\s、に]{1,20})を")
 _TIMING = frozenset(
     (
         *("per_day", "per_day_word", "daily", "hours", "cycle", "alternate_days", "per_week"),
@@ -74,6 +76,21 @@ def named(text: str) -> Named:
     return Named(name, text[end:])
 
 
+def hides_a_direction(name: str) -> bool:
+    """Whether a name has swallowed more than a name, as "Metformin 500 mg twise" has."""
+    words = word_list("english")["words"]
+    timing = [word for word in words["timing"].split() if not word.startswith(("tab", "cap"))]
+    written = re.findall("[a-z]+", name.lower())
+    if set(written).intersection(words["never_in_a_name"].split()) or written[-1:] == ["and"]:
+        return True
+    after_strength = re.findall("[a-z]{4,}", re.sub(r"^\D*", "", name.lower()))
+    return any(
+        get_close_matches(word, timing, n=1, cutoff=0.8)
+        for word in after_strength
+        if word not in ("hour", "hours")
+    )
+
+
 def _is_count(token: Token) -> bool:
     """Whether a token is an amount to take, such as "2 tablets", as against a strength."""
     if token.kind != "amount" or "each" in token.groups:
@@ -100,8 +117,16 @@ def _end_of_name(text: str, tokens: list[Token]) -> int:
     has_own_amount = next_amount and next_amount.kind != "then" and not _is_measure(next_amount)
     is_after_verb = rest and rest[0].kind in _OPENERS and next_amount
     if at > 1 and _is_measure(tokens[at - 1]) and not (has_own_amount or is_after_verb):
-        at -= 1  # In "Prednisolone 40 mg daily", that is the amount.
+        at = _first_measure(tokens, at - 1)  # In "Prednisolone 40 mg daily", that is the amount.
     return tokens[at].start if at < len(tokens) else len(text)
+
+
+def _first_measure(tokens: list[Token], last: int) -> int:
+    """Where a list such as "50 mcg and 75 mcg" begins."""
+    at = last
+    while at > 2 and tokens[at - 1].kind == "and" and _is_measure(tokens[at - 2]):
+        at -= 2
+    return at
 
 
 def _past_form(text: str, separator: re.Match[str], begins: int) -> int:
@@ -122,6 +147,8 @@ def _begins_direction(tokens: list[Token], at: int, text: str) -> bool:
             return False  # The number is the name's, as in "Timolol 0.5%" or "Omega 3, 1 daily".
     if token.start and text[token.start - 1].isascii() and text[token.start - 1] not in " ,:;(.":
         return False  # It is part of a word, as in "B12" or "30/500".
+    if token.text.lower() in ("am", "pm") and _is_measure(tokens[at - 1]):
+        return True
     if token.kind == "length" or token.text.lower() in ("day", "night", "pm", "am"):
         return token.text.lower().startswith(("for", "x")) or not token.text.isascii()
     return token.kind in _OPENERS or token.kind in _TIMING or _is_count(token)
@@ -133,7 +160,7 @@ def _is_measure(token: Token) -> bool:
 
 def _in_sentence(text: str, tokens: list[Token]) -> Named:
     """Lift the name out of "remind me at 6pm to take 5 mg of warfarin on Mondays"."""
-    if not text.isascii() and (found := re.search(r"(?:^|[に、 ])([^\d\s、に]{1,20})を", text)):
+    if not text.isascii() and (found := _OBJECT_JA.search(text)):
         direction = f"{text[: found.start(1)]} {text[found.end() :]}"
         return Named(found[1], direction, is_sentence=True)
     at = next((n + 1 for n, token in enumerate(tokens) if token.kind == "verb"), 0)

@@ -5,6 +5,7 @@ from enum import Enum
 
 from hub.authoring.directions import naming
 from hub.authoring.directions.clauses import AMOUNTS
+from hub.authoring.directions.signs import has_sign, looks_like_a_dose
 from hub.authoring.directions.tokens import Token, tidied, tokens_of, unit_of, word_list
 from hub.authoring.reading.vocabulary import word_set
 
@@ -53,7 +54,7 @@ def is_only_a_wish(text: str) -> bool:
 def request_in(line: str) -> Request | None:
     """How one line asks for a new medicine. None for an errand, a question, or a single dose."""
     text = tidied(line)
-    if not mentions_a_medicine(text):
+    if not (mentions_a_medicine(text) or looks_like_a_dose(text)):
         return None
     body, start = naming.without_heading(text)
     if start is not None and body:
@@ -67,11 +68,33 @@ def request_in(line: str) -> Request | None:
     return _sentence(parts, tokens, text) if parts.is_sentence else _label(parts, tokens)
 
 
+def is_for_the_strict_grammar(line: str) -> bool:
+    """Whether a line looks like a dose that may recur, and so is never an ordinary reminder.
+
+    One plain dose with an arrangement, "and tell my carer after 20 minutes", is the exception.
+    """
+    text = tidied(line)
+    if not looks_like_a_dose(text):
+        return False
+    tokens = tokens_of(text)
+    kinds = [token.kind for token in tokens]
+    is_asked = "lead_in" in kinds
+    is_plain = kinds.count("then") == 0 and sum(map(_is_a_dose, tokens)) <= 1
+    if is_asked and is_plain and has_sign("arrangement", text):
+        return False
+    if has_sign("recurring", text) or _recurs(tokens, is_label=False):
+        return True
+    if has_sign("one_time", text):
+        return False
+    return not is_asked or bool({"slot", "meals"}.intersection(kinds))
+
+
 def _label(parts: naming.Named, tokens: list[Token]) -> Request | None:
     """The request in a text that begins with a name."""
     amounts = [token for token in tokens if token.kind in AMOUNTS]
     is_technical = any(token.kind in ("per_day_word", "as_needed") for token in tokens)
     is_medical = mentions_a_medicine(parts.name) or is_technical or any(map(_is_a_dose, amounts))
+    is_medical = is_medical or looks_like_a_dose(f"{parts.name} {parts.direction}")
     if _has("not_a_name", parts.name) or not is_medical:
         return None
     has_strength = any(character.isdigit() for character in parts.name)

@@ -1,5 +1,6 @@
 """Reads the reply to a question about a label: times of day, weekdays, or a first day."""
 
+import re
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -10,6 +11,7 @@ from hub.authoring.directions.timetable import Answers
 from hub.authoring.directions.tokens import Token, Unclear, tidied, tokens_of, word_list
 from hub.home.model import Home
 
+_BARE_DATE_JA = re.compile(r"(今日|本日|今夜|あした|明後日|\d月\d\d?日)(?!から|より|まで)")
 _READ = ("clock", "slot", "weekdays", "start", "one_day")
 _MEANING_NOTHING = ("filler", "verb", "lead_in", "and", "comma", "full_stop", "then", "daily")
 
@@ -24,7 +26,8 @@ def with_answer(
 ) -> Answers | None:
     """`answers` with what a reply gives. None if the reply holds anything else."""
     chatter = word_list("english")["words"]["in_a_reply"].split()
-    tokens = [x for x in tokens_of(tidied(text[:MAX_LABEL])) if x.text.lower() not in chatter]
+    text = _BARE_DATE_JA.sub(r"\1から", tidied(text[:MAX_LABEL]))
+    tokens = [x for x in tokens_of(text) if x.text.lower() not in chatter]
     if tokens and tokens[0].kind == "clock":
         tokens = [_as_an_hour(token) for token in tokens]
     if any(token.kind not in (*_READ, *_MEANING_NOTHING) for token in tokens):

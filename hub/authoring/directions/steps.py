@@ -14,6 +14,7 @@ from hub.home.model import Home
 
 Step = list[Clause]  # The clauses that are in force over the same days.
 MAX_STEPS = 30
+_WAKING_HOURS = (12, 16)  # The shortest and the longest day that "while awake" may mean.
 _SINGLE_VALUES = (
     "per_day",
     "hours",
@@ -242,8 +243,10 @@ def _without_summary(step: Step) -> Step:
     is_each = head.per_day == (len(amounts), len(amounts)) and all(
         head.amount.is_same_as(amount) for amount in amounts
     )
-    is_total = not head.per_day and head.amount.is_same_as(Amount(total, total, amounts[0].unit))
-    return rest if is_each or is_total else step
+    is_total = head.amount.is_same_as(Amount(total, total, amounts[0].unit))
+    if head.divided:
+        return rest if is_total and head.divided == len(amounts) else step
+    return rest if is_each or (is_total and not head.per_day) else step
 
 
 def _alternate(step: Step) -> bool:
@@ -366,12 +369,15 @@ def _count_by_hours(clause: Clause) -> None:
     """Work out the doses a day of "every 6 hours"."""
     if not clause.hours:
         return
-    if "awake" in clause.kinds:  # The person will say which times those are.
-        clause.hours = (clause.hours[0], max(12, clause.hours[1]))
     least, most = clause.hours
-    if not least <= most <= 24 or (least == most and 24 % least):
+    is_by_day = "awake" in clause.kinds
+    if not least <= most <= 24 or (least == most and 24 % least and not is_by_day):
         raise Unclear("uneven_hours", clause.words)
     by_hours = (24 // most, 24 // least)
+    if is_by_day:  # The person will say which times those are.
+        shortest, longest = _WAKING_HOURS
+        by_hours = (max(1, shortest // most), min(24 // least, longest // least + 1))
+        clause.hours = None
     if clause.per_day and not by_hours[0] <= clause.per_day[0] <= by_hours[1]:
         raise Unclear("contradiction", clause.words)
     clause.per_day = clause.per_day or by_hours

@@ -40,6 +40,7 @@ class Timetable:
     end: date | None
     senses_meals: bool
     is_request: bool  # "Remind me..., 21 days on and 7 off" begins now. A label may be mid-cycle.
+    names_today: bool = False  # The first step is "today" or "tonight".
     missing: Missing = ""
     wanted: tuple[int, int] = (0, 0)  # The least and the most times, or weekdays, to ask for.
     times_a_day: int = 0  # Of the fullest day.
@@ -92,6 +93,10 @@ class Timetable:
         if untimed:
             self._give_times(untimed, given, len(own))
         self.times_a_day = max(len(own), *map(len, self._slots.values()))
+        for clause in clauses:  # The last check that no step has lost how often it is due.
+            least, most = _wanted(clause)
+            if not (self.missing or least <= len(set(self._slots[id(clause)])) <= most):
+                raise Unclear("contradiction", clause.words)
 
     def _give_times(self, untimed: list[Clause], given: list[Slot], times_named: int) -> None:
         """Give the answered times to the clauses that have none, or note how many to ask for."""
@@ -153,8 +158,8 @@ class Timetable:
     ) -> list[dict[str, Any]]:
         """The tables of one clause, which is in force from `first` to the eve of `following`."""
         counted = clause.total_doses
-        if following and self.start and not runs_over:
-            self._refuse_a_lost_dose(clause, first)
+        if following and (self.names_today or self.start):
+            self._refuse_a_lost_dose(clause, first, may_run_over=runs_over and not self.names_today)
         last = following - ONE_DAY if following else self.end
         is_open_ended = not (following or counted or is_dated)
         tables = []
@@ -172,10 +177,14 @@ class Timetable:
             tables.append({key: value for key, value in table.items() if value})
         return tables
 
-    def _refuse_a_lost_dose(self, clause: Clause, first: date) -> None:
-        """Raise Unclear if a course is to begin today with a dose whose time has passed."""
+    def _refuse_a_lost_dose(self, clause: Clause, first: date, may_run_over: bool) -> None:
+        """Raise Unclear if a course is to begin today with a dose whose time has passed.
+
+        One that may run over makes up for such a dose, but must still have a dose today.
+        """
         seconds = [slot.second for slot in self._slots[id(clause)] if slot]
-        is_over = any(second <= self.second_now for second in seconds)
+        passed = [second for second in seconds if second <= self.second_now]
+        is_over = bool(passed) and (not may_run_over or len(passed) == self.times_a_day)
         if first == self.today and is_over and _falls_on(clause, first):
             raise Unclear("first_dose_passed", clause.words)
 
