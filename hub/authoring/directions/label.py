@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import Any
 
 from hub.authoring.directions import limits, naming, times
-from hub.authoring.directions.amounts import MEASURES, MOST_WITH_NO_UNIT
+from hub.authoring.directions.amounts import MEASURES, MOST_WITH_NO_UNIT, amount_of
 from hub.authoring.directions.clauses import Clause
 from hub.authoring.directions.recognition import may_be_boxed
 from hub.authoring.directions.steps import Step, steps_of
@@ -98,6 +98,7 @@ def read_one(text: str, home: Home, today: date, answers: Answers) -> Label:
 def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Label:
     tokens, unknown = _with_remarks(tokens_of(parts.direction), parts.direction)
     _refuse_od_for_an_eye(tokens, parts)
+    _refuse_a_strength_that_may_alternate(tokens, parts)
     tokens = _with_meals_placed(tokens)
     bounds = [token for token in tokens if token.kind in limits.KINDS]
     steps, as_needed = _regimen(tokens, bounds, parts, home)
@@ -287,6 +288,18 @@ def _refuse_od_for_an_eye(tokens: list[Token], parts: naming.Named) -> None:
         raise Unclear("od", "od")
 
 
+def _refuse_a_strength_that_may_alternate(tokens: list[Token], parts: naming.Named) -> None:
+    """Refuse "Warfarin 2mg, 3mg on alternate days", whose 2mg may be a strength or a dose."""
+    strength = re.search(r"(?i)(\d/)?[\d.]{1,8} ?(mg|mcg)$", parts.name)
+    is_alternate = any(token.kind in ("alternate_days", "alternate_parts") for token in tokens)
+    if not (strength and is_alternate) or parts.form:
+        return
+    amounts = [amount_of(token) for token in tokens if token.kind == "amount"]
+    is_one_measure = len(amounts) == 1 and amounts[0].unit in MEASURES
+    if is_one_measure or (strength[1] and not amounts):
+        raise Unclear("which_days", f"{parts.name} {parts.direction.strip(' ,')}")
+
+
 def _is_only_a_limit(steps: list[Step], bounds: list[Token]) -> bool:
     """Whether a direction gives only how much at most, as "1 up to 3 times a day" does."""
     if len(steps) != 1 or len(steps[0]) != 1 or not any(x.kind == "most" for x in bounds):
@@ -304,6 +317,8 @@ def _give_units(clauses: list[Clause], parts: naming.Named) -> None:
             unit = next(iter(units)) if len(units) == 1 else parts.form
             if clause.amount.high > MOST_WITH_NO_UNIT and unit not in MEASURES:
                 raise Unclear("not_understood", clause.words)
+            if not unit and re.search(r"(?<![\d:])0\.\d", clause.words):
+                raise Unclear("not_understood", clause.words)  # "0.5" may be mg, and not a half.
             clause.amount = replace(clause.amount, unit=unit)
 
 

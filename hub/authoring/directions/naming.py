@@ -81,7 +81,8 @@ def hides_a_direction(name: str) -> bool:
     words = word_list("english")["words"]
     timing = [word for word in words["timing"].split() if not word.startswith(("tab", "cap"))]
     written = re.findall("[a-z]+", name.lower())
-    if set(written).intersection(words["never_in_a_name"].split()) or written[-1:] == ["and"]:
+    is_cut_short = written[-1:] == ["and"] or name.endswith(("/", "+", "&"))  # As in "2mg/3mg".
+    if is_cut_short or set(written).intersection(words["never_in_a_name"].split()):
         return True
     after_strength = re.findall("[a-z]{4,}", re.sub(r"^\D*", "", name.lower()))
     return any(
@@ -98,6 +99,8 @@ def _is_count(token: Token) -> bool:
     if token.text.startswith("1回"):
         return True
     unit = unit_of(token.groups.get("unit", ""))
+    if unit.startswith("patch") and re.fullmatch(r"[3-9]|\d+\.\d+", token.groups["n"]):
+        return False  # It is the strength, as in "Exelon 9.5 patch".
     is_small = re.fullmatch(r"\d(?:[./ -].*)?|[^\d].*", token.groups["n"])
     return unit not in MEASURES and bool(is_small)
 
