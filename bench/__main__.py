@@ -3,6 +3,14 @@
 import subprocess
 import sys
 
-for name in ("many_rules", "footprint", "clamp_cost", "replay_speed", "speech_start", "hook_cost"):
+for name in (
+    "many_rules",
+    "footprint",
+    "clamp_cost",
+    "replay_speed",
+    "medicines",
+    "speech_start",
+    "hook_cost",
+):
     print(f"\n== {name}", flush=True)
     subprocess.run([sys.executable, "-m", f"bench.{name}"], check=True)
