@@ -140,7 +140,7 @@ class Board:
         """Held nudges, reminders and calendar events in order of time, after those with no time."""
         view, zone = self.view, self.home.timezone
         held = [nudge for nudge in nudges if nudge.held]
-        coming = _held_entries(held) + self._next_sayings(held)
+        coming = _held_entries(held) + self._next_sayings(nudges)
         for event in view.events:
             if max(event.start, event.end) > view.at.timestamp():
                 at = datetime.fromtimestamp(event.start, zone)
@@ -150,15 +150,19 @@ class Board:
                 coming.append(Upcoming(title, at, None, event.place, event.all_day, event=True))
         return sorted(coming, key=lambda entry: entry.at.timestamp() if entry.at else 0)
 
-    def _next_sayings(self, held: list[NudgeView]) -> list[Upcoming]:
-        """What each rule that speaks at home says next, unless that is one of the held nudges."""
-        listed = {(nudge.rule, nudge.due) for nudge in held}
+    def _next_sayings(self, nudges: list[NudgeView]) -> list[Upcoming]:
+        """What each rule that speaks at home says next, unless that is one of these nudges."""
+        listed = {(nudge.rule, nudge.due) for nudge in nudges if nudge.held}
+        say = Wording(self.home.language).say
+        asked_again = {(nudge.rule, say(nudge.text)) for nudge in nudges if nudge.asked_again}
         reminders, doses = [], []
         for rule in self.view.rules:
             if not (rule.next and rule.say and self._at_home(rule)):
                 continue
             is_about_an_event = "{event" in rule.say[0]  # The event itself is listed.
             if is_about_an_event or (rule.name, rule.next) in listed:
+                continue
+            if rule.medicine and (rule.name, rule.medicine.next_text) in asked_again:
                 continue
             if rule.medicine:
                 label = _dose_label(rule.medicine, Wording(self.home.language))

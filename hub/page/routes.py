@@ -128,8 +128,7 @@ class Site:
             case "GET", "/events":
                 return self._stream(request)
             case "GET", "/catalogue.js":
-                entry = Wording(self.language).entry
-                words = json.dumps(entry("page") | {"clock": entry("time.clock")})
+                words = json.dumps(_page_words(self.language))
                 return Response(MEDIA[".js"], [f"export default {words};".encode()])
             case "GET", path if path in FILES:
                 return self._file(FILES[path])
@@ -208,6 +207,14 @@ class Site:
                         yield _event(*event)
         finally:
             self.streams.release()
+
+
+def _page_words(language: str) -> dict[str, Any]:
+    """The page's own words, with the patterns by which the hub writes times and dates."""
+    entry = Wording(language).entry
+    calendar = {name: entry(f"time.{name}") for name in ("day", "weekdays", "months")}
+    calendar["date"] = entry("describe.days.date")
+    return {**entry("page"), "clock": entry("time.clock"), "calendar": calendar}
 
 
 def _act(action: Action, route: str, caller: Caller, body: dict[str, Any]) -> Response:

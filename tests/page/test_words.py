@@ -17,7 +17,7 @@ SOURCE = "".join(file.read_text() for file in FILES.values() if file.suffix in (
 def test_every_language_has_every_word(language):
     words, english = catalogue(language)["page"], catalogue("en")["page"]
     used = set(re.findall(r'(?:(?<!/)\bwords\.|data-word=")(\w+)', SOURCE))
-    used.remove("clock")  # The pattern of [time], which is served with them.
+    used -= {"clock", "calendar"}  # The patterns of [time], which are served with them.
     assert {"done", "ask_title"} <= used <= set(words) == set(english)
     for table in (name for name in english if isinstance(words[name], dict)):
         assert set(words[table]) == set(english[table])

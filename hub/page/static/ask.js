@@ -5,6 +5,8 @@ import { words } from "./words.js";
 
 const KEPT_LINES = 40;
 const PATIENCE_MS = 120e3; // A language model on a Pi is slow.
+const MOST_WAITING = 5; // A further message stays in the box.
+const waiting = [];
 let session;
 let busy = false;
 
@@ -23,24 +25,37 @@ function offer(hints) {
   fill(byId("hints"), hints, () => hints.map((hint) => button({ click: () => send(hint) }, hint)));
 }
 
+// Puts messages that were not taken back in the box, so that none has to be typed twice.
+function giveBack(texts) {
+  byId("ask-text").value = [...texts, byId("ask-text").value].filter(Boolean).join(" ");
+}
+
+// A message that is sent before the last has been answered waits its turn.
 async function send(text) {
-  if (busy || !text.trim()) return;
-  busy = true;
+  if (!text.trim() || waiting.length >= MOST_WAITING) return;
   byId("ask-text").value = "";
   offer([]);
-  line("mine", text);
-  const dots = line("thinking", "…");
-  const answer = await request("chat", { session, text }, PATIENCE_MS);
-  dots.remove();
+  waiting.push({ text, node: line("mine", text) });
+  if (busy) return;
+  busy = true;
+  while (waiting.length) await takeTurn(waiting.shift());
   busy = false;
+}
+
+async function takeTurn({ text, node }) {
+  const dots = line("thinking", "…");
+  node.after(dots);
+  const answer = await request("chat", { session, text }, PATIENCE_MS);
+  // The hub answers "skip" with silence, which on a screen looks as if nothing had happened.
+  const reply = answer.ok ? line(`theirs ${answer.status}`, answer.reply || words.all_right) : line("theirs failed", answer.text);
+  dots.replaceWith(reply);
   offer(answer.confirm ? words.answers : []);
-  if (!answer.ok) {
-    line("theirs failed", answer.text);
-    byId("ask-text").value = byId("ask-text").value || text; // Not to be typed twice.
-  } else {
-    // The hub answers "skip" with silence, which on a screen looks as if nothing had happened.
-    line(`theirs ${answer.status}`, answer.reply || words.all_right);
-  }
+  if (answer.ok && !answer.confirm) return;
+  // Words that were typed before a question was seen must not confirm it.
+  const unsent = waiting.splice(0);
+  for (const each of unsent) each.node.remove();
+  if (unsent.length) line("theirs", words.not_sent_yet);
+  giveBack([!answer.ok && text, ...unsent.map((each) => each.text)]);
 }
 
 // A question that was left on the wall must not take the next person's words as its answer.

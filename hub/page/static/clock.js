@@ -13,8 +13,7 @@ function useZone(timeZone) {
   formats = {
     shortWeekday: format({ weekday: "short" }),
     weekday: format({ weekday: "long" }),
-    date: format({ day: "numeric", month: "long" }),
-    shortDate: format({ day: "numeric", month: "short" }),
+    shortMonth: format({ month: "short" }),
     sortable: format({ dateStyle: "short", timeStyle: "short" }, "sv"), // 2027-01-13 14:10
   };
 }
@@ -53,11 +52,20 @@ export const minutes = (each = 1) => Math.floor(now() / (each * 60e3));
 // Monday is 0, as in the hub.
 export const weekdayName = (day) =>
   new Intl.DateTimeFormat(locale, { weekday: "short", timeZone: "UTC" }).format(Date.UTC(2024, 0, 1 + day));
-export const dateText = (at) =>
-  worded(words.weekday_date, {
-    weekday: formats.weekday.format(new Date(at)),
-    date: formats.date.format(new Date(at)),
-  });
+
+// Dates too follow the catalogue's patterns: "3 January", whatever the browser's region.
+function dateParts(at) {
+  const date = new Date(wallTime(at).slice(0, 10));
+  const { months, weekdays } = words.calendar;
+  return { day: date.getUTCDate(), month: months[date.getUTCMonth()], weekday: weekdays[(date.getUTCDay() + 6) % 7] };
+}
+
+export const dateText = (at) => worded(words.calendar.day, dateParts(at));
+const dayAndMonth = (at) => worded(words.calendar.date, dateParts(at));
+const shortDate = (at) => worded(words.calendar.date, { ...dateParts(at), month: formats.shortMonth.format(new Date(at)) });
+
+// For a narrow column: a line may break after the weekday, but not between the day and its month.
+export const unbrokenDate = (at) => dateText(at).replace(dayAndMonth(at), (date) => date.replace(/ /g, "\u00a0"));
 
 // A day on the home's calendar, as in a date field: today's, or that so many days from it.
 export const dayFromToday = (days = 0) =>
@@ -68,7 +76,7 @@ const dayNumber = (at) => Date.parse(wallTime(at).slice(0, 10)) / DAY_MS;
 export function dayText(at) {
   const ahead = dayNumber(at) - dayNumber(now());
   const near = [words.yesterday, words.today, words.tomorrow][ahead + 1];
-  return near ?? (ahead > 0 && ahead < 7 ? formats.weekday : formats.shortDate).format(new Date(at));
+  return near ?? (ahead > 0 && ahead < 7 ? formats.weekday.format(new Date(at)) : shortDate(at));
 }
 
 export function whenText(at) {
@@ -90,7 +98,7 @@ export function drawClock() {
     ["time", timeText(now())],
     ["weekday", inWords],
     ["calm-day", inWords],
-    ["date", formats.date.format(now())],
+    ["date", dayAndMonth(now())],
   ]) {
     fill(byId(id), text, () => text);
   }

@@ -6,7 +6,7 @@ const SILENCE_MS = 15000; // Three missed beats: a pulled plug closes no connect
 const RETRY_MS = 1500;
 const LOOKUP_MS = 60000;
 const CONFLICT = 409;
-const CHANGING = ["command", "confirm", "remove", "restore", "undo"];
+const CHANGING = ["chat", "command", "confirm", "remove", "restore", "undo"];
 
 // How often the hub has said that something was changed by someone else, and must be read again.
 let conflictCount = 0;
@@ -52,20 +52,43 @@ export const acting = (route, body, then) => async (event) => {
 
 // Keeps `show` supplied from a route. Call the result with the request and with all that the answer
 // depends on: the hub is asked only when one of them changes, or a while after a failure.
+// Await its `catchUp()` before offering a change: it is true once `show` has been given this page's own changes.
 export function lookup(route, show, delayMs = 0) {
   let wanted = null;
-  return async (body, facts) => {
+  let lastBody = null;
+  let changesShown = 0;
+
+  async function catchUp() {
+    if (changesShown === changeCount) return true;
+    const changesBefore = changeCount;
+    const answer = await request(route, lastBody, LOOKUP_MS);
+    if (answer.ok) showUnlessOlder(answer, lastBody, changesBefore);
+    else toast(answer.text);
+    return answer.ok && catchUp();
+  }
+
+  function showUnlessOlder(answer, body, changesBefore) {
+    if (changesBefore < changesShown) return;
+    if (answer.ok) changesShown = changesBefore;
+    show(answer, body);
+  }
+
+  async function ask(body, facts) {
+    lastBody = body;
     const mark = JSON.stringify([body, facts]);
     if (mark === wanted) return;
     const first = wanted === null;
     wanted = mark;
     if (!first && delayMs) await new Promise((later) => setTimeout(later, delayMs));
     if (mark !== wanted) return;
+    const changesBefore = changeCount;
     const answer = await request(route, body, LOOKUP_MS);
     if (mark !== wanted) return;
     if (!answer.ok) setTimeout(() => mark === wanted && (wanted = null), SILENCE_MS);
-    show(answer, body);
-  };
+    showUnlessOlder(answer, body, changesBefore);
+  }
+
+  return Object.assign(ask, { catchUp });
 }
 
 // `on` has clock, board, delivery, lost and unpaired. Gives a function that connects anew.

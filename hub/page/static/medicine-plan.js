@@ -1,6 +1,6 @@
 // What a carer confirms before a medicine is saved: the coming days and their amounts.
 // The hub makes the table from the file that it will store, and keeps that file until it is confirmed.
-import { dateText, timeText } from "./clock.js";
+import { timeText, unbrokenDate } from "./clock.js";
 import { button, byId, closeSheet, el, openSheet, toast } from "./dom.js";
 import { undo } from "./edit.js";
 import { request } from "./hub.js";
@@ -21,7 +21,7 @@ function runsOf(days) {
 
 function planTable(days) {
   const row = ({ days: own, doses }, place) => {
-    const [first, last] = [dateText(own[0]), dateText(own[own.length - 1])];
+    const [first, last] = [unbrokenDate(own[0]), unbrokenDate(own[own.length - 1])];
     const none = place === 0 && own.length === 1 ? words.plan.none_today : words.plan.none;
     return el("tr", {},
       el("th", { scope: "row" }, own.length > 1 ? worded(words.plan.days, { first, last }) : first,

@@ -37,6 +37,8 @@ function offerAsNeeded(name, role) {
   const trouble = el("p", { class: "trouble", role: "alert" });
   const send = sending(trouble, ({ text }) => openSheet(text, button({ class: "strong", click: closeSheet }, words.close)));
   const record = () => send("command", { do: "done", rule: name });
+  // Not "done", which the hub may take for the last dose reported twice.
+  const recordAnother = () => send("command", { do: "correct", rule: name, outcome: "extra" });
   const [tooSoon, say] = [isTooSoon(medicine), words.medicine];
   const lines = asNeededText(medicine).map((text) => el("p", { class: tooSoon ? "warning" : "muted" }, text));
   const question = role === "carer" ? say.was_it_taken : say.have_you_taken;
@@ -44,9 +46,16 @@ function offerAsNeeded(name, role) {
     lines,
     el("div", { class: "choices large" },
       tooSoon
-        ? [button({ class: "strong", click: closeSheet }, say.wait), button({ click: record }, say.taken_anyway)]
+        ? [button({ class: "strong", click: closeSheet }, say.wait), button({ click: recordAnother }, role === "carer" ? say.another_was_taken : say.i_took_another)]
         : [button({ class: "strong", click: record }, say.record_it), button({ click: closeSheet }, words.cancel)]),
     trouble);
+}
+
+// A dose that waits for an answer comes before the next one. One that may have been taken is only asked about.
+function dueText(rule, plain, card) {
+  if (card?.asked_again) return card.text;
+  const dose = rule.status === "on" && plain?.doses.find((each) => each.outcome === "open");
+  return dose && [worded(words.medicine.due_now, { when: whenText(dose.due) }), dose.cells.amount].filter(Boolean).join(" · ");
 }
 
 function nextText(rule) {
@@ -70,9 +79,9 @@ function doseList(doses, role) {
   return shown.length > 0 && el("ul", { class: "doses", "aria-label": words.today }, shown.map(row));
 }
 
-function summary(rule, plain, role) {
+function summary(rule, plain, role, card) {
   const { name, stock, is_stock_low: isLow } = rule.medicine;
-  const next = nextText(rule);
+  const next = dueText(rule, plain, card) || nextText(rule);
   const left = stock !== null && worded(isLow ? words.medicine.stock_low : words.medicine.stock_left, { count: stock });
   return [
     el("h3", { dir: "auto" }, name),
@@ -84,6 +93,12 @@ function summary(rule, plain, role) {
   ];
 }
 
+async function offerChanges(name) {
+  if (!(await askMedicines.catchUp())) return;
+  const rule = latest.rules.find((each) => each.name === name);
+  if (rule && plainOf(rule)) openChanges(rule, plainOf(rule), listed.has_pillbox);
+}
+
 function controls(rule, plain, role) {
   const labelled = (label, click) =>
     button({ "data-key": label, "aria-label": `${label}: ${rule.medicine.name}`, click }, label);
@@ -92,12 +107,12 @@ function controls(rule, plain, role) {
     plain?.is_as_needed && el("p", { class: "as-needed" }, labelled(record, () => offerAsNeeded(rule.name, role))),
     role !== "resident" && [
       rule.status === "retired" ? el("span") : toggle(rule),
-      plain && labelled(words.medicine.change, () => openChanges(rule, plain, listed.has_pillbox)),
+      plain && labelled(words.medicine.change, () => offerChanges(rule.name)),
     ],
   ];
 }
 
-function drawList({ rules, role }) {
+function drawList({ rules, role, cards }) {
   const isOver = (rule) => rule.status === "retired";
   const medicines = rules
     .filter((rule) => rule.medicine && !(role === "resident" && isOver(rule) && !plainOf(rule)?.doses.length))
@@ -108,7 +123,8 @@ function drawList({ rules, role }) {
   keep(byId("medicine-list"), medicines, (rule) => rule.name, make, (node, rule) => {
     const plain = plainOf(rule);
     node.className = `rule medicine panel ${rule.status}`;
-    fill(node.children[0], [rule, plain, minutes()], () => summary(rule, plain, role));
+    const card = cards.find((each) => each.rule === rule.name);
+    fill(node.children[0], [rule, plain, card, minutes()], () => summary(rule, plain, role, card));
     fill(node.children[1], [rule.status, rule.medicine.name, rule.medicine.stock, plain], () => controls(rule, plain, role));
   });
   const note = failure ?? (medicines.length ? "" : words.medicine.none);

@@ -2,7 +2,7 @@
 import { minutes, unfilled, whenText } from "./clock.js";
 import { button, byId, el, fill, keep } from "./dom.js";
 import { deleteButton, openEditor, putBackButton } from "./edit.js";
-import { acting, conflicts, lookup } from "./hub.js";
+import { acting, changes, conflicts, lookup } from "./hub.js";
 import { icon } from "./icons.js";
 import { askHowLong, quietText } from "./lengths.js";
 import { whyPanel } from "./why.js";
@@ -68,7 +68,11 @@ export function toggle(rule) {
 function controls(rule, plain, role) {
   const title = titleOf(rule);
   if (role === "resident" && rule.grave) return el("span", { class: "locked" }, icon("check"), words.always_on);
-  const click = () => openEditor(rule, title, plain);
+  async function click() {
+    if (!(await describe.catchUp())) return;
+    const present = described.get(rule.name);
+    if (present) openEditor(rule, title, present);
+  }
   return [
     toggle(rule),
     plain && button({ "data-key": "edit", "aria-label": `${words.edit}: ${title}`, click }, words.edit),
@@ -150,7 +154,7 @@ function drawHead({ quiet, quiet_by_hand, quiet_until, role, sensors }) {
 
 export function drawRules(board) {
   latest = board;
-  describe({}, [board.rules.map((rule) => [rule.name, rule.when, rule.say, rule.grave]), minutes(5), conflicts()]);
+  describe({}, [board.rules.map((rule) => [rule.name, rule.when, rule.say, rule.grave]), minutes(5), changes(), conflicts()]);
   drawHead(board);
   drawLists(board);
 }
