@@ -68,8 +68,49 @@ class Dialogue:
         if turn.is_resident and text.strip(" .!").lower() == "help":
             intent = i.Help(text)
         if isinstance(intent, i.Help) and not self._is_only_a_label(text):
-            return self._help(intent)
-        return self._about_medicines(text, intent) or self._about_reminders(text, understood)
+            return self._help_after_recording(text, intent)
+        return self._about_medicines(text, intent) or self._about_the_rest(text, understood)
+
+    def _help_after_recording(self, text: str, call: i.Help) -> Answer:
+        """A call for help. If it tells of a double dose, that is recorded first."""
+        turn, heard = self._turn, None
+        if medicine_talk.reports_too_much(text, turn):
+            heard = medicine_talk.hear(text, turn, self.talk.about_medicines)
+        if heard is None:
+            return self._help(call)
+        noted, state = heard
+        if noted.status == "ask" and not (call.sure or self.talk.pending.help):
+            self.talk = Talk(about_medicines=state)  # The answer will alarm the carers.
+            return noted
+        answer = self._help(call)
+        if noted.status == "ask":
+            told = turn.joined(answer.reply, turn.wording("medicine_talk.no_dose_recorded"))
+            return replace(answer, reply=told)
+        self.talk = replace(self.talk, about_medicines=state)
+        return replace(answer, reply=turn.joined(noted.reply, answer.reply))
+
+    def _about_the_rest(self, text: str, understood: i.Understood) -> Answer:
+        """The everyday reader's answer, which must not pass over words about a medicine."""
+        turn, intent = self._turn, understood.intents[0]
+        is_unasked = isinstance(intent, i.Create) and not intent.asked
+        is_unread = is_unasked or intent is i.Reply.CHATTER
+        is_drafting = self.talk.stage in _DRAFTING
+        is_new = not is_drafting and self.talk.stage is not Stage.CHOOSING
+        is_entry = new_medicine.request_of(text) is not None
+        instead = medicine_talk.instead_of_a_reminder(text, turn) if is_unread else None
+        if instead and is_new and not is_entry:
+            self.talk = Talk()
+            return instead
+        answer = self._about_reminders(text, understood)
+        may_be_recorded = isinstance(intent, i.Respond) and answer.status != "refused"
+        if may_be_recorded or isinstance(intent, i.Ask):
+            return answer
+        if answer.reply == turn.words("no_such_rule"):
+            return medicine_talk.instead_of_a_reminder(text, turn) or answer
+        if medicine_talk.reports_taking(text, turn):
+            told = turn.joined(turn.wording("medicine_talk.no_dose_recorded"), answer.reply)
+            return replace(answer, reply=told)
+        return answer
 
     def _is_only_a_label(self, text: str) -> bool:
         """Whether a carer gives a label and nothing else, so that "for chest pain" is no alarm."""

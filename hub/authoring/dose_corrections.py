@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from hub.authoring.medicine_facts import Facts, KnownDose
+from hub.authoring import dose_slots, extra_doses
+from hub.authoring.medicine_facts import Facts, KnownDose, is_extra
 from hub.authoring.medicine_requests import NIGHT_ENDS, Request, When
 from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
 from hub.authoring.spans_of_time import when_said
@@ -27,26 +28,119 @@ _UNANSWERED = ("open", "missed", "unknown", "planned", "paused", "away")
 def took(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:
     """Record that these were taken. With no name said, it is those that are due together."""
     times = _times_meant(request, facts)
-    doses = _doses_taken(request, times, rules, chosen, facts)
+    if request.repeat and _may_be_as_prescribed(request, rules):
+        return _refused(facts, "not_recorded")
+    doses = _doses_repeated(request, rules, chosen, facts)
+    doses = doses or _doses_taken(request, times, rules, chosen, facts)
     if not doses:
         if request.which and not _has_slots(rules):
             return _refused(facts, "took_needs_time")
         return _refused(facts, "no_such_dose" if request.which else "which_was_taken")
+    if request.repeat and request.amount and len(doses) > 1:  # "2 more" is of one medicine.
+        raise Choose(doses, may_be_all=False)
     names = tuple(dict.fromkeys(dose.rule for dose in doses))
     before = _taken_by_id(names, facts)
-    answer, is_asked_again = _give(_commands_for_taking(doses, times, facts), facts)
+    answer, is_asked_again = _record(request, doses, times, before, facts)
     # Only what has just been recorded may be undone, and not a dose that was taken before.
     recorded = [entry for key, entry in _taken_by_id(names, facts).items() if key not in before]
     undo = [_not_taken(entry) for entry in recorded]
     undo += [Command("correct", rule=x, outcome="not_taken") for x in _ordinary(names, facts)]
-    cautions = _other_amounts(request, recorded, facts)
-    answer = replace(answer, reply=facts.turn.joined(answer.reply, *cautions))
-    memory = Memory(about=names, undo=tuple(undo))
+    # After a mere repeat, "undo" still means the last done.
+    memory = Memory(about=names, undo=tuple(undo) or None)
     if not is_asked_again:
         return answer, memory
     if_yes = tuple(Command("done", rule=entry.rule) for entry in recorded if entry.doubt)
     question = replace(answer, status="ask", confirm=True)
     return question, replace(memory, if_yes=if_yes, no_undoes=True)
+
+
+def _may_be_as_prescribed(request: Request, rules: list[Rule]) -> bool:
+    """Whether "twice today" is said of a medicine that is taken more than once a day."""
+    if request.repeat != "twice" or not request.which.day or request.which.part:
+        return False
+    medicines = [rule.medicine for rule in rules if rule.medicine]
+    return request.which.days > 1 or any(
+        medicine.as_needed or len(dose_slots.slots_of(medicine.doses)) > 1 for medicine in medicines
+    )
+
+
+def _doses_repeated(
+    request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
+) -> list[Option]:
+    """The medicines for "again" or "twice" with no name said: those that were taken last."""
+    if not request.repeat or request.noun == "MED" or request.which or chosen:
+        return []
+    taken = _taken_by_id([rule.name for rule in rules], facts).values()
+    ages = {x.rule: facts.turn.now - (x.at or x.due_at).timestamp() for x in taken}
+    least_s = min(ages.values(), default=DAY_S)
+    if least_s >= DAY_S / 2:
+        return []
+    last = [rule for rule in rules if ages.get(rule.name, DAY_S) - least_s <= SAME_TIME_S]
+    waiting = [rule for rule in rules if rule not in last and facts.open_nudge(rule.name)]
+    is_of_one = request.amount or request.word in ("pill", "tablet", "capsule")
+    if waiting or least_s > OPEN_S or (is_of_one and len(last) > 1):
+        raise Choose(facts.options_for([*last, *waiting]), may_be_all=not request.amount)
+    return facts.options_for(last)
+
+
+def _record(
+    request: Request,
+    doses: list[Option],
+    times: list[datetime],
+    before: dict[str, DoseEntry],
+    facts: Facts,
+) -> tuple[Answer, bool]:
+    """Record the prescribed doses, and then whatever was taken besides. Returns as `_give` does."""
+    rules = facts.turn.rules
+    prescribed = [
+        dose
+        for dose in doses
+        if request.repeat != "again"
+        or not extra_doses.has_had_it(rules[dose.rule], _time_of(dose, times, facts), facts)
+    ]
+    answer, is_asked_again = _give(_commands_for_taking(prescribed, times, facts), facts)
+    taken = _taken_by_id([dose.rule for dose in doses], facts)
+    recorded = [entry for key, entry in taken.items() if key not in before]
+    extras = []
+    if len(doses) == 1 or not request.amount:  # Else the amount may be that of all together.
+        for dose in (dose for dose in doses if rules[dose.rule].medicine):
+            own = [entry for entry in taken.values() if entry.rule == dose.rule]
+            amount = _extra_amount(request, dose, own, recorded, facts)
+            if amount is not None:
+                at = _time_of(dose, times, facts)
+                extras.append(extra_doses.command_for(dose.rule, amount, at))
+    if not extras:
+        told = facts.turn.joined(answer.reply, *_cautions(request, recorded, facts))
+        return replace(answer, reply=told), is_asked_again
+    alarm = give(extras, facts)
+    # Whoever has had too much is not asked whether they have had any.
+    first = answer.reply if recorded and not is_asked_again else ""
+    return replace(alarm, reply=facts.turn.joined(first, alarm.reply)), False
+
+
+def _time_of(dose: Option, times: list[datetime], facts: Facts) -> datetime | None:
+    """When a dose was taken, as far as the words tell. None for now."""
+    near = (dose.due or facts.turn.local).timestamp()
+    is_long_past = facts.turn.now - near > OPEN_S
+    default = dose.due if is_long_past else None
+    return min(times, key=lambda time: abs(time.timestamp() - near), default=default)
+
+
+def _extra_amount(
+    request: Request, dose: Option, taken: list[DoseEntry], recorded: list[DoseEntry], facts: Facts
+) -> str | None:
+    """What was taken besides a dose, as `extra_doses.surplus` gives it. `taken` is its record."""
+    if new := [entry for entry in taken if entry in recorded]:
+        return extra_doses.surplus(request, new[-1], [])
+    usual = [entry for entry in taken if not is_extra(entry)]
+    last = next((x for x in reversed(usual) if dose.due in (None, x.due_at)), None)
+    if request.repeat == "again":
+        return extra_doses.with_unit(request.amount, last)
+    if last is None:
+        return None
+    # The same news a second time is no further dose.
+    told = [x for x in taken if is_extra(x) and _age_s(x, facts) <= JUST_NOW_S]
+    return extra_doses.surplus(request, last, told)
 
 
 def _taken_by_id(rules: Sequence[str], facts: Facts) -> dict[str, DoseEntry]:
@@ -69,8 +163,8 @@ def _doses_taken(
 
 
 def _timed_doses(rules: list[Rule], facts: Facts) -> list[KnownDose]:
-    """These medicines' doses, less those that were taken as needed."""
-    return [dose for dose in facts.doses(rules) if not (dose.entry and dose.entry.as_needed)]
+    """These medicines' doses, less those that were taken as needed or extra."""
+    return [dose for dose in facts.doses(rules) if dose.is_timed]
 
 
 def _has_slots(rules: list[Rule]) -> bool:
@@ -194,13 +288,16 @@ def _commands_for_taking(doses: list[Option], times: list[datetime], facts: Fact
     return commands
 
 
-def _other_amounts(request: Request, recorded: list[DoseEntry], facts: Facts) -> list[str]:
-    """A word of caution where the amount that was said is not the one prescribed."""
+def _cautions(request: Request, recorded: list[DoseEntry], facts: Facts) -> list[str]:
+    """A word of caution where the words do not quite fit the prescribed dose that was recorded."""
     told = []
     for entry in recorded if request.amount else ():
         said, usual = (units_in(x, entry.medicine) for x in (request.amount, entry.amount))
-        if entry.amount and (said > usual or (said < usual and not entry.as_needed)):
+        differs = said > usual or (said < usual and not entry.as_needed)
+        if entry.amount and (differs or not extra_doses.can_compare(request.amount, entry)):
             told.append(facts.words("other_amount", name=entry.medicine, amount=entry.amount))
+    if request.repeat == "again" and any(not entry.as_needed for entry in recorded):
+        told.append(facts.words("if_twice"))
     return told
 
 
@@ -296,10 +393,24 @@ def skip(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
     if len(doses) > 1 and doses is not chosen:
         raise Choose(doses, may_be_all=True)
     commands = [Command("correct", rule=x.rule, outcome="skipped", due=x.due) for x in doses]
-    answer = give(commands, facts)
     undo = tuple(replace(command, outcome="not_taken") for command in commands)
     about = tuple(dose.rule for dose in doses)
+    if request.kind != "skip":  # The words gave a reason to skip it, and no order.
+        question = facts.words("shall_i_skip", doses=[dose.label for dose in doses])
+        memory = Memory(about=about, if_yes=tuple(commands), undo=undo)
+        return Answer("ask", question, confirm=True), memory
+    answer = give(commands, facts)
     return answer, Memory(about=about, undo=undo if answer.status == "done" else ())
+
+
+def run_out(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
+    """The resident has none left. Skipping an open dose is offered, since the carers hear of it."""
+    told = facts.words("tell_family")
+    doses = [facts.option_for(dose) for dose in facts.doses(rules) if dose.outcome == "open"]
+    if not doses:
+        return Answer("done", told), Memory(about=tuple(rule.name for rule in rules))
+    answer, memory = skip(request, rules, doses, facts)
+    return replace(answer, reply=facts.turn.joined(told, answer.reply)), memory
 
 
 def move(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
 from math import inf
 
 from hub.authoring.dose_slots import slots_of
@@ -48,10 +49,11 @@ def needs_a_rule(order: Order) -> bool:
 
 def rules_for(order: Order, turn: Turn) -> Matches:
     if isinstance(order, Delete | Pause) and order.everything:
-        own = (rule for rule in current_rules(turn) if not is_starter(rule))
-        return Matches([rule for rule in own if may_manage(rule, turn)], True)
+        return Matches(_everything(order, turn), True)
     rules = list(turn.rules.values()) if isinstance(order, Ask) else current_rules(turn)
     found = matching_rules(order.target, rules, turn.home)
+    if not found.rules and (ended := _ended_medicines_named(order, turn)):
+        return Matches(ended, True)
     if isinstance(order, Change) and len(found.rules) > 1:
         found = found._replace(rules=_still_to_come(found.rules, order, turn))
     if isinstance(order, Respond) and len(found.rules) > 1:
@@ -59,6 +61,22 @@ def rules_for(order: Order, turn: Turn) -> Matches:
     if isinstance(order, Ask | Change) and not found.rules and not found.sure:
         return Matches(rules if isinstance(order, Ask) else [], True)
     return found if found.rules or not found.sure else Matches(rules, len(rules) > 1)
+
+
+def _everything(order: Delete | Pause, turn: Turn) -> list[Rule]:
+    """The rules that an order for all of them reaches."""
+    own = [x for x in current_rules(turn) if not is_starter(x) and may_manage(x, turn)]
+    if isinstance(order, Pause) and order.resume:
+        return [rule for rule in own if not _has_ended(rule, turn)]
+    return own
+
+
+def _ended_medicines_named(order: Order, turn: Turn) -> list[Rule]:
+    """The stopped or finished medicines that a resume names, so that it can be told why not."""
+    if not (isinstance(order, Pause) and order.resume):
+        return []
+    ended = [rule for rule in turn.rules.values() if _has_ended(rule, turn)]
+    return matching_rules(order.target, ended, turn.home).rules
 
 
 def rivals_for_a_skip(turn: Turn) -> list[Rule]:
@@ -119,6 +137,32 @@ def require_right_to(order: Order, rules: list[Rule], turn: Turn) -> None:
     if not isinstance(order, Ask):
         for rule in rules:
             _refuse_if_for_a_part(order, rule, turn)
+    if isinstance(order, Pause) and order.resume and not order.everything:
+        for rule in rules:
+            _refuse_if_no_dose_would_return(rule, turn)
+
+
+def _has_ended(rule: Rule, turn: Turn) -> bool:
+    """Whether a rule is a medicine that was stopped, or whose course is over."""
+    if not rule.medicine:
+        return False
+    today = turn.local.date()
+    view = next((view for view in turn.status.view.rules if view.name == rule.name), None)
+    if (rule.end_date or date.max) < today or (view and view.status == "retired"):
+        return True
+    last_days = (dose.date or dose.end_date or date.max for dose in rule.medicine.doses)
+    is_used_up = view is not None and view.left == 0
+    return not rule.medicine.as_needed and (is_used_up or all(day < today for day in last_days))
+
+
+def _refuse_if_no_dose_would_return(rule: Rule, turn: Turn) -> None:
+    """Raise Question for a medicine that is not merely paused: a resume brings back no dose."""
+    if _has_ended(rule, turn):
+        raise refusal("cannot_restart", name=short_name(rule))
+    view = next((view for view in turn.status.view.rules if view.name == rule.name), None)
+    is_open = any(nudge.rule == rule.name for nudge in turn.status.view.nudges)
+    if rule.medicine and view and view.status != "paused" and not is_open:
+        raise refusal("not_paused", name=short_name(rule))
 
 
 def _refuse_if_for_a_part(order: Change | Delete | Pause | Respond, rule: Rule, turn: Turn) -> None:

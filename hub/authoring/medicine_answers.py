@@ -1,10 +1,10 @@
 """Answers to questions about medicines, from the record of doses. Asking records nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
-from hub.authoring.medicine_facts import LOOK_BACK_S, Facts, KnownDose
+from hub.authoring.medicine_facts import LOOK_BACK_S, Facts, KnownDose, is_extra
 from hub.authoring.medicine_requests import NIGHT_ENDS, When, short_name
 from hub.authoring.reading.words import tidy
 from hub.authoring.reminder_history import ReminderHistory, is_a_dose
@@ -15,9 +15,11 @@ from hub.home.times import DAY_S, instant, local_time
 from hub.messages.doses import DoseEntry
 from hub.store.history import Past
 from hub.triggers.book import Rule
+from hub.triggers.medicine import SAME_ANSWER_S
 from hub.triggers.syntax import number_text
 
 MOST_SENTENCES = 12
+MOST_OPENINGS = 3
 LATELY_S = 6 * HOUR  # Just after midnight, "did I take it?" is still about the evening's dose.
 NEXT_WITHIN_S = 400 * DAY_S
 
@@ -56,8 +58,15 @@ def what_was_taken(
         told.append(no_record)
     elif may_deny and not of_all and len(rules) == 1 and _are_of_another(entries, rules[0]):
         told.insert(0, no_record)
+    if _may_have_been_taken_late(which, entries):
+        told.append(_stray_openings(rules, since, facts))
     told += _still_to_come(coming, facts)[:MOST_SENTENCES]
     return turn.joined(*told, _caution(since, facts))
+
+
+def _may_have_been_taken_late(which: When, entries: list[DoseEntry]) -> bool:
+    """Whether a later opening of the pillbox bears on the question."""
+    return not which or any(entry.outcome in ("missed", "unknown") for entry in entries)
 
 
 def _unrecorded_doses(span: Span, which: When, turn: Turn) -> list[str]:
@@ -91,7 +100,34 @@ def last_taken(rules: list[Rule], facts: Facts) -> str:
             told.append(facts.words("none_lately", name=facts.name(rule.name)))
         shown += own[taken[-1] :][:3] if taken else own[-1:]
     since = min((entry.due_at.timestamp() for entry in shown), default=turn.now - LOOK_BACK_S)
-    return turn.joined(*told, *_sentences_for(shown, facts), _caution(since, facts))
+    told += [*_sentences_for(shown, facts), _stray_openings(rules, since, facts)]
+    return turn.joined(*told, _caution(since, facts))
+
+
+def _stray_openings(rules: list[Rule], since: float, facts: Facts) -> str:
+    """A sentence for the last openings of these medicines' pillbox that settled no dose."""
+    turn = facts.turn
+    boxes = {x.done_by.subject for x in rules if x.done_by and x.done_by.verb == "opens"}
+    if not boxes:
+        return ""
+    record = facts.recent_record()
+    accounted = [x.at.timestamp() for x in record if x.at and x.outcome == "taken"]
+    stray: list[float] = []
+    for wall in sorted(wall for box in boxes for wall in _openings(box, since, turn)):
+        if all(abs(wall - other) > SAME_ANSWER_S for other in (*accounted, *stray)):
+            stray.append(wall)
+    times = [when_said(local_time(x, turn.home.timezone), turn) for x in stray[-MOST_OPENINGS:]]
+    return facts.words("stray_opening", times=times) if times else ""
+
+
+def _openings(box: str, since: float, turn: Turn) -> Iterator[float]:
+    """When a box went from shut to open."""
+    was_open = False
+    for wall, _, value in Past(turn.folder).rows(since, turn.now, name=box):
+        is_open = str(value).lower() in ("true", "1", "on", "open")
+        if is_open and not was_open:
+            yield wall
+        was_open = is_open
 
 
 def next_dose(rules: list[Rule], facts: Facts) -> str:
@@ -179,6 +215,8 @@ def _sentences_for(entries: Iterable[DoseEntry], facts: Facts) -> list[str]:
 def _key_for(entry: DoseEntry) -> str:
     if entry.outcome != "taken":
         return entry.outcome
+    if is_extra(entry):
+        return "extra"
     if entry.doubt:
         return entry.doubt.replace(" ", "_")
     if entry.as_needed:

@@ -36,6 +36,16 @@ class KnownDose:
     def outcome(self) -> str:
         return self.entry.outcome if self.entry else "planned"
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether it is of the timetable: neither taken as needed, nor extra."""
+        return not (self.entry and (self.entry.as_needed or is_extra(self.entry)))
+
+
+def is_extra(entry: DoseEntry) -> bool:
+    """Whether an entry is of an amount that was taken besides those prescribed."""
+    return entry.too_soon and not entry.as_needed
+
 
 @dataclass(frozen=True)
 class Facts:

@@ -30,6 +30,7 @@ PARTS = {
     "bedtime": range(20 * HOUR, DAY_S + NIGHT_ENDS),
 }
 _ABOUT_THE_PAST = ("took", "not_taken", "did", "last")
+_REPEATS = {"took_again": "again", "took_twice": "twice"}
 _NOUNS = ("MED", "CLASS", "PILLS", "MEDICINE")
 
 
@@ -77,6 +78,7 @@ class Request:
     amount: str = ""  # As it was said. It may be a bare number.
     was: str = ""
     days: int = 0
+    repeat: str = ""  # "again" or "twice", of a dose that was taken.
 
     @property
     def has_a_time(self) -> bool:
@@ -97,21 +99,35 @@ def read(text: str, medicines: Iterable[Rule], now: datetime, resident: str = ""
     skeleton, tokens = language.tokenise(language.normalise(text), names, resident.lower())
     for kind, pattern in _requests(language.code):
         if found := pattern.fullmatch(skeleton):
+            repeat = _REPEATS.get(kind, "")
+            if repeat:
+                kind = "took"
             if kind in ("took", "not_taken") and tidy(text).endswith("?"):
                 kind = "did"
             if kind.startswith("unclear"):
                 named = tuple(tuple(names[x.words]) for x in tokens if x.name == "MED")
                 return Request(kind, noun="MED", named=named)
             try:
-                return _request(kind, _by_group(found, tokens), names, language, now)
+                request = _request(kind, _by_group(found, tokens), names, language, now)
             except (_Unclear, ValueError):  # ValueError: a date such as 30 February.
                 continue
+            if kind == "took":
+                return replace(request, repeat=repeat, amount=language.plain(request.amount))
+            return request
     return None
 
 
 def is_such(piece: str, text: str) -> bool:
     """Whether all of a text fits one of the vocabulary's `pieces`, in either language."""
     return any(_Language(code).fits(piece, tidy(text).lower()) for code in ("en", "ja"))
+
+
+def medicine_named_in(text: str, medicines: Iterable[Rule]) -> str | None:
+    """The rule of the first of these medicines that a text names."""
+    language = _Language("ja" if is_japanese(text) else "en")
+    names = _names_of(medicines, language)
+    _, tokens = language.tokenise(language.normalise(text), names, "")
+    return next((names[token.words][0] for token in tokens if token.name == "MED"), None)
 
 
 def names_a_time(text: str) -> bool:
@@ -178,6 +194,14 @@ class _Language:
     def numbers_in(self, text: str) -> list[int]:
         spelt = self.words["numbers"]
         return [spelt.get(x) or int(x) for x in re.findall(rf"\d+|{'|'.join(spelt)}", text)]
+
+    def plain(self, amount: str) -> str:
+        """An amount in digits and short units: "12 mg" for "twelve milligrams"."""
+        spelt = self.words["numbers"]
+        amount = re.sub(rf"^({'|'.join(spelt)})", lambda found: str(spelt[found[0]]), amount)
+        for written, short in self.words["weights"].items():
+            amount = re.sub(written, short, amount)
+        return amount
 
     def look_up(self, name: str, text: str) -> Any:
         """The value, in one of the vocabulary's tables, of the first word that the text has."""

@@ -10,7 +10,7 @@ from typing import Any
 from hub.authoring import dose_corrections, gate, medicine_answers, medicine_changes
 from hub.authoring.medicine_edits import CannotEdit
 from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import Request, is_such, read, short_name
+from hub.authoring.medicine_requests import Request, is_such, medicine_named_in, read, short_name
 from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
 from hub.authoring.rule_changes import Conflict
 from hub.authoring.search import matching_rules
@@ -53,6 +53,31 @@ def hear(text: str, turn: Turn, state: dict[str, Any]) -> tuple[Answer, dict[str
         return None
     answer, memory = outcome
     return answer, {} if memory == Memory() else to_json(memory)
+
+
+def reports_too_much(text: str, turn: Turn) -> bool:
+    """Whether words that call for help also say how much was taken, which is for the record."""
+    request = _read(text, turn)
+    return request is not None and request.kind == "took" and bool(request.repeat or request.amount)
+
+
+def instead_of_a_reminder(text: str, turn: Turn) -> Answer | None:
+    """What can be said, if words that were not understood are about a medicine or a dose."""
+    medicines = _medicines(turn)
+    if reports_taking(text, turn):
+        return Answer("refused", Facts(turn).words("not_recorded"))
+    if name := medicine_named_in(text, medicines):
+        told = Facts(turn).words("not_understood", name=short_name(turn.rules[name]))
+        return Answer("refused", told)
+    if medicines and is_such("asks_to_skip", text):
+        names = [Facts(turn).name(rule.name) for rule in medicines[:MOST_OPTIONS]]
+        return Answer("refused", Facts(turn).words("nothing_skipped", names=names))
+    return None
+
+
+def reports_taking(text: str, turn: Turn) -> bool:
+    """Whether words seem to say that something was taken, in a home that has medicines."""
+    return bool(_medicines(turn)) and is_such("reports_taking", text)
 
 
 def _medicines(turn: Turn) -> list[Rule]:
@@ -173,11 +198,19 @@ def _rules_meant(request: Request, memory: Memory, facts: Facts) -> list[Rule]:
         return [rule for names in request.named for rule in _fitting(names, request, in_use, facts)]
     if request.noun:
         return _meant_by_a_general_word(request, in_use, facts)
+    if request.kind == "skip" and not request.which and (waiting := _open_rivals(facts)):
+        return waiting
     about = [rule for rule in medicines if rule.name in memory.about]
     # "Tonight's" is not "it": it may be any medicine's.
-    if about and not (request.which and request.kind in ("skip", "move", "took")):
+    if about and not (request.which and request.kind in ("skip", "decline", "move", "took")):
         return about
     return in_use if _stands_alone(request, facts) else []
+
+
+def _open_rivals(facts: Facts) -> list[Rule]:
+    """The medicines that "this one" could mean, if there are several and nothing else is open."""
+    waiting = [rule for rule in facts.turn.rules.values() if facts.open_nudge(rule.name)]
+    return waiting if len(waiting) > 1 and all(rule.medicine for rule in waiting) else []
 
 
 def _meant_by_a_general_word(request: Request, in_use: list[Rule], facts: Facts) -> list[Rule]:
@@ -185,11 +218,13 @@ def _meant_by_a_general_word(request: Request, in_use: list[Rule], facts: Facts)
     turn = facts.turn
     ordinary = [rule for rule in turn.rules.values() if not rule.medicine and facts.is_in_use(rule)]
     found = matching_rules(request.word, ordinary, turn.home)
-    if request.kind in ("took", "not_taken", "skip", "move") and request.noun == "PILLS":
+    if request.kind in ("took", "not_taken", "skip", "decline", "move") and request.noun == "PILLS":
         in_use = [rule for rule in in_use if _is_swallowed(rule)]
     if not (found.sure and found.rules):
         return _medicines(turn) if in_use and request.kind in ("did", "last") else in_use
     is_dose_open = any(facts.open_nudge(rule.name) for rule in in_use)
+    if request.repeat:
+        return in_use
     if is_dose_open and request.kind == "took" and not request.has_a_time:
         return [*in_use, *found.rules]
     return []
@@ -210,7 +245,7 @@ def _stands_alone(request: Request, facts: Facts) -> bool:
     if request.kind in ("took", "not_taken"):
         is_dose_open = any(nudge.dose for nudge in facts.turn.status.view.nudges)
         is_correction = request.kind == "not_taken" or request.has_a_time
-        return is_dose_open or is_correction or bool(request.amount)
+        return is_dose_open or is_correction or bool(request.amount or request.repeat)
     if request.kind in ("skip", "move"):
         return request.which.day is not None
     return request.kind in (*_QUESTIONS, "stock", "one_day")
@@ -247,8 +282,10 @@ def _answer(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
 def _act(
     request: Request, rules: list[Rule], chosen: list[Option], memory: Memory, facts: Facts
 ) -> Outcome | None:
+    if request.kind == "run_out":
+        return _run_out(request, rules, chosen, facts)
     is_one_move = request.kind == "move" and bool(request.which.day or request.to.day)
-    is_change = request.kind not in ("took", "not_taken", "skip", "unclear_dose")
+    is_change = request.kind not in ("took", "not_taken", "skip", "decline", "unclear_dose")
     if is_change:
         facts.turn.require(Act.MANAGE_PROTECTED_RULE)
     if request.kind in _UNCLEAR or (is_one_move and request.start):
@@ -263,15 +300,28 @@ def _act(
     return _correct(request, rules, chosen, memory, facts)
 
 
+def _run_out(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:
+    """There is none left. From a carer that is a count of the stock."""
+    if len(rules) > 1:
+        raise Choose(facts.options_for(rules), may_be_all=False)
+    if facts.turn.is_resident:
+        return dose_corrections.run_out(request, rules, facts)
+    return medicine_changes.offer(Request("stock", amount="0"), rules[0], chosen, facts)
+
+
 def _correct(
     request: Request, rules: list[Rule], chosen: list[Option], memory: Memory, facts: Facts
 ) -> Outcome:
     if request.kind == "move":
         return dose_corrections.move(request, rules, chosen, facts)
-    if request.kind == "skip":
+    if request.kind in ("skip", "decline"):
         return dose_corrections.skip(request, rules, chosen, facts)
     if request.kind == "not_taken":
         return dose_corrections.not_taken(request, rules, chosen, facts)
     if not (request.noun or request.which) and memory.about == (rules[0].name,):
         request = replace(request, noun="MED")
-    return dose_corrections.took(request, rules, chosen, facts)
+    answer, after = dose_corrections.took(request, rules, chosen, facts)
+    was_recorded = memory.undo and all(x.outcome == "not_taken" for x in memory.undo)
+    if after.undo is None and was_recorded and not memory.if_yes:  # The same news a second time.
+        after = replace(after, undo=memory.undo)
+    return answer, after

@@ -29,7 +29,13 @@ from hub.triggers.calendar import day_of
 from hub.triggers.medicine import EARLY_S, OPEN_S
 
 USUAL_SPAN_S = 30 * DAY_S
-OUTCOMES = {"taken": "taken", "not-taken": "not_taken", "skip": "skipped", "move": "moved"}
+OUTCOMES = {
+    "taken": "taken",
+    "not-taken": "not_taken",
+    "skip": "skipped",
+    "move": "moved",
+    "extra": "extra",
+}
 
 
 def doses_arguments(parser: ArgumentParser) -> None:
@@ -135,6 +141,7 @@ def dose_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--due", metavar="TIME", help='which dose, such as "yesterday 20:00"')
     parser.add_argument("--at", metavar="TIME", help="when it was taken; default: now")
     parser.add_argument("--to", metavar="TIME", help="the new time of a dose that is moved")
+    parser.add_argument("--amount", help="how much was extra; default: one usual dose")
     parser.add_argument("--by", metavar="NAME", help="who says so; it is kept in the record")
 
 
@@ -152,7 +159,11 @@ def dose_command(args: Namespace, folder: Folder) -> int:
 
 def _correction(args: Namespace, folder: Folder, link: HubLink, home: Home) -> dict[str, object]:
     """The `correct` command that the arguments ask for, as JSON."""
-    if args.at and args.outcome != "taken":
+    if args.amount is not None and args.outcome != "extra":
+        raise Mistake('--amount is for `extra`: `nudgehub dose RULE extra --amount "2 tablets"`.')
+    if args.due and args.outcome == "extra":
+        raise Mistake("An extra dose was never due. Say when it was taken with --at.")
+    if args.at and args.outcome not in ("taken", "extra"):
         raise Mistake(
             "--at is when a dose was taken. To pick a dose use --due, and to move it --to."
         )
@@ -171,6 +182,7 @@ def _correction(args: Namespace, folder: Folder, link: HubLink, home: Home) -> d
         "do": "correct",
         "rule": rule,
         "outcome": OUTCOMES[args.outcome],
+        "text": args.amount,
         "due": due and iso(due, home.timezone),
         "at": at and iso(at, home.timezone),
     }

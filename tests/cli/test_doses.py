@@ -41,7 +41,7 @@ def correct(home, monkeypatch):
     monkeypatch.setattr(doses.HubLink, "command", lambda _, sent: given.append(sent) or Reply(True))
 
     def run(outcome, **flags):
-        unset = dict.fromkeys(("due", "at", "to", "by", "json"))
+        unset = dict.fromkeys(("due", "at", "to", "by", "amount", "json"))
         args = SimpleNamespace(rule="Warfarin", outcome=outcome, **unset | flags)
         doses.dose_command(args, Folder.at(home))
         return given.pop()
@@ -153,3 +153,11 @@ def test_the_starter_medicine_is_named_in_the_homes_language(tmp_path):
     (tmp_path / "home.toml").write_text('language = "ja"\n[sensors.pillbox]\nkind = "contact"\n')
     nudgehub(tmp_path, "init")
     assert nudgehub(tmp_path, "preview", "medication").stdout.startswith("朝のお薬")
+
+
+def test_an_extra_dose_has_an_amount_and_a_time_but_was_never_due(correct):
+    command = correct("extra", amount="2 tablets", at="07:00")
+    assert (command.outcome, command.text, command.at.hour) == ("extra", "2 tablets", 7)
+    with pytest.raises(Mistake):
+        correct("extra", due="08:00")
+    assert correct("extra").text is None
