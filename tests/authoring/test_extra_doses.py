@@ -33,6 +33,8 @@ def taken(home):
         (["I took a double dose of ramipril"], ["1 tablet", "1 tablet!"]),
         (["I took 3 ramipril", "I took 3 ramipril"], ["1 tablet", "2 tablets!"]),
         (["I took my ramipril", "I took 15 mg of ramipril"], ["1 tablet", "2 tablets!"]),
+        (["I took two doses of paracetamol"], ["2 tablets", "2 tablets!"]),
+        (["I took my ramipril", "I took 2 extra pills of ramipril"], ["1 tablet", "2 tablets!"]),
         (["I took another ramipril"], ["1 tablet"]),
         (["I took my ramipril", "I took my ramipril"], ["1 tablet"]),
         (["I took my ramipril", "I took another ramipril", "undo"], ["1 tablet"]),
@@ -63,6 +65,7 @@ def test_another_late_in_the_day_is_not_tomorrows_dose(home):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
+        ("I took 3 doses of paracetamol", "record"),
         ("I took several ramipril", "nothing was recorded"),
         ("I swallowed the little blue thing", "record"),
         ("I took the blue one from the drawer", "record"),
