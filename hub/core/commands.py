@@ -5,7 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from hub.core import permissions
-from hub.core.doses import corrections, taking, together, wording
+from hub.core.doses import corrections, taking, timetable, together, wording
 from hub.core.nudges import carer, firing
 from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
 from hub.core.nudges.running_rule import RunningRule
@@ -202,7 +202,10 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
         seconds = DEFAULT_SNOOZE_S
     parts.context.record(HUB, str(Order(command.do, run.rule.name, seconds)))
     if command.do in ("pause", "resume"):
-        return _Result(_pause_or_resume(command, run, parts), [run])
+        text = _pause_or_resume(command, run, parts)
+        if command.do == "resume" and run.rule.medicine and timetable.has_ended(run):
+            return _Result(phrase("dose.has_ended", medicine=run.first_words), [run], ok=False)
+        return _Result(text, [run])
     return _Result(_answer(command, run, seconds), [run])
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from math import ceil, inf
 
 from hub.core.context import Context
-from hub.core.doses import changes
+from hub.core.doses import changes, timetable
 from hub.core.effects import Effects
 from hub.core.nudges.lookahead import ClockOnlyCompiler, comes_by_the_clock, has_running_wait
 from hub.core.nudges.outbox import Outbox
@@ -168,7 +168,8 @@ class Forecast:
             return True
         if self._run.ledger and self._run.ledger.ahead:
             return True
-        if rule.medicine and self._has_last_dose_passed():
+        is_paused_for_good = record.paused and self._run.paused_until is None
+        if rule.medicine and (is_paused_for_good or timetable.has_ended(self._run)):
             return False
         last_day = rule.date or rule.end_date
         if record.retired or (last_day and self._context.at().date() > last_day):
@@ -176,15 +177,6 @@ class Forecast:
         if isinstance(rule.when, syntax.State):
             return not self._compiler.depends_on_house(rule.when)
         return comes_by_the_clock(rule.when) or has_running_wait(record.memory)
-
-    def _has_last_dose_passed(self) -> bool:
-        """Whether a medicine is paused for good, or every one of its doses is past its last day."""
-        run = self._run
-        assert run.ledger
-        if run.record.paused and run.paused_until is None:
-            return True
-        today = str(self._context.at().date())
-        return all("" < line.last_day < today for line in run.ledger.lines)
 
     def _next_look_at(self) -> float:
         """The wall time of the next tick at which anything could happen to the rule."""

@@ -223,7 +223,7 @@ def test_a_medicine_that_is_entered_again_does_not_ask_for_the_dose_that_was_tak
 
 def test_only_a_later_start_date_begins_a_finished_course_again():
     hub = cabinet((DAILY, "times = 1")).run_until("12:00")
-    hub.command("resume", "pill")
+    assert not hub.command("resume", "pill").ok
     hub.edit({"pill": medicine(("every day at 13:00", "times = 1"))})
     assert hub.run_until(NEXT_DAY + "14:00").rule("pill").status == "retired"
     hub.edit({"pill": medicine((DAILY, "times = 1\nstart_date = 2027-02-12"))})

@@ -169,6 +169,18 @@ def next_dose(run: RunningRule, within_s: float = LOOK_AHEAD_S) -> Entry | None:
     return min(found, key=lambda entry: entry.due, default=None)
 
 
+def has_ended(run: RunningRule) -> bool:
+    """Whether a medicine's course is used up, or all of it is past its last day."""
+    assert run.ledger and run.rule.medicine
+    today = day_of(run.context.clock.wall, run.context.home)
+    if run.ledger.ahead:
+        return False
+    if run.record.retired or today > (run.rule.end_date or date.max):
+        return True
+    are_all_past = all("" < line.last_day < str(today) for line in run.ledger.lines)
+    return are_all_past and not run.rule.medicine.as_needed
+
+
 def entry_for(choice: Choice, run: RunningRule) -> Entry:
     """A new entry for a dose. It is not in the ledger until it is written."""
     assert run.ledger
