@@ -4,7 +4,15 @@ from dataclasses import replace
 from datetime import date
 from math import inf
 
-from hub.authoring import gate, manage, medicine_offer, medicine_talk, new_medicine, switches
+from hub.authoring import (
+    dose_gate,
+    gate,
+    manage,
+    medicine_offer,
+    medicine_talk,
+    new_medicine,
+    switches,
+)
 from hub.authoring import intent as i
 from hub.authoring.changes import changed
 from hub.authoring.coverage import unused
@@ -26,6 +34,7 @@ from hub.triggers.book import Rule
 
 MAX_TEXT = 500
 MOST_CHOICES = 6
+MOST_TURNS_KEPT = 8
 _EXPECTING = {
     Gap.WORDS: i.Expecting.WORDS,
     Gap.LENGTH: i.Expecting.LENGTH,
@@ -50,14 +59,30 @@ class Dialogue:
         self._confirm, self._allow_code = confirm, allow_code
 
     def hear(self, text: str) -> Answer:
+        if self.talk.stage in _DRAFTING or self.talk.stage is Stage.SAVED:
+            since = (*self.talk.said_since, text[:MAX_TEXT])[-MOST_TURNS_KEPT:]
+            self.talk = replace(self.talk, said_since=since)
         try:
-            return self._hear(text)
+            try:
+                return self._hear(text)
+            except dose_gate.IsADose as dose:
+                return self._as_a_medicine(dose.words)
         except Question as question:  # About an order. One about a reminder is asked in `_advance`.
             self.talk = Talk()
             return self._turn.answer("refused", question.key, **question.values)
         except (Forbidden, Conflict) as refusal:
             self.talk = Talk()
             return Answer("refused", self._turn.wording.say(refusal.text))
+
+    def _as_a_medicine(self, words: str) -> Answer:
+        """Enter what may not be an ordinary reminder as a medicine, or ask for it plainly."""
+        turn = self._turn
+        turn.require(Act.MANAGE_PROTECTED_RULE)
+        if new_medicine.is_wholly_read(words, turn):
+            entering = new_medicine.NewMedicine(turn, None, self._confirm)
+            return self._entered(entering, entering.begin(words))
+        self.talk = Talk()
+        return Answer("ask", turn.wording("entry.plainly"))
 
     def _hear(self, text: str) -> Answer:
         turn, talk = self._turn, self.talk
@@ -147,8 +172,10 @@ class Dialogue:
         return self._entered(entering, entering.begin(text))
 
     def _is_reply_to_a_question(self, text: str, intent: i.Intent) -> bool:
-        """Whether the words are a yes or a no, or a choice, that this dialogue is waiting for."""
+        """Whether the words are a yes, a no, a choice or a wording that this dialogue waits for."""
         stage = self.talk.stage
+        if self.talk.pending.change and self.talk.gap is Gap.WORDS and isinstance(intent, i.Create):
+            return new_medicine.request_of(text) is None  # The new words of a stored reminder.
         if stage is Stage.CHOOSING:
             return new_medicine.request_of(text) is None
         return (
@@ -255,9 +282,7 @@ class Dialogue:
             case Stage.ASKING | Stage.REVISING, i.Reply.YES:
                 return Answer("refused" if talk.gap is Gap.IMPOSSIBLE else "ask", talk.last_reply)
             case Stage.OFFERED | Stage.ASKING, i.Reply.NO if talk.gap is not Gap.IMPOSSIBLE:
-                self.talk = Talk(
-                    Stage.REVISING, drafts=talk.drafts, rules=talk.rules, pending=talk.pending
-                )
+                self.talk = _at_stage(talk, Stage.REVISING, talk.drafts)
                 return turn.answer("ask", "what_to_change")
             case Stage.CONFIRMING, _ if answer := self._confirmation(reply):
                 return answer
@@ -366,9 +391,7 @@ class Dialogue:
         gap = talk.gap if asked else None
         draft = amended(old, new, gap or (None if not asked else Gap.UNUSED))
         if draft == old and talk.stage is not Stage.ASKING:
-            self.talk = Talk(
-                Stage.REVISING, drafts=talk.drafts, rules=talk.rules, pending=talk.pending
-            )
+            self.talk = _at_stage(talk, Stage.REVISING, talk.drafts)
             return self._turn.answer("ask", "what_to_change")
         return self._advance(self._with(draft))
 
@@ -377,9 +400,7 @@ class Dialogue:
     ) -> Answer:
         """Offers the drafts, or asks about the first that is not yet a rule."""
         talk = self.talk
-        self.talk = Talk(
-            Stage.ASKING, drafts=drafts, rules=talk.rules, pending=talk.pending, said=talk.said
-        )
+        self.talk = _at_stage(talk, Stage.ASKING, drafts)
         offers: list[Offer] = []
         try:
             for draft in drafts:
@@ -389,6 +410,8 @@ class Dialogue:
                 raise Question(Gap.UNUSED, "unused", text=left_out)
             return self._offer(offers)
         except Question as question:
+            if first_words and question.key == "time_or_event":
+                dose_gate.check_unplanned(first_words)
             own = self._ask(question, len(offers))
             if first_words and self._turn.home.model.url and question.key in _FOR_THE_MODEL:
                 return self._by_model(first_words, own)
@@ -419,9 +442,14 @@ class Dialogue:
         made = plan(draft, turn.home, turn.local, turn.wording)
         keys = medicine_offer.keys_of_reminder(made, turn)
         if keys is None:
+            dose_gate.check(self._words_for(draft), made)
             return gate.offer_of(made, replaces)
         offer = medicine_offer.offer_of(keys, turn, is_second=bool(replaces))
         return replace(offer, name=replaces, replaces=True) if replaces else offer
+
+    def _words_for(self, draft: i.Create) -> str:
+        """All that was said of the request in hand, or the draft's words if the rest is lost."""
+        return ", ".join((self.talk.said or draft.say, *self.talk.said_since))
 
     def _ask(self, question: Question, draft: int) -> Answer:
         turn, values = self._turn, question.values
@@ -516,7 +544,7 @@ class Dialogue:
         if talk.pending.change or replaces_unasked:
             self.talk = Talk(Stage.CHANGED, revisions=tuple(revisions))
         elif len(revisions) == len(names):
-            self.talk = Talk(Stage.SAVED, drafts=talk.drafts, rules=tuple(names))
+            self.talk = replace(_at_stage(talk, Stage.SAVED, talk.drafts), rules=tuple(names))
         else:
             self.talk = Talk()
         return Answer("saved", turn.words("saved" if revisions else "already"), names[0])
@@ -579,6 +607,18 @@ class Dialogue:
         pending = Pending.of(order)
         self.talk = Talk(Stage.CONFIRMING, pending=pending, rules=names, versions=versions)
         return manage.question_for(order, found.rules, self._turn)
+
+
+def _at_stage(talk: Talk, stage: Stage, drafts: tuple[i.Create, ...]) -> Talk:
+    """The same request at another stage, with its last question and offers forgotten."""
+    return Talk(
+        stage,
+        drafts=drafts,
+        rules=talk.rules,
+        pending=talk.pending,
+        said=talk.said,
+        said_since=talk.said_since,
+    )
 
 
 def _rules_for(order: Order, turn: Turn) -> Matches:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from hub.authoring import gate, medicine_offer
+from hub.authoring import dose_gate, gate, medicine_offer
 from hub.authoring import intent as i
 from hub.authoring.directions import Answers, Label, read_label
 from hub.authoring.directions.label import MAX_LABEL, MAX_LABELS, labels_in
@@ -165,6 +165,14 @@ class NewMedicine:
     def _advance(self, entry: Entry, preface: str = "") -> Answer:
         """Ask the next question about the first label, or offer it."""
         label = self._label(entry)
+        is_unnamed = not label.keys.get("medicine")
+        if (
+            is_unnamed
+            and len(entry.labels) == 1
+            and any(map(dose_gate.names_a_medicine, label.unknown))
+        ):
+            self.entry = None  # Its name is among the unknown words, and must not become a note.
+            return Answer("ask", self._turn.joined(preface, self._words("plainly")))
         if label.missing == "name" and request_of(label.text) is not Request.LABEL:
             entry = replace(entry, answers=replace(entry.answers, name=self._words("no_name")))
             label = self._label(entry)

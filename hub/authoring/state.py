@@ -104,6 +104,7 @@ class Talk:
     ] = ()  # Of the files of `rules`, when deleting them is to be confirmed.
     revisions: tuple[Revision, ...] = ()  # What an "undo" would take back.
     said: str = ""  # The request in hand, as it was first put.
+    said_since: tuple[str, ...] = ()  # The later turns of that request.
     entry: Entry | None = None
     about_medicines: dict[str, Any] = field(default_factory=dict)  # The state of medicine_talk.
     last_reply: str = ""

@@ -9,7 +9,7 @@ from hub.authoring.directions.clauses import Clause
 from hub.authoring.directions.steps import Step
 from hub.authoring.directions.tokens import Token, Unclear, number_of, unit_of
 
-KINDS = ("most", "most_in_all", "gap", "repeat", "sum")
+KINDS = ("most", "most_in_all", "most_in_a_span", "gap", "repeat", "sum")
 MOST_A_DAY = 40  # As a medicine's file allows.
 
 
@@ -72,7 +72,8 @@ def _share(limit: Token, dose: Amount | None, medicine: str) -> Fraction | None:
 def check_regular_doses(steps: list[Step], limits: list[Token], medicine: str) -> None:
     """Raise Unclear if a day's regular doses pass a maximum, or a limit makes no sense for them."""
     for limit in limits:
-        if limit.kind == "repeat" or limit.text.lower().startswith(("up to", "for up to")):
+        is_optional = limit.text.lower().startswith(("up to", "for up to"))
+        if is_optional or limit.kind in ("repeat", "most_in_a_span"):
             raise Unclear("regular_or_as_needed", limit.text)
         if limit.kind == "sum":
             _check_sum(steps, limit, medicine)

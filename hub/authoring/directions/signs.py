@@ -21,9 +21,14 @@ def has_sign(name: str, text: str) -> bool:
     return _pattern(name).search(text) is not None
 
 
+def without_sign(name: str, text: str) -> str:
+    """A tidied text with whatever is of one entry of the [signs] table blanked out."""
+    return _pattern(name).sub("_", text)
+
+
 def looks_like_a_dose(text: str) -> bool:
     """Whether a tidied text has a sign of a dose, and is no errand such as "buy eye drops"."""
-    text = _pattern("harmless").sub("_", text)
+    text = without_sign("harmless", text)
     names = ["measure", "shorthand", "form"]
     if not has_sign("food_or_chore", text):
         names += ["loose_measure", "counted_name", "giving"]

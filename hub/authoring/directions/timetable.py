@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from itertools import pairwise
 from typing import Any, Literal
 
 from hub.authoring.directions.clauses import Clause
@@ -16,6 +17,8 @@ ONE_DAY = timedelta(1)
 MOST_A_DAY = 24
 ANY_TIMES = (1, MOST_A_DAY)  # What is wanted where a direction does not say how often.
 NIGHT_ENDS_S = 4 * HOUR  # A dose before this is the last of the day before.
+WAKING_DAY_S = (5 * HOUR, 23 * HOUR)
+MOST_UNEVEN = 1.5  # The longest gap between chosen times, over the shortest.
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Timetable:
     missing: Missing = ""
     wanted: tuple[int, int] = (0, 0)  # The least and the most times, or weekdays, to ask for.
     times_a_day: int = 0  # Of the fullest day.
+    _first_dose_s: int = 0  # The time from which "every 2 hours" is counted, if one was given.
     _slots: dict[int, list[Slot | None]] = field(default_factory=dict)  # By a clause's id.
 
     def doses(self, steps: list[Step]) -> list[dict[str, Any]]:
@@ -89,6 +93,8 @@ class Timetable:
             slots = clause.slots
             if not untimed and len(given) == len(own):  # The answer corrects the label's times.
                 slots = [given[own.index(slot.second)] for slot in slots]
+            if clause is clauses[0]:
+                self._first_dose_s = _first_dose(clause, slots, given)
             self._slots[id(clause)] = list(_at_intervals(clause, slots))
         if untimed:
             self._give_times(untimed, given, len(own))
@@ -113,7 +119,7 @@ class Timetable:
         for clause in untimed:
             self._slots[id(clause)] = [None] * _wanted(clause)[0]
             if is_answered:
-                self._slots[id(clause)] = list(_some_of(given, clause))
+                self._slots[id(clause)] = list(_some_of(given, clause, self._first_dose_s))
 
     def _choose_days(self, clause: Clause, is_first: bool) -> None:
         """Give a clause its weekdays, or note that they or the first day must be asked for."""
@@ -162,6 +168,9 @@ class Timetable:
             self._refuse_a_lost_dose(clause, first, may_run_over=runs_over and not self.names_today)
         last = following - ONE_DAY if following else self.end
         is_open_ended = not (following or counted or is_dated)
+        if self._would_precede_the_first_dose(clause, first):
+            is_dated = True
+            is_open_ended = False
         tables = []
         for (is_later, meal), slots in self._groups(clause, runs_over, is_open_ended).items():
             delay = timedelta(1 if is_later else 0)
@@ -176,6 +185,19 @@ class Timetable:
                 table["start_date"] = first + ONE_DAY
             tables.append({key: value for key, value in table.items() if value})
         return tables
+
+    def _would_precede_the_first_dose(self, clause: Clause, first: date) -> bool:
+        """Whether a time of the first day is still to come, and is before the given first dose.
+
+        Raises Unclear for a counted course, whose one count cannot be shared between two tables.
+        """
+        if self.missing or clause.has_days:
+            return False
+        now = self.second_now if first == self.today else -1
+        precedes = any(now < x.second < self._first_dose_s for x in self._slots[id(clause)] if x)
+        if precedes and clause.total_doses:
+            raise Unclear("before_first_dose", clause.words)
+        return precedes
 
     def _refuse_a_lost_dose(self, clause: Clause, first: date, may_run_over: bool) -> None:
         """Raise Unclear if a course is to begin today with a dose whose time has passed.
@@ -210,7 +232,9 @@ class Timetable:
         if slot is None or clause.has_days or clause.total_doses:
             return False
         ends_the_day = slot.second < NIGHT_ENDS_S and self.times_a_day > 1
-        return ends_the_day or (runs_over and slot.second <= self.second_now)
+        if ends_the_day or slot.second < self._first_dose_s:
+            return True
+        return runs_over and slot.second <= self.second_now
 
 
 def _when(clause: Clause, slots: list[Slot], first: date, meal: str) -> str:
@@ -233,6 +257,12 @@ def _wanted(clause: Clause) -> tuple[int, int]:
     return (1, 1) if clause.has_frequency else ANY_TIMES
 
 
+def _first_dose(clause: Clause, own: list[Slot], answered: list[Slot]) -> int:
+    """The one time from which a clause's "every 2 hours" is counted, or 0 if there is none."""
+    slots = own if own and own[0].is_sure else answered or own
+    return slots[0].second if clause.hours and len(slots) == 1 else 0
+
+
 def _at_intervals(clause: Clause, slots: list[Slot]) -> list[Slot]:
     """All the times of "every 8 hours", if `slots` is only the first."""
     if not (clause.hours and clause.hours[0] == clause.hours[1] and len(slots) == 1):
@@ -241,16 +271,27 @@ def _at_intervals(clause: Clause, slots: list[Slot]) -> list[Slot]:
     return [Slot(second) for second in sorted(second % DAY_S for second in seconds)]
 
 
-def _some_of(given: list[Slot], clause: Clause) -> list[Slot]:
-    """Of the times for a course's fullest day, those for a step with fewer: spread to both ends."""
+def _some_of(given: list[Slot], clause: Clause, first_dose_s: int) -> list[Slot]:
+    """Of the times for a course's fullest day, those for a step with fewer: spread to both ends.
+
+    Raises Unclear if they cannot be spread evenly over the waking day.
+    """
     count = min(len(given), _wanted(clause)[1])
     if count == len(given):
         return given
+    from_first = [slot for slot in given if slot.second >= first_dose_s]
     if clause.hours:
-        return _at_intervals(clause, given[:1])
+        return _at_intervals(clause, from_first[:1])
+    waking = [slot for slot in from_first if WAKING_DAY_S[0] <= slot.second <= WAKING_DAY_S[1]]
+    if len(waking) < count:
+        raise Unclear("step_times", clause.words)
     if count == 1:
-        return given[:1]
-    return [given[n * (len(given) - 1) // (count - 1)] for n in range(count)]
+        return waking[:1]
+    chosen = [waking[n * (len(waking) - 1) // (count - 1)] for n in range(count)]
+    gaps = [later.second - earlier.second for earlier, later in pairwise(chosen)]
+    if max(gaps) > MOST_UNEVEN * min(gaps):
+        raise Unclear("step_times", clause.words)
+    return chosen
 
 
 def _falls_on(clause: Clause, first: date) -> bool:
