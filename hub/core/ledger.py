@@ -91,6 +91,7 @@ class Totals:
     course: int = 0  # Rises when a finished course is begun again.
     count: int = 0  # The doses that count towards the rule's own `times`.
     through: float = 0  # Every dose that fell due before this has had its entry.
+    rule: str = ""  # The name under which its entries were last published.
     medicine: str = ""
     # The next dose may come too soon after the last, since its time or the clock was changed.
     doubts_next_dose: bool = False
@@ -192,7 +193,8 @@ class Ledger:
             hub_was_off = self._context.clock.on_wall(self._context.clock.woke_at) > entry.due
             entry.outcome = "unknown" if hub_was_off and not entry.said else "missed"
         else:
-            entry.outcome = "paused"
+            is_known_not_taken = entry.corrected and entry.moved_from is None
+            entry.outcome = "missed" if is_known_not_taken else "paused"
         self.write(entry)
 
     def begin_new_course(self) -> None:

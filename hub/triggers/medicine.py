@@ -19,6 +19,7 @@ MAX_REPEATS = 2
 ESCALATE_S = HOUR  # Unanswered for this long, it goes to the carers.
 OPEN_S = 3 * HOUR  # It stays open this long, or until half-way to the next dose.
 LATE_ANSWER_S = 6 * HOUR  # Until then an opened box, or a bare "done", is for a missed dose.
+ANOTHER_DAY_S = 20 * HOUR  # A "done" this long after the last, with none due, is an extra dose.
 SAME_ANSWER_S = 300  # A box opened again, or a button pressed again, this soon is no second dose.
 ASK_AGAIN_S = 120  # After a Done that is doubted: time enough to go and open the pillbox.
 SAME_TIME_S = 60  # Doses that are due this close together share one sentence and one opening.

@@ -110,7 +110,8 @@ class Household:
     def take(self):
         before = {entry.id for entry in self.hub.entries() if entry.outcome == "taken"}
         was_asking = any(not nudge.asked_again for nudge in self.hub.engine.view().nudges)
-        if self.random.random() < 0.5:
+        is_over = self.hub.rule("pred").status == "retired"  # A Done then would be an extra dose.
+        if self.random.random() < 0.5 or is_over:
             self.hub.open_box()
         else:
             self.hub.command("done", "pred", by="carer anna", role="carer")

@@ -274,7 +274,7 @@ def test_a_dose_as_needed_is_guarded_by_its_gap_and_its_daily_limit():
     assert "that makes 3 in 24 hours" in hub.told_carer()[-1]
     assert f"{hub.rule('pill').medicine.allowed_from:%d %H:%M}" == "11 12:00"
     assert correct(hub, "not_taken").ok
-    assert (len(hub.entries()), hub.rule("pill").medicine.stock) == (2, 5)
+    assert (hub.entries()[-1].outcome, hub.rule("pill").medicine.stock) == ("skipped", 5)
     assert not hub.said()
 
 
@@ -321,6 +321,48 @@ def test_a_dose_that_was_stopped_while_open_comes_back_with_its_new_amount_and_n
     hub.edit({"pill": medicine((DAILY, 'amount = "1"'))})
     assert hub.said()[-1] == "10 08:05 Have you had 1 of Aspirin?"
     assert not hub.told_carer()
+
+
+@pytest.mark.parametrize("command", [{"do": "done"}, {"do": "correct", "outcome": "taken"}])
+def test_a_weekly_dose_that_is_reported_again_two_days_later_is_an_extra_one(command):
+    hub = cabinet("every wednesday at 08:00").run_until("08:05")
+    hub.command("done", "pill")
+    hub.run_until("2027-02-12 09:00").command(rule="pill", **command)
+    assert "more was taken than is prescribed" in hub.told_carer()[-1]
+    correct(hub, "not_taken")
+    assert hub.outcomes() == ["10 08:00 taken", "12 09:00 skipped"]
+    assert "Any other dose stands" in hub.told_carer()[-1]
+
+
+def test_a_removed_course_that_is_copied_back_goes_on_where_it_was():
+    files = {"pill": medicine((TWICE, "times = 3"))}
+    hub = Cabinet(files).run_until("23:30")
+    hub.edit({}, removed=["pill"])
+    hub.edit(files, removed=["pill"])
+    assert len(hub.run_until("2027-02-14 00:00").first_said()) == 3
+
+
+def test_the_last_dose_of_a_course_can_be_taken_late_from_the_box():
+    hub = cabinet((DAILY, "times = 1"), keys=BOX).run_until("11:30")
+    hub.open_box()
+    assert hub.outcomes() == ["10 08:00 taken"]
+
+
+def test_the_recent_record_follows_a_renamed_file():
+    hub = cabinet(DAILY).run_until("12:00")
+    hub.edit({"aspirin": medicine(DAILY)})
+    assert [entry.rule for entry in hub.entries()] == ["aspirin"]
+
+
+def test_a_pillbox_that_has_never_reported_is_not_said_to_have_stayed_shut():
+    hub = cabinet(DAILY, keys='until = "hatch opens"').run_until("08:05")
+    hub.command("done", "pill", role="resident")
+    assert "I could not see the hatch" in hub.said()[0]
+    assert hub.entries()[0].doubt is None
+
+
+def test_a_medicine_that_was_never_switched_on_has_no_record():
+    assert not cabinet(DAILY, keys="paused = true").run_until("12:00").entries()
 
 
 def test_a_clock_that_was_days_ahead_silences_no_dose():

@@ -84,7 +84,7 @@ def taken(clock, entry=OPEN, **more):
             [],
             taken("08:00", UNSAID, how="chat", as_needed=True, too_soon=True),
             "taken as needed at 08:00, in conversation "
-            "(too soon after the last, or over the daily limit)",
+            "(too soon after the last, or more than prescribed)",
             "*",
         ),
     ],

@@ -35,6 +35,11 @@ def adopt_plan(run: RunningRule) -> None:
     assert ledger
     if not ledger.totals.revision:
         _begin_ledger(run, ledger)
+    if ledger.totals.rule != run.rule.name:  # Its file was renamed, or entered again.
+        ledger.totals.rule = run.rule.name
+        for entry in list(ledger.entries):
+            ledger.write(entry)
+        run.save()
     before = ledger.lines
     lines = _with_counts(timetable.lines_of(run.rule, run.context.home), ledger, run)
     if lines != before or ledger.totals.medicine != run.first_words:

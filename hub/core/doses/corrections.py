@@ -12,7 +12,7 @@ from hub.core.nudges.running_rule import RunningRule
 from hub.home.times import DAY_S
 from hub.messages.commands import Command
 from hub.messages.phrase import Phrase, phrase
-from hub.triggers.medicine import SAME_TIME_S
+from hub.triggers.medicine import ANOTHER_DAY_S, SAME_TIME_S
 
 NEAR_S = DAY_S / 2  # A command's `due` means the nearest dose within this time.
 MOST_DOSES_AHEAD = 200
@@ -39,20 +39,35 @@ def correct(command: Command, run: RunningRule) -> Phrase:
     entry = _nearest(due, run) if due else _obvious_dose(command, at, run)
     if command.outcome == "taken" and medicine and medicine.as_needed and entry is None:
         return as_needed.record(run, at or due or wall, command.by)
+    if command.outcome == "taken" and due is None and _is_besides(entry, at or wall, run):
+        return as_needed.record_extra(run, at or wall, command.by, None)
     if entry is None:
         raise Refused(phrase("dose.no_such_dose", medicine=run.first_words))
-    match command.outcome:
-        case "taken":
-            text = _mark_taken(entry, at, command, run)
-        case "not_taken":
-            text = _take_back(entry, command, run)
-        case "skipped":
-            text = _skip(entry, command, run)
-        case _:
-            assert at is not None
-            text = _move(entry, at, command, run)
+    text = _change(entry, at, command, run)
     _tell_carers(text, command, run)
     return text
+
+
+def _change(entry: Entry, at: float | None, command: Command, run: RunningRule) -> Phrase:
+    """Give one dose the outcome that a command names."""
+    match command.outcome:
+        case "taken":
+            return _mark_taken(entry, at, command, run)
+        case "not_taken":
+            return _take_back(entry, command, run)
+        case "skipped":
+            return _skip(entry, command, run)
+        case _:
+            assert at is not None
+            return _move(entry, at, command, run)
+
+
+def _is_besides(entry: Entry | None, taken: float, run: RunningRule) -> bool:
+    """Whether a dose taken at this time is an extra one, a day or more after the last was taken."""
+    assert run.ledger
+    entry = entry or run.ledger.latest
+    is_filled = entry is not None and entry.outcome == "taken"
+    return is_filled and taken - run.ledger.last_taken >= ANOTHER_DAY_S
 
 
 def _wall(given: datetime | None, run: RunningRule) -> float | None:
@@ -100,7 +115,9 @@ def _dose_taken_at(taken: float, run: RunningRule) -> Entry | None:
     entry = min(doses, key=lambda entry: abs(entry.due - taken), default=None)
     if entry and run.rule.medicine and run.rule.medicine.as_needed and entry.outcome == "taken":
         return entry if abs((entry.answered or 0) - taken) <= run.early_window_s else None
-    return entry if entry and abs(entry.due - taken) <= 2 * NEAR_S else None
+    is_owed_still = entry and entry.outcome != "taken" and entry.due <= taken
+    is_late_dose = is_owed_still and not (run.rule.medicine and run.rule.medicine.as_needed)
+    return entry if entry and (abs(entry.due - taken) <= 2 * NEAR_S or is_late_dose) else None
 
 
 def _mark_taken(entry: Entry, at: float | None, command: Command, run: RunningRule) -> Phrase:
@@ -128,7 +145,8 @@ def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
     is_in_time = entry is run.ledger.latest and clock.wall < falling_due.closing_time(entry, run)
     entry.answer("missed" if entry.has_come else "planned", clock.wall, command.by)
     if entry.as_needed:
-        entry.outcome = "planned"  # The record leaves such an entry out.
+        # The record leaves a planned entry out, but keeps one about which carers were alarmed.
+        entry.outcome = "skipped" if entry.too_soon else "planned"
     entry.answered = None
     entry.corrected = True
     run.write(entry)
@@ -137,7 +155,7 @@ def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
     record.done_at = record.answered_at = None if last_taken == -inf else clock.steady(last_taken)
     if entry.as_needed:
         run.ledger.forget(entry)
-        return reply("now_not_taken", entry, run)
+        return reply("not_taken_after_all", entry, run)
     may_be_asked_for = is_in_time or not entry.has_come
     if may_be_asked_for and not timetable.prescribe_again(entry, run):
         if not entry.has_come:

@@ -14,6 +14,7 @@ from hub.messages.events import Closed
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.calendar import day_of
 from hub.triggers.medicine import (
+    ANOTHER_DAY_S,
     ASK_AGAIN_S,
     LATE_ANSWER_S,
     MEAL_OVERDUE_S,
@@ -44,9 +45,18 @@ def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
     is_just_taken = entry and wall - (entry.answered or -inf) <= SAME_ANSWER_S
     if medicine.as_needed and not is_just_taken:
         return as_needed.record(run, wall, by)
-    if entry and entry.outcome == "taken":
-        return reply("taken_already", entry, run)
-    return phrase("dose.none_due", medicine=medicine.name)
+    return _answer_with_no_dose_owed(entry, run, by)
+
+
+def _answer_with_no_dose_owed(last: Entry | None, run: RunningRule, by: str) -> Phrase:
+    """Take a "done" as the same news again, or, days after a weekly dose, as an extra one."""
+    assert run.ledger
+    wall = run.context.clock.wall
+    if last and last.outcome == "taken":
+        if wall - run.ledger.last_taken >= ANOTHER_DAY_S:
+            return as_needed.record_extra(run, wall, by, None)
+        return reply("taken_already", last, run)
+    return phrase("dose.none_due", medicine=run.first_words)
 
 
 def _answer_open_dose(entry: Entry, run: RunningRule, by: str, is_carers_word: bool) -> Phrase:
@@ -241,6 +251,8 @@ def _doubt_of_word(entry: Entry, run: RunningRule) -> Doubt | None:
     if not (box and run.until):
         return None
     since_at = min(context.clock.steady(entry.due), context.clock.now) - run.early_window_s
+    if context.facts[box].value is None:
+        return None
     was_opened = run.until.last_at(run.scene()) >= since_at
     return (
         None if was_opened or doubt.was_unseen_since(box, since_at, context) else "box not opened"

@@ -72,11 +72,13 @@ def catch_up_on_downtime(run: RunningRule, stopped_at: float) -> None:
 def _evaluate_medicine(run: RunningRule, scene: Scene) -> None:
     """Let a medicine's doses fall due, even while it is paused, and note if its box is opened."""
     record = run.record
-    if record.broken or (record.retired and not run.nudge):
+    was_never_switched_on = record.paused and record.file_paused and not record.count
+    if record.broken or was_never_switched_on:
         return
     box_was_opened = run.until is not None and run.until.hit(scene) is not None
     _clear_findings(scene)
-    falling_due.evaluate_medicine(run, scene)
+    if run.nudge or not record.retired:
+        falling_due.evaluate_medicine(run, scene)
     if box_was_opened and not record.paused:
         run.context.pillboxes_opened.append(run.rule.name)
 

@@ -7,9 +7,11 @@ dose.
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from dataclasses import replace
 from math import inf
 
 from hub.core.context import Context
+from hub.core.doses import timetable
 from hub.core.ledger import KEPT_S, Ledger
 from hub.core.nudges.phases import Move
 from hub.core.nudges.record import Record
@@ -76,9 +78,10 @@ class EarlierStates:
         run.save()
 
     def _take_over_doses(self, run: RunningRule) -> None:
-        """Give a new medicine the recent doses of a removed one of the same name, but no counts.
+        """Give a new medicine the recent doses of a removed one of the same name.
 
         So one that is removed and entered again does not ask for today's dose a second time.
+        The counts carry on only if it is the same course, and that was not finished.
         """
         if not run.rule.medicine:
             return
@@ -87,7 +90,10 @@ class EarlierStates:
             is_same = saved.get("medicine", "").casefold() == run.first_words.casefold()
             if is_same and "after_edit" not in earlier:
                 run.ledger = Ledger(run.rule.name, deepcopy(saved), self._context)
-                run.ledger.forget_counts()
+                was_written = [replace(x, id=0, count=0, last_counted=0) for x in run.ledger.lines]
+                is_same_course = was_written == timetable.lines_of(run.rule, self._context.home)
+                if earlier.get("retired") or not is_same_course:
+                    run.ledger.forget_counts()
 
     def forget_the_outdated(self) -> None:
         """Drop each earlier state that no Undo can ask for any more."""
