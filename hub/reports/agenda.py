@@ -19,6 +19,7 @@ from hub.home.times import instant, local_time
 from hub.language import Wording
 from hub.messages.calendars import CalendarNews
 from hub.messages.codec import to_json
+from hub.messages.view import NudgeView
 from hub.triggers import calendar
 from hub.triggers import syntax as s
 from hub.triggers.book import Book, Rule
@@ -60,6 +61,10 @@ class Agenda:
         each = (self._engine.forecast(rule.name).sayings(since, until) for rule in rules if rule.to)
         merged = heapq.merge(*each, key=lambda saying: saying.at)
         return (saying for saying in merged if saying.at > since)
+
+    def open_nudge(self, rule: str) -> NudgeView | None:
+        """The nudge that a rule has open now, in the words that this book gives it."""
+        return next((nudge for nudge in self._engine.view().nudges if nudge.rule == rule), None)
 
     def entries(self, rules: Iterable[Rule], since: float, until: float, most: int) -> list[Entry]:
         """The first `most` reminders and calendar events, including events that are under way."""

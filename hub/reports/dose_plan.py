@@ -52,10 +52,27 @@ def of_stored_rule(
 ) -> DosePlan:
     """The plan of a rule of `book`, as it is or as edited, over the saved state `docs`.
 
-    So a course is shown with the doses that it has left. `recall.saved_state` gives `docs`.
+    So a course is shown with the doses that it has left, and one that is open now comes first.
+    `recall.saved_state` gives `docs`.
     """
     agenda = Agenda(replace(book, rules=book.rules | {rule.name: rule}), docs, now)
-    return _plan(agenda.sayings([rule], now, float("inf")), book.home, now, days)
+    plan = _plan(agenda.sayings([rule], now, float("inf")), book.home, now, days)
+    nudge = agenda.open_nudge(rule.name)
+    if not (nudge and nudge.dose and rule.medicine and rule.medicine.doses):
+        return plan
+    # A nudge has its medicine's name and its amount as one text.
+    words = nudge.dose.replace(rule.medicine.name, "", 1)
+    amounts = [dose.amount for dose in rule.medicine.doses if dose.amount in words]
+    at = nudge.at.astimezone(book.home.timezone)
+    return _with_open_dose(plan, PlannedDose(at, max(amounts, key=len, default=nudge.dose)))
+
+
+def _with_open_dose(plan: DosePlan, dose: PlannedDose) -> DosePlan:
+    """A plan that begins with the dose that is being asked for, which an edit changes too."""
+    day = dose.at.date()
+    if plan.days and plan.days[0].day == day:
+        return replace(plan, days=(PlannedDay(day, (dose, *plan.days[0].doses)), *plan.days[1:]))
+    return replace(plan, days=(PlannedDay(day, (dose,)), *plan.days))
 
 
 def _plan(sayings: Iterable[Saying], home: Home, now: float, days: int) -> DosePlan:
