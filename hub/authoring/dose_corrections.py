@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from hub.authoring import dose_slots, extra_doses
+from hub.authoring import dose_slots, extra_doses, part_doses
 from hub.authoring.medicine_facts import Facts, KnownDose, is_extra
 from hub.authoring.medicine_requests import NIGHT_ENDS, Request, When
 from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
@@ -38,6 +38,31 @@ def took(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
         return _refused(facts, "no_such_dose" if request.which else "which_was_taken")
     if request.repeat and request.amount and len(doses) > 1:  # "2 more" is of one medicine.
         raise Choose(doses, may_be_all=False)
+    if request.is_the_rest and len(doses) > 1 and not chosen:
+        raise Choose(doses, may_be_all=True)
+    if too_little := _if_only_a_part(request, doses, times, facts):
+        return too_little
+    return _took_whole(request, doses, times, facts)
+
+
+def _if_only_a_part(
+    request: Request, doses: list[Option], times: list[datetime], facts: Facts
+) -> Outcome | None:
+    """The reply, if the amount that was told is less than the doses that it would record."""
+    if not request.amount or request.repeat == "twice":
+        return None
+    if request.repeat == "again" and any(
+        extra_doses.has_had_it(facts.turn.rules[x.rule], _time_of(x, times, facts), facts)
+        for x in doses
+    ):
+        return None
+    meant = [part_doses.dose_meant(x, _time_of(x, times, facts), facts) for x in doses]
+    return part_doses.if_too_little(request.amount, [dose for dose in meant if dose], facts)
+
+
+def _took_whole(
+    request: Request, doses: list[Option], times: list[datetime], facts: Facts
+) -> Outcome:
     names = tuple(dict.fromkeys(dose.rule for dose in doses))
     before = _taken_by_id(names, facts)
     answer, is_asked_again = _record(request, doses, times, before, facts)

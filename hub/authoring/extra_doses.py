@@ -60,8 +60,8 @@ def surplus(request: Request, dose: DoseEntry, extras: Sequence[DoseEntry]) -> s
         return "" if request.repeat == "twice" and not extras else None
     if not (dose.amount and can_compare(request.amount, dose)):
         return None
-    weight = _weight_in(request.amount)
-    is_by_weight = bool(weight) and weight == _weight_in(dose.amount)
+    weight = weight_in(request.amount)
+    is_by_weight = bool(weight) and weight == weight_in(dose.amount)
     strength = f"1 {weight}" if is_by_weight else dose.medicine
     said = units_in(request.amount, strength)
     if request.repeat == "twice":
@@ -74,10 +74,10 @@ def surplus(request: Request, dose: DoseEntry, extras: Sequence[DoseEntry]) -> s
 
 def can_compare(amount: str, dose: DoseEntry) -> bool:
     """Whether an amount and a dose's have one measure. Tablets and mg need a strength for that."""
-    said, usual = _weight_in(amount), _weight_in(dose.amount)
-    return said == usual or {said, usual} == {"", _weight_in(dose.medicine)}
+    said, usual = weight_in(amount), weight_in(dose.amount)
+    return said == usual or {said, usual} == {"", weight_in(dose.medicine)}
 
 
-def _weight_in(text: str) -> str:
+def weight_in(text: str) -> str:
     found = _WEIGHT.search(text.lower())
     return found[1] if found else ""

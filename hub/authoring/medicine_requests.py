@@ -79,6 +79,7 @@ class Request:
     was: str = ""
     days: int = 0
     repeat: str = ""  # "again" or "twice", of a dose that was taken.
+    is_the_rest: bool = False  # "I took the rest", of a dose that was begun.
 
     @property
     def has_a_time(self) -> bool:
@@ -100,7 +101,8 @@ def read(text: str, medicines: Iterable[Rule], now: datetime, resident: str = ""
     for kind, pattern in _requests(language.code):
         if found := pattern.fullmatch(skeleton):
             repeat = _REPEATS.get(kind, "")
-            if repeat:
+            is_the_rest = kind == "took_the_rest"
+            if repeat or is_the_rest:
                 kind = "took"
             if kind in ("took", "not_taken") and tidy(text).endswith("?"):
                 kind = "did"
@@ -112,7 +114,9 @@ def read(text: str, medicines: Iterable[Rule], now: datetime, resident: str = ""
             except (_Unclear, ValueError):  # ValueError: a date such as 30 February.
                 continue
             if kind == "took":
-                return replace(request, repeat=repeat, amount=language.plain(request.amount))
+                amount = "1" if language.fits("just_one", skeleton) else ""
+                amount = language.plain(request.amount) or amount
+                return replace(request, repeat=repeat, amount=amount, is_the_rest=is_the_rest)
             return request
     return None
 

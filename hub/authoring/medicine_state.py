@@ -20,6 +20,15 @@ class Option:
 
 
 @dataclass(frozen=True)
+class Part:
+    """How much has been taken so far of a dose that is not yet whole."""
+
+    rule: str
+    due: datetime
+    amount: str
+
+
+@dataclass(frozen=True)
 class Memory:
     """What the last answer waits for, and what "it" and "undo" would now mean."""
 
@@ -32,6 +41,7 @@ class Memory:
     no_undoes: bool = False  # The question was "Did you really take it?"
     undo: tuple[Command, ...] | None = None  # Empty if the last turn changed nothing.
     revision: Revision | None = None
+    part: Part | None = None
 
 
 Outcome = tuple[Answer, Memory]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from hub.authoring import dose_corrections, gate, medicine_answers, medicine_changes
+from hub.authoring import dose_corrections, gate, medicine_answers, medicine_changes, part_doses
 from hub.authoring.medicine_edits import CannotEdit
 from hub.authoring.medicine_facts import Facts
 from hub.authoring.medicine_requests import Request, is_such, medicine_named_in, read, short_name
@@ -172,6 +172,9 @@ def _carry_out(text: str, chosen: list[Option], memory: Memory, turn: Turn) -> O
     facts, request = Facts(turn), _read(text, turn)
     if request is None or not _medicines(turn):
         return None
+    if not chosen and (whole := part_doses.continued(request, memory.part, facts)):
+        request, dose = whole
+        return dose_corrections.took(request, [turn.rules[dose.rule]], [dose], facts)
     if chosen:
         names = dict.fromkeys(option.rule for option in chosen)
         rules = [turn.rules[name] for name in names if name in turn.rules]

@@ -1,0 +1,87 @@
+"""A dose of which only a part was taken, such as 2 of 4 tablets. It is not recorded until whole."""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+
+from hub.authoring.extra_doses import weight_in
+from hub.authoring.medicine_facts import Facts, KnownDose
+from hub.authoring.medicine_requests import Request
+from hub.authoring.medicine_state import Memory, Option, Outcome, Part
+from hub.messages.commands import Answer
+from hub.triggers.medicine import units_in
+from hub.triggers.syntax import number_text
+
+_RANGE = re.compile(r"(?: or | to |[-~〜～]|から?|または)\d[\d.]{0,8}")
+
+
+def dose_meant(option: Option, at: datetime | None, facts: Facts) -> KnownDose | None:
+    """The prescribed dose that an option would record, unless it is taken already."""
+    medicine = facts.turn.rules[option.rule].medicine
+    if not medicine:
+        return None
+    doses = [dose for dose in facts.doses([facts.turn.rules[option.rule]]) if dose.is_timed]
+    waiting = [dose for dose in doses if dose.outcome == "open"]
+    if not option.due and (medicine.as_needed or (waiting and not at)):
+        doses = waiting
+    near = (option.due or at or facts.turn.local).timestamp()
+    dose = min(doses, key=lambda dose: abs(dose.due.timestamp() - near), default=None)
+    return dose if dose and dose.outcome != "taken" else None
+
+
+def if_too_little(amount: str, doses: list[KnownDose], facts: Facts) -> Outcome | None:
+    """The reply, if an amount is less than these doses together. Nothing is recorded then."""
+    if not doses or not all(_can_compare(amount, dose, facts) for dose in doses):
+        return None
+    least = sum(_measure(_RANGE.sub("", dose.amount), dose, facts) for dose in doses)
+    if round(least - _measure(amount, doses[0], facts), 3) <= 0:
+        return None
+    told = [facts.words("dose_is", name=_name(x, facts), amount=x.amount) for x in doses]
+    answer = Answer("refused", facts.turn.joined(*told, facts.words("only_a_part")))
+    part = Part(doses[0].rule, doses[0].due, amount) if len(doses) == 1 else None
+    return answer, Memory(about=tuple(dose.rule for dose in doses), undo=(), part=part)
+
+
+def continued(request: Request, part: Part | None, facts: Facts) -> tuple[Request, Option] | None:
+    """For "2 more" or "the rest" after a part: a request for all that was taken, and its dose."""
+    if not part or part.rule not in facts.turn.rules or request.which:
+        return None
+    if request.kind != "took" or not (request.is_the_rest or request.repeat == "again"):
+        return None
+    if request.noun == "CLASS" or any(part.rule not in rules for rules in request.named):
+        return None
+    option = Option(part.rule, facts.name(part.rule), due=part.due)
+    dose = dose_meant(option, None, facts)
+    if not dose:
+        return None
+    total = ""
+    if not request.is_the_rest:
+        more = request.amount or ("" if weight_in(part.amount) else "1")
+        if not (more and _can_compare(more, dose, facts)):
+            return None
+        number = _measure(part.amount, dose, facts) + _measure(more, dose, facts)
+        total = f"{number_text(round(number, 3))} {_weight_used(dose, facts)}".strip()
+    return replace(request, noun="MED", repeat="", amount=total), option
+
+
+def _name(dose: KnownDose, facts: Facts) -> str:
+    medicine = facts.turn.rules[dose.rule].medicine
+    assert medicine
+    return medicine.name
+
+
+def _weight_used(dose: KnownDose, facts: Facts) -> str:
+    """The unit, such as "mg", of a dose that cannot be counted in tablets. Otherwise nothing."""
+    weight = weight_in(dose.amount)
+    return "" if weight == weight_in(_name(dose, facts)) else weight
+
+
+def _can_compare(amount: str, dose: KnownDose, facts: Facts) -> bool:
+    if weight := _weight_used(dose, facts):
+        return weight_in(amount) == weight
+    return bool(dose.amount) and weight_in(amount) in ("", weight_in(_name(dose, facts)))
+
+
+def _measure(amount: str, dose: KnownDose, facts: Facts) -> float:
+    weight = _weight_used(dose, facts)
+    return units_in(amount, f"1 {weight}" if weight else _name(dose, facts))
