@@ -1,5 +1,6 @@
 """Answers about what is to come: the list of reminders, a day's agenda, the next thing."""
 
+import re
 from dataclasses import replace
 from datetime import timedelta
 
@@ -17,6 +18,8 @@ from hub.triggers.book import Rule
 
 MOST_COMING, MOST_LOOKED_AT = 30, 2000
 LOOK_AHEAD_S, STALE_S = 400 * DAY_S, 2 * DAY_S
+# In "the next cat reminder", that word is no part of what is looked for.
+_NEXT = re.compile(r"\bnext (?!door|week|month|\w+day)", re.IGNORECASE)
 
 
 def listed(turn: Turn) -> str:
@@ -49,7 +52,7 @@ def what_is_next(ask: Ask, turn: Turn) -> str:
     )
     entries = [x for x in entries if x.at.timestamp() > turn.now]
     if ask.target:
-        found = matching_rules(ask.target, current_rules(turn), turn.home)
+        found = matching_rules(_NEXT.sub("", ask.target), current_rules(turn), turn.home)
         rules = found.rules if found.sure else []
         own = [x for x in _entries(turn.now, until, turn, MOST_COMING, rules) if x.rule]
         events = [

@@ -82,6 +82,8 @@ def _command(said: str, names: Names, unprompted: bool) -> i.Intent | None:
     for name, intent in _WHOLE_TURNS:
         if japanese(f"<{name}>").fullmatch(plain):
             return intent
+    if found := japanese("<next_of>").fullmatch(plain):
+        return i.Ask(Topic.NEXT, found["target"])
     if (found := japanese("<correcting>").fullmatch(plain)) and "静かに" not in plain:
         new = _create(found["new"] or found["made"], names)
         if not new.asked:
