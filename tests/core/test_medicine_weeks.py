@@ -136,6 +136,12 @@ class Household:
         self.hub.run_until(self.hub.wall + self.random.choice([60, HOUR, 14 * HOUR]))
         self.hub.command("resume", "pred")
 
+    def pause_for_a_while(self):
+        self.hub.command("pause", "pred", seconds=self.random.choice([HOUR, 14 * HOUR]))
+        if self.random.random() < 0.5:
+            self.power_cut()
+        self.hub.run_until(self.hub.wall + 14 * HOUR)
+
     def edit(self):
         morning = f"{self.random.randrange(6, 11):02}:{self.random.choice(['00', '30'])}"
         evening = f"{self.random.randrange(17, 21)}:00"

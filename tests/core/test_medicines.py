@@ -365,6 +365,25 @@ def test_a_medicine_that_was_never_switched_on_has_no_record():
     assert not cabinet(DAILY, keys="paused = true").run_until("12:00").entries()
 
 
+def test_a_pause_that_ends_during_a_power_cut_loses_no_dose():
+    hub = cabinet(TWICE)
+    hub.command("pause", "pill", seconds=25 * 3600)
+    hub.power_cut("2027-02-12 08:20")
+    assert [outcome.split()[2] for outcome in hub.outcomes()] == [
+        *["paused"] * 2,
+        *["unknown"] * 2,
+        "open",
+    ]
+    assert hub.said() == ["12 08:20 Have you had Aspirin?"]
+    assert "could not ask about 2 doses" in hub.told_carer()[-1]
+
+
+def test_an_alarm_that_a_power_cut_held_up_for_days_names_its_day():
+    hub = cabinet("every wednesday at 08:00").run_until("08:05")
+    hub.power_cut("2027-02-12 20:00")
+    assert "That was on Wednesday 10 February." in hub.told_carer()[0]
+
+
 def test_a_clock_that_was_days_ahead_silences_no_dose():
     hub = cabinet(DAILY).run_until("07:00")
     hub.set_clock("2027-02-13 07:00")

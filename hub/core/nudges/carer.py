@@ -4,6 +4,7 @@ from math import inf
 
 from hub.core.context import Context
 from hub.home.sensors import Sensor
+from hub.home.times import DAY_S
 from hub.messages.events import Ending
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.book import Rule
@@ -31,6 +32,8 @@ def name_in(by: str) -> str:
 
 def alarm(text: Text, since_at: float, state: Phrase, context: Context) -> Phrase:
     """The words of an escalation. `state` tells "said and not answered" from "never said"."""
+    if context.clock.now - since_at >= DAY_S / 2:  # Its time of day alone would read as today's.
+        state = phrase("carer.on_day", state=state, day=context.at(since_at).isoformat())
     return phrase(
         "nudge.escalation",
         minutes=max(1, int((context.clock.now - since_at) // 60)),

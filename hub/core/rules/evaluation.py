@@ -16,6 +16,7 @@ from hub.triggers.scene import Hit, Scene, Truth
 from hub.triggers.states import MIDNIGHT
 
 MAX_LOOKS_BACK = 20
+INSTANT_S = 0.01  # So that a dose that is due just as a pause ends is outside it.
 
 
 def evaluate(
@@ -29,7 +30,7 @@ def evaluate(
     """
     pause_ends_at = run.paused_until
     if pause_ends_at is not None and run.context.clock.now >= pause_ends_at:
-        switching.resume(run)
+        _end_pause(run, pause_ends_at)
     scene = run.scene()
     scene.wake(run.paused_until or inf)
     if run.rule.medicine:
@@ -67,6 +68,26 @@ def catch_up_on_downtime(run: RunningRule, stopped_at: float) -> None:
         clock.move_to(now)
         if truth is False:
             _state_ended(run)
+
+
+def _end_pause(run: RunningRule, ended_at: float) -> None:
+    """Resume a rule whose pause has run out.
+
+    A medicine is resumed as of that instant, which may lie in a power cut. So the doses before it
+    are recorded as paused, and those after it are owed.
+    """
+    if not run.rule.medicine:
+        switching.resume(run)
+        return
+    clock = run.context.clock
+    now, present, seen_until = clock.now, clock.present, clock.seen_until
+    clock.move_to(ended_at - INSTANT_S)
+    clock.present = present
+    _evaluate_medicine(run, run.scene())
+    switching.resume(run)
+    clock.move_to(now)
+    clock.present = present
+    clock.seen_until = seen_until
 
 
 def _evaluate_medicine(run: RunningRule, scene: Scene) -> None:
