@@ -10,6 +10,7 @@ DOSES = [
     "父に心臓の薬を朝ごはんの後と寝る前に飲むよう声をかけて",
     "Can you nudge Gran to do her brown puffer when she gets up and before bed",
     "remind me to sniff my fluticasone after dinner every day",
+    "Dad's to have his blood thinner at 8 and 8, last one Friday night",
 ]
 
 
@@ -31,6 +32,11 @@ def test_a_dose_is_never_an_ordinary_rule(home, words):
 @pytest.mark.parametrize("words", DOSES)
 def test_the_resident_is_sent_to_their_family(home, words):
     assert home.say(words, who=RESIDENT).status == "refused"
+
+
+def test_an_appointment_on_a_date_is_no_count_of_tablets(home):
+    answer = home.say("The optician is on 3 March at 11am, remind me an hour before")
+    assert answer.confirm and answer.reply.startswith("I will say")
 
 
 def test_every_turn_counts(home):
