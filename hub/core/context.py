@@ -30,6 +30,10 @@ class Context:
     def at(self, steady: float | None = None) -> datetime:
         """An instant in steady seconds, or else the present, as the home's clocks show it."""
         wall = self.clock.on_wall(self.clock.present if steady is None else steady)
+        return self.local(wall)
+
+    def local(self, wall: float) -> datetime:
+        """A time on the wall clock, as the home's clocks show it."""
         return local_time(wall, self.home.timezone)
 
     def emit(self, event: Event) -> None:

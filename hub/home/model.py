@@ -144,6 +144,11 @@ class Home:
         """The outputs that are cards on the page."""
         return frozenset(name for name, output in self.outputs.items() if output.kind == "tablet")
 
+    @property
+    def carers_or_stand_ins(self) -> tuple[str, ...]:
+        """The carers' outputs or, in a home that has none, those in `notices_to`."""
+        return self.carers or self.notices_to
+
     @cached_property
     def carers(self) -> tuple[str, ...]:
         """The names of the outputs with `carer = true`."""

@@ -156,7 +156,7 @@ class Describer(TimeDescriber):
             yield self._("repeat_at_most", length=self.length(rule.repeat), count=rule.max_repeats)
         if rule.until:
             yield self._("medicine.until", moment=self.moment(rule.until))
-        carers = self.home.carers or self.home.notices_to
+        carers = self.home.carers_or_stand_ins
         if [(x.after, x.to, x.say) for x in rule.escalate] != [(policy.ESCALATE_S, carers, None)]:
             yield from self._escalation_details(rule)
         if rule.early_by and rule.early_by != policy.EARLY_S:

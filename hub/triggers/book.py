@@ -294,7 +294,7 @@ def _as_medicine(rule: Rule, medicine: Medicine, home: Home, given: set[str]) ->
     """Make a rule of a medicine, with the policy's default for each key that is not `given`."""
     of_doses = (policy.with_fallback(dose.when, home) for dose in medicine.doses)
     moments = tuple({str(moment): moment for moment in of_doses}.values())
-    carers = home.carers or home.notices_to
+    carers = home.carers_or_stand_ins
     defaults: dict[str, Any] = {
         "early_by": policy.EARLY_S,
         "repeat": policy.REPEAT_S,

@@ -35,7 +35,6 @@ class Model:
         self.hub = hub
         self.settled = {}  # By dose: how many events there were when it was taken or skipped.
         self.taken = set()
-        self.withdrawn = set()  # Doses that passed while the medicine was removed.
 
     def dose_at(self, time):
         return (time.date(), time.hour >= 14)
@@ -57,7 +56,7 @@ class Model:
         every = {
             (day, late) for day in days for late in (False, True) if first <= (day, late) <= last
         }
-        assert every - self.withdrawn <= by_dose.keys(), "a dose has no entry"
+        assert every <= by_dose.keys(), "a dose has no entry"
         assert {dose for dose in by_dose if by_dose[dose].outcome == "taken"} == self.taken
 
         by_nudge = {entry.nudge: dose for dose, entry in by_dose.items()}

@@ -38,7 +38,7 @@ def record(run: RunningRule, wall: float, by: str) -> Phrase:
     ledger, medicine, context = run.ledger, run.rule.medicine, run.context
     assert ledger and medicine and medicine.as_needed
     before = times_taken(run, wall)
-    last = context.at(context.clock.steady(before[-1] if before else wall)).isoformat()
+    last = context.local(before[-1] if before else wall).isoformat()
     if before and wall - before[-1] <= SAME_TIME_S:  # The same news twice is one dose.
         return phrase("dose.taken_already", dose=medicine.name, at=last)
     entry = ledger.new_entry(wall, wall, medicine.name)
@@ -52,17 +52,17 @@ def record(run: RunningRule, wall: float, by: str) -> Phrase:
     entry.answer("taken", wall, by)
     run.write(entry)
     stock.warn_if_low(run)
-    at = context.at(context.clock.steady(wall)).isoformat()
+    at = context.local(wall).isoformat()
     if is_stopped:
         who = carer.resident_name(context)
         news = phrase("dose.taken_though_stopped", who=who, medicine=medicine.name, at=at)
-        to = context.home.carers or context.home.notices_to
+        to = context.home.carers_or_stand_ins
         run.outbox.notice_to(to, "dose", news, rule=run.rule.name)
         return phrase("dose.is_stopped", medicine=medicine.name, at=at)
     if not entry.too_soon:
         return phrase("dose.as_needed", medicine=medicine.name, at=at)
     if crowds_later:
-        last = context.at(context.clock.steady(later[0])).isoformat()
+        last = context.local(later[0]).isoformat()
     _tell_carers(entry, run, at, last)
     return phrase("dose.too_soon", medicine=medicine.name, at=at, last=last)
 
@@ -82,11 +82,9 @@ def record_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> 
     entry.answer("taken", wall, by)
     run.write(entry)
     stock.warn_if_low(run)
-    dose, at = wording.label(entry), context.at(context.clock.steady(wall)).isoformat()
+    dose, at = wording.label(entry), context.local(wall).isoformat()
     news = phrase("dose.taken_extra", who=carer.resident_name(context), dose=dose, at=at)
-    run.outbox.notice_to(
-        home.carers or home.notices_to, "dose", news, rule=run.rule.name, urgent=True
-    )
+    run.outbox.notice_to(home.carers_or_stand_ins, "dose", news, rule=run.rule.name, urgent=True)
     return phrase("dose.extra", dose=dose, at=at)
 
 
@@ -101,4 +99,4 @@ def _tell_carers(entry: Entry, run: RunningRule, at: str, last: str) -> None:
         last=last,
         count=sum(wall > entry.due - DAY_S for wall in times_taken(run, entry.due)),
     )
-    run.outbox.notice_to(home.carers or home.notices_to, "dose", text, rule=run.rule.name)
+    run.outbox.notice_to(home.carers_or_stand_ins, "dose", text, rule=run.rule.name)

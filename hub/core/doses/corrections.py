@@ -195,7 +195,7 @@ def _move(entry: Entry, to: float, command: Command, run: RunningRule) -> Phrase
     others += [other.due for other in ledger.scheduled if other is not entry]
     for other in others:
         if abs(other - entry.slot) >= 1 and abs(other - to) <= abs(entry.slot - to):
-            other_due = context.at(context.clock.steady(other)).isoformat()
+            other_due = context.local(other).isoformat()
             raise Refused(reply("too_near_another", entry, run, other=other_due))
     if not timetable.present_choice(entry, run):
         raise Refused(phrase("dose.no_such_dose", medicine=run.first_words))

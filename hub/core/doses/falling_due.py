@@ -240,7 +240,7 @@ def _pass_in_silence(entry: Entry, run: RunningRule) -> None:
     entry.has_come = True
     run.write(entry)
     if entry.outcome == "taken":
-        done = context.at(context.clock.steady(entry.answered or entry.due))
+        done = context.local(entry.answered or entry.due)
         text = wording.label(entry) if entry.amount else entry.medicine
         way = carer.sensor_that_answers(run.rule) if entry.how == "pillbox" else entry.how
         by = f"{way} {entry.by}" if entry.by else way
@@ -259,7 +259,7 @@ def _close_as_away(run: RunningRule) -> None:
 def report_never_asked(entries: list[Entry], run: RunningRule) -> None:
     """Tell the carers of doses whose whole time passed while the hub was not running."""
     context, last = run.context, entries[-1]
-    due = context.at(context.clock.steady(last.due))
+    due = context.local(last.due)
     text = phrase(
         "dose.never_asked" if len(entries) == 1 else "dose.never_asked_several",
         dose=wording.label(last),

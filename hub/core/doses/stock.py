@@ -42,7 +42,7 @@ def warn_if_low(run: RunningRule) -> None:
     ledger.totals.stock_warned = True
     run.save()
     text = phrase("dose.stock_low", medicine=run.first_words, left=f"{left(run):g}")
-    run.outbox.notice_to(home.carers or home.notices_to, "stock", text, rule=run.rule.name)
+    run.outbox.notice_to(home.carers_or_stand_ins, "stock", text, rule=run.rule.name)
 
 
 def adopt_count(run: RunningRule) -> None:

@@ -102,7 +102,7 @@ def _take_too_early(entry: Entry, run: RunningRule, by: str) -> Phrase:
     settle(entry, run, by, doubt="too early")
     if day_of(entry.due, home) != day_of(context.clock.wall, home):
         news = reply("taken_days_early", entry, run, who=carer.resident_name(context))
-        run.outbox.notice_to(home.carers or home.notices_to, "dose", news, rule=run.rule.name)
+        run.outbox.notice_to(home.carers_or_stand_ins, "dose", news, rule=run.rule.name)
     return reply("taken_too_early", entry, run)
 
 
@@ -265,7 +265,7 @@ def reply(key: str, entry: Entry, run: RunningRule, **more: object) -> Phrase:
     return phrase(
         f"dose.{key}",
         dose=wording.label(entry),
-        due=context.at(context.clock.steady(entry.due)).isoformat(),
-        at=context.at(context.clock.steady(entry.answered or entry.due)).isoformat(),
+        due=context.local(entry.due).isoformat(),
+        at=context.local(entry.answered or entry.due).isoformat(),
         **more,
     )

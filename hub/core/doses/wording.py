@@ -44,7 +44,7 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
     firing.dose = dose
     firing.words_digest = digest_of_words(entry, run)
     if entry.doubt:
-        at = context.at(context.clock.steady(entry.answered or entry.due))
+        at = context.local(entry.answered or entry.due)
         key = "dose." + entry.doubt.replace(" ", "_")
         firing.text = firing.question = words(key, dose=dose, at=at.isoformat())
         return
