@@ -6,7 +6,9 @@ import http.client
 import json
 import socket
 import threading
+import time
 from collections.abc import Iterator, Mapping
+from email.utils import parsedate_to_datetime
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from hub.home.problems import Mistake
@@ -24,6 +26,7 @@ class WebError(Mistake):
         self.status = status
         self.body = body
         self.moved_to: str | None = None
+        self.retry_after_s: float | None = None  # From the reply's Retry-After header.
 
     @property
     def may_pass(self) -> bool:
@@ -160,7 +163,18 @@ def _refusal(response: http.client.HTTPResponse, body: bytes = b"") -> WebError:
     error = WebError(f"it answered {status} {name}".strip(), status, body)
     if status in (301, 302, 303, 307, 308):
         error.moved_to = response.getheader("Location")
+    error.retry_after_s = _seconds_until(response.getheader("Retry-After", ""))
     return error
+
+
+def _seconds_until(retry_after: str) -> float | None:
+    """The wait that a Retry-After header asks for, in seconds or as a date. None if neither."""
+    try:
+        if retry_after.strip().isdecimal():
+            return float(retry_after)
+        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return None
 
 
 def _prepare(

@@ -25,11 +25,16 @@ class Failure(Mistake):
     """An output did not deliver. The text gives the cause and the remedy, and never a secret.
 
     `may_pass` marks a failure that is worth trying again soon, such as a network error.
+    `retry_after_s` is how long the server wants to be left alone. The output's lane then sends
+    nothing at all for that long, and for longer if the server goes on refusing.
     """
 
-    def __init__(self, text: str, *, may_pass: bool = False) -> None:
+    def __init__(
+        self, text: str, *, may_pass: bool = False, retry_after_s: float | None = None
+    ) -> None:
         super().__init__(text)
-        self.may_pass = may_pass
+        self.may_pass = may_pass or retry_after_s is not None
+        self.retry_after_s = retry_after_s
 
 
 class Unwanted(Exception):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from hub.home.outage import Outage
 from hub.messages.events import Outcome
+from hub.outputs.back_off import BackOff
 from hub.outputs.delivered_log import DeliveredLog
 from hub.outputs.delivery import (
     ALREADY_DELIVERED,
@@ -21,6 +22,9 @@ from hub.outputs.delivery import (
 MAX_WAITING = 100
 STALE_S = 30 * 60
 STUCK_S = 6 * 60  # Longer than the longest text takes, with every time limit used up.
+# Parcels sit out a server's pause of up to this. In a longer one they fail at once, so that the hub
+# can turn to other outputs. The evaluator sends them again.
+SHORT_PAUSE_S = 20
 GATHER_S = 1.0  # How long a dose waits for the first of the others that share its sentence.
 # In the log of deliveries, the prefix of a joint sentence that is not to be used any more.
 OUTDATED = "outdated "
@@ -223,7 +227,8 @@ class ThreadedLane(Lane):
 
     def __init__(self, name: str, delivered: DeliveredLog, report: Report, outlet: Outlet) -> None:
         super().__init__(name, delivered, report)
-        self.outlet = outlet  # Replaced when home.toml changes.
+        self.outlet = outlet
+        self._back_off = BackOff()
         self._closed = False
         self._outage = Outage()
         self._sending_since = 0.0
@@ -234,6 +239,13 @@ class ThreadedLane(Lane):
         with self._changed:
             super().close(why)
             self._closed = True
+            self._changed.notify()
+
+    def change_outlet(self, outlet: Outlet) -> None:
+        """Send through another outlet from now on, since home.toml has changed."""
+        with self._changed:
+            self.outlet = outlet
+            self._back_off.clear()
             self._changed.notify()
 
     def wait_closed(self, timeout_s: float) -> None:
@@ -284,11 +296,16 @@ class ThreadedLane(Lane):
     def _hand_to_outlet(self, parcel: Parcel) -> str:
         """Send a parcel, and return what was done. Raises only Failure or Unwanted."""
         try:
-            return self.outlet.send(parcel)
-        except (Failure, Unwanted):
+            detail = self.outlet.send(parcel)
+        except Failure as failure:
+            self._back_off.note(failure)
+            raise
+        except Unwanted:
             raise
         except Exception as error:  # Its text is left out, since it might quote a secret.
             raise Failure(f"It met an unexpected {type(error).__name__}.") from None
+        self._back_off.clear()
+        return detail
 
     def _wait_for_next_job(self) -> Job | None:
         """Wait for the most urgent job that is due, and mark it as being sent. None once closed.
@@ -301,6 +318,12 @@ class ThreadedLane(Lane):
                 now = time.monotonic()
                 for job in [job for job in self._jobs if now - job.queued_at > STALE_S]:
                     self._finish(job, Outcome.FAILED, "It could not be delivered in time.")
+                if pause_s := self._back_off.left_s:
+                    if pause_s > SHORT_PAUSE_S:
+                        for job in list(self._jobs):
+                            self._finish(job, Outcome.FAILED, self._back_off.cause)
+                    self._changed.wait(pause_s)
+                    continue
                 candidates = self._oldest_job_of_each_rule()
                 if due := [job for job in candidates if job.not_before <= now]:
                     self._sending_since = now

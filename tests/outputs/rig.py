@@ -58,6 +58,7 @@ class Server:
         self.requests = []
         self.replies = [(200, {})]
         self.location = "/elsewhere"
+        self.headers = {}
         self.gate = threading.Event()
         self.gate.set()
         owner = self
@@ -70,7 +71,8 @@ class Server:
                 owner.requests.append(self)
                 owner.gate.wait(60)
                 self.send_response(status)
-                self.send_header("Location", owner.location)
+                for name, value in ({"Location": owner.location} | owner.headers).items():
+                    self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(reply if isinstance(reply, bytes) else json.dumps(reply).encode())
 

@@ -56,6 +56,6 @@ class Kind(Output):
         from hub.outputs.lane import ThreadedLane
 
         if isinstance(before, ThreadedLane):
-            before.outlet = self.outlet(station)
+            before.change_outlet(self.outlet(station))
             return before
         return ThreadedLane(self.name, station.delivered, station.report, self.outlet(station))

@@ -1,7 +1,8 @@
 """kind = "webhook": each message as JSON, posted to an address."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from http import HTTPStatus
+from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import quote
 
 from hub.home import keys
@@ -10,6 +11,11 @@ from hub.home.outputs import read_token
 from hub.messages.codec import to_json
 from hub.outputs.delivery import Failure, Parcel
 from hub.outputs.kinds import TIMEOUT_S, Kind
+
+if TYPE_CHECKING:
+    from hub.home.web import WebError
+
+TOO_MANY_PAUSE_S = 5  # After a 429 that names no time. ntfy allows one request in this time.
 
 
 @dataclass(frozen=True)
@@ -37,9 +43,17 @@ class Webhook(Kind):
         try:
             fetch(url, body, timeout_s=TIMEOUT_S, token=self.token, headers=headers)
         except WebError as error:
-            remedy = "its url and token in home.toml"
-            if error.may_pass:
-                remedy = f"the network, and {remedy}"
-            text = f"The {self.kind} server failed: {error}. Check {remedy}."
-            raise Failure(text, may_pass=error.may_pass) from None
+            raise self.failure_of(error) from None
         return "sent"
+
+    def failure_of(self, error: "WebError") -> Failure:
+        """What a failed request means: its cause, its remedy, and when to try again."""
+        text = f"The {self.kind} server failed: {error}."
+        if error.status == HTTPStatus.TOO_MANY_REQUESTS:
+            pause_s = TOO_MANY_PAUSE_S if error.retry_after_s is None else error.retry_after_s
+            return Failure(f"{text} The hub will try again later.", retry_after_s=pause_s)
+        remedy = "its url and token in home.toml"
+        if not error.may_pass:
+            return Failure(f"{text} Check {remedy}.")
+        text = f"{text} Check the network, and {remedy}."
+        return Failure(text, may_pass=True, retry_after_s=error.retry_after_s)
