@@ -126,7 +126,7 @@ def _tell_other_carers(
 ) -> None:
     """Send a notice of what one carer did to all the others."""
     name = carer.name_in(command.by)
-    others = [other for other in parts.context.home.carers if other != name.lower()]
+    others = carer.other_carers(command.by, parts.context.home.carers)
     news = phrase(key, who=name or phrase("carer.a_carer"), text=text)
     parts.outbox.notice_to(others, "changed", news, rule=rule)
 

@@ -222,8 +222,7 @@ def _tell_carers(what: Phrase, command: Command, run: RunningRule) -> None:
     is_routine = command.outcome == "taken" or what.key == "dose.open_again"
     if command.role != "carer" and is_routine:
         return
-    name = carer.name_in(command.by)
-    others = [other for other in context.home.carers if other != name.lower()]
+    others = carer.other_carers(command.by, context.home.carers)
     text = phrase(
         "dose.corrected",
         who=carer.resident_name(context),

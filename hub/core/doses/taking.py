@@ -173,7 +173,7 @@ def settle(
         record.snoozed_at = None
         run.close_nudge("resolved" if entry.how == "pillbox" else "done", by)
     elif was_reported and run.rule.is_safety_critical:
-        others = [name for name in context.home.carers if name != carer.name_in(by).lower()]
+        others = carer.other_carers(by, context.home.carers)
         text = reply("taken_after_all", entry, run, who=carer.resident_name(context))
         run.outbox.notice_to(others, "dose", text, rule=run.rule.name)
     if was_reported and (following := timetable.next_dose(run)):

@@ -1,5 +1,6 @@
 """What a carer is told: who, what, since when, and what the hub last saw."""
 
+from collections.abc import Iterable
 from math import inf
 
 from hub.core.context import Context
@@ -28,6 +29,11 @@ def name_in(by: str) -> str:
     """The carer's name in a command's `by`: "anna" in "carer anna". Empty if it has none."""
     way, _, name = by.partition(" ")
     return name if way == "carer" else ""
+
+
+def other_carers(by: str, carers: Iterable[str]) -> list[str]:
+    """These carers' outputs, less that of the carer who gave a command. `by` is the command's."""
+    return [name for name in carers if name != name_in(by).lower()]
 
 
 def alarm(text: Text, since_at: float, state: Phrase, context: Context) -> Phrase:

@@ -110,8 +110,7 @@ def skip(run: RunningRule, by: str, *, by_resident: bool) -> None:
             at=context.at().isoformat(),
             how=carer.how_answered(by),
         )
-        told = context.home.carers_or_stand_ins
-        to = [name for name in told if name != carer.name_in(by).lower()]
+        to = carer.other_carers(by, context.home.carers_or_stand_ins)
         run.outbox.notice_to(to, "skipped", text, rule=run.rule.name, nudge=nudge.firing.id)
     if (entry := run.open_entry) and entry.doubt:  # Asked once more, they say that they have not.
         entry.answer("skipped", context.clock.wall, by)
