@@ -372,6 +372,7 @@ class Engine:
                 stamped_at = item.at
         if is_tick:
             self._tick_facts()
+        parts.away.step(is_tick=is_tick)
         parts.activities.step(due=is_tick and parts.activities.wake <= clock.now)
         if runs := self._rules_affected_by_facts().union(verdicts):
             cause_at = self._time_for_undated_input() if stamped_at is None else stamped_at

@@ -1,8 +1,11 @@
 """The parts of the core, built for one edition of the home and its rules."""
 
+from math import inf
+
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.facts.activity_facts import ActivityFacts
+from hub.core.facts.away import AwayFacts
 from hub.core.facts.calendars import Calendars
 from hub.core.facts.flags import Flags
 from hub.core.facts.health import Health
@@ -17,9 +20,11 @@ from hub.core.nudges.running_rule import RunningRule
 from hub.core.rules import edits, undo
 from hub.core.scripts import Scripts
 from hub.core.state import Doc, Docs, unpack
+from hub.home.model import AWAY_FLAGS
 from hub.messages.events import PRIORITIES, Delivery
 from hub.messages.phrase import phrase
 from hub.triggers.book import Book, Rule
+from hub.triggers.scene import AWAY, Fact
 
 _OWN_DOCS = ("hub", "activities", "notices", "health", "quiet", "shared", "flags")
 
@@ -29,6 +34,7 @@ class Parts:
         """Build every part of the core for a home and its rules, from the saved state in `docs`."""
         self.context = context
         self.house = House(context, docs, heartbeats=live)
+        self.away = AwayFacts(context, self.house)
         self.activities = ActivityFacts(context, self.house, docs)
         self.outbox = Outbox(context, docs, self._note_result, awaits_receipts=live)
         self.health = Health(context, self.house, self.outbox, docs, self._rules_reading)
@@ -74,12 +80,16 @@ class Parts:
         """What a forecast of any rule has to know: the time, quiet, the calendars and the flags."""
         context = self.context
         ends = {name: self.flags.until(name) for name in self._flags_set_by_people}
+        flags = {name: context.facts[name] for name in self._flags_set_by_people}
+        away_ends = [ends[name] or inf for name in AWAY_FLAGS if name in flags and flags[name].on]
+        flags[AWAY] = Fact(on=bool(away_ends))
+        ends[AWAY] = max(away_ends) if away_ends and inf not in away_ends else None
         return Circumstances(
             home=context.home,
             clock=context.clock,
             diaries=context.diaries,
             quiet_override=self.outbox.quiet.override,
-            flags={name: context.facts[name] for name in self._flags_set_by_people},
+            flags=flags,
             flag_ends={name: at for name, at in ends.items() if at is not None},
         )
 

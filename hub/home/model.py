@@ -21,6 +21,8 @@ LANGUAGES = tuple(sorted(p.stem for p in Path(__file__).parents[1].glob("languag
 LASTING_ACTIVITIES = ("meal_preparation", "eating", "sleeping", "relaxing")
 ACTIVITIES = (*LASTING_ACTIVITIES, "entering_home", "leaving_home")
 MEALS = ("breakfast", "lunch", "dinner")
+AWAY_FLAGS = ("away", "vacation", "holiday")  # While one is on, the resident is away.
+VISITOR_FLAGS = ("visitor", "visitors", "guests")  # While one is on, a visitor is in the house.
 HOUR = 3600
 
 Value = bool | float | None  # None is unknown.

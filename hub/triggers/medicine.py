@@ -25,8 +25,6 @@ ASK_AGAIN_S = 120  # After a Done that is doubted: time enough to go and open th
 SAME_TIME_S = 60  # Doses that are due this close together share one sentence and one opening.
 MEAL_OVERDUE_S = 2 * HOUR  # After its usual time, a dose tied to an unseen meal comes by the clock.
 STOCK_WARNING_S = 7 * DAY_S
-AWAY_FLAGS = ("away", "vacation", "holiday")
-VISITOR_FLAGS = ("visitor", "visitors", "guests")  # While one is on, anyone may open the pillbox.
 
 
 @dataclass(frozen=True, slots=True)

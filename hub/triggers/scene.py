@@ -19,6 +19,9 @@ SOMEONE_HOME = "someone is home"
 WAKING = "I wake up"
 GOING_TO_BED = "I go to bed"
 STAYING_IN = "I stay in"
+AWAY = "the resident is away"  # A flag named away, vacation or holiday is on.
+LEFT_EMPTY = "the house is left empty"  # Away, and nobody seems to be living there.
+VISITOR_EXPECTED = "a visitor is expected"  # A visitor flag is on, or a visit is in its time.
 
 
 def in_room(room: str) -> str:

@@ -17,8 +17,8 @@ from hub.messages.events import Dropped
 from hub.messages.phrase import phrase
 from hub.triggers import moments
 from hub.triggers.calendar import day_of
-from hub.triggers.medicine import AWAY_FLAGS, OPEN_S, SAME_TIME_S
-from hub.triggers.scene import Hit, Memory, Scene
+from hub.triggers.medicine import OPEN_S, SAME_TIME_S
+from hub.triggers.scene import AWAY, Hit, Memory, Scene
 
 MOST_LOST_DOSES = 400  # Of one medicine in one downtime.
 LAST_CHANCE_S = 15 * 60  # A dose that is reopened stays open for at least this long.
@@ -135,9 +135,8 @@ def closing_time(entry: Entry, run: RunningRule) -> float:
 
 
 def is_away(run: RunningRule) -> bool:
-    """Whether a flag says that the resident is away."""
-    context = run.context
-    return any(context.facts[flag].on for flag in AWAY_FLAGS if flag in context.home.flags)
+    """Whether the resident is away."""
+    return bool(run.context.facts[AWAY].on)
 
 
 def _parts_of_trigger(run: RunningRule) -> Iterator[tuple[moments.Moment, list[PlanLine]]]:

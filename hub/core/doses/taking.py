@@ -21,8 +21,8 @@ from hub.triggers.medicine import (
     OPEN_S,
     SAME_ANSWER_S,
     SAME_TIME_S,
-    VISITOR_FLAGS,
 )
+from hub.triggers.scene import VISITOR_EXPECTED
 
 
 def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
@@ -198,8 +198,7 @@ def _settle_earliest(runs: list[RunningRule]) -> None:
     by = carer.sensor_that_answers(runs[0].rule)
     if any(map(_was_just_taken_from_box, runs)):
         return
-    flags = context.home.flags
-    has_visitor = any(context.facts[flag].on for flag in VISITOR_FLAGS if flag in flags)
+    has_visitor = context.facts[VISITOR_EXPECTED].on  # Then anyone may have opened the box.
     waiting = [(entry, run) for run in runs if (entry := _dose_waiting_in_box(run))]
     earliest = min((entry.due for entry, _ in waiting), default=inf)
     for entry, run in waiting:

@@ -18,8 +18,8 @@ from hub.messages.phrase import phrase
 from hub.messages.view import RuleStatus
 from hub.triggers.book import Rule, in_language
 from hub.triggers.compile import Compiler
-from hub.triggers.medicine import AWAY_FLAGS, EARLY_S
-from hub.triggers.scene import Scene
+from hub.triggers.medicine import EARLY_S
+from hub.triggers.scene import AWAY, Scene
 from hub.triggers.syntax import Moment, State
 
 ARRIVAL = "entering_home"  # The fact that a rule with `on_arrival` watches.
@@ -77,9 +77,8 @@ class RunningRule:
             self.reads += (ARRIVAL,)
             self.woken_by += ((ARRIVAL, "on"),)
         if rule.medicine:
-            away_flags = [flag for flag in AWAY_FLAGS if flag in context.home.flags]
-            self.reads += tuple(away_flags)
-            self.woken_by += tuple((flag, None) for flag in away_flags)
+            self.reads += (AWAY,)
+            self.woken_by += ((AWAY, None),)
         self.slots = tuple(compiler.slots)  # The keys that its trigger uses in `record.memory`.
 
         self.wake_at = inf  # When it must next be evaluated, even if nothing happens.
