@@ -91,7 +91,8 @@ def _how_it_went(ask: Ask, turn: Turn) -> str:
         day += timedelta(1)
     (lived,), before = daily.recent(turn.folder, turn.book, day, day, turn.now)
     lived = replace(lived, nudges=tuple(x for x in lived.nudges if turn.may_see(x.to)))
-    return "\n".join(Reporter(turn.book, Wording(turn.language, "carer")).day(lived, before))
+    wording = Wording(turn.home, "carer", language=turn.language)
+    return "\n".join(Reporter(turn.book, wording).day(lived, before))
 
 
 def _readings(target: str, turn: Turn) -> str:

@@ -184,7 +184,7 @@ class RuleChanges:
             from hub.reports.describe import Describer
 
             today = datetime.now(self._home.timezone).date()
-            line = Describer(self._home, Wording(self._home.language, "carer"), today).line(new)
+            line = Describer(self._home, Wording(self._home, "carer"), today).line(new)
             self._send(self._actor.signed(Command("changed", rule=name, text=line)))
 
 

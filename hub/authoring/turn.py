@@ -42,7 +42,7 @@ class Turn:
 
     @cached_property
     def wording(self) -> Wording:
-        return Wording(self.language, "resident")
+        return Wording(self.home, "resident", language=self.language)
 
     @cached_property
     def describer(self) -> Describer:

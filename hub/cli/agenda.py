@@ -38,7 +38,7 @@ def agenda_command(args: Namespace, folder: Folder) -> int:
     else:  # How the rules stand now says nothing of the past, so they start afresh.
         ahead = Agenda(book, {}, since - 0.002, calendars)
     found = ahead.entries(book.rules.values(), since - 0.001, until, MOST + 1)
-    words = Wording(home.language, "carer")
+    words = Wording(home, "carer")
     day = None
     for entry in found[:MOST]:
         if args.json:

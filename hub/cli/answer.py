@@ -88,7 +88,7 @@ def _tell(args: Namespace, folder: Folder) -> int:
 
 def show_reply(reply: Reply, home: Home, *, as_json: bool) -> int:
     """Print the hub's reply and return the exit code. A refusal is raised as a Mistake."""
-    say = Wording(home.language).say
+    say = Wording(home).say
     if as_json:
         print_json({"ok": reply.ok, "text": say(reply.text)})
     elif reply.ok:

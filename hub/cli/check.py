@@ -53,7 +53,7 @@ def check_command(args: Namespace, folder: Folder) -> int:
     for activity, remedy in blind.items():
         print(f"note: {activity} cannot be detected here; {remedy.rstrip('.')} would help.")
     for sentence in filter(None, abilities(book.home)):
-        print(f"note: {Wording(book.home.language).say(sentence)}")
+        print(f"note: {Wording(book.home).say(sentence)}")
     sensors, rules = counted(len(book.home.sensors), "sensor"), counted(len(book.rules), "rule")
     print(f"No mistakes: {sensors} and {rules} in {folder.root}.")
     return 0

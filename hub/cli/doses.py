@@ -60,7 +60,7 @@ def doses_command(args: Namespace, folder: Folder) -> int:
         find_rule(folder, given)  # It raises for a misspelt name.
     if not args.until:
         record = _ending_with_last_dose(record)
-    _print_record(Sheet(record, home, Wording(home.language, "carer")), args)
+    _print_record(Sheet(record, home, Wording(home, "carer")), args)
     return 0
 
 

@@ -29,7 +29,7 @@ def history_command(args: Namespace, folder: Folder) -> int:
     start = recall.covered_from(folder, start)
     if args.json:
         for event in Past(folder).events(start, until):
-            print_json(to_json(event, Wording(home.language).say))
+            print_json(to_json(event, Wording(home).say))
         return 0
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["time", "sensor", "value"])

@@ -58,7 +58,7 @@ def starter_rules(folder: Folder, home: Home) -> list[Rule]:
             for name in filter(None, (rule.trigger, rule.file)):
                 rule_writer.create(folder, name, (source / name).read_text(encoding="utf-8"))
             if rule.medicine:  # Its name is spoken, and a file has room for only one.
-                in_own_language = {"medicine": Wording(home.language)("starter.medicine")}
+                in_own_language = {"medicine": Wording(home)("starter.medicine")}
                 rule_writer.change(folder, rule.name, in_own_language, home.language)
             written.append(rule)
     return written

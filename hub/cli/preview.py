@@ -99,7 +99,7 @@ def _sentence_of(
         end_date=None,
     )
     saying = first_saying(alone, home, time.time(), calendars)
-    return Wording(home.language, "resident").say(saying.text) if saying else medicine.name
+    return Wording(home, "resident").say(saying.text) if saying else medicine.name
 
 
 def _why_unworded(rule: Rule, home: Home) -> str | None:
@@ -116,7 +116,7 @@ def _at_next_event(phrase: str, rule: Rule, home: Home, calendars: list[Calendar
     """One of a rule's sentences as it would be said for the next event in its calendar."""
     speaking = replace(rule, say={"": (phrase,)}, instead=(), paused=False)
     saying = first_saying(speaking, home, time.time(), calendars)
-    return Wording(home.language).say(saying.text) if saying else phrase
+    return Wording(home).say(saying.text) if saying else phrase
 
 
 def _filled(phrase: str, rule: Rule, home: Home, calendars: list[CalendarNews]) -> str:

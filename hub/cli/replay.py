@@ -76,7 +76,7 @@ def replay_command(args: Namespace, folder: Folder) -> int:
         events = play(book)
         if args.nudges:
             events = (event for event in events if isinstance(event, Delivery))
-        _report(events, Wording(book.home.language).say, args.json)
+        _report(events, Wording(book.home).say, args.json)
     return 0
 
 
@@ -196,7 +196,7 @@ def _compare(
     changes = [("removed", before[key]) for key in before.keys() - after.keys()]
     changes += [("added", after[key]) for key in after.keys() - before.keys()]
     changes.sort(key=lambda change: (change[1].at, change[0]))
-    say = Wording(book.home.language).say
+    say = Wording(book.home).say
     if args.json:
         for change, nudge in changes:
             print_json(to_json(nudge, say) | {"change": change})

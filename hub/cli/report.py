@@ -38,7 +38,7 @@ def report_arguments(parser: ArgumentParser) -> None:
 
 def report_command(args: Namespace, folder: Folder) -> int:
     book, now = book_to_play(folder), time.time()
-    home, wording = book.home, Wording(book.home.language, "carer")
+    home, wording = book.home, Wording(book.home, "carer")
     asked, before = (_of_timeline if args.file else _of_history)(args, folder, book, now)
     reporter, known = Reporter(book, wording), [*before, *asked]
     for number, day in enumerate(asked):

@@ -106,7 +106,7 @@ def run_test(
     if any(row.name.startswith(ACTIVITY) for row in rows):
         home = replace(home, activities="bus")  # What the timeline tells is not also guessed.
     player = Player(Book(home, {rule.name: rule}), calendars=calendars)
-    say = Wording(home.language).say
+    say = Wording(home).say
     replies: list[Reply] = []
     player.watch = lambda effects: replies.extend(reply for _, reply in effects.replies)
     events = list(player.play(rows, start, until))

@@ -145,7 +145,7 @@ class Viewer:
         clock = self._context.clock
         taken = as_needed.times_taken(run, clock.wall)
         allowed_from = as_needed.allowed_from(run, clock.wall)
-        words = Wording(self._context.home.language)
+        words = Wording(self._context.home)
         return MedicineView(
             name=run.first_words,
             next_text=words.say(saying.text) if saying else "",

@@ -78,6 +78,14 @@ def text(value: object) -> str:
     return value.strip().encode(errors="replace").decode()
 
 
+def short_text(value: object) -> str:
+    """Text of up to 60 characters on one line, which fits into a sentence or onto the screen."""
+    line = " ".join(text(value).split())
+    if len(line) > 60:
+        raise Mistake("this is over 60 characters. Shorten it.")
+    return line
+
+
 def name(value: object) -> str:
     """A name of a room, sensor or output. "Living Room" is living_room."""
     clean = "_".join(text(value).lower().split())

@@ -56,6 +56,13 @@ def read_quiet_hours(value: object) -> Window | None:
     return None if str(value).lower() in ("", "none", "off", "false") else read_window(value)
 
 
+def read_clock_hours(value: object) -> int:
+    """Whether times are written as "2:05 pm" or as "14:05"."""
+    if str(value).strip() not in ("12", "24"):
+        raise Mistake(f"{quoted(value)} is no kind of clock. Give 12 or 24.")
+    return int(str(value))
+
+
 @dataclass(frozen=True, slots=True)
 class Broker:
     """The [mqtt] table: where the broker is, and how to log in."""
@@ -104,6 +111,7 @@ class Home:
     timezone: tzinfo = key(read_zone, UTC)
     language: str = key(keys.one_of(LANGUAGES), "en")
     resident: str | None = key(keys.text)  # What a carer calls them: "Mum".
+    clock_hours: int = key(read_clock_hours, 24)
     latitude: float | None = key(keys.number(-90, 90))
     longitude: float | None = key(keys.number(-180, 180))
     notices_to: tuple[str, ...] = key(keys.several(keys.name), ("tablet",))

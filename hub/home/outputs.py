@@ -46,6 +46,7 @@ class Output:
     room: str | None = key(keys.name)
     node: str = key(keys.name, MAIN_NODE)
     carer: bool = key(keys.yes_no, False)
+    display_name: str | None = key(keys.short_text)
     daily_report: int | None = key(read_clock)
 
     @property

@@ -5,15 +5,17 @@ from datetime import date, datetime
 from string import Formatter
 from typing import Any, Literal
 
+from hub.home.model import Home
 from hub.home.outputs import Output
 from hub.home.times import largest_unit
+from hub.language.names import display_name, person_name, usual_name
 from hub.messages.catalogue import catalogue, entry_at
 from hub.messages.phrase import Phrase, Text
 
 Role = Literal["resident", "carer", "maker"]
 MAX_NAMES = 8
 # The methods of Wording that a blank may name, as in {due:clock}.
-_BLANK_FORMATS = ("clock", "day", "duration", "names", "all", "any")
+_BLANK_FORMATS = ("clock", "day", "duration", "names", "all", "any", "name", "room", "person")
 # What a missing entry, a missing value or a value of the wrong type raises.
 _WORDING_ERRORS = (LookupError, TypeError, ValueError, AttributeError)
 
@@ -28,13 +30,18 @@ def role_of(output: Output) -> Role:
 class Wording(Formatter):
     """The hub's sentences in one language, as one kind of reader should get them.
 
-    words = Wording("ja", "carer")
+    words = Wording(home, "carer")
     words("reply.done", rule="pills")  # From a key and values.
     words.say(notice.text)  # From a Phrase, or a person's own words.
     """
 
-    def __init__(self, language: str, role: Role = "maker") -> None:
-        self.language = language
+    def __init__(self, home: Home | str, role: Role = "maker", *, language: str = "") -> None:
+        """The home gives the language, unless `language` does, and its own names and clock.
+
+        Where no home is at hand, a language's code stands in for it.
+        """
+        self.home = None if isinstance(home, str) else home
+        self.language = language or (home if isinstance(home, str) else home.language)
         self.role = role
 
     def __call__(self, key: str, /, **values: object) -> str:
@@ -48,7 +55,7 @@ class Wording(Formatter):
             if self.language == "en":
                 raise
             # A gap or a slip in a translation must not keep a warning from being said.
-            return Wording("en", self.role)(key, **values)
+            return Wording(self.home or "en", self.role, language="en")(key, **values)
 
     def say(self, text: Text) -> str:
         """Put a phrase into words. A person's own words come back untouched."""
@@ -65,18 +72,42 @@ class Wording(Formatter):
         return entry_at(catalogue(self.language), key)
 
     def format_field(self, value: Any, form: str) -> str:
-        """Fill one blank of a sentence. `form` is what follows its colon, as in {due:clock}."""
+        """Fill one blank of a sentence. `form` is what follows its colon, as in {due:clock}.
+
+        Two forms, as in {sensors:name all}, are one for each item of a list and one for the list.
+        """
         if isinstance(value, Phrase):
             return self.say(value)
+        for_each, _, for_list = form.partition(" ")
+        if for_each in _BLANK_FORMATS and for_list:
+            return self.format_field([self.format_field(x, for_each) for x in value], for_list)
         if form in _BLANK_FORMATS:
             return str(getattr(self, form)(value))
         return format(value, form)
 
     def clock(self, at: datetime | str) -> str:
-        """The time of day of a datetime or an ISO 8601 text, such as "08:05"."""
+        """The time of day of a datetime or an ISO 8601 text, such as "08:05" or "8:05 am"."""
         if isinstance(at, str):
             at = datetime.fromisoformat(at)
-        return self("time.clock", hour=at.hour, minute=at.minute)
+        if not (self.home and self.home.clock_hours == 12):
+            return self("time.clock", hour=at.hour, minute=at.minute)
+        half = self.entry("time.halves")[at.hour // 12]
+        hour = at.hour % 12 or self.entry("time.hour_zero")
+        return self("time.clock_12", hour=hour, minute=at.minute, half=half)
+
+    def name(self, name: str) -> str:
+        """What people call a sensor, a channel, an output or a flag: "front door", "薬箱"."""
+        return display_name(name, self.language, self.home)
+
+    def room(self, name: str) -> str:
+        """What people call a room. A sensor that is in no room may stand for its place."""
+        if self.home and any(sensor.room == name for sensor in self.home.sensors.values()):
+            return usual_name(name, self.language)  # A sensor may share its room's id.
+        return self.name(name)
+
+    def person(self, name: str) -> str:
+        """What the resident calls the carer who has this output or paired phone."""
+        return person_name(name, self.language, self.home)
 
     def day(self, day: date | str) -> str:
         """A date or an ISO 8601 text in words, such as "Wednesday 13 January"."""

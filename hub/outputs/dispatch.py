@@ -184,7 +184,7 @@ class Dispatch:
     def _worded(self, message: Outgoing, name: str) -> Parcel:
         """A parcel with the message's text for this reader, and buttons that answer its id."""
         output = self._home.outputs.get(name)
-        words = Wording(self._home.language, role_of(output) if output else "maker")
+        words = Wording(self._home, role_of(output) if output else "maker")
         text = words.say(_text_for(message, name))[:MAX_TEXT]
         text = text.encode(errors="replace").decode()  # JSON can bring half of a surrogate pair.
         parcel = Parcel(message, name, text, title=self._home.resident or TITLE)

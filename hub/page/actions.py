@@ -51,7 +51,7 @@ class Actions:
             raise Refusal(HTTPStatus.FORBIDDEN, reply.text)
         if not reply.ok:
             reply = replace(reply, text=_failure_in_plain_words(command, reply, caller))
-        return to_json(reply, Wording(self._home.language, caller.reader).say)
+        return to_json(reply, Wording(self._home, caller.reader).say)
 
     def chat(self, caller: Caller, body: Json) -> Json:
         session = f"page {caller.name} {text_in(body, 'session')[:40]}"

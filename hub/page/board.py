@@ -47,6 +47,7 @@ def clock(home: Home, now: float) -> Json:
     return {
         "now": now,
         "zone": str(home.timezone),
+        "hours": home.clock_hours,
         "night": night.holds(second),
         "part": next((p for p in parts if getattr(home.times, p).holds(second)), "night"),
     }
@@ -97,7 +98,7 @@ class Board:
 
     def drawn(self, *, simulated: bool) -> Json:
         view, resident = self.view, self.caller.role == "resident"
-        wording = Wording(self.home.language, self.caller.reader)
+        wording = Wording(self.home, self.caller.reader)
         say = wording.say
         nudges, rules = self.nudges(), self.rules()
         coming = self._coming(nudges)
@@ -117,6 +118,7 @@ class Board:
             "groups": card_sentences(cards[:MAX_CARDS], view.nudges, self.shown, wording),
             "open": [nudge.id for nudge in (nudges if resident else view.nudges)[: 20 * MAX_CARDS]],
             "coming": [to_json(each, say) for each in coming[:MAX_COMING]],
+            "names": _names(sensors, wording),
             "sensors": [self._sensor(sensor, say) for sensor in sensors],
             "rules": [to_json(replace(rule, say=rule.say[:1]), say) for rule in rules[:MAX_RULES]],
             "more_rules": max(0, len(rules) - MAX_RULES),
@@ -128,7 +130,7 @@ class Board:
         return self.home.reaches_resident(rule.to)
 
     def _problems(self, reader: Role) -> list[str]:
-        words = Wording(self.home.language, reader)
+        words = Wording(self.home, reader)
         problems = self.view.problems
         if self.caller.role == "resident":
             problems = tuple(_for_resident(problem, words) for problem in problems)
@@ -153,7 +155,7 @@ class Board:
     def _next_sayings(self, nudges: list[NudgeView]) -> list[Upcoming]:
         """What each rule that speaks at home says next, unless that is one of these nudges."""
         listed = {(nudge.rule, nudge.due) for nudge in nudges if nudge.held}
-        say = Wording(self.home.language).say
+        say = Wording(self.home).say
         asked_again = {(nudge.rule, say(nudge.text)) for nudge in nudges if nudge.asked_again}
         reminders, doses = [], []
         for rule in self.view.rules:
@@ -165,7 +167,7 @@ class Board:
             if rule.medicine and (rule.name, rule.medicine.next_text) in asked_again:
                 continue
             if rule.medicine:
-                label = _dose_label(rule.medicine, Wording(self.home.language))
+                label = _dose_label(rule.medicine, Wording(self.home))
                 doses.append(ComingDose(rule.next, rule.medicine.next_text or label, label))
             else:
                 guard: Literal["guard"] | None = "guard" if rule.conditional else None
@@ -190,6 +192,12 @@ class Board:
         return (
             entry | about | {"drawing": drawing, "tappable": by_hand and sensor.node == MAIN_NODE}
         )
+
+
+def _names(sensors: Sequence[SensorView], wording: Wording) -> dict[str, str]:
+    """What the page calls these sensors and their rooms, by id."""
+    names = {sensor.name: wording.name(sensor.name) for sensor in sensors}
+    return names | {sensor.room: wording.room(sensor.room) for sensor in sensors if sensor.room}
 
 
 def _held_entries(held: list[NudgeView]) -> list[Upcoming]:

@@ -78,14 +78,14 @@ class Lookups:
         from hub.page.overview import today
 
         with self._history():
-            return today(self._folder, Wording(self._home.language, "carer"), time.time())
+            return today(self._folder, Wording(self._home, "carer"), time.time())
 
     def week(self, _: Caller, body: Json) -> Json:
         from hub.page.overview import week
 
         back = _days_back(body)
         with self._history():
-            return week(self._folder, Wording(self._home.language, "carer"), time.time(), back)
+            return week(self._folder, Wording(self._home, "carer"), time.time(), back)
 
     def messages(self, caller: Caller, _: Json) -> Json:
         from hub.page.overview import messages
@@ -123,7 +123,7 @@ class Lookups:
         return min(last, now)
 
     def _words(self, caller: Caller) -> Wording:
-        return Wording(self._home.language, caller.reader)
+        return Wording(self._home, caller.reader)
 
     @contextmanager
     def _history(self) -> Iterator[None]:

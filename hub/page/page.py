@@ -99,7 +99,7 @@ class PageService:
                 audience=audience,
             )
             if nudge and nudge.together:
-                sentence = Wording(self._home.language, audience).say(nudge.together.text)
+                sentence = Wording(self._home, audience).say(nudge.together.text)
                 shown = replace(shown, together_text=sentence, together_key=nudge.together.key)
             self._feed.deliver(shown)
         return self._feed.is_watched_by(audience)

@@ -124,7 +124,7 @@ def _sheet(folder: Folder, home: Home, body: Json, now: float) -> doses.Sheet:
     if since > now:
         raise Refusal(HTTPStatus.BAD_REQUEST, phrase("page.refusals.future"))
     record = doses.from_history(folder, since, until)
-    return doses.Sheet(record, home, Wording(home.language, "carer"))
+    return doses.Sheet(record, home, Wording(home, "carer"))
 
 
 def _days_in(body: Json) -> tuple[Date, Date]:

@@ -214,7 +214,8 @@ def _page_words(language: str) -> dict[str, Any]:
     entry = Wording(language).entry
     calendar = {name: entry(f"time.{name}") for name in ("day", "weekdays", "months")}
     calendar["date"] = entry("describe.days.date")
-    return {**entry("page"), "clock": entry("time.clock"), "calendar": calendar}
+    clock = {name: entry(f"time.{name}") for name in ("clock", "clock_12", "halves", "hour_zero")}
+    return {**entry("page"), "clock": clock, "calendar": calendar}
 
 
 def _act(action: Action, route: str, caller: Caller, body: dict[str, Any]) -> Response:

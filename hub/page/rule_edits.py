@@ -101,4 +101,4 @@ class RuleEdits:
     def describer(self, caller: Caller) -> Describer:
         """One that leaves out a medicine's steps that have ended."""
         today = local_time(time.time(), self.home.timezone).date()
-        return Describer(self.home, Wording(self.home.language, caller.reader), today=today)
+        return Describer(self.home, Wording(self.home, caller.reader), today=today)

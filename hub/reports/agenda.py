@@ -68,7 +68,7 @@ class Agenda:
 
     def entries(self, rules: Iterable[Rule], since: float, until: float, most: int) -> list[Entry]:
         """The first `most` reminders and calendar events, including events that are under way."""
-        say = Wording(self._home.language, "resident").say
+        say = Wording(self._home, "resident").say
         reminders = [
             Entry(
                 at=local_time(saying.at, self._home.timezone),

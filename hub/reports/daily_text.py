@@ -89,9 +89,8 @@ class Reporter:
         for gap in day.unread:
             spans.setdefault(gap.sensors, []).append(self._span(gap, day))
         for sensors in list(spans)[:MOST_GAPS]:
-            names = [name.replace("_", " ") for name in sensors]
-            lines.append(self._("unread", names=names, spans=spans[sensors]))
-        more = [name.replace("_", " ") for names in list(spans)[MOST_GAPS:] for name in names]
+            lines.append(self._("unread", names=sensors, spans=spans[sensors]))
+        more = [name for names in list(spans)[MOST_GAPS:] for name in names]
         return lines + ([self._("unread_too", names=more)] if more else [])
 
     def nudges(self, told: Iterable[Story], day: DayReport) -> list[str]:
@@ -130,7 +129,7 @@ class Reporter:
         if story.claimed and story.result != "done":
             said = self._("claimed", said=said, at=self._when(story.claimed, day))
         if story.told:
-            said = self._("told", said=said, names=[name.replace("_", " ") for name in story.told])
+            said = self._("told", said=said, names=story.told)
         return said
 
     def week(self, week: Sequence[DayReport]) -> list[list[str]]:
@@ -176,7 +175,7 @@ class Reporter:
         """A dose that went unanswered may have been taken too early or too late to count."""
         for name in sorted({story.box for story in day.nudges if story.box and _amiss(story)}):
             if times := dict.fromkeys(self._at(at) for box, at in day.openings if box == name):
-                yield self._("opened", name=name.replace("_", " "), times=list(times)[:MOST_GAPS])
+                yield self._("opened", name=name, times=list(times)[:MOST_GAPS])
 
     def _rest_of(self, day: DayReport, since: float) -> list[str]:
         """Also what was still open then, so that no ending goes untold."""
@@ -233,7 +232,7 @@ def report_text(folder: Folder, day: date, due_second: int, now: float) -> str:
     One that is due before anyone is up tells of the day that has ended.
     """
     book = open_book(folder)
-    home, words = book.home, Wording(book.home.language, "carer")
+    home, words = book.home, Wording(book.home, "carer")
     at_night = due_second < home.times.wake_up.start
     if at_night:
         day -= timedelta(1)

@@ -104,7 +104,7 @@ def day(
         seen = [[max(a, since), min(b, until)] for a, b in spans if a < until and b > since]
         if seen := _without(seen, blind):
             activities.append({"name": name, "spans": seen})
-    say = (words or Wording(home.language, "resident")).say
+    say = (words or Wording(home, "resident")).say
     told = stories(events, Editions(Book(home), past), entries_in(past, since, until))
     nudges = [to_json(story, say) for story in told if since <= story.at <= until]
     drawn = {"lanes": lanes, "activities": activities, "nudges": nudges[-MAX_NUDGES:]}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date as Date
 
+from hub.language.names import display_name
 from hub.reports.describe_time import TimeDescriber
 from hub.triggers import medicine as policy
 from hub.triggers import syntax as s
@@ -402,12 +403,12 @@ class Describer(TimeDescriber):
         match node:
             case s.InRoom(room, someone):
                 key = "state.in_room" if someone else "state.not_in_room"
-                return self._(key, room=self.name(room), be=be)
+                return self._(key, room=self.wording.room(room), be=be)
             case s.Doing(activity):
                 return self._("state.doing", doing=self._(f"doing.{activity}"), be=be)
             case s.Motion(room, moving):
                 key = "state.moving" if moving else "state.still"
-                return self._(key, room=self.name(room), be=be)
+                return self._(key, room=self.wording.room(room), be=be)
             case s.AtHome(someone):
                 return self._("state.home" if someone else "state.away", be=be)
 
@@ -427,7 +428,7 @@ class Describer(TimeDescriber):
         be = self._(f"be.{tense}")
         match state:
             case s.For(s.Motion(room, True)):
-                return self._("state.not_about", room=self.name(room), be=be)
+                return self._("state.not_about", room=self.wording.room(room), be=be)
             case s.Doing(activity):
                 return self._("state.not_doing", doing=self._(f"doing.{activity}"), be=be)
             case s.HasNot(s.Change() as change, s.TimeOfDay() as time):
@@ -458,14 +459,14 @@ class Describer(TimeDescriber):
         if name == "weather" and not sensor:
             return self._(f"weather.{measure}")
         if sensor and sensor.kind == "motion" and sensor.room and not measure:
-            return self._("motion_sensor", room=self.name(sensor.room))
+            return self._("motion_sensor", room=self.wording.room(sensor.room))
         if sensor and measure == "battery":
             return self._("battery", name=self.name(name))
         if self._is_alarm(channel) and "alarm" not in name:
             return self._("alarm", name=self.name(name))
         if sensor and measure:
             return self._(
-                "measure", measure=self.name(measure), place=self.name(sensor.room or name)
+                "measure", measure=self.name(measure), place=self.wording.room(sensor.room or name)
             )
         key = "button" if sensor and sensor.kind == "button" and "button" not in name else "the"
         return self._(key, name=self.name(name))
@@ -474,14 +475,8 @@ class Describer(TimeDescriber):
         return channel in self.home.sensors and self.home.sensors[channel].kind == "alarm"
 
     def name(self, name: str) -> str:
-        """A sensor's, room's or output's name, in the reader's language if that is known."""
-        sensor = self.home.sensors.get(name)
-        if sensor and self.wording.language != "en":
-            for alias in sensor.aliases:
-                if not alias.isascii():
-                    return alias
-        translated: str | None = self.wording.entry("describe.names").get(name)
-        return translated or name.replace("_", " ").replace("-", " ")
+        """A sensor's or an output's name, in the reader's language if that is known."""
+        return display_name(name, self.wording.language, self.home)
 
     def _verb(self, form: str, change: s.Change) -> str:
         """A change as a clause. `form` picks the tense: "does", "has", "not" or "did"."""
@@ -490,7 +485,7 @@ class Describer(TimeDescriber):
         if change.verb in ("starts", "ends"):
             thing = self._(f"activity.{change.subject}")
         elif change.verb == "detects motion":
-            thing = self.name(sensor.room if sensor and sensor.room else change.subject)
+            thing = self.wording.room(sensor.room if sensor and sensor.room else change.subject)
         else:
             thing = self.thing(change.subject)
         return str(forms[("does", "has", "not", "did").index(form)]).format(thing=thing)

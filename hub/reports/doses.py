@@ -1,7 +1,7 @@
 """The record of doses as people get it: rows, totals, a CSV file and a page to print.
 
 record = from_history(folder, since, until)  # Have a running hub flush its history first.
-sheet = Sheet(record, home, Wording(home.language, "carer"))
+sheet = Sheet(record, home, Wording(home, "carer"))
 sheet.table(), sheet.totals_table(), sheet.gap_lines(), sheet.csv(), sheet.html()
 """
 

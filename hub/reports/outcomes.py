@@ -302,7 +302,7 @@ def _name_by_entry(story: Story, entry: DoseEntry, rule: Rule | None, home: Home
         return
     story.label = entry.medicine
     if entry.amount:
-        words = Wording(home.language)
+        words = Wording(home)
         story.label = words("report.dose.name", medicine=entry.medicine, amount=entry.amount)
     story.text = story.label
     story.is_routine = story.answerable = True

@@ -45,7 +45,7 @@ def why(folder: Folder, rule: str, at: float) -> list[str]:
         lines += map(str, then.explain(rule, at).guard)
     if events := Past(folder).events(at - DAY_S, at, rule)[-RECENT_EVENTS:]:
         lines.append("  before then:")
-        words = Wording(home.language)
+        words = Wording(home)
         lines += [f"    {time(event.at.timestamp())} {_told(event, words)}" for event in events]
     if doses := Past(folder).doses(at - DAY_S, at, rule)[-RECENT_EVENTS:]:
         lines.append("  its doses, as the record now has them:")

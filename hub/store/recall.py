@@ -107,7 +107,7 @@ def replay_history(folder: Folder, book: Book, since: float, until: float) -> It
 def record(folder: Folder, book: Book, rows: Iterable[Row], start: float, until: float) -> None:
     """Write into the history what the hub would have made of a timeline, as for the demo's past."""
     history, player = History(folder), Player(book)
-    history.say = Wording(book.home.language).say
+    history.say = Wording(book.home).say
     player.watch = lambda effects: history.add([*effects.rows, *effects.doses])
     history.checkpoint(start - 0.001, book.texts, {})
     history.add(list(player.play(rows, start, until)))

@@ -39,7 +39,7 @@ def blanks(entry):
 def test_a_language_has_every_key_and_asks_for_no_value_that_english_lacks(language):
     english, other = entries(catalogue("en")), entries(catalogue(language))
     # English needs no entry for a thing whose id is its English name.
-    other = {k: v for k, v in other.items() if k in english or not k.startswith("describe.names.")}
+    other = {k: v for k, v in other.items() if k in english or not k.startswith("names.things.")}
     assert other.keys() == english.keys()
     assert {key for key in other if other[key] - english[key] - {"count"}} == set()
 

@@ -1,5 +1,6 @@
 """Which nudge a spoken answer is for."""
 
+from hub.home.model import Home
 from hub.messages.events import Receipt
 from hub.outputs.delivery import FOR_THE_GROUP, WITH_THE_GROUP
 from hub.services.listener.conversation import SpokenNudge
@@ -9,7 +10,7 @@ from tests.outputs.rig import parcel
 
 def heard(*details):
     """What is made of two doses that are due together, whose receipts have these details."""
-    recent = RecentNudges("en")
+    recent = RecentNudges(Home())
     together = {"key": "doses-0800 1", "text": "Both."}
     doses = [parcel(rule, f"Only {rule}.", together=together).message for rule in "ab"]
     for dose in doses:

@@ -39,7 +39,7 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
     """Give a dose's nudge its first words, and the question that every later saying asks."""
     medicine, context = run.rule.medicine, run.context
     assert medicine
-    words = Wording(context.home.language)
+    words = Wording(context.home)
     dose, note = words.say(label(entry)), note_of(entry, run)
     firing.dose = dose
     firing.words_digest = digest_of_words(entry, run)

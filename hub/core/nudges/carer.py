@@ -59,8 +59,8 @@ def with_last_opening(state: Phrase, rule: Rule, context: Context) -> Phrase:
     opened_at = context.facts[change.subject].last_at.get("on", -inf)
     if context.clock.now - opened_at > RECENT_OPENING_S:
         return state
-    place = change.subject.replace("_", " ")
-    return phrase("carer.and_opened", state=state, place=place, when=_when(opened_at, context))
+    when = _when(opened_at, context)
+    return phrase("carer.and_opened", state=state, place=change.subject, when=when)
 
 
 def all_clear(text: Text, why: Ending, by: str | None, context: Context) -> Phrase:
@@ -83,7 +83,7 @@ def how_answered(by: str | None) -> Phrase:
     """How a nudge was answered, in words: "with the button" for a `by` of "button"."""
     way, _, name = (by or "sensor").partition(" ")
     if way in ("carer", "sensor") and name:
-        return phrase(f"carer.how.{way}_named", name=name.replace("_", " "))
+        return phrase(f"carer.how.{way}_named", name=name)
     if way in ("button", "page", "voice", "chat", "carer", "sensor"):
         return phrase(f"carer.how.{way}")
     return phrase("carer.how.command")
@@ -104,11 +104,10 @@ def last_seen(context: Context) -> Phrase:
     else:
         when = _when(_last_active_at(latest, context), context)
         if latest.kind == "motion":
-            place = (latest.room or latest.name).replace("_", " ")
-            seen = phrase("carer.last_moved", place=place, when=when)
+            seen = phrase("carer.last_moved", place=latest.room or latest.name, when=when)
         else:
-            seen = phrase("carer.last_opened", place=latest.name.replace("_", " "), when=when)
-    unread = [sensor.name.replace("_", " ") for sensor in sensors if facts[sensor.name].reason]
+            seen = phrase("carer.last_opened", place=latest.name, when=when)
+    unread = [sensor.name for sensor in sensors if facts[sensor.name].reason]
     return phrase("carer.and_blind", seen=seen, names=unread) if unread else seen
 
 

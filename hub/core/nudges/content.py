@@ -96,7 +96,7 @@ def _time_blanks(
     now: datetime, events: Sequence[Occurrence], home: Home
 ) -> dict[str, Callable[[], str]]:
     """For each blank that the clock or a calendar can fill, a function that gives its words."""
-    words = Wording(home.language)
+    words = Wording(home)
     starts = [local_time(event.start, home.timezone) for event in events if not event.all_day]
     return {
         "time": lambda: words.clock(now),

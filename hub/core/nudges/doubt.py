@@ -47,7 +47,7 @@ def with_last_dose(text: str, ledger: Ledger, context: Context) -> Text:
 def with_opening(text: str, box: str, opened_at: float, context: Context) -> Text:
     """A reminder, and then "The pillbox was opened at 07:10, so please check first"."""
     at = context.at(opened_at).isoformat()
-    return phrase("nudge.opened", text=text, place=box.replace("_", " "), at=at)
+    return phrase("nudge.opened", text=text, place=box, at=at)
 
 
 def add_if_box_went_unseen(firing: Firing, rule: Rule, context: Context) -> bool:
@@ -85,5 +85,5 @@ def was_unseen_since(sensor: str, since: float, context: Context) -> bool:
 def with_could_not_see(text: str, unseen: Sequence[str]) -> Text:
     """A reminder, and then "I could not see the pillbox the whole time, so please check first"."""
     sensors = [name for name in dict.fromkeys(unseen) if name != WHOLE_HOUSE]
-    names = [phrase("nudge.sensor", name=name.replace("_", " ")) for name in sensors]
+    names = [phrase("nudge.sensor", name=name) for name in sensors]
     return phrase("nudge.unseen", text=text, names=names or [phrase("nudge.house")])

@@ -57,7 +57,7 @@ class FaultNotices:
             to = ["tablet"]
         # Whoever still waits for the all-clear of its last failure must wait for this one's.
         told = self._withdraw_notices_about(output, "output_back")
-        text = phrase("notice.output_failed", output=plain_name(output), detail=why)
+        text = phrase("notice.output_failed", output=output, detail=why)
         notice = self._send(to, "output_failed", text, output=output)
         self._remember(Fault(notice.id, "output", [output], told=told))
 
@@ -65,7 +65,7 @@ class FaultNotices:
         """An output that was reported as failing works again."""
         self._withdraw_notices_about(output, "output_failed")
         if fault := self._open_fault_of(output):
-            fault.all_clear = phrase("notice.output_back", output=plain_name(output))
+            fault.all_clear = phrase("notice.output_back", output=output)
             self._send_all_clear(fault, fault.told)
             self._save()
 
@@ -78,7 +78,7 @@ class FaultNotices:
             f"notice.undelivered_{key}",
             text=warning.text,
             due=warning.at.isoformat(),
-            outputs=[plain_name(name) for name in outputs],
+            outputs=list(outputs),
         )
 
     def note_lost_warning(self, notice: Notice, warning: PendingMessage) -> None:
@@ -164,7 +164,7 @@ class FaultNotices:
             late_s = round(late_s / 60) * 60
         text = phrase(
             "notice.switched_late" if is_device else "notice.delivered_late",
-            output=plain_name(output),
+            output=output,
             seconds=late_s,
             text=delivery.text,
         )
@@ -247,8 +247,3 @@ class FaultNotices:
     def _save(self) -> None:
         self._notes["faults"] = [pack(fault) for fault in self._faults]
         self._context.save("notices", lambda: self._notes)
-
-
-def plain_name(output: str) -> str:
-    """An output's name as a carer would write it: "hob off" for hob_off."""
-    return output.replace("_", " ")

@@ -195,7 +195,7 @@ class Nudge:
                 break
             firing.escalation_steps += 1
         if others := [other for other in firing.awaiting_all_clear if other != name]:
-            text = phrase("nudge.taken_on", name=name.replace("_", " "), text=firing.text)
+            text = phrase("nudge.taken_on", name=name, text=firing.text)
             self._outbox.deliver(self._new_delivery("seen", text, others), NEWS_KEEPS_S)
         if name in self._context.home.outputs and name not in firing.awaiting_all_clear:
             firing.awaiting_all_clear = [*firing.awaiting_all_clear, name]

@@ -68,6 +68,7 @@ class Sensor:
     room: str | None = key(keys.name)
     role: str | None = key(keys.one_of(("entrance", "bed", "table", "seat")))
     aliases: tuple[str, ...] = key(keys.several(keys.text), ())
+    display_name: str | None = key(keys.short_text)
     node: str = key(keys.name, MAIN_NODE)
     stale_after: int | None = key(read_duration)
     # The hub asks these of any sensor. They are keys only of the kinds that declare them again.

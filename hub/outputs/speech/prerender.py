@@ -46,7 +46,7 @@ def listener_sentences(home: Home, speakers: Mapping[str, Speaker]) -> list[Sent
     if not home.microphone or home.microphone.speaker not in speakers:
         return []
     speaker = speakers[home.microphone.speaker]
-    words = Wording(home.language, "resident")
+    words = Wording(home, "resident")
     texts = [
         *words.entry("voice").values(),
         words("reply.voice_unsure"),

@@ -39,11 +39,12 @@ export const wallTime = (at) => formats.sortable.format(new Date(at)).replace(" 
 
 // By the catalogue's pattern and not the browser's, so that the hub's sentences agree with the page.
 export function timeText(at) {
-  const [hour, minute] = wallTime(at).slice(11).split(":");
-  return words.clock.replace(/\{(hour|minute)(:02)?\}/g, (_, unit, padded) => {
-    const digits = unit === "hour" ? hour : minute;
-    return padded ? digits : String(Number(digits));
-  });
+  const [hour, minute] = wallTime(at).slice(11).split(":").map(Number);
+  const { clock, clock_12, halves, hour_zero } = words.clock;
+  const twelve = beat?.hours === 12;
+  const parts = { hour: twelve ? hour % 12 || hour_zero : hour, minute, half: halves[Math.floor(hour / 12)] };
+  return (twelve ? clock_12 : clock).replace(/\{(\w+)(:02)?\}/g, (_, part, padded) =>
+    String(parts[part]).padStart(padded ? 2 : 0, "0"));
 }
 
 export const rangeText = (from, to) => `${timeText(from)}–${timeText(to)}`;

@@ -129,7 +129,7 @@ function chart(day) {
         unseen(), bars(spans, "bar", true))),
     el("hr"),
     day.lanes.map((each) => {
-      const name = named(each.name, each.aliases);
+      const name = named(each.name);
       const blind = bars(each.blind, "blind");
       if (each.kind !== "number") {
         return lane(each.kind, pictureOf(each), name, told(each.spans), blind, bars(each.spans, "bar"));

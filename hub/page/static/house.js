@@ -40,7 +40,7 @@ function stateText(sensor) {
 }
 
 function chip(sensor, simulated) {
-  const name = named(sensor.name, sensor.aliases);
+  const name = named(sensor.name);
   const state = stateText(sensor);
   const measured = (sensor.kind === "number" || isWeather(sensor)) && !isUnknown(sensor);
   // An appliance stays on through its pauses, so a simulated one shows that it was switched off.

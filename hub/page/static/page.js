@@ -15,7 +15,7 @@ import { chime, speak, startSound } from "./sound.js";
 import { drawWeek } from "./week.js";
 import { drawWhose } from "./whose.js";
 import { closeWhys, refreshWhys } from "./why.js";
-import { worded, words } from "./words.js";
+import { setNames, worded, words } from "./words.js";
 
 const TABS = { now: "home", medicines: "pill", day: "day", week: "week", rules: "bell", ask: "talk" };
 const RESIDENT_TABS = ["now", "medicines", "rules", "ask"]; // The server refuses the others' data too.
@@ -129,6 +129,7 @@ const reconnect = follow({
     setTrouble(news.trouble);
     if (board && news.cards && news.role !== board.role) location.reload();
     if (news.cards) board = news;
+    if (news.names) setNames(news.names);
     if ((first && board) || ownTabs().length !== tabsBefore) showTab();
     draw();
   },

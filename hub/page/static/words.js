@@ -3,8 +3,7 @@ import words from "./catalogue.js";
 
 export { words };
 export const language = document.documentElement.lang;
-const names = new Map(Object.entries(words.names));
-const ownAlias = words.own_alias && new RegExp(words.own_alias, "u");
+let names = new Map();
 
 // An entry with its {blanks} filled. It may be a table of `one` and `other`, chosen by {count}.
 export function worded(entry, values) {
@@ -14,11 +13,6 @@ export function worded(entry, values) {
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-// A sensor's or room's name as a person would write it.
-export function named(name, aliases = []) {
-  const alias = ownAlias && aliases.find((each) => ownAlias.test(each));
-  const room = name.endsWith("_motion") && names.get(name.replace(/_motion$/, ""));
-  const known = room ? worded(words.motion_in, { room }) : names.get(name.replace(".", "_"));
-  const plain = name.replace(/[_.]+/g, " ");
-  return alias || known || plain.charAt(0).toUpperCase() + plain.slice(1);
-}
+// The hub sends what it calls each sensor and room, so that the page and its sentences agree.
+export const setNames = (byId) => (names = new Map(Object.entries(byId)));
+export const named = (name) => capital(names.get(name) ?? name.replace(/[_.]+/g, " "));

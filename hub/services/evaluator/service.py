@@ -84,7 +84,7 @@ class Evaluator:
         self._wake_bus: Callable[[], object] = lambda: None
         self._watcher = Watcher(folder, partial(self._post, self._reload), rules=True)
         book = open_book(folder)
-        self._say = Wording(book.home.language).say
+        self._say = Wording(book.home).say
         self._intake = Intake(book.home)
         self._keeper = Keeper(folder, self._post)
         self._engine = Engine(book, self._keeper.blackboard.docs())
@@ -281,7 +281,7 @@ class Evaluator:
         if book.texts == old_book.texts and book.problems == old_book.problems:
             return
         log.info("evaluator: took up the saved files")
-        self._say = Wording(book.home.language).say
+        self._say = Wording(book.home).say
         self._intake = Intake(book.home)
         self._connection.flood_guard.follow(book.home)
         self._scripts.close()

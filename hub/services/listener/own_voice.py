@@ -26,7 +26,7 @@ class OwnVoice:
         self._home = home
         self._state = state
         self._transcripts = TranscriptReader(home.language)
-        self._words = Wording(home.language, "resident")
+        self._words = Wording(home, "resident")
         # What speakers have yet to give a receipt for, and until when at the latest. It is replaced
         # whole at each change, since another thread reads it.
         self._pending: dict[tuple[str, int, str], float] = {}

@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 
+from hub.home.model import Home
 from hub.language import Wording
 from hub.messages.events import Delivery, Outcome, Receipt
 from hub.outputs.delivery import ALREADY_DELIVERED, FOR_THE_GROUP, WITH_THE_GROUP
@@ -16,8 +17,8 @@ CONFUSABLE_S = 60  # Nudges so close together could be confused.
 class RecentNudges:
     """The nudges that were lately sent, and which of them was said last."""
 
-    def __init__(self, language: str) -> None:
-        self._words = Wording(language, "resident")
+    def __init__(self, home: Home) -> None:
+        self._words = Wording(home, "resident")
         self._sent: deque[Delivery] = deque(maxlen=MAX_KEPT)
         self._last_subject: str | None = None  # A nudge's id, or the name of a group of doses.
         self._last_said_at = -math.inf

@@ -184,7 +184,7 @@ class LiveRoom:
         last = max(heard, key=lambda each: (each.id == self._last_nudge_id, each.at), default=None)
         if last is None or last.group is None:
             return last
-        say = Wording(self._home.language, "resident").say
+        say = Wording(self._home, "resident").say
         texts = [say(nudge.text) for nudge in reply.view.nudges if nudge.group == last.group]
         return replace(last, text=" ".join(texts))
 
@@ -211,7 +211,7 @@ class LiveRoom:
                 self._conversation.after_wake_word()
         except Mistake as mistake:
             self._note_health("recogniser", str(mistake))
-            self.say(Wording(self._home.language, "resident")("voice.not_now"))
+            self.say(Wording(self._home, "resident")("voice.not_now"))
         if self._take_wake_word():  # It was said just now, so its window stays open.
             self._request_conversation(None)
         else:

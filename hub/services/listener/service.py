@@ -63,7 +63,7 @@ class ListenerService:
         self._room: LiveRoom | None = None
         self._retry_at = 0.0
         self._edited = True
-        self._recent_nudges = RecentNudges(home.language)
+        self._recent_nudges = RecentNudges(home)
         self._health = MicrophoneHealth(folder.state, self._raise_notice)
         self._requests = Requests()
         subscriptions = (*SPOKEN, topics.RECEIPT, topics.STATUS + "+", topics.REPLY + "+")

@@ -55,7 +55,8 @@ def driver_for(sensor: Sensor, board: Board) -> Driver:
 
 def _wiring_only(sensor: Sensor) -> Sensor:
     """The sensor without the settings that make no difference to its driver."""
-    return replace(sensor, room=None, role=None, aliases=(), stale_after=None, appliance=None)
+    unnamed = replace(sensor, aliases=(), display_name=None)
+    return replace(unnamed, room=None, role=None, stale_after=None, appliance=None)
 
 
 class Wired:
