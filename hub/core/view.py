@@ -4,8 +4,10 @@ from datetime import datetime
 from math import inf
 from typing import NamedTuple
 
+from hub.core import amiss
 from hub.core.doses import as_needed, stock
 from hub.core.forecast import Circumstances, Forecast, Saying
+from hub.core.nudges import carer
 from hub.core.nudges.lookahead import comes_by_the_clock, has_running_wait, next_due
 from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.running_rule import RunningRule
@@ -58,6 +60,10 @@ class Viewer:
             nudges=tuple(self._nudge_view(r, r.nudge, given) for r in parts.ranked if r.nudge),
             rules=tuple(self._rule_view(parts.rules[n], given) for n in sorted(self._book.rules)),
             problems=tuple(self._problems(trust)[:MAX_PROBLEMS]),
+            last_seen=carer.last_seen(context),
+            last_seen_at=self._time(carer.last_seen_at(context)),
+            lapses=amiss.lapses(parts),
+            faults=amiss.sensor_faults(parts),
         )
 
     def _time(self, steady: float | None) -> datetime | None:
@@ -113,6 +119,10 @@ class Viewer:
             group=firing.group,
             dose=firing.dose,
             asked_again=firing.asked_again,
+            since=self._time(firing.first_at) if firing.first_at < firing.fired_at else None,
+            alarm=nudge.own_alarm_words,
+            taken_on_at=self._time(firing.taken_on_at),
+            taken_on_by=firing.taken_on_by,
         )
 
     def _rule_view(self, run: RunningRule, given: Circumstances) -> RuleView:

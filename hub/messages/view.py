@@ -14,6 +14,8 @@ MAX_VIEW_BYTES = 32 * 1024 * 1024
 VIEW_OVERDUE_S = 100  # The evaluator sends one every 30 s, unless it hangs.
 RuleStatus = Literal["on", "snoozed", "paused", "retired", "broken"]
 ClockTrust = Literal["trusted", "waiting", "own"]
+# "unanswered" is a warning's ending. The others are a dose's.
+LapseKind = Literal["missed", "unknown", "skipped", "doubted", "too_soon", "unanswered"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,10 @@ class NudgeView:
     dose: str | None = optional()
     # The dose was marked as taken, and is being asked about once more.
     asked_again: bool = optional(False)
+    since: datetime | None = optional()  # When the trouble began, if this replaced another nudge.
+    alarm: Text | None = optional()  # Its rule's own words for the carers, once it has escalated.
+    taken_on_at: datetime | None = optional()  # When a carer said "I'll see to it".
+    taken_on_by: str | None = optional()
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +80,27 @@ class RuleView:
 
 
 @dataclass(frozen=True, slots=True)
+class Lapse:
+    """A dose or a warning that ended badly."""
+
+    rule: str
+    text: Text  # The dose's medicine and amount, or the warning's words.
+    at: datetime  # When it was due.
+    kind: LapseKind
+
+
+@dataclass(frozen=True, slots=True)
+class SensorFault:
+    """A sensor that cannot be read, or whose battery is low."""
+
+    sensor: str
+    is_unread: bool = False
+    is_battery_low: bool = False
+    since: datetime | None = None  # Of being unread. None if it has never been read.
+    rules: tuple[str, ...] = ()  # The running rules that depend on it.
+
+
+@dataclass(frozen=True, slots=True)
 class View:
     at: datetime
     activities: dict[str, bool]
@@ -89,6 +116,10 @@ class View:
     problems: tuple[Text, ...] = ()
     events: tuple[Occurrence, ...] = ()  # The next few in the calendars.
     refused: int = 0  # Bad messages that were ignored.
+    last_seen: Text | None = optional()  # When and where the resident was, in a carer's words.
+    last_seen_at: datetime | None = optional()
+    lapses: tuple[Lapse, ...] = optional(())  # Of the last 24 hours.
+    faults: tuple[SensorFault, ...] = optional(())
 
 
 @dataclass(frozen=True, slots=True)

@@ -98,8 +98,21 @@ class Health:
         return [
             phrase("battery.low", names=[sensor.name], count=1)
             for sensor in self._context.home.sensors.values()
-            if self._battery_percent(sensor) <= LOW_BATTERY
+            if self.is_battery_low(sensor)
         ]
+
+    def is_battery_low(self, sensor: Sensor) -> bool:
+        return self._battery_percent(sensor) <= LOW_BATTERY
+
+    def rules_that_need(self, sensors: list[Sensor]) -> list[str]:
+        """The names of the running rules that are blind without these sensors."""
+        channels = [
+            channel.name
+            for sensor in sensors
+            for channel in (*sensor.channels, *sensor.extras)
+            if channel.part != BATTERY
+        ]
+        return self._rules_reading(channels + [sensor.name for sensor in sensors])[:MAX_NAMES]
 
     def _facts_expected_of(self, sensor: Sensor) -> list[Fact]:
         """The facts of a sensor whose being unknown would count as that sensor's fault."""
@@ -116,13 +129,7 @@ class Health:
     def _report_dead_or_back(self, sensors: list[Sensor], reason: Text | None) -> None:
         """Send one notice that these sensors have died for `reason`, or with none, are back."""
         names = [sensor.name for sensor in sensors]
-        channels = [
-            channel.name
-            for sensor in sensors
-            for channel in (*sensor.channels, *sensor.extras)
-            if channel.part != BATTERY
-        ]
-        rules = self._rules_reading(channels + names)[:MAX_NAMES]
+        rules = self.rules_that_need(sensors)
         if reason:
             self._reported_dead.update(names)
             kind = "sensor_dead"

@@ -111,6 +111,13 @@ def last_seen(context: Context) -> Phrase:
     return phrase("carer.and_blind", seen=seen, names=unread) if unread else seen
 
 
+def last_seen_at(context: Context) -> float | None:
+    """The time of the sign of life that `last_seen` tells of. None if there has been none."""
+    sensors = (s for s in context.home.sensors.values() if s.kind in ("motion", "contact"))
+    latest = max((_last_active_at(sensor, context) for sensor in sensors), default=-inf)
+    return None if latest == -inf else latest
+
+
 def _last_active_at(sensor: Sensor, context: Context) -> float:
     """When a motion sensor last saw movement, or a door last opened; minus infinity if never."""
     fact = context.facts[sensor.name]

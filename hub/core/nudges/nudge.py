@@ -69,6 +69,7 @@ class Firing:
     reword: dict[str, list[str]] | None = None  # A model's limits: words to "keep" and "avoid".
     follows_held: bool = False  # It replaced a nudge that the same quiet hours were holding.
     taken_on_at: float | None = None  # When a carer said "I'll see to it".
+    taken_on_by: str | None = None
 
     # Only a medicine's dose has the rest.
     closes_at: float | None = None
@@ -123,6 +124,13 @@ class Nudge:
         at_home = set(self._outputs_at_home([*firing.silent, *self._rule.to]))
         unwatched_tablets = outbox.outputs_stalling(self._rule.name) & self._context.home.tablets
         return bool(firing.sayings and at_home - unwatched_tablets - outbox.health.failing.keys())
+
+    @property
+    def own_alarm_words(self) -> Text | None:
+        """What the rule itself says to the first people whom it alarms, once it has done so."""
+        taken = self._rule.escalate[: self.firing.escalation_steps]
+        step = next((step for step in taken if not all(map(self._acts, step.to))), None)
+        return in_language(step.say, self._context.home.language)[0] if step and step.say else None
 
     @property
     def is_released_from_quiet(self) -> bool:
@@ -190,6 +198,7 @@ class Nudge:
         """A carer says "I'll see to it". Nobody else is called, but devices are still switched."""
         firing, steps = self.firing, self._rule.escalate
         firing.taken_on_at = self._context.clock.now
+        firing.taken_on_by = name
         while firing.escalation_steps < len(steps):
             if any(map(self._acts, steps[firing.escalation_steps].to)):
                 break

@@ -37,6 +37,8 @@ class Record:
     # When it was done ahead of its next firing.
     done_early_at: float | None = written_as("early_at", None)
     done_early_by: str | None = written_as("early_by", None)
+    # When a safety rule fired, if its last nudge ran out with no answer.
+    unanswered_at: float | None = None
     snoozed_at: float | None = None
     snooze_s: int = 0
 

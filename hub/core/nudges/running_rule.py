@@ -210,6 +210,9 @@ class RunningRule:
             if self.ledger:
                 self.ledger.note_close(nudge.firing.id, why, by)
                 self.follow_ledger()
+            elif self.rule.is_safety_critical:
+                is_lapse = why == "expired" and nudge.firing.taken_on_at is None
+                self.record.unanswered_at = nudge.firing.fired_at if is_lapse else None
             self.nudge = None
             nudge.close(why, by)
             self.save()

@@ -1,0 +1,76 @@
+"""What has lately gone wrong with doses, warnings and sensors, for the View."""
+
+from collections.abc import Iterator
+from math import inf
+
+from hub.core.ledger import Entry
+from hub.core.nudges.running_rule import RunningRule
+from hub.core.parts import Parts
+from hub.home.sensors import Sensor
+from hub.home.times import DAY_S
+from hub.messages.phrase import Text, phrase
+from hub.messages.view import Lapse, LapseKind, SensorFault
+from hub.triggers.medicine import OPEN_S
+
+MAX_LISTED = 100
+
+
+def lapses(parts: Parts) -> tuple[Lapse, ...]:
+    """The doses and warnings that ended badly in the last 24 hours, newest first."""
+    found = [lapse for run in parts.ranked for lapse in _lapses_of(run)]
+    return tuple(sorted(found, key=lambda lapse: -lapse.at.timestamp())[:MAX_LISTED])
+
+
+def sensor_faults(parts: Parts) -> tuple[SensorFault, ...]:
+    """The sensors that cannot be read, and those whose battery is low."""
+    found = (_fault_of(sensor, parts) for sensor in parts.context.home.sensors.values())
+    return tuple(filter(None, found))[:MAX_LISTED]
+
+
+def _lapses_of(run: RunningRule) -> Iterator[Lapse]:
+    context, clock = run.context, run.context.clock
+    if not run.ledger:
+        fired_at, done_at = run.record.unanswered_at or -inf, run.record.done_at or -inf
+        if done_at < fired_at and clock.now - fired_at < DAY_S + OPEN_S:
+            yield Lapse(run.rule.name, run.first_words, context.at(fired_at), "unanswered")
+        return
+    for entry in run.ledger.entries:
+        # Counted from when the dose closed, so that it is in at least one daily report.
+        ended = min(entry.written, entry.due + OPEN_S)
+        if (kind := _kind_of(entry)) and clock.wall - ended < DAY_S:
+            due_at = context.at(clock.steady(entry.due))
+            yield Lapse(run.rule.name, _name_of(entry), due_at, kind)
+
+
+def _kind_of(entry: Entry) -> LapseKind | None:
+    """What is wrong with a dose. None if nothing is, or if a carer skipped it."""
+    if entry.outcome == "taken":
+        return "too_soon" if entry.too_soon else "doubted" if entry.doubt else None
+    if entry.as_needed:
+        return None
+    if entry.outcome == "skipped":
+        return None if entry.how in ("carer", "command") else "skipped"
+    return entry.outcome if entry.outcome in ("missed", "unknown") else None
+
+
+def _name_of(entry: Entry) -> Text:
+    if not entry.amount:
+        return entry.medicine
+    return phrase("report.dose.name", medicine=entry.medicine, amount=entry.amount)
+
+
+def _fault_of(sensor: Sensor, parts: Parts) -> SensorFault | None:
+    context = parts.context
+    reason, since = parts.health.fault(sensor)
+    # A button has nothing to tell until it is pressed.
+    has_no_value = sensor.kind != "button" and context.facts[sensor.channels[0].name].value is None
+    is_battery_low = parts.health.is_battery_low(sensor)
+    if not (reason or has_no_value or is_battery_low):
+        return None
+    return SensorFault(
+        sensor=sensor.name,
+        is_unread=bool(reason) or has_no_value,
+        is_battery_low=is_battery_low,
+        since=context.at(since) if reason and since else None,
+        rules=tuple(parts.health.rules_that_need([sensor])),
+    )

@@ -1,0 +1,286 @@
+"""Is the resident all right? The one answer for the carer's page, report and conversation.
+
+    verdict = judge_status(home, link.status())
+    text = "\\n".join(verdict.lines(Wording(home, "carer")))
+
+"All well" needs evidence: a hub that runs, sensors that can be read, a recent sign of life, no
+dose that went wrong in the last day, and a way to reach a carer.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from itertools import groupby
+from typing import Literal
+
+from hub.core.nudges.built_in import HELP, MESSAGES
+from hub.home.model import AWAY_FLAGS, HOUR, Home
+from hub.home.times import Window, second_of_day
+from hub.language import Wording
+from hub.messages.catalogue import catalogue
+from hub.messages.phrase import Phrase, Text, phrase
+from hub.messages.view import HubStatus, NudgeView, RuleView, SensorFault, View
+from hub.reports.lived import STILL_S
+from hub.triggers.book import PLACEHOLDER
+
+Level = Literal["act", "look", "well"]
+LEVELS: tuple[Level, ...] = ("act", "look", "well")  # The worst first.
+Topic = Literal["alarm", "unseen", "dose", "sensor", "battery", "hub", "away", "quiet", "paused"]
+
+STILL_BY_DAY_S = 6 * HOUR  # With no movement for this much of the waking day, someone should look.
+MAX_REASONS = 12
+MAX_NAMED_SENSORS = 3  # More share one line.
+MAX_QUOTE = 60
+# The problems that `_sensors` tells better, with what they blind.
+_SENSOR_PROBLEMS = ("notice.sensor_dead", "battery.low")
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """One thing to know. At the level "well" it is no worry, such as quiet hours."""
+
+    level: Level
+    topic: Topic
+    text: Text
+    details: tuple[Text, ...] = ()  # Such as who is seeing to it, or what a sensor blinds.
+    nudges: tuple[str, ...] = ()  # The ids of the open nudges that it is about.
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    level: Level
+    headline: Phrase
+    last_seen: Text
+    reasons: tuple[Reason, ...]  # The worst first.
+
+    def lines(self, words: Wording) -> list[str]:
+        """The headline, the last sign of life, and a line for each reason."""
+        space = words("verdict.space")
+        reasons = [space.join(map(words.say, (r.text, *r.details))) for r in self.reasons]
+        return [words.say(self.headline), words.say(self.last_seen), *reasons]
+
+
+def judge_status(home: Home, status: HubStatus) -> Verdict:
+    """The verdict from what a command can find out about the hub."""
+    can_send = status.services.get("output") != "offline"
+    return judge(home, status.view, is_running=status.running and can_send)
+
+
+def judge(home: Home, view: View, *, is_running: bool = True) -> Verdict:
+    """The verdict on a view. If the hub is not running, the view is the last that it had."""
+    away = list(_away(view))
+    reasons = [
+        *([] if is_running else [Reason("act", "hub", phrase("verdict.stopped"))]),
+        *_open_nudges(home, view),
+        *(_unseen(home, view) if is_running and not away else ()),
+        *_lapses(view),
+        *_sensors(home, view),
+        *_problems(home, view),
+        *away,
+        *_switched_off(view),
+    ]
+    reasons.sort(key=lambda reason: LEVELS.index(reason.level))
+    level = reasons[0].level if reasons else "well"
+    headline = phrase("verdict.away_well" if away and level == "well" else f"verdict.{level}")
+    last_seen = view.last_seen or phrase("carer.nothing_seen")
+    return Verdict(level, headline, last_seen, _bounded(reasons))
+
+
+def problem_for_carer(problem: Text) -> Text:
+    """What is wrong, without its cause: that is the maker's, and in English."""
+    if isinstance(problem, Phrase):
+        kind = problem.key.removeprefix("notice.")
+        if kind in catalogue("en")["page"]["troubles"]:
+            return replace(problem, key=f"page.troubles.{kind}")
+    return problem
+
+
+def _bounded(reasons: list[Reason]) -> tuple[Reason, ...]:
+    """The worst reasons and a count of the rest. Away, quiet and the like are always kept."""
+    worries = [reason for reason in reasons if reason.level != "well"]
+    if len(worries) <= MAX_REASONS:
+        return tuple(reasons)
+    rest = worries[MAX_REASONS - 1 :]
+    more = Reason(rest[0].level, "hub", phrase("verdict.more", count=len(rest)))
+    return (*worries[: MAX_REASONS - 1], more, *reasons[len(worries) :])
+
+
+def _open_nudges(home: Home, view: View) -> Iterator[Reason]:
+    """Alarms, and warnings that may become one. Doses that are due together are one reason."""
+    together: dict[tuple[str, Level], list[NudgeView]] = {}
+    for nudge in sorted(view.nudges, key=lambda n: (n.priority != "high", n.at.timestamp())):
+        if level := _level_of(nudge, home):
+            together.setdefault((nudge.group or nudge.id, level), []).append(nudge)
+    for (_, level), nudges in together.items():
+        first = nudges[0]
+        details = [] if first.heard or not home.reaches_resident(first.to) else ["carer.unsaid"]
+        yield Reason(
+            level=level,
+            topic="dose" if level == "well" else "alarm",
+            text=_words_for(nudges, home, view),
+            details=(*map(phrase, details), *_who_is_seeing_to(nudges, level, view)),
+            nudges=tuple(nudge.id for nudge in nudges),
+        )
+
+
+def _level_of(nudge: NudgeView, home: Home) -> Level | None:
+    """How much an open nudge matters to a carer. None for an ordinary reminder."""
+    if nudge.rule in MESSAGES:
+        return None
+    if nudge.escalated or nudge.rule == HELP or nudge.rule.startswith("alarm."):
+        return "act"
+    if nudge.rule.startswith("watch."):
+        return "look"
+    is_for_carers = not set(nudge.to).isdisjoint(home.carers)
+    if nudge.priority == "high":
+        return "act" if is_for_carers else "look"
+    if is_for_carers and nudge.priority != "low" and not home.reaches_resident(nudge.to):
+        return "look"
+    return "well" if nudge.dose else None
+
+
+def _words_for(nudges: list[NudgeView], home: Home, view: View) -> Text:
+    """What a carer reads of an open nudge. Words that were meant for the resident are quoted."""
+    first = nudges[0]
+    when = _when(first.since or first.at, view)
+    if first.dose:
+        return phrase("verdict.dose_open", doses=[nudge.dose for nudge in nudges], when=when)
+    if first.rule == HELP and isinstance(first.text, Phrase):
+        return phrase("verdict.help", when=when, text=first.text.values.get("text", ""))
+    if first.alarm or not home.reaches_resident(first.to):
+        return phrase("verdict.raised", text=first.alarm or first.text, when=when)
+    return phrase("verdict.warning_open", text=first.text, when=when)
+
+
+def _who_is_seeing_to(nudges: list[NudgeView], level: Level, view: View) -> Iterator[Phrase]:
+    first = nudges[0]
+    if first.taken_on_at and all(nudge.taken_on_at for nudge in nudges):
+        name = first.taken_on_by or phrase("carer.a_carer")
+        yield phrase("verdict.taken_on", name=name, when=_when(first.taken_on_at, view))
+    elif level == "act":
+        yield phrase("verdict.not_taken_on")
+
+
+def _unseen(home: Home, view: View) -> Iterator[Reason]:
+    """A long time with no sign of life. This holds whether or not any rule watches for that."""
+    if view.last_seen_at is None:
+        yield Reason("look", "unseen", phrase("verdict.never_seen"))
+        return
+    unseen_s = view.at.timestamp() - view.last_seen_at.timestamp()
+    is_out = view.someone_home is False
+    # With doors alone, or with a motion sensor that is dead, a quiet day is no proof of stillness.
+    unread = {fault.sensor for fault in view.faults if fault.is_unread}
+    motion = {name for names in home.motion_by_room.values() for name in names}
+    would_see_movement = bool(motion) and motion.isdisjoint(unread) and not is_out
+    text = phrase("verdict.out" if is_out else "verdict.unseen", count=int(unseen_s // HOUR))
+    if unseen_s >= STILL_S:
+        yield Reason("act" if would_see_movement else "look", "unseen", text)
+    elif would_see_movement and _waking_s(view.last_seen_at, unseen_s, home) >= STILL_BY_DAY_S:
+        yield Reason("look", "unseen", text)
+
+
+def _waking_s(since: datetime, length_s: float, home: Home) -> float:
+    """How much of a stretch lies between the home's morning and its bedtime."""
+    day, step_s = Window(home.times.morning_at, home.times.bedtime), 300
+    steps = (since + timedelta(seconds=n * step_s) for n in range(int(length_s // step_s)))
+    return step_s * sum(day.holds(second_of_day(at)) for at in steps)
+
+
+def _lapses(view: View) -> Iterator[Reason]:
+    """Doses and warnings that ended badly. Doses that went the same way together share a line."""
+    ordered = sorted(view.lapses, key=lambda lapse: (-lapse.at.timestamp(), lapse.kind))
+    for (at, kind), group in groupby(ordered, key=lambda lapse: (lapse.at, lapse.kind)):
+        lapses = list(group)
+        key = "help" if lapses[0].rule == HELP else kind
+        texts = [_quote(lapse.text) for lapse in lapses]
+        text = phrase(f"verdict.lapse.{key}", texts=texts, when=_when(at, view))
+        yield Reason("look", "alarm" if kind == "unanswered" else "dose", text)
+    if low := [r.medicine.name for r in view.rules if r.medicine and r.medicine.is_stock_low]:
+        yield Reason("look", "dose", phrase("verdict.stock_low", names=low))
+
+
+def _sensors(home: Home, view: View) -> Iterator[Reason]:
+    """Each sensor that cannot be read or needs a battery, with the reminders that depend on it."""
+    unread = [fault for fault in view.faults if fault.is_unread]
+    if len(unread) <= MAX_NAMED_SENSORS:
+        for fault in unread:
+            yield _unread_sensor(fault, home, view)
+    else:
+        names = [fault.sensor for fault in unread]
+        text = phrase("verdict.many_unread", count=len(unread), names=names)
+        yield Reason("look", "sensor", text, _blinded(unread, "verdict.blinds", view))
+    if low := [fault for fault in view.faults if not fault.is_unread]:
+        names = [fault.sensor for fault in low]
+        text = phrase("verdict.battery_low", count=len(low), names=names)
+        yield Reason("look", "battery", text, _blinded(low, "verdict.would_blind", view))
+
+
+def _unread_sensor(fault: SensorFault, home: Home, view: View) -> Reason:
+    name, sensor = fault.sensor, home.sensors.get(fault.sensor)
+    text = phrase("verdict.never_read", name=name)
+    if fault.since:
+        text = phrase("verdict.unread", name=name, when=_when(fault.since, view))
+    details: list[Text] = [phrase("verdict.battery_flat")] if fault.is_battery_low else []
+    if sensor and sensor.kind == "motion":
+        details.append(phrase("verdict.no_movement_seen"))
+    return Reason("look", "sensor", text, (*details, *_blinded([fault], "verdict.blinds", view)))
+
+
+def _blinded(faults: list[SensorFault], key: str, view: View) -> tuple[Text, ...]:
+    needing = {name for fault in faults for name in fault.rules}
+    labels = [_label(rule) for rule in view.rules if rule.name in needing]
+    return (phrase(key, rules=labels),) if labels else ()
+
+
+def _problems(home: Home, view: View) -> Iterator[Reason]:
+    """What is wrong with the hub itself, and with its ways of reaching people."""
+    if not any(home.outputs[name].REACHES_AWAY for name in home.carers_or_stand_ins):
+        yield Reason("look", "hub", phrase("verdict.nobody_to_tell"))
+    seen: list[Text] = []
+    for problem in view.problems:
+        if isinstance(problem, Phrase) and problem.key in _SENSOR_PROBLEMS and view.faults:
+            continue
+        text = problem_for_carer(problem)
+        # The carer's words for one mistake in a file are those for any other.
+        mark = text.key if isinstance(text, Phrase) and text.key.endswith("file_broken") else text
+        if mark not in seen:
+            seen.append(mark)
+            yield Reason("look", "hub", text)
+
+
+def _away(view: View) -> Iterator[Reason]:
+    flags = [s for s in view.sensors if s.kind == "flag" and s.name in AWAY_FLAGS and s.on]
+    for flag in flags[:1]:
+        until = (phrase("verdict.until", when=_when(flag.until, view)),) if flag.until else ()
+        yield Reason("well", "away", phrase("verdict.away"), until)
+
+
+def _switched_off(view: View) -> Iterator[Reason]:
+    """What someone has silenced on purpose."""
+    if view.quiet:
+        ends = view.quiet_until
+        until = (phrase("verdict.until", when=_when(ends, view)),) if ends else ()
+        yield Reason("well", "quiet", phrase("verdict.quiet"), until)
+    if off := [_label(r) for r in view.rules if r.needs_carer_to_stop and r.status == "paused"]:
+        yield Reason("well", "paused", phrase("verdict.paused", rules=off))
+
+
+def _label(rule: RuleView) -> Text:
+    """A rule as a carer knows it: by its medicine, or by its words."""
+    if rule.medicine:
+        return rule.medicine.name
+    return phrase("verdict.quoted", text=_quote(rule.say[0] if rule.say else rule.name))
+
+
+def _quote(text: Text) -> Text:
+    """A rule's own words, without their blanks, and cut short if they are long."""
+    if isinstance(text, Phrase):
+        return text
+    text = " ".join(PLACEHOLDER.sub("…", text).split())
+    return text if len(text) <= MAX_QUOTE else f"{text[: MAX_QUOTE - 1]}…"
+
+
+def _when(at: datetime, view: View) -> Phrase:
+    """An instant, for after "since" or "until": "14:05" today, and else with its day."""
+    key = {0: "today", -1: "yesterday", 1: "tomorrow"}.get((at.date() - view.at.date()).days, "on")
+    return phrase(f"verdict.when.{key}", at=at.isoformat())

@@ -1,0 +1,220 @@
+"""The verdict, on days lived through the real core."""
+
+from dataclasses import replace
+
+import pytest
+
+from hub.core.inputs import Tick
+from hub.home.model import LANGUAGES
+from hub.home.settings import read_home
+from hub.language import Wording
+from hub.messages.codec import from_json, to_json
+from hub.messages.phrase import phrase
+from hub.messages.readings import SensorReading
+from hub.messages.view import HubStatus, View
+from hub.reports.verdict import judge, judge_status
+from hub.triggers.book import Book
+from tests.core.medicine_cabinet import CARER, Cabinet, medicine
+
+WARFARIN = medicine(
+    ("every day at 18:00", 'amount = "3 tablets"'), name="Warfarin", keys='until = "pillbox opens"'
+)
+STOVE = """
+say = "The stove is on."
+when = "stove is on for 10 min"
+priority = "high"
+escalate = { after = "5 min", to = "anna" }
+"""
+HOME = """
+timezone = "UTC"
+flags = ["vacation"]
+[sensors]
+pillbox = { kind = "contact", room = "kitchen" }
+cooking = { kind = "motion", room = "kitchen" }
+stove = { kind = "current", on_above = 1 }
+"""
+
+
+class House(Cabinet):
+    """A home whose sensors can all be read at 07:00."""
+
+    def __init__(self, files=None, more=CARER, *, is_read=True):
+        home, problems = read_home(HOME + more)
+        assert not [problem for problem in problems if not problem.warning]
+        self.empty, self.events, self.record = Book(home), [], {}
+        self.book = self._book({"warfarin": WARFARIN} if files is None else files)
+        self._boot({}, self.time("07:00"))
+        if is_read:
+            self.read(pillbox=False, cooking=False, stove=0.0)
+
+    def read(self, **values):
+        self.step(*(SensorReading(name, value) for name, value in values.items()), Tick())
+
+    def moves(self, when):
+        self.run_until(when)
+        self.read(cooking=True)
+        self.read(cooking=False)
+        return self
+
+    def view(self):
+        """As it comes over the bus."""
+        return from_json(View, to_json(self.engine.view(), Wording("en").say))
+
+    def verdict(self):
+        return judge(self.book.home, self.view())
+
+    def lines(self, language="en"):
+        return self.verdict().lines(Wording(self.book.home, "carer", language=language))
+
+
+def test_a_good_morning_is_all_well_and_says_where_they_were_seen():
+    house = House().moves("07:40").run_until("08:00")
+    headline, seen, *reasons = house.lines()
+    assert (headline, reasons) == ("All well", [])
+    assert "kitchen" in seen and "07:40" in seen
+
+
+def test_nothing_is_well_before_anyone_has_been_seen():
+    assert House().lines()[::2] == [
+        "Look at this",
+        "The hub has seen no sign of life, so it cannot tell how things are.",
+    ]
+
+
+def test_sensors_that_were_never_heard_from_are_not_passed_over():
+    house = House(is_read=False).moves("07:40")
+    assert house.lines()[0] == "Look at this"
+    assert house.lines()[-1] == "The stove sensor has not been heard from yet."
+
+
+def test_a_dead_pillbox_is_named_with_the_medicine_that_it_blinds():
+    house = House().moves("07:40")
+    house.read(pillbox=None)
+    house.run_until("08:00")
+    assert house.lines()[0] == "Look at this"
+    assert house.lines()[2:] == [
+        "The pillbox sensor has not worked since 07:40."
+        " The hub cannot see what it needs for: Warfarin."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("seen", "asked", "level"),
+    [
+        ("08:00", "13:00", "well"),
+        ("08:00", "14:30", "look"),
+        ("21:30", "2027-02-11 09:00", "well"),  # A long night.
+        ("21:30", "2027-02-11 19:30", "act"),
+    ],
+)
+def test_a_long_stillness_needs_no_rule_to_be_noticed(seen, asked, level):
+    assert House({}).moves(seen).run_until(asked).verdict().level == level
+
+
+def test_a_stillness_with_a_dead_motion_sensor_is_no_alarm():
+    house = House({}).moves("08:00")
+    house.read(cooking=None)
+    assert house.run_until("2027-02-11 06:00").verdict().level == "look"
+    assert "There has been no sign of life for 22 hours." in house.lines()
+
+
+def test_last_nights_missed_dose_stays_for_a_day_or_until_it_is_put_right():
+    house = House().moves("17:00").moves("22:00").moves("2027-02-11 07:30")
+    assert house.lines()[0] == "Look at this"
+    assert house.lines()[2:] == ["The dose of 18:00 yesterday was missed: Warfarin, 3 tablets."]
+    due = house.entries()[0].due_at
+    assert house.command("correct", "warfarin", outcome="taken", due=due, role="carer").ok
+    assert house.verdict().level == "well"
+
+
+def test_a_missed_dose_is_in_the_next_evenings_verdict_though_the_next_was_taken():
+    house = House().moves("22:00").moves("2027-02-11 08:00").moves("2027-02-11 18:05")
+    house.open_box()
+    assert house.moves("2027-02-11 20:30").verdict().level == "look"
+    assert house.moves("2027-02-11 21:30").verdict().level == "well"
+
+
+def test_an_open_dose_is_mentioned_and_becomes_an_alarm():
+    house = House().moves("18:10")
+    assert house.lines()[::2] == [
+        "All well",
+        "The dose of 18:00 is not confirmed yet: 3 tablets of Warfarin.",
+    ]
+    assert house.moves("19:10").verdict().level == "act"
+
+
+def test_an_alarm_says_who_has_taken_it_on():
+    house = House({"stove": STOVE}).moves("12:00")
+    house.read(stove=5.0)
+    assert house.run_until("12:12").verdict().level == "look"
+    assert house.run_until("12:16").lines()[::2] == [
+        "Act now",
+        "No answer since 12:10 to this warning: “The stove is on.” Nobody has taken this on yet.",
+    ]
+    house.command("seen", "stove", by="carer Anna", role="carer")
+    assert house.lines()[2].endswith("At 12:16, Anna said “I will see to it”.")
+    house.read(stove=0.0)
+    assert house.moves("12:30").verdict().level == "well"
+
+
+def test_a_warning_that_ran_out_unanswered_is_not_forgotten():
+    rule = 'say = "Lock up."\nwhen = "every day at 21:00"\nexpires = "1 h"\n'
+    house = House({"lock": rule + 'escalate = { after = "30 min", to = "anna" }'})
+    house.moves("20:00").moves("2027-02-11 07:00")
+    assert house.lines()[2:] == ["This was never answered, from 21:00 yesterday: “Lock up.”"]
+
+
+def test_a_call_for_help_is_act_now_at_once():
+    house = House().moves("09:00")
+    house.command("help", text="I have fallen.")
+    assert house.lines()[0] == "Act now"
+    assert house.lines()[2].startswith("A call for help at 09:00: “I have fallen.”")
+
+
+def test_away_is_said_and_explains_an_empty_house():
+    house = House().moves("09:00")
+    house.command("flag", flag="vacation")
+    assert house.run_until("2027-02-12 09:00").lines()[::2] == [
+        "Away, and all is quiet at home",
+        "Marked as away, so no dose is asked for.",
+    ]
+
+
+def test_quiet_and_a_paused_medicine_are_said_though_all_is_well():
+    house = House().moves("09:00")
+    house.command("quiet", seconds=3600)
+    house.command("pause", "warfarin")
+    assert house.verdict().level == "well"
+    assert house.lines()[2:] == [
+        "Quiet is on: only doses and important warnings are said. That ends at 10:00.",
+        "Switched off: Warfarin.",
+    ]
+
+
+def test_a_carers_phone_that_cannot_be_reached_is_not_well():
+    house = House().moves("09:00")
+    failing = phrase("notice.output_failed", output="anna", detail="HTTP 500 from the server")
+    verdict = judge(house.book.home, replace(house.view(), problems=(failing,)))
+    headline, _, reason = verdict.lines(Wording(house.book.home, "carer"))
+    assert headline == "Look at this" and "anna" in reason.lower() and "HTTP" not in reason
+
+
+def test_a_home_with_nobody_to_tell_is_not_well():
+    assert House(more="").moves("09:00").verdict().level == "look"
+
+
+@pytest.mark.parametrize(("running", "output"), [(False, "online"), (True, "offline")])
+def test_a_hub_that_has_stopped_is_never_well(running, output):
+    house = House().moves("09:00")
+    status = HubStatus(running, {"output": output}, "ok", house.view())
+    assert judge_status(house.book.home, status).level == "act"
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_bad_day_is_worded_whole_in_each_language(language):
+    house = House({"warfarin": WARFARIN, "stove": STOVE}).moves("08:00")
+    house.read(stove=5.0, pillbox=None)
+    house.run_until("2027-02-11 06:00")
+    topics = [reason.topic for reason in house.verdict().reasons]
+    assert topics == ["alarm", "unseen", "dose", "sensor"]
+    assert not any(mark in "".join(house.lines(language)) for mark in ("{", "verdict", "None"))
