@@ -8,6 +8,7 @@ from hub.home.timeline import TimeReader, read_timeline
 from hub.language import Wording
 from hub.messages.codec import to_json
 from hub.triggers.book import Book, load_rule
+from hub.triggers.declared import declared_rules
 from tests.live import free_port
 
 CARERS = """
@@ -71,6 +72,7 @@ def book_of(rules, scripts=None, **settings):
         book.rules[name], problems = load_rule(name, *texts[:2], home, texts[2])
         assert book.rules[name], problems
         book.texts["rules"][name] = texts
+    book.rules |= {rule.name: rule for rule in declared_rules(home)}
     return book
 
 

@@ -38,7 +38,7 @@ def current_rules(turn: Turn) -> list[Rule]:
 
 def is_starter(rule: Rule) -> bool:
     """One that came with the hub, and that nobody asked for."""
-    return (bundled("rules") / rule.file).is_file()
+    return rule.is_declared or (bundled("rules") / rule.file).is_file()
 
 
 def needs_a_rule(order: Order) -> bool:
@@ -131,9 +131,11 @@ def require_right_to(order: Order, rules: list[Rule], turn: Turn) -> None:
     It raises Question if the order would reach further than its words.
     Whether someone may answer a nudge, or end its snooze, only the core can tell.
     """
-    if isinstance(order, Delete | Change) or (isinstance(order, Pause) and not order.resume):
-        for rule in rules:
+    for rule in rules:
+        if isinstance(order, Delete | Change):
             turn.changes.require_right_to(rule)
+        elif isinstance(order, Pause) and not order.resume:
+            permissions.require(turn.actor.role, permissions.act_of_managing(rule, turn.home))
     if not isinstance(order, Ask):
         for rule in rules:
             _refuse_if_for_a_part(order, rule, turn)

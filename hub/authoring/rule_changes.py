@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 from hub.core import permissions
-from hub.core.permissions import Act
+from hub.core.permissions import Act, Forbidden
 from hub.home.file_lock import locked
 from hub.home.folder import Folder, write_whole
 from hub.home.model import Home
@@ -23,6 +23,7 @@ from hub.messages.phrase import Phrase, phrase
 from hub.store import rule_writer
 from hub.store.rulebook import from_texts, read_rule_texts
 from hub.triggers.book import Rule, load_rule
+from hub.triggers.declared import declared_rule
 
 MAX_REMOVED_LISTED = 20
 
@@ -65,6 +66,8 @@ class RuleChanges:
         A broken one counts as protected.
         """
         permissions.require(self._actor.role, self._right_needed(rule))
+        if rule and rule.is_declared:
+            raise Forbidden(phrase("reply.declared", title=rule.title))
 
     def add(self, stem: str, text: str, source: str | None = None) -> Revision:
         """Save a new rule under the name `stem`, or one like it. `source` is its Python trigger."""
@@ -98,6 +101,8 @@ class RuleChanges:
 
     def remove(self, name: str, shown_version: str | None = None) -> Revision:
         """Move a rule to rules/removed/, unless it has changed since `shown_version`."""
+        if declared := declared_rule(name, self._home):
+            self.require_right_to(declared)
         with self._only_writer():
             path = find_rule(self._folder, name)
             old, _, _ = self._load(path)

@@ -26,7 +26,7 @@ from hub.sources.calendars import calendar_problems
 from hub.store.rulebook import book_of_files
 from hub.triggers.book import Book, Rule
 from hub.triggers.calendar import day_of, next_time
-from hub.triggers.compile import activities_needed, facts_read
+from hub.triggers.compile import activities_needed
 from hub.triggers.loops import looping
 from hub.triggers.syntax import Schedule
 
@@ -36,14 +36,13 @@ def check_command(args: Namespace, folder: Folder) -> int:
     blind = undetectable(book.home)
     problems = [*book.problems, *_test_mistakes(book), *_warnings(book, blind), *_outdated(book)]
     problems += calendar_problems(folder, book.home, time.time())
-    problems += [*_not_utf8(folder), *_unheeded_alarms(book), *_loops(book)]
+    problems += [*_not_utf8(folder), *_nobody_outside(book.home), *_loops(book)]
     problems.sort(key=lambda p: (p.warning, p.file != "home.toml", p.file, p.line or 0))
     mistakes = sum(not problem.warning for problem in problems)
+    files = len(book.rules_with_files)
     if args.json:
         found = [asdict(problem) for problem in problems]
-        print_json(
-            {"ok": not mistakes, "rules": len(book.rules), "problems": found, "undetectable": blind}
-        )
+        print_json({"ok": not mistakes, "rules": files, "problems": found, "undetectable": blind})
         return 1 if mistakes else 0
     for problem in problems:
         print(plain(problem), file=sys.stderr)
@@ -54,7 +53,7 @@ def check_command(args: Namespace, folder: Folder) -> int:
         print(f"note: {activity} cannot be detected here; {remedy.rstrip('.')} would help.")
     for sentence in filter(None, abilities(book.home)):
         print(f"note: {Wording(book.home).say(sentence)}")
-    sensors, rules = counted(len(book.home.sensors), "sensor"), counted(len(book.rules), "rule")
+    sensors, rules = counted(len(book.home.sensors), "sensor"), counted(files, "rule")
     print(f"No mistakes: {sensors} and {rules} in {folder.root}.")
     return 0
 
@@ -90,7 +89,7 @@ def _test_mistakes(book: Book) -> Iterator[Problem]:
 
 
 def _warnings(book: Book, blind: dict[str, str]) -> Iterator[Problem]:
-    for rule in book.rules.values():
+    for rule in book.rules_with_files:
         for path, tree in rule.sentences():
             for activity in sorted(activities_needed(tree, book.home) & blind.keys()):
                 file, text, _ = book.texts["rules"][rule.name]
@@ -103,21 +102,9 @@ def _warnings(book: Book, blind: dict[str, str]) -> Iterator[Problem]:
                 yield from document.problems
 
 
-def _unheeded_alarms(book: Book) -> Iterator[Problem]:
-    """An alarm says nothing by itself, and quiet hours hold all but a rule of high priority."""
-    home = book.home
-    for name in (name for name, sensor in home.sensors.items() if sensor.kind == "alarm"):
-        readers = [
-            rule
-            for rule in book.rules.values()
-            if (name in facts_read(rule.when, home) if rule.when else name in (rule.source or ""))
-        ]
-        if not readers:
-            text = f'no rule listens to the alarm {name}. Add one with when = "{name} is on".'
-            yield Problem("home.toml", None, text, warning=True)
-        elif home.quiet_hours and all(rule.priority != "high" for rule in readers):
-            text = f'quiet hours would hold back the alarm {name}. Add priority = "high".'
-            yield Problem(f"rules/{readers[0].file}", None, text, warning=True)
+def _nobody_outside(home: Home) -> Iterator[Problem]:
+    if home.alarms_stay_in_the_house:
+        yield Problem("home.toml", None, Wording("en")("notice.nobody_outside"), warning=True)
 
 
 def _loops(book: Book) -> Iterator[Problem]:

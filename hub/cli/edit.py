@@ -13,7 +13,7 @@ from hub.authoring.rule_changes import Conflict, RuleChanges
 from hub.cli.printing import print_json
 from hub.home.folder import Folder
 from hub.home.problems import Mistake, Problem
-from hub.home.rule_files import RULE_NAME, find_rule, rule_name
+from hub.home.rule_files import DECLARED_PREFIXES, RULE_NAME, find_rule, rule_name
 from hub.messages.commands import TERMINAL
 from hub.services.link import HubLink
 from hub.store import rule_writer
@@ -75,7 +75,7 @@ def _path(folder: Folder, name: str) -> Path:
     try:
         return find_rule(folder, name)
     except Mistake as mistake:
-        if not RULE_NAME.fullmatch(name):
+        if name.startswith(DECLARED_PREFIXES) or not RULE_NAME.fullmatch(name):
             raise
         print(f"{mistake} Starting a new rule; leave it as it is to make none.", file=sys.stderr)
         return folder.rules / f"{name.removesuffix('.toml')}.toml"

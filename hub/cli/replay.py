@@ -72,7 +72,9 @@ def replay_command(args: Namespace, folder: Folder) -> int:
         _compare(args, folder, book, play)
     else:
         if args.rule:
-            book = _only(book, rule_name(find_rule(folder, args.rule).name))
+            is_known = args.rule in book.rules
+            name = args.rule if is_known else rule_name(find_rule(folder, args.rule).name)
+            book = _only(book, name)
         events = play(book)
         if args.nudges:
             events = (event for event in events if isinstance(event, Delivery))

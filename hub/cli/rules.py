@@ -15,11 +15,13 @@ from hub.messages.doses import MedicineView
 from hub.messages.view import RuleView
 from hub.services.link import HubLink
 from hub.store.last_good import load_home
+from hub.triggers.book import in_language
+from hub.triggers.declared import declared_rule
 
 
 def list_command(args: Namespace, folder: Folder) -> int:
     hub, files = HubLink(folder).status(), set(map(rule_name, rule_file_names(folder)))
-    if hub.running and {rule.name for rule in hub.view.rules} != files:
+    if hub.running and {rule.name for rule in hub.view.rules if not rule.title} != files:
         time.sleep(1.5)  # A file was saved just now, or else one is broken.
         hub = HubLink(folder).status()
     rules = {name: _unloaded(name) for name in files} | {r.name: r for r in hub.view.rules}
@@ -43,9 +45,14 @@ def show_arguments(parser: ArgumentParser) -> None:
 
 
 def show_command(args: Namespace, folder: Folder) -> int:
-    path = find_rule(folder, args.rule)
-    name, view = rule_name(path.name), HubLink(folder).status().view
-    text = read_text(path, MAX_RULE_BYTES, load_home(folder).language)
+    home, view = load_home(folder), HubLink(folder).status().view
+    if declared := declared_rule(args.rule, home):
+        path, name = folder.settings, declared.name
+        words = in_language(declared.say, home.language)[0]
+        text = f"# {declared.title}\n# when {declared.sentence}: {words}"
+    else:
+        path = find_rule(folder, args.rule)
+        name, text = rule_name(path.name), read_text(path, MAX_RULE_BYTES, home.language)
     rule = next((rule for rule in view.rules if rule.name == name), _unloaded(name))
     nudge = next((nudge for nudge in view.nudges if nudge.rule == name), None)
     say = Wording(view.language).say

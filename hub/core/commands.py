@@ -234,7 +234,7 @@ def _right_needed(command: Command, run: RunningRule) -> Act:
 
 def _answer(command: Command, run: RunningRule, snooze_s: int | None) -> Text:
     """Apply done, seen, skip or snooze to a rule's nudge, and return the reply's text."""
-    name, was_open = run.rule.name, run.nudge is not None
+    name, was_open = run.rule.known_as, run.nudge is not None
     if command.do == "done" and run.rule.medicine:
         return taking.mark_taken(run, command.by, is_carers_word=command.role == "carer")
     if command.do == "done":
@@ -260,13 +260,13 @@ def _answer(command: Command, run: RunningRule, snooze_s: int | None) -> Text:
 
 def _pause_or_resume(command: Command, run: RunningRule, parts: Parts) -> Text:
     """Switch a rule off or on, and return the reply's text."""
-    name = run.rule.name
+    name = run.rule.known_as
     if command.do == "pause":
         text = switching.pause(run, command.seconds) or phrase("reply.paused", name=name)
         return _with_end_time(text, command, parts)
     was_stopped = run.record.paused or run.record.retired
     if command.role == "carer" and was_stopped and run.record.needs_carer_to_stop:
-        _tell_other_carers("notice.resumed", command, name, run.first_words, parts)
+        _tell_other_carers("notice.resumed", command, run.rule.name, run.first_words, parts)
     return switching.resume(run) or phrase("reply.on", name=name)
 
 

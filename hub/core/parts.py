@@ -115,9 +115,11 @@ class Parts:
         carers = self.context.home.carers
         firing = unpack(Firing, saved["nudge"]) if "nudge" in saved else None
         if firing:
-            Nudge(firing, Rule(name, file=""), self.context, self.outbox).close("removed")
+            gone = Rule(name, file="", title=record.title)
+            Nudge(firing, gone, self.context, self.outbox).close("removed")
         if carers and record.needs_carer_to_stop and not (record.paused or record.retired):
-            known_as = saved.get("ledger", {}).get("medicine") or name.replace("_", " ")
+            medicine = saved.get("ledger", {}).get("medicine")
+            known_as = record.title or medicine or name.replace("_", " ")
             text = phrase("notice.removed", rule=known_as)
             self.outbox.notice("paused", text, also=carers, rule=name)
 
@@ -148,7 +150,7 @@ class Parts:
             source = str(run.rule.source).replace("'", '"')
             if any(f'"{name}"' in source for name in facts):
                 found.add(run)
-        return sorted(run.rule.name for run in found if run.is_active)
+        return sorted(run.rule.known_as for run in found if run.is_active)
 
 
 def _mistakes_in_files(book: Book, docs: Docs) -> list[str]:

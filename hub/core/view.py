@@ -147,6 +147,7 @@ class Viewer:
             done_for=self._time(_firing_done_early(run)),
             conditional=saying is not None and saying.is_conditional,
             medicine=self._medicine_view(run, saying) if rule.medicine else None,
+            title=rule.title or None,
         )
 
     def _medicine_view(self, run: RunningRule, saying: Saying | None) -> MedicineView:
@@ -199,7 +200,7 @@ class Viewer:
         found += [phrase("notice.file_broken", problem=mistake) for mistake in parts.mistakes]
         for run in parts.ranked:
             if error := run.record.broken:
-                found.append(phrase("notice.rule_broken", rule=run.rule.name, error=error))
+                found.append(phrase("notice.rule_broken", rule=run.rule.known_as, error=error))
         for sensor in self._context.home.sensors.values():
             reason, _ = parts.health.fault(sensor)
             if reason:

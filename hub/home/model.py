@@ -15,6 +15,7 @@ from hub.home.problems import Mistake, nearest, quoted
 from hub.home.sensors import Channel as Channel
 from hub.home.sensors import Sensor
 from hub.home.times import Window, read_clock, read_duration, read_window
+from hub.home.watch import Watch
 
 # One for each catalogue.
 LANGUAGES = tuple(sorted(p.stem for p in Path(__file__).parents[1].glob("language/??.toml")))
@@ -128,6 +129,7 @@ class Home:
     times: DayParts = field(default_factory=DayParts)
     model: Model = field(default_factory=Model)
     microphone: Microphone | None = None
+    watch: Watch | None = None
     sensors: dict[str, Sensor] = field(default_factory=dict)
     outputs: dict[str, Output] = field(default_factory=dict)
     calendars: dict[str, Calendar] = field(default_factory=dict)
@@ -156,8 +158,25 @@ class Home:
 
     @property
     def carers_or_stand_ins(self) -> tuple[str, ...]:
-        """The carers' outputs or, in a home that has none, those in `notices_to`."""
-        return self.carers or self.notices_to
+        """Where all that is meant for carers goes: the outputs with `carer = true`.
+
+        In a home that has none, it is those in `notices_to` and any that is named "carer".
+        """
+        named_carer = ("carer",) if "carer" in self.outputs else ()
+        return self.carers or tuple(dict.fromkeys(self.notices_to + named_carer))
+
+    @property
+    def alarms_stay_in_the_house(self) -> bool:
+        """Whether the home has the watch, an alarm or a help button, and no phone to ring."""
+        sensors = self.sensors.values()
+        raises_alarms = self.watch or any(s.kind == "alarm" or s.means == "help" for s in sensors)
+        told = (self.outputs[name] for name in self.carers_or_stand_ins if name in self.outputs)
+        return bool(raises_alarms) and not any(output.REACHES_AWAY for output in told)
+
+    @cached_property
+    def residents_outputs(self) -> tuple[str, ...]:
+        """The names of every speaker and screen that is the resident's own."""
+        return tuple(name for name in self.outputs if self.reaches_resident([name]))
 
     @cached_property
     def carers(self) -> tuple[str, ...]:

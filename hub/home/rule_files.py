@@ -12,6 +12,8 @@ MAX_RULES = 20_000
 REMOVED = "removed"  # The folder in rules/ that keeps what was removed.
 # A rule's name is part of an MQTT topic, where + and # mean something else.
 RULE_NAME = re.compile(r"\w[\w .-]{0,79}")
+# How the names begin of the rules that home.toml declares. Those have no file.
+DECLARED_PREFIXES = ("alarm.", "watch.")
 
 
 def is_rule_part(file_name: str) -> bool:
@@ -53,5 +55,10 @@ def find_rule(folder: Folder, given: str) -> Path:
     if (finished := folder.rules / "finished" / f"{Path(given).stem}.toml").is_file():
         raise Mistake(
             f"{quoted(given)} has finished. To use it again, move {finished} up a folder."
+        )
+    if given.startswith(DECLARED_PREFIXES):
+        raise Mistake(
+            f"{quoted(given)} has no file: a rule with such a name comes from home.toml. "
+            "Change it there, or use `nudgehub pause`."
         )
     raise Mistake(f"There is no rule {quoted(given)}. {nearest(given, files)}")

@@ -15,6 +15,7 @@ from hub.home.outputs import BUILT_IN, Model, Output, output_kind, read_output
 from hub.home.problems import Mistake, Problem, nearest
 from hub.home.redaction import HIDDEN, redact
 from hub.home.sensors import Sensor, check_sensors, read_sensor
+from hub.home.watch import Watch
 
 FORMAT = 1
 T = TypeVar("T", Sensor, Output, Calendar)
@@ -53,9 +54,9 @@ def read_home(text: str) -> tuple[Home, list[Problem]]:
         name: keys.read_table(table, data.get(name, {}), document, (name,))
         for name, table in (("mqtt", Broker), ("page", Page), ("times", DayParts), ("model", Model))
     }
-    tables["microphone"] = None
-    if (given := data.get("microphone")) is not None:
-        tables["microphone"] = keys.read_table(Microphone, given, document, ("microphone",))
+    for name, table in (("microphone", Microphone), ("watch", Watch)):
+        given = data.get(name)
+        tables[name] = None if given is None else keys.read_table(table, given, document, (name,))
     sensors = _read_named_tables(read_sensor, "sensors", document)
     outputs = {name: output_kind(name)(name, name) for name in BUILT_IN}
     outputs |= _read_named_tables(read_output, "outputs", document)

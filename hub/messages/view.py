@@ -77,6 +77,7 @@ class RuleView:
     done_for: datetime | None = None  # The coming firing that was done early. `next` is after it.
     conditional: bool = False  # At `next` it speaks only if something else holds too.
     medicine: MedicineView | None = optional()
+    title: str | None = optional()  # Only a rule that home.toml declares has one, and no file.
 
 
 @dataclass(frozen=True, slots=True)

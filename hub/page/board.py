@@ -132,6 +132,8 @@ class Board:
     def _problems(self, reader: Role) -> list[str]:
         words = Wording(self.home, reader)
         problems = self.view.problems
+        if self.caller.role != "resident" and self.home.alarms_stay_in_the_house:
+            problems += (phrase("notice.nobody_outside"),)
         if self.caller.role == "resident":
             problems = tuple(_for_resident(problem, words) for problem in problems)
         elif reader == "carer":

@@ -48,6 +48,8 @@ class Describer(TimeDescriber):
 
     def message(self, rule: Rule) -> str:
         """A rule's first message, as a person is shown it. For a medicine, its name."""
+        if rule.title:
+            return rule.title
         if rule.medicine:
             return rule.medicine.name
         return self._first_message(rule.say)

@@ -19,6 +19,7 @@ from hub.store.last_good import load_home
 from hub.store.recall import covered_from, down_since, parsed
 from hub.store.rulebook import from_texts
 from hub.triggers.book import Book
+from hub.triggers.declared import declared_rules
 
 RECENT_EVENTS = 6
 
@@ -70,14 +71,17 @@ def replayed(folder: Folder, name: str, at: float) -> Player:
         first = datetime.fromtimestamp(covered_from(folder, at), load_home(folder).timezone)
         raise Mistake(f"The history begins at {first:%Y-%m-%d %H:%M %Z}. Ask about a later time.")
     home, texts = read_home(made.texts["home"])[0], made.texts["rules"]
-    if name not in texts:
-        raise Mistake(f"No rule {quoted(name)} was in force then. {nearest(name, texts)}")
+    declared = {rule.name: rule for rule in declared_rules(home)}
+    if name not in texts and name not in declared:
+        remedy = nearest(name, [*texts, *declared])
+        raise Mistake(f"No rule {quoted(name)} was in force then. {remedy}")
     # Python triggers share a blackboard, and one button answers whichever rule spoke last.
-    entangled = texts[name][2] or any(sensor.means for sensor in home.sensors.values())
+    entangled = name in declared or texts[name][2] or any(s.means for s in home.sensors.values())
     loaded = {n: from_texts(n, texts[n], home) for n in (texts if entangled else [name])}
-    if loaded[name][0] is None:
+    if name in loaded and loaded[name][0] is None:
         raise Mistake(f"{name} was broken then:\n{Mistake.of(loaded[name][1])}")
-    player = Player(Book(home, {n: rule for n, (rule, _) in loaded.items() if rule}), made.docs)
+    rules = {n: rule for n, (rule, _) in loaded.items() if rule} | declared
+    player = Player(Book(home, rules), made.docs)
     for _ in player.play(parsed(past.rows(made.at, at, made.seq), home), made.at, at):
         pass
     player.engine.step(player.engine.steady(at), [Stop()] if player.running else [])

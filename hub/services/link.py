@@ -142,8 +142,11 @@ class HubLink:
 
         Raises Mistake if it names nothing that exists.
         """
-        flags = load_home(self._folder).flags
-        if command.do in ("pause", "resume"):
+        from hub.triggers.declared import declared_rule
+
+        home = load_home(self._folder)
+        flags = home.flags
+        if command.do in ("pause", "resume") and not declared_rule(str(command.rule), home):
             find_rule(self._folder, str(command.rule))
         elif command.do == "flag" and (flag := str(command.flag).lower()) not in flags:
             raise Mistake(f"There is no flag {quoted(flag)} in home.toml. {nearest(flag, flags)}")

@@ -8,11 +8,13 @@ from bisect import bisect_right
 from functools import cached_property
 
 from hub.home.model import Home
+from hub.home.rule_files import DECLARED_PREFIXES
 from hub.home.settings import read_home
 from hub.store.history import Past
 from hub.store.last_good import Texts
 from hub.store.rulebook import rerouted_rule
 from hub.triggers.book import Book, Rule
+from hub.triggers.declared import declared_rule
 
 SAME_STEP_S = 0.002  # An event's time is rounded, and may fall just before its step's checkpoint.
 
@@ -36,7 +38,7 @@ class Editions:
         """The rule of this name as it was at this wall time; None if there was none."""
         place = self._place_of(at)
         if not self._texts_of(place):
-            return self._today.rules.get(name)
+            return self._today.rules.get(name) or declared_rule(name, self._today.home)
         # A rule that was added while the hub was off is only in the checkpoint after.
         for texts in map(self._texts_of, (place, place + 1)):
             if texts and name in texts["rules"]:
@@ -45,6 +47,12 @@ class Editions:
                     home = self._home_of(texts)
                     self._rules[key] = rerouted_rule(name, texts["rules"][name], home)
                 return self._rules[key]
+            if texts and name.startswith(DECLARED_PREFIXES):
+                key = (name, texts["home"])
+                if key not in self._rules:
+                    self._rules[key] = declared_rule(name, self._home_of(texts))
+                if self._rules[key]:
+                    return self._rules[key]
         return None
 
     @cached_property

@@ -11,6 +11,7 @@ from hub.home.problems import Mistake, Problem
 from hub.home.rule_files import MAX_RULE_BYTES, MAX_RULES, removed_files, rule_file_names, rule_name
 from hub.store import last_good
 from hub.triggers.book import Book, Rule, load_rule, script_named
+from hub.triggers.declared import declared_rules
 from hub.triggers.medicine_file import asks_for_same_dose
 
 RuleTexts = list[str | None]  # A rule's file name, its text, and its Python source or None.
@@ -119,6 +120,19 @@ class _RuleLoader:
                 if not self._load_file(name, file):
                     self._load_last_good(name)
         self._set_aside_copies_of_medicines()
+        self._add_declared_rules()
+
+    def _add_declared_rules(self) -> None:
+        """Add the rules that home.toml declares. No file can take the place of one."""
+        book = self._book
+        for rule in declared_rules(book.home):
+            if texts := book.texts["rules"].pop(rule.name, None):
+                self._complain(
+                    f"rules/{texts[0]}",
+                    f"home.toml makes a rule called {rule.name}, so this file is not used. "
+                    "Rename it.",
+                )
+            book.rules[rule.name] = rule
 
     def _set_aside_copies_of_medicines(self) -> None:
         """Of two files that ask for one dose, run only the one that ran before, or else the first.

@@ -131,7 +131,9 @@ class Rule:
     """
 
     name: str
-    file: str
+    file: str  # Empty if it has none.
+    # Only a rule that home.toml declares has one. People are shown it in place of the name.
+    title: str = ""
     source: str | None = None  # The text of its Python trigger.
     # For a medicine, `say` is its name, and `when` joins the moments of all its doses.
     medicine: Medicine | None = None
@@ -165,6 +167,16 @@ class Rule:
     escalate: tuple[Escalation, ...] = ()  # In order of time.
     instead: tuple[Instead, ...] = ()
     test: tuple[RuleTest, ...] = ()
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether the rule comes from home.toml, and has no file to edit or remove."""
+        return bool(self.title)
+
+    @property
+    def known_as(self) -> str:
+        """What a reply or a notice calls the rule."""
+        return self.title or self.name
 
     @property
     def sentence(self) -> str:
@@ -227,6 +239,11 @@ class Book:
     set_aside: list[str] = field(default_factory=list)  # Rules with no version that loads.
     removed: frozenset[str] = frozenset()  # Rules whose files wait in rules/removed/.
     texts: dict[str, Any] = field(default_factory=dict)  # The files' texts, as they were read.
+
+    @property
+    def rules_with_files(self) -> list[Rule]:
+        """The rules but for those that home.toml declares."""
+        return [rule for rule in self.rules.values() if not rule.is_declared]
 
 
 def script_named(file: str, text: str) -> str | None:

@@ -62,7 +62,7 @@ def check_files(folder: Folder, node: str, *, appliance: bool) -> Iterator[Findi
         remedy = f"`nudgehub check` lists all {len(mistakes)}." if mistakes[1:] else ""
         yield Finding("files", "fail", str(mistakes[0]), remedy)
     else:
-        yield Finding("files", "ok", f"home.toml and the rules ({len(book.rules)}) load")
+        yield Finding("files", "ok", f"home.toml and the rules ({len(book.rules_with_files)}) load")
     for file in dropped_on(BOOT) if appliance else ():
         remedy = f"It is read at boot. If that has been tried, {BOOT / REPORT} says why not."
         yield Finding("files", "warn", f"{file} is not in use.", remedy)

@@ -160,18 +160,14 @@ def test_check_warns_of_an_alarm_that_would_go_unheard(tmp_path):
     home = 'quiet_hours = "22:00-07:00"\n[sensors.smoke]\nkind = "alarm"\npin = 5\n'
     (tmp_path / "home.toml").write_text(home)
     (tmp_path / "rules").mkdir()
-    assert "no rule listens to the alarm smoke" in nudgehub(tmp_path, "check").stderr
-    rule = 'when = "smoke is on"\nsay = "Smoke!"\n'
-    (tmp_path / "rules/smoke.toml").write_text(rule)
-    assert "quiet hours would hold back" in nudgehub(tmp_path, "check").stderr
-    (tmp_path / "rules/smoke.toml").write_text(rule + 'priority = "high"')
+    assert "Nobody outside the house" in nudgehub(tmp_path, "check").stderr
+    phone = '[outputs.anna]\nkind = "ntfy"\nurl = "http://127.0.0.1:9/x"\ncarer = true\n'
+    (tmp_path / "home.toml").write_text(home + phone)
     assert nudgehub(tmp_path, "check").stderr == ""
 
 
 def test_replay_can_show_the_nudges_alone(tmp_path):
     (tmp_path / "home.toml").write_text('activities = "bus"\n[sensors.leak]\nkind = "alarm"\n')
-    (tmp_path / "rules").mkdir()
-    (tmp_path / "rules/leak.toml").write_text('when = "leak is on"\nsay = "Water!"\n')
     rows = "2027-01-13 12:00,leak.battery,3\n2027-01-13 12:05,leak,wet\n"
     (tmp_path / "day.csv").write_text(rows)
     for flags, types in (([], ["notice", "nudge"]), (["--nudges"], ["nudge"])):

@@ -19,12 +19,11 @@ def is_built_in(name: str) -> bool:
 
 def rules(book: Book) -> list[Rule]:
     """Build the hub's own rules for this home: five places for messages, and the call for help."""
-    at_home = tuple(name for name in book.home.outputs if book.home.reaches_resident([name]))
     messages = [
         Rule(
             name=name,
             file="",
-            to=at_home,
+            to=book.home.residents_outputs,
             repeat=15 * 60,
             max_repeats=2,
             expires=12 * HOUR,

@@ -16,6 +16,7 @@ class Record:
     words_digest: int = written_as("says", 0)
     # Kept so that carers can be told once the file has gone.
     needs_carer_to_stop: bool = written_as("grave", False)
+    title: str = ""  # Of a rule that home.toml declares, for the same reason.
     file_paused: bool = False  # The file's own `paused` key.
 
     # What its trigger remembers.

@@ -188,8 +188,9 @@ class RunningRule:
 
     @property
     def first_words(self) -> str:
-        """The rule's first sentence, by which a notice names it. A silent rule goes by its name."""
-        return in_language(self.rule.say, self.context.home.language)[0] or self.rule.name
+        """How a notice names the rule: by its title, else its first sentence, else its name."""
+        rule = self.rule
+        return rule.title or in_language(rule.say, self.context.home.language)[0] or rule.name
 
     def scene(self, *, on_a_copy: bool = False) -> Scene:
         """What the rule's trigger sees just now. Evaluating `on_a_copy` leaves its memory alone."""

@@ -88,6 +88,9 @@ def _remember_what_rule_is_like(run: RunningRule) -> None:
         record.words_digest = digest
         record.needs_carer_to_stop = is_protected
         run.save()
+    if record.title != rule.title:
+        record.title = rule.title
+        run.save()
     if run.nudge:
         run.nudge.firing.is_safety_critical = rule.is_safety_critical
 
@@ -104,7 +107,7 @@ def _carry_over_waits(run: RunningRule) -> None:
         if new_slot := new_by_start.pop(old_slot.partition(" after ")[2], None):
             memory[new_slot] = memory[old_slot]
         elif rule.priority != "low":
-            text = phrase("notice.cancelled", rule=rule.name, text=run.first_words)
+            text = phrase("notice.cancelled", rule=rule.known_as, text=run.first_words)
             run.outbox.notice("cancelled", text, rule=rule.name)
 
 

@@ -21,6 +21,7 @@ const describe = lookup("rules", (answer) => {
 });
 
 const titleOf = (rule) => {
+  if (rule.title) return rule.title;
   if (rule.say[0]?.startsWith("{event")) return words.an_appointment; // Else it is all blanks.
   return rule.say[0] ? unfilled(rule.say[0], rule.next) : named(rule.name);
 };
@@ -44,7 +45,7 @@ function summary(rule, plain) {
   const state = standing(rule);
   return [
     // In quotes, so that "The fridge is open." is not taken for news.
-    el("h3", { dir: "auto" }, el("q", {}, titleOf(rule))),
+    el("h3", { dir: "auto" }, rule.title ?? el("q", {}, titleOf(rule))),
     el("p", { class: "when" }, plain && capital(plain.when)),
     plain?.details.length > 0 && el("p", { class: "muted extras" }, plain.details.join(" ")),
     state && el("p", { class: "next" }, state),
@@ -75,7 +76,8 @@ function controls(rule, plain, role) {
   }
   return [
     toggle(rule),
-    plain && button({ "data-key": "edit", "aria-label": `${words.edit}: ${title}`, click }, words.edit),
+    // One with a title comes from home.toml, and has no file to edit.
+    plain && !rule.title && button({ "data-key": "edit", "aria-label": `${words.edit}: ${title}`, click }, words.edit),
   ];
 }
 

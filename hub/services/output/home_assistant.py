@@ -242,7 +242,7 @@ def _switch_entities(view: View) -> Iterator[Entity]:
         label = f"rule {rule.name}"
         yield _switch(
             label,
-            label,
+            rule.title or label,
             rule.status in ("on", "snoozed"),
             turn_on={"do": "resume", "rule": rule.name},
             turn_off={"do": "pause", "rule": rule.name},
