@@ -189,8 +189,6 @@ def _what_the_label_allows(rule: Rule, facts: Facts) -> str:
     if limits.most_a_day and view.medicine.taken_in_24_h >= limits.most_a_day:
         told.append(facts.words("at_the_limit", count=view.medicine.taken_in_24_h))
     if allowed_from:
-        # Rounded up, so that the time that is said is never too early.
-        allowed_from += timedelta(seconds=-allowed_from.timestamp() % 60)
         told.append(facts.words("allowed_from", when=when_said(allowed_from, turn)))
     elif limits.gap or limits.most_a_day:
         told.append(facts.words("allowed_now"))

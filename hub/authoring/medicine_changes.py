@@ -153,11 +153,14 @@ def _read_back(request: Request, new: Rule, facts: Facts) -> str:
     turn = facts.turn
     today = turn.local.date()
     steps = turn.describer.steps(new)
-    if turn.actor.role == "voice" or new.when is None:
+    if new.when is None:
         return turn.joined(*steps, turn.words("save"))
     # The table reaches at least a week past the day on which the change begins.
     first_day = request.start or request.last or request.which.day or today
     days = max(dose_plan.DAYS_SHOWN, (first_day - today).days + 7)
     plan = dose_plan.of_stored_rule(new, turn.book, saved_state(turn.folder), turn.now, days)
+    if turn.actor.role == "voice":
+        left_out = dose_plan.left_out_sentences(plan, turn.wording)
+        return turn.joined(*steps, *left_out, turn.words("save"))
     table = dose_plan.as_table(plan, turn.wording)
     return "\n".join([turn.joined(*steps), table, turn.words("save")])

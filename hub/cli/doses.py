@@ -1,5 +1,6 @@
 """`nudgehub doses`, which prints the record, and `nudgehub dose`, which corrects it."""
 
+import re
 import sys
 import time
 from argparse import ArgumentParser, Namespace
@@ -56,8 +57,8 @@ def doses_command(args: Namespace, folder: Folder) -> int:
         record = _of_timeline(args, folder, file, rule)
     else:
         record = _of_history(args, folder, home, rule)
-    if given and not record.doses:
-        find_rule(folder, given)  # It raises for a misspelt name.
+    if rule and not record.doses:
+        find_rule(folder, rule)  # It raises for a misspelt name.
     if not args.until:
         record = _ending_with_last_dose(record)
     _print_record(Sheet(record, home, Wording(home, "carer")), args)
@@ -85,7 +86,17 @@ def _name_of_rule(given: str, folder: Folder) -> str:
     """A rule's name as the record has it. A medicine that was removed has doses, but no file."""
     with suppress(Mistake):
         return rule_name(find_rule(folder, given).name)
-    return given.removesuffix(".toml")
+    return _rule_of_medicine(given, folder) or given.removesuffix(".toml")
+
+
+def _rule_of_medicine(given: str, folder: Folder) -> str | None:
+    """The rule whose medicine has these words in its name, whatever its file is called."""
+    words = re.compile(rf"(?<![a-z]){re.escape(given.casefold())}(?![a-z])")
+    rules = book_to_play(folder).rules.values()
+    names = [x.name for x in rules if x.medicine and words.search(x.medicine.name.casefold())]
+    if len(names) > 1:
+        raise Mistake(f"Several rules are for {quoted(given)}. Name one of: {', '.join(names)}.")
+    return next(iter(names), None)
 
 
 def _of_history(args: Namespace, folder: Folder, home: Home, rule: str | None) -> Record:

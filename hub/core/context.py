@@ -24,6 +24,8 @@ class Context:
     diaries: dict[str, Diary] = field(default_factory=dict)
     flags_to_set: list[tuple[str, str, bool]] = field(default_factory=list)  # Rule, flag, value.
     pillboxes_opened: list[str] = field(default_factory=list)  # Medicines whose `until` just came.
+    # Doses that were reported missed and have just been taken: the rule, the entry's id, and `by`.
+    taken_late: list[tuple[str, str, str]] = field(default_factory=list)
     # Saved state was damaged, so what fell due before this may have been said and forgotten.
     state_lost_until: float = -inf
 

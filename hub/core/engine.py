@@ -14,7 +14,7 @@ from typing import NamedTuple
 from hub.core import migration
 from hub.core.commands import carry_out
 from hub.core.context import Context
-from hub.core.doses import changes, taking, together
+from hub.core.doses import all_clears, changes, taking, together
 from hub.core.effects import Changes, Effects, Haste, packed
 from hub.core.explain import Explainer, Trace
 from hub.core.forecast import Forecast
@@ -94,6 +94,8 @@ class Engine:
                     self._alive_at = now
                 case _:
                     self._evaluate((item,))
+        if self._context.effects.doses:
+            all_clears.send_together(self._parts.rules, self._context)
         effects = self._context.effects
         self._context.effects = Effects()
         if self._alive_at is not None:

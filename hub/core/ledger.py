@@ -13,6 +13,7 @@ from hub.core.state import Doc, pack, unpack
 from hub.home.times import DAY_S, local_time
 from hub.messages.doses import DoseEntry, Doubt, How, Outcome
 from hub.messages.events import Ending
+from hub.triggers.medicine import ANOTHER_DAY_S, SAME_TIME_S, units_in
 
 KEPT_S = 8 * DAY_S  # Long enough for a weekly dose. The history has the older entries.
 MOST_ENTRIES = 60
@@ -43,6 +44,9 @@ class Entry:
     as_needed: bool = False  # It has no slot.
     is_extra: bool = False  # Nor was it prescribed.
     too_soon: bool = False
+    # A slot that an edit of the times put too soon after this dose. See `Ledger.at_slot`.
+    covers: float | None = None
+    left_out: bool = False  # It only records that a covered slot had no dose.
     nudge: str | None = None
     units: float = 1  # How much of the stock it uses.
     is_counted: bool = False  # It is part of the course's count.
@@ -53,6 +57,11 @@ class Entry:
     def is_settled(self) -> bool:
         """Whether someone has said what became of it."""
         return self.outcome in ("taken", "skipped")
+
+    @property
+    def group(self) -> str:
+        """A name that it shares with the doses that are due together with it."""
+        return f"doses-{round(self.due) // SAME_TIME_S * SAME_TIME_S}"
 
     def answer(self, outcome: Outcome, wall: float, by: str | None) -> None:
         """Note who settled it and when. `by` is as in a command, such as "carer anna"."""
@@ -143,9 +152,34 @@ class Ledger:
         taken = (entry for entry in self.entries if entry.outcome == "taken")
         return max((entry.answered or entry.due for entry in taken), default=-inf)
 
+    def is_extra(self, nearest: Entry | None, taken: float) -> bool:
+        """Whether a dose taken at this time is an extra one, and not the same news again.
+
+        It is if the `nearest` dose is taken already, and the last was a day or more before.
+        """
+        is_filled = nearest is not None and nearest.outcome == "taken"
+        return is_filled and taken - self.last_taken >= ANOTHER_DAY_S
+
     def at_slot(self, slot: float) -> Entry | None:
-        """The entry that stands for the dose in this slot, if there is one."""
-        return next((e for e in self.scheduled if abs(e.slot - slot) < SAME_SLOT_S), None)
+        """The entry that stands for the dose in this slot, if there is one.
+
+        An earlier dose that covers the slot stands for it, unless that dose ended untaken.
+        """
+        own = next((e for e in self.scheduled if abs(e.slot - slot) < SAME_SLOT_S), None)
+        earlier = None if own else self.covering(slot)
+        return earlier if earlier and earlier.outcome in ("taken", "open", "planned") else own
+
+    def covering(self, slot: float) -> Entry | None:
+        """The dose that this slot follows too soon, since the times were edited."""
+        return next((e for e in self.entries if abs((e.covers or inf) - slot) < SAME_SLOT_S), None)
+
+    def new_unscheduled_entry(self, wall: float, medicine: str, amount: str) -> Entry:
+        """An entry that fills no slot and counts towards no course. It is not written yet."""
+        entry = self.new_entry(wall, wall, medicine)
+        entry.amount = amount
+        entry.units = units_in(amount, medicine)
+        entry.as_needed = entry.has_come = True
+        return entry
 
     def of_nudge(self, nudge_id: str) -> Entry | None:
         """The entry that a nudge asks about."""
@@ -243,6 +277,7 @@ class Ledger:
             moved_from=local(entry.moved_from),
             as_needed=entry.as_needed and not entry.is_extra,
             too_soon=entry.too_soon,
+            left_out=entry.left_out,
             nudge=entry.nudge,
             written_at=datetime.fromtimestamp(entry.written, zone),
         )

@@ -1,11 +1,11 @@
 """Builds the View: the state of the core as `status`, the page and Home Assistant get it."""
 
 from datetime import datetime
-from math import inf
+from math import ceil, inf
 from typing import NamedTuple
 
 from hub.core import amiss
-from hub.core.doses import as_needed, stock
+from hub.core.doses import as_needed, stock, timetable
 from hub.core.forecast import Circumstances, Forecast, Saying
 from hub.core.nudges import carer
 from hub.core.nudges.lookahead import comes_by_the_clock, has_running_wait, next_due
@@ -118,6 +118,7 @@ class Viewer:
             due=self._time_of(saying) if saying and saying.is_open_already else None,
             group=firing.group,
             dose=firing.dose,
+            amount=(entry.amount or None) if (entry := run.open_entry) else None,
             asked_again=firing.asked_again,
             since=self._time(firing.first_at) if firing.first_at < firing.fired_at else None,
             alarm=nudge.own_alarm_words,
@@ -156,6 +157,7 @@ class Viewer:
         clock = self._context.clock
         taken = as_needed.times_taken(run, clock.wall)
         allowed_from = as_needed.allowed_from(run, clock.wall)
+        left_out = timetable.next_left_out(run)
         words = Wording(self._context.home)
         return MedicineView(
             name=run.first_words,
@@ -164,10 +166,12 @@ class Viewer:
             last_taken=self._time(clock.steady(taken[-1])) if taken else None,
             stock=stock.left(run),
             is_stock_low=run.ledger.totals.stock_warned,
+            # Rounded up, so that the time that is shown or said is never too early.
             allowed_from=self._time(
-                clock.steady(allowed_from) if allowed_from > clock.wall else None
+                clock.steady(ceil(allowed_from / 60) * 60) if allowed_from > clock.wall else None
             ),
             taken_in_24_h=sum(wall > clock.wall - DAY_S for wall in taken),
+            left_out_at=self._time(clock.steady(left_out) if left_out else None),
         )
 
     def _time_of(self, saying: Saying) -> datetime:

@@ -35,6 +35,7 @@ class DoseEntry:
     moved_from: datetime | None = None  # When it was first due.
     as_needed: bool = False
     too_soon: bool = False  # Inside its gap, past its daily limit, or more than prescribed.
+    left_out: bool = False  # The hub skipped it: an edit put it too soon after the last dose.
     nudge: str | None = None  # The id of the nudge that asked for it.
     written_at: datetime | None = None  # When this version of the entry was made.
 
@@ -50,6 +51,7 @@ class MedicineView:
     stock: float | None = None  # What is left.
     is_stock_low: bool = False  # It will run out within a week.
     # For a medicine with [as_needed]: from when its gap and daily limit allow the next dose.
-    # None if they allow one now.
+    # It is rounded up to the minute, and None if they allow one now.
     allowed_from: datetime | None = None
     taken_in_24_h: int = 0
+    left_out_at: datetime | None = None  # A coming time that an edit has put too soon for a dose.

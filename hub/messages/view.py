@@ -46,10 +46,11 @@ class NudgeView:
     escalated: bool = False
     due: datetime | None = optional()  # When a held nudge will be said, if that is known.
     # For a medicine's dose: a name that it shares with the others that are due at its time, and
-    # that
-    # a command can give as its `id` to answer them all; and the medicine and amount, for a list.
+    # that a command can give as its `id` to answer them all; the medicine and amount, for a list;
+    # and the amount alone.
     group: str | None = optional()
     dose: str | None = optional()
+    amount: str | None = optional()
     # The dose was marked as taken, and is being asked about once more.
     asked_again: bool = optional(False)
     since: datetime | None = optional()  # When the trouble began, if this replaced another nudge.

@@ -77,9 +77,7 @@ def table_of(plan: dose_plan.DosePlan, home: Home, wording: Wording) -> Json:
         }
         for day in plan.days
     ]
-    if plan.goes_on:
-        return {"days": days, "ending": wording("dose_plan.goes_on")}
-    return {"days": days, "ending": wording("dose_plan.ends" if days else "dose_plan.empty")}
+    return {"days": days, "ending": " ".join(dose_plan.closing_sentences(plan, wording))}
 
 
 def warnings_for(rule: Rule, others: list[Rule], wording: Wording) -> list[str]:

@@ -66,6 +66,11 @@ class Agenda:
         """The nudge that a rule has open now, in the words that this book gives it."""
         return next((nudge for nudge in self._engine.view().nudges if nudge.rule == rule), None)
 
+    def left_out_at(self, rule: str) -> datetime | None:
+        """A coming time of a medicine that is too soon after its last dose, and so gets none."""
+        views = (each.medicine for each in self._engine.view().rules if each.name == rule)
+        return next((view.left_out_at for view in views if view), None)
+
     def entries(self, rules: Iterable[Rule], since: float, until: float, most: int) -> list[Entry]:
         """The first `most` reminders and calendar events, including events that are under way."""
         say = Wording(self._home, "resident").say

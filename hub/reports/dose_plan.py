@@ -36,6 +36,7 @@ class DosePlan:
 
     days: tuple[PlannedDay, ...]
     goes_on: bool
+    left_out_at: datetime | None = None  # An edit has put this time too soon after the last dose.
 
     @property
     def doses(self) -> list[PlannedDose]:
@@ -57,14 +58,12 @@ def of_stored_rule(
     """
     agenda = Agenda(replace(book, rules=book.rules | {rule.name: rule}), docs, now)
     plan = _plan(agenda.sayings([rule], now, float("inf")), book.home, now, days)
+    plan = replace(plan, left_out_at=agenda.left_out_at(rule.name))
     nudge = agenda.open_nudge(rule.name)
     if not (nudge and nudge.dose and rule.medicine and rule.medicine.doses):
         return plan
-    # A nudge has its medicine's name and its amount as one text.
-    words = nudge.dose.replace(rule.medicine.name, "", 1)
-    amounts = [dose.amount for dose in rule.medicine.doses if dose.amount in words]
     at = nudge.at.astimezone(book.home.timezone)
-    return _with_open_dose(plan, PlannedDose(at, max(amounts, key=len, default=nudge.dose)))
+    return _with_open_dose(plan, PlannedDose(at, nudge.amount or ""))
 
 
 def _with_open_dose(plan: DosePlan, dose: PlannedDose) -> DosePlan:
@@ -110,9 +109,18 @@ def as_table(plan: DosePlan, wording: Wording) -> str:
         wording("dose_plan.days", count=len(days), first=days[0], last=days[-1], doses=doses)
         for days, doses in runs
     ]
-    if plan.goes_on:
-        return "\n".join([*lines, wording("dose_plan.goes_on")])
-    return "\n".join([*lines, wording("dose_plan.ends" if lines else "dose_plan.empty")])
+    return "\n".join([*lines, *closing_sentences(plan, wording)])
+
+
+def closing_sentences(plan: DosePlan, wording: Wording) -> list[str]:
+    """What follows a plan's table: how the medicine goes on, and any dose that is left out."""
+    key = "goes_on" if plan.goes_on else "ends" if plan.days else "empty"
+    return [wording(f"dose_plan.{key}"), *left_out_sentences(plan, wording)]
+
+
+def left_out_sentences(plan: DosePlan, wording: Wording) -> list[str]:
+    """A sentence for the dose that an edit leaves out, if there is one."""
+    return [wording("dose_plan.left_out", at=plan.left_out_at)] if plan.left_out_at else []
 
 
 def _doses_text(day: PlannedDay, wording: Wording) -> str:

@@ -41,6 +41,11 @@ STYLE = (
     "table{border-collapse:collapse;width:100%}tr{break-inside:avoid}"
     "th,td{border:1px solid #888;padding:.2em .45em;text-align:left;vertical-align:top;"
     "overflow-wrap:break-word}th{background:#eee}.gap,.amiss{font-weight:bold}"
+    # On a phone, each row becomes a block of labelled lines.
+    "@media screen and (max-width:640px){body{margin:.8em;overflow-wrap:anywhere}"
+    "thead,td:empty{display:none}table,tbody,tr,td{display:block}td{border:0;padding:0}"
+    "tr{border-top:1px solid #888;padding:.4em 0}"
+    "td::before{content:attr(data-column) ': ';color:#555;font-weight:normal}}"
     "@page{margin:15mm}@media print{body{margin:0;font-size:9.5pt}}"
 )
 # The Content-Security-Policy of the page to print: its own style, and nothing else.
@@ -178,6 +183,7 @@ def dose_json(entry: DoseEntry, home: Home) -> Json:
         "said": entry.said,
         "as_needed": entry.as_needed,
         "too_soon": entry.too_soon,
+        "left_out": entry.left_out,
         "id": entry.id,
     }
 
@@ -289,6 +295,8 @@ class Sheet:
     def _notes(self, entry: DoseEntry) -> Iterator[str]:
         if entry.outcome == "taken" and entry.doubt:
             yield self._(f"note.{entry.doubt.replace(' ', '_')}")
+        if entry.left_out:
+            yield self._("note.left_out")
         if entry.as_needed:
             yield self._("note.as_needed")
         if entry.too_soon and entry.outcome == "taken":
@@ -345,6 +353,9 @@ def _html_table(table: Table, amiss: Iterable[int] = ()) -> str:
     lines = ["<table><thead><tr>", *(f"<th>{escape(cell)}</th>" for cell in heading)]
     lines.append("</tr></thead><tbody>")
     for number, row in enumerate(rows):
-        cells = "".join(f"<td>{escape(cell)}</td>" for cell in row)
+        cells = "".join(
+            f'<td data-column="{escape(column)}">{escape(cell)}</td>'
+            for column, cell in zip(heading, row, strict=True)
+        )
         lines.append(f'<tr class="amiss">{cells}</tr>' if number in bold else f"<tr>{cells}</tr>")
     return "\n".join([*lines, "</tbody></table>"])

@@ -119,7 +119,7 @@ def test_a_bare_skip_names_all_that_were_due_together(home_with):
     home = home_with(
         **{name: medicine(name, "1", "every day at 08:00") for name in ("Iron", "Zinc")}
     )
-    assert home.say("skip").reply == "These are skipped: 1 of Iron and 1 of Zinc."
+    assert home.say("skip").reply == "These are skipped: 1 Iron and 1 Zinc."
 
 
 def test_the_resident_is_refused_a_warning_in_japanese(home_with):

@@ -161,3 +161,11 @@ def test_an_extra_dose_has_an_amount_and_a_time_but_was_never_due(correct):
     with pytest.raises(Mistake):
         correct("extra", due="08:00")
     assert correct("extra").text is None
+
+
+def test_a_medicine_is_found_by_its_name_whatever_its_file_is_called(home):
+    (home / "rules/warfarin.toml").rename(home / "rules/thinner.toml")
+    (home / "t.csv").write_text("2027-02-01 07:00,door,closed\n")
+    assert "Warfarin 1 mg" in nudgehub(home, "doses", "warfarin", home / "t.csv").stdout
+    (home / "rules/more.toml").write_text(WARFARIN.replace("1 mg", "3 mg").replace("18:", "09:"))
+    assert "more, thinner" in nudgehub(home, "doses", "warfarin").stderr

@@ -319,7 +319,7 @@ def test_a_dose_that_was_stopped_while_open_comes_back_with_its_new_amount_and_n
     hub = cabinet((DAILY, 'amount = "3"')).run_until("08:05")
     hub.edit({"pill": medicine((DAILY, 'amount = "3"\nend_date = 2027-02-09'))})
     hub.edit({"pill": medicine((DAILY, 'amount = "1"'))})
-    assert hub.said()[-1] == "10 08:05 Have you had 1 of Aspirin?"
+    assert hub.said()[-1] == "10 08:05 Have you had 1 Aspirin?"
     assert not hub.told_carer()
 
 

@@ -9,7 +9,7 @@ from hub.core.nudges.running_rule import RunningRule
 from hub.home.times import DAY_S
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.calendar import day_of
-from hub.triggers.medicine import SAME_TIME_S, units_in
+from hub.triggers.medicine import SAME_TIME_S
 
 MAX_AMOUNT_LETTERS = 60
 
@@ -41,10 +41,7 @@ def record(run: RunningRule, wall: float, by: str) -> Phrase:
     last = context.local(before[-1] if before else wall).isoformat()
     if before and wall - before[-1] <= SAME_TIME_S:  # The same news twice is one dose.
         return phrase("dose.taken_already", dose=medicine.name, at=last)
-    entry = ledger.new_entry(wall, wall, medicine.name)
-    entry.amount = medicine.as_needed.amount
-    entry.units = units_in(entry.amount, medicine.name)
-    entry.as_needed = entry.has_come = True
+    entry = ledger.new_unscheduled_entry(wall, medicine.name, medicine.as_needed.amount)
     later = [other for other in times_taken(run, inf) if other > wall]
     crowds_later = bool(later) and later[0] - wall < (medicine.as_needed.gap or 0)
     is_stopped = run.record.paused or not run.rule.is_within_dates(day_of(wall, context.home))
@@ -74,11 +71,10 @@ def record_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> 
     """
     ledger, context, home = run.ledger, run.context, run.context.home
     assert ledger
-    entry = ledger.new_entry(wall, wall, run.first_words)
     usual = next((each.amount for each in reversed(ledger.entries) if not each.is_extra), "")
-    entry.amount = " ".join((amount or usual).split())[:MAX_AMOUNT_LETTERS]
-    entry.units = units_in(entry.amount, entry.medicine)
-    entry.as_needed = entry.is_extra = entry.too_soon = entry.has_come = True
+    amount = " ".join((amount or usual).split())[:MAX_AMOUNT_LETTERS]
+    entry = ledger.new_unscheduled_entry(wall, run.first_words, amount)
+    entry.is_extra = entry.too_soon = True
     entry.answer("taken", wall, by)
     run.write(entry)
     stock.warn_if_low(run)

@@ -120,7 +120,10 @@ def _follow_edited_times(before: list[PlanLine], run: RunningRule) -> None:
         old, new = _slots_on(day, before, run), _slots_on(day, ledger.lines, run)
         pairs = _paired(sorted(old.keys() - new), sorted(new.keys() - old))
         for entry, old_slot, new_slot in [(ledger.at_slot(o), o, n) for o, n in pairs]:
-            if entry:
+            if entry and entry is ledger.covering(old_slot):
+                entry.covers = new_slot
+                run.write(entry)
+            elif entry:
                 _let_stand_for(entry, new_slot, run)
             elif new_slot <= wall < old_slot and (choice := timetable.choose(new[new_slot], run)):
                 entry = timetable.entry_for(choice, run)
@@ -160,7 +163,7 @@ def _guard_next_dose(before: list[PlanLine], run: RunningRule) -> None:
     """Look at the first new time after an edit, which may be on another day than the last dose.
 
     So a weekly dose that was taken on Monday and is changed to Tuesdays is not taken again next
-    day.
+    day. If Monday's was not taken, Tuesday's comes with "please check first".
     """
     ledger, wall = run.ledger, run.context.clock.wall
     assert ledger
@@ -176,7 +179,11 @@ def _guard_next_dose(before: list[PlanLine], run: RunningRule) -> None:
         return
     undated = [replace(line, first_day="") for line in ledger.lines]
     if not _has_slot(undated, slot.wall - gap_s / SAME_DOSE_SHARE, slot.wall, run):
-        _let_stand_for(last, slot.wall, run)
+        if last.has_come and run.rule.medicine:
+            last.covers = slot.wall
+            run.write(last)
+        else:
+            _let_stand_for(last, slot.wall, run)
     elif not _has_slot(undated, slot.wall - gap_s / CHECK_FIRST_SHARE, slot.wall, run):
         ledger.totals.doubts_next_dose = True
 

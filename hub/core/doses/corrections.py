@@ -12,7 +12,7 @@ from hub.core.nudges.running_rule import RunningRule
 from hub.home.times import DAY_S
 from hub.messages.commands import Command
 from hub.messages.phrase import Phrase, phrase
-from hub.triggers.medicine import ANOTHER_DAY_S, SAME_TIME_S
+from hub.triggers.medicine import SAME_TIME_S
 
 NEAR_S = DAY_S / 2  # A command's `due` means the nearest dose within this time.
 MOST_DOSES_AHEAD = 200
@@ -28,6 +28,7 @@ class Refused(Exception):
 
 def correct(command: Command, run: RunningRule) -> Phrase:
     """Carry out a "correct" command on a rule that has doses, and return the reply."""
+    assert run.ledger
     wall, medicine = run.context.clock.wall, run.rule.medicine
     at, due = _wall(command.at, run), _wall(command.due, run)
     if command.outcome in ("taken", "extra") and at is not None:
@@ -39,10 +40,15 @@ def correct(command: Command, run: RunningRule) -> Phrase:
     entry = _nearest(due, run) if due else _obvious_dose(command, at, run)
     if command.outcome == "taken" and medicine and medicine.as_needed and entry is None:
         return as_needed.record(run, at or due or wall, command.by)
-    if command.outcome == "taken" and due is None and _is_besides(entry, at or wall, run):
+    is_besides = due is None and run.ledger.is_extra(entry or run.ledger.latest, at or wall)
+    if command.outcome == "taken" and (is_besides or (entry and entry.left_out)):
         return as_needed.record_extra(run, at or wall, command.by, None)
     if entry is None:
         raise Refused(phrase("dose.no_such_dose", medicine=run.first_words))
+    if entry.left_out:
+        return reply("now_skipped", entry, run)
+    if unchanged := _reply_if_so_already(entry, at, command, run):
+        return unchanged
     text = _change(entry, at, command, run)
     _tell_carers(text, command, run)
     return text
@@ -62,12 +68,21 @@ def _change(entry: Entry, at: float | None, command: Command, run: RunningRule) 
             return _move(entry, at, command, run)
 
 
-def _is_besides(entry: Entry | None, taken: float, run: RunningRule) -> bool:
-    """Whether a dose taken at this time is an extra one, a day or more after the last was taken."""
-    assert run.ledger
-    entry = entry or run.ledger.latest
-    is_filled = entry is not None and entry.outcome == "taken"
-    return is_filled and taken - run.ledger.last_taken >= ANOTHER_DAY_S
+def _reply_if_so_already(
+    entry: Entry, at: float | None, command: Command, run: RunningRule
+) -> Phrase | None:
+    """The reply, if the record already has what a command says. That is no correction."""
+    match command.outcome, entry.outcome:
+        case "taken", "taken" if not entry.doubt:
+            if at is None or at // 60 == (entry.answered or entry.due) // 60:
+                return reply("now_taken", entry, run)
+        case "skipped", "skipped":
+            return reply("now_skipped", entry, run)
+        case "not_taken", "open" | "missed" | "planned":
+            return reply("now_not_taken", entry, run)
+        case "moved", "planned" if at == entry.due:
+            return reply("now_moved", entry, run)
+    return None
 
 
 def _wall(given: datetime | None, run: RunningRule) -> float | None:

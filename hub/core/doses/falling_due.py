@@ -17,7 +17,7 @@ from hub.messages.events import Dropped
 from hub.messages.phrase import phrase
 from hub.triggers import moments
 from hub.triggers.calendar import day_of
-from hub.triggers.medicine import OPEN_S, SAME_TIME_S
+from hub.triggers.medicine import OPEN_S
 from hub.triggers.scene import AWAY, Hit, Memory, Scene
 
 MOST_LOST_DOSES = 400  # Of one medicine in one downtime.
@@ -94,7 +94,7 @@ def ask_for(entry: Entry, run: RunningRule, scene: Scene, *, is_reopened: bool =
         first_at=scene.now,
         due_at=scene.now if is_reopened else context.clock.steady(entry.due),
         closes_at=max(closes_at, scene.now + LAST_CHANCE_S) if is_reopened else closes_at,
-        group=f"doses-{round(entry.due) // SAME_TIME_S * SAME_TIME_S}",
+        group=entry.group,
         due_by_clock=True,
         is_safety_critical=rule.is_safety_critical,
     )
@@ -181,12 +181,25 @@ def _plan(slot: Slot, due: float, run: RunningRule) -> None:
     ledger = run.ledger
     assert ledger
     if entry := ledger.at_slot(slot.wall):
-        if not entry.has_come and entry.moved_from is None:
+        if entry is ledger.covering(slot.wall):
+            _record_as_left_out(slot, run)
+        elif not entry.has_come and entry.moved_from is None:
             entry.due = min(entry.due, due)  # The meal has come before its time by the clock.
     elif due >= ledger.totals.through and (choice := timetable.choose(slot, run)):
         entry = timetable.entry_for(choice, run)
         entry.due = due
         ledger.entries = sorted([*ledger.entries, entry], key=lambda each: each.due)
+
+
+def _record_as_left_out(slot: Slot, run: RunningRule) -> None:
+    """Put on record that a slot gets no dose, since an edit put it too soon after the last."""
+    assert run.ledger
+    is_recorded = any(entry.left_out and entry.slot == slot.wall for entry in run.ledger.entries)
+    if not is_recorded and (choice := timetable.choose(slot, run)):
+        entry = run.ledger.new_unscheduled_entry(slot.wall, run.first_words, choice.gives.amount)
+        entry.outcome = "skipped"
+        entry.left_out = entry.is_extra = True
+        run.write(entry)
 
 
 def _act_on_entries_that_have_come(

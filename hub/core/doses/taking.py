@@ -14,7 +14,6 @@ from hub.messages.events import Closed
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.calendar import day_of
 from hub.triggers.medicine import (
-    ANOTHER_DAY_S,
     ASK_AGAIN_S,
     LATE_ANSWER_S,
     MEAL_OVERDUE_S,
@@ -52,9 +51,9 @@ def _answer_with_no_dose_owed(last: Entry | None, run: RunningRule, by: str) -> 
     """Take a "done" as the same news again, or, days after a weekly dose, as an extra one."""
     assert run.ledger
     wall = run.context.clock.wall
+    if run.ledger.is_extra(last, wall):
+        return as_needed.record_extra(run, wall, by, None)
     if last and last.outcome == "taken":
-        if wall - run.ledger.last_taken >= ANOTHER_DAY_S:
-            return as_needed.record_extra(run, wall, by, None)
         return reply("taken_already", last, run)
     return phrase("dose.none_due", medicine=run.first_words)
 
@@ -173,9 +172,7 @@ def settle(
         record.snoozed_at = None
         run.close_nudge("resolved" if entry.how == "pillbox" else "done", by)
     elif was_reported and run.rule.is_safety_critical:
-        others = carer.other_carers(by, context.home.carers)
-        text = reply("taken_after_all", entry, run, who=carer.resident_name(context))
-        run.outbox.notice_to(others, "dose", text, rule=run.rule.name)
+        context.taken_late.append((run.rule.name, entry.id, by))
     if was_reported and (following := timetable.next_dose(run)):
         taken = entry.answered or entry.due
         run.ledger.totals.doubts_next_dose = following.due - taken < taken - entry.due
@@ -206,6 +203,8 @@ def _settle_earliest(runs: list[RunningRule]) -> None:
             settle(entry, run, by, doubt="visitor" if has_visitor else None)
         elif run.nudge:  # The box may have been opened for this later dose too.
             wording.put_into_words(run.nudge.firing, entry, run, run.scene())
+            if not entry.doubt:  # Its repeats may be over, so it is asked about at once.
+                run.nudge.move(Move.REOPEN, context.clock.now)
             run.save()
     if not (waiting or has_visitor):
         _count_stray_opening(runs, by)

@@ -169,6 +169,18 @@ def next_dose(run: RunningRule, within_s: float = LOOK_AHEAD_S) -> Entry | None:
     return min(found, key=lambda entry: entry.due, default=None)
 
 
+def next_left_out(run: RunningRule) -> float | None:
+    """A slot to come that will get no dose, since an edit put it too soon after the last."""
+    ledger = run.ledger
+    assert ledger
+    for entry in ledger.entries:
+        slot = entry.covers or 0
+        is_covered = slot > run.context.clock.wall and ledger.at_slot(slot) is entry
+        if is_covered and next(calendar_slots(ledger.lines, run, slot, slot + 1), None):
+            return slot
+    return None
+
+
 def has_ended(run: RunningRule) -> bool:
     """Whether a medicine's course is used up, or all of it is past its last day."""
     assert run.ledger and run.rule.medicine

@@ -64,7 +64,7 @@ def _likeness(event: Delivery, run: RunningRule) -> object:
     is_question = text == firing.question or event.kind != "nudge"
     if firing.asked_again or (run.rule.medicine.own_words and not is_question):
         return event.id
-    doubt = repr(_with_words(text, "")) if isinstance(text, Phrase) else ""
+    doubt = repr(with_words(text, "")) if isinstance(text, Phrase) else ""
     return (firing.group, event.kind, event.to, is_question, doubt)
 
 
@@ -78,9 +78,9 @@ def _joint_text(one: Delivery, runs: list[RunningRule]) -> Text:
     for run in runs:
         if (entry := run.open_entry) and (note := wording.note_of(entry, run)):
             text = words("dose.with_note_for", text=text, medicine=entry.medicine, note=note)
-    return _with_words(one.text, text) if isinstance(one.text, Phrase) else text
+    return with_words(one.text, text) if isinstance(one.text, Phrase) else text
 
 
-def _with_words(doubted: Phrase, text: str) -> Phrase:
+def with_words(doubted: Phrase, text: str) -> Phrase:
     """A "please check first" sentence, or an alarm, about other words."""
     return phrase(doubted.key, **{**doubted.values, "text": text})

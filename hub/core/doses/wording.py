@@ -1,5 +1,6 @@
 """What is said for a medicine's dose."""
 
+import re
 import zlib
 from math import inf
 
@@ -13,10 +14,15 @@ from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.medicine import OPEN_S, SAME_ANSWER_S
 from hub.triggers.scene import Scene
 
+_BARE_COUNT = re.compile(r"(?i)(?:[\d ./¼½¾–-]|one|two|three|four|five|six|half|and a|to|or)+")
+_OWNED = re.compile(r"(?i)(?:your|my|her|his|the) ")  # "2 of your pills" is good English.
+
 
 def label(entry: Entry) -> Phrase:
-    """A dose in a few words: "3 tablets of Warfarin 1 mg"."""
+    """A dose in a few words: "3 tablets of Warfarin 1 mg", or with no unit, "1 Gabapentin"."""
     key = "dose.amount_of" if entry.amount else "dose.name_only"
+    if _BARE_COUNT.fullmatch(entry.amount) and not _OWNED.match(entry.medicine):
+        key = "dose.half_of" if entry.amount.lower() == "half" else "dose.count_of"
     return phrase(key, medicine=entry.medicine, amount=entry.amount)
 
 
@@ -66,6 +72,8 @@ def _with_any_doubt(text: str, entry: Entry, run: RunningRule, scene: Scene) -> 
     """Add "please check first" to a dose's words, if it may have been taken already."""
     context, ledger = run.context, run.ledger
     assert ledger
+    if before := ledger.covering(entry.slot):
+        return phrase("dose.soon_after", text=text, last=context.local(before.due).isoformat())
     due_at = context.clock.steady(entry.due)
     early_at = due_at - run.early_window_s
     box = doubt.pillbox_of(run.rule, context)

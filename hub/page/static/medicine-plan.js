@@ -55,7 +55,7 @@ function showPlan(plan, change, goBack, saved) {
     el("ul", { class: plan.days.length ? "muted fine in-words" : "in-words" },
       [...plan.lines, ...plan.details].map((text) => el("li", { dir: "auto" }, capital(text)))),
     trouble,
-    el("div", { class: "row" },
+    el("div", { class: "row in-sight" },
       button({ class: "strong", click: () => save("confirm", { plan: plan.plan }) }, words.save),
       button({ click: goBack }, words.plan.back),
       button({ class: "plain", click: closeSheet }, words.cancel)));
@@ -77,13 +77,13 @@ export function openPlanned(title, fields, change, { saved, extra, warnings = []
     if (!form.isConnected || !byId("sheet").open) return;
     trouble.textContent = plan.ok ? "" : plan.text;
     if (plan.ok) showPlan({ ...plan, warnings: [...warnings, ...plan.warnings] }, asked, open, saved);
-    else trouble.scrollIntoView({ block: "nearest" });
+    else trouble.scrollIntoView({ block: "center" });
     if (plan.conflict) showTheirs(asked, trouble);
   }
   const form = el("form", { class: "medicine-form", submit },
     fields,
     trouble,
-    el("div", { class: "row" },
+    el("div", { class: "row in-sight" },
       el("button", { class: "strong" }, words.plan.check), button({ click: closeSheet }, words.cancel), extra));
   open();
   byId("sheet").scrollTop = 0;
