@@ -27,6 +27,7 @@ from hub.store.rulebook import book_of_files
 from hub.triggers.book import Book, Rule
 from hub.triggers.calendar import day_of, next_time
 from hub.triggers.compile import activities_needed
+from hub.triggers.duty import duty_problems
 from hub.triggers.loops import looping
 from hub.triggers.syntax import Schedule
 
@@ -64,7 +65,7 @@ def _as_saved(folder: Folder) -> Book:
     home, problems = read_home(text)
     if not Document("home.toml", text).readable:  # Every rule would be blamed for its sensors.
         return Book(home, problems=problems)
-    return book_of_files(folder, home, problems)
+    return book_of_files(folder, home, problems + duty_problems(home, text))
 
 
 def _not_utf8(folder: Folder) -> Iterator[Problem]:

@@ -1,10 +1,11 @@
 """Carries out commands: answers to a nudge, switches, a carer's message and a call for help."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
-from hub.core import permissions
+from hub.core import permissions, presses
 from hub.core.doses import corrections, taking, timetable, together, wording
 from hub.core.nudges import carer, firing
 from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
@@ -32,10 +33,14 @@ class _Result(NamedTuple):
 
 def carry_out(command: Command, parts: Parts) -> tuple[Reply, Sequence[RunningRule]]:
     """Do what a command says, if its giver may. Returns the reply, and the rules it affected."""
+    events = parts.context.effects.events
+    events_before = len(events)
     try:
         result = _dispatch(command, parts)
     except Forbidden as refusal:
         result = _Result(refusal.text, ok=False, forbidden=True)
+    if command.reply_to and command.do in ("seen", "done"):
+        presses.answer(command, result.text, result.affected, events[events_before:], parts)
     reply = Reply(result.ok, result.text, command.request, forbidden=result.forbidden)
     return reply, result.affected
 
@@ -55,7 +60,24 @@ def _dispatch(command: Command, parts: Parts) -> _Result:
             return _tell_other_carers_of_change(command, parts)
         case "correct":
             return _correct(command, parts)
+        case "back_in_touch" | "backup_failing":
+            return _report_trouble(command, parts)
     return _apply_to_rule(command, parts)
+
+
+def _report_trouble(command: Command, parts: Parts) -> _Result:
+    """One of the hub's own programs tells of a trouble that began at the command's `at`."""
+    permissions.require(command.role, Act.MANAGE_PROTECTED_RULE)
+    outbox, since = parts.outbox, command.at or parts.context.at()
+    if command.do == "backup_failing":
+        text = phrase("silence.backup_failing", since=since.isoformat(), cause=command.text or "")
+        outbox.notice("backup_failing", text, also=parts.context.home.carers)
+        return _Result("")
+    phone = str(command.reply_to)
+    news = outbox.absence.cut_off(phone, parts.context.clock.steady(since.timestamp()))
+    if news and phone in parts.context.home.outputs:
+        outbox.notice_to([phone], "hub_back", news)
+    return _Result("")
 
 
 def _set_flag(command: Command, parts: Parts) -> _Result:
@@ -165,6 +187,8 @@ def _apply_to_rule(command: Command, parts: Parts) -> _Result:
         return _Result(phrase("reply.not_open"), ok=False)  # The hub's own rules are always on.
     run = _rule_meant(command, parts.rules)
     if not isinstance(run, RunningRule):
+        if command.do == "done" and command.id and command.role == "carer":
+            return _correct_missed_doses(command, parts) or _Result(run, ok=False)
         is_bare_done = command.do == "done" and not (command.rule or command.id)
         late = taking.just_missed(parts.ranked) if is_bare_done else []
         return _apply_to_each(command, late, parts) if late else _Result(run, ok=False)
@@ -173,6 +197,20 @@ def _apply_to_rule(command: Command, parts: Parts) -> _Result:
     if command.rule or names_one_dose or command.do in ("pause", "resume"):
         return _apply_to_one(command, run, parts)
     return _apply_to_each(command, together.group_of(run, parts.ranked), parts)
+
+
+def _correct_missed_doses(command: Command, parts: Parts) -> _Result | None:
+    """A carer says "It's done" to the alarm of doses that have closed since. None if it is not."""
+    missed = presses.missed_doses(str(command.id), parts)
+    if not missed:
+        return None
+    correction = replace(command, do="correct", id=None, outcome="taken")
+    results = [
+        _correct(replace(correction, rule=run.rule.name, due=run.context.local(entry.due)), parts)
+        for run, entry in missed
+    ]
+    text = phrase("phone.corrected", news=[result.text for result in results])
+    return _Result(text, [run for run, _ in missed])
 
 
 def _apply_to_each(command: Command, runs: list[RunningRule], parts: Parts) -> _Result:
@@ -274,7 +312,7 @@ def _rule_meant(command: Command, rules: dict[str, RunningRule]) -> RunningRule 
     """The rule that a command is about, or a reply that says why there is none."""
     if command.id is not None:
         for run in rules.values():
-            if run.nudge and command.id in (run.nudge.firing.id, run.nudge.firing.group):
+            if run.nudge and run.nudge.answers_to(command.id):
                 return run
         return phrase("reply.not_open")
     if command.rule is None:

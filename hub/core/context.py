@@ -11,6 +11,7 @@ from hub.home.model import Home
 from hub.home.times import local_time
 from hub.messages.events import Event
 from hub.triggers.clock import SteadyClock
+from hub.triggers.duty import Rota
 from hub.triggers.events import Diary
 from hub.triggers.scene import Fact
 
@@ -26,6 +27,7 @@ class Context:
     pillboxes_opened: list[str] = field(default_factory=list)  # Medicines whose `until` just came.
     # Doses that were reported missed and have just been taken: the rule, the entry's id, and `by`.
     taken_late: list[tuple[str, str, str]] = field(default_factory=list)
+    rota: Rota | None = None  # Only where carers share the duty.
     # Saved state was damaged, so what fell due before this may have been said and forgotten.
     state_lost_until: float = -inf
 

@@ -251,6 +251,7 @@ class Engine:
             clock.woke_at = clock.rebooted_at = now
             parts.house.note_downtime(stopped_at)
             parts.activities.note_downtime(down_s)
+            parts.outbox.absence.begin(stopped_at, now)
         if down_s > LONGEST_BLIND_S:
             clock.long_gap_at = (stopped_at, now)
 
@@ -322,6 +323,7 @@ class Engine:
         self._context.effects.changes = {key: doc.copy for key, doc in docs.items()}
         self._reload(self._book, docs)
         self._clock.woke_at = self._clock.rebooted_at = woke_at
+        self._parts.outbox.absence.begin(stopped_at - by_s, woke_at)
         if woke_at - stopped_at + by_s > LONGEST_BLIND_S:
             self._clock.long_gap_at = (stopped_at - by_s, woke_at)
 
@@ -338,6 +340,7 @@ class Engine:
     def _evaluate_everything(self, news: Iterable[News] = ()) -> None:
         """Evaluate every rule, as after a start, an edit or a jump of the clock."""
         self._evaluate(news, self._parts.ranked, is_tick=True)
+        self._parts.outbox.report_absence()
         if self._live:
             self._parts.outbox.report_broken_files(self._parts.mistakes)
         self._context.save("hub", self._own_doc, Haste.NOW)

@@ -24,6 +24,7 @@ from hub.home.model import AWAY_FLAGS
 from hub.messages.events import PRIORITIES, Delivery
 from hub.messages.phrase import phrase
 from hub.triggers.book import Book, Rule
+from hub.triggers.duty import Rota
 from hub.triggers.scene import AWAY, Fact
 
 _OWN_DOCS = ("hub", "activities", "notices", "health", "quiet", "shared", "flags")
@@ -37,9 +38,12 @@ class Parts:
         self.away = AwayFacts(context, self.house)
         self.activities = ActivityFacts(context, self.house, docs)
         self.outbox = Outbox(context, docs, self._note_result, awaits_receipts=live)
+        self.outbox.on_stand_ins = self._note_stand_ins
         self.health = Health(context, self.house, self.outbox, docs, self._rules_reading)
         self.flags = Flags(context, self.house, docs)
         self.calendars = Calendars(context, self.outbox, docs, live=live)
+        if any(output.on_duty for output in book.home.outputs.values()):
+            context.rota = Rota(book.home, context.clock, context.facts, context.diaries)
         self._earlier = undo.EarlierStates(context, docs, book.removed)
 
         ordered = sorted(book.rules.values(), key=lambda r: (PRIORITIES.index(r.priority), r.name))
@@ -141,6 +145,13 @@ class Parts:
             if any(outputs[name].for_resident for name in run.rule.to):
                 firing.heard = True
             run.save(Haste.SOON)
+
+    def _note_stand_ins(self, delivery: Delivery, carers: list[str]) -> None:
+        """Tell a nudge that its message has gone to these carers, since another's output failed."""
+        run = self.rules.get(delivery.rule)
+        if run and run.nudge and run.nudge.answers_to(delivery.id):
+            run.nudge.note_stand_ins(carers, alarmed=delivery.kind == "escalation")
+            run.save()
 
     def _rules_reading(self, facts: list[str]) -> list[str]:
         """The names of the running rules that depend on any of these sensors or activities."""

@@ -47,6 +47,7 @@ class Output:
     node: str = key(keys.name, MAIN_NODE)
     carer: bool = key(keys.yes_no, False)
     display_name: str | None = key(keys.short_text)
+    on_duty: str | None = key(keys.text)  # A state of the `when` language: see triggers/duty.py.
     daily_report: int | None = key(read_clock)
 
     @property
@@ -97,6 +98,8 @@ def read_output(name: str, given: object, document: Document) -> Output:
             document.complain(path, f'kind = "{kind}" needs {needed} = "{example}". Add it.')
     if name in BUILT_IN and kind != name:
         document.complain((*path, "kind"), f"this name is always a {name}. Pick another name.")
+    if output.on_duty and not output.carer:
+        document.complain((*path, "on_duty"), "only a carer has a duty. Add carer = true.")
     if text := _daily_report_mistake(output):
         document.complain((*path, "daily_report"), text)
     for place, text in output.mistakes():

@@ -15,7 +15,18 @@ from hub.messages.phrase import Phrase, Text
 Role = Literal["resident", "carer", "maker"]
 MAX_NAMES = 8
 # The methods of Wording that a blank may name, as in {due:clock}.
-_BLANK_FORMATS = ("clock", "day", "duration", "names", "all", "any", "name", "room", "person")
+_BLANK_FORMATS = (
+    "clock",
+    "day",
+    "duration",
+    "names",
+    "all",
+    "any",
+    "name",
+    "room",
+    "person",
+    "lines",
+)
 # What a missing entry, a missing value or a value of the wrong type raises.
 _WORDING_ERRORS = (LookupError, TypeError, ValueError, AttributeError)
 
@@ -127,6 +138,10 @@ class Wording(Formatter):
         shown = self("list.comma").join(map(self.say, items[:MAX_NAMES]))
         left_out = len(items) - MAX_NAMES
         return self("list.more", items=shown, count=left_out) if left_out > 0 else shown
+
+    def lines(self, items: Sequence[Text]) -> str:
+        """A list with each item on a line of its own."""
+        return "\n".join(map(self.say, items))
 
     def all(self, items: Sequence[Text]) -> str:
         """A list in the form "a, b and c"."""

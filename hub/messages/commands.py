@@ -16,12 +16,23 @@ from hub.messages.phrase import Text
 from hub.messages.view import View
 
 Verb = Literal[
-    RuleVerb, "quiet", "flag", "tell", "help", "chat", "correct", "view", "flush", "changed"
+    RuleVerb,
+    "quiet",
+    "flag",
+    "tell",
+    "help",
+    "chat",
+    "correct",
+    "view",
+    "flush",
+    "changed",
+    "back_in_touch",
+    "backup_failing",
 ]
 PUBLIC_VERBS = (*RULE_VERBS, "quiet", "flag", "tell", "help", "chat", "correct")
 # Between our own programs: ask for the view, have the history written out, and report that a
-# carer has changed a rule's file.
-OWN_VERBS = ("view", "flush", "changed")
+# carer has changed a rule's file, that a phone is in reach again, or that backups keep failing.
+OWN_VERBS = ("view", "flush", "changed", "back_in_touch", "backup_failing")
 
 # Who gives a command. "hub" is anyone on the hub itself: at its terminal, on its MQTT bus or at its
 # local page. hub/core/permissions.py says what each role may do.
@@ -48,6 +59,7 @@ class Command:
     role: Role = optional("hub")
     reply: str | None = optional()  # The end of the topic on which a reply is wanted.
     request: str | None = optional()  # Comes back in the reply.
+    reply_to: str | None = optional()  # An output that is to be told what came of it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,11 +126,12 @@ def read_command(data: Json) -> Command:
         session=str(data["session"])[:100] if data.get("session") else None,
         outcome=_correction_in(data) if do == "correct" else None,
         due=_time_in(data, "due") if do == "correct" else None,
-        at=_time_in(data, "at") if do == "correct" else None,
+        at=_time_in(data, "at") if do == "correct" or do in OWN_VERBS else None,
         by=by,
         role=_role_in(data, by),
         reply=token_in(data, "reply"),
         request=token_in(data, "request"),
+        reply_to=text("reply_to"),
     )
 
 

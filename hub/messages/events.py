@@ -178,6 +178,19 @@ class Dropped(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class Dropout(Event):
+    """Sensors that keep dropping out have done so again, or with no `reason` are back.
+
+    It is for the record, where a steady sensor has a notice.
+    """
+
+    type: ClassVar[str] = "dropout"
+
+    sensors: tuple[str, ...]
+    reason: Text | None = optional()
+
+
+@dataclass(frozen=True, slots=True)
 class ActivityChange(Event):
     type: ClassVar[str] = "activity"
 
@@ -195,6 +208,7 @@ EVENTS: dict[str, type[Event]] = {
         Claimed,
         Held,
         Dropped,
+        Dropout,
         ActivityChange,
     )
 }

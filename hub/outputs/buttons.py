@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from hub.home.versioned_file import DamagedFile, NewerFile, VersionedFile
 from hub.language import Wording
+from hub.messages.commands import Command
 from hub.messages.events import Delivery
 from hub.outputs.delivery import AnswerButton, ButtonVerb
 
@@ -27,6 +28,12 @@ class Press(NamedTuple):
     id: str
     delivery: int
     output: str
+
+    @property
+    def command(self) -> Command:
+        """What the press tells the evaluator, which then tells that phone what came of it."""
+        by = f"carer {self.output}"
+        return Command(self.do, id=self.id, by=by, role="carer", reply_to=self.output)
 
 
 class Tickets:

@@ -12,7 +12,7 @@ from hub.triggers.book import PLACEHOLDER, Rule, Sentences, in_language
 from hub.triggers.medicine import AsNeeded, Dose, Medicine
 
 USUAL_OUTPUTS = ("speaker", "tablet")
-_HOURS_AND_DAYS = (s.Between, s.OnWeekdays, s.OnDate, s.Season)
+_HOURS_AND_DAYS = (s.Between, s.OnWeekdays, s.OnDate, s.OnAndOff, s.Season)
 _TIMED = (s.Schedule, s.Interval, s.After, s.EventTime)
 
 

@@ -49,7 +49,7 @@ class TimeDescriber:
                 return said
             case s.OnWeekdays(weekdays):
                 return self._days(s.Weekly(weekdays))
-            case s.OnDate():
+            case s.OnDate() | s.OnAndOff():
                 return self._days(node)
             case s.Season(first, last):
                 return self._(

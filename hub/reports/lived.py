@@ -12,7 +12,7 @@ from hub.home.timeline import HUB, Row
 from hub.home.times import DAY_S, local_time
 from hub.messages.calendars import CalendarNews
 from hub.messages.doses import DoseEntry
-from hub.messages.events import ActivityChange, Event, Notice
+from hub.messages.events import ActivityChange, Dropout, Event, Notice
 from hub.messages.phrase import Phrase
 from hub.reports import doses
 from hub.reports.outcomes import TYPES, Story, stories
@@ -25,7 +25,7 @@ from hub.triggers.scene import SOMEONE_HOME
 SHORTEST_GAP_S = 240  # A restart is no gap.
 STILL_S = 14 * 3600  # Longer than anyone sleeps.
 WATCHING = ("motion", "contact")  # The kinds of sensor that show a person.
-_LIFE = (ActivityChange.type, Notice.type)
+_LIFE = (ActivityChange.type, Notice.type, Dropout.type)
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,15 +181,20 @@ def _still(home: Home, signs: list[float], blind: list[Unseen]) -> list[Unseen]:
 def _unread(events: list[Event], dead: dict[str, float]) -> Iterator[Unseen]:
     """A gap for each sensor. One that fell silent was not read from when it last spoke."""
     for event in events:
-        if isinstance(event, Notice) and event.kind in ("sensor_dead", "sensor_back"):
-            at = event.at.timestamp()
+        if isinstance(event, Dropout):
+            is_dead, reason = event.reason is not None, event.reason
+        elif isinstance(event, Notice) and event.kind in ("sensor_dead", "sensor_back"):
+            is_dead = event.kind == "sensor_dead"
             reason = event.text.values.get("reason") if isinstance(event.text, Phrase) else None
-            silent_s = reason.values.get("seconds", 0) if isinstance(reason, Phrase) else 0
-            for name in event.sensors or ():
-                if event.kind == "sensor_dead":
-                    dead.setdefault(name, at - silent_s)
-                elif name in dead:
-                    yield Unseen(dead.pop(name), at, (name,))
+        else:
+            continue
+        at = event.at.timestamp()
+        silent_s = reason.values.get("seconds", 0) if isinstance(reason, Phrase) else 0
+        for name in event.sensors or ():
+            if is_dead:
+                dead.setdefault(name, at - silent_s)
+            elif name in dead:
+                yield Unseen(dead.pop(name), at, (name,))
     yield from (Unseen(since, inf, (name,)) for name, since in dead.items())
 
 

@@ -12,6 +12,7 @@ from hub.home.rule_files import MAX_RULE_BYTES, MAX_RULES, removed_files, rule_f
 from hub.store import last_good
 from hub.triggers.book import Book, Rule, load_rule, script_named
 from hub.triggers.declared import declared_rules
+from hub.triggers.duty import duty_problems
 from hub.triggers.medicine_file import asks_for_same_dose
 
 RuleTexts = list[str | None]  # A rule's file name, its text, and its Python source or None.
@@ -28,7 +29,8 @@ def open_book(folder: Folder, before: Book | None = None) -> Book:
     if before and home_text == kept["home"]:
         home = before.home
         reusable = _rules_without_problems(before)
-    book = Book(home, problems=list(problems), texts={"home": home_text, "rules": {}})
+    problems = [*problems, *duty_problems(home, home_text)]
+    book = Book(home, problems=problems, texts={"home": home_text, "rules": {}})
     removed_before = removed_files(folder).keys()
     _RuleLoader(folder, book, last_good_rules=kept["rules"], reusable=reusable).load_all()
     # A rule that is put back while we read must count as in one place or the other, or the core

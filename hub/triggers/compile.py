@@ -180,7 +180,7 @@ class Compiler:
             case s.Motion(room):
                 sensors = self._home.motion_by_room[room]
                 return states.Motion(tree, [self._fact(name) for name in sensors])
-            case s.Between() | s.OnWeekdays() | s.OnDate() | s.Dark() | s.Season():
+            case s.Between() | s.OnWeekdays() | s.OnDate() | s.OnAndOff() | s.Dark() | s.Season():
                 return states.ByTheClock(tree)
             case s.Trend(subject):
                 return durations.Trend(tree, self._slot(tree), self._fact(subject))

@@ -37,11 +37,12 @@ GRAMMAR = """
     | "every" "month" "on" "day" NUMBER (("and" | ",") NUMBER)* -> monthly
     | "every" "month" "on" "the" ORDINAL DAYS -> monthly_nth
     | "every" "year" "on" MONTH_NAME NUMBER -> yearly
-    | DURATION "on" "and" DURATION "off" "from" DATE -> on_and_off
+    | on_and_off
     | DAY_BEFORE days -> day_before
     | DAY_BEFORE DATE -> day_before_date
     | on_date
 on_date: "on" DATE
+on_and_off: DURATION "on" "and" DURATION "off" "from" DATE
 events: subject "event" ["named" QUOTED]
 time: TIME -> clock
     | SUN -> sun
@@ -70,6 +71,7 @@ time: TIME -> clock
     | "between" time "and" time ["on" DAYS] -> between
     | "on" DAYS -> on_weekdays
     | on_date
+    | on_and_off
     | subject "has" "not" PAST_VERB span -> has_not
     | "i" "have" "not" MY_PAST_VERB span -> have_not
     | "(" moment ")" "has" "not" "happened" span -> has_not_happened

@@ -129,7 +129,10 @@ def _clock_truth(tree: syntax.Node, wall: float, home: Home) -> tuple[bool, floa
 
 
 def _holds_on_day(tree: syntax.Node, day: date) -> bool:
-    """Whether a date is among a state's weekdays, in its season, or its one date."""
+    """Whether a date is among a state's weekdays, in its season or its days on, or its one date."""
+    if isinstance(tree, syntax.OnAndOff):
+        days_in = (day - tree.start).days
+        return days_in >= 0 and days_in % (tree.days_on + tree.days_off) < tree.days_on
     if isinstance(tree, syntax.OnWeekdays):
         return day.weekday() in tree.weekdays
     if isinstance(tree, syntax.Season):

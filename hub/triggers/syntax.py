@@ -215,8 +215,11 @@ class MonthlyDays(Node):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OnAndOff(Node):
-    """A repeating run of days: "21 days on and 7 days off from 2027-01-04"."""
+class OnAndOff(State):
+    """A repeating run of days: "21 days on and 7 days off from 2027-01-04".
+
+    Alone it is a state; with a time, the days of a schedule.
+    """
 
     days_on: int
     days_off: int

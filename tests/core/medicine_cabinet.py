@@ -91,9 +91,8 @@ class Cabinet:
         return [f"{event.at:%d %H:%M}" for event in self.sayings() if event.delivery == 1]
 
     def told_carer(self):
-        sent = (
-            e for e in self.events if isinstance(e, Delivery | Notice) and "anna" in e.to and e.rule
-        )
+        sent = (e for e in self.events if isinstance(e, Delivery | Notice) and "anna" in e.to)
+        sent = (event for event in sent if event.rule or event.kind == "hub_back")
         carer = Wording(self.empty.home.language, "carer")
         return [f"{event.at:%d %H:%M} {carer.say(event.text)}" for event in sent]
 

@@ -141,12 +141,7 @@ def test_a_carer_is_not_told_that_their_own_phone_fails():
     home.run(600)
     assert not {"output_failed", "output_back"} & set(home.kinds("son"))
     assert "nudge" in home.kinds("son")
-    assert home.kinds("daughter") == [
-        "output_failed",
-        "undelivered",
-        "output_back",
-        "delivered_late",
-    ]
+    assert home.kinds("daughter") == ["output_failed", "nudge", "output_back"]
 
 
 def test_the_tablet_is_told_when_the_only_output_for_notices_fails():

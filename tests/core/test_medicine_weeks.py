@@ -76,7 +76,9 @@ class Model:
             if entry.outcome in ("missed", "unknown"):
                 alarms = [e.id for e in to_carer if e.kind == "escalation"]
                 # One notice covers all the doses of a power cut, and names the last.
-                lost = [e.due for e in to_carer if e.kind == "missed"]
+                told = str([e.text for e in to_carer if e.kind in ("missed", "hub_back")])
+                missed = [e for e in hub.events if isinstance(e, Notice) and e.kind == "missed"]
+                lost = [e.due for e in missed if repr(e.text) in told]
                 was_lost = any(timedelta(0) <= due - entry.due_at < timedelta(2) for due in lost)
                 assert entry.nudge in alarms or (entry.outcome == "unknown" and was_lost), entry
 

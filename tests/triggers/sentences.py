@@ -64,6 +64,7 @@ def trees(seconds, times, numbers):
         st.builds(s.Trend, st.just("stove"), st.booleans(), positive, seconds),
         st.builds(lambda ends, on: s.Between(*ends, on), window, st.none() | weekdays),
         st.builds(s.OnWeekdays, weekdays),
+        st.builds(s.OnAndOff, st.integers(1, 7), st.integers(1, 7), dates),
         st.builds(s.OnDate, dates),
     )
     moments, states = plain_moments, plain_states

@@ -1,13 +1,18 @@
-"""A notice when a sensor's battery runs low, one when it dies, and one when it is back."""
+"""A notice when a sensor's battery runs low, one when it dies, and one when it is back.
+
+A sensor that keeps dropping out gets one notice for all of that.
+"""
 
 from collections.abc import Callable
 from math import inf
 
 from hub.core.context import Context
+from hub.core.facts.dropouts import Dropouts
 from hub.core.facts.house import NODE_GONE, House
 from hub.core.nudges.outbox import Outbox
-from hub.core.state import Docs
+from hub.core.state import Doc, Docs, pack, unpack
 from hub.home.sensors import BATTERY, LOW_BATTERY, MAIN_NODE, Sensor
+from hub.messages.events import Dropout
 from hub.messages.phrase import Text, phrase
 from hub.triggers.scene import Fact
 
@@ -55,6 +60,11 @@ class Health:
         self._reported_low: dict[str, float] = {
             name: threshold for name, threshold in stored.get("low", {}).items() if name in sensors
         }
+        self._dropouts = {
+            doc["sensor"]: unpack(Dropouts, doc)
+            for doc in stored.get("dropouts", ())
+            if doc["sensor"] in sensors
+        }
         self._to_check = dict(sensors)
         self.wake = -inf  # When `tick` is next due.
 
@@ -81,7 +91,8 @@ class Health:
                 changed.setdefault(reason, []).append(sensor)
             del self._to_check[name]
         for reason, sensors in changed.items():
-            self._report_dead_or_back(sensors, reason)
+            self._note_dead_or_back(sensors, reason)
+        self._review_unsteady_sensors()
 
     def fault(self, sensor: Sensor) -> tuple[Text | None, float]:
         """Why a sensor is not working, and since when. The reason is None if it works."""
@@ -126,20 +137,55 @@ class Health:
                 expected.append(fact)
         return expected
 
-    def _report_dead_or_back(self, sensors: list[Sensor], reason: Text | None) -> None:
-        """Send one notice that these sensors have died for `reason`, or with none, are back."""
-        names = [sensor.name for sensor in sensors]
-        rules = self.rules_that_need(sensors)
-        if reason:
-            self._reported_dead.update(names)
-            kind = "sensor_dead"
-            key = "notice.sensor_dead_blinds" if rules else "notice.sensor_dead"
-        else:
-            self._reported_dead.difference_update(names)
-            kind = "sensor_back"
-            key = "notice.sensor_back"
+    def _note_dead_or_back(self, sensors: list[Sensor], reason: Text | None) -> None:
+        """These sensors have died for `reason`, or with none, are back. Report what is news."""
+        now = self._context.clock.now
+        steady, newly_unsteady, unsteady = [], [], []
+        for sensor in sensors:
+            dropouts = self._dropouts.setdefault(sensor.name, Dropouts())
+            was_unsteady = dropouts.is_unsteady
+            if reason:
+                self._reported_dead.add(sensor.name)
+                dropouts.begin(now)
+            else:
+                self._reported_dead.discard(sensor.name)
+                dropouts.ended_at = now
+            if not dropouts.is_unsteady:
+                steady.append(sensor)
+                continue
+            unsteady.append(sensor.name)
+            if not was_unsteady:
+                newly_unsteady.append(sensor)
         self._save()
-        names = names[:MAX_NAMES]
+        if unsteady:
+            self._context.emit(Dropout(self._context.at(), tuple(unsteady), reason))
+        self._report("sensor_dead" if reason else "sensor_back", steady, reason)
+        self._report("sensor_unsteady", newly_unsteady, reason)
+
+    def _review_unsteady_sensors(self) -> None:
+        """Report the unsteady sensors that have now worked, or failed, for long enough."""
+        now, sensors = self._context.clock.now, self._context.home.sensors
+        settled: dict[Text | None, list[Sensor]] = {}
+        for name, dropouts in sorted(self._dropouts.items()):
+            reason, _ = self.fault(sensors[name]) if now >= dropouts.news_at else (None, 0)
+            # One that has only just failed again is still in its time of grace.
+            if now >= dropouts.news_at and bool(reason) == (name in self._reported_dead):
+                settled.setdefault(reason, []).append(sensors[name])
+                dropouts.is_unsteady = bool(reason)
+                dropouts.told_gone_at = now if reason else None
+                self._save()
+            if dropouts.news_at > now:
+                self.wake = min(self.wake, dropouts.news_at)
+        for reason, each in settled.items():
+            self._report("sensor_dead" if reason else "sensor_back", each, reason)
+
+    def _report(self, kind: str, sensors: list[Sensor], reason: Text | None) -> None:
+        """Send one notice of this kind for these sensors, if there are any."""
+        if not sensors:
+            return
+        rules = self.rules_that_need(sensors)
+        key = "notice.sensor_dead_blinds" if rules and kind == "sensor_dead" else f"notice.{kind}"
+        names = [sensor.name for sensor in sensors][:MAX_NAMES]
         text = phrase(key, names=names, reason=reason, rules=rules)
         self._outbox.notice(kind, text, sensor=names[0], sensors=tuple(names), rules=tuple(rules))
 
@@ -168,6 +214,12 @@ class Health:
 
     def _save(self) -> None:
         """Store which sensors have been reported, so that a restart does not repeat a notice."""
-        self._context.save(
-            "health", lambda: {"dead": sorted(self._reported_dead), "low": self._reported_low}
-        )
+        self._context.save("health", self._packed)
+
+    def _packed(self) -> Doc:
+        dropouts = [pack(each) | {"sensor": name} for name, each in sorted(self._dropouts.items())]
+        return {
+            "dead": sorted(self._reported_dead),
+            "low": self._reported_low,
+            "dropouts": dropouts,
+        }

@@ -46,6 +46,8 @@ def fire(
     elif _is_dropped_for_quiet(run, hit):
         _record_dose(run, hit, text, "missed")
         _record_drop(run, "quiet")
+        if rule.recheck:  # One that quiet hours have dropped is still due when they end.
+            scene.wake(run.outbox.quiet.until() or inf)
     else:
         _open_nudge(run, hit, text, alternative, cause_at, scene)
 
@@ -64,6 +66,7 @@ def fire_built_in(run: RunningRule, text: Text, awaiting_all_clear: list[str]) -
         due_at=clock.now,
         ignores_quiet=True,
         awaiting_all_clear=awaiting_all_clear,
+        notified_ids=run.nudge.firing.notified_ids if run.nudge else [],
     )
     run.nudge = Nudge(firing, run.rule, run.context, run.outbox)
 

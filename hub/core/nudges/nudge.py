@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from hub.core.context import Context
-from hub.core.nudges import carer
+from hub.core.nudges import carer, standby
 from hub.core.nudges.built_in import is_built_in
 from hub.core.nudges.outbox import NEWS_KEEPS_S, Outbox, Tell
 from hub.core.nudges.phases import MOVES, TO_BE_SAID, Move, Phase
@@ -25,15 +25,16 @@ from hub.messages.phrase import Text, phrase
 from hub.triggers.book import Escalation, Rule, in_language
 from hub.triggers.clock import LATE_S
 from hub.triggers.scene import SOMEONE_HOME
-from hub.triggers.syntax import Moment
+from hub.triggers.syntax import Moment, Schedule
 
 DEFAULT_EXPIRES_S = 12 * 3600  # For a moment's nudge. A state's lasts as long as the state.
 SAME_TROUBLE_S = 3600  # A firing this soon after the last escalation does not alarm anyone anew.
+MAX_EARLIER_IDS = 20
 _HOLDS: dict[Phase, Hold] = {Phase.QUIET: "quiet", Phase.SNOOZED: "snooze"}
 
 
 @dataclass(slots=True)
-class Firing:
+class Firing(standby.Standby):
     """What is stored of an open nudge. Times are steady seconds."""
 
     id: str
@@ -70,6 +71,9 @@ class Firing:
     follows_held: bool = False  # It replaced a nudge that the same quiet hours were holding.
     taken_on_at: float | None = None  # When a carer said "I'll see to it".
     taken_on_by: str | None = None
+    # The firings of this same trouble, this one too, whose messages have gone to a carer. The
+    # buttons on those notifications answer this nudge.
+    notified_ids: list[str] = field(default_factory=list)
 
     # Only a medicine's dose has the rest.
     closes_at: float | None = None
@@ -106,6 +110,8 @@ class Nudge:
             return self.firing.closes_at
         rule = self._rule
         lasts_s = rule.expires or (DEFAULT_EXPIRES_S if isinstance(rule.when, Moment) else inf)
+        if not rule.expires and rule.escalate and rule.escalate[-1].after >= lasts_s:
+            lasts_s += rule.escalate[-1].after  # The default must not cut the ladder short.
         return self.firing.fired_at + lasts_s
 
     @property
@@ -165,18 +171,18 @@ class Nudge:
                 wake_at = self._say_or_hold()
             if self.firing.phase not in TO_BE_SAID:
                 wake_at = self._next_repeat_at()
-        return min(wake_at, self.escalate(snoozed_until), self.expires_at)
+        wake_at = min(wake_at, self.escalate(snoozed_until))
+        return min(wake_at, self._tell_those_on_standby(snoozed_until), self.expires_at)
 
     def escalate(self, snoozed_until: float | None) -> float:
         """Alarm those whose step of the escalation is due. Returns when the next step will be."""
         firing, rule = self.firing, self._rule
-        snooze_postpones = not (rule.priority == "high" or rule.medicine or firing.snoozed_by_voice)
         while firing.escalation_steps < len(rule.escalate):
             step = rule.escalate[firing.escalation_steps]
             due_at = firing.first_at + step.after
             if due_at >= self.expires_at and not (rule.medicine and firing.escalation_steps == 0):
                 break
-            if snoozed_until is not None and snooze_postpones:
+            if snoozed_until is not None and self._snooze_postpones_alarms:
                 due_at = max(due_at, snoozed_until)
             due_at = min(due_at, self.expires_at)
             if self._context.clock.now < due_at:
@@ -193,11 +199,31 @@ class Nudge:
         if self._next_firing_is_same_trouble():
             successor.first_at = firing.first_at
             successor.escalation_steps = firing.escalation_steps
+            successor.notified_ids = firing.notified_ids
+            successor.taken_on_at = firing.taken_on_at
+            successor.taken_on_by = firing.taken_on_by
+            successor.duty_told_at = firing.duty_told_at
+            successor.standby = firing.standby
+            successor.standby_for_alarm = firing.standby_for_alarm
+
+    def answers_to(self, nudge_id: str) -> bool:
+        """Whether an id is this nudge's, its group's, or that of an earlier notification."""
+        firing = self.firing
+        return nudge_id in (firing.id, firing.group, *firing.notified_ids)
+
+    def note_stand_ins(self, carers: list[str], *, alarmed: bool) -> None:
+        """These carers were sent one of the nudge's messages, in place of a carer out of reach."""
+        firing = self.firing
+        if alarmed:
+            firing.awaiting_all_clear = list(dict.fromkeys(firing.awaiting_all_clear + carers))
+        if alarmed or not firing.standby_for_alarm:
+            firing.standby = [name for name in firing.standby if name not in carers]
 
     def take_on(self, name: str) -> None:
         """A carer says "I'll see to it". Nobody else is called, but devices are still switched."""
         firing, steps = self.firing, self._rule.escalate
         firing.taken_on_at = self._context.clock.now
+        firing.standby = []
         firing.taken_on_by = name
         while firing.escalation_steps < len(steps):
             if any(map(self._acts, steps[firing.escalation_steps].to)):
@@ -282,16 +308,26 @@ class Nudge:
     def _next_firing_is_same_trouble(self) -> bool:
         """Whether a firing now would continue this nudge's trouble.
 
-        A later missed dose would not.
+        A later missed dose would not, and "I'll see to it" was never meant for the next dose.
         """
-        firing, steps = self.firing, self._rule.escalate
-        if not steps or firing.escalation_steps < len(steps):
+        firing, rule = self.firing, self._rule
+        steps = rule.escalate
+        if not isinstance(rule.when, Moment):
             return True
-        if not isinstance(self._rule.when, Moment):
+        if firing.taken_on_at is not None:
+            is_next_dose = rule.is_dose or any(isinstance(n, Schedule) for n in rule.when.walk())
+            if is_next_dose or self._context.clock.now - firing.taken_on_at >= SAME_TROUBLE_S:
+                return False
+        if not steps or firing.escalation_steps < len(steps):
             return True
         last_step_at = min(firing.first_at + steps[-1].after, firing.taken_on_at or inf)
         since_last_step_s = self._context.clock.now - last_step_at
         return since_last_step_s < SAME_TROUBLE_S and not firing.state_was_lost
+
+    @property
+    def _snooze_postpones_alarms(self) -> bool:
+        rule = self._rule
+        return not (rule.priority == "high" or rule.medicine or self.firing.snoozed_by_voice)
 
     @property
     def _was_held_and_never_said(self) -> bool:
@@ -335,7 +371,7 @@ class Nudge:
             return inf
         if carers and not firing.sayings:  # Quiet hours are the resident's, and do not bind carers.
             firing.already_sent_to += carers
-            delivery = self._new_delivery("nudge", firing.text, carers)
+            delivery = self._new_delivery("nudge", firing.text, self._by_duty(carers))
             self._outbox.deliver(delivery, self._keeps_s, series="ahead")
         if rule.priority != "low":
             self.move(Move.HOLD_FOR_QUIET)
@@ -376,7 +412,7 @@ class Nudge:
         # A device is switched once for each firing. The outbox keeps at it until there is a
         # receipt.
         firing.already_sent_to = [name for name in firing.to if self._acts(name)]
-        delivery = self._new_delivery("nudge", firing.text, to, late=firing.late)
+        delivery = self._new_delivery("nudge", firing.text, self._by_duty(to), late=firing.late)
         self._outbox.deliver(delivery, keeps_s, obeys_quiet=obeys_quiet)
 
     @property
@@ -387,17 +423,50 @@ class Nudge:
         return self._rule.late_by if isinstance(self._rule.when, Moment) else None
 
     def _take_escalation_step(self, step: Escalation, due_at: float) -> None:
-        """Send the alarm of one step of the escalation, and note who will need the all-clear."""
-        firing, context = self.firing, self._context
-        people = [name for name in step.to if not self._acts(name)]
-        firing.awaiting_all_clear = list(dict.fromkeys(firing.awaiting_all_clear + people))
+        """Send one step of the escalation. Once a carer has taken it on, only devices get it."""
+        firing = self.firing
         series = str(firing.escalation_steps or "")  # So that no step replaces an earlier one.
         firing.escalation_steps += 1
         self.changed = True
-        text = in_language(step.say, context.home.language)[0] if step.say else self._alarm_text()
-        late = context.clock.woke_at > due_at + LATE_S
-        delivery = self._new_delivery("escalation", text, step.to, late=late)
+        if firing.taken_on_at is None:
+            to = self._by_duty(step.to, is_alarm=True)
+        else:
+            to = list(filter(self._acts, step.to))
+        if to:
+            self._alarm(to, step, series, late=self._context.clock.woke_at > due_at + LATE_S)
+
+    def _alarm(self, to: list[str], step: Escalation, series: str, *, late: bool = False) -> None:
+        """Send an alarm in the words of this step, and note who will need the all-clear."""
+        firing, language = self.firing, self._context.home.language
+        people = [name for name in to if not self._acts(name)]
+        firing.awaiting_all_clear = list(dict.fromkeys(firing.awaiting_all_clear + people))
+        text = in_language(step.say, language)[0] if step.say else self._alarm_text()
+        delivery = self._new_delivery("escalation", text, to, late=late)
         self._outbox.deliver(delivery, NEWS_KEEPS_S, series=series)
+
+    def _by_duty(self, to: Iterable[str], *, is_alarm: bool = False) -> list[str]:
+        """Those who get a message for these outputs now, since carers off duty may have to wait."""
+        return standby.narrowed(to, self.firing, self._rule, self._context, is_alarm=is_alarm)
+
+    def _tell_those_on_standby(self, snoozed_until: float | None) -> float:
+        """Turn to the carers off duty, if their time has come. Otherwise returns when it will."""
+        firing, rule = self.firing, self._rule
+        due_at = standby.due_at(firing, rule) if firing.taken_on_at is None else inf
+        if snoozed_until is not None and self._snooze_postpones_alarms:
+            due_at = max(due_at, snoozed_until)
+        if self._context.clock.now < due_at:
+            return due_at
+        to = [name for name in firing.standby if name in self._context.home.outputs]
+        firing.standby = []
+        self.changed = True
+        if to and firing.standby_for_alarm:
+            taken = rule.escalate[: firing.escalation_steps]
+            to_carers = (s for s in taken if not set(s.to).isdisjoint(self._context.home.carers))
+            self._alarm(to, next(to_carers, Escalation()), "standby")
+        elif to:
+            delivery = self._new_delivery("nudge", firing.text, to)
+            self._outbox.deliver(delivery, self._keeps_s, series="standby")
+        return inf
 
     def _alarm_text(self) -> Text:
         """The words for a carer: what is unanswered, since when, and whether it was ever said."""
@@ -432,6 +501,9 @@ class Nudge:
         """Build the nudge's next numbered message for these outputs."""
         firing, rule = self.firing, self._rule
         firing.deliveries += 1
+        to = tuple(to)
+        if firing.id not in firing.notified_ids and set(to) & set(self._context.home.carers):
+            firing.notified_ids = [*firing.notified_ids, firing.id][-MAX_EARLIER_IDS:]
         reword = None
         if kind == "nudge" and firing.reword:
             reword = Reword(keep=tuple(firing.reword["keep"]), avoid=tuple(firing.reword["avoid"]))
@@ -443,7 +515,7 @@ class Nudge:
             delivery=firing.deliveries,
             kind=kind,
             priority=rule.priority,
-            to=tuple(to),
+            to=to,
             late=late,
             silent=tuple(firing.silent) if kind == "nudge" else (),
             reword=reword,

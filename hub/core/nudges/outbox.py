@@ -13,8 +13,10 @@ from typing import Any, Literal
 
 from hub.core.context import Context
 from hub.core.effects import Haste
+from hub.core.nudges.absence import Absence
 from hub.core.nudges.built_in import HELP
 from hub.core.nudges.fault_notices import FaultNotices
+from hub.core.nudges.gathering import Gathering
 from hub.core.nudges.output_health import NO_ANSWER, OutputHealth
 from hub.core.nudges.pending import LOST_WARNINGS, PREFIX, PendingMessage, PendingMessages
 from hub.core.nudges.quiet import QuietHours
@@ -51,8 +53,12 @@ class Outbox:
         self._context = context
         self._clock = context.clock
         self._on_result = on_result
+        # Called with a delivery, and the carers to whom it went since another's output failed.
+        self.on_stand_ins: Callable[[Delivery, list[str]], None] = lambda *_: None
         self.awaits_receipts = awaits_receipts
         self._notes = docs.get("notices", {"count": 0, "failing": {}})
+        self._gathering = Gathering(context, self._notes)
+        self.absence = Absence(context, self._notes)
         self.quiet = QuietHours(context, docs)
         self.pending = PendingMessages(context, docs if awaits_receipts else {})
         self._faults = FaultNotices(context, self._notes, self.pending, self.notice_to)
@@ -60,9 +66,10 @@ class Outbox:
             context,
             self._notes,
             on_failure=self._faults.report_failed_output,
-            on_recovery=self._faults.note_working_output,
+            on_recovery=self._note_working_output,
         )
-        self.wake = -inf if awaits_receipts else inf  # When `tick` next has work to do.
+        # When `tick` next has work to do.
+        self.wake = -inf if awaits_receipts else self._gathering.due_at
         self._listening_since: float | None = None
 
     # Sending.
@@ -99,6 +106,8 @@ class Outbox:
 
     def notice_to(self, to: Iterable[str], kind: str, text: Text, **about: Any) -> Notice:
         """Send a notice to just these outputs. With none, it is still published and recorded."""
+        to = self._gathering.sift(self.absence.sift(list(to), kind, text), kind, text, about)
+        self.wake = min(self.wake, self._gathering.due_at)
         self._notes["count"] += 1
         self._save_notes()
         number = self._notes["count"]
@@ -134,6 +143,13 @@ class Outbox:
             due=due,
             nudge=nudge,
         )
+
+    def report_absence(self) -> None:
+        """Tell the carers that the hub was off, if it was and they have not been told."""
+        if text := self.absence.take():
+            self.notice_to(self._context.home.carers, "hub_back", text)
+        elif "absence" in self._notes:
+            self._save_notes()
 
     def report_broken_files(self, mistakes: list[str]) -> None:
         """Raise a notice for mistakes in the home's files: once each, and not at every start."""
@@ -248,7 +264,16 @@ class Outbox:
             if key in self.pending.by_key:
                 asked_at = max(message.sent_at, message.asked_anew_at, self._listening_since)
                 self._check_for_silence(key, message, asked_at + ANSWER_S)
-        self.wake = min(self.wake, self.health.tick())
+        if self._clock.present >= self._gathering.due_at:
+            for phone, text in self._gathering.take():
+                if phone in self._context.home.outputs:
+                    self.notice_to([phone], "gathered", text)
+            self._save_notes()
+        self.wake = min(self.health.tick(), self.wake, self._gathering.due_at)
+
+    def _note_working_output(self, output: str) -> None:
+        self._gathering.note_working_output(output)
+        self._faults.note_working_output(output)
 
     def _resend_if_due(self, key: str, message: PendingMessage) -> None:
         """Send a pending message again, to those of its outputs whose service is running."""
@@ -386,7 +411,28 @@ class Outbox:
             if event.kind == "nudge" and key != _action_key(event.rule):
                 message.tablet_stands_in = True
                 self._add_outputs(key, message, ["tablet"])
+        is_for_carer = output in self._context.home.carers
+        if isinstance(event, Delivery) and is_for_carer and message.is_warning:
+            self.absence.note_unsent(event, output)
+            self._save_notes()
+            self._turn_to_other_carers(key, message, event)
         self.wake = min(self.wake, message.overdue_at)
+
+    def _turn_to_other_carers(self, key: str, message: PendingMessage, warning: Delivery) -> None:
+        """Send a warning to the other carers' phones, once all its own carers' outputs have failed.
+
+        A warning whose all-clear is on its way alarms nobody new.
+        """
+        home = self._context.home
+        if not message.failed.issuperset(set(warning.to).intersection(home.carers)):
+            return
+        all_clear = self.pending.by_key.get(f"{PREFIX}resolved:{warning.rule}")
+        if all_clear and all_clear.sent_at >= message.sent_at:
+            return
+        others = [n for n in home.carers if n not in warning.to and home.outputs[n].REACHES_AWAY]
+        if others:
+            self._add_outputs(key, message, others)
+            self.on_stand_ins(warning, others)
 
     def _add_outputs(self, key: str, message: PendingMessage, outputs: list[str]) -> None:
         """Send a pending message to further outputs, at the next tick."""
@@ -478,8 +524,9 @@ class Outbox:
         self.wake = -inf
 
     def _end_sayings(self, rule: str, *, dealt_with: bool) -> None:
-        """Stop sending a rule's nudge, and the copy that went ahead to carers in quiet hours."""
-        for key in (_nudge_key(rule), f"{PREFIX}nudgeahead:{rule}"):
+        """Stop sending a rule's nudge, and its copies for carers alone."""
+        for series in ("", "ahead", "standby"):
+            key = f"{PREFIX}nudge{series}:{rule}"
             if key in self.pending.by_key:
                 self._end(key, dealt_with=dealt_with)
 

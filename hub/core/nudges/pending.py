@@ -15,7 +15,8 @@ PREFIX = "outbox:"  # Of each pending message's key in the stored state.
 PATIENCE_S = (60, 600, inf)  # How long a message may go without reaching anyone.
 SHORTEST_PAUSE_S = (10, 20, 20)  # Between two sendings.
 LONGEST_PAUSE_S = (60, 300, 300)
-LOST_WARNINGS = ("undelivered", "missed")  # The kinds of notice that stand in for a warning.
+# The kinds of notice that stand in for a warning.
+LOST_WARNINGS = ("undelivered", "missed", "hub_back")
 
 
 @dataclass(slots=True)

@@ -125,7 +125,7 @@ class CarerReplies:
         """
         press = self._tickets.read(ticket)
         if press and press.output in self._phone_names:
-            command = Command(press.do, id=press.id, by=f"carer {press.output}")
+            command = press.command
             if self._stop.is_set() or self._ask(command) is None:
                 return False
         self._ticket_log.add(USED + ticket)

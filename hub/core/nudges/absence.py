@@ -1,0 +1,87 @@
+"""Tells carers in one message when the hub was off or out of touch, and what that cost."""
+
+from math import inf
+
+from hub.core.context import Context
+from hub.core.state import Doc
+from hub.messages.codec import text_from, unworded
+from hub.messages.events import Delivery
+from hub.messages.phrase import Phrase, Text, phrase
+
+WORTH_TELLING_S = 10 * 60  # A reboot or an upgrade takes less.
+MAX_LISTED = 8
+
+
+class Absence:
+    """The hub's latest downtime, until the carers are told of it. Its state is in `notes`."""
+
+    def __init__(self, context: Context, notes: Doc) -> None:
+        self._context = context
+        self._notes = notes
+
+    def begin(self, stopped_at: float, woke_at: float) -> None:
+        """The hub was off between these instants. Gather what it finds that it has missed."""
+        if woke_at - stopped_at < WORTH_TELLING_S or not self._context.home.carers:
+            return
+        untold = self._notes.setdefault("absence", {"from_at": stopped_at, "missed": [], "more": 0})
+        untold["from_at"] = min(untold["from_at"], stopped_at)
+        untold["to_at"] = self._notes["back_at"] = woke_at
+
+    def sift(self, to: list[str], kind: str, text: Text) -> list[str]:
+        """The outputs that get a notice by itself. Carers hear of misses together with the rest."""
+        untold = self._notes.get("absence")
+        if untold is None or kind != "missed":
+            return to
+        if len(untold["missed"]) < MAX_LISTED:
+            untold["missed"].append(unworded(text))
+        else:
+            untold["more"] += 1
+        return [name for name in to if name not in self._context.home.carers]
+
+    def take(self) -> Text | None:
+        """The message about the downtime, once the clock can tell when that was."""
+        if "absence" not in self._notes or not self._context.clock.trusted:
+            return None
+        untold = self._notes.pop("absence")
+        span = self._span(untold["from_at"], untold["to_at"])
+        missed = text_from(untold["missed"])
+        if untold["more"]:
+            missed.append(phrase("silence.and_more", count=untold["more"]))
+        return phrase("silence.off_missed" if missed else "silence.off", span=span, news=missed)
+
+    def note_unsent(self, warning: Delivery, output: str) -> None:
+        """Remember a warning that a carer's output could not take, in case that goes on."""
+        unsent = self._notes.setdefault("unsent", {})
+        entry = {
+            "output": output,
+            "failed_at": self._context.clock.present,
+            "due": warning.at.isoformat(),
+            "text": unworded(warning.text),
+        }
+        unsent.setdefault(f"{output} {warning.id}", entry)
+        if len(unsent) > MAX_LISTED * len(self._context.home.carers):
+            del unsent[next(iter(unsent))]
+
+    def cut_off(self, output: str, since_at: float) -> Text | None:
+        """The message for a phone that has not heard from the hub since then, though the hub ran.
+
+        None if the hub was off for that time, which its carers have been told.
+        """
+        now = self._context.clock.present
+        back_at = self._notes.get("back_at", -inf)
+        if since_at < back_at and now - back_at < WORTH_TELLING_S:
+            return None
+        since_at = max(since_at, back_at)
+        unsent = [
+            phrase("silence.unsent", due=each["due"], text=text_from(each["text"]))
+            for each in self._notes.get("unsent", {}).values()
+            if each["output"] == output and each["failed_at"] >= since_at
+        ]
+        key = "silence.cut_off_missed" if unsent else "silence.cut_off"
+        return phrase(key, span=self._span(since_at, now), news=unsent[-MAX_LISTED:])
+
+    def _span(self, from_at: float, to_at: float) -> Phrase:
+        """A stretch of time in words, with its days unless it is all today's."""
+        since, until = self._context.at(from_at), self._context.at(to_at)
+        key = "silence.span" if since.date() == self._context.at().date() else "silence.span_days"
+        return phrase(key, since=since.isoformat(), until=until.isoformat())
