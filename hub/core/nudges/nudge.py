@@ -216,8 +216,7 @@ class Nudge:
         firing = self.firing
         if alarmed:
             firing.awaiting_all_clear = list(dict.fromkeys(firing.awaiting_all_clear + carers))
-        if alarmed or not firing.standby_for_alarm:
-            firing.standby = [name for name in firing.standby if name not in carers]
+        standby.note_told(carers, firing, is_alarm=alarmed)
 
     def take_on(self, name: str) -> None:
         """A carer says "I'll see to it". Nobody else is called, but devices are still switched."""

@@ -41,13 +41,18 @@ def narrowed(
         # A later step that names only carers off duty says by itself how long they wait.
         is_their_own_step = not names_duty and set(resting).isdisjoint(state.standby)
         if is_their_own_step or context.clock.now >= _turn_ends_at(state, rule, is_alarm):
-            if is_alarm or not state.standby_for_alarm:
-                state.standby = [name for name in state.standby if name not in named]
+            note_told(named, state, is_alarm=is_alarm)
             return named
     if resting:
         state.standby = list(dict.fromkeys([*state.standby, *resting]))
         state.standby_for_alarm = state.standby_for_alarm or is_alarm
     return [name for name in named if name not in off] + ([] if names_duty else on)
+
+
+def note_told(carers: list[str], state: Standby, *, is_alarm: bool) -> None:
+    """Take carers off standby, since they have had the message that they were waiting for."""
+    if is_alarm or not state.standby_for_alarm:
+        state.standby = [name for name in state.standby if name not in carers]
 
 
 def due_at(state: Standby, rule: Rule) -> float:
