@@ -1,7 +1,10 @@
-"""How well everyday reminders come in recorded homes: python -m bench.activities FOLDER...
+"""How well everyday reminders come in recorded homes.
+
+    python -m bench.activities [--faults] FOLDER...
 
 Each folder holds home.toml (in UTC), timeline.csv.gz and truth.csv, whose columns are start, end
-and activity. docs/activities.md gives the method.
+and activity. docs/activities.md gives the method. With --faults, each home is scored with each
+fault of bench/sensor_faults.py, with all of them, and with a cat.
 """
 
 import csv
@@ -16,6 +19,7 @@ from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
+from bench.sensor_faults import FAULTS, Span, degraded, merged
 from hub.core.activities.limits import HOUR, MIN, Door, Kitchen, Meal, Sleep
 from hub.core.replay import replay
 from hub.home.model import Home
@@ -25,7 +29,6 @@ from hub.home.times import DAY_S, Window
 from hub.messages.events import Delivery
 from hub.triggers.book import Book, load_rule
 
-Span = tuple[float, float]
 SENTENCES = {
     "waking": "I wake up",
     "bed": "I go to bed",
@@ -69,7 +72,7 @@ class Recording:
     def baseline(self) -> float:
         """Meals, as the first spell of 2 min or more in the kitchen in each mealtime."""
         kitchen = {name for name, sensor in self.home.sensors.items() if sensor.room == "kitchen"}
-        spells = _merged([(row.at, row.at) for row in self.rows if row.name in kitchen], 10 * MIN)
+        spells = merged([(row.at, row.at) for row in self.rows if row.name in kitchen], 10 * MIN)
         said: dict[tuple[float, Window], float] = {}
         for start, end in spells:
             if end - start >= 2 * MIN and (mealtime := _mealtime(self.home, start)):
@@ -87,6 +90,10 @@ class Recording:
                     self, home=home, rows=[r for r in self.rows if r.name in home.sensors]
                 )
 
+    def with_faults(self, faults: tuple[str, ...], seed: int) -> "Recording":
+        home, rows = degraded(self.home, self.rows, faults, seed)
+        return replace(self, home=home, rows=rows)
+
 
 def _holding(at: float, spans: list[Span]) -> Span | None:
     return next((span for span in spans if span[0] <= at <= span[1]), None)
@@ -97,15 +104,6 @@ def _mealtime(home: Home, at: float) -> Window | None:
     return next((window for window in windows if window.holds(at % DAY_S)), None)
 
 
-def _merged(spans: list[Span], gap_s: float) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start - merged[-1][1] <= gap_s:
-            start, end = merged[-1][0], max(end, merged.pop()[1])
-        merged.append((start, end))
-    return merged
-
-
 def _labels(path: Path, home: Home) -> dict[str, list[Span]]:
     """As sleep, meal, snack and out, into which the CASAS project's finer labels are turned."""
     labels = defaultdict[str, list[Span]](list)
@@ -113,7 +111,7 @@ def _labels(path: Path, home: Home) -> dict[str, list[Span]]:
         start, end = (datetime.fromisoformat(row[k]).replace(tzinfo=UTC) for k in ("start", "end"))
         labels[row["activity"]].append((start.timestamp(), end.timestamp()))
     labels["sleep"] += labels["sleeping"]
-    for start, end in _merged(labels["eating"] + labels["meal_preparation"], 30 * MIN):
+    for start, end in merged(labels["eating"] + labels["meal_preparation"], 30 * MIN):
         sat_at = next((at for at, _ in labels["eating"] if start <= at <= end), None)
         labels["meal" if sat_at and _mealtime(home, sat_at) else "snack"].append((start, end))
     passages = [(end, True) for _, end in labels["leaving_home"]]
@@ -128,13 +126,13 @@ def _expected_spans(
     labels: dict[str, list[Span]],
 ) -> tuple[dict[str, list[Span]], dict[str, list[Span]]]:
     """For each reminder, the spans in which it should come, and those in which it is not judged."""
-    sleeps = _merged(labels["sleep"], 30 * MIN)
+    sleeps = merged(labels["sleep"], 30 * MIN)
     nights = [(a, b) for a, b in sleeps if b - a >= 3 * HOUR]
     trips = [(a, b) for a, b in labels["out"] if b - a >= 10 * MIN]
     due = {
         "waking": [(b - MIN, b + 30 * MIN) for _, b in nights],
         "bed": [(a - 10 * MIN, a + 30 * MIN) for a, _ in nights],
-        "meals": [(a, b + 45 * MIN) for a, b in _merged(labels["meal"], 30 * MIN)],
+        "meals": [(a, b + 45 * MIN) for a, b in merged(labels["meal"], 30 * MIN)],
         "leaving": [(a - MIN, a + 5 * MIN) for a, _ in trips],
         "arriving": [(b - 3 * MIN, b + 3 * MIN) for _, b in trips],
     }
@@ -174,8 +172,20 @@ def _scaled(number: tuple[type, str], factor: float) -> AbstractContextManager[o
     return patch.object(owner, name, getattr(owner, name) * factor)
 
 
+def _show_faults(name: str, recording: Recording) -> None:
+    trials = {fault: (fault,) for fault in FAULTS} | {"all": FAULTS, "cat": ("cat",)}
+    for title, faults in trials.items():
+        worse = [recording.with_faults(faults, seed) for seed in range(SEEDS)]
+        _show(f"{name}, {title}", [w.scores() for w in worse], mean(w.baseline() for w in worse))
+
+
 def main() -> None:
-    homes = {Path(folder).name: read_recording(Path(folder)) for folder in sys.argv[1:]}
+    folders = [Path(word) for word in sys.argv[1:] if word != "--faults"]
+    homes = {folder.name: read_recording(folder) for folder in folders}
+    if homes and "--faults" in sys.argv:
+        for name, recording in homes.items():
+            _show_faults(name, recording)
+        return
     if len(homes) < 2:
         sys.exit(__doc__)
     usual = {name: recording.scores() for name, recording in homes.items()}

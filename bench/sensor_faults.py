@@ -41,6 +41,18 @@ class Faults:
         """An occupied mat goes off about every 10 min, for between 10 s and 40 min."""
         self._cut_mats(every_s=10 * MIN, shortest_s=10, longest_s=40 * MIN)
 
+    def pulsing(self) -> None:
+        """In half of the stays on a mat, it gives only a short pulse every few minutes."""
+        for name in self._mats:
+            stays, self._spans[name] = self._spans[name], []
+            for start, end in stays:
+                if self._chance.random() < 0.5:
+                    self._spans[name].append((start, end))
+                    continue
+                while start < end:
+                    self._spans[name].append((start, start + self._length(1, MIN)))
+                    start += self._length(10, 30 * MIN)
+
     def phantoms(self) -> None:
         """Three times a day, a mat gives up to four short pulses with nobody on it."""
         for name in self._mats:
@@ -161,7 +173,7 @@ class Faults:
             self._spans[name] = [piece for span in self._spans[name] for piece in pieces(*span)]
 
 
-_MATS = ("flicker", "dropouts", "patchy", "phantoms", "passing")
+_MATS = ("pulsing", "flicker", "dropouts", "patchy", "phantoms", "passing")
 _CONTACTS = ("missed_door", "missed_uses", "left_open", "chatter")
 FAULTS = ("doorways", *_MATS, *_CONTACTS, "long_holds")
 

@@ -21,6 +21,7 @@ from hub.home.watch import Watch
 LANGUAGES = tuple(sorted(p.stem for p in Path(__file__).parents[1].glob("language/??.toml")))
 LASTING_ACTIVITIES = ("meal_preparation", "eating", "sleeping", "relaxing")
 ACTIVITIES = (*LASTING_ACTIVITIES, "entering_home", "leaving_home")
+STILL_HOME = "still_home"  # Reported like an activity. It takes the last `leaving_home` back.
 MEALS = ("breakfast", "lunch", "dinner")
 AWAY_FLAGS = ("away", "vacation", "holiday")  # While one is on, the resident is away.
 VISITOR_FLAGS = ("visitor", "visitors", "guests")  # While one is on, a visitor is in the house.

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from math import inf
 from typing import NamedTuple
 
+from hub.core.activities.limits import Sleep
 from hub.home.folder import Folder
 from hub.home.model import HOUR, MEALS, Home
 from hub.home.times import DAY_S, instant, local_time, second_of_day
@@ -15,7 +16,6 @@ from hub.reports.outcomes import Story
 from hub.triggers.book import Book
 
 USUAL_DAYS = 21  # How far back a person's usual pattern is taken from.
-EARLY_NIGHT_S = 4 * HOUR  # Sleep that begins more than this before bedtime is a nap.
 BACK_TO_BED_S = 45 * 60  # Up for less than this, they have not got up.
 DOZE_S = 2 * HOUR
 NOTICED_S = 120  # What the hub concludes this soon after a gap may have happened at any time in it.
@@ -189,7 +189,7 @@ def _sleeps_of_night(sleeps: list[_Sleep], morning: date, home: Home) -> list[_S
     """The sleeps that make up the night before this day, without an evening's doze."""
     times, zone = home.times, home.timezone
     dawn, noon = (instant(morning, second, zone) for second in times.wake_up)
-    dusk = dawn - (times.wake_up.start - times.bedtime + EARLY_NIGHT_S) % DAY_S
+    dusk = dawn - (times.wake_up.start - times.bedtime + Sleep.early_night_s) % DAY_S
     midnight = instant(morning, 0, zone)
     near = [s for s in sleeps if s.since < noon and s.until > dusk and s.since > dusk - DAY_S]
     near += [s for s in sleeps[:1] if s.since == -inf and midnight <= s.until < midnight + DAY_S]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from math import inf
 
-from hub.core.activities.coverage import undetectable
+from hub.core.activities.coverage import caveat_on_sleep, undetectable
 from hub.core.nudges.built_in import HELP, MESSAGES
 from hub.core.nudges.carer import how_answered
 from hub.home.folder import Folder
@@ -79,6 +79,7 @@ class Reporter:
             yield self._("outings", outings=outings) if outings else self._("no_outings")
         if day.bed_at:
             yield self._("bed", at=self._at(day.bed_at))
+        yield from map(self.wording.say, caveat_on_sleep(self.book.home))
 
     def unseen(self, day: DayReport) -> list[str]:
         """Lines on what is missing from a day: gaps in the record, downtime and dead sensors."""

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from hub.home.folder import Folder
-from hub.home.model import Channel, Home
+from hub.home.model import STILL_HOME, Channel, Home
 from hub.home.timeline import HUB
 from hub.home.times import DAY_S, instant
 from hub.language import Wording
@@ -167,6 +167,8 @@ def _activity(name: str, events: list[Event], restarts: list[float], now: float)
         if isinstance(event, ActivityChange)
         and (edge := (event.activity, event.status)) in (begin, end)
     ]
+    if name == "away":
+        edges = _without_false_departures(edges, events)
     spans = []
     for (at, begins), (next_at, unended) in zip_longest(edges, edges[1:], fillvalue=(now, True)):
         if begins:
@@ -174,3 +176,15 @@ def _activity(name: str, events: list[Event], restarts: list[float], now: float)
             cuts = [restart for restart in restarts if unended and at < restart < next_at]
             spans.append([at, min(cuts, default=next_at)])
     return spans
+
+
+def _without_false_departures(
+    edges: list[tuple[float, bool]], events: list[Event]
+) -> list[tuple[float, bool]]:
+    """The departures and arrivals, less each departure that the recogniser took back."""
+    for event in events:
+        if isinstance(event, ActivityChange) and event.activity == STILL_HOME:
+            earlier = [edge for edge in edges if edge[0] <= event.at.timestamp()]
+            if earlier and earlier[-1][1]:
+                edges = [edge for edge in edges if edge != earlier[-1]]
+    return edges

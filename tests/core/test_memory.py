@@ -92,7 +92,7 @@ def test_sensors_may_be_edited_away_at_any_moment(seed):
         if chance.random() < 0.01:
             recogniser.note_downtime(now, chance.choice([10, 2000, 20000]))
         for activity, status in recogniser.step(now, now % 86400, [(name, value)]):
-            if activity not in ("waking", "staying_in"):
+            if activity not in ("waking", "staying_in", "still_home"):
                 assert (activity in going_on) == (status == "end")
                 going_on ^= {activity}
     ends = Recogniser(flat(*SENSORS), memory).step(now, 0, [])

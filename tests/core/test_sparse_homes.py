@@ -142,7 +142,7 @@ def test_nobody_has_left_while_a_mat_is_occupied(mat):
 def test_an_empty_mat_is_getting_up_though_nothing_else_sees_it():
     assert edges("sleeping", NIGHT, SPARSE) == ["00:40", "07:10"]
     assert minutes("I wake up", NIGHT, SPARSE) == ["07:20"]
-    assert minutes("I wake up", [*NIGHT, "07:12,mat,on", "08:00,mat,off"], SPARSE) == ["08:20"]
+    assert minutes("I wake up", [*NIGHT, "07:12,mat,on", "08:00,mat,off"], SPARSE) == ["08:28"]
 
 
 def test_an_early_night_on_a_mat_is_going_to_bed():

@@ -7,6 +7,7 @@ import pytest
 
 from hub.language import Wording
 from hub.reports.daily_text import Reporter, report_text
+from hub.reports.day import day as lanes_of_day
 from hub.reports.pattern import changes
 from hub.services.output.daily_reports import ReportsDue
 from tests.household import write_home
@@ -77,6 +78,30 @@ def test_the_command_gives_the_same_day_from_a_timeline_and_its_week(tmp_path):
     week = nudgehub(tmp_path, "report", tmp_path / "t.csv", "--day", DAY, "--last", "3d").stdout
     assert "The hub saw nothing of this day" in week
     assert ["Pills", "?", "✗✗", "✓✗"] in [line.split() for line in week.splitlines()]
+
+
+DOOR = '[sensors.door]\nkind = "contact"\nrole = "entrance"\n'
+
+
+def test_a_departure_that_was_taken_back_is_no_outing(tmp_path):
+    pulses = [
+        f"{time}:{second},hall,{value}"
+        for time in ("08:59", "09:30", "10:15")
+        for second, value in (("00", "on"), ("05", "off"))
+    ]
+    door = ["00:00,door,closed", "09:00,door,open", "09:00:05,door,closed"]
+    life = Life(tmp_path, DOOR).live(*sorted(door + pulses))
+    assert life.day().outings == ()
+    drawn = lanes_of_day(life.folder, life.book.home, 1, life.now, ())
+    assert "away" not in [activity["name"] for activity in drawn["activities"]]
+
+
+def test_with_a_pet_and_no_mat_the_report_says_that_sleep_may_be_wrong(tmp_path):
+    bedroom = '[sensors.bedroom]\nkind = "motion"\nroom = "bedroom"\n'
+    life = Life(tmp_path, f"pets = true\n{bedroom}").live("00:00,bedroom,off", "00:00,hall,off")
+    assert "a pet from a person" in said(life)[-2]
+    assert "for the bed" in said(life)[-1]
+    assert "ペット" in said(life, "ja")[-2]
 
 
 def test_what_ended_while_the_hub_was_off_is_given_no_time(tmp_path):

@@ -5,7 +5,7 @@ resident is taken to be where the last sighting was, since people also sit still
 says what it will conclude if no further sighting comes, and when: its `Plan`.
 """
 
-from hub.core.activities.coverage import Abilities, abilities, undetectable
+from hub.core.activities.coverage import Abilities, abilities, caveat_on_sleep, undetectable
 from hub.core.activities.recogniser import Recogniser
 
-__all__ = ["Abilities", "Recogniser", "abilities", "undetectable"]
+__all__ = ["Abilities", "Recogniser", "abilities", "caveat_on_sleep", "undetectable"]

@@ -38,11 +38,6 @@ class MealState(Stored):
     main = False  # Whether the work alone showed the last meal to be more than a snack.
     at_table = 0  # Goes up with each meal at the table, and down with each other one.
 
-    def learn_table_habit(self, *, at_table: bool) -> None:
-        """Count one meal for or against the resident's habit of eating at the table."""
-        count = self.at_table + (1 if at_table else -1)
-        self.at_table = max(-Meal.habit, min(Meal.habit + 2, count))
-
 
 class Cooking(Activity):
     """Adds up the work done in the kitchen, and decides when that is the making of a meal."""
@@ -114,6 +109,12 @@ class Cooking(Activity):
             self.work.work_s += max(0, min(at - self._trail.seen_at, most_s))
         if place == KITCHEN:
             self._note_work(at)
+
+    def learn_table_habit(self, *, at_table: bool) -> None:
+        """Count one meal for or against the habit of eating at the table, unless with a visitor."""
+        if not self._where.has_visitor:
+            count = self.meals.at_table + (1 if at_table else -1)
+            self.meals.at_table = max(-Meal.habit, min(Meal.habit + 2, count))
 
     def note_opening(self, now: float) -> None:
         """Count a use of the fridge, a cupboard or the kettle towards the kitchen work."""
@@ -221,4 +222,4 @@ class Cooking(Activity):
         if at - dish_at < Kitchen.keeps_s:
             work.dish_at = dish_at
         elif self.meals.at_table < Meal.habit:
-            self.meals.learn_table_habit(at_table=False)
+            self.learn_table_habit(at_table=False)

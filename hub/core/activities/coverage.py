@@ -21,6 +21,7 @@ class Abilities(NamedTuple):
     can: Phrase | None
     roughly: Phrase | None
     cannot: Phrase | None
+    doubt: Phrase | None  # Why sleep is only roughly noticed.
     best_sensor: Phrase | None
 
 
@@ -48,9 +49,14 @@ def abilities(home: Home) -> Abilities:
     There are none if another tool recognises the activities.
     """
     if home.activities == "bus":
-        return Abilities(can=None, roughly=None, cannot=None, best_sensor=None)
+        return Abilities(can=None, roughly=None, cannot=None, doubt=None, best_sensor=None)
     layout = Layout(home)
     missing = _essential_sensors_missing(layout) + _helpful_sensors_missing(layout)
+    doubt = _doubt_about_sleep(layout)
+    if doubt:
+        # Wrong bedtimes matter more than a table, or than time in the living room.
+        missing.sort(key=lambda each: not _comes_before_doubt(each))
+        missing.insert(sum(map(_comes_before_doubt, missing)), MissingSensor("bed", _SLEEP))
     can, roughly, cannot = [], [], []
     best_sensor = None
     for topic, activities in _TOPICS.items():
@@ -64,13 +70,41 @@ def abilities(home: Home) -> Abilities:
         else:
             roughly.append(name)
         if lack is missing[0]:
-            sensor = phrase(f"abilities.sensor.{lack.sensor}")
-            best_sensor = phrase("abilities.best_sensor", sensor=sensor, topic=name)
+            best_sensor = _best_sensor(lack.sensor, topic)
     return Abilities(
         can=phrase("abilities.can", topics=can) if can else None,
         roughly=phrase("abilities.roughly", topics=roughly) if roughly else None,
         cannot=phrase("abilities.cannot", topics=cannot) if cannot else None,
+        doubt=doubt,
         best_sensor=best_sensor,
+    )
+
+
+def caveat_on_sleep(home: Home) -> list[Phrase]:
+    """For a report: why its times of sleep may be wrong, if they may, and what would help."""
+    doubt = _doubt_about_sleep(Layout(home))
+    return [doubt, _best_sensor("bed", "sleep")] if doubt else []
+
+
+def _doubt_about_sleep(layout: Layout) -> Phrase | None:
+    """Why sleep, though it is recognised in this home, is often a guess."""
+    if layout.beds:
+        return None
+    if BEDROOM in layout.watched:
+        return phrase("abilities.doubt.pet") if layout.pets else None
+    return phrase("abilities.doubt.contact") if layout.sees_sleep else None
+
+
+def _comes_before_doubt(missing: MissingSensor) -> bool:
+    """Whether, without this sensor, meals or outings cannot be told, or a pet seems to cook."""
+    return missing.sensor == "fridge" or (bool(missing.remedy) and missing.activities != _REST)
+
+
+def _best_sensor(sensor: str, topic: str) -> Phrase:
+    return phrase(
+        "abilities.best_sensor",
+        sensor=phrase(f"abilities.sensor.{sensor}"),
+        topic=phrase(f"abilities.topic.{topic}"),
     )
 
 
@@ -80,11 +114,11 @@ def _essential_sensors_missing(layout: Layout) -> list[MissingSensor]:
     if KITCHEN not in layout.places:
         remedy = 'a motion sensor with room = "kitchen", or a sensor with appliance = "stove"'
         missing.append(MissingSensor("kitchen", _MEALS, remedy))
-    if BEDROOM not in layout.watched:
+    if not layout.sees_sleep:
         missing.append(MissingSensor("bed", _SLEEP, 'a motion sensor with room = "bedroom"'))
     if not layout.doors:
         missing.append(MissingSensor("door", _OUTINGS, 'a contact sensor with role = "entrance"'))
-    if not layout.watched:
+    if not (layout.watched or layout.sees_daily_life):
         missing.append(MissingSensor("hall", _OUTINGS, 'a motion sensor with room = "hall"'))
     if LOUNGE not in layout.watched:
         remedy = 'a motion sensor with room = "living_room" or role = "seat"'
@@ -101,8 +135,9 @@ def _helpful_sensors_missing(layout: Layout) -> list[MissingSensor]:
         missing.append(MissingSensor("fridge", _MEALS))
     if TABLE not in layout.watched:
         missing.append(MissingSensor("table", _MEALS))
+    sees_other_rooms = BEDROOM in layout.watched and {BATHROOM, LOUNGE} <= layout.places
     # Stillness after the bedroom may be a pet's, or spent in a room that nothing watches.
-    if not layout.beds and (layout.pets or not {BATHROOM, LOUNGE} <= layout.places):
+    if not layout.beds and (layout.pets or not sees_other_rooms):
         missing.append(MissingSensor("bed", _SLEEP))
     if not layout.watched_doors:
         missing.append(MissingSensor("hall", _OUTINGS))

@@ -173,5 +173,5 @@ class Eating(Activity):
         meals.served_at = now
         meals.cooked_at = now if work.due_at is None else work.due_at
         meals.main = not at_table and cooking.effort_s >= Kitchen.main_s
-        meals.learn_table_habit(at_table=at_table)
+        cooking.learn_table_habit(at_table=at_table)
         work.reset()

@@ -11,12 +11,23 @@ class Sightings:
     usual_hold_s = 60  # The hold that is assumed until a sensor's own has been learned.
     longest_hold_s = 200  # A sensor that stays on for longer shows that its place is occupied.
     slack_s = 15  # How far a sensor must outlast its hold to show fresh movement.
-    mat_s = 30 * MIN  # A bed sensor that stays on this long is a mat or a radar.
     stuck_s = 2 * HOUR  # A sensor that has been on this long proves nothing more.
     longest_still_s = 16 * HOUR  # The same, for a sensor that somebody may be resting on.
     busy_s = 60  # Sightings within this gap count as moving about without a pause.
     episode_gap_s = 3 * MIN  # Sightings within this gap count as one episode.
     passing_s = 90  # Less than this in a place does not count as coming back to it.
+
+
+class Mat:
+    """A mat or a radar shows a person by staying on. A short pulse or a short gap shows little."""
+
+    rest_s = 15 * MIN  # A bed's or a seat's sensor that stays on this long is a mat or a radar.
+    known_s = 48 * HOUR  # It is taken for one for this long afterwards.
+    press_s = 30  # Where there is doubt, it must stay on this long to show someone.
+    slept_on_s = 30 * MIN  # A bed's that goes off after this long shows that the bed is empty.
+    longest_gap_s = HOUR  # The most that a bed is allowed to seem empty under a sleeper.
+    gap_margin = 1.5  # The next gap may be this much longer than the longest so far.
+    gap_fade = 0.9  # What is left of the longest gap after a day.
 
 
 class Door:
@@ -29,6 +40,9 @@ class Door:
     way_in_s = 60  # A door that shuts this soon after an arrival is shut from inside.
     mistaken_s = 15 * MIN  # A sighting this soon after leaving, with no door, means nobody left.
     quiet_s = 30 * MIN  # A door that opens after this long with no sighting opens from outside.
+    seated_s = HOUR  # Someone who sits awake before a motion sensor is seen at least this often.
+    left_open_s = 30 * MIN  # A door that reads open this long is left open, or loses reports.
+    doubted_uses = 30  # If that comes twice within this many uses, "open" is not believed.
 
 
 class Kitchen:
@@ -82,6 +96,7 @@ class Sleep:
     sure_s = 20 * MIN  # The same on a mat at any hour, or at night though the bed saw nothing.
     wash_s = 2 * MIN  # This long in the bathroom is the evening wash.
     dusk_s = HOUR  # Night begins this long before bedtime.
+    early_night_s = 4 * HOUR  # Sleep that begins more than this before bedtime is a nap.
     lie_in_s = 3 * HOUR  # Night reaches this far into the morning.
     back_s = 15 * MIN  # Coming back to the bedroom this soon is going back to bed.
     dressing_s = 150  # Moving about this long after coming back is dressing instead.
@@ -92,6 +107,12 @@ class Sleep:
     restless_s = 10 * MIN  # Nobody keeps moving, or stays off the mat, this long in their sleep.
     up_s = 5 * MIN  # After sleep, until someone in the kitchen or living room is up for the day.
     up_near_bed_s = 10 * MIN  # The same, for someone who may yet go back to bed.
+
+
+class Pet:
+    """A pet passes through a room. A person who is up keeps moving about."""
+
+    roam_s = 5 * MIN  # Motion that goes on this long is a person's.
 
 
 class Rest:

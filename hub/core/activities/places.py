@@ -62,7 +62,14 @@ class Layout:
         self.places = set(self.place.values())  # The places that have any such sensor.
         self.watched = {self.place[name] for name in self.motion}  # Those with a motion sensor.
         self.cupboards = {name for name in self.contacts if self.place[name] == KITCHEN}
+        # Shutting these shows a person too. A fridge or a flush may close by itself, a while later.
+        unwatched = self.places - self.watched - {KITCHEN, BATHROOM}
+        self.room_doors = {name for name in self.contacts if self.place[name] in unwatched}
         self.beds = self._motion_with_role("bed")
+        self.rests = self.beds | self._motion_with_role("seat")
+        # Everyone uses these rooms every few hours, so even contacts show when nobody is about.
+        self.sees_daily_life = {KITCHEN, BATHROOM} <= self.places
+        self.sees_sleep = BEDROOM in (self.places if self.sees_daily_life else self.watched)
         # The motion sensors that cover a whole room, and not one piece of furniture.
         room_wide = {name for name in self.motion if not self.sensors[name].role}
         self.overlooking_table = self._in_same_room(room_wide, self._motion_with_role("table"))

@@ -6,8 +6,9 @@ from typing import Any, cast
 from hub.core.activities.activity import Shared, because
 from hub.core.activities.limits import Door, Sightings
 from hub.core.activities.memory import NEVER, Stored
-from hub.core.activities.places import BEDROOM
+from hub.core.activities.places import BEDROOM, LOUNGE
 from hub.core.activities.plan import Plan
+from hub.home.model import STILL_HOME
 from hub.messages.codec import text_from, unworded
 from hub.messages.phrase import Phrase
 
@@ -24,6 +25,10 @@ class PresenceState(Stored):
     used_at: float | None = None  # The door's last report, until a person is surely seen indoors.
     back_at = NEVER  # The last arrival.
     left_at = NEVER  # The last departure.
+    doubt = 0  # Goes up by `doubted_uses` when the door reads open for long, and down at each use.
+    visited = False  # The door was last used while a visitor was expected.
+    strays = 0  # The lone pulses in a row in the empty house, each within `seated_s` of the last.
+    strayed_at = NEVER  # The first of those.
 
 
 class ArrivalOrDeparture(Stored):
@@ -55,19 +60,30 @@ class Presence:
         """Whether no departure or arrival is waiting to be decided by the next sighting."""
         return self.state.shut_at is None and not self.state.expected
 
+    @property
+    def may_be_out(self) -> bool:
+        """Whether the house is thought to be empty, or nobody has been seen since the door."""
+        return self.state.home is False or self.state.shut_at is not None
+
+    @property
+    def _may_lose_reports(self) -> bool:
+        """Whether the door so often reads open for long that it may well be shut when it does."""
+        return self.state.doubt > Door.doubted_uses
+
     def note_door(self, name: str, is_open: bool, now: float) -> None:
         """Take in an outside door's opening or closing, which may be an arrival or a departure."""
         state = self.state
+        self._learn_door(is_open, now)
+        state.visited = self._where.has_visitor
         state.door = name
         state.ajar = is_open
         state.door_at = state.used_at = now
         if is_open and self._where.on_bed_at is None:
             self._trail.shown_by = name
-        if is_open and state.home is False:
-            state.home = True
-            state.back_at = now
-            self._trail.heard_at = now
-            self._announce("entering_home", now, because("opened", door=name))
+        if state.home is False and (is_open or self._may_lose_reports):
+            self._arrive_by_door(now, because("opened" if is_open else "used", door=name))
+        elif state.home and self._is_used_from_outside(now):
+            self._arrive_by_door(now, because("used", door=name))
         elif now - state.back_at > Door.way_in_s:
             if is_open:
                 state.expected = now - self._trail.heard_at > Door.quiet_s
@@ -78,7 +94,7 @@ class Presence:
         """Whether a sighting is of a person, even if the house is thought to be empty.
 
         In an empty house that takes something opened `by_hand`. With no pets, a recent departure,
-        an open door or a second pulse of motion will also do.
+        an open door, a second pulse of motion or a run of lone ones will also do.
         """
         state = self.state
         if state.home is not False or by_hand:
@@ -86,8 +102,14 @@ class Presence:
         if self._shared.layout.pets:
             return False
         left_lately = at - state.left_at < Door.mistaken_s
-        second_pulse = at - self._trail.heard_at < Sightings.episode_gap_s
-        return left_lately or state.ajar or second_pulse
+        pause_s = at - self._trail.heard_at
+        if left_lately or state.ajar or pause_s < Sightings.episode_gap_s:
+            return True
+        if pause_s > Door.seated_s or not state.strays:
+            state.strays = 0
+            state.strayed_at = at
+        state.strays += 1
+        return state.strays >= (2 if self._was_seen_all_along() else 3)
 
     def note_sighting(self, place: str, at: float) -> None:
         """Conclude from a sighting that someone is home, and report an arrival if it is one."""
@@ -98,9 +120,11 @@ class Presence:
         if self._is_arrival(at):
             key = "came_in" if state.expected or state.ajar else "no_door"
             self._announce("entering_home", at, because(key, place, door=state.door))
+        elif was_away:
+            self._shared.events.append((STILL_HOME, "start"))
         if was_away or state.expected:
             state.back_at = at
-            state.reset("expected", "shut_at")
+            state.reset("expected", "shut_at", "strays", "strayed_at")
         state.home = True
 
     def note_sure_sighting(self, at: float) -> None:
@@ -115,7 +139,7 @@ class Presence:
 
     def forget(self) -> None:
         """Make it unknown whether anyone is home, and drop any arrival or departure in waiting."""
-        self.state.reset("home", "shut_at", "expected")
+        self.state.reset("home", "shut_at", "expected", "strays", "strayed_at")
 
     def plan(self) -> Plan | None:
         """Plan to conclude that the resident has left, if nobody is seen after the door is used."""
@@ -126,7 +150,11 @@ class Presence:
         if trail.place == BEDROOM and self._where.on_bed_at is not None:
             return None  # It was somebody else who left.
         wait_s: float = Door.gone_unwatched_s
-        if state.ajar:
+        if state.visited:
+            if LOUNGE not in self._shared.layout.watched:
+                return None  # No stillness would show that they left with the visitor.
+            wait_s = Door.seated_s
+        elif state.ajar and not self._may_lose_reports:
             wait_s = Door.gone_ajar_s
         elif state.door in self._shared.layout.watched_doors:
             # A sensor with a long hold is slow to report the next movement too.
@@ -150,7 +178,43 @@ class Presence:
         if self._shared.layout.pets:
             # A pet moves sooner or later, and may nudge a contact, so only the door can vouch.
             return state.expected and at - state.door_at <= Door.gone_unwatched_s
-        return state.expected or (was_away and at - state.left_at > Door.mistaken_s)
+        if not was_away:
+            return state.expected
+        may_have_sat_unseen = LOUNGE not in self._shared.layout.watched
+        stayed_in = may_have_sat_unseen or self._was_seen_all_along()
+        return at - state.left_at > Door.mistaken_s and not stayed_in
+
+    def _was_seen_all_along(self) -> bool:
+        """Whether lone pulses have come ever since the departure, as from someone sitting still."""
+        state = self.state
+        return state.strays > 1 and state.strayed_at - state.left_at < Door.seated_s
+
+    def _is_used_from_outside(self, now: float) -> bool:
+        """Whether the door is used on a quiet house, with nobody seen to get up and go to it.
+
+        From the bedroom that is not trusted, so that going out in the night is never missed.
+        """
+        place = self._where.place
+        would_be_seen = place != BEDROOM and place in self._shared.layout.watched
+        return would_be_seen and now - self._trail.heard_at > Door.quiet_s
+
+    def _arrive_by_door(self, now: float, why: Phrase) -> None:
+        """Report an arrival that the door alone shows."""
+        self.forget()
+        self.state.home = True
+        self.state.back_at = now
+        self._trail.heard_at = now
+        self._announce("entering_home", now, why)
+
+    def _learn_door(self, is_open: bool, now: float) -> None:
+        """As the door shuts, learn whether its reading open for long means anything."""
+        state = self.state
+        if is_open or not state.ajar or self._where.has_visitor:
+            return
+        if now - state.door_at > Door.left_open_s:
+            state.doubt = min(state.doubt + Door.doubted_uses, 2 * Door.doubted_uses)
+        elif state.doubt:
+            state.doubt -= 1
 
     def _conclude_left(self, now: float) -> None:
         """Mark the house as empty and report `leaving_home`, after the door and then stillness."""

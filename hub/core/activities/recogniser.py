@@ -8,6 +8,7 @@ from hub.core.activities.coverage import undetectable
 from hub.core.activities.eating import Eating
 from hub.core.activities.limits import Downtime, Kitchen
 from hub.core.activities.memory import NEVER, VERSION, Memory, Stored
+from hub.core.activities.pets import Pets
 from hub.core.activities.places import BATHROOM, BEDROOM, KITCHEN, Layout
 from hub.core.activities.plan import Plan
 from hub.core.activities.presence import Presence
@@ -31,7 +32,7 @@ def _sensors_read(layout: Layout) -> frozenset[str]:
     if not layout.place:
         return frozenset()
     names = {*layout.place, *layout.gadgets}
-    if layout.motion:  # Without motion sensors, a door cannot tell leaving from staying in.
+    if layout.motion or layout.sees_daily_life:  # Else a door cannot tell leaving from staying in.
         names |= layout.doors
     return frozenset(names)
 
@@ -65,6 +66,7 @@ class Recogniser:
         self._waking = Waking(shared)
         self._sleeping = Sleeping(shared, self._waking)
         self._relaxing = Relaxing(shared, self._eating)
+        self._pets = Pets(shared, self._sleeping.is_in_bed)
         self._activities = (self._cooking, self._eating, self._sleeping, self._relaxing)
 
         no_sensors_for = set(ACTIVITIES if home.activities == "bus" else undetectable(home))
@@ -72,6 +74,10 @@ class Recogniser:
         detectable = [each for each in self._activities if each.name not in no_sensors_for]
         planners = (self._where, self._presence, *detectable, self._waking)
         self._planners = [planner.plan for planner in planners]
+        # While motion may be a pet's, nothing is concluded about sleep.
+        about_sleep = (self._sleeping, self._waking)
+        self._planners_in_doubt = [self._pets.plan]
+        self._planners_in_doubt += [each.plan for each in planners if each not in about_sleep]
         if "leaving_home" in no_sensors_for:
             self._presence.state.reset("shut_at")
             if not self.someone_home:
@@ -94,13 +100,20 @@ class Recogniser:
         return self._where.room if self.someone_home else None
 
     def step(
-        self, now: float, second_of_day: float, changes: Sequence[tuple[str, bool | None]]
+        self,
+        now: float,
+        second_of_day: float,
+        changes: Sequence[tuple[str, bool | None]],
+        *,
+        has_visitor: bool = False,
     ) -> Events:
         """Take in sensor changes, and return the activities that have started or ended up to now.
 
         Each change is a sensor's name, and whether it is open, moving or on. None is unknown.
+        `has_visitor` is whether a visitor is expected now.
         """
         self._shared.midnight = now - second_of_day
+        self._where.has_visitor = has_visitor
         self._run_due_plans(not_before=NEVER, now=now)
         for name, value in changes:
             self._note_change(name, value, now)
@@ -150,7 +163,7 @@ class Recogniser:
             if activity.stay.began_at is not None:
                 return Plan(activity.stay.began_at, self._end_undetectable)
         earliest = None
-        for planner in self._planners:
+        for planner in self._planners_in_doubt if self._pets.is_in_doubt else self._planners:
             plan = planner()
             if plan and (earliest is None or plan.due < earliest.due):
                 earliest = plan
@@ -171,7 +184,7 @@ class Recogniser:
         """Pass a sensor's new value on, as that of a motion sensor, a cooker or a contact."""
         layout = self._layout
         if name in layout.motion:
-            self._where.note_motion(name, value, now)
+            self._where.note_motion(name, value, now, may_be_out=self._presence.may_be_out)
         elif name in layout.cookers:
             self._note_cooker(name, bool(value), now)
         elif name in self.reads and value is not None:
@@ -203,7 +216,7 @@ class Recogniser:
             trail = self._where.trail
             if is_open and trail.place == KITCHEN and now - trail.seen_at < Kitchen.last_sighting_s:
                 self._cooking.note_opening(now)
-        elif is_open:
+        elif is_open or name in layout.room_doors:
             self._note_sighting(name, now)
             if name in layout.cupboards:
                 self._cooking.note_opening(now)
@@ -211,6 +224,7 @@ class Recogniser:
     def _note_outside_door(self, name: str, is_open: bool, now: float) -> None:
         """Take in a use of the outside door. It ends a sleep or rest that the resident has left."""
         self._presence.note_door(name, is_open, now)
+        self._pets.note_person(now, is_asleep=False)
         if dismissed_place := self._sleeping.state.overlooked:
             # No pet opens a door, so the motion that was dismissed was the resident's after all.
             self._where.move(dismissed_place, str(self._where.trail.sensor), now)
@@ -238,6 +252,10 @@ class Recogniser:
                 # Show this room even so: if it is the sleeper after all, they may need help.
                 self._where.trail.shown_by = name
             return
+        if layout.pets and name in layout.motion and name not in layout.rests:
+            self._pets.note_motion(place, at)
+        elif layout.pets:
+            self._pets.note_person(at, is_asleep=self._sleeping.active and place == BEDROOM)
         self._presence.note_sighting(place, at)
         for activity in self._activities:
             activity.note_sighting(place, at)
@@ -257,12 +275,14 @@ class Recogniser:
         for activity in self._activities:
             activity.end(now, because("everyone_left"))
         self._waking.note_departure(now)
+        self._pets.episode.reset()
         self._where.forget()
 
     def _end_all_after_downtime(self, now: float) -> None:
         """End every activity after the hub was down for long, except a sleep that may go on."""
         sleeps_on = self._downtime.length_s <= Downtime.asleep_s and self._sleeping.active
         self._downtime.reset()
+        self._pets.episode.reset()
         self._cooking.work.reset()
         if not sleeps_on:
             self._waking.cancel_rising()

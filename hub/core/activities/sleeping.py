@@ -33,6 +33,8 @@ class Sleeping(Activity):
         night_starts = shared.times.bedtime - Sleep.dusk_s
         night_ends = shared.times.wake_up.start + Sleep.lie_in_s
         self._night = Window(night_starts % DAY_S, night_ends % DAY_S)
+        evening_starts = shared.times.bedtime - Sleep.early_night_s
+        self._evening = Window(evening_starts % DAY_S, night_starts % DAY_S)
 
     def dismiss_while_asleep(self, place: str, at: float) -> bool:
         """Put motion in `place` down to a pet or a visitor, if the sleeper was not seen to get up.
@@ -48,6 +50,11 @@ class Sleeping(Activity):
             self.state.overlooked = place
             return True
         return False
+
+    def is_in_bed(self, at: float) -> bool:
+        """Whether the resident is asleep in the bedroom, or is there for the night."""
+        in_bedroom = self._where.place == BEDROOM and self._trail.emptied_at is None
+        return in_bedroom and (self.active or self._is_night(at))
 
     def dismiss_while_settling(self, place: str, at: float) -> bool:
         """Put one pulse in `place` down to a pet, if the resident is in the bedroom for the night.
@@ -78,8 +85,13 @@ class Sleeping(Activity):
             if at - state.washed_at > Sleep.back_s:
                 state.wash_at = at
             state.washed_at = at
-        if self.stay.began_at is not None and self._trail.place == BEDROOM and place != BEDROOM:
+        if self._trail.place != BEDROOM or place == BEDROOM:
+            return
+        if self.stay.began_at is not None:
             state.trip_s = self._longest_trip_s(at, asleep_at=self.stay.began_at)
+        elif self.stay.ended_at > self._trail.came_at and self._waking.state.rose_at is None:
+            # The sleep seemed to end in the night, yet they stayed in the bedroom until now.
+            self._waking.note_rising(at, asleep_at=self.stay.ended_at)
 
     def end(self, now: float, why: Phrase) -> None:
         """End the sleep, and begin to watch whether the resident stays up for the day."""
@@ -107,7 +119,16 @@ class Sleeping(Activity):
         if on_bed_at is not None:
             # A mat or a radar needs neither the hour nor stillness.
             due = min(due, max(trail.came_at + Sleep.sure_s, on_bed_at + Sightings.longest_hold_s))
+        elif self._is_on_flickering_mat():
+            due = min(due, trail.came_at + Sleep.sure_s)
         return Plan(due, self._start)
+
+    def _is_on_flickering_mat(self) -> bool:
+        """Whether, at night, the bed's mat has been pressed again well after the resident came."""
+        trail = self._trail
+        if not self._where.is_mat(trail.sensor) or trail.emptied_at is not None:
+            return False
+        return trail.seen_at - trail.came_at > Sleep.in_bed_s and self._is_night(trail.seen_at)
 
     def _plan_end(self, began_at: float) -> Plan:
         """Plan the end of sleep: on moving about, with the bed empty, or after time elsewhere."""
@@ -116,7 +137,8 @@ class Sleeping(Activity):
             if trail.seen_at > began_at and trail.seen_at - trail.busy_at >= Sleep.restless_s:
                 return self._plan_to_end(trail.seen_at, "restless")
             if trail.emptied_at is not None:
-                return self._plan_to_end(trail.emptied_at + Sleep.restless_s, "bed_empty")
+                empty_s = self._where.mats.empty_bed_s
+                return self._plan_to_end(trail.emptied_at + empty_s, "bed_empty")
         return self._plan_end_of_stay(
             began_at, absence_s=self.state.trip_s, stillness_s=Sightings.longest_still_s
         )
@@ -163,10 +185,20 @@ class Sleeping(Activity):
         if (night or came_to_bed) and self._is_back_from_trip():
             return Sleep.likely_s if came_to_bed and (night or no_bed_sensor) else Sleep.rising_s
         if not night:
+            if in_bed and self._is_early_night():
+                return Sleep.sure_s
             return Sleep.nap_s if in_bed else 2 * Sleep.nap_s
         if not came_to_bed:
             return 2 * Sleep.nap_s if trail.has_mat else Sleep.sure_s
-        return Sleep.likely_s if in_bed and self._came_from_wash() else Sleep.night_s
+        if in_bed and self._came_from_wash():
+            return Sleep.likely_s
+        return Sleep.nap_s if self._may_be_pet_on_bed() else Sleep.night_s
+
+    def _may_be_pet_on_bed(self) -> bool:
+        """Whether the bedroom saw only somebody come in, and not a person getting ready for bed."""
+        trail = self._trail
+        only_came_in = trail.seen_at - trail.came_at < Sightings.busy_s
+        return self._layout.pets and only_came_in and trail.bed_at < trail.came_at
 
     def _is_back_from_trip(self) -> bool:
         """Whether the resident came back to the bedroom soon after a sleep, and not to dress."""
@@ -175,6 +207,17 @@ class Sleeping(Activity):
             return False
         bed_saw_them = bool(self._layout.beds) and trail.bed_at >= trail.came_at
         return bed_saw_them or trail.seen_at - trail.came_at <= Sleep.dressing_s
+
+    def _is_early_night(self) -> bool:
+        """Whether the bedroom's door was used straight after the bathroom, in the evening.
+
+        A motion sensor there would see them stir later on. A contact has no more to tell.
+        """
+        if BEDROOM in self._layout.watched:
+            return False
+        came_at = self._trail.came_at
+        came_straight = came_at - self.state.washed_at < Sleep.rising_s
+        return came_straight and self._evening.holds(self._shared.second_of_day(came_at))
 
     def _came_from_wash(self) -> bool:
         """Whether the resident came to the bedroom straight from a wash in the bathroom."""

@@ -82,6 +82,8 @@ class Waking:
         up_s = Sleep.up_near_bed_s if near_bed else Sleep.up_s
         if trail.emptied_at is not None and not wait_s:  # A mat would show a return to bed.
             return rose_at + up_s
+        if place != BEDROOM and self._rose_late_unwatched(rose_at):
+            return rose_at + up_s
         if place == BEDROOM:
             busy = trail.seen_at - trail.busy_at >= Sleep.restless_s
             return trail.seen_at if busy and trail.seen_at >= rose_at + wait_s else None
@@ -93,8 +95,19 @@ class Waking:
         moved_lately = trail.seen_at > due - Sleep.up_near_bed_s
         return due if moved_lately else None
 
+    def _rose_late_unwatched(self, rose_at: float) -> bool:
+        """Whether the night was over at `rose_at`, in a home whose bedroom has only contacts.
+
+        Such a home may not see them again for an hour, and few go back to bed by then.
+        """
+        if BEDROOM in self._shared.layout.watched or self.state.wait_s:
+            return False
+        morning_starts = self._shared.times.wake_up.start
+        return (self._shared.second_of_day(rose_at) - morning_starts) % DAY_S >= Sleep.lie_in_s
+
     def _announce(self, now: float) -> None:
         """Report that the resident has got up for the day, and remember when."""
         self.state.reset("rose_at")
         self.state.woke_at = now
+        self._shared.where.mats.fade_gap()
         self._shared.events.append((self.name, "start"))

@@ -1,8 +1,10 @@
 """Where the resident is: where they were last sighted, since people also sit still."""
 
 from collections.abc import Callable
+from functools import partial
 
-from hub.core.activities.limits import Sightings
+from hub.core.activities.limits import Mat, Sightings
+from hub.core.activities.mats import Mats
 from hub.core.activities.memory import NEVER, Memory, Stored
 from hub.core.activities.places import BEDROOM, TABLE, Layout
 from hub.core.activities.plan import Plan
@@ -50,6 +52,8 @@ class Whereabouts:
         self._layout = layout
         self._on_sighting = on_sighting
         trail = self.trail = Trail(memory, "where")
+        self.mats = Mats(memory, layout)
+        self.has_visitor = False  # While one is expected, no habit is learned. Each step sets it.
         stored = vars(trail)
         motion = layout.motion
         trail.on_at = {name: at for name, at in stored.get("on_at", {}).items() if name in motion}
@@ -82,6 +86,14 @@ class Whereabouts:
         on_at = self.trail.on_at
         return min((on_at[name] for name in self._layout.beds if name in on_at), default=None)
 
+    def is_mat(self, name: str | None) -> bool:
+        """Whether this sensor was rested on for long, not long before the resident was last seen.
+
+        So a motion sensor that once stuck on is not taken for a mat for ever.
+        """
+        rested_at = self.mats.rested_at
+        return name in rested_at and self.trail.seen_at - rested_at[name] < Mat.known_s
+
     def latest_sure_movement(self, name: str, at: float) -> float:
         """The latest time at which somebody surely moved, given a sighting dated `at`.
 
@@ -96,25 +108,35 @@ class Whereabouts:
         """Make the resident's place unknown until the next sighting."""
         self.trail.reset("place", "sensor", "shown_by", "came_at", "bedroom_at")
 
-    def note_motion(self, name: str, moving: bool | None, now: float) -> None:
-        """Take in a motion sensor's new value. Coming on is a sighting, and None is a failure."""
+    def note_motion(self, name: str, moving: bool | None, now: float, *, may_be_out: bool) -> None:
+        """Take in a motion sensor's new value. Coming on is a sighting, and None is a failure.
+
+        A mat must also stay on, if the resident may be out or another mat is occupied.
+        """
         trail = self.trail
         if name in trail.failed:
             trail.failed.remove(name)
             self._allow_for_unseen_rising(name)
         if moving is None:
             trail.failed.append(name)
-            trail.on_at.pop(name, None)
-        elif moving and name not in trail.on_at:
-            trail.on_at[name] = now
-            if name in self._layout.beds:
-                trail.reset("emptied_at")
-            self._on_sighting(name, now)
-        elif not moving and name in trail.on_at:
+        if moving:
+            if name not in trail.on_at:
+                must_stay_on = self.is_mat(name) and (
+                    may_be_out or any(map(self.is_mat, trail.on_at))
+                )
+                trail.on_at[name] = now
+                if must_stay_on:
+                    self.mats.unproven.append(name)
+                else:
+                    self._note_coming_on(name, now)
+        elif name in trail.on_at:
             pulse_s = round(now - trail.on_at.pop(name))
-            self._learn_hold(name, pulse_s)
-            if pulse_s > Sightings.longest_hold_s:
-                self._end_occupancy(name, pulse_s, now)
+            if name in self.mats.unproven:
+                self.mats.unproven.remove(name)
+            elif moving is not None:
+                self._learn_hold(name, pulse_s)
+                if pulse_s > Sightings.longest_hold_s:
+                    self._end_occupancy(name, pulse_s, now)
 
     def place_of(self, name: str) -> str:
         """The place in which a sensor now shows the resident.
@@ -160,6 +182,9 @@ class Whereabouts:
         trail = self.trail
         first = None
         for name, on_at in trail.on_at.items():
+            if name in self.mats.unproven:
+                return Plan(on_at + Mat.press_s, partial(self._prove_mat, name))
+        for name, on_at in trail.on_at.items():
             is_bed = name in self._layout.beds
             if is_bed and trail.place == BEDROOM:
                 continue  # A mat or a radar stays on all night.
@@ -178,6 +203,20 @@ class Whereabouts:
         due, name, moved_at = first
         return Plan(due, lambda _: self._on_sighting(name, moved_at))
 
+    def _prove_mat(self, name: str, _: float) -> None:
+        """Take a mat that has stayed on to show somebody, from when it came on."""
+        self.mats.unproven.remove(name)
+        self._note_coming_on(name, max(self.trail.on_at[name], self.trail.heard_at))
+
+    def _note_coming_on(self, name: str, at: float) -> None:
+        """Report the sighting by a sensor that has come on. If it is the bed's, the bed is full."""
+        trail = self.trail
+        if name in self._layout.beds:
+            if trail.emptied_at == trail.heard_at and not self.has_visitor:
+                self.mats.learn_gap(at - trail.heard_at)
+            trail.reset("emptied_at")
+        self._on_sighting(name, at)
+
     def _learn_hold(self, name: str, pulse_s: float) -> None:
         """Learn how long a motion sensor stays on after a movement, from one pulse's length.
 
@@ -191,8 +230,10 @@ class Whereabouts:
     def _end_occupancy(self, name: str, on_s: float, now: float) -> None:
         """Note that a sensor has gone off after a long time on, as a mat does when one gets up."""
         trail = self.trail
+        if on_s > Mat.rest_s and name in self._layout.rests:
+            self.mats.rested_at[name] = now
         if name in self._layout.beds and self.on_bed_at is None:
-            if on_s > Sightings.mat_s:
+            if on_s > Mat.slept_on_s:
                 trail.emptied_at = now
                 trail.has_mat = True
             if trail.place == BEDROOM:

@@ -7,18 +7,25 @@ from datetime import datetime
 from math import inf
 
 from hub.core.activities import Recogniser
+from hub.core.activities.limits import Sleep
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.facts.house import House
 from hub.core.state import Docs
-from hub.home.model import ACTIVITIES, HOUR, LASTING_ACTIVITIES, MEALS
+from hub.home.model import ACTIVITIES, HOUR, LASTING_ACTIVITIES, MEALS, STILL_HOME
 from hub.home.timeline import ACTIVITY
 from hub.home.times import DAY_S, Window, second_of_day
 from hub.messages.events import ActivityChange
 from hub.messages.readings import ActivityReport
-from hub.triggers.scene import GOING_TO_BED, SOMEONE_HOME, STAYING_IN, WAKING, in_room
+from hub.triggers.scene import (
+    GOING_TO_BED,
+    SOMEONE_HOME,
+    STAYING_IN,
+    VISITOR_EXPECTED,
+    WAKING,
+    in_room,
+)
 
-EARLY_NIGHT_S = 4 * HOUR  # Sleep that begins more than this before bedtime is a nap.
 ONE_NIGHT_S = 12 * HOUR  # Going back to sleep within this is not going to bed again.
 ONE_MEAL_S = HOUR // 2  # Eating again within this is another helping, and calls for no more pills.
 QUARTER_S = HOUR // 4
@@ -88,9 +95,13 @@ class ActivityFacts:
         recogniser = self.recogniser
         now = self._clock.now
         was_home = recogniser.someone_home
-        for name, status in recogniser.step(now, self._second_of_day(), changes):
+        has_visitor = bool(self._house.facts[VISITOR_EXPECTED].on)
+        events = recogniser.step(now, self._second_of_day(), changes, has_visitor=has_visitor)
+        for name, status in events:
             if name in _MOMENTARY_FACTS:
                 self._pulse(_MOMENTARY_FACTS[name], now)
+            elif name == STILL_HOME:
+                self._context.emit(ActivityChange(self._context.at(), name, "start"))
             else:
                 self._set_activity(name, status == "start", now)
         is_home = recogniser.someone_home
@@ -197,7 +208,7 @@ class ActivityFacts:
     def _is_first_sleep_of_night(self) -> bool:
         """Whether sleep that begins now is going to bed, and not a nap or a return to bed."""
         times = self._context.home.times
-        night = Window((times.bedtime - EARLY_NIGHT_S) % DAY_S, times.wake_up.start)
+        night = Window((times.bedtime - Sleep.early_night_s) % DAY_S, times.wake_up.start)
         last_at = self._house.facts[GOING_TO_BED].last_at.get("on", -inf)
         return night.holds(self._second_of_day()) and self._clock.now - last_at > ONE_NIGHT_S
 
