@@ -193,7 +193,11 @@ def main() -> None:
         _show(name, [usual[name]], recording.baseline())
         thin = [recording.thinned(seed) for seed in range(SEEDS)]
         _show(f"{name}, thinned", [t.scores() for t in thin], mean(t.baseline() for t in thin))
+    _show_left_out(homes, usual)
 
+
+def _show_left_out(homes: dict[str, Recording], usual: dict[str, dict[str, float]]) -> None:
+    """Score each home with the `FITTED` numbers chosen on the others."""
     tried = {(number, 1.0): usual for number in FITTED}
     for number in FITTED:
         for factor in FACTORS[1:]:
