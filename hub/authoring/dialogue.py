@@ -11,6 +11,7 @@ from hub.authoring import (
     medicine_offer,
     medicine_talk,
     new_medicine,
+    overdoses,
     switches,
 )
 from hub.authoring import intent as i
@@ -92,9 +93,30 @@ class Dialogue:
         intent = understood.intents[0]
         if turn.is_resident and text.strip(" .!").lower() == "help":
             intent = i.Help(text)
+        may_be_overdose = overdoses.may_tell_of_one(text, turn)
         if isinstance(intent, i.Help) and not self._is_only_a_label(text):
-            return self._help_after_recording(text, intent)
+            call = replace(intent, sure=intent.sure or may_be_overdose)
+            return self._help_after_recording(text, call)
+        if may_be_overdose:
+            return self._tell_of_too_much(text)
         return self._about_medicines(text, intent) or self._about_the_rest(text, understood)
+
+    def _tell_of_too_much(self, text: str) -> Answer:
+        """Record what may be an overdose. If that alarms nobody, pass the words on as a call."""
+        turn = self._turn
+        before = overdoses.just_recorded(turn)
+        noted, state = medicine_talk.hear(text, turn, self.talk.about_medicines) or (None, {})
+        is_done = noted is not None and noted.status == "done"
+        is_old_news = is_done and noted and noted.rule in before.values()
+        if noted and (is_old_news or overdoses.just_recorded(turn).keys() - before):
+            self.talk = Talk(about_medicines=state)
+            return noted
+        answer = self._help(i.Help(text))
+        if noted and (is_done or (noted.status == "ask" and turn.actor.role != "voice")):
+            self.talk = Talk(about_medicines=state)
+            return replace(noted, reply=turn.joined(answer.reply, noted.reply))
+        told = turn.joined(answer.reply, turn.wording("medicine_talk.no_dose_recorded"))
+        return replace(answer, reply=told)
 
     def _help_after_recording(self, text: str, call: i.Help) -> Answer:
         """A call for help. If it tells of a double dose, that is recorded first."""
@@ -123,6 +145,9 @@ class Dialogue:
         is_new = not is_drafting and self.talk.stage is not Stage.CHOOSING
         is_entry = new_medicine.request_of(text) is not None
         instead = medicine_talk.instead_of_a_reminder(text, turn) if is_unread else None
+        has_a_time = isinstance(intent, i.Create) and (intent.timing or intent.conditions)
+        if is_unread and not (instead or has_a_time):
+            instead = medicine_talk.about_some_medicine(text, turn)
         if instead and is_new and not is_entry:
             self.talk = Talk()
             return instead
@@ -411,7 +436,7 @@ class Dialogue:
             return self._offer(offers)
         except Question as question:
             if first_words and question.key == "time_or_event":
-                dose_gate.check_unplanned(first_words)
+                dose_gate.check_unplanned(first_words, self._turn.rules.values())
             own = self._ask(question, len(offers))
             if first_words and self._turn.home.model.url and question.key in _FOR_THE_MODEL:
                 return self._by_model(first_words, own)
@@ -442,7 +467,7 @@ class Dialogue:
         made = plan(draft, turn.home, turn.local, turn.wording)
         keys = medicine_offer.keys_of_reminder(made, turn)
         if keys is None:
-            dose_gate.check(self._words_for(draft), made)
+            dose_gate.check(self._words_for(draft), made, turn.rules.values())
             return gate.offer_of(made, replaces)
         offer = medicine_offer.offer_of(keys, turn, is_second=bool(replaces))
         return replace(offer, name=replaces, replaces=True) if replaces else offer

@@ -12,6 +12,7 @@ from hub.authoring.medicine_facts import Facts, KnownDose, is_extra
 from hub.authoring.medicine_requests import NIGHT_ENDS, Request, When
 from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
 from hub.authoring.spans_of_time import when_said
+from hub.home.model import HOUR
 from hub.home.times import DAY_S, instant, local_time, second_of_day
 from hub.messages.commands import Answer, Command
 from hub.messages.doses import DoseEntry
@@ -19,7 +20,7 @@ from hub.messages.events import Closed
 from hub.messages.phrase import Phrase
 from hub.store.history import Past
 from hub.triggers.book import Rule
-from hub.triggers.medicine import EARLY_S, MEAL_OVERDUE_S, OPEN_S, SAME_TIME_S, units_in
+from hub.triggers.medicine import EARLY_S, MEAL_OVERDUE_S, OPEN_S, SAME_TIME_S, Medicine, units_in
 
 JUST_NOW_S = 10 * 60  # A done is taken back with no question for this long.
 _UNANSWERED = ("open", "missed", "unknown", "planned", "paused", "away")
@@ -28,9 +29,10 @@ _UNANSWERED = ("open", "missed", "unknown", "planned", "paused", "away")
 def took(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:
     """Record that these were taken. With no name said, it is those that are due together."""
     times = _times_meant(request, facts)
-    if request.repeat and _may_be_as_prescribed(request, rules):
+    if request.repeat and may_be_as_prescribed(request, rules):
         return _refused(facts, "not_recorded")
     doses = _doses_repeated(request, rules, chosen, facts)
+    doses = doses or _doses_declined(request, rules, chosen, facts)
     doses = doses or _doses_taken(request, times, rules, chosen, facts)
     if not doses:
         if request.which and not _has_slots(rules):
@@ -49,7 +51,7 @@ def _if_only_a_part(
     request: Request, doses: list[Option], times: list[datetime], facts: Facts
 ) -> Outcome | None:
     """The reply, if the amount that was told is less than the doses that it would record."""
-    if not request.amount or request.repeat == "twice":
+    if not request.amount or request.repeat == "times":
         return None
     if request.repeat == "again" and any(
         extra_doses.has_had_it(facts.turn.rules[x.rule], _time_of(x, times, facts), facts)
@@ -79,14 +81,20 @@ def _took_whole(
     return question, replace(memory, if_yes=if_yes, no_undoes=True)
 
 
-def _may_be_as_prescribed(request: Request, rules: list[Rule]) -> bool:
-    """Whether "twice today" is said of a medicine that is taken more than once a day."""
-    if request.repeat != "twice" or not request.which.day or request.which.part:
+def may_be_as_prescribed(request: Request, rules: list[Rule]) -> bool:
+    """Whether "twice today" is said of a medicine that is taken that often in a day."""
+    if request.repeat != "times" or not request.which.day or request.which.part:
         return False
     medicines = [rule.medicine for rule in rules if rule.medicine]
-    return request.which.days > 1 or any(
-        medicine.as_needed or len(dose_slots.slots_of(medicine.doses)) > 1 for medicine in medicines
-    )
+    return any(request.times <= request.which.days * _most_a_day(each) for each in medicines)
+
+
+def _most_a_day(medicine: Medicine) -> int:
+    """How many doses a medicine's label allows in a day."""
+    count = len(dose_slots.slots_of(medicine.doses))
+    if limits := medicine.as_needed:
+        count += limits.most_a_day or int(DAY_S // (limits.gap or HOUR))
+    return count
 
 
 def _doses_repeated(
@@ -108,6 +116,22 @@ def _doses_repeated(
     return facts.options_for(last)
 
 
+def _doses_declined(
+    request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
+) -> list[Option]:
+    """The doses for "I took it after all": those last skipped, or marked as not taken."""
+    if not request.is_after_all or request.which or chosen:
+        return []
+    ages = [
+        (_age_s(dose.entry, facts), dose)
+        for dose in _timed_doses(rules, facts)
+        if dose.entry and 0 <= facts.turn.now - dose.due.timestamp() < DAY_S
+        if dose.outcome == "skipped" or (dose.entry.corrected and dose.outcome != "taken")
+    ]
+    least_s = min((age_s for age_s, _ in ages), default=0)
+    return _one_due_time([dose for age_s, dose in ages if age_s - least_s < 1], facts)
+
+
 def _record(
     request: Request,
     doses: list[Option],
@@ -127,7 +151,8 @@ def _record(
     taken = _taken_by_id([dose.rule for dose in doses], facts)
     recorded = [entry for key, entry in taken.items() if key not in before]
     extras = []
-    if len(doses) == 1 or not request.amount:  # Else the amount may be that of all together.
+    # Of several medicines, an amount may be that of all together.
+    if len(doses) == 1 or not (request.amount or request.repeat == "several"):
         for dose in (dose for dose in doses if rules[dose.rule].medicine):
             own = [entry for entry in taken.values() if entry.rule == dose.rule]
             amount = _extra_amount(request, dose, own, recorded, facts)
@@ -155,6 +180,10 @@ def _extra_amount(
     request: Request, dose: Option, taken: list[DoseEntry], recorded: list[DoseEntry], facts: Facts
 ) -> str | None:
     """What was taken besides a dose, as `extra_doses.surplus` gives it. `taken` is its record."""
+    if request.repeat == "several":
+        unknown = facts.words("unknown_amount")
+        is_told = any(x.amount == unknown and _age_s(x, facts) <= JUST_NOW_S for x in taken)
+        return None if is_told else unknown
     if new := [entry for entry in taken if entry in recorded]:
         return extra_doses.surplus(request, new[-1], [])
     usual = [entry for entry in taken if not is_extra(entry)]
@@ -343,6 +372,23 @@ def not_taken(request: Request, rules: list[Rule], chosen: list[Option], facts: 
     return _take_back_the_latest(
         taken, was_chosen=bool(chosen), is_it=not request.noun, facts=facts
     )
+
+
+def with_those_not_taken(taken: Outcome, request: Request, facts: Facts) -> Outcome:
+    """The outcome of "I took my pills", with that of its "but not the aspirin"."""
+    answer, memory = taken
+    rules = [facts.turn.rules[name] for name in request.without]
+    doses = _recorded_doses(request.which, rules, [], facts)
+    last = {dose.rule: dose for dose in doses if facts.turn.now - dose.due.timestamp() <= OPEN_S}
+    marked = [dose.entry for dose in last.values() if dose.entry and dose.outcome == "taken"]
+    if not marked:
+        told = facts.words("not_noted", names=[facts.name(rule.name) for rule in rules])
+        return replace(answer, reply=facts.turn.joined(told, answer.reply)), memory
+    is_fresh = all(_age_s(entry, facts) <= JUST_NOW_S for entry in marked)
+    second, asking = _take_back(marked, facts, ask_first=not is_fresh)
+    if is_fresh:
+        return replace(answer, reply=facts.turn.joined(second.reply, answer.reply)), memory
+    return replace(second, reply=facts.turn.joined(answer.reply, second.reply)), asking
 
 
 def _recorded_doses(

@@ -4,10 +4,15 @@ An ordinary rule fails silently and keeps no record. So a request that has any m
 stopped, unless it is plainly something else. The words are in directions/english.toml.
 """
 
+import re
+from collections.abc import Iterable
+
 from hub.authoring.directions.signs import has_sign, without_sign
 from hub.authoring.directions.tokens import tidied, tokens_of
+from hub.authoring.medicine_requests import short_name
 from hub.authoring.planning.plan import Plan
 from hub.authoring.reading.vocabulary import word_set
+from hub.triggers.book import Rule
 
 
 class IsADose(Exception):
@@ -25,18 +30,32 @@ def names_a_medicine(words: str) -> bool:
     return is_known or has_sign("medicine_word", text)
 
 
-def check(words: str, plan: Plan) -> None:
+def is_a_remark_on_medicine(words: str) -> bool:
+    """Whether a text has a medicine word, and is neither an errand nor a thing to be done."""
+    text = tidied(words)
+    is_an_order = any(token.kind in ("verb", "lead_in") for token in tokens_of(text))
+    return names_a_medicine(words) and not (is_an_order or _is_other_business(text))
+
+
+def _is_about_a_medicine(words: str, rules: Iterable[Rule]) -> bool:
+    """Whether a text has a medicine word, or the name of one of this home's medicines."""
+    names = (re.escape(short_name(rule)) for rule in rules if rule.medicine)
+    text = tidied(words).lower()
+    return names_a_medicine(words) or any(re.search(f"(?<![a-z]){x}(?![a-z])", text) for x in names)
+
+
+def check(words: str, plan: Plan, rules: Iterable[Rule]) -> None:
     """Raise IsADose unless the plan that was made of these words may be an ordinary rule."""
     text = tidied(words)
-    if not names_a_medicine(f"{text} {plan.say}"):
+    if not _is_about_a_medicine(f"{text} {plan.say}", rules):
         return
     if not (_is_other_business(text) or _is_for_one_time(text, plan)):
         raise IsADose(words)
 
 
-def check_unplanned(words: str) -> None:
+def check_unplanned(words: str, rules: Iterable[Rule]) -> None:
     """Raise IsADose for a medicine's request that has several times and could not be planned."""
-    if names_a_medicine(words) and not _is_other_business(tidied(words)):
+    if _is_about_a_medicine(words, rules) and not _is_other_business(tidied(words)):
         raise IsADose(words)
 
 

@@ -57,19 +57,31 @@ def surplus(request: Request, dose: DoseEntry, extras: Sequence[DoseEntry]) -> s
     It is empty for one usual dose, and None if there is no surplus or none can be worked out.
     """
     if not request.amount:
-        return "" if request.repeat == "twice" and not extras else None
+        return _more_doses(request.times - 1, dose, extras)
     if not (dose.amount and can_compare(request.amount, dose)):
         return None
     weight = weight_in(request.amount)
     is_by_weight = bool(weight) and weight == weight_in(dose.amount)
     strength = f"1 {weight}" if is_by_weight else dose.medicine
     said = units_in(request.amount, strength)
-    if request.repeat == "twice":
-        said *= 2
+    said *= request.times
     more = round(said - sum(units_in(x.amount, strength) for x in (dose, *extras)), 3)
     if more <= 0:
         return None
     return f"{number_text(more)} {weight}" if is_by_weight else with_unit(number_text(more), dose)
+
+
+def _more_doses(count: int, dose: DoseEntry, extras: Sequence[DoseEntry]) -> str | None:
+    """So many further doses as an amount, less the `extras`. It is empty for one usual dose."""
+    weight = weight_in(dose.amount)
+    strength = f"1 {weight}" if weight else ""
+    usual = units_in(dose.amount, strength)
+    more = round(count * usual - sum(units_in(x.amount, strength) for x in extras), 3)
+    if more <= 0:
+        return None
+    if more == usual:
+        return ""
+    return f"{number_text(more)} {weight}" if weight else with_unit(number_text(more), dose)
 
 
 def can_compare(amount: str, dose: DoseEntry) -> bool:

@@ -67,7 +67,7 @@ def _everything(order: Delete | Pause, turn: Turn) -> list[Rule]:
     """The rules that an order for all of them reaches."""
     own = [x for x in current_rules(turn) if not is_starter(x) and may_manage(x, turn)]
     if isinstance(order, Pause) and order.resume:
-        return [rule for rule in own if not _has_ended(rule, turn)]
+        return [rule for rule in own if not has_ended(rule, turn)]
     return own
 
 
@@ -75,7 +75,7 @@ def _ended_medicines_named(order: Order, turn: Turn) -> list[Rule]:
     """The stopped or finished medicines that a resume names, so that it can be told why not."""
     if not (isinstance(order, Pause) and order.resume):
         return []
-    ended = [rule for rule in turn.rules.values() if _has_ended(rule, turn)]
+    ended = [rule for rule in turn.rules.values() if has_ended(rule, turn)]
     return matching_rules(order.target, ended, turn.home).rules
 
 
@@ -144,7 +144,7 @@ def require_right_to(order: Order, rules: list[Rule], turn: Turn) -> None:
             _refuse_if_no_dose_would_return(rule, turn)
 
 
-def _has_ended(rule: Rule, turn: Turn) -> bool:
+def has_ended(rule: Rule, turn: Turn) -> bool:
     """Whether a rule is a medicine that was stopped, or whose course is over."""
     if not rule.medicine:
         return False
@@ -159,7 +159,7 @@ def _has_ended(rule: Rule, turn: Turn) -> bool:
 
 def _refuse_if_no_dose_would_return(rule: Rule, turn: Turn) -> None:
     """Raise Question for a medicine that is not merely paused: a resume brings back no dose."""
-    if _has_ended(rule, turn):
+    if has_ended(rule, turn):
         raise refusal("cannot_restart", name=short_name(rule))
     view = next((view for view in turn.status.view.rules if view.name == rule.name), None)
     is_open = any(nudge.rule == rule.name for nudge in turn.status.view.nudges)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
-from hub.authoring.medicine_facts import LOOK_BACK_S, Facts, KnownDose, is_extra
+from hub.authoring.medicine_facts import LOOK_BACK_S, MOST_COMING, Facts, KnownDose, is_extra
 from hub.authoring.medicine_requests import NIGHT_ENDS, When, short_name
 from hub.authoring.reading.words import tidy
 from hub.authoring.reminder_history import ReminderHistory, is_a_dose
@@ -22,6 +22,7 @@ MOST_SENTENCES = 12
 MOST_OPENINGS = 3
 LATELY_S = 6 * HOUR  # Just after midnight, "did I take it?" is still about the evening's dose.
 NEXT_WITHIN_S = 400 * DAY_S
+MOST_COURSE_S = 3660 * DAY_S
 
 
 def what_was_taken(
@@ -144,6 +145,33 @@ def next_dose(rules: list[Rule], facts: Facts) -> str:
     first = [dose for dose in coming if dose.due == coming[0].due]
     when = when_said(first[0].due, turn)
     return turn.joined(*told, facts.words("next", doses=_labels(first, facts), when=when))
+
+
+def when_it_ends(rules: list[Rule], facts: Facts) -> str:
+    """The last dose of each medicine that has an end."""
+    told = []
+    for rule in rules[:MOST_SENTENCES]:
+        assert rule.medicine
+        name, doses = facts.name(rule.name), rule.medicine.doses
+        each_ends = doses and all(x.date or x.end_date or x.times for x in doses)
+        if not (each_ends or rule.date or rule.end_date or rule.times):
+            told.append(facts.words("no_end", name=name))
+        elif not facts.is_in_use(rule):
+            told.append(facts.words("not_in_use", name=name))
+        elif not doses and (rule.end_date or rule.date):
+            told.append(facts.words("last_day", name=name, day=rule.end_date or rule.date))
+        else:
+            told.append(_last_dose(rule, facts))
+    return facts.turn.joined(*told)
+
+
+def _last_dose(rule: Rule, facts: Facts) -> str:
+    name = facts.name(rule.name)
+    coming = facts.coming([rule], facts.turn.now + MOST_COURSE_S)
+    if not coming:
+        return facts.words("all_over", name=name)
+    key = "last_dose" if len(coming) < MOST_COMING else "not_before"
+    return facts.words(key, name=name, at=coming[-1].due)
 
 
 def what_is_left(rules: list[Rule], facts: Facts) -> str:

@@ -9,7 +9,7 @@ from hub.authoring.medicine_facts import Facts
 from hub.authoring.medicine_requests import Request, is_such
 from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
 from hub.authoring.state import Offer
-from hub.home.times import DAY_S, instant
+from hub.home.times import DAY_S, instant, second_of_day
 from hub.messages.commands import Answer
 from hub.reports import dose_plan
 from hub.store import rule_writer
@@ -50,6 +50,8 @@ def _edited(request: Request, text: str, rule: Rule, chosen: list[Option], facts
         if request.which:
             raise CannotEdit("unclear_end")
         return medicine_edits.extend(text, home, request.days, today=today)
+    if request.kind == "restart":
+        return _restarted(request, text, rule, facts)
     if request.kind == "stop":
         return _stopped(request, text, rule, chosen, facts)
     if request.kind == "move":
@@ -68,6 +70,22 @@ def _edited(request: Request, text: str, rule: Rule, chosen: list[Option], facts
     slots = _slots_meant(request, rule, chosen, facts)
     return medicine_edits.change_amount(
         text, home, request.amount, today=today, slots=slots, start=request.start
+    )
+
+
+def _restarted(request: Request, text: str, rule: Rule, facts: Facts) -> str:
+    """A course of some days begins tomorrow if one of today's times has passed, to lose no dose."""
+    assert rule.medicine
+    home, now = facts.turn.home, facts.turn.local
+    if request.which:
+        raise CannotEdit("restart_afresh")
+    start = request.start or now.date()
+    seconds = [dose_slots.second_of(x, home) for x in dose_slots.slots_of(rule.medicine.doses)]
+    has_passed = any((second or 0) <= second_of_day(now) for second in seconds)
+    if request.days and start == now.date() and has_passed:
+        start += timedelta(1)
+    return medicine_edits.restart(
+        text, home, start=start, days=request.days or None, is_for_good=request.is_for_good
     )
 
 
@@ -152,7 +170,9 @@ def _read_back(request: Request, new: Rule, facts: Facts) -> str:
     """The edited medicine: a sentence for each step, and for a reader, the coming days."""
     turn = facts.turn
     today = turn.local.date()
-    steps = turn.describer.steps(new)
+    steps = list(turn.describer.steps(new))
+    if request.kind == "restart" and not request.days:
+        steps.append(facts.words("restart_has_no_end"))
     if new.when is None:
         return turn.joined(*steps, turn.words("save"))
     # The table reaches at least a week past the day on which the change begins.

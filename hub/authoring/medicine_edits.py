@@ -219,6 +219,33 @@ def stop(
     return _checked(text, home)
 
 
+def restart(
+    text: str, home: Home, *, start: Date, days: int | None = None, is_for_good: bool = False
+) -> str:
+    """Begin a stopped or finished medicine again on `start`, with the doses that it had last.
+
+    A stop overwrites the last day. So what may have been a course needs `days` or `is_for_good`.
+    """
+    rule, medicine = _load(text, home, allow_own_dates=True)
+    doses, standing = medicine.doses, _standing(medicine.doses, Date.min)
+    last_step = _last_step(doses, home) if doses else []
+    # The earlier steps of a taper, unlike earlier amounts of a lasting medicine, had a first day.
+    is_taper = len(last_step) < len(standing) and all(dose.start_date for dose in standing)
+    if is_taper or rule.date or rule.times or any(dose.times for dose in doses):
+        raise CannotEdit("restart_afresh")
+    if days:
+        _require_days(days)
+    elif not is_for_good and (rule.start_date or any(dose.start_date for dose in last_step)):
+        raise CannotEdit("restart_for_how_long")
+    end = start + timedelta(days - 1) if days else None
+    new = [replace(x, start_date=start, end_date=end) if x in last_step else x for x in doses]
+    keys: dict[str, object] = {"end_date": None}
+    if medicine.as_needed:  # That table has no dates, so the whole rule has them.
+        keys = {"start_date": start, "end_date": end}
+    text = rule_writer.edited(with_doses(text, doses, new), keys, file_name_for(text))
+    return _checked(text, home)
+
+
 def _without_slots(text: str, home: Home, slots: Collection[Slot], last: Date, today: Date) -> str:
     doses = _load(text, home)[1].doses
     chosen = [dose for dose in doses if _last_day(dose) > last and narrowed(dose.when, slots)]

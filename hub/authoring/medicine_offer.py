@@ -135,7 +135,7 @@ def keys_of_reminder(plan: Plan, turn: Turn) -> dict[str, Any] | None:
 def _label_in(say: str, turn: Turn) -> Label | None:
     """The name and amount in a reminder's words, if they only say to take a medicine."""
     say = _OTHER_WORDS_FOR_TAKE.sub("Take ", say).removesuffix("時間です。")
-    if not re.search("(?i)^(take|use|inject|apply) |飲|服用", say):
+    if not re.search("(?i)^(take|use|inject|apply) |飲|のむ|服用", say):
         return None
     label = read_label(say, turn.home, turn.local, Answers(times=(0,)))[0]
     if label.missing == "name" and mentions_a_medicine(say):

@@ -30,7 +30,9 @@ PARTS = {
     "bedtime": range(20 * HOUR, DAY_S + NIGHT_ENDS),
 }
 _ABOUT_THE_PAST = ("took", "not_taken", "did", "last")
-_REPEATS = {"took_again": "again", "took_twice": "twice"}
+_REPEATS = {"took_again": "again", "took_twice": "times", "took_times": "times"}
+_REPEATS |= {"took_several": "several"}
+_COUNTS = ("AMOUNT", "NUMBER of", "NUMBER MED", "NUMBER CLASS", "NUMBER more", "NUMBER extra")
 _NOUNS = ("MED", "CLASS", "PILLS", "MEDICINE")
 
 
@@ -78,7 +80,11 @@ class Request:
     amount: str = ""  # As it was said. It may be a bare number.
     was: str = ""
     days: int = 0
-    repeat: str = ""  # "again" or "twice", of a dose that was taken.
+    repeat: str = ""  # Of a dose that was taken: "again", some "times", or "several".
+    times: int = 1  # How many doses were taken, if `repeat` is "times".
+    without: tuple[str, ...] = ()  # The rules in "but not the aspirin".
+    is_after_all: bool = False  # It takes back a skip, or a "not taken".
+    is_for_good: bool = False
     is_the_rest: bool = False  # "I took the rest", of a dose that was begun.
 
     @property
@@ -97,12 +103,11 @@ def read(text: str, medicines: Iterable[Rule], now: datetime, resident: str = ""
         return None
     language = _Language("ja" if is_japanese(text) else "en")
     names = _names_of(medicines, language)
-    skeleton, tokens = language.tokenise(language.normalise(text), names, resident.lower())
+    skeleton, tokens = _skeleton(text, names, language, resident)
     for kind, pattern in _requests(language.code):
         if found := pattern.fullmatch(skeleton):
-            repeat = _REPEATS.get(kind, "")
-            is_the_rest = kind == "took_the_rest"
-            if repeat or is_the_rest:
+            phrasing = kind
+            if kind.startswith("took_"):
                 kind = "took"
             if kind in ("took", "not_taken") and tidy(text).endswith("?"):
                 kind = "did"
@@ -114,11 +119,61 @@ def read(text: str, medicines: Iterable[Rule], now: datetime, resident: str = ""
             except (_Unclear, ValueError):  # ValueError: a date such as 30 February.
                 continue
             if kind == "took":
-                amount = "1" if language.fits("just_one", skeleton) else ""
-                amount = language.plain(request.amount) or amount
-                return replace(request, repeat=repeat, amount=amount, is_the_rest=is_the_rest)
-            return request
+                return _report(request, phrasing, skeleton, language)
+            return replace(request, is_for_good=language.fits("for_good", skeleton))
     return None
+
+
+def _skeleton(
+    text: str, names: dict[str, list[str]], language: "_Language", resident: str
+) -> tuple[str, list["_Token"]]:
+    """A sentence as tokens. "2 ramipril tablets" is first made "2 tablets of ramipril"."""
+    text = language.normalise(text)
+    if language.code == "en" and names:
+        name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        count, unit = (_expanded(piece, "en") for piece in ("<quantity>", "<pills>"))
+        text = re.sub(rf"(?<![\w:.])(?<!at )({count}) ({name}) ({unit})\b", r"\1 \3 of \2", text)
+    return language.tokenise(text, names, resident.lower())
+
+
+def _report(request: Request, phrasing: str, skeleton: str, language: "_Language") -> Request:
+    """A request of the kind "took", with what its own phrasing adds."""
+    amount = language.plain(request.amount) or ("1" if language.fits("just_one", skeleton) else "")
+    times = 2 if phrasing == "took_twice" else 1
+    if phrasing == "took_times":  # Its number counts doses, and not tablets.
+        times, amount = int(amount), ""
+    return replace(
+        request,
+        amount=amount,
+        repeat="" if phrasing == "took_times" and times < 2 else _REPEATS.get(phrasing, ""),
+        times=times,
+        is_the_rest=phrasing == "took_the_rest",
+        is_after_all=phrasing == "took_after_all",
+    )
+
+
+@dataclass(frozen=True)
+class Gist:
+    """What can be made out of a report of taking, even if it is not read whole."""
+
+    named: tuple[str, ...]  # The rules.
+    amounts: tuple[str, ...]
+    has_sign_of_too_much: bool
+
+
+def gist_of_report(text: str, medicines: Iterable[Rule], resident: str = "") -> Gist | None:
+    """The gist of words that tell of a medicine having been taken. None for any other words."""
+    language = _Language("ja" if is_japanese(text) else "en")
+    names = _names_of(medicines, language)
+    skeleton, tokens = _skeleton(text, names, language, resident)
+    if not language.fits("tells_of_taking", skeleton):
+        return None
+    counts = (x for x in tokens if skeleton.startswith(_COUNTS, x.offset))
+    return Gist(
+        named=tuple(rule for x in tokens if x.name == "MED" for rule in names[x.words]),
+        amounts=tuple(language.plain(token.words) for token in counts),
+        has_sign_of_too_much=language.fits("tells_of_too_much", skeleton),
+    )
 
 
 def is_such(piece: str, text: str) -> bool:
@@ -279,6 +334,7 @@ def _request(
     noun = next((x for name in _NOUNS for x in tokens if x.name == name), _Token("", "", 0))
     length = _only(tokens, "LENGTH")
     days = next(iter(language.numbers_in(length)), 1) if length else 0
+    start, is_a_week = when("start").day, when("start").days > 1
     return Request(
         kind,
         noun=noun.name,
@@ -288,7 +344,8 @@ def _request(
         at=when("at"),
         ago_s=_ago(_only(groups["at"], "AGO"), language),
         to=_when([_as_clock(x) for x in groups["to"]], language, now, is_past=False),
-        start=when("start").day,
+        start=max(start, now.date()) if is_a_week and start else start,
+        without=tuple(rule for x in groups["but"] if x.name == "MED" for rule in names[x.words]),
         last=when("last").day,
         amount=_only(tokens, "AMOUNT", "NUMBER"),
         was=_only(groups["was"], "AMOUNT"),

@@ -7,7 +7,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from hub.authoring import dose_corrections, gate, medicine_answers, medicine_changes, part_doses
+from hub.authoring import (
+    dose_corrections,
+    dose_gate,
+    gate,
+    manage,
+    medicine_answers,
+    medicine_changes,
+    part_doses,
+)
 from hub.authoring.medicine_edits import CannotEdit
 from hub.authoring.medicine_facts import Facts
 from hub.authoring.medicine_requests import Request, is_such, medicine_named_in, read, short_name
@@ -22,7 +30,7 @@ from hub.messages.commands import Answer
 from hub.triggers.book import Rule
 
 MOST_OPTIONS = 8
-_QUESTIONS = ("did", "last", "next", "left", "may_i")
+_QUESTIONS = ("did", "last", "next", "finish", "left", "may_i")
 # The requests that could mean two things, with the catalogue's key for what is asked instead.
 _UNCLEAR = {
     "from_or_only": "cannot_edit.from_or_only",
@@ -73,6 +81,14 @@ def instead_of_a_reminder(text: str, turn: Turn) -> Answer | None:
         names = [Facts(turn).name(rule.name) for rule in medicines[:MOST_OPTIONS]]
         return Answer("refused", Facts(turn).words("nothing_skipped", names=names))
     return None
+
+
+def about_some_medicine(text: str, turn: Turn) -> Answer | None:
+    """What can be said to an unread remark such as "my pills look odd", which names none."""
+    medicines = _medicines(turn)
+    if not (medicines and dose_gate.is_a_remark_on_medicine(text)):
+        return None
+    return Answer("refused", Facts(turn).words("not_understood", name=short_name(medicines[0])))
 
 
 def reports_taking(text: str, turn: Turn) -> bool:
@@ -182,6 +198,9 @@ def _carry_out(text: str, chosen: list[Option], memory: Memory, turn: Turn) -> O
             return Answer("refused", turn.wording("reply.gone")), Memory(undo=())
     else:
         rules = _rules_meant(request, memory, facts)
+    rules = [rule for rule in rules if rule.name not in request.without]
+    if request.kind == "restart":  # One that is merely paused is resumed like any rule.
+        rules = [rule for rule in rules if request.noun == "MED" and manage.has_ended(rule, turn)]
     if not rules:
         return None
     try:
@@ -205,7 +224,11 @@ def _rules_meant(request: Request, memory: Memory, facts: Facts) -> list[Rule]:
         return waiting
     about = [rule for rule in medicines if rule.name in memory.about]
     # "Tonight's" is not "it": it may be any medicine's.
-    if about and not (request.which and request.kind in ("skip", "decline", "move", "took")):
+    if (
+        about
+        and not request.without
+        and not (request.which and request.kind in ("skip", "decline", "move", "took"))
+    ):
         return about
     return in_use if _stands_alone(request, facts) else []
 
@@ -247,8 +270,12 @@ def _stands_alone(request: Request, facts: Facts) -> bool:
     """Whether a request that names nothing is about a medicine all the same."""
     if request.kind in ("took", "not_taken"):
         is_dose_open = any(nudge.dose for nudge in facts.turn.status.view.nudges)
-        is_correction = request.kind == "not_taken" or request.has_a_time
-        return is_dose_open or is_correction or bool(request.amount or request.repeat)
+        is_correction = request.kind == "not_taken" or request.has_a_time or request.is_after_all
+        return (
+            is_dose_open
+            or is_correction
+            or bool(request.amount or request.repeat or request.without)
+        )
     if request.kind in ("skip", "move"):
         return request.which.day is not None
     return request.kind in (*_QUESTIONS, "stock", "one_day")
@@ -272,6 +299,8 @@ def _answer(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
             told = medicine_answers.last_taken(rules, facts)
         case "next":
             told = medicine_answers.next_dose(rules, facts)
+        case "finish":
+            told = medicine_answers.when_it_ends(rules, facts)
         case "left":
             told = medicine_answers.what_is_left(rules, facts)
         case _:
@@ -321,10 +350,12 @@ def _correct(
         return dose_corrections.skip(request, rules, chosen, facts)
     if request.kind == "not_taken":
         return dose_corrections.not_taken(request, rules, chosen, facts)
-    if not (request.noun or request.which) and memory.about == (rules[0].name,):
+    if not (request.noun or request.which or request.without) and memory.about == (rules[0].name,):
         request = replace(request, noun="MED")
     answer, after = dose_corrections.took(request, rules, chosen, facts)
     was_recorded = memory.undo and all(x.outcome == "not_taken" for x in memory.undo)
     if after.undo is None and was_recorded and not memory.if_yes:  # The same news a second time.
         after = replace(after, undo=memory.undo)
+    if request.without:
+        return dose_corrections.with_those_not_taken((answer, after), request, facts)
     return answer, after

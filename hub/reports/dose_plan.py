@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from itertools import islice
+from itertools import chain, islice
 
 from hub.core import forecast
 from hub.core.forecast import Saying
@@ -16,6 +16,7 @@ from hub.triggers.book import Book, Rule
 
 DAYS_SHOWN = 14
 MAX_DOSES = 1000
+MAX_DAYS_TO_FIRST_DOSE = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,10 +77,15 @@ def _with_open_dose(plan: DosePlan, dose: PlannedDose) -> DosePlan:
 
 def _plan(sayings: Iterable[Saying], home: Home, now: float, days: int) -> DosePlan:
     today = local_time(now, home.timezone).date()
+    rest = iter(sayings)
+    first = list(islice(rest, 1))
+    if first:  # A dose that comes every 12 weeks is shown too, and not only days with none.
+        days_ahead = (local_time(first[0].at, home.timezone).date() - today).days
+        days = max(days, min(days_ahead + 1, MAX_DAYS_TO_FIRST_DOSE))
     by_day: dict[date, list[PlannedDose]] = {today + timedelta(n): [] for n in range(days)}
     until = instant(today + timedelta(days), 0, home.timezone)
     goes_on = False
-    for number, saying in enumerate(islice(sayings, MAX_DOSES + 1)):
+    for number, saying in enumerate(islice(chain(first, rest), MAX_DOSES + 1)):
         if saying.at >= until or number == MAX_DOSES:
             goes_on = True
             break

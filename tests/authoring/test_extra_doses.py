@@ -35,6 +35,15 @@ def taken(home):
         (["I took my ramipril", "I took 15 mg of ramipril"], ["1 tablet", "2 tablets!"]),
         (["I took two doses of paracetamol"], ["2 tablets", "2 tablets!"]),
         (["I took my ramipril", "I took 2 extra pills of ramipril"], ["1 tablet", "2 tablets!"]),
+        (["I took 3 doses of paracetamol"], ["2 tablets", "4 tablets!"]),
+        (["I took my ramipril 3 times"] * 2, ["1 tablet", "2 tablets!"]),
+        (["I took several ramipril"] * 2, ["1 tablet", "unknown amount!"]),
+        (["I took a couple of paracetamol"], ["2 tablets"]),
+        (["ワーファリンを3回分飲んだ"], ["2錠", "4錠!"]),
+        (["I took my pills but not the ramipril"], ["2錠"]),
+        (["I took my ramipril", "I took my pills except the ramipril"], ["2錠"]),
+        (["skip the ramipril", "what time is it?", "I took it after all"], ["1 tablet"]),
+        (["今日のワーファリンは飛ばして", "やっぱり飲みました"], ["2錠"]),
         (["I took another ramipril"], ["1 tablet"]),
         (["I took my ramipril", "I took my ramipril"], ["1 tablet"]),
         (["I took my ramipril", "I took another ramipril", "undo"], ["1 tablet"]),
@@ -65,8 +74,7 @@ def test_another_late_in_the_day_is_not_tomorrows_dose(home):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("I took 3 doses of paracetamol", "record"),
-        ("I took several ramipril", "nothing was recorded"),
+        ("my pills look odd", "nothing was recorded"),
         ("I swallowed the little blue thing", "record"),
         ("I took the blue one from the drawer", "record"),
         ("the ramipril is in the drawer", "nothing was recorded"),
@@ -107,11 +115,69 @@ def test_a_carer_who_has_run_out_sets_the_stock(home):
     assert "stock = 0" in home.text_of("ramipril")
 
 
-def test_a_stopped_medicine_is_not_said_to_be_restarted(home):
-    answer = home.say("stop the ramipril", "yes", "restart the ramipril")
-    assert answer.status == "refused" and "cannot switch it back on" in answer.reply
-    answer = home.say("ワーファリンを中止して", "はい", "ワーファリンを再開して")
-    assert "再開できません" in answer.reply
+@pytest.mark.parametrize(
+    ("text", "is_passed_on"),
+    [
+        ("I took a handful of pills", True),
+        ("I took 20 pills", True),
+        ("I took 6 of the ramipril because it was a long day", True),
+        ("I seem to have taken the whole box of tablets somehow", True),
+        ("頭が痛くて薬を10錠くらい飲んだ", True),
+        ("I took my ramipril a few minutes ago", False),
+        ("I took 2 of the paracetamol with a biscuit", False),
+        ("I had a few questions about my pills", False),
+        ("did I take my ramipril twice?", False),
+    ],
+)
+def test_what_may_be_an_overdose_is_a_call_for_help_if_it_cannot_be_recorded(
+    home, monkeypatch, text, is_passed_on
+):
+    given, send = [], home.hub.command
+    monkeypatch.setattr(home.hub, "command", lambda sent: given.append(sent) or send(sent))
+    home.say(text, who=RESIDENT)
+    assert [x.text for x in given if x.do == "help"] == ([text] if is_passed_on else [])
+
+
+def test_a_stopped_medicine_is_restarted_days_later_with_no_dose_made_up(home):
+    home.say("I took my ramipril", "stop the ramipril", "yes")
+    answer = home.wait_until("15:00", 15).say("restart the ramipril")
+    assert "no last day" in answer.reply and home.say("yes").status == "saved"
+    record = home.wait_until("08:05", 16).record()
+    assert [x for x in record if "ramipril" in x] == [
+        "ramipril 13 08:00 taken",
+        "ramipril 16 08:00 open",
+    ]
+    assert "for good" in home.say("stop the ramipril", "yes", "restart the ramipril").reply
+    home.say("restart the ramipril for 2 days", "yes")
+    assert home.coming("ramipril", 9) == ["17 08:00 1 tablet", "18 08:00 1 tablet"]
+    assert "Monday 18 January at 08:00" in home.say("when does the ramipril finish?").reply
+
+
+@pytest.mark.parametrize(
+    ("text", "amounts"),
+    [
+        ("change the ramipril to 2 tablets from next week", "111122"),
+        ("give 2 ramipril tablets on Friday only", "121111"),
+    ],
+)
+def test_more_ways_to_change_an_amount(home, text, amounts):
+    home.say(text, "yes")
+    assert "".join(dose.split()[2] for dose in home.coming("ramipril", 6)) == amounts
+
+
+def test_a_pause_may_end_at_a_time_that_follows_its_day(home):
+    assert "14 January at 13:00" in home.say("pause the ramipril until tomorrow 1pm").reply
+
+
+def test_a_stored_medicine_of_an_unknown_name_gets_no_ordinary_reminder(tmp_path):
+    home = MedicineHome(tmp_path, zorbex=medicine("Zorbex", "1 tablet", "every day at 21:00"))
+    home.say("remind Mum to have her Zorbex on Mondays when she wakes up", "yes")
+    assert [path.stem for path in home.folder.rules.glob("*zorbex*")] == ["zorbex"]
+
+
+def test_the_table_reaches_a_first_dose_that_is_weeks_away(home):
+    answer = home.say("B12 injection every 12 weeks from 20 February at 10am")
+    assert "Saturday 20 February: 10:00" in answer.reply
 
 
 def test_a_finished_course_is_not_said_to_be_restarted(tmp_path):

@@ -2,6 +2,9 @@
 
 from playwright.sync_api import expect
 
+from hub.reports import doses
+from tests.core.medicine_cabinet import Cabinet
+from tests.core.medicine_cabinet import medicine as cabinet_medicine
 from tests.page.medicine_wall import PARACETAMOL, MedicineWall, medicine
 from tests.page.test_browser import CONTRAST
 from tests.page.test_screens import BROKEN_WORDS, screen
@@ -64,6 +67,7 @@ def test_a_carer_pastes_a_label_confirms_its_days_and_changes_it(walls, visit):
     press(page, "Fill in the form")
     expect(page.get_by_label("Amount each time")).to_have_value("6 tablets")
     page.get_by_label("Name and strength").fill("<i>Pred</i>")
+    expect(page.get_by_role("button", name="Check the days")).to_be_in_viewport(ratio=1)
     press(page, "Check the days")
     expect(page.locator(".plan td")).to_have_text(["18:00 · 6 tablets"])
     expect(page.get_by_role("dialog")).to_contain_text("Not understood, and left out: “zorbly”")
@@ -111,4 +115,14 @@ def test_a_carer_corrects_the_record_and_prints_it(walls, visit):
     assert "2 drops" in download.value.path().read_text()
     with page.expect_popup() as popup:
         page.get_by_role("link", name="Page to print").click()
-    expect(popup.value.locator("td").first).to_have_css("border-top-width", "1px")
+    expect(popup.value.locator("tbody tr").first).to_have_css("border-top-width", "1px")
+
+
+def test_the_page_to_print_is_no_wider_than_a_phone(walls, visit):
+    page = screen(visit, MedicineWall(walls, {}).wall, "carer", PHONE)
+    hub = Cabinet({"pill": cabinet_medicine("every day at 08:00", name="Hydroxocobalamin 1 mg")})
+    record = doses.from_versions(hub.run_until("12:00").entries(), 0, hub.wall)
+    page.goto("about:blank")
+    page.set_content(doses.Sheet(record, hub.book.home, hub.words).html())
+    expect(page.locator("tr.amiss")).to_contain_text("Hydroxocobalamin")
+    assert page.evaluate("document.documentElement.scrollWidth <= screen.width")

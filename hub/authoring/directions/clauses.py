@@ -9,6 +9,7 @@ from hub.authoring.directions.times import Slot, Span
 from hub.authoring.directions.tokens import Token, Unclear
 from hub.home.model import MEALS, Home
 
+LONGEST_MONTH = 31
 AMOUNTS = ("amount", "day_total")
 _SELECTORS = ("slot", "clock", "weekdays", "other_days", "numbered_days")
 _STRONG_BREAKS = ("full_stop", "except", "alternating")
@@ -31,6 +32,7 @@ class Clause:
     not_on: set[int] = field(default_factory=set)
     is_other_days: bool = False
     cycle: Span | None = None
+    monthday: int | None = None  # For a cycle of one month.
     cycle_offset: int = 0  # 1 for the second of two amounts that alternate.
     per_week: int | None = None
     on_off: tuple[int, int] | None = None  # In days.
@@ -211,6 +213,11 @@ def _read_frequency(clause: Clause, token: Token) -> None:
             clause.give("hours", token.range())
         case "cycle":
             clause.give("cycle", times.span_of(token))
+        case "monthday" if token.whole() > LONGEST_MONTH:
+            raise Unclear("not_understood", token.text)
+        case "monthday":
+            clause.give("cycle", Span(months=1))
+            clause.give("monthday", token.whole())
         case "alternate_days" | "alternate_parts":
             clause.give("cycle", Span(days=2))
         case "per_week" if token.range() == (1, 1):
@@ -274,6 +281,7 @@ def slots_of(tokens: list[Token], home: Home) -> list[Slot]:
         elif token.kind == "alternate_parts":
             found[at] = times.named_slot(token.groups["part"], home)
         elif token.kind == "slot":
+            _refuse_tea_that_may_be_a_drink(tokens, at)
             found[at] = times.named_slot(_slot_name(token, found), home, token.text)
     apart = {
         frozenset((found[at], found[at + 2]))
@@ -281,6 +289,16 @@ def slots_of(tokens: list[Token], home: Home) -> list[Slot]:
         if at + 2 in found and tokens[at + 1].kind == "and"
     }
     return times.distinct_slots(list(found.values()), apart)
+
+
+def _refuse_tea_that_may_be_a_drink(tokens: list[Token], at: int) -> None:
+    """In "every morning before tea", tea is not the evening meal and a second dose."""
+    if not tokens[at].text.lower().endswith("tea"):
+        return
+    for side in (reversed(tokens[:at]), tokens[at + 1 :]):
+        nearest = next((x for x in side if x.kind in ("slot", "and", *AMOUNTS)), None)
+        if nearest and nearest.value in ("morning", "bedtime"):
+            raise Unclear("not_understood", tokens[at].text)
 
 
 def _slot_name(token: Token, earlier: dict[int, Slot]) -> str:

@@ -29,7 +29,15 @@ _ASIDE = (*_SILENT, *limits.KINDS, "note", "short_note", "start", "end", "stock"
 _KEPT_AS_NOTE = ("note", "meals", "onset", "awake", "length_at_most", *limits.KINDS)
 _RELATIONS = {"before": "before", "after": "after", "食前": "before", "食後": "after"}
 _MEAL_OF = {"morning": "breakfast", "noon": "lunch", "evening": "dinner"}
-_NOTED_IF_AS_NEEDED = ("length", "slot", "weekdays", "per_week", "cycle", "total_doses", "end")
+_NOTED_IF_AS_NEEDED = (
+    *("length", "slot", "weekdays", "per_week"),
+    *("cycle", "monthday", "total_doses", "end"),
+)
+# A time of day with one of these also says how to take a dose, which a clock time would lose.
+_SAYS_HOW = re.compile(
+    r"(?i)(fast|fest|brekkie|lunch|dinner|supper|tea|meal)(?! ?time)"
+    r"|waking|rising|s up|first thing|食|ご飯|ごはん|起床"
+)
 
 
 @dataclass(frozen=True)
@@ -191,7 +199,8 @@ def _whole_phrase(
     first, last = remark.start, remark.end
     if text.rfind("(", 0, first) > text.rfind(")", 0, first):
         raise Unclear("not_understood", text[text.rfind("(", 0, first) + 1 :].partition(")")[0])
-    while before and _is_a_little_word(before[-1]):
+    # A Japanese particle belongs to the word before it, so no phrase begins with one.
+    while before and _is_a_little_word(before[-1]) and not _is_a_particle(before[-1]):
         first = before.pop().start
     after = end
     while after < len(tokens) and _is_a_little_word(tokens[after]):
@@ -211,6 +220,10 @@ def _is_remnant(remark: Token, before: list[Token], following: Token) -> bool:
     is_part_of_a_word = re.fullmatch("[ぁ-ん]+", remark.text) is not None
     is_noun = following.text.lower() in ("day", "night", "morning", "evening", "take", "use")
     return opens_a_phrase or is_part_of_a_word or is_noun
+
+
+def _is_a_particle(token: Token) -> bool:
+    return token.kind == "filler" and not token.text.isascii()
 
 
 def _is_a_little_word(token: Token) -> bool:
@@ -330,20 +343,39 @@ def _note(tokens: list[Token], is_as_needed: bool, keep_unknown: bool) -> str:
     if keep_unknown:
         kinds.append("unknown")
     notes = []
+    slots = [] if is_as_needed else _slots_to_note(tokens)
     for token in tokens:
-        names_a_meal = token.kind == "slot" and token.value.endswith(("fast", "lunch", "dinner"))
-        is_only_slot = sum(1 for each in tokens if each.kind == "slot") == 1
         if token.kind == "short_note":
             notes.append(token.value)
-        elif token.kind in kinds or (names_a_meal and is_only_slot):
-            words = token.text.strip("(), ")
-            notes.append(words.lower() if words.isupper() else words)
+        elif token.kind in kinds:
+            notes.append(_as_said(token))
+        elif slots and token is slots[0]:
+            joint = " and " if token.text.isascii() else "、"
+            notes.append(joint.join(dict.fromkeys(map(_as_said, slots))))
     if not notes:
         return ""
     if not all(note.isascii() for note in notes):
         return "、".join(dict.fromkeys(notes)) + "。"
     sentence = ", ".join(dict.fromkeys(note[0].lower() + note[1:] for note in notes))
     return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _as_said(token: Token) -> str:
+    words = token.text.strip("(), ")
+    return words.lower() if words.isupper() else words
+
+
+def _slots_to_note(tokens: list[Token]) -> list[Token]:
+    """The times of day for the note: none, unless one is such as "with breakfast".
+
+    The note is said with every dose, so it then has the other times too, less any that only
+    repeats one, as "morning" does beside "with breakfast".
+    """
+    slots = [token for token in tokens if token.kind == "slot"]
+    telling = [token for token in slots if _SAYS_HOW.search(token.text)]
+    covered = {_MEAL_OF.get(x.value, x.value).rpartition("_")[2] for x in telling}
+    kept = [x for x in slots if x in telling or _MEAL_OF.get(x.value) not in covered]
+    return kept if telling else []
 
 
 def _timetable(

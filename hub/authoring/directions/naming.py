@@ -13,7 +13,8 @@ _HEADING = re.compile(
     r"(?i)(?:(?:please )?(?:add|here is|here's|this is|set up) )?(?:(?:[\w']{1,20}) ){0,3}?"
     r"(?:medicines?|medications?|meds|prescriptions?|rx|label)(?: for \w{1,20})?"
     r"(?:,? ((?:from|start\w*|beginning) [^:]{1,40}))? ?:(?!\d) ?"
-    r"|(?:\w{1,8}の)?(?:新しい)?(?:お?薬|処方)(?:を追加)?[、, ]?([^:、]{1,8}から)?[:、] ?"
+    r"|(?:\w{1,8}の)?(?:新しい)?(?:お?(?:薬|くすり)|処方)(?:を追加)?"
+    r"[、, ]?([^:、]{1,8}から)?[:、] ?"
 )
 _BULLET = re.compile(r"(?:[-*•・]|\d{1,2}[.)]) +|(?i:add|start) (?=[A-Za-z]{4})(?!from)")
 _SEPARATOR = re.compile(r", |,(?=[A-Za-z])|[;、。]|:(?!\d)| [-–—] |\. ")
@@ -25,6 +26,7 @@ _TIMING = frozenset(
         *("per_day", "per_day_word", "daily", "hours", "cycle", "alternate_days", "per_week"),
         *("alternate_parts", "slot", "clock", "meals", "weekdays", "as_needed", "length", "onset"),
         *("start", "day_total", "divided", "alternating", "numbered_days", "most", "one_day"),
+        "monthday",
     )
 )
 _OPENERS = frozenset(("verb", "lead_in"))
@@ -181,6 +183,8 @@ def _in_sentence(text: str, tokens: list[Token]) -> Named:
     if at and _OWNER.fullmatch(f"{tokens[at - 1].text} "):
         first = tokens[at - 1].start
         name = f"your {name}"
+    elif at and tokens[at - 1].text.lower() in ("a", "an"):
+        first = tokens[at - 1].start
     return Named(name, f"{text[:first]} {text[last:]}", is_sentence=True)
 
 

@@ -19,6 +19,7 @@ _SINGLE_VALUES = (
     "per_day",
     "hours",
     "cycle",
+    "monthday",
     "per_week",
     "on_off",
     "length",
@@ -26,7 +27,10 @@ _SINGLE_VALUES = (
     "total_doses",
     "divided",
 )
-_FREQUENCY = ("per_day", "hours", "is_daily", "slots", "weekdays", "not_on", "cycle", "per_week")
+_FREQUENCY = (
+    *("per_day", "hours", "is_daily", "slots"),
+    *("weekdays", "not_on", "cycle", "monthday", "per_week"),
+)
 
 
 def steps_of(tokens: list[Token], medicine: str, home: Home) -> tuple[list[Step], Clause | None]:

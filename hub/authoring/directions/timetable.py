@@ -131,7 +131,8 @@ class Timetable:
                 self._ask("weekdays", (clause.per_week, clause.per_week))
         elif clause.cycle == Span(days=7) and not clause.weekdays and len(answered) == 1:
             clause.weekdays = answered
-        is_anchored = self.start or (clause.weekdays and clause.cycle == Span(days=7))
+        is_weekly = clause.weekdays and clause.cycle == Span(days=7)
+        is_anchored = self.start or is_weekly or clause.monthday
         has_cycle = clause.cycle or (clause.on_off and not self.is_request)
         if has_cycle and is_first and not is_anchored:
             self._ask("first_day", (1, 1))
@@ -296,6 +297,8 @@ def _some_of(given: list[Slot], clause: Clause, first_dose_s: int) -> list[Slot]
 
 def _falls_on(clause: Clause, first: date) -> bool:
     """Whether a clause has a dose on the first day of its step."""
+    if clause.monthday:
+        return first.day == clause.monthday
     return first.weekday() in (clause.weekdays or set(range(7))) - clause.not_on
 
 
@@ -303,6 +306,8 @@ def _days(clause: Clause, first: date) -> str:
     """The days of a `when` sentence, such as "every monday and friday"."""
     if clause.on_off:
         return f"{clause.on_off[0]} days on and {clause.on_off[1]} days off from {first}"
+    if clause.monthday:
+        return f"every month on day {clause.monthday}"
     cycle = clause.cycle
     weekdays = clause.weekdays
     if cycle == Span(days=7):

@@ -23,6 +23,16 @@ _RUN_TOGETHER = re.compile(
     r"(?i)\b(take|tablets?|capsules?|mouth|daily|day|days)"
     r"(?=(?:one|two|by|daily|twice|once|every|at|for|with|then|as)\b)"
 )
+EARLIEST_HOUR = 5  # Of a day's first dose, in a list of hours with no am or pm.
+_HOUR = r"(1[0-2]|[1-9])(?:[:.]([0-5]\d))?"
+_BARE_HOURS = re.compile(
+    rf"(?i)(?P<at>^|\bat )(?P<hours>{_HOUR}(?:, ?{_HOUR}){{1,6}}(?:,? (?:and|&) |, ?){_HOUR})"
+    r"(?: o'?clock)?(?=$|[.;](?!\d)|,? (?:daily|every day|each day|for|from|with)\b)"
+)
+_CHANGE_AFTER = re.compile(
+    r"(?i)\b(?:(?:and )?then |and )?(?P<verb>increas|decreas|reduc)(?:e|ing)(?: the dose)? to "
+    r"(?P<amount>(?:[^,.;]|\.\d){1,40}?),? (?P<wait>after \w{1,8} (?:day|week|month)s?)\.?$"
+)
 
 
 class Unclear(Exception):
@@ -133,7 +143,42 @@ def tidied(text: str) -> str:
     )
     text = re.sub(r"(?<![\d/.-])([0-4])-([0-4])-([0-4])(?![\d/-])", _by_time_of_day, text)
     text = re.sub(r"(?i)\b(one[ -]half|[\w/]{1,9}) ?\((one[ -]half|[\w/]{1,9})\)", _said_once, text)
-    return _RUN_TOGETHER.sub(r"\1 ", text)
+    text = _BARE_HOURS.sub(_with_am_and_pm, text)
+    text = re.sub(r"(?<![\d/.])(\d\d?)[/.](\d\d?)[/.](20\d\d)(?!\d)", _as_iso_date, text)
+    return _RUN_TOGETHER.sub(r"\1 ", _with_wait_first(text))
+
+
+def _with_am_and_pm(found: re.Match[str]) -> str:
+    """ "7, 11, 3 and 7" with am and pm, if they run from the morning and pass noon just once."""
+    written = re.findall(_HOUR, found["hours"])
+    minutes = [int(hour) % 12 * 60 + int(minute or 0) for hour, minute in written]
+    turns = [at for at in range(1, len(minutes)) if minutes[at] <= minutes[at - 1]]
+    if len(turns) != 1 or minutes[0] < EARLIEST_HOUR * 60:
+        return found[0]
+    times = [
+        f"{hour}:{minute or '00'}{'am' if at < turns[0] else 'pm'}"
+        for at, (hour, minute) in enumerate(written)
+    ]
+    return f"{found['at']}{', '.join(times[:-1])} and {times[-1]}"
+
+
+def _as_iso_date(found: re.Match[str]) -> str:
+    """ "20/01/2027" as "2027-01-20". One that can be read two ways is left, to be asked about."""
+    month, day = sorted(map(int, found.groups()[:2]))
+    return f"{found[3]}-{month:02}-{day:02}" if day > 12 or day == month else found[0]
+
+
+def _with_wait_first(text: str) -> str:
+    """ "Increase to 5 mg after 2 weeks" as "after 2 weeks increase to 5 mg".
+
+    Among further steps it is left, since the weeks could count from the start or from the last.
+    """
+    found = _CHANGE_AFTER.search(text)
+    if not found or re.search(r"(?i)\b(then|after|for \d)", text[: found.start()]):
+        return text
+    verb = {"i": "increase", "d": "decrease", "r": "reduce"}[found["verb"][0].lower()]
+    change = f"{found['wait']} {verb} to {found['amount']}"
+    return f"{text[: found.start()]}{change}{text[found.end() :]}"
 
 
 def _in_digits(kanji: re.Match[str]) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from hub.authoring.intent import (
     Act,
@@ -247,10 +248,12 @@ def _order(words: list[Word], read_new: Callable[[str], Create]) -> Intent | Non
         reworded = has("say|says|read", said.lower())
         if is_named or ((new.timing or new.conditions) and not new.say) or reworded:
             return Change(f"{target} {old[1]}" if old else target, new)
+    # In "until tomorrow at 1pm", the time of day belongs to the end.
+    end_times = [b.kind for a, b in pairwise(phrases) if a.kind == "end" and b.timing.clocks]
     for name in ("pause", "resume"):
-        if (found := english(f"<{name}>").fullmatch(core)) and (is_named or not timed):
+        if (found := english(f"<{name}>").fullmatch(core)) and (is_named or end_times or not timed):
             lasting = ("end", "course", "length_phrase", "bound", "date", "start", "date_range")
-            named, how_long = _timeless(_named(found, words), lasting)
+            named, how_long = _timeless(_named(found, words), (*lasting, *end_times))
             everything = is_all("(more )?(<everything>|reminders)", keys(named))
             return Pause(shown(named), name == "resume", how_long.timing, everything)
     if (found := english("<delete>").fullmatch(core)) and (is_named or not phrases):
