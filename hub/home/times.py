@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hub.home.problems import Mistake, quoted
 
 DAY_S = 86400
+STILL_S = 14 * 3600  # Longer than anyone sleeps.
 LONGEST_S = 3660 * DAY_S
 UNITS = {
     word: seconds

@@ -124,6 +124,18 @@ class Board:
             "more_rules": max(0, len(rules) - MAX_RULES),
             "problems": self._problems(self.caller.reader),
             "remedies": [] if resident else self._problems("maker"),
+        } | ({} if resident else self._for_carers())
+
+    def _for_carers(self) -> Json:
+        # Imported when first wanted: the resident's tablet needs none of it.
+        from hub.core.nudges.built_in import MESSAGES
+        from hub.reports.verdict import judge
+
+        view, say = self.view, Wording(self.home, "carer").say
+        return {
+            "verdict": to_json(judge(self.home, view), say),
+            "faults": [to_json(fault, say) for fault in view.faults],
+            "messages": [to_json(nudge, say) for nudge in view.nudges if nudge.rule in MESSAGES],
         }
 
     def _at_home(self, rule: RuleView) -> bool:
@@ -137,7 +149,9 @@ class Board:
         if self.caller.role == "resident":
             problems = tuple(_for_resident(problem, words) for problem in problems)
         elif reader == "carer":
-            problems = tuple(_for_carer(problem, words) for problem in problems)
+            from hub.reports.verdict import problem_for_carer
+
+            problems = tuple(map(problem_for_carer, problems))
         return list(dict.fromkeys(map(words.say, problems)))[:MAX_PROBLEMS]
 
     def _coming(self, nudges: list[NudgeView]) -> list[Upcoming]:
@@ -228,12 +242,3 @@ def _for_resident(problem: Text, words: Wording) -> Text:
         if isinstance(entry, dict) and "resident" in entry:
             return problem
     return phrase("page.something_wrong")
-
-
-def _for_carer(problem: Text, words: Wording) -> Text:
-    """What is wrong, without its cause: that is the maker's, and in English."""
-    if isinstance(problem, Phrase):
-        kind = problem.key.removeprefix("notice.")
-        if kind in words.entry("page.troubles"):
-            return replace(problem, key=f"page.troubles.{kind}")
-    return problem

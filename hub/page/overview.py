@@ -44,13 +44,14 @@ def week(folder: Folder, words: Wording, now: float, back: int) -> Json:
     reporter = Reporter(book, words)
 
     def column(day: daily.DayReport) -> Json:
-        seen = day.seen_s >= SEEN_S
+        seen, counts = day.seen_s >= SEEN_S, daily.counted(day, book.home)
         return {
             "since": day.since,
             "up_at": day.up_at,
+            "is_still_asleep": day.is_still_asleep,
             "bed_at": day.bed_at if seen else None,
-            "meals": len(day.meals) if seen else None,
-            "outings": len(day.outings) if seen else None,
+            "meals": counts.meals,
+            "outings": counts.outings,
             "blind_s": day.until - day.since - day.seen_s,
             "lines": reporter.day(day)[1:],
         }

@@ -7,6 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from hub.core.activities.limits import Sleep
+from hub.core.activities.places import KITCHEN, TABLE, Layout
 from hub.home.folder import Folder
 from hub.home.model import HOUR, MEALS, Home
 from hub.home.times import DAY_S, instant, local_time, second_of_day
@@ -18,6 +19,7 @@ from hub.triggers.book import Book
 USUAL_DAYS = 21  # How far back a person's usual pattern is taken from.
 BACK_TO_BED_S = 45 * 60  # Up for less than this, they have not got up.
 DOZE_S = 2 * HOUR
+SHORTEST_DOING_S = 15 * 60  # A meal or an outing could hide in a gap this long.
 NOTICED_S = 120  # What the hub concludes this soon after a gap may have happened at any time in it.
 
 
@@ -59,6 +61,7 @@ class DayReport:
     still: tuple[Unseen, ...]  # Whole, and not cut to the day: no sign of anyone, and no outing.
     unrecorded: tuple[Unseen, ...] = ()  # The hub could not write its history.
     openings: tuple[tuple[str, float], ...] = ()  # Of pillboxes and the like.
+    is_still_asleep: bool = False  # The night before is not over, as far as the hub can tell.
 
     @property
     def seen_s(self) -> float:
@@ -72,6 +75,13 @@ class Doses:
     rule: str
     text: str
     days: tuple[tuple[Story, ...], ...]
+
+
+class Counts(NamedTuple):
+    """None is "the hub could not see"."""
+
+    meals: int | None
+    outings: int | None
 
 
 @dataclass(slots=True)
@@ -126,9 +136,27 @@ def days(lived: Lived, book: Book, first: date, last: date) -> list[DayReport]:
             still=tuple(gap for gap in still if within([gap], since, until)),
             unrecorded=tuple(within(lived.unrecorded, since, until, shortest_s=0.001)),
             openings=tuple((box, at) for box, at in lived.openings if since <= at < midnight),
+            is_still_asleep=night_before.goes_on and until < midnight,
         )
 
     return [report(first + timedelta(n)) for n in range((last - first).days + 1)]
+
+
+def counted(day: DayReport, home: Home) -> Counts:
+    """How many meals and outings were seen. Nought is only given where one would have been seen."""
+    layout = Layout(home)
+    for_meals = {name for name, place in layout.place.items() if place in (KITCHEN, TABLE)}
+
+    def count(seen: int, sensors: set[str]) -> int | None:
+        unread = [gap for gap in day.unread if not sensors.isdisjoint(gap.sensors)]
+        unseen_s = length([*day.blind, *unread, *within(day.still, day.since, day.until)])
+        could_be_missed = unseen_s >= SHORTEST_DOING_S or day.seen_s < 1
+        return None if could_be_missed and not seen else seen
+
+    return Counts(
+        meals=count(len(day.meals), for_meals),
+        outings=count(len(day.outings), layout.doors | layout.motion),
+    )
 
 
 def doses(week: list[DayReport]) -> list[Doses]:
@@ -183,15 +211,17 @@ class _Night(NamedTuple):
     bed_at: float | None = None
     ups: tuple[float, ...] = ()
     up_at: float | None = None
+    goes_on: bool = False
 
 
-def _sleeps_of_night(sleeps: list[_Sleep], morning: date, home: Home) -> list[_Sleep]:
+def _sleeps_of_night(sleeps: list[_Sleep], morning: date, now: float, home: Home) -> list[_Sleep]:
     """The sleeps that make up the night before this day, without an evening's doze."""
     times, zone = home.times, home.timezone
     dawn, noon = (instant(morning, second, zone) for second in times.wake_up)
     dusk = dawn - (times.wake_up.start - times.bedtime + Sleep.early_night_s) % DAY_S
     midnight = instant(morning, 0, zone)
-    near = [s for s in sleeps if s.since < noon and s.until > dusk and s.since > dusk - DAY_S]
+    # A sleep that has not ended has lasted only until now, and may be the night before's.
+    near = [s for s in sleeps if noon - DAY_S <= s.since < noon and min(s.until, now) >= dusk]
     near += [s for s in sleeps[:1] if s.since == -inf and midnight <= s.until < midnight + DAY_S]
     near = [s for s in near if s.until >= midnight or s.until - max(s.since, dusk) >= DOZE_S]
     return [s for s in near if s.since < dawn] or near[:1]
@@ -199,7 +229,7 @@ def _sleeps_of_night(sleeps: list[_Sleep], morning: date, home: Home) -> list[_S
 
 def _night(sleeps: list[_Sleep], morning: date, lived: Lived, home: Home) -> _Night:
     """The night before this day, without any time that the hub could not have seen."""
-    night = _sleeps_of_night(sleeps, morning, home)
+    night = _sleeps_of_night(sleeps, morning, lived.now, home)
     if not night:
         return _Night()
     midnight = instant(morning, 0, home.timezone)
@@ -213,6 +243,7 @@ def _night(sleeps: list[_Sleep], morning: date, lived: Lived, home: Home) -> _Ni
         bed_at if bed_at > -inf and seen(bed_at) else None,
         tuple(filter(seen, ups)),
         up_at if midnight <= up_at < midnight + DAY_S and seen(up_at) else None,
+        goes_on=up_at == inf,
     )
 
 

@@ -12,10 +12,13 @@ from hub.home.folder import Folder
 from hub.home.times import instant, local_time
 from hub.language import Wording
 from hub.messages.doses import DoseEntry
-from hub.reports.daily import DayReport, Outing, doses, recent
-from hub.reports.lived import Unseen, length, within
+from hub.messages.view import View
+from hub.reports.daily import DayReport, Outing, counted, doses, recent
+from hub.reports.lived import Unseen, within
 from hub.reports.outcomes import Story
 from hub.reports.pattern import changes
+from hub.reports.verdict import Verdict, judge
+from hub.store.recall import saved_view
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book
 
@@ -33,6 +36,13 @@ MAX_MARKS = 8  # In one cell of the grid.
 class Reporter:
     book: Book
     wording: Wording
+
+    def verdict(self, verdict: Verdict) -> list[str]:
+        """How things stand now. The first line is all that a phone may show of the report."""
+        headline, *rest = verdict.lines(self.wording)
+        if who := self.book.home.resident:
+            headline = self.wording("verdict.named", who=who, headline=headline)
+        return [headline, *rest, ""]
 
     def day(
         self, day: DayReport, before: Sequence[DayReport] = (), last_report: float = inf
@@ -70,13 +80,17 @@ class Reporter:
                 yield self._("last_bed", at=self._at(day.last_bed_at))
             if day.night_ups:
                 yield self._("night_ups", times=[self._at(at) for at in day.night_ups])
-            yield self._("up", at=self._at(day.up_at)) if day.up_at else self._("no_up")
+            no_up = "not_up_yet" if day.is_still_asleep else "no_up"
+            yield self._("up", at=self._at(day.up_at)) if day.up_at else self._(no_up)
+        counts = counted(day, self.book.home)
         if "eating" not in cannot:
             meals = [self._(f"meal.{meal.meal}", at=self._at(meal.at)) for meal in day.meals]
-            yield self._("meals", meals=meals) if meals else self._("no_meals")
+            none = "meals_unknown" if counts.meals is None else "no_meals"
+            yield self._("meals", meals=meals) if meals else self._(none)
         if "leaving_home" not in cannot:
             outings = [self._outing(outing, day) for outing in day.outings]
-            yield self._("outings", outings=outings) if outings else self._("no_outings")
+            none = "outings_unknown" if counts.outings is None else "no_outings"
+            yield self._("outings", outings=outings) if outings else self._(none)
         if day.bed_at:
             yield self._("bed", at=self._at(day.bed_at))
         yield from map(self.wording.say, caveat_on_sleep(self.book.home))
@@ -136,10 +150,11 @@ class Reporter:
     def week(self, week: Sequence[DayReport]) -> list[list[str]]:
         """A table with a column for each day. The first row is its heading."""
         names, cannot = self.wording.entry("report.weekdays"), undetectable(self.book.home)
+        counts = [counted(day, self.book.home) for day in week]
         rows = {
             "up": [self._at(day.up_at) if day.up_at else "?" for day in week],
-            "meals": [str(len(day.meals)) if _seen(day) else "?" for day in week],
-            "outings": [str(len(day.outings)) if _seen(day) else "?" for day in week],
+            "meals": ["?" if each.meals is None else str(each.meals) for each in counts],
+            "outings": ["?" if each.outings is None else str(each.outings) for each in counts],
             "bed": [self._at(day.bed_at) if day.bed_at else "?" for day in week],
             "blind": [self._hours(day.until - day.since - day.seen_s) for day in week],
         }
@@ -227,9 +242,10 @@ class Reporter:
         return self.wording(f"report.{key}", **values)
 
 
-def report_text(folder: Folder, day: date, due_second: int, now: float) -> str:
-    """What `daily_report` sends. It takes up where the one before left off.
+def report_text(folder: Folder, day: date, due_second: int, now: float, view: View | None) -> str:
+    """What `daily_report` sends: the verdict, and the day from where the last report left off.
 
+    `view` is the hub's present one, or None if the hub does not answer.
     One that is due before anyone is up tells of the day that has ended.
     """
     book = open_book(folder)
@@ -240,9 +256,11 @@ def report_text(folder: Folder, day: date, due_second: int, now: float) -> str:
     (told,), before = recent(folder, book, day, day, now)
     last_report = inf if at_night else instant(before[-1].day, due_second, home.timezone)
     reporter = Reporter(book, words)
-    lines = reporter.day(told, before, last_report)
+    verdict = judge(home, view or saved_view(folder), is_running=view is not None)
+    head = reporter.verdict(verdict)
+    lines = [*head, *reporter.day(told, before, last_report)]
     if not _fits(lines):
-        lines = [*reporter.brief(told, before, last_report), words("report.cut_short")]
+        lines = [*head, *reporter.brief(told, before, last_report), words("report.cut_short")]
     while not _fits(lines):
         del lines[-2]
     return "\n".join(lines)
@@ -258,6 +276,8 @@ def _result_key(story: Story, day: DayReport) -> str:
     result = story.result
     if own_key := story.dose and _key_of_dose(story.dose):
         return own_key
+    if story.rule in MESSAGES and result == "skipped" and story.way in ("carer", "command"):
+        return "message_taken_back"
     if story.early:
         return "early"
     if story.count > 1:
@@ -284,10 +304,6 @@ def _amiss(story: Story) -> bool:
     if story.dose and (story.dose.doubt or story.dose.too_soon):
         return True
     return bool(story.told) or story.result not in ("done", "over", "sent")
-
-
-def _seen(day: DayReport) -> bool:
-    return day.seen_s - length(within(day.still, day.since, day.until)) >= 60
 
 
 def _marks(firings: Sequence[Story], day: DayReport) -> str:

@@ -9,7 +9,7 @@ from hub.core.replay import Player
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.timeline import HUB, Row
-from hub.home.times import DAY_S, local_time
+from hub.home.times import DAY_S, STILL_S, local_time
 from hub.messages.calendars import CalendarNews
 from hub.messages.doses import DoseEntry
 from hub.messages.events import ActivityChange, Dropout, Event, Notice
@@ -23,7 +23,6 @@ from hub.triggers.book import Book
 from hub.triggers.scene import SOMEONE_HOME
 
 SHORTEST_GAP_S = 240  # A restart is no gap.
-STILL_S = 14 * 3600  # Longer than anyone sleeps.
 WATCHING = ("motion", "contact")  # The kinds of sensor that show a person.
 _LIFE = (ActivityChange.type, Notice.type, Dropout.type)
 

@@ -15,12 +15,11 @@ from typing import Literal
 
 from hub.core.nudges.built_in import HELP, MESSAGES
 from hub.home.model import AWAY_FLAGS, HOUR, Home
-from hub.home.times import Window, second_of_day
+from hub.home.times import STILL_S, Window, second_of_day
 from hub.language import Wording
 from hub.messages.catalogue import catalogue
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.messages.view import HubStatus, NudgeView, RuleView, SensorFault, View
-from hub.reports.lived import STILL_S
 from hub.triggers.book import PLACEHOLDER
 
 Level = Literal["act", "look", "well"]
@@ -42,8 +41,14 @@ class Reason:
     level: Level
     topic: Topic
     text: Text
-    details: tuple[Text, ...] = ()  # Such as who is seeing to it, or what a sensor blinds.
+    details: tuple[Text, ...] = ()  # Such as what a sensor blinds.
     nudges: tuple[str, ...] = ()  # The ids of the open nudges that it is about.
+    doses: bool = False  # Those nudges are doses.
+    taken_on: Text | None = None  # Who is seeing to them.
+
+    @property
+    def sentences(self) -> list[Text]:
+        return [self.text, *self.details, *filter(None, [self.taken_on])]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,12 +56,13 @@ class Verdict:
     level: Level
     headline: Phrase
     last_seen: Text
+    last_seen_at: datetime | None
     reasons: tuple[Reason, ...]  # The worst first.
 
     def lines(self, words: Wording) -> list[str]:
         """The headline, the last sign of life, and a line for each reason."""
         space = words("verdict.space")
-        reasons = [space.join(map(words.say, (r.text, *r.details))) for r in self.reasons]
+        reasons = [space.join(map(words.say, reason.sentences)) for reason in self.reasons]
         return [words.say(self.headline), words.say(self.last_seen), *reasons]
 
 
@@ -83,7 +89,7 @@ def judge(home: Home, view: View, *, is_running: bool = True) -> Verdict:
     level = reasons[0].level if reasons else "well"
     headline = phrase("verdict.away_well" if away and level == "well" else f"verdict.{level}")
     last_seen = view.last_seen or phrase("carer.nothing_seen")
-    return Verdict(level, headline, last_seen, _bounded(reasons))
+    return Verdict(level, headline, last_seen, view.last_seen_at, _bounded(reasons))
 
 
 def problem_for_carer(problem: Text) -> Text:
@@ -113,13 +119,20 @@ def _open_nudges(home: Home, view: View) -> Iterator[Reason]:
             together.setdefault((nudge.group or nudge.id, level), []).append(nudge)
     for (_, level), nudges in together.items():
         first = nudges[0]
-        details = [] if first.heard or not home.reaches_resident(first.to) else ["carer.unsaid"]
+        taken_on = _who_is_seeing_to(nudges, view)
+        details = []
+        if home.reaches_resident(first.to) and not first.heard and level != "well":
+            details.append(phrase("carer.unsaid"))
+        if level == "act" and not taken_on:
+            details.append(phrase("verdict.not_taken_on"))
         yield Reason(
             level=level,
-            topic="dose" if level == "well" else "alarm",
+            topic="dose" if first.dose else "alarm",
             text=_words_for(nudges, home, view),
-            details=(*map(phrase, details), *_who_is_seeing_to(nudges, level, view)),
+            details=tuple(details),
             nudges=tuple(nudge.id for nudge in nudges),
+            doses=bool(first.dose),
+            taken_on=taken_on,
         )
 
 
@@ -152,13 +165,12 @@ def _words_for(nudges: list[NudgeView], home: Home, view: View) -> Text:
     return phrase("verdict.warning_open", text=first.text, when=when)
 
 
-def _who_is_seeing_to(nudges: list[NudgeView], level: Level, view: View) -> Iterator[Phrase]:
+def _who_is_seeing_to(nudges: list[NudgeView], view: View) -> Phrase | None:
     first = nudges[0]
-    if first.taken_on_at and all(nudge.taken_on_at for nudge in nudges):
-        name = first.taken_on_by or phrase("carer.a_carer")
-        yield phrase("verdict.taken_on", name=name, when=_when(first.taken_on_at, view))
-    elif level == "act":
-        yield phrase("verdict.not_taken_on")
+    if not (first.taken_on_at and all(nudge.taken_on_at for nudge in nudges)):
+        return None
+    name = first.taken_on_by or phrase("carer.a_carer")
+    return phrase("verdict.taken_on", name=name, when=_when(first.taken_on_at, view))
 
 
 def _unseen(home: Home, view: View) -> Iterator[Reason]:

@@ -14,7 +14,7 @@ from hub.home.rule_files import find_rule
 from hub.messages.codec import from_json
 from hub.messages.commands import Command, Reply, command_json
 from hub.messages.phrase import phrase
-from hub.messages.view import HubStatus, View
+from hub.messages.view import HubStatus
 from hub.services import topics
 from hub.services.bus import Bus, Message
 from hub.services.pieces import Joiner
@@ -126,8 +126,11 @@ class HubLink:
             reply = requests.ask(Command("view"))
             services = dict.fromkeys(topics.SERVICES, "offline") | requests.services
             broker = requests.bus.trouble or "ok"
-        live = reply.view if reply else None
-        return HubStatus(live is not None, services, broker, live or _saved_view(self._folder))
+        if reply and reply.view:
+            return HubStatus(True, services, broker, reply.view)
+        from hub.store.recall import saved_view  # It brings in the whole core.
+
+        return HubStatus(False, services, broker, saved_view(self._folder))
 
     @contextmanager
     def _connected(self) -> Iterator[Requests]:
@@ -151,18 +154,3 @@ class HubLink:
         elif command.do == "flag" and (flag := str(command.flag).lower()) not in flags:
             raise Mistake(f"There is no flag {quoted(flag)} in home.toml. {nearest(flag, flags)}")
         inbox.leave(self._folder, command)
-
-
-def _saved_view(folder: Folder) -> View:
-    """The view of a hub that is not running, worked out from its saved state."""
-    from hub.core.engine import Engine
-    from hub.core.inputs import CarryOn
-    from hub.store.blackboard import Blackboard
-    from hub.store.disk import Disk
-    from hub.store.rulebook import open_book
-
-    blackboard = Blackboard(Disk(folder.state))
-    engine = Engine(open_book(folder), blackboard.docs())
-    engine.step(engine.steady(time.time()), [CarryOn(look=False)])
-    view = engine.view()
-    return replace(view, problems=(*filter(None, [blackboard.damage]), *view.problems))

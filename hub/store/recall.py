@@ -7,6 +7,8 @@ from functools import lru_cache
 from math import inf
 
 from hub.core.effects import HistoryRow
+from hub.core.engine import Engine
+from hub.core.inputs import CarryOn
 from hub.core.replay import Player, Shown, replay
 from hub.core.state import Docs
 from hub.home.folder import Folder
@@ -17,9 +19,11 @@ from hub.home.times import DAY_S
 from hub.language import Wording
 from hub.messages.calendars import CalendarNews
 from hub.messages.codec import from_json
+from hub.messages.view import View
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
 from hub.store.history import Checkpoint, History, Past
+from hub.store.rulebook import open_book
 from hub.triggers.book import Book
 
 ALIVE_WITHIN_S = 150  # A running evaluator marks the blackboard more often than this.
@@ -70,6 +74,15 @@ def timeline(folder: Folder, home: Home, since: float, until: float) -> Iterator
 def saved_state(folder: Folder) -> Docs:
     """The core's state as the evaluator last saved it."""
     return Blackboard(Disk(folder.state)).docs()
+
+
+def saved_view(folder: Folder) -> View:
+    """The view of a hub that is not running, worked out from its saved state."""
+    blackboard = Blackboard(Disk(folder.state))
+    engine = Engine(open_book(folder), blackboard.docs())
+    engine.step(engine.steady(time.time()), [CarryOn(look=False)])
+    view = engine.view()
+    return replace(view, problems=(*filter(None, [blackboard.damage]), *view.problems))
 
 
 def calendars_now(folder: Folder) -> list[CalendarNews]:

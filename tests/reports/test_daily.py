@@ -193,19 +193,19 @@ def test_a_week_that_has_shifted(tmp_path):
 def test_a_daily_report_takes_up_where_the_last_left_off(tmp_path):
     rows = (f"{EVE} 08:01,hub,done pills", f"{EVE} 23:10,hub,stop", f"{EVE} 23:40,hub,start")
     life = Life(tmp_path, pills=PILLS).live(*rows, since=EVE, until=at("20:30"))
-    assert report_text(life.folder, DAY, 20 * 3600 + 1800, life.now).splitlines()[-3:] == [
+    assert report_text(life.folder, DAY, 20 * 3600 + 1800, life.now, None).splitlines()[-3:] == [
         "The day before, after 20:30:",
         "The hub could not see: 23:10 to 23:40. What happened then is missing below.",
         "“Pills”: 20:00 said, and not answered.",
     ]
-    assert report_text(life.folder, DAY, 0, life.now).startswith("Tuesday 9 March\n")
+    assert "\n\nTuesday 9 March\n" in report_text(life.folder, DAY, 0, life.now, None)
 
 
 def test_a_report_too_long_for_a_phone_keeps_what_went_wrong_and_says_so(tmp_path):
     rule = f'say = "{"薬" * 70}"\nwhen = "every day at 08:00"\nto = ["speaker"]'
     many = {f"r{number}": rule for number in range(30)}
     life = Life(tmp_path, 'language = "ja"', z=PILLS, **many).live(since=EVE, until=at("12:00"))
-    text = report_text(life.folder, DAY, 12 * 3600, life.now)
+    text = report_text(life.folder, DAY, 12 * 3600, life.now, None)
     assert len(text.encode()) < 4000
     assert text.count("「Pills」") == 2
     assert text.endswith(Wording("ja")("report.cut_short"))

@@ -74,6 +74,17 @@ def all_clear(text: Text, why: Ending, by: str | None, context: Context) -> Phra
     )
 
 
+def taken_back(text: Text, by: str | None, context: Context) -> Phrase:
+    """The words that tell the carers that a message home was withdrawn, and so never answered."""
+    at = context.at().isoformat()
+    return phrase("nudge.taken_back", text=text, at=at, how=how_answered(by))
+
+
+def is_from_home(by: str | None) -> bool:
+    """Whether an answer's `by` is one of the ways in which the resident answers."""
+    return (by or "").partition(" ")[0] in ("button", "page", "voice", "chat")
+
+
 def sensor_that_answers(rule: Rule) -> str:
     """Who the record says answered a nudge that its `until` closed, such as "sensor pillbox"."""
     return f"sensor {rule.done_by.subject}" if rule.done_by else "sensor"

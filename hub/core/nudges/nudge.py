@@ -6,7 +6,7 @@ from math import inf
 
 from hub.core.context import Context
 from hub.core.nudges import carer, standby
-from hub.core.nudges.built_in import is_built_in
+from hub.core.nudges.built_in import MESSAGES, is_built_in
 from hub.core.nudges.outbox import NEWS_KEEPS_S, Outbox, Tell
 from hub.core.nudges.phases import MOVES, TO_BE_SAID, Move, Phase
 from hub.messages.codec import written_as
@@ -262,6 +262,8 @@ class Nudge:
         # An alarm that expires is not over, so on expiry notify only if it never escalated.
         if firing.awaiting_all_clear and not (why == "expired" and firing.escalation_steps):
             text = carer.all_clear(firing.text, why, by, context)
+            if rule.name in MESSAGES and why == "skipped" and not carer.is_from_home(by):
+                text = carer.taken_back(firing.text, by, context)
             delivery = self._new_delivery("resolved", text, firing.awaiting_all_clear)
             outbox.deliver(delivery, NEWS_KEEPS_S)
 

@@ -1,9 +1,10 @@
 // A card for each open nudge, or for all the doses that are due together.
 import { whenText } from "./clock.js";
 import { button, byId, el, fill, keep, toast } from "./dom.js";
-import { acting, request } from "./hub.js";
+import { acting } from "./hub.js";
 import { icon } from "./icons.js";
 import { isMessage } from "./results.js";
+import { alarmsOf } from "./verdict.js";
 import { words } from "./words.js";
 
 const DOUBLE_TAP_MS = 1000;
@@ -14,16 +15,17 @@ const apart = new Set();
 export const joinCards = () => apart.clear();
 
 // Doses that are due together are one card, whose `id` is their group's and which has `doses`.
-export function cardsOf({ cards, groups, role }) {
-  // The carer's own messages are listed where they were written.
-  const shown = cards.filter((card) => !(role === "carer" && isMessage(card)));
+export function cardsOf(board) {
+  const { cards, groups, role } = board;
+  // A carer's alarms are in the verdict, and their own messages are listed where they were written.
+  const alarms = alarmsOf(board).flatMap((alarm) => alarm.nudges);
+  const shown = cards.filter((card) => !(role === "carer" && (isMessage(card) || alarms.includes(card.id))));
   return shown.flatMap((card) => {
     if (!card.group || !groups[card.group] || apart.has(card.group)) return [card];
     const doses = shown.filter((each) => each.group === card.group);
     if (card !== doses[0]) return [];
-    const escalated = doses.some((dose) => dose.escalated);
     const heard = doses.every((dose) => dose.heard);
-    return [{ ...card, id: card.group, text: groups[card.group], doses, heard, escalated }];
+    return [{ ...card, id: card.group, text: groups[card.group], doses, heard }];
   });
 }
 
@@ -62,13 +64,6 @@ const answering = (body, then) => (event) => {
     setTimeout(() => byId("cards").removeAttribute("aria-disabled"), DOUBLE_TAP_MS));
 };
 
-// "I will see to it" is given for one nudge at a time.
-const seeingTo = (card) => (event) => {
-  const [first, ...others] = (card.doses ?? [card]).filter((each) => each.escalated);
-  for (const { id } of others) request("command", { do: "seen", id }).then(({ ok, text }) => ok || toast(text));
-  answering({ do: "seen", id: first.id }, showReply)(event);
-};
-
 // A text in which each of `doses` stays on one line, so that no number is read with the wrong medicine.
 export function withWholeDoses(text, doses) {
   const [dose] = doses
@@ -103,10 +98,9 @@ function cardBody(card, role, redraw) {
     ),
     el("div", { class: "answers" },
       answer("strong", done, finish, icon("check"), done),
-      carer
-        ? card.escalated && answer("later", words.carer_seen, seeingTo(card), words.carer_seen)
-        : !letter && answer("later", `${words.snooze} ${words.snooze_length}`, snooze,
-            words.snooze, el("small", {}, words.snooze_length)),
+      !carer && !letter &&
+        answer("later", `${words.snooze} ${words.snooze_length}`, snooze,
+          words.snooze, el("small", {}, words.snooze_length)),
     ),
   ];
 }

@@ -4,7 +4,7 @@ import { button, byId, el, fill, toast } from "./dom.js";
 import { acting, lookup, request } from "./hub.js";
 import { icon } from "./icons.js";
 import { remediesButton } from "./now.js";
-import { isMessage, mark, story } from "./results.js";
+import { isFromAfar, mark, story } from "./results.js";
 import { worded, words } from "./words.js";
 
 const SPEECH_FIRST_MS = 1500;
@@ -48,14 +48,18 @@ function drawToday(today) {
 
 // Only an answer from the home counts as read: a carer can close a message too.
 function fate({ result, way, ended }) {
-  const atHome = way !== "carer" && way !== "command";
-  if (result === "done" && atHome) return ["done", worded(words.message_read, { when: whenText(ended * 1000) })];
-  if (way) return ["off", words.message_closed];
+  if (result === "done" && !isFromAfar(way)) return ["done", worded(words.message_read, { when: whenText(ended * 1000) })];
+  if (isFromAfar(way)) return ["off", words.message_closed];
   return ["unanswered", result === "unsaid" || result === "missed" ? words.not_heard : words.message_unread];
 }
 
+function waitingText({ heard, held }) {
+  if (heard) return words.heard;
+  return held === "quiet" ? words.message_held : words.not_heard;
+}
+
 function drawMessages() {
-  const waiting = board.cards.filter(isMessage);
+  const waiting = board.messages;
   const over = sent.filter((message) => message.result !== "open");
   const row = (text, at, [result, note], action) =>
     el("li", {},
@@ -66,28 +70,26 @@ function drawMessages() {
   fill(byId("told"), [waiting, over, minutes(15)], () =>
     el("ul", { class: "entries stories" },
       waiting.map((card) =>
-        row(card.text, card.at, ["open", card.heard ? words.heard : words.not_heard], takeBack(card))),
+        row(card.text, card.at, ["open", waitingText(card)], takeBack(card))),
       over.map((message) => row(message.text, message.at * 1000, fate(message)))));
 }
 
+// What is wrong is named in the verdict. Its causes, which are the maker's, are behind "Details".
 function drawHealth(wallOpen) {
-  const { problems, remedies } = board;
-  const watching = board.sensors.filter((s) => s.kind !== "flag" && s.kind !== "button" && !s.name.startsWith("weather."));
-  const count = watching.filter((sensor) => sensor.value !== null).length;
-  const off = board.rules.filter((rule) => rule.grave && rule.status === "paused").length;
+  const { remedies, faults } = board;
+  const watching = board.sensors.filter(({ name, kind }) => kind !== "flag" && kind !== "button" && !name.startsWith("weather."));
+  const sensors = new Set(watching.map(({ name }) => name.split(".")[0]));
+  const count = sensors.size - faults.filter((fault) => fault.is_unread && sensors.has(fault.sensor)).length;
   const facts = [
-    [!problems.length, !problems.length && words.no_problems],
-    [count === watching.length, watching.length > 0 && worded(words.sensors_read, { count, all: watching.length })],
+    [true, remedies.length || faults.length ? words.running : words.no_problems],
+    [count === sensors.size, sensors.size > 0 && worded(words.sensors_read, { count, all: sensors.size })],
     [wallOpen, wallOpen ? words.wall_open : words.wall_shut],
-    [false, off > 0 && worded(words.safety_off, { count: off })],
   ].filter(([, text]) => text);
-  fill(byId("health"), [problems, remedies, facts], () => [
+  fill(byId("health"), [remedies, facts], () => [
     el("h2", {}, icon("plug"), words.health),
-    lines("bad", "alert", problems),
-    remediesButton(remedies),
     facts.map(([fine, text]) => lines(fine ? "good" : "doubt", fine ? "check" : "alert", [text])),
+    remediesButton(remedies),
   ]);
-  byId("health").classList.toggle("amiss", problems.length > 0);
 }
 
 export function startCare() {

@@ -10,22 +10,37 @@ import { named, words } from "./words.js";
 
 const WIDTH = 1000;
 const QUARTER_HOUR_S = 900;
-const LABELLED_S = 3 * 3600; // A span as long has room for its times.
-const APART_S = 45 * 60; // Marks any closer would hide one another.
+// The room that things need on the axis, in rem.
+const LABEL_REM = 12.5; // Beside it, on a wide screen. On a narrow one a lane's name is above it.
+const TIMES_REM = 6.5; // For a span's times.
+const TICK_REM = 3.6;
+const MARK_REM = 1.5;
+const NARROW = matchMedia("(max-width: 760px)");
 const MOST_ROWS = 4;
 const MOST_TOLD = 12;
 let daysBack = 0;
 let visits = 0;
 let drawnFor = null;
 let board = null;
+let shown = null;
+
+// How many seconds one rem of the axis stands for. The whole day always fits, without scrolling.
+function secondsPerRem({ since, until }) {
+  const rems = byId("chart").clientWidth / parseFloat(getComputedStyle(document.documentElement).fontSize);
+  return (until - since) / Math.max(8, Math.round(rems) - (NARROW.matches ? 1 : LABEL_REM));
+}
+
+function drawChart() {
+  const remS = shown.ok && secondsPerRem(shown);
+  fill(byId("chart"), [shown, remS], () => (shown.ok ? chart(shown, remS) : el("p", { role: "alert" }, shown.text)));
+}
 
 const askDay = lookup("day", (day, { back }) => {
-  const holder = byId("chart");
-  const [place, fresh] = [holder.scrollLeft, drawnFor !== `${visits} ${back}`];
+  const fresh = drawnFor !== `${visits} ${back}`;
   drawnFor = `${visits} ${back}`;
   drawHead(day.ok && back ? dateText(day.since * 1000) : back ? "" : words.last_day);
-  fill(holder, day, () => (day.ok ? chart(day) : el("p", { role: "alert" }, day.text)));
-  holder.scrollLeft = fresh ? holder.scrollWidth : place;
+  shown = day;
+  drawChart();
   if (fresh) byId("picked").textContent = words.tap_a_row;
   fill(byId("key"), day.nudges?.map((nudge) => [nudge.result, nudge.early, nudge.told]), () => [
     key(day.nudges ?? []),
@@ -41,6 +56,7 @@ export function showLatestDay() {
 export function drawDay(latest) {
   board = latest;
   if (drawnFor !== `${visits} ${daysBack}`) drawHead(words.loading);
+  if (shown) drawChart(); // The screen may have been turned.
   askDay({ back: daysBack }, [visits, board.open, board.news, daysBack ? 0 : minutes()]);
 }
 
@@ -62,27 +78,28 @@ function drawHead(title) {
   ]);
 }
 
-function ticks({ since, until }) {
+function ticks({ since, until }, remS) {
+  const everyH = [2, 3, 4].find((hours) => hours * 3600 >= TICK_REM * remS) ?? 6;
   const found = [];
   for (let at = Math.ceil(since / QUARTER_HOUR_S) * QUARTER_HOUR_S; at < until; at += QUARTER_HOUR_S) {
     const [hour, minute] = wallTime(at * 1000).slice(11).split(":").map(Number);
-    if (minute === 0 && hour % 2 === 0) found.push(at);
+    if (minute === 0 && hour % everyH === 0) found.push(at);
   }
   return found;
 }
 
 // Each goes in the first row where it has room.
-function inRows(nudges) {
+function inRows(nudges, remS) {
   const lastIn = Array(MOST_ROWS).fill(-Infinity);
   return nudges.map((nudge) => {
-    const free = lastIn.findIndex((at) => nudge.at - at >= APART_S);
+    const free = lastIn.findIndex((at) => nudge.at - at >= MARK_REM * remS);
     const row = free < 0 ? lastIn.indexOf(Math.min(...lastIn)) : free;
     lastIn[row] = nudge.at;
     return { nudge, row };
   });
 }
 
-function chart(day) {
+function chart(day, remS) {
   if (!day.lanes.length && !day.activities.length && !day.nudges.length) {
     return el("p", { class: "muted" }, words.nothing_seen);
   }
@@ -95,19 +112,20 @@ function chart(day) {
   const range = ([from, to]) => (to - from < 60 ? timeText(from * 1000) : rangeText(from * 1000, to * 1000));
   const bars = (spans, look, labelled) =>
     spans.map((span) =>
-      placed(el("i", { class: look }, labelled && span[1] - span[0] >= LABELLED_S && el("span", {}, range(span))), ...span));
-  const marks = ticks(day);
+      placed(el("i", { class: look }, labelled && span[1] - span[0] >= TIMES_REM * remS && el("span", {}, range(span))), ...span));
+  const marks = ticks(day, remS);
   // A phone has no hover, so a tap puts a row's times into words.
   const lane = (look, picture, name, summary, ...content) =>
     el("div", { class: `lane ${look}`, click: () => (byId("picked").textContent = `${name}: ${summary}`) },
-      el("span", { class: "label" }, icon(picture), el("span", {}, name)),
+      el("span", { class: "label" }, icon(picture), el("span", {}, name),
+        look.startsWith("activity") && el("small", { "aria-hidden": "true" }, summary)),
       el("div", { class: "track", role: "img", "aria-label": `${name}: ${summary}` },
         marks.map((at) => placed(el("u"), at)), content),
     );
   const told = (spans) =>
     (spans.length > MOST_TOLD ? "… " : "") + spans.slice(-MOST_TOLD).map(range).join(", ") || words.nothing_seen;
   const unseen = () => bars(day.blind, "blind");
-  const rows = inRows(day.nudges);
+  const rows = inRows(day.nudges, remS);
   const nudges = lane("nudges", "bell", words.nudges, told(day.nudges.map(({ at }) => [at, at])), unseen(),
     rows.map(({ nudge, row }) => {
       const node = placed(mark(nudge), nudge.at);
@@ -118,7 +136,7 @@ function chart(day) {
   return [
     el("div", { class: "lane axis", "aria-hidden": "true" },
       el("span", { class: "label" }),
-      el("div", { class: "track" }, marks.filter((at) => share(at) < 0.98).map((at) =>
+      el("div", { class: "track" }, marks.filter((at) => share(at) < 0.97).map((at) =>
         placed(el("span", {}, timeText(at * 1000)), at))),
     ),
     nudges,

@@ -3,7 +3,7 @@ import { button, byId, el, fill, keep } from "./dom.js";
 import { acting } from "./hub.js";
 import { ACTIVITY_ICONS, icon } from "./icons.js";
 import { quietText } from "./lengths.js";
-import { named, words } from "./words.js";
+import { named, worded, words } from "./words.js";
 
 const PICTURES = [
   [/^weather\.(wet|rain)/, "cloud"], [/temperature$/, "warmth"], [/humidity$/, "drop"],
@@ -20,7 +20,17 @@ export function pictureOf({ name, kind, appliance }) {
 }
 
 const isUnknown = (sensor) => sensor.value === null && sensor.kind !== "button";
+
+// A line for a reminder or a medicine that depends on a sensor that cannot be read. Else false.
+export function blindNote({ faults = [] }, rule) {
+  const names = faults.filter((fault) => fault.is_unread && fault.rules.includes(rule.name)).map(({ sensor }) => named(sensor));
+  return names.length > 0 &&
+    el("p", { class: "line bad" }, icon("blind"), el("span", {}, worded(words.rule_blind, { names: names.join(words.comma) })));
+}
+
 const isWeather = (sensor) => sensor.name.startsWith("weather.");
+
+const hasChip = (sensor) => sensor.kind !== "motion" || isUnknown(sensor) || Boolean(sensor.fault);
 
 // Weather that is switched off, and a button that has nothing to tell, would only be clutter.
 function worthShowing(sensor, simulated) {
@@ -32,7 +42,7 @@ function worthShowing(sensor, simulated) {
 
 function stateText(sensor) {
   if (sensor.kind === "button") return "";
-  if (isUnknown(sensor)) return words.unknown;
+  if (isUnknown(sensor)) return sensor.fault?.since ? words.not_working : words.unknown;
   if (sensor.kind === "number") return `${Math.round(sensor.value)}${sensor.unit}`;
   if (sensor.name === "weather.wet") return sensor.on ? words.wet : words.dry;
   if (sensor.kind === "contact") return sensor.on ? words.open : words.closed;
@@ -51,6 +61,7 @@ function chip(sensor, simulated) {
     el("span", { class: measured && /^weather\.|\.(temperature|humidity)$/.test(sensor.name) ? "unseen" : "" }, name),
     " ",
     el("b", { class: look || measured ? "" : "unseen" }, pausing ? words.pausing : state),
+    sensor.fault?.is_battery_low && el("b", { class: "battery" }, words.battery_low),
   ];
   const attributes = { class: `chip ${look}`, "data-key": sensor.name, title: sensor.reason };
   if (!simulated || !sensor.tappable) return el("span", attributes, body);
@@ -60,7 +71,7 @@ function chip(sensor, simulated) {
 function roomBody([title, sensors], simulated) {
   const motion = sensors.filter((sensor) => sensor.kind === "motion");
   const moving = motion.some((sensor) => sensor.on);
-  const listed = sensors.filter((sensor) => sensor.kind !== "motion" || isUnknown(sensor));
+  const listed = sensors.filter(hasChip);
   const heading = [
     title,
     motion.some((sensor) => !isUnknown(sensor)) &&
@@ -85,7 +96,8 @@ function byRoom(sensors) {
 
 export function drawHouse(board) {
   const { simulated, activities, someone_home, quiet, quiet_until } = board;
-  const rooms = byRoom(board.sensors.filter((sensor) => worthShowing(sensor, simulated)));
+  const withFault = (sensor) => ({ ...sensor, fault: board.faults?.find((fault) => fault.sensor === sensor.name.split(".")[0]) });
+  const rooms = byRoom(board.sensors.filter((sensor) => worthShowing(sensor, simulated)).map(withFault));
   const doing = Object.keys(ACTIVITY_ICONS).filter((name) => activities[name]);
   const badge = (picture, text) => el("li", {}, icon(picture), text);
   const hush = quiet && quietText(quiet_until);
@@ -100,8 +112,8 @@ export function drawHouse(board) {
     simulated && el("p", { class: "muted" }, words.simulated),
   ]);
   keep(byId("rooms"), rooms, ([title]) => title, () => el("div", { class: "room" }), (node, room) => {
-    const facts = room[1].map((s) => [s.name, s.on, s.drawing, s.reason, stateText(s)]);
-    const things = room[1].filter((sensor) => sensor.kind !== "motion" || isUnknown(sensor)).length;
+    const facts = room[1].map((s) => [s.name, s.on, s.drawing, s.reason, s.fault, stateText(s)]);
+    const things = room[1].filter(hasChip).length;
     node.style.setProperty("--columns", Math.max(1, Math.ceil(things / CHIP_ROWS)));
     fill(node, [facts, simulated], () => roomBody(room, simulated));
   });

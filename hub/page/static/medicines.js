@@ -2,6 +2,7 @@
 import { minutes, now, timeText, wallTime, whenText } from "./clock.js";
 import { button, byId, closeSheet, el, fill, keep, openSheet } from "./dom.js";
 import { correctButton, doseMark, outcomeText } from "./dose.js";
+import { blindNote } from "./house.js";
 import { changes, conflicts, lookup } from "./hub.js";
 import { icon } from "./icons.js";
 import { sending } from "./lengths.js";
@@ -89,6 +90,7 @@ function summary(rule, plain, role, card) {
     next && el("p", { class: "next" }, next),
     plain?.is_as_needed && asNeededText(rule.medicine).map((text) => el("p", { class: "next" }, text)),
     role !== "resident" && left && el("p", { class: isLow ? "line doubt" : "line muted" }, left),
+    blindNote(latest, rule),
     plain && doseList(plain.doses, role),
   ];
 }
@@ -124,7 +126,7 @@ function drawList({ rules, role, cards }) {
     const plain = plainOf(rule);
     node.className = `rule medicine panel ${rule.status}`;
     const card = cards.find((each) => each.rule === rule.name);
-    fill(node.children[0], [rule, plain, card, minutes()], () => summary(rule, plain, role, card));
+    fill(node.children[0], [rule, plain, card, latest.faults, minutes()], () => summary(rule, plain, role, card));
     fill(node.children[1], [rule.status, rule.medicine.name, rule.medicine.stock, plain], () => controls(rule, plain, role));
   });
   const note = failure ?? (medicines.length ? "" : words.medicine.none);

@@ -20,7 +20,7 @@ export function drawNow(board) {
   rules = board.rules;
   const cards = cardsOf(board);
   drawCards(cards, board.role, () => drawNow(board));
-  fill(byId("calm-words"), carer, () => (carer ? words.carer_calm : words.calm));
+  fill(byId("calm-words"), true, () => words.calm);
   byId("help").hidden = !(board.role === "resident" && board.can_call);
   const changed = [drawComing(board), drawProblems(carer ? [] : board.problems, board.remedies)];
   if (!carer) askMissed({}, [board.open, board.news, minutes(15)]);

@@ -12,6 +12,7 @@ import { drawMedicines } from "./medicines.js";
 import { drawNow, foldNow, startNow } from "./now.js";
 import { drawRules } from "./rules.js";
 import { chime, speak, startSound } from "./sound.js";
+import { alarmsOf, drawVerdict } from "./verdict.js";
 import { drawWeek } from "./week.js";
 import { drawWhose } from "./whose.js";
 import { closeWhys, refreshWhys } from "./why.js";
@@ -20,6 +21,7 @@ import { setNames, worded, words } from "./words.js";
 const TABS = { now: "home", medicines: "pill", day: "day", week: "week", rules: "bell", ask: "talk" };
 const RESIDENT_TABS = ["now", "medicines", "rules", "ask"]; // The server refuses the others' data too.
 const GRACE_MS = 5000; // A restart of a service is over by then, and should alarm nobody.
+const STALE_MS = 12000; // Two missed beats, as when a phone wakes from sleep.
 const IDLE_MS = 5 * 60e3;
 
 let board = null;
@@ -27,6 +29,7 @@ let edition = null;
 let wallOpen = true;
 let trouble = { cause: "unreachable", since: Date.now() };
 let unpaired = false;
+let beatAt = 0;
 let touchedAt = Date.now();
 
 function ownTabs() {
@@ -47,7 +50,10 @@ function showTab() {
     link.lastChild.textContent = tab === "now" && role === "carer" ? words.today : words[tab];
   }
   // The hub's own screen may hang on the resident's wall, so its first tab is kept for them.
-  if (role === "carer") byId("stage").after(byId("care"));
+  if (role === "carer") {
+    byId("stage").before(byId("verdict"));
+    byId("stage").after(byId("care"));
+  }
   Object.assign(document.body.dataset, { tab: currentTab(), role });
   closeWhys();
   showLatestDay();
@@ -100,10 +106,12 @@ function draw() {
   if (!board || unpaired) return;
   byId("listening").hidden = !board.listening;
   drawWhose(board);
+  drawVerdict(board, !trouble && Date.now() - beatAt < STALE_MS);
   drawHouse(board);
   drawNow(board);
   if (document.body.dataset.link === "live" && !document.hidden) drawOpenTab();
-  const cards = cardsOf(board);
+  const alarms = board.role === "carer" ? alarmsOf(board).map(({ text }) => ({ text, priority: "high" })) : [];
+  const cards = [...alarms, ...cardsOf(board)];
   const texts = cards.map((card) => (card.doses ? worded(words.doses_waiting, { count: card.doses.length }) : card.text));
   byId("waiting").hidden = !texts.length || currentTab() === "now";
   byId("waiting").className = cards[0]?.priority ?? "";
@@ -119,6 +127,7 @@ const reconnect = follow({
     // The hub was upgraded or its language changed, and nobody reloads a page on a wall.
     if (edition !== null && news.edition !== edition) location.reload();
     edition = news.edition;
+    beatAt = Date.now();
     wallOpen = news.wall_open;
     setClock(news);
     setTrouble(news.trouble);
@@ -196,6 +205,7 @@ for (const name of ["pointerdown", "keydown", "input", "wheel"]) {
 }
 addEventListener("hashchange", followAddress);
 document.addEventListener("visibilitychange", stayAwake);
+document.addEventListener("visibilitychange", draw);
 byId("listening").append(icon("microphone"), el("span", {}, words.listening));
 makeRoomForToasts();
 startNow();

@@ -44,7 +44,12 @@ function doseEnding(dose) {
   return DOSE_LOOKS.has(dose.outcome) ? dose.outcome : null;
 }
 
-export const resultName = ({ result, dose }) => words.dose_results[doseEnding(dose)] ?? words.results[result];
+export function resultName({ result, dose, rule, way }) {
+  if (rule && isMessage({ rule }) && result === "skipped" && isFromAfar(way)) return words.message_closed;
+  return words.dose_results[doseEnding(dose)] ?? words.results[result];
+}
+
+export const isFromAfar = (way) => way === "carer" || way === "command";
 
 export const isMessage = (nudge) => nudge.rule.startsWith("@message");
 

@@ -2,6 +2,7 @@
 import { minutes, unfilled, whenText } from "./clock.js";
 import { button, byId, el, fill, keep } from "./dom.js";
 import { deleteButton, openEditor, putBackButton } from "./edit.js";
+import { blindNote } from "./house.js";
 import { acting, changes, conflicts, lookup } from "./hub.js";
 import { icon } from "./icons.js";
 import { askHowLong, quietText } from "./lengths.js";
@@ -49,6 +50,7 @@ function summary(rule, plain) {
     el("p", { class: "when" }, plain && capital(plain.when)),
     plain?.details.length > 0 && el("p", { class: "muted extras" }, plain.details.join(" ")),
     state && el("p", { class: "next" }, state),
+    blindNote(latest, rule),
   ];
 }
 
@@ -99,7 +101,7 @@ function drawLists({ rules: all, more_rules, role }) {
   keep(byId("rule-list"), current, (rule) => rule.name, make, (node, rule) => {
     const plain = described.get(rule.name);
     node.className = `rule panel ${rule.status}`;
-    fill(node.children[0], [rule, plain, minutes(15)], () => summary(rule, plain));
+    fill(node.children[0], [rule, plain, latest.faults, minutes(15)], () => summary(rule, plain));
     fill(node.children[1], [rule.status, rule.say, rule.grave, plain], () => controls(rule, plain, role));
   });
   const finished = rules.filter(isFinished);

@@ -1,9 +1,10 @@
 // The Week tab: a grid of doses and of the daily round, and what differs from the usual.
 import { dateText, minutes, shortWeekday, timeText, wallTime } from "./clock.js";
-import { button, byId, el, fill } from "./dom.js";
+import { button, byId, el, fill, toast } from "./dom.js";
 import { lookup } from "./hub.js";
 import { icon } from "./icons.js";
 import { key, mark, resultText } from "./results.js";
+import { lengthText } from "./verdict.js";
 import { worded, words } from "./words.js";
 
 const GAP_S = 300; // Less is a restart.
@@ -44,11 +45,6 @@ function head(week) {
     step("later", daysBack - 7, words.week_later, icon("next")));
 }
 
-function lengthText(seconds) {
-  const hours = seconds >= 5400;
-  return worded(hours ? words.hours : words.minutes, { count: Math.round(seconds / (hours ? 3600 : 60)) });
-}
-
 function grid({ days, doses, undetectable }) {
   const cell = (day, ...content) => el("td", { class: day.blind_s >= GAP_S ? "gap" : "" }, content);
   const isToday = (day) => !daysBack && day === days[6];
@@ -57,10 +53,11 @@ function grid({ days, doses, undetectable }) {
   const fact = (label, needs, text) =>
     !undetectable.includes(needs) && row(label, days.map((day) => cell(day, text(day) ?? unknown())));
   const labelled = (nudge) => {
-    const node = mark(nudge);
-    node.setAttribute("role", "img");
-    node.setAttribute("aria-label", `${timeText(nudge.at * 1000)} ${resultText(nudge)}`);
-    return node;
+    const label = `${timeText(nudge.at * 1000)} ${resultText(nudge)}`;
+    const at = nudge.result === "done" && nudge.ended ? nudge.ended : nudge.at;
+    const click = () => toast(`${nudge.text}: ${dateText(nudge.at * 1000)} ${label}`);
+    return el("span", { class: "timed", role: "img", "aria-label": label, title: label, click },
+      mark(nudge), el("small", {}, timeText(at * 1000)));
   };
   // An empty cell means that nothing was due, which is only known of a day that was seen whole.
   const doseCell = (dose) => (day, n) =>
@@ -74,7 +71,8 @@ function grid({ days, doses, undetectable }) {
       el("thead", {}, el("tr", {}, el("td"), days.map(heading))),
       el("tbody", {}, doses.map((dose) => row(el("q", {}, dose.text), days.map(doseCell(dose))))),
       el("tbody", { class: "round" },
-        fact(words.got_up, "sleeping", (day) => day.up_at && timeText(day.up_at * 1000)),
+        fact(words.got_up, "sleeping", (day) =>
+          day.up_at ? timeText(day.up_at * 1000) : day.is_still_asleep ? words.not_up_yet : null),
         fact(words.meals, "eating", (day) => day.meals?.toString()),
         fact(words.outings, "leaving_home", (day) => day.outings?.toString()),
         fact(words.to_bed, "sleeping", (day) =>
@@ -84,7 +82,8 @@ function grid({ days, doses, undetectable }) {
     el("ul", { class: "key" },
       key(doses.flatMap((dose) => dose.days.flat())),
       el("li", {}, el("b", {}, "?"), words.not_seen),
-      days.some((day) => day.blind_s >= GAP_S) && el("li", {}, el("i", { class: "blind" }), words.partly_seen)),
+      days.some((day) => day.blind_s >= GAP_S) && el("li", {}, el("i", { class: "blind" }), words.partly_seen),
+      doses.length > 0 && el("li", {}, words.mark_times)),
   ];
 }
 

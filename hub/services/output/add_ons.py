@@ -15,6 +15,7 @@ from hub.home.problems import Mistake
 from hub.home.sensors import MAIN_NODE
 from hub.messages.commands import Command
 from hub.messages.events import Notice
+from hub.messages.view import View
 from hub.outputs.delivery import Failure, Parcel
 from hub.outputs.dispatch import Dispatch
 from hub.outputs.kinds.ntfy import Ntfy
@@ -200,12 +201,15 @@ class AddOns:
             delivered=self._dispatch.has_delivered,
         )
 
-    def _flush_history(self) -> bool:
-        """Have the evaluator write out its history. False if it is away or its clock is unset."""
+    def _flush_history(self) -> View | None:
+        """Have the evaluator write out its history, and return its view.
+
+        None if it is away or its clock is unset.
+        """
         reply = self._requests.ask(Command("view"))
         if not reply or not reply.view or reply.view.clock == "waiting":
-            return False
-        return self._requests.ask(Command("flush")) is not None
+            return None
+        return reply.view if self._requests.ask(Command("flush")) else None
 
     def _retain_soon(self, prefix: str, name: str, payload: object) -> None:
         """From any thread: publish a retained message on the topic `prefix` + `name`."""

@@ -15,6 +15,7 @@ from hub.home.outputs import Output
 from hub.home.times import instant, local_time
 from hub.messages.events import REPORT_ID, Notice
 from hub.messages.phrase import Text, phrase
+from hub.messages.view import View
 from hub.outputs.delivered_log import DeliveredLog
 
 log = logging.getLogger("nudgehub")
@@ -59,7 +60,7 @@ class ReportsDue:
 class DailyReports:
     """Writes and sends the reports that are owed, from its own thread.
 
-    `flush` has the evaluator write out its history, and returns False if the evaluator is away or
+    `flush` has the evaluator write out its history, and returns its view, or None if it is away or
     its clock is unset. `delivered` tells whether a notice has reached an output.
     """
 
@@ -68,7 +69,7 @@ class DailyReports:
         folder: Folder,
         home: Home,
         due: ReportsDue,
-        flush: Callable[[], bool],
+        flush: Callable[[], View | None],
         send: Callable[[Notice], object],
         delivered: Callable[[Notice, str], bool],
     ) -> None:
@@ -94,46 +95,44 @@ class DailyReports:
             for output, day in owed:
                 if self._delivered(self._notice(output, day, ""), output):
                     self._due.settle(output, day)
-                elif time.monotonic() >= self._resend_at[output, day] and self._may_write():
-                    notice = self._notice(output, day, self._report_text(output, day))
-                    self._resend_at[output, day] = time.monotonic() + RESEND_S
-                    if not self._stop.is_set():
-                        self._send(notice)
+                elif time.monotonic() >= self._resend_at[output, day]:
+                    self._write_and_send(output, day)
             self._stop.wait(POLL_S)
 
-    def _may_write(self) -> bool:
-        """Whether a report may be written now: once the evaluator has flushed its history.
+    def _write_and_send(self, output: str, day: date) -> None:
+        """Send a report, once the evaluator has flushed its history.
 
-        After PATIENCE_S it may be written without that, to say that nothing has been seen since.
+        After PATIENCE_S it is sent without that, to say that the hub has stopped.
         """
-        now = time.monotonic()
-        if self._flush():
-            self._unflushed_since = None
-            return True
-        if self._unflushed_since is None:
-            self._unflushed_since = now
-        return now - self._unflushed_since > PATIENCE_S
+        now, view = time.monotonic(), self._flush()
+        self._unflushed_since = None if view else self._unflushed_since or now
+        if self._unflushed_since and now - self._unflushed_since <= PATIENCE_S:
+            return
+        notice = self._notice(output, day, self._report_text(output, day, view))
+        self._resend_at[output, day] = time.monotonic() + RESEND_S
+        if not self._stop.is_set():
+            self._send(notice)
 
     def _notice(self, output: str, day: date, text: Text) -> Notice:
         """The notice that carries a day's report to an output. Its id depends only on the day."""
         at = local_time(time.time(), self._home.timezone)
         return Notice(at, f"{REPORT_ID}{day}", "report", text, (output,))
 
-    def _report_text(self, output: str, day: date) -> Text:
+    def _report_text(self, output: str, day: date, view: View | None) -> Text:
         """Have a child process write a day's report. If that fails, the text says so.
 
         A carer who waits for a report must not be left to guess why none came.
         """
         due_second = self._home.outputs[output].daily_report or 0
         try:
-            return in_child(partial(_write_report, self._folder, day, due_second), WRITE_S)
+            return in_child(partial(_write_report, self._folder, day, due_second, view), WRITE_S)
         except ChildError as error:
             log.warning("No report for %s: %s. Try `nudgehub report --day %s`.", day, error, day)
             return phrase("phone.no_report", day=day.isoformat())
 
 
-def _write_report(folder: Folder, day: date, due_second: int) -> Text:
+def _write_report(folder: Folder, day: date, due_second: int, view: View | None) -> Text:
     """In the child process: make the text of a day's report from the history."""
     from hub.reports.daily_text import report_text
 
-    return report_text(folder, day, due_second, time.time())
+    return report_text(folder, day, due_second, time.time(), view)
