@@ -85,7 +85,8 @@ def judge(home: Home, view: View, *, is_running: bool = True) -> Verdict:
         *away,
         *_switched_off(view),
     ]
-    reasons.sort(key=lambda reason: LEVELS.index(reason.level))
+    # A dose that is not answered may be only the sign of worse, so it comes second.
+    reasons.sort(key=lambda reason: (LEVELS.index(reason.level), reason.doses))
     level = reasons[0].level if reasons else "well"
     headline = phrase("verdict.away_well" if away and level == "well" else f"verdict.{level}")
     last_seen = view.last_seen or phrase("carer.nothing_seen")
@@ -120,9 +121,11 @@ def _open_nudges(home: Home, view: View) -> Iterator[Reason]:
     for (_, level), nudges in together.items():
         first = nudges[0]
         taken_on = _who_is_seeing_to(nudges, view)
-        details = []
+        details: list[Text] = []
         if home.reaches_resident(first.to) and not first.heard and level != "well":
             details.append(phrase("carer.unsaid"))
+        if first.dose:
+            details += _unwatched_doses({nudge.rule for nudge in nudges}, view.at, view)
         if level == "act" and not taken_on:
             details.append(phrase("verdict.not_taken_on"))
         yield Reason(
@@ -184,7 +187,7 @@ def _unseen(home: Home, view: View) -> Iterator[Reason]:
     unread = {fault.sensor for fault in view.faults if fault.is_unread}
     motion = {name for names in home.motion_by_room.values() for name in names}
     would_see_movement = bool(motion) and motion.isdisjoint(unread) and not is_out
-    text = phrase("verdict.out" if is_out else "verdict.unseen", count=int(unseen_s // HOUR))
+    text = phrase("verdict.out" if is_out else "verdict.unseen", count=round(unseen_s / HOUR))
     if unseen_s >= STILL_S:
         yield Reason("act" if would_see_movement else "look", "unseen", text)
     elif would_see_movement and _waking_s(view.last_seen_at, unseen_s, home) >= STILL_BY_DAY_S:
@@ -206,9 +209,22 @@ def _lapses(view: View) -> Iterator[Reason]:
         key = "help" if lapses[0].rule == HELP else kind
         texts = [_quote(lapse.text) for lapse in lapses]
         text = phrase(f"verdict.lapse.{key}", texts=texts, when=_when(at, view))
-        yield Reason("look", "alarm" if kind == "unanswered" else "dose", text)
+        blind = (
+            _unwatched_doses({each.rule for each in lapses}, at, view) if kind == "missed" else ()
+        )
+        yield Reason("look", "alarm" if kind == "unanswered" else "dose", text, blind)
     if low := [r.medicine.name for r in view.rules if r.medicine and r.medicine.is_stock_low]:
         yield Reason("look", "dose", phrase("verdict.stock_low", names=low))
+
+
+def _unwatched_doses(rules: set[str], at: datetime, view: View) -> tuple[Text, ...]:
+    """A warning that these doses may have been taken, if their pillbox was dead at that time."""
+    dead = [
+        fault.sensor
+        for fault in view.faults
+        if fault.is_unread and not rules.isdisjoint(fault.rules) and (fault.since or at) <= at
+    ]
+    return (phrase("verdict.maybe_taken", names=dead),) if dead else ()
 
 
 def _sensors(home: Home, view: View) -> Iterator[Reason]:

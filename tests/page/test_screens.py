@@ -124,7 +124,8 @@ def test_the_carers_phone_shows_a_gap_as_a_gap_and_each_dose_as_it_went(walls, v
     page.locator(".lane", has_text="Relaxing").locator(".label").click()
     expect(page.locator("#picked")).to_have_text("Relaxing: 12:30–13:30, 17:00–18:00")
     expect(page.locator(".unwatched .blind")).to_have_text("13:30–17:00")
-    assert page.locator(".track").first.bounding_box()["width"] > 24 * 28
+    expect(page.locator(".unwatched .label")).to_contain_text("13:30–17:00")
+    assert page.locator("#chart").evaluate("chart => chart.scrollWidth <= chart.clientWidth")
     expect(page.locator("#chart .mark.good.early, #chart .mark.bad.told")).to_have_count(2)
     for meaning in ("Done early", "Not answered", "Alarm raised", "could not see"):
         expect(page.locator("#key")).to_contain_text(meaning)
@@ -139,6 +140,7 @@ def test_the_carers_phone_shows_a_gap_as_a_gap_and_each_dose_as_it_went(walls, v
         "08:00 Done early, at 07:30 · as a sensor showed",
         "11:00 Not answered · Alarm raised",
     ]
+    expect(marks).to_have_text(["07:30", "11:00"])
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE[0]
     assert page.evaluate(BROKEN_WORDS) == [] and page.evaluate(CONTRAST) >= 4.5
 

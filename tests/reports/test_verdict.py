@@ -1,5 +1,6 @@
 """The verdict, on days lived through the real core."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -29,7 +30,7 @@ HOME = """
 timezone = "UTC"
 flags = ["vacation"]
 [sensors]
-pillbox = { kind = "contact", room = "kitchen" }
+pillbox = { kind = "contact", room = "kitchen", topic = "zigbee2mqtt/pillbox", preset = "zigbee2mqtt" }
 cooking = { kind = "motion", room = "kitchen" }
 stove = { kind = "current", on_above = 1 }
 """
@@ -96,6 +97,31 @@ def test_a_dead_pillbox_is_named_with_the_medicine_that_it_blinds():
         "The pillbox sensor has not worked since 07:40."
         " The hub cannot see what it needs for: Warfarin."
     ]
+
+
+def test_a_dose_that_a_dead_pillbox_could_not_show_is_not_simply_called_untaken():
+    house = House().moves("17:00")
+    house.read(pillbox=None)
+    assert "so it may have been taken" in house.moves("19:30").lines()[2]
+    assert house.moves("22:00").verdict().level == "look"
+    assert re.search("may have been taken|could not see whether", house.lines()[2])
+
+
+def test_a_low_battery_is_named_with_what_it_will_blind():
+    house = House().moves("07:40")
+    house.read(**{"pillbox.battery": 8.0})
+    assert house.lines()[0] == "Look at this"
+    assert house.lines()[2:] == [
+        "The pillbox sensor needs a new battery."
+        " Without one, the hub will not see what it needs for: Warfarin."
+    ]
+
+
+def test_a_message_that_is_taken_back_is_not_told_as_answered():
+    house = House().moves("09:00")
+    house.command("tell", text="At six", role="carer", by="carer ben")
+    house.command("skip", "@message-1", role="carer", by="carer ben")
+    assert "This message was taken back at 09:00" in house.told_carer()[-1]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,10 @@ const TOPIC_ICONS = {
 export const alarmsOf = ({ verdict }) =>
   verdict?.reasons.filter((reason) => reason.nudges.length && reason.level !== "well") ?? [];
 
+// What the other tabs must not hide.
+export const pressingReasons = (board) =>
+  board.verdict.reasons.filter((reason) => reason.level === "act" || alarmsOf(board).includes(reason));
+
 export function lengthText(seconds) {
   const hours = seconds >= 5400;
   return worded(hours ? words.hours : words.minutes, { count: Math.round(seconds / (hours ? 3600 : 60)) });
@@ -39,7 +43,7 @@ export function drawVerdict(board, isFresh) {
     el("i", {}, icon(LEVEL_ICONS[level])),
     el("h2", {}, resident && el("small", { dir: "auto" }, resident), headline),
   ]);
-  fill(byId("last-seen"), [verdict.last_seen, ago], () => [verdict.last_seen, " ", ago && el("b", {}, ago)]);
+  fill(byId("last-seen"), [verdict.last_seen, ago], () => [ago && el("b", {}, ago), verdict.last_seen]);
   const alarms = alarmsOf(board);
   const reasons = verdict.reasons.filter((reason) => alarms.includes(reason) || !reason.nudges.length);
   keep(byId("reasons"), reasons, (reason) => reason.nudges[0] ?? reason.text, () => el("li"), (node, reason) => {
