@@ -28,13 +28,13 @@ def usual_name(name: str, language: str) -> str:
     return known or " ".join(words)
 
 
-def person_name(name: str, language: str, home: Home | None) -> str:
-    """A carer's output or paired phone as the resident knows its owner: "Anna", "your son"."""
+def person_name(name: str, language: str, home: Home | None, *, for_resident: bool) -> str:
+    """A carer's output or paired phone by its owner: "Anna", or to the resident "your son"."""
     output = home.outputs.get(name) if home else None
     if output and output.display_name:
         return output.display_name
     plain = " ".join(word[:1].upper() + word[1:] for word in re.split(r"[_ ]+", name))
-    return str(_table(language)["people"].get(name, plain))
+    return str(_table(language)["people"].get(name, plain)) if for_resident else plain
 
 
 def _own_name(name: str, language: str, home: Home) -> str | None:

@@ -117,8 +117,8 @@ class Wording(Formatter):
         return self.name(name)
 
     def person(self, name: str) -> str:
-        """What the resident calls the carer who has this output or paired phone."""
-        return person_name(name, self.language, self.home)
+        """What the reader calls the carer who has this output or paired phone."""
+        return person_name(name, self.language, self.home, for_resident=self.role != "carer")
 
     def day(self, day: date | str) -> str:
         """A date or an ISO 8601 text in words, such as "Wednesday 13 January"."""

@@ -163,6 +163,9 @@ def _words_for(nudges: list[NudgeView], home: Home, view: View) -> Text:
         return phrase("verdict.dose_open", doses=[nudge.dose for nudge in nudges], when=when)
     if first.rule == HELP and isinstance(first.text, Phrase):
         return phrase("verdict.help", when=when, text=first.text.values.get("text", ""))
+    title = next((rule.title for rule in view.rules if rule.name == first.rule), None)
+    if title and first.rule.startswith("alarm."):
+        return phrase("verdict.sounding", title=title, when=when)
     if first.alarm or not home.reaches_resident(first.to):
         return phrase("verdict.raised", text=first.alarm or first.text, when=when)
     return phrase("verdict.warning_open", text=first.text, when=when)
@@ -172,7 +175,9 @@ def _who_is_seeing_to(nudges: list[NudgeView], view: View) -> Phrase | None:
     first = nudges[0]
     if not (first.taken_on_at and all(nudge.taken_on_at for nudge in nudges)):
         return None
-    name = first.taken_on_by or phrase("carer.a_carer")
+    by = first.taken_on_by or "command"
+    is_nameless = by.partition(" ")[0] in ("command", "page", "chat")  # Given on the hub itself.
+    name = phrase("carer.a_carer") if is_nameless else by
     return phrase("verdict.taken_on", name=name, when=_when(first.taken_on_at, view))
 
 
@@ -263,7 +268,7 @@ def _blinded(faults: list[SensorFault], key: str, view: View) -> tuple[Text, ...
 def _problems(home: Home, view: View) -> Iterator[Reason]:
     """What is wrong with the hub itself, and with its ways of reaching people."""
     if not any(home.outputs[name].REACHES_AWAY for name in home.carers_or_stand_ins):
-        yield Reason("look", "hub", phrase("verdict.nobody_to_tell"))
+        yield Reason("look", "hub", phrase("notice.nobody_outside"))
     seen: list[Text] = []
     for problem in view.problems:
         if isinstance(problem, Phrase) and problem.key in _SENSOR_PROBLEMS and view.faults:
@@ -294,10 +299,12 @@ def _switched_off(view: View) -> Iterator[Reason]:
 
 
 def _label(rule: RuleView) -> Text:
-    """A rule as a carer knows it: by its medicine, or by its words."""
+    """A rule as a carer knows it: by its medicine, its title or its words."""
     if rule.medicine:
         return rule.medicine.name
-    return phrase("verdict.quoted", text=_quote(rule.say[0] if rule.say else rule.name))
+    return rule.title or phrase(
+        "verdict.quoted", text=_quote(rule.say[0] if rule.say else rule.name)
+    )
 
 
 def _quote(text: Text) -> Text:

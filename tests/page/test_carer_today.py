@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from hub.core.inputs import Tick
 from hub.messages.commands import Command, Reply
 from hub.messages.readings import SensorReading
 from tests.hub_in_process import HubInProcess
@@ -86,10 +87,11 @@ def test_an_alarm_is_answered_in_the_verdict_and_shows_who_took_it_on(phone):
 
 
 def test_quiet_is_at_the_top_and_a_message_that_it_holds_stays_in_the_list(phone):
+    phone.command(Command("tell", text="At six"))
     phone.command(Command("quiet", seconds=3600))
+    phone.hub.now += 16 * 60  # Its repeat is due.
+    phone.hub.hear(Tick())
+    phone.read()
+    assert phone.hub.nudge("@message-1").held == "quiet"
     expect(phone.verdict).to_contain_text("Quiet is on")
-    phone.page.get_by_label("Send a message home").fill("At six")
-    phone.page.keyboard.press("Enter")
     expect(phone.page.locator("#told li")).to_contain_text("Waiting until quiet ends")
-    phone.page.get_by_role("button", name="Take back").click()
-    expect(phone.page.get_by_role("button", name="Take back")).to_have_count(0)

@@ -119,7 +119,7 @@ def test_a_cause_is_kept_from_the_resident_and_is_the_carers_only_as_a_detail(wa
     resident = board_for(wall, paired(wall, role="resident"))
     assert len(resident["problems"]) == 2 and "aplay" not in json.dumps(resident)
     carer = board_for(wall, paired(wall, role="carer"))
-    assert carer["problems"][0] == "「speaker」にお知らせが届いていません。"
+    assert carer["problems"][0] == "「スピーカー」にお知らせが届いていません。"
     assert APLAY in carer["remedies"][0]
     refusal = wall.ask("/command", {"do": "quiet", "on": False}, **paired(wall, role="resident"))
     assert "nudgehub" not in refusal.read().decode()

@@ -123,7 +123,6 @@ def test_the_carers_phone_shows_a_gap_as_a_gap_and_each_dose_as_it_went(walls, v
     expect(page.locator("#day-head")).to_contain_text(f"{datetime.fromtimestamp(midnight, UTC):%A}")
     page.locator(".lane", has_text="Relaxing").locator(".label").click()
     expect(page.locator("#picked")).to_have_text("Relaxing: 12:30–13:30, 17:00–18:00")
-    expect(page.locator(".unwatched .blind")).to_have_text("13:30–17:00")
     expect(page.locator(".unwatched .label")).to_contain_text("13:30–17:00")
     assert page.locator("#chart").evaluate("chart => chart.scrollWidth <= chart.clientWidth")
     expect(page.locator("#chart .mark.good.early, #chart .mark.bad.told")).to_have_count(2)

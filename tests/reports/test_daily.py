@@ -1,11 +1,13 @@
 """The day, the week and the usual pattern, as a carer is told them."""
 
 import json
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
 from hub.language import Wording
+from hub.messages.view import View
+from hub.reports.daily import counted
 from hub.reports.daily_text import Reporter, report_text
 from hub.reports.day import day as lanes_of_day
 from hub.reports.pattern import changes
@@ -126,6 +128,34 @@ def test_a_dead_sensor_is_named_and_all_dead_is_blind(tmp_path):
 def test_sensors_that_notice_nothing_all_day_are_not_called_watching(tmp_path):
     lines = said(Life(tmp_path, "").live("05:00,hall,on", "05:01,hall,off", until=at("20:30")))
     assert lines[1].startswith("No sensor noticed anything from 05:01 to 20:30")
+
+
+def test_while_they_sleep_last_nights_bedtime_is_not_given_as_tonights(tmp_path):
+    life = Life(tmp_path).live(f"{EVE} 22:40,sleeping,start", since=EVE, until=at("06:00"))
+    assert life.day().bed_at is None
+    assert said(life)[2:4] == ["Went to bed the night before at 22:40.", "Not seen to get up yet."]
+
+
+def test_a_nap_that_is_going_on_is_no_bedtime(tmp_path):
+    assert Life(tmp_path).live("14:00,sleeping,start", until=at("14:30")).day().bed_at is None
+
+
+@pytest.mark.parametrize(("door", "outings"), [("closed", 0), ("unknown", None)])
+def test_outings_are_nought_only_if_the_door_could_be_read(tmp_path, door, outings):
+    life = Life(tmp_path, '[sensors.door]\nkind = "contact"\nrole = "entrance"')
+    moves = [f"{hour:02}:{end}" for hour in (7, 12) for end in ("00,hall,on", "01,hall,off")]
+    life.live("00:00,door,closed", f"06:00,door,{door}", *moves, until=at("13:00"))
+    assert counted(life.day(), life.book.home).outings == outings
+    assert ("No outing was seen." in said(life)) == (outings == 0)
+
+
+def test_a_report_leads_with_the_verdict(tmp_path):
+    life = Life(tmp_path, 'resident = "Mum"').live("20:00,hall,on", until=at("20:30"))
+    seen_at = datetime.fromtimestamp(life.now, UTC)
+    view = View(seen_at, {}, last_seen="In the hall.", last_seen_at=seen_at)
+    running, stopped = (report_text(life.folder, DAY, 73800, life.now, v) for v in (view, None))
+    assert running.startswith("Mum: All well\nIn the hall.\n\nMum, Wednesday 10 March")
+    assert stopped.startswith("Mum: Act now\n") and "The hub has stopped" in stopped
 
 
 def test_the_night_on_which_the_clocks_change(tmp_path):

@@ -30,7 +30,7 @@ HOME = """
 timezone = "UTC"
 flags = ["vacation"]
 [sensors]
-pillbox = { kind = "contact", room = "kitchen", topic = "zigbee2mqtt/pillbox", preset = "zigbee2mqtt" }
+pillbox = { kind = "contact", room = "kitchen", topic = "z/pillbox", preset = "zigbee2mqtt" }
 cooking = { kind = "motion", room = "kitchen" }
 stove = { kind = "current", on_above = 1 }
 """

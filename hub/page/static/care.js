@@ -54,8 +54,7 @@ function fate({ result, way, ended }) {
 }
 
 function waitingText({ heard, held }) {
-  if (heard) return words.heard;
-  return held === "quiet" ? words.message_held : words.not_heard;
+  return [heard ? words.heard : words.not_heard, held === "quiet" && words.message_held].filter(Boolean).join(" · ");
 }
 
 function drawMessages() {
