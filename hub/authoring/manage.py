@@ -260,7 +260,7 @@ def _told(command: Command, key: str, turn: Turn) -> Answer:
     outcome = reply.text.key.removeprefix("reply.") if isinstance(reply.text, Phrase) else ""
     if outcome in ("none_open", "not_open", "skipped_nothing"):
         return Answer("done" if reply.ok else "refused", turn.words("none_open"), command.rule)
-    if reply.forbidden or outcome.startswith("dose."):
+    if reply.forbidden or outcome.startswith(("dose.", "asks_again")):
         return Answer("done" if reply.ok else "refused", turn.wording.say(reply.text), command.rule)
     if isinstance(reply.text, Phrase) and outcome == "done_early":
         return Answer("done", turn.words(outcome, at=reply.text.values["at"]), command.rule)

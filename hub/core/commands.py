@@ -12,16 +12,18 @@ from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.parts import Parts
 from hub.core.permissions import Act, Forbidden
-from hub.core.rules import answers, switching
+from hub.core.rules import answers, dangers, switching
 from hub.home.orders import RULE_VERBS, Order
 from hub.home.problems import nearest, quoted
 from hub.home.timeline import HUB
 from hub.messages.commands import Command, Reply
 from hub.messages.phrase import Text, phrase
+from hub.triggers import alarms
 
 DEFAULT_SNOOZE_S = 10 * 60
 LONGEST_OWN_SNOOZE_S = 60 * 60  # A longer snooze of a protected rule amounts to pausing it.
 MAX_MESSAGE_LETTERS = 1000
+SAME_CALL_S = 30  # Someone who is frightened presses the help button again and again.
 
 
 class _Result(NamedTuple):
@@ -116,9 +118,23 @@ def _send_message(command: Command, parts: Parts) -> _Result:
 def _call_for_help(command: Command, parts: Parts) -> _Result:
     """Alarm the carers for the resident, and reply honestly if none may be reachable."""
     permissions.require(command.role, Act.CALL_FOR_HELP)
-    run, context = parts.rules[HELP], parts.context
     words = _tidy_words(command)
-    context.record(HUB, str(Order("help", words)))
+    parts.context.record(HUB, str(Order("help", words)))
+    return _ring_for_help(words, parts)
+
+
+def press_help_button(name: str, parts: Parts) -> Sequence[RunningRule]:
+    """Call for help as the page does, and say the reply aloud. Returns the rules it affected."""
+    context, call = parts.context, parts.rules[HELP].nudge
+    if call and context.clock.now - call.firing.fired_at < SAME_CALL_S:
+        return ()
+    result = _ring_for_help(phrase("alarm.help_button", name=name), parts)
+    parts.outbox.notice_to(context.home.residents_outputs, "help", result.text, urgent=True)
+    return result.affected
+
+
+def _ring_for_help(words: Text, parts: Parts) -> _Result:
+    run, context = parts.rules[HELP], parts.context
     text = phrase(
         "nudge.help",
         who=carer.resident_name(context),
@@ -174,6 +190,7 @@ def _correct(command: Command, parts: Parts) -> _Result:
     if command.outcome != "not_taken" or is_built_in(rule.name):
         return _Result(phrase("dose.not_a_medicine", text=run.first_words), ok=False)
     record.done_early_at = None
+    dangers.take_answer_back(run)
     run.save()
     was_answered = (record.answered_at or -inf) >= (record.last_fired_at or inf)
     if was_answered and not (run.nudge or record.paused):
@@ -238,6 +255,10 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
     seconds = command.seconds
     if command.do == "snooze" and not seconds:
         seconds = DEFAULT_SNOOZE_S
+    if command.do == "snooze" and seconds and run.rule.alarm:
+        if not run.nudge:  # Nothing but a pause, of which the carers hear, may delay an alarm.
+            return _Result(phrase("reply.not_open"), ok=False)
+        seconds = min(seconds, alarms.LONGEST_SNOOZE_S)
     parts.context.record(HUB, str(Order(command.do, run.rule.name, seconds)))
     if command.do in ("pause", "resume"):
         text = _pause_or_resume(command, run, parts)
@@ -277,17 +298,21 @@ def _answer(command: Command, run: RunningRule, snooze_s: int | None) -> Text:
         return taking.mark_taken(run, command.by, is_carers_word=command.role == "carer")
     if command.do == "done":
         counts_for = answers.mark_done(run, command.by)
+        if run.nudge:
+            return phrase("reply.asks_again", seconds=run.record.snooze_s)
         if counts_for is not None:
             return phrase("reply.done_early", rule=name, at=run.context.at(counts_for).isoformat())
         return phrase("reply.done" if was_open else "reply.done_nothing", rule=name)
     if command.do == "seen":
         if not run.nudge:
             return phrase("reply.not_open")
-        run.nudge.take_on(carer.name_in(command.by) or command.by)
+        dangers.take_on(run, carer.name_in(command.by) or command.by)
         return phrase("reply.seen")
     if command.do == "skip":
         entry = run.open_entry
         answers.skip(run, command.by, by_resident=command.role in ("resident", "voice"))
+        if run.nudge and run.danger:
+            return phrase("reply.asks_again", seconds=run.record.snooze_s)
         if entry and run.rule.medicine:
             return taking.reply("now_skipped", entry, run)
         return phrase("reply.skipped" if was_open else "reply.skipped_nothing", rule=name)

@@ -12,7 +12,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from hub.core import migration
-from hub.core.commands import carry_out
+from hub.core.commands import carry_out, press_help_button
 from hub.core.context import Context
 from hub.core.doses import all_clears, changes, taking, together
 from hub.core.effects import Changes, Effects, Haste, packed
@@ -441,7 +441,8 @@ class Engine:
     def _rules_affected_by_facts(self) -> set[RunningRule]:
         """The rules to evaluate because of the facts that this step has changed.
 
-        A press of the home's Done button is applied here too, to the nudge that was said last.
+        A press of the home's Done button is applied here too, to the nudge that was said last,
+        and a press of a help button calls for help.
         """
         parts = self._parts
         runs: set[RunningRule] = set()
@@ -452,6 +453,8 @@ class Engine:
                 runs.update(parts.edge_readers.get((name, edge), ()))
                 if name in parts.done_buttons:
                     runs.update(answers.press_done_button(parts.ranked))
+                if name in parts.help_buttons:
+                    runs.update(press_help_button(name, parts))
         return runs
 
     def _time_for_undated_input(self) -> float:

@@ -17,7 +17,7 @@ from hub.core.nudges.nudge import Firing, Nudge
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.record import Record
 from hub.core.nudges.running_rule import RunningRule
-from hub.core.rules import edits, undo
+from hub.core.rules import alarms, edits, undo
 from hub.core.scripts import Scripts
 from hub.core.state import Doc, Docs, unpack
 from hub.home.model import AWAY_FLAGS
@@ -46,8 +46,8 @@ class Parts:
             context.rota = Rota(book.home, context.clock, context.facts, context.diaries)
         self._earlier = undo.EarlierStates(context, docs, book.removed)
 
-        ordered = sorted(book.rules.values(), key=lambda r: (PRIORITIES.index(r.priority), r.name))
-        # In the order in which a step evaluates them: the most urgent first.
+        ordered = sorted(book.rules.values(), key=_order_of_evaluation)
+        # In the order in which a step evaluates them.
         self.ranked = [
             RunningRule(rule, docs.get(f"rule:{rule.name}", {}), context, self.outbox, rank)
             for rank, rule in enumerate([*ordered, *built_in.rules(book)])
@@ -62,8 +62,10 @@ class Parts:
                     self.edge_readers.setdefault((name, edge), []).append(run)
                 else:
                     self.readers.setdefault(name, []).append(run)
+        alarms.link_rules_on_same_alarm(self.ranked)
         self.scripts = Scripts(context, self.ranked, docs)
         self.done_buttons = {s.name for s in book.home.sensors.values() if s.means == "done"}
+        self.help_buttons = {s.name for s in book.home.sensors.values() if s.means == "help"}
         self._flags_set_by_people = flags_set_by_people(book.home, ordered)
         self.mistakes = _mistakes_in_files(book, docs)
         self._leftovers = self._docs_of_what_is_gone(book, docs)
@@ -161,7 +163,12 @@ class Parts:
             source = str(run.rule.source).replace("'", '"')
             if any(f'"{name}"' in source for name in facts):
                 found.add(run)
-        return sorted(run.rule.known_as for run in found if run.is_active)
+        return sorted(run.rule.name for run in found if run.is_active)
+
+
+def _order_of_evaluation(rule: Rule) -> tuple[bool, int, str]:
+    """The most urgent first. But an alarm is last, to see whom the home's own rules have rung."""
+    return rule.alarm is not None, PRIORITIES.index(rule.priority), rule.name
 
 
 def _mistakes_in_files(book: Book, docs: Docs) -> list[str]:

@@ -9,6 +9,7 @@ from hub.reports.describe_time import TimeDescriber
 from hub.triggers import medicine as policy
 from hub.triggers import syntax as s
 from hub.triggers.book import PLACEHOLDER, Rule, Sentences, in_language
+from hub.triggers.dangers import ASK_AGAIN_S
 from hub.triggers.medicine import AsNeeded, Dose, Medicine
 
 USUAL_OUTPUTS = ("speaker", "tablet")
@@ -171,6 +172,9 @@ class Describer(TimeDescriber):
         """A sentence for each key of a rule that changes what a person will notice."""
         if rule.medicine:
             return list(self._medicine_details(rule, rule.medicine))
+        if rule.alarm:
+            rung = [self._("alarm_rings", who=self._who(step.to)) for step in rule.escalate]
+            return [self._("alarm_speaks", say=self._first_message(rule.say)), *rung]
         return [
             *self._effect_details(rule),
             *self._wording_details(rule),
@@ -226,6 +230,8 @@ class Describer(TimeDescriber):
         for key in ("early_by", "recheck", "cooldown", "expires", "card_if_away"):
             if seconds := getattr(rule, key):
                 yield self._(key, length=self.length(seconds))
+        if rule.danger and not rule.recheck:
+            yield self._("recheck", length=self.length(ASK_AGAIN_S))
         if rule.late_by != Rule("", "").late_by:
             yield self._("late_by", length=self.length(rule.late_by))
         if rule.on_arrival:

@@ -16,6 +16,7 @@ from hub.home.times import Window, read_date, read_duration, read_window
 from hub.messages.events import PRIORITIES, Priority
 from hub.triggers import medicine as policy
 from hub.triggers import vetting
+from hub.triggers.dangers import danger_in
 from hub.triggers.medicine import Medicine
 from hub.triggers.medicine_file import take_medicine
 from hub.triggers.parser import parse
@@ -137,6 +138,8 @@ class Rule:
     source: str | None = None  # The text of its Python trigger.
     # For a medicine, `say` is its name, and `when` joins the moments of all its doses.
     medicine: Medicine | None = None
+    alarm: str | None = None  # The alarm sensor whose own rule this is.
+    danger: State | None = None  # While this is seen to hold, no answer closes the rule's nudge.
     say: Sentences = field(default_factory=lambda: {"": ("",)}, metadata={"reader": read_say})
     when: Moment | State | None = key(read_sentence)
     trigger: str | None = key(read_script_name)
@@ -288,6 +291,8 @@ def load_rule(
     )
     if medicine:
         rule = _as_medicine(rule, medicine, home, _given_keys(document))
+    if rule.priority == "high" and not rule.is_dose:
+        rule = replace(rule, danger=danger_in(rule.when, rule.until, home))
     if not RULE_NAME.fullmatch(name):
         document.complain((), "rename the file: use up to 80 letters, digits, _ and -.")
     if document.readable:
@@ -421,10 +426,10 @@ def _warn_of_keys_with_no_effect(rule: Rule, document: Document) -> None:
     reasons = {}
     if not rule.repeat:
         reasons["max_repeats"] = 'it needs repeat. Add repeat = "10 min".'
-    if isinstance(rule.when, Moment):
-        reasons["recheck"] = 'it needs a state, like "stove is on".'
-    else:
+    if not isinstance(rule.when, Moment):
         reasons["early_by"] = 'it needs a moment, like "every day at 8".'
+    elif not rule.danger:
+        reasons["recheck"] = 'it needs a state, like "stove is on".'
     given = _given_keys(document)
     for name, reason in reasons.items():
         if name in given:

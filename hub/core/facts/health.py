@@ -14,6 +14,7 @@ from hub.core.state import Doc, Docs, pack, unpack
 from hub.home.sensors import BATTERY, LOW_BATTERY, MAIN_NODE, Sensor
 from hub.messages.events import Dropout
 from hub.messages.phrase import Text, phrase
+from hub.triggers.declared import declared_rules
 from hub.triggers.scene import Fact
 
 # Services restart and boards boot one after another. That is no news unless it lasts.
@@ -186,7 +187,8 @@ class Health:
         rules = self.rules_that_need(sensors)
         key = "notice.sensor_dead_blinds" if rules and kind == "sensor_dead" else f"notice.{kind}"
         names = [sensor.name for sensor in sensors][:MAX_NAMES]
-        text = phrase(key, names=names, reason=reason, rules=rules)
+        titles = {rule.name: rule.title for rule in declared_rules(self._context.home)}
+        text = phrase(key, names=names, reason=reason, rules=[titles.get(n, n) for n in rules])
         self._outbox.notice(kind, text, sensor=names[0], sensors=tuple(names), rules=tuple(rules))
 
     def _report_low_batteries(self) -> None:

@@ -10,7 +10,7 @@ from hub.messages.doses import Outcome
 from hub.messages.events import Dropped, DropReason
 from hub.messages.phrase import Text, phrase
 from hub.triggers import durations, moments, states, syntax
-from hub.triggers.book import Instead
+from hub.triggers.book import Instead, Rule
 from hub.triggers.calendar import day_of
 from hub.triggers.scene import Hit, Scene
 
@@ -193,6 +193,15 @@ def _is_dropped_for_quiet(run: RunningRule, hit: Hit) -> bool:
     return not rule.escalate and set(run.context.home.carers).isdisjoint(rule.to)
 
 
+def _ends_snooze(snoozed: Nudge, hit: Hit, rule: Rule) -> bool:
+    """Whether a firing is a new danger, such as a door that opens again, and so is said at once.
+
+    A snooze that was given before the warning was ever said is meant for the rule, and holds.
+    """
+    is_new_event = isinstance(rule.when, syntax.Moment) and not (hit.timed or rule.is_dose)
+    return rule.priority == "high" and is_new_event and snoozed.firing.sayings > 0
+
+
 def _open_nudge(
     run: RunningRule,
     hit: Hit,
@@ -205,6 +214,8 @@ def _open_nudge(
     rule, record, context = run.rule, run.record, run.context
     if run.nudge:
         run.nudge.report_if_missed(next_firing_at=hit.due)
+        if _ends_snooze(run.nudge, hit, rule):
+            record.snoozed_at = None
     if hit.due < context.state_lost_until:
         scene.unseen.append(doubt.WHOLE_HOUSE)
     words = doubt.with_any_doubt(text, scene.unseen, hit.due, rule, record, context)

@@ -74,6 +74,13 @@ class Firing(standby.Standby):
     # The firings of this same trouble, this one too, whose messages have gone to a carer. The
     # buttons on those notifications answer this nudge.
     notified_ids: list[str] = field(default_factory=list)
+    # The last Done that left it open, because its danger could still be seen.
+    answered_at: float | None = None
+    answered_by: str | None = None
+
+    # Only an alarm sensor's nudge has these.
+    rung_at: float | None = None  # When the carers were last rung.
+    stopped_at: float | None = None  # Since when the detector has been off.
 
     # Only a medicine's dose has the rest.
     closes_at: float | None = None
@@ -218,7 +225,7 @@ class Nudge:
             firing.awaiting_all_clear = list(dict.fromkeys(firing.awaiting_all_clear + carers))
         standby.note_told(carers, firing, is_alarm=alarmed)
 
-    def take_on(self, name: str) -> None:
+    def take_on(self, name: str, *, tell_others: bool = True) -> None:
         """A carer says "I'll see to it". Nobody else is called, but devices are still switched."""
         firing, steps = self.firing, self._rule.escalate
         firing.taken_on_at = self._context.clock.now
@@ -228,12 +235,24 @@ class Nudge:
             if any(map(self._acts, steps[firing.escalation_steps].to)):
                 break
             firing.escalation_steps += 1
-        if others := [other for other in firing.awaiting_all_clear if other != name]:
-            text = phrase("nudge.taken_on", name=name, text=firing.text)
-            self._outbox.deliver(self._new_delivery("seen", text, others), NEWS_KEEPS_S)
+        if tell_others:
+            text = phrase("nudge.taken_on", name=name, text=self._rule.title or firing.text)
+            self.tell("seen", text, [other for other in firing.awaiting_all_clear if other != name])
         if name in self._context.home.outputs and name not in firing.awaiting_all_clear:
             firing.awaiting_all_clear = [*firing.awaiting_all_clear, name]
         self.changed = True
+
+    def tell(self, kind: DeliveryKind, text: Text, to: list[str], *, late: bool = False) -> None:
+        """Send news of this nudge to these carers, if there are any."""
+        if to:
+            self._outbox.deliver(self._new_delivery(kind, text, to, late=late), NEWS_KEEPS_S)
+
+    def excuse_from_all_clear(self, told: set[str]) -> None:
+        """Leave out of the all-clear those who have had it from another rule."""
+        awaiting = self.firing.awaiting_all_clear
+        if told.intersection(awaiting):
+            self.firing.awaiting_all_clear = [name for name in awaiting if name not in told]
+            self.changed = True
 
     def note_unconfirmed_done(self) -> None:
         """Record that a voice said "done" to a warning.
@@ -475,7 +494,9 @@ class Nudge:
         if is_built_in(self._rule.name):  # A call for help speaks for itself.
             return firing.text
         heard = firing.heard if self._outbox.awaits_receipts else self.reached_home
-        if firing.claimed_at is not None:
+        if firing.answered_at is not None:
+            state = phrase("carer.still_on", at=context.at(firing.answered_at).isoformat())
+        elif firing.claimed_at is not None:
             state = phrase("carer.claimed", at=context.at(firing.claimed_at).isoformat())
         elif heard:
             state = phrase("carer.unanswered")

@@ -40,6 +40,7 @@ class Record:
     done_early_by: str | None = written_as("early_by", None)
     # When a safety rule fired, if its last nudge ran out with no answer.
     unanswered_at: float | None = None
+    all_clear_at: float | None = None  # When an alarm sensor's last nudge was over.
     snoozed_at: float | None = None
     snooze_s: int = 0
 

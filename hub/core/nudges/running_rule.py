@@ -30,6 +30,7 @@ class RunningRule:
         "alternatives",
         "board_changed_at",
         "context",
+        "danger",
         "ledger",
         "moment",
         "nudge",
@@ -39,6 +40,7 @@ class RunningRule:
         "reads",
         "record",
         "rule",
+        "same_alarm",
         "saves",
         "slots",
         "state",
@@ -67,6 +69,8 @@ class RunningRule:
         self.moment = compiler.moment(rule.when) if isinstance(rule.when, Moment) else None
         self.state = compiler.state(rule.when) if isinstance(rule.when, State) else None
         self.until = compiler.recalled(rule.until) if rule.until else None
+        self.danger = compiler.state(rule.danger) if rule.danger else None
+        self.same_alarm: tuple[RunningRule, ...] = ()  # The other rules that warn of its alarm.
         # Each [[instead]] table, with its compiled `while`.
         self.alternatives = tuple(
             (other, compiler.guard(other.state)) for other in rule.instead if other.state
@@ -205,6 +209,13 @@ class RunningRule:
             late_by=self.rule.late_by,
         )
 
+    def snooze(self, seconds: int) -> None:
+        """Silence the rule for a while. Its open nudge is said again when the snooze ends."""
+        self.record.snoozed_at = self.context.clock.now
+        self.record.snooze_s = seconds
+        self.outbox.stop_saying(self.rule.name)
+        self.save()
+
     def close_nudge(self, why: Ending, by: str | None = None) -> None:
         """Close the rule's open nudge, if it has one."""
         if nudge := self.nudge:
@@ -214,6 +225,8 @@ class RunningRule:
             elif self.rule.is_safety_critical:
                 is_lapse = why == "expired" and nudge.firing.taken_on_at is None
                 self.record.unanswered_at = nudge.firing.fired_at if is_lapse else None
+            if self.danger and nudge.firing.sayings:  # The snooze was for this time alone.
+                self.record.snoozed_at = None
             self.nudge = None
             nudge.close(why, by)
             self.save()

@@ -8,6 +8,7 @@ from hub.core.ledger import Entry
 from hub.core.nudges import carer
 from hub.core.nudges.lookahead import next_due
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.rules import alarms, dangers
 from hub.messages.events import Ending
 from hub.messages.phrase import phrase
 from hub.triggers.medicine import EARLY_S, SAME_ANSWER_S
@@ -24,8 +25,11 @@ def mark_done(run: RunningRule, by: str) -> float | None:
     has_clock_time = rule.when and any(isinstance(node, Schedule) for node in rule.when.walk())
     window_s = rule.early_by or (EARLY_S if has_clock_time else 0)
     counts_for = None
-    if run.nudge:
-        complete(run, "done", by)
+    if run.nudge and run.nudge.firing.stopped_at is not None:
+        alarms.give_all_clear(run, run.nudge)
+    elif run.nudge:
+        if not dangers.outlasts_answer(run, by):
+            complete(run, "done", by)
     elif not _is_repeat_of_last_answer(run):
         counts_for = _count_for_coming_firing(run, by, window_s)
         if counts_for is None and run.ledger and (last := run.ledger.latest):
@@ -115,7 +119,8 @@ def skip(run: RunningRule, by: str, *, by_resident: bool) -> None:
     if (entry := run.open_entry) and entry.doubt:  # Asked once more, they say that they have not.
         entry.answer("skipped", context.clock.wall, by)
         run.write(entry)
-    run.close_nudge("skipped", by)
+    if not dangers.outlasts_answer(run, by):
+        run.close_nudge("skipped", by)
 
 
 def snooze(run: RunningRule, seconds: int, *, by_voice: bool) -> None:
@@ -125,10 +130,7 @@ def snooze(run: RunningRule, seconds: int, *, by_voice: bool) -> None:
     if entry := run.open_entry:
         entry.snoozes += 1
         run.write(entry)
-    run.record.snoozed_at = run.context.clock.now
-    run.record.snooze_s = seconds
-    run.outbox.stop_saying(run.rule.name)
-    run.save()
+    run.snooze(seconds)
 
 
 def said_last(rules: Iterable[RunningRule], *, heard_at_home_only: bool) -> RunningRule | None:

@@ -9,7 +9,7 @@ from hub.core.nudges.lookahead import next_due
 from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.phases import Move
 from hub.core.nudges.running_rule import ARRIVAL, RunningRule
-from hub.core.rules import answers, switching
+from hub.core.rules import alarms, answers, dangers, switching
 from hub.triggers.book import Instead
 from hub.triggers.calendar import around
 from hub.triggers.scene import Hit, Scene, Truth
@@ -37,6 +37,8 @@ def evaluate(
         _evaluate_medicine(run, scene)
     elif run.is_active:
         _evaluate_trigger(run, scene, cause_at, verdict)
+    if speak and run.nudge and run.rule.alarm:
+        alarms.advance(run, run.nudge, scene)
     if speak and (run.nudge or run.record.snoozed_at is not None):
         _advance_nudge(run, scene)
     if scene.memory_changed:
@@ -58,7 +60,7 @@ def catch_up_on_downtime(run: RunningRule, stopped_at: float) -> None:
     memory = dict(record.memory)
     at = stopped_at
     for _ in range(MAX_LOOKS_BACK):
-        if not (run.state and record.state_is_true and at < now):
+        if run.rule.alarm or not (run.state and record.state_is_true and at < now):
             break
         clock.move_to(at)
         scene = run.scene()
@@ -112,6 +114,9 @@ def _evaluate_trigger(run: RunningRule, scene: Scene, cause_at: float, verdict: 
         if run.until and run.until.hit(scene):
             answers.complete(run, "resolved", carer.sensor_that_answers(run.rule))
         _clear_findings(scene)
+    if run.nudge and run.rule.alarm and run.state:
+        alarms.follow_sensor(run, run.nudge, run.state.truth(scene), scene)
+        return
     if run.moment:
         hit = run.moment.hit(scene)
     else:
@@ -122,6 +127,8 @@ def _evaluate_trigger(run: RunningRule, scene: Scene, cause_at: float, verdict: 
         firing.fire(run, hit, alternative, cause_at, scene)
     elif scene.refused and scene.refused.timed:
         firing.record_if_not_needed(run, scene.refused, scene)
+    if run.danger:
+        dangers.close_if_answered_and_gone(run)
 
 
 def _alternative_wording(run: RunningRule, scene: Scene) -> Instead | None:
@@ -183,7 +190,7 @@ def _advance_nudge(run: RunningRule, scene: Scene) -> None:
     """End a snooze that has run out, then let the open nudge expire, speak, repeat or escalate."""
     _end_snooze_if_over(run, scene)
     nudge = run.nudge
-    if not nudge:
+    if not nudge or nudge.firing.stopped_at is not None:
         return
     if scene.now >= nudge.expires_at:
         nudge.escalate(run.snoozed_until)  # In case a step fell due in downtime.

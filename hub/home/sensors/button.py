@@ -1,4 +1,4 @@
-"""A doorbell, or a button that answers a nudge."""
+"""A doorbell, or a button that answers a nudge or calls for help."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -11,5 +11,5 @@ from hub.home.sensors.on_pin import OnOff
 @dataclass(frozen=True)
 class ButtonSensor(OnOff):
     kind: str = "button"
-    means: str | None = key(keys.one_of(("done",)))
+    means: str | None = key(keys.one_of(("done", "help")))
     words: ClassVar = ("released", "pressed")

@@ -1,0 +1,61 @@
+"""A danger that the hub can see is not ended by an answer, which only quietens it for a while.
+
+The nudge stays open, so its escalation keeps its deadline and no carer hears a false all-clear.
+"""
+
+from hub.core.nudges import carer
+from hub.core.nudges.running_rule import RunningRule
+from hub.triggers.dangers import ASK_AGAIN_S
+from hub.triggers.scene import Truth
+
+
+def is_still_there(run: RunningRule) -> Truth:
+    """Whether the rule's danger holds just now. False if it has none, and None if unknown."""
+    return run.danger.truth(run.scene(on_a_copy=True)) if run.danger else False
+
+
+def outlasts_answer(run: RunningRule, by: str) -> bool:
+    """Take a Done or a skip for a rule's open nudge. True if the nudge has to stay open."""
+    nudge, record, now = run.nudge, run.record, run.context.clock.now
+    if not (nudge and run.danger):
+        return False
+    firing, is_there = nudge.firing, is_still_there(run)
+    is_carer = by.partition(" ")[0] == "carer"
+    if is_there is None:
+        # An alarm that fell silent unseen may have burnt, so its carers are rung until one knows.
+        is_ringing = run.rule.alarm and firing.awaiting_all_clear and firing.taken_on_at is None
+        is_there = bool(is_ringing and firing.stopped_at is None and not is_carer)
+    if not is_there:
+        if run.state and run.state.truth(run.scene(on_a_copy=True)) is None:
+            record.state_is_true = False  # So that it fires anew if it is seen to be on after all.
+        return False
+    if is_carer and firing.taken_on_at is None:
+        take_on(run, carer.name_in(by) or by)
+    firing.answered_at = now
+    firing.answered_by = by
+    run.snooze(run.rule.recheck or ASK_AGAIN_S)
+    return True
+
+
+def close_if_answered_and_gone(run: RunningRule) -> None:
+    """Let an earlier Done close the nudge, now that what it warned of is off."""
+    firing = run.nudge and run.nudge.firing
+    if firing and firing.answered_at is not None and is_still_there(run) is False:
+        run.close_nudge("done", firing.answered_by)
+
+
+def take_answer_back(run: RunningRule) -> None:
+    """Undo a Done that has left a rule's nudge open: it is said again now."""
+    if run.nudge and run.nudge.firing.answered_at is not None:
+        run.nudge.firing.answered_at = run.nudge.firing.answered_by = None
+        run.snooze(0)
+
+
+def take_on(run: RunningRule, name: str) -> None:
+    """A carer says "I'll see to it". That holds too for any other warning of the same alarm."""
+    assert run.nudge
+    run.nudge.take_on(name)
+    for other in run.same_alarm:
+        if other.nudge:
+            other.nudge.take_on(name, tell_others=False)
+            other.save()
