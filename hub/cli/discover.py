@@ -102,6 +102,7 @@ def _keys(found: Found, home: Home) -> dict[str, str]:
         "role": role_in(found.device, found.kind),
         "appliance": appliance_in(found.device) if found.kind == "current" else None,
         "unit": found.unit,
+        "detects": found.detects,
         "topic": found.topic,
         "preset": found.preset,
         "path": found.path,

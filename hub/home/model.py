@@ -171,8 +171,13 @@ class Home:
         """Whether the home has the watch, an alarm or a help button, and no phone to ring."""
         sensors = self.sensors.values()
         raises_alarms = self.watch or any(s.kind == "alarm" or s.means == "help" for s in sensors)
+        return bool(raises_alarms) and not self.reaches_a_carer_outside
+
+    @property
+    def reaches_a_carer_outside(self) -> bool:
+        """Whether what is meant for carers gets to anyone outside the house."""
         told = (self.outputs[name] for name in self.carers_or_stand_ins if name in self.outputs)
-        return bool(raises_alarms) and not any(output.REACHES_AWAY for output in told)
+        return any(output.REACHES_AWAY for output in told)
 
     @cached_property
     def residents_outputs(self) -> tuple[str, ...]:

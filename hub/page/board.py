@@ -108,7 +108,7 @@ class Board:
             "role": self.caller.role,
             "must_choose_role": self.caller.must_choose_role,
             "resident": self.home.resident,
-            "can_call": any(self.home.outputs[name].REACHES_AWAY for name in self.home.carers),
+            "can_call": self.home.reaches_a_carer_outside,
             "quiet": view.quiet,
             "quiet_by_hand": view.quiet_by_hand,
             "quiet_until": view.quiet_until and view.quiet_until.isoformat(),

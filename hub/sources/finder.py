@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 from hub.home.model import Value
 from hub.home.problems import Mistake
 from hub.home.sensors import KINDS
+from hub.home.sensors.alarm import danger_named_in
 from hub.home.sensors.climate import AIR
 from hub.home.sensors.on_topic import OnTopic, read_path, read_topic
 from hub.sources.payloads import decode
@@ -48,6 +49,7 @@ class Found(NamedTuple):
     path: str | None = None
     value: Value = None
     unit: str | None = None
+    detects: str | None = None
 
 
 class Finder:
@@ -287,9 +289,17 @@ def _by_preset(
         sensor = _trial_sensor(kind, topic=topic, preset=preset)
         value = _trial_value(sensor, parts_of(sensor)[0], data)
         if not isinstance(value, NoValue):
-            yield Found(device, kind, topic, preset, value=value)
+            detects = _danger_in(sensor, data) if kind == "alarm" else None
+            yield Found(device, kind, topic, preset, value=value, detects=detects)
         elif kind == "climate" and isinstance(data, dict):
             yield from _air_quality(device, topic, sensor, data)
+
+
+def _danger_in(alarm: OnTopic, data: Any) -> str | None:
+    """What a detector senses, if the keys of its message name just one danger."""
+    present = (path for path in paths_of(alarm, "") if follow(data, path) is not ABSENT)
+    dangers = {danger_named_in(" ".join(path)) for path in present}
+    return dangers.pop() if len(dangers) == 1 else None
 
 
 def _air_quality(

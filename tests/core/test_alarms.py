@@ -5,6 +5,7 @@ import pytest
 from hub.home.settings import read_home
 from hub.messages.commands import Command
 from hub.messages.readings import SensorReading
+from hub.sources.finder import Finder
 from hub.triggers.declared import declared_rules
 from tests.core.live_core import Hub
 from tests.household import CARERS, book_of, events, short
@@ -70,6 +71,16 @@ def test_what_it_detects(name, keys, title):
     home, problems = read_home(f'[sensors."{name}"]\nkind = "alarm"\n{keys}')
     assert not problems
     assert [rule.title for rule in declared_rules(home)] == [title]
+
+
+@pytest.mark.parametrize(
+    ("message", "detects"),
+    [(b'{"water_leak": false}', "water"), (b'{"smoke": false, "gas": false}', None)],
+)
+def test_discover_says_what_a_device_detects_if_its_message_does(message, detects):
+    finder = Finder()
+    finder.heard("zigbee2mqtt/0x00158d", message)
+    assert [found.detects for found in finder.found.values()] == [detects]
 
 
 def test_carers_are_rung_until_one_takes_it_on():

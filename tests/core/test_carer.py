@@ -3,10 +3,12 @@
 import pytest
 
 from hub.core.inputs import CarryOn, Edit
+from hub.home.settings import read_home
 from hub.language import Wording
 from hub.messages.commands import Command, command_json, read_command
 from hub.messages.events import Outcome
 from hub.messages.readings import SensorReading
+from hub.triggers.book import Book
 from tests.core.live_core import Hub
 from tests.household import CARERS, book_of, events, said
 
@@ -159,7 +161,7 @@ def test_a_call_for_help_rings_until_someone_takes_it_on():
 
 
 def test_with_no_carer_a_call_for_help_says_that_nobody_was_told():
-    hub = Hub(book_of({}))
+    hub = Hub(Book(read_home('[outputs.carer]\nkind = "tablet"')[0]))
     hub.boot("09:00")
     [(_, reply)] = hub.hear(Command("help", text="Help")).replies
     assert (reply.ok, reply.text.key) == (False, "reply.help_nobody")

@@ -55,6 +55,8 @@ function newCard(card) {
 }
 
 const showReply = ({ text }) => toast(text);
+// Done does not close a warning while its stove is on. Other replies name the rule, and are not shown.
+const showIfStillOpen = (reply) => reply.text_words?.key === "reply.asks_again" && showReply(reply);
 
 // The next card slides under the finger, so the second half of a double tap must do nothing.
 const answering = (body, then) => (event) => {
@@ -82,7 +84,7 @@ function cardBody(card, role, redraw) {
   const answer = (name, label, click, ...children) =>
     button({ class: name, "data-key": name, "aria-label": `${label}: ${card.text}`, click }, children);
   const done = letter ? words.read : carer ? words.carer_done : words.done;
-  const finish = answering({ do: "done", id: card.id }, card.dose ? showReply : undefined);
+  const finish = answering({ do: "done", id: card.id }, card.dose ? showReply : showIfStillOpen);
   const snooze = answering(card.doses ? { do: "snooze", id: card.id } : { do: "snooze", rule: card.rule });
   const split = () => {
     apart.add(card.group);
