@@ -9,10 +9,12 @@ from hub.core.permissions import Forbidden
 from hub.home.folder import Folder
 from hub.home.settings import read_home
 from hub.messages.commands import TERMINAL
+from hub.reports.why import why
+from hub.store import recall
 from hub.store.editions import Editions
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book
-from tests.household import CARERS, events, home_text, write_home
+from tests.household import CARERS, at, events, home_text, rows_of, write_home
 from tests.live import nudgehub
 
 SMOKE = '\n[sensors.smoke]\nkind = "alarm"\nroom = "hall"\n'
@@ -64,6 +66,23 @@ def test_a_file_cannot_take_its_place(home):
 def test_reports_find_it_with_no_file():
     home, _ = read_home(home_text(SMOKE))
     assert Editions(Book(home)).rule_at("alarm.smoke", 0).title == TITLE
+
+
+def test_why_and_the_report_tell_of_an_alarm(home):
+    folder = Folder.at(home)
+    book = open_book(folder)
+    rows = rows_of("02:00 smoke on; 02:01 hub done alarm.smoke; 02:07 smoke off", book)
+    recall.record(folder, book, rows, at("00:00", book), at("23:59", book))
+    assert "smoke is on" in "\n".join(why(folder, "alarm.smoke", at("02:03", book)))
+    (home / "t.csv").write_text("2026-01-13 02:00,smoke,on\n2026-01-13 02:07,smoke,off\n")
+    report = nudgehub(home, "report", home / "t.csv").stdout
+    assert TITLE in report and "alarm.smoke" not in report
+
+
+def test_a_dead_detector_is_told_by_its_title():
+    found = events({}, "11:00 smoke off; 12:00 smoke unknown", more=SMOKE + CARERS)
+    (notice,) = (event for event in found if event.get("sensor") == "smoke")
+    assert notice["rules"] == ["alarm.smoke"] and TITLE in notice["text"]
 
 
 def test_carers_hear_of_a_pause_by_its_title():

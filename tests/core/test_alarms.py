@@ -150,13 +150,17 @@ def test_the_card_says_that_it_has_stopped_and_done_then_closes_it():
     assert hub.told()[-1] == "02:00:05 alarm.smoke resolved"
 
 
-def test_a_carers_done_takes_it_on_and_does_not_end_it():
+def test_a_carers_done_takes_it_on_and_she_hears_if_it_is_not_over():
     hub = Hub(book_of({}, **HOME))
     hub.boot("02:00")
     hub.hear(SensorReading("smoke", True))
     hub.hear(Command("done", rule="alarm.smoke", by="carer son", role="carer"))
     assert hub.engine.view().nudges
-    assert hub.events[-1 - (hub.events[-1]["type"] == "held")]["to"] == ["daughter"]
+    hub.wait(15 * 60)
+    sent = {(e["delivery"], e["kind"]): e for e in hub.events if e["type"] == "nudge"}
+    _, taken_on, not_over = (e for e in sent.values() if e["kind"] != "nudge")
+    assert (taken_on["kind"], taken_on["to"]) == ("seen", ["daughter"])
+    assert "is not over" in not_over["text"] and "son" in not_over["to"]
 
 
 @pytest.mark.parametrize("down_since", ["01:59:30", "00:30"])

@@ -38,10 +38,10 @@ class MedicineWall(HubInProcess):
     In a file, JUST_NOW stands for the time of day two minutes ago.
     """
 
-    def __init__(self, walls, files, language="en", since_s=600):
+    def __init__(self, walls, files, language="en", since_s=600, tables=""):
         zone, now = zone_at(9), time.time()
         self.spoken = []  # What a page has asked to hear.
-        settings = f'timezone = "{zone}"\nlanguage = "{language}"\n{PILLBOX}'
+        settings = f'timezone = "{zone}"\nlanguage = "{language}"\n{PILLBOX}\n{tables}'
         self.wall = walls(settings, render=self.spoken.append)
         self._doses, self._saved = [], {}
         self.wall.folder.rules.mkdir()

@@ -11,7 +11,7 @@ from hub.store import inbox
 from tests.live import eventually, live_state, nudgehub
 from tests.services.test_answers import TOPIC, ntfy, press  # noqa: F401
 
-HOB = """say = "The hob is on."\nwhen = "hob is on"\npriority = "high"
+HOB = """say = "The hob is on."\nwhen = "hob turns on"\npriority = "high"
 [[escalate]]\nafter = "1 s"\nto = ["anna"]
 [[escalate]]\nafter = "1 h"\nto = ["anna"]
 """

@@ -5,6 +5,7 @@ The nudge stays open, so its escalation keeps its deadline and no carer hears a 
 
 from hub.core.nudges import carer
 from hub.core.nudges.running_rule import RunningRule
+from hub.messages.phrase import phrase
 from hub.triggers.dangers import ASK_AGAIN_S
 from hub.triggers.scene import Truth
 
@@ -20,7 +21,7 @@ def outlasts_answer(run: RunningRule, by: str) -> bool:
     if not (nudge and run.danger):
         return False
     firing, is_there = nudge.firing, is_still_there(run)
-    is_carer = by.partition(" ")[0] == "carer"
+    is_carer = _is_carer(by)
     if is_there is None:
         # An alarm that fell silent unseen may have burnt, so its carers are rung until one knows.
         is_ringing = run.rule.alarm and firing.awaiting_all_clear and firing.taken_on_at is None
@@ -42,6 +43,29 @@ def close_if_answered_and_gone(run: RunningRule) -> None:
     firing = run.nudge and run.nudge.firing
     if firing and firing.answered_at is not None and is_still_there(run) is False:
         run.close_nudge("done", firing.answered_by)
+
+
+def tell_carers_if_not_over(run: RunningRule) -> None:
+    """As the quiet after a carer's "It's done" ends: tell the carers if the danger is still there.
+
+    She may have had it only from the resident, on the telephone.
+    """
+    nudge, context = run.nudge, run.context
+    if not nudge or nudge.firing.answered_at != run.record.snoozed_at:
+        return
+    firing = nudge.firing
+    if _is_carer(firing.answered_by or "") and is_still_there(run):
+        text = phrase(
+            "carer.not_over",
+            who=carer.resident_name(context),
+            text=run.rule.title or firing.text,
+            state=phrase("carer.still_on", at=context.at(firing.answered_at).isoformat()),
+        )
+        nudge.tell("escalation", text, firing.awaiting_all_clear)
+
+
+def _is_carer(by: str) -> bool:
+    return by.partition(" ")[0] == "carer"
 
 
 def take_answer_back(run: RunningRule) -> None:

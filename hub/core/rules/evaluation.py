@@ -224,6 +224,7 @@ def _end_snooze_if_over(run: RunningRule, scene: Scene) -> None:
         return
     if run.nudge:
         run.nudge.move(Move.END_SNOOZE, ends_at)
+        dangers.tell_carers_if_not_over(run)
     run.record.snoozed_at = None
     run.save()
 
