@@ -136,6 +136,11 @@ def test_a_cat_that_leaves_the_bedroom_takes_nobody_along():
     assert minutes("I wake up", rows, WITH_CAT) == ["08:10"]
 
 
+def test_a_cat_that_sets_off_just_as_they_lie_down_does_not_put_off_bedtime():
+    rows = TO_BED + moves("hall", "00:17:10") + moves("kitchen", "00:17:40")
+    assert edges("sleeping", rows, WITH_CAT)[0] == "00:20"
+
+
 def test_a_cat_that_walks_into_the_bedroom_puts_nobody_to_bed():
     rows = moves("sofa", "21:00", "21:30") + cat_walks("22", "kitchen", "hall", "bedroom")
     assert minutes("I go to bed", rows, WITH_CAT) == []

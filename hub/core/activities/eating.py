@@ -59,6 +59,8 @@ class Eating(Activity):
 
     def _plan_seated_start(self) -> Plan | None:
         """Plan to start eating, if the cook has gone from the kitchen to the table or the sofa."""
+        if self._trail.place not in (TABLE, LOUNGE):
+            return None
         came_at = self._trail.came_at
         ready_at = self._cooking.food_ready_at
         if came_at - ready_at > Meal.serve_s:

@@ -113,6 +113,7 @@ class Pet:
     """A pet passes through a room. A person who is up keeps moving about."""
 
     roam_s = 5 * MIN  # Motion that goes on this long is a person's.
+    step_s = 30  # The most of a pause between two places that counts, besides the sensor's hold.
 
 
 class Rest:

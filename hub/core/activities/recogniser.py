@@ -66,7 +66,7 @@ class Recogniser:
         self._waking = Waking(shared)
         self._sleeping = Sleeping(shared, self._waking)
         self._relaxing = Relaxing(shared, self._eating)
-        self._pets = Pets(shared, self._sleeping.is_in_bed)
+        self._pets = Pets(shared, self._sleeping)
         self._activities = (self._cooking, self._eating, self._sleeping, self._relaxing)
 
         no_sensors_for = set(ACTIVITIES if home.activities == "bus" else undetectable(home))
@@ -114,11 +114,13 @@ class Recogniser:
         """
         self._shared.midnight = now - second_of_day
         self._where.has_visitor = has_visitor
-        self._run_due_plans(not_before=NEVER, now=now)
+        if self._plan and self._plan.due <= now:
+            self._run_due_plans(not_before=NEVER, now=now)
         for name, value in changes:
             self._note_change(name, value, now)
             self._plan = self._earliest_plan()
-        self._run_due_plans(not_before=now, now=now)
+        if self._plan and self._plan.due <= now:
+            self._run_due_plans(not_before=now, now=now)
         events = self._shared.events
         self._shared.events = []
         return events
@@ -163,7 +165,8 @@ class Recogniser:
             if activity.stay.began_at is not None:
                 return Plan(activity.stay.began_at, self._end_undetectable)
         earliest = None
-        for planner in self._planners_in_doubt if self._pets.is_in_doubt else self._planners:
+        is_in_doubt = self._layout.pets and self._pets.is_in_doubt
+        for planner in self._planners_in_doubt if is_in_doubt else self._planners:
             plan = planner()
             if plan and (earliest is None or plan.due < earliest.due):
                 earliest = plan

@@ -56,6 +56,11 @@ class Sleeping(Activity):
         in_bedroom = self._where.place == BEDROOM and self._trail.emptied_at is None
         return in_bedroom and (self.active or self._is_night(at))
 
+    def has_turned_in(self, at: float) -> bool:
+        """Whether the resident has had the evening wash, and has been in the bedroom a while."""
+        has_stayed = at - self._trail.came_at >= Sightings.passing_s
+        return has_stayed and self.is_in_bed(at) and self._came_from_wash()
+
     def dismiss_while_settling(self, place: str, at: float) -> bool:
         """Put one pulse in `place` down to a pet, if the resident is in the bedroom for the night.
 
@@ -108,7 +113,7 @@ class Sleeping(Activity):
     def _plan_start(self) -> Plan | None:
         """Plan the start of sleep, for when the resident has been still in the bedroom enough."""
         trail = self._trail
-        if self._where.place != BEDROOM or trail.seen_at == trail.emptied_at:
+        if trail.place != BEDROOM or not self._where.place or trail.seen_at == trail.emptied_at:
             return None
         due = max(trail.came_at + Sleep.in_bed_s, trail.seen_at + self._stillness_needed_s())
         if self.state.stray_at >= trail.seen_at:

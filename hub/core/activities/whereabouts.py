@@ -180,10 +180,12 @@ class Whereabouts:
         A sensor that does so shows that someone is still moving there.
         """
         trail = self.trail
+        if not trail.on_at:
+            return None
+        if self.mats.unproven:
+            name = self.mats.unproven[0]
+            return Plan(trail.on_at[name] + Mat.press_s, partial(self._prove_mat, name))
         first = None
-        for name, on_at in trail.on_at.items():
-            if name in self.mats.unproven:
-                return Plan(on_at + Mat.press_s, partial(self._prove_mat, name))
         for name, on_at in trail.on_at.items():
             is_bed = name in self._layout.beds
             if is_bed and trail.place == BEDROOM:
