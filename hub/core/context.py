@@ -6,6 +6,7 @@ from datetime import datetime
 from math import inf
 
 from hub.core.effects import Effects, Haste
+from hub.core.evidence import Sign
 from hub.core.state import Doc
 from hub.home.model import Home
 from hub.home.times import local_time
@@ -23,6 +24,7 @@ class Context:
     effects: Effects
     facts: dict[str, Fact] = field(default_factory=dict)
     diaries: dict[str, Diary] = field(default_factory=dict)
+    last_sign: Sign | None = None  # Of a person. signs.py keeps it.
     flags_to_set: list[tuple[str, str, bool]] = field(default_factory=list)  # Rule, flag, value.
     pillboxes_opened: list[str] = field(default_factory=list)  # Medicines whose `until` just came.
     # Doses that were reported missed and have just been taken: the rule, the entry's id, and `by`.

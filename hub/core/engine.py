@@ -120,6 +120,7 @@ class Engine:
         return min(
             self._queue[0][0] if self._queue else inf,
             parts.house.wake,
+            parts.signs.wake,
             parts.activities.wake,
             parts.health.wake,
             parts.outbox.wake,
@@ -377,6 +378,7 @@ class Engine:
                 stamped_at = item.at
         if is_tick:
             self._tick_facts()
+        parts.signs.step(house.changed)
         parts.away.step(is_tick=is_tick)
         parts.activities.step(due=is_tick and parts.activities.wake <= clock.now)
         if runs := self._rules_affected_by_facts().union(verdicts):

@@ -19,6 +19,7 @@ from hub.core.nudges.record import Record
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.rules import alarms, edits, undo
 from hub.core.scripts import Scripts
+from hub.core.signs import Signs
 from hub.core.state import Doc, Docs, unpack
 from hub.home.model import AWAY_FLAGS
 from hub.messages.events import PRIORITIES, Delivery
@@ -27,7 +28,18 @@ from hub.triggers.book import Book, Rule
 from hub.triggers.duty import Rota
 from hub.triggers.scene import AWAY, Fact
 
-_OWN_DOCS = ("hub", "activities", "notices", "health", "quiet", "shared", "flags")
+_OWN_DOCS = (
+    "hub",
+    "signs",
+    "watch",
+    "habits",
+    "activities",
+    "notices",
+    "health",
+    "quiet",
+    "shared",
+    "flags",
+)
 
 
 class Parts:
@@ -35,6 +47,7 @@ class Parts:
         """Build every part of the core for a home and its rules, from the saved state in `docs`."""
         self.context = context
         self.house = House(context, docs, heartbeats=live)
+        self.signs = Signs(context, docs)
         self.away = AwayFacts(context, self.house)
         self.activities = ActivityFacts(context, self.house, docs)
         self.outbox = Outbox(context, docs, self._note_result, awaits_receipts=live)

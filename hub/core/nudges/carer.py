@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from math import inf
 
 from hub.core.context import Context
-from hub.home.sensors import Sensor
 from hub.home.times import DAY_S
 from hub.messages.events import Ending
 from hub.messages.phrase import Phrase, Text, phrase
@@ -105,36 +104,31 @@ def last_seen(context: Context) -> Phrase:
 
     Any sensor that cannot be read is named too, since it may hide a later sign of life.
     """
-    facts = context.facts
-    sensors = [s for s in context.home.sensors.values() if s.kind in ("motion", "contact")]
-    latest = max(sensors, key=lambda sensor: _last_active_at(sensor, context), default=None)
+    facts, last = context.facts, context.last_sign
+    sensors = context.home.sensors
     if facts[SOMEONE_HOME].on is False and (left_at := facts[SOMEONE_HOME].changed_at):
         seen = phrase("carer.went_out", when=_when(left_at, context))
-    elif latest is None or _last_active_at(latest, context) == -inf:
+    elif last is None:
         seen = phrase("carer.nothing_seen")
     else:
-        when = _when(_last_active_at(latest, context), context)
-        if latest.kind == "motion":
-            seen = phrase("carer.last_moved", place=latest.room or latest.name, when=when)
+        when = _when(last.seen_at, context)
+        if sensors[last.sensor].kind == "motion":
+            seen = phrase("carer.last_moved", place=last.room, when=when)
+        elif sensors[last.sensor].kind == "contact":
+            seen = phrase("carer.last_opened", place=last.sensor, when=when)
         else:
-            seen = phrase("carer.last_opened", place=latest.name, when=when)
-    unread = [sensor.name for sensor in sensors if facts[sensor.name].reason]
+            seen = phrase("carer.last_used", place=last.sensor, when=when)
+    unread = [
+        name
+        for name, sensor in sensors.items()
+        if sensor.kind in ("motion", "contact") and facts[name].reason
+    ]
     return phrase("carer.and_blind", seen=seen, names=unread) if unread else seen
 
 
 def last_seen_at(context: Context) -> float | None:
     """The time of the sign of life that `last_seen` tells of. None if there has been none."""
-    sensors = (s for s in context.home.sensors.values() if s.kind in ("motion", "contact"))
-    latest = max((_last_active_at(sensor, context) for sensor in sensors), default=-inf)
-    return None if latest == -inf else latest
-
-
-def _last_active_at(sensor: Sensor, context: Context) -> float:
-    """When a motion sensor last saw movement, or a door last opened; minus infinity if never."""
-    fact = context.facts[sensor.name]
-    if sensor.kind == "motion" and fact.on:
-        return context.clock.now
-    return fact.last_at.get("on", -inf)
+    return context.last_sign.seen_at if context.last_sign else None
 
 
 def _when(steady: float, context: Context) -> Phrase:

@@ -1,0 +1,76 @@
+"""What each sensor can show about a person, and what a sign of one is.
+
+signs.py turns the sensors' changes into such signs.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+
+from hub.home.model import Home
+from hub.home.sensors import Sensor
+
+OUTDOORS = {"outside", "outdoors", "garden", "yard", "porch", "driveway"}
+
+
+class Source(Enum):
+    """What it takes to set a sensor off."""
+
+    OUTSIDE_DOOR = auto()
+    HAND = auto()  # A cupboard, a microwave or a button, which only a person works.
+    RESTING_PLACE = auto()  # A mat or a radar on a bed or a seat.
+    MOTION = auto()  # A motion sensor in a home with no pets.
+    MOTION_OR_PET = auto()
+
+
+class Proof(IntEnum):
+    """How much a sign shows."""
+
+    LONE_PULSE = 1  # Someone is probably there.
+    MOVEMENT = 2  # Someone is surely moving.
+    HAND = 3  # Someone has opened or pressed something.
+
+
+@dataclass(frozen=True, slots=True)
+class Sign:
+    """One sign of a person."""
+
+    sensor: str
+    seen_at: float
+    proof: Proof
+    room: str  # As home.toml names it.
+    resting_on: str | None = None  # "bed" or "seat", if a sensor there shows them on it.
+    at_outside_door: bool = False  # If no other sign follows, they have gone out.
+
+
+def room_words(room: str | None) -> set[str]:
+    """The words in a room's name: "main" and "bedroom" for `main_bedroom`."""
+    return set((room or "").lower().replace("-", "_").split("_"))
+
+
+def source_of(sensor: Sensor, home: Home) -> Source | None:
+    """What sets this sensor off, or None if it says nothing about a person indoors."""
+    if sensor.kind == "contact" and sensor.role == "entrance":
+        return Source.OUTSIDE_DOOR
+    # An oven has a timer, and a kettle may keep itself warm. Any other button may be a doorbell.
+    if sensor.appliance == "microwave" or sensor.means:
+        return Source.HAND
+    if not (sensor.room or sensor.role) or room_words(sensor.room) & OUTDOORS:
+        return None
+    if sensor.kind == "contact":
+        return Source.HAND
+    if sensor.kind != "motion":
+        return None
+    if sensor.role in ("bed", "seat"):
+        return Source.RESTING_PLACE
+    return Source.MOTION_OR_PET if home.pets else Source.MOTION
+
+
+def sources_in(home: Home) -> dict[str, Source]:
+    """By name, each of the home's sensors that a person indoors can set off."""
+    found = {name: source_of(sensor, home) for name, sensor in home.sensors.items()}
+    return {name: source for name, source in found.items() if source}
+
+
+def room_of(sensor: Sensor) -> str:
+    """A sensor's room. One that has only a role, or no room at all, is a place of its own."""
+    return sensor.room or sensor.name

@@ -1,0 +1,245 @@
+"""What counts as a sign of a person. The watch, the activities and the reports all ask here.
+
+A pet or a stuck sensor gives no sign. A lone pulse of a motion sensor may be a false one, so it
+gives a weak sign at best: it may show where someone is, but not that they are all right.
+"""
+
+from dataclasses import dataclass, field
+from math import inf
+
+from hub.core.context import Context
+from hub.core.effects import Haste
+from hub.core.evidence import Proof, Sign, Source, room_of, room_words, sources_in
+from hub.core.state import Doc, Docs, pack, unpack
+from hub.home.model import HOUR
+from hub.home.sensors import Sensor
+from hub.triggers.scene import Fact
+
+DOC = "signs"
+
+LONGEST_HOLD_S = 200  # A motion sensor that stays on for longer shows that its place is occupied.
+CONFIRMING_S = 5 * 60  # A pulse this soon after any other is no lone one.
+DOORSTEP_S = 20  # For this long after the outside door shuts, motion beside it is of who left.
+RADIO_DELAY_S = 5  # The same for other rooms, whose reports may be overtaken by the door's.
+SAME_USE_S = 120  # Reports of the outside door within this are one use of it.
+WAY_IN_S = 5 * 60  # With pets, motion this soon after someone came home is that person.
+SITTING_STILL_S = HOUR  # Two lone pulses within this, in one room, show that it is not empty.
+STUCK_ON_S = 12 * HOUR
+STUCK_ON_IN_BED_S = 20 * HOUR
+CHATTERING_S = 6 * HOUR  # Nobody keeps one sensor pulsing for this long with no pause.
+
+
+@dataclass(slots=True)
+class _Memory:
+    """What is stored. Times are steady seconds."""
+
+    last: Doc | None = None  # The last sign.
+    on_at: dict[str, float] = field(default_factory=dict)  # For the motion sensors that are on.
+    # For each motion sensor: when its run of pulses began, and when the last one came.
+    pulsing_at: dict[str, list[float]] = field(default_factory=dict)
+    stuck: list[str] = field(default_factory=list)
+    pulse_at: float | None = None  # The last report that can confirm another.
+    doubted: str | None = None  # The room of the last pulse that was not believed.
+    door_at: float | None = None  # The outside door's last report.
+    came_home: bool = False  # That use of the door ended an outing.
+
+
+class Signs:
+    """Turns each step's sensor changes into signs of a person."""
+
+    def __init__(self, context: Context, docs: Docs) -> None:
+        """Restore the last sign and what the motion sensors were doing."""
+        self._context = context
+        self._sensors = context.home.sensors
+        self.sources = sources_in(context.home)
+        # The rooms that nobody could leave without setting off a sensor that is believed.
+        self.watched_rooms = {
+            room_of(self._sensors[name])
+            for name, source in self.sources.items()
+            if source is Source.MOTION
+        }
+        memory = self._memory = unpack(_Memory, docs.get(DOC, {}))
+        memory.on_at = {name: at for name, at in memory.on_at.items() if name in self.sources}
+        memory.pulsing_at = {n: run for n, run in memory.pulsing_at.items() if n in self.sources}
+        memory.stuck = [name for name in memory.stuck if name in self.sources]
+        if memory.last and memory.last["sensor"] in self.sources:
+            context.last_sign = unpack(Sign, memory.last)
+        self.fresh: list[Sign] = []  # The signs of the present step.
+        self.wake = -inf  # When `step` is due even if nothing changes.
+
+    @property
+    def stuck(self) -> list[str]:
+        """The motion sensors that have stayed on, or kept pulsing, for too long to be believed."""
+        return self._memory.stuck
+
+    def step(self, changed: dict[str, Fact]) -> None:
+        """Work out `fresh` from the facts that this step has changed."""
+        self.fresh = []
+        now = self._context.clock.now
+        if self.wake <= now:
+            self._tick(now)
+        for name, fact in changed.items():
+            source = self.sources.get(name)
+            if source is Source.HAND or source is Source.OUTSIDE_DOOR:
+                self._hear_of_use(self._sensors[name], fact, source)
+            elif source:
+                self._hear_of_motion(self._sensors[name], fact, source)
+
+    def _hear_of_use(self, sensor: Sensor, fact: Fact, source: Source) -> None:
+        """Take in a change of something that is worked by hand, the outside door included."""
+        hits = fact.hits or {}
+        hit = hits.get("on") or (hits.get("off") if sensor.kind == "contact" else None)
+        last, memory = self._context.last_sign, self._memory
+        # A change that is found after a time of being unknown is dated by the start of that time.
+        if not hit or (last and hit.due < last.seen_at):
+            return
+        at = hit.due
+        is_door = source is Source.OUTSIDE_DOOR
+        if is_door:
+            if at - (memory.door_at or -inf) > SAME_USE_S:
+                was_empty = at - (memory.pulse_at or -inf) > SAME_USE_S
+                memory.came_home = bool(last and last.at_outside_door and was_empty)
+            memory.door_at = at
+            self.wake = min(self.wake, at + LONGEST_HOLD_S)
+        memory.pulse_at = at
+        # A button with no room is pressed wherever they are.
+        room = last.room if last and sensor.means and not sensor.room else room_of(sensor)
+        resting_on = None if is_door else self._resting_place_in(room)
+        self._add(Sign(sensor.name, at, Proof.HAND, room, resting_on, at_outside_door=is_door))
+
+    def _hear_of_motion(self, sensor: Sensor, fact: Fact, source: Source) -> None:
+        """Take in a change of a motion sensor, a mat or a radar."""
+        memory, name, now = self._memory, sensor.name, self._context.clock.now
+        if fact.on and name not in memory.on_at:
+            memory.on_at[name] = now
+            self.wake = min(self.wake, now + STUCK_ON_S)
+            self._note_pulse(name, now)
+            if name not in memory.stuck:
+                self._judge_pulse(sensor, source, now)
+        elif fact.on is False and name in memory.on_at:
+            on_s = now - memory.on_at.pop(name)
+            if name in memory.stuck:
+                if on_s >= STUCK_ON_S:
+                    memory.stuck = [other for other in memory.stuck if other != name]
+            elif on_s > LONGEST_HOLD_S:
+                self._judge_end_of_occupancy(sensor, source, now)
+        self._save()
+
+    def _note_pulse(self, name: str, now: float) -> None:
+        """Follow a sensor's run of pulses, and count it as stuck while that is too long."""
+        memory = self._memory
+        began_at, last_at = memory.pulsing_at.get(name, (now, now))
+        if now - last_at > CONFIRMING_S:
+            began_at = now
+        memory.pulsing_at[name] = [began_at, now]
+        is_chattering = now - began_at >= CHATTERING_S
+        if is_chattering != (name in memory.stuck):
+            memory.stuck = sorted({*memory.stuck} ^ {name})
+
+    def _judge_pulse(self, sensor: Sensor, source: Source, now: float) -> None:
+        """Decide what it shows that a motion sensor, a mat or a radar has come on."""
+        memory, room = self._memory, room_of(sensor)
+        if self._may_be_on_their_way_out(room, now):
+            return
+        if source is Source.MOTION_OR_PET:
+            last = self._context.last_sign
+            has_just_come_home = last and last.at_outside_door and memory.came_home
+            if not (last and has_just_come_home and now - last.seen_at < WAY_IN_S):
+                return
+        since_pulse_s = now - (memory.pulse_at or -inf)
+        memory.pulse_at = now
+        if since_pulse_s < CONFIRMING_S:
+            proof = Proof.MOVEMENT
+        elif self._lone_pulse_is_likely(room, source, since_pulse_s):
+            proof = Proof.LONE_PULSE
+        else:
+            memory.doubted = room
+            return
+        self._add(Sign(sensor.name, now, proof, room, self._resting_place_in(room)))
+
+    def _lone_pulse_is_likely(self, room: str, source: Source, since_pulse_s: float) -> bool:
+        """Whether a lone pulse in this room is more likely a person than a fault of the sensor."""
+        last = self._context.last_sign
+        if last is None or source is Source.RESTING_PLACE:
+            return True
+        if room == self._memory.doubted and since_pulse_s < SITTING_STILL_S:
+            return True
+        if last.at_outside_door:
+            return False
+        is_blind_there = self._context.facts[last.sensor].on is None
+        return room == last.room or last.room not in self.watched_rooms or is_blind_there
+
+    def _judge_end_of_occupancy(self, sensor: Sensor, source: Source, now: float) -> None:
+        """A sensor has gone off after a long time on: someone got up, or was busy until now."""
+        last, room = self._context.last_sign, room_of(sensor)
+        if source is Source.MOTION_OR_PET or last is None:
+            return
+        if last.at_outside_door and now - last.seen_at <= LONGEST_HOLD_S:
+            return
+        if room == last.room and not last.at_outside_door:
+            self._memory.pulse_at = now
+            self._add(Sign(sensor.name, now, Proof.LONE_PULSE, room, self._resting_place_in(room)))
+
+    def _may_be_on_their_way_out(self, room: str, now: float) -> bool:
+        """Whether motion in this room may be of someone who is going through the outside door."""
+        last = self._context.last_sign
+        if not (last and last.at_outside_door):
+            return False
+        if self._memory.came_home:
+            return False
+        if room != last.room:
+            return now - last.seen_at < RADIO_DELAY_S
+        return now - last.seen_at < DOORSTEP_S or bool(self._context.facts[last.sensor].on)
+
+    def _resting_sensors_on(self) -> list[Sensor]:
+        """The sensors on beds and seats that are on and believed, the latest to come on last."""
+        return [
+            self._sensors[name]
+            for name in sorted(self._memory.on_at, key=self._memory.on_at.__getitem__)
+            if self.sources[name] is Source.RESTING_PLACE
+            and self._context.facts[name].on
+            and name not in self._memory.stuck
+        ]
+
+    def _resting_place_in(self, room: str) -> str | None:
+        """The role, "bed" or "seat", of the sensor that shows someone resting in this room."""
+        roles = [sensor.role for sensor in self._resting_sensors_on() if room_of(sensor) == room]
+        return roles[-1] if roles else None
+
+    def _tick(self, now: float) -> None:
+        """Find the sensors that have stuck on, and who stayed in their seat as another went out."""
+        memory, last = self._memory, self._context.last_sign
+        self.wake = inf
+        for name, on_at in memory.on_at.items():
+            sensor = self._sensors[name]
+            in_bed = sensor.role == "bed" or "bedroom" in room_words(sensor.room)
+            stuck_at = on_at + (STUCK_ON_IN_BED_S if in_bed else STUCK_ON_S)
+            if now < stuck_at:
+                self.wake = min(self.wake, stuck_at)
+            elif name not in memory.stuck:
+                memory.stuck = sorted([*memory.stuck, name])
+                self._save()
+        if not (last and last.at_outside_door):
+            return
+        if now < last.seen_at + LONGEST_HOLD_S:
+            self.wake = min(self.wake, last.seen_at + LONGEST_HOLD_S)
+        elif occupied := self._resting_sensors_on():
+            sensor = occupied[-1]
+            self._add(
+                Sign(sensor.name, last.seen_at, Proof.LONE_PULSE, room_of(sensor), sensor.role)
+            )
+
+    def _add(self, sign: Sign) -> None:
+        """Make this the last sign, and one of the present step's."""
+        self._context.last_sign = sign
+        self.fresh.append(sign)
+        self._memory.doubted = None
+        self._save()
+
+    def _save(self) -> None:
+        self._context.save(DOC, self._packed, Haste.SOMETIME)
+
+    def _packed(self) -> Doc:
+        last = self._context.last_sign
+        self._memory.last = pack(last) if last else None
+        return pack(self._memory)
