@@ -11,6 +11,7 @@ from hub.core.state import Doc
 from hub.home.model import Home
 from hub.home.times import local_time
 from hub.messages.events import Event
+from hub.messages.phrase import Phrase
 from hub.triggers.clock import SteadyClock
 from hub.triggers.duty import Rota
 from hub.triggers.events import Diary
@@ -25,6 +26,8 @@ class Context:
     facts: dict[str, Fact] = field(default_factory=dict)
     diaries: dict[str, Diary] = field(default_factory=dict)
     last_sign: Sign | None = None  # Of a person. signs.py keeps it.
+    # By the fact of each `Finding`: what puts its evidence into words, for a carer and for `why`.
+    accounts: dict[str, Callable[[], Phrase]] = field(default_factory=dict)
     flags_to_set: list[tuple[str, str, bool]] = field(default_factory=list)  # Rule, flag, value.
     pillboxes_opened: list[str] = field(default_factory=list)  # Medicines whose `until` just came.
     # Doses that were reported missed and have just been taken: the rule, the entry's id, and `by`.

@@ -176,6 +176,8 @@ class Explainer:
                 return [f"by {part.so_far(scene):g} so far", *self._readings(part.tree)]
             case durations.HasNot() if scene.unseen:
                 return ["the hub could not see all of that time"]
+            case states.Is(tree=syntax.Finding(fact)) if fact in self._core.context.accounts:
+                return [self._say(self._core.context.accounts[fact]())]
             case states.Is() | states.Threshold() | states.Motion():
                 return self._readings(part.tree)
         return []

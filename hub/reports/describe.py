@@ -359,6 +359,8 @@ class Describer(TimeDescriber):
                 return self._person_state(node, be)
             case s.EventIsOn(events):
                 return self._("state.event_on", event=self._event(events, "any"), be=be)
+            case s.Finding(fact):
+                return self._(f"finding.{fact}")
             case s.Dark():
                 return self._("state.dark", be=be)
             case s.HasNot():

@@ -46,6 +46,8 @@ def facts_read(tree: s.Node, home: Home) -> list[str]:
                 names += [name, other]
             case s.InRoom(room):
                 names.append(in_room(room))
+            case s.Finding(name):
+                names.append(name)
             case s.AtHome():
                 names.append(SOMEONE_HOME)
     return list(dict.fromkeys(names))
@@ -166,6 +168,8 @@ class Compiler:
                 return states.Is(tree, self._fact(activity), wanted=True)
             case s.AtHome(someone):
                 return states.Is(tree, self._fact(SOMEONE_HOME), wanted=someone)
+            case s.Finding(name):
+                return states.Is(tree, self._fact(name), wanted=True)
             case s.InRoom(room, someone):
                 return states.Is(tree, self._fact(in_room(room)), wanted=someone)
             case s.EventIsOn():

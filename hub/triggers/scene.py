@@ -19,6 +19,12 @@ SOMEONE_HOME = "someone is home"
 WAKING = "I wake up"
 GOING_TO_BED = "I go to bed"
 STAYING_IN = "I stay in"
+# The findings of the watch.
+UNUSUALLY_STILL = "the resident is unusually still"
+OUT_AT_ODD_HOUR = "the resident is going out at an odd hour"
+OUT_TOO_LONG = "the resident is out unusually long"
+WATCH_IS_BLIND = "the watch is blind"
+
 AWAY = "the resident is away"  # A flag named away, vacation or holiday is on.
 LEFT_EMPTY = "the house is left empty"  # Away, and nobody seems to be living there.
 VISITOR_EXPECTED = "a visitor is expected"  # A visitor flag is on, or a visit is in its time.

@@ -467,6 +467,19 @@ class AtHome(State):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Finding(State):
+    """Something that the watch works out, such as "the resident is unusually still".
+
+    Only the rules that home.toml declares have one, so the grammar has no form for it.
+    """
+
+    fact: str  # Its words for people are under [describe.finding] in the catalogues.
+
+    def __str__(self) -> str:
+        return self.fact
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class InRoom(State):
     """Where the resident was last seen: "someone is in kitchen"."""
 

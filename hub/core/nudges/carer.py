@@ -50,6 +50,12 @@ def alarm(text: Text, since_at: float, state: Phrase, context: Context) -> Phras
     )
 
 
+def alarm_of_watch(account: Phrase, state: Phrase, context: Context) -> Phrase:
+    """The words of an escalation of the watch: what it found, and whether it got an answer."""
+    asked = phrase(state.key.replace("carer.", "watch.asked."), **state.values)
+    return phrase("watch.alarm", who=resident_name(context), account=account, asked=asked)
+
+
 def with_last_opening(state: Phrase, rule: Rule, context: Context) -> Phrase:
     """Add to an alarm when the pillbox was last opened, since a dose may have been taken early."""
     change = rule.done_by

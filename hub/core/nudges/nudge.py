@@ -25,7 +25,7 @@ from hub.messages.phrase import Text, phrase
 from hub.triggers.book import Escalation, Rule, in_language
 from hub.triggers.clock import LATE_S
 from hub.triggers.scene import SOMEONE_HOME
-from hub.triggers.syntax import Moment, Schedule
+from hub.triggers.syntax import Finding, Moment, Schedule
 
 DEFAULT_EXPIRES_S = 12 * 3600  # For a moment's nudge. A state's lasts as long as the state.
 SAME_TROUBLE_S = 3600  # A firing this soon after the last escalation does not alarm anyone anew.
@@ -504,6 +504,9 @@ class Nudge:
             state = phrase("carer.unsaid")
         else:
             state = phrase("carer.open")
+        when = self._rule.when
+        if isinstance(when, Finding) and when.fact in context.accounts:
+            return carer.alarm_of_watch(context.accounts[when.fact](), state, context)
         state = carer.with_last_opening(state, self._rule, context)
         return carer.alarm(firing.text, firing.first_at, state, context)
 

@@ -1,0 +1,139 @@
+"""A spell that the watch is timing, and what follows once it has lasted too long."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hub.core.context import Context
+from hub.core.facts.house import House
+from hub.core.nudges.running_rule import RunningRule
+from hub.core.state import Doc, pack, unpack
+from hub.core.watch.habits import LOWEST_LIMIT, SHORTEST, Habits, PastSpell, local_minute
+from hub.home.model import HOUR
+from hub.home.times import DAY_S
+from hub.triggers.watch import ASKING_S
+
+_RESIDENTS_WAYS = ("page", "button", "voice", "chat")
+OWN_ANSWER_S = HOUR  # A Done at home that comes later may be that of whoever came to help.
+MIGHT_HAVE_LASTED = 1.5  # An answer cuts a spell short. It is learned as this many times as long.
+
+
+@dataclass(slots=True)
+class Spell:
+    """A stretch of time unseen, in one room, or out. Times are steady seconds."""
+
+    measure: str
+    place: str
+    began_at: float
+    teaches: bool = True  # Not if a visitor was there, or the hub could not see all of it.
+    due_at: float | None = None  # When it reaches its limit, once that has been worked out.
+    ended_at: float | None = None
+
+    @property
+    def wake_at(self) -> float:
+        """When to look at the spell next. Most are short, so the limit is worked out late."""
+        return self.due_at or self.began_at + LOWEST_LIMIT * 60
+
+    def has_reached_limit(self, now: float, limit_s: Callable[["Spell"], int]) -> bool:
+        """Whether the spell has lasted too long. `limit_s` is only asked when that may be so."""
+        if now < self.wake_at:
+            return False
+        self.due_at = self.began_at + limit_s(self)
+        return now >= self.due_at
+
+    def as_learned(self, context: Context, *, was_answered: bool = False) -> PastSpell:
+        """The spell in the form in which it is remembered."""
+        minutes = ((self.ended_at or context.clock.now) - self.began_at) / 60
+        if was_answered and not self.ended_at:
+            minutes *= MIGHT_HAVE_LASTED
+        began = local_minute(context.at(self.began_at))
+        return PastSpell(self.measure, self.place, began, round(minutes), not was_answered)
+
+
+def stored_spell(doc: Doc | None) -> Spell | None:
+    return unpack(Spell, doc) if doc else None
+
+
+def learn_ordinary(spell: Spell | None, habits: Habits, context: Context) -> None:
+    """Learn a spell that has just ended by itself, if it is long enough and was fully seen."""
+    if spell and spell.teaches and context.clock.now - spell.began_at >= SHORTEST * 60:
+        habits.learn(spell.as_learned(context))
+
+
+class Concern:
+    """One finding of the watch, from when it asks until it is answered or over.
+
+    It also decides what the spell behind it teaches. One that ended before any carer was told
+    is learned, and so is one that somebody says was nothing. Any other may have been real.
+    """
+
+    def __init__(
+        self, fact: str, saved: Doc, context: Context, house: House, habits: Habits
+    ) -> None:
+        self._fact = fact
+        self._context = context
+        self._house = house
+        self._habits = habits
+        self.cause = stored_spell(saved.get("cause"))  # Set while the finding holds.
+        self._raised_at: float = saved.get("raised_at", 0)
+        self._in_doubt = stored_spell(saved.get("in_doubt"))  # The last that alarmed a carer.
+        self.run: RunningRule | None = None  # The rule that asks and alarms.
+
+    def packed(self) -> Doc:
+        spells = {"cause": self.cause, "in_doubt": self._in_doubt}
+        doc: Doc = {name: pack(spell) for name, spell in spells.items() if spell}
+        return doc | {"raised_at": self._raised_at} if doc else doc
+
+    @property
+    def has_reached_carers(self) -> bool:
+        return self._context.clock.now - self._raised_at >= ASKING_S
+
+    def begin(self, cause: Spell) -> None:
+        """A spell has reached its limit, so the finding comes true and its rule asks."""
+        self.cause = cause
+        self._in_doubt = None
+        self._raised_at = self._context.clock.now
+        self._house.set_on(self._fact, True, self._raised_at)
+
+    def end_by_sign(self) -> None:
+        """The sensors have shown that the resident is all right, or that someone is with them."""
+        if self.cause and self.has_reached_carers:
+            self.cause.ended_at = self._context.clock.now
+            self._in_doubt = self.cause
+        else:
+            learn_ordinary(self.cause, self._habits, self._context)
+        self.drop()
+
+    def drop(self) -> None:
+        """End the finding, and learn nothing from it."""
+        self.cause = None
+        self._house.set_on(self._fact, False, self._context.clock.now)
+
+    def follow_answer(self, *, resident_teaches: bool = True) -> bool:
+        """Act on a Done or a skip that this step has brought. True if it ended the finding."""
+        if self.run is None:
+            return False
+        record, now = self.run.record, self._context.clock.now
+        is_done = record.done_at == now
+        if is_done and self._in_doubt and not self.cause:
+            if now - (self._in_doubt.ended_at or 0) < DAY_S:
+                self._learn_from_answer(self._in_doubt)
+            self._in_doubt = None
+            return False
+        if not (self.cause and record.state_is_true) or self.run.nudge or record.paused:
+            return False
+        if (record.answered_by or "").partition(" ")[0] not in _RESIDENTS_WAYS:
+            teaches = is_done
+        else:
+            is_in_time = now - self._raised_at < OWN_ANSWER_S
+            teaches = is_done and is_in_time and resident_teaches
+        if teaches:
+            self._learn_from_answer(self.cause)
+        self.drop()
+        return True
+
+    def _learn_from_answer(self, spell: Spell) -> None:
+        if spell.teaches:
+            self._habits.learn(spell.as_learned(self._context, was_answered=True))
+        self._context.effects.wants_checkpoint = True  # The history does not say who answered.
+
+

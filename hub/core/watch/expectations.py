@@ -1,0 +1,72 @@
+"""What the watch expects of anybody, before it has learned anything of this person."""
+
+from enum import StrEnum
+
+from hub.core.evidence import Source, room_of, room_words, sources_in
+from hub.home.model import HOUR, Home
+from hub.home.times import DAY_S, Window
+
+MIN = 60
+UNKNOWN_PLACE = ""
+_BATHROOMS = {"bathroom", "toilet"}
+_ROOMS_TO_PASS_THROUGH = {"hall", "hallway", "corridor", "landing", "stairs", "kitchen"}
+
+
+class Measure(StrEnum):
+    """What a spell is a length of. The values are stored."""
+
+    UNSEEN = "unseen"  # From one sign of a person to the next.
+    STAY = "stay"  # In one room, with nothing opened. Someone who has fallen may still move.
+    OUT = "out"
+    AT_DOOR = "door"  # A use of the outside door at an odd hour, after which they stayed in.
+
+
+class Expectations:
+    """The limits of the first day, by what is measured, the place, and the time of day."""
+
+    def __init__(self, home: Home) -> None:
+        sources = sources_in(home)
+        seeing = [
+            home.sensors[name]
+            for name, source in sources.items()
+            if source in (Source.MOTION, Source.RESTING_PLACE)
+        ]
+        rooms = {room_of(sensor) for sensor in seeing}
+        # The rooms that they cannot leave unnoticed. Of any other, a sign shows only a visit.
+        self._sure_rooms = {room_of(s) for s in seeing if not s.role} if len(rooms) > 1 else set()
+        self.can_tell_rooms = len(rooms) > 1
+        self._has_bed_sensor = any(sensor.role == "bed" for sensor in seeing)
+        self._sees_bedroom = any("bedroom" in room_words(room) for room in rooms)
+        times = home.times
+        self._night = Window((times.bedtime - HOUR) % DAY_S, times.wake_up.start + 3 * HOUR)
+        self.odd_hours = Window(times.bedtime, times.wake_up.start + HOUR)
+
+    def is_for_resting(self, place: str) -> bool:
+        """Whether people sit or lie in this place, so that moving there is no cause for worry."""
+        return room_words(place).isdisjoint(_BATHROOMS | _ROOMS_TO_PASS_THROUGH)
+
+    def first_limit_s(self, measure: Measure, place: str, second_of_day: float) -> int:
+        """How long a spell may last, if all of it is at such a time of day."""
+        if measure is Measure.OUT:
+            return 3 * HOUR if self.odd_hours.holds(second_of_day) else 9 * HOUR
+        unseen_s = self._first_unseen_limit_s(place, second_of_day)
+        if measure is Measure.UNSEEN or unseen_s < HOUR:
+            return unseen_s
+        return 3 * unseen_s
+
+    def _first_unseen_limit_s(self, place: str, second_of_day: float) -> int:
+        if self._night.holds(second_of_day) and self._may_be_in_bed(place):
+            return 11 * HOUR
+        if place in ("bed", "seat"):
+            return 3 * HOUR
+        if place not in self._sure_rooms:
+            return 5 * HOUR
+        if room_words(place) & _BATHROOMS:
+            return 45 * MIN
+        return 3 * HOUR if self.is_for_resting(place) else 90 * MIN
+
+    def _may_be_in_bed(self, place: str) -> bool:
+        """Whether someone who was last seen in this place may have gone to bed since."""
+        if place in ("bed", UNKNOWN_PLACE) or "bedroom" in room_words(place):
+            return True
+        return not (self._has_bed_sensor or self._sees_bedroom)

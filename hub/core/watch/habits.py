@@ -1,0 +1,134 @@
+"""What is usual for this person, and so how long a spell may last before the watch asks.
+
+The model is a hazard rate: how likely a spell is to end in the next minutes, given its place, the
+time of day, and how long it has lasted. That rate is taken from the like spells of the last weeks,
+mixed with two imaginary ones that stand for the first day's limit. Summed over a spell, it gives
+the spell's surprise: only one in e to that power lasts so long.
+"""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from hub.core.context import Context
+from hub.core.effects import Haste
+from hub.core.state import Doc, Docs
+from hub.core.watch.expectations import Expectations, Measure
+
+DOC = "habits"
+VERSION = 1
+# All lengths and times in this file are minutes, unless their names end in _s.
+DAY = 24 * 60
+SHORTEST = 10  # A spell is only remembered from this length on.
+LOWEST_LIMIT = 45
+HIGHEST_LIMIT = DAY
+STEP = 10  # The rate is worked out afresh this often along a spell.
+ABOUT_THEN = 90  # Times of day that are this near count as alike,
+ABOUT_AS_LONG = 2  # and so do lengths that are within this factor.
+IMAGINARY_SPELLS = 2
+# The surprise at which the watch asks. 3.5 is one spell in 33.
+SURPRISE = {Measure.UNSEEN: 3.5, Measure.STAY: 5.0, Measure.OUT: 4.5}
+DAYS_KEPT = 28  # Days on which something was learned, so that a stay in hospital erases nothing.
+MAX_SPELLS = 3000
+ENOUGH_FOR_USUAL = 3  # With fewer like spells, nothing is said to be usual.
+
+
+class PastSpell(NamedTuple):
+    """One spell that was learned. It is stored as a list."""
+
+    measure: str
+    place: str
+    began: int  # By the home's clocks, from the start of year 1.
+    length: int
+    ended: bool = True  # If not, it was cut short by an answer, and might have gone on.
+
+
+def local_minute(at: datetime) -> int:
+    """A time as the home's clocks show it, in minutes from the start of year 1."""
+    return at.toordinal() * DAY + at.hour * 60 + at.minute
+
+
+def _minutes_apart(one: int, other: int) -> int:
+    """How far apart two times of day are, whichever their days."""
+    return abs((one - other + DAY // 2) % DAY - DAY // 2)
+
+
+class Habits:
+    """The spells of the last weeks, and the limits that follow from them."""
+
+    def __init__(self, context: Context, docs: Docs, expectations: Expectations) -> None:
+        self._context = context
+        self._expectations = expectations
+        self._past = [PastSpell(*stored) for stored in docs.get(DOC, {}).get("spells", ())]
+
+    @property
+    def days_known(self) -> int:
+        """On how many days something was learned."""
+        return len({spell.began // DAY for spell in self._past})
+
+    def learn(self, spell: PastSpell) -> None:
+        """Remember a spell as one that is usual for this person, and forget the oldest days."""
+        self._past.append(spell)
+        days = list(dict.fromkeys(each.began // DAY for each in reversed(self._past)))
+        kept_days = set(days[:DAYS_KEPT])
+        self._past = [each for each in self._past[-MAX_SPELLS:] if each.began // DAY in kept_days]
+        self._context.save(DOC, self._packed, Haste.SOMETIME)
+
+    def limit_s(self, measure: Measure, place: str, began: int) -> int:
+        """How long a spell that began at this local minute may last before the watch asks."""
+        alike = self._alike(measure, place)
+        surprise_left = SURPRISE[measure]
+        for lasted in range(SHORTEST, HIGHEST_LIMIT, STEP):
+            rate = self._rate_of_ending(measure, place, alike, began, lasted + STEP // 2)
+            if rate * STEP >= surprise_left:
+                return 60 * max(LOWEST_LIMIT, lasted + round(surprise_left / rate))
+            surprise_left -= rate * STEP
+        return 60 * HIGHEST_LIMIT
+
+    def usual_s(self, measure: Measure, place: str, began: int) -> int | None:
+        """The length within which nine in ten like spells ended, or None if too few are known."""
+        lengths = sorted(
+            spell.length
+            for spell in self._alike(measure, place)
+            if _minutes_apart(spell.began, began) <= ABOUT_THEN
+        )
+        return 60 * lengths[len(lengths) * 9 // 10] if len(lengths) >= ENOUGH_FOR_USUAL else None
+
+    def count_begun_near(self, measure: Measure, minute: int, within: int) -> int:
+        """How many spells of this measure began at about this time of day."""
+        return sum(
+            1
+            for spell in self._past
+            if spell.measure == measure and _minutes_apart(spell.began, minute) <= within
+        )
+
+    def _alike(self, measure: Measure, place: str) -> list[PastSpell]:
+        return [each for each in self._past if each.measure == measure and each.place == place]
+
+    def _rate_of_ending(
+        self, measure: Measure, place: str, alike: list[PastSpell], began: int, lasted: int
+    ) -> float:
+        """The chance in each minute that a spell ends, once it has `lasted` so long.
+
+        That is how many like spells ended, over how long they ran, counting only those of their
+        minutes that were about as far into the spell, and at about the same time of day.
+        """
+        now = began + lasted
+        first_limit = self._expectations.first_limit_s(measure, place, now % DAY * 60) / 60
+        endings = IMAGINARY_SPELLS
+        minutes_run = IMAGINARY_SPELLS * (first_limit - SHORTEST) / SURPRISE[measure]
+        earliest, latest = max(SHORTEST, lasted // ABOUT_AS_LONG), lasted * ABOUT_AS_LONG
+        for spell in alike:
+            if spell.length < earliest:
+                continue
+            # How far into that spell it was the same time of day as now.
+            same_time = earliest + (now - spell.began - earliest + ABOUT_THEN) % DAY - ABOUT_THEN
+            start = max(earliest, same_time - ABOUT_THEN)
+            end = min(latest, same_time + ABOUT_THEN, spell.length)
+            if end >= start:
+                minutes_run += end - start
+                if spell.ended and end == spell.length:
+                    endings += 1
+        return endings / minutes_run
+
+    def _packed(self) -> Doc:
+        return {"version": VERSION, "spells": [list(spell) for spell in self._past]}

@@ -1,0 +1,185 @@
+"""Follows the resident's outings: whether one begins at an odd hour, and how long it lasts."""
+
+from math import inf
+
+from hub.core.context import Context
+from hub.core.evidence import Proof, Sign
+from hub.core.facts.house import House
+from hub.core.nudges import carer
+from hub.core.signs import SAME_USE_S
+from hub.core.state import Doc, pack
+from hub.core.watch import wording
+from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
+from hub.core.watch.expectations import Expectations, Measure
+from hub.core.watch.habits import DAY, Habits, PastSpell, local_minute
+from hub.home.model import HOUR
+from hub.home.times import Window
+from hub.messages.phrase import Phrase, phrase
+from hub.triggers.scene import OUT_AT_ODD_HOUR, OUT_TOO_LONG
+from hub.triggers.watch import ASKING_S
+
+DAYTIME = Window(7 * HOUR, 19 * HOUR)  # Never odd, however seldom they go out.
+DEAD_OF_NIGHT = Window(0, 5 * HOUR)  # The door is asked about then, however often it opens.
+DAYS_TO_KNOW_HOURS = 14
+NEAR_AT_NIGHT = 60  # Minutes. An earlier outing that began this near makes the hour a usual one.
+NEAR_OTHERWISE = 120
+ERRANDS_TO_BE_USUAL = 3  # Such as putting the cat out.
+
+
+class Outings:
+    """Keeps the findings that the resident is out at an odd hour, or for too long."""
+
+    def __init__(
+        self, saved: Doc, context: Context, house: House, habits: Habits, expectations: Expectations
+    ) -> None:
+        self._context = context
+        self._habits = habits
+        self._expectations = expectations
+        self.odd = Concern(OUT_AT_ODD_HOUR, saved.get("odd", {}), context, house, habits)
+        self.too_long = Concern(OUT_TOO_LONG, saved.get("too_long", {}), context, house, habits)
+        self._out = stored_spell(saved.get("out"))  # Set while the door is the last sign.
+        self._door: str = saved.get("door", "")
+        # A use of the door that is not asked about unless they stay out.
+        self._errand = stored_spell(saved.get("errand"))
+
+    def packed(self) -> Doc:
+        spells = {"out": self._out, "errand": self._errand}
+        doc = {"odd": self.odd.packed(), "too_long": self.too_long.packed(), "door": self._door}
+        return doc | {name: pack(spell) for name, spell in spells.items() if spell}
+
+    @property
+    def is_out(self) -> bool:
+        return self._out is not None
+
+    @property
+    def wake(self) -> float:
+        """When `tick` is next due."""
+        if self._errand:
+            return self._errand.began_at + ASKING_S
+        if self._out and not (self.odd.cause or self.too_long.cause):
+            return self._out.wake_at
+        return inf
+
+    def hear_of_door(self, sign: Sign, *, is_arrival: bool) -> None:
+        """Take in a use of the outside door. Until a sign indoors follows, they are out."""
+        if self._out and sign.seen_at - self._out.began_at > SAME_USE_S:
+            self._end_outing()
+        self._out = self._out or Spell(Measure.OUT, "", sign.seen_at)
+        self._door = sign.sensor
+        minute = local_minute(self._context.at(sign.seen_at))
+        if is_arrival or self.odd.cause or self._errand or not self._is_odd(minute):
+            return
+        leaving = Spell(Measure.OUT, "", sign.seen_at)
+        self._out.teaches = False  # Only `leaving` may be learned, and only on a carer's word.
+        if self._is_usual_errand(minute):
+            self._errand = leaving
+        else:
+            self.odd.begin(leaving)
+
+    def hear_indoors(self, sign: Sign) -> None:
+        """Take in a sign of a person indoors. A lone pulse answers no question."""
+        if sign.proof is Proof.LONE_PULSE and (self.odd.cause or self.too_long.cause):
+            return
+        if self._out:
+            self._end_outing()
+        if sign.proof is Proof.LONE_PULSE:
+            return
+        if self.odd.cause and self.odd.has_reached_carers:
+            self.odd.end_by_sign()
+        elif errand := self.odd.cause or self._errand:
+            began = local_minute(self._context.at(errand.began_at))
+            self._habits.learn(PastSpell(Measure.AT_DOOR, "", began, 0))
+            self.odd.drop()
+            self._errand = None
+
+    def tick(self) -> None:
+        """Begin a finding if they have not come back in time."""
+        now = self._context.clock.now
+        if self.wake > now:
+            return
+        if self._errand:
+            self.odd.begin(self._errand)
+            self._errand = None
+        elif self._out and self._out.has_reached_limit(now, self._limit_s):
+            self.too_long.begin(self._out)
+
+    def follow_answers(self) -> bool:
+        """Act on this step's answers. True if one shows that the resident is indoors."""
+        now, leaving = self._context.clock.now, self.odd.cause
+        was_answered = self.too_long.follow_answer()
+        concern = self.too_long
+        if self.odd.follow_answer(resident_teaches=False):
+            was_answered, concern = True, self.odd
+        if not was_answered:
+            return False
+        self._out = Spell(Measure.OUT, "", now, teaches=False)
+        if not concern.was_answered_at_home:
+            return False
+        door = self._context.facts.get(self._door)
+        if leaving and door and door.on:  # They may yet walk out, and leave it open.
+            self._errand = Spell(Measure.OUT, "", now, teaches=False)
+            return False
+        self._out = None
+        return True
+
+    def forget(self) -> None:
+        """Stop timing an outing that nobody has been asked about, since its end may be missed."""
+        if not (self.odd.cause or self.too_long.cause):
+            self._out = self._errand = None
+
+    def stop(self) -> None:
+        """Time nothing, since the resident is away."""
+        self._out = self._errand = None
+        self.odd.drop()
+        self.too_long.drop()
+
+    def account_of_odd_hour(self) -> Phrase:
+        """Whether, and when, the resident went out at an odd hour, in plain words."""
+        if not self.odd.cause:
+            return phrase("watch.account.not_odd")
+        when = carer.when(self.odd.cause.began_at, self._context)
+        return phrase("watch.account.odd", door=self._door, when=when)
+
+    def account_of_length(self) -> Phrase:
+        """How long the resident has been out, and what is usual, in plain words."""
+        context, out = self._context, self.too_long.cause or self._out
+        if out is None:
+            return phrase("watch.account.not_out")
+        since = carer.when(out.began_at, context)
+        if not self.too_long.cause:
+            due = carer.when(out.began_at + self._limit_s(out), context)
+            return phrase("watch.account.calm_out", since=since, when=due)
+        return phrase(
+            "watch.account.out",
+            length=wording.length(context.clock.now - out.began_at),
+            door=self._door,
+            when=since,
+            usual=wording.usual(out, self._habits, context),
+        )
+
+    def _end_outing(self) -> None:
+        if self.too_long.cause:
+            self.too_long.end_by_sign()
+        else:
+            learn_ordinary(self._out, self._habits, self._context)
+        self._out = None
+
+    def _limit_s(self, out: Spell) -> int:
+        return self._habits.limit_s(Measure.OUT, "", local_minute(self._context.at(out.began_at)))
+
+    def _is_odd(self, minute: int) -> bool:
+        """Whether it is odd for this person to go out at this local minute."""
+        habits, second_of_day = self._habits, minute % DAY * 60
+        if self._expectations.odd_hours.holds(second_of_day):
+            return not habits.count_begun_near(Measure.OUT, minute, NEAR_AT_NIGHT)
+        if DAYTIME.holds(second_of_day) or habits.days_known < DAYS_TO_KNOW_HOURS:
+            return False
+        return not habits.count_begun_near(Measure.OUT, minute, NEAR_OTHERWISE)
+
+    def _is_usual_errand(self, minute: int) -> bool:
+        """Whether opening the door at this odd minute is unlikely to be going out at all."""
+        second_of_day = minute % DAY * 60
+        if not self._expectations.odd_hours.holds(second_of_day):
+            return True  # In the evening it is more often a caller, or the bins.
+        errands = self._habits.count_begun_near(Measure.AT_DOOR, minute, NEAR_AT_NIGHT)
+        return errands >= ERRANDS_TO_BE_USUAL and not DEAD_OF_NIGHT.holds(second_of_day)

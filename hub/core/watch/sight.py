@@ -1,0 +1,79 @@
+"""Whether the watch can see: it reports stuck sensors, and finds out when it is blind."""
+
+from math import inf
+
+from hub.core.context import Context
+from hub.core.evidence import Source
+from hub.core.facts.house import House
+from hub.core.nudges.outbox import Outbox
+from hub.core.signs import Signs
+from hub.core.state import Doc
+from hub.home.model import HOUR
+from hub.messages.phrase import Phrase, phrase
+from hub.triggers.scene import WATCH_IS_BLIND
+
+ALL_DEAD_S = 15 * 60  # Longer than a bridge takes to restart.
+FIRST_SIGN_S = 12 * HOUR  # A new hub has this long to notice somebody.
+
+
+class Sight:
+    """Keeps the finding that the watch is blind."""
+
+    def __init__(
+        self, saved: Doc, context: Context, house: House, signs: Signs, outbox: Outbox
+    ) -> None:
+        self._context = context
+        self._house = house
+        self._signs = signs
+        self._outbox = outbox
+        self._reported_stuck: list[str] = saved.get("stuck", [])
+        self._blind_since_at: float | None = saved.get("blind_since_at")
+        # A door alone tells too little. If the home has motion sensors, they are what counts.
+        indoors = {n: s for n, s in signs.sources.items() if s is not Source.OUTSIDE_DOOR}
+        believed = [name for name, source in indoors.items() if source is not Source.MOTION_OR_PET]
+        self._needed = [name for name in believed if indoors[name] is Source.MOTION] or believed
+        self.wake = -inf
+
+    def packed(self) -> Doc:
+        return {"stuck": self._reported_stuck, "blind_since_at": self._blind_since_at}
+
+    @property
+    def has_news(self) -> bool:
+        """Whether this step may have changed what the watch can see."""
+        if self._blind_since_at is not None or self._house.health_changed:
+            return True
+        return self._signs.stuck != self._reported_stuck
+
+    def check(self) -> None:
+        """Report the sensors that have stuck or come free, and bring the finding up to date."""
+        self._report_stuck_sensors()
+        context, now = self._context, self._context.clock.now
+        self.wake = inf
+        is_all_dead = all(context.facts[n].reason or n in self._signs.stuck for n in self._needed)
+        if context.last_sign and not is_all_dead:
+            self._blind_since_at = None
+            self._house.set_on(WATCH_IS_BLIND, False, now)
+            return
+        if self._blind_since_at is None:
+            self._blind_since_at = now
+        due_at = self._blind_since_at + (ALL_DEAD_S if context.last_sign else FIRST_SIGN_S)
+        if now < due_at:
+            self.wake = due_at
+        else:
+            self._house.set_on(WATCH_IS_BLIND, True, now)
+
+    def account(self) -> Phrase:
+        return phrase(f"watch.account.{'sees' if self._blind_since_at is None else 'blind'}")
+
+    def _report_stuck_sensors(self) -> None:
+        stuck, reported = self._signs.stuck, self._reported_stuck
+        newly_stuck = [name for name in stuck if name not in reported]
+        freed = [name for name in reported if name not in stuck and name in self._signs.sources]
+        self._reported_stuck = list(stuck)
+        for kind, key, names in (
+            ("sensor_stuck", "watch.stuck", newly_stuck),
+            ("sensor_back", "watch.unstuck", freed),
+        ):
+            if names:
+                text = phrase(key, names=names)
+                self._outbox.notice(kind, text, sensor=names[0], sensors=tuple(names))

@@ -1,0 +1,135 @@
+"""The watch as one part of the core. It hands each sign of a person to what is timing them."""
+
+from collections.abc import Callable, Mapping
+from math import inf
+
+from hub.core.context import Context
+from hub.core.effects import Haste
+from hub.core.evidence import Sign
+from hub.core.facts.house import House
+from hub.core.nudges.outbox import Outbox
+from hub.core.nudges.running_rule import RunningRule
+from hub.core.signs import Signs
+from hub.core.state import Doc, Docs
+from hub.core.watch.expectations import Expectations
+from hub.core.watch.habits import Habits
+from hub.core.watch.outings import Outings
+from hub.core.watch.sight import Sight
+from hub.core.watch.stillness import Stillness
+from hub.messages.phrase import Phrase, phrase
+from hub.triggers import watch as rules
+from hub.triggers.scene import (
+    LEFT_EMPTY,
+    OUT_AT_ODD_HOUR,
+    OUT_TOO_LONG,
+    UNUSUALLY_STILL,
+    VISITOR_EXPECTED,
+    WATCH_IS_BLIND,
+)
+
+DOC = "watch"
+VERSION = 1
+SHORT_DOWNTIME_S = 15 * 60  # The watch goes on timing through a downtime that is no longer.
+
+
+class Watch:
+    """Keeps the watch's findings, in a home that has [watch]."""
+
+    def __init__(
+        self, context: Context, house: House, signs: Signs, outbox: Outbox, docs: Docs
+    ) -> None:
+        """Register the findings as facts, and restore what was being timed."""
+        self._context = context
+        self._house = house
+        self._signs = signs
+        saved = docs.get(DOC, {})
+        expectations = Expectations(context.home)
+        habits = Habits(context, docs, expectations)
+        self._stillness = Stillness(
+            saved.get("stillness", {}), context, house, signs, habits, expectations
+        )
+        self._outings = Outings(saved.get("outings", {}), context, house, habits, expectations)
+        self._sight = Sight(saved.get("sight", {}), context, house, signs, outbox)
+        # It rests before it has begun, and while the house is left empty.
+        self._is_resting: bool = saved.get("is_resting", True)
+        accounts = {
+            UNUSUALLY_STILL: self._unless_away(self._stillness.account),
+            OUT_AT_ODD_HOUR: self._unless_away(self._outings.account_of_odd_hour),
+            OUT_TOO_LONG: self._unless_away(self._outings.account_of_length),
+            WATCH_IS_BLIND: self._sight.account,
+        }
+        context.accounts.update(accounts)
+        for fact in accounts:
+            house.add_fact(fact, at_first=False)
+        self.wake = -inf  # When `step` is due even if nothing changes.
+
+    def follow_rules(self, runs: Mapping[str, RunningRule]) -> None:
+        """Be given the running rules, so as to notice the answers to the watch's own."""
+        self._stillness.concern.run = runs[rules.STILLNESS]
+        self._outings.odd.run = runs[rules.LEAVING]
+        self._outings.too_long.run = runs[rules.OUT]
+        # So that the notice of a dead sensor says that it blinds the watch.
+        runs[rules.STILLNESS].reads += tuple(self._signs.sources)
+
+    def step(self, *, may_hold_answer: bool) -> None:
+        """Bring the findings up to date with this step's signs, answers and time."""
+        context, signs, changed = self._context, self._signs.fresh, self._house.changed
+        is_due = self.wake <= context.clock.now
+        has_news = LEFT_EMPTY in changed or VISITOR_EXPECTED in changed or self._sight.has_news
+        if not (signs or is_due or has_news or may_hold_answer):
+            return
+        if is_due or has_news:
+            self._sight.check()
+        if context.facts[LEFT_EMPTY].on:
+            self._is_resting = True
+            self._stillness.stop()
+            self._outings.stop()
+        else:
+            self._watch(signs, may_hold_answer)
+        self.wake = min(self._stillness.wake, self._outings.wake, self._sight.wake, inf)
+        # A finding must reach the disk with the nudge that it opens or closes.
+        has_finding_changed = not changed.keys().isdisjoint(context.accounts)
+        context.save(DOC, self._packed, Haste.NOW if has_finding_changed else Haste.SOMETIME)
+
+    def note_downtime(self, down_s: float) -> None:
+        """After a long downtime, do not count it as stillness: the resident may have moved."""
+        if down_s > SHORT_DOWNTIME_S and not self._is_resting:
+            self._outings.forget()
+            if not self._outings.is_out:
+                self._stillness.start_afresh()
+            self.wake = -inf
+
+    def _watch(self, signs: list[Sign], may_hold_answer: bool) -> None:
+        stillness, outings = self._stillness, self._outings
+        if self._is_resting and self._context.last_sign:
+            self._is_resting = False
+            stillness.start_afresh()
+        if may_hold_answer:
+            stillness.follow_answer()
+            if outings.follow_answers():
+                stillness.start_afresh()
+        has_visitor = self._context.facts[VISITOR_EXPECTED].on
+        if has_visitor:
+            stillness.learn_nothing_now()
+        for sign in signs:
+            if not sign.at_outside_door:
+                outings.hear_indoors(sign)
+            elif outings.is_out or not has_visitor:  # A visitor's leaving is not the resident's.
+                outings.hear_of_door(sign, is_arrival=self._signs.is_arrival or bool(has_visitor))
+            stillness.hear(sign, has_gone_out=outings.is_out)
+        stillness.tick()
+        outings.tick()
+
+    def _unless_away(self, account: Callable[[], Phrase]) -> Callable[[], Phrase]:
+        """An account that gives way to saying that the resident is away, while they are."""
+        facts = self._context.facts
+        return lambda: phrase("watch.account.away") if facts[LEFT_EMPTY].on else account()
+
+    def _packed(self) -> Doc:
+        return {
+            "version": VERSION,
+            "is_resting": self._is_resting,
+            "stillness": self._stillness.packed(),
+            "outings": self._outings.packed(),
+            "sight": self._sight.packed(),
+        }

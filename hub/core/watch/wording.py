@@ -1,0 +1,29 @@
+"""The parts that the watch's accounts share."""
+
+from hub.core.context import Context
+from hub.core.watch.concern import Spell
+from hub.core.watch.expectations import Measure
+from hub.core.watch.habits import Habits, local_minute
+from hub.messages.phrase import Phrase, phrase
+
+DAYS_TO_LEARN = 7
+
+
+def length(seconds: float) -> Phrase:
+    """A length of time to the minute: "50 min", "3 h" or "3 h 10 min"."""
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if not hours:
+        return phrase("time.units.min", count=minutes)
+    if not minutes:
+        return phrase("time.units.h", count=hours)
+    return phrase("watch.hours", hours=hours, minutes=minutes)
+
+
+def usual(spell: Spell, habits: Habits, context: Context) -> Phrase:
+    """A sentence on how long such a spell usually lasts."""
+    began = local_minute(context.at(spell.began_at))
+    usual_s = habits.usual_s(Measure(spell.measure), spell.place, began)
+    if usual_s and usual_s < context.clock.now - spell.began_at:
+        key = "usual_out" if spell.measure == Measure.OUT else "usual"
+        return phrase(f"watch.account.{key}", length=length(usual_s))
+    return phrase(f"watch.account.{'learning' if habits.days_known < DAYS_TO_LEARN else 'unusual'}")
