@@ -121,6 +121,7 @@ class Engine:
             self._queue[0][0] if self._queue else inf,
             parts.house.wake,
             parts.signs.wake,
+            parts.watch.wake if parts.watch else inf,
             parts.activities.wake,
             parts.health.wake,
             parts.outbox.wake,
@@ -252,6 +253,8 @@ class Engine:
             clock.woke_at = clock.rebooted_at = now
             parts.house.note_downtime(stopped_at)
             parts.activities.note_downtime(down_s)
+            if parts.watch:
+                parts.watch.note_downtime(down_s)
             parts.outbox.absence.begin(stopped_at, now)
         if down_s > LONGEST_BLIND_S:
             clock.long_gap_at = (stopped_at, now)
@@ -381,6 +384,10 @@ class Engine:
         parts.signs.step(house.changed)
         parts.away.step(is_tick=is_tick)
         parts.activities.step(due=is_tick and parts.activities.wake <= clock.now)
+        if parts.buttons:
+            verdicts |= dict.fromkeys(self._press_buttons())
+        if parts.watch:
+            parts.watch.step(may_hold_answer=bool(verdicts))
         if runs := self._rules_affected_by_facts().union(verdicts):
             cause_at = self._time_for_undated_input() if stamped_at is None else stamped_at
             self._evaluate_rules(sorted(runs, key=_BY_RANK), cause_at, verdicts, speak)
@@ -441,11 +448,7 @@ class Engine:
             parts.outbox.tick()
 
     def _rules_affected_by_facts(self) -> set[RunningRule]:
-        """The rules to evaluate because of the facts that this step has changed.
-
-        A press of the home's Done button is applied here too, to the nudge that was said last,
-        and a press of a help button calls for help.
-        """
+        """The rules to evaluate because of the facts that this step has changed."""
         parts = self._parts
         runs: set[RunningRule] = set()
         for name, fact in parts.house.changed.items():
@@ -453,10 +456,18 @@ class Engine:
                 runs.update(parts.readers[name])
             for edge in fact.hits or ():
                 runs.update(parts.edge_readers.get((name, edge), ()))
-                if name in parts.done_buttons:
-                    runs.update(answers.press_done_button(parts.ranked))
-                if name in parts.help_buttons:
-                    runs.update(press_help_button(name, parts))
+        return runs
+
+    def _press_buttons(self) -> list[RunningRule]:
+        """Apply this step's presses of Done and help buttons. Returns the rules affected."""
+        parts = self._parts
+        runs: list[RunningRule] = []
+        for name, fact in parts.house.changed.items():
+            if fact.hits and name in parts.buttons:
+                if parts.buttons[name] == "done":
+                    runs += answers.press_done_button(parts.ranked)
+                else:
+                    runs += press_help_button(name, parts)
         return runs
 
     def _time_for_undated_input(self) -> float:

@@ -21,6 +21,7 @@ from hub.core.rules import alarms, edits, undo
 from hub.core.scripts import Scripts
 from hub.core.signs import Signs
 from hub.core.state import Doc, Docs, unpack
+from hub.core.watch.watch import Watch
 from hub.home.model import AWAY_FLAGS
 from hub.messages.events import PRIORITIES, Delivery
 from hub.messages.phrase import phrase
@@ -53,6 +54,9 @@ class Parts:
         self.outbox = Outbox(context, docs, self._note_result, awaits_receipts=live)
         self.outbox.on_stand_ins = self._note_stand_ins
         self.health = Health(context, self.house, self.outbox, docs, self._rules_reading)
+        self.watch = None
+        if book.home.watch:
+            self.watch = Watch(context, self.house, self.signs, self.outbox, docs)
         self.flags = Flags(context, self.house, docs)
         self.calendars = Calendars(context, self.outbox, docs, live=live)
         if any(output.on_duty for output in book.home.outputs.values()):
@@ -66,6 +70,8 @@ class Parts:
             for rank, rule in enumerate([*ordered, *built_in.rules(book)])
         ]
         self.rules = {run.rule.name: run for run in self.ranked}
+        if self.watch:
+            self.watch.follow_rules(self.rules)
         # The rules to evaluate when a fact changes at all, and when it changes in one direction.
         self.readers: dict[str, list[RunningRule]] = {}
         self.edge_readers: dict[tuple[str, str], list[RunningRule]] = {}
@@ -77,8 +83,8 @@ class Parts:
                     self.readers.setdefault(name, []).append(run)
         alarms.link_rules_on_same_alarm(self.ranked)
         self.scripts = Scripts(context, self.ranked, docs)
-        self.done_buttons = {s.name for s in book.home.sensors.values() if s.means == "done"}
-        self.help_buttons = {s.name for s in book.home.sensors.values() if s.means == "help"}
+        # By name, what each button that has a meaning of its own means: "done" or "help".
+        self.buttons = {s.name: s.means for s in book.home.sensors.values() if s.means}
         self._flags_set_by_people = flags_set_by_people(book.home, ordered)
         self.mistakes = _mistakes_in_files(book, docs)
         self._leftovers = self._docs_of_what_is_gone(book, docs)

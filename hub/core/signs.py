@@ -72,6 +72,11 @@ class Signs:
         """The motion sensors that have stayed on, or kept pulsing, for too long to be believed."""
         return self._memory.stuck
 
+    @property
+    def is_arrival(self) -> bool:
+        """Whether the outside door's last use was by someone who came into an empty house."""
+        return self._memory.came_home
+
     def step(self, changed: dict[str, Fact]) -> None:
         """Work out `fresh` from the facts that this step has changed."""
         self.fresh = []

@@ -64,8 +64,8 @@ def with_last_opening(state: Phrase, rule: Rule, context: Context) -> Phrase:
     opened_at = context.facts[change.subject].last_at.get("on", -inf)
     if context.clock.now - opened_at > RECENT_OPENING_S:
         return state
-    when = _when(opened_at, context)
-    return phrase("carer.and_opened", state=state, place=change.subject, when=when)
+    then = when(opened_at, context)
+    return phrase("carer.and_opened", state=state, place=change.subject, when=then)
 
 
 def all_clear(text: Text, why: Ending, by: str | None, context: Context) -> Phrase:
@@ -106,28 +106,34 @@ def how_answered(by: str | None) -> Phrase:
 
 
 def last_seen(context: Context) -> Phrase:
-    """Where and when the resident was last seen, in words for a carer.
+    """Where and when the resident was last seen, or when they went out, in words for a carer."""
+    at_home = context.facts[SOMEONE_HOME]
+    if at_home.on is False and at_home.changed_at:
+        went_out = phrase("carer.went_out", when=when(at_home.changed_at, context))
+        return _with_unread_sensors(went_out, context)
+    return last_sign_of_life(context)
 
-    Any sensor that cannot be read is named too, since it may hide a later sign of life.
-    """
-    facts, last = context.facts, context.last_sign
-    sensors = context.home.sensors
-    if facts[SOMEONE_HOME].on is False and (left_at := facts[SOMEONE_HOME].changed_at):
-        seen = phrase("carer.went_out", when=_when(left_at, context))
-    elif last is None:
-        seen = phrase("carer.nothing_seen")
+
+def last_sign_of_life(context: Context) -> Phrase:
+    """What the last sign of a person was, and when, in words for a carer."""
+    last = context.last_sign
+    if last is None:
+        return _with_unread_sensors(phrase("carer.nothing_seen"), context)
+    kind, then = context.home.sensors[last.sensor].kind, when(last.seen_at, context)
+    if kind == "motion":
+        seen = phrase("carer.last_moved", place=last.room, when=then)
     else:
-        when = _when(last.seen_at, context)
-        if sensors[last.sensor].kind == "motion":
-            seen = phrase("carer.last_moved", place=last.room, when=when)
-        elif sensors[last.sensor].kind == "contact":
-            seen = phrase("carer.last_opened", place=last.sensor, when=when)
-        else:
-            seen = phrase("carer.last_used", place=last.sensor, when=when)
+        key = "carer.last_opened" if kind == "contact" else "carer.last_used"
+        seen = phrase(key, place=last.sensor, when=then)
+    return _with_unread_sensors(seen, context)
+
+
+def _with_unread_sensors(seen: Phrase, context: Context) -> Phrase:
+    """Name any sensor that cannot be read, since it may hide a later sign of life."""
     unread = [
         name
-        for name, sensor in sensors.items()
-        if sensor.kind in ("motion", "contact") and facts[name].reason
+        for name, sensor in context.home.sensors.items()
+        if sensor.kind in ("motion", "contact") and context.facts[name].reason
     ]
     return phrase("carer.and_blind", seen=seen, names=unread) if unread else seen
 
@@ -137,7 +143,7 @@ def last_seen_at(context: Context) -> float | None:
     return context.last_sign.seen_at if context.last_sign else None
 
 
-def _when(steady: float, context: Context) -> Phrase:
+def when(steady: float, context: Context) -> Phrase:
     """An instant in words: "at 14:05" if it is today, and else with its day."""
     at = context.at(steady)
     return phrase("time.at" if at.date() == context.at().date() else "time.on", at=at.isoformat())

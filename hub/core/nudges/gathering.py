@@ -18,6 +18,8 @@ SUBJECTS = {
     "sensor_dead": "sensor",
     "sensor_unsteady": "sensor",
     "sensor_back": "sensor",
+    "sensor_stuck": "sensor",
+    "sensor_unstuck": "sensor",
     "battery_low": "battery",
     "output_failed": "output",
     "output_back": "output",

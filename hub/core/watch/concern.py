@@ -87,6 +87,12 @@ class Concern:
     def has_reached_carers(self) -> bool:
         return self._context.clock.now - self._raised_at >= ASKING_S
 
+    @property
+    def was_answered_at_home(self) -> bool:
+        """Whether the last Done came from inside the house, and not from a carer."""
+        by = self.run and self.run.record.answered_by
+        return (by or "").partition(" ")[0] in _RESIDENTS_WAYS
+
     def begin(self, cause: Spell) -> None:
         """A spell has reached its limit, so the finding comes true and its rule asks."""
         self.cause = cause
@@ -121,7 +127,7 @@ class Concern:
             return False
         if not (self.cause and record.state_is_true) or self.run.nudge or record.paused:
             return False
-        if (record.answered_by or "").partition(" ")[0] not in _RESIDENTS_WAYS:
+        if not self.was_answered_at_home:
             teaches = is_done
         else:
             is_in_time = now - self._raised_at < OWN_ANSWER_S
@@ -135,5 +141,3 @@ class Concern:
         if spell.teaches:
             self._habits.learn(spell.as_learned(self._context, was_answered=True))
         self._context.effects.wants_checkpoint = True  # The history does not say who answered.
-
-

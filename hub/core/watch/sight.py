@@ -72,7 +72,7 @@ class Sight:
         self._reported_stuck = list(stuck)
         for kind, key, names in (
             ("sensor_stuck", "watch.stuck", newly_stuck),
-            ("sensor_back", "watch.unstuck", freed),
+            ("sensor_unstuck", "watch.unstuck", freed),
         ):
             if names:
                 text = phrase(key, names=names)

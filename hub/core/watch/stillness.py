@@ -62,7 +62,12 @@ class Stillness:
         place = UNKNOWN_PLACE if sign.at_outside_door else sign.resting_on or sign.room
         self._unseen = None if has_gone_out else self._spell(Measure.UNSEEN, place, sign.seen_at)
         was_stay_asked_about = cause and cause.measure == Measure.STAY
-        if stay and stay.place == sign.room and sign.proof < Proof.HAND and not was_stay_asked_about:
+        if (
+            stay
+            and stay.place == sign.room
+            and sign.proof < Proof.HAND
+            and not was_stay_asked_about
+        ):
             return
         if stay and not cause:
             self._learn(stay)
@@ -144,7 +149,7 @@ class Stillness:
             learn_ordinary(spell, self._habits, self._context)
 
     def _limit_s(self, spell: Spell) -> int:
-        """A spell's limit. If a sensor is dead they may be in its place, so that one's counts too."""
+        """A spell's limit, or that of any room in which they could be with no sensor to show it."""
         began = local_minute(self._context.at(spell.began_at))
         places = {spell.place, *self._rooms_out_of_sight()}
         return max(self._habits.limit_s(Measure(spell.measure), place, began) for place in places)

@@ -86,7 +86,7 @@ class Watch:
             self._outings.stop()
         else:
             self._watch(signs, may_hold_answer)
-        self.wake = min(self._stillness.wake, self._outings.wake, self._sight.wake, inf)
+        self.wake = min(self._stillness.wake, self._outings.wake, self._sight.wake)
         # A finding must reach the disk with the nudge that it opens or closes.
         has_finding_changed = not changed.keys().isdisjoint(context.accounts)
         context.save(DOC, self._packed, Haste.NOW if has_finding_changed else Haste.SOMETIME)
