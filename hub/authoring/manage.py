@@ -60,6 +60,8 @@ def rules_for(order: Order, turn: Turn) -> Matches:
         return found._replace(rules=_waiting(found.rules, turn))
     if isinstance(order, Ask | Change) and not found.rules and not found.sure:
         return Matches(rules if isinstance(order, Ask) else [], True)
+    if not isinstance(order, Respond):  # A bare "my reminder" is never the smoke alarm.
+        rules = [rule for rule in rules if not rule.is_declared]
     return found if found.rules or not found.sure else Matches(rules, len(rules) > 1)
 
 

@@ -55,7 +55,8 @@ def terms_shared(text: str, message: str, home: Home) -> int:
 
 
 def _words_of(rule: Rule) -> str:
-    return " ".join(line for lines in rule.say.values() for line in lines)
+    """Its title if it has one, so that "go outside" does not find the smoke alarm."""
+    return rule.title or " ".join(line for lines in rule.say.values() for line in lines)
 
 
 def is_about(text: str, title: str, home: Home) -> bool:

@@ -13,7 +13,8 @@ REMOVED = "removed"  # The folder in rules/ that keeps what was removed.
 # A rule's name is part of an MQTT topic, where + and # mean something else.
 RULE_NAME = re.compile(r"\w[\w .-]{0,79}")
 # How the names begin of the rules that home.toml declares. Those have no file.
-DECLARED_PREFIXES = ("alarm.", "watch.")
+ALARM_PREFIX = "alarm."
+DECLARED_PREFIXES = (ALARM_PREFIX, "watch.")
 
 
 def is_rule_part(file_name: str) -> bool:

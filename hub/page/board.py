@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Literal
 
 from hub.home.model import HOUR, Home
+from hub.home.rule_files import ALARM_PREFIX
 from hub.home.sensors import MAIN_NODE
 from hub.home.times import Window, second_of_day
 from hub.language.wording import Role, Wording
@@ -77,7 +78,7 @@ class Board:
         sent = {each.id for each in self.shown}  # An escalation makes a card too.
         snoozed = {rule.name for rule in self.view.rules if rule.status == "snoozed"}
         ours = [
-            replace(n, held="snooze" if n.rule in snoozed else n.held)
+            replace(n, held=_hold_on_card(n, is_snoozed=n.rule in snoozed))
             for n in self.view.nudges
             if role == "carer" or n.id in sent or tablets.intersection(n.to)
         ]
@@ -175,7 +176,7 @@ class Board:
         asked_again = {(nudge.rule, say(nudge.text)) for nudge in nudges if nudge.asked_again}
         reminders, doses = [], []
         for rule in self.view.rules:
-            if not (rule.next and rule.say and self._at_home(rule)):
+            if rule.title or not (rule.next and rule.say and self._at_home(rule)):
                 continue
             is_about_an_event = "{event" in rule.say[0]  # The event itself is listed.
             if is_about_an_event or (rule.name, rule.next) in listed:
@@ -214,6 +215,13 @@ def _names(sensors: Sequence[SensorView], wording: Wording) -> dict[str, str]:
     """What the page calls these sensors and their rooms, by id."""
     names = {sensor.name: wording.name(sensor.name) for sensor in sensors}
     return names | {sensor.room: wording.room(sensor.room) for sensor in sensors if sensor.room}
+
+
+def _hold_on_card(nudge: NudgeView, *, is_snoozed: bool) -> Hold | None:
+    """What keeps a nudge's card off the page. An alarm's stays up while its voice is quiet."""
+    if nudge.rule.startswith(ALARM_PREFIX):
+        return None
+    return "snooze" if is_snoozed else nudge.held
 
 
 def _held_entries(held: list[NudgeView]) -> list[Upcoming]:

@@ -344,7 +344,7 @@ def _by_of(entry: DoseEntry, box: str | None) -> str:
 def _add_what_rule_was_like(story: Story, rule: Rule, home: Home) -> None:
     """Fill in what events leave out, such as the words of a firing that was never said."""
     story.label = rule.title or PLACEHOLDER.sub("…", in_language(rule.say, home.language)[0])
-    story.text = story.text or story.label
+    story.text = rule.title or story.text or story.label
     story.is_routine = _goes_by_the_days_rhythm(rule, home)
     story.box = rule.done_by.subject if rule.done_by else None
     if not story.said:

@@ -1,6 +1,7 @@
 """The rule that each alarm sensor has with no file. docs/alarms.md explains it to users."""
 
 from hub.home.model import HOUR, LANGUAGES, Home
+from hub.home.rule_files import ALARM_PREFIX
 from hub.home.sensors.alarm import AlarmSensor
 from hub.language import Wording
 from hub.triggers.book import Escalation, Rule
@@ -28,7 +29,7 @@ def _rule_of(sensor: AlarmSensor, home: Home) -> Rule:
     carers = tuple(name for name in home.carers_or_stand_ins if name not in at_home)
     repeat_s = LEAK_REPEAT_S if sensor.danger == "water" else REPEAT_S
     return Rule(
-        name=f"alarm.{sensor.name}",
+        name=ALARM_PREFIX + sensor.name,
         file="",
         title=_worded("title", sensor, Wording(home)),
         say={code: (_worded("say", sensor, Wording(home, language=code)),) for code in LANGUAGES},

@@ -18,7 +18,9 @@ def test_the_resident_is_told_that_done_does_not_end_it(walls, visit):
     expect(page.locator("#cards")).to_contain_text("There is smoke in the hall.")
     press(page, "Done")
     expect(page.locator("#toast")).to_contain_text("I will tell you again")
-    assert hub.engine.view().nudges
+    assert hub.engine.view().nudges[0].held
+    page.reload()
+    expect(page.locator("#cards")).to_contain_text("There is smoke in the hall.")
     expect(page.locator("body")).not_to_contain_text("Nobody outside")
 
 

@@ -184,6 +184,8 @@ class Nudge:
     def escalate(self, snoozed_until: float | None) -> float:
         """Alarm those whose step of the escalation is due. Returns when the next step will be."""
         firing, rule = self.firing, self._rule
+        if rule.alarm:  # hub/core/rules/alarms.py rings for those.
+            return inf
         while firing.escalation_steps < len(rule.escalate):
             step = rule.escalate[firing.escalation_steps]
             due_at = firing.first_at + step.after
@@ -246,13 +248,6 @@ class Nudge:
         """Send news of this nudge to these carers, if there are any."""
         if to:
             self._outbox.deliver(self._new_delivery(kind, text, to, late=late), NEWS_KEEPS_S)
-
-    def excuse_from_all_clear(self, told: set[str]) -> None:
-        """Leave out of the all-clear those who have had it from another rule."""
-        awaiting = self.firing.awaiting_all_clear
-        if told.intersection(awaiting):
-            self.firing.awaiting_all_clear = [name for name in awaiting if name not in told]
-            self.changed = True
 
     def note_unconfirmed_done(self) -> None:
         """Record that a voice said "done" to a warning.

@@ -47,9 +47,11 @@ def advance(run: RunningRule, nudge: Nudge, scene: Scene) -> None:
     over_at = firing.stopped_at + (policy.RESTLESS_SETTLE_S if is_restless else policy.SETTLE_S)
     if scene.now >= over_at or firing.rung_at is None:
         give_all_clear(run, nudge)
-    else:
-        nudge.excuse_from_all_clear(_just_told_by_own_rule(run, "resolved"))
-        scene.wake(over_at)
+        return
+    if told := _just_told_by_own_rule(run, "resolved"):
+        firing.awaiting_all_clear = [name for name in firing.awaiting_all_clear if name not in told]
+        run.save()
+    scene.wake(over_at)
 
 
 def give_all_clear(run: RunningRule, nudge: Nudge) -> None:
@@ -88,7 +90,7 @@ def _ring(run: RunningRule, nudge: Nudge) -> None:
     firing, context, carers = nudge.firing, run.context, _carers_of(run)
     is_first = firing.rung_at is None
     firing.rung_at = context.clock.now
-    firing.escalation_steps = len(run.rule.escalate)  # The nudge itself has none left to take.
+    firing.escalation_steps = len(run.rule.escalate)
     firing.awaiting_all_clear = list(dict.fromkeys([*firing.awaiting_all_clear, *carers]))
     run.save()
     text = phrase(

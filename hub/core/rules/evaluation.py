@@ -37,10 +37,10 @@ def evaluate(
         _evaluate_medicine(run, scene)
     elif run.is_active:
         _evaluate_trigger(run, scene, cause_at, verdict)
-    if speak and run.nudge and run.rule.alarm:
-        alarms.advance(run, run.nudge, scene)
     if speak and (run.nudge or run.record.snoozed_at is not None):
         _advance_nudge(run, scene)
+    if speak and run.nudge and run.rule.alarm:
+        alarms.advance(run, run.nudge, scene)
     if scene.memory_changed:
         run.save(Haste.NOW if scene.must_save_now else Haste.SOMETIME)
     run.wake_at = scene.wake_at
