@@ -126,7 +126,7 @@ class Household:
     def rules(self):
         book = open_book(self.folder)
         assert not book.problems
-        return book.rules
+        return {rule.name: rule for rule in book.rules_with_files}
 
     @property
     def rule(self):

@@ -1,14 +1,17 @@
 """Alarm sensors and the help button, which need no rule."""
 
+from random import Random
+
 import pytest
 
 from hub.home.settings import read_home
+from hub.home.times import clock_text
 from hub.messages.commands import Command
 from hub.messages.readings import SensorReading
 from hub.sources.finder import Finder
 from hub.triggers.declared import declared_rules
 from tests.core.live_core import Hub
-from tests.household import CARERS, book_of, events, short
+from tests.household import CARERS, at, book_of, events, short
 
 SENSORS = """
 [sensors.smoke]
@@ -220,3 +223,35 @@ def test_the_help_button_calls_once_for_many_presses_and_says_so():
     ]
     (reply,) = (e for e in events({}, presses, until="02:06", **HOME) if e.get("kind") == "help")
     assert "speaker" in reply["to"] and "sending a message for help" in reply["text"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_whatever_happens_a_sounding_alarm_is_heard_and_never_called_over(seed):
+    chance, hub = Random(seed), Hub(book_of({}, **HOME))
+    hub.boot("02:00")
+    is_on, carers_know, quiet_s = False, False, 0
+    for _ in range(60):
+        what = chance.choice(["on", "on", "off", "off", "done", "skip", "snooze", "seen", "boot"])
+        if what in ("on", "off"):
+            is_on = what == "on"
+            hub.hear(SensorReading("smoke", is_on))
+        elif what == "boot":
+            hub.save()
+            hub.boot(clock_text(round(hub.now - at("00:00", hub.book)) + 5))
+        else:
+            hub.hear(Command(what, rule="alarm.smoke"))
+            quiet_s = 0
+        waited_s = chance.choice([1, 20, 70, 250])
+        hub.wait(waited_s)
+        quiet_s = quiet_s + waited_s if is_on else 0
+        for event in hub.events:
+            if event["type"] != "nudge":
+                continue
+            if event["kind"] == "nudge":
+                quiet_s = 0
+            elif event["kind"] in ("escalation", "resolved"):
+                carers_know = event["kind"] == "escalation"
+            for output in event["to"]:
+                hub.receipt(event, output)
+        hub.events = []
+        assert quiet_s <= 600 and (carers_know or not is_on)
