@@ -44,8 +44,8 @@ def test_commands_reach_the_hub(home, text, command):
 
 
 @pytest.mark.parametrize("text", ["skip this one", "今回はパス"])
-def test_a_skip_gets_nothing_back(home, text):
-    assert home.say(text).reply == ""
+def test_a_skip_is_acknowledged(home, text):
+    assert home.say(text).reply in ("All right. I have skipped it.", "今回は飛ばしました。")
     assert home.hub.commands == [{"do": "skip"}]
 
 

@@ -28,8 +28,7 @@ class Refused(Exception):
 
 def correct(command: Command, run: RunningRule) -> Phrase:
     """Carry out a "correct" command on a rule that has doses, and return the reply."""
-    assert run.ledger
-    wall, medicine = run.context.clock.wall, run.rule.medicine
+    wall = run.context.clock.wall
     at, due = _wall(command.at, run), _wall(command.due, run)
     if command.outcome in ("taken", "extra") and at is not None:
         if at > wall + SAME_TIME_S:
@@ -38,11 +37,8 @@ def correct(command: Command, run: RunningRule) -> Phrase:
     if command.outcome == "extra":
         return as_needed.record_extra(run, at or wall, command.by, command.text)
     entry = _nearest(due, run) if due else _obvious_dose(command, at, run)
-    if command.outcome == "taken" and medicine and medicine.as_needed and entry is None:
-        return as_needed.record(run, at or due or wall, command.by)
-    is_besides = due is None and run.ledger.is_extra(entry or run.ledger.latest, at or wall)
-    if command.outcome == "taken" and (is_besides or (entry and entry.left_out)):
-        return as_needed.record_extra(run, at or wall, command.by, None)
+    if command.outcome == "taken" and (recorded := _record_unscheduled(entry, command, at, run)):
+        return recorded
     if entry is None:
         raise Refused(phrase("dose.no_such_dose", medicine=run.first_words))
     if entry.left_out:
@@ -52,6 +48,20 @@ def correct(command: Command, run: RunningRule) -> Phrase:
     text = _change(entry, at, command, run)
     _tell_carers(text, command, run)
     return text
+
+
+def _record_unscheduled(
+    entry: Entry | None, command: Command, at: float | None, run: RunningRule
+) -> Phrase | None:
+    """Record a dose that was taken as needed, or besides those prescribed. None for any other."""
+    ledger, medicine, wall = run.ledger, run.rule.medicine, run.context.clock.wall
+    assert ledger
+    if entry is None and medicine and medicine.as_needed:
+        return as_needed.record(run, at or _wall(command.due, run) or wall, command.by)
+    is_besides = command.due is None and ledger.is_extra(entry or ledger.latest, at or wall)
+    if is_besides or (entry and entry.left_out):
+        return as_needed.record_extra(run, at or wall, command.by, None)
+    return None
 
 
 def _change(entry: Entry, at: float | None, command: Command, run: RunningRule) -> Phrase:
