@@ -5,6 +5,7 @@ from datetime import date
 from math import inf
 
 from hub.authoring import (
+    away_talk,
     dose_gate,
     gate,
     manage,
@@ -94,6 +95,8 @@ class Dialogue:
         if turn.is_resident and text.strip(" .!").lower() == "help":
             intent = i.Help(text)
         may_be_overdose = overdoses.may_tell_of_one(text, turn)
+        if answer := self._about_away_or_visits(text, intent):
+            return answer
         if isinstance(intent, i.Help) and not self._is_only_a_label(text):
             call = replace(intent, sure=intent.sure or may_be_overdose)
             return self._help_after_recording(text, call)
@@ -117,6 +120,20 @@ class Dialogue:
             return replace(noted, reply=turn.joined(answer.reply, noted.reply))
         told = turn.joined(answer.reply, turn.wording("medicine_talk.no_dose_recorded"))
         return replace(answer, reply=told)
+
+    def _about_away_or_visits(self, text: str, intent: i.Intent) -> Answer | None:
+        """The answer, if the words are about being away or a visit, and no call for help."""
+        turn, talk = self._turn, self.talk
+        if talk.proposal and isinstance(intent, i.Ask) and intent.topic is i.Topic.AGAIN:
+            return Answer("ask", talk.last_reply, confirm=True)
+        self.talk = replace(talk, proposal=None)  # A later yes may be for something else.
+        if talk.gap is Gap.WORDS or (turn.is_resident and isinstance(intent, i.Help)):
+            return None
+        heard = away_talk.hear(text, intent, turn, talk, confirm=self._confirm)
+        if heard is None:
+            return None
+        answer, self.talk = heard
+        return answer
 
     def _help_after_recording(self, text: str, call: i.Help) -> Answer:
         """A call for help. If it tells of a double dose, that is recorded first."""
@@ -270,10 +287,13 @@ class Dialogue:
         turn = self._turn
         if isinstance(order, i.Tell):
             answer = switches.tell(order, turn, confirmed)
-        elif flag := switches.flag_named(order, turn):
-            answer = switches.set_flag(order, flag, turn, confirmed)
-        else:  # With no flag for being away, the nearest thing is to pause their reminders.
-            return self._obey(i.Pause("", not order.on, order.timing, everything=True))
+        elif order.name:
+            answer = switches.set_flag(order, order.name, turn, confirmed)
+        else:
+            turn.require(Act.SET_FLAG)
+            seconds = switches.lasts_for(order.timing, turn, turn.home.times.evening_at)
+            answer, self.talk = away_talk.offer_away(order.on, seconds, turn, confirm=not confirmed)
+            return answer
         self.talk = Talk(Stage.CONFIRMING, pending=Pending.of(order)) if answer.confirm else Talk()
         return answer
 

@@ -28,7 +28,7 @@ MOST_COUNTED = 1000  # Of the times that a changed course has left.
 
 
 def offer_of(plan: Plan, replaces: str | None = None) -> Offer:
-    name = replaces or _name_for(plan.say)
+    name = replaces or name_for(plan.say)
     script = {"trigger": f"{name}.py"} if plan.source else {}
     return Offer(name, rule_writer.edited("", plan.keys() | script), bool(replaces), plan.source)
 
@@ -42,7 +42,7 @@ def admit(offer: Offer, home: Home) -> Rule:
     return rule
 
 
-def _name_for(say: str) -> str:
+def name_for(say: str) -> str:
     words = re.findall(r"[^\W_]+", say.lower().replace("'", ""))
     telling = [word for word in words if word not in word_set("not_in_names")] or words
     return (

@@ -65,6 +65,16 @@ class Pending:
         return self.ask or self.change or self.delete or self.pause or self.respond
 
 
+@dataclass(frozen=True)
+class Proposal:
+    """A change to being away, or to the visits, that waits for a yes."""
+
+    away: bool | None = None
+    until: float | None = None  # The wall time at which being away ends.
+    offers: tuple[Offer, ...] = ()
+    removals: tuple[Offer, ...] = ()
+
+
 class Waiting(Enum):
     """What has been asked about a new medicine."""
 
@@ -106,6 +116,7 @@ class Talk:
     said: str = ""  # The request in hand, as it was first put.
     said_since: tuple[str, ...] = ()  # The later turns of that request.
     entry: Entry | None = None
+    proposal: Proposal | None = None
     about_medicines: dict[str, Any] = field(default_factory=dict)  # The state of medicine_talk.
     last_reply: str = ""
     at: float = 0

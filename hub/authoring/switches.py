@@ -6,7 +6,6 @@ from datetime import timedelta
 from hub.authoring.intent import Flag, Quiet, Tell, Timing
 from hub.authoring.planning import clocks, days
 from hub.authoring.planning.question import Gap, Question
-from hub.authoring.reading.vocabulary import word_set
 from hub.authoring.turn import Turn
 from hub.core.permissions import Act, needs_carer_to_stop
 from hub.home.times import DAY_S, LONGEST_S, instant, local_time
@@ -55,17 +54,10 @@ def ending(seconds: int | None, turn: Turn) -> str:
     return turn.words("lasts_until", at=local_time(turn.now + seconds, turn.home.timezone))
 
 
-def flag_named(order: Flag, turn: Turn) -> str | None:
-    """With no name, it is the one for being away."""
-    wanted = {order.name} if order.name else word_set("away_flags")
-    return next((flag for flag in turn.home.flags if flag in wanted), None)
-
-
 def set_flag(order: Flag, flag: str, turn: Turn, confirmed: bool) -> Answer:
-    """Switch a flag. Going away, and a flag that a safety rule reads, are confirmed first."""
+    """Switch a flag. One that means away, or that a safety rule reads, is confirmed first."""
     turn.require(Act.SET_FLAG)
-    # Someone who is away "until Sunday" is not up and about here on Sunday morning.
-    seconds = lasts_for(order.timing, turn, 0 if order.name else turn.home.times.evening_at)
+    seconds = lasts_for(order.timing, turn)
     name = turn.describer.name(flag)
     affected = [
         turn.words("quoted", say=turn.describer.message(rule))
@@ -73,7 +65,7 @@ def set_flag(order: Flag, flag: str, turn: Turn, confirmed: bool) -> Answer:
         if rule.when and flag in facts_read(rule.when, turn.home)
         if needs_carer_to_stop(rule, turn.home)
     ]
-    needs_a_yes = bool(affected) if order.name else order.on
+    needs_a_yes = bool(affected) or flag in turn.home.away_flags
     if needs_a_yes and not confirmed:
         state = turn.words("flag_on" if order.on else "flag_off", name=name)
         affects = turn.words("flag_affects", rules=affected) if affected else ""

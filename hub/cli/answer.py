@@ -52,6 +52,11 @@ def flag_arguments(parser: ArgumentParser) -> None:
     quiet_arguments(parser)
 
 
+def away_arguments(parser: ArgumentParser) -> None:
+    parser.set_defaults(flag="away")
+    quiet_arguments(parser)
+
+
 def _length_arguments(parser: ArgumentParser, default: str) -> None:
     parser.add_argument("length", nargs="*", metavar="DURATION", help=default)
     parser.add_argument("--for", dest="for_", metavar="DURATION", help="the same")
@@ -78,8 +83,9 @@ def _tell(args: Namespace, folder: Folder) -> int:
     payload = {name: given[name] for name in ("rule", "flag", "on") if given.get(name)}
     payload["text"] = " ".join(given.get("text", ())) or None
     actor = Actor("hub", f"carer {args.by or ''}".strip()) if args.command == "seen" else TERMINAL
+    verb = "flag" if args.command == "away" else args.command
     try:
-        command = read_command(payload | {"do": args.command, "for": _length(args, home)})
+        command = read_command(payload | {"do": verb, "for": _length(args, home)})
         reply = HubLink(folder).command(actor.signed(command))
     except Mistake as mistake:
         reply = Reply(False, str(mistake))
@@ -99,4 +105,4 @@ def show_reply(reply: Reply, home: Home, *, as_json: bool) -> int:
 
 
 done_command = snooze_command = pause_command = resume_command = _tell
-seen_command = tell_command = quiet_command = flag_command = _tell
+seen_command = tell_command = quiet_command = flag_command = away_command = _tell

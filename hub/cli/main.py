@@ -36,6 +36,7 @@ COMMANDS = {
     "pause": ("answer", "switch a rule off"),
     "resume": ("answer", "switch a rule on"),
     "quiet": ("answer", "switch quiet hours on or off by hand"),
+    "away": ("answer", "say that the resident is away, or at home again"),
     "flag": ("answer", "set a flag such as vacation"),
     "say": ("say", "try the speaker"),
     "listen": ("listen", "hear recordings as answers to a nudge"),

@@ -86,12 +86,37 @@ def _set_flag(command: Command, parts: Parts) -> _Result:
     """Switch a flag such as `vacation` on or off, perhaps only for a while."""
     permissions.require(command.role, Act.SET_FLAG)
     name = str(command.flag).lower()
-    flags = parts.context.home.flags
-    if name not in flags:
-        return _Result(_no_such("flag", name, flags), ok=False)
-    parts.flags.set(name, command.on, command.seconds)
+    home = parts.context.home
+    if name != "away" and name not in home.all_flags:
+        return _Result(_no_such("flag", name, home.all_flags), ok=False)
+    if name == "away" or name in home.away_flags:
+        _switch_away(name, command, parts)
+    else:
+        parts.flags.set(name, command.on, command.seconds)
     text = phrase("reply.on" if command.on else "reply.off", name=name)
     return _Result(_with_end_time(text, command, parts))
+
+
+def _switch_away(flag: str, command: Command, parts: Parts) -> None:
+    """Switch a flag that says that the resident is away, and tell the other carers who did."""
+    context, away = parts.context, parts.away
+    before = (away.is_away, away.ends_at)
+    if flag == "away":
+        away.switch(command.on, command.seconds)
+    else:
+        parts.flags.set(flag, command.on, command.seconds)
+    others = carer.other_carers(command.by, context.home.carers)
+    if not others or (away.is_away, away.ends_at) == before:
+        return
+    name = carer.name_in(command.by)
+    until = away.ends_at and context.at(away.ends_at).isoformat()
+    text = phrase(
+        "away.set_until" if until else "away.set" if away.is_away else "away.ended",
+        by=phrase("away.by_name", name=name) if name else phrase("away.by_someone"),
+        who=away.who,
+        until=until,
+    )
+    parts.outbox.notice_to(others, "away", text)
 
 
 def _switch_quiet(command: Command, parts: Parts) -> _Result:

@@ -126,6 +126,7 @@ class Engine:
             parts.health.wake,
             parts.outbox.wake,
             parts.flags.wake,
+            parts.visits.wake,
             parts.calendars.wake,
         )
 
@@ -343,6 +344,7 @@ class Engine:
 
     def _evaluate_everything(self, news: Iterable[News] = ()) -> None:
         """Evaluate every rule, as after a start, an edit or a jump of the clock."""
+        self._parts.visits.look_again()
         self._evaluate(news, self._parts.ranked, is_tick=True)
         self._parts.outbox.report_absence()
         if self._live:
@@ -383,6 +385,8 @@ class Engine:
             self._tick_facts()
         parts.signs.step(house.changed)
         parts.away.step(is_tick=is_tick)
+        if parts.visits.step(house.changed):
+            parts.away.expect_visit(parts.visits.one_is_in_its_time)
         parts.activities.step(due=is_tick and parts.activities.wake <= clock.now)
         if parts.buttons:
             verdicts |= dict.fromkeys(self._press_buttons())
@@ -513,6 +517,7 @@ class Engine:
                 parts.outbox.hear_of_board(node, online)
             case Command():
                 reply, runs = carry_out(item, parts)
+                parts.visits.look_again()
                 self._context.effects.replies.append((item, reply))
                 self._context.save("hub", self._own_doc, Haste.NOW)
                 return dict.fromkeys(runs)
@@ -520,6 +525,7 @@ class Engine:
                 parts.outbox.receive(item)
             case CalendarNews() if parts.calendars.hear(item):
                 self._context.effects.wants_checkpoint = True
+                parts.visits.look_again()
                 return dict.fromkeys(parts.readers.get(calendar_fact(item.name), ()))
             case Verdicts():
                 return parts.scripts.hear(item)

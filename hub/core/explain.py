@@ -111,6 +111,8 @@ class Explainer:
         rule, record = run.rule, run.record
         if record.paused:
             yield f"paused since {self._time(record.on_since_at)}"
+        if run.is_resting:
+            yield "resting while the resident is away"
         if record.broken:
             yield f"set aside: {record.broken}"
         if record.retired:

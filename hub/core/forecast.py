@@ -211,7 +211,7 @@ def of_new_rule(rule: Rule, home: Home, now: float, diaries: dict[str, Diary]) -
 def flags_set_by_people(home: Home, rules: Iterable[Rule]) -> list[str]:
     """The flags that no rule sets, and that therefore stay as they are in a forecast."""
     set_by_rules = {flag for rule in rules for flag, _ in rule.set}
-    return [flag for flag in home.flags if flag not in set_by_rules]
+    return [flag for flag in home.all_flags if flag not in set_by_rules]
 
 
 def _without_the_unknowable(rule: Rule, home: Home) -> Rule:
@@ -222,6 +222,8 @@ def _without_the_unknowable(rule: Rule, home: Home) -> Rule:
 
     if rule.done_by and rule.done_by.subject in home.sensors:
         rule = replace(rule, until=None)  # Else its words would doubt the sensor that is not seen.
+    if rule.visitor:
+        rule = replace(rule, visitor=None, to=())
     if not rule.to:  # It never speaks at home, so its times are those at which it fires.
         rule = replace(rule, to=("tablet",), priority="high")
     instead = tuple(replace(other, say=other.say and blanked(other.say)) for other in rule.instead)

@@ -1,7 +1,5 @@
 """The parts of the core, built for one edition of the home and its rules."""
 
-from math import inf
-
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.facts.activity_facts import ActivityFacts
@@ -21,8 +19,8 @@ from hub.core.rules import alarms, edits, undo
 from hub.core.scripts import Scripts
 from hub.core.signs import Signs
 from hub.core.state import Doc, Docs, unpack
+from hub.core.visits import Visits
 from hub.core.watch.watch import Watch
-from hub.home.model import AWAY_FLAGS
 from hub.messages.events import PRIORITIES, Delivery
 from hub.messages.phrase import phrase
 from hub.triggers.book import Book, Rule
@@ -49,7 +47,6 @@ class Parts:
         self.context = context
         self.house = House(context, docs, heartbeats=live)
         self.signs = Signs(context, docs)
-        self.away = AwayFacts(context, self.house)
         self.activities = ActivityFacts(context, self.house, docs)
         self.outbox = Outbox(context, docs, self._note_result, awaits_receipts=live)
         self.outbox.on_stand_ins = self._note_stand_ins
@@ -58,6 +55,7 @@ class Parts:
         if book.home.watch:
             self.watch = Watch(context, self.house, self.signs, self.outbox, docs)
         self.flags = Flags(context, self.house, docs)
+        self.away = AwayFacts(context, self.house, self.flags, self.outbox)
         self.calendars = Calendars(context, self.outbox, docs, live=live)
         if any(output.on_duty for output in book.home.outputs.values()):
             context.rota = Rota(book.home, context.clock, context.facts, context.diaries)
@@ -82,6 +80,7 @@ class Parts:
                 else:
                     self.readers.setdefault(name, []).append(run)
         alarms.link_rules_on_same_alarm(self.ranked)
+        self.visits = Visits(context, self.ranked)
         self.scripts = Scripts(context, self.ranked, docs)
         # By name, what each button that has a meaning of its own means: "done" or "help".
         self.buttons = {s.name: s.means for s in book.home.sensors.values() if s.means}
@@ -106,9 +105,9 @@ class Parts:
         context = self.context
         ends = {name: self.flags.until(name) for name in self._flags_set_by_people}
         flags = {name: context.facts[name] for name in self._flags_set_by_people}
-        away_ends = [ends[name] or inf for name in AWAY_FLAGS if name in flags and flags[name].on]
-        flags[AWAY] = Fact(on=bool(away_ends))
-        ends[AWAY] = max(away_ends) if away_ends and inf not in away_ends else None
+        is_away = any(flags[name].on for name in context.home.away_flags if name in flags)
+        flags[AWAY] = Fact(on=is_away)
+        ends[AWAY] = self.away.ends_at if is_away else None
         return Circumstances(
             home=context.home,
             clock=context.clock,

@@ -79,7 +79,7 @@ def needs_carer_to_stop(rule: Rule, home: Home) -> bool:
     That is every rule but an ordinary reminder: a dose, a safety rule, a rule that switches a
     device or sets a flag, and a rule that speaks only to other people.
     """
-    if rule.is_safety_critical or rule.is_dose or rule.set or rule.is_declared:
+    if rule.is_safety_critical or rule.is_dose or rule.visitor or rule.set or rule.is_declared:
         return True
     switches_a_device = any(home.outputs[name].ACTS for name in rule.to)
     return switches_a_device or not home.reaches_resident(rule.to)

@@ -28,6 +28,7 @@ class Scripts:
         sensors = {
             name: bool(facts[name].hits) if channel.kind == "button" else facts[name].value
             for name, channel in context.home.channels.items()
+            if name != context.home.built_in_away_flag
         }
         activities = {name: bool(facts[name].on or facts[name].hits) for name in ACTIVITIES}
         activities |= {name: bool(facts[name].on) for name in (*LASTING_ACTIVITIES, *MEALS)}

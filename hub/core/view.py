@@ -19,7 +19,7 @@ from hub.messages.doses import MedicineView
 from hub.messages.phrase import Text, phrase
 from hub.messages.view import ClockTrust, NudgeView, RuleView, SensorView, View
 from hub.triggers.book import Book, in_language
-from hub.triggers.scene import SOMEONE_HOME
+from hub.triggers.scene import AWAY, SOMEONE_HOME
 from hub.triggers.syntax import Moment
 
 MAX_PROBLEMS = 100
@@ -55,6 +55,8 @@ class Viewer:
             events=parts.calendars.coming(),
             clock=trust,
             someone_home=context.facts[SOMEONE_HOME].on,
+            away=bool(context.facts[AWAY].on),
+            away_until=self._time(parts.away.ends_at),
             activities={name: bool(context.facts[name].on) for name in LASTING_ACTIVITIES},
             sensors=tuple(map(self._sensor_view, self._shown_channels())),
             nudges=tuple(self._nudge_view(r, r.nudge, given) for r in parts.ranked if r.nudge),
@@ -77,6 +79,7 @@ class Viewer:
             channel
             for channel in home.channels.values()
             if home.weather or not channel.name.startswith("weather.")
+            if channel.name != home.built_in_away_flag
             if not channel.extra or facts[channel.name].heard_at is not None
         ]
 

@@ -138,10 +138,31 @@ class Home:
     @cached_property
     def channels(self) -> dict[str, Channel]:
         """Every value that a rule can name: the weather, the flags, and the sensors' parts."""
-        found = [*WEATHER, *(Channel(flag, "flag") for flag in self.flags)]
+        found = [*WEATHER, *(Channel(flag, "flag") for flag in self.all_flags)]
         found += [channel for sensor in self.sensors.values() for channel in sensor.channels]
         found += [channel for sensor in self.sensors.values() for channel in sensor.extras]
         return {channel.name: channel for channel in found}
+
+    @cached_property
+    def built_in_away_flag(self) -> str | None:
+        """The flag for being away that a home has without declaring it, unless it does so."""
+        if "away" in self.flags:
+            return None
+        name = "away"
+        while name in self.sensors or name in self.calendars or name in self.flags:
+            name = f"resident_{name}"
+        return name
+
+    @cached_property
+    def all_flags(self) -> tuple[str, ...]:
+        """The declared flags, and the built-in one."""
+        return (*self.flags, self.built_in_away_flag) if self.built_in_away_flag else self.flags
+
+    @cached_property
+    def away_flags(self) -> tuple[str, ...]:
+        """The flags that say that the resident is away. The hub itself sets the first."""
+        declared = (flag for flag in AWAY_FLAGS if flag in self.flags)
+        return (*declared, *self.all_flags[len(self.flags) :])
 
     @cached_property
     def motion_by_room(self) -> dict[str, list[str]]:
@@ -151,6 +172,12 @@ class Home:
             if sensor.kind == "motion" and sensor.room:
                 rooms.setdefault(sensor.room, []).append(sensor.name)
         return rooms
+
+    @cached_property
+    def outside_doors(self) -> tuple[str, ...]:
+        """The names of the contacts with `role = "entrance"`."""
+        doors = (s for s in self.sensors.values() if s.kind == "contact" and s.role == "entrance")
+        return tuple(door.name for door in doors)
 
     @cached_property
     def tablets(self) -> frozenset[str]:

@@ -15,7 +15,7 @@ Ending = Literal["done", "skipped", "resolved", "expired", "paused", "removed"]
 REPORT_ID = "report-"  # And the day.
 Hold = Literal["quiet", "snooze"]
 DropReason = Literal[
-    "quiet", "cooldown", "already dealt with", "done early", "not needed", "silent"
+    "quiet", "cooldown", "already dealt with", "done early", "not needed", "silent", "away"
 ]
 
 

@@ -112,6 +112,8 @@ class View:
     quiet_until: datetime | None = None
     clock: ClockTrust = "trusted"
     someone_home: bool | None = None
+    away: bool = optional(False)  # The hub has been told that the resident is away.
+    away_until: datetime | None = optional()
     sensors: tuple[SensorView, ...] = ()
     nudges: tuple[NudgeView, ...] = ()
     rules: tuple[RuleView, ...] = ()

@@ -30,6 +30,9 @@ class Describer(TimeDescriber):
         """All that a rule does, in sentences."""
         if rule.medicine:
             return self._("space").join([*self.steps(rule), *self.details(rule)])
+        if rule.visitor:
+            opening = self.wording("visit.sentence", text=self.line(rule))
+            return self._("space").join([opening, *self.details(rule)])
         people = [x for x in rule.to if x not in self._actions(rule.to)]
         if not people:
             key = "silent"
@@ -43,6 +46,8 @@ class Describer(TimeDescriber):
     def line(self, rule: Rule) -> str:
         """A rule as one line of a list: its message, and when it is said."""
         say = self.message(rule)
+        if rule.visitor:
+            return self.wording("visit.line", visitor=rule.visitor, when=self.when(rule))
         if rule.medicine:
             return self._("medicine.line", name=say, when=self.when(rule))
         return self._("line" if say else "line_silent", say=say, when=self.when(rule))
@@ -67,7 +72,17 @@ class Describer(TimeDescriber):
             return self._("medicine.between_steps").join(self._steps(rule, rule.medicine))
         if rule.when is None:
             return self._("by_program")
+        if rule.visitor:
+            return self._time_of_visit(rule, rule.when)
         return self._with_dates(self._trigger(rule.when, rule.once), rule)
+
+    def _time_of_visit(self, rule: Rule, when: s.Moment | s.State) -> str:
+        """ "every Monday at 09:00, for 2 hours, but not on Monday 18 January"."""
+        said = self._with_dates(self._trigger(when), rule)
+        if rule.lasts:
+            said = self.wording("visit.lasting", when=said, seconds=rule.lasts)
+        days = [self.wording.day(day) for day in rule.not_on if day >= (self.today or Date.min)]
+        return self.wording("visit.except", when=said, days=days) if days else said
 
     def _with_dates(self, said: str, dated: Rule | Dose) -> str:
         for key in ("date", "start_date", "end_date"):
@@ -172,6 +187,9 @@ class Describer(TimeDescriber):
         """A sentence for each key of a rule that changes what a person will notice."""
         if rule.medicine:
             return list(self._medicine_details(rule, rule.medicine))
+        if rule.visitor:
+            key = "visit.will_tell" if self.home.outside_doors else "visit.cannot_tell"
+            return [self.wording(key, who=self._who(rule.to))]
         if rule.alarm:
             rung = [self._("alarm_rings", who=self._who(step.to)) for step in rule.escalate]
             return [self._("alarm_speaks", say=self._first_message(rule.say)), *rung]
@@ -382,7 +400,7 @@ class Describer(TimeDescriber):
         match node:
             case s.Is(subject, "on" | "active") if self._is_alarm(subject):
                 return self._("state.sounding", thing=self.thing(subject), be=be)
-            case s.Is(subject, word) if subject in self.home.flags:
+            case s.Is(subject, word) if subject in self.home.all_flags:
                 return self._(f"state.flag_{word}", name=self.name(subject), be=be)
             case s.Is(subject, word):
                 return self._(f"state.{word}", thing=self.thing(subject), be=be)

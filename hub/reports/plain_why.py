@@ -78,7 +78,9 @@ def _from_events(events: list[Event], words: Words, describer: Describer) -> str
         if isinstance(event, Delivery) and event.kind == "nudge":
             return words("spoke", say=describer.wording.say(event.text), at=then)
         if isinstance(event, Held | Dropped) and event.why != "not needed":
-            key = {"quiet": "quiet", "snooze": "snoozed"}.get(event.why, "dealt_with")
+            key = {"quiet": "quiet", "snooze": "snoozed", "away": "dose_away"}.get(
+                event.why, "dealt_with"
+            )
             return words(key, at=then)
     return None
 

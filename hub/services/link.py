@@ -148,7 +148,7 @@ class HubLink:
         from hub.triggers.declared import declared_rule
 
         home = load_home(self._folder)
-        flags = home.flags
+        flags = dict.fromkeys((*home.all_flags, "away"))
         if command.do in ("pause", "resume") and not declared_rule(str(command.rule), home):
             find_rule(self._folder, str(command.rule))
         elif command.do == "flag" and (flag := str(command.flag).lower()) not in flags:

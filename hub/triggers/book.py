@@ -15,7 +15,7 @@ from hub.home.settings import check_format
 from hub.home.times import Window, read_date, read_duration, read_window
 from hub.messages.events import PRIORITIES, Priority
 from hub.triggers import medicine as policy
-from hub.triggers import vetting
+from hub.triggers import vetting, visits
 from hub.triggers.dangers import danger_in
 from hub.triggers.medicine import Medicine
 from hub.triggers.medicine_file import take_medicine
@@ -167,6 +167,9 @@ class Rule:
     reword: bool = key(keys.yes_no, False)
     keep: tuple[str, ...] = key(_texts, ())
     avoid: tuple[str, ...] = key(_texts, ())
+    visitor: str | None = key(keys.text)  # With it the file is a visit, and `say` is this name.
+    lasts: int | None = key(read_duration)
+    not_on: tuple[Date, ...] = key(keys.several(read_date), ())
     escalate: tuple[Escalation, ...] = ()  # In order of time.
     instead: tuple[Instead, ...] = ()
     test: tuple[RuleTest, ...] = ()
@@ -211,7 +214,7 @@ class Rule:
 
     def is_within_dates(self, day: Date) -> bool:
         """Whether the rule's `date`, `start_date` and `end_date` let it fire on this day."""
-        if self.date is not None and day != self.date:
+        if day in self.not_on or (self.date is not None and day != self.date):
             return False
         return (self.start_date or Date.min) <= day <= (self.end_date or Date.max)
 
@@ -293,14 +296,20 @@ def load_rule(
         rule = _as_medicine(rule, medicine, home, _given_keys(document))
     if rule.priority == "high" and not rule.is_dose:
         rule = replace(rule, danger=danger_in(rule.when, rule.until, home))
+    elif rule.visitor:
+        rule = _as_visit(rule, home, _given_keys(document))
     if not RULE_NAME.fullmatch(name):
         document.complain((), "rename the file: use up to 80 letters, digits, _ and -.")
     if document.readable:
-        if not medicine:
+        if rule.visitor:
+            visits.check(rule.when, rule.lasts, _given_keys(document), document)
+        elif not medicine:
             _check_required_keys(rule, document)
             _warn_of_keys_with_no_effect(rule, document)
         elif not rule.to:
             document.complain(("to",), 'nobody would hear it. Name an output, like "speaker".')
+        for each in _given_keys(document) & visits.ONLY_FOR_VISITS if not rule.visitor else ():
+            document.complain((each,), 'only a visit takes this key. Add visitor = "…".')
         _check_dates(rule, document)
         _check_script(rule, document)
     if reroute:
@@ -332,6 +341,12 @@ def _as_medicine(rule: Rule, medicine: Medicine, home: Home, given: set[str]) ->
         when=Either(moments) if len(moments) > 1 else next(iter(moments), None),
         **{name: value for name, value in defaults.items() if name not in given},
     )
+
+
+def _as_visit(rule: Rule, home: Home, given: set[str]) -> Rule:
+    """Make a rule of a visit. Unless `to` is among its `given` keys, it is for the carers."""
+    to = rule.to if "to" in given else home.carers_or_stand_ins
+    return replace(rule, say={"": (str(rule.visitor),)}, to=to, once=visits.is_single(rule.when))
 
 
 def _rerouted(rule: Rule, home: Home) -> Rule:
@@ -466,7 +481,7 @@ def _check_outputs_and_flags(rule: Rule, home: Home, document: Document) -> None
             remedy = f"Add [outputs.{name}] to home.toml. {nearest(name, home.outputs)}"
             document.complain((key_name,), f"there is no output {name}. {remedy}")
     for flag, _ in rule.set:
-        if flag not in home.flags:
+        if flag not in home.all_flags:
             remedy = f"Add it to flags in home.toml. {nearest(flag, home.flags)}"
             document.complain(("set",), f"there is no flag {flag}. {remedy}")
 

@@ -4,6 +4,7 @@ from hub.home.model import ACTIVITIES, MEALS, Home
 from hub.triggers import durations, events, moments, states
 from hub.triggers import syntax as s
 from hub.triggers.scene import (
+    AWAY,
     GOING_TO_BED,
     SOMEONE_HOME,
     STAYING_IN,
@@ -202,6 +203,8 @@ class Compiler:
 
     def _fact(self, name: str, edge: str | None = None) -> Fact:
         """Look up a fact, and note that this `edge` of it, or any change, wakes the rule."""
+        if name == self._home.built_in_away_flag:
+            name = AWAY  # So that "away is on" holds while `vacation` is on, too.
         self.reads.add(name)
         self.woken_by.add((name, edge))
         return self._facts[name]

@@ -58,6 +58,7 @@ def test_a_dose_taken_early_is_not_asked_for(home):
     ("text", "command"),
     [
         ("Ada is away until Sunday", {"do": "flag", "flag": "away", "on": True, "for": "105 h"}),
+        ("I'm back home again", {"do": "flag", "flag": "away", "on": False}),
         ("日曜まで留守にします", {"do": "flag", "flag": "away", "on": True, "for": "105 h"}),
         (
             "pause the pills reminder until Sunday",
@@ -84,7 +85,6 @@ def test_these_wait_for_a_yes(home, text, command):
 @pytest.mark.parametrize(
     ("text", "command"),
     [
-        ("I'm back home again", {"do": "flag", "flag": "away", "on": False}),
         (
             "turn visitors on for 3 hours",
             {"do": "flag", "flag": "visitors", "on": True, "for": "3 h"},
@@ -103,11 +103,11 @@ def test_a_pause_that_would_begin_later_does_not_begin_now(home):
     assert (answer.status, home.say("yes").status, home.hub.commands) == ("refused", "done", [])
 
 
-def test_with_no_flag_for_it_being_away_offers_a_pause(tmp_path):
+def test_being_away_needs_no_flag_in_the_home(tmp_path):
     home = Household(tmp_path)
     home.has_reminders(PILLS)
     home.say("I'm away for 3 days", "yes")
-    assert home.hub.commands == [{"do": "pause", "rule": "take_pills", "for": "3 days"}]
+    assert home.hub.commands == [{"do": "flag", "flag": "away", "on": True, "for": "3 days"}]
 
 
 def test_a_ladder_is_added_to_a_rule_that_is_there(home):

@@ -54,7 +54,9 @@ class Cabinet:
     def run_until(self, when):
         end = self.engine.steady(self.time(when))
         while self.now < end:
-            self.now = min(end, max(self.now + 1, ceil(min(end, self.engine.next_wake))))
+            self.now = min(
+                end, max(self.now + 1, ceil(min(end, max(self.now, self.engine.next_wake))))
+            )
             self.step(Tick())
         return self
 

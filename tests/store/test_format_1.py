@@ -34,11 +34,15 @@ def test_every_rule_carries_on_where_it_was(folder):
     events = player.play(rows_of("09:50 bell pressed", book), at("09:10", book), at("10:10", book))
     said = [short(event) for event in published(events) if event["type"] == "nudge"]
     assert said[0].endswith("washer")
-    assert said[1:] == [
-        *("09:20 door", "09:25 after", "09:30 total", "09:35 snoozed", "09:40 daily"),
-        "09:45 script",
-    ]
+    assert said[1:] == ["09:20 door", "09:25 after", "09:30 total", "09:35 snoozed", "09:45 script"]
     assert next(each.on for each in player.engine.view().sensors if each.name == "vacation")
+
+
+def test_its_daily_reminder_carries_on_once_the_resident_is_home(folder):
+    book = open_book(folder)
+    player = Player(book, Blackboard(Disk(folder.state)).docs())
+    events = player.play(rows_of("09:11 vacation off", book), at("09:10", book), at("10:10", book))
+    assert "09:40 daily" in [short(e) for e in published(events) if e["type"] == "nudge"]
 
 
 def test_its_history_can_be_read_and_added_to(folder):

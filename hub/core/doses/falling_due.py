@@ -18,7 +18,7 @@ from hub.messages.phrase import phrase
 from hub.triggers import moments
 from hub.triggers.calendar import day_of
 from hub.triggers.medicine import OPEN_S
-from hub.triggers.scene import AWAY, Hit, Memory, Scene
+from hub.triggers.scene import Hit, Memory, Scene
 
 MOST_LOST_DOSES = 400  # Of one medicine in one downtime.
 LAST_CHANCE_S = 15 * 60  # A dose that is reopened stays open for at least this long.
@@ -48,8 +48,6 @@ def evaluate_medicine(run: RunningRule, scene: Scene) -> None:
     if due_by_slot:
         ledger.totals.through = max(ledger.totals.through, *(d for d, _ in due_by_slot.values()))
         stock.warn_if_low(run)
-    if run.nudge and is_away(run):
-        _close_as_away(run)
 
 
 def hit_of_course(run: RunningRule, hit: Hit | None, scene: Scene) -> Hit | None:
@@ -134,11 +132,6 @@ def closing_time(entry: Entry, run: RunningRule) -> float:
     return min(entry.due + open_s, (entry.due + min(later, default=inf)) / 2)
 
 
-def is_away(run: RunningRule) -> bool:
-    """Whether the resident is away."""
-    return bool(run.context.facts[AWAY].on)
-
-
 def _parts_of_trigger(run: RunningRule) -> Iterator[tuple[moments.Moment, list[PlanLine]]]:
     """Each distinct moment of a medicine, compiled, with the lines of the plan that share it."""
     assert run.ledger
@@ -215,7 +208,7 @@ def _act_on_entries_that_have_come(
             continue
         _count_earlier_answer(entry, run)
         is_over = scene.clock.wall >= closing_time(entry, run)
-        is_stopped = run.record.paused or is_away(run)
+        is_stopped = run.record.paused or run.rested_at(due_at)
         if entry.is_settled and (not entry.doubt or is_over or is_stopped):
             _pass_in_silence(entry, run)
         elif is_stopped or is_over:
@@ -259,8 +252,8 @@ def _pass_in_silence(entry: Entry, run: RunningRule) -> None:
         context.emit(Dropped(context.at(), run.rule.name, "done early", by, done, text))
 
 
-def _close_as_away(run: RunningRule) -> None:
-    """The resident has gone away while a dose was open: stop asking for it."""
+def close_as_away(run: RunningRule) -> None:
+    """The resident has gone away while a nudge was open: stop asking for it."""
     entry = run.open_entry
     if entry and not entry.is_settled:
         entry.outcome = "away"
@@ -284,7 +277,8 @@ def report_never_asked(entries: list[Entry], run: RunningRule) -> None:
 def _record_lost_firings(hit: Hit, run: RunningRule) -> Hit:
     """Make entries for the firings that came before `hit` while the hub was off.
 
-    Returns the hit, with its count of them less those that had been settled beforehand.
+    Returns the hit, with its count of them less those that had been settled beforehand,
+    or that came while the resident was away.
     """
     ledger = run.ledger
     assert ledger
@@ -298,6 +292,9 @@ def _record_lost_firings(hit: Hit, run: RunningRule) -> Hit:
         elif choice := timetable.choose(slot, run):
             entry = timetable.entry_for(choice, run)
             entry.outcome = "unknown"
+            if run.rested_at(run.context.clock.steady(slot.wall)):
+                entry.outcome = "away"
+                settled += 1
             entry.has_come = True
             run.write(entry)
     return hit._replace(skipped=max(0, hit.skipped - settled))

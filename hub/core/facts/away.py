@@ -5,33 +5,85 @@ flags behind them.
 """
 
 from hub.core.context import Context
+from hub.core.facts.flags import Flags
 from hub.core.facts.house import House
-from hub.home.model import AWAY_FLAGS, VISITOR_FLAGS
+from hub.core.nudges.outbox import Outbox
+from hub.home.model import VISITOR_FLAGS
+from hub.messages.phrase import Text, phrase
 from hub.triggers.scene import AWAY, LEFT_EMPTY, VISITOR_EXPECTED
 
 
 class AwayFacts:
     """Keeps the facts that say who ought to be in the house."""
 
-    def __init__(self, context: Context, house: House) -> None:
+    def __init__(self, context: Context, house: House, flags: Flags, outbox: Outbox) -> None:
         """Register the facts. One that was never stored starts as the flags have it."""
         self._context = context
         self._house = house
-        self._away_flags = [flag for flag in AWAY_FLAGS if flag in context.home.flags]
+        self._flags = flags
+        self._outbox = outbox
+        self._away_flags = context.home.away_flags
         self._visitor_flags = [flag for flag in VISITOR_FLAGS if flag in context.home.flags]
-        self._flags = {*self._away_flags, *self._visitor_flags}
-        for name, on in self._truths().items():
-            house.add_fact(name, at_first=on)
+        self._watched = {*self._away_flags, *self._visitor_flags}
+        self._visit_is_in_its_time: bool | None = None  # None until the visits have been looked at.
+        house.add_fact(AWAY, at_first=self.is_away)
+        house.add_fact(LEFT_EMPTY, at_first=self.is_away)
+        house.add_fact(VISITOR_EXPECTED, at_first=self._has_visitor())
+
+    @property
+    def is_away(self) -> bool:
+        """Whether any flag says that the resident is away."""
+        return any(self._context.facts[flag].on for flag in self._away_flags)
+
+    @property
+    def who(self) -> Text:
+        """What a sentence to a carer calls the resident."""
+        return self._context.home.resident or phrase("away.the_resident")
+
+    @property
+    def ends_at(self) -> float | None:
+        """When the resident's time away ends by itself, or None if it does not."""
+        facts = self._context.facts
+        ends = [self._flags.until(flag) for flag in self._away_flags if facts[flag].on]
+        return None if None in ends else max(filter(None, ends), default=None)
+
+    def switch(self, on: bool, seconds: int | None = None) -> None:
+        """Say that the resident is away, perhaps for `seconds`, or that they are at home."""
+        facts, usual = self._context.facts, self._away_flags[0]
+        for flag in self._away_flags:
+            if facts[flag].on or flag == usual:
+                self._flags.set(flag, on, seconds)
 
     def step(self, *, is_tick: bool) -> None:
         """Bring the facts in line with this step's flags."""
-        if is_tick or not self._flags.isdisjoint(self._house.changed):
-            for name, on in self._truths().items():
-                self._house.set_on(name, on, self._context.clock.now)
+        if not is_tick and self._watched.isdisjoint(self._house.changed):
+            return
+        house, now = self._house, self._context.clock.now
+        is_away = self.is_away
+        if is_away is not house.facts[AWAY].on:
+            house.set_on(AWAY, is_away, now)
+            house.set_on(LEFT_EMPTY, is_away, now)
+            if not is_away:
+                self._note_if_time_ran_out()
+        if self._visit_is_in_its_time is not None:
+            self.expect_visit(self._visit_is_in_its_time)
 
-    def _truths(self) -> dict[str, bool]:
-        """What each of the facts should be now."""
-        facts = self._context.facts
-        is_away = any(facts[flag].on for flag in self._away_flags)
-        has_visitor = any(facts[flag].on for flag in self._visitor_flags)
-        return {AWAY: is_away, LEFT_EMPTY: is_away, VISITOR_EXPECTED: has_visitor}
+    def expect_visit(self, is_in_its_time: bool) -> None:
+        """Say whether any arranged visit is in its time."""
+        self._visit_is_in_its_time = is_in_its_time
+        is_expected = is_in_its_time or self._has_visitor()
+        self._house.set_on(VISITOR_EXPECTED, is_expected, self._context.clock.now)
+
+    def _note_if_time_ran_out(self) -> None:
+        """Date the end of a time away by its timer, which may have run out in a power cut."""
+        ran_out_at = self._flags.ran_out_at
+        flags = ran_out_at.keys() & self._house.changed.keys() & set(self._away_flags)
+        if not flags:
+            return
+        context = self._context
+        context.facts[AWAY].last_at["off"] = max(ran_out_at[flag] for flag in flags)
+        if carers := context.home.carers:
+            self._outbox.notice_to(carers, "away", phrase("away.ran_out", who=self.who))
+
+    def _has_visitor(self) -> bool:
+        return any(self._context.facts[flag].on for flag in self._visitor_flags)

@@ -21,7 +21,9 @@ class Flags:
         self._context = context
         self._house = house
         stored = docs.get("flags", {}).get("ends", ())
-        self._timers: list[Doc] = [timer for timer in stored if timer["flag"] in context.home.flags]
+        flags = context.home.all_flags
+        self._timers: list[Doc] = [timer for timer in stored if timer["flag"] in flags]
+        self.ran_out_at: dict[str, float] = {}  # Of the flags that their timers set last.
         self.wake = self._first_expiry()  # When `tick` is next due.
 
     def until(self, flag: str) -> float | None:
@@ -33,6 +35,7 @@ class Flags:
 
     def set(self, flag: str, on: bool, seconds: int | None = None) -> None:
         """Turn a flag on or off. With `seconds`, it turns back after that long."""
+        self.ran_out_at.pop(flag, None)
         timers = [timer for timer in self._timers if timer["flag"] != flag]
         if seconds:
             now = self._context.clock.now
@@ -48,6 +51,7 @@ class Flags:
         for timer in self._timers:
             if _expires_at(timer) <= self._context.clock.now:
                 self.set(timer["flag"], not timer["on"])
+                self.ran_out_at[timer["flag"]] = _expires_at(timer)
 
     def _first_expiry(self) -> float:
         """When the first of the flags' timers runs out, or infinity if there is none."""

@@ -23,7 +23,13 @@ def fire(
     `alternative` is the [[instead]] table whose words apply, if any.
     """
     rule, context = run.rule, run.context
+    if rule.visitor:
+        return  # A visit says nothing as it begins. hub/core/visits.py follows it.
     if run.record.retired or not is_within_dates(run, hit):
+        return
+    if run.rested_at(hit.due if hit.timed else scene.now):
+        _record_dose(run, hit, run.first_words, "away")
+        _record_drop(run, "away")
         return
     if reason := _reason_to_ignore(run, hit, scene):
         if reason == "already dealt with" and run.until:
@@ -96,7 +102,7 @@ def record_if_not_needed(run: RunningRule, refused: Hit, scene: Scene) -> None:
 def is_within_dates(run: RunningRule, hit: Hit) -> bool:
     """Whether a firing falls on a day that the rule's `date`, `start_date` and `end_date` allow."""
     rule, clock = run.rule, run.context.clock
-    if not (rule.date or rule.start_date or rule.end_date):
+    if not (rule.date or rule.start_date or rule.end_date or rule.not_on):
         return True
     at = hit.due if hit.timed else clock.now
     return rule.is_within_dates(day_of(clock.on_wall(at), run.context.home))
@@ -164,6 +170,8 @@ def _settle_if_done_early(run: RunningRule, hit: Hit, text: str) -> bool:
 
 def report_firings_lost_to_downtime(run: RunningRule, hit: Hit, text: str) -> None:
     """Raise one notice for all the earlier firings that fell due while the hub was off."""
+    if not run.ledger and hit.skipped_at and run.rested_at(hit.skipped_at):
+        return
     last_due = None if hit.skipped_at is None else run.context.at(hit.skipped_at)
     run.outbox.notice(
         "missed",

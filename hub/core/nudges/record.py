@@ -19,6 +19,8 @@ class Record:
     title: str = ""  # Of a rule that home.toml declares, for the same reason.
     file_paused: bool = False  # The file's own `paused` key.
 
+    last_visit: float | None = None  # The wall time of the last visit that has had its notice.
+
     # What its trigger remembers.
     on_since_at: float | None = None  # When it was made, last switched on, or paused.
     memory: dict[str, Memory] = field(default_factory=dict)  # By part of the `when` sentence.

@@ -19,6 +19,7 @@ from hub.messages.view import RuleStatus
 from hub.triggers.book import Rule, in_language
 from hub.triggers.compile import Compiler
 from hub.triggers.medicine import EARLY_S
+from hub.triggers.resting import rests_while_away
 from hub.triggers.scene import AWAY, Scene
 from hub.triggers.syntax import Moment, State
 
@@ -39,6 +40,7 @@ class RunningRule:
         "rank",
         "reads",
         "record",
+        "rests_while_away",
         "rule",
         "same_alarm",
         "saves",
@@ -80,7 +82,8 @@ class RunningRule:
         if rule.on_arrival:
             self.reads += (ARRIVAL,)
             self.woken_by += ((ARRIVAL, "on"),)
-        if rule.medicine:
+        self.rests_while_away = rests_while_away(rule, context.home)
+        if self.rests_while_away:
             self.reads += (AWAY,)
             self.woken_by += ((AWAY, None),)
         self.slots = tuple(compiler.slots)  # The keys that its trigger uses in `record.memory`.
@@ -127,6 +130,18 @@ class RunningRule:
         """When the rule's pause ends, or None if it is running or paused with no end."""
         record = self.record
         return (record.on_since_at or 0) + record.pause_s if record.pause_s else None
+
+    @property
+    def is_resting(self) -> bool:
+        """Whether the rule is silent just now because the resident is away."""
+        return self.rests_while_away and bool(self.context.facts[AWAY].on)
+
+    def rested_at(self, at: float) -> bool:
+        """Whether what fell due at this instant is let pass, since the resident was or is away."""
+        if self.is_resting or not self.rests_while_away:
+            return self.is_resting
+        edges = self.context.facts[AWAY].last_at
+        return edges.get("on", -inf) <= at < edges.get("off", -inf)
 
     @property
     def early_window_s(self) -> int:

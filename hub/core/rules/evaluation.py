@@ -37,6 +37,8 @@ def evaluate(
         _evaluate_medicine(run, scene)
     elif run.is_active:
         _evaluate_trigger(run, scene, cause_at, verdict)
+    if run.nudge and run.is_resting:
+        falling_due.close_as_away(run)
     if speak and (run.nudge or run.record.snoozed_at is not None):
         _advance_nudge(run, scene)
     if speak and run.nudge and run.rule.alarm:
@@ -152,6 +154,11 @@ def _hit_of_state(run: RunningRule, truth: Truth, scene: Scene) -> Hit | None:
 
     It fires as the state comes true, and again after a `cooldown` or a `recheck` while it holds.
     """
+    if run.is_resting:
+        if run.record.state_is_true:  # If it still holds when the resident is back, it is news.
+            run.record.state_is_true = False
+            run.save()
+        return None
     if truth is False and run.record.state_is_true:
         _state_ended(run)
     if not truth or not _true_state_may_fire(run, scene):

@@ -1,0 +1,170 @@
+"""A strict reader of what people say about being away and about visits: all of it, or nothing.
+
+The phrasings are in vocabulary/away_talk.toml, which explains how they are matched.
+"""
+
+import re
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import lru_cache
+from typing import Any
+
+from hub.authoring.reading.vocabulary import is_japanese, table
+from hub.authoring.reading.words import tidy
+from hub.home.model import HOUR
+from hub.home.times import DAY_S
+
+MAX_CHARS = 160
+NOON = 12 * HOUR
+EARLIEST_BARE_HOUR = 7  # With no "am", a visit "from 2" is in the afternoon.
+_QUESTIONS = ("is_away", "list")
+_PIECE = re.compile(r"(?<!\?P)<([a-z_]+)>")
+
+
+@dataclass(frozen=True)
+class Request:
+    """One sentence, read. `kind` is a key of the vocabulary's `requests`."""
+
+    kind: str
+    visitor: str = ""
+    weekdays: tuple[int, ...] = ()  # Monday is 0.
+    day: date | None = None  # Of one visit, or the last day away.
+    start: int = 0  # Seconds from midnight.
+    seconds: int | None = None  # How long the visit or the time away lasts.
+
+
+def read(text: str, today: date, resident: str = "") -> Request | None:
+    """The request that the text makes, or None unless every word of it is accounted for."""
+    if len(text) > MAX_CHARS:
+        return None
+    code = "ja" if is_japanese(text) else "en"
+    language = _Language(table("away_talk")[code])
+    text = tidy(text)
+    is_question = text.endswith("?")
+    for pattern, spelling in language.data["spellings"].items():
+        text = re.sub(pattern, spelling, text, flags=re.IGNORECASE)
+    text = " ".join(text.split())
+    for kind, pattern in _requests(code, resident):
+        if (found := pattern.fullmatch(text)) and (kind in _QUESTIONS or not is_question):
+            said = {name: words for name, words in found.groupdict().items() if words}
+            try:
+                return language.request(kind, said, today)
+            except ValueError:  # Such as 30 February, or 25 o'clock.
+                return None
+    return None
+
+
+def is_same_visitor(said: str, stored: str) -> bool:
+    """Whether two names are of one visitor, as "the home help" and "Home help" are."""
+
+    def bare(name: str) -> str:
+        for language in table("away_talk").values():
+            name = re.sub(language["pieces"]["article"], "", tidy(name).lower())
+        return name
+
+    return bare(said) == bare(stored)
+
+
+@lru_cache(maxsize=4)
+def _requests(code: str, resident: str) -> list[tuple[str, re.Pattern[str]]]:
+    """Each phrasing of one language, compiled, with the kind of request that it makes."""
+    data = table("away_talk")[code]
+    pieces = data["pieces"] | {"resident": re.escape(tidy(resident)) or "(?!)"}
+
+    def expanded(pattern: str) -> str:
+        either = "|".join(pattern.strip("\n").splitlines())
+        return f"(?:{_PIECE.sub(lambda piece: expanded(pieces[piece[1]]), either)})"
+
+    return [
+        (kind, re.compile(expanded(line), re.IGNORECASE))
+        for kind, lines in data["requests"].items()
+        for line in lines.strip().splitlines()
+    ]
+
+
+@dataclass(frozen=True)
+class _Language:
+    """Reads the days, times and numbers of one language. Raises ValueError for impossible ones."""
+
+    data: dict[str, Any]
+
+    def request(self, kind: str, groups: dict[str, str], today: date) -> Request:
+        said = {name: words.lower() for name, words in groups.items()}
+        start, seconds, day = 0, None, None
+        if "start" in said:
+            start, seconds = self._start_and_length(said["start"], said["end"])
+        if "unit" in said:
+            seconds = self._numbers(said["count"])[0] * self.data["hours_in"][said["unit"]] * HOUR
+            if not seconds:
+                raise ValueError("no time at all")
+        if words := said.get("day") or said.get("until"):
+            day = self._day(words, today, may_be_today="day" in said)
+        weekdays = self._weekdays(said["days"]) if "days" in said else ()
+        visitor = groups.get("visitor", "")
+        return Request(kind, visitor[:1].upper() + visitor[1:], weekdays, day, start, seconds)
+
+    def _has(self, piece: str, words: str) -> bool:
+        return re.search(self.data["pieces"][piece], words) is not None
+
+    def _numbers(self, words: str) -> list[int]:
+        names = self.data["numbers"]
+        either = "|".join(sorted(names, key=len, reverse=True))
+        found = re.findall(rf"\d+|(?<![a-z])(?:{either})(?![a-z])", words)
+        return [int(each) if each.isdigit() else names[each] for each in found]
+
+    def _weekdays_named(self, words: str) -> list[int]:
+        """The weekdays in these words, in the order in which they were said."""
+        days = enumerate(self.data["weekdays"])
+        places = ((found.start(), n) for n, name in days if (found := re.search(name, words)))
+        return [number for _, number in sorted(places)]
+
+    def _weekdays(self, words: str) -> tuple[int, ...]:
+        for pattern, days in self.data["sets_of_days"].items():
+            if re.search(pattern, words):
+                return tuple(days)
+        named = self._weekdays_named(words)
+        if self._has("through", words):
+            first, last = named[0], named[-1]
+            named = [(first + n) % 7 for n in range((last - first) % 7 + 1)]
+        return tuple(sorted(named))
+
+    def _day(self, words: str, today: date, *, may_be_today: bool) -> date:
+        """The next day that these words can mean. "Until Sunday", on a Sunday, is in a week."""
+        if words in self.data["days_ahead"]:
+            return today + timedelta(self.data["days_ahead"][words])
+        if weekdays := self._weekdays_named(words):
+            if self._has("next_week", words):
+                return today + timedelta(7 - today.weekday() + weekdays[0])
+            return today + timedelta(
+                (weekdays[0] - today.weekday()) % 7 or (0 if may_be_today else 7)
+            )
+        *month, number = self._numbers(words)
+        month += [n for n, name in enumerate(self.data["months"], 1) if name in words]
+        for day in (today + timedelta(n) for n in range(366)):
+            if day.day == number and month in ([], [day.month]):
+                return day
+        raise ValueError("no such day")
+
+    def _start_and_length(self, start: str, end: str) -> tuple[int, int]:
+        """Read "from 9 to 11". A bare end is the first such time after the start."""
+        starts, ends = self._clock(start), self._clock(end)
+        if len(ends) == 1:  # "From 7 to 9 pm".
+            begins = min(starts, key=lambda second: (ends[0] - second - 1) % DAY_S)
+        else:
+            begins = min(starts, key=lambda second: (second - EARLIEST_BARE_HOUR * HOUR) % DAY_S)
+        length = min((second - begins) % DAY_S for second in ends)
+        if not length:
+            raise ValueError("no time at all")
+        return begins, length
+
+    def _clock(self, words: str) -> list[int]:
+        """What a time of day can mean, in seconds from midnight: two times for "9"."""
+        hour, minute, *_ = [*self._numbers(words), 30 if self._has("half", words) else 0]
+        if hour > 24 or minute > 59:
+            raise ValueError("no such time")
+        second = hour % 12 * HOUR + minute * 60
+        if hour > 12 or words.startswith("0"):
+            return [(hour * HOUR + minute * 60) % DAY_S]
+        if self._has("afternoon", words):
+            return [second + NOON]
+        return [second] if self._has("morning", words) else [second, second + NOON]

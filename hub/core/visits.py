@@ -1,0 +1,131 @@
+"""Follows the visits that rule files arrange: when one is in its time, and whether anyone came.
+
+Each visit gets one notice, which the day's report repeats. Only "nobody came" is sent to anyone.
+"""
+
+from collections.abc import Iterator, Mapping
+from math import inf
+
+from hub.core.context import Context
+from hub.core.nudges import firing
+from hub.core.nudges.running_rule import RunningRule
+from hub.home.times import DAY_S
+from hub.messages.phrase import phrase
+from hub.triggers import visits
+from hub.triggers.calendar import day_of
+from hub.triggers.scene import AWAY, Fact
+from hub.triggers.visits import SLACK_S, Span
+
+NOTICE_KIND = "visit"
+LOOK_BACK_S = visits.LONGEST_S + DAY_S
+LOOK_AHEAD_S = DAY_S
+
+
+class Visits:
+    """Each visit's rule keeps the start of its last visit that has had its notice."""
+
+    def __init__(self, context: Context, rules: list[RunningRule]) -> None:
+        self._context = context
+        self._rules = [run for run in rules if run.rule.visitor]
+        self._doors = context.home.outside_doors
+        self.one_is_in_its_time = False
+        self.wake = -inf  # When `step` is due even if no door opens.
+
+    def look_again(self) -> None:
+        """Make the next step look at every visit: a calendar, a pause or the clock has changed."""
+        self.wake = -inf
+
+    def step(self, changed: Mapping[str, Fact]) -> bool:
+        """Work out `one_is_in_its_time`, and give the notices that are due. True if it looked."""
+        clock = self._context.clock
+        if self.wake > clock.now and not (self._rules and any(d in changed for d in self._doors)):
+            return False
+        self.one_is_in_its_time = False
+        self.wake = clock.now + LOOK_AHEAD_S if self._rules else inf
+        for run in self._rules if clock.trusted else ():
+            resumes_at = (run.paused_until or inf) if run.record.paused else -inf
+            if clock.now < resumes_at:
+                self.wake = min(self.wake, resumes_at)
+            else:
+                self._follow(run)
+        return True
+
+    def _follow(self, run: RunningRule) -> None:
+        """Look at each of one rule's visits that is near the present."""
+        clock, record = self._context.clock, run.record
+        for span in sorted(self._spans_near_now(run)):
+            opens_at, closes_at = (
+                clock.steady(span.start - SLACK_S),
+                clock.steady(span.end + SLACK_S),
+            )
+            if clock.now < opens_at:
+                self.wake = min(self.wake, opens_at)
+                return
+            is_over = clock.now >= closes_at
+            if not is_over:
+                self.one_is_in_its_time = True
+                self.wake = min(self.wake, closes_at)
+            on_since_at = clock.now if record.paused else record.on_since_at or 0
+            if span.start != record.last_visit and closes_at > on_since_at:
+                self._give_notice(run, span, was_known_in_time=on_since_at <= opens_at + SLACK_S)
+            if is_over and not record.retired and self._is_the_last(run, span):
+                firing.count_firing(run)
+
+    def _spans_near_now(self, run: RunningRule) -> Iterator[Span]:
+        """A rule's visits from the last that has had its notice, up to a day from now."""
+        context, rule, wall = self._context, run.rule, self._context.clock.wall
+        last = run.record.last_visit
+        after = wall - LOOK_BACK_S
+        if last is not None and after < last <= wall + SLACK_S:  # Else the clock was wrong then.
+            after = last - 1
+        for start in visits.starts_in(rule.when):
+            for span in visits.spans(start, rule.lasts, after, context.home, context.diaries):
+                if span.start > wall + LOOK_AHEAD_S + SLACK_S:
+                    break
+                if rule.is_within_dates(day_of(span.start, context.home)):
+                    yield span
+
+    def _is_the_last(self, run: RunningRule, span: Span) -> bool:
+        """Whether a rule names only dates, and has no visit after this one."""
+        if not run.rule.once:
+            return False
+        starts, home = visits.starts_in(run.rule.when), self._context.home
+        return not any(any(visits.spans(start, None, span.start, home, {})) for start in starts)
+
+    def _give_notice(self, run: RunningRule, span: Span, *, was_known_in_time: bool) -> None:
+        """Record that someone came as soon as a door opens, or else how the visit's time ended."""
+        context, clock = self._context, self._context.clock
+        opens_at, closes_at = clock.steady(span.start - SLACK_S), clock.steady(span.end + SLACK_S)
+        openings = ((context.facts[door].last_at.get("on", -inf), door) for door in self._doors)
+        opened_at, door = max(openings, default=(-inf, ""))
+        details = {}
+        if opens_at <= opened_at <= closes_at:
+            outcome = "came"
+            details = {"door": door, "at": context.at(opened_at).isoformat()}
+        elif clock.now < closes_at:
+            return
+        elif context.facts[AWAY].on or context.facts[AWAY].last_at.get("off", -inf) > opens_at:
+            outcome = "away"
+        elif was_known_in_time and self._doors_were_seen_shut_since(opens_at):
+            outcome = "nobody"
+        else:
+            outcome = "unseen"
+        start, end = context.local(span.start), context.local(span.end)
+        text = phrase(
+            f"visit.{outcome}",
+            visitor=run.rule.visitor,
+            since=start.isoformat(),
+            until=end.isoformat(),
+            **details,
+        )
+        to = run.rule.to if outcome == "nobody" else ()
+        run.outbox.notice_to(to, NOTICE_KIND, text, rule=run.rule.name, due=start)
+        run.record.last_visit = span.start
+        run.save()
+
+    def _doors_were_seen_shut_since(self, since_at: float) -> bool:
+        """Whether the hub has run, and every outside door been readable and shut, throughout."""
+        facts = [self._context.facts[door] for door in self._doors]
+        if not facts or self._context.clock.woke_at > since_at:
+            return False
+        return all(fact.on is False and (fact.changed_at or -inf) <= since_at for fact in facts)

@@ -1,0 +1,114 @@
+"""An arranged visit makes a visitor expected, and the carers hear only if nobody came."""
+
+import pytest
+
+from hub.messages.calendars import CalendarNews, Occurrence
+from hub.messages.events import Notice
+from hub.messages.readings import SensorReading
+from hub.triggers.book import load_rule
+from hub.triggers.scene import VISITOR_EXPECTED
+from tests.core.medicine_cabinet import CARER, Cabinet
+from tests.household import book_of
+
+HELP = 'visitor = "The home help"\nwhen = "every wednesday and friday at 09:00"\nlasts = "2 h"\n'
+
+
+def house(file=HELP):
+    hub = Cabinet({"help": file})
+    hub.step(SensorReading("door", False))
+    return hub
+
+
+def use_door(hub):
+    hub.step(SensorReading("door", True))
+    hub.step(SensorReading("door", False))
+
+
+def is_expected(hub):
+    return hub.engine.state().get(f"fact:{VISITOR_EXPECTED}", {}).get("on", False)
+
+
+def outcomes(hub):
+    found = (e for e in hub.events if isinstance(e, Notice) and e.kind == "visit")
+    return [(f"{e.at:%d %H:%M}", e.text.key.removeprefix("visit."), e.to) for e in found]
+
+
+def test_a_visitor_is_expected_from_half_an_hour_before_until_half_an_hour_after():
+    hub = house()
+    times = ("08:29", "08:30", "11:29", "11:30")
+    assert [is_expected(hub.run_until(time)) for time in times] == [False, True, True, False]
+    assert f"{hub.rule('help').next:%d %H:%M}" == "12 09:00" and hub.said() == []
+
+
+def test_the_carers_hear_once_if_nobody_came_and_not_if_someone_did():
+    hub = house().run_until("12:00")
+    hub.power_cut("12:05")
+    use_door(hub.run_until("2027-02-12 08:45"))
+    use_door(hub.run_until("2027-02-12 11:00"))
+    hub.run_until("2027-02-13 12:00")
+    assert outcomes(hub) == [("10 11:30", "nobody", ("anna",)), ("12 08:45", "came", ())]
+
+
+@pytest.mark.parametrize(
+    ("mishap", "outcome"),
+    [
+        (lambda hub: hub.command("flag", flag="away"), "away"),
+        (lambda hub: hub.command("flag", flag="away", seconds=600), "away"),
+        (lambda hub: hub.power_cut("09:20"), "unseen"),
+        (lambda hub: hub.step(SensorReading("door", None), SensorReading("door", False)), "unseen"),
+        (lambda hub: hub.step(SensorReading("door", None)), "unseen"),
+    ],
+)
+def test_nobody_is_alarmed_while_away_or_when_the_door_could_not_be_seen(mishap, outcome):
+    hub = house().run_until("09:00")
+    mishap(hub)
+    assert outcomes(hub.run_until("13:00")) == [("10 11:30", outcome, ())]
+
+
+def test_a_visit_that_was_arranged_after_it_began_alarms_nobody():
+    hub = Cabinet({})
+    hub.step(SensorReading("door", False))
+    hub.run_until("10:00").edit({"help": HELP})
+    assert is_expected(hub)
+    assert outcomes(hub.run_until("13:00")) == [("10 11:30", "unseen", ())]
+
+
+def test_a_paused_visit_or_a_day_left_out_is_not_expected():
+    hub = house(HELP + "not_on = [2027-02-12]")
+    hub.command("pause", "help", seconds=10 * 3600)
+    assert not is_expected(hub.run_until("10:00"))
+    assert not is_expected(hub.run_until("2027-02-12 10:00"))
+    assert outcomes(hub.run_until("2027-02-17 13:00")) == [("17 11:30", "nobody", ("anna",))]
+
+
+def test_a_single_visit_retires_when_it_is_over():
+    hub = house('visitor = "Anna"\nwhen = "on 2027-02-10 at 14:00"')
+    use_door(hub.run_until("14:00"))
+    assert hub.run_until("15:00").rule("help").status == "on"
+    assert hub.run_until("16:00").rule("help").status == "retired"
+
+
+def test_visits_are_taken_from_a_calendar_with_their_own_ends():
+    hub = house()
+    hub.empty = book_of({}, more=CARER + '[calendars.diary]\nfile = "diary.ics"\n')
+    hub.edit({"help": "visitor = 'The nurse'\nwhen = 'diary event named \"nurse\" starts'"})
+    dentist = Occurrence(hub.time("08:00"), hub.time("09:00"), "Dentist")
+    nurse = Occurrence(hub.time("13:00"), hub.time("16:00"), "District nurse")
+    hub.step(CalendarNews("diary", (dentist, nurse), hub.wall))
+    assert [is_expected(hub.run_until(time)) for time in ("08:30", "16:00")] == [False, True]
+    assert outcomes(hub.run_until("18:00")) == [("10 16:30", "nobody", ("anna",))]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('visitor = "Anna"', "it has no time"),
+        ('visitor = "Anna"\nwhen = "door opens"', "the time at which it begins"),
+        (HELP + 'repeat = "5 min"', "a visit does not take this key"),
+        (HELP.replace("2 h", "3 days"), "a day at most"),
+        ('say = "Hello."\nwhen = "door opens"\nlasts = "1 h"', "only a visit takes this key"),
+    ],
+)
+def test_a_mistake_in_a_visits_file_is_explained(text, complaint):
+    rule, problems = load_rule("help", "help.toml", text, book_of({}).home)
+    assert rule is None and complaint in str(problems[0])
