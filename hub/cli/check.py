@@ -23,6 +23,7 @@ from hub.home.times import instant
 from hub.language.wording import Wording
 from hub.reports.agenda import reads_calendar
 from hub.sources.calendars import calendar_problems
+from hub.store.postponed import would_die_unnoticed
 from hub.store.rulebook import book_of_files
 from hub.triggers.book import Book, Rule
 from hub.triggers.calendar import day_of, next_time
@@ -37,7 +38,7 @@ def check_command(args: Namespace, folder: Folder) -> int:
     blind = undetectable(book.home)
     problems = [*book.problems, *_test_mistakes(book), *_warnings(book, blind), *_outdated(book)]
     problems += calendar_problems(folder, book.home, time.time())
-    problems += [*_not_utf8(folder), *_nobody_outside(book.home), *_loops(book)]
+    problems += [*_not_utf8(folder), *_nobody_outside(book.home, folder), *_loops(book)]
     problems.sort(key=lambda p: (p.warning, p.file != "home.toml", p.file, p.line or 0))
     mistakes = sum(not problem.warning for problem in problems)
     files = len(book.rules_with_files)
@@ -103,7 +104,9 @@ def _warnings(book: Book, blind: dict[str, str]) -> Iterator[Problem]:
                 yield from document.problems
 
 
-def _nobody_outside(home: Home) -> Iterator[Problem]:
+def _nobody_outside(home: Home, folder: Folder) -> Iterator[Problem]:
+    if would_die_unnoticed(home, folder.state):
+        yield Problem("home.toml", None, Wording("en")("silence.unwatched"), warning=True)
     if home.alarms_stay_in_the_house:
         yield Problem("home.toml", None, Wording("en")("notice.nobody_outside"), warning=True)
 

@@ -68,6 +68,7 @@ def _examine(folder: Folder) -> Iterator[Finding]:
         ),
         "audio": lambda: hub_checks.check_audio(folder, home, node),
         "microphone": lambda: check_microphone(folder, home, heard, node, appliance=appliance),
+        "dead hub": lambda: hub_checks.check_dead_hub_alarm(folder, home, node),
         "hub": lambda: hub_checks.check_hub_problems(heard),
     }
     for name, check in checks.items():

@@ -40,7 +40,7 @@ def say_command(args: Namespace, folder: Folder) -> int:
     )
     parcel = Parcel(message, output.name, text, title=home.resident or TITLE)
     try:
-        station = Station(folder.root, broker=lambda: home.mqtt, state=folder.state)
+        station = Station(folder.root, home=lambda: home, state=folder.state)
         ok, detail = True, output.outlet(station).send(parcel)
     except Failure as failure:
         if not args.json:

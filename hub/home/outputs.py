@@ -55,6 +55,11 @@ class Output:
         """Whether what it delivers can be answered with the home's Done button."""
         return not (self.carer or self.REACHES_AWAY)
 
+    @property
+    def dead_hub_url(self) -> str | None:
+        """Where the hub leaves a message that is sent if it dies, if the output can do that."""
+        return None
+
     def mistakes(self) -> Iterator[tuple[str, str]]:
         """Keys that are each valid but do not go together: the key, and its cause and remedy."""
         return iter(())

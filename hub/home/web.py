@@ -42,6 +42,7 @@ def fetch(
     token: str | None = None,
     headers: Mapping[str, str] | None = None,
     max_bytes: int = MAX_REPLY_BYTES,
+    method: str | None = None,
 ) -> bytes:
     """GET, or POST `body` as JSON. Redirects are not followed: they would carry the token away.
 
@@ -62,7 +63,7 @@ def fetch(
             sockets.append(connection.sock)
             if not late.is_set():
                 connection.request(
-                    "POST" if data else "GET", path, data, {**sent, **(headers or {})}
+                    method or ("POST" if data else "GET"), path, data, {**sent, **(headers or {})}
                 )
                 with connection.getresponse() as response:
                     outcome.append((response, response.read(max_bytes + 1)))

@@ -120,6 +120,7 @@ class View:
     problems: tuple[Text, ...] = ()
     events: tuple[Occurrence, ...] = ()  # The next few in the calendars.
     refused: int = 0  # Bad messages that were ignored.
+    would_die_unnoticed: bool = optional(False)  # No carer would hear of it if the hub stopped.
     last_seen: Text | None = optional()  # When and where the resident was, in a carer's words.
     last_seen_at: datetime | None = optional()
     lapses: tuple[Lapse, ...] = optional(())  # Of the last 24 hours.

@@ -64,7 +64,7 @@ class Dispatch:
             delivered=DeliveredLog(folder.state / f"delivered-{node}.jsonl"),
             report=self._report,
             show_on_page=show_on_page,
-            broker=lambda: self._home.mqtt,
+            home=lambda: self._home,
             state=folder.state,
         )
         self._prerenderer = Prerenderer(speech_cache)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hub.home.model import Broker
+from hub.home.model import Home
 from hub.outputs.delivered_log import DeliveredLog
 from hub.outputs.delivery import Parcel
 from hub.outputs.lane import Report
@@ -23,5 +23,5 @@ class Station:
     delivered: DeliveredLog = field(default_factory=DeliveredLog)
     report: Report = lambda *_: None
     show_on_page: Callable[[Parcel], bool] = lambda _: False  # Returns whether any page is open.
-    broker: Callable[[], Broker] = Broker  # As home.toml has it now.
+    home: Callable[[], Home] = Home  # As home.toml has it now.
     state: Path | None = None  # Where a speaker takes turns with the listener.

@@ -147,6 +147,8 @@ class Board:
         problems = self.view.problems
         if self.caller.role != "resident" and self.home.alarms_stay_in_the_house:
             problems += (phrase("notice.nobody_outside"),)
+        if self.caller.role != "resident" and self.view.would_die_unnoticed:
+            problems += (phrase("silence.unwatched"),)
         if self.caller.role == "resident":
             problems = tuple(_for_resident(problem, words) for problem in problems)
         elif reader == "carer":

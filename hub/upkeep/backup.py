@@ -19,6 +19,7 @@ from pathlib import Path, PurePosixPath
 
 from hub.home.folder import Folder, sync_folder
 from hub.home.problems import Mistake, quoted
+from hub.store import postponed
 from hub.store.journal import MARK
 from hub.store.last_good import load_home
 
@@ -59,6 +60,8 @@ def _state_file_belongs(path: str) -> bool:
     """Whether a backup holds the file at this path within the state folder."""
     if path == MARK:
         return False  # It would be copied later than the journal, which would then seem cut short.
+    if path == postponed.FILE:
+        return False  # It tells what is on a server now.
     if path.startswith(_BUTTON_KEY_PREFIX):
         return False  # A key that was replaced must not return, with the buttons that it signed.
     return not path.endswith(_SKIPPED_ENDINGS)

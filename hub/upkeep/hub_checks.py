@@ -21,6 +21,7 @@ from hub.services import topics
 from hub.services.link import OwnConnection
 from hub.services.sensors.wired import probe_wiring
 from hub.sources.calendars import AHEAD_S, read_calendar_news
+from hub.store import postponed
 from hub.store.rulebook import open_book
 from hub.upkeep import programs
 from hub.upkeep.card import BOOT, REPORT, dropped_on
@@ -160,6 +161,24 @@ def check_hub_problems(heard: Heard) -> Iterator[Finding]:
         about_a_file = problem.startswith(("home.toml:", "rules/"))
         if not about_a_file and not any(reason in problem for reason in told):
             yield Finding("hub", "warn", problem)
+
+
+def check_dead_hub_alarm(folder: Folder, home: Home, node: str) -> Iterator[Finding]:
+    """Whether a carer would hear of it if the hub lost its power or its internet."""
+    if node != MAIN_NODE or not any(home.outputs[name].REACHES_AWAY for name in home.carers):
+        return
+    now = time.time()
+    waiting = {topic.url for topic in postponed.read(folder.state) if (topic.due or 0) > now}
+    covered = [name for name, output in home.outputs.items() if output.dead_hub_url in waiting]
+    if postponed.would_die_unnoticed(home, folder.state):
+        yield Finding("dead hub", "warn", *_cause_and_remedy(Wording("en")("silence.unwatched")))
+    elif covered:
+        yield Finding("dead hub", "ok", f"if the hub stops, ntfy tells {', '.join(covered)}")
+    elif home.heartbeat_url:
+        yield Finding("dead hub", "ok", "if the hub stops, the heartbeat's monitor can tell")
+    else:
+        remedy = "The running hub leaves one as soon as it can reach the server. Check the network."
+        yield Finding("dead hub", "warn", "no message is waiting on the ntfy server.", remedy)
 
 
 def check_audio(folder: Folder, home: Home, node: str) -> Iterator[Finding]:

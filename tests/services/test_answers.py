@@ -1,78 +1,15 @@
 """A carer answers from the notification, through the real ntfy server."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
-from contextlib import suppress
-from urllib.request import Request, urlopen
 
 import pytest
 
 from hub.language import Wording
 from hub.outputs.buttons import Press, Tickets
 from hub.services import topics
-from tests.live import eventually, free_port, live_state
+from tests.live import eventually, live_state
+from tests.outputs.ntfy_rig import TOPIC, press
 from tests.outputs.rig import parcel
-
-NTFY = shutil.which("ntfy", path=f"{sys.prefix}/ntfy/bin:{os.environ['PATH']}")
-TOPIC = "SECRET-topic"
-
-
-class NtfyServer:
-    """With a login, it is closed to all else but posts to the reply topic."""
-
-    def __init__(self, folder, login=""):
-        self._login, port = login, free_port()
-        self.url = f"http://127.0.0.1:{port}"
-        self._settings = folder / "ntfy.yml"
-        settings = {"listen-http": f"127.0.0.1:{port}", "cache-file": str(folder / "ntfy.db")}
-        if login:
-            settings |= {"auth-file": str(folder / "users.db"), "auth-default-access": "deny-all"}
-        self._settings.write_text(json.dumps(settings))
-        self.start()
-        if login:
-            self._manage("user", "add", "hub")
-            self._manage("access", "hub", f"{TOPIC}*", "read-write")
-            self._manage("access", "everyone", TOPIC, "read-only")
-            self._manage("access", "everyone", f"{TOPIC}-replies", "write-only")
-
-    def _manage(self, command, *words):
-        env = os.environ | {"NTFY_PASSWORD": self._login}
-        line = [NTFY, command, "--config", self._settings, *words]
-        subprocess.run(line, env=env, check=True, capture_output=True)
-
-    def start(self):
-        command = [NTFY, "serve", "--config", self._settings]
-        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        eventually(self._up, "ntfy")
-
-    def _up(self):
-        with suppress(OSError), urlopen(f"{self.url}/v1/health"):
-            return True
-
-    def stop(self):
-        self.process.kill()
-        self.process.wait()
-
-    def notifications(self):
-        with urlopen(f"{self.url}/{TOPIC}/json?poll=1") as reply:
-            return [json.loads(line) for line in reply]
-
-
-def press(action, body=None):
-    """As the phone's app does."""
-    urlopen(Request(action["url"], (body or action["body"]).encode())).close()
-
-
-@pytest.fixture
-def ntfy(tmp_path, request):
-    if not NTFY:
-        pytest.skip("ntfy is not installed")
-    server = NtfyServer(tmp_path, getattr(request, "param", ""))
-    yield server
-    server.stop()
 
 
 def phone(hub, url, head=""):

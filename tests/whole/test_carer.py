@@ -9,7 +9,7 @@ from hub.messages.commands import Command
 from hub.services import topics
 from hub.store import inbox
 from tests.live import eventually, live_state, nudgehub
-from tests.services.test_answers import TOPIC, ntfy, press  # noqa: F401
+from tests.outputs.ntfy_rig import TOPIC, press
 
 HOB = """say = "The hob is on."\nwhen = "hob turns on"\npriority = "high"
 [[escalate]]\nafter = "1 s"\nto = ["anna"]
@@ -17,7 +17,7 @@ HOB = """say = "The hob is on."\nwhen = "hob turns on"\npriority = "high"
 """
 
 
-def test_an_alarm_is_answered_from_the_phone_and_told_in_the_report(hub, ntfy):  # noqa: F811
+def test_an_alarm_is_answered_from_the_phone_and_told_in_the_report(hub, ntfy):
     # At noon there, so that the test's few seconds lie in one day.
     zone = f"Etc/GMT{datetime.now(UTC).hour - 12:+}"
     settings = f"""timezone = "{zone}"\nresident = "Mum"\n[sensors.hob]\nkind = "switch"

@@ -57,7 +57,7 @@ class MqttOutput(Kind):
             yield "daily_report", complaint
 
     def outlet(self, station: "Station") -> Outlet:
-        return Action(self, station.broker)
+        return Action(self, lambda: station.home().mqtt)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,24 @@
 """kind = "ntfy": a notification on a phone. A carer's has buttons with which to answer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import SplitResult, urlsplit
 
-from hub.outputs.delivery import Loudness, Parcel
+from hub.home import keys
+from hub.home.keys import key
+from hub.home.sensors import MAIN_NODE
+from hub.outputs.delivery import Loudness, Outlet, Parcel
 from hub.outputs.kinds.webhook import Webhook
 
+if TYPE_CHECKING:
+    from hub.outputs.ntfy_server import NtfyServer
+    from hub.outputs.station import Station
+
 PRIORITIES: dict[Loudness, int] = {"alarm": 5, "normal": 3, "silent": 2}  # 5 buzzes long.
+DEAD_HUB_PRIORITY = 4
+SHORTEST_DELAY_S = 10
 MAX_BYTES = 4000
 REPLY_SUFFIX = "-replies"
 MAX_TOPIC_LENGTH = 64
@@ -19,6 +28,8 @@ MAX_TOPIC_LENGTH = 64
 class Ntfy(Webhook):
     NEEDS: ClassVar[dict[str, str]] = {"url": "https://ntfy.sh/YOUR-TOPIC"}
     JOINS_DOSES: ClassVar[bool] = True
+
+    dead_hub_alarm: bool = key(keys.yes_no, True)
 
     @property
     def topic(self) -> str | None:
@@ -32,6 +43,16 @@ class Ntfy(Webhook):
     @property
     def has_buttons(self) -> bool:
         return self.carer
+
+    @property
+    def dead_hub_url(self) -> str | None:
+        return self.url if self.carer and self.dead_hub_alarm and self.node == MAIN_NODE else None
+
+    @property
+    def server(self) -> "NtfyServer":
+        from hub.outputs.ntfy_server import server_at
+
+        return server_at(self._url_with_path("v1/account").geturl(), self.token)
 
     @property
     def reply_url(self) -> str:
@@ -48,8 +69,13 @@ class Ntfy(Webhook):
         if self.url and not self.topic:
             yield "url", 'end it with the topic, like "https://ntfy.sh/YOUR-TOPIC".'
 
-    def send(self, parcel: Parcel) -> str:
-        """Post a parcel to the ntfy server as a notification, with its buttons if it has any."""
+    def outlet(self, station: "Station") -> Outlet:
+        from hub.outputs.ntfy_outlet import NtfyOutlet
+
+        return NtfyOutlet(self.send, self.waits_s, station.home)
+
+    def send(self, parcel: Parcel, leave: float = 0) -> str:
+        """Post a parcel as a notification, if the share `leave` of the day's quota stays over."""
         body: dict[str, object] = {
             "topic": self.topic,
             "title": parcel.title,
@@ -63,7 +89,32 @@ class Ntfy(Webhook):
                 post | {"label": button.label, "body": button.ticket, "clear": button.do == "done"}
                 for button in parcel.buttons
             ]
-        return self.post(self._url_with_path("").geturl(), body)
+        self.server.request(self._url_with_path("").geturl(), body, leave)
+        return "sent"
+
+    def postpone(self, message_id: str, title: str, text: str, delay_s: int) -> bool:
+        """Have the server send a message later, in place of any that waits under this id.
+
+        False if the server knows no such ids, and so would deliver every copy.
+        """
+        body = {"topic": self.topic, "title": title, "message": text, "priority": DEAD_HUB_PRIORITY}
+        return self._post_for_later(body, message_id, delay_s)
+
+    def can_postpone(self, message_id: str) -> bool:
+        """Try `postpone` on the reply topic, to which no phone listens."""
+        body = {"topic": self._reply_topic, "message": "probe"}
+        return self._post_for_later(body, message_id, SHORTEST_DELAY_S)
+
+    def cancel(self, message_id: str) -> None:
+        """Take back a postponed message."""
+        self.server.request(self._url_with_path(f"{self.topic}/{message_id}").geturl(), None)
+
+    def _post_for_later(self, body: Mapping[str, object], message_id: str, delay_s: int) -> bool:
+        from hub.outputs.ntfy_server import IMPORTANT
+
+        later = {**body, "sequence_id": message_id, "delay": f"{delay_s}s"}
+        reply = self.server.request(self._url_with_path("").geturl(), later, IMPORTANT)
+        return reply.get("sequence_id") == message_id
 
     @property
     def _reply_topic(self) -> str:

@@ -28,32 +28,30 @@ class Webhook(Kind):
 
     def send(self, parcel: Parcel) -> str:
         """Post the message's fields as JSON, with the text as it is worded for this output."""
+        from hub.home.web import WebError, fetch
+
         message = parcel.message
         body = to_json(message) | {"text": parcel.text}
         for internal_key in ("reword", "text_words", "together"):
             body.pop(internal_key, None)
         # A request that timed out may have arrived, so the receiver can tell a repeat by this.
         idempotency_key = quote(f"{message.id}/{message.delivery}", errors="replace")
-        return self.post(self.url, body, {"Idempotency-Key": idempotency_key})
-
-    def post(self, url: str, body: object, headers: dict[str, str] | None = None) -> str:
-        """Post `body` as JSON with this output's token. Raises Failure if the server fails."""
-        from hub.home.web import WebError, fetch
-
+        headers = {"Idempotency-Key": idempotency_key}
         try:
-            fetch(url, body, timeout_s=TIMEOUT_S, token=self.token, headers=headers)
+            fetch(self.url, body, timeout_s=TIMEOUT_S, token=self.token, headers=headers)
         except WebError as error:
-            raise self.failure_of(error) from None
+            raise failure_of(error, self.kind) from None
         return "sent"
 
-    def failure_of(self, error: "WebError") -> Failure:
-        """What a failed request means: its cause, its remedy, and when to try again."""
-        text = f"The {self.kind} server failed: {error}."
-        if error.status == HTTPStatus.TOO_MANY_REQUESTS:
-            pause_s = TOO_MANY_PAUSE_S if error.retry_after_s is None else error.retry_after_s
-            return Failure(f"{text} The hub will try again later.", retry_after_s=pause_s)
-        remedy = "its url and token in home.toml"
-        if not error.may_pass:
-            return Failure(f"{text} Check {remedy}.")
-        text = f"{text} Check the network, and {remedy}."
-        return Failure(text, may_pass=True, retry_after_s=error.retry_after_s)
+
+def failure_of(error: "WebError", kind: str) -> Failure:
+    """What an output's failed request means: its cause, its remedy, and when to try again."""
+    text = f"The {kind} server failed: {error}."
+    if error.status == HTTPStatus.TOO_MANY_REQUESTS:
+        pause_s = TOO_MANY_PAUSE_S if error.retry_after_s is None else error.retry_after_s
+        return Failure(f"{text} The hub will try again later.", retry_after_s=pause_s)
+    remedy = "its url and token in home.toml"
+    if not error.may_pass:
+        return Failure(f"{text} Check {remedy}.")
+    text = f"{text} Check the network, and {remedy}."
+    return Failure(text, may_pass=True, retry_after_s=error.retry_after_s)

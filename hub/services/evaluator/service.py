@@ -40,7 +40,7 @@ from hub.services.lifetime import Lifetime
 from hub.services.listener.health import deafness
 from hub.services.pieces import split
 from hub.services.watcher import Watcher
-from hub.store import inbox
+from hub.store import inbox, postponed
 from hub.store.keeper import Keeper, Work
 from hub.store.rulebook import open_book
 
@@ -467,7 +467,10 @@ class Evaluator:
         if self._home.microphone:
             problems += deafness(self._folder.state)
         return replace(
-            view, problems=(*problems, *view.problems), refused=self._bus.refused.total()
+            view,
+            problems=(*problems, *view.problems),
+            refused=self._bus.refused.total(),
+            would_die_unnoticed=postponed.would_die_unnoticed(self._home, self._folder.state),
         )
 
     def _publish_view(self) -> None:

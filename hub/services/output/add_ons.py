@@ -22,12 +22,14 @@ from hub.outputs.kinds.ntfy import Ntfy
 from hub.services import topics
 from hub.services.link import HubLink, Requests
 from hub.services.output.chats import Chats
+from hub.store import postponed
 
 if TYPE_CHECKING:
     from hub.page.page import PageService
     from hub.services.output.answers import CarerReplies
     from hub.services.output.calendars import CalendarFetcher
     from hub.services.output.daily_reports import DailyReports
+    from hub.services.output.dead_hub_alarm import DeadHubAlarm
     from hub.services.output.home_assistant import Discovery
     from hub.sources.weather import Weather
 
@@ -99,6 +101,7 @@ class AddOns:
         link: HubLink,
         chats: Chats,
         dispatch: Dispatch,
+        healthy: Callable[[], bool],
     ) -> None:
         self._folder = folder
         self._node = node
@@ -108,10 +111,13 @@ class AddOns:
         self._link = link
         self._chats = chats
         self._dispatch = dispatch
+        self._healthy = healthy
         outputs = [output for output in home.outputs.values() if output.node == node]
         self._phones = [each for each in outputs if isinstance(each, Ntfy) and each.has_buttons]
         self._report_readers = [each for each in outputs if each.daily_report is not None]
         main = node == MAIN_NODE
+        # A message may also be waiting for a carer who has since been taken out of home.toml.
+        postpones = any(each.dead_hub_url for each in outputs) or bool(postponed.read(folder.state))
         self.page = AddOn("page", self._build_page, wanted=main)
         self.weather = AddOn("weather", self._build_weather, wanted=main and home.weather)
         self.discovery = AddOn(
@@ -126,6 +132,7 @@ class AddOns:
             self.discovery,
             self.calendars,
             AddOn("answers", self._build_carer_replies, wanted=bool(self._phones)),
+            AddOn("dead hub alarm", self._build_dead_hub_alarm, wanted=main and postpones),
             AddOn("reports", self._build_daily_reports, wanted=bool(self._report_readers)),
         )
 
@@ -184,6 +191,11 @@ class AddOns:
 
         path = self._folder.state / f"answers-{self._node}.jsonl"
         return CarerReplies(self._phones, self._dispatch.tickets, path, self._requests.ask)
+
+    def _build_dead_hub_alarm(self) -> "DeadHubAlarm":
+        from hub.services.output.dead_hub_alarm import DeadHubAlarm
+
+        return DeadHubAlarm(self._folder, self._home, self._healthy, self._requests.ask).start()
 
     def _build_daily_reports(self) -> "DailyReports":
         from hub.services.output.daily_reports import DailyReports, ReportsDue

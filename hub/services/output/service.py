@@ -132,6 +132,7 @@ class OutputService:
             link=self._link,
             chats=self._chats,
             dispatch=self.dispatch,
+            healthy=self._healthy,
         )
         self._start_add_ons()
         if self._on_main_board:
@@ -334,7 +335,7 @@ class OutputService:
         return any(lane.hand_over(show) for lane in terminals)
 
     def _healthy(self) -> bool:
-        """Whether the hub works, for the heartbeat.
+        """Whether the hub works, for the heartbeat and the alarm for a dead hub.
 
         A fresh view shows that the evaluator, the broker and our own loop all go round.
         """
