@@ -22,6 +22,7 @@ from hub.reports.doses import dose_json
 from hub.reports.lived import Unseen, from_timeline
 from hub.reports.outcomes import Story
 from hub.reports.pattern import changes
+from hub.reports.verdict import Verdict, judge_status
 from hub.store.recall import covered_from
 from hub.triggers.book import Book
 from hub.triggers.calendar import day_of
@@ -41,6 +42,8 @@ def report_command(args: Namespace, folder: Folder) -> int:
     home, wording = book.home, Wording(book.home, "carer")
     asked, before = (_of_timeline if args.file else _of_history)(args, folder, book, now)
     reporter, known = Reporter(book, wording), [*before, *asked]
+    if not (args.file or args.day or args.last or args.json):
+        print("\n".join(map(plain, reporter.verdict(_verdict(folder, home)))))
     for number, day in enumerate(asked):
         usual = known[number : number + daily.USUAL_DAYS]
         if args.json:
@@ -56,6 +59,12 @@ def report_command(args: Namespace, folder: Folder) -> int:
         for change in changes(week, known[: -len(week)][-daily.USUAL_DAYS :], home):
             print(wording.say(change))
     return 0
+
+
+def _verdict(folder: Folder, home: Home) -> Verdict:
+    from hub.services.link import HubLink
+
+    return judge_status(home, HubLink(folder).status())
 
 
 def _print_grids(days: list[DayReport], reporter: Reporter) -> None:

@@ -64,6 +64,7 @@ class Viewer:
             problems=tuple(self._problems(trust)[:MAX_PROBLEMS]),
             last_seen=carer.last_seen(context),
             last_seen_at=self._time(carer.last_seen_at(context)),
+            watching_since=self._time(self._watching_since()),
             lapses=amiss.lapses(parts),
             faults=amiss.sensor_faults(parts),
         )
@@ -71,6 +72,11 @@ class Viewer:
     def _time(self, steady: float | None) -> datetime | None:
         """An instant as a local date and time; None if it is missing or never comes."""
         return None if steady is None or steady == inf else self._context.at(steady)
+
+    def _watching_since(self) -> float | None:
+        back_at = self._context.facts[AWAY].changed_at or -inf
+        since = max(self._context.clock.long_gap_at[1], back_at)
+        return None if since == -inf else since
 
     def _shown_channels(self) -> list[Channel]:
         """The values to list: the weather only if it is on, a battery once it has reported."""

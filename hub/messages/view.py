@@ -123,6 +123,8 @@ class View:
     would_die_unnoticed: bool = optional(False)  # No carer would hear of it if the hub stopped.
     last_seen: Text | None = optional()  # When and where the resident was, in a carer's words.
     last_seen_at: datetime | None = optional()
+    # The end of the last long power cut or stay away. Before it, nobody could have been seen.
+    watching_since: datetime | None = optional()
     lapses: tuple[Lapse, ...] = optional(())  # Of the last 24 hours.
     faults: tuple[SensorFault, ...] = optional(())
 

@@ -15,7 +15,7 @@ from typing import Literal
 
 from hub.core.nudges.built_in import HELP, MESSAGES
 from hub.home.model import AWAY_FLAGS, HOUR, Home
-from hub.home.times import STILL_S, Window, second_of_day
+from hub.home.times import DAY_S, STILL_S, Window, second_of_day
 from hub.language import Wording
 from hub.messages.catalogue import catalogue
 from hub.messages.phrase import Phrase, Text, phrase
@@ -27,6 +27,7 @@ LEVELS: tuple[Level, ...] = ("act", "look", "well")  # The worst first.
 Topic = Literal["alarm", "unseen", "dose", "sensor", "battery", "hub", "away", "quiet", "paused"]
 
 STILL_BY_DAY_S = 6 * HOUR  # With no movement for this much of the waking day, someone should look.
+WATCH_STILLNESS, WATCH_OUT = "watch.stillness", "watch.out"
 MAX_REASONS = 12
 MAX_NAMED_SENSORS = 3  # More share one line.
 MAX_QUOTE = 60
@@ -182,27 +183,37 @@ def _who_is_seeing_to(nudges: list[NudgeView], view: View) -> Phrase | None:
 
 
 def _unseen(home: Home, view: View) -> Iterator[Reason]:
-    """A long time with no sign of life. This holds whether or not any rule watches for that."""
+    """A long time with no sign of life, whether or not the home has the watch."""
     if view.last_seen_at is None:
         yield Reason("look", "unseen", phrase("verdict.never_seen"))
         return
-    unseen_s = view.at.timestamp() - view.last_seen_at.timestamp()
-    is_out = view.someone_home is False
-    # With doors alone, or with a motion sensor that is dead, a quiet day is no proof of stillness.
+    if any(nudge.rule in (WATCH_STILLNESS, WATCH_OUT) for nudge in view.nudges):
+        return  # That nudge says it.
+    now, is_out = view.at.timestamp(), view.someone_home is False
+    unseen_s = now - view.last_seen_at.timestamp()
+    still_since = max(view.last_seen_at, view.watching_since or view.last_seen_at)
+    still_s = now - still_since.timestamp() if _would_see_movement(home, view) else 0
+    text = phrase("verdict.out" if is_out else "verdict.unseen", count=round(unseen_s / HOUR))
+    # Where the watch runs, it decides when stillness is an alarm, and has asked at home first.
+    has_watch = any(rule.name == WATCH_STILLNESS and rule.status == "on" for rule in view.rules)
+    if still_s >= STILL_S and not has_watch:
+        yield Reason("act", "unseen", text, (phrase("verdict.ring"),))
+    elif unseen_s >= STILL_S or _waking_s(still_since, still_s, home) >= STILL_BY_DAY_S:
+        yield Reason("look", "unseen", text, (phrase("verdict.ring"),))
+
+
+def _would_see_movement(home: Home, view: View) -> bool:
+    """With doors alone, or with a dead motion sensor, a quiet day is no proof of stillness."""
     unread = {fault.sensor for fault in view.faults if fault.is_unread}
     motion = {name for names in home.motion_by_room.values() for name in names}
-    would_see_movement = bool(motion) and motion.isdisjoint(unread) and not is_out
-    text = phrase("verdict.out" if is_out else "verdict.unseen", count=round(unseen_s / HOUR))
-    if unseen_s >= STILL_S:
-        yield Reason("act" if would_see_movement else "look", "unseen", text)
-    elif would_see_movement and _waking_s(view.last_seen_at, unseen_s, home) >= STILL_BY_DAY_S:
-        yield Reason("look", "unseen", text)
+    return bool(motion) and motion.isdisjoint(unread) and view.someone_home is not False
 
 
 def _waking_s(since: datetime, length_s: float, home: Home) -> float:
     """How much of a stretch lies between the home's morning and its bedtime."""
     day, step_s = Window(home.times.morning_at, home.times.bedtime), 300
-    steps = (since + timedelta(seconds=n * step_s) for n in range(int(length_s // step_s)))
+    count = int(min(length_s, DAY_S) // step_s)
+    steps = (since + timedelta(seconds=n * step_s) for n in range(count))
     return step_s * sum(day.holds(second_of_day(at)) for at in steps)
 
 
@@ -211,13 +222,12 @@ def _lapses(view: View) -> Iterator[Reason]:
     ordered = sorted(view.lapses, key=lambda lapse: (-lapse.at.timestamp(), lapse.kind))
     for (at, kind), group in groupby(ordered, key=lambda lapse: (lapse.at, lapse.kind)):
         lapses = list(group)
-        key = "help" if lapses[0].rule == HELP else kind
+        key: str = "help" if lapses[0].rule == HELP else kind
+        if kind == "missed" and _unwatched_doses({lapse.rule for lapse in lapses}, at, view):
+            key = "unknown"
         texts = [_quote(lapse.text) for lapse in lapses]
         text = phrase(f"verdict.lapse.{key}", texts=texts, when=_when(at, view))
-        blind = (
-            _unwatched_doses({each.rule for each in lapses}, at, view) if kind == "missed" else ()
-        )
-        yield Reason("look", "alarm" if kind == "unanswered" else "dose", text, blind)
+        yield Reason("look", "alarm" if kind == "unanswered" else "dose", text)
     if low := [r.medicine.name for r in view.rules if r.medicine and r.medicine.is_stock_low]:
         yield Reason("look", "dose", phrase("verdict.stock_low", names=low))
 

@@ -1,6 +1,5 @@
 """The verdict, on days lived through the real core."""
 
-import re
 from dataclasses import replace
 
 import pytest
@@ -53,8 +52,9 @@ class House(Cabinet):
 
     def moves(self, when):
         self.run_until(when)
-        self.read(cooking=True)
-        self.read(cooking=False)
+        for _ in range(2):  # One pulse alone may be a false one.
+            self.read(cooking=True)
+            self.read(cooking=False)
         return self
 
     def view(self):
@@ -104,7 +104,7 @@ def test_a_dose_that_a_dead_pillbox_could_not_show_is_not_simply_called_untaken(
     house.read(pillbox=None)
     assert "so it may have been taken" in house.moves("19:30").lines()[2]
     assert house.moves("22:00").verdict().level == "look"
-    assert re.search("may have been taken|could not see whether", house.lines()[2])
+    assert "could not see whether the dose of 18:00 was taken" in house.lines()[2]
 
 
 def test_a_low_battery_is_named_with_what_it_will_blind():
@@ -141,7 +141,17 @@ def test_a_stillness_with_a_dead_motion_sensor_is_no_alarm():
     house = House({}).moves("08:00")
     house.read(cooking=None)
     assert house.run_until("2027-02-11 06:00").verdict().level == "look"
-    assert "There has been no sign of life for 22 hours." in house.lines()
+    assert house.lines()[2].startswith("There has been no sign of life for 22 hours.")
+
+
+def test_the_hours_of_a_power_cut_or_a_stay_away_are_no_proof_of_stillness():
+    house = House({}).moves("08:00")
+    house.power_cut("2027-02-11 03:00")
+    house.read(cooking=False, stove=0.0)
+    assert house.run_until("2027-02-11 03:30").verdict().level == "look"
+    house.command("flag", flag="vacation", seconds=2 * 86400)
+    assert house.run_until("2027-02-13 04:00").verdict().level == "look"
+    assert house.run_until("2027-02-13 20:00").verdict().level == "act"
 
 
 def test_last_nights_missed_dose_stays_for_a_day_or_until_it_is_put_right():
