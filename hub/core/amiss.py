@@ -65,11 +65,14 @@ def _fault_of(sensor: Sensor, parts: Parts) -> SensorFault | None:
     # A button has nothing to tell until it is pressed.
     has_no_value = sensor.kind != "button" and context.facts[sensor.channels[0].name].value is None
     is_battery_low = parts.health.is_battery_low(sensor)
-    if not (reason or has_no_value or is_battery_low):
+    is_stuck = sensor.name in parts.signs.stuck
+    is_unread = bool(reason) or has_no_value or is_stuck
+    if not (is_unread or is_battery_low):
         return None
     return SensorFault(
         sensor=sensor.name,
-        is_unread=bool(reason) or has_no_value,
+        is_unread=is_unread,
+        is_stuck=is_stuck,
         is_battery_low=is_battery_low,
         since=context.at(since) if reason and since else None,
         rules=tuple(parts.health.rules_that_need([sensor])),

@@ -54,7 +54,8 @@ class NudgeView:
     # The dose was marked as taken, and is being asked about once more.
     asked_again: bool = optional(False)
     since: datetime | None = optional()  # When the trouble began, if this replaced another nudge.
-    alarm: Text | None = optional()  # Its rule's own words for the carers, once it has escalated.
+    alarm: Text | None = optional()  # Its rule's own words for the carers, if it has any.
+    state: Text | None = optional()  # For a carer: whether it was said, and what answer it has had.
     taken_on_at: datetime | None = optional()  # When a carer said "I'll see to it".
     taken_on_by: str | None = optional()
 
@@ -97,8 +98,9 @@ class SensorFault:
 
     sensor: str
     is_unread: bool = False
+    is_stuck: bool = False  # It reports, but is not believed. That counts as unread.
     is_battery_low: bool = False
-    since: datetime | None = None  # Of being unread. None if it has never been read.
+    since: datetime | None = None  # Of being unread. None if it is stuck, or was never read.
     rules: tuple[str, ...] = ()  # The running rules that depend on it.
 
 

@@ -20,6 +20,7 @@ from hub.language import Wording
 from hub.messages.catalogue import catalogue
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.messages.view import HubStatus, NudgeView, RuleView, SensorFault, View
+from hub.triggers import watch
 from hub.triggers.book import PLACEHOLDER
 
 Level = Literal["act", "look", "well"]
@@ -27,12 +28,13 @@ LEVELS: tuple[Level, ...] = ("act", "look", "well")  # The worst first.
 Topic = Literal["alarm", "unseen", "dose", "sensor", "battery", "hub", "away", "quiet", "paused"]
 
 STILL_BY_DAY_S = 6 * HOUR  # With no movement for this much of the waking day, someone should look.
-WATCH_STILLNESS, WATCH_OUT = "watch.stillness", "watch.out"
 MAX_REASONS = 12
 MAX_NAMED_SENSORS = 3  # More share one line.
 MAX_QUOTE = 60
 # The problems that `_sensors` tells better, with what they blind.
 _SENSOR_PROBLEMS = ("notice.sensor_dead", "battery.low")
+# How a nudge usually stands. Any other state is news, such as that it was never said.
+_PLAIN_STATES = (phrase("carer.unanswered"), phrase("carer.open"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,9 +124,9 @@ def _open_nudges(home: Home, view: View) -> Iterator[Reason]:
     for (_, level), nudges in together.items():
         first = nudges[0]
         taken_on = _who_is_seeing_to(nudges, view)
-        details: list[Text] = []
-        if home.reaches_resident(first.to) and not first.heard and level != "well":
-            details.append(phrase("carer.unsaid"))
+        text, *details = _words_for(nudges, home, view)
+        if first.state and first.state not in _PLAIN_STATES and level != "well":
+            details.append(first.state)
         if first.dose:
             details += _unwatched_doses({nudge.rule for nudge in nudges}, view.at, view)
         if level == "act" and not taken_on:
@@ -132,7 +134,7 @@ def _open_nudges(home: Home, view: View) -> Iterator[Reason]:
         yield Reason(
             level=level,
             topic="dose" if first.dose else "alarm",
-            text=_words_for(nudges, home, view),
+            text=text,
             details=tuple(details),
             nudges=tuple(nudge.id for nudge in nudges),
             doses=bool(first.dose),
@@ -156,20 +158,23 @@ def _level_of(nudge: NudgeView, home: Home) -> Level | None:
     return "well" if nudge.dose else None
 
 
-def _words_for(nudges: list[NudgeView], home: Home, view: View) -> Text:
+def _words_for(nudges: list[NudgeView], home: Home, view: View) -> list[Text]:
     """What a carer reads of an open nudge. Words that were meant for the resident are quoted."""
     first = nudges[0]
     when = _when(first.since or first.at, view)
     if first.dose:
-        return phrase("verdict.dose_open", doses=[nudge.dose for nudge in nudges], when=when)
+        return [phrase("verdict.dose_open", doses=[nudge.dose for nudge in nudges], when=when)]
     if first.rule == HELP and isinstance(first.text, Phrase):
-        return phrase("verdict.help", when=when, text=first.text.values.get("text", ""))
-    title = next((rule.title for rule in view.rules if rule.name == first.rule), None)
-    if title and first.rule.startswith("alarm."):
-        return phrase("verdict.sounding", title=title, when=when)
-    if first.alarm or not home.reaches_resident(first.to):
-        return phrase("verdict.raised", text=first.alarm or first.text, when=when)
-    return phrase("verdict.warning_open", text=first.text, when=when)
+        words = first.text.values.get("text", "…")
+        return [
+            phrase("verdict.help_silent" if words == "…" else "verdict.help", when=when, text=words)
+        ]
+    own_words = first.alarm or (None if home.reaches_resident(first.to) else first.text)
+    if title := next((rule.title for rule in view.rules if rule.name == first.rule), None):
+        return [phrase("verdict.titled", title=title, when=when), *filter(None, [own_words])]
+    if own_words:
+        return [phrase("verdict.raised", text=own_words, when=when)]
+    return [phrase("verdict.warning_open", text=first.text, when=when)]
 
 
 def _who_is_seeing_to(nudges: list[NudgeView], view: View) -> Phrase | None:
@@ -187,7 +192,7 @@ def _unseen(home: Home, view: View) -> Iterator[Reason]:
     if view.last_seen_at is None:
         yield Reason("look", "unseen", phrase("verdict.never_seen"))
         return
-    if any(nudge.rule in (WATCH_STILLNESS, WATCH_OUT) for nudge in view.nudges):
+    if any(nudge.rule in (watch.STILLNESS, watch.OUT) for nudge in view.nudges):
         return  # That nudge says it.
     now, is_out = view.at.timestamp(), view.someone_home is False
     unseen_s = now - view.last_seen_at.timestamp()
@@ -195,7 +200,7 @@ def _unseen(home: Home, view: View) -> Iterator[Reason]:
     still_s = now - still_since.timestamp() if _would_see_movement(home, view) else 0
     text = phrase("verdict.out" if is_out else "verdict.unseen", count=round(unseen_s / HOUR))
     # Where the watch runs, it decides when stillness is an alarm, and has asked at home first.
-    has_watch = any(rule.name == WATCH_STILLNESS and rule.status == "on" for rule in view.rules)
+    has_watch = any(rule.name == watch.STILLNESS and rule.status == "on" for rule in view.rules)
     if still_s >= STILL_S and not has_watch:
         yield Reason("act", "unseen", text, (phrase("verdict.ring"),))
     elif unseen_s >= STILL_S or _waking_s(still_since, still_s, home) >= STILL_BY_DAY_S:
@@ -260,7 +265,7 @@ def _sensors(home: Home, view: View) -> Iterator[Reason]:
 
 def _unread_sensor(fault: SensorFault, home: Home, view: View) -> Reason:
     name, sensor = fault.sensor, home.sensors.get(fault.sensor)
-    text = phrase("verdict.never_read", name=name)
+    text = phrase("verdict.stuck" if fault.is_stuck else "verdict.never_read", name=name)
     if fault.since:
         text = phrase("verdict.unread", name=name, when=_when(fault.since, view))
     details: list[Text] = [phrase("verdict.battery_flat")] if fault.is_battery_low else []

@@ -14,6 +14,7 @@ from hub.messages.readings import SensorReading
 from hub.messages.view import HubStatus, View
 from hub.reports.verdict import judge, judge_status
 from hub.triggers.book import Book
+from hub.triggers.declared import declared_rules
 from tests.core.medicine_cabinet import CARER, Cabinet, medicine
 
 WARFARIN = medicine(
@@ -43,6 +44,7 @@ class House(Cabinet):
         assert not [problem for problem in problems if not problem.warning]
         self.empty, self.events, self.record = Book(home), [], {}
         self.book = self._book({"warfarin": WARFARIN} if files is None else files)
+        self.book.rules.update({rule.name: rule for rule in declared_rules(home)})
         self._boot({}, self.time("07:00"))
         if is_read:
             self.read(pillbox=False, cooking=False, stove=0.0)
@@ -137,6 +139,30 @@ def test_a_long_stillness_needs_no_rule_to_be_noticed(seen, asked, level):
     assert House({}).moves(seen).run_until(asked).verdict().level == level
 
 
+def test_the_watch_is_a_look_while_it_asks_at_home_and_then_an_alarm_in_its_own_words():
+    house = House({}, more=f"{CARER}[watch]\n").moves("08:00")
+    while not house.view().nudges:
+        house.run_until(house.wall + 300)
+    assert house.verdict().level == "look"
+    headline, _, reason = house.run_until(house.wall + 900).lines()
+    assert headline == "Act now"
+    assert reason.startswith("No sign of life for too long") and "Are you all right" not in reason
+
+
+def test_a_stuck_motion_sensor_is_named_and_is_no_sign_of_life():
+    house = House({}).moves("08:00")
+    house.read(cooking=True)
+    assert house.run_until("2027-02-11 06:00").verdict().level == "look"
+    assert "The cooking sensor seems to be stuck. Movement there is not seen." in house.lines()
+
+
+def test_a_smoke_alarm_goes_by_its_name():
+    house = House({}, more=f'smoke = {{ kind = "alarm", room = "hall" }}\n{CARER}').moves("08:00")
+    house.read(smoke=True)
+    assert house.lines()[0] == "Act now"
+    assert house.lines()[2].startswith("Smoke alarm in the hall (08:00).")
+
+
 def test_a_stillness_with_a_dead_motion_sensor_is_no_alarm():
     house = House({}).moves("08:00")
     house.read(cooking=None)
@@ -185,7 +211,7 @@ def test_an_alarm_says_who_has_taken_it_on():
     assert house.run_until("12:12").verdict().level == "look"
     assert house.run_until("12:16").lines()[::2] == [
         "Act now",
-        "No answer since 12:10 to this warning: “The stove is on.” Nobody has taken this on yet.",
+        "A warning has been open since 12:10: “The stove is on.” Nobody has taken this on yet.",
     ]
     house.command("seen", "stove", by="carer Anna", role="carer")
     assert house.lines()[2].endswith("At 12:16, Anna said “I will see to it”.")

@@ -21,7 +21,7 @@ from hub.messages.events import (
     Hold,
     Reword,
 )
-from hub.messages.phrase import Text, phrase
+from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.book import Escalation, Rule, in_language
 from hub.triggers.clock import LATE_S
 from hub.triggers.scene import SOMEONE_HOME
@@ -140,10 +140,37 @@ class Nudge:
 
     @property
     def own_alarm_words(self) -> Text | None:
-        """What the rule itself says to the first people whom it alarms, once it has done so."""
+        """What the watch has found, or what a rule says to the first people whom it alarms."""
+        if account := self._account:
+            return account
         taken = self._rule.escalate[: self.firing.escalation_steps]
         step = next((step for step in taken if not all(map(self._acts, step.to))), None)
         return in_language(step.say, self._context.home.language)[0] if step and step.say else None
+
+    @property
+    def state_for_carers(self) -> Phrase:
+        """Whether the nudge was ever said, and what answer it has had."""
+        firing, context = self.firing, self._context
+        heard = firing.heard if self._outbox.awaits_receipts else self.reached_home
+        if firing.answered_at is not None:
+            state = phrase("carer.still_on", at=context.at(firing.answered_at).isoformat())
+        elif firing.claimed_at is not None:
+            state = phrase("carer.claimed", at=context.at(firing.claimed_at).isoformat())
+        elif heard:
+            state = phrase("carer.unanswered")
+        elif self._outputs_at_home(self._rule.to):
+            state = phrase("carer.unsaid")
+        else:
+            state = phrase("carer.open")
+        return state
+
+    @property
+    def _account(self) -> Phrase | None:
+        """For a nudge of the watch, what the watch has found."""
+        when, accounts = self._rule.when, self._context.accounts
+        return (
+            accounts[when.fact]() if isinstance(when, Finding) and when.fact in accounts else None
+        )
 
     @property
     def is_released_from_quiet(self) -> bool:
@@ -488,20 +515,9 @@ class Nudge:
         firing, context = self.firing, self._context
         if is_built_in(self._rule.name):  # A call for help speaks for itself.
             return firing.text
-        heard = firing.heard if self._outbox.awaits_receipts else self.reached_home
-        if firing.answered_at is not None:
-            state = phrase("carer.still_on", at=context.at(firing.answered_at).isoformat())
-        elif firing.claimed_at is not None:
-            state = phrase("carer.claimed", at=context.at(firing.claimed_at).isoformat())
-        elif heard:
-            state = phrase("carer.unanswered")
-        elif self._outputs_at_home(self._rule.to):
-            state = phrase("carer.unsaid")
-        else:
-            state = phrase("carer.open")
-        when = self._rule.when
-        if isinstance(when, Finding) and when.fact in context.accounts:
-            return carer.alarm_of_watch(context.accounts[when.fact](), state, context)
+        state = self.state_for_carers
+        if account := self._account:
+            return carer.alarm_of_watch(account, state, context)
         state = carer.with_last_opening(state, self._rule, context)
         return carer.alarm(firing.text, firing.first_at, state, context)
 

@@ -42,6 +42,7 @@ function worthShowing(sensor, simulated) {
 
 function stateText(sensor) {
   if (sensor.kind === "button") return "";
+  if (sensor.fault?.is_stuck) return words.not_working;
   if (isUnknown(sensor)) return sensor.fault?.since ? words.not_working : words.unknown;
   if (sensor.kind === "number") return `${Math.round(sensor.value)}${sensor.unit}`;
   if (sensor.name === "weather.wet") return sensor.on ? words.wet : words.dry;
