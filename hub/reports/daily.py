@@ -61,6 +61,7 @@ class DayReport:
     still: tuple[Unseen, ...]  # Whole, and not cut to the day: no sign of anyone, and no outing.
     unrecorded: tuple[Unseen, ...] = ()  # The hub could not write its history.
     openings: tuple[tuple[str, float], ...] = ()  # Of pillboxes and the like.
+    unheard: frozenset[str] = frozenset()  # Doors and motion sensors that had never been read.
     is_still_asleep: bool = False  # The night before is not over, as far as the hub can tell.
 
     @property
@@ -136,6 +137,7 @@ def days(lived: Lived, book: Book, first: date, last: date) -> list[DayReport]:
             still=tuple(gap for gap in still if within([gap], since, until)),
             unrecorded=tuple(within(lived.unrecorded, since, until, shortest_s=0.001)),
             openings=tuple((box, at) for box, at in lived.openings if since <= at < midnight),
+            unheard=frozenset(name for name, at in lived.unheard_until.items() if at > until),
             is_still_asleep=night_before.goes_on and until < midnight,
         )
 
@@ -150,7 +152,7 @@ def counted(day: DayReport, home: Home) -> Counts:
     def count(seen: int, sensors: set[str]) -> int | None:
         unread = [gap for gap in day.unread if not sensors.isdisjoint(gap.sensors)]
         unseen_s = length([*day.blind, *unread, *within(day.still, day.since, day.until)])
-        could_be_missed = unseen_s >= SHORTEST_DOING_S or day.seen_s < 1
+        could_be_missed = unseen_s >= SHORTEST_DOING_S or day.seen_s < 1 or sensors & day.unheard
         return None if could_be_missed and not seen else seen
 
     return Counts(

@@ -56,7 +56,7 @@ class Reporter:
             lines += [self._("nothing_seen"), *self._unrecorded(day), *self.nudges(day.nudges, day)]
         else:
             lines += self.unseen(day)
-            if not (day.blind or day.unread or day.unrecorded or day.still):
+            if not (day.blind or day.unread or day.unrecorded or day.still or day.unheard):
                 lines.append(self._("all_seen"))
             for gap in day.still:
                 since, until = self._when(gap.since, day), self._when(gap.until, day)

@@ -1,7 +1,7 @@
 """A stretch of the past as the reports need it, from the history or from a timeline."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import inf
 
@@ -50,6 +50,8 @@ class Lived:
     unrecorded: Sequence[Unseen] = ()  # The history could not be written. These are blind too.
     openings: Sequence[tuple[str, float]] = ()  # Of pillboxes and the like.
     dose_versions: Sequence[DoseEntry] = ()  # Every version of each dose's entry, oldest first.
+    # For each sensor that shows a person and had never been read: when it first was, or infinity.
+    unheard_until: Mapping[str, float] = field(default_factory=dict)
 
 
 def from_history(
@@ -78,6 +80,8 @@ def from_history(
     rows = (row for box in sorted(boxes) for row in past.rows(nudges_since, until, name=box))
     unread = _unread_sensors(home, events, dead)
     blind = _blind(home, _downtimes(first, switches) + unrecorded, unread)
+    unheard = {n for n in _watching(home) if docs.get(f"fact:{n}", {}).get("value") is None}
+    first_heard = past.first_readings(since, until, unheard) if unheard else {}
     return Lived(
         first=first,
         now=now,
@@ -89,6 +93,7 @@ def from_history(
         unrecorded=unrecorded,
         openings=[(name, at) for at, name, value in rows if value == "open"],
         dose_versions=record.versions,
+        unheard_until=dict.fromkeys(unheard, inf) | first_heard,
     )
 
 
@@ -102,6 +107,7 @@ def from_timeline(
     signs = [first]
     openings: list[tuple[str, float]] = []
     shut: set[str] = set()
+    unheard_until = dict.fromkeys(watching, inf)
 
     def noted() -> Iterator[Row]:
         """The rows, as the player takes them. Stops, signs of life and openings are noted."""
@@ -110,6 +116,7 @@ def from_timeline(
                 switches.append((row.at, str(row.value)))
             elif row.name in watching and row.value is not None:
                 signs.append(row.at)
+                unheard_until[row.name] = min(row.at, unheard_until[row.name])
             if row.name in boxes and row.value is False:
                 shut.add(row.name)
             elif row.name in shut and row.value is True:
@@ -135,6 +142,7 @@ def from_timeline(
             (box, at) for box, at in openings if not any(g.since <= at < g.until for g in blind)
         ],
         dose_versions=versions,
+        unheard_until=unheard_until,
     )
 
 

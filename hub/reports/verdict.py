@@ -33,6 +33,7 @@ MAX_NAMED_SENSORS = 3  # More share one line.
 MAX_QUOTE = 60
 # The problems that `_sensors` tells better, with what they blind.
 _SENSOR_PROBLEMS = ("notice.sensor_dead", "battery.low")
+_WATCH_RULES = (*watch.CHECK_INS, watch.BLIND)
 # How a nudge usually stands. Any other state is news, such as that it was never said.
 _PLAIN_STATES = (phrase("carer.unanswered"), phrase("carer.open"))
 
@@ -148,7 +149,7 @@ def _level_of(nudge: NudgeView, home: Home) -> Level | None:
         return None
     if nudge.escalated or nudge.rule == HELP or nudge.rule.startswith("alarm."):
         return "act"
-    if nudge.rule.startswith("watch."):
+    if nudge.rule in _WATCH_RULES:
         return "look"
     is_for_carers = not set(nudge.to).isdisjoint(home.carers)
     if nudge.priority == "high":
@@ -198,7 +199,7 @@ def _unseen(home: Home, view: View) -> Iterator[Reason]:
     unseen_s = now - view.last_seen_at.timestamp()
     still_since = max(view.last_seen_at, view.watching_since or view.last_seen_at)
     still_s = now - still_since.timestamp() if _would_see_movement(home, view) else 0
-    text = phrase("verdict.out" if is_out else "verdict.unseen", count=round(unseen_s / HOUR))
+    text = phrase("verdict.out" if is_out else "verdict.unseen", count=int(unseen_s // HOUR))
     # Where the watch runs, it decides when stillness is an alarm, and has asked at home first.
     has_watch = any(rule.name == watch.STILLNESS and rule.status == "on" for rule in view.rules)
     if still_s >= STILL_S and not has_watch:
@@ -276,7 +277,8 @@ def _unread_sensor(fault: SensorFault, home: Home, view: View) -> Reason:
 
 def _blinded(faults: list[SensorFault], key: str, view: View) -> tuple[Text, ...]:
     needing = {name for fault in faults for name in fault.rules}
-    labels = [_label(rule) for rule in view.rules if rule.name in needing]
+    # The watch has other sensors to go by, and has a rule of its own for when it has none.
+    labels = [_label(r) for r in view.rules if r.name in needing and r.name not in _WATCH_RULES]
     return (phrase(key, rules=labels),) if labels else ()
 
 

@@ -348,6 +348,21 @@ class Past:
         )
         return [at for hour in hours for at in hour]
 
+    def first_readings(
+        self, since: float, until: float, names: Collection[str]
+    ) -> dict[str, float]:
+        """When each of these sensors first gave a reading. One that gave none is left out."""
+        found = self._ask(
+            "SELECT name, min(at) FROM (SELECT * FROM log UNION ALL SELECT * FROM spool) log "
+            "WHERE at BETWEEN ? AND ? AND kind = ? "
+            "AND name IN (SELECT value FROM json_each(?)) AND log.value != 'unknown' GROUP BY name",
+            since,
+            until,
+            ROW,
+            json.dumps(list(names)),
+        )
+        return {name: at for name, at in found}
+
     def checkpoint(self, at: float) -> Checkpoint | None:
         """The last checkpoint that was made by this wall time and can be read."""
         query = "SELECT at, seq, data FROM checkpoints WHERE at <= ? ORDER BY at DESC, seq DESC"

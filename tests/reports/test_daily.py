@@ -149,6 +149,13 @@ def test_outings_are_nought_only_if_the_door_could_be_read(tmp_path, door, outin
     assert ("No outing was seen." in said(life)) == (outings == 0)
 
 
+def test_a_door_that_was_never_heard_from_gives_no_count_of_outings(tmp_path):
+    life = Life(tmp_path, '[sensors.door]\nkind = "contact"\nrole = "entrance"')
+    life.live("07:00,hall,on", "07:01,hall,off", until=at("09:00"))
+    assert counted(life.day(), life.book.home).outings is None
+    assert "The hub was watching throughout." not in said(life)
+
+
 def test_a_report_leads_with_the_verdict(tmp_path):
     life = Life(tmp_path, 'resident = "Mum"').live("20:00,hall,on", until=at("20:30"))
     seen_at = datetime.fromtimestamp(life.now, UTC)
