@@ -319,9 +319,8 @@ def _label(rule: RuleView) -> Text:
     """A rule as a carer knows it: by its medicine, its title or its words."""
     if rule.medicine:
         return rule.medicine.name
-    return rule.title or phrase(
-        "verdict.quoted", text=_quote(rule.say[0] if rule.say else rule.name)
-    )
+    words = rule.title or (rule.say[0] if rule.say else "") or rule.name
+    return phrase("verdict.quoted", text=_quote(words))
 
 
 def _quote(text: Text) -> Text:

@@ -361,7 +361,7 @@ class Past:
             ROW,
             json.dumps(list(names)),
         )
-        return {name: at for name, at in found}
+        return dict(found)
 
     def checkpoint(self, at: float) -> Checkpoint | None:
         """The last checkpoint that was made by this wall time and can be read."""

@@ -160,7 +160,7 @@ def test_a_smoke_alarm_goes_by_its_name():
     house = House({}, more=f'smoke = {{ kind = "alarm", room = "hall" }}\n{CARER}').moves("08:00")
     house.read(smoke=True)
     assert house.lines()[0] == "Act now"
-    assert house.lines()[2].startswith("Smoke alarm in the hall (08:00).")
+    assert house.lines()[2].startswith("Smoke alarm in the hall. Raised at 08:00.")
 
 
 def test_a_stillness_with_a_dead_motion_sensor_is_no_alarm():

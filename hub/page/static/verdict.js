@@ -27,7 +27,8 @@ export function lengthText(seconds) {
 
 function agoText(at) {
   const seconds = (now() - Date.parse(at)) / 1000;
-  return seconds < 90 ? words.verdict.just_now : worded(words.verdict.ago, { length: lengthText(seconds) });
+  const whole = seconds < 7200 ? seconds : seconds - (seconds % 3600); // As the hub's sentences count.
+  return seconds < 90 ? words.verdict.just_now : worded(words.verdict.ago, { length: lengthText(whole) });
 }
 
 // Without `isFresh` the page has lost touch with the hub, and what it last heard is no verdict.
