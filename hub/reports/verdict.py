@@ -14,7 +14,7 @@ from itertools import groupby
 from typing import Literal
 
 from hub.core.nudges.built_in import HELP, MESSAGES
-from hub.home.model import AWAY_FLAGS, HOUR, Home
+from hub.home.model import HOUR, Home
 from hub.home.times import DAY_S, STILL_S, Window, second_of_day
 from hub.language import Wording
 from hub.messages.catalogue import catalogue
@@ -286,6 +286,8 @@ def _problems(home: Home, view: View) -> Iterator[Reason]:
     """What is wrong with the hub itself, and with its ways of reaching people."""
     if not any(home.outputs[name].REACHES_AWAY for name in home.carers_or_stand_ins):
         yield Reason("look", "hub", phrase("notice.nobody_outside"))
+    elif view.would_die_unnoticed:  # It is running now, so this is no worry yet.
+        yield Reason("well", "hub", phrase("silence.unwatched"))
     seen: list[Text] = []
     for problem in view.problems:
         if isinstance(problem, Phrase) and problem.key in _SENSOR_PROBLEMS and view.faults:
@@ -299,18 +301,18 @@ def _problems(home: Home, view: View) -> Iterator[Reason]:
 
 
 def _away(view: View) -> Iterator[Reason]:
-    flags = [s for s in view.sensors if s.kind == "flag" and s.name in AWAY_FLAGS and s.on]
-    for flag in flags[:1]:
-        until = (phrase("verdict.until", when=_when(flag.until, view)),) if flag.until else ()
-        yield Reason("well", "away", phrase("verdict.away"), until)
+    if view.away:
+        yield Reason("well", "away", phrase("verdict.away"), _until(view.away_until, view))
+
+
+def _until(ends: datetime | None, view: View) -> tuple[Text, ...]:
+    return (phrase("verdict.until", when=_when(ends, view)),) if ends else ()
 
 
 def _switched_off(view: View) -> Iterator[Reason]:
     """What someone has silenced on purpose."""
     if view.quiet:
-        ends = view.quiet_until
-        until = (phrase("verdict.until", when=_when(ends, view)),) if ends else ()
-        yield Reason("well", "quiet", phrase("verdict.quiet"), until)
+        yield Reason("well", "quiet", phrase("verdict.quiet"), _until(view.quiet_until, view))
     if off := [_label(r) for r in view.rules if r.needs_carer_to_stop and r.status == "paused"]:
         yield Reason("well", "paused", phrase("verdict.paused", rules=off))
 

@@ -28,7 +28,6 @@ escalate = { after = "5 min", to = "anna" }
 """
 HOME = """
 timezone = "UTC"
-flags = ["vacation"]
 [sensors]
 pillbox = { kind = "contact", room = "kitchen", topic = "z/pillbox", preset = "zigbee2mqtt" }
 cooking = { kind = "motion", room = "kitchen" }
@@ -175,7 +174,7 @@ def test_the_hours_of_a_power_cut_or_a_stay_away_are_no_proof_of_stillness():
     house.power_cut("2027-02-11 03:00")
     house.read(cooking=False, stove=0.0)
     assert house.run_until("2027-02-11 03:30").verdict().level == "look"
-    house.command("flag", flag="vacation", seconds=2 * 86400)
+    house.command("flag", flag="away", seconds=2 * 86400)
     assert house.run_until("2027-02-13 04:00").verdict().level == "look"
     assert house.run_until("2027-02-13 20:00").verdict().level == "act"
 
@@ -235,9 +234,9 @@ def test_a_call_for_help_is_act_now_at_once():
 
 def test_away_is_said_and_explains_an_empty_house():
     house = House().moves("09:00")
-    house.command("flag", flag="vacation")
+    house.command("flag", flag="away")
     assert house.run_until("2027-02-12 09:00").lines()[::2] == [
-        "Away, and all is quiet at home",
+        "Away, and nothing is amiss at home",
         "Marked as away, so no dose is asked for.",
     ]
 
@@ -259,6 +258,12 @@ def test_a_carers_phone_that_cannot_be_reached_is_not_well():
     verdict = judge(house.book.home, replace(house.view(), problems=(failing,)))
     headline, _, reason = verdict.lines(Wording(house.book.home, "carer"))
     assert headline == "Look at this" and "anna" in reason.lower() and "HTTP" not in reason
+
+
+def test_a_hub_that_could_die_unnoticed_says_so():
+    house = House().moves("09:00")
+    verdict = judge(house.book.home, replace(house.view(), would_die_unnoticed=True))
+    assert "nobody is told" in verdict.lines(Wording("en", "carer"))[2]
 
 
 def test_a_home_with_nobody_to_tell_is_not_well():
