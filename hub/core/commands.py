@@ -19,6 +19,7 @@ from hub.home.timeline import HUB
 from hub.messages.commands import Command, Reply
 from hub.messages.phrase import Text, phrase
 from hub.triggers import alarms
+from hub.triggers.empty_house import BACK_HOME
 
 DEFAULT_SNOOZE_S = 10 * 60
 LONGEST_OWN_SNOOZE_S = 60 * 60  # A longer snooze of a protected rule amounts to pausing it.
@@ -105,6 +106,8 @@ def _switch_away(flag: str, command: Command, parts: Parts) -> None:
         away.switch(command.on, command.seconds)
     else:
         parts.flags.set(flag, command.on, command.seconds)
+    if command.on and parts.empty_house:
+        parts.empty_house.begin_again()
     others = carer.other_carers(command.by, context.home.carers)
     if not others or (away.is_away, away.ends_at) == before:
         return
@@ -269,6 +272,8 @@ def _apply_to_each(command: Command, runs: list[RunningRule], parts: Parts) -> _
 def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
     """Carry out done, skip, snooze, seen, pause or resume for one rule, if its giver may."""
     assert command.do in RULE_VERBS
+    if run.rule.name == BACK_HOME and run.nudge and command.do in ("done", "skip"):
+        return _answer_whether_back(command, run, parts)
     act = _right_needed(command, run)
     is_doubted = act is Act.ANSWER_OWN_WARNING and not permissions.may(command.role, act)
     if is_doubted and command.do == "done" and run.nudge:
@@ -291,6 +296,17 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
             return _Result(phrase("dose.has_ended", medicine=run.first_words), [run], ok=False)
         return _Result(text, [run])
     return _Result(_answer(command, run, seconds), [run])
+
+
+def _answer_whether_back(command: Command, run: RunningRule, parts: Parts) -> _Result:
+    """Done says that the resident is at home again. Skip keeps their doses held."""
+    permissions.require(command.role, Act.SET_FLAG)
+    parts.context.record(HUB, str(Order(command.do, run.rule.name)))
+    _answer(command, run, None)
+    if command.do == "skip":
+        return _Result(phrase("away.still_held"), [run])
+    _switch_away("away", replace(command, on=False, seconds=None), parts)
+    return _Result(phrase("away.is_not", who=parts.away.who), [run])
 
 
 def _right_needed(command: Command, run: RunningRule) -> Act:

@@ -122,6 +122,7 @@ class Engine:
             parts.house.wake,
             parts.signs.wake,
             parts.watch.wake if parts.watch else inf,
+            parts.empty_house.wake if parts.empty_house else inf,
             parts.activities.wake,
             parts.health.wake,
             parts.outbox.wake,
@@ -390,6 +391,8 @@ class Engine:
         parts.activities.step(due=is_tick and parts.activities.wake <= clock.now)
         if parts.buttons:
             verdicts |= dict.fromkeys(self._press_buttons())
+        if parts.empty_house:
+            parts.empty_house.step(may_hold_answer=bool(verdicts))
         if parts.watch:
             parts.watch.step(may_hold_answer=bool(verdicts))
         if runs := self._rules_affected_by_facts().union(verdicts):

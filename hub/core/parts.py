@@ -20,17 +20,20 @@ from hub.core.scripts import Scripts
 from hub.core.signs import Signs
 from hub.core.state import Doc, Docs, unpack
 from hub.core.visits import Visits
+from hub.core.watch.empty_house import EmptyHouse
 from hub.core.watch.watch import Watch
 from hub.messages.events import PRIORITIES, Delivery
 from hub.messages.phrase import phrase
 from hub.triggers.book import Book, Rule
 from hub.triggers.duty import Rota
+from hub.triggers.empty_house import BACK_HOME
 from hub.triggers.scene import AWAY, Fact
 
 _OWN_DOCS = (
     "hub",
     "signs",
     "watch",
+    "empty_house",
     "habits",
     "activities",
     "notices",
@@ -52,8 +55,10 @@ class Parts:
         self.outbox.on_stand_ins = self._note_stand_ins
         self.health = Health(context, self.house, self.outbox, docs, self._rules_reading)
         self.watch = None
+        self.empty_house = None
         if book.home.watch:
             self.watch = Watch(context, self.house, self.signs, self.outbox, docs)
+            self.empty_house = EmptyHouse(context, self.house, self.signs, docs)
         self.flags = Flags(context, self.house, docs)
         self.away = AwayFacts(context, self.house, self.flags, self.outbox)
         self.calendars = Calendars(context, self.outbox, docs, live=live)
@@ -80,6 +85,8 @@ class Parts:
                 else:
                     self.readers.setdefault(name, []).append(run)
         alarms.link_rules_on_same_alarm(self.ranked)
+        if self.empty_house:
+            self.empty_house.question = self.rules[BACK_HOME]
         self.visits = Visits(context, self.ranked)
         self.scripts = Scripts(context, self.ranked, docs)
         # By name, what each button that has a meaning of its own means: "done" or "help".

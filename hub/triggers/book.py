@@ -136,6 +136,7 @@ class Rule:
     # Only a rule that home.toml declares has one. People are shown it in place of the name.
     title: str = ""
     source: str | None = None  # The text of its Python trigger.
+    says_account: bool = False  # Its nudge has the words of its `Finding`'s account, and not `say`.
     # For a medicine, `say` is its name, and `when` joins the moments of all its doses.
     medicine: Medicine | None = None
     alarm: str | None = None  # The alarm sensor whose own rule this is.

@@ -7,12 +7,13 @@ name that begins with one of `DECLARED_PREFIXES` in hub/home/rule_files.py.
 from hub.home.model import Home
 from hub.triggers.alarms import alarm_rules
 from hub.triggers.book import Rule
+from hub.triggers.empty_house import empty_house_rules
 from hub.triggers.watch import watch_rules
 
 
 def declared_rules(home: Home) -> list[Rule]:
     """Build the rules that this home's settings call for."""
-    return [*alarm_rules(home), *watch_rules(home)]
+    return [*alarm_rules(home), *watch_rules(home), *empty_house_rules(home)]
 
 
 def declared_rule(name: str, home: Home) -> Rule | None:

@@ -24,6 +24,8 @@ UNUSUALLY_STILL = "the resident is unusually still"
 OUT_AT_ODD_HOUR = "the resident is going out at an odd hour"
 OUT_TOO_LONG = "the resident is out unusually long"
 WATCH_IS_BLIND = "the watch is blind"
+SOMEONE_IN_EMPTY_HOUSE = "someone is in the empty house"
+SEEMS_BACK_HOME = "the resident may be back"
 
 AWAY = "the resident is away"  # A flag named away, vacation or holiday is on.
 LEFT_EMPTY = "the house is left empty"  # Away, and nobody seems to be living there.

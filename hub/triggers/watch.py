@@ -27,17 +27,19 @@ def watch_rules(home: Home) -> list[Rule]:
         return []
     stillness_words = "say_with_pets" if home.pets else "say"
     blind = replace(
-        _rule(BLIND, WATCH_IS_BLIND, "say", home), to=home.carers_or_stand_ins, repeat=DAY_S
+        rule_on_finding(BLIND, WATCH_IS_BLIND, "say", home),
+        to=home.carers_or_stand_ins,
+        repeat=DAY_S,
     )
     return [
-        _as_check_in(_rule(STILLNESS, UNUSUALLY_STILL, stillness_words, home), home),
-        _as_check_in(_rule(LEAVING, OUT_AT_ODD_HOUR, "say", home), home),
-        _as_check_in(_rule(OUT, OUT_TOO_LONG, "say", home), home),
+        _as_check_in(rule_on_finding(STILLNESS, UNUSUALLY_STILL, stillness_words, home), home),
+        _as_check_in(rule_on_finding(LEAVING, OUT_AT_ODD_HOUR, "say", home), home),
+        _as_check_in(rule_on_finding(OUT, OUT_TOO_LONG, "say", home), home),
         blind,
     ]
 
 
-def _rule(name: str, fact: str, words: str, home: Home) -> Rule:
+def rule_on_finding(name: str, fact: str, words: str, home: Home) -> Rule:
     """A rule on one finding, with its title and its sentence from the catalogues."""
     return Rule(
         name=name,

@@ -229,6 +229,8 @@ def _open_nudge(
     words = doubt.with_any_doubt(text, scene.unseen, hit.due, rule, record, context)
     if words is text and run.ledger:
         words = doubt.with_last_dose(text, run.ledger, context)
+    if rule.says_account and isinstance(rule.when, syntax.Finding):
+        words = context.accounts[rule.when.fact]()
     count_firing(run)
     silent_card = ["tablet"] if content.needs_silent_card(rule, context) else []
     firing = Firing(

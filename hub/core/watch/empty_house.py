@@ -1,0 +1,189 @@
+"""The watch over a house whose resident is away: who comes in, and whether anyone lives there.
+
+A stay is a run of signs of a person. The first is the resident's own, from when they were said to
+be away until they have gone. The carers hear of each later one that is no expected visitor's.
+"""
+
+from dataclasses import dataclass
+from math import inf
+
+from hub.core.context import Context
+from hub.core.effects import Haste
+from hub.core.evidence import Proof, Sign
+from hub.core.facts.house import House
+from hub.core.nudges.running_rule import RunningRule
+from hub.core.signs import Signs
+from hub.core.state import Docs, pack, unpack
+from hub.home.model import HOUR
+from hub.home.times import DAY_S
+from hub.messages.phrase import Phrase, phrase
+from hub.triggers.scene import (
+    AWAY,
+    LEFT_EMPTY,
+    SEEMS_BACK_HOME,
+    SOMEONE_IN_EMPTY_HOUSE,
+    VISITOR_EXPECTED,
+)
+
+DOC = "empty_house"
+GONE_S = 2 * HOUR  # With no sign for this long after the outside door, whoever it was has gone.
+LONGEST_SLEEP_S = 14 * HOUR  # The same, where nobody was seen to go out.
+LIVING_S = 3 * HOUR  # A stay whose signs span this long is someone living there.
+BETWEEN_NEWS_S = 4 * HOUR
+AFTER_A_NO_S = 3 * DAY_S  # For this long the carers are not asked again.
+
+
+@dataclass(slots=True)
+class _Memory:
+    """What is stored of one time away. Times are steady seconds."""
+
+    began_at: float | None = None  # None while the resident is not away.
+    # The present stay.
+    last_at: float | None = None  # Its last sign. None if there is no stay.
+    first_at: float | None = None  # Its first sign outside an expected visitor's time.
+    may_have_left: bool = False  # Its last sign was at the outside door.
+    is_own: bool = False  # It is the resident's, who has yet to leave.
+    is_lived_in: bool = False
+    untold: bool = False  # The carers are to hear of it.
+    door: str | None = None  # The sensor of its first sign, if that was a door or the like.
+    room: str | None = None
+
+    told_at: float | None = None
+    declined_at: float | None = None  # When a carer said that the resident is not back.
+
+
+class EmptyHouse:
+    """Keeps two findings, and turns `LEFT_EMPTY` off while someone seems to live in the house."""
+
+    def __init__(self, context: Context, house: House, signs: Signs, docs: Docs) -> None:
+        """Register the findings as facts, and restore the present stay."""
+        self._context = context
+        self._house = house
+        self._signs = signs
+        self._memory = unpack(_Memory, docs.get(DOC, {}))
+        self.question: RunningRule | None = None  # The rule that asks whether they are back.
+        for fact in (SOMEONE_IN_EMPTY_HOUSE, SEEMS_BACK_HOME):
+            house.add_fact(fact, at_first=False)
+        context.accounts[SOMEONE_IN_EMPTY_HOUSE] = self._account_of_stay
+        context.accounts[SEEMS_BACK_HOME] = self._account_of_living
+        self.wake = -inf  # When `step` is due even if nothing changes.
+
+    def begin_again(self) -> None:
+        """Take a carer's word that the resident is away, whatever the house has seemed to show."""
+        self._memory.began_at = None
+        self.wake = -inf
+
+    def step(self, *, may_hold_answer: bool) -> None:
+        """Bring the findings up to date with this step's signs, answers and time."""
+        context, now = self._context, self._context.clock.now
+        is_away = context.facts[AWAY].on
+        has_news = AWAY in self._house.changed or (
+            is_away and (self._signs.fresh or may_hold_answer)
+        )
+        if not (has_news or self.wake <= now):
+            return
+        if not is_away:
+            self._memory = _Memory()
+        elif self._memory.began_at is None:
+            self._begin()
+        elif now >= self._stay_ends_at():
+            self._end_stay()
+        for sign in self._signs.fresh if is_away else ():
+            self._hear(sign)
+        self._follow_a_no()
+        has_changed = self._set_facts()
+        context.save(DOC, lambda: pack(self._memory), Haste.NOW if has_changed else Haste.SOMETIME)
+
+    def _begin(self) -> None:
+        """The resident has just been said to be away, and may be packing still."""
+        now, last = self._context.clock.now, self._context.last_sign
+        has_left = last is None or last.at_outside_door or now - last.seen_at > LONGEST_SLEEP_S
+        self._memory = _Memory(
+            began_at=now, last_at=now, first_at=now, may_have_left=has_left, is_own=True
+        )
+
+    def _stay_ends_at(self) -> float:
+        """When the present stay is over if no more signs come, or infinity."""
+        memory = self._memory
+        if memory.last_at is None:
+            return inf
+        if not memory.is_lived_in:
+            is_gone_soon = memory.may_have_left or not self._context.home.outside_doors
+            return memory.last_at + (GONE_S if is_gone_soon else LONGEST_SLEEP_S)
+        if not memory.may_have_left:
+            return inf  # Someone who has stopped moving indoors is just what the watch is for.
+        return memory.last_at + (GONE_S if memory.is_own else LONGEST_SLEEP_S)
+
+    def _end_stay(self) -> None:
+        old = self._memory
+        self._memory = _Memory(old.began_at, told_at=old.told_at, declined_at=old.declined_at)
+        self._house.set_on(SOMEONE_IN_EMPTY_HOUSE, False, self._context.clock.now)
+
+    def _hear(self, sign: Sign) -> None:
+        """Add a sign of a person to the present stay, or begin a stay with it."""
+        now, memory = self._context.clock.now, self._memory
+        if sign.proof < Proof.MOVEMENT:  # It is enough only to show that someone is still there.
+            if memory.last_at is not None and not memory.may_have_left:
+                memory.last_at = now
+            return
+        was_still = memory.last_at is not None and now - memory.last_at >= GONE_S
+        if sign.at_outside_door and was_still and not memory.is_lived_in:
+            self._end_stay()  # Nobody was seen to walk to the door, so this is someone coming in.
+            memory = self._memory
+        is_expected = self._context.facts[VISITOR_EXPECTED].on
+        if memory.last_at is None and not is_expected:
+            memory.untold = True
+            memory.door = sign.sensor if sign.proof is Proof.HAND else None
+            memory.room = sign.room
+        memory.last_at = now
+        memory.may_have_left = sign.at_outside_door
+        if is_expected:
+            return
+        memory.first_at = memory.first_at or now
+        if now - memory.first_at >= LIVING_S and not sign.at_outside_door:
+            memory.is_lived_in = True
+        elif memory.untold and now >= (memory.told_at or -inf) + BETWEEN_NEWS_S:
+            memory.untold = False
+            memory.told_at = now
+
+    def _follow_a_no(self) -> None:
+        """Note it if the question has been closed, and the resident is still said to be away."""
+        run = self.question
+        is_asked = self._memory.is_lived_in and self._context.facts[SEEMS_BACK_HOME].on
+        if run and is_asked and run.record.state_is_true and not run.nudge:
+            self._memory.declined_at = self._context.clock.now
+
+    def _set_facts(self) -> bool:
+        """Set the facts and `wake` from the stay. True if any of the facts has changed."""
+        memory, facts, now = self._memory, self._context.facts, self._context.clock.now
+        may_ask_at = (memory.declined_at or -inf) + AFTER_A_NO_S
+        was_told = (memory.told_at or -inf) >= (memory.first_at or inf)
+        truths = {
+            LEFT_EMPTY: memory.began_at is not None and not memory.is_lived_in,
+            SOMEONE_IN_EMPTY_HOUSE: was_told and not memory.is_lived_in,
+            SEEMS_BACK_HOME: memory.is_lived_in and now >= may_ask_at,
+        }
+        has_changed = any(facts[name].on is not on for name, on in truths.items())
+        for name, on in truths.items():
+            self._house.set_on(name, on, now)
+        self.wake = min(self._stay_ends_at(), may_ask_at if may_ask_at > now else inf)
+        return has_changed
+
+    def _account_of_stay(self) -> Phrase:
+        memory, who = self._memory, self._who()
+        if not self._context.facts[SOMEONE_IN_EMPTY_HOUSE].on:
+            return phrase("away.account.nobody")
+        at = self._context.at(memory.first_at).isoformat()
+        if memory.door:
+            return phrase("away.account.opened", who=who, door=memory.door, at=at)
+        return phrase("away.account.moved", who=who, room=memory.room, at=at)
+
+    def _account_of_living(self) -> Phrase:
+        memory = self._memory
+        if not memory.is_lived_in:
+            return phrase("away.account.not_lived_in")
+        since = self._context.at(memory.first_at).isoformat()
+        return phrase("away.account.lived_in", who=self._who(), since=since)
+
+    def _who(self) -> str | Phrase:
+        return self._context.home.resident or phrase("away.the_resident")

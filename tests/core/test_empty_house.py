@@ -1,0 +1,150 @@
+"""While the resident is away, the watch looks after the empty house and notices a return."""
+
+import pytest
+
+from hub.messages.events import Delivery
+from hub.messages.readings import SensorReading
+from hub.triggers.empty_house import BACK_HOME, EMPTY_HOUSE
+from hub.triggers.scene import LEFT_EMPTY
+from tests.core.medicine_cabinet import CARER, Cabinet, medicine
+from tests.household import book_of
+
+PILLS = {"pills": medicine("every day at 08:00 and 20:00")}
+CLEANER = 'visitor = "The cleaner"\nwhen = "every thursday at 10:00"\nlasts = "4 h"'
+
+
+class House(Cabinet):
+    """The resident is in the kitchen at 08:50 on the 10th, and is said to be away at 09:00."""
+
+    def __init__(self, files=(), **settings):
+        super().__init__({}, start="08:45")
+        self.empty = book_of({}, more=CARER + "[watch]\n", resident='"Mum"', **settings)
+        self.edit(PILLS | dict(files))
+        self.step(*(SensorReading(name, False) for name in ("door", "cooking", "pantry", "fridge")))
+        self.move("10 08:50")
+        self.run_until("09:00").command("flag", flag="away")
+        self.events.clear()
+
+    def _book(self, files, removed=()):
+        book = super()._book(files, removed)
+        book.rules |= self.empty.rules
+        return book
+
+    def pulse(self, name, when):
+        """`when` is a day of February and a time."""
+        self.run_until(f"2027-02-{when}")
+        self.step(SensorReading(name, True))
+        self.run_until(self.wall + 10).step(SensorReading(name, False))
+
+    def move(self, *times):
+        for when in times:
+            self.pulse("cooking", f"{when}:00")
+            self.pulse("pantry", f"{when}:30")
+
+    def leave(self, when):
+        self.move(when)
+        self.pulse("door", f"{when}:45")
+
+    def come_in(self, when):
+        self.pulse("door", when)
+        self.move(f"{when[:-1]}2")
+
+    def sent(self, rule=None):
+        found = (e for e in self.events if isinstance(e, Delivery) and rule in (None, e.rule))
+        return [f"{event.at:%d %H:%M}" for event in found]
+
+    @property
+    def is_left_empty(self):
+        return self.engine.state()[f"fact:{LEFT_EMPTY}"]["on"]
+
+
+def left(**options):
+    house = House(**options)
+    house.leave("10 10:30")
+    return house
+
+
+def lived_in():
+    house = left()
+    house.come_in("12 12:00")
+    house.move("12 13:00", "12 14:00", "12 15:05")
+    return house
+
+
+def test_her_own_leaving_and_a_week_of_emptiness_ring_nobody():
+    house = left().run_until("2027-02-17 12:00")
+    assert house.sent() == [] and house.is_left_empty
+
+
+def test_the_carers_hear_once_of_each_visit_and_not_of_one_soon_after():
+    house = left()
+    house.come_in("11 10:00")
+    house.leave("11 10:40")
+    house.power_cut("2027-02-11 10:50")
+    house.come_in("11 13:00")
+    house.leave("11 13:10")
+    house.move("12 03:00")
+    assert house.sent() == house.sent(EMPTY_HOUSE) == ["11 10:00", "12 03:00"]
+    first, second = house.told_carer()
+    assert first.endswith("Mum is away and no visitor is expected: the door was used at 10:00.")
+    assert second.endswith("there was movement in the kitchen at 03:00.")
+
+
+def test_a_lone_pulse_a_pet_and_an_expected_visitor_ring_nobody():
+    house = left(files={"cleaner": CLEANER})
+    house.pulse("cooking", "11 03:00")
+    house.come_in("11 09:40")
+    house.move("11 11:00", "11 12:30", "11 14:00")
+    house.leave("11 14:50")  # After the visit's time.
+    with_cat = left(pets="true")
+    with_cat.move("11 03:00", "11 04:00", "11 08:00")
+    for each in (house, with_cat):
+        assert each.run_until("2027-02-12 12:00").sent() == [] and each.is_left_empty
+
+
+def test_hours_of_signs_resume_the_watch_and_the_carers_are_asked_until_they_answer():
+    house = lived_in()
+    assert not house.is_left_empty
+    house.run_until("2027-02-13 04:00")
+    assert house.sent(BACK_HOME) == ["12 15:05", "12 21:05", "13 03:05"]
+    assert house.sent("watch.stillness") and house.sent("pills") == []
+
+
+def test_a_nights_stay_counts_as_living_there():
+    house = left()
+    house.come_in("12 22:00")
+    house.move("13 07:00")
+    assert (house.sent(EMPTY_HOUSE), house.sent(BACK_HOME)) == (["12 22:00"], ["13 07:00"])
+
+
+def test_a_yes_ends_the_time_away_and_only_a_carer_may_give_it():
+    house = lived_in()
+    assert house.command("done", BACK_HOME, role="resident").forbidden
+    assert house.command("done", BACK_HOME, role="carer", by="carer anna").ok
+    house.run_until("2027-02-12 20:01")
+    assert not house.engine.view().away and house.sent("pills") == ["12 20:00"]
+
+
+def test_a_no_keeps_the_doses_held_and_the_watch_on_and_is_asked_again_after_three_days():
+    house = lived_in()
+    house.command("skip", BACK_HOME, role="carer", by="carer anna")
+    house.power_cut("2027-02-12 15:10")
+    house.run_until("2027-02-15 16:00")
+    assert house.sent(BACK_HOME) == ["12 15:05", "15 15:05"]
+    assert house.sent("pills") == [] and not house.is_left_empty
+
+
+@pytest.mark.parametrize("times", [("10 10:00", "10 11:00", "10 12:05"), ("10 17:00",)])
+def test_if_she_never_leaves_the_watch_resumes_and_she_is_no_intruder(times):
+    house = House()
+    house.move(*times)
+    assert house.sent() == house.sent(BACK_HOME) == [times[-1]]
+    assert not house.is_left_empty
+
+
+def test_if_she_leaves_late_the_question_is_withdrawn():
+    house = House()
+    house.move("10 10:30", "10 12:05")
+    house.leave("10 13:00")
+    house.run_until("2027-02-13 12:00")
+    assert house.sent() == ["10 12:05"] and house.is_left_empty
