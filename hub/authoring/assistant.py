@@ -1,4 +1,4 @@
-"""The one assistant behind `add`, `chat`, the page and MQTT."""
+"""The one assistant behind `add`, `chat`, the page, Telegram and MQTT."""
 
 import logging
 import threading
@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from hub.authoring.dialogue import MAX_TEXT, Dialogue
 from hub.authoring.directions.recognition import Request
+from hub.authoring.from_afar import FromAfar
 from hub.authoring.new_medicine import request_of
 from hub.authoring.reading.vocabulary import is_japanese
 from hub.authoring.state import Conversations, Talk
@@ -56,7 +57,7 @@ class Assistant:
             turn = Turn(self._folder, self._hub, home, now, language, actor)
             if len(text) > MAX_TEXT and not (len(text) <= MAX_LIST and _is_a_list(text)):
                 return turn.answer("refused", "too_long", limit=MAX_TEXT)
-            dialogue = Dialogue(turn, talk, self._confirm, self._allow_code)
+            dialogue = self._dialogue(turn, talk)
             try:
                 answer = dialogue.hear(text)
             except (Mistake, OSError) as error:
@@ -65,6 +66,11 @@ class Assistant:
             said = answer.reply or talk.last_reply
             self._keep(session, replace(dialogue.talk, language=language, last_reply=said, at=now))
             return answer
+
+    def _dialogue(self, turn: Turn, talk: Talk) -> Dialogue | FromAfar:
+        if turn.actor.from_afar:
+            return FromAfar(turn, talk)
+        return Dialogue(turn, talk, self._confirm, self._allow_code)
 
     def _recall(self, session: str, now: float) -> Talk:
         if self._unstored and self._unstored[0] == session:

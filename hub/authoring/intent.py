@@ -273,6 +273,7 @@ class Topic(Enum):
     AGENDA = "agenda"
     NEXT = "next"
     DAY = "day"  # How it went.
+    WELLBEING = "wellbeing"  # "How is Mum?"
     READING = "reading"
     LIST = "list"
     TIME = "time"

@@ -307,7 +307,5 @@ def hydration(order: Pause, turn: Turn) -> Answer | None:
     if rule is None or rule.say_on is None:
         return turn.answer("refused", "unfit")
     turn.changes.require_right_to(rule)
-    rule_writer.create(
-        turn.folder, file, text
-    )  # Under just this name, even if it was once removed.
+    turn.changes.install(file, text)
     return Answer("saved", in_language(rule.say_on, turn.language)[0], HYDRATION)

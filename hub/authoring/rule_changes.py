@@ -79,6 +79,11 @@ class RuleChanges:
         self._tell_other_carers(name, None, new)
         return Revision(name, version_after=version)
 
+    def install(self, file: str, text: str) -> None:
+        """Save one of the bundled rules under just this name, even if it was once removed."""
+        with self._only_writer():
+            rule_writer.create(self._folder, file, text)
+
     def replace(self, path: Path, content: str | bytes, shown_version: str) -> Revision:
         """Save new content in a rule's file, if that is still the version which the person saw.
 

@@ -97,6 +97,15 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Held:
+    """A request from afar that is heard again, and then carried out, after a yes."""
+
+    text: str
+    changes: tuple[str, ...]  # What it would change, as that was read back.
+    at: float
+
+
+@dataclass(frozen=True)
 class Talk:
     stage: Stage = Stage.IDLE
     language: str = ""
@@ -118,6 +127,8 @@ class Talk:
     entry: Entry | None = None
     proposal: Proposal | None = None
     about_medicines: dict[str, Any] = field(default_factory=dict)  # The state of medicine_talk.
+    held: Held | None = None
+    awaits_yes: bool = False  # Kept only for a carer who is far away.
     last_reply: str = ""
     at: float = 0
 

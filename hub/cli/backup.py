@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import sys
+import tempfile
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -15,17 +16,22 @@ from hub.home.folder import APPLIANCE_HOME, Folder
 from hub.home.problems import Mistake
 from hub.home.rule_files import is_rule_part
 from hub.home.times import iso, local_time
+from hub.outputs.telegram.phones import not_joined
 from hub.services.link import HubLink
 from hub.store.last_good import load_home
 from hub.upkeep import programs
 from hub.upkeep.backup import calendars_left_out, files_of, unpacked, write_backup
 from hub.upkeep.restore import Restored, restore
+from hub.upkeep.secretless import secretless
 from hub.upkeep.units import SERVICES, TARGET, installed
 
 
 def backup_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", type=Path, default=Path(), help="or a folder; default: a dated name here"
+    )
+    parser.add_argument(
+        "--no-secrets", action="store_true", help="leave out passwords, tokens and pairings"
     )
 
 
@@ -43,7 +49,7 @@ def backup_command(args: Namespace, folder: Folder) -> int:
     with _evaluator_lock(folder) as hub_is_stopped, contextlib.suppress(Mistake):
         if not hub_is_stopped:
             HubLink(folder).flush()
-    rules = _count_rules(write_backup(files_of(folder), target))
+    rules = _count_rules(_write(folder, target, no_secrets=args.no_secrets))
     for path in calendars_left_out(folder):
         remedy = f"To save it too, keep it in {folder.root} under a name that ends in .ics."
         print(f"The calendar {path} is not in the backup. {remedy}", file=sys.stderr)
@@ -53,6 +59,13 @@ def backup_command(args: Namespace, folder: Folder) -> int:
         print(f"Saved the settings, the state and {counted(rules, 'rule')} in {target}.")
         print("Keep a copy on another machine, and keep it private: it shows the home's days.")
     return 0
+
+
+def _write(folder: Folder, target: Path, *, no_secrets: bool) -> list[str]:
+    if not no_secrets:
+        return write_backup(files_of(folder), target)
+    with tempfile.TemporaryDirectory(prefix=".nudgehub-", dir=target.parent) as scratch:
+        return write_backup(secretless(files_of(folder), folder, Path(scratch)), target)
 
 
 def restore_arguments(parser: ArgumentParser) -> None:
@@ -92,6 +105,8 @@ def _restore_json(restored: Restored, folder: Folder) -> dict[str, object]:
         "let_in": [{"name": tablet.name, "role": tablet.role} for tablet in restored.let_in],
         "shut_out": restored.shut_out,
         "outputs": restored.outputs,
+        "phones_to_pair": restored.phones_to_pair,
+        "secrets_missing": restored.secrets_missing,
         "doses_wound_back": restored.doses.wound_back,
         "doses_brought_back": restored.doses.brought_back,
         "doses_taken_away": restored.doses.taken_away,
@@ -136,6 +151,11 @@ def _print_access(restored: Restored) -> None:
     if restored.outputs:
         print(f"These outputs send where they did at the backup: {', '.join(restored.outputs)}.")
         print("If one should no longer hear from this home, change it in home.toml.")
+    if restored.secrets_missing:
+        keys = ", ".join(restored.secrets_missing)
+        print(plain(f"The backup has no secrets. Fill in these keys of home.toml: {keys}."))
+    for name in restored.phones_to_pair:
+        print(not_joined(name))
 
 
 @contextlib.contextmanager

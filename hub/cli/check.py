@@ -18,6 +18,7 @@ from hub.home.folder import MAX_HOME_BYTES, Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake, Problem
 from hub.home.rule_files import find_rule, is_rule_part, rule_name
+from hub.home.secret_keys import left_out
 from hub.home.settings import read_home
 from hub.home.times import instant
 from hub.language.wording import Wording
@@ -31,6 +32,7 @@ from hub.triggers.compile import activities_needed
 from hub.triggers.duty import duty_problems
 from hub.triggers.loops import looping
 from hub.triggers.syntax import Schedule
+from hub.upkeep.phone_checks import phone_problems
 
 
 def check_command(args: Namespace, folder: Folder) -> int:
@@ -39,6 +41,7 @@ def check_command(args: Namespace, folder: Folder) -> int:
     problems = [*book.problems, *_test_mistakes(book), *_warnings(book, blind), *_outdated(book)]
     problems += calendar_problems(folder, book.home, time.time())
     problems += [*_not_utf8(folder), *_nobody_outside(book.home, folder), *_loops(book)]
+    problems += [*phone_problems(folder, book.home), *_secrets_left_out(folder.settings_text())]
     problems.sort(key=lambda p: (p.warning, p.file != "home.toml", p.file, p.line or 0))
     mistakes = sum(not problem.warning for problem in problems)
     files = len(book.rules_with_files)
@@ -78,6 +81,14 @@ def _not_utf8(folder: Folder) -> Iterator[Problem]:
                     path.read_bytes().decode()
         except UnicodeDecodeError:
             yield Problem(str(path.relative_to(folder.root)), None, text, warning=True)
+
+
+def _secrets_left_out(settings: str) -> list[Problem]:
+    document = Document("home.toml", settings)
+    for path in left_out(settings):
+        text = "a backup without secrets left this out, so it does not work. Fill it in again."
+        document.complain(path, text, warning=True)
+    return [problem for problem in document.problems if problem.warning]
 
 
 def _test_mistakes(book: Book) -> Iterator[Problem]:

@@ -1,7 +1,6 @@
-"""`nudgehub pair`: let a tablet use the page, list those that may, or take it back."""
+"""`nudgehub pair`: let a tablet use the page or a phone join Telegram, list them, or revoke one."""
 
 import fcntl
-import io
 import json
 import socket
 import sys
@@ -10,10 +9,13 @@ from argparse import ArgumentParser, Namespace
 from datetime import datetime
 from pathlib import Path
 
+from hub.cli.printing import plain, qr_code
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.times import duration_text, iso
+from hub.outputs.kinds.telegram import Telegram, telegram_outputs
+from hub.outputs.telegram.phones import Phones
 from hub.page.callers import ROLES, Audience
 from hub.page.pairings import CODE_LIFE_S, DEFAULT_ROLE, Pairings
 from hub.services.broker import is_listening
@@ -21,14 +23,13 @@ from hub.store.last_good import load_home
 
 ROUTES = Path("/proc/net/route")
 SIOCGIFADDR = 0x8915
-BLACK_AND_WHITE, PLAIN = "\x1b[97;40m", "\x1b[0m"  # A light theme would invert the code.
 
 
 def pair_arguments(parser: ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group()
-    choice.add_argument("name", nargs="?", help="a name for the tablet, such as kitchen")
-    choice.add_argument("--list", action="store_true", help="list the paired tablets")
-    choice.add_argument("--revoke", metavar="NAME", help="shut a tablet out, at once")
+    choice.add_argument("name", nargs="?", help="a name for the tablet, or a telegram output")
+    choice.add_argument("--list", action="store_true", help="list the paired tablets and phones")
+    choice.add_argument("--revoke", metavar="NAME", help="shut a tablet or a phone out, at once")
     parser.add_argument(
         "--role", choices=ROLES, help="the resident's tablet (the default), or a carer's phone"
     )
@@ -38,30 +39,60 @@ def pair_command(args: Namespace, folder: Folder) -> int:
     home, pairings = load_home(folder), Pairings(folder)
     if args.role and (args.list or args.revoke is not None):
         raise Mistake("--role is for a new pairing. To change a role, pair that name again.")
+    output = home.outputs.get(_as_output(args.name or ""))
     if args.list:
-        _list(pairings, home, args.json)
+        _list(pairings, Phones(folder.state), home, args.json)
     elif args.revoke is not None:
-        pairings.revoke(args.revoke)
-        text = f"{args.revoke} can no longer use the page."
-        print(json.dumps({"revoked": args.revoke}) if args.json else text)
+        _revoke(pairings, Phones(folder.state), args.revoke, args.json)
+    elif isinstance(output, Telegram) and not args.role:
+        from hub.cli.pair_phone import invite_phone
+
+        invite_phone(folder, home, output, args.json)
     else:
         _offer(pairings, home, args.name, args.role or DEFAULT_ROLE, args.json)
     return 0
 
 
-def _list(pairings: Pairings, home: Home, as_json: bool) -> None:
-    tablets = pairings.read().tablets
+def _as_output(name: str) -> str:
+    return "_".join(name.lower().split())
+
+
+def _revoke(pairings: Pairings, phones: Phones, name: str, as_json: bool) -> None:
+    """Shut a name out of both Telegram and the page, since a lost phone may have had both."""
+    lost = ["Telegram"] if phones.revoke(_as_output(name)) else []
+    is_tablet = any(t.name.casefold() == name.strip().casefold() for t in pairings.read().tablets)
+    if is_tablet or not lost:
+        pairings.revoke(name)
+        lost.append("the page")
+    text = f"{name} can no longer use {' or '.join(lost)}."
+    print(json.dumps({"revoked": name}) if as_json else text)
+
+
+def _list(pairings: Pairings, phones: Phones, home: Home, as_json: bool) -> None:
+    tablets, joined = pairings.read().tablets, phones.read()
+    phone_by_name = {
+        output.name: phone
+        for output in telegram_outputs(home)
+        if (phone := joined.phone_of(output))
+    }
     if as_json:
         listed = [
             {"name": t.name, "paired_at": iso(t.paired_at, home.timezone), "role": t.role}
             for t in tablets
         ]
-        print(json.dumps({"tablets": listed}))
+        on_telegram = [
+            {"name": name, "paired_at": iso(phone.paired_at, home.timezone), "person": phone.person}
+            for name, phone in phone_by_name.items()
+        ]
+        print(json.dumps({"tablets": listed, "phones": on_telegram}))
         return
     for tablet in tablets:
         when = datetime.fromtimestamp(tablet.paired_at, home.timezone)
         print(f"{tablet.name:20} paired {when:%Y-%m-%d %H:%M}  {tablet.role or 'not chosen yet'}")
-    if not tablets:
+    for name, phone in phone_by_name.items():
+        when = datetime.fromtimestamp(phone.paired_at, home.timezone)
+        print(plain(f"{name:20} paired {when:%Y-%m-%d %H:%M}  Telegram, as {phone.person}"))
+    if not tablets and not phone_by_name:
         print("No tablet is paired. `nudgehub pair` adds one.")
 
 
@@ -76,11 +107,13 @@ def _offer(pairings: Pairings, home: Home, name: str | None, role: Audience, as_
             json.dumps({"name": name, "url": url, "code": code, "expires": expires, "role": role})
         )
         return
-    print(_qr_code(url))
+    print(qr_code(url))
     print(f"Scan this with the tablet, or open {page} there and type {code[:4]} {code[4:]}.")
     print(f"The code works once, within {duration_text(CODE_LIFE_S)}, and ends any earlier one.")
     if role == "resident":
         print("It is the resident's, and cannot switch warnings off. A carer needs --role carer.")
+    if isinstance(home.outputs.get(_as_output(name)), Telegram):
+        print(f"This is for the page. For Telegram, run `nudgehub pair {name}` with no --role.")
     if not is_listening(home.page.port):
         print("The hub is not running, so the page will not open yet. `nudgehub status` says more.")
     if sys.stdout.isatty():
@@ -101,21 +134,6 @@ def _wait(pairings: Pairings, name: str, code: str, since: float) -> None:
             "The code ran out, was replaced, or was mistyped too often. Run `nudgehub pair` again."
         )
     print(f"Paired as {name}.")
-
-
-def _qr_code(url: str) -> str:
-    import segno
-
-    drawing = io.StringIO()
-    segno.make_qr(url).terminal(out=drawing, compact=True)
-    lines = drawing.getvalue().splitlines()
-    try:
-        "".join(lines).encode(sys.stdout.encoding)
-    except UnicodeEncodeError:
-        return "(This terminal cannot draw a QR code.)"
-    if sys.stdout.isatty():
-        lines = [f"{BLACK_AND_WHITE}{line}{PLAIN}" for line in lines]
-    return "\n".join(lines)
 
 
 def own_address() -> str:

@@ -17,6 +17,7 @@ from hub.home.orders import RULE_VERBS, Order
 from hub.home.problems import nearest, quoted
 from hub.home.timeline import HUB
 from hub.messages.commands import Command, Reply
+from hub.messages.events import Delivery, Event, Notice
 from hub.messages.phrase import Text, phrase
 from hub.triggers import alarms
 from hub.triggers.empty_house import BACK_HOME
@@ -44,8 +45,21 @@ def carry_out(command: Command, parts: Parts) -> tuple[Reply, Sequence[RunningRu
         result = _Result(refusal.text, ok=False, forbidden=True)
     if command.reply_to and command.do in ("seen", "done"):
         presses.answer(command, result.text, result.affected, events[events_before:], parts)
-    reply = Reply(result.ok, result.text, command.request, forbidden=result.forbidden)
+    reply = Reply(
+        result.ok,
+        result.text,
+        command.request,
+        forbidden=result.forbidden,
+        carers_told=_were_other_carers_told(command, events[events_before:], parts),
+    )
     return reply, result.affected
+
+
+def _were_other_carers_told(command: Command, events: list[Event], parts: Parts) -> bool:
+    """Whether one of the events of a carer's command is news for all the other carers."""
+    others = set(carer.other_carers(command.by, parts.context.home.carers))
+    news = (event for event in events if isinstance(event, Notice | Delivery))
+    return command.role == "carer" and bool(others) and any(others <= set(x.to) for x in news)
 
 
 def _dispatch(command: Command, parts: Parts) -> _Result:
@@ -181,9 +195,13 @@ def _ring_for_help(words: Text, parts: Parts) -> _Result:
 
 
 def _tell_other_carers_of_change(command: Command, parts: Parts) -> _Result:
-    """A carer has made or edited a protected rule. The command's text describes it as it is now."""
+    """A carer has made or edited a protected rule. The command's text describes it as it is now.
+
+    With no rule, the text describes whatever a carer has changed from afar.
+    """
     permissions.require(command.role, Act.MANAGE_PROTECTED_RULE)
-    _tell_other_carers("notice.changed", command, command.rule, command.text or "", parts)
+    key = "notice.changed" if command.rule else "from_afar.notice"
+    _tell_other_carers(key, command, command.rule, command.text or "", parts)
     return _Result("")
 
 
@@ -366,7 +384,8 @@ def _pause_or_resume(command: Command, run: RunningRule, parts: Parts) -> Text:
     """Switch a rule off or on, and return the reply's text."""
     name = run.rule.known_as
     if command.do == "pause":
-        text = switching.pause(run, command.seconds) or phrase("reply.paused", name=name)
+        own_words = switching.pause(run, command.seconds, carer=carer.name_in(command.by))
+        text = own_words or phrase("reply.paused", name=name)
         return _with_end_time(text, command, parts)
     was_stopped = run.record.paused or run.record.retired
     if command.role == "carer" and was_stopped and run.record.needs_carer_to_stop:

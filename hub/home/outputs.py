@@ -117,7 +117,9 @@ def _daily_report_mistake(output: Output) -> str | None:
     if output.daily_report is None or output.ACTS:
         return None
     if not output.REACHES_AWAY:
-        return f'kind = "{output.kind}" cannot carry a report. Use ntfy, apprise or webhook.'
+        return (
+            f'kind = "{output.kind}" cannot carry a report. Use ntfy, telegram, apprise or webhook.'
+        )
     if output.node != MAIN_NODE:
         return "only the main board has the history. Remove this output's `node`."
     return None

@@ -7,8 +7,9 @@ import json
 import socket
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from email.utils import parsedate_to_datetime
+from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from hub.home.problems import Mistake
@@ -34,6 +35,14 @@ class WebError(Mistake):
         return self.status is None or self.status in (408, 425, 429) or self.status >= 500
 
 
+class Upload(NamedTuple):
+    """The body of a request that is not JSON, and is sent piece by piece."""
+
+    content_type: str
+    length: int
+    pieces: Iterable[bytes]
+
+
 def fetch(
     url: str,
     body: object = None,
@@ -44,14 +53,18 @@ def fetch(
     max_bytes: int = MAX_REPLY_BYTES,
     method: str | None = None,
 ) -> bytes:
-    """GET, or POST `body` as JSON. Redirects are not followed: they would carry the token away.
+    """GET, or POST `body`: an Upload, or else as JSON. No redirect may carry the token away.
 
     A socket's timeout covers neither the name look-up nor a server that trickles, so the request
     runs in a thread, and its socket is shut at the deadline.
     """
     connection, path, sent = _prepare(url, token, timeout_s)
-    data = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace")
-    if data:
+    data: bytes | Iterable[bytes] | None = None
+    if isinstance(body, Upload):
+        data = body.pieces
+        sent |= {"Content-Type": body.content_type, "Content-Length": str(body.length)}
+    elif body is not None:
+        data = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         sent["Content-Type"] = "application/json"
     outcome: list[tuple[http.client.HTTPResponse, bytes] | Exception] = []
     sockets: list[socket.socket] = []

@@ -68,6 +68,7 @@ class Actor:
 
     role: Role
     by: str
+    from_afar: bool = optional(False)  # Then the conversation asks for a yes before any change.
 
     def signed(self, command: Command) -> Command:
         return replace(command, role=self.role, by=self.by)
@@ -83,6 +84,10 @@ class Reply:
     request: str | None = optional()
     view: View | None = optional()
     forbidden: bool = optional(False)  # The command was refused because of who gave it.
+    carers_told: bool = optional(False)  # It has sent the other carers word of what was done.
+
+
+FileKind = Literal["doses", "backup"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +98,8 @@ class Answer:
     reply: str
     rule: str | None = None
     confirm: bool = False  # The reply is a question that yes or no would answer.
+    file: FileKind | None = optional()  # In place of a reply, for someone who can be sent a file.
+    days: int | None = optional()  # How far back the record of doses is to go.
 
 
 def command_json(command: Command) -> Json:

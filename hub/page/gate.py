@@ -18,7 +18,12 @@ COOKIE_LIFE_S = 400 * 86400  # The most that browsers allow; each connection ren
 TELL_WITHIN_S = 7 * 86400
 # Nobody can register a name under these, so no outside site can be rebound to us through one.
 HOME_SUFFIXES = (".local", ".lan", ".home", ".home.arpa", ".internal", ".localdomain", ".fritz.box")
-PROXY_HEADERS = ("FORWARDED", "X_FORWARDED_FOR", "X_FORWARDED_HOST", "X_REAL_IP", "VIA")
+# `tailscale serve` keeps the browser's name for us. Only Tailscale says where such a name leads.
+TAILSCALE_SUFFIX = ".ts.net"
+PROXY_HEADERS = (
+    *("FORWARDED", "X_FORWARDED_FOR", "X_FORWARDED_HOST", "X_FORWARDED_PROTO"),
+    *("X_REAL_IP", "VIA", "TAILSCALE_USER_LOGIN"),
+)
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9_.-]+?)\.?)(?::\d{1,5})?", re.ASCII)
 _TOKEN = re.compile(rf"(?:^|;\s*){COOKIE}=([\w-]{{1,100}})", re.ASCII)
 
@@ -33,7 +38,7 @@ def is_home_name(name: str) -> bool:
     try:
         ipaddress.ip_address(name)
     except ValueError:
-        return bool(name) and ("." not in name or name.endswith(HOME_SUFFIXES))
+        return bool(name) and ("." not in name or name.endswith((*HOME_SUFFIXES, TAILSCALE_SUFFIX)))
     return True
 
 

@@ -19,6 +19,7 @@ from hub.core.effects import HistoryRow
 from hub.core.state import Docs
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
+from hub.home.secret_keys import without_secrets
 from hub.home.times import DAY_S
 from hub.language import Wording
 from hub.messages.codec import Say, from_json, to_json
@@ -65,6 +66,26 @@ class Checkpoint(NamedTuple):
     docs: Docs
 
 
+def _packed_checkpoint(texts: dict[str, Any], docs: Docs) -> bytes:
+    """A replay sends nothing, so home.toml is kept without its passwords and tokens."""
+    if texts.get("home"):
+        texts = texts | {"home": without_secrets(texts["home"])}
+    return compact([texts, docs])
+
+
+def remove_secrets(copy: Path) -> None:
+    """Take the secrets that an earlier release stored out of a copy of a history."""
+    with contextlib.closing(sqlite3.connect(copy)) as connection, connection:
+        connection.execute("PRAGMA secure_delete = ON")
+        for place in connection.execute("SELECT at, seq FROM checkpoints").fetchall():
+            where = "FROM checkpoints WHERE at = ? AND seq = ?"
+            (data,) = connection.execute(f"SELECT data {where}", place).fetchone()
+            connection.execute(f"DELETE {where}", place)
+            with contextlib.suppress(zlib.error, TypeError):  # A damaged one is left out.
+                packed = zlib.compress(_packed_checkpoint(*json.loads(zlib.decompress(data))), 3)
+                connection.execute("INSERT INTO checkpoints VALUES (?, ?, ?)", (*place, packed))
+
+
 def _format_of(connection: sqlite3.Connection) -> int:
     """The format of an open history; 0 if it is still empty. Raises Mistake if it is too new."""
     (found,) = connection.execute("PRAGMA user_version").fetchone()
@@ -95,7 +116,7 @@ class History:
         self._waiting.extend(entries)
 
     def checkpoint(self, at: float, texts: dict[str, Any], docs: Docs) -> None:
-        self._waiting.append((at, compact([texts, docs])))
+        self._waiting.append((at, _packed_checkpoint(texts, docs)))
 
     def flush(self, forget_before: float | None = None, *, check: bool = False) -> Phrase | None:
         """Write out the waiting entries. Returns news of damage, or raises OSError.

@@ -19,6 +19,7 @@ from pathlib import Path, PurePosixPath
 
 from hub.home.folder import Folder, sync_folder
 from hub.home.problems import Mistake, quoted
+from hub.outputs import telegram
 from hub.store import postponed
 from hub.store.journal import MARK
 from hub.store.last_good import load_home
@@ -64,6 +65,8 @@ def _state_file_belongs(path: str) -> bool:
         return False  # It tells what is on a server now.
     if path.startswith(_BUTTON_KEY_PREFIX):
         return False  # A key that was replaced must not return, with the buttons that it signed.
+    if path.startswith(telegram.FILE_PREFIX):
+        return False  # A phone works from anywhere, so one that was revoked must never return.
     return not path.endswith(_SKIPPED_ENDINGS)
 
 

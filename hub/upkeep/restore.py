@@ -1,8 +1,8 @@
 """Puts an unpacked backup in place of a home, keeping an undo copy of what it replaces.
 
 Who may reach the hub does not go back in time with the rest. The page's pairings stay as they are,
-except on a hub that has none. Button keys and the accounts of `nudgehub access` are in no backup.
-Nor do the doses that were taken: dose_keeping.py sees to that.
+except on a hub that has none. Button keys, Telegram's phones and the accounts of `nudgehub access`
+are in no backup. Nor do the doses that were taken go back: dose_keeping.py sees to that.
 """
 
 import contextlib
@@ -16,6 +16,9 @@ from pathlib import Path
 from hub.home.folder import Folder, sync_folder
 from hub.home.outputs import Output
 from hub.home.problems import Mistake
+from hub.home.secret_keys import left_out, with_secrets_of
+from hub.outputs.kinds.telegram import Telegram, telegram_outputs
+from hub.outputs.telegram.phones import Phones
 from hub.page import pairings
 from hub.page.pairings import Pairings, Tablet
 from hub.store.gaps import Gap
@@ -37,6 +40,7 @@ from hub.upkeep.dose_keeping import (
     unrecorded_span,
     with_present_doses,
 )
+from hub.upkeep.phone_checks import outputs_without_phone
 
 MAX_UNDO_COPIES = 6
 NEWEST_UNDO_COPIES_KEPT = 2
@@ -53,6 +57,8 @@ class Restored:
     let_in: list[Tablet]  # Devices that could not use the page before, and now can.
     shut_out: list[str]  # Devices that were paired here or in the backup, and are not now.
     outputs: list[str]  # Those that reach outside the house, and were absent or different before.
+    phones_to_pair: list[str]  # Telegram outputs that have no phone.
+    secrets_missing: list[str]  # Keys of home.toml that neither the backup nor this hub had.
     doses: DoseChanges
     missing_record: Gap | None  # In a home with medicines: the time of which no record is left.
 
@@ -69,6 +75,7 @@ def restore(backup: UnpackedBackup, folder: Folder) -> Restored:
     overwritten = {name: path for name, path in targets.items() if path.is_file()}
     undo_copy = _save_undo_copy(present | overwritten, folder)
 
+    secrets_missing = _fill_in_secrets(backup.files["home/home.toml"], folder)
     with tempfile.TemporaryDirectory(prefix=".restore-", dir=folder.state) as scratch:
         _replace_files(present, with_present_doses(backup, folder, Path(scratch)), folder)
     doses_after = dose_rules(folder) or {}
@@ -79,15 +86,42 @@ def restore(backup: UnpackedBackup, folder: Folder) -> Restored:
         note_gaps(gaps, folder)
     let_in, shut_out = _restore_pairings(backup, folder)
     outputs = _outside_outputs(folder)
+    phones_to_pair = _settle_phones(outputs_before, folder)
     return Restored(
         undo_copy=undo_copy,
         deleted_undo_copies=_delete_spare_undo_copies(folder),
         let_in=let_in,
         shut_out=shut_out,
         outputs=[name for name, output in outputs.items() if output != outputs_before.get(name)],
+        phones_to_pair=phones_to_pair,
+        secrets_missing=secrets_missing,
         doses=DoseChanges() if doses_before is None else dose_changes(doses_before, doses_after),
         missing_record=missing_record,
     )
+
+
+def _fill_in_secrets(unpacked_settings: Path, folder: Folder) -> list[str]:
+    """Give a backup made with --no-secrets those of this hub. Returns the keys still without."""
+    text = unpacked_settings.read_bytes().decode(errors="replace")
+    if left_out(text):
+        with contextlib.suppress(Mistake):  # A new machine has no home.toml.
+            text = with_secrets_of(folder.settings_text(), text)
+            unpacked_settings.write_bytes(text.encode())
+    return [".".join(map(str, path)) for path in left_out(text)]
+
+
+def _settle_phones(outputs_before: dict[str, Output], folder: Folder) -> list[str]:
+    """Revoke the phone of any output that has come back. Returns the outputs with no phone."""
+    try:
+        home = load_home(folder)
+    except Mistake:
+        return []
+    for output in telegram_outputs(home):
+        before = outputs_before.get(output.name)
+        if not (isinstance(before, Telegram) and before.bot_id == output.bot_id):
+            with contextlib.suppress(Mistake):  # A damaged list lets nobody in.
+                Phones(folder.state).revoke(output.name)
+    return outputs_without_phone(folder, home)
 
 
 def _place_of(name: str, folder: Folder) -> Path:

@@ -59,6 +59,23 @@ def test_an_unpaired_client_can_read_and_do_nothing(wall, headers):
     assert statuses(wall, **headers) == {401}
 
 
+def test_behind_tailscale_serve_it_works_once_paired_and_is_never_the_hubs_own_page(wall):
+    name = "nudgehub.tail1234.ts.net"
+    forwarded = {"X_Forwarded_For": "100.64.0.7", "X_Forwarded_Host": name}
+    forwarded |= {"X_Forwarded_Proto": "https", "Tailscale_User_Login": "anna@example.org"}
+    phone = forwarded | {"Host": name, "Origin": f"https://{name}", "Sec_Fetch_Site": "same-origin"}
+    assert wall.ask("/", **phone).status == 200
+    assert statuses(wall, **phone) == {401}
+    assert statuses(wall, Host=name) == {401}
+    assert statuses(wall, Host="localhost", **forwarded) == {401}
+
+    answer = wall.ask("/pair", {"code": wall.code("anna", "carer")}, **phone)
+    phone["Cookie"] = answer.getheader("Set-Cookie").partition(";")[0]
+    assert wall.ask("/today", {}, **phone).status == 200
+    assert wall.ask("/events", **phone).status == 200
+    assert statuses(wall, **phone | {"Origin": "https://other.tail1234.ts.net"}) == {403}
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="127.0.0.2 plays another device")
 def test_another_device_cannot_pass_for_the_hub_by_its_host_header(wall):
     with socket.create_connection(("127.0.0.1", wall.port), 30, ("127.0.0.2", 0)) as line:

@@ -43,6 +43,7 @@ _WHOLE_TURNS: tuple[tuple[str, Intent], ...] = (
     ("clock_now", Ask(Topic.TIME)),
     ("again", Ask(Topic.AGAIN)),
     ("who_is_home", Ask(Topic.WHO_IS_HOME)),
+    ("how_are_they", Ask(Topic.WELLBEING)),
     ("done", Respond("done")),
     ("skip", Respond("skip")),
     ("quiet_off", Quiet(False)),

@@ -26,6 +26,7 @@ _WHOLE_TURNS: tuple[tuple[str, i.Intent], ...] = (
     ("clock_now", i.Ask(Topic.TIME)),
     ("again", i.Ask(Topic.AGAIN)),
     ("who_is_home", i.Ask(Topic.WHO_IS_HOME)),
+    ("how_are_they", i.Ask(Topic.WELLBEING)),
     ("skip", i.Respond("skip")),
     ("quiet_off", i.Quiet(False)),
     ("water_on", i.Pause("hydration", resume=True)),

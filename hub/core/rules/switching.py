@@ -10,9 +10,17 @@ ANNOUNCEMENT_KEEPS_S = 60  # "Water reminders are on" is not worth saying any la
 
 
 def pause(
-    run: RunningRule, seconds: int | None = None, *, aloud: bool = True, tell_carers: bool = True
+    run: RunningRule,
+    seconds: int | None = None,
+    *,
+    aloud: bool = True,
+    tell_carers: bool = True,
+    carer: str = "",
 ) -> str | None:
-    """Switch a rule off, for good or for `seconds`. Returns its `say_off` sentence, if any."""
+    """Switch a rule off, for good or for `seconds`. Returns its `say_off` sentence, if any.
+
+    `carer` is the name of the carer who did it, if one did.
+    """
     record = run.record
     was_running = not record.paused
     if was_running:
@@ -22,7 +30,7 @@ def pause(
     if seconds:
         record.on_since_at = run.context.clock.now
     if tell_carers and record.needs_carer_to_stop and (was_running or seconds):
-        _tell_carers_of_pause(run)
+        _tell_carers_of_pause(run, carer)
     run.save()
     return _announce(run, run.rule.say_off, is_change=was_running, aloud=aloud)
 
@@ -90,7 +98,7 @@ def _announce(
     return text
 
 
-def _tell_carers_of_pause(run: RunningRule) -> None:
+def _tell_carers_of_pause(run: RunningRule, carer: str) -> None:
     """Send the carers a notice that a protected rule is switched off, and until when."""
     context, ends_at = run.context, run.paused_until
     if not context.home.carers:
@@ -100,4 +108,6 @@ def _tell_carers_of_pause(run: RunningRule) -> None:
         text = phrase("notice.paused_until", text=run.first_words, until=until)
     else:
         text = phrase("notice.paused", text=run.first_words)
+    if carer:
+        text = phrase("from_afar.by", text=text, who=carer)
     run.outbox.notice("paused", text, also=context.home.carers, rule=run.rule.name)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from typing import TYPE_CHECKING
 
 from hub.home.folder import Folder
 from hub.home.model import Home
@@ -22,17 +23,21 @@ from hub.messages.view import VIEW_OVERDUE_S, View
 from hub.outputs.delivery import Parcel
 from hub.outputs.dispatch import Dispatch
 from hub.outputs.hook import HookServer
+from hub.outputs.kinds.telegram import telegram_outputs
 from hub.services import topics
 from hub.services.bus import Bus, Message
 from hub.services.lifetime import Lifetime
 from hub.services.link import HubLink, Requests
-from hub.services.output.add_ons import AddOns
+from hub.services.output.add_ons import AddOn, AddOns
 from hub.services.output.chats import Chats
 from hub.services.output.heartbeat import Heartbeat
 from hub.services.pieces import Joiner
 from hub.services.watcher import Watcher
 from hub.store import rule_writer
 from hub.store.last_good import load_home
+
+if TYPE_CHECKING:
+    from hub.services.output.telegram.service import TelegramService
 
 log = logging.getLogger("nudgehub")
 
@@ -90,6 +95,8 @@ class OutputService:
         self._requests = Requests()
         self._link = HubLink(folder, self._requests)
         self._chats = Chats(folder, self._link, self._publish_soon)
+        # Unlike the other add-ons, it outlasts edits of home.toml.
+        self._telegram = AddOn("telegram", self._build_telegram, wanted=self._on_main_board)
         self._bus = self._requests.bus = self._new_bus(self._home)
         self._open_helpers()
 
@@ -109,6 +116,7 @@ class OutputService:
 
     def close(self) -> None:
         self._watcher.close()
+        self._telegram.close()
         self._close_helpers()
         self.dispatch.close()
         self._bus.close()
@@ -164,11 +172,29 @@ class OutputService:
     def _start_add_ons(self) -> None:
         """Start the add-ons that are not running yet, and bring them up to date."""
         self._add_ons_tried_at = time.monotonic()
+        if telegram_outputs(self._home):
+            self._telegram.start()
+        self._telegram.call(lambda telegram: telegram.configure(self._home))
         if self._add_ons.start():
             self._show_status_on_page()
             if self._bus.ready:
                 self._on_ready()
             self._show_view()
+
+    def _build_telegram(self) -> "TelegramService":
+        from hub.services.output.telegram.service import TelegramService
+        from hub.services.output.telegram.setting import Setting
+
+        setting = Setting(
+            self._folder,
+            self._home,
+            hub_is_running=lambda: self._requests.hub_is_running,
+            ask=self._requests.ask,
+            converse=self._chats.answer,
+            read_ticket=self.dispatch.tickets.read,
+            deliver=lambda notice: self._bus.post(partial(self.dispatch.deliver, notice)),
+        )
+        return TelegramService(setting)
 
     def _show_status_on_page(self) -> None:
         """Tell the page about the broker, the evaluator, simulation and the microphone."""
