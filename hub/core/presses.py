@@ -40,6 +40,6 @@ def answer(
         reply = phrase("phone.too_late")
     elif command.do == "seen":
         reply = phrase("phone.seen_noted", texts=still_open)
-    elif not affected[0].ledger:  # The reply about a dose names it already.
+    elif not (affected[0].ledger or still_open):  # Else the reply itself says what has happened.
         reply = phrase("phone.done_noted", text=affected[0].first_words)
     parts.outbox.notice_to([output], "pressed", reply)
