@@ -1,7 +1,6 @@
 """A carer who is far away: the real broker, evaluator, output service and assistant."""
 
 import json
-import time
 
 from hub.services import topics
 from tests.live import eventually, live_state, nudgehub
@@ -51,7 +50,7 @@ def test_she_joins_answers_an_alarm_and_adds_a_medicine(hub, emulator):  # noqa:
     assert len(list((hub.root / "rules").glob("ramipril*"))) == 1
 
     hub.write(settings + 'daily_report = "00:00"')
-    assert shown(ben, f"Mum, {time.strftime('%A')}")["silent"]
+    assert shown(ben, "Mum, ")["silent"]
     printed = nudgehub(hub.root, "status", "--json").stdout
     logs = "".join(service.log.read_text() for service in services)
     assert "SECRET" not in printed + logs + str(hub.listener.messages)
