@@ -50,7 +50,7 @@ class Parts:
         self.context = context
         self.house = House(context, docs, heartbeats=live)
         self.signs = Signs(context, docs)
-        self.activities = ActivityFacts(context, self.house, docs)
+        self.activities = ActivityFacts(context, self.house, self.signs, docs)
         self.outbox = Outbox(context, docs, self._note_result, awaits_receipts=live)
         self.outbox.on_stand_ins = self._note_stand_ins
         self.health = Health(context, self.house, self.outbox, docs, self._rules_reading)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import inf
 
+from hub.core.evidence import Source, sources_in
 from hub.core.replay import Player
+from hub.core.signs import DOC as SIGNS_DOC
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.timeline import HUB, Row
@@ -23,7 +25,9 @@ from hub.triggers.book import Book
 from hub.triggers.scene import SOMEONE_HOME
 
 SHORTEST_GAP_S = 240  # A restart is no gap.
-WATCHING = ("motion", "contact")  # The kinds of sensor that show a person.
+# The kinds of notice that say that a sensor has stopped being of use, and that it is back.
+_FAILED = ("sensor_dead", "sensor_stuck")
+_MENDED = ("sensor_back", "sensor_unstuck")
 _LIFE = (ActivityChange.type, Notice.type, Dropout.type)
 
 
@@ -72,7 +76,7 @@ def from_history(
     if stopped_at := down_since(folder):
         switches.append((stopped_at, "stop"))
     dead = dict.fromkeys(docs.get("health", {}).get("dead", ()), since)
-    signs = [max(first, since), *past.signs(since, until, _watching(home)), until]
+    dead |= dict.fromkeys(docs.get(SIGNS_DOC, {}).get("stuck", ()) if home.watch else (), since)
     unrecorded = [Unseen(gap.since, gap.until) for gap in past.gaps(since, until)]
     record = doses.entries_in(past, nudges_since, until + DAY_S)  # Some are taken early.
     told = stories(events, Editions(book, past), record)
@@ -80,7 +84,8 @@ def from_history(
     rows = (row for box in sorted(boxes) for row in past.rows(nudges_since, until, name=box))
     unread = _unread_sensors(home, events, dead)
     blind = _blind(home, _downtimes(first, switches) + unrecorded, unread)
-    unheard = {n for n in _watching(home) if docs.get(f"fact:{n}", {}).get("value") is None}
+    signs = [max(first, since), *_signs_in_history(past, home, unread, since, until), until]
+    unheard = {n for n in watching(home) if docs.get(f"fact:{n}", {}).get("value") is None}
     first_heard = past.first_readings(since, until, unheard) if unheard else {}
     return Lived(
         first=first,
@@ -101,22 +106,23 @@ def from_timeline(
     book: Book, rows: Iterable[Row], first: float, now: float, calendars: Iterable[CalendarNews]
 ) -> Lived:
     """What the hub would have made of a timeline, had it watched from `first` until `now`."""
-    home, watching = book.home, _watching(book.home)
+    home = book.home
     boxes = {rule.done_by.subject for rule in book.rules.values() if rule.done_by}
     switches: list[tuple[float, str]] = []
-    signs = [first]
+    readings: dict[str, list[float]] = {name: [] for name in _showing_a_person(home)}
     openings: list[tuple[str, float]] = []
     shut: set[str] = set()
-    unheard_until = dict.fromkeys(watching, inf)
+    unheard_until = dict.fromkeys(watching(home), inf)
 
     def noted() -> Iterator[Row]:
         """The rows, as the player takes them. Stops, signs of life and openings are noted."""
         for row in rows:
             if row.name == HUB:
                 switches.append((row.at, str(row.value)))
-            elif row.name in watching and row.value is not None:
-                signs.append(row.at)
+            elif row.name in unheard_until and row.value is not None:
                 unheard_until[row.name] = min(row.at, unheard_until[row.name])
+                if row.name in readings:
+                    readings[row.name].append(row.at)
             if row.name in boxes and row.value is False:
                 shut.add(row.name)
             elif row.name in shut and row.value is True:
@@ -130,6 +136,7 @@ def from_timeline(
     events = list(player.play(noted(), first, now))
     unread = _unread_sensors(home, events, {})
     blind = _blind(home, _downtimes(first, switches), unread)
+    signs = sorted(at for name, times in readings.items() for at in _believed(times, name, unread))
     return Lived(
         first=first,
         now=now,
@@ -137,7 +144,7 @@ def from_timeline(
         stories=stories(events, Editions(book), doses.from_versions(versions, first, inf)),
         blind=blind,
         unread=_grouped(unread),
-        still=_still(home, [*signs, now], blind),
+        still=_still(home, [first, *signs, now], blind),
         openings=[
             (box, at) for box, at in openings if not any(g.since <= at < g.until for g in blind)
         ],
@@ -146,10 +153,35 @@ def from_timeline(
     )
 
 
-def _watching(home: Home) -> set[str]:
-    """The names of the sensors that show a person. Empty if another tool does the watching."""
-    own = home.sensors.values() if home.activities == "sensors" else ()
-    return {sensor.name for sensor in own if sensor.kind in WATCHING}
+def watching(home: Home) -> set[str]:
+    """The names of the sensors that keep watch for a person. Empty if another tool does that."""
+    sources = sources_in(home) if home.activities == "sensors" else {}
+    # A button or a microwave shows a person too, but it is no watch: it may go unused for weeks.
+    return {name for name in sources if home.sensors[name].kind in ("motion", "contact")}
+
+
+def _showing_a_person(home: Home) -> set[str]:
+    """Those of the watching sensors that a pet does not set off."""
+    sources = sources_in(home)
+    return {name for name in watching(home) if sources[name] is not Source.MOTION_OR_PET}
+
+
+def _signs_in_history(
+    past: Past, home: Home, unread: list[Unseen], since: float, until: float
+) -> list[float]:
+    """When a person was seen, to within an hour, in order."""
+    names = _showing_a_person(home)
+    faulty = {gap.sensors[0] for gap in unread} & names
+    signs = past.signs(since, until, names - faulty)
+    for name in faulty:
+        signs += _believed(past.signs(since, until, [name]), name, unread)
+    return sorted(signs)
+
+
+def _believed(times: Iterable[float], name: str, unread: list[Unseen]) -> list[float]:
+    """The times of a sensor's readings, less those that it gave while it was stuck."""
+    gaps = [gap for gap in unread if gap.sensors[0] == name]
+    return [at for at in times if not any(gap.since < at < gap.until for gap in gaps)]
 
 
 def _downtimes(first: float, switches: list[tuple[float, str]]) -> list[Unseen]:
@@ -170,18 +202,19 @@ def _unread_sensors(home: Home, events: list[Event], dead: dict[str, float]) -> 
 
 def _blind(home: Home, off: list[Unseen], unread: list[Unseen]) -> list[Unseen]:
     """The times at which the hub was off, or could read none of the sensors that show a person."""
-    return _joined(off + _all_unread(unread, _watching(home)))
+    return _joined(off + _all_unread(unread, watching(home)))
 
 
 def _still(home: Home, signs: list[float], blind: list[Unseen]) -> list[Unseen]:
     """The long stretches between two signs of life, in which the hub was watching."""
-    if not (home.motion_by_room and _watching(home)):
+    if not (home.motion_by_room and _showing_a_person(home)):
         return []  # With doors alone, a quiet day is no proof of stillness.
+    still_s = DAY_S if home.pets else STILL_S  # With pets, far fewer sensors show a person.
     return [
         Unseen(since, until)
         for since, until in pairwise(signs)
-        if until - since >= STILL_S
-        if until - since - length(within(blind, since, until)) >= STILL_S
+        if until - since >= still_s
+        if until - since - length(within(blind, since, until)) >= still_s
     ]
 
 
@@ -190,8 +223,8 @@ def _unread(events: list[Event], dead: dict[str, float]) -> Iterator[Unseen]:
     for event in events:
         if isinstance(event, Dropout):
             is_dead, reason = event.reason is not None, event.reason
-        elif isinstance(event, Notice) and event.kind in ("sensor_dead", "sensor_back"):
-            is_dead = event.kind == "sensor_dead"
+        elif isinstance(event, Notice) and event.kind in (*_FAILED, *_MENDED):
+            is_dead = event.kind in _FAILED
             reason = event.text.values.get("reason") if isinstance(event.text, Phrase) else None
         else:
             continue
@@ -205,12 +238,12 @@ def _unread(events: list[Event], dead: dict[str, float]) -> Iterator[Unseen]:
     yield from (Unseen(since, inf, (name,)) for name, since in dead.items())
 
 
-def _all_unread(unread: list[Unseen], watching: set[str]) -> list[Unseen]:
+def _all_unread(unread: list[Unseen], names: set[str]) -> list[Unseen]:
     found = []
-    gaps = [gap for gap in unread if gap.sensors[0] in watching]
+    gaps = [gap for gap in unread if gap.sensors[0] in names]
     for at in {gap.since for gap in gaps}:
         then = [gap for gap in gaps if gap.since <= at < gap.until]
-        if then and {gap.sensors[0] for gap in then} == watching:
+        if then and {gap.sensors[0] for gap in then} == names:
             found.append(Unseen(at, min(gap.until for gap in then)))
     return found
 

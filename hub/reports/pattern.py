@@ -9,7 +9,7 @@ from hub.home.model import HOUR, Home
 from hub.home.times import DAY_S, clock_text, local_time, second_of_day
 from hub.messages.phrase import Phrase, phrase
 from hub.reports.daily import DayReport
-from hub.reports.lived import WATCHING, length, within
+from hub.reports.lived import length, watching, within
 
 ENOUGH_DAYS = 7  # Seen days, before anything is called usual.
 ENOUGH_OF_A_WEEK = 4
@@ -92,7 +92,7 @@ def _is_unusual(value: float, usual: list[float], margin: float, *, is_week: boo
 
 def _is_comparable(day: DayReport, home: Home) -> bool:
     """Whether a day can be compared: nearly all of it was seen, and it began at home."""
-    unread = [g for g in day.unread if any(home.sensors[n].kind in WATCHING for n in g.sensors)]
+    unread = [gap for gap in day.unread if not watching(home).isdisjoint(gap.sensors)]
     unseen_s = length([*day.blind, *unread, *within(day.still, day.since, day.until)])
     away = any(outing.left_at < day.since for outing in day.outings)
     return day.until > day.since and unseen_s <= UNSEEN_S and not away

@@ -4,7 +4,7 @@ import pytest
 
 from hub.core.activities import abilities, undetectable
 from hub.language.wording import Wording
-from tests.core.day import SENSORS, door, edges, flat, minutes, moves
+from tests.core.day import SENSORS, bursts, door, edges, flat, minutes, moves
 
 MATS = {
     "mat": 'kind = "motion", room = "bedroom", role = "bed"',
@@ -78,7 +78,9 @@ def test_a_mat_that_pulses_by_itself_fills_no_house(mat):
     assert minutes(COMES_OR_GOES, rows, WITH_MATS) == ["09:03", "15:00"]
 
 
-NIGHT_ON_MAT = on("mat", "00:30", "07:00") + on("seat", "07:02", "21:00")
+NIGHT_ON_MAT = (
+    on("mat", "00:30", "07:00") + on("seat", "07:02", "13:00") + on("seat", "14:00", "21:00")
+)
 
 
 def test_a_pulse_of_the_bed_is_nobody_while_the_seat_is_occupied():
@@ -99,6 +101,12 @@ def test_a_mat_that_drops_out_under_a_sleeper_is_soon_not_believed():
 def test_the_morning_is_noticed_though_the_mat_gave_up_in_the_night():
     rows = on("mat", "00:10", "01:00") + moves("kitchen", "08:00", "08:20")
     assert minutes("I wake up", rows, WITH_MATS) == ["08:05"]
+
+
+def test_a_sensor_that_chatters_all_day_no_longer_keeps_someone_at_home():
+    rows = bursts("bathroom", "01:00", "20:00", on_s=3, every_s=120)
+    rows += moves("kitchen", "14:58") + door("15:00")
+    assert minutes("I leave home", rows, WITH_MATS) == ["15:03"]
 
 
 def test_a_door_that_loses_its_closings_still_shows_leaving_and_arriving():

@@ -115,19 +115,38 @@ def test_what_ended_while_the_hub_was_off_is_given_no_time(tmp_path):
 
 
 def test_a_dead_sensor_is_named_and_all_dead_is_blind(tmp_path):
-    rows = ("00:00,hall,off", "00:00,pillbox,closed", "09:00,hall,unknown", "10:00,pillbox,unknown")
-    day = Life(tmp_path, "").live(*rows, "11:00,pillbox,closed", "12:00,hall,on").day()
+    rows = ("00:00,hall,off", "00:00,fridge,closed", "09:00,hall,unknown", "10:00,fridge,unknown")
+    day = Life(tmp_path, FRIDGE).live(*rows, "11:00,fridge,closed", "12:00,hall,on").day()
     gaps = [(clock(gap.since), clock(gap.until), gap.sensors) for gap in day.blind + day.unread]
     assert gaps == [
         ("10:00", "11:00", ()),
         ("09:00", "12:00", ("hall",)),
-        ("10:00", "11:00", ("pillbox",)),
+        ("10:00", "11:00", ("fridge",)),
     ]
 
 
 def test_sensors_that_notice_nothing_all_day_are_not_called_watching(tmp_path):
     lines = said(Life(tmp_path, "").live("05:00,hall,on", "05:01,hall,off", until=at("20:30")))
-    assert lines[1].startswith("No sensor noticed anything from 05:01 to 20:30")
+    assert lines[1].startswith("No sensor noticed anyone from 05:01 to 20:30")
+
+
+FRIDGE = '[sensors.fridge]\nkind = "contact"\nroom = "kitchen"\n'
+
+
+def pulses(day, every_s):
+    times = (f"{day} {s // 3600:02}:{s // 60 % 60:02}" for s in range(0, 86400, every_s))
+    return [row for time in times for row in (f"{time}:00,hall,on", f"{time}:05,hall,off")]
+
+
+def test_a_cat_does_not_hide_that_no_person_was_seen(tmp_path):
+    rows = [f"{EVE} 00:00,fridge,closed", *pulses(EVE, 3600), *pulses(DAY, 3600)]
+    assert Life(tmp_path, f"pets = true\n{FRIDGE}").live(*rows, since=EVE).day().still
+
+
+def test_a_chattering_sensor_is_named_and_does_not_hide_that_no_person_was_seen(tmp_path):
+    life = Life(tmp_path, f"[watch]\n{FRIDGE}").live("00:00,fridge,closed", *pulses(DAY, 240))
+    assert [(clock(gap.since), gap.sensors) for gap in life.day().unread] == [("06:00", ("hall",))]
+    assert [clock(gap.since) for gap in life.day().still] == ["06:00"]
 
 
 def test_while_they_sleep_last_nights_bedtime_is_not_given_as_tonights(tmp_path):

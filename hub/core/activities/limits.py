@@ -1,5 +1,7 @@
 """Every number that the recogniser goes by, under the idea that it serves. Times are seconds."""
 
+from hub.core.signs import LONGEST_HOLD_S, SITTING_STILL_S
+
 MIN = 60
 HOUR = 3600
 
@@ -9,10 +11,10 @@ class Sightings:
 
     # A sensor's hold is how long it reports motion after the movement has stopped.
     usual_hold_s = 60  # The hold that is assumed until a sensor's own has been learned.
-    longest_hold_s = 200  # A sensor that stays on for longer shows that its place is occupied.
+    longest_hold_s = LONGEST_HOLD_S
     slack_s = 15  # How far a sensor must outlast its hold to show fresh movement.
-    stuck_s = 2 * HOUR  # A sensor that has been on this long proves nothing more.
-    longest_still_s = 16 * HOUR  # The same, for a sensor that somebody may be resting on.
+    longest_moving_s = 2 * HOUR  # Away from a bed or a seat, nobody keeps a sensor on for longer.
+    longest_still_s = 16 * HOUR  # Nobody sleeps for longer with no sighting.
     busy_s = 60  # Sightings within this gap count as moving about without a pause.
     episode_gap_s = 3 * MIN  # Sightings within this gap count as one episode.
     passing_s = 90  # Less than this in a place does not count as coming back to it.
@@ -40,7 +42,7 @@ class Door:
     way_in_s = 60  # A door that shuts this soon after an arrival is shut from inside.
     mistaken_s = 15 * MIN  # A sighting this soon after leaving, with no door, means nobody left.
     quiet_s = 30 * MIN  # A door that opens after this long with no sighting opens from outside.
-    seated_s = HOUR  # Someone who sits awake before a motion sensor is seen at least this often.
+    seated_s = SITTING_STILL_S  # Someone who sits awake before a sensor is seen this often.
     left_open_s = 30 * MIN  # A door that reads open this long is left open, or loses reports.
     doubted_uses = 30  # If that comes twice within this many uses, "open" is not believed.
 

@@ -1,5 +1,6 @@
 """What each sensor means: where it shows a person to be, and how surely."""
 
+from hub.core.evidence import Source, room_words, sources_in
 from hub.home.model import Home
 from hub.home.sensors import Sensor
 
@@ -22,25 +23,14 @@ ROOM_WORDS = {
     "dining": TABLE,
     "bedroom": BEDROOM,
 }
-OUTDOORS = {"outside", "outdoors", "garden", "yard", "porch", "driveway"}
-
-
-def _room_words(sensor: Sensor) -> list[str]:
-    """The words in the name of a sensor's room: "main" and "bedroom" for `main_bedroom`."""
-    return (sensor.room or "").lower().replace("-", "_").split("_")
 
 
 def _place_of(sensor: Sensor) -> str:
     """The place in which a sensor shows a person to be: by its role, or else by its room's name."""
     if sensor.role in ROLES:
         return ROLES[sensor.role]
-    words = _room_words(sensor)
+    words = room_words(sensor.room)
     return next((place for word, place in ROOM_WORDS.items() if word in words), ELSEWHERE)
-
-
-def _is_indoors(sensor: Sensor) -> bool:
-    """Whether a sensor is known to be inside the house. One with no room and no role is not."""
-    return bool(sensor.room or sensor.role) and OUTDOORS.isdisjoint(_room_words(sensor))
 
 
 class Layout:
@@ -50,6 +40,7 @@ class Layout:
         """Group the home's sensors. All groups are empty if another tool recognises activities."""
         self.sensors = home.sensors
         self.pets = home.pets
+        self._sources = sources_in(home) if home.activities == "sensors" else {}
         self.place: dict[str, str] = {}  # The place of each sensor that can show a person.
         self.motion: set[str] = set()  # Motion sensors, mats and radars.
         self.contacts: set[str] = set()  # Contacts indoors.
@@ -66,7 +57,9 @@ class Layout:
         unwatched = self.places - self.watched - {KITCHEN, BATHROOM}
         self.room_doors = {name for name in self.contacts if self.place[name] in unwatched}
         self.beds = self._motion_with_role("bed")
-        self.rests = self.beds | self._motion_with_role("seat")
+        self.rests = self._set_off_by(Source.RESTING_PLACE)
+        self.open_to_pets = self._set_off_by(Source.MOTION_OR_PET)
+        self.by_hand = self._set_off_by(Source.HAND)
         # Everyone uses these rooms every few hours, so even contacts show when nobody is about.
         self.sees_daily_life = {KITCHEN, BATHROOM} <= self.places
         self.sees_sleep = BEDROOM in (self.places if self.sees_daily_life else self.watched)
@@ -79,20 +72,24 @@ class Layout:
         """File a sensor as a cooker, gadget, outside door, motion sensor or contact, if any."""
         name = sensor.name
         place = _place_of(sensor)
+        source = self._sources.get(name)
         is_kitchen_plug = sensor.kind == "current" and place == KITCHEN and not sensor.appliance
         if sensor.appliance in ("stove", "microwave"):
             self.cookers[name] = sensor.appliance
             self.place[name] = KITCHEN
         elif sensor.appliance == "kettle" or is_kitchen_plug:
             self.gadgets.add(name)
-        elif sensor.kind == "contact" and sensor.role == "entrance":
+        elif source is Source.OUTSIDE_DOOR:
             self.doors.add(name)
-        elif sensor.kind == "contact" and _is_indoors(sensor):
+        elif source and sensor.kind == "contact":
             self.contacts.add(name)
             self.place[name] = place
-        elif sensor.kind == "motion" and _is_indoors(sensor):
+        elif source and sensor.kind == "motion":
             self.motion.add(name)
             self.place[name] = place
+
+    def _set_off_by(self, source: Source) -> set[str]:
+        return {name for name, its_source in self._sources.items() if its_source is source}
 
     def _motion_with_role(self, role: str) -> set[str]:
         """The names of the motion sensors that have this role in home.toml, such as "bed"."""

@@ -205,7 +205,7 @@ class Recogniser:
         if not on:
             self._cooking.note_cooker_off(name, now)
         elif self.someone_home is not False and not asleep:
-            if self._layout.cookers[name] == "microwave":  # An oven may come on by its timer.
+            if name in self._layout.by_hand:
                 self._note_sighting(name, now)
             self._cooking.note_cooker_on(name, now)
 
@@ -242,20 +242,21 @@ class Recogniser:
         """
         layout = self._layout
         place = self._where.place_of(name)
-        # A draught or the post may move a contact in other rooms.
-        by_hand = name not in layout.motion and place in (KITCHEN, BATHROOM)
+        may_be_pet = name in layout.open_to_pets
+        # A draught or the post may move a contact in other rooms, so one alone settles nothing.
+        by_hand = name in layout.by_hand and place in (KITCHEN, BATHROOM)
         believed = self._presence.believes_sighting(at, by_hand=by_hand)
         self._where.trail.heard_at = at
         if not believed:
             return
-        if by_hand or not layout.pets or name in layout.beds:
+        if not may_be_pet:
             self._presence.note_sure_sighting(self._where.latest_sure_movement(name, at))
         if not by_hand and self._dismiss_as_someone_else(name, place, at):
             if not layout.pets and self._where.on_bed_at is None:
                 # Show this room even so: if it is the sleeper after all, they may need help.
                 self._where.trail.shown_by = name
             return
-        if layout.pets and name in layout.motion and name not in layout.rests:
+        if may_be_pet:
             self._pets.note_motion(place, at)
         elif layout.pets:
             self._pets.note_person(at, is_asleep=self._sleeping.active and place == BEDROOM)

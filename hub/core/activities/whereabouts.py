@@ -197,8 +197,8 @@ class Whereabouts:
                 moved_at += 1
             due = moved_at + self._holds.get(name, Sightings.usual_hold_s)
             may_be_resting = is_bed or (saw_them_last and self._layout.sensors[name].role)
-            stuck_s = Sightings.longest_still_s if may_be_resting else Sightings.stuck_s
-            if due - on_at < stuck_s and (first is None or (due, name, moved_at) < first):
+            is_credible = may_be_resting or due - on_at < Sightings.longest_moving_s
+            if is_credible and (first is None or (due, name, moved_at) < first):
                 first = (due, name, moved_at)
         if first is None:
             return None

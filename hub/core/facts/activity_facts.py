@@ -11,6 +11,7 @@ from hub.core.activities.limits import Sleep
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.facts.house import House
+from hub.core.signs import Signs
 from hub.core.state import Docs
 from hub.home.model import ACTIVITIES, HOUR, LASTING_ACTIVITIES, MEALS, STILL_HOME
 from hub.home.timeline import ACTIVITY
@@ -36,11 +37,13 @@ _MOMENTARY_FACTS = {"waking": WAKING, "staying_in": STAYING_IN}
 class ActivityFacts:
     """Feeds sensor changes to the activity recogniser, and keeps the facts that follow from it."""
 
-    def __init__(self, context: Context, house: House, docs: Docs) -> None:
+    def __init__(self, context: Context, house: House, signs: Signs, docs: Docs) -> None:
         """Register the facts about activities and presence, and restore the recogniser."""
         self._context = context
         self._clock = context.clock
         self._house = house
+        self._signs = signs
+        self._stuck: list[str] = []  # The sensors that were stuck at the last step.
         for name in (*ACTIVITIES, *MEALS, WAKING, GOING_TO_BED, STAYING_IN):
             house.add_fact(name, at_first=False)
         house.add_fact(SOMEONE_HOME)
@@ -120,16 +123,24 @@ class ActivityFacts:
         return activity.starts and facts[SOMEONE_HOME].on is not arrives
 
     def _take_sensor_changes(self) -> list[tuple[str, bool | None]]:
-        """The sensor values that the recogniser has not been given yet. They now count as given."""
+        """The sensor values that the recogniser has not been given yet. They now count as given.
+
+        A stuck sensor's value is unknown.
+        """
         given = self._given_to_recogniser
         wanted = self.recogniser.reads
+        stuck = self._signs.stuck
+        facts = self._house.changed
         # At first it is given everything, since its memory may be older than the facts.
-        facts = self._house.changed if given else self._house.facts
+        if not given or stuck != self._stuck:
+            facts = self._house.facts
+            self._stuck = list(stuck)
         changes = []
         for name, fact in facts.items():
-            if name in wanted and (name not in given or given[name] is not fact.on):
-                given[name] = fact.on
-                changes.append((name, fact.on))
+            value = None if name in stuck else fact.on
+            if name in wanted and (name not in given or given[name] is not value):
+                given[name] = value
+                changes.append((name, value))
         return changes
 
     def _recogniser_wake(self) -> float:
