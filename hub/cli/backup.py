@@ -20,7 +20,8 @@ from hub.outputs.telegram.phones import not_joined
 from hub.services.link import HubLink
 from hub.store.last_good import load_home
 from hub.upkeep import programs
-from hub.upkeep.backup import calendars_left_out, files_of, unpacked, write_backup
+from hub.upkeep.backup import SCRATCH_PREFIX, calendars_left_out, files_of, unpacked, write_backup
+from hub.upkeep.nightly_backup import back_up
 from hub.upkeep.restore import Restored, restore
 from hub.upkeep.secretless import secretless
 from hub.upkeep.units import SERVICES, TARGET, installed
@@ -33,11 +34,14 @@ def backup_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--no-secrets", action="store_true", help="leave out passwords, tokens and pairings"
     )
+    parser.add_argument("--nightly", action="store_true", help="make the nightly backup now")
 
 
 def backup_command(args: Namespace, folder: Folder) -> int:
     """Save the home's settings, rules and state in a new zip file. The hub may be running."""
     folder.settings_text()  # It raises if there is no home here.
+    if args.nightly:
+        return _nightly_backup(args, folder)
     target = args.file.expanduser().absolute()
     if target.is_dir():
         target /= time.strftime("nudgehub-%Y-%m-%d-%H%M%S.zip")
@@ -45,10 +49,7 @@ def backup_command(args: Namespace, folder: Folder) -> int:
         raise Mistake(f"{target} is there already. Remove it, or choose another name.")
     if not target.parent.is_dir():
         raise Mistake(f"There is no folder {target.parent}. Make it, or choose another.")
-    # If this fails, only the history's last minute is missing.
-    with _evaluator_lock(folder) as hub_is_stopped, contextlib.suppress(Mistake):
-        if not hub_is_stopped:
-            HubLink(folder).flush()
+    _flush_history(folder)
     rules = _count_rules(_write(folder, target, no_secrets=args.no_secrets))
     for path in calendars_left_out(folder):
         remedy = f"To save it too, keep it in {folder.root} under a name that ends in .ics."
@@ -64,8 +65,30 @@ def backup_command(args: Namespace, folder: Folder) -> int:
 def _write(folder: Folder, target: Path, *, no_secrets: bool) -> list[str]:
     if not no_secrets:
         return write_backup(files_of(folder), target)
-    with tempfile.TemporaryDirectory(prefix=".nudgehub-", dir=target.parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=target.parent) as scratch:
         return write_backup(secretless(files_of(folder), folder, Path(scratch)), target)
+
+
+def _nightly_backup(args: Namespace, folder: Folder) -> int:
+    """Make the backup that a timer asks for each night, in the place that home.toml gives."""
+    if args.file != Path() or args.no_secrets:
+        raise Mistake("--nightly goes alone. Name its folder with backup_to in home.toml.")
+    home = load_home(folder)
+    if not home.nightly_backup:
+        print(json.dumps({"file": None}) if args.json else "nightly_backup is off in home.toml.")
+        return 0
+    os.nice(19)
+    _flush_history(folder)
+    file = back_up(folder, home, time.time(), HubLink(folder).command)
+    print(json.dumps({"file": str(file)}) if args.json else f"Saved {file}.")
+    return 0
+
+
+def _flush_history(folder: Folder) -> None:
+    """Have a running hub write out its history. If this fails, only the last minute is missing."""
+    with _evaluator_lock(folder) as hub_is_stopped, contextlib.suppress(Mistake):
+        if not hub_is_stopped:
+            HubLink(folder).flush()
 
 
 def restore_arguments(parser: ArgumentParser) -> None:

@@ -16,6 +16,7 @@ from hub.upkeep import hub_checks, machine_checks, units
 from hub.upkeep.card import this_node
 from hub.upkeep.findings import Finding
 from hub.upkeep.microphone_check import check_microphone
+from hub.upkeep.nightly_backup import check_backups
 from hub.upkeep.phone_checks import check_phones
 
 LABELS = {"ok": "ok", "skip": "-", "warn": "WARN", "fail": "FAIL"}
@@ -58,6 +59,7 @@ def _examine(folder: Folder) -> Iterator[Finding]:
         "calendars": lambda: hub_checks.check_calendars(folder, home) if node == MAIN_NODE else (),
         "telegram": lambda: check_phones(folder, home) if node == MAIN_NODE else (),
         "disk": lambda: [machine_checks.check_disk(folder)],
+        "backup": lambda: check_backups(folder, home) if node == MAIN_NODE else (),
         "clock": lambda: [machine_checks.check_clock(home, datetime.now(UTC))],
         "power": lambda: [machine_checks.check_power()],
         "broker": lambda: [hub_checks.check_broker(home, heard, appliance=appliance)],

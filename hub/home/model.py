@@ -124,6 +124,8 @@ class Home:
     keep_history: int = key(read_duration, 90 * 86400)
     weather: bool = key(keys.yes_no, False)
     home_assistant: bool = key(keys.yes_no, False)
+    nightly_backup: bool = key(keys.yes_no, True)
+    backup_to: str | None = key(keys.text)  # A folder.
     heartbeat_url: str | None = key(keys.url, secret=True)
     mqtt: Broker = field(default_factory=Broker)
     page: Page = field(default_factory=Page)

@@ -20,13 +20,14 @@ from pathlib import Path, PurePosixPath
 from hub.home.folder import Folder, sync_folder
 from hub.home.problems import Mistake, quoted
 from hub.outputs import telegram
-from hub.store import postponed
+from hub.store import backup_record, postponed
 from hub.store.journal import MARK
 from hub.store.last_good import load_home
 
 FORMAT = 1
 MANIFEST = "nudgehub-backup.json"
 MAX_MANIFEST_BYTES = 4096
+SCRATCH_PREFIX = ".nudgehub-"
 MAX_FILES = 50_000
 SQLITE_SIDE_FILE_ENDINGS = ("-wal", "-shm", "-journal")
 _CACHE_FOLDERS = ("speech", "__pycache__")
@@ -61,8 +62,8 @@ def _state_file_belongs(path: str) -> bool:
     """Whether a backup holds the file at this path within the state folder."""
     if path == MARK:
         return False  # It would be copied later than the journal, which would then seem cut short.
-    if path == postponed.FILE:
-        return False  # It tells what is on a server now.
+    if path in (postponed.FILE, backup_record.FILE):
+        return False  # They tell what is on a server or a stick now.
     if path.startswith(_BUTTON_KEY_PREFIX):
         return False  # A key that was replaced must not return, with the buttons that it signed.
     if path.startswith(telegram.FILE_PREFIX):
@@ -110,7 +111,7 @@ def write_backup(files: dict[str, Path], target: Path) -> list[str]:
     """
     manifest = {"format": FORMAT, "nudgehub": version("nudgehub"), "made_at": int(time.time())}
     saved = []
-    with tempfile.TemporaryDirectory(prefix=".nudgehub-", dir=target.parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=target.parent) as scratch:
         draft = Path(scratch, "backup.zip")
         draft.touch(0o600)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:

@@ -7,9 +7,9 @@ import pytest
 
 from hub.home.folder import bundled
 from hub.upkeep import programs
-from hub.upkeep.units import LAN, LISTENER, SERVICES
+from hub.upkeep.units import BACKUP, LAN, LISTENER, SERVICES
 
-UNITS = [bundled("systemd") / unit for unit in (*SERVICES.values(), LISTENER)]
+UNITS = [bundled("systemd") / unit for unit in (*SERVICES.values(), LISTENER, BACKUP)]
 UNITS.append(bundled("deploy") / "system/etc/systemd/system" / LAN)
 
 

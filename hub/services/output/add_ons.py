@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
-from hub.home.folder import Folder
+from hub.home.folder import APPLIANCE_HOME, Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.sensors import MAIN_NODE
@@ -21,6 +21,7 @@ from hub.outputs.dispatch import Dispatch
 from hub.outputs.kinds.ntfy import Ntfy
 from hub.services import topics
 from hub.services.link import HubLink, Requests
+from hub.services.output.backup_timer import BackupTimer
 from hub.services.output.chats import Chats
 from hub.store import postponed
 
@@ -118,6 +119,7 @@ class AddOns:
         main = node == MAIN_NODE
         # A message may also be waiting for a carer who has since been taken out of home.toml.
         postpones = any(each.dead_hub_url for each in outputs) or bool(postponed.read(folder.state))
+        times_backups = home.nightly_backup and folder.root != APPLIANCE_HOME
         self.page = AddOn("page", self._build_page, wanted=main)
         self.weather = AddOn("weather", self._build_weather, wanted=main and home.weather)
         self.discovery = AddOn(
@@ -133,6 +135,7 @@ class AddOns:
             self.calendars,
             AddOn("answers", self._build_carer_replies, wanted=bool(self._phones)),
             AddOn("dead hub alarm", self._build_dead_hub_alarm, wanted=main and postpones),
+            AddOn("backup", partial(BackupTimer, folder, home), wanted=main and times_backups),
             AddOn("reports", self._build_daily_reports, wanted=bool(self._report_readers)),
         )
 
