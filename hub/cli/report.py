@@ -160,6 +160,8 @@ def _day_json(day: DayReport, home: Home, wording: Wording) -> Json:
         "meals": [{"meal": meal.meal, "at": at(meal.at)} for meal in day.meals],
         "outings": [{"left_at": at(o.left_at), "back_at": at(o.back_at)} for o in day.outings],
         "nudges": [nudge(story) for story in day.nudges],
+        "away": [gap(each) for each in day.away],
+        "visits": [{"rule": visit.rule, "text": wording.say(visit.text)} for visit in day.visits],
         "blind": [gap(each) for each in day.blind],
         "unrecorded": [gap(each) for each in day.unrecorded],
         "still": [gap(each) for each in day.still],

@@ -319,6 +319,8 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
 def _answer_whether_back(command: Command, run: RunningRule, parts: Parts) -> _Result:
     """Done says that the resident is at home again. Skip keeps their doses held."""
     permissions.require(command.role, Act.SET_FLAG)
+    if not (command.rule or command.id):  # A bare "done" may be meant for anything.
+        return _Result(phrase("reply.none_open"), ok=False)
     parts.context.record(HUB, str(Order(command.do, run.rule.name)))
     _answer(command, run, None)
     if command.do == "skip":

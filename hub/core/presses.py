@@ -11,6 +11,7 @@ from hub.core.parts import Parts
 from hub.messages.commands import Command
 from hub.messages.events import Delivery, Event, Notice
 from hub.messages.phrase import Text, phrase
+from hub.triggers.empty_house import BACK_HOME
 
 
 def missed_doses(nudge_id: str, parts: Parts) -> list[tuple[RunningRule, Entry]]:
@@ -40,6 +41,7 @@ def answer(
         reply = phrase("phone.too_late")
     elif command.do == "seen":
         reply = phrase("phone.seen_noted", texts=still_open)
-    elif not (affected[0].ledger or still_open):  # Else the reply itself says what has happened.
+    elif not (affected[0].ledger or still_open or affected[0].rule.name == BACK_HOME):
+        # For those, the reply itself says what has happened.
         reply = phrase("phone.done_noted", text=affected[0].first_words)
     parts.outbox.notice_to([output], "pressed", reply)

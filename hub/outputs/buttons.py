@@ -14,11 +14,14 @@ from hub.language import Wording
 from hub.messages.commands import Command
 from hub.messages.events import Delivery
 from hub.outputs.delivery import AnswerButton, ButtonVerb
+from hub.triggers.empty_house import BACK_HOME
 
 log = logging.getLogger("nudgehub")
 FORMAT = 1
 KEY_BYTES = 32
-VERBS: tuple[ButtonVerb, ...] = ("seen", "done")
+# For each button, the catalogue's key of its label.
+_USUAL: dict[ButtonVerb, str] = {"seen": "phone.seen", "done": "phone.done"}
+_YES_OR_NO: dict[ButtonVerb, str] = {"done": "page.away.yes", "skip": "page.away.no"}
 
 
 class Press(NamedTuple):
@@ -43,11 +46,11 @@ class Tickets:
         self._key = _load_or_create_key(path)
 
     def buttons(self, delivery: Delivery, output: str, words: Wording) -> tuple[AnswerButton, ...]:
-        """The "seen" and "done" buttons for one delivery to one carer's phone."""
+        """The two buttons for one delivery to one carer's phone."""
         buttons = []
-        for verb in VERBS:
+        for verb, label in (_YES_OR_NO if delivery.rule == BACK_HOME else _USUAL).items():
             press = Press(do=verb, id=delivery.id, delivery=delivery.delivery, output=output)
-            buttons.append(AnswerButton(verb, words(f"phone.{verb}"), self._ticket(press)))
+            buttons.append(AnswerButton(verb, words(label), self._ticket(press)))
         return tuple(buttons)
 
     def read(self, ticket: str) -> Press | None:

@@ -18,7 +18,7 @@ WITH_THE_GROUP = "delivered together with another dose"
 
 Loudness = Literal["alarm", "normal", "silent"]
 LOUDNESS_BY_URGENCY: tuple[Loudness, ...] = ("alarm", "normal", "silent")
-ButtonVerb = Literal["seen", "done"]
+ButtonVerb = Literal["seen", "done", "skip"]
 
 
 class Failure(Mistake):

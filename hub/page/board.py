@@ -113,6 +113,8 @@ class Board:
             "quiet": view.quiet,
             "quiet_by_hand": view.quiet_by_hand,
             "quiet_until": view.quiet_until and view.quiet_until.isoformat(),
+            "away": view.away,
+            "away_until": view.away_until and view.away_until.isoformat(),
             "someone_home": view.someone_home,
             "activities": view.activities,
             "cards": [to_json(nudge, say) for nudge in cards[:MAX_CARDS]],

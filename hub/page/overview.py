@@ -47,6 +47,7 @@ def week(folder: Folder, words: Wording, now: float, back: int) -> Json:
         seen, counts = day.seen_s >= SEEN_S, daily.counted(day, book.home)
         return {
             "since": day.since,
+            "away": bool(day.away),
             "up_at": day.up_at,
             "is_still_asleep": day.is_still_asleep,
             "bed_at": day.bed_at if seen else None,

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from hub.core.activities.limits import Sleep
 from hub.core.activities.places import KITCHEN, TABLE, Layout
+from hub.core.visits import NOTICE_KIND
 from hub.home.folder import Folder
 from hub.home.model import HOUR, MEALS, Home
 from hub.home.times import DAY_S, instant, local_time, second_of_day
-from hub.messages.events import ActivityChange
+from hub.messages.events import ActivityChange, Notice
 from hub.reports.lived import Lived, Unseen, from_history, length, within
 from hub.reports.outcomes import Story
 from hub.triggers.book import Book
@@ -63,6 +64,8 @@ class DayReport:
     openings: tuple[tuple[str, float], ...] = ()  # Of pillboxes and the like.
     unheard: frozenset[str] = frozenset()  # Doors and motion sensors that had never been read.
     is_still_asleep: bool = False  # The night before is not over, as far as the hub can tell.
+    away: tuple[Unseen, ...] = ()  # When they were said to be away. No meal or outing is of then.
+    visits: tuple[Notice, ...] = ()  # How each arranged visit went.
 
     @property
     def seen_s(self) -> float:
@@ -112,9 +115,13 @@ def days(lived: Lived, book: Book, first: date, last: date) -> list[DayReport]:
     """A report for each day from `first` to `last`."""
     home = book.home
     changes = [event for event in lived.events if isinstance(event, ActivityChange)]
+    changes = [change for change in changes if not _is_someone_elses(change, lived)]
     sleeps, outings = _sleeps(changes), _outings(changes, lived, home)
     eaten = [c.at.timestamp() for c in changes if (c.activity, c.status) == ("eating", "start")]
     still = [g for g in lived.still if not any(o.covers((g.since + g.until) / 2) for o in outings)]
+    outings = [o for o in outings if not any(o.overlaps(t.since, t.until) for t in lived.away)]
+    still = [gap for gap in still if not within(lived.away, gap.since, gap.until)]
+    visits = [e for e in lived.events if isinstance(e, Notice) and e.kind == NOTICE_KIND]
 
     def report(day: date) -> DayReport:
         since = instant(day, 0, home.timezone)
@@ -138,10 +145,19 @@ def days(lived: Lived, book: Book, first: date, last: date) -> list[DayReport]:
             unrecorded=tuple(within(lived.unrecorded, since, until, shortest_s=0.001)),
             openings=tuple((box, at) for box, at in lived.openings if since <= at < midnight),
             unheard=frozenset(name for name, at in lived.unheard_until.items() if at > until),
+            away=tuple(within(lived.away, since, until)),
+            visits=tuple(visit for visit in visits if visit.due and visit.due.date() == day),
             is_still_asleep=night_before.goes_on and until < midnight,
         )
 
     return [report(first + timedelta(n)) for n in range((last - first).days + 1)]
+
+
+def _is_someone_elses(change: ActivityChange, lived: Lived) -> bool:
+    """Whether a change is of a meal or a sleep while the resident was away."""
+    if change.activity not in ("eating", "sleeping"):
+        return False
+    return any(time.since <= change.at.timestamp() < time.until for time in lived.away)
 
 
 def counted(day: DayReport, home: Home) -> Counts:

@@ -14,7 +14,7 @@ from hub.language import Wording
 from hub.messages.doses import DoseEntry
 from hub.messages.view import View
 from hub.reports.daily import DayReport, Outing, counted, doses, recent
-from hub.reports.lived import Unseen, within
+from hub.reports.lived import Unseen, length, within
 from hub.reports.outcomes import Story
 from hub.reports.pattern import changes
 from hub.reports.verdict import Verdict, judge
@@ -53,7 +53,8 @@ class Reporter:
         title = self._("day" if over else "day_until", day=day.day, until=self._at(day.until))
         lines = [self._("titled", who=home.resident, title=title) if home.resident else title]
         if day.seen_s < 1:
-            lines += [self._("nothing_seen"), *self._unrecorded(day), *self.nudges(day.nudges, day)]
+            lines += [self._("nothing_seen"), *self._unrecorded(day), *self._away(day)]
+            lines += self.nudges(day.nudges, day)
         else:
             lines += self.unseen(day)
             if not (day.blind or day.unread or day.unrecorded or day.still or day.unheard):
@@ -73,8 +74,23 @@ class Reporter:
         return self.day(day, [*before[:-1], eve], last_report)
 
     def routine(self, day: DayReport) -> Iterator[str]:
-        """Nothing is said of what this home's sensors cannot tell."""
-        cannot = undetectable(self.book.home)
+        """The time away, the daily round and the visits."""
+        yield from self._away(day)
+        yield from self._daily_round(day)
+        yield from (self.wording.say(visit.text) for visit in day.visits)
+
+    def _away(self, day: DayReport) -> list[str]:
+        if day.away and length(day.away) >= day.until - day.since:
+            return [self.wording("away.all_day")]
+        spans = [self._span(time, day) for time in day.away]
+        return [self.wording("away.during", spans=spans)] if spans else []
+
+    def _daily_round(self, day: DayReport) -> Iterator[str]:
+        """Nothing is said of what the sensors cannot tell, or of what is missing on a day away."""
+        cannot = set(undetectable(self.book.home))
+        if day.away:
+            seen = {"sleeping": day.up_at, "eating": day.meals, "leaving_home": day.outings}
+            cannot |= {activity for activity, found in seen.items() if not found}
         if "sleeping" not in cannot:
             if day.last_bed_at:
                 yield self._("last_bed", at=self._at(day.last_bed_at))
@@ -93,7 +109,8 @@ class Reporter:
             yield self._("outings", outings=outings) if outings else self._(none)
         if day.bed_at:
             yield self._("bed", at=self._at(day.bed_at))
-        yield from map(self.wording.say, caveat_on_sleep(self.book.home))
+        if not day.away:
+            yield from map(self.wording.say, caveat_on_sleep(self.book.home))
 
     def unseen(self, day: DayReport) -> list[str]:
         """Lines on what is missing from a day: gaps in the record, downtime and dead sensors."""
@@ -158,6 +175,11 @@ class Reporter:
             "bed": [self._at(day.bed_at) if day.bed_at else "?" for day in week],
             "blind": [self._hours(day.until - day.since - day.seen_s) for day in week],
         }
+        for row in ("up", "meals", "outings", "bed"):
+            rows[row] = [
+                self.wording("page.away.cell") if day.away and cell in ("?", "0") else cell
+                for day, cell in zip(week, rows[row], strict=True)
+            ]
         needs = {"up": "sleeping", "bed": "sleeping", "meals": "eating", "outings": "leaving_home"}
         table = [["", *(f"{names[day.day.weekday()]} {day.day.day}" for day in week)]]
         table += [
@@ -204,6 +226,7 @@ class Reporter:
             unrecorded=tuple(within(day.unrecorded, since, day.until, shortest_s=0.001)),
         )
         lines = self.unseen(rest)
+        lines += [self.wording.say(x.text) for x in day.visits if x.at.timestamp() >= since]
         if meals := [meal for meal in day.meals if meal.at >= since]:
             said = [self._(f"meal.{meal.meal}", at=self._at(meal.at)) for meal in meals]
             lines.append(self._("meals", meals=said))

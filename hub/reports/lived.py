@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import inf
+from operator import itemgetter
 
+from hub.core.effects import Effects
 from hub.core.evidence import Source, sources_in
 from hub.core.replay import Player
 from hub.core.signs import DOC as SIGNS_DOC
@@ -56,6 +58,7 @@ class Lived:
     dose_versions: Sequence[DoseEntry] = ()  # Every version of each dose's entry, oldest first.
     # For each sensor that shows a person and had never been read: when it first was, or infinity.
     unheard_until: Mapping[str, float] = field(default_factory=dict)
+    away: Sequence[Unseen] = ()  # The times for which the resident was said to be away.
 
 
 def from_history(
@@ -87,9 +90,12 @@ def from_history(
     signs = [max(first, since), *_signs_in_history(past, home, unread, since, until), until]
     unheard = {n for n in watching(home) if docs.get(f"fact:{n}", {}).get("value") is None}
     first_heard = past.first_readings(since, until, unheard) if unheard else {}
+    flags = [(since, n, "on") for n in home.away_flags if docs.get(f"fact:{n}", {}).get("on")]
+    flags += [row for name in home.away_flags for row in past.rows(since, until, name=name)]
     return Lived(
         first=first,
         now=now,
+        away=_times_away(flags),
         events=events,
         stories=told,
         blind=blind,
@@ -132,7 +138,13 @@ def from_timeline(
 
     versions: list[DoseEntry] = []
     player = Player(book, calendars=calendars)
-    player.watch = lambda effects: versions.extend(effects.doses)
+    flags: list[tuple[float, str, str]] = []
+
+    def note(effects: Effects) -> None:
+        versions.extend(effects.doses)
+        flags.extend(row for row in effects.rows if row[1] in home.away_flags)
+
+    player.watch = note
     events = list(player.play(noted(), first, now))
     unread = _unread_sensors(home, events, {})
     blind = _blind(home, _downtimes(first, switches), unread)
@@ -149,6 +161,7 @@ def from_timeline(
             (box, at) for box, at in openings if not any(g.since <= at < g.until for g in blind)
         ],
         dose_versions=versions,
+        away=_times_away(flags),
         unheard_until=unheard_until,
     )
 
@@ -182,6 +195,20 @@ def _believed(times: Iterable[float], name: str, unread: list[Unseen]) -> list[f
     """The times of a sensor's readings, less those that it gave while it was stuck."""
     gaps = [gap for gap in unread if gap.sensors[0] == name]
     return [at for at in times if not any(gap.since < at < gap.until for gap in gaps)]
+
+
+def _times_away(flags: Iterable[tuple[float, str, str]]) -> list[Unseen]:
+    """The times at which any flag for being away was on, from the rows of those flags."""
+    found: list[Unseen] = []
+    on: set[str] = set()
+    for at, name, value in sorted(flags, key=itemgetter(0)):
+        was_away = bool(on)
+        on = on | {name} if value == "on" else on - {name}
+        if on and not was_away:
+            found.append(Unseen(at, inf))
+        elif was_away and not on:
+            found[-1] = replace(found[-1], until=at)
+    return found
 
 
 def _downtimes(first: float, switches: list[tuple[float, str]]) -> list[Unseen]:

@@ -91,10 +91,10 @@ def _is_unusual(value: float, usual: list[float], margin: float, *, is_week: boo
 
 
 def _is_comparable(day: DayReport, home: Home) -> bool:
-    """Whether a day can be compared: nearly all of it was seen, and it began at home."""
+    """Whether a day can be compared: it was nearly all seen, began at home, and was not away."""
     unread = [gap for gap in day.unread if not watching(home).isdisjoint(gap.sensors)]
     unseen_s = length([*day.blind, *unread, *within(day.still, day.since, day.until)])
-    away = any(outing.left_at < day.since for outing in day.outings)
+    away = bool(day.away) or any(outing.left_at < day.since for outing in day.outings)
     return day.until > day.since and unseen_s <= UNSEEN_S and not away
 
 

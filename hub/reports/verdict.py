@@ -22,6 +22,7 @@ from hub.messages.phrase import Phrase, Text, phrase
 from hub.messages.view import HubStatus, NudgeView, RuleView, SensorFault, View
 from hub.triggers import watch
 from hub.triggers.book import PLACEHOLDER
+from hub.triggers.empty_house import BACK_HOME
 
 Level = Literal["act", "look", "well"]
 LEVELS: tuple[Level, ...] = ("act", "look", "well")  # The worst first.
@@ -48,6 +49,7 @@ class Reason:
     details: tuple[Text, ...] = ()  # Such as what a sensor blinds.
     nudges: tuple[str, ...] = ()  # The ids of the open nudges that it is about.
     doses: bool = False  # Those nudges are doses.
+    is_question: bool = False  # Its nudge asks whether the resident is back.
     taken_on: Text | None = None  # Who is seeing to them.
 
     @property
@@ -139,6 +141,7 @@ def _open_nudges(home: Home, view: View) -> Iterator[Reason]:
             details=tuple(details),
             nudges=tuple(nudge.id for nudge in nudges),
             doses=bool(first.dose),
+            is_question=first.rule == BACK_HOME,
             taken_on=taken_on,
         )
 

@@ -1,4 +1,5 @@
 // For the carer: today so far, messages to the home, and the hub's health.
+import { drawAway } from "./away.js";
 import { minutes, whenText } from "./clock.js";
 import { button, byId, el, fill, toast } from "./dom.js";
 import { acting, lookup, request } from "./hub.js";
@@ -24,6 +25,8 @@ export function drawCare(latest, wallOpen) {
     askToday({}, [board.open, board.news, board.activities, board.someone_home, minutes(2)]);
   }
   drawMessages();
+  byId("away").hidden = board.role === "resident";
+  drawAway(board);
   drawHealth(wallOpen);
 }
 

@@ -53,7 +53,7 @@ export function drawVerdict(board, isFresh) {
   });
 }
 
-function reasonBody({ topic, text, details, nudges, taken_on: isTakenOn, doses }) {
+function reasonBody({ topic, text, details, nudges, taken_on: isTakenOn, doses, is_question: isQuestion }) {
   const answer = (verb, label, look) =>
     button({ class: look, "data-key": verb, "aria-label": `${label}: ${text}`, click: () => send(verb, nudges) }, label);
   return [
@@ -62,7 +62,8 @@ function reasonBody({ topic, text, details, nudges, taken_on: isTakenOn, doses }
       el("p", { dir: "auto" }, text),
       details.map((detail) => el("p", { class: "detail", dir: "auto" }, detail)),
       isTakenOn && el("p", { class: "taken-on" }, icon("person"), el("span", {}, isTakenOn))),
-    nudges.length > 0 && el("div", { class: "answers" },
+    isQuestion && el("div", { class: "answers" }, answer("done", words.away.yes, ""), answer("skip", words.away.no, "")),
+    !isQuestion && nudges.length > 0 && el("div", { class: "answers" },
       !isTakenOn && answer("seen", words.carer_seen, "strong alarm"),
       answer("done", doses ? words.verdict.was_taken : words.verdict.dealt_with, "")),
   ];

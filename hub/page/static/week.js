@@ -50,8 +50,11 @@ function grid({ days, doses, undetectable }) {
   const isToday = (day) => !daysBack && day === days[6];
   const unknown = () => el("span", { class: "muted", role: "img", "aria-label": words.not_seen }, "?");
   const row = (label, cells) => el("tr", {}, el("th", { scope: "row", dir: "auto" }, label), cells);
+  // What was not seen on a day away is not missing.
+  const shown = (day, text, needs) =>
+    day.away && needs && (!text || text === "0") ? el("small", { class: "muted" }, words.away.cell) : text ?? unknown();
   const fact = (label, needs, text) =>
-    !undetectable.includes(needs) && row(label, days.map((day) => cell(day, text(day) ?? unknown())));
+    !undetectable.includes(needs) && row(label, days.map((day) => cell(day, shown(day, text(day), needs))));
   const labelled = (nudge) => {
     const label = `${timeText(nudge.at * 1000)} ${resultText(nudge)}`;
     const at = nudge.result === "done" && nudge.ended ? nudge.ended : nudge.at;
