@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from math import inf
 
 from hub.core.context import Context
+from hub.core.evidence import Sign
 from hub.home.times import DAY_S
 from hub.messages.events import Ending
 from hub.messages.phrase import Phrase, Text, phrase
@@ -111,13 +112,12 @@ def last_seen(context: Context) -> Phrase:
     if at_home.on is False and at_home.changed_at:
         went_out = phrase("carer.went_out", when=when(at_home.changed_at, context))
         return _with_unread_sensors(went_out, context)
-    return last_sign_of_life(context)
+    return sign_of_life(context.last_sign, context)
 
 
-def last_sign_of_life(context: Context) -> Phrase:
+def sign_of_life(last: Sign | None, context: Context) -> Phrase:
     """What the last sign of a person was, and when, in words for a carer."""
-    last = context.last_sign
-    if last is None:
+    if last is None or last.sensor not in context.home.sensors:
         return _with_unread_sensors(phrase("carer.nothing_seen"), context)
     kind, then = context.home.sensors[last.sensor].kind, when(last.seen_at, context)
     if kind == "motion":

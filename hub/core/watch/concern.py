@@ -13,7 +13,7 @@ from hub.home.times import DAY_S
 from hub.triggers.watch import ASKING_S
 
 _RESIDENTS_WAYS = ("page", "button", "voice", "chat")
-OWN_ANSWER_S = HOUR  # A Done at home that comes later may be that of whoever came to help.
+SOON_S = HOUR  # A sign or a Done that comes later after the question may be a helper's.
 MIGHT_HAVE_LASTED = 1.5  # An answer cuts a spell short. It is learned as this many times as long.
 
 
@@ -62,8 +62,8 @@ def learn_ordinary(spell: Spell | None, habits: Habits, context: Context) -> Non
 class Concern:
     """One finding of the watch, from when it asks until it is answered or over.
 
-    It also decides what the spell behind it teaches. One that ended before any carer was told
-    is learned, and so is one that somebody says was nothing. Any other may have been real.
+    It also decides what the spell behind it teaches. One that the resident soon ended unaided is
+    learned, and so is one that somebody says was nothing. Any other may have been an emergency.
     """
 
     def __init__(
@@ -100,10 +100,13 @@ class Concern:
         self._raised_at = self._context.clock.now
         self._house.set_on(self._fact, True, self._raised_at)
 
-    def end_by_sign(self) -> None:
+    def end_by_sign(self, *, may_be_a_helper: bool) -> None:
         """The sensors have shown that the resident is all right, or that someone is with them."""
-        if self.cause and self.has_reached_carers:
-            self.cause.ended_at = self._context.clock.now
+        now, nudge = self._context.clock.now, self.run and self.run.nudge
+        was_taken_on = bool(nudge and nudge.firing.taken_on_at)
+        may_have_been_real = may_be_a_helper or was_taken_on or now - self._raised_at > SOON_S
+        if self.cause and self.has_reached_carers and may_have_been_real:
+            self.cause.ended_at = now
             self._in_doubt = self.cause
         else:
             learn_ordinary(self.cause, self._habits, self._context)
@@ -130,7 +133,7 @@ class Concern:
         if not self.was_answered_at_home:
             teaches = is_done
         else:
-            is_in_time = now - self._raised_at < OWN_ANSWER_S
+            is_in_time = now - self._raised_at <= SOON_S
             teaches = is_done and is_in_time and resident_teaches
         if teaches:
             self._learn_from_answer(self.cause)

@@ -7,6 +7,16 @@ from hub.home.model import HOUR, Home
 from hub.home.times import DAY_S, Window
 
 MIN = 60
+# How long someone may be unseen on the first day, by where they were last seen.
+BATHROOM_S = 45 * MIN
+PASSING_S = 90 * MIN  # In the hall or the kitchen.
+RESTING_S = 3 * HOUR
+UNSURE_S = 5 * HOUR  # In a place that they could have left unnoticed.
+ASLEEP_S = 11 * HOUR  # At night, if they may be in bed.
+STAY_OVER_UNSEEN = 3  # They may stay in a room, moving, this many times as long. Not in a bathroom.
+OUT_BY_DAY_S = 9 * HOUR
+OUT_AT_NIGHT_S = 3 * HOUR
+
 UNKNOWN_PLACE = ""
 _BATHROOMS = {"bathroom", "toilet"}
 _ROOMS_TO_PASS_THROUGH = {"hall", "hallway", "corridor", "landing", "stairs", "kitchen"}
@@ -48,22 +58,22 @@ class Expectations:
     def first_limit_s(self, measure: Measure, place: str, second_of_day: float) -> int:
         """How long a spell may last, if all of it is at such a time of day."""
         if measure is Measure.OUT:
-            return 3 * HOUR if self.odd_hours.holds(second_of_day) else 9 * HOUR
+            return OUT_AT_NIGHT_S if self.odd_hours.holds(second_of_day) else OUT_BY_DAY_S
         unseen_s = self._first_unseen_limit_s(place, second_of_day)
-        if measure is Measure.UNSEEN or unseen_s < HOUR:
+        if measure is Measure.UNSEEN or unseen_s == BATHROOM_S:
             return unseen_s
-        return 3 * unseen_s
+        return STAY_OVER_UNSEEN * unseen_s
 
     def _first_unseen_limit_s(self, place: str, second_of_day: float) -> int:
         if self._night.holds(second_of_day) and self._may_be_in_bed(place):
-            return 11 * HOUR
+            return ASLEEP_S
         if place in ("bed", "seat"):
-            return 3 * HOUR
+            return RESTING_S
         if place not in self._sure_rooms:
-            return 5 * HOUR
+            return UNSURE_S
         if room_words(place) & _BATHROOMS:
-            return 45 * MIN
-        return 3 * HOUR if self.is_for_resting(place) else 90 * MIN
+            return BATHROOM_S
+        return RESTING_S if self.is_for_resting(place) else PASSING_S
 
     def _may_be_in_bed(self, place: str) -> bool:
         """Whether someone who was last seen in this place may have gone to bed since."""

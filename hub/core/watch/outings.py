@@ -19,11 +19,11 @@ from hub.triggers.scene import OUT_AT_ODD_HOUR, OUT_TOO_LONG
 from hub.triggers.watch import ASKING_S
 
 DAYTIME = Window(7 * HOUR, 19 * HOUR)  # Never odd, however seldom they go out.
-DEAD_OF_NIGHT = Window(0, 5 * HOUR)  # The door is asked about then, however often it opens.
+JUST_RISEN_S = HOUR  # Who opens the door this soon after sleep is always asked.
 DAYS_TO_KNOW_HOURS = 14
 NEAR_AT_NIGHT = 60  # Minutes. An earlier outing that began this near makes the hour a usual one.
 NEAR_OTHERWISE = 120
-ERRANDS_TO_BE_USUAL = 3  # Such as putting the cat out.
+ERRANDS_TO_BE_USUAL = 2  # Such as putting the cat out.
 
 
 class Outings:
@@ -85,7 +85,7 @@ class Outings:
         if sign.proof is Proof.LONE_PULSE:
             return
         if self.odd.cause and self.odd.has_reached_carers:
-            self.odd.end_by_sign()
+            self.odd.end_by_sign(may_be_a_helper=True)
         elif errand := self.odd.cause or self._errand:
             began = local_minute(self._context.at(errand.began_at))
             self._habits.learn(PastSpell(Measure.AT_DOOR, "", began, 0))
@@ -159,7 +159,7 @@ class Outings:
 
     def _end_outing(self) -> None:
         if self.too_long.cause:
-            self.too_long.end_by_sign()
+            self.too_long.end_by_sign(may_be_a_helper=False)
         else:
             learn_ordinary(self._out, self._habits, self._context)
         self._out = None
@@ -181,5 +181,8 @@ class Outings:
         second_of_day = minute % DAY * 60
         if not self._expectations.odd_hours.holds(second_of_day):
             return True  # In the evening it is more often a caller, or the bins.
-        errands = self._habits.count_begun_near(Measure.AT_DOOR, minute, NEAR_AT_NIGHT)
-        return errands >= ERRANDS_TO_BE_USUAL and not DEAD_OF_NIGHT.holds(second_of_day)
+        sleep = self._context.facts["sleeping"]
+        if sleep.on or self._context.clock.now - sleep.last_at.get("off", -inf) < JUST_RISEN_S:
+            return False
+        errands = self._habits.count_begun_near(Measure.AT_DOOR, minute, NEAR_OTHERWISE)
+        return errands >= ERRANDS_TO_BE_USUAL

@@ -7,7 +7,7 @@ from hub.core.evidence import Proof, Sign, Source, room_of
 from hub.core.facts.house import House
 from hub.core.nudges import carer
 from hub.core.signs import Signs
-from hub.core.state import Doc, pack
+from hub.core.state import Doc, pack, unpack
 from hub.core.watch import wording
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
 from hub.core.watch.expectations import UNKNOWN_PLACE, Expectations, Measure
@@ -36,9 +36,11 @@ class Stillness:
         # Neither spell runs while they are out.
         self._unseen = stored_spell(saved.get("unseen"))
         self._stay = stored_spell(saved.get("stay"))
+        # The sign with which the time unseen began. Those that answer nothing do not replace it.
+        self._last_counted = unpack(Sign, saved["sign"]) if "sign" in saved else None
 
     def packed(self) -> Doc:
-        spells = {"unseen": self._unseen, "stay": self._stay}
+        spells = {"unseen": self._unseen, "stay": self._stay, "sign": self._last_counted}
         return self.concern.packed() | {name: pack(each) for name, each in spells.items() if each}
 
     @property
@@ -55,9 +57,10 @@ class Stillness:
         if cause and not self._answers(sign, cause):
             return
         if cause:
-            self.concern.end_by_sign()
+            self.concern.end_by_sign(may_be_a_helper=sign.at_outside_door)
         elif self._unseen:
             self._learn(self._unseen)
+        self._last_counted = sign
         # The door is no place to stay in. If a visitor left by it, the resident is elsewhere.
         place = UNKNOWN_PLACE if sign.at_outside_door else sign.resting_on or sign.room
         self._unseen = None if has_gone_out else self._spell(Measure.UNSEEN, place, sign.seen_at)
@@ -112,13 +115,21 @@ class Stillness:
     def account(self) -> Phrase:
         """What the watch knows of the resident's stillness, in plain words."""
         context, cause = self._context, self.concern.cause
-        seen = carer.last_sign_of_life(context)
+        last = context.last_sign
+        seen = carer.sign_of_life(last, context)
         if cause is None:
             spells = [spell for spell in (self._unseen, self._stay) if spell]
             if not spells:
-                return phrase(f"watch.account.{'is_out' if context.last_sign else 'not_begun'}")
+                return phrase(f"watch.account.{'is_out' if last else 'not_begun'}")
             due_at = min(spell.began_at + self._limit_s(spell) for spell in spells)
             return phrase("watch.account.calm", seen=seen, when=carer.when(due_at, context))
+        if cause.measure == Measure.UNSEEN and last and last != self._last_counted:
+            seen = phrase(
+                "watch.account.and_stirred",
+                seen=carer.sign_of_life(self._last_counted, context),
+                room=last.room,
+                when=carer.when(last.seen_at, context),
+            )
         return phrase(
             f"watch.account.{cause.measure}",
             length=wording.length(context.clock.now - cause.began_at),
