@@ -27,7 +27,7 @@ class Setting:
     ask: Callable[[Command], Reply | None]  # Returns None if the evaluator is away.
     converse: Callable[[str, str, Actor], Answer]  # Takes a session's name and a text.
     read_ticket: Callable[[str], Press | None]
-    deliver: Callable[[Notice], None]
+    deliver: Callable[[Notice], object]
 
     @property
     def words(self) -> Wording:
