@@ -73,7 +73,7 @@ def _list(pairings: Pairings, phones: Phones, home: Home, as_json: bool) -> None
     phone_by_name = {
         output.name: phone
         for output in telegram_outputs(home)
-        if (phone := joined.phone_of(output))
+        if (phone := joined.phone_of(output.name, output.bot.id))
     }
     if as_json:
         listed = [

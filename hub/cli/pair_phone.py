@@ -10,7 +10,6 @@ from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.times import duration_text, iso
 from hub.outputs.kinds.telegram import Telegram
-from hub.outputs.telegram.bot import Bot
 from hub.outputs.telegram.phones import LINK_LIFE_S, Phones
 from hub.services.broker import is_listening
 
@@ -18,7 +17,7 @@ from hub.services.broker import is_listening
 def invite_phone(folder: Folder, home: Home, output: Telegram, as_json: bool) -> None:
     name, phones = output.name, Phones(folder.state)
     try:
-        username = Bot.of(output).username()
+        username = output.bot.username()
     except Mistake as failure:
         raise Mistake(f"{name}: {failure}") from None
     now = time.time()
@@ -33,7 +32,7 @@ def invite_phone(folder: Folder, home: Home, output: Telegram, as_json: bool) ->
     print(qr_code(url))
     print(plain(f"Scan this with the phone, or open {url} there, and tap Start."))
     print(f"The link works once, within {duration_text(LINK_LIFE_S)}. Whoever uses it is {name}.")
-    if phone := phones.read().phone_of(output):
+    if phone := phones.read().phone_of(output.name, output.bot.id):
         print(plain(f"That phone then takes the place of {phone.person}'s."))
     if not output.carer:
         print("It will only get messages. To talk to the hub it needs carer = true in home.toml.")
@@ -53,7 +52,7 @@ def _wait(phones: Phones, output: Telegram, code: str, since: float) -> None:
             time.sleep(0.5)
     finally:
         phones.withdraw(output.name, code)
-    phone = phones.read().phone_of(output)
+    phone = phones.read().phone_of(output.name, output.bot.id)
     if phone is None or phone.paired_at < since:
         raise Mistake(
             f"The link ran out, or was replaced. Run `nudgehub pair {output.name}` again."

@@ -17,7 +17,11 @@ def outputs_without_phone(folder: Folder, home: Home) -> list[str]:
         joined = Phones(folder.state).read()
     except (Mistake, OSError):
         joined = Joined()
-    return [output.name for output in telegram_outputs(home) if not joined.phone_of(output)]
+    return [
+        output.name
+        for output in telegram_outputs(home)
+        if not joined.phone_of(output.name, output.bot.id)
+    ]
 
 
 def phone_problems(folder: Folder, home: Home) -> list[Problem]:
@@ -31,7 +35,7 @@ def phone_problems(folder: Folder, home: Home) -> list[Problem]:
 def check_phones(folder: Folder, home: Home) -> Iterator[Finding]:
     for output in telegram_outputs(home):
         check = f"telegram {output.name}"
-        phone = Phones(folder.state).read().phone_of(output)
+        phone = Phones(folder.state).read().phone_of(output.name, output.bot.id)
         trouble = _trouble_with_bot(output) or (None if phone else not_joined(output.name))
         if trouble:
             cause, _, remedy = trouble.partition(". ")
@@ -41,10 +45,10 @@ def check_phones(folder: Folder, home: Home) -> Iterator[Finding]:
 
 
 def _trouble_with_bot(output: Telegram) -> str | None:
-    from hub.outputs.telegram.bot import Bot, TelegramFailure
+    from hub.outputs.telegram.bot import TelegramFailure
 
     try:
-        if Bot.of(output).has_webhook():
+        if output.bot.has_webhook():
             return "Another program takes this bot's messages. Give the hub a bot of its own."
     except TelegramFailure as failure:
         return str(failure)

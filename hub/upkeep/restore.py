@@ -118,7 +118,7 @@ def _settle_phones(outputs_before: dict[str, Output], folder: Folder) -> list[st
         return []
     for output in telegram_outputs(home):
         before = outputs_before.get(output.name)
-        if not (isinstance(before, Telegram) and before.bot_id == output.bot_id):
+        if not (isinstance(before, Telegram) and before.bot.id == output.bot.id):
             with contextlib.suppress(Mistake):  # A damaged list lets nobody in.
                 Phones(folder.state).revoke(output.name)
     return outputs_without_phone(folder, home)

@@ -14,10 +14,11 @@ from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.sensors import MAIN_NODE
 from hub.outputs.delivery import Outlet
-from hub.outputs.kinds import Kind
+from hub.outputs.kinds import RETRY_WAITS_S, Kind
 
 if TYPE_CHECKING:
     from hub.outputs.station import Station
+    from hub.outputs.telegram.bot import Bot
 
 
 def read_bot_token(value: object) -> str:
@@ -41,9 +42,10 @@ class Telegram(Kind):
     url: str = key(keys.url, "https://api.telegram.org", secret=True)  # Of the Bot API's server.
 
     @property
-    def bot_id(self) -> str:
-        """The token's first part, which is no secret. It stays when the token is replaced."""
-        return self.token.partition(":")[0]
+    def bot(self) -> "Bot":
+        from hub.outputs.telegram.bot import Bot
+
+        return Bot(self.url.rstrip("/"), self.token)
 
     @property
     def has_buttons(self) -> bool:
@@ -56,7 +58,7 @@ class Telegram(Kind):
     def outlet(self, station: "Station") -> Outlet:
         from hub.outputs.telegram.outlet import TelegramOutlet
 
-        return TelegramOutlet(self, station.state or station.root)
+        return TelegramOutlet(self.name, self.bot, station.state or station.root, RETRY_WAITS_S)
 
 
 def telegram_outputs(home: Home) -> list[Telegram]:

@@ -12,14 +12,13 @@ from hub.home.problems import Mistake
 from hub.home.web import Upload, WebError, fetch
 from hub.messages.codec import Json, json_object
 from hub.outputs.delivery import Failure
-from hub.outputs.kinds import TIMEOUT_S
-from hub.outputs.kinds.telegram import Telegram
 
 MAX_TEXT_UNITS = 4096  # Counted in UTF-16, where an emoji is two.
 MAX_ANSWER_UNITS = 200  # Of the answer to a button.
 MAX_FILE_BYTES = 50_000_000
 MAX_REPLY_BYTES = 4 * 1024 * 1024
 UPDATES_AT_ONCE = 10
+TIMEOUT_S = 10
 UPLOAD_S = 600
 READ_BYTES = 64 * 1024
 TOO_MANY_PAUSE_S = 5  # After a 429 that names no time.
@@ -43,9 +42,10 @@ class Bot:
     url: str = field(repr=False)
     token: str = field(repr=False)
 
-    @classmethod
-    def of(cls, output: Telegram) -> "Bot":
-        return cls(output.url.rstrip("/"), output.token)
+    @property
+    def id(self) -> str:
+        """The token's first part, which is no secret. It stays when the token is replaced."""
+        return self.token.partition(":")[0]
 
     def username(self) -> str:
         return str(self._call_for_object("getMe", {}).get("username"))

@@ -7,7 +7,6 @@ from pathlib import Path
 from hub.home.problems import Mistake
 from hub.outputs.delivered_log import DeliveredLog
 from hub.outputs.delivery import Failure, Parcel
-from hub.outputs.kinds.telegram import Telegram
 from hub.outputs.telegram import FILE_PREFIX
 from hub.outputs.telegram.bot import Bot, Button
 from hub.outputs.telegram.phones import Phones, not_joined
@@ -34,30 +33,32 @@ class TicketStubs:
 
 
 class TelegramOutlet:
-    def __init__(self, output: Telegram, state: Path) -> None:
+    def __init__(self, output: str, bot: Bot, state: Path, waits_s: tuple[float, ...]) -> None:
         self._output = output
+        self._bot = bot
+        self._waits_s = waits_s
         self._state = state
 
     def send(self, parcel: Parcel) -> str:
         """Send a parcel, with its buttons. The phone is looked up anew, as it may be revoked."""
         try:
-            phone = Phones(self._state).read().phone_of(self._output)
+            phone = Phones(self._state).read().phone_of(self._output, self._bot.id)
         except (Mistake, OSError) as error:
             raise Failure(f"The list of phones cannot be read: {error}") from None
         if phone is None:
-            raise Failure(not_joined(self._output.name))
+            raise Failure(not_joined(self._output))
         buttons = [Button(each.label, self._stubs.keep(each.ticket)) for each in parcel.buttons]
         text = ALARM_MARK + parcel.text if parcel.loudness == "alarm" else parcel.text
         is_silent = parcel.loudness == "silent"
-        Bot.of(self._output).send_text(phone.chat, text, buttons, silent=is_silent)
+        self._bot.send_text(phone.chat, text, buttons, silent=is_silent)
         return "sent"
 
     def waits_s(self, parcel: Parcel) -> tuple[float, ...]:
-        return self._output.waits_s(parcel)
+        return self._waits_s
 
     @cached_property
     def _stubs(self) -> TicketStubs:
-        return TicketStubs(self._state, self._output.name)
+        return TicketStubs(self._state, self._output)
 
 
 def _button_data(ticket: str) -> str:

@@ -11,7 +11,6 @@ from pathlib import Path
 from hub.home.file_lock import locked
 from hub.home.versioned_file import VersionedFile
 from hub.messages.codec import from_json, to_json
-from hub.outputs.kinds.telegram import Telegram
 from hub.outputs.telegram import FILE_PREFIX
 
 FILE = f"{FILE_PREFIX}phones.json"
@@ -47,10 +46,10 @@ class Joined:
     phones: dict[str, Phone] = field(default_factory=dict)
     invitations: dict[str, Invitation] = field(default_factory=dict)
 
-    def phone_of(self, output: Telegram) -> Phone | None:
+    def phone_of(self, output: str, bot_id: str) -> Phone | None:
         """The output's phone. One that joined another bot does not count."""
-        phone = self.phones.get(output.name)
-        return phone if phone and phone.bot_id == output.bot_id else None
+        phone = self.phones.get(output)
+        return phone if phone and phone.bot_id == bot_id else None
 
 
 class Phones:

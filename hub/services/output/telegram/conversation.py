@@ -102,7 +102,7 @@ class Conversation:
         """A Yes or a No counts only for the question under which it stands."""
         choice, _, offer = update.text.partition(" ")
         with contextlib.suppress(TelegramFailure):
-            Bot.of(output).remove_buttons(update.chat, update.message)
+            output.bot.remove_buttons(update.chat, update.message)
         if choice in ("yes", "no") and offer and offer == self._inbox.chat(output.name).offer:
             return self._ask_assistant(choice, output)
         return Answer("refused", self._setting.words("telegram.old_question"))
@@ -139,7 +139,7 @@ class Conversation:
     def _send_reply(self, letter: Letter, reply: Answer, output: Telegram) -> None:
         try:
             if reply.file:
-                self._send_files(letter.update.chat, reply, Bot.of(output))
+                self._send_files(letter.update.chat, reply, output.bot)
             else:
                 self._send_text(letter.update.chat, reply, output)
         except TelegramFailure as failure:
@@ -156,7 +156,7 @@ class Conversation:
             self._inbox.finish(letter)
 
     def _send_text(self, chat: int, reply: Answer, output: Telegram) -> None:
-        words, bot = self._setting.words, Bot.of(output)
+        words, bot = self._setting.words, output.bot
         if not reply.confirm:
             bot.send_text(chat, reply.reply or words("talk.ok"))
             return

@@ -42,7 +42,7 @@ class Reception:
             self._outage.failed("No phone is let in: %s", error)
             return
         self._outage.recovered("Phones are let in again")
-        outputs = [output for output in joined if Bot.of(output) == self._bot]
+        outputs = [output for output in joined if output.bot == self._bot]
         if not outputs:
             return
         if update.kind == "press" and update.text.startswith(TICKET_BUTTON):
@@ -67,7 +67,7 @@ class Reception:
             return False
         outputs = {output.name: output for output in self._setting.outputs_of(self._bot)}
         person = one_line(update.person)[:MAX_PERSON]
-        phone = Phone(self._bot.token.partition(":")[0], update.chat, person, time.time())
+        phone = Phone(self._bot.id, update.chat, person, time.time())
         name = self._setting.phones.join(code.strip(), phone, outputs)
         if name is None:
             return False

@@ -22,7 +22,7 @@ class TelegramService:
     def configure(self, home: Home) -> None:
         """Follow home.toml. Outputs that share a token share a poller: Telegram allows only one."""
         self._setting.home = home
-        bots = {Bot.of(output) for output in telegram_outputs(home)}
+        bots = {output.bot for output in telegram_outputs(home)}
         for bot in self._pollers.keys() - bots:
             self._pollers.pop(bot).close()
         for bot in bots - self._pollers.keys():

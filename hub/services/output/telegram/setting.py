@@ -44,7 +44,7 @@ class Setting:
             time.sleep(0.1)
 
     def outputs_of(self, bot: Bot) -> list[Telegram]:
-        return [output for output in telegram_outputs(self.home) if Bot.of(output) == bot]
+        return [output for output in telegram_outputs(self.home) if output.bot == bot]
 
     def joined_by(self, chat: int) -> list[Telegram]:
         """The outputs that the phone with this chat has joined, a carer's first.
@@ -55,7 +55,7 @@ class Setting:
         own = [
             output
             for output in telegram_outputs(self.home)
-            if (phone := joined.phone_of(output)) and phone.chat == chat
+            if (phone := joined.phone_of(output.name, output.bot.id)) and phone.chat == chat
         ]
         return sorted(own, key=lambda output: not output.carer)
 
