@@ -321,7 +321,7 @@ def _answer_whether_back(command: Command, run: RunningRule, parts: Parts) -> _R
     permissions.require(command.role, Act.SET_FLAG)
     if not (command.rule or command.id):  # A bare "done" may be meant for anything.
         return _Result(phrase("reply.none_open"), ok=False)
-    parts.context.record(HUB, str(Order(command.do, run.rule.name)))
+    parts.context.record(HUB, str(Order("skip" if command.do == "skip" else "done", BACK_HOME)))
     _answer(command, run, None)
     if command.do == "skip":
         return _Result(phrase("away.still_held"), [run])

@@ -86,7 +86,7 @@ class Parts:
                     self.readers.setdefault(name, []).append(run)
         alarms.link_rules_on_same_alarm(self.ranked)
         if self.empty_house:
-            self.empty_house.question = self.rules[BACK_HOME]
+            self.empty_house.question = self.rules.get(BACK_HOME)
         self.visits = Visits(context, self.ranked)
         self.scripts = Scripts(context, self.ranked, docs)
         # By name, what each button that has a meaning of its own means: "done" or "help".

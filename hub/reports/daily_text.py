@@ -175,10 +175,10 @@ class Reporter:
             "bed": [self._at(day.bed_at) if day.bed_at else "?" for day in week],
             "blind": [self._hours(day.until - day.since - day.seen_s) for day in week],
         }
-        for row in ("up", "meals", "outings", "bed"):
-            rows[row] = [
+        for name in ("up", "meals", "outings", "bed"):
+            rows[name] = [
                 self.wording("page.away.cell") if day.away and cell in ("?", "0") else cell
-                for day, cell in zip(week, rows[row], strict=True)
+                for day, cell in zip(week, rows[name], strict=True)
             ]
         needs = {"up": "sleeping", "bed": "sleeping", "meals": "eating", "outings": "leaving_home"}
         table = [["", *(f"{names[day.day.weekday()]} {day.day.day}" for day in week)]]

@@ -7,6 +7,8 @@ import pytest
 from hub.authoring.assistant import Assistant
 from hub.authoring.away_requests import Request, read
 from hub.messages.commands import Actor
+from hub.messages.readings import SensorReading
+from hub.triggers.empty_house import BACK_HOME
 from tests.authoring.household import CARE, NOW, Household
 from tests.hub_in_process import HubInProcess
 
@@ -162,3 +164,18 @@ def test_a_single_visit_in_japanese_is_saved_and_cancelled(home):
 
 def test_a_visit_whose_time_has_passed_is_refused(home):
     assert home.say("Anna is coming today from 7 to 8").status == "refused"
+
+
+@pytest.mark.parametrize(("answers", "is_away"), [(["no"], True), (["yes", "yes"], False)])
+def test_the_question_of_whether_she_is_back_is_answered_in_words(tmp_path, answers, is_away):
+    home = Household(tmp_path, tables=f"{CARE}[watch]\n")
+    hub = HubInProcess(home.folder, NOW)
+    home.assistant = Assistant(home.folder, hub)
+    hub.hear(SensorReading("fridge", False))
+    home.say("Mum is in hospital", "yes")
+    for is_open in (True, False, True, False):
+        home.now = hub.now = hub.now + HOUR
+        hub.hear(SensorReading("fridge", is_open))
+    assert hub.nudge(BACK_HOME)
+    assert home.say(*answers).status == "done"
+    assert (hub.nudge(BACK_HOME), hub.status().view.away) == (None, is_away)

@@ -148,3 +148,15 @@ def test_if_she_leaves_late_the_question_is_withdrawn():
     house.leave("10 13:00")
     house.run_until("2027-02-13 12:00")
     assert house.sent() == ["10 12:05"] and house.is_left_empty
+
+
+def test_a_bare_done_does_not_resume_the_doses():
+    house = lived_in()
+    house.command("done", role="carer", by="carer anna")
+    assert house.engine.view().away
+
+
+def test_saying_again_that_she_is_away_withdraws_the_question():
+    house = lived_in()
+    house.command("flag", flag="away")
+    assert house.is_left_empty and house.engine.view().nudges == ()
