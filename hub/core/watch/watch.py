@@ -65,11 +65,12 @@ class Watch:
 
     def follow_rules(self, runs: Mapping[str, RunningRule]) -> None:
         """Be given the running rules, so as to notice the answers to the watch's own."""
-        self._stillness.concern.run = runs[rules.STILLNESS]
-        self._outings.odd.run = runs[rules.LEAVING]
-        self._outings.too_long.run = runs[rules.OUT]
-        # So that the notice of a dead sensor says that it blinds the watch.
-        runs[rules.STILLNESS].reads += tuple(self._signs.sources)
+        # Any may be missing: a rule's test, or `replay --rule`, runs one rule alone.
+        self._stillness.concern.run = stillness = runs.get(rules.STILLNESS)
+        self._outings.odd.run = runs.get(rules.LEAVING)
+        self._outings.too_long.run = runs.get(rules.OUT)
+        if stillness:  # So that the notice of a dead sensor says that it blinds the watch.
+            stillness.reads += tuple(self._signs.sources)
 
     def step(self, *, may_hold_answer: bool) -> None:
         """Bring the findings up to date with this step's signs, answers and time."""
