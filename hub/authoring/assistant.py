@@ -72,6 +72,14 @@ class Assistant:
             return FromAfar(turn, talk)
         return Dialogue(turn, talk, self._confirm, self._allow_code)
 
+    def is_call_for_help(self, session: str, text: str, now: float, actor: Actor) -> bool:
+        """Whether a turn may call for help, or answers the offer to. No model is asked."""
+        with self._lock:
+            talk = self._recall(session, now)
+            turn = Turn(self._folder, self._hub, load_home(self._folder), now, "en", actor)
+            dialogue = Dialogue(turn, talk, self._confirm, self._allow_code)
+            return dialogue.is_about_help(text)
+
     def _recall(self, session: str, now: float) -> Talk:
         if self._unstored and self._unstored[0] == session:
             return self._unstored[1]

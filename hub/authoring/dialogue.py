@@ -91,9 +91,7 @@ class Dialogue:
         if talk.stage is Stage.ASKING and (day := chosen_day(text, talk.days)):
             return self._amend(i.Create(timing=i.Timing(days=(day,))))
         understood = self._read(text[:MAX_TEXT])
-        intent = understood.intents[0]
-        if turn.is_resident and text.strip(" .!").lower() == "help":
-            intent = i.Help(text)
+        intent = self._first_intent(text, understood)
         may_be_overdose = overdoses.may_tell_of_one(text, turn)
         if answer := self._about_away_or_visits(text, intent):
             return answer
@@ -134,6 +132,20 @@ class Dialogue:
             return None
         answer, self.talk = heard
         return answer
+
+    def is_about_help(self, text: str) -> bool:
+        """Whether these words call for help, or reply to the offer to call. Nothing is done."""
+        intent = self._first_intent(text, self._read(text[:MAX_TEXT]))
+        if isinstance(intent, i.Help):
+            return not self._is_only_a_label(text)
+        is_reply = bool(self.talk.pending.help) and isinstance(intent, i.Reply)
+        return is_reply or overdoses.may_tell_of_one(text, self._turn)
+
+    def _first_intent(self, text: str, understood: i.Understood) -> i.Intent:
+        """A bare "help" asks for examples, unless it comes from the resident."""
+        if self._turn.is_resident and text.strip(" .!").lower() == "help":
+            return i.Help(text)
+        return understood.intents[0]
 
     def _help_after_recording(self, text: str, call: i.Help) -> Answer:
         """A call for help. If it tells of a double dose, that is recorded first."""

@@ -10,6 +10,7 @@ from hub.authoring.turn import Turn
 from hub.core.permissions import Act, needs_carer_to_stop
 from hub.home.times import DAY_S, LONGEST_S, instant, local_time
 from hub.messages.commands import Answer, Command
+from hub.messages.help import is_a_stage, not_sent
 from hub.messages.phrase import Phrase
 from hub.triggers.compile import facts_read
 
@@ -99,6 +100,8 @@ def tell(order: Tell, turn: Turn, confirmed: bool) -> Answer:
 
 def call_for_help(words: str, turn: Turn) -> Answer:
     reply = turn.command(Command("help", text=words))
-    if isinstance(reply.text, Phrase) and "help" in reply.text.key:
-        return Answer("done" if reply.ok else "refused", turn.wording.say(reply.text))
-    return turn.answer("done", "help_sent") if reply.ok else turn.answer("refused", "help_not_sent")
+    if not (reply.ok or is_a_stage(reply.text)):
+        return Answer("refused", turn.wording.say(not_sent(turn.home)))
+    # The speaker says each stage by itself, and the first must not follow the second.
+    said = "" if turn.actor.role == "voice" else turn.wording.say(reply.text)
+    return Answer("done" if reply.ok else "refused", said)

@@ -153,7 +153,8 @@ def _send_message(command: Command, parts: Parts) -> _Result:
     free = next((parts.rules[name] for name in MESSAGES if not parts.rules[name].nudge), None)
     if free is None:
         return _Result(phrase("reply.too_many_messages", count=len(MESSAGES)), ok=False)
-    firing.fire_built_in(free, words, awaiting_all_clear=list(parts.context.home.carers))
+    carers = list(parts.context.home.carers)
+    firing.fire_built_in(free, words, awaiting_all_clear=carers, sender=carer.name_in(command.by))
     return _Result(phrase("reply.told"), [free])
 
 
@@ -184,14 +185,12 @@ def _ring_for_help(words: Text, parts: Parts) -> _Result:
         at=context.at().isoformat(),
         seen=carer.last_seen(context),
     )
-    helpers = run.rule.escalate[0].to
-    if not helpers:
+    if run.rule.escalate[0].to:
+        firing.fire_built_in(run, text, awaiting_all_clear=[])
+    else:
         parts.outbox.notice("help", text)
-        return _Result(phrase("reply.help_nobody"), ok=False)
-    firing.fire_built_in(run, text, awaiting_all_clear=[])
-    if all(name in parts.outbox.health.failing for name in helpers):
-        return _Result(phrase("reply.help_doubtful"), [run], ok=False)
-    return _Result(phrase("reply.help_sent"), [run])
+    may_get_through, stage = parts.help_call.begin()
+    return _Result(stage, [run], ok=may_get_through)
 
 
 def _tell_other_carers_of_change(command: Command, parts: Parts) -> _Result:

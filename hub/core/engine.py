@@ -126,6 +126,7 @@ class Engine:
             parts.activities.wake,
             parts.health.wake,
             parts.outbox.wake,
+            parts.help_call.wake,
             parts.flags.wake,
             parts.visits.wake,
             parts.calendars.wake,
@@ -405,6 +406,7 @@ class Engine:
             house.health_changed.clear()
         if is_tick:
             self._tick_notices()
+        parts.help_call.follow()
         house.end_step()
         self._alive_at = clock.present
         if self._context.flags_to_set and not self._is_setting_flags:

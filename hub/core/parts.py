@@ -10,7 +10,7 @@ from hub.core.facts.health import Health
 from hub.core.facts.house import House
 from hub.core.forecast import Circumstances, flags_set_by_people
 from hub.core.ledger import Ledger
-from hub.core.nudges import built_in
+from hub.core.nudges import built_in, help_call
 from hub.core.nudges.nudge import Firing, Nudge
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.record import Record
@@ -75,6 +75,8 @@ class Parts:
         self.rules = {run.rule.name: run for run in self.ranked}
         if self.watch:
             self.watch.follow_rules(self.rules)
+
+        self.help_call = help_call.HelpCall(context, self.outbox, self.rules[built_in.HELP], docs)
         # The rules to evaluate when a fact changes at all, and when it changes in one direction.
         self.readers: dict[str, list[RunningRule]] = {}
         self.edge_readers: dict[tuple[str, str], list[RunningRule]] = {}
@@ -127,6 +129,7 @@ class Parts:
     def _docs_of_what_is_gone(self, book: Book, docs: Docs) -> Docs:
         """The saved documents of rules, sensors and calendars that the files no longer have."""
         wanted = {*_OWN_DOCS, *self.house.keys(), *self.outbox.pending.by_key, *self.calendars.keys}
+        wanted.add(help_call.DOC)
         # A rule whose file is broken keeps its state, for when it is mended.
         wanted.update(f"rule:{name}" for name in (*self.rules, *book.set_aside))
         return {
@@ -167,6 +170,8 @@ class Parts:
             if "tablet" not in firing.to and not built_in.is_built_in(run.rule.name):
                 firing.to = [*firing.to, "tablet"]
                 run.save()
+        elif delivery.kind == "escalation":
+            self.help_call.note_delivered(delivery.id, output)
         elif delivery.kind == "nudge" and output in outputs and outputs[output].for_resident:
             # A carer's alarm that only fell back on the tablet is not the resident's to answer.
             if any(outputs[name].for_resident for name in run.rule.to):

@@ -1,5 +1,6 @@
 """A home as the rest of the hub sees it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
@@ -58,6 +59,14 @@ def read_quiet_hours(value: object) -> Window | None:
     return None if str(value).lower() in ("", "none", "off", "false") else read_window(value)
 
 
+def read_phone_number(value: object) -> str:
+    """A number to ring, as the resident is to see it."""
+    number = str(value).strip()
+    if not re.fullmatch(r"\+?[0-9(][0-9 ()-]{0,22}[0-9]", number):
+        raise Mistake(f'{quoted(value)} is not a phone number. Write it like "112", in quotes.')
+    return number
+
+
 def read_clock_hours(value: object) -> int:
     """Whether times are written as "2:05 pm" or as "14:05"."""
     if str(value).strip() not in ("12", "24"):
@@ -113,6 +122,7 @@ class Home:
     timezone: tzinfo = key(read_zone, UTC)
     language: str = key(keys.one_of(LANGUAGES), "en")
     resident: str | None = key(keys.text)  # What a carer calls them: "Mum".
+    emergency_number: str | None = key(read_phone_number)
     clock_hours: int = key(read_clock_hours, 24)
     latitude: float | None = key(keys.number(-90, 90))
     longitude: float | None = key(keys.number(-180, 180))

@@ -8,6 +8,7 @@ from hub.messages.calendars import Occurrence
 from hub.messages.codec import optional, written_as
 from hub.messages.doses import MedicineView
 from hub.messages.events import Hold, Priority
+from hub.messages.help import HelpView
 from hub.messages.phrase import Text
 
 MAX_VIEW_BYTES = 32 * 1024 * 1024
@@ -53,6 +54,7 @@ class NudgeView:
     amount: str | None = optional()
     # The dose was marked as taken, and is being asked about once more.
     asked_again: bool = optional(False)
+    sender: str | None = optional()  # The carer whose message it is.
     since: datetime | None = optional()  # When the trouble began, if this replaced another nudge.
     alarm: Text | None = optional()  # Its rule's own words for the carers, if it has any.
     state: Text | None = optional()  # For a carer: whether it was said, and what answer it has had.
@@ -123,6 +125,8 @@ class View:
     events: tuple[Occurrence, ...] = ()  # The next few in the calendars.
     refused: int = 0  # Bad messages that were ignored.
     would_die_unnoticed: bool = optional(False)  # No carer would hear of it if the hub stopped.
+
+    help: HelpView | None = optional()  # The resident's latest call for help.
     last_seen: Text | None = optional()  # When and where the resident was, in a carer's words.
     last_seen_at: datetime | None = optional()
     # The end of the last long power cut or stay away. Before it, nobody could have been seen.

@@ -13,6 +13,7 @@ from hub.home.model import Home
 from hub.language import Wording
 from hub.messages.codec import Json, to_json
 from hub.messages.commands import Actor, Answer, Command, Reply
+from hub.messages.help import is_a_stage, not_sent
 from hub.messages.phrase import Phrase, phrase
 from hub.page.callers import Caller
 from hub.page.commands import command_in, text_in
@@ -33,6 +34,7 @@ class Backend:
     chat: Callable[[str, str, Actor], Answer]  # The session, the text, and who says it.
     speech: Callable[[str], Path | None]
     simulate: Callable[[str, bool | float], object]
+    chat_if_help: Callable[[str, str, Actor], Answer | None]  # It waits for no other chat.
 
 
 class Actions:
@@ -49,23 +51,34 @@ class Actions:
         reply = self._backend.command(command)
         if reply.forbidden:
             raise Refusal(HTTPStatus.FORBIDDEN, reply.text)
+        if not reply.ok and command.do == "help" and not is_a_stage(reply.text):
+            return {"ok": False, "text": Wording(self._home).say(not_sent(self._home))}
         if not reply.ok:
-            reply = replace(reply, text=_failure_in_plain_words(command, reply, caller))
-        return to_json(reply, Wording(self._home, caller.reader).say)
+            reply = replace(reply, text=_failure_in_plain_words(reply, caller))
+        worded = to_json(reply, Wording(self._home, caller.reader).say)
+        return worded | {"called": True} if command.do == "help" else worded
 
     def chat(self, caller: Caller, body: Json) -> Json:
+        """One turn of a conversation. A call for help passes any turn that is under way.
+
+        A page whose own turn is under way gives `only_help`, and keeps any other words for later.
+        """
         session = f"page {caller.name} {text_in(body, 'session')[:40]}"
         text = text_in(body, "text")
+        actor, only_help = caller.actor("chat"), body.get("only_help") is True
+        if only_help or self._talking.locked():
+            if answer := self._backend.chat_if_help(session, text, actor):
+                return to_json(answer)
+            if only_help:
+                return {"ok": False}
         with turn(self._talking):
-            return to_json(self._backend.chat(session, text, caller.actor("chat")))
+            return to_json(self._backend.chat(session, text, actor))
 
 
-def _failure_in_plain_words(command: Command, reply: Reply, caller: Caller) -> str | Phrase:
+def _failure_in_plain_words(reply: Reply, caller: Caller) -> str | Phrase:
     """The text for a failed command, without the hub's own words where those are for a maker."""
     key = reply.text.key if isinstance(reply.text, Phrase) else ""
-    if command.do == "help":
-        return phrase("page.help_failed") if key in HUB_AWAY else reply.text
-    if key.startswith("dose."):  # These are written for the resident.
+    if key.startswith(("dose.", "help.")):  # These are written for the resident.
         return reply.text
     if caller.role == "resident" and key == "reply.not_open":
         return phrase("page.refusals.card_gone")

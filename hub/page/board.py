@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
+from hub.core.nudges.built_in import MESSAGES
 from hub.home.model import HOUR, Home
 from hub.home.rule_files import ALARM_PREFIX
 from hub.home.sensors import MAIN_NODE
@@ -45,12 +46,14 @@ def clock(home: Home, now: float) -> Json:
     night = Window(home.times.tonight_at, (home.times.morning_at - HOUR) % (24 * HOUR))
     second = second_of_day(datetime.fromtimestamp(now, home.timezone))
     parts = ("morning", "afternoon", "evening")
+    # At 02:46 the day is Sunday already, but "Sunday night" would mean the night to come.
+    dark = "before_dawn" if second < 12 * HOUR else "night"
     return {
         "now": now,
         "zone": str(home.timezone),
         "hours": home.clock_hours,
         "night": night.holds(second),
-        "part": next((p for p in parts if getattr(home.times, p).holds(second)), "night"),
+        "part": next((p for p in parts if getattr(home.times, p).holds(second)), dark),
     }
 
 
@@ -82,7 +85,7 @@ class Board:
             for n in self.view.nudges
             if role == "carer" or n.id in sent or tablets.intersection(n.to)
         ]
-        return sorted(ours, key=lambda n: (PRIORITIES.index(n.priority), -n.at.timestamp()))
+        return sorted(ours, key=_place_on_wall)
 
     def rules(self) -> list[RuleView]:
         """The resident's are those that speak to the home."""
@@ -109,7 +112,8 @@ class Board:
             "role": self.caller.role,
             "must_choose_role": self.caller.must_choose_role,
             "resident": self.home.resident,
-            "can_call": self.home.reaches_a_carer_outside,
+            "can_call": self.home.reaches_a_carer_outside or bool(self.home.emergency_number),
+            "help": to_json(view.help, say) if view.help and self.caller.role != "carer" else None,
             "quiet": view.quiet,
             "quiet_by_hand": view.quiet_by_hand,
             "quiet_until": view.quiet_until and view.quiet_until.isoformat(),
@@ -117,7 +121,7 @@ class Board:
             "away_until": view.away_until and view.away_until.isoformat(),
             "someone_home": view.someone_home,
             "activities": view.activities,
-            "cards": [to_json(nudge, say) for nudge in cards[:MAX_CARDS]],
+            "cards": [_card(nudge, wording) for nudge in cards[:MAX_CARDS]],
             "groups": card_sentences(cards[:MAX_CARDS], view.nudges, self.shown, wording),
             "open": [nudge.id for nudge in (nudges if resident else view.nudges)[: 20 * MAX_CARDS]],
             "coming": [to_json(each, say) for each in coming[:MAX_COMING]],
@@ -131,7 +135,6 @@ class Board:
 
     def _for_carers(self) -> Json:
         # Imported when first wanted: the resident's tablet needs none of it.
-        from hub.core.nudges.built_in import MESSAGES
         from hub.reports.verdict import judge
 
         view, say = self.view, Wording(self.home, "carer").say
@@ -213,6 +216,17 @@ class Board:
         return (
             entry | about | {"drawing": drawing, "tappable": by_hand and sensor.node == MAIN_NODE}
         )
+
+
+def _place_on_wall(nudge: NudgeView) -> tuple[int, int, float]:
+    """The most urgent come first. Among equals, doses lead, then messages, and each by recency."""
+    kind = 0 if nudge.dose else 1 if nudge.rule in MESSAGES else 2
+    return PRIORITIES.index(nudge.priority), kind, -nudge.at.timestamp()
+
+
+def _card(nudge: NudgeView, wording: Wording) -> Json:
+    sender = nudge.sender and wording.person(nudge.sender)
+    return to_json(replace(nudge, sender=sender), wording.say)
 
 
 def _names(sensors: Sequence[SensorView], wording: Wording) -> dict[str, str]:

@@ -12,6 +12,7 @@ from hub.home.problems import Mistake
 from hub.language import Wording
 from hub.messages.codec import Json
 from hub.messages.events import Delivery
+from hub.messages.help import HELP_STAGE, emergency_number
 from hub.messages.view import VIEW_OVERDUE_S, View
 from hub.outputs.delivery import Failure, Parcel
 from hub.page.actions import Actions, Backend
@@ -86,16 +87,17 @@ class PageService:
         message = parcel.message
         loud = self._home.tablets.intersection(message.to).difference(message.silent)
         nudge = message if isinstance(message, Delivery) else None
+        is_help = message.kind == HELP_STAGE
         audience: Audience = "carer" if parcel.output in self._home.carers else "resident"
         # The carer's words must not stand in for the resident's, on a page that shows both.
         if audience == "resident" or not home_tablets(self._home).intersection(message.to):
             shown = Shown(
                 key=f"tablet {message.delivery} {message.id}",  # Several outputs, one card.
                 id=message.id,
-                kind=nudge.kind if nudge else "notice",
+                kind=message.kind if nudge or is_help else "notice",
                 text=parcel.text,
-                priority=nudge.priority if nudge else "medium",
-                aloud=bool(loud and nudge),
+                priority=nudge.priority if nudge else "high" if is_help else "medium",
+                aloud=bool(loud and (nudge or is_help)),
                 audience=audience,
             )
             if nudge and nudge.together:
@@ -151,7 +153,8 @@ class PageService:
     def _clock(self) -> Json:
         state = {"edition": self._edition, "trouble": self._trouble()}
         wall = {"wall_open": self._feed.is_watched_by("resident")}
-        return clock(self._home, time.time()) | state | wall
+        number = {"emergency_number": Wording(self._home).say(emergency_number(self._home))}
+        return clock(self._home, time.time()) | state | wall | number
 
     def _board(self, caller: Caller) -> Board:
         view = self._view or View(datetime.now(UTC), {})

@@ -380,6 +380,12 @@ def _own_words(text: Text) -> Text:
     return text
 
 
+def _went_undone(story: Story) -> bool:
+    """A reminder may be snoozed away, but a dose that ran out while snoozed was not taken."""
+    is_lapsed_dose = story.result == "snoozed" and story.dose is not None
+    return is_lapsed_dose or story.result in ("unanswered", "unsaid", "missed")
+
+
 def missed(folder: Folder, home: Home, now: float) -> list[Story]:
     """The reminders that were lately missed or left unanswered: one a rule, the newest first.
 
@@ -389,7 +395,7 @@ def missed(folder: Folder, home: Home, now: float) -> list[Story]:
     for story in stories_from_history(folder, home, now - 2 * DAY_S, now):
         if story.result in ("done", "skipped", "over"):
             latest.pop(story.rule, None)
-        elif story.result in ("unanswered", "unsaid", "missed") and story.priority != "low":
+        elif _went_undone(story) and story.priority != "low":
             latest[story.rule] = story
     recent = [story for story in latest.values() if (story.ended or 0) > now - MISSED_WITHIN_S]
     return sorted(recent, key=lambda story: -story.at)[:MAX_MISSED]

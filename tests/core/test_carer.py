@@ -164,7 +164,7 @@ def test_with_no_carer_a_call_for_help_says_that_nobody_was_told():
     hub = Hub(Book(read_home('[outputs.carer]\nkind = "tablet"')[0]))
     hub.boot("09:00")
     [(_, reply)] = hub.hear(Command("help", text="Help")).replies
-    assert (reply.ok, reply.text.key) == (False, "reply.help_nobody")
+    assert not reply.ok and "no way to reach anyone" in Wording("en").say(reply.text)
 
 
 @pytest.mark.parametrize("do", ["done", "skip", "snooze", "pause", "seen"])

@@ -5,8 +5,10 @@ from typing import get_args
 
 import pytest
 
+from hub.home.model import Home
 from hub.language import Wording
 from hub.messages.commands import Answer, Reply
+from hub.messages.help import not_sent
 from hub.messages.phrase import phrase
 from hub.messages.view import NudgeView
 from hub.services.listener.conversation import MAX_TURNS, Conversation, Speech, SpokenNudge
@@ -57,11 +59,11 @@ class Room:
         return self._nudge
 
     def nudged(self, nudge=PILLS):
-        Conversation(self, self._language, dictation=True).after_nudge(nudge)
+        Conversation(self, Home(language=self._language), dictation=True).after_nudge(nudge)
         return self
 
     def woken(self, dictation=True):
-        Conversation(self, self._language, dictation=dictation).after_wake_word()
+        Conversation(self, Home(language=self._language), dictation=dictation).after_wake_word()
         return self
 
 
@@ -95,7 +97,7 @@ def test_it_never_claims_what_the_hub_did_not_do():
     refusal = Reply(False, phrase("reply.voice_unsure"))
     assert Room("Done.", reply=refusal).nudged().said == [words("reply.voice_unsure")]
     assert Room("Done.", reply=None).nudged().said == [words("voice.not_now")]
-    assert Room("Help!", reply=None).nudged().said == [words("reply.help_nobody")]
+    assert Room("Help!", reply=None).nudged().said == [words.say(not_sent(Home()))]
     assert Room(REQUEST, answers=[None]).woken().said == [words("voice.not_now")]
 
 
@@ -178,7 +180,7 @@ def test_words_that_worry_bring_an_offer_of_help(reply, woken, nudged):
 
 def test_a_television_is_asked_once_however_often_the_nudge_repeats():
     room = Room(*["Good evening."] * 9)
-    conversation = Conversation(room, "en", dictation=True)
+    conversation = Conversation(room, Home(), dictation=True)
     for _ in range(4):
         conversation.after_nudge(PILLS)
     assert (room.said, room.commands) == ([words("voice.sorry_is_it_done")], [])

@@ -174,7 +174,7 @@ class FaultNotices:
             fault.all_clear = text
             to += fault.told
             if key := self._key_of_notice(fault):
-                untold += self._withdraw(key)
+                untold += self.withdraw(key)
         last_news_at = self._switched_late_at.get(output)
         if is_device and (last_news_at is None or now - last_news_at > SAME_SWITCHING_S):
             # Nobody sees a device being switched, so its delay is news even to those not alarmed.
@@ -211,10 +211,10 @@ class FaultNotices:
         for key, message in self._pending.oldest_first():
             event = message.event
             if isinstance(event, Notice) and (event.kind, event.output) == (kind, output):
-                untold += self._withdraw(key)
+                untold += self.withdraw(key)
         return untold
 
-    def _withdraw(self, key: str) -> list[str]:
+    def withdraw(self, key: str) -> list[str]:
         """Stop sending a notice, even from the outputs' queues. Returns who has not had it."""
         message = self._pending.remove(key)
         assert isinstance(message.event, Notice)

@@ -58,7 +58,9 @@ def fire(
         _open_nudge(run, hit, text, alternative, cause_at, scene)
 
 
-def fire_built_in(run: RunningRule, text: Text, awaiting_all_clear: list[str]) -> None:
+def fire_built_in(
+    run: RunningRule, text: Text, awaiting_all_clear: list[str], sender: str = ""
+) -> None:
     """Open a nudge of one of the hub's own rules: a carer's message, or a call for help."""
     clock = run.context.clock
     count_firing(run)
@@ -72,6 +74,7 @@ def fire_built_in(run: RunningRule, text: Text, awaiting_all_clear: list[str]) -
         due_at=clock.now,
         ignores_quiet=True,
         awaiting_all_clear=awaiting_all_clear,
+        sender=sender or None,
         notified_ids=run.nudge.firing.notified_ids if run.nudge else [],
     )
     run.nudge = Nudge(firing, run.rule, run.context, run.outbox)

@@ -68,6 +68,7 @@ class Firing(standby.Standby):
     already_sent_to: list[str] = written_as("served", default_factory=list)
     silent: list[str] = field(default_factory=list)  # The outputs that are to make no sound.
     reword: dict[str, list[str]] | None = None  # A model's limits: words to "keep" and "avoid".
+    sender: str | None = None  # The carer whose message it is.
     follows_held: bool = False  # It replaced a nudge that the same quiet hours were holding.
     taken_on_at: float | None = None  # When a carer said "I'll see to it".
     taken_on_by: str | None = None

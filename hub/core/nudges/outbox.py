@@ -14,7 +14,6 @@ from typing import Any, Literal
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.nudges.absence import Absence
-from hub.core.nudges.built_in import HELP
 from hub.core.nudges.fault_notices import FaultNotices
 from hub.core.nudges.gathering import Gathering
 from hub.core.nudges.output_health import NO_ANSWER, OutputHealth
@@ -176,6 +175,12 @@ class Outbox:
         """Stop sending a closed nudge. Unless it was `dealt_with`, reaching nobody is reported."""
         self._end_sayings(rule, dealt_with=dealt_with)
         self._call_off_actions(rule)
+
+    def withdraw_notice(self, notice_id: str) -> None:
+        """Stop sending a notice that is no longer true, even from the outputs' queues."""
+        for key, message in self.pending.oldest_first():
+            if message.event.id == notice_id:
+                self._faults.withdraw(key)
 
     # Questions.
 
@@ -462,8 +467,6 @@ class Outbox:
         notice = self.notice(
             "undelivered",
             text,
-            # Whoever called for help must hear that none is coming.
-            also=["speaker", "tablet"] if event.rule == HELP else [],
             rule=event.rule,
             due=event.at,
             nudge=event.id,

@@ -5,6 +5,7 @@ import { words } from "./words.js";
 
 const KEPT_LINES = 40;
 const PATIENCE_MS = 120e3; // A language model on a Pi is slow.
+const QUICK_MS = 1000; // Most turns are over by then.
 const MOST_WAITING = 5; // A further message stays in the box.
 const waiting = [];
 let session;
@@ -35,11 +36,23 @@ async function send(text) {
   if (!text.trim() || waiting.length >= MOST_WAITING) return;
   byId("ask-text").value = "";
   offer([]);
-  waiting.push({ text, node: line("mine", text) });
-  if (busy) return;
+  const message = { text, node: line("mine", text) };
+  waiting.push(message);
+  if (busy) return passIfHelp(message);
   busy = true;
   while (waiting.length) await takeTurn(waiting.shift());
   busy = false;
+}
+
+// A call for help does not wait its turn.
+async function passIfHelp(message) {
+  await new Promise((later) => setTimeout(later, QUICK_MS));
+  if (!waiting.includes(message)) return;
+  const answer = await request("chat", { session, text: message.text, only_help: true });
+  if (!answer.ok || !waiting.includes(message)) return;
+  waiting.splice(waiting.indexOf(message), 1);
+  line(`theirs ${answer.status}`, answer.reply);
+  offer(answer.confirm ? words.answers : []);
 }
 
 async function takeTurn({ text, node }) {

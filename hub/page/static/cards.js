@@ -5,7 +5,7 @@ import { acting } from "./hub.js";
 import { icon } from "./icons.js";
 import { isMessage } from "./results.js";
 import { alarmsOf } from "./verdict.js";
-import { words } from "./words.js";
+import { worded, words } from "./words.js";
 
 const DOUBLE_TAP_MS = 1000;
 
@@ -80,7 +80,8 @@ export function withWholeDoses(text, doses) {
 
 function cardBody(card, role, redraw) {
   const [urgent, letter, carer] = [card.priority === "high", isMessage(card), role === "carer"];
-  const facts = [urgent && words.important, letter && words.a_message, whenText(card.at), card.late && words.late];
+  const sender = card.sender && el("b", { class: "sender" }, worded(words.message_from, { name: card.sender }));
+  const facts = [urgent && words.important, letter && !card.sender && words.a_message, whenText(card.at), card.late && words.late];
   const answer = (name, label, click, ...children) =>
     button({ class: name, "data-key": name, "aria-label": `${label}: ${card.text}`, click }, children);
   const done = letter ? words.read : carer ? words.carer_done : words.done;
@@ -93,7 +94,7 @@ function cardBody(card, role, redraw) {
   return [
     el("div", { class: "message" },
       el("p", { class: "facts" },
-        icon(urgent ? "alert" : letter ? "letter" : card.dose ? "pill" : "bell"), facts.filter(Boolean).join(" · "),
+        icon(urgent ? "alert" : letter ? "letter" : card.dose ? "pill" : "bell"), sender, facts.filter(Boolean).join(" · "),
         card.doses && button({ class: "apart", "data-key": "apart", click: split }, words.one_at_a_time)),
       el("h3", { dir: "auto" }, withWholeDoses(card.text, (card.doses ?? [card]).map(({ dose }) => dose))),
       carer && card.to.length > 0 && el("p", { class: "state" }, card.heard ? words.heard : words.not_heard),

@@ -94,7 +94,8 @@ export function unfilled(text, at = null) {
 export function drawClock() {
   const weekday = formats.weekday.format(now());
   const part = beat?.part === "evening" && beat.night ? words.late_evening : words[beat?.part];
-  const inWords = part ? worded(words.day_part, { weekday, part }) : weekday;
+  const pattern = beat?.part === "before_dawn" ? words.before_dawn_day : part && words.day_part;
+  const inWords = pattern ? worded(pattern, { weekday, part }) : weekday;
   for (const [id, text] of [
     ["time", timeText(now())],
     ["weekday", inWords],

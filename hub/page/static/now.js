@@ -3,7 +3,7 @@ import { cardsOf, drawCards, joinCards, withWholeDoses } from "./cards.js";
 import { dayText, minutes, timeText, unfilled } from "./clock.js";
 import { button, byId, closeSheet, el, fill, openSheet } from "./dom.js";
 import { fit } from "./fit.js";
-import { lookup, request } from "./hub.js";
+import { lookup } from "./hub.js";
 import { icon } from "./icons.js";
 import { quietText } from "./lengths.js";
 import { resultName, textOf } from "./results.js";
@@ -11,6 +11,7 @@ import { words } from "./words.js";
 
 const SPEECH_FIRST_MS = 2000; // The same small process is about to speak the nudge.
 let fitted = null;
+let firstCard = null;
 let rules = [];
 
 const askMissed = lookup("missed", (answer) => answer.ok && drawMissed(answer.missed), SPEECH_FIRST_MS);
@@ -21,28 +22,32 @@ export function drawNow(board) {
   const cards = cardsOf(board);
   drawCards(cards, board.role, () => drawNow(board));
   fill(byId("calm-words"), true, () => words.calm);
-  byId("help").hidden = !(board.role === "resident" && board.can_call);
+  byId("now").classList.toggle("without-house", board.role === "resident" && !board.sensors.length);
   const changed = [drawComing(board), drawProblems(carer ? [] : board.problems, board.remedies)];
   if (!carer) askMissed({}, [board.open, board.news, minutes(15)]);
   const mark = JSON.stringify([cards, board.can_call]);
+  if (cards[0]?.id !== firstCard) byId("cards").scrollTop = 0;
+  firstCard = cards[0]?.id;
   if (mark !== fitted || changed.includes(true)) fit();
   fitted = mark;
 }
 
-function unfold(open) {
-  byId("now").classList.toggle("unfolded", open);
+function unfold(part) {
+  byId(part).classList.add("unfolded");
   fit();
 }
 
 export function foldNow() {
   joinCards();
-  unfold(false);
+  for (const part of ["stage", "side"]) byId(part).classList.remove("unfolded");
+  byId("cards").scrollTop = byId("side").scrollTop = 0;
+  fit();
 }
 
 // A list, and the button that fit.js shows for what is left out of it.
 const listed = (items) => [
   el("ul", { class: "entries" }, items),
-  button({ class: "more", hidden: "", click: () => unfold(true) }),
+  button({ class: "more", hidden: "", click: () => unfold("side") }),
 ];
 
 export function entry(at, text, note, time = at ? timeText(at) : icon("moon")) {
@@ -93,24 +98,8 @@ function drawMissed(missed) {
   fit();
 }
 
-// It asks first, since a sleeve can brush the screen. The hub's reply stays until it is read.
-function offerHelp() {
-  async function call() {
-    openSheet(words.help_calling);
-    const answer = await request("command", { do: "help", text: words.help_words });
-    const text = answer.text === words.failed ? words.help_failed : answer.text;
-    openSheet(text, button({ class: "strong", click: closeSheet }, words.close));
-  }
-  openSheet(words.help_title,
-    el("div", { class: "choices large" },
-      button({ class: "strong alarm", click: call }, words.help_yes),
-      button({ click: closeSheet }, words.help_no)));
-}
-
 export function startNow() {
-  byId("help").append(icon("phone"), words.help);
-  byId("help").addEventListener("click", offerHelp);
-  byId("more-cards").addEventListener("click", () => unfold(true));
+  byId("more-cards").addEventListener("click", () => unfold("stage"));
   new ResizeObserver(() => requestAnimationFrame(fit)).observe(byId("now"));
   document.fonts.addEventListener("loadingdone", fit);
 }

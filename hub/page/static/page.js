@@ -5,6 +5,7 @@ import { drawCare, startCare } from "./care.js";
 import { drawClock, isNight, now, setClock, whenText } from "./clock.js";
 import { drawDay, showLatestDay } from "./day.js";
 import { byId, closeSheet, el, fill, makeRoomForToasts, scrollToTop, toast } from "./dom.js";
+import { drawHelp, isOfferingHelp, setEmergencyNumber, startHelp, withNumber } from "./help.js";
 import { drawHouse } from "./house.js";
 import { follow, post } from "./hub.js";
 import { icon } from "./icons.js";
@@ -62,7 +63,7 @@ function showTab() {
 }
 
 function showCards() {
-  closeSheet();
+  if (!isOfferingHelp()) closeSheet();
   if (currentTab() !== "now") location.hash = "now";
   scrollToTop();
 }
@@ -78,12 +79,14 @@ function drawLink() {
   document.body.dataset.link = link;
   byId("pairing").hidden = !unpaired;
   byId("gone").hidden = !gone;
-  if (gone) closeSheet();
+  if (gone && !isOfferingHelp()) closeSheet();
+  drawHelp(unpaired ? null : board, Boolean(gone));
   const cause = trouble?.cause === "unreachable" && board?.role === "carer" ? "away" : trouble?.cause;
   fill(byId("gone"), gone && trouble, () => gone && [
     icon("alert"),
     el("h2", {}, trouble.cause === "unreachable" ? words.gone_tablet_title : words.gone_title),
     el("p", {}, board?.role === "resident" ? words.gone.resident : words.gone[cause]),
+    board?.role !== "carer" && el("p", { class: "ring" }, withNumber(words.call.if_needed)),
     el("p", { class: "since" },
       worded(words.gone_since, { when: whenText(now() - (Date.now() - trouble.since)) })),
   ]);
@@ -130,6 +133,7 @@ const reconnect = follow({
     beatAt = Date.now();
     wallOpen = news.wall_open;
     setClock(news);
+    setEmergencyNumber(news.emergency_number);
     setTrouble(news.trouble);
   },
   board(news) {
@@ -145,7 +149,7 @@ const reconnect = follow({
   delivery(news) {
     if (news.kind === "nudge" || news.kind === "escalation") {
       if (news.priority === "high") showCards();
-    } else {
+    } else if (news.kind !== "help_stage") {
       toast(news.text);
     }
     if (news.aloud) speak(news);
@@ -182,6 +186,7 @@ function tick() {
     touchedAt = Date.now();
     forgetTalk();
     foldNow();
+    closeSheet();
     showCards();
   }
   draw();
@@ -209,6 +214,7 @@ document.addEventListener("visibilitychange", draw);
 byId("listening").append(icon("microphone"), el("span", {}, words.listening));
 makeRoomForToasts();
 startNow();
+startHelp(draw);
 startCare();
 startAsk();
 startSound((delivery) => delivery.kind !== "nudge" || board?.open.includes(delivery.id));

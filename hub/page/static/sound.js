@@ -2,7 +2,7 @@
 import { byId, el, fill, toast } from "./dom.js";
 import { post } from "./hub.js";
 import { icon } from "./icons.js";
-import { words } from "./words.js";
+import { language, words } from "./words.js";
 
 const MAX_QUEUED = 20;
 const queue = [];
@@ -54,6 +54,9 @@ async function play(delivery) {
 
 export async function speak(delivery) {
   if (!audible() || queue.length >= MAX_QUEUED) return;
+  // A stage of a call for help that has yet to be said is past.
+  const past = queue.findIndex((each) => each.kind === "help_stage" && delivery.kind === "help_stage");
+  if (past >= 0) queue.splice(past, 1);
   queue.push(delivery);
   queue.sort((a, b) => (b.priority === "high") - (a.priority === "high"));
   if (speaking) return;
@@ -68,6 +71,13 @@ export async function speak(delivery) {
     });
   }
   speaking = false;
+}
+
+// With the hub out of reach, a voice of the tablet's own is all that there is.
+export function speakUnaided(text) {
+  chime([660, 520, 440]);
+  const voice = window.speechSynthesis?.getVoices().find((each) => each.localService && each.lang.startsWith(language));
+  if (voice) speechSynthesis.speak(Object.assign(new SpeechSynthesisUtterance(text), { voice }));
 }
 
 function remembered(wish) {

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
+from hub.home.model import Home
 from hub.language import Wording
 from hub.messages.commands import Answer, Command, Reply, Verb
+from hub.messages.help import not_sent
 from hub.messages.phrase import Phrase
 from hub.messages.view import NudgeView
 from hub.sources.microphone.answers import Answers, HeardAnswer, Meaning, letters_only
@@ -56,12 +58,13 @@ class Conversation:
     Without `dictation`, only short answers and questions are taken, and no new reminders.
     """
 
-    def __init__(self, room: Room, language: str, *, dictation: bool) -> None:
+    def __init__(self, room: Room, home: Home, *, dictation: bool) -> None:
         self._room = room
         self._dictation = dictation
-        self._words = Wording(language, "resident")
-        self._answers = Answers(language)
-        self._transcripts = TranscriptReader(language)
+        self._home = home
+        self._words = Wording(home, "resident")
+        self._answers = Answers(home.language)
+        self._transcripts = TranscriptReader(home.language)
         self._unanswered_nudge_id: str | None = None  # Its answerer may be a television.
 
     def after_nudge(self, nudge: SpokenNudge) -> None:
@@ -139,9 +142,9 @@ class Conversation:
             self._unanswered_nudge_id = nudge.id
 
     def _call_help(self, words: str) -> None:
-        """Raise a call for help with the words that were heard, and say what came of it."""
-        reply = self._room.ask(Command("help", text=words, by=BY))
-        self._room.say(self._words.say(reply.text) if reply else self._words("reply.help_nobody"))
+        """Raise a call for help with the words that were heard. The core says how it goes."""
+        if self._room.ask(Command("help", text=words, by=BY)) is None:
+            self._room.say(self._words.say(not_sent(self._home)))
 
     def _offer_help(self, words: str, *, addressed: bool) -> None:
         """Ask whether help is wanted, and call it on a yes or an unclear reply.
@@ -228,7 +231,8 @@ class Conversation:
                 self._room.chat(self._answers.plainest("cancel"))
                 self._say_stock_reply("no_dictation")
                 return
-            self._room.say(answer.reply)
+            if answer.reply:
+                self._room.say(answer.reply)
             if answer.status != "ask":
                 return
             heard = self._listen_for_reply(answer)

@@ -36,6 +36,10 @@ CHAT_TIMEOUT_S = 210
 NoteHealth = Callable[[str, str | None], None]  # A part, and what is wrong with it.
 
 
+class _Interrupted(Exception):
+    """The wake word was said while the assistant was thinking."""
+
+
 class _Opening(NamedTuple):
     """A reason to begin a conversation."""
 
@@ -68,7 +72,7 @@ class LiveRoom:
         )
         self._microphone = MicrophoneThread(home.microphone, callbacks)
         self._recogniser = SpeechRecogniser(home.language, state)
-        self._conversation = Conversation(self, home.language, dictation=not small)
+        self._conversation = Conversation(self, home, dictation=not small)
         self._opening: _Opening | None = None  # The latest that has not been taken up.
         self._opening_changed = threading.Condition()
         self._last_nudge_id: str | None = None
@@ -157,8 +161,12 @@ class LiveRoom:
         return self._requests.ask(command)
 
     def chat(self, text: str) -> Answer | None:
-        """Send spoken words to the assistant over the bus. None if no answer comes in time."""
+        """Send spoken words to the assistant over the bus. None if no answer comes in time.
+
+        Raises _Interrupted at the wake word: a call for help must not wait for a slow answer.
+        """
         self._microphone.discard_window()
+        self._take_wake_word()
         if self._small:  # The assistant needs the memory, and then Piper.
             self._recogniser.stop()
         token = f"{BY}-{os.urandom(6).hex()}"
@@ -166,6 +174,8 @@ class LiveRoom:
         command = Command("chat", text=text, session=BY, by=BY, reply=token)
         self._publish(topics.COMMAND, command_json(command))
         while self._worth_waiting_for("output", deadline):
+            if (opening := self._opening) and opening.nudge is None:
+                raise _Interrupted
             with suppress(queue.Empty):
                 answered_token, answer = self._chat_answers.get(timeout=0.2)
                 if answered_token == token:
@@ -209,6 +219,8 @@ class LiveRoom:
                 self._conversation.after_nudge(nudge)
             else:
                 self._conversation.after_wake_word()
+        except _Interrupted:
+            pass
         except Mistake as mistake:
             self._note_health("recogniser", str(mistake))
             self.say(Wording(self._home, "resident")("voice.not_now"))

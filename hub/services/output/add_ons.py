@@ -169,7 +169,11 @@ class AddOns:
             self._bus.post(lambda: self._bus.publish(topics.SIMULATE, request))
 
         backend = Backend(
-            self._link.command, self._chats.answer, self._dispatch.speech_file, simulate
+            self._link.command,
+            self._chats.answer,
+            self._dispatch.speech_file,
+            simulate,
+            self._chats.answer_if_help,
         )
         return PageService(self._folder, self._home, backend)
 

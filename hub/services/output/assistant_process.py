@@ -32,6 +32,7 @@ class AssistantProcess:
         self._child: ChildProcess | None = None
         self._idle_timer: threading.Timer | None = None
         self._lock = threading.RLock()
+        self.is_busy = False
 
     @property
     def running(self) -> bool:
@@ -40,13 +41,23 @@ class AssistantProcess:
 
     def answer(self, session: str, text: str, now: float, actor: Actor) -> Answer:
         """Raises OSError if the child dies or hangs; the next request starts another."""
+        answer = self._take_turn({"session": session, "text": text, "now": now}, actor)
+        assert answer
+        return answer
+
+    def answer_if_help(self, session: str, text: str, now: float, actor: Actor) -> Answer | None:
+        """As `answer` for a call for help, which asks no model. None for any other words."""
+        request = {"session": session, "text": text, "now": now, "only_help": True}
+        return self._take_turn(request, actor)
+
+    def _take_turn(self, request: Json, actor: Actor) -> Answer | None:
         if not self._lock.acquire(timeout=TURN_S):
             raise TimeoutError("the assistant is still busy")
+        self.is_busy = True
         try:
             if self._idle_timer:
                 self._idle_timer.cancel()
-            request = {"session": session, "text": text, "now": now, "actor": to_json(actor)}
-            answer = self._ask_child(request)
+            answer = self._ask_child(request | {"actor": to_json(actor)})
             self._idle_timer = threading.Timer(self._idle_s, self.stop)
             self._idle_timer.daemon = True
             self._idle_timer.start()
@@ -55,6 +66,7 @@ class AssistantProcess:
             self.stop()
             raise
         finally:
+            self.is_busy = False
             self._lock.release()
 
     def stop(self) -> None:
@@ -63,14 +75,14 @@ class AssistantProcess:
                 self._child.stop()
                 self._child = None
 
-    def _ask_child(self, request: Json) -> Answer:
+    def _ask_child(self, request: Json) -> Answer | None:
         """Send one request, and pass the child's questions on to the hub until it answers."""
         child = self._running_child()
         child.send(request)
         while True:
             match child.receive(TURN_S):
                 case {"answer": answer}:
-                    return from_json(Answer, answer)
+                    return from_json(Answer, answer) if answer else None
                 case {"command": command}:
                     child.send(to_json(self._link.command(from_json(Command, command))))
                 case _:
@@ -106,8 +118,11 @@ def _serve(folder: Folder) -> None:
     assistant = Assistant(folder, _HubThroughParent(parent))
     for request in parent:
         actor = from_json(Actor, request["actor"])
-        answer = assistant.answer(request["session"], request["text"], request["now"], actor)
-        parent.send({"answer": to_json(answer)})
+        turn = (request["session"], request["text"], request["now"], actor)
+        if request.get("only_help") and not assistant.is_call_for_help(*turn):
+            parent.send({"answer": None})
+        else:
+            parent.send({"answer": to_json(assistant.answer(*turn))})
 
 
 if __name__ == "__main__":
