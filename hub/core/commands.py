@@ -167,13 +167,11 @@ def _call_for_help(command: Command, parts: Parts) -> _Result:
 
 
 def press_help_button(name: str, parts: Parts) -> Sequence[RunningRule]:
-    """Call for help as the page does, and say the reply aloud. Returns the rules it affected."""
+    """Call for help as the page does. Returns the rules it affected."""
     context, call = parts.context, parts.rules[HELP].nudge
     if call and context.clock.now - call.firing.fired_at < SAME_CALL_S:
         return ()
-    result = _ring_for_help(phrase("alarm.help_button", name=name), parts)
-    parts.outbox.notice_to(context.home.residents_outputs, "help", result.text, urgent=True)
-    return result.affected
+    return _ring_for_help(phrase("alarm.help_button", name=name), parts).affected
 
 
 def _ring_for_help(words: Text, parts: Parts) -> _Result:

@@ -110,7 +110,7 @@ class Wall:
             self._chat or chats.answer,
             self._render,
             lambda *tap: self.simulated.append(tap),
-            (lambda *_: None) if self._chat else chats.answer_if_help,
+            chats.answer_if_help,
         )
         self.page = PageService(self.folder, home, backend)
         self.connect()

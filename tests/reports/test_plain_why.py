@@ -14,9 +14,13 @@ PILLS = 'say = "Pills."\nwhen = "every day at 08:00 while pillbox has not opened
     [
         ([], "08:00", 'At 08:00 I said "Pills."'),
         (["07:00,pillbox,open"], "08:10", "There was no need, as the pillbox was opened."),
-        (["06:00,hub,pause pills"], "08:10", "That reminder was paused."),
+        (["06:00,hub,pause pills"], "08:10", "That reminder is switched off."),
         (["07:00,hub,stop", "09:50,hub,start"], "08:10", "I was switched off from 07:00"),
-        ([], "07:00", "That had not come about then."),
+        ([], "07:00", "It is next due at 08:00."),
+        ([], "09:50", 'At 08:00 I said "Pills."'),
+        ([], "09:50", "It is next due on Thursday 14 January at 08:00."),
+        (["08:05,hub,pause pills"], "08:10", 'is switched off. At 08:00 I said "Pills."'),
+        (["07:00,pillbox,open"], "09:50", "At 08:00 I said nothing. I speak every day at 08:00"),
         ([], "15:00", "That time has not come yet."),
     ],
 )
@@ -43,3 +47,15 @@ def test_why_a_medicine_was_not_said(tmp_path, table, ending):
     home.lived(["04:00,pillbox,closed", "07:30,hub,done pills"], at("04:00"), NOW)
     describer = Describer(load_home(home.folder), Wording("en"))
     assert plain_why(home.folder, home.rule, at("08:10"), NOW, describer).endswith(ending)
+
+
+def test_a_dose_that_was_said_hours_ago_is_remembered(tmp_path):
+    home = Household(tmp_path)
+    home.folder.rules.mkdir()
+    doses = '[[dose]]\nwhen = "every day at 06:00 and 18:00"'
+    (home.folder.rules / "pills.toml").write_text(f'medicine = "Aspirin"\n{doses}')
+    home.lived(["04:00,pillbox,closed", "06:05,hub,done pills"], at("04:00"), NOW)
+    describer = Describer(load_home(home.folder), Wording("en"))
+    said = plain_why(home.folder, home.rule, at("09:50"), NOW, describer)
+    assert said.startswith('At 06:00 I said "It is time for Aspirin."')
+    assert said.endswith("It is next due at 18:00.")

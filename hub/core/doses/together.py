@@ -70,7 +70,7 @@ def _likeness(event: Delivery, run: RunningRule) -> object:
 
 def _joint_text(one: Delivery, runs: list[RunningRule]) -> Text:
     """The one sentence, then each note, and whatever else `one` says around its own words."""
-    nudge, words = runs[0].nudge, Wording(runs[0].context.home.language)
+    nudge, words = runs[0].nudge, Wording(runs[0].context.home)
     assert nudge
     is_question = one.text == nudge.firing.question or one.kind != "nudge"
     key = "dose.have_you_had" if is_question else "dose.time_for"

@@ -1,5 +1,5 @@
 // The hub's time and zone. The tablet's own clock only counts the seconds between beats.
-import { byId, fill } from "./dom.js";
+import { byId, el, fill } from "./dom.js";
 import { language, worded, words } from "./words.js";
 
 const locale = navigator.languages.find((tag) => tag.split("-")[0] === language) ?? language;
@@ -96,8 +96,10 @@ export function drawClock() {
   const part = beat?.part === "evening" && beat.night ? words.late_evening : words[beat?.part];
   const pattern = beat?.part === "before_dawn" ? words.before_dawn_day : part && words.day_part;
   const inWords = pattern ? worded(pattern, { weekday, part }) : weekday;
+  const time = timeText(now());
+  // "pm" is set small beside the digits.
+  fill(byId("time"), time, () => time.split(/([\d:.]+)/).map((piece, place) => (place % 2 ? piece : piece && el("small", {}, piece))));
   for (const [id, text] of [
-    ["time", timeText(now())],
     ["weekday", inWords],
     ["calm-day", inWords],
     ["date", dayAndMonth(now())],

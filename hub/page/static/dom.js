@@ -76,7 +76,7 @@ export function makeRoomForToasts() {
 
 export function scrollToTop() {
   scrollTo(0, 0);
-  document.body.scrollTop = 0;
+  document.body.scrollTop = document.querySelector("main").scrollTop = 0;
 }
 
 // A question over the page. There is one at a time.
