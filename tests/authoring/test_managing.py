@@ -145,13 +145,13 @@ def test_why_explains_the_time_asked_about(home):
     reply = home.say("why didn't you warn me about the stove at 8:30?").reply
     assert reply == "I speak whenever the stove has been on for 1 hour. It had not been that long."
     assert home.say("why didn't you say anything?").status == "ask"
-    assert home.say("the pills").reply.startswith("I speak every day at 08:00.")
+    assert home.say("the pills").reply.startswith('At 08:00 I said "Take your pills."')
 
 
 def test_a_call_for_help_that_nobody_gets_says_so(home):
     home.hub.command = lambda _: Reply(False, "")
     home.say("remind me to call Sam")
-    assert home.say("I can't get up").reply.startswith("I could not tell anyone.")
+    assert home.say("I can't get up").reply.startswith("I could not call anyone.")
 
 
 @pytest.mark.parametrize(

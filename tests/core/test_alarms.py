@@ -221,8 +221,10 @@ def test_the_help_button_calls_once_for_many_presses_and_says_so():
         "02:00 @help escalation",
         "02:05 @help escalation",
     ]
-    (reply,) = (e for e in events({}, presses, until="02:06", **HOME) if e.get("kind") == "help")
-    assert "speaker" in reply["to"] and "sending a message for help" in reply["text"]
+    (reply,) = (
+        e for e in events({}, presses, until="02:06", **HOME) if e.get("kind") == "help_stage"
+    )
+    assert "speaker" in reply["to"] and "calling for help" in reply["text"]
 
 
 @pytest.mark.parametrize("seed", range(20))

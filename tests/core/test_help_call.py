@@ -11,7 +11,8 @@ class Fallen(Hub):
     """Begins with a call for help. The speaker and the tablet work, and no phone has answered."""
 
     def __init__(self, more=CARERS, language="en"):
-        super().__init__(book_of({}, more=more, emergency_number='"911"', language=f'"{language}"'))
+        settings = {"emergency_number": '"911"', "language": f'"{language}"'}
+        super().__init__(book_of({}, more=more, **settings))
         self.said = []
         self.boot("09:00")
         self.output_returns()

@@ -113,7 +113,8 @@ class HelpCall:
             call.changed_at = self._context.clock.now
             self._stop_saying(call)
             home = self._context.home
-            if self._outbox.awaits_receipts:  # A replay has no receipts, and so no true stages.
+            # A replay has no receipts, so only its first stage is true.
+            if self._outbox.awaits_receipts or stage in ("sending", "no_way"):
                 text = self._sentences(call, _digit_by_digit(home))
                 notice = self._outbox.notice_to(
                     home.residents_outputs, HELP_STAGE, text, urgent=True
