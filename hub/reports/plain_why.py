@@ -20,6 +20,7 @@ from hub.triggers.book import Book, Rule
 LATELY_S = 60 * 60  # What happened this recently is the whole answer.
 LEAST_LOOK_BACK_S = 12 * 60 * 60
 AHEAD_S = 8 * 24 * 60 * 60
+_UNSAID_KEYS = {"quiet": "quiet", "snooze": "snoozed", "away": "dose_away"}
 _UNSAID_OUTCOMES = ("taken", "skipped", "away", "paused", "unknown")
 MINUTE_S = 60
 Words = Callable[..., str]  # Gives the sentence of a key under [plain_why], with these values.
@@ -133,7 +134,7 @@ class _Day:
                 say = self._describer.wording.say(event.text)
                 return _Episode(at, self._words("spoke", say=say, at=self._local(at)))
             if isinstance(event, Held | Dropped) and event.why != "not needed":
-                key = {"quiet": "quiet", "snooze": "snoozed"}.get(event.why, "dealt_with")
+                key = _UNSAID_KEYS.get(event.why, "dealt_with")
                 return _Episode(at, self._words(key, at=self._local(at)))
         return None
 

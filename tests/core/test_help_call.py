@@ -1,5 +1,7 @@
 """What the resident is told of a call for help, stage by stage."""
 
+from dataclasses import replace
+
 from hub.language import Wording
 from hub.messages.commands import Command
 from hub.messages.events import Outcome
@@ -10,9 +12,11 @@ from tests.household import CARERS, book_of
 class Fallen(Hub):
     """Begins with a call for help. The speaker and the tablet work, and no phone has answered."""
 
-    def __init__(self, more=CARERS, language="en"):
+    def __init__(self, language="en", has_phones=True):
         settings = {"emergency_number": '"911"', "language": f'"{language}"'}
-        super().__init__(book_of({}, more=more, **settings))
+        book = book_of({}, more=CARERS, **settings)
+        outputs = {name: x for name, x in book.home.outputs.items() if has_phones or x.AT_HOME}
+        super().__init__(replace(book, home=replace(book.home, outputs=outputs)))
         self.said = []
         self.boot("09:00")
         self.output_returns()
@@ -85,6 +89,6 @@ def test_a_stage_that_is_past_is_no_longer_sent():
 
 
 def test_with_nobody_to_call_the_number_is_shown_and_said():
-    hub = Fallen(more="")
+    hub = Fallen(has_phones=False)
     assert not hub.reply.ok and hub.stage == "no_way"
     assert hub.said == ["I have no way to reach anyone. Please ring 9 1 1, or someone nearby."]
