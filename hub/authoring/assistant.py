@@ -77,8 +77,8 @@ class Assistant:
         with self._lock:
             talk = self._recall(session, now)
             turn = Turn(self._folder, self._hub, load_home(self._folder), now, "en", actor)
-            dialogue = Dialogue(turn, talk, self._confirm, self._allow_code)
-            return dialogue.is_about_help(text)
+            dialogue = self._dialogue(turn, talk)
+            return isinstance(dialogue, Dialogue) and dialogue.is_about_help(text)
 
     def _recall(self, session: str, now: float) -> Talk:
         if self._unstored and self._unstored[0] == session:

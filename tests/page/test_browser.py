@@ -151,7 +151,7 @@ def test_what_was_missed_and_a_japanese_timeline_come_from_the_history(walls, vi
     page = visit(wall.own_url, PHONE)
     expect(page.locator("#missed .what")).to_have_text(f"{MARKUP}返事なし")
     page.get_by_role("link", name="一日").click()
-    expect(page.get_by_role("img", name="玄関ドア").locator(".bar")).to_have_count(1)
+    expect(page.get_by_role("img", name="玄関のドア").locator(".bar")).to_have_count(1)
     page.get_by_role("button", name="なぜ？").click()
     expect(page.locator("#said .plain-why")).to_contain_text(MARKUP)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE[0]
@@ -162,11 +162,11 @@ def test_a_third_language_needs_only_its_catalogue(walls, visit, monkeypatch):
     words = catalogue("en")["page"] | {
         "done": "Erledigt",
         "more": {"one": "und eine weitere", "other": "und {count} weitere"},
-        "motion_in": "Bewegung: {room}",
-        "names": {"hall": "Flur"},
     }
-    whole = catalogue("en") | {"page": words}
-    monkeypatch.setattr("hub.language.wording.catalogue", lambda _: whole)
+    names = {"compound": "{part}: {whole}", "things": {"hall": "Flur", "motion": "Bewegung"}}
+    whole = catalogue("en") | {"page": words, "names": catalogue("en")["names"] | names}
+    for module in ("wording", "names"):
+        monkeypatch.setattr(f"hub.language.{module}.catalogue", lambda _: whole)
     wall = walls()
     wall.show(
         nudges=[STOVE],

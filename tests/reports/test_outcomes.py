@@ -50,6 +50,13 @@ def test_a_dose_that_quiet_hours_held_too_long_is_one_missed_story(tmp_path):
     assert told == [("08:00", "unanswered", "Drops"), ("16:00", "missed", "Drops")]
 
 
+def test_a_dose_that_runs_out_while_snoozed_is_listed_as_missed(tmp_path):
+    dose = 'medicine = "Aspirin"\n[[dose]]\nwhen = "every day at 08:00"'
+    life = Life(tmp_path, pills=dose).live("10:55,hub,snooze pills 10 min", until=at("12:00"))
+    [story] = missed(life.folder, life.book.home, life.now)
+    assert (story.result, story.dose.outcome) == ("snoozed", "missed")
+
+
 def test_a_snoozed_nudge_is_not_listed_as_missed(tmp_path):
     life = Life(tmp_path, pills=PILLS).live("08:05,hub,snooze pills 5 h", until=at("12:00"))
     assert missed(life.folder, life.book.home, life.now) == []
