@@ -10,6 +10,7 @@ from hub.core.effects import Effects
 from hub.core.evidence import Source, sources_in
 from hub.core.replay import Player
 from hub.core.signs import DOC as SIGNS_DOC
+from hub.core.state import Docs
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.timeline import HUB, Row
@@ -88,8 +89,6 @@ def from_history(
     unread = _unread_sensors(home, events, dead)
     blind = _blind(home, _downtimes(first, switches) + unrecorded, unread)
     signs = [max(first, since), *_signs_in_history(past, home, unread, since, until), until]
-    unheard = {n for n in watching(home) if docs.get(f"fact:{n}", {}).get("value") is None}
-    first_heard = past.first_readings(since, until, unheard) if unheard else {}
     flags = [(since, n, "on") for n in home.away_flags if docs.get(f"fact:{n}", {}).get("on")]
     flags += [row for name in home.away_flags for row in past.rows(since, until, name=name)]
     return Lived(
@@ -104,8 +103,17 @@ def from_history(
         unrecorded=unrecorded,
         openings=[(name, at) for at, name, value in rows if value == "open"],
         dose_versions=record.versions,
-        unheard_until=dict.fromkeys(unheard, inf) | first_heard,
+        unheard_until=_unheard_until(past, home, docs, since, until),
     )
+
+
+def _unheard_until(
+    past: Past, home: Home, docs: Docs, since: float, until: float
+) -> dict[str, float]:
+    """When each sensor that had no value in `docs`, the state at `since`, was first read."""
+    unheard = {n for n in watching(home) if docs.get(f"fact:{n}", {}).get("value") is None}
+    first_heard = past.first_readings(since, until, unheard) if unheard else {}
+    return dict.fromkeys(unheard, inf) | first_heard
 
 
 def from_timeline(
