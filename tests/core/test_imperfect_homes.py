@@ -124,6 +124,11 @@ def test_coming_home_from_an_outing_that_the_door_missed_is_not_leaving():
     assert minutes(COMES_OR_GOES, rows, WITH_MATS) == ["12:00"]
 
 
+def test_someone_who_sat_where_no_sensor_sees_may_still_leave():
+    rows = moves("kitchen", "08:00") + door("09:00")
+    assert minutes(COMES_OR_GOES, rows, flat("sofa", "hall")) == ["09:03"]
+
+
 def test_going_out_in_the_night_is_leaving_though_nothing_saw_them_get_up():
     rows = moves("bedroom", "00:15") + door("03:00")
     assert minutes(COMES_OR_GOES, rows, flat("hall")) == ["03:03"]

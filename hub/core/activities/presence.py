@@ -192,10 +192,11 @@ class Presence:
     def _is_used_from_outside(self, now: float) -> bool:
         """Whether the door is used on a quiet house, with nobody seen to get up and go to it.
 
-        From the bedroom that is not trusted, so that going out in the night is never missed.
+        That takes a watched living room, or they may have sat there unseen. From the bedroom it is
+        not trusted, so that going out in the night is never missed.
         """
         place = self._where.place
-        would_be_seen = place != BEDROOM and place in self._shared.layout.watched
+        would_be_seen = place != BEDROOM and {place, LOUNGE} <= self._shared.layout.watched
         return would_be_seen and now - self._trail.heard_at > Door.quiet_s
 
     def _arrive_by_door(self, now: float, why: Phrase) -> None:
