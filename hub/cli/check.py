@@ -13,6 +13,7 @@ from hub.cli.printing import counted, first_few, plain, print_json
 from hub.cli.replay import calendars_for
 from hub.core.activities import abilities, undetectable
 from hub.core.rule_tests import read_test, run_test
+from hub.core.watch.advice import what_the_watch_lacks
 from hub.home.document import Document
 from hub.home.folder import MAX_HOME_BYTES, Folder
 from hub.home.model import Home
@@ -56,7 +57,7 @@ def check_command(args: Namespace, folder: Folder) -> int:
         return 1
     for activity, remedy in blind.items():
         print(f"note: {activity} cannot be detected here; {remedy.rstrip('.')} would help.")
-    for sentence in filter(None, abilities(book.home)):
+    for sentence in filter(None, (*abilities(book.home), what_the_watch_lacks(book.home))):
         print(f"note: {Wording(book.home).say(sentence)}")
     sensors, rules = counted(len(book.home.sensors), "sensor"), counted(files, "rule")
     print(f"No mistakes: {sensors} and {rules} in {folder.root}.")

@@ -21,6 +21,7 @@ from hub.messages.events import Delivery, Event, Notice
 from hub.messages.phrase import Text, phrase
 from hub.triggers import alarms
 from hub.triggers.empty_house import BACK_HOME
+from hub.triggers.watch import CHECK_INS
 
 DEFAULT_SNOOZE_S = 10 * 60
 LONGEST_OWN_SNOOZE_S = 60 * 60  # A longer snooze of a protected rule amounts to pausing it.
@@ -358,6 +359,8 @@ def _answer(command: Command, run: RunningRule, snooze_s: int | None) -> Text:
         counts_for = answers.mark_done(run, command.by)
         if run.nudge:
             return phrase("reply.asks_again", seconds=run.record.snooze_s)
+        if run.rule.name in CHECK_INS:
+            return phrase("watch.noted")
         if counts_for is not None:
             return phrase("reply.done_early", rule=name, at=run.context.at(counts_for).isoformat())
         return phrase("reply.done" if was_open else "reply.done_nothing", rule=name)
@@ -398,6 +401,8 @@ def _rule_meant(command: Command, rules: dict[str, RunningRule]) -> RunningRule 
         for run in rules.values():
             if run.nudge and run.nudge.answers_to(command.id):
                 return run
+            if command.do == "done" and _is_last_check_in(command.id, run):
+                return run
         return phrase("reply.not_open")
     if command.rule is None:
         from_home = command.by.partition(" ")[0] not in ("carer", "terminal", "timeline")
@@ -409,6 +414,13 @@ def _rule_meant(command: Command, rules: dict[str, RunningRule]) -> RunningRule 
         if name.lower() == command.rule.lower():
             return run
     return _no_such("rule", command.rule, (name for name in rules if not is_built_in(name)))
+
+
+def _is_last_check_in(nudge_id: str, run: RunningRule) -> bool:
+    """Whether this is the watch's latest nudge, of which a carer can still say "It was nothing"."""
+    name = run.rule.name
+    is_latest = nudge_id.startswith(f"{name}-") and nudge_id.endswith(f"-{run.record.count}")
+    return is_latest and name in CHECK_INS
 
 
 def _no_such(what: str, name: str, known: Iterable[str]) -> Text:

@@ -28,6 +28,7 @@ from hub.triggers.book import Book, Rule
 from hub.triggers.duty import Rota
 from hub.triggers.empty_house import BACK_HOME
 from hub.triggers.scene import AWAY, Fact
+from hub.triggers.watch import BLIND, CHECK_INS
 
 _OWN_DOCS = (
     "hub",
@@ -56,7 +57,7 @@ class Parts:
         self.health = Health(context, self.house, self.outbox, docs, self._rules_reading)
         self.watch = None
         self.empty_house = None
-        if book.home.watch:
+        if not book.rules.keys().isdisjoint((*CHECK_INS, BLIND)):  # A trial of one rule has none.
             self.watch = Watch(context, self.house, self.signs, self.outbox, docs)
             self.empty_house = EmptyHouse(context, self.house, self.signs, docs)
         self.flags = Flags(context, self.house, docs)

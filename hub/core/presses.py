@@ -12,6 +12,7 @@ from hub.messages.commands import Command
 from hub.messages.events import Delivery, Event, Notice
 from hub.messages.phrase import Text, phrase
 from hub.triggers.empty_house import BACK_HOME
+from hub.triggers.watch import CHECK_INS
 
 
 def missed_doses(nudge_id: str, parts: Parts) -> list[tuple[RunningRule, Entry]]:
@@ -41,7 +42,7 @@ def answer(
         reply = phrase("phone.too_late")
     elif command.do == "seen":
         reply = phrase("phone.seen_noted", texts=still_open)
-    elif not (affected[0].ledger or still_open or affected[0].rule.name == BACK_HOME):
+    elif not (affected[0].ledger or still_open or affected[0].rule.name in (BACK_HOME, *CHECK_INS)):
         # For those, the reply itself says what has happened.
         reply = phrase("phone.done_noted", text=affected[0].first_words)
     parts.outbox.notice_to([output], "pressed", reply)

@@ -15,13 +15,17 @@ from hub.messages.commands import Command
 from hub.messages.events import Delivery
 from hub.outputs.delivery import AnswerButton, ButtonVerb
 from hub.triggers.empty_house import BACK_HOME
+from hub.triggers.watch import CHECK_INS
 
 log = logging.getLogger("nudgehub")
 FORMAT = 1
 KEY_BYTES = 32
 # For each button, the catalogue's key of its label.
 _USUAL: dict[ButtonVerb, str] = {"seen": "phone.seen", "done": "phone.done"}
-_YES_OR_NO: dict[ButtonVerb, str] = {"done": "page.away.yes", "skip": "page.away.no"}
+_BY_RULE: dict[str, dict[ButtonVerb, str]] = {
+    BACK_HOME: {"done": "page.away.yes", "skip": "page.away.no"},
+    **{rule: {"seen": "phone.seen", "done": "page.verdict.was_nothing"} for rule in CHECK_INS},
+}
 
 
 class Press(NamedTuple):
@@ -48,7 +52,7 @@ class Tickets:
     def buttons(self, delivery: Delivery, output: str, words: Wording) -> tuple[AnswerButton, ...]:
         """The two buttons for one delivery to one carer's phone."""
         buttons = []
-        for verb, label in (_YES_OR_NO if delivery.rule == BACK_HOME else _USUAL).items():
+        for verb, label in _BY_RULE.get(delivery.rule, _USUAL).items():
             press = Press(do=verb, id=delivery.id, delivery=delivery.delivery, output=output)
             buttons.append(AnswerButton(verb, words(label), self._ticket(press)))
         return tuple(buttons)

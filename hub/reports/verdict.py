@@ -50,6 +50,7 @@ class Reason:
     nudges: tuple[str, ...] = ()  # The ids of the open nudges that it is about.
     doses: bool = False  # Those nudges are doses.
     is_question: bool = False  # Its nudge asks whether the resident is back.
+    is_check_in: bool = False  # Its nudge is the watch's, which can be called nothing.
     taken_on: Text | None = None  # Who is seeing to them.
 
     @property
@@ -142,6 +143,7 @@ def _open_nudges(home: Home, view: View) -> Iterator[Reason]:
             nudges=tuple(nudge.id for nudge in nudges),
             doses=bool(first.dose),
             is_question=first.rule == BACK_HOME,
+            is_check_in=first.rule in watch.CHECK_INS,
             taken_on=taken_on,
         )
 

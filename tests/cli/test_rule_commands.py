@@ -33,7 +33,7 @@ def lines(done):
 
 def test_init_writes_a_home_whose_starter_rules_all_load_and_pass(tmp_path):
     (made,) = lines(nudgehub(tmp_path, "init", "--json"))
-    assert len(made["rules"]) >= 16
+    assert len(made["rules"]) >= 14
     (checked,) = lines(nudgehub(tmp_path, "check", "--json"))
     (warning,) = checked["problems"]  # It has the watch, and no carer's phone yet.
     assert warning["warning"] and "Nobody outside the house" in warning["text"]

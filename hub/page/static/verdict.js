@@ -53,7 +53,8 @@ export function drawVerdict(board, isFresh) {
   });
 }
 
-function reasonBody({ topic, text, details, nudges, taken_on: isTakenOn, doses, is_question: isQuestion }) {
+function reasonBody({ topic, text, details, nudges, taken_on: isTakenOn, doses, is_question: isQuestion, is_check_in: isCheckIn }) {
+  const { was_taken: wasTaken, was_nothing: wasNothing, dealt_with: dealtWith } = words.verdict;
   const answer = (verb, label, look) =>
     button({ class: look, "data-key": verb, "aria-label": `${label}: ${text}`, click: () => send(verb, nudges) }, label);
   return [
@@ -65,7 +66,7 @@ function reasonBody({ topic, text, details, nudges, taken_on: isTakenOn, doses, 
     isQuestion && el("div", { class: "answers" }, answer("done", words.away.yes, ""), answer("skip", words.away.no, "")),
     !isQuestion && nudges.length > 0 && el("div", { class: "answers" },
       !isTakenOn && answer("seen", words.carer_seen, "strong alarm"),
-      answer("done", doses ? words.verdict.was_taken : words.verdict.dealt_with, "")),
+      answer("done", doses ? wasTaken : isCheckIn ? wasNothing : dealtWith, "")),
   ];
 }
 
