@@ -9,7 +9,7 @@ from typing import Literal
 from hub.core.nudges.built_in import MESSAGES
 from hub.home.model import HOUR, Home
 from hub.home.rule_files import ALARM_PREFIX
-from hub.home.sensors import MAIN_NODE
+from hub.home.sensors import MAIN_NODE, Sensor
 from hub.home.times import Window, second_of_day
 from hub.language.wording import Role, Wording
 from hub.messages.codec import Json, Say, to_json
@@ -125,7 +125,7 @@ class Board:
             "groups": card_sentences(cards[:MAX_CARDS], view.nudges, self.shown, wording),
             "open": [nudge.id for nudge in (nudges if resident else view.nudges)[: 20 * MAX_CARDS]],
             "coming": [to_json(each, say) for each in coming[:MAX_COMING]],
-            "names": _names(sensors, wording),
+            "names": _names(self.home, sensors, wording) if simulated or not resident else {},
             "sensors": [self._sensor(sensor, say) for sensor in sensors],
             "rules": [to_json(replace(rule, say=rule.say[:1]), say) for rule in rules[:MAX_RULES]],
             "more_rules": max(0, len(rules) - MAX_RULES),
@@ -229,8 +229,9 @@ def _card(nudge: NudgeView, wording: Wording) -> Json:
     return to_json(replace(nudge, sender=sender), wording.say)
 
 
-def _names(sensors: Sequence[SensorView], wording: Wording) -> dict[str, str]:
-    """What the page calls these sensors and their rooms, by id."""
+def _names(home: Home, seen: Sequence[SensorView], wording: Wording) -> dict[str, str]:
+    """What the page calls the home's sensors, the values that are shown, and their rooms, by id."""
+    sensors: list[Sensor | SensorView] = [*list(home.sensors.values())[:MAX_SENSORS], *seen]
     names = {sensor.name: wording.name(sensor.name) for sensor in sensors}
     return names | {sensor.room: wording.room(sensor.room) for sensor in sensors if sensor.room}
 

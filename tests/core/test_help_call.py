@@ -16,7 +16,8 @@ class Fallen(Hub):
         settings = {"emergency_number": '"911"', "language": f'"{language}"'}
         book = book_of({}, more=CARERS, **settings)
         outputs = {name: x for name, x in book.home.outputs.items() if has_phones or x.AT_HOME}
-        super().__init__(replace(book, rules={}, home=replace(book.home, outputs=outputs)))
+        home = replace(book.home, outputs=outputs, notices_to=("tablet",))
+        super().__init__(replace(book, home=home, rules={}))
         self.said = []
         self.boot("09:00")
         self.output_returns()

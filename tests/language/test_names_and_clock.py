@@ -10,6 +10,7 @@ from hub.home.problems import Mistake
 from hub.home.sensors import Sensor
 from hub.language import Wording
 from hub.messages.phrase import phrase
+from hub.outputs.speech.engines import speakable
 
 SENSORS = [
     Sensor("box", display_name="青い箱"),
@@ -69,6 +70,11 @@ def test_a_clock_of_twelve_hours(language, expected):
     clock = Wording(Home(language=language, clock_hours=12)).clock
     assert [clock(datetime(2027, 1, 13, hour, 5)) for hour in (0, 8, 12, 23)] == expected
     assert Wording(Home(language=language)).clock(datetime(2027, 1, 13, 23, 5)) == "23:05"
+
+
+def test_a_voice_is_given_those_times_as_people_say_them():
+    assert speakable("8:00 am, 8:05 pm, 8:30 pm") == "8 am, 8 oh 5 pm, 8:30 pm"
+    assert speakable("午前8:00、午後0:05、午後8:30") == "午前8時、午後0時5分、午後8時30分"
 
 
 def test_no_other_clock_is_taken():

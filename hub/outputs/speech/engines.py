@@ -49,6 +49,15 @@ class _EngineCall(NamedTuple):
     remedy: str  # What to tell the maker if it fails.
 
 
+# Engines read "8:00 am" as "eight zero zero a m".
+TWELVE_HOUR_TIMES = (
+    (r"\b(\d\d?):00 ([ap]m)\b", r"\1 \2"),
+    (r"\b(\d\d?):0(\d) ([ap]m)\b", r"\1 oh \2 \3"),
+    (r"(午[前後]\d\d?):00", r"\1時"),
+    (r"(午[前後]\d\d?):0?(\d\d?)", r"\1時\2分"),
+)
+
+
 def speakable(text: str) -> str:
     """A text as an engine may be given it, or "" if it has no words.
 
@@ -65,6 +74,8 @@ def speakable(text: str) -> str:
         else:
             kept.append(character)
     words = " ".join("".join(kept).split())
+    for written, spoken in TWELVE_HOUR_TIMES:
+        words = re.sub(written, spoken, words)
     return words if any(character.isalnum() for character in words) else ""
 
 
