@@ -17,9 +17,10 @@ from tests.page.wall import PHONE, SENSORS, TABLET, TABLET_HOST
 WARNING = "The stove is still on."
 CHIME_S = 0.7
 JAPANESE = "コンロがついたままです。"
+# With "stove is on", Done would close it only once the stove had been off for minutes.
 RULE = f"""say.en = "{WARNING}"
 say.ja = "{JAPANESE}"
-when = "front_door opens while stove is on"
+when = "front_door opens while not stove is off"
 priority = "high"
 """
 
