@@ -84,7 +84,7 @@ def test_a_hub_that_was_cut_off_explains_itself_once(server, tmp_path):
         watch.look(now + second)
     assert len(server.requests) - before == (7200 - RENEW_S) // dead_hub_alarm.RETRY_S
     server.replies = able
-    for second in (7200, 7210):
+    for second in range(7200, 7300, 10):
         watch.look(now + second)
     [command] = watch.asked
     assert (command.do, command.at.timestamp(), command.reply_to) == ("back_in_touch", now, "anna")

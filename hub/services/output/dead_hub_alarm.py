@@ -31,6 +31,8 @@ RENEW_S_PER_CARER = 20 * 60
 GRACE_S = 30 * 60
 RETRY_S = 120
 PROBE_AGAIN_S = 6 * 3600  # The server may have been upgraded.
+# After a power cut the evaluator must first take up the right time, to know that it was off.
+EXPLAIN_AFTER_S = 30
 LOOK_S = 1.0
 # After an edit of home.toml, the old thread may still be in a request as the new one starts.
 _one_at_a_time = threading.Lock()
@@ -111,7 +113,7 @@ class DeadHubAlarm:
                 self._renew(topic, phone, now)
         except Refused:
             topic.is_possible, topic.probed = False, now
-        if topic.out_of_touch_since is not None:
+        if topic.out_of_touch_since is not None and now - topic.renewed >= EXPLAIN_AFTER_S:
             since = local_time(topic.out_of_touch_since, self._home.timezone)
             if self._ask(Command("back_in_touch", at=since, reply_to=phone.name)):
                 topic.out_of_touch_since = None
