@@ -1,10 +1,11 @@
 """A conclusion that the recogniser will draw when its time comes."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 
-class Plan(NamedTuple):
+@dataclass(slots=True)  # Quicker to make than a named tuple, and several are made for each reading.
+class Plan:
     """What will be concluded, and when, unless a sensor says otherwise first."""
 
     due: float
