@@ -94,6 +94,8 @@ class FromAfar:
             if untold:
                 turn.command(Command("changed", text=change_words.listed(untold)))
         self.talk = dialogue.talk
+        if answer.status in ("done", "saved") and not before.status.running:
+            return replace(answer, reply=f"{answer.reply}\n{turn.wording('from_afar.stopped')}")
         return answer
 
 

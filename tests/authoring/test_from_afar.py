@@ -1,5 +1,7 @@
 """From afar every change waits for a yes, is recorded with a name, and is told to the others."""
 
+from dataclasses import replace
+
 import pytest
 
 from hub.language import Wording
@@ -122,6 +124,12 @@ def test_too_much_of_a_medicine_is_recorded_in_full_after_the_yes(home):
 def test_a_call_for_help_waits_for_nothing(home):
     assert not home.say("Mum has fallen and cannot get up", who=ANNA).confirm
     assert [command.do for command in home.hub.given].count("help") == 1
+
+
+def test_she_hears_that_a_change_waits_for_a_hub_that_has_stopped(home, monkeypatch):
+    stopped = replace(home.hub.status(), running=False)
+    monkeypatch.setattr(home.hub, "status", lambda: stopped)
+    assert "the hub has stopped" in home.say("be quiet for an hour", "yes", who=ANNA).reply
 
 
 def test_a_sole_carers_change_is_still_recorded_with_her_name(tmp_path):
