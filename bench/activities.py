@@ -52,10 +52,10 @@ class Recording:
     def f1(self, reminder: str, said: list[float]) -> float:
         unmet, right, false = list(self.due[reminder]), 0, 0
         for at in said:
-            if met := _holding(at, unmet):
+            if met := holding(at, unmet):
                 unmet.remove(met)
                 right += 1
-            elif _holding(at, self.due[reminder]) or not _holding(at, self.excused[reminder]):
+            elif holding(at, self.due[reminder]) or not holding(at, self.excused[reminder]):
                 false += 1
         return 2 * right / (2 * right + false + len(unmet))
 
@@ -95,7 +95,7 @@ class Recording:
         return replace(self, home=home, rows=rows)
 
 
-def _holding(at: float, spans: list[Span]) -> Span | None:
+def holding(at: float, spans: list[Span]) -> Span | None:
     return next((span for span in spans if span[0] <= at <= span[1]), None)
 
 
@@ -104,7 +104,7 @@ def _mealtime(home: Home, at: float) -> Window | None:
     return next((window for window in windows if window.holds(at % DAY_S)), None)
 
 
-def _labels(path: Path, home: Home) -> dict[str, list[Span]]:
+def read_labels(path: Path, home: Home) -> dict[str, list[Span]]:
     """As sleep, meal, snack and out, into which the CASAS project's finer labels are turned."""
     labels = defaultdict[str, list[Span]](list)
     for row in csv.DictReader(path.read_text().splitlines()):
@@ -154,9 +154,9 @@ def read_recording(folder: Path) -> Recording:
     """Read a home, its timeline and its labels. Nothing near a gap of over a day is judged."""
     home, _ = read_home((folder / "home.toml").read_text())
     rows = list(read_timeline(read_file(folder / "timeline.csv.gz"), folder.name, home))
-    due, excused = _expected_spans(_labels(folder / "truth.csv", home))
+    due, excused = _expected_spans(read_labels(folder / "truth.csv", home))
     gaps = [(a.at - 8 * HOUR, b.at + 8 * HOUR) for a, b in pairwise(rows) if b.at - a.at > DAY_S]
-    due = {name: [s for s in spans if not _holding(s[0], gaps)] for name, spans in due.items()}
+    due = {name: [s for s in spans if not holding(s[0], gaps)] for name, spans in due.items()}
     return Recording(home, rows, due, {name: spans + gaps for name, spans in excused.items()})
 
 
