@@ -298,13 +298,10 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
     permissions.require(command.role, act)
     if run.rule.medicine and not run.nudge and command.do in ("snooze", "skip"):
         return _Result(phrase("dose.none_open", medicine=run.first_words), ok=False)
-    seconds = command.seconds
-    if command.do == "snooze" and not seconds:
-        seconds = DEFAULT_SNOOZE_S
-    if command.do == "snooze" and seconds and run.rule.alarm:
-        if not run.nudge:  # Nothing but a pause, of which the carers hear, may delay an alarm.
-            return _Result(phrase("reply.not_open"), ok=False)
-        seconds = min(seconds, alarms.LONGEST_SNOOZE_S)
+    if command.do == "snooze" and run.rule.alarm and not run.nudge:
+        # Nothing but a pause, of which the carers hear, may delay an alarm.
+        return _Result(phrase("reply.not_open"), ok=False)
+    seconds = _snooze_length(command, run) if command.do == "snooze" else command.seconds
     parts.context.record(HUB, str(Order(command.do, run.rule.name, seconds)))
     if command.do in ("pause", "resume"):
         text = _pause_or_resume(command, run, parts)
@@ -312,6 +309,11 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
             return _Result(phrase("dose.has_ended", medicine=run.first_words), [run], ok=False)
         return _Result(text, [run])
     return _Result(_answer(command, run, seconds), [run])
+
+
+def _snooze_length(command: Command, run: RunningRule) -> int:
+    seconds = command.seconds or DEFAULT_SNOOZE_S
+    return min(seconds, alarms.LONGEST_SNOOZE_S) if run.rule.alarm else seconds
 
 
 def _answer_whether_back(command: Command, run: RunningRule, parts: Parts) -> _Result:

@@ -8,6 +8,7 @@ from hub.home.problems import Mistake
 from hub.messages.events import Delivery, Outgoing
 
 MAX_TEXT = 2000
+TIMEOUT_S = 10  # For one request to a server or a device.
 TITLE = "nudgehub"
 CUE = "listening"  # The kind of a notice for which a speaker plays the soft sound, and no words.
 ALREADY_DELIVERED = "already delivered"

@@ -12,9 +12,8 @@ from hub.home.times import DAY_S
 from hub.home.web import WebError, fetch
 from hub.messages.codec import Json, json_object
 from hub.outputs.back_off import BackOff
-from hub.outputs.delivery import Failure, Parcel
-from hub.outputs.kinds import TIMEOUT_S
-from hub.outputs.kinds.webhook import failure_of
+from hub.outputs.delivery import TIMEOUT_S, Failure, Parcel
+from hub.outputs.web_failures import failure_of
 
 USUAL_QUOTA = 250  # That of ntfy.sh. It is assumed of a server that does not tell its own.
 # The share of the day's quota that a message must leave for more important ones.

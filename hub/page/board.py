@@ -106,7 +106,7 @@ class Board:
         say = wording.say
         nudges, rules = self.nudges(), self.rules()
         coming = self._coming(nudges)
-        cards = [n for n in nudges if not n.held or (n.escalated and self.caller.role == "carer")]
+        cards = [nudge for nudge in nudges if self._has_card(nudge)]
         sensors = view.sensors[:MAX_SENSORS] if simulated or not resident else ()
         return {
             "role": self.caller.role,
@@ -143,6 +143,10 @@ class Board:
             "faults": [to_json(fault, say) for fault in view.faults],
             "messages": [to_json(nudge, say) for nudge in view.nudges if nudge.rule in MESSAGES],
         }
+
+    def _has_card(self, nudge: NudgeView) -> bool:
+        """A held nudge has none, but a carer goes on seeing one that has been escalated."""
+        return not nudge.held or (nudge.escalated and self.caller.role == "carer")
 
     def _at_home(self, rule: RuleView) -> bool:
         return self.home.reaches_resident(rule.to)

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from hub.outputs.lane import Lane
     from hub.outputs.station import Station
 
-TIMEOUT_S = 10
 RETRY_WAITS_S = (1, 4, 15)  # For a hiccup. Through a longer outage, the evaluator keeps sending it.
 
 

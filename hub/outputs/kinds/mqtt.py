@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, ClassVar
 from hub.home import keys
 from hub.home.keys import key
 from hub.home.problems import Mistake
-from hub.outputs.delivery import Outlet, Parcel, Unwanted
-from hub.outputs.kinds import RETRY_WAITS_S, TIMEOUT_S, Kind
+from hub.outputs.delivery import TIMEOUT_S, Outlet, Parcel, Unwanted
+from hub.outputs.kinds import RETRY_WAITS_S, Kind
 
 if TYPE_CHECKING:
     from hub.home.model import Broker

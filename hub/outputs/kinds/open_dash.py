@@ -12,8 +12,8 @@ from typing import ClassVar
 from hub.home import keys
 from hub.home.keys import key
 from hub.home.problems import Mistake
-from hub.outputs.delivery import Failure, Parcel, Unwanted, one_line
-from hub.outputs.kinds import TIMEOUT_S, Kind
+from hub.outputs.delivery import TIMEOUT_S, Failure, Parcel, Unwanted, one_line
+from hub.outputs.kinds import Kind
 
 BANNER_S = 300.0  # A float: the receiver checks the signature after reading numbers as doubles.
 

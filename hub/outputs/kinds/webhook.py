@@ -1,21 +1,15 @@
 """kind = "webhook": each message as JSON, posted to an address."""
 
 from dataclasses import dataclass
-from http import HTTPStatus
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 from urllib.parse import quote
 
 from hub.home import keys
 from hub.home.keys import key
 from hub.home.outputs import read_token
 from hub.messages.codec import to_json
-from hub.outputs.delivery import Failure, Parcel
-from hub.outputs.kinds import TIMEOUT_S, Kind
-
-if TYPE_CHECKING:
-    from hub.home.web import WebError
-
-TOO_MANY_PAUSE_S = 5  # After a 429 that names no time. ntfy allows one request in this time.
+from hub.outputs.delivery import TIMEOUT_S, Parcel
+from hub.outputs.kinds import Kind
 
 
 @dataclass(frozen=True)
@@ -29,6 +23,7 @@ class Webhook(Kind):
     def send(self, parcel: Parcel) -> str:
         """Post the message's fields as JSON, with the text as it is worded for this output."""
         from hub.home.web import WebError, fetch
+        from hub.outputs.web_failures import failure_of
 
         message = parcel.message
         body = to_json(message) | {"text": parcel.text}
@@ -42,16 +37,3 @@ class Webhook(Kind):
         except WebError as error:
             raise failure_of(error, self.kind) from None
         return "sent"
-
-
-def failure_of(error: "WebError", kind: str) -> Failure:
-    """What an output's failed request means: its cause, its remedy, and when to try again."""
-    text = f"The {kind} server failed: {error}."
-    if error.status == HTTPStatus.TOO_MANY_REQUESTS:
-        pause_s = TOO_MANY_PAUSE_S if error.retry_after_s is None else error.retry_after_s
-        return Failure(f"{text} The hub will try again later.", retry_after_s=pause_s)
-    remedy = "its url and token in home.toml"
-    if not error.may_pass:
-        return Failure(f"{text} Check {remedy}.")
-    text = f"{text} Check the network, and {remedy}."
-    return Failure(text, may_pass=True, retry_after_s=error.retry_after_s)

@@ -11,17 +11,16 @@ from typing import Any, NamedTuple
 from hub.home.problems import Mistake
 from hub.home.web import Upload, WebError, fetch
 from hub.messages.codec import Json, json_object
-from hub.outputs.delivery import Failure
+from hub.outputs.delivery import TIMEOUT_S, Failure
+from hub.outputs.web_failures import TOO_MANY_PAUSE_S
 
 MAX_TEXT_UNITS = 4096  # Counted in UTF-16, where an emoji is two.
 MAX_ANSWER_UNITS = 200  # Of the answer to a button.
 MAX_FILE_BYTES = 50_000_000
 MAX_REPLY_BYTES = 4 * 1024 * 1024
 UPDATES_AT_ONCE = 10
-TIMEOUT_S = 10
 UPLOAD_S = 600
 READ_BYTES = 64 * 1024
-TOO_MANY_PAUSE_S = 5  # After a 429 that names no time.
 
 
 class Button(NamedTuple):
