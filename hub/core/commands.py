@@ -143,7 +143,7 @@ def _switch_quiet(command: Command, parts: Parts) -> _Result:
     parts.outbox.quiet.switch(command.on, command.seconds)
     parts.context.record(HUB, str(Order("quiet", seconds=command.seconds, on=command.on)))
     text = phrase("reply.quiet_on" if command.on else "reply.quiet_off")
-    return _Result(text, [run for run in parts.ranked if run.nudge])
+    return _Result(_with_end_time(text, command, parts), [run for run in parts.ranked if run.nudge])
 
 
 def _send_message(command: Command, parts: Parts) -> _Result:

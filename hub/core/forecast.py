@@ -200,12 +200,20 @@ class Forecast:
         return until
 
 
-def of_new_rule(rule: Rule, home: Home, now: float, diaries: dict[str, Diary]) -> Forecast:
-    """The forecast for a rule that is switched on at the wall time `now`, with no flag known."""
+def of_new_rule(
+    rule: Rule, home: Home, now: float, diaries: dict[str, Diary], *, paused_for_s: int = 0
+) -> Forecast:
+    """The forecast for a rule that is switched on at the wall time `now`, with no flag known.
+
+    With `paused_for_s` it is paused at once, for that long.
+    """
     clock = SteadyClock()
     clock.move_to(now)
     diaries = {name: diaries.get(name, Diary()) for name in home.calendars}
-    return Forecast(rule, {"on_since_at": now}, Circumstances(home, clock, diaries))
+    saved: Doc = {"on_since_at": now}
+    if paused_for_s:
+        saved |= {"paused": True, "pause_s": paused_for_s}
+    return Forecast(rule, saved, Circumstances(home, clock, diaries))
 
 
 def flags_set_by_people(home: Home, rules: Iterable[Rule]) -> list[str]:
