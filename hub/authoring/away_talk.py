@@ -15,6 +15,7 @@ from hub.authoring.state import Offer, Proposal, Stage, Talk
 from hub.authoring.turn import Turn
 from hub.core.permissions import Act
 from hub.home.times import LONGEST_S, duration_text, instant, local_time
+from hub.home.until import end_on
 from hub.messages.commands import Answer, Command
 from hub.store import rule_writer
 from hub.triggers import syntax as s
@@ -93,10 +94,9 @@ def offer_away(on: bool, seconds: int | None, turn: Turn, *, confirm: bool) -> O
 
 
 def _length(request: Request, turn: Turn) -> int | None:
-    """Someone who is away "until Sunday" is not up and about here on Sunday morning."""
     if request.day is None:
         return request.seconds
-    return round(instant(request.day, turn.home.times.evening_at, turn.home.timezone) - turn.now)
+    return ceil(end_on(request.day, turn.home, turn.now) - turn.now)
 
 
 def _whether_away(turn: Turn) -> str:

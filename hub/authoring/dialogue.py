@@ -303,7 +303,7 @@ class Dialogue:
             answer = switches.set_flag(order, order.name, turn, confirmed)
         else:
             turn.require(Act.SET_FLAG)
-            seconds = switches.lasts_for(order.timing, turn, turn.home.times.evening_at)
+            seconds = switches.lasts_for(order.timing, turn)
             answer, self.talk = away_talk.offer_away(order.on, seconds, turn, confirm=not confirmed)
             return answer
         self.talk = Talk(Stage.CONFIRMING, pending=Pending.of(order)) if answer.confirm else Talk()

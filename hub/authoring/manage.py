@@ -207,7 +207,7 @@ def question_for(order: Order, rules: list[Rule], turn: Turn) -> Answer:
         if any((next_firing(rule, turn.home, turn.now) or inf) < begins for rule in rules):
             raise refusal("until_when")
     asked = turn.words(f"confirm_{key}", rules=[turn.describer.line(rule) for rule in rules])
-    lasts = ending(_paused_for(order, turn), turn)
+    lasts = ending(_paused_for(order, turn), turn, rules)
     return Answer("ask", turn.joined(what_stays_on(order, rules, turn), asked, lasts), confirm=True)
 
 
@@ -244,7 +244,7 @@ def carry_out(order: Pause | Respond, rules: list[Rule], turn: Turn) -> Answer:
     reply = turn.words("resumed" if order.resume else "paused", rules=_quoted(rules, turn))
     if own and name:
         reply = in_language(own, turn.language)[0]
-    reply = turn.joined(reply, ending(seconds, turn))
+    reply = turn.joined(reply, ending(seconds, turn, rules))
     return Answer("saved" if order.resume and name == HYDRATION else "done", reply, name)
 
 

@@ -1,58 +1,68 @@
 """Orders that name no rule: a flag, quiet hours, a message for the resident, a call for help."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
+from math import ceil
 
-from hub.authoring.intent import Flag, Quiet, Tell, Timing
+from hub.authoring.intent import Day, Flag, Quiet, Tell, Timing
 from hub.authoring.planning import clocks, days
 from hub.authoring.planning.question import Gap, Question
 from hub.authoring.turn import Turn
 from hub.core.permissions import Act, needs_carer_to_stop
 from hub.home.times import DAY_S, LONGEST_S, instant, local_time
+from hub.home.until import end_on
 from hub.messages.commands import Answer, Command
 from hub.messages.help import is_a_stage, not_sent
 from hub.messages.phrase import Phrase
+from hub.reports.pauses import first_dose_after
+from hub.triggers.book import Rule
 from hub.triggers.compile import facts_read
 
 
-def lasts_for(timing: Timing, turn: Turn, day_begins: int = 0) -> int | None:
-    """Seconds from now, or None for no end. "Until Sunday" ends at `day_begins` on that day."""
+def lasts_for(timing: Timing, turn: Turn, *, is_quiet: bool = False) -> int | None:
+    """Seconds from now, or None for no end."""
     if not timing:
         return None
     if timing.start or timing.every or timing.after or len(timing.days) > 1:
         raise Question(Gap.IMPOSSIBLE, "until_when")
     seconds = timing.length or timing.wait or timing.for_days * DAY_S
-    if not seconds:
-        today, zone = turn.local.date(), turn.home.timezone
-        last = timing.end or next(iter(timing.days), None)
-        day = days.last_date_of(last, today) if last else today
-        named = (timing.before,) if timing.before else timing.clocks
-        if named or (timing.parts and not timing.days):
-            wanted = Timing(named, timing.parts, (last,) if last else ())
-            second = clocks.times_of(wanted, "afternoon", turn.home, turn.local)[0].seconds
-        elif timing.end and (last and (last.weeks is None or last.weekday is not None)):
-            second = day_begins
-        elif timing.days and day > today + timedelta(6):
-            raise Question(Gap.IMPOSSIBLE, "until_when")
-        elif timing.days and day > today and timing.days[0].weeks is None:
-            raise Question(Gap.IMPOSSIBLE, "until_when")  # It would silence the days between too.
-        else:
-            second = DAY_S
-        end = instant(day, second, zone)
-        if end <= turn.now:
-            end = instant(
-                day + timedelta(7 if last and last.weekday is not None else 1), second, zone
-            )
-        seconds = round(end - turn.now)
+    # Rounded up, so that an end at 19:00 is not read back as 18:59.
+    seconds = seconds or ceil(_end_of(timing, turn, is_quiet) - turn.now)
     if not 1 <= seconds <= LONGEST_S:
         raise Question(Gap.IMPOSSIBLE, "out_of_range")
     return seconds
 
 
-def ending(seconds: int | None, turn: Turn) -> str:
+def _end_of(timing: Timing, turn: Turn, is_quiet: bool) -> float:
+    """The instant at which "until Sunday", "until 3pm" or "for today" ends."""
+    today, zone = turn.local.date(), turn.home.timezone
+    last = timing.end or next(iter(timing.days), None)
+    day = days.last_date_of(last, today) if last else today
+    named = (timing.before,) if timing.before else timing.clocks
+    if named or (timing.parts and not timing.days):
+        wanted = Timing(named, timing.parts, (last,) if last else ())
+        second = clocks.times_of(wanted, "afternoon", turn.home, turn.local)[0].seconds
+        if instant(day, second, zone) <= turn.now:
+            day += timedelta(7 if last and last.weekday is not None else 1)
+        return instant(day, second, zone)
+    if (end := timing.end) and (end.weeks is None or end.weekday is not None):
+        if day <= today and end == Day(weekday=end.weekday):
+            day += timedelta(7)  # "Until Sunday", on a Sunday, is in a week.
+        is_overnight = is_quiet and end == Day(ahead=1)
+        return end_on(day, turn.home, turn.now, is_quiet_overnight=is_overnight)
+    if timing.days and day > today + timedelta(0 if timing.days[0].weeks is None else 6):
+        raise Question(Gap.IMPOSSIBLE, "until_when")  # It would silence the days between too.
+    return instant(day, DAY_S, zone)
+
+
+def ending(seconds: int | None, turn: Turn, paused: Sequence[Rule] = ()) -> str:
+    """When a switch ends, and which dose of each `paused` medicine then comes first."""
     if not seconds:
         return ""
-    return turn.words("lasts_until", at=local_time(turn.now + seconds, turn.home.timezone))
+    ends = turn.words("lasts_until", at=local_time(turn.now + seconds, turn.home.timezone))
+    doses = (first_dose_after(seconds, rule, turn.home, turn.now) for rule in paused)
+    return turn.joined(ends, *(turn.wording.say(dose) for dose in doses if dose))
 
 
 def set_flag(order: Flag, flag: str, turn: Turn, confirmed: bool) -> Answer:
@@ -80,7 +90,7 @@ def set_flag(order: Flag, flag: str, turn: Turn, confirmed: bool) -> Answer:
 
 def be_quiet(order: Quiet, turn: Turn) -> Answer:
     turn.require(Act.START_QUIET if order.on else Act.END_QUIET)
-    seconds = lasts_for(order.timing, turn, turn.home.times.morning_at)
+    seconds = lasts_for(order.timing, turn, is_quiet=True)
     if not turn.command(Command("quiet", on=order.on, seconds=seconds)).ok:
         return turn.answer("refused", "not_listening")
     said = turn.words("quiet_on" if order.on else "quiet_off")

@@ -219,26 +219,47 @@ def read_instant(text: str, zone: tzinfo, now: float) -> float:
         ) from None
 
 
+def read_coming_day(text: str, today: date) -> date | None:
+    """The day in "today", "tomorrow", "Sunday" or a date. None if the text is no bare day.
+
+    "Sunday", on a Sunday, is in a week.
+    """
+    word = text.strip().lower()
+    if word == "today":
+        return today
+    if days := _days_named(word, today):
+        return days[-1]
+    with suppress(Mistake):
+        return read_date(text)
+    return None
+
+
+def _days_named(word: str, today: date) -> list[date]:
+    """The days, from today to a week on, that "tomorrow", "sunday" or "sun" can mean."""
+    week = [today + timedelta(days=ahead) for ahead in range(8)]
+    if word == "tomorrow":
+        return [week[1]]
+    return [day for day in week if word[2:] and _WEEKDAYS[day.weekday()].startswith(word)]
+
+
 def read_coming(text: str, zone: tzinfo, now: float) -> float:
     """Like `read_instant`, but it looks ahead: "18:00", "tomorrow 9:00", "Sunday" or "in 2 h".
 
-    A day with no time is its beginning.
+    A day with no time is its beginning. The end of a switch is read by `hub.home.until`.
     """
     first, _, rest = " ".join(text.lower().split()).partition(" ")
     today = datetime.fromtimestamp(now, zone).date()
-    week = [today + timedelta(days=ahead) for ahead in range(8)]
-    named = [day for day in week if first[2:] and _WEEKDAYS[day.weekday()].startswith(first)]
     if first == "in":
         return now + read_duration(rest)
-    days = [week[1]] if first == "tomorrow" else named
-    if days:
-        second = read_clock(rest.removeprefix("at ") or "00:00")
+    if day := read_coming_day(text, today):
+        return instant(day, 0, zone)
+    if days := _days_named(first, today):
+        second = read_clock(rest.removeprefix("at "))
         return next(at for day in days if (at := instant(day, second, zone)) > now)
     with suppress(Mistake):
         second = read_clock(text)
-        return next(at for day in week if (at := instant(day, second, zone)) > now)
-    with suppress(Mistake):
-        return instant(read_date(text), 0, zone)
+        days = [today, today + timedelta(days=1)]
+        return next(at for day in days if (at := instant(day, second, zone)) > now)
     with suppress(Mistake):
         return read_instant(text, zone, now)
     forms = '"18:00", "Sunday 18:00", "tomorrow", "in 2 h" or "2027-01-17 18:00"'

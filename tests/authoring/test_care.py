@@ -62,7 +62,7 @@ def test_a_dose_taken_early_is_not_asked_for(home):
         ("日曜まで留守にします", {"do": "flag", "flag": "away", "on": True, "for": "105 h"}),
         (
             "pause the pills reminder until Sunday",
-            {"do": "pause", "rule": "take_pills", "for": "86 h"},
+            {"do": "pause", "rule": "take_pills", "for": "105 h"},
         ),
         (
             "pause the pills reminder for today",
