@@ -21,8 +21,9 @@ from hub.authoring.turn import Hub, Turn
 from hub.messages.commands import Answer, Command, FileKind, Reply
 from hub.messages.view import HubStatus
 from hub.store.rulebook import open_book
+from hub.triggers.book import Book
 
-_CHANGES_NOTHING = ("flush", "view")
+_CHANGES_NOTHING = ("flush", "view", "changing")
 _FILES: tuple[FileKind, ...] = ("doses", "backup")
 
 
@@ -90,13 +91,21 @@ class FromAfar:
         finally:
             untold = [change_words.of_command(command, text, before) for command in hub.untold]
             book_after = open_book(turn.folder, book_before)
-            untold += change_words.of_rules(book_after, hub.rules_told, before)
+            told = hub.rules_told | _removals_that_the_hub_tells(before.status, book_after)
+            untold += change_words.of_rules(book_after, told, before)
             if untold:
                 turn.command(Command("changed", text=change_words.listed(untold)))
         self.talk = dialogue.talk
         if answer.status in ("done", "saved") and not before.status.running:
             return replace(answer, reply=f"{answer.reply}\n{turn.wording('from_afar.stopped')}")
         return answer
+
+
+def _removals_that_the_hub_tells(before: HubStatus, after: Book) -> set[str]:
+    """A running hub tells the carers by itself who has removed a protected rule that was on."""
+    rules = before.view.rules if before.running else ()
+    protected = {rule.name for rule in rules if rule.needs_carer_to_stop and rule.status == "on"}
+    return protected - after.rules.keys()
 
 
 def _first_intent(text: str, turn: Turn) -> i.Intent:

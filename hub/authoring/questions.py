@@ -16,7 +16,7 @@ from hub.authoring.planning.sensing import Sensed, sense
 from hub.authoring.planning.watch import guarded
 from hub.authoring.reading.amounts import NOON
 from hub.authoring.reading.names import kind_of_room, names_in
-from hub.authoring.reading.vocabulary import is_all
+from hub.authoring.reading.vocabulary import english, is_all
 from hub.authoring.reminder_history import ReminderHistory, is_a_dose
 from hub.authoring.search import matching_rules
 from hub.authoring.spans_of_time import Span, past_day, span_of, when_said
@@ -46,12 +46,19 @@ JUST_AFTER_S = 60  # So that "at 8" includes what happened at 8.
 
 def answer_to(ask: Ask, rules: list[Rule], turn: Turn) -> Answer:
     """`rules` holds the one that a "why" is about."""
+    ask = replace(ask, target=_without_subject(ask.target))
     try:
         reply = _why(ask, rules[0], turn) if ask.topic is Topic.WHY else _reply(ask, turn)
     except Question as question:
         reply = turn.words(question.key, senses=turn.senses(), **question.values)
     status = "refused" if ask.topic is Topic.OTHER else "done"
     return Answer(status, reply, rules[0].name if rules else None)  # type: ignore[arg-type]
+
+
+def _without_subject(target: str) -> str:
+    """Turn "Mum lock the door" into "lock the door": a reminder does not name whom it is for."""
+    subject = english("<resident>").match(target.lower())
+    return target[subject.end() :].strip() or target if subject else target
 
 
 def _reply(ask: Ask, turn: Turn) -> str:

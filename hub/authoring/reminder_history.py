@@ -77,6 +77,8 @@ class ReminderHistory:
         key, at = "not_marked", story.at
         if story.result in ("done", "skipped"):
             key = "marked_resolved" if story.way == "sensor" else f"marked_{story.result}"
+            if story.way != "sensor" and "carer" in (story.way, turn.actor.role):
+                key = f"was_{key}"  # It was not the person who is asking.
             at = story.ended or at
         elif story.claimed:
             key, at = "marked_claimed", story.claimed

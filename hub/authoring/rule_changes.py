@@ -98,6 +98,7 @@ class RuleChanges:
             self.require_right_to(old)
             self.require_right_to(new)
             _require_version(path, shown_version)
+            self._announce(name)
             write_whole(path, content)
             version = rule_writer.version_of(path)
         if content != text_before:
@@ -114,6 +115,7 @@ class RuleChanges:
             self.require_right_to(old)
             if shown_version is not None:
                 _require_version(path, shown_version)
+            self._announce(rule_name(path.name))
             rule_writer.remove(self._folder, name)
         return Revision(rule_name(path.name))
 
@@ -132,6 +134,7 @@ class RuleChanges:
             if name.lower() in in_force:
                 raise Conflict(phrase("reply.name_taken"))
             version = rule_writer.version_of(removed)
+            self._announce(name)
             rule_writer.put_back(self._folder, removed)
         return Revision(name, version_after=version)
 
@@ -185,6 +188,11 @@ class RuleChanges:
         self._folder.rules.mkdir(parents=True, exist_ok=True)
         with locked(self._folder.rules):
             yield
+
+    def _announce(self, name: str) -> None:
+        """Tell the hub who is about to change a file, so that its notices can name them."""
+        if self._actor.role != "hub":  # It takes any other change to be made on the hub itself.
+            self._send(self._actor.signed(Command("changing", rule=name)))
 
     def _tell_other_carers(self, name: str, old: Rule | None, new: Rule | None) -> None:
         """If a carer has made or changed a protected rule, have the hub tell the other carers."""

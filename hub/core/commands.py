@@ -74,6 +74,9 @@ def _dispatch(command: Command, parts: Parts) -> _Result:
             return _send_message(command, parts)
         case "help":
             return _call_for_help(command, parts)
+        case "changing":
+            carer.note_editor(command.rule or "", command.by, parts.context)
+            return _Result("")
         case "changed":
             return _tell_other_carers_of_change(command, parts)
         case "correct":

@@ -32,6 +32,9 @@ class Context:
     pillboxes_opened: list[str] = field(default_factory=list)  # Medicines whose `until` just came.
     # Doses that were reported missed and have just been taken: the rule, the entry's id, and `by`.
     taken_late: list[tuple[str, str, str]] = field(default_factory=list)
+    # By rule: who has said that they are about to change its file, and when. None from a start to
+    # the first edit, since nobody could say so while the hub was off.
+    editors: dict[str, tuple[str, float]] | None = None
     rota: Rota | None = None  # Only where carers share the duty.
     # Saved state was damaged, so what fell due before this may have been said and forgotten.
     state_lost_until: float = -inf

@@ -30,7 +30,7 @@ from hub.home.timeline import HUB
 from hub.messages.calendars import CalendarNews
 from hub.messages.commands import Command
 from hub.messages.events import Receipt
-from hub.messages.phrase import phrase
+from hub.messages.phrase import Phrase, phrase
 from hub.messages.readings import ActivityReport, SensorReading, ServiceStatus
 from hub.messages.view import ClockTrust, View
 from hub.triggers.book import Book
@@ -157,6 +157,10 @@ class Engine:
         """Why a rule was speaking or silent at the last step."""
         return Explainer(self._parts, self._parts.rules[rule], asked_at).trace()
 
+    def account(self, finding: str) -> Phrase:
+        """What the watch knew about one of its findings at the last step, in words for people."""
+        return self._context.accounts[finding]()
+
     def forecast(self, rule: str) -> Forecast:
         """When a rule will speak from the last step on, if nothing happens in the house."""
         run = self._parts.rules[rule]
@@ -205,6 +209,7 @@ class Engine:
         """Rebuild the running core for edited files, keeping track of which boards are up."""
         now, before = self._clock.now, self._parts
         self._load(book, docs, self._context.effects)
+        self._context.editors = before.context.editors or {}
         self._parts.house.absent_nodes = before.house.absent_nodes
         self._parts.outbox.health.boards = before.outbox.health.boards
         self._clock.move_to(now)

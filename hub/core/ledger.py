@@ -216,18 +216,22 @@ class Ledger:
         """Take an entry off the counts, before it is given to another line and written again."""
         self._count_towards_course(entry, counts=False)
 
-    def note_close(self, nudge_id: str, why: Ending, by: str | None) -> None:
+    def note_close(
+        self, nudge_id: str, why: Ending, by: str | None, *, was_box_unseen: bool = False
+    ) -> None:
         """Record what the end of a nudge means for its dose, unless that is known already."""
         entry = self.of_nudge(nudge_id)
         if entry is None or entry.outcome != "open":
             return
+        is_known_not_taken = entry.corrected and entry.moved_from is None
         if why in ("done", "resolved", "skipped"):
             entry.answer("skipped" if why == "skipped" else "taken", self._context.clock.wall, by)
         elif why == "expired":
             hub_was_off = self._context.clock.on_wall(self._context.clock.woke_at) > entry.due
-            entry.outcome = "unknown" if hub_was_off and not entry.said else "missed"
+            may_be_taken = was_box_unseen and not is_known_not_taken
+            is_unknown = may_be_taken or (hub_was_off and not entry.said)
+            entry.outcome = "unknown" if is_unknown else "missed"
         else:
-            is_known_not_taken = entry.corrected and entry.moved_from is None
             entry.outcome = "missed" if is_known_not_taken else "paused"
         self.write(entry)
 

@@ -10,7 +10,7 @@ from hub.core.facts.health import Health
 from hub.core.facts.house import House
 from hub.core.forecast import Circumstances, flags_set_by_people
 from hub.core.ledger import Ledger
-from hub.core.nudges import built_in, help_call
+from hub.core.nudges import built_in, carer, help_call
 from hub.core.nudges.nudge import Firing, Nudge
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.record import Record
@@ -155,7 +155,7 @@ class Parts:
         if carers and record.needs_carer_to_stop and not (record.paused or record.retired):
             medicine = saved.get("ledger", {}).get("medicine")
             known_as = record.title or medicine or name.replace("_", " ")
-            text = phrase("notice.removed", rule=known_as)
+            text = carer.with_editor(phrase("notice.removed", rule=known_as), name, self.context)
             self.outbox.notice("paused", text, also=carers, rule=name)
 
     def _note_result(self, delivery: Delivery, output: str, delivered: bool) -> None:

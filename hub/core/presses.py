@@ -16,12 +16,12 @@ from hub.triggers.watch import CHECK_INS
 
 
 def missed_doses(nudge_id: str, parts: Parts) -> list[tuple[RunningRule, Entry]]:
-    """The doses that a notification was about, and that have since closed as missed."""
+    """The doses that a notification was about, and that have since closed unanswered."""
     return [
         (run, entry)
         for run in parts.ranked
         for entry in (run.ledger.entries if run.ledger else ())
-        if entry.outcome == "missed" and nudge_id in (entry.nudge, entry.group)
+        if entry.outcome in ("missed", "unknown") and nudge_id in (entry.nudge, entry.group)
     ]
 
 

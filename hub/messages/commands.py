@@ -25,14 +25,16 @@ Verb = Literal[
     "correct",
     "view",
     "flush",
+    "changing",
     "changed",
     "back_in_touch",
     "backup_failing",
 ]
 PUBLIC_VERBS = (*RULE_VERBS, "quiet", "flag", "tell", "help", "chat", "correct")
-# Between our own programs: ask for the view, have the history written out, and report that a
-# carer has changed a rule's file, that a phone is in reach again, or that backups keep failing.
-OWN_VERBS = ("view", "flush", "changed", "back_in_touch", "backup_failing")
+# Between our own programs: ask for the view, have the history written out, and report that
+# someone is about to change a rule's file or has done so, that a phone is in reach again, or that
+# backups keep failing.
+OWN_VERBS = ("view", "flush", "changing", "changed", "back_in_touch", "backup_failing")
 
 # Who gives a command. "hub" is anyone on the hub itself: at its terminal, on its MQTT bus or at its
 # local page. hub/core/permissions.py says what each role may do.

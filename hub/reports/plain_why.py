@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hub.core.engine import Engine
 from hub.core.explain import PartTrace, Trace
+from hub.core.replay import Player
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.messages.events import Delivery, Dropped, Held
@@ -79,16 +80,15 @@ class _Day:
         trace = engine.explain(self._rule.name, until)
         if trace.status in ("paused", "broken"):
             return [words(trace.status), *self._told(last)]
+        if isinstance(self._rule.when, s.Finding):
+            return self._stopped(player) or self._of_the_watch(self._rule.when, engine, last)
         is_refusal_last = (trace.refused_at or 0) > max(self._since, last.at + 1 if last else 0)
         if last and until - last.at <= LATELY_S and not is_refusal_last:
             return self._told(last)
         if self._past.gaps(until - LATELY_S, until):
             return [*self._told(last), words("no_record")]
-        stopped = (
-            down_since(self._folder) if player.running else engine.on_wall(engine.alive_at or 0)
-        )
-        if stopped and stopped < until - MINUTE_S:
-            return [words("off", at=self._local(stopped)), *self._told(last)]
+        if stopped := self._stopped(player):
+            return [*stopped, *self._told(last)]
         if trace.status == "retired":
             return [words("retired"), *self._told(last)]
         if trace.status == "snoozed":
@@ -96,6 +96,35 @@ class _Day:
         if trace.refused_at and is_refusal_last:
             last = self._refusal(trace.refused_at)
         return [*self._told(last), *self._what_it_waits_for(engine, trace, is_alone=last is None)]
+
+    def _stopped(self, player: Player) -> list[str]:
+        """The sentence that the hub was not running, if it was not."""
+        engine = player.engine
+        at = down_since(self._folder) if player.running else engine.on_wall(engine.alive_at or 0)
+        if at and at < self._until - MINUTE_S:
+            return [self._words("off", at=self._local(at))]
+        return []
+
+    def _of_the_watch(self, finding: s.Finding, engine: Engine, last: _Episode | None) -> list[str]:
+        """Why the watch last spoke up that day, in its own words, and how things stand since."""
+        say = self._describer.wording.say
+        present = say(engine.account(finding.fact))
+        events = self._past.events(self._since, self._until, self._rule.name)
+        sayings = [each for each in events if isinstance(each, Delivery) and each.kind == "nudge"]
+        if not sayings:
+            return [*self._told(last), present]
+        began = next(each for each in sayings if each.id == sayings[-1].id).at
+        try:  # The event's time is cut to the second, and the finding may be up to that much later.
+            then = replayed(self._folder, self._rule.name, began.timestamp() + 1).engine
+        except Mistake:
+            return [*self._told(last), present]
+        reason = self._words("asked", at=began, account=say(then.account(finding.fact)))
+        told = self._told(_Episode(began.timestamp(), reason))
+        if not any(nudge.id == sayings[-1].id for nudge in engine.view().nudges):
+            return [*told, self._words("since_then", account=present)]
+        if self._until - began.timestamp() <= LATELY_S:
+            return told
+        return [*told, self._words("not_over", account=present)]
 
     def _what_it_waits_for(self, engine: Engine, trace: Trace, *, is_alone: bool) -> list[str]:
         rule, until = self._rule, self._until

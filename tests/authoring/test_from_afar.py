@@ -179,3 +179,18 @@ def test_how_is_mum_gets_the_verdict_and_the_last_sign_of_life(home, text):
 def test_the_resident_is_not_given_the_carers_verdict(home):
     home.wait_until("09:10")
     assert "Act now" not in home.say("how are things?", who=RESIDENT).reply
+
+
+def test_the_carers_hear_once_who_removed_a_medicine(home):
+    home.say("delete the warfarin", "yes", who=ANNA)
+    (news,) = [text for text in news_for("ben", home) if "anna" in text.lower()]
+    assert "Warfarin 1 mg was removed" in news
+    assert not any("on the hub itself" in text for text in news_for("ben", home))
+
+
+@pytest.mark.parametrize("who", ["Mum", "my mother", "Dad", "she"])
+def test_a_question_may_name_a_resident_whom_the_home_does_not(tmp_path, who):
+    home = MedicineHome(tmp_path, lock='say = "Lock the door."\nwhen = "every day at 07:00"')
+    home.wait_until("07:05").say("done", who=RESIDENT)
+    reply = home.wait_until("08:00").say(f"did {who} lock the door?", who=ANNA).reply
+    assert reply == '"Lock the door." was marked as done at 07:05.'

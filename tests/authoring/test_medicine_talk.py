@@ -305,4 +305,4 @@ def test_an_ordinary_pill_reminder_that_was_just_done_is_not_told_as_no_record(h
     history.flush()
     history.close()
     reply = home.wait_until("08:05").say("I took my pills", "did I take my pills?").reply
-    assert reply.startswith('You marked "Take your pills." as done at 08:05. I did not see the')
+    assert reply.startswith('"Take your pills." was marked as done at 08:05. I did not see')

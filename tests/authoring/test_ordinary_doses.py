@@ -65,7 +65,7 @@ def test_a_reworded_rule_does_not_answer_for_its_new_words(home_with, kind):
     (home.folder.rules / "daily.toml").write_text(rule("Take your iron tablet.", kind))
     reply = home.wait_until("08:30").say("did I take my iron tablet today?").reply
     assert reply.startswith('I have no record of "Take your iron tablet." today.')
-    assert_told_of('You marked "Take your statin."', home, ["did I take my statin today?"])
+    assert_told_of('"Take your statin." was marked', home, ["did I take my statin today?"])
 
 
 def test_a_reworded_rule_in_japanese(home_with):

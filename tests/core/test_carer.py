@@ -126,7 +126,10 @@ def test_pausing_or_removing_a_safety_rule_tells_the_carers():
     hub.wait(3601)
     assert hub.engine.view().rules[0].status == "on"
     hub.hear(Edit(book_of({}, **HOME)), CarryOn())
-    assert hub.to("son")[-1] == "The safety reminder rule was removed."
+    assert (
+        hub.to("son")[-1]
+        == "The safety reminder rule was removed. That was done on the hub itself."
+    )
 
 
 def test_a_flag_with_an_end_turns_back_even_through_a_restart():

@@ -3,6 +3,7 @@
 import pytest
 
 from hub.messages.events import Delivery
+from hub.messages.readings import SensorReading
 from hub.reports import dose_plan
 from tests.core.medicine_cabinet import Cabinet, medicine
 
@@ -93,3 +94,28 @@ def test_missed_doses_that_are_taken_together_are_one_message():
 def test_an_amount_with_no_unit_is_good_english(amount, name, words):
     hub = Cabinet({"pill": medicine((DAILY, f'amount = "{amount}"'), name=name)})
     assert hub.run_until("08:01").said() == [f"10 08:00 It is time for {words}."]
+
+
+@pytest.mark.parametrize(
+    ("dies", "comes_back", "outcome"),
+    [
+        ("06:30", None, "unknown"),
+        ("08:20", "08:50", "unknown"),
+        ("06:10", "06:30", "missed"),  # Before the dose could be taken.
+    ],
+)
+def test_a_dose_that_a_dead_pillbox_could_have_hidden_is_unknown(dies, comes_back, outcome):
+    hub = Cabinet({"pill": medicine(DAILY, keys=BOX)})
+    hub.open_box()
+    hub.run_until(dies).step(SensorReading("pillbox", None))
+    if comes_back:
+        hub.run_until(comes_back).step(SensorReading("pillbox", False))
+    hub.run_until("12:00")
+    assert hub.outcomes() == [f"10 08:00 {outcome}"]
+    assert any(line.startswith("10 09:00") and "Aspirin" in line for line in hub.told_carer())
+
+
+def test_a_dead_pillbox_leaves_a_dose_missed_if_it_is_not_kept_there():
+    hub = Cabinet({"drops": medicine(DAILY)})
+    hub.step(SensorReading("pillbox", None))
+    assert hub.run_until("12:00").outcomes() == ["10 08:00 missed"]

@@ -4,9 +4,11 @@ from hub.language import Wording
 from hub.reports.describe import Describer
 from hub.reports.plain_why import plain_why
 from hub.store.last_good import load_home
+from hub.store.rulebook import open_book
 from tests.authoring.household import NOW, Household, at
 
 PILLS = 'say = "Pills."\nwhen = "every day at 08:00 while pillbox has not opened since 05:00"\n'
+MOVES = [f"{time},kitchen_motion,{value}" for time, value in (("07:00", "on"), ("07:01", "off"))]
 
 
 @pytest.mark.parametrize(
@@ -59,3 +61,20 @@ def test_a_dose_that_was_said_hours_ago_is_remembered(tmp_path):
     said = plain_why(home.folder, home.rule, at("09:50"), NOW, describer)
     assert said.startswith('At 06:00 I said "It is time for Aspirin."')
     assert said.endswith("It is next due at 18:00.")
+
+
+@pytest.mark.parametrize(
+    ("clock", "parts"),
+    [
+        ("07:30", ["Last movement: kitchen", "If nothing more is noticed, the watch asks"]),
+        ("14:50", ["the watch spoke up", "no sign of life for 5 h", "not over yet", "for 7 h"]),
+        ("16:00", ["the watch spoke up", "no sign of life for 5 h", "That is over now."]),
+    ],
+)
+def test_why_the_watch_spoke_or_did_not(tmp_path, clock, parts):
+    home, now = Household(tmp_path, "watch = {}\n"), at("17:00")
+    home.lived([*MOVES, "15:00,hub,done watch.stillness"], at("04:00"), now)
+    describer = Describer(load_home(home.folder), Wording("en", "carer"))
+    rule = open_book(home.folder).rules["watch.stillness"]
+    said = plain_why(home.folder, rule, at(clock), now, describer)
+    assert all(part in said for part in parts), said

@@ -111,7 +111,7 @@ def ask_for(entry: Entry, run: RunningRule, scene: Scene, *, is_reopened: bool =
 
 
 def close_unanswered(run: RunningRule) -> None:
-    """End a medicine's open dose as missed. The carers hear now, if they have not yet."""
+    """End a medicine's open dose unanswered. The carers hear now, if they have not yet."""
     if nudge := run.nudge:
         nudge.firing.closes_at = min(nudge.expires_at, run.context.clock.now)
         nudge.escalate(snoozed_until=None)

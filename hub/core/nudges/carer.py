@@ -12,6 +12,7 @@ from hub.triggers.book import Rule
 from hub.triggers.scene import SOMEONE_HOME
 
 RECENT_OPENING_S = 6 * 3600
+EDIT_FOLLOWS_S = 15  # A change to a file is read within this time of being announced.
 _ALL_CLEAR_KEYS = {
     "done": "nudge.answered",
     "skipped": "nudge.answered",
@@ -104,6 +105,25 @@ def how_answered(by: str | None) -> Phrase:
     if way in ("button", "page", "voice", "chat", "carer", "sensor"):
         return phrase(f"carer.how.{way}")
     return phrase("carer.how.command")
+
+
+def note_editor(rule: str, by: str, context: Context) -> None:
+    """Remember who is about to change a rule's file, for the notices that the change will raise."""
+    context.editors = _recent_editors(context) | {rule.lower(): (by, context.clock.now)}
+
+
+def with_editor(news: Phrase, rule: str, context: Context) -> Phrase:
+    """Add who did it to the news that a rule was removed, changed or put back."""
+    if context.editors is None:
+        return news
+    editor = _recent_editors(context).get(rule.lower())
+    how = how_answered(editor[0]) if editor else phrase("carer.how.on_hub")
+    return phrase("notice.edited", text=news, how=how)
+
+
+def _recent_editors(context: Context) -> dict[str, tuple[str, float]]:
+    since = context.clock.now - EDIT_FOLLOWS_S
+    return {rule: (by, at) for rule, (by, at) in (context.editors or {}).items() if at >= since}
 
 
 def last_seen(context: Context) -> Phrase:

@@ -75,11 +75,16 @@ def pillbox_of(rule: Rule, context: Context) -> str | None:
 
 def was_unseen_since(sensor: str, since: float, context: Context) -> bool:
     """Whether the hub was off, or could not read a sensor, at any time since this instant."""
-    fact = context.facts[sensor]
     hub_was_off = context.clock.rebooted_at > since + LATE_S
+    return hub_was_off or was_unread_since(sensor, since, context)
+
+
+def was_unread_since(sensor: str, since: float, context: Context) -> bool:
+    """Whether a sensor could not be read at any time since this instant."""
+    fact = context.facts[sensor]
     # A sensor that has never changed was only just added, and has not come back from a fault.
     came_back = bool(fact.last_at) and (fact.sighted_at or -inf) > since
-    return hub_was_off or came_back or bool(fact.reason)
+    return came_back or bool(fact.reason)
 
 
 def with_could_not_see(text: str, unseen: Sequence[str]) -> Text:

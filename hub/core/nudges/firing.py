@@ -253,7 +253,9 @@ def _open_nudge(
         run.nudge.hand_escalation_to(firing)
         firing.follows_held = run.nudge.held == "quiet"
         if run.ledger:
-            run.ledger.note_close(run.nudge.firing.id, "expired", None)
+            run.ledger.note_close(
+                run.nudge.firing.id, "expired", None, was_box_unseen=run.was_box_unseen
+            )
     if rule.reword and words is text:  # A language model is not trusted to keep an added doubt.
         limits = alternative or rule
         firing.reword = {"keep": list(limits.keep), "avoid": list(limits.avoid)}

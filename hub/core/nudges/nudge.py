@@ -300,6 +300,7 @@ class Nudge:
         lost_to_quiet = self._was_held_and_never_said and self.held == "quiet"
         if why == "removed" and not firing.dose and (firing.is_safety_critical or lost_to_quiet):
             text = phrase("notice.cancelled", rule=rule.known_as, text=firing.text)
+            text = carer.with_editor(text, rule.name, context)
             outbox.notice("cancelled", text, rule=rule.name, nudge=firing.id)
         # An alarm that expires is not over, so on expiry notify only if it never escalated.
         if firing.awaiting_all_clear and not (why == "expired" and firing.escalation_steps):

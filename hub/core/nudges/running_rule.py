@@ -8,7 +8,7 @@ from math import inf
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.ledger import Entry, Ledger
-from hub.core.nudges import content
+from hub.core.nudges import content, doubt
 from hub.core.nudges.nudge import Firing, Nudge
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.record import Record
@@ -231,11 +231,20 @@ class RunningRule:
         self.outbox.stop_saying(self.rule.name)
         self.save()
 
+    @property
+    def was_box_unseen(self) -> bool:
+        """Whether the open dose could have been taken from a pillbox that could not be read."""
+        box = doubt.pillbox_of(self.rule, self.context)
+        if not (box and self.nudge):
+            return False
+        since = self.nudge.firing.due_at - self.early_window_s
+        return doubt.was_unread_since(box, since, self.context)
+
     def close_nudge(self, why: Ending, by: str | None = None) -> None:
         """Close the rule's open nudge, if it has one."""
         if nudge := self.nudge:
             if self.ledger:
-                self.ledger.note_close(nudge.firing.id, why, by)
+                self.ledger.note_close(nudge.firing.id, why, by, was_box_unseen=self.was_box_unseen)
                 self.follow_ledger()
             elif self.rule.is_safety_critical:
                 is_lapse = why == "expired" and nudge.firing.taken_on_at is None

@@ -1,7 +1,7 @@
 """Brings a rule's saved state in line with its file, which may be new or edited."""
 
 from hub.core.doses import changes
-from hub.core.nudges import content
+from hub.core.nudges import carer, content
 from hub.core.nudges.renames import trigger_mark, words_digest
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.permissions import needs_carer_to_stop
@@ -108,6 +108,7 @@ def _carry_over_waits(run: RunningRule) -> None:
             memory[new_slot] = memory[old_slot]
         elif rule.priority != "low":
             text = phrase("notice.cancelled", rule=rule.known_as, text=run.first_words)
+            text = carer.with_editor(text, rule.name, run.context)
             run.outbox.notice("cancelled", text, rule=rule.name)
 
 

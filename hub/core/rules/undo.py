@@ -13,6 +13,7 @@ from math import inf
 from hub.core.context import Context
 from hub.core.doses import timetable
 from hub.core.ledger import KEPT_S, Ledger
+from hub.core.nudges import carer
 from hub.core.nudges.phases import Move
 from hub.core.nudges.record import Record
 from hub.core.nudges.running_rule import RunningRule
@@ -158,4 +159,5 @@ def _tell_carers_that_it_is_back(run: RunningRule) -> None:
     record = run.record
     if record.needs_carer_to_stop and not (record.paused or record.retired):
         text = phrase("notice.restored", text=run.first_words)
+        text = carer.with_editor(text, run.rule.name, run.context)
         run.outbox.notice_to(run.context.home.carers, "changed", text, rule=run.rule.name)
