@@ -191,6 +191,8 @@ def _ring_for_help(words: Text, parts: Parts) -> _Result:
         firing.fire_built_in(run, text, awaiting_all_clear=[])
     else:
         parts.outbox.notice("help", text)
+    if parts.watch:
+        parts.watch.note_call_for_help()
     may_get_through, stage = parts.help_call.begin()
     return _Result(stage, [run], ok=may_get_through)
 

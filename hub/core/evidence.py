@@ -9,7 +9,9 @@ from enum import Enum, IntEnum, auto
 from hub.home.model import Home
 from hub.home.sensors import Sensor
 
-OUTDOORS = {"outside", "outdoors", "garden", "yard", "porch", "driveway"}
+# A room is known by any word of its name.
+OUTDOORS = {"outside", "outdoors", "garden", "yard", "porch", "driveway", "patio", "balcony"}
+BATHROOMS = {"bathroom", "bath", "shower", "ensuite", "toilet", "wc", "loo", "lavatory", "restroom"}
 
 
 class Source(Enum):
@@ -40,6 +42,10 @@ class Sign:
     room: str  # As home.toml names it.
     resting_on: str | None = None  # "bed" or "seat", if a sensor there shows them on it.
     at_outside_door: bool = False  # If no other sign follows, they have gone out.
+
+    def is_call_for_help(self, home: Home) -> bool:
+        sensor = home.sensors.get(self.sensor)
+        return sensor is not None and sensor.means == "help"
 
 
 def room_words(room: str | None) -> set[str]:

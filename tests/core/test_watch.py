@@ -82,6 +82,18 @@ def test_someone_who_moves_but_cannot_get_up_is_not_taken_to_be_well():
     assert "have not left the bathroom for 55 min" in day.alarm
 
 
+@pytest.mark.parametrize("room", ["wc", "shower_room", "ensuite"])
+def test_a_bathroom_is_known_by_its_other_names(room):
+    home = watched(bathroom=f'kind = "motion", room = "{room}"')
+    assert Days(IN_THE_BATHROOM, home=home).alarmed == ["03:55"]
+
+
+@pytest.mark.parametrize("room", ["patio", "balcony"])
+def test_motion_out_of_doors_is_no_sign_of_the_resident(room):
+    home = watched(washing=f'kind = "motion", room = "{room}"')
+    assert Days([*morning(), *about("washing", "09:00", "13:00")], home=home).alarmed == ["11:10"]
+
+
 def test_a_whole_day_of_stirring_in_the_living_room_is_noticed_too():
     stirs = [
         row for hour in range(8, 23) for row in moves("sofa", f"{hour:02}:30", f"{hour:02}:31")
@@ -129,6 +141,47 @@ def test_a_real_emergency_teaches_nothing_but_a_false_alarm_does():
     assert _next_days_question(*UP_AT_14) == untaught
     told_afterwards = _next_days_question(*UP_AT_14, "14:03,hub,done watch.stillness")
     assert told_afterwards > "10:15" > untaught
+
+
+WITH_A_PENDANT = watched(pendant='kind = "button", means = "help"')
+
+
+@pytest.mark.parametrize(
+    ("rows", "rule"),
+    [(IN_THE_BATHROOM, "watch.stillness"), ([*NIGHT, *goes_out("03:40")], "watch.leaving")],
+)
+def test_a_call_for_help_is_no_all_clear(rows, rule):
+    day = Days([*rows, "03:58,pendant,pressed"], home=WITH_A_PENDANT, until="04:30")
+    assert day.times("escalation", rule) and day.times("resolved", rule) == []
+
+
+def test_the_alarm_tells_of_a_press_of_the_help_button():
+    day = Days([*IN_THE_BATHROOM, "03:47,pendant,pressed"], home=WITH_A_PENDANT, until="04:00")
+    assert "bathroom, at 03:00. They pressed the help button at 03:47." in day.alarm
+
+
+@pytest.mark.parametrize("call", ["09:10,pendant,pressed", "09:10,hub,help"])
+def test_the_time_before_a_call_for_help_teaches_nothing(call):
+    def question_after(*rows):
+        day = [*morning(), *rows, *pottering("09:06", "21:55"), *bedtime()]
+        return Days(*WEEK, day, day, morning(), home=WITH_A_PENDANT).asked[0]
+
+    untaught = Days(*WEEK, morning()).asked[0]
+    assert question_after(call) <= untaught < question_after()
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (door("11:30"), "the front door was opened at 11:30. The hub cannot tell who that was."),
+        (["11:30,away,on"], "They are marked as away, so the watch is resting."),
+    ],
+)
+def test_the_all_clear_says_what_ended_the_alarm(rows, cause):
+    day = Days([*morning(), *rows], until="12:00")
+    (text,) = (Wording(day.home, "carer").say(e.text) for e in day.events if e.kind == "resolved")
+    assert text.startswith("Mum: “No sign of life for too long” ended at 11:30.")
+    assert text.endswith(cause)
 
 
 def test_a_daily_nap_that_is_answered_soon_stops_being_asked_about():

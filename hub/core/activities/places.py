@@ -1,6 +1,6 @@
 """What each sensor means: where it shows a person to be, and how surely."""
 
-from hub.core.evidence import Source, room_words, sources_in
+from hub.core.evidence import BATHROOMS, Source, room_words, sources_in
 from hub.home.model import Home
 from hub.home.sensors import Sensor
 
@@ -15,8 +15,7 @@ ELSEWHERE = "elsewhere"
 ROLES = {"table": TABLE, "seat": LOUNGE, "bed": BEDROOM}
 # Any word of a room's name counts, so that main_bedroom is a bedroom.
 ROOM_WORDS = {
-    "bathroom": BATHROOM,
-    "toilet": BATHROOM,
+    **dict.fromkeys(sorted(BATHROOMS), BATHROOM),
     "kitchen": KITCHEN,
     "living": LOUNGE,
     "lounge": LOUNGE,

@@ -9,7 +9,7 @@ from hub.home.times import DAY_S
 from hub.messages.events import Ending
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.book import Rule
-from hub.triggers.scene import SOMEONE_HOME
+from hub.triggers.scene import LEFT_EMPTY, SOMEONE_HOME
 
 RECENT_OPENING_S = 6 * 3600
 EDIT_FOLLOWS_S = 15  # A change to a file is read within this time of being announced.
@@ -79,6 +79,18 @@ def all_clear(text: Text, why: Ending, by: str | None, context: Context) -> Phra
         at=context.at().isoformat(),
         how=how_answered(by),
     )
+
+
+def all_clear_of_watch(title: Text, why: Ending, by: str | None, context: Context) -> Phrase:
+    """The words that end an alarm of the watch. What ended it may have been a helper."""
+    if why != "resolved" or by:
+        return all_clear(title, why, by, context)
+    who, at = resident_name(context), context.at().isoformat()
+    if context.facts[LEFT_EMPTY].on:
+        cause = phrase("watch.account.away")
+    else:
+        cause = phrase("watch.somebody", seen=sign_of_life(context.last_sign, context))
+    return phrase("watch.over", who=who, title=title, at=at, cause=cause)
 
 
 def taken_back(text: Text, by: str | None, context: Context) -> Phrase:

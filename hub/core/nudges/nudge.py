@@ -26,6 +26,7 @@ from hub.triggers.book import Escalation, Rule, in_language
 from hub.triggers.clock import LATE_S
 from hub.triggers.scene import SOMEONE_HOME
 from hub.triggers.syntax import Finding, Moment, Schedule
+from hub.triggers.watch import CHECK_INS
 
 DEFAULT_EXPIRES_S = 12 * 3600  # For a moment's nudge. A state's lasts as long as the state.
 SAME_TROUBLE_S = 3600  # A firing this soon after the last escalation does not alarm anyone anew.
@@ -305,6 +306,8 @@ class Nudge:
         # An alarm that expires is not over, so on expiry notify only if it never escalated.
         if firing.awaiting_all_clear and not (why == "expired" and firing.escalation_steps):
             text = carer.all_clear(firing.text, why, by, context)
+            if rule.name in CHECK_INS:
+                text = carer.all_clear_of_watch(rule.title or firing.text, why, by, context)
             if rule.name in MESSAGES and why == "skipped" and not carer.is_from_home(by):
                 text = carer.taken_back(firing.text, by, context)
             delivery = self._new_delivery("resolved", text, firing.awaiting_all_clear)

@@ -1,6 +1,6 @@
 """What the watch cannot tell with a home's sensors, and the one sensor that would help most."""
 
-from hub.core.evidence import Source, room_of, room_words, sources_in
+from hub.core.evidence import BATHROOMS, Source, room_of, room_words, sources_in
 from hub.home.model import Home
 from hub.messages.phrase import Phrase, phrase
 
@@ -8,7 +8,7 @@ from hub.messages.phrase import Phrase, phrase
 _MAIN_ROOMS = {
     "living_room": {"living", "lounge"},
     "bedroom": {"bedroom"},
-    "bathroom": {"bathroom", "toilet"},
+    "bathroom": BATHROOMS,
     "kitchen": {"kitchen"},
 }
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from hub.core.evidence import Source, room_of, room_words, sources_in
+from hub.core.evidence import BATHROOMS, Source, room_of, room_words, sources_in
 from hub.home.model import HOUR, Home
 from hub.home.times import DAY_S, Window
 
@@ -18,7 +18,6 @@ OUT_BY_DAY_S = 9 * HOUR
 OUT_AT_NIGHT_S = 3 * HOUR
 
 UNKNOWN_PLACE = ""
-_BATHROOMS = {"bathroom", "toilet"}
 _ROOMS_TO_PASS_THROUGH = {"hall", "hallway", "corridor", "landing", "stairs", "kitchen"}
 
 
@@ -53,7 +52,7 @@ class Expectations:
 
     def is_for_resting(self, place: str) -> bool:
         """Whether people sit or lie in this place, so that moving there is no cause for worry."""
-        return room_words(place).isdisjoint(_BATHROOMS | _ROOMS_TO_PASS_THROUGH)
+        return room_words(place).isdisjoint(BATHROOMS | _ROOMS_TO_PASS_THROUGH)
 
     def first_limit_s(self, measure: Measure, place: str, second_of_day: float) -> int:
         """How long a spell may last, if all of it is at such a time of day."""
@@ -71,7 +70,7 @@ class Expectations:
             return RESTING_S
         if place not in self._sure_rooms:
             return UNSURE_S
-        if room_words(place) & _BATHROOMS:
+        if room_words(place) & BATHROOMS:
             return BATHROOM_S
         return RESTING_S if self.is_for_resting(place) else PASSING_S
 

@@ -109,7 +109,7 @@ class Stillness:
 
     def learn_nothing_now(self) -> None:
         """Keep the running spells from being learned."""
-        for spell in filter(None, (self._unseen, self._stay)):
+        for spell in filter(None, (self._unseen, self._stay, self.concern.cause)):
             spell.teaches = False
 
     def account(self) -> Phrase:
@@ -124,8 +124,9 @@ class Stillness:
             due_at = min(spell.began_at + self._limit_s(spell) for spell in spells)
             return phrase("watch.account.calm", seen=seen, when=carer.when(due_at, context))
         if cause.measure == Measure.UNSEEN and last and last != self._last_counted:
+            since_then = "and_called" if last.is_call_for_help(context.home) else "and_stirred"
             seen = phrase(
-                "watch.account.and_stirred",
+                f"watch.account.{since_then}",
                 seen=carer.sign_of_life(self._last_counted, context),
                 room=last.room,
                 when=carer.when(last.seen_at, context),

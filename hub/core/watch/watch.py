@@ -100,6 +100,11 @@ class Watch:
                 self._stillness.start_afresh()
             self.wake = -inf
 
+    def note_call_for_help(self) -> None:
+        """Learn nothing from the time that led up to a call for help, however it ends."""
+        self._stillness.learn_nothing_now()
+        self.wake = -inf
+
     def _watch(self, signs: list[Sign], may_hold_answer: bool) -> None:
         stillness, outings = self._stillness, self._outings
         if self._is_resting and self._context.last_sign:
@@ -112,7 +117,10 @@ class Watch:
         has_visitor = self._context.facts[VISITOR_EXPECTED].on
         if has_visitor:
             stillness.learn_nothing_now()
+        concerns = (stillness.concern, outings.odd, outings.too_long)
         for sign in signs:
+            if sign.is_call_for_help(self._context.home) and any(each.cause for each in concerns):
+                continue  # It shows that they are alive, but not that they are all right.
             if not sign.at_outside_door:
                 outings.hear_indoors(sign)
             elif outings.is_out or not has_visitor:  # A visitor's leaving is not the resident's.
