@@ -43,7 +43,7 @@ def _try_it(language: str, device: str | None) -> Iterator[str]:
     except Mistake as mistake:
         yield str(mistake)
     try:
-        with closing(capture.frames(device)) as frames:
+        with closing(capture.recorded_frames(device)) as frames:
             list(islice(frames, 10))
     except Mistake as mistake:
         yield str(mistake)

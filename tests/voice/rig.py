@@ -11,7 +11,8 @@ from functools import cache
 import numpy as np
 
 from bench.voice import speech
-from hub.sources.microphone import FRAME_BYTES, FRAME_S, RATE
+from hub.sources.microphone import FRAME_BYTES, FRAME_S, RATE, RECORDED_RATE
+from hub.sources.microphone.capture import RECORDED_SAMPLES
 from tests.live import eventually
 
 ALSA = """pcm.null {{ type null }}
@@ -32,6 +33,14 @@ def hiss(seconds, level=0.001):
 def frames_of(sound):
     sound += bytes(-len(sound) % FRAME_BYTES)
     return [sound[at : at + FRAME_BYTES] for at in range(0, len(sound), FRAME_BYTES)]
+
+
+def as_recorded(sound):
+    """The frames that a microphone would give of this sound, at its own rate."""
+    samples = np.frombuffer(b"".join(frames_of(sound)), "<i2")
+    step = RECORDED_RATE // RATE
+    raised = np.fft.irfft(np.fft.rfft(samples), step * len(samples)) * step
+    return [bytes(frame) for frame in raised.round().astype("<i2").reshape(-1, RECORDED_SAMPLES)]
 
 
 def write_wav(path, sound):
@@ -62,7 +71,7 @@ class Microphone:
         self._settings.write_text(ALSA.splitlines()[0].format())
 
     def hear(self, sound):
-        for frame in frames_of(hiss(0.3) + sound):
+        for frame in as_recorded(hiss(0.3) + sound):
             self._frames.put(frame)
 
     def wait_heard(self):
@@ -73,7 +82,7 @@ class Microphone:
         self._closed = True
 
     def _play(self):
-        quiet = frames_of(hiss(1))
+        quiet = as_recorded(hiss(1))
         while not self._closed:
             time.sleep(0.05)
             how = os.O_WRONLY | os.O_NONBLOCK  # It fails while no recorder has it open.

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
 
+import numpy as np
 import pytest
 
 from hub.home.microphone import Microphone
@@ -17,7 +18,7 @@ from hub.services.listener import health, microphone_thread, own_voice
 from hub.services.listener.microphone_thread import Callbacks, MicrophoneThread
 from hub.sources.microphone import RATE, capture
 from hub.sources.microphone.utterances import ANSWER
-from tests.voice.rig import frames_of, hiss, said
+from tests.voice.rig import ALSA, frames_of, hiss, said
 
 NUDGE = Delivery(datetime.now(UTC), "a", "water", "Have some water.")
 
@@ -119,6 +120,26 @@ def test_a_device_that_has_no_clock_is_read_at_the_pace_of_speech():
     start = time.monotonic()
     assert len(list(islice(capture.frames("null"), 20))) == 20
     assert time.monotonic() - start > 0.3
+
+
+@pytest.mark.parametrize(
+    ("hertz", "least", "most"),
+    [(300, 0.99, 1.01), (6000, 0.99, 1.01), (9000, 0, 0.001), (12_000, 0, 0.001)],
+)
+def test_what_is_too_high_to_keep_does_not_fold_down_into_speech(
+    tmp_path, monkeypatch, hertz, least, most
+):
+    """The device has only 48 kHz, and ALSA would convert it for whoever asks for less."""
+    tone = 10_000 * np.sin(2 * np.pi * hertz * np.arange(96_000) / 48_000)
+    (tmp_path / "tone.raw").write_bytes(bytes(tone.round().astype("<i2")))
+    (tmp_path / "asound.conf").write_text(
+        ALSA.format(pipe=tmp_path / "tone.raw")
+        + 'pcm.usb { type plug  slave { pcm "mic"  rate 48000  format S16_LE  channels 1 } }'
+    )
+    monkeypatch.setenv("ALSA_CONFIG_PATH", str(tmp_path / "asound.conf"))
+    heard = np.frombuffer(b"".join(islice(capture.frames("usb"), 1, 6)), "<i2")
+    assert len(heard) == RATE // 10
+    assert least <= heard.std() / tone.std() <= most
 
 
 def test_a_recorder_that_stalls_is_given_up(player, monkeypatch):
