@@ -20,7 +20,7 @@ unpack_debians_ntfy() (
 
 if [ $# -eq 0 ]; then
     set -- mosquitto mosquitto-clients espeak-ng alsa-utils chromium git openssl procps \
-        mtools e2fsprogs xz-utils shellcheck flite
+        mtools e2fsprogs xz-utils shellcheck flite dbus-daemon
     # The tests use two ntfy servers: one that can replace a postponed message, and one too old to.
     [ -x "$venv/ntfy/bin/ntfy" ] ||
         micromamba create -y -q -p "$venv/ntfy" -c conda-forge ntfy >/dev/null 2>&1 ||

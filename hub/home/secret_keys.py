@@ -16,6 +16,7 @@ from hub.home.redaction import HIDDEN, redact
 STAND_INS = {
     **dict.fromkeys(("url", "heartbeat_url"), "https://left-out.invalid/left-out"),
     **dict.fromkeys(("token", "password", "secret", "api_key"), "0:left-out"),
+    "bthome_key": "0" * 32,
 }
 _KEY = rf"""(?<![\w-])(?P<quote>["']?)(?P<key>{"|".join(STAND_INS)})(?P=quote)[ \t]*=[ \t]*"""
 _STRING = "|".join(

@@ -17,6 +17,8 @@ class Extra(NamedTuple):
     # every home finds them, and not in the home folder.
     prepared_by: str | None = None
     needs: "Extra | None" = None
+    # Libraries in pure Python that are published with no wheel. All others must have one.
+    without_wheel: tuple[str, ...] = ()
 
 
 _VOICE = "voices/en_US-ljspeech-medium.onnx"
@@ -51,6 +53,14 @@ APPRISE = Extra(
     requirements=("apprise>=2,<3",),
     modules=("apprise",),
     next_step='In home.toml, add an output with kind = "apprise" and its `url`.',
+)
+BTHOME = Extra(
+    "bthome",
+    "hears Bluetooth sensors for doors, motion, buttons and climate",
+    requirements=("bleak>=3.1,<4", "bthome-ble>=3.25,<4"),
+    modules=("bleak.backends.bluezdbus.scanner", "bthome_ble"),
+    next_step="Run `nudgehub discover`, and open a door or press a button.",
+    without_wheel=("PyRIC",),
 )
 
 
@@ -136,4 +146,4 @@ VOICE_JA = Extra(
     needs=VOICE,
 )
 
-EXTRAS = {extra.name: extra for extra in (VOICE, VOICE_JA, PIPER, APPRISE)}
+EXTRAS = {extra.name: extra for extra in (VOICE, VOICE_JA, PIPER, APPRISE, BTHOME)}

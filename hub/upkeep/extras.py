@@ -81,6 +81,7 @@ def fetch(extra: Extra, into: Path, tell: Tell) -> None:
     for python in wheels.PYTHONS.values() if extra.requirements else ():
         tell(f"Fetching the libraries for Python {python}")
         (into / f"python{python}").mkdir(parents=True, exist_ok=True)
+        wheels.build_libraries(extra.without_wheel, into / f"python{python}")
         wheels.fetch_libraries(extra.requirements, python, into / f"python{python}")
 
 
@@ -97,6 +98,8 @@ def _install(extra: Extra, target: Path, source: Path | None) -> None:
     if source:
         purpose = f"install {extra.name} from {source}. Fill that with `nudgehub extra fetch`"
         options += ["--no-index", f"--find-links={source}", f"--find-links={source}/python{PYTHON}"]
+    else:
+        options += [f"--no-binary={name}" for name in extra.without_wheel]
     words = (f"--python={sys.executable}", "install", *options, *wheels.pins(), *extra.requirements)
     # pip unpacks everything in TMPDIR first, and a Pi's /tmp is in its small memory.
     wheels.pip(purpose, *words, env={"TMPDIR": str(target.parent)})

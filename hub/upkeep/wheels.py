@@ -42,6 +42,13 @@ def fetch_libraries(requirements: Sequence[str], python: str, into: Path) -> Non
     raise Mistake(f"Could not find wheels that agree on {', '.join(lacking)}.")
 
 
+def build_libraries(names: Sequence[str], into: Path) -> None:
+    """Make wheels of libraries in pure Python that are published with none."""
+    for name in names:
+        purpose = f"build {name}. Check the internet connection"
+        pip(purpose, "wheel", "--no-deps", f"--wheel-dir={into}", *pins(), name)
+
+
 def lacking_in(folder: Path, python: str, requirements: Sequence[str] = APPLIANCE) -> list[str]:
     """What a Pi with this Python would still need. Wheels of the wrong version are removed."""
     pi = {
