@@ -343,6 +343,7 @@ def _right_needed(command: Command, run: RunningRule) -> Act:
     if command.do == "pause":
         return managing
     is_own = run.nudge.is_for_resident if run.nudge else home.reaches_resident(rule.to)
+    is_own = is_own or any(command.by == f"phone {output}" for output in rule.to)
     if command.do == "resume":
         is_stopped = record.paused or record.retired or record.broken
         only_ends_snooze = run.snoozed_until is not None and not is_stopped

@@ -1,4 +1,4 @@
-"""The buttons on a carer's notification. Each carries a ticket that only this hub can have made."""
+"""The buttons on a phone's notification. Each carries a ticket that only this hub can have made."""
 
 import base64
 import hmac
@@ -22,6 +22,7 @@ FORMAT = 1
 KEY_BYTES = 32
 # For each button, the catalogue's key of its label.
 _USUAL: dict[ButtonVerb, str] = {"seen": "phone.seen", "done": "phone.done"}
+_ON_OWN_PHONE: dict[ButtonVerb, str] = {"done": "page.done", "snooze": "page.snooze"}
 _BY_RULE: dict[str, dict[ButtonVerb, str]] = {
     BACK_HOME: {"done": "page.away.yes", "skip": "page.away.no"},
     **{rule: {"seen": "phone.seen", "done": "page.verdict.was_nothing"} for rule in CHECK_INS},
@@ -29,7 +30,7 @@ _BY_RULE: dict[str, dict[ButtonVerb, str]] = {
 
 
 class Press(NamedTuple):
-    """A carer's press of one button, as its ticket records it."""
+    """A press of one button, as its ticket records it."""
 
     do: ButtonVerb
     id: str
@@ -42,6 +43,11 @@ class Press(NamedTuple):
         by = f"carer {self.output}"
         return Command(self.do, id=self.id, by=by, role="carer", reply_to=self.output)
 
+    @property
+    def residents_command(self) -> Command:
+        """What the press tells the evaluator if the phone is the resident's own."""
+        return Command(self.do, id=self.id, by=f"phone {self.output}", role="resident")
+
 
 class Tickets:
     """Signs and checks tickets. The key is stored at `path`, so buttons outlast a restart."""
@@ -49,10 +55,13 @@ class Tickets:
     def __init__(self, path: Path) -> None:
         self._key = _load_or_create_key(path)
 
-    def buttons(self, delivery: Delivery, output: str, words: Wording) -> tuple[AnswerButton, ...]:
-        """The two buttons for one delivery to one carer's phone."""
+    def buttons(
+        self, delivery: Delivery, output: str, words: Wording, *, is_carer: bool = True
+    ) -> tuple[AnswerButton, ...]:
+        """The two buttons for one delivery to one phone: a carer's, or the resident's own."""
         buttons = []
-        for verb, label in _BY_RULE.get(delivery.rule, _USUAL).items():
+        labels = _BY_RULE.get(delivery.rule, _USUAL) if is_carer else _ON_OWN_PHONE
+        for verb, label in labels.items():
             press = Press(do=verb, id=delivery.id, delivery=delivery.delivery, output=output)
             buttons.append(AnswerButton(verb, words(label), self._ticket(press)))
         return tuple(buttons)

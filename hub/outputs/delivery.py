@@ -19,7 +19,7 @@ WITH_THE_GROUP = "delivered together with another dose"
 
 Loudness = Literal["alarm", "normal", "silent"]
 LOUDNESS_BY_URGENCY: tuple[Loudness, ...] = ("alarm", "normal", "silent")
-ButtonVerb = Literal["seen", "done", "skip"]
+ButtonVerb = Literal["seen", "done", "skip", "snooze"]
 
 
 class Failure(Mistake):
@@ -43,7 +43,7 @@ class Unwanted(Exception):
 
 
 class AnswerButton(NamedTuple):
-    """A button on a carer's notification. Pressing it sends `ticket` back to the hub."""
+    """A button on a phone's notification. Pressing it sends `ticket` back to the hub."""
 
     do: ButtonVerb
     label: str

@@ -189,8 +189,11 @@ class Dispatch:
         text = text.encode(errors="replace").decode()  # JSON can bring half of a surrogate pair.
         parcel = Parcel(message, name, text, title=self._home.resident or TITLE)
         has_buttons = name in self._local_outputs and self._local_outputs[name].has_buttons
-        if has_buttons and isinstance(message, Delivery) and parcel.calls_for_action:
-            parcel.buttons = self.tickets.buttons(message, name, words)
+        # An alarm is a carer's to answer. Any other phone answers only the nudges that it gets.
+        is_carer = name in self._home.carers
+        may_answer = parcel.calls_for_action if is_carer else parcel.is_nudge
+        if has_buttons and isinstance(message, Delivery) and may_answer:
+            parcel.buttons = self.tickets.buttons(message, name, words, is_carer=is_carer)
         return parcel
 
     def _enqueue(self, message: Outgoing, parcels: list[Parcel]) -> None:

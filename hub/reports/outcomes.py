@@ -52,7 +52,7 @@ Result = Literal[
     "open",
 ]
 Way = Literal["button", "tap", "sensor", "voice", "chat", "carer", "command"]
-_WAYS: dict[str, Way] = {"button": "button", "page": "tap", "sensor": "sensor"}
+_WAYS: dict[str, Way] = {"button": "button", "page": "tap", "phone": "tap", "sensor": "sensor"}
 _WAYS |= {"voice": "voice", "chat": "chat", "carer": "carer"}
 _RESULTS: dict[str | None, Result] = {None: "open", "paused": "off", "removed": "off"}
 _RESULTS |= {"done": "done", "skipped": "skipped", "snoozed": "snoozed", "missed": "missed"}

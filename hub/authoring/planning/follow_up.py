@@ -17,11 +17,29 @@ from hub.reports.describe import USUAL_OUTPUTS
 from hub.triggers import syntax as s
 
 NAG_S = 10 * 60
+OWN_PHONE = "phone"  # What a request has as its `to` after "remind me on my phone".
 FOLLOW_UP_KEYS = ("to", "repeat", "max_repeats", "until", "early_by", "recheck", "escalate")
+
+
+def _own_phone(home: Home) -> tuple[str, ...]:
+    """The output that "my phone" means: one that is named so, or else one that is no carer's."""
+    kin = table("lexicon")["kin"]
+    pushes = [x for x, output in home.outputs.items() if output.REACHES_AWAY]
+    own = [x for x in pushes if x not in home.carers and "care" not in x]
+    own = [x for x in own if {*kin, *kin.values()}.isdisjoint(spoken(x).split())]
+    named = [x for x in own if {"phone", "mobile"} & set(spoken(x).split())]
+    found = named or [x for x in own if home.outputs[x].kind != "webhook"]
+    if OWN_PHONE in pushes:
+        return (OWN_PHONE,)
+    if not found:
+        raise refusal("no_own_phone")
+    return (found[0],)
 
 
 def _outputs_for(name: str, home: Home) -> tuple[str, ...]:
     """The outputs by which someone is reached. "Me" with no carer set up is the resident."""
+    if name == OWN_PHONE:
+        return _own_phone(home)
     others = [
         x
         for x, output in home.outputs.items()
@@ -129,4 +147,6 @@ def split_follow_up(
         timing = replace(timing, interval=None) if triggered else timing
     elif (create.nag or until) and not (made.escalate or made.repeat or timing.interval):
         made = replace(made, repeat=NAG_S)
-    return replace(create, conditions=tuple(rest), to="".join(to[:1])), timing, made
+    # A reminder on one's own phone is planned as any other, and not as a watch for someone else.
+    other_person = "" if create.to == OWN_PHONE else "".join(to[:1])
+    return replace(create, conditions=tuple(rest), to=other_person), timing, made

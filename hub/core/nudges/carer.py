@@ -101,7 +101,7 @@ def taken_back(text: Text, by: str | None, context: Context) -> Phrase:
 
 def is_from_home(by: str | None) -> bool:
     """Whether an answer's `by` is one of the ways in which the resident answers."""
-    return (by or "").partition(" ")[0] in ("button", "page", "voice", "chat")
+    return (by or "").partition(" ")[0] in ("button", "page", "phone", "voice", "chat")
 
 
 def sensor_that_answers(rule: Rule) -> str:
@@ -114,7 +114,7 @@ def how_answered(by: str | None) -> Phrase:
     way, _, name = (by or "sensor").partition(" ")
     if way in ("carer", "sensor") and name:
         return phrase(f"carer.how.{way}_named", name=name)
-    if way in ("button", "page", "voice", "chat", "carer", "sensor"):
+    if way in ("button", "page", "phone", "voice", "chat", "carer", "sensor"):
         return phrase(f"carer.how.{way}")
     return phrase("carer.how.command")
 

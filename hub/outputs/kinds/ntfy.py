@@ -1,4 +1,4 @@
-"""kind = "ntfy": a notification on a phone. A carer's has buttons with which to answer."""
+"""kind = "ntfy": a notification on a phone, with buttons with which to answer."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -42,7 +42,7 @@ class Ntfy(Webhook):
 
     @property
     def has_buttons(self) -> bool:
-        return self.carer
+        return True
 
     @property
     def dead_hub_url(self) -> str | None:
@@ -86,7 +86,7 @@ class Ntfy(Webhook):
             # After "I'll see to it" the notification stays, for its other button.
             post = {"action": "http", "url": self.reply_url}
             body["actions"] = [
-                post | {"label": button.label, "body": button.ticket, "clear": button.do == "done"}
+                post | {"label": button.label, "body": button.ticket, "clear": button.do != "seen"}
                 for button in parcel.buttons
             ]
         self.server.request(self._url_with_path("").geturl(), body, leave)

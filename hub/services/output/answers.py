@@ -1,4 +1,4 @@
-"""A carer's answers from the buttons of an ntfy notification.
+"""Answers from the buttons of an ntfy notification.
 
 A button posts its ticket to a reply topic on the ntfy server, which the hub follows.
 A ticket is written down when it comes and when the evaluator has had it. So it waits through any
@@ -32,7 +32,7 @@ USED = "used "
 
 
 class CarerReplies:
-    """Turns the button presses on carers' phones into commands for the evaluator.
+    """Turns the button presses on phones into commands for the evaluator.
 
     `ask` gives the evaluator a command, and returns None if the evaluator is away.
     """
@@ -44,7 +44,7 @@ class CarerReplies:
         path: Path,
         ask: Callable[[Command], Reply | None],
     ) -> None:
-        self._phone_names = {phone.name for phone in phones}
+        self._phones = {phone.name: phone for phone in phones}
         self._tickets = tickets
         self._ask = ask
         self._ticket_log = DeliveredLog(path)
@@ -121,11 +121,11 @@ class CarerReplies:
     def _pass_on(self, ticket: str) -> bool:
         """Give the evaluator a ticket's command, and mark the ticket used. False if it must wait.
 
-        A ticket from somebody who is no longer a carer is passed over.
+        A ticket from a phone that home.toml no longer has is passed over.
         """
         press = self._tickets.read(ticket)
-        if press and press.output in self._phone_names:
-            command = press.command
+        if press and press.output in self._phones:
+            command = press.command if self._phones[press.output].carer else press.residents_command
             if self._stop.is_set() or self._ask(command) is None:
                 return False
         self._ticket_log.add(USED + ticket)
