@@ -4,9 +4,9 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from hub.cli.init import starter_rules, write_home
 from hub.home.folder import Folder
 from hub.home.settings import read_home
+from hub.setup.starter import starter_rules, write_home
 
 EXTRA_RULES = (
     "front_door opens then hall_motion detects motion within 1 min",

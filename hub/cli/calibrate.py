@@ -8,22 +8,18 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
 from statistics import median
 from typing import Any
-
-import tomlkit
-from tomlkit.items import Table
 
 from drivers.clamp import FLOOR_HYSTERESIS
 from hub.cli.printing import plain, print_json
 from hub.core.appliance_profiles import PROFILES
-from hub.home.document import Document
 from hub.home.folder import Folder, write_whole
 from hub.home.model import Home
 from hub.home.problems import Mistake, nearest, quoted
 from hub.home.sensors import Sensor
 from hub.home.settings import read_home
+from hub.home.settings_edits import with_keys
 from hub.home.times import read_duration
 from hub.services import topics
 from hub.services.bus import Bus, Message
@@ -88,27 +84,8 @@ def settings_from(
 
 def with_settings(text: str, name: str, settings: dict[str, Any]) -> str:
     """home.toml with these keys set for one sensor, and every comment where it was."""
-    wanted = replace(_current_sensor(_sound_home(text), name), **settings)
-    document = tomlkit.parse(Document("home.toml", text).text)
-    sensors: Any = document[_as_written(document, "sensors")]
-    table = sensors[_as_written(sensors, name)]
-    # To tomlkit, the comment over the next table is the end of this one. New keys go above it.
-    body = table.value.body if isinstance(table, Table) else []
-    trailing = []
-    while body and body[-1][0] is None:
-        trailing.append(body.pop())
-    for key, value in settings.items():
-        table[_as_written(table, key)] = value
-    body.extend(reversed(trailing))
-    written = tomlkit.dumps(document)
-    if read_home(written)[0].sensors.get(name) != wanted:
-        lines = ", ".join(f"{key} = {value}" for key, value in settings.items())
-        raise Mistake(f"home.toml could not be edited safely. Add to sensors.{name}: {lines}")
-    return written
-
-
-def _as_written(table: Any, name: str) -> str:
-    return next((key for key in table if "_".join(key.lower().split()) == name), name)
+    _current_sensor(_sound_home(text), name)
+    return with_keys(text, ("sensors", name), settings)
 
 
 def _sound_home(text: str) -> Home:

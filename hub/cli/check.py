@@ -5,16 +5,18 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from math import inf
+from pathlib import Path
 
 from hub.cli.printing import counted, first_few, plain, print_json
 from hub.cli.replay import calendars_for
 from hub.core.activities import abilities, undetectable
 from hub.core.rule_tests import read_test, run_test
 from hub.core.watch.advice import what_the_watch_lacks
-from hub.home.document import Document
+from hub.home import keys
+from hub.home.document import Document, read_text
 from hub.home.folder import MAX_HOME_BYTES, Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake, Problem
@@ -25,8 +27,10 @@ from hub.home.times import instant
 from hub.language.wording import Wording
 from hub.reports.agenda import reads_calendar
 from hub.sources.calendars import calendar_problems
+from hub.store.last_good import load_home
 from hub.store.postponed import would_die_unnoticed
-from hub.store.rulebook import book_of_files
+from hub.store.rulebook import book_of_files, from_texts, read_rule_texts
+from hub.store.unheard import never_heard, rules_on, sensors_of
 from hub.triggers.book import Book, Rule
 from hub.triggers.calendar import day_of, next_time
 from hub.triggers.compile import activities_needed
@@ -36,32 +40,118 @@ from hub.triggers.syntax import Schedule
 from hub.upkeep.phone_checks import phone_problems
 
 
+def check_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="*", metavar="FILE", help="only these rules or settings, wherever they are"
+    )
+
+
 def check_command(args: Namespace, folder: Folder) -> int:
+    if args.files:
+        return _check_files([Path(file).expanduser() for file in args.files], folder, args.json)
     book = _as_saved(folder)
     blind = undetectable(book.home)
-    problems = [*book.problems, *_test_mistakes(book), *_warnings(book, blind), *_outdated(book)]
+    problems = [*book.problems, *_rule_warnings(book, folder), *_loops(book)]
     problems += calendar_problems(folder, book.home, time.time())
-    problems += [*_not_utf8(folder), *_nobody_outside(book.home, folder), *_loops(book)]
+    problems += [*_not_utf8(folder), *_nobody_outside(book, folder)]
     problems += [*phone_problems(folder, book.home), *_secrets_left_out(folder.settings_text())]
     problems.sort(key=lambda p: (p.warning, p.file != "home.toml", p.file, p.line or 0))
-    mistakes = sum(not problem.warning for problem in problems)
     files = len(book.rules_with_files)
+    sensors, rules = counted(len(book.home.sensors), "sensor"), counted(files, "rule")
+    notes = [f"{a} cannot be detected here; {b.rstrip('.')} would help." for a, b in blind.items()]
+    sentences = filter(None, (*abilities(book.home), what_the_watch_lacks(book.home)))
+    notes += map(Wording(book.home).say, sentences)
     if args.json:
-        found = [asdict(problem) for problem in problems]
-        print_json({"ok": not mistakes, "rules": files, "problems": found, "undetectable": blind})
-        return 1 if mistakes else 0
+        return _report_as_json(problems, rules=files, undetectable=blind)
+    return _report(problems, notes, str(folder.root), f"{sensors} and {rules} in {folder.root}")
+
+
+def _report(problems: list[Problem], notes: list[str], place: str, checked: str) -> int:
+    """Print the problems and the verdict. Returns the exit code, which warnings leave at 0."""
     for problem in problems:
         print(plain(problem), file=sys.stderr)
-    if mistakes:
-        print(f"{counted(mistakes, 'mistake')} in {folder.root}.", file=sys.stderr)
+    if mistakes := sum(not problem.warning for problem in problems):
+        print(plain(f"{counted(mistakes, 'mistake')} in {place}."), file=sys.stderr)
         return 1
-    for activity, remedy in blind.items():
-        print(f"note: {activity} cannot be detected here; {remedy.rstrip('.')} would help.")
-    for sentence in filter(None, (*abilities(book.home), what_the_watch_lacks(book.home))):
-        print(f"note: {Wording(book.home).say(sentence)}")
-    sensors, rules = counted(len(book.home.sensors), "sensor"), counted(files, "rule")
-    print(f"No mistakes: {sensors} and {rules} in {folder.root}.")
+    for note in notes:
+        print(plain(f"note: {note}"))
+    verdict = f"{counted(len(problems), 'warning')} to look at" if problems else "No mistakes"
+    print(plain(f"{verdict}: {checked}."))
     return 0
+
+
+def _report_as_json(problems: list[Problem], **more: object) -> int:
+    is_sound = all(problem.warning for problem in problems)
+    print_json({"ok": is_sound, "problems": [asdict(problem) for problem in problems], **more})
+    return 0 if is_sound else 1
+
+
+def _check_files(paths: list[Path], folder: Folder, as_json: bool) -> int:
+    problems = [problem for path in paths for problem in _problems_of_file(path, folder)]
+    if as_json:
+        return _report_as_json(problems, files=list(map(str, paths)))
+    names = first_few(list(map(str, paths)))
+    return _report(problems, [], names, names)
+
+
+def _problems_of_file(given: Path, folder: Folder) -> list[Problem]:
+    """The problems of a file of settings, or of a rule as it would run in this home."""
+    path = given if given.exists() or given.parent.parts else find_rule(folder, given.name)
+    if path.suffix.lower() == ".py":  # A Python trigger is checked with its rule.
+        path = path.with_suffix(".toml")
+    try:
+        text = read_text(path, MAX_HOME_BYTES)
+        if _is_settings(path, text):
+            home, problems = read_home(text)
+            problems += duty_problems(home, text)
+        else:
+            problems = _problems_of_rule(path, folder)
+    except Mistake as mistake:
+        return [Problem(str(path), None, str(mistake))]
+    return [replace(problem, file=str(path)) for problem in problems]
+
+
+def _is_settings(path: Path, text: str) -> bool:
+    """Whether a file is a home.toml, by its name or else by the keys that it has."""
+    given = Document(path.name, text).data.keys()
+    own_keys = {*keys.readers(Home), "sensors", "outputs", "mqtt"}
+    is_rule = not given.isdisjoint(("when", "say", "medicine", "trigger"))
+    return path.name == "home.toml" or (not is_rule and not given.isdisjoint(own_keys))
+
+
+def _problems_of_rule(path: Path, folder: Folder) -> list[Problem]:
+    home, name = load_home(folder), rule_name(path.name)
+    texts = read_rule_texts(path.parent, path.name, folder.rules, language=home.language)
+    rule, problems = from_texts(name, texts, home)
+    if rule is None:
+        return problems
+    book = Book(home, {name: rule}, texts={"rules": {name: texts}})
+    return [*problems, *_rule_warnings(book, folder)]
+
+
+def _rule_warnings(book: Book, folder: Folder) -> Iterator[Problem]:
+    yield from _test_mistakes(book)
+    yield from _warnings(book, undetectable(book.home))
+    yield from _outdated(book)
+    yield from _unheard(book, folder)
+
+
+def _unheard(book: Book, folder: Folder) -> Iterator[Problem]:
+    """Warn of the rules that need a sensor which has never reported: one warning for each cause."""
+    home = book.home
+    needed = {name for rule in book.rules.values() for name in sensors_of(rule, home)}
+    silent = [name for name in never_heard(folder, home) if name in needed]
+    remedies = {
+        False: "No pin or device is named for that. `nudgehub setup sensors` connects what you "
+        "have, and puts the rest away.",
+        True: "With the hub running, set each off while `nudgehub watch` runs.",
+    }
+    for is_served, remedy in remedies.items():
+        if names := [name for name in silent if home.sensors[name].served == is_served]:
+            rules = [rule.name for rule in rules_on(names, book.rules.values(), home)]
+            cause = f"{first_few(names)} {'has' if len(names) == 1 else 'have'} never reported"
+            text = f"{cause}, so these rules cannot work as written: {first_few(rules)}. {remedy}"
+            yield Problem("home.toml", None, text, warning=True)
 
 
 def _as_saved(folder: Folder) -> Book:
@@ -116,10 +206,11 @@ def _warnings(book: Book, blind: dict[str, str]) -> Iterator[Problem]:
                 yield from document.problems
 
 
-def _nobody_outside(home: Home, folder: Folder) -> Iterator[Problem]:
+def _nobody_outside(book: Book, folder: Folder) -> Iterator[Problem]:
+    home = book.home
     if would_die_unnoticed(home, folder.state):
         yield Problem("home.toml", None, Wording("en")("silence.unwatched"), warning=True)
-    if home.alarms_stay_in_the_house:
+    if book.alarms_stay_in_the_house:
         yield Problem("home.toml", None, Wording("en")("notice.nobody_outside"), warning=True)
 
 

@@ -12,7 +12,6 @@ from typing import Any
 
 import tomlkit
 
-from hub.cli.init import starter_rules, write_home
 from hub.cli.printing import plain, print_json
 from hub.home.folder import Folder, write_whole
 from hub.home.model import Home
@@ -27,6 +26,7 @@ from hub.services.demo.day import past_rows
 from hub.services.demo.scene import OpeningScene
 from hub.services.lifetime import Lifetime
 from hub.services.supervisor import Supervisor
+from hub.setup.starter import starter_rules, write_home
 from hub.store import rule_writer
 from hub.store.last_good import load_home
 from hub.store.recall import record

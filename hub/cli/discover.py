@@ -12,10 +12,11 @@ from hub.cli.printing import counted, plain, print_json
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
-from hub.home.sensors.on_topic import OnTopic, read_path
 from hub.home.settings import RESERVED
 from hub.home.times import duration_text, read_duration
 from hub.services.bus import Bus
+from hub.setup.devices import owner_of, source_keys
+from hub.setup.placeholders import placeholder_for, placeholders_in
 from hub.sources.finder import Finder, Found
 from hub.sources.naming import appliance_in, role_in, room_in
 from hub.store.last_good import load_home
@@ -48,30 +49,28 @@ def discover_command(args: Namespace, folder: Folder) -> int:
     heard = sorted(
         finder.found.values(), key=lambda found: (found.topic, found.kind, found.path or "")
     )
-    new = _named([found for found in heard if not _in_use(found, home)], home)
+    new = _named([found for found in heard if not owner_of(found, home)], home)
+    placeholders = placeholders_in(folder, home)
     for name, found in new.items():
+        if placeholder := placeholder_for(found.device, found.kind, placeholders):
+            placeholders.remove(placeholder)
         if args.json:
-            print_json({"name": name, **_keys(found, home), "value": found.value})
+            connects = {"connects": placeholder.name} if placeholder else {}
+            print_json({"name": name, **_keys(found, home), "value": found.value, **connects})
+        elif placeholder:
+            print(_source_stanza(placeholder.name, found))
         else:
             print(_stanza(name, found, home))
     known = len(heard) - len(new)
     summary = f"Found {counted(len(new), 'new sensor')}"
     summary += f", and {known} already in home.toml." if known else "."
     if new:
-        summary += f" Paste those that you want into {folder.settings}."
+        summary += f" Paste those that you want into {folder.settings}, or run "
+        summary += "`nudgehub setup sensors`, which needs no editing."
     else:
         summary += ' Tasmota reports only every 5 min, so try --for "6 min".'
     print(summary, file=sys.stderr)
     return 0
-
-
-def _in_use(found: Found, home: Home) -> bool:
-    return any(
-        isinstance(sensor, OnTopic)
-        and (sensor.topic, sensor.kind) == (found.topic, found.kind)
-        and (not found.path or sensor.path in (None, read_path(found.path)))
-        for sensor in home.sensors.values()
-    )
 
 
 def _named(sensors: list[Found], home: Home) -> dict[str, Found]:
@@ -101,13 +100,15 @@ def _keys(found: Found, home: Home) -> dict[str, str]:
         "room": room_in(found.device, rooms),
         "role": role_in(found.device, found.kind),
         "appliance": appliance_in(found.device) if found.kind == "current" else None,
-        "unit": found.unit,
-        "detects": found.detects,
-        "topic": found.topic,
-        "preset": found.preset,
-        "path": found.path,
     }
-    return {key: value for key, value in given.items() if value}
+    return {key: value for key, value in given.items() if value} | source_keys(found)
+
+
+def _source_stanza(name: str, found: Found) -> str:
+    """A stanza that connects a sensor which home.toml already names, and so its rules too."""
+    lines = [f"[sensors.{name if name.isascii() else _text(name)}.source]  # for your {name}"]
+    lines += [f"{key} = {_text(value)}" for key, value in source_keys(found).items()]
+    return "\n".join(lines) + "\n"
 
 
 def _stanza(name: str, found: Found, home: Home) -> str:

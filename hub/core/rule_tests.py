@@ -32,7 +32,7 @@ class Expected(NamedTuple):
 
     first: float
     last: float
-    to: str | None
+    to: tuple[str, ...]  # The outputs that must be among those told.
     late: bool
     words: str
 
@@ -40,7 +40,7 @@ class Expected(NamedTuple):
         """Whether a delivery has the expected time, output, lateness and words."""
         return (
             self.first - TOLERANCE_S <= nudge.at.timestamp() <= self.last + TOLERANCE_S
-            and (self.to is None or self.to.lower() in nudge.to)
+            and set(self.to) <= set(nudge.to)
             and (nudge.late or not self.late)
             and self.words.lower() in text.lower()
         )
@@ -79,11 +79,8 @@ def read_test(test: RuleTest, home: Home) -> Trial:
         assert parts
         first = at(parts["first"], day)
         last = at(parts["last"], day_at(first)) if parts["last"] else first
-        expected.append(
-            Expected(
-                first, last, to=parts["to"], late=bool(parts["late"]), words=parts["words"] or ""
-            )
-        )
+        to = home.outputs_meant_by(parts["to"].lower()) if parts["to"] else ()
+        expected.append(Expected(first, last, to, bool(parts["late"]), parts["words"] or ""))
     times = [row.at for row in rows] + [nudge.last for nudge in expected]
     if not times and not (test.start and test.until):
         raise Mistake("it covers no time. Add a timeline, or from and until.")

@@ -205,11 +205,28 @@ class Home:
         named_carer = ("carer",) if "carer" in self.outputs else ()
         return self.carers or tuple(dict.fromkeys(self.notices_to + named_carer))
 
+    def outputs_meant_by(self, name: str) -> tuple[str, ...]:
+        """The outputs that a name in a rule stands for. "carer" is all the carers.
+
+        An output that is itself named "carer" comes first, and is the only one unless it is the
+        resident's own screen or speaker.
+        """
+        if name != "carer":
+            return (name,)
+        if name not in self.outputs:
+            return self.carers_or_stand_ins
+        return (name, *self.carers) if self.reaches_resident([name]) else (name,)
+
     @property
     def alarms_stay_in_the_house(self) -> bool:
-        """Whether the home has the watch, an alarm or a help button, and no phone to ring."""
+        """Whether the home raises alarms and has no phone to ring.
+
+        It raises them if it has the watch, a detector or a help button, or if what its rules call
+        "carer" is the resident's own tablet.
+        """
         sensors = self.sensors.values()
         raises_alarms = self.watch or any(s.kind == "alarm" or s.means == "help" for s in sensors)
+        raises_alarms = raises_alarms or self.reaches_resident(["carer"])
         return bool(raises_alarms) and not self.reaches_a_carer_outside
 
     @property

@@ -252,6 +252,16 @@ class Book:
         """The rules but for those that home.toml declares."""
         return [rule for rule in self.rules.values() if not rule.is_declared]
 
+    @property
+    def alarms_stay_in_the_house(self) -> bool:
+        """Whether an alarm, or a rule that escalates to the carers, would reach no phone."""
+        home = self.home
+        if home.reaches_a_carer_outside:
+            return False
+        for_carers = set(home.outputs_meant_by("carer"))
+        ladders = ({n for step in rule.escalate for n in step.to} for rule in self.rules.values())
+        return home.alarms_stay_in_the_house or any(to and to <= for_carers for to in ladders)
+
 
 def script_named(file: str, text: str) -> str | None:
     """The Python file that a rule needs, so that it can be fetched before the rule is loaded."""
@@ -313,6 +323,7 @@ def load_rule(
             document.complain((each,), 'only a visit takes this key. Add visitor = "…".')
         _check_dates(rule, document)
         _check_script(rule, document)
+    rule = _with_carers_named(rule, home)
     if reroute:
         rule = _rerouted(rule, home)
     _check_sentences(rule, home, document)
@@ -348,6 +359,18 @@ def _as_visit(rule: Rule, home: Home, given: set[str]) -> Rule:
     """Make a rule of a visit. Unless `to` is among its `given` keys, it is for the carers."""
     to = rule.to if "to" in given else home.carers_or_stand_ins
     return replace(rule, say={"": (str(rule.visitor),)}, to=to, once=visits.is_single(rule.when))
+
+
+def _with_carers_named(rule: Rule, home: Home) -> Rule:
+    """The rule with "carer" replaced by the outputs that it stands for in this home."""
+
+    def named(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each for name in names for each in home.outputs_meant_by(name)))
+
+    if not any("carer" in names for names in (rule.to, *(step.to for step in rule.escalate))):
+        return rule
+    steps = tuple(replace(step, to=named(step.to)) for step in rule.escalate)
+    return replace(rule, to=named(rule.to), escalate=steps)
 
 
 def _rerouted(rule: Rule, home: Home) -> Rule:

@@ -106,7 +106,8 @@ def test_check_warns_of_a_medicine_whose_doses_have_all_ended(home):
     ended = 'medicine = "Old"\n[[dose]]\nwhen = "every day at 08:00"\nend_date = 2020-01-01\n'
     (home / "rules/old.toml").write_text(ended)
     problems = json.loads(nudgehub(home, "check", "--json").stdout)["problems"]
-    assert [problem["file"] for problem in problems] == ["rules/old.toml"]
+    ended = [problem["file"] for problem in problems if "no day left" in problem["text"]]
+    assert ended == ["rules/old.toml"]
 
 
 def test_a_timeline_gives_the_record_that_it_would_have_made(home):

@@ -35,8 +35,9 @@ def test_init_writes_a_home_whose_starter_rules_all_load_and_pass(tmp_path):
     (made,) = lines(nudgehub(tmp_path, "init", "--json"))
     assert len(made["rules"]) >= 14
     (checked,) = lines(nudgehub(tmp_path, "check", "--json"))
-    (warning,) = checked["problems"]  # It has the watch, and no carer's phone yet.
-    assert warning["warning"] and "Nobody outside the house" in warning["text"]
+    unheard, no_phone = checked["problems"]  # It has no real sensor and no carer's phone yet.
+    assert unheard["warning"] and "have never reported" in unheard["text"]
+    assert no_phone["warning"] and "Nobody outside the house" in no_phone["text"]
     (tested,) = lines(nudgehub(tmp_path, "test", "--json"))
     assert {test["rule"] for test in tested["tests"]} == set(made["rules"])
 

@@ -163,7 +163,7 @@ def test_check_warns_of_an_alarm_that_would_go_unheard(tmp_path):
     assert "Nobody outside the house" in nudgehub(tmp_path, "check").stderr
     phone = '[outputs.anna]\nkind = "ntfy"\nurl = "http://127.0.0.1:9/x"\ncarer = true\n'
     (tmp_path / "home.toml").write_text(home + phone)
-    assert nudgehub(tmp_path, "check").stderr == ""
+    assert "Nobody outside the house" not in nudgehub(tmp_path, "check").stderr
 
 
 def test_replay_can_show_the_nudges_alone(tmp_path):

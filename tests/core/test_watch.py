@@ -335,7 +335,7 @@ def test_the_one_sensor_that_would_help_is_named(home, advice):
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("released_starters/*.toml")))
 def test_the_starters_that_the_watch_replaces_still_work(path):
-    text = (Path(__file__).parents[2] / "hub/cli/starter_home.toml").read_text()
+    text = (Path(__file__).parents[2] / "hub/setup/starter_home.toml").read_text()
     for blank, value in (("timezone", "UTC"), ("language", "en"), ("quiet_hours", "none")):
         text = text.replace(f"<{blank}>", value)
     home, _ = read_home(text)

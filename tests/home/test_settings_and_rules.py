@@ -86,7 +86,7 @@ def test_check_warns_of_each_file_that_is_not_utf8(tmp_path, capsys):
     write_home(tmp_path, {"fine": "door opens"})
     (tmp_path / "rules/old.toml").write_bytes(RULE.encode("cp1252"))
     (tmp_path / "rules/junk.toml").write_bytes(b"\x81 \x81")
-    assert check_command(Namespace(json=False), Folder.at(tmp_path)) == 1
+    assert check_command(Namespace(json=False, files=[]), Folder.at(tmp_path)) == 1
     told = capsys.readouterr().err
     assert "rules/junk.toml: this is not text" in told and "fine.toml" not in told
     assert "rules/old.toml: warning: it is not UTF-8" in told

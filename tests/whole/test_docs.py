@@ -7,12 +7,12 @@ from textwrap import dedent
 
 import pytest
 
-from hub.cli.init import write_home
 from hub.cli.main import COMMANDS
 from hub.core.rule_tests import run_test
 from hub.home import keys, model, outputs, sensors
 from hub.home.folder import Folder
 from hub.home.settings import read_home
+from hub.setup.starter import write_home
 from hub.triggers.book import Rule, load_rule
 
 ROOT = Path(__file__).parents[2]

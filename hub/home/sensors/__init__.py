@@ -37,6 +37,9 @@ def read_sensor(name: str, given: object, document: Document) -> Sensor:
     path = ("sensors", name)
     if not isinstance(given, dict):
         return keys.read_table(Sensor, given, document, path, {"name": name})
+    if isinstance(given.get("source"), dict):
+        # TOML refuses a second [sensors.NAME], but [sensors.NAME.source] may be pasted anywhere.
+        given.update(given.pop("source"))
     table = KINDS.get(str(given.get("kind")).strip().lower(), Sensor)
     own = {key: value for key, value in given.items() if key != "kind" or table is Sensor}
     for key in sorted(own.keys() - _keys_of(table)):
