@@ -99,6 +99,17 @@ _PRESET_PATHS = {
         "battery": _paths("params.devicepower:0.battery.percent battery.percent bat.value bat"),
         "illuminance": _paths("params.illuminance:0.lux lux"),
     },
+    # The names that drivers/bthome.py gives. A device with several of a kind numbers them.
+    "bthome": {
+        "contact": _paths("window door opening garage_door window_1 door_1 opening_1"),
+        "motion": _paths("motion occupancy presence motion_1"),
+        "button": _paths("button " + " ".join(f"button_{number}" for number in range(1, 9))),
+        "alarm": _paths(_DANGERS),
+        "switch": _paths("power_on generic running light"),
+        "current": _paths("current power"),
+        "temperature": _paths("temperature temperature_1"),
+        "humidity": _paths("humidity humidity_1"),
+    },
 }
 # Whether a plug's relay is on.
 RELAYS = {"zigbee2mqtt": _paths("state"), "shelly": _paths("params.switch:0.output output")}

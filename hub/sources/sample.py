@@ -1,5 +1,6 @@
 """A value on its way from a sensor to the bus."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
@@ -24,6 +25,12 @@ class Sample:
 def channel_of(sensor: Sensor, part: str) -> str:
     """The channel name of a sensor's part: "bedroom.humidity", or "front_door" for no part."""
     return f"{sensor.name}.{part}" if part else sensor.name
+
+
+def gap_sample(channel: str) -> Sample:
+    """Says that nothing is wrong with a sensor, but that a change of it may have been missed."""
+    notes = {"reason": "it has not reported since the hub began to listen again.", "gap": True}
+    return Sample(channel, None, time.monotonic(), notes)
 
 
 class SampleSink(Protocol):

@@ -40,3 +40,14 @@ class House:
 @pytest.fixture
 def house(tmp_path, broker, listener, processes):
     return House(tmp_path / "home", broker, listener, processes)
+
+
+@pytest.fixture
+def bluez(tmp_path, monkeypatch):
+    """A stand-in for BlueZ, which this test and the processes that it starts take for the real."""
+    from tests.drivers.bluez import Bluez
+
+    stand_in = Bluez(tmp_path)
+    monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", stand_in.address)
+    yield stand_in
+    stand_in.close()

@@ -78,6 +78,7 @@ class Sensor:
     pin: int | None = None
     adc: str | None = None
     topic: str | None = None
+    bthome: str | None = None
 
     words: ClassVar[tuple[str, str]] = ("off", "on")  # For false and true.
     extra_units: ClassVar[dict[str, str]] = {BATTERY: "%"}  # By part.
@@ -114,7 +115,7 @@ class Sensor:
     @property
     def served(self) -> bool:
         """Whether the sensors service publishes its readings, rather than some other tool."""
-        return self.wired or self.topic is not None
+        return self.wired or self.topic is not None or self.bthome is not None
 
     @property
     def silence_limit_s(self) -> int | None:
@@ -136,6 +137,9 @@ class Sensor:
                 check.complain(field.name, text, warning=True)
         if self.wired and self.topic:
             check.complain("topic", "a sensor is either wired or on a topic. Keep one.")
+        if self.bthome and (self.wired or self.topic):
+            other = "wired" if self.wired else "on a topic"
+            check.complain("bthome", f"a sensor is either {other} or on Bluetooth. Keep one.")
         if self.wired and self.stale_after and self.stale_after <= HEARTBEAT_S:
             text = f"a steady sensor reports every {HEARTBEAT_S} s, so this one would keep turning"
             check.complain("stale_after", f'{text} unknown. Give at least "2 min".', warning=True)

@@ -26,7 +26,7 @@ class ClimateSensor(OnPin):
     model: str = key(keys.one_of(("dht11", "dht22")), "dht22", needs="pin")
     unit: str | None = key(read_unit, needs="topic")
     humidity_topic: str | None = key(read_topic, needs="topic")
-    humidity_path: tuple[str, ...] | None = key(read_path, needs="topic")
+    humidity_path: tuple[str, ...] | None = key(read_path, needs="topic bthome")
     extra_units: ClassVar = AIR | OnPin.extra_units
     reports_within_s: ClassVar = AMOUNTS_WITHIN_S
 

@@ -37,9 +37,9 @@ class CurrentSensor(OnTopic):
     channel: int = key(keys.whole(0, 7), 0, needs="adc")
     address: int | None = key(read_address, needs="adc")
     amps_per_volt: float = key(keys.number(0.1, 1000), 30.0, needs="adc")
-    noise_floor: float | None = key(keys.number(0, 100), needs="adc topic")
+    noise_floor: float | None = key(keys.number(0, 100), needs="adc topic bthome")
     unit: str | None = key(read_unit, needs="topic")
-    volts: float = key(keys.number(1, 1000), 230.0, needs="topic")
+    volts: float = key(keys.number(1, 1000), 230.0, needs="topic bthome")
     reports_within_s: ClassVar = dict.fromkeys(PRESETS, OFTEN_S) | {"zigbee2mqtt": DAILY_S}
     refusals: ClassVar = {
         "pin": 'a pin cannot measure current. Use adc = "mcp3008" and channel = 0.'

@@ -80,9 +80,9 @@ class OnOff(OnPin):
     gpio_chip: str | None = key(read_chip, needs="pin")
     pull: str | None = key(keys.one_of(("up", "down", "none")), needs="pin")
     debounce_ms: int | None = key(keys.whole(0, 2000), needs="pin")
-    invert: bool = key(keys.yes_no, False, needs="pin topic")
-    on_words: tuple[str, ...] = key(keys.several(read_word), (), needs="topic")
-    off_words: tuple[str, ...] = key(keys.several(read_word), (), needs="topic")
+    invert: bool = key(keys.yes_no, False, needs="pin topic bthome")
+    on_words: tuple[str, ...] = key(keys.several(read_word), (), needs="topic bthome")
+    off_words: tuple[str, ...] = key(keys.several(read_word), (), needs="topic bthome")
 
     @property
     def resistor(self) -> str:

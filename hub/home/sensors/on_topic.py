@@ -1,4 +1,4 @@
-"""The keys of a sensor that speaks on someone else's topic."""
+"""The keys of a sensor that speaks on someone else's topic, or over Bluetooth."""
 
 import re
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ OFTEN_S = 15 * 60
 AMOUNTS_WITHIN_S = {
     "zigbee2mqtt": DAILY_S,
     "shelly": DAILY_S,
+    "bthome": DAILY_S,
     "tasmota": OFTEN_S,
     "esphome": OFTEN_S,
 }
@@ -42,6 +43,26 @@ def read_path(value: object) -> tuple[str, ...]:
     return tuple("".join(forms) for forms in re.findall(step, text))
 
 
+def read_bthome_address(value: object) -> str:
+    """A Bluetooth address as "A4:C1:38:0B:5E:ED", in whatever case and with whatever separators."""
+    digits = re.sub(r"[\s:-]", "", str(value)).upper()
+    if not re.fullmatch(r"[0-9A-F]{12}", digits):
+        # It is not quoted, since it may be the device's key in the wrong place.
+        raise Mistake(
+            'this is not a Bluetooth address. Write it like "A4:C1:38:0B:5E:ED"; '
+            "`nudgehub discover` lists those within reach."
+        )
+    return ":".join(re.findall("..", digits))
+
+
+def read_bthome_key(value: object) -> str:
+    """A BTHome encryption key, as 32 hexadecimal digits in lower case."""
+    digits = re.sub(r"[\s:-]", "", str(value)).lower()
+    if not re.fullmatch(r"[0-9a-f]{32}", digits):
+        raise Mistake("a key has 32 characters, 0 to 9 and a to f. Copy it from the maker's app.")
+    return digits
+
+
 def unit_among(choices: str, spellings: dict[str, str]) -> keys.Reader[str]:
     """A reader of one of `choices`, such as "C or F", which gives it in lower case."""
 
@@ -56,15 +77,18 @@ def unit_among(choices: str, spellings: dict[str, str]) -> keys.Reader[str]:
 
 @dataclass(frozen=True)
 class OnTopic(Sensor):
-    """A sensor that may be read from the MQTT topic of another device."""
+    """A sensor that may be read from the MQTT topic of another device, or from its broadcasts."""
 
     topic: str | None = key(read_topic)
     preset: str | None = key(keys.one_of(PRESETS), needs="topic")
-    path: tuple[str, ...] | None = key(read_path, needs="topic")
+    path: tuple[str, ...] | None = key(read_path, needs="topic bthome")
+    bthome: str | None = key(read_bthome_address)
+    bthome_key: str | None = key(read_bthome_key, secret=True, needs="bthome")
 
     # A preset that is left out speaks only on change, and its last will says when it has gone.
     reports_within_s: ClassVar[dict[str, int]] = {"zigbee2mqtt": DAILY_S}
 
     @property
     def silence_limit_s(self) -> int | None:
-        return super().silence_limit_s or self.reports_within_s.get(self.preset or "")
+        source = "bthome" if self.bthome else self.preset
+        return super().silence_limit_s or self.reports_within_s.get(source or "")

@@ -14,6 +14,7 @@ from hub.messages.codec import json_object
 from hub.services import topics
 from hub.services.bus import Bus, Message
 from hub.services.lifetime import Lifetime
+from hub.services.sensors.bluetooth import Bluetooth
 from hub.services.sensors.sender import SampleSender
 from hub.services.sensors.wired import Wired
 from hub.services.watcher import Watcher
@@ -44,7 +45,7 @@ def serve(folder: Folder, node: str = MAIN_NODE, *, simulate: bool = False) -> N
 
 
 class SensorService:
-    """Publishes the readings of one board's sensors, wired or on other people's topics.
+    """Publishes the readings of one board's sensors, wired, on Bluetooth or on others' topics.
 
     Everything here runs on the bus's thread; drivers reach it through `Bus.post`.
     """
@@ -75,7 +76,8 @@ class SensorService:
         self._hold_until = 0.0  # Until then, samples wait for the evaluator to come online.
         self._tend_at = 0.0
         self._bus = self._connect()
-        self._wired.follow([sensor for sensor in self._sensors_here() if sensor.wired])
+        self._bluetooth = Bluetooth(self._sender, lambda work: self._bus.post(work))
+        self._run_drivers()
 
     def step(self) -> None:
         """One round of the loop: take in readings and edits, and publish what is held."""
@@ -105,11 +107,18 @@ class SensorService:
         if self._simulation:
             self._simulation.save()
         self._wired.follow([])
+        self._bluetooth.follow([])
         self._bus.close()
 
     def _sensors_here(self) -> list[Sensor]:
         """The sensors that home.toml puts on this board."""
         return [sensor for sensor in self._home.sensors.values() if sensor.node == self._node]
+
+    def _run_drivers(self) -> None:
+        """Read the pins and the radio for the sensors on this board. A simulation has no radio."""
+        sensors = self._sensors_here()
+        self._wired.follow([sensor for sensor in sensors if sensor.wired])
+        self._bluetooth.follow([] if self._simulation else sensors)
 
     def _subscriptions(self) -> list[str]:
         """The service's own topics, and those on which other people's sensors publish."""
@@ -141,6 +150,7 @@ class SensorService:
     def _tend(self, now: float) -> None:
         """The chores of each second. Raises Mistake, to end the service, if a driver is stuck."""
         self._other_sensors.tend()
+        self._bluetooth.tend()
         if self._simulation:
             self._simulation.save()
         for name, until in list(self._measure_until.items()):
@@ -172,7 +182,7 @@ class SensorService:
             self._bus.resubscribe(self._subscriptions())
         else:
             self._change_broker()
-        self._wired.follow([sensor for sensor in self._sensors_here() if sensor.wired])
+        self._run_drivers()
         log.info("sensors: home.toml reloaded")
 
     def _change_broker(self) -> None:
@@ -193,7 +203,9 @@ class SensorService:
                 self._bus.publish(topics.READING + channel, b"", retain=True)
             elif new.node != self._node:
                 self._sender.forget(channel)
-            elif new.topic != old.topic or (old.wired and not new.wired):
+            elif (new.topic, new.bthome) != (old.topic, old.bthome) or (
+                old.wired and not new.wired
+            ):
                 notes = {"reason": "nothing has been heard since its source was changed."}
                 if old.served:
                     self._sender.add(Sample(channel, None, time.monotonic(), notes))
