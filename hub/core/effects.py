@@ -35,6 +35,9 @@ class Effects:
     doses: list[DoseEntry] = field(default_factory=list)  # For the record of doses.
     frames: list[Frame] = field(default_factory=list)  # For the Python triggers to look at.
     stragglers: list[str] = field(default_factory=list)  # Channels whose reading came too late.
+    # By what it says, the outputs that get each piece of news about a changed appointment. Two
+    # rules for one calendar must not both tell it.
+    appointment_news: dict[str, set[str]] = field(default_factory=dict)
     # Packed only when the write comes, so that a busy sensor costs one packing, not hundreds.
     changes: Changes = field(default_factory=dict)
     haste: Haste = Haste.NONE

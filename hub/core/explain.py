@@ -11,7 +11,6 @@ from hub.core.parts import Parts
 from hub.home.times import DAY_S, duration_text, rough_duration
 from hub.home.values import value_text
 from hub.language import Wording
-from hub.messages.calendars import Occurrence
 from hub.messages.view import RuleStatus
 from hub.triggers import calendar, durations, events, moments, states, syntax
 from hub.triggers.compile import activity_behind, facts_read
@@ -34,9 +33,7 @@ def last_time(part: Part, scene: Scene) -> float:
         case moments.Interval():
             return float(scene.recall(part.slot).get("last_at", -inf))
         case events.BeforeEvent():
-            starts = scene.recall(part.slot).get("handled", {}).values()
-            dues = (part.due(Occurrence(start, start), scene) for start in starts)
-            return scene.clock.steady(max(dues, default=-inf))
+            return scene.clock.steady(part.last_due(scene))
         case moments.Either():
             return max(last_time(choice, scene) for choice in part.moments)
     return -inf

@@ -128,7 +128,7 @@ class Forecast:
         return Saying(
             at=wall,
             rule=run.rule.name,
-            text=nudge.firing.text,
+            text=nudge.firing.new_words or nudge.firing.text,
             amount=entry.amount if entry else "",
             is_conditional=self._is_conditional and not run.rule.medicine,
             is_open_already=nudge is self._open_at_start,

@@ -102,11 +102,13 @@ def fetch(
     return reply  # If too long it is cut short, one byte over, and then fails to parse.
 
 
-def download(url: str, *, timeout_s: float, max_bytes: int) -> bytes:
+def download(
+    url: str, *, timeout_s: float, max_bytes: int, headers: Mapping[str, str] | None = None
+) -> bytes:
     """GET, following redirects. A login in the address goes to its own server and no other."""
     for _ in range(MAX_REDIRECTS + 1):
         try:
-            return fetch(url, timeout_s=timeout_s, max_bytes=max_bytes)
+            return fetch(url, timeout_s=timeout_s, max_bytes=max_bytes, headers=headers)
         except WebError as error:
             if not error.moved_to:
                 raise

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from hub.messages.codec import optional
+
 
 @dataclass(frozen=True, slots=True)
 class Occurrence:
@@ -13,6 +15,8 @@ class Occurrence:
     place: str = ""
     uid: str = ""  # With `start`, it tells one occurrence from all others.
     all_day: bool = False
+    is_task: bool = optional(False)  # Then `start` is when it is due.
+    alarms: tuple[float, ...] = optional(())  # When its own alarms ring, earliest first.
 
 
 @dataclass(frozen=True, slots=True)

@@ -311,6 +311,8 @@ class Describer(TimeDescriber):
                 at = self.wording.all([self.time(time) for time in times])
                 key = "at_sun" if times[0].sun and times[0].seconds else "at"
                 return self._(key, days=self._days(days), times=at)
+            case s.EventTime(events, by_own_alarm=True):
+                return self._("event_alarm", event=self._event(events, "next" if once else "each"))
             case s.EventTime(events, before_s, at):
                 return self._event_time(
                     self._event(events, "next" if once else "each"), before_s, at

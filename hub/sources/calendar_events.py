@@ -5,6 +5,7 @@ import hashlib
 import re
 import signal
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
@@ -16,11 +17,18 @@ from hub.home.model import Home, read_zone
 from hub.home.problems import Mistake
 from hub.home.times import instant
 from hub.messages.calendars import Occurrence
-from hub.sources.calendar_file import CalendarFile
+from hub.sources.calendar_file import ALARM, TASK, CalendarFile
 from hub.sources.calendar_reading import Horizon
 
 SERIES_CPU_S = 3.0  # A rule can repeat each second, or search for 30 February for ever.
 MAX_TEXT = 200
+MAX_ALARMS = 5
+EARLIEST_ALARM_S = 50 * 86400  # Before its event. Apple writes "no alarm" as one in 1976.
+# Outlook publishes a cancelled event as confirmed, and only puts such a word before its title.
+_CALLED_OFF = re.compile(
+    r"(?i)\s*[\[(【（]?(?:cancell?ed(?: event)?|abgesagt|annulée?|cancelad[oa]|annullato"
+    r"|geannuleerd|キャンセル(?:済み?)?|取り?消し?(?:済み?)?|中止)\s*[:：\])】）]"
+)
 DAY = timedelta(days=1)
 # Spaces in a rule, and ways of writing "for ever" that the libraries choke on.
 _NO_MEANING = re.compile(r" |; ?(?:COUNT=-\d+|UNTIL=9999\w+)")
@@ -49,7 +57,7 @@ def occurrences_in(
     unreadable = []
     for name, events in file.near(first.date() - 4 * DAY, last.date()):
         uid = hashlib.sha256(name).hexdigest()[:12]
-        kept = {}
+        kept: dict[tuple[float, str], Occurrence] = {}
         series = _Series(home, own_zone)
         try:
             with _cpu_limit():
@@ -57,16 +65,25 @@ def occurrences_in(
                 for event in series.between(first, last):
                     each = _occurrence(event, uid, home)
                     if each.start < span.until and each.end >= span.since:
-                        kept[each.start] = each
+                        kept[each.start, each.title] = each
         except (Exception, _TooSlow):  # The libraries raise every kind on a bad event.
             series.whole = False
         if not series.whole:
             title = re.search(rb"(?im)^SUMMARY[^:\n]*:(.*)", b"\n".join(events))
             unreadable.append(_one_line(title[1].decode(errors="replace") if title else ""))
-        found += kept.values()
+        found += _told_apart(list(kept.values()))
         if len(found) > 2 * span.most:
             found = sorted(found, key=span.distance)[: span.most]
     return sorted(found, key=span.distance)[: span.most], unreadable
+
+
+def _told_apart(series: list[Occurrence]) -> Iterator[Occurrence]:
+    """The occurrences of one UID, with an id of its own for each further one at the same time."""
+    starts = set()
+    for each in sorted(series, key=lambda each: each.title):
+        uid = hashlib.sha256(f"{each.uid} {each.title}".encode()).hexdigest()[:12]
+        yield replace(each, uid=uid) if each.start in starts else each
+        starts.add(each.start)
 
 
 class _Series:
@@ -90,6 +107,8 @@ class _Series:
             if not isinstance(event.get("SEQUENCE"), int):
                 event["SEQUENCE"] = 0
             try:
+                if TASK in event:
+                    _give_task_a_start(event)
                 self._normalise_times(event)
             except (ValueError, LookupError, AttributeError):
                 if not changed:
@@ -147,7 +166,7 @@ class _Series:
         """Rewrite a series' UNTIL, EXDATE, RDATE and RECURRENCE-ID in the form and zone of its
         start.
 
-        Changed occurrences also inherit the title and the place.
+        Changed occurrences also inherit the title, the place and the alarms.
         """
         start = first["DTSTART"].dt
 
@@ -169,7 +188,7 @@ class _Series:
         for change in self._changes:
             was = change["RECURRENCE-ID"]
             was.dt = like_start(was.dt, clock)
-            for name in {"SUMMARY", "LOCATION"} & first.keys():
+            for name in {"SUMMARY", "LOCATION", ALARM} & first.keys():
                 change.setdefault(name, first[name])
 
     def _day_meant(self, at: date) -> date:
@@ -184,20 +203,59 @@ class _Series:
         return at.date()
 
 
+def _give_task_a_start(task: VEvent) -> None:
+    """Let a task start when it is due, unless it has a start of the same form as its due time."""
+    if "DTEND" not in task:
+        return
+    if "DTSTART" not in task or type(task["DTSTART"].dt) is not type(task["DTEND"].dt):
+        task["DTSTART"] = icalendar.vDDDTypes(task["DTEND"].dt)
+
+
 def _occurrence(event: VEvent, uid: str, home: Home) -> Occurrence:
     """One parsed event as an Occurrence. An all-day event starts at the home's `morning_at`."""
-    start = event["DTSTART"].dt
+    is_task = TASK in event
+    start = event["DTEND" if is_task else "DTSTART"].dt
     end = event["DTEND"].dt
     zone = home.timezone
-    title, place = (
-        _one_line("".join(_property_values(event, name)[:1])) for name in ("SUMMARY", "LOCATION")
-    )
-    if isinstance(start, datetime):
+    all_day = not isinstance(start, datetime)
+    if all_day:
+        end = instant(max(end, start + DAY), 0, zone)
+        start = instant(start, home.times.morning_at, zone)
+    else:
         start, end = (at.replace(tzinfo=at.tzinfo or zone).timestamp() for at in (start, end))
-        return Occurrence(start, max(start, end), title, place, uid)
-    end = instant(max(end, start + DAY), 0, zone)
-    start = instant(start, home.times.morning_at, zone)
-    return Occurrence(start, end, title, place, uid, all_day=True)
+        end = max(start, end)
+    rings = {at for at in _alarm_times(event, zone) if start - EARLIEST_ALARM_S <= at <= end}
+    return Occurrence(
+        start,
+        end,
+        title=_text_of(event, "SUMMARY"),
+        place=_text_of(event, "LOCATION"),
+        uid=uid,
+        all_day=all_day,
+        is_task=is_task,
+        alarms=tuple(sorted(rings)[-MAX_ALARMS:]),
+    )
+
+
+def _alarm_times(event: VEvent, zone: tzinfo) -> Iterator[float]:
+    """When an event's own alarms ring. Those of an all-day event count from midnight."""
+    for alarm in _property_values(event, ALARM):
+        with contextlib.suppress(ValueError, OverflowError, AttributeError):  # One bad alarm.
+            given = icalendar.vDDDTypes.from_ical(alarm.to_ical().decode())
+            if isinstance(given, datetime):
+                yield given.replace(tzinfo=given.tzinfo or zone).timestamp()
+            elif isinstance(given, timedelta):
+                from_end = str(alarm.params.get("RELATED")).upper() == "END"
+                at = event["DTEND" if from_end else "DTSTART"].dt
+                at = at if isinstance(at, datetime) else datetime.combine(at, time())
+                at = at.replace(tzinfo=at.tzinfo or zone)
+                # Whole days go by the clock, so "1 day before" holds as summer time begins.
+                days = timedelta(days=int(given / DAY))
+                yield (at + days).timestamp() + (given - days).total_seconds()
+
+
+def _text_of(event: VEvent, name: str) -> str:
+    return _one_line("".join(_property_values(event, name)[:1]))
 
 
 def _property_values(event: VEvent, name: str) -> list[Any]:
@@ -207,7 +265,10 @@ def _property_values(event: VEvent, name: str) -> list[Any]:
 
 
 def _cancelled(event: VEvent) -> bool:
-    return str(event.get("STATUS")).strip().upper() == "CANCELLED"
+    """Whether an event is called off, or a task is done."""
+    status = str(event.get("STATUS")).strip().upper()
+    is_done = TASK in event and (status == "COMPLETED" or "COMPLETED" in event)
+    return status == "CANCELLED" or is_done or bool(_CALLED_OFF.match(_text_of(event, "SUMMARY")))
 
 
 def _one_line(text: str) -> str:

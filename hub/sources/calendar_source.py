@@ -1,6 +1,8 @@
 """Reads a calendar from its file or address, and keeps its last good copy. For a child process."""
 
 import contextlib
+import gzip
+import io
 import json
 import os
 import re
@@ -25,6 +27,9 @@ FORMAT = 1
 MAX_BYTES = 20 * 1024 * 1024
 MAX_MEMORY_BYTES = 250 * 1024 * 1024
 FETCH_S = 30
+# Microsoft 365 refuses a user agent that does not look like a browser's.
+HEADERS = {"User-Agent": "Mozilla/5.0 (Linux) Chrome/139 nudgehub", "Accept-Encoding": "gzip"}
+GZIP_MARK = b"\x1f\x8b"  # iCloud compresses some feeds even when it is not asked to.
 REWRITE_S = 6 * 3600  # An unchanged copy is written no oftener, to spare the SD card.
 
 
@@ -72,7 +77,7 @@ def read(folder: Folder, home: Home, name: str, span: Horizon, live: bool) -> Ca
 def _bytes_of(calendar: Calendar, folder: Folder) -> bytes:
     """Download a calendar, or read its file. Raises Mistake."""
     if calendar.url:
-        data = download(calendar.url, timeout_s=FETCH_S, max_bytes=MAX_BYTES)
+        data = download(calendar.url, timeout_s=FETCH_S, max_bytes=MAX_BYTES, headers=HEADERS)
     else:
         path = folder.root / str(calendar.file)
         try:
@@ -83,6 +88,11 @@ def _bytes_of(calendar: Calendar, folder: Folder) -> bytes:
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or "its name is not valid"
             raise Mistake(f"it cannot be read ({cause.lower()})") from None
+    if data.startswith(GZIP_MARK) and len(data) <= MAX_BYTES:
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error):
+            raise Mistake("it is cut short") from None
     if len(data) > MAX_BYTES:
         raise Mistake(f"it is over {MAX_BYTES // 2**20} MiB")
     return data

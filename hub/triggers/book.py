@@ -25,7 +25,7 @@ from hub.triggers.syntax import ME, Change, Either, Moment, Node, State, While
 Sentences = dict[str, tuple[str, ...]]  # What a rule may say, by language; "" is for any.
 PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
 # The placeholders that `say` may hold besides the names of channels.
-BLANKS = ("minutes", "time", "weekday", "date", "event", "event.time", "event.place")
+BLANKS = ("minutes", "time", "weekday", "date", "event", "event.time", "event.day", "event.place")
 MAX_ESCALATIONS = 20
 _texts = keys.several(keys.text)
 _names = keys.several(keys.name)

@@ -9,12 +9,11 @@ from operator import attrgetter
 from hub.home.times import DAY_S
 from hub.messages.calendars import Occurrence
 from hub.triggers import calendar, syntax
-from hub.triggers.scene import Hit, Memory, Scene, Truth
+from hub.triggers.scene import DueEvent, Hit, Memory, Scene, Truth
 
 LOOK_BACK_S = 2 * DAY_S  # Events that began longer ago than this are forgotten.
+IMMINENT_S = 3 * 3600  # The alarm of an event that is this near sounds in quiet hours too.
 _START = attrgetter("start")
-
-_DueEvent = tuple[float, Occurrence]  # The wall time at which a reminder is due, and its event.
 
 
 @dataclass(slots=True)
@@ -37,9 +36,11 @@ class Diary:
 class BeforeEvent:
     """A moment at or before each event, as in "1 h before family event".
 
-    Each event fires once. One that is moved is a new one, at its new time. Its memory holds:
+    Each event fires once, or once for each of its own alarms. One that is moved is a new one, at
+    its new time. Its memory holds:
 
-        handled  the start of each event that has fired, by the event's id and start
+        handled  the start of each event that has fired, by the event's id, start and alarm
+        rang     the wall time of the last alarm that fired
         next     the wall time at which it was next due when it was last evaluated
     """
 
@@ -47,18 +48,12 @@ class BeforeEvent:
     slot: str
     diary: Diary
 
-    def due(self, event: Occurrence, scene: Scene) -> float:
-        """The wall time at which the reminder of this event is due."""
-        if self.tree.day_before_at is None:
-            return event.start - self.tree.before_s
-        day_before = calendar.day_of(event.start, scene.home) - calendar.ONE_DAY
-        return calendar.on_day(self.tree.day_before_at, day_before, scene.home)
-
-    def upcoming(self, scene: Scene) -> float:
-        """The wall time at which the next event's reminder is due, or infinity."""
-        wall = scene.clock.wall
-        dues = (self.due(event, scene) for event in self.diary.named(self.tree.events.named, wall))
-        return next((due for due in dues if due > wall), inf)
+    def last_due(self, scene: Scene) -> float:
+        """The wall time at which this moment last occurred, or minus infinity."""
+        memory = scene.recall(self.slot)
+        fired = (Occurrence(start, start) for start in memory.get("handled", {}).values())
+        dues = (due for event in fired for due in self._dues(event, scene))
+        return max(dues, default=float(memory.get("rang", -inf)))
 
     def hit(self, scene: Scene) -> Hit | None:
         """One hit for all the events that have fallen due, which are put in `scene.events`."""
@@ -68,14 +63,14 @@ class BeforeEvent:
         due_events = self._take_due_events(scene)
         if not due_events:
             return None
-        latest = max(due for due, _ in due_events)
-        events = [
-            event for due, event in due_events if due == latest or clock.wall - due <= scene.late_by
-        ]
-        scene.events = events
+        latest = max(each.due for each in due_events)
+        oldest_said = min(latest, clock.wall - scene.late_by)
+        said = tuple(each for each in due_events if each.due >= oldest_said)
+        scene.events = list(dict.fromkeys(each.event for each in said))
         if self.tree.day_before_at is None:
             # An appointment at seven needs its reminder at six, quiet hours or not.
-            named = not all(event.all_day for event in events)
+            horizon = clock.wall + IMMINENT_S if self.tree.by_own_alarm else inf
+            named = any(not x.all_day and x.start <= horizon for x in scene.events)
         else:
             named = clock.wall - latest <= scene.late_by
         return Hit(
@@ -83,45 +78,63 @@ class BeforeEvent:
             timed=True,
             wall_time=latest,
             is_named_time=named,
-            skipped=len(due_events) - len(events),
+            events=said,
+            missed_events=tuple(each for each in due_events if each.due < oldest_said),
         )
 
-    def _take_due_events(self, scene: Scene) -> list[_DueEvent]:
+    def _dues(self, event: Occurrence, scene: Scene) -> tuple[float, ...]:
+        """The wall times at which this event is to be announced."""
+        if self.tree.by_own_alarm:
+            return event.alarms
+        if self.tree.day_before_at is None:
+            return (event.start - self.tree.before_s,)
+        day_before = calendar.day_of(event.start, scene.home) - calendar.ONE_DAY
+        return (calendar.on_day(self.tree.day_before_at, day_before, scene.home),)
+
+    def _take_due_events(self, scene: Scene) -> list[DueEvent]:
         """The events that are newly due. Marks them as handled, and wakes for the next one."""
-        clock = scene.clock
+        clock, tree = scene.clock, self.tree
         wall = clock.wall
-        oldest = wall - LOOK_BACK_S
         memory = scene.recall(self.slot)
-        handled = {key: at for key, at in memory.get("handled", {}).items() if at >= oldest}
         expected_from = min(wall, memory.get("next", wall))
+        oldest = expected_from - LOOK_BACK_S  # After a power cut, that is from before it.
+        handled = {key: at for key, at in memory.get("handled", {}).items() if at >= oldest}
         due_events = []
         next_due = inf
-        for event in self.diary.named(self.tree.events.named, oldest):
-            due = self.due(event, scene)
-            if due > wall:
-                next_due = due
-                break
-            key = f"{event.uid or event.title} {event.start:.0f}"
-            if key in handled or due < clock.on_wall(scene.on_since):
-                continue
-            has_begun = event.start <= wall
-            if has_begun and due < expected_from:
-                continue  # It was entered in the calendar too late to be worth a reminder.
-            if not has_begun and wall > due + scene.late_by:
-                due = wall  # Its reminder is overdue, but is still worth giving now.
-            handled[key] = event.start
-            due_events.append((due, event))
-        self._remember(handled, next_due, scene)
+        for event in self.diary.named(tree.events.named, oldest):
+            for due in self._dues(event, scene):
+                if due > wall:
+                    next_due = min(next_due, due)
+                    break
+                key = f"{event.uid or event.title} {event.start:.0f}"
+                key += f" {due:.0f}" if tree.by_own_alarm else ""
+                if key in handled or due < clock.on_wall(scene.on_since):
+                    continue
+                has_begun = event.start <= wall
+                if has_begun and due < expected_from:
+                    continue  # It was entered in the calendar too late to be worth a reminder.
+                if not has_begun and wall > due + scene.late_by:
+                    due = wall  # Its reminder is overdue, but is still worth giving now.
+                handled[key] = event.start
+                due_events.append(DueEvent(due, tree.events.calendar, event, tree.by_own_alarm))
+            if next_due < inf and not tree.by_own_alarm:
+                break  # Later events are due later still. Their own alarms need not be.
+        self._remember(handled, next_due, due_events, scene)
         scene.wake(clock.steady(next_due))
         return due_events
 
-    def _remember(self, handled: dict[str, float], next_due: float, scene: Scene) -> None:
+    def _remember(
+        self, handled: dict[str, float], next_due: float, fired: list[DueEvent], scene: Scene
+    ) -> None:
         """Store which events have fired and when the next is due, if there is either to store."""
         memory: Memory = {}
         if next_due < inf:
             memory = {"handled": handled, "next": next_due}
         elif handled:
             memory = {"handled": handled}
+        if handled and self.tree.by_own_alarm:
+            before = scene.recall(self.slot).get("rang", 0)
+            memory["rang"] = max((each.due for each in fired), default=before)
         scene.remember(self.slot, memory)
 
 
@@ -143,7 +156,7 @@ class During:
             if event.start > wall:
                 scene.wake(clock.steady(event.start))
                 break
-            if event.end > wall:
+            if event.end > wall and not event.is_task:
                 scene.wake(clock.steady(event.end))
                 under_way.append(event)
         if not scene.events:

@@ -27,6 +27,7 @@ GRAMMAR = """
     | "i" MY_VERB -> my_change
     | days "at" time (("and" | ",") time)* -> schedule
     | events "starts" -> event_starts
+    | events "alarm" "rings" -> event_alarm
     | DURATION "before" events -> before_event
     | DAY_BEFORE events "at" time -> eve_of_event
     | "every" DURATION -> interval
@@ -201,6 +202,7 @@ BUILDERS: dict[str, Callable[..., s.Node]] = {
     "day_before_date": lambda _, day: s.OnDate(day - timedelta(days=1)),
     "events": s.Events,
     "event_starts": s.EventTime,
+    "event_alarm": lambda events: s.EventTime(events, by_own_alarm=True),
     "before_event": _before_event,
     "eve_of_event": lambda _, events, time: s.EventTime(events, 0, time),
     "event_is_on": s.EventIsOn,

@@ -364,6 +364,19 @@ class Either:
     moments: list[Moment]
 
     def hit(self, scene: Scene) -> Hit | None:
-        """The latest of the moments that have occurred. In a tie, a named clock time wins."""
+        """The latest of the moments that have occurred. In a tie, a named clock time wins.
+
+        It carries the calendar events of all of them, so that none goes unmentioned.
+        """
         hits = [hit for moment in self.moments if (hit := moment.hit(scene))]
-        return max(hits, key=lambda hit: (hit.due, hit.is_named_time), default=None)
+        if len(hits) < 2:
+            return hits[0] if hits else None
+        latest = max(hits, key=lambda hit: (hit.due, hit.is_named_time))
+        events, missed = latest.events, latest.missed_events
+        for other in (hit for hit in hits if hit is not latest):
+            missed += other.missed_events
+            if scene.is_in_time(other):
+                events += other.events
+            else:
+                missed += other.events
+        return latest._replace(events=events, missed_events=missed)

@@ -42,6 +42,15 @@ def calendar_fact(name: str) -> str:
     return f"calendar {name}"
 
 
+class DueEvent(NamedTuple):
+    """A calendar's event whose reminder has fallen due."""
+
+    due: float  # On the wall clock.
+    calendar: str
+    event: Occurrence
+    by_own_alarm: bool = False
+
+
 class Hit(NamedTuple):
     """One occurrence of a moment, such as a door opening or 08:00 coming round."""
 
@@ -58,6 +67,8 @@ class Hit(NamedTuple):
     )
     skipped: int = 0  # How many earlier occurrences passed while the hub was down.
     skipped_at: float | None = None  # The last of those, if it had a time of day.
+    events: tuple[DueEvent, ...] = ()  # The calendar events that it announces.
+    missed_events: tuple[DueEvent, ...] = ()  # Those whose time passed while the hub was down.
 
 
 @dataclass(slots=True)
@@ -96,6 +107,7 @@ class Scene:
     # The sensors that a "has not" could not watch throughout. "" stands for the hub itself.
     unseen: list[str] = field(default_factory=list)
     events: Sequence[Occurrence] = ()  # The calendar events that the rule is about.
+    must_name_day: bool = False  # Its words would mislead without the day of those events.
     refused: Hit | None = None  # A moment that came, and whose guard did not hold.
     true_again_after_gap: bool = (
         False  # After a long blind gap a `for` counted from zero, and is true again.

@@ -291,8 +291,11 @@ class EventTime(Moment):
     events: Events
     before_s: int = 0
     day_before_at: TimeOfDay | None = None
+    by_own_alarm: bool = False  # The times are those of the alarms that each event has.
 
     def __str__(self) -> str:
+        if self.by_own_alarm:
+            return f"{self.events} alarm rings"
         if self.day_before_at:
             return f"the day before {self.events} at {self.day_before_at}"
         if self.before_s:

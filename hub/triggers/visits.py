@@ -50,7 +50,7 @@ def check(when: s.Node | None, lasts: int | None, given: set[str], document: Doc
 
 def _is_a_start(moment: s.Node | None) -> bool:
     if isinstance(moment, s.EventTime):
-        return not moment.before_s and moment.day_before_at is None
+        return not (moment.before_s or moment.day_before_at or moment.by_own_alarm)
     return isinstance(moment, s.Schedule)
 
 
@@ -63,6 +63,8 @@ def spans(
             yield Span(after, after + (lasts or USUAL_LENGTH_S))
     elif isinstance(start, s.EventTime):
         for event in diaries[start.events.calendar].named(start.events.named, after + 1):
+            if event.is_task:
+                continue
             end = event.end
             if event.all_day:  # So that nobody's phone rings after midnight.
                 day = calendar.day_of(event.start, home)

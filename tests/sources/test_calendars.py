@@ -1,5 +1,6 @@
 """Calendars as other programs write them, from a file and from a server on loopback."""
 
+import gzip
 import json
 import time
 from datetime import datetime
@@ -236,3 +237,60 @@ def test_the_service_publishes_each_and_again_after_a_save_or_a_broker_restart(h
     broker.start()
     eventually(lambda: "Doctor" in titles("diary") and "Glass" in titles("bins"))
     assert len(server.requests) == 1
+
+
+def test_a_feed_is_fetched_as_a_browser_would_and_may_come_compressed(tmp_path, server):
+    home = home_with(f'[calendars.diary]\nurl = "{server.url}/a.ics"')
+    packed = gzip.compress(ics(DAILY))
+    server.replies = [(200, packed), (200, packed[:-20]), (200, gzip.compress(bytes(21 * 2**20)))]
+    read = [refresh(Folder.at(tmp_path), home, "diary", SINCE).news for _ in range(3)]
+    assert [news.trouble for news in read] == [None, "it is cut short", "it is over 20 MiB"]
+    assert len(read[0].occurrences) == 3
+    assert server.requests[0].headers["User-Agent"].startswith("Mozilla/5.0")
+
+
+def test_a_title_can_cancel_and_one_uid_can_serve_two_at_once():
+    titles = ["Canceled: Physio", "【中止】体操", "Cancelled cheques", "Paper", "Paper"]
+    found, _ = worked_out(ics(*(f"UID:None|{BERLIN}|SUMMARY:{title}" for title in titles)))
+    assert [each.title for each in found] == ["Cancelled cheques", "Paper"]
+    assert len({each.uid for each in found}) == 2
+
+
+@pytest.mark.parametrize(
+    ("start", "alarm", "rings"),
+    [
+        (BERLIN, "TRIGGER:-PT15M", "03-01 08:45"),
+        (f"{BERLIN}|DURATION:PT1H", "TRIGGER;RELATED=END:-PT5M", "03-01 09:55"),
+        (BERLIN, "TRIGGER;VALUE=DATE-TIME:20270228T170000Z", "02-28 18:00"),
+        ("DTSTART;TZID=Europe/Berlin:20270328T090000", "TRIGGER:-P1D", "03-27 09:00"),
+        ("DTSTART;VALUE=DATE:20270302", "TRIGGER:-P0DT7H10M0S", "03-01 16:50"),
+        (f"{BERLIN}|RRULE:FREQ=DAILY;COUNT=2", "TRIGGER:PT0S", "03-01 09:00, 03-02 09:00"),
+        (BERLIN, "ACTION:NONE|TRIGGER;VALUE=DATE-TIME:19760401T005545Z", ""),
+        (BERLIN, "ACTION:EMAIL|TRIGGER:-PT15M", ""),
+        (BERLIN, "TRIGGER:soon", ""),
+        (BERLIN, "TRIGGER;VALUE=DURATION:soon", ""),
+    ],
+)
+def test_an_events_own_alarm(start, alarm, rings):
+    found, unreadable = worked_out(ics(f"{start}|BEGIN:VALARM|{alarm}|END:VALARM"))
+    assert ", ".join(shown(at) for each in found for at in each.alarms) == rings
+    assert found and not unreadable
+
+
+@pytest.mark.parametrize(
+    ("task", "due"),
+    [
+        ("DUE:20270302T170000", "03-02 17:00"),
+        ("DUE;VALUE=DATE:20270302", "03-02 08:00"),
+        ("DTSTART;VALUE=DATE:20270301|DUE;VALUE=DATE:20270303", "03-03 08:00"),
+        ("DTSTART;VALUE=DATE:20270303|DUE;VALUE=DATE:20270303", "03-03 08:00"),
+        ("DTSTART;VALUE=DATE:20270301|DUE:20270303T120000", "03-03 12:00"),
+        (f"{BERLIN}|DUE:20270302T170000|RRULE:FREQ=WEEKLY;COUNT=2", "03-02 17:00, 03-09 17:00"),
+        ("DUE:20270302T170000|STATUS:COMPLETED", ""),
+        ("DUE:20270302T170000|COMPLETED:20270301T100000Z", ""),
+        ("SUMMARY:Some day", ""),
+    ],
+)
+def test_a_task_counts_when_it_is_due(task, due):
+    found, unreadable = worked_out(ics(task).replace(b"VEVENT", b"VTODO"))
+    assert ", ".join(shown(each.start) for each in found if each.is_task) == due and not unreadable

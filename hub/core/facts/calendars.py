@@ -10,7 +10,7 @@ from hub.home.times import DAY_S
 from hub.messages.calendars import CalendarNews, Occurrence
 from hub.messages.codec import from_json, to_json
 from hub.messages.phrase import Text, phrase
-from hub.triggers.events import Diary
+from hub.triggers.events import LOOK_BACK_S, Diary
 
 STALE_S = DAY_S  # A calendar that has not been fetched for this long is stale.
 FIRST_READ_S = 600  # The time allowed for fetching the calendars after the hub starts.
@@ -21,6 +21,24 @@ def _stale_warning(news: CalendarNews) -> Text:
     """The sentence that says that a calendar is out of date, and why it could not be fetched."""
     cause = (news.trouble or "").rstrip(".") or phrase("unknown.not_yet")
     return phrase("notice.calendar_stale", name=news.name, cause=cause)
+
+
+def _with_events_of_downtime(news: CalendarNews, before: CalendarNews) -> CalendarNews:
+    """Keep, until the next fetch, the events that came and went since the fetch before.
+
+    A fetch looks back only two days. After a longer power cut, the rules must still see what they
+    have missed.
+    """
+    if news.fetched is None or before.fetched is None:
+        return news
+    forgotten_until = news.fetched - LOOK_BACK_S
+    passed = [
+        x for x in before.occurrences if before.fetched <= x.start and x.end < forgotten_until
+    ]
+    if not passed:
+        return news
+    events = sorted(dict.fromkeys((*passed, *news.occurrences)), key=lambda event: event.start)
+    return replace(news, occurrences=tuple(events))
 
 
 class Calendars:
@@ -71,7 +89,7 @@ class Calendars:
         if news.fetched is None and before.fetched is not None:
             # The fetcher has lost its copy, so the events that the core has are the best there are.
             news = replace(before, trouble=news.trouble)
-        self._show_to_rules(news)
+        self._show_to_rules(news := _with_events_of_downtime(news, before))
         self.wake = -inf if self._live else inf
         first_fetch = bool(news.fetched) != bool(before.fetched)
         changed = first_fetch or news.occurrences != before.occurrences

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from math import inf
 
@@ -22,7 +23,40 @@ def sentence(say: Sentences, count: int, scene: Scene, context: Context) -> str:
     text = choices[count % len(choices)]
     if "{" not in text:
         return text
+    if scene.events and all(event.all_day for event in scene.events):
+        # "You have Recycling at {event.time}" becomes "You have Recycling all day".
+        text = re.sub(Wording(context.home).entry("event.time_with_its_word"), "{event.time}", text)
+    if scene.must_name_day and "{event.day}" not in text:
+        text = _with_day(text, scene, context)
     return PLACEHOLDER.sub(lambda blank: _value_of_blank(blank, scene, context), text)
+
+
+def about_events(
+    say: Sentences,
+    count: int,
+    events: Sequence[Occurrence],
+    scene: Scene,
+    context: Context,
+    *,
+    by_own_alarm: bool,
+) -> str:
+    """A rule's sentence about these events. An alarm may ring days ahead, so it gives the day."""
+    today, zone = context.at().date(), context.home.timezone
+    is_ahead = any(local_time(event.start, zone).date() != today for event in events)
+    scene = replace(scene, events=events, must_name_day=by_own_alarm and is_ahead)
+    return sentence(say, count, scene, context)
+
+
+def _with_day(text: str, scene: Scene, context: Context) -> str:
+    """Add {event.day} to a sentence: beside the time if it has one, and else after its end."""
+    words = Wording(context.home)
+    if "{event.time}" not in text:
+        return words("event.sentence_and_day", text=text, day="{event.day}")
+    if all(event.all_day for event in scene.events):
+        return text.replace("{event.time}", "{event.day}")
+    return text.replace(
+        "{event.time}", words("event.time_and_day", time="{event.time}", day="{event.day}")
+    )
 
 
 def translated(text: Text, rule: Rule, language: str) -> Text:
@@ -98,6 +132,7 @@ def _time_blanks(
     """For each blank that the clock or a calendar can fill, a function that gives its words."""
     words = Wording(home)
     starts = [local_time(event.start, home.timezone) for event in events if not event.all_day]
+    days = dict.fromkeys(local_time(event.start, home.timezone).date() for event in events)
     return {
         "time": lambda: words.clock(now),
         "weekday": lambda: str(words.entry("time.weekday_names")[now.weekday()]),
@@ -105,6 +140,9 @@ def _time_blanks(
         "event": lambda: words.all([event.title or phrase("time.untitled") for event in events]),
         "event.time": lambda: (
             words.all(list(dict.fromkeys(map(words.clock, starts)))) or words("time.all_day")
+        ),
+        "event.day": lambda: words.all(
+            [words("event.today" if day == now.date() else "event.on_day", day=day) for day in days]
         ),
         "event.place": lambda: words.all([event.place for event in events if event.place]),
     }

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from hub.core.nudges import content, doubt
+from hub.core.nudges import appointments, content, doubt
 from hub.core.nudges.nudge import Firing, Nudge
 from hub.core.nudges.phases import Phase
 from hub.core.nudges.running_rule import RunningRule
@@ -37,7 +37,11 @@ def fire(
         _record_drop(run, reason)
         return
     say = (alternative and alternative.say) or rule.say
-    text = content.sentence(say, run.record.count, scene, context)
+    appointments.report_missed(run, hit, say, scene)
+    if hit.events:
+        text = appointments.sentence(run, hit.events, say, scene)
+    else:
+        text = content.sentence(say, run.record.count, scene, context)
     if _settle_if_done_early(run, hit, text):
         return
     if hit.skipped:
@@ -223,7 +227,8 @@ def _open_nudge(
 ) -> None:
     """Give a rule a new open nudge, in place of any that it still has."""
     rule, record, context = run.rule, run.record, run.context
-    if run.nudge:
+    joins_card = appointments.joins_open_card(run, hit)
+    if run.nudge and not joins_card:
         run.nudge.report_if_missed(next_firing_at=hit.due)
         if _ends_snooze(run.nudge, hit, rule):
             record.snoozed_at = None
@@ -249,6 +254,7 @@ def _open_nudge(
         is_safety_critical=rule.is_safety_critical,
         silent=silent_card,
     )
+    appointments.put_on_card(run, firing, hit, alternative, scene)
     if run.nudge:
         run.nudge.hand_escalation_to(firing)
         firing.follows_held = run.nudge.held == "quiet"
@@ -256,7 +262,8 @@ def _open_nudge(
             run.ledger.note_close(
                 run.nudge.firing.id, "expired", None, was_box_unseen=run.was_box_unseen
             )
-    if rule.reword and words is text:  # A language model is not trusted to keep an added doubt.
+    # A language model is not trusted to keep an added doubt, or news of an appointment.
+    if rule.reword and firing.text == text:
         limits = alternative or rule
         firing.reword = {"keep": list(limits.keep), "avoid": list(limits.avoid)}
     run.nudge = Nudge(firing, rule, context, run.outbox)

@@ -31,6 +31,7 @@ from hub.triggers.watch import CHECK_INS
 DEFAULT_EXPIRES_S = 12 * 3600  # For a moment's nudge. A state's lasts as long as the state.
 SAME_TROUBLE_S = 3600  # A firing this soon after the last escalation does not alarm anyone anew.
 MAX_EARLIER_IDS = 20
+CALENDAR = "calendar"  # Who closed a nudge whose appointment was moved or cancelled.
 _HOLDS: dict[Phase, Hold] = {Phase.QUIET: "quiet", Phase.SNOOZED: "snooze"}
 
 
@@ -79,6 +80,9 @@ class Firing(standby.Standby):
     # The last Done that left it open, because its danger could still be seen.
     answered_at: float | None = None
     answered_by: str | None = None
+
+    # If its card also holds appointments that were said before, the words for its first saying.
+    new_words: str | None = None
 
     # Only an alarm sensor's nudge has these.
     rung_at: float | None = None  # When the carers were last rung.
@@ -299,7 +303,8 @@ class Nudge:
         outbox.withdraw(rule.name, dealt_with=not nobody_dealt_with_it)
         context.emit(Closed(context.at(), firing.id, rule.name, why, by))
         lost_to_quiet = self._was_held_and_never_said and self.held == "quiet"
-        if why == "removed" and not firing.dose and (firing.is_safety_critical or lost_to_quiet):
+        was_edited_away = why == "removed" and by != CALENDAR
+        if was_edited_away and not firing.dose and (firing.is_safety_critical or lost_to_quiet):
             text = phrase("notice.cancelled", rule=rule.known_as, text=firing.text)
             text = carer.with_editor(text, rule.name, context)
             outbox.notice("cancelled", text, rule=rule.name, nudge=firing.id)
@@ -310,6 +315,8 @@ class Nudge:
                 text = carer.all_clear_of_watch(rule.title or firing.text, why, by, context)
             if rule.name in MESSAGES and why == "skipped" and not carer.is_from_home(by):
                 text = carer.taken_back(firing.text, by, context)
+            elif by == CALENDAR:
+                text = phrase("event.no_longer_so", text=firing.text)
             delivery = self._new_delivery("resolved", text, firing.awaiting_all_clear)
             outbox.deliver(delivery, NEWS_KEEPS_S)
 
@@ -459,7 +466,8 @@ class Nudge:
         # A device is switched once for each firing. The outbox keeps at it until there is a
         # receipt.
         firing.already_sent_to = [name for name in firing.to if self._acts(name)]
-        delivery = self._new_delivery("nudge", firing.text, self._by_duty(to), late=firing.late)
+        text = firing.new_words if firing.new_words and firing.sayings == 1 else firing.text
+        delivery = self._new_delivery("nudge", text, self._by_duty(to), late=firing.late)
         self._outbox.deliver(delivery, keeps_s, obeys_quiet=obeys_quiet)
 
     @property

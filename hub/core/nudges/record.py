@@ -33,6 +33,10 @@ class Record:
     doses: int = 0  # The firings that count towards `times`. A ledger, if there is one, sets it.
     last_fired_at: float | None = None
 
+    # The calendar events that it has announced and that are not over: see appointments.py.
+    appointments: list[Memory] = field(default_factory=list)
+    changes_told: int = 0  # How often it has told of a change to one, which numbers those nudges.
+
     # The answers to it.
     done_at: float | None = None  # When someone last said done, with or without an open nudge.
     answered_at: float | None = None  # When an open nudge was last completed.

@@ -1,7 +1,7 @@
 """Brings a rule's saved state in line with its file, which may be new or edited."""
 
 from hub.core.doses import changes
-from hub.core.nudges import carer, content
+from hub.core.nudges import appointments, carer, content
 from hub.core.nudges.renames import trigger_mark, words_digest
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.permissions import needs_carer_to_stop
@@ -67,6 +67,8 @@ def _reword_open_nudge(run: RunningRule) -> None:
     """Give an open nudge its rule's present words after an edit, with any doubt that it had."""
     record = run.record
     if not run.nudge or run.rule.medicine or record.words_digest == words_digest(run.rule):
+        return
+    if appointments.reword_card(run):
         return
     firing = run.nudge.firing
     text = content.sentence(run.rule.say, max(0, record.count - 1), run.scene(), run.context)

@@ -4,7 +4,7 @@ from math import inf
 
 from hub.core.doses import falling_due
 from hub.core.effects import Haste
-from hub.core.nudges import carer, doubt, firing
+from hub.core.nudges import appointments, carer, doubt, firing
 from hub.core.nudges.lookahead import next_due
 from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.phases import Move
@@ -33,6 +33,8 @@ def evaluate(
         _end_pause(run, pause_ends_at)
     scene = run.scene()
     scene.wake(run.paused_until or inf)
+    if run.record.appointments:
+        appointments.follow_calendars(run, scene)
     if run.rule.medicine:
         _evaluate_medicine(run, scene)
     elif run.is_active:
@@ -43,6 +45,8 @@ def evaluate(
         _advance_nudge(run, scene)
     if speak and run.nudge and run.rule.alarm:
         alarms.advance(run, run.nudge, scene)
+    if run.record.appointments:
+        appointments.note_saying(run, scene)
     if scene.memory_changed:
         run.save(Haste.NOW if scene.must_save_now else Haste.SOMETIME)
     run.wake_at = scene.wake_at
