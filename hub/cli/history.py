@@ -5,7 +5,7 @@ import sys
 import time
 from argparse import Namespace
 
-from hub.cli.printing import print_json
+from hub.cli.printing import plain, print_json
 from hub.cli.replay import add_span_arguments, read_span
 from hub.home.folder import Folder
 from hub.home.orders import Order
@@ -35,5 +35,5 @@ def history_command(args: Namespace, folder: Folder) -> int:
     writer.writerow(["time", "sensor", "value"])
     for at, name, value in recall.timeline(folder, home, start, until):
         text = value if isinstance(value, str | Order) else value_text(home.channels[name], value)
-        writer.writerow([iso(at, home.timezone), name, str(text)])
+        writer.writerow([iso(at, home.timezone), name, plain(text)])
     return 0

@@ -8,10 +8,13 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 BLACK_AND_WHITE, PLAIN = "\x1b[97;40m", "\x1b[0m"  # A light theme would invert a QR code.
+# JSON lets these stand unescaped, and a terminal takes U+009B for the start of a command.
+_HIGH_CONTROL_CODES = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf")))
+    text = json.dumps(value, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
+    print(text.translate(_HIGH_CONTROL_CODES))
 
 
 def plain(text: object) -> str:

@@ -1,7 +1,9 @@
 """Where a home keeps its files."""
 
 import os
+import stat
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,6 +55,35 @@ class Folder:
             return read_text(self.settings, MAX_HOME_BYTES)
         except Mistake as mistake:
             raise Mistake(f"{self.settings}: {mistake}") from None
+
+    @property
+    def private_mode(self) -> int:
+        """The mode for a file with secrets. A home that is a group's, like a Pi's, shares it."""
+        is_a_groups = self.root.exists() and self.root.stat().st_mode & stat.S_ISGID
+        return 0o660 if is_a_groups else 0o600
+
+    def write_settings(self, text: str) -> None:
+        """Replace home.toml. A new one, and a new home folder, are closed to other users."""
+        # The appliance's folder is closed by the installer, which may come later than this file.
+        is_to_close = self.root != APPLIANCE_HOME and not self.settings.exists()
+        if is_to_close:
+            self.root.mkdir(0o700, parents=True, exist_ok=True)
+        write_whole(self.settings, text, self.private_mode if is_to_close else None)
+
+    def close_to_others(self) -> None:
+        """Keep other users out of home.toml and the state, where these are our own.
+
+        A group that may write is taken to share the home on purpose, and stays.
+        """
+        for path in (self.settings, self.state):
+            with suppress(
+                OSError
+            ):  # It is missing, or on a disk that is read-only or has no modes.
+                facts = path.stat()
+                is_shared = facts.st_mode & stat.S_IWGRP
+                closed = stat.S_IRWXO if is_shared else stat.S_IRWXO | stat.S_IRWXG
+                if facts.st_uid == os.geteuid() and facts.st_mode & closed:
+                    path.chmod(stat.S_IMODE(facts.st_mode) & ~closed)
 
 
 def _usual_place() -> Path:

@@ -73,17 +73,38 @@ def _packed_checkpoint(texts: dict[str, Any], docs: Docs) -> bytes:
     return compact([texts, docs])
 
 
-def remove_secrets(copy: Path) -> None:
-    """Take the secrets that an earlier release stored out of a copy of a history."""
-    with contextlib.closing(sqlite3.connect(copy)) as connection, connection:
-        connection.execute("PRAGMA secure_delete = ON")
-        for place in connection.execute("SELECT at, seq FROM checkpoints").fetchall():
-            where = "FROM checkpoints WHERE at = ? AND seq = ?"
-            (data,) = connection.execute(f"SELECT data {where}", place).fetchone()
-            connection.execute(f"DELETE {where}", place)
-            with contextlib.suppress(zlib.error, TypeError):  # A damaged one is left out.
-                packed = zlib.compress(_packed_checkpoint(*json.loads(zlib.decompress(data))), 3)
-                connection.execute("INSERT INTO checkpoints VALUES (?, ?, ?)", (*place, packed))
+def remove_secrets(connection: sqlite3.Connection) -> None:
+    """Take the secrets that release 0.1.0 stored out of a history's checkpoints.
+
+    A table remembers how far this has got. It is no new format, since 0.1.0 must still be able to
+    open the history after a rollback, and then adds checkpoints with secrets again.
+    """
+    connection.executescript(
+        "PRAGMA secure_delete = ON; CREATE TABLE IF NOT EXISTS without_secrets (up_to_rowid);"
+    )
+    unchecked = connection.execute(
+        "SELECT rowid FROM checkpoints WHERE rowid > (SELECT total(up_to_rowid) FROM "
+        "without_secrets) ORDER BY rowid"
+    ).fetchall()
+    with connection:
+        for (rowid,) in unchecked:
+            _remove_secrets_from(rowid, connection)
+        if unchecked:
+            connection.execute("DELETE FROM without_secrets")
+            connection.execute("INSERT INTO without_secrets VALUES (?)", unchecked[-1])
+
+
+def _remove_secrets_from(rowid: int, connection: sqlite3.Connection) -> None:
+    query = "SELECT data FROM checkpoints WHERE rowid = ?"
+    (data,) = connection.execute(query, (rowid,)).fetchone()
+    try:
+        stored = zlib.decompress(data)
+        cleaned = _packed_checkpoint(*json.loads(stored))
+    except (zlib.error, TypeError):  # A damaged one is of no use, but part of it may be readable.
+        stored, cleaned = b"damaged", b""
+    if cleaned != stored:
+        data = zlib.compress(cleaned, 3) if cleaned else b""
+        connection.execute("UPDATE checkpoints SET data = ? WHERE rowid = ?", (data, rowid))
 
 
 def _format_of(connection: sqlite3.Connection) -> int:
@@ -123,7 +144,7 @@ class History:
 
         Entries that could not be written are kept for the next try, and are a gap until then.
         A write meets few of the file's pages. With `check`, or if a reader has met damage, all of
-        them are read.
+        them are read. `check` also removes the secrets that an earlier release stored.
         """
         self._batch += [self._waiting.popleft() for _ in range(len(self._waiting))]
         if len(self._batch) > MAX_WAITING:
@@ -149,6 +170,8 @@ class History:
             self._write(forget_before)
             if (check or suspect.exists()) and not salvage.is_sound(self._open()):
                 return False
+            if check:
+                remove_secrets(self._open())
         except sqlite3.OperationalError:
             raise  # A full disk or a lock, which is no damage.
         except sqlite3.DatabaseError:

@@ -166,6 +166,7 @@ class Keeper:
 
     def _write_history(self, texts: last_good.Texts | None) -> None:
         """In the history's thread: keep the last good files, flush, and check it once a day."""
+        self._folder.close_to_others()  # An editor may have made home.toml anew.
         if texts and last_good.read(self._folder) != texts:
             last_good.write(self._folder, texts)
         if texts is self._texts:

@@ -9,6 +9,7 @@ from hub.home.settings import read_home
 from hub.home.versioned_file import VersionedFile
 
 FORMAT = 1
+FILE = "last_good.json"
 Texts = dict[str, Any]  # {"home": text, "rules": {name: [file name, text, Python source or None]}}
 
 
@@ -66,7 +67,7 @@ def _last_good_home(kept: str, problems: list[Problem]) -> tuple[Home, str, list
 
 def _file(folder: Folder) -> VersionedFile:
     return VersionedFile(
-        folder.state / "last_good.json",
+        folder.state / FILE,
         version=FORMAT,
         mode=0o660,  # home.toml may hold passwords.
         is_cache=True,  # The user's own files are the originals.

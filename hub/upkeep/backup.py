@@ -20,9 +20,8 @@ from pathlib import Path, PurePosixPath
 from hub.home.folder import Folder, sync_folder
 from hub.home.problems import Mistake, quoted
 from hub.outputs import telegram
-from hub.store import backup_record, postponed
+from hub.store import backup_record, history, last_good, postponed
 from hub.store.journal import MARK
-from hub.store.last_good import load_home
 
 FORMAT = 1
 MANIFEST = "nudgehub-backup.json"
@@ -68,6 +67,8 @@ def _state_file_belongs(path: str) -> bool:
         return False  # A key that was replaced must not return, with the buttons that it signed.
     if path.startswith(telegram.FILE_PREFIX):
         return False  # A phone works from anywhere, so one that was revoked must never return.
+    if path.startswith("damaged-") and path.endswith(history.FILE):
+        return False  # What could be read of it was saved. The rest may hold replaced tokens.
     return not path.endswith(_SKIPPED_ENDINGS)
 
 
@@ -97,7 +98,7 @@ def calendars_left_out(folder: Folder) -> list[Path]:
 def _calendars(folder: Folder) -> dict[str, Path]:
     """The calendar files that home.toml names, by their names in a backup."""
     try:
-        calendars = load_home(folder).calendars.values()
+        calendars = last_good.load_home(folder).calendars.values()
     except Mistake:  # A new machine, about to be restored.
         return {}
     paths = [folder.root / calendar.file for calendar in calendars if calendar.file]
@@ -114,6 +115,7 @@ def write_backup(files: dict[str, Path], target: Path) -> list[str]:
     with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=target.parent) as scratch:
         draft = Path(scratch, "backup.zip")
         draft.touch(0o600)
+        files = files | _last_good_in_force(files, Path(scratch))
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr(MANIFEST, json.dumps(manifest))
             # By name the blackboard's journal comes before its snapshot, so it cannot be the newer.
@@ -124,6 +126,22 @@ def write_backup(files: dict[str, Path], target: Path) -> list[str]:
         sync_and_move(draft, target)
     sync_folder(target.parent)
     return saved
+
+
+def _last_good_in_force(files: dict[str, Path], scratch: Path) -> dict[str, Path]:
+    """A copy of the last good files, with the home.toml that is in force now.
+
+    A token that was replaced while the hub was stopped is still in the original.
+    """
+    name = f"state/{last_good.FILE}"
+    with contextlib.suppress(KeyError, Mistake):
+        folder = Folder(files["home/home.toml"].parent, files[name].parent)
+        texts = last_good.read(folder)
+        _, in_force, _ = last_good.home_in_force(folder)
+        if texts["home"] not in (None, in_force):
+            last_good.write(Folder(scratch, scratch), texts | {"home": in_force})
+            return {name: scratch / last_good.FILE}
+    return {}
 
 
 def consistent_copy(path: Path, scratch: Path) -> Path:
@@ -140,6 +158,9 @@ def consistent_copy(path: Path, scratch: Path) -> Path:
             contextlib.closing(sqlite3.connect(copy)) as destination,
         ):
             source.backup(destination)
+            if path.name == history.FILE:
+                with contextlib.suppress(sqlite3.DatabaseError):  # A damaged one is still saved.
+                    history.remove_secrets(destination)
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY):
             raise Mistake(f"{path} could not be copied: {error}. Save it elsewhere.") from None

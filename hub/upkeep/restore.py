@@ -145,7 +145,7 @@ def _replace_files(present: dict[str, Path], restored: dict[str, Path], folder: 
             continue
         target = _place_of(name, folder)
         target.parent.mkdir(parents=True, exist_ok=True)
-        file.chmod(0o660)
+        file.chmod(folder.private_mode)
         sync_and_move(file, target)
         changed_folders.add(target.parent)
     for name in present.keys() - restored.keys() - {_PAIRINGS}:

@@ -1,6 +1,7 @@
 """The files for a backup that may pass through other people's servers, such as Telegram's."""
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from hub.home.folder import Folder
@@ -24,7 +25,8 @@ def secretless(files: dict[str, Path], folder: Folder, scratch: Path) -> dict[st
         try:
             if kept[_HISTORY] == original:
                 raise sqlite3.DatabaseError("it could not be copied")
-            history.remove_secrets(kept[_HISTORY])
+            with closing(sqlite3.connect(kept[_HISTORY])) as copy:
+                history.remove_secrets(copy)  # Here, damage that prevents it is an error.
         except sqlite3.DatabaseError as error:
             raise Mistake(f"{original}: {error}. Make a backup without --no-secrets.") from None
     return kept
