@@ -47,6 +47,11 @@ point() { # LINK RELEASE. A rename, so that a power cut leaves the one release o
     sync
 }
 
+is_installed() { [ "$(dpkg-query -Wf '${db:Status-Status}' "$1" 2>/dev/null)" = installed ]; }
+apt_install() {
+    apt-get -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "$@" </dev/null
+}
+
 install_packages() {
     local wanted missing=()
     if [ -d "$source/debs" ]; then
@@ -57,13 +62,17 @@ install_packages() {
     fi
     mapfile -t wanted <"$HERE/packages.txt"
     for package in "${wanted[@]}" python3-venv; do
-        [ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
-            missing+=("$package")
+        is_installed "$package" || missing+=("$package")
     done
-    [ ${#missing[@]} != 0 ] || return 0
-    say "Installing ${missing[*]}"
-    apt-get update &&
-        apt-get -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}"
+    if [ ${#missing[@]} != 0 ]; then
+        say "Installing ${missing[*]}"
+        apt-get update && apt_install "${missing[@]}" || return
+    fi
+    # Raspberry Pi OS has Debian's contrib among its sources, and a plain Debian may not.
+    while read -r package; do
+        is_installed "$package" || apt_install "$package" ||
+            say "The hub cannot speak Japanese without $package, which is in Debian's contrib."
+    done <"$HERE/packages-from-contrib.txt"
 }
 
 # The people who own this machine edit rules, and try pins and speakers, without sudo.
@@ -159,8 +168,21 @@ copy_system_files() { # RELEASE. Restarts what the changed ones belong to.
     systemctl --quiet --no-reload enable nudgehub.target nudgehub-{card,lan}.service
     booted || return 0
     if [[ $changed == *system.conf.d* ]]; then systemctl daemon-reexec; else systemctl daemon-reload; fi
-    [[ $changed != *journald* ]] || systemctl restart systemd-journald
+    if [[ $changed == *journald* ]]; then
+        mkdir -p /var/log/journal
+        systemd-tmpfiles --create --prefix /var/log/journal
+        systemctl restart systemd-journald
+        journalctl --flush
+    fi || true
+    if [[ $changed == *NetworkManager* ]] && systemctl is-active --quiet NetworkManager; then
+        nmcli general reload conf
+        # The new settings count from the next joining, and leaving now would cut off SSH.
+        for radio in /sys/class/net/*/phy80211; do
+            [ ! -e "$radio" ] || iw dev "$(basename "${radio%/*}")" set power_save off
+        done
+    fi || true
     [[ $changed != */mosquitto* ]] || systemctl restart mosquitto
+    [[ $changed != *bluetooth* ]] || systemctl --no-block try-restart bluetooth || true
     if [[ $changed == *udev* ]]; then
         udevadm control --reload && udevadm trigger --settle -s gpio -s spidev -s i2c-dev
     fi || true

@@ -1,5 +1,6 @@
 """What the appliance must do, tried in order on one emulated machine."""
 
+import gzip
 import json
 import os
 import re
@@ -52,6 +53,22 @@ def serve(folder):
         file.write_text("spoilt")
     raise SystemExit(1)
 """
+
+
+# A router on the second simulated radio, in a network namespace where NetworkManager cannot see it.
+ROUTER = """
+network={{
+    ssid="home"
+    mode=2
+    frequency=2412
+    key_mgmt=WPA-PSK
+    proto=RSN
+    pairwise=CCMP
+    psk="{password}"
+}}
+"""
+IN_ROUTER = "sudo ip netns exec router"
+WIFI_PASSWORD = "the-right-one"
 
 
 def expect(holds, otherwise):
@@ -210,15 +227,17 @@ def a_usb_speaker_plugged_in_later_is_used(pi):
     return f"{card}: {hear(pi, LONG)}"
 
 
-def a_snooze_and_a_retired_rule_survive_a_power_cut(pi):
+def a_snooze_a_retired_rule_and_the_log_survive_a_power_cut(pi):
     write_rule(pi, "parcel", "parcel opens", SHORT, "once = true\n")
     open_parcel(pi)
     hear(pi, SHORT)
     pi.ssh("sync /etc/nudgehub/rules /etc/nudgehub/rules/*")  # As an editor does; cat does not.
+    pi.ssh("logger -p crit last words")  # The journal syncs at once for this, else within 5 min.
     pi.ssh("nudgehub done parcel && nudgehub snooze door 5 h")
     pi.pull_the_plug()
     pi.boot()
     all_is_well(pi)
+    expect("last words" in pi.ssh("journalctl -b -1 -t pi"), "the log of the boot before is lost")
     now = {rule: status_of(pi, rule).get("status") for rule in ("door", "parcel")}
     expect(now == {"door": "snoozed", "parcel": "retired"}, f"the rules are {now}")
     open_door(pi)
@@ -236,6 +255,67 @@ def everyday_commands_need_no_sudo(pi):
     for command in commands:
         pi.ssh(f"nudgehub {command}")
     return ", ".join(command.split()[0] for command in commands)
+
+
+def start_router(pi, password):
+    pi.ssh("test ! -e /run/router.pid || (sudo kill $(sudo cat /run/router.pid) && sleep 2)")
+    pi.ssh("cat >router.conf", ROUTER.format(password=password))
+    pi.ssh(f"{IN_ROUTER} wpa_supplicant -B -i wlan1 -c ~/router.conf -P /run/router.pid")
+
+
+def wifi_comes_back_after_a_bad_handshake(pi):
+    def state():
+        return pi.ssh("sleep 10; nmcli -g GENERAL.STATE device show wlan0")
+
+    pi.ssh("sudo modprobe mac80211_hwsim radios=2 && sudo udevadm settle")
+    pi.ssh("sudo ip netns add router && sudo iw phy phy1 set netns name router")
+    pi.ssh("sudo systemctl stop nudgehub-wifi.timer")
+    try:
+        start_router(pi, WIFI_PASSWORD)
+        pi.ssh("sudo iw dev wlan0 set power_save on")  # As a Pi's driver does.
+        pi.ssh(
+            "sudo nmcli connection add type wifi ssid home wifi-sec.key-mgmt wpa-psk "
+            f"wifi-sec.psk {WIFI_PASSWORD} ipv4.method manual ipv4.addresses 192.168.77.2/24 "
+            "ipv6.method disabled"
+        )
+        wait_for("Wi-Fi", lambda: "(connected)" in state())
+        saving = pi.ssh("sudo iw dev wlan0 get power_save")
+        expect("off" in saving, saving)
+
+        start_router(pi, "not-yet-the-right-one")
+        gave_up = "sleep 10; journalctl -b -u NetworkManager | grep -q no-secrets"
+        wait_for("NetworkManager to give up", lambda: pi.attempt(gave_up).returncode == 0)
+        start_router(pi, WIFI_PASSWORD)
+        pi.sleep(180)
+        alone = state()
+    finally:
+        pi.ssh("sudo systemctl start nudgehub-wifi.timer")
+    wait_for("Wi-Fi to come back", lambda: "(connected)" in state(), 300)
+    pi.ssh("sudo nmcli device disconnect wlan0 && sudo systemctl start nudgehub-wifi")
+    expect("(disconnected)" in state(), "it joined although it was told to leave")
+    pi.ssh("sudo kill $(sudo cat /run/router.pid); sudo modprobe -r mac80211_hwsim")
+    return f"power saving is off; for 3 min without the timer, the state was {alone}"
+
+
+def japanese_is_spoken(pi):
+    pi.ssh("nudgehub say お薬の時間です。")  # It fails if no engine can read kanji.
+    return f"{pi.listen():.1f} s of voice"
+
+
+def the_nightly_backup_goes_to_a_stick(pi):
+    expect("nudgehub-backup" in pi.ssh("systemctl list-timers"), "the timer is not running")
+    stick = pi.work / "stick.img"
+    subprocess.run(["mformat", "-C", "-T", "65536", "-v", "NUDGEHUB", "-i", stick], check=True)
+    pi.ssh("gunzip >stick.img", gzip.compress(stick.read_bytes()).decode(errors="surrogateescape"))
+    device = pi.ssh("sudo losetup --find --show stick.img && sudo udevadm settle")
+    try:
+        pi.ssh("sudo systemctl start nudgehub-backup")
+        wait_for("the unmounting", lambda: pi.attempt(f"findmnt {device}").returncode)
+        saved = pi.ssh(f"sudo mount {device} /mnt && ls /mnt && sudo umount /mnt")
+        expect(saved.startswith("nudgehub-nightly-"), f"the stick holds {saved!r}")
+    finally:
+        pi.ssh(f"sudo losetup --detach {device}; rm stick.img")
+    return saved
 
 
 def a_backup_is_restored(pi):
@@ -340,7 +420,10 @@ TRIALS = (
     a_pin_is_heard_as_speech,
     a_rule_edited_over_ssh_takes_effect,
     a_usb_speaker_plugged_in_later_is_used,
-    a_snooze_and_a_retired_rule_survive_a_power_cut,
+    a_snooze_a_retired_rule_and_the_log_survive_a_power_cut,
+    wifi_comes_back_after_a_bad_handshake,
+    japanese_is_spoken,
+    the_nightly_backup_goes_to_a_stick,
     everyday_commands_need_no_sudo,
     a_backup_is_restored,
     the_lan_needs_a_password,
@@ -365,13 +448,15 @@ def attempt(trial, pi):
 
 
 def main():
-    has_base = (CACHE / "base.img").exists()
+    recipe, used = Path(__file__).with_name("build-base"), CACHE / "built-by"
+    has_base = used.exists() and used.read_text() == recipe.read_text()
     if not all(map(programs.find, NEEDED if has_base else NEEDED + FOR_THE_BASE)):
         sys.exit(f"The boot test needs: sudo apt install {PACKAGES}")
     if not has_base:
         print("Building the Debian arm64 base. It takes 10 to 25 minutes, once.", flush=True)
-        if subprocess.run([Path(__file__).with_name("build-base"), CACHE]).returncode:
+        if subprocess.run([recipe, CACHE]).returncode:
             sys.exit("The base could not be built; the reason is above.")
+        used.write_text(recipe.read_text())
     work = CACHE / "last-run"
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()

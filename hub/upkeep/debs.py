@@ -35,6 +35,9 @@ def fetch_debs(disk: DiskImage, scratch: Path, into: Path) -> None:
     policy.write_text(KEY_POLICY)
     env = {"APT_CONFIG": str(settings), "APT_SEQUOIA_CRYPTO_POLICY": str(policy)}
     wanted = (bundled("deploy") / "packages.txt").read_text().split()
+    # apt refuses a name that it does not know, but not a pattern that matches nothing.
+    from_contrib = (bundled("deploy") / "packages-from-contrib.txt").read_text().split()
+    wanted += [f"?exact-name({name})" for name in from_contrib]
     purpose = "fetch the system packages. Check the internet connection"
     programs.run(purpose, "apt-get", "update", env=env, timeout_s=1800)
     download = ("install", "--download-only", "--no-upgrade", "--no-remove", "--yes")

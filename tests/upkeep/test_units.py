@@ -24,6 +24,7 @@ def test_systemd_understands_each_unit_and_finds_it_confined(unit):
 @pytest.mark.skipif(not programs.find("shellcheck"), reason="needs shellcheck")
 def test_the_scripts_pass_shellcheck():
     scripts = ["install.sh", "first-boot.sh", "boot-test/build-base", "boot-test/run"]
+    scripts.append("system/usr/local/libexec/nudgehub-wifi.sh")
     report = programs.attempt("shellcheck", *(bundled("deploy") / name for name in scripts))
     assert report.returncode == 0, report.stdout
 
