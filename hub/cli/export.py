@@ -1,9 +1,9 @@
 """`nudgehub export`."""
 
-import json
 from argparse import ArgumentParser, Namespace
 
 from hub.authoring.export import intent
+from hub.cli.printing import print_json
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.rule_files import find_rule, rule_name
@@ -21,5 +21,5 @@ def export_command(args: Namespace, folder: Folder) -> int:
     if rule is None:
         found = [problem for problem in book.problems if problem.file == f"rules/{file}"]
         raise Mistake.of(found or book.problems)
-    print(json.dumps(intent(rule, book.home), ensure_ascii=False, indent=None if args.json else 2))
+    print_json(intent(rule, book.home), indent=None if args.json else 2)
     return 0

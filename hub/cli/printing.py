@@ -12,8 +12,9 @@ BLACK_AND_WHITE, PLAIN = "\x1b[97;40m", "\x1b[0m"  # A light theme would invert 
 _HIGH_CONTROL_CODES = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
 
 
-def print_json(value: object) -> None:
-    text = json.dumps(value, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
+def print_json(value: object, *, indent: int | None = None) -> None:
+    is_unicode = sys.stdout.encoding.lower().startswith("utf")
+    text = json.dumps(value, ensure_ascii=not is_unicode, indent=indent)
     print(text.translate(_HIGH_CONTROL_CODES))
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from importlib.resources import files
 
-from hub.home.folder import Folder, bundled, write_whole
+from hub.home.folder import Folder, bundled
 from hub.home.model import Home
 from hub.home.rule_files import rule_file_names, rule_name
 from hub.home.settings import machine_zone
@@ -28,7 +28,7 @@ def starter_text(**answers: str) -> str:
 
 def write_home(folder: Folder, **answers: str) -> None:
     """Write the starter home.toml, and make the folder for rules."""
-    write_whole(folder.settings, starter_text(**answers))
+    folder.write_settings(starter_text(**answers))
     folder.rules.mkdir(exist_ok=True)
 
 
