@@ -182,6 +182,11 @@ copy_system_files() { # RELEASE. Restarts what the changed ones belong to.
         done
     fi || true
     [[ $changed != */mosquitto* ]] || systemctl restart mosquitto
+    if [[ $changed == *alsa* ]]; then
+        # The daemon begins by restoring the saved levels, so those must be the present ones.
+        alsactl store 2>/dev/null
+        systemctl --no-block restart alsa-state
+    fi || true
     [[ $changed != *bluetooth* ]] || systemctl --no-block try-restart bluetooth || true
     if [[ $changed == *udev* ]]; then
         udevadm control --reload && udevadm trigger --settle -s gpio -s spidev -s i2c-dev

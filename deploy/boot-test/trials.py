@@ -67,6 +67,7 @@ network={{
     psk="{password}"
 }}
 """
+SPEAKER_LEVEL = "amixer -c 1 {} name='Audio Output Volume Control Playback Volume'"
 IN_ROUTER = "sudo ip netns exec router"
 WIFI_PASSWORD = "the-right-one"
 
@@ -227,17 +228,21 @@ def a_usb_speaker_plugged_in_later_is_used(pi):
     return f"{card}: {hear(pi, LONG)}"
 
 
-def a_snooze_a_retired_rule_and_the_log_survive_a_power_cut(pi):
+def the_state_the_log_and_the_volume_survive_a_power_cut(pi):
     write_rule(pi, "parcel", "parcel opens", SHORT, "once = true\n")
     open_parcel(pi)
     hear(pi, SHORT)
     pi.ssh("sync /etc/nudgehub/rules /etc/nudgehub/rules/*")  # As an editor does; cat does not.
+    level = pi.ssh(f"{SPEAKER_LEVEL.format('cset')} 90%").rpartition(": values=")[2]
+    pi.sleep(60)  # ALSA saves it within 10 s, and the kernel writes that out within 35 more.
     pi.ssh("logger -p crit last words")  # The journal syncs at once for this, else within 5 min.
     pi.ssh("nudgehub done parcel && nudgehub snooze door 5 h")
     pi.pull_the_plug()
     pi.boot()
     all_is_well(pi)
     expect("last words" in pi.ssh("journalctl -b -1 -t pi"), "the log of the boot before is lost")
+    kept = pi.ssh(SPEAKER_LEVEL.format("cget")).rpartition(": values=")[2]
+    expect(kept == level, f"the speaker's level was {level}, and is {kept}")
     now = {rule: status_of(pi, rule).get("status") for rule in ("door", "parcel")}
     expect(now == {"door": "snoozed", "parcel": "retired"}, f"the rules are {now}")
     open_door(pi)
@@ -420,7 +425,7 @@ TRIALS = (
     a_pin_is_heard_as_speech,
     a_rule_edited_over_ssh_takes_effect,
     a_usb_speaker_plugged_in_later_is_used,
-    a_snooze_a_retired_rule_and_the_log_survive_a_power_cut,
+    the_state_the_log_and_the_volume_survive_a_power_cut,
     wifi_comes_back_after_a_bad_handshake,
     japanese_is_spoken,
     the_nightly_backup_goes_to_a_stick,
