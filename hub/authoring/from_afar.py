@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from hub.authoring import change_words
+from hub.authoring import carer_questions, change_words
 from hub.authoring import intent as i
 from hub.authoring.dialogue import Dialogue
 from hub.authoring.reading.offline import OfflineReader
@@ -46,6 +46,9 @@ class FromAfar:
         if file := _file_asked_for(text):
             self.talk = Talk()
             return Answer("done", "", file=file)
+        if told := carer_questions.answer(text, turn):
+            self.talk = Talk()
+            return Answer("done", told)
         reply = _first_intent(text, turn)
         if held and reply is i.Reply.YES:
             # At the time of the request, so that "ten minutes ago" is the time that was read back.

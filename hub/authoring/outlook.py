@@ -22,12 +22,13 @@ LOOK_AHEAD_S, STALE_S = 400 * DAY_S, 2 * DAY_S
 _NEXT = re.compile(r"\bnext (?!door|week|month|\w+day)", re.IGNORECASE)
 
 
-def listed(turn: Turn) -> str:
+def listed(turn: Turn, rules: list[Rule] | None = None) -> str:
+    """A line for each of these rules, or else for every current one."""
     paused = _paused(turn)
     describer = turn.describer
     lines = [
         turn.words("listed_paused" if rule.name in paused else "listed", line=describer.line(rule))
-        for rule in current_rules(turn)
+        for rule in rules or current_rules(turn)
     ]
     return "\n".join(lines) or turn.words("no_rules")
 

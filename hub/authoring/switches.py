@@ -9,6 +9,7 @@ from hub.authoring.intent import Day, Flag, Quiet, Tell, Timing
 from hub.authoring.planning import clocks, days
 from hub.authoring.planning.question import Gap, Question
 from hub.authoring.turn import Turn
+from hub.core.nudges.carer import name_in
 from hub.core.permissions import Act, needs_carer_to_stop
 from hub.home.times import DAY_S, LONGEST_S, instant, local_time
 from hub.home.until import end_on
@@ -99,7 +100,8 @@ def be_quiet(order: Quiet, turn: Turn) -> Answer:
 
 def tell(order: Tell, turn: Turn, confirmed: bool) -> Answer:
     turn.require(Act.SEND_MESSAGE)
-    text = turn.words("a_message", text=order.words)
+    # The hub begins a carer's message with her name.
+    text = order.words if name_in(turn.actor.by) else turn.words("a_message", text=order.words)
     if not confirmed:
         return replace(turn.answer("ask", "confirm_tell", say=text), confirm=True)
     reply = turn.command(Command("tell", text=text))

@@ -23,7 +23,7 @@ from hub.core.visits import Visits
 from hub.core.watch.empty_house import EmptyHouse
 from hub.core.watch.watch import Watch
 from hub.messages.events import PRIORITIES, Delivery
-from hub.messages.phrase import phrase
+from hub.messages.phrase import Phrase, phrase
 from hub.triggers.book import Book, Rule
 from hub.triggers.duty import Rota
 from hub.triggers.empty_house import BACK_HOME
@@ -54,7 +54,9 @@ class Parts:
         self.activities = ActivityFacts(context, self.house, self.signs, docs)
         self.outbox = Outbox(context, docs, self._note_result, awaits_receipts=live)
         self.outbox.on_stand_ins = self._note_stand_ins
-        self.health = Health(context, self.house, self.outbox, docs, self._rules_reading)
+        self.health = Health(
+            context, self.house, self.outbox, docs, self._rules_reading, self._label_of
+        )
         self.watch = None
         self.empty_house = None
         if not book.rules.keys().isdisjoint((*CHECK_INS, BLIND)):  # A trial of one rule has none.
@@ -185,6 +187,14 @@ class Parts:
         if run and run.nudge and run.nudge.answers_to(delivery.id):
             run.nudge.note_stand_ins(carers, alarmed=delivery.kind == "escalation")
             run.save()
+
+    def _label_of(self, name: str) -> Phrase:
+        """What a notice calls a rule. A carer knows it by its medicine or its words."""
+        run = self.rules[name]
+        if run.rule.title:
+            return phrase("nudge.label.title", title=run.rule.title)
+        key = "medicine" if run.rule.medicine else "reminder"
+        return phrase(f"nudge.label.{key}", name=name, words=carer.quoted(run.first_words))
 
     def _rules_reading(self, facts: list[str]) -> list[str]:
         """The names of the running rules that depend on any of these sensors or activities."""

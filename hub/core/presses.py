@@ -37,7 +37,7 @@ def answer(
         return
     if any(isinstance(event, Delivery | Notice) and output in event.to for event in sent):
         return
-    still_open = [run.nudge.firing.text for run in affected if run.nudge]
+    still_open = [run.nudge.subject for run in affected if run.nudge]
     if not affected:
         reply = phrase("phone.too_late")
     elif command.do == "seen":

@@ -68,6 +68,7 @@ class Viewer:
             watching_since=self._time(self._watching_since()),
             lapses=amiss.lapses(parts),
             faults=amiss.sensor_faults(parts),
+            on_duty=tuple(context.rota.now().on) if context.rota else (),
         )
 
     def _time(self, steady: float | None) -> datetime | None:

@@ -64,6 +64,7 @@ class Delivery(Event):
     silent: tuple[str, ...] = optional(())  # The outputs that are to make no sound.
     reword: Reword | None = optional()
     together: Together | None = optional()
+    sender: str | None = optional()  # The carer whose message home it is.
 
     @property
     def urgency(self) -> int:

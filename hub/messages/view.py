@@ -133,6 +133,7 @@ class View:
     watching_since: datetime | None = optional()
     lapses: tuple[Lapse, ...] = optional(())  # Of the last 24 hours.
     faults: tuple[SensorFault, ...] = optional(())
+    on_duty: tuple[str, ...] = optional(())  # The carers' outputs. Empty if they take no turns.
 
 
 @dataclass(frozen=True, slots=True)

@@ -104,7 +104,7 @@ class Parcel:
         """How a phone announces this parcel: as an alarm, as any message, or with no sound."""
         if self.silent or self.message.kind == "report":
             return "silent"
-        if self.message.kind == "resolved":
+        if self.message.kind in ("seen", "resolved"):  # Good news is no second alarm.
             return "normal"
         return LOUDNESS_BY_URGENCY[self.message.urgency]
 

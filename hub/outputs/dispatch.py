@@ -14,7 +14,7 @@ from hub.home.sensors import MAIN_NODE
 from hub.home.times import local_time
 from hub.language import Wording, role_of
 from hub.messages.events import Delivery, Notice, Outcome, Outgoing, Receipt
-from hub.messages.phrase import Phrase, Text
+from hub.messages.phrase import Phrase, Text, phrase
 from hub.messages.view import View
 from hub.outputs import rewording
 from hub.outputs.buttons import Tickets
@@ -252,6 +252,8 @@ class Dispatch:
 def _text_for(message: Outgoing, output: str) -> Text:
     """A message's text for one output, which is never told that it cannot itself be reached."""
     text = message.text
+    if isinstance(message, Delivery) and message.sender:  # Or "I will ring" would be the hub's.
+        return phrase("nudge.message_from", name=message.sender, text=text)
     if isinstance(text, Phrase) and text.key in OWN_LOSS_KEYS:
         names = [str(name).replace(" ", "_") for name in text.values.get("outputs", ())]
         if output in names:

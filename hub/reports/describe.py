@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date as Date
+from itertools import groupby
 
 from hub.language.names import display_name
 from hub.reports.describe_time import TimeDescriber
@@ -75,6 +76,14 @@ class Describer(TimeDescriber):
         if rule.visitor:
             return self._time_of_visit(rule, rule.when)
         return self._with_dates(self._trigger(rule.when, rule.once), rule)
+
+    def times(self, rule: Rule) -> str:
+        """As `when`, but a medicine's times come without its amounts and dates."""
+        doses = rule.medicine.doses if rule.medicine else ()
+        today = self.today or Date.min
+        running = [x for x in doses if (x.date or x.end_date or Date.max) >= today] or doses
+        times = dict.fromkeys(self.dose_time(dose.when) for dose in running)
+        return self._("also").join(times) or self.when(rule)
 
     def _time_of_visit(self, rule: Rule, when: s.Moment | s.State) -> str:
         """ "every Monday at 09:00, for 2 hours, but not on Monday 18 January"."""
@@ -232,7 +241,7 @@ class Describer(TimeDescriber):
 
     def _escalation_details(self, rule: Rule) -> Iterator[str]:
         """Sentences on who is told, and what is switched, while a nudge goes unanswered."""
-        for step in rule.escalate:
+        for _, (step, *same_again) in groupby(rule.escalate, lambda x: (x.to, x.say)):
             length = self.length(step.after)
             actions = self._actions(step.to)
             if people := [output for output in step.to if output not in actions]:
@@ -242,6 +251,8 @@ class Describer(TimeDescriber):
                     yield self._("in_these_words", say=self._first_message(step.say))
             for action in actions:
                 yield self._("acts_later", length=length, name=self.name(action))
+            if same_again:
+                yield self._("escalate_again", lengths=[self.length(x.after) for x in same_again])
 
     def _timing_details(self, rule: Rule) -> Iterator[str]:
         """Sentences on a rule's time limits and priority, where they differ from the defaults."""
@@ -542,9 +553,15 @@ class Describer(TimeDescriber):
 
     def _who(self, outputs: Sequence[str]) -> str:
         """The names of the outputs that tell others, or of all `outputs` if none does."""
-        return self.wording.all(
-            [self._("the", name=self.name(x)) for x in self._others(outputs) or outputs]
-        )
+        return self.wording.all([self._called(x) for x in self._others(outputs) or outputs])
+
+    def _called(self, name: str) -> str:
+        """An output in a sentence: "the speaker", "the daughter", but "Anna"."""
+        output = self.home.outputs.get(name)
+        is_role = name in self.wording.entry("names.people")
+        if output and output.carer and (output.display_name or not is_role):
+            return self.wording.person(name)
+        return self._("the", name=self.name(name))
 
 
 def _capital(text: str) -> str:

@@ -215,7 +215,7 @@ class Sheet:
             "due": self._stamp(entry.due_at.timestamp()),
             "medicine": entry.medicine,
             "amount": entry.amount,
-            "outcome": self._outcome(entry),
+            "outcome": self.outcome(entry),
             "at": self._near(entry.at, entry) if entry.at else "",
             "how": self._how(entry) if entry.outcome in ("taken", "skipped") else "",
             "notes": self._("semicolon").join(self._notes(entry)),
@@ -252,7 +252,7 @@ class Sheet:
         body = [f"<h1>{escape(self.title())}</h1>", f"<p>{escape(self.span())}</p>"]
         body += [f'<p class="gap">{escape(line)}</p>' for line in self.gap_lines()]
         if self.record.doses:
-            amiss = {row for row, entry in enumerate(self.record.doses) if _is_amiss(entry)}
+            amiss = {row for row, entry in enumerate(self.record.doses) if is_amiss(entry)}
             body += [f"<h2>{escape(self._('totals'))}</h2>", _html_table(self.totals_table())]
             body += [f"<h2>{escape(self._('each_dose'))}</h2>", _html_table(self.table(), amiss)]
         else:
@@ -279,7 +279,8 @@ class Sheet:
             lines.append(self._("stopped", at=self._stamp(self.record.stopped_at)))
         return lines
 
-    def _outcome(self, entry: DoseEntry) -> str:
+    def outcome(self, entry: DoseEntry) -> str:
+        """What became of a dose, in a word or two."""
         if entry.outcome == "taken" and entry.doubt:
             return self._("outcome.unconfirmed")
         if entry.as_needed and entry.outcome != "taken":
@@ -318,7 +319,7 @@ class Sheet:
         at = self._near(after.written_at or after.due_at, after)
         if before is None or before.outcome in ("open", "planned"):
             return self._("note.entered", who=who, at=at)
-        was = self._outcome(before)
+        was = self.outcome(before)
         if before.outcome == "taken" and before.at:
             was = self._("outcome_at", outcome=was, at=self._near(before.at, after))
         return self._("note.corrected", who=who, at=at, was=was)
@@ -336,7 +337,8 @@ class Sheet:
         return self.wording(f"record.{key}", **values)
 
 
-def _is_amiss(entry: DoseEntry) -> bool:
+def is_amiss(entry: DoseEntry) -> bool:
+    """Whether a dose is one for a carer or a doctor to look at."""
     return entry.outcome in ("missed", "unknown") or entry.too_soon or entry.doubt is not None
 
 

@@ -19,7 +19,7 @@ from hub.triggers import syntax as s
 from hub.triggers.book import Book, Rule
 
 LATELY_S = 60 * 60  # What happened this recently is the whole answer.
-LEAST_LOOK_BACK_S = 12 * 60 * 60
+LOOK_BACK_S = 24 * 60 * 60
 AHEAD_S = 8 * 24 * 60 * 60
 _UNSAID_KEYS = {"quiet": "quiet", "snooze": "snoozed", "away": "dose_away"}
 _UNSAID_OUTCOMES = ("taken", "skipped", "away", "paused", "unknown")
@@ -34,7 +34,7 @@ def plain_why(folder: Folder, rule: Rule, at: float, now: float, describer: Desc
     rule = Editions(Book(home), past).rule_at(rule.name, until) or rule
 
     def words(key: str, /, **values: object) -> str:
-        return describer.wording(f"plain_why.{key}", when=describer.when(rule), **values)
+        return describer.wording(f"plain_why.{key}", when=describer.times(rule), **values)
 
     if rule.medicine and not rule.medicine.doses:
         return words("as_needed")
@@ -52,7 +52,7 @@ class _Episode(NamedTuple):
 
 
 class _Day:
-    """One rule's day up to the wall time `until`. Early in the day it includes the night before."""
+    """One rule's 24 hours up to the wall time `until`."""
 
     def __init__(
         self, folder: Folder, rule: Rule, until: float, describer: Describer, words: Words
@@ -65,7 +65,7 @@ class _Day:
         self._words = words
         midnight = self._local(until).replace(hour=0, minute=0, second=0, microsecond=0)
         self._midnight = midnight.timestamp()
-        self._since = min(self._midnight, until - LEAST_LOOK_BACK_S)
+        self._since = min(self._midnight, until - LOOK_BACK_S)
 
     def sentences(self) -> list[str]:
         """Whether the rule is off, what it last did, and what it is waiting for."""

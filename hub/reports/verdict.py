@@ -14,6 +14,7 @@ from itertools import groupby
 from typing import Literal
 
 from hub.core.nudges.built_in import HELP, MESSAGES
+from hub.core.nudges.carer import quoted
 from hub.home.model import HOUR, Home
 from hub.home.times import DAY_S, STILL_S, Window, second_of_day
 from hub.language import Wording
@@ -21,17 +22,17 @@ from hub.messages.catalogue import catalogue
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.messages.view import HubStatus, NudgeView, RuleView, SensorFault, View
 from hub.triggers import watch
-from hub.triggers.book import PLACEHOLDER
 from hub.triggers.empty_house import BACK_HOME
 
 Level = Literal["act", "look", "well"]
 LEVELS: tuple[Level, ...] = ("act", "look", "well")  # The worst first.
-Topic = Literal["alarm", "unseen", "dose", "sensor", "battery", "hub", "away", "quiet", "paused"]
+Topic = Literal[
+    "alarm", "unseen", "dose", "sensor", "battery", "hub", "away", "quiet", "paused", "duty"
+]
 
 STILL_BY_DAY_S = 6 * HOUR  # With no movement for this much of the waking day, someone should look.
 MAX_REASONS = 12
 MAX_NAMED_SENSORS = 3  # More share one line.
-MAX_QUOTE = 60
 # The problems that `_sensors` tells better, with what they blind.
 _SENSOR_PROBLEMS = ("notice.sensor_dead", "battery.low")
 _WATCH_RULES = (*watch.CHECK_INS, watch.BLIND)
@@ -57,6 +58,9 @@ class Reason:
     def sentences(self) -> list[Text]:
         return [self.text, *self.details, *filter(None, [self.taken_on])]
 
+    def line(self, words: Wording) -> str:
+        return words("verdict.space").join(map(words.say, self.sentences))
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -68,8 +72,7 @@ class Verdict:
 
     def lines(self, words: Wording) -> list[str]:
         """The headline, the last sign of life, and a line for each reason."""
-        space = words("verdict.space")
-        reasons = [space.join(map(words.say, reason.sentences)) for reason in self.reasons]
+        reasons = [reason.line(words) for reason in self.reasons]
         return [words.say(self.headline), words.say(self.last_seen), *reasons]
 
 
@@ -91,6 +94,7 @@ def judge(home: Home, view: View, *, is_running: bool = True) -> Verdict:
         *_problems(home, view),
         *away,
         *_switched_off(view),
+        *_duty(view),
     ]
     # A dose that is not answered may be only the sign of worse, so it comes second.
     reasons.sort(key=lambda reason: (LEVELS.index(reason.level), reason.doses))
@@ -122,7 +126,7 @@ def _bounded(reasons: list[Reason]) -> tuple[Reason, ...]:
 def _open_nudges(home: Home, view: View) -> Iterator[Reason]:
     """Alarms, and warnings that may become one. Doses that are due together are one reason."""
     together: dict[tuple[str, Level], list[NudgeView]] = {}
-    for nudge in sorted(view.nudges, key=lambda n: (n.priority != "high", n.at.timestamp())):
+    for nudge in sorted(view.nudges, key=_rank):
         if level := _level_of(nudge, home):
             together.setdefault((nudge.group or nudge.id, level), []).append(nudge)
     for (_, level), nudges in together.items():
@@ -148,11 +152,20 @@ def _open_nudges(home: Home, view: View) -> Iterator[Reason]:
         )
 
 
+def _rank(nudge: NudgeView) -> tuple[bool, bool, float]:
+    """A call for help or an alarm sensor leads, then other warnings, and each by age."""
+    return not _is_emergency(nudge), nudge.priority != "high", nudge.at.timestamp()
+
+
+def _is_emergency(nudge: NudgeView) -> bool:
+    return nudge.rule == HELP or nudge.rule.startswith("alarm.")
+
+
 def _level_of(nudge: NudgeView, home: Home) -> Level | None:
     """How much an open nudge matters to a carer. None for an ordinary reminder."""
     if nudge.rule in MESSAGES:
         return None
-    if nudge.escalated or nudge.rule == HELP or nudge.rule.startswith("alarm."):
+    if nudge.escalated or _is_emergency(nudge):
         return "act"
     if nudge.rule in _WATCH_RULES:
         return "look"
@@ -236,7 +249,7 @@ def _lapses(view: View) -> Iterator[Reason]:
         key: str = "help" if lapses[0].rule == HELP else kind
         if kind == "missed" and _unwatched_doses({lapse.rule for lapse in lapses}, at, view):
             key = "unknown"
-        texts = [_quote(lapse.text) for lapse in lapses]
+        texts = [quoted(lapse.text) for lapse in lapses]
         text = phrase(f"verdict.lapse.{key}", texts=texts, when=_when(at, view))
         yield Reason("look", "alarm" if kind == "unanswered" else "dose", text)
     if low := [r.medicine.name for r in view.rules if r.medicine and r.medicine.is_stock_low]:
@@ -322,20 +335,19 @@ def _switched_off(view: View) -> Iterator[Reason]:
         yield Reason("well", "paused", phrase("verdict.paused", rules=off))
 
 
+def _duty(view: View) -> Iterator[Reason]:
+    """Whose turn it is, where carers take turns. Each might otherwise think it the other's."""
+    if view.on_duty:
+        names = [phrase("verdict.person", name=name) for name in view.on_duty]
+        yield Reason("well", "duty", phrase("verdict.on_duty", names=names))
+
+
 def _label(rule: RuleView) -> Text:
     """A rule as a carer knows it: by its medicine, its title or its words."""
     if rule.medicine:
         return rule.medicine.name
     words = rule.title or (rule.say[0] if rule.say else "") or rule.name
-    return phrase("verdict.quoted", text=_quote(words))
-
-
-def _quote(text: Text) -> Text:
-    """A rule's own words, without their blanks, and cut short if they are long."""
-    if isinstance(text, Phrase):
-        return text
-    text = " ".join(PLACEHOLDER.sub("…", text).split())
-    return text if len(text) <= MAX_QUOTE else f"{text[: MAX_QUOTE - 1]}…"
+    return phrase("verdict.quoted", text=quoted(words))
 
 
 def _when(at: datetime, view: View) -> Phrase:

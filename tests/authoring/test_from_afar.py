@@ -7,8 +7,11 @@ import pytest
 from hub.language import Wording
 from hub.messages.commands import Actor
 from hub.messages.events import Notice
+from hub.outputs.dispatch import Dispatch
+from hub.store.last_good import load_home
 from tests.authoring.household import at
 from tests.authoring.medicine_home import CARER, RESIDENT, MedicineHome, medicine
+from tests.live import eventually
 
 ANNA = Actor("carer", "carer anna", from_afar=True)
 CARERS = "".join(
@@ -194,3 +197,45 @@ def test_a_question_may_name_a_resident_whom_the_home_does_not(tmp_path, who):
     home.wait_until("07:05").say("done", who=RESIDENT)
     reply = home.wait_until("08:00").say(f"did {who} lock the door?", who=ANNA).reply
     assert reply == '"Lock the door." was marked as done at 07:05.'
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("What medicines is she on?", "Warfarin 1 mg: 2 tablets every day at 08:00"),
+        ("list Mum's tablets", "Warfarin 1 mg: 2 tablets every day at 08:00"),
+        ("お薬の一覧", "Warfarin 1 mg"),
+        ("How was her week?", "Warfarin 1 mg: due 2, taken 1, missed 1."),
+        ("has Mum missed any doses lately?", "14 January at 08:00, Warfarin 1 mg: missed."),
+        ("今週はどうだった？", "この7日間の服薬"),
+        ("who's on duty?", "On duty: Ben."),
+        ("今週の当番は誰？", "いまの当番：Ben。"),
+        ("How is Mum?", "On duty: Ben."),
+        ("is the pillbox working?", "pillbox"),
+        ("センサーは大丈夫？", "薬箱"),
+    ],
+)
+def test_she_can_ask_for_what_the_page_would_show(tmp_path, question, answer):
+    turns = (
+        f'carer = true\non_duty = "1 week on and 1 week off from 2027-01-{d}"' for d in ("04", "11")
+    )
+    home = home_with_carers(tmp_path, CARERS.replace("carer = true", "{}").format(*turns))
+    home.say("she took her warfarin", who=CARER)
+    home.wait_until("12:00", 14)
+    before = all_that_can_change(home)
+    reply = home.say(question, who=ANNA).reply
+    assert answer in reply
+    assert "Water the plants" not in reply
+    assert all_that_can_change(home) == before
+
+
+def test_a_message_home_is_said_with_its_senders_name(home):
+    home.say("tell Mum that I will ring at six", "yes", who=ANNA)
+    (message,) = [x for x in home.hub.events if getattr(x, "sender", None)]
+    shown = []
+    dispatch = Dispatch(home.folder, "main", load_home(home.folder), lambda _: None, shown.append)
+    try:
+        dispatch.deliver(replace(message, to=("tablet",)))
+        assert eventually(lambda: shown)[0].text == "A message from Anna: I will ring at six."
+    finally:
+        dispatch.close()

@@ -160,7 +160,7 @@ def test_a_call_for_help_rings_until_someone_takes_it_on():
     hub.order("seen", rule="@help", by="carer son")
     hub.wait(30 * 60)
     assert len(hub.to("son")) == 2
-    assert hub.to("daughter")[-1].startswith("son will see to this: Mum asked for help at 09:00")
+    assert hub.to("daughter")[-1] == "son will see to this: The call for help at 09:00."
 
 
 def test_with_no_carer_a_call_for_help_says_that_nobody_was_told():

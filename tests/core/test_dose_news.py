@@ -2,6 +2,7 @@
 
 import pytest
 
+from hub.language import Wording
 from hub.messages.events import Delivery
 from hub.messages.readings import SensorReading
 from hub.reports import dose_plan
@@ -119,3 +120,13 @@ def test_a_dead_pillbox_leaves_a_dose_missed_if_it_is_not_kept_there():
     hub = Cabinet({"drops": medicine(DAILY)})
     hub.step(SensorReading("pillbox", None))
     assert hub.run_until("12:00").outcomes() == ["10 08:00 missed"]
+
+
+def test_the_carer_hears_what_a_dead_pillbox_blinds_by_the_names_that_she_knows():
+    stove = 'say = "Shut the box."\nwhen = "pillbox is open for 5 min"'
+    hub = Cabinet({"a_1": medicine(DAILY, keys=BOX), "b_2": stove})
+    hub.step(SensorReading("pillbox", None))
+    hub.run_until("06:30")
+    (notice,) = [x for x in hub.events if "pillbox" in getattr(x, "sensors", ())]
+    assert Wording("en", "carer").say(notice.text).endswith("without it: Aspirin, “Shut the box.”.")
+    assert Wording("en").say(notice.text).endswith("blind: a_1, b_2.")

@@ -13,6 +13,7 @@ from hub.reports.agenda import Agenda
 from hub.reports.describe import Describer
 from hub.triggers import syntax as s
 from hub.triggers.book import Book, Rule, load_rule
+from hub.triggers.declared import declared_rules
 from tests.authoring.household import CARE, FLAGS, NOW, OUTPUTS, SENSORS, SETTINGS, at
 from tests.triggers.sentences import trees
 
@@ -66,16 +67,29 @@ def test_when_in_plain_words(when):
 def test_every_kind_of_node_is_tried():
     tried = {type(node) for when in WORDS for node in rule_of(when).when.walk()}
     kinds = {x for x in vars(s).values() if isinstance(x, type) and issubclass(x, s.Node)}
-    assert kinds - tried == {s.Node, s.Moment, s.State}
+    assert kinds - tried == {s.Node, s.Moment, s.State, s.Finding}  # Only the watch has findings.
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_the_watchs_rules_are_told_without_ids(language):
+    home = read_home("watch = {}\n" + SETTINGS + SENSORS + CARE.replace("daughter", "anna"))[0]
+    describer = Describer(home, Wording(home, language=language))
+    told = {rule.name: describer.rule(rule) for rule in declared_rules(home)}
+    assert not re.search(r"_|watch\.\w", " ".join(told.values()))
+    if language == "en":
+        assert (
+            "If nobody answers in 10 minutes, I will tell Anna and the son. If there is still no answer, "
+            "I will do so again after 25 minutes, 1 hour, 3 hours and 12 hours."
+        ) in told["watch.stillness"]
 
 
 def test_the_other_keys_are_told():
-    more = 'repeat = "10 min"\nuntil = "pillbox opens"\nescalate = { after = "1 h", to = "carer" }'
+    more = 'repeat = "10 min"\nuntil = "pillbox opens"\nescalate = { after = "1 h", to = "son" }'
     rule = rule_of("every day at 08:00", f"{more}\nend_date = 2027-02-01")
     assert Describer(HOME, Wording("en")).rule(rule) == (
         'I will say "Hi." every day at 08:00, until Monday 1 February. '
         "I will repeat it every 10 minutes until it is done. It counts as done when the pillbox opens. "
-        "If nobody answers in 1 hour, I will tell the carer."
+        "If nobody answers in 1 hour, I will tell the son."
     )
 
 

@@ -63,6 +63,18 @@ def test_a_dose_that_was_said_hours_ago_is_remembered(tmp_path):
     assert said.endswith("It is next due at 18:00.")
 
 
+def test_last_evenings_dose_is_remembered_in_the_morning(tmp_path):
+    home = Household(tmp_path)
+    home.folder.rules.mkdir()
+    doses = '[[dose]]\namount = "2 tablets"\nwhen = "every day at 18:00"'
+    (home.folder.rules / "pills.toml").write_text(f'medicine = "Aspirin"\n{doses}')
+    home.lived([], at("12:00", 12), NOW)
+    describer = Describer(load_home(home.folder), Wording("en"))
+    said = plain_why(home.folder, home.rule, NOW, NOW, describer)
+    assert said.startswith("The last time was the day before. At 18:30 I said")
+    assert "I say that every day at 18:00." in said
+
+
 @pytest.mark.parametrize(
     ("clock", "parts"),
     [

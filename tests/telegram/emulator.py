@@ -16,7 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
 KEEPS_UPDATES_S = 24 * 3600
-MAX_FILE_BYTES = 50 * 1024 * 1024
+MAX_FILE_BYTES = 50_000_000
 PRESS_LIFE_S = 15  # Not documented. Telegram's apps give up after about this long.
 
 

@@ -14,7 +14,6 @@ from hub.core.state import Doc, Docs, pack, unpack
 from hub.home.sensors import BATTERY, LOW_BATTERY, MAIN_NODE, Sensor
 from hub.messages.events import Dropout
 from hub.messages.phrase import Text, phrase
-from hub.triggers.declared import declared_rules
 from hub.triggers.scene import Fact
 
 # Services restart and boards boot one after another. That is no news unless it lasts.
@@ -45,15 +44,18 @@ class Health:
         outbox: Outbox,
         docs: Docs,
         rules_reading: Callable[[list[str]], list[str]],
+        label_of: Callable[[str], Text],
     ) -> None:
         """Restore which sensors have been reported as dead or low on battery.
 
-        `rules_reading` gives the names of the rules that depend on any of the named facts.
+        `rules_reading` gives the names of the rules that depend on any of the named facts, and
+        `label_of` what a notice calls one of them.
         """
         self._context = context
         self._house = house
         self._outbox = outbox
         self._rules_reading = rules_reading
+        self._label_of = label_of
         sensors = context.home.sensors
         stored = docs.get("health", {})
         self._reported_dead: set[str] = set(stored.get("dead", ())) & set(sensors)
@@ -187,8 +189,7 @@ class Health:
         rules = self.rules_that_need(sensors)
         key = "notice.sensor_dead_blinds" if rules and kind == "sensor_dead" else f"notice.{kind}"
         names = [sensor.name for sensor in sensors][:MAX_NAMES]
-        titles = {rule.name: rule.title for rule in declared_rules(self._context.home)}
-        text = phrase(key, names=names, reason=reason, rules=[titles.get(n, n) for n in rules])
+        text = phrase(key, names=names, reason=reason, rules=[self._label_of(n) for n in rules])
         self._outbox.notice(kind, text, sensor=names[0], sensors=tuple(names), rules=tuple(rules))
 
     def _report_low_batteries(self) -> None:

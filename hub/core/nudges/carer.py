@@ -8,9 +8,10 @@ from hub.core.evidence import Sign
 from hub.home.times import DAY_S
 from hub.messages.events import Ending
 from hub.messages.phrase import Phrase, Text, phrase
-from hub.triggers.book import Rule
+from hub.triggers.book import PLACEHOLDER, Rule
 from hub.triggers.scene import LEFT_EMPTY, SOMEONE_HOME
 
+MAX_QUOTE = 60
 RECENT_OPENING_S = 6 * 3600
 EDIT_FOLLOWS_S = 15  # A change to a file is read within this time of being announced.
 _ALL_CLEAR_KEYS = {
@@ -24,6 +25,14 @@ _ALL_CLEAR_KEYS = {
 def resident_name(context: Context) -> Text:
     """What a message to a carer calls the resident: their name, if home.toml gives one."""
     return context.home.resident or phrase("carer.the_resident")
+
+
+def quoted(text: Text) -> Text:
+    """A rule's own words, without their blanks, and cut short if they are long."""
+    if isinstance(text, Phrase):
+        return text
+    text = " ".join(PLACEHOLDER.sub("…", text).split())
+    return text if len(text) <= MAX_QUOTE else f"{text[: MAX_QUOTE - 1]}…"
 
 
 def name_in(by: str) -> str:

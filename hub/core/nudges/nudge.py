@@ -6,7 +6,7 @@ from math import inf
 
 from hub.core.context import Context
 from hub.core.nudges import carer, standby
-from hub.core.nudges.built_in import MESSAGES, is_built_in
+from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
 from hub.core.nudges.outbox import NEWS_KEEPS_S, Outbox, Tell
 from hub.core.nudges.phases import MOVES, TO_BE_SAID, Move, Phase
 from hub.messages.codec import written_as
@@ -171,6 +171,13 @@ class Nudge:
         return state
 
     @property
+    def subject(self) -> Text:
+        """What later news calls this nudge. A call's own words give a last sign that is stale."""
+        if self._rule.name != HELP:
+            return self.firing.text
+        return phrase("nudge.the_call", at=self._context.at(self.firing.fired_at).isoformat())
+
+    @property
     def _account(self) -> Phrase | None:
         """For a nudge of the watch, what the watch has found."""
         when, accounts = self._rule.when, self._context.accounts
@@ -271,7 +278,7 @@ class Nudge:
                 break
             firing.escalation_steps += 1
         if tell_others:
-            text = phrase("nudge.taken_on", name=name, text=self._rule.title or firing.text)
+            text = phrase("nudge.taken_on", name=name, text=self._rule.title or self.subject)
             self.tell("seen", text, [other for other in firing.awaiting_all_clear if other != name])
         if name in self._context.home.outputs and name not in firing.awaiting_all_clear:
             firing.awaiting_all_clear = [*firing.awaiting_all_clear, name]
@@ -310,7 +317,7 @@ class Nudge:
             outbox.notice("cancelled", text, rule=rule.name, nudge=firing.id)
         # An alarm that expires is not over, so on expiry notify only if it never escalated.
         if firing.awaiting_all_clear and not (why == "expired" and firing.escalation_steps):
-            text = carer.all_clear(firing.text, why, by, context)
+            text = carer.all_clear(self.subject, why, by, context)
             if rule.name in CHECK_INS:
                 text = carer.all_clear_of_watch(rule.title or firing.text, why, by, context)
             if rule.name in MESSAGES and why == "skipped" and not carer.is_from_home(by):
@@ -567,5 +574,6 @@ class Nudge:
             to=to,
             late=late,
             silent=tuple(firing.silent) if kind == "nudge" else (),
+            sender=firing.sender if kind == "nudge" else None,
             reword=reword,
         )

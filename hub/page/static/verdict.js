@@ -9,7 +9,7 @@ const DOUBLE_TAP_MS = 1000;
 const LEVEL_ICONS = { well: "check", look: "alert", act: "phone", unknown: "blind" };
 const TOPIC_ICONS = {
   alarm: "alert", unseen: "person", dose: "pill", sensor: "blind", battery: "plug",
-  hub: "plug", away: "door", quiet: "muted", paused: "dash",
+  hub: "plug", away: "door", quiet: "muted", paused: "dash", duty: "phone",
 };
 
 // The reasons that someone can answer. Any other open nudge has an ordinary card.

@@ -1,0 +1,86 @@
+"""Answers in words to what the carer's page shows in its tabs, for a carer who has only a chat."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
+from hub.authoring import outlook
+from hub.authoring.reading.vocabulary import english, is_japanese, japanese, table
+from hub.authoring.turn import Turn
+from hub.home.times import DAY_S
+from hub.language import Wording
+from hub.messages.commands import Command
+from hub.reports import doses
+from hub.reports.verdict import Verdict, judge_status
+
+WEEK_S = 7 * DAY_S
+MOST_DOSES = 20
+
+
+def answer(text: str, turn: Turn) -> str | None:
+    """The reply, if the whole text is one of the questions in carer_questions.toml."""
+    language, pattern = ("japanese", japanese) if is_japanese(text) else ("english", english)
+    words = " ".join(re.findall(r"\w+", text.lower()))
+    for name, lines in table("carer_questions")[language].items():
+        if any(pattern(line).fullmatch(words) for line in lines.splitlines()):
+            wording = Wording(turn.home, "carer", language=turn.language)
+            return "\n".join(_ANSWERS[name](turn, wording))
+    return None
+
+
+def _medicines(turn: Turn, words: Wording) -> list[str]:
+    """Each medicine that has not ended, with its doses."""
+    medicines = [rule for rule in outlook.current_rules(turn) if rule.medicine]
+    return [outlook.listed(turn, medicines) if medicines else words("from_afar.no_medicines")]
+
+
+def _week(turn: Turn, words: Wording) -> list[str]:
+    """How many of each medicine's doses were taken in seven days, and each that was not."""
+    turn.command(Command("flush"))
+    record = doses.from_history(turn.folder, turn.now - WEEK_S, turn.now)
+    sheet = doses.Sheet(record, turn.home, words)
+    totals = [_total(name, counts, words) for name, counts in doses.totals(record.doses).items()]
+    amiss = [
+        words("from_afar.dose", at=x.due_at, name=x.medicine, outcome=sheet.outcome(x))
+        for x in record.doses
+        if doses.is_amiss(x)
+    ]
+    heading = words("from_afar.week" if record.doses else "from_afar.no_doses")
+    return [heading, *totals, *amiss[-MOST_DOSES:], *sheet.gap_lines()]
+
+
+def _total(medicine: str, counts: Counter[str], words: Wording) -> str:
+    """For example, "Warfarin: due 7, taken 6, missed 1"."""
+    parts = [
+        words("from_afar.count", what=words(f"record.total.{name}"), number=counts[name])
+        for name in ("due", *doses.COUNTS)
+        if counts[name]
+    ]
+    return words("from_afar.total", name=medicine, parts=parts)
+
+
+def _duty(turn: Turn, words: Wording) -> list[str]:
+    if not turn.status.running:  # Its last view may be of another week.
+        return [words("verdict.stopped")]
+    verdict = judge_status(turn.home, turn.status)
+    return _about(("duty",), verdict, words) or [words("from_afar.no_rota")]
+
+
+def _equipment(turn: Turn, words: Wording) -> list[str]:
+    verdict = judge_status(turn.home, turn.status)
+    troubles = _about(("sensor", "battery", "hub"), verdict, words)
+    if turn.status.running and not turn.status.view.faults:
+        return [words("from_afar.sensors_work"), *troubles]
+    return troubles
+
+
+def _about(topics: tuple[str, ...], verdict: Verdict, words: Wording) -> list[str]:
+    return [reason.line(words) for reason in verdict.reasons if reason.topic in topics]
+
+
+_ANSWERS: dict[str, Callable[[Turn, Wording], list[str]]] = {
+    "medicines": _medicines,
+    "week": _week,
+    "duty": _duty,
+    "equipment": _equipment,
+}
