@@ -19,6 +19,11 @@ class Extra(NamedTuple):
     needs: "Extra | None" = None
     # Libraries in pure Python that are published with no wheel. All others must have one.
     without_wheel: tuple[str, ...] = ()
+    # `nudgehub setup` offers it to homes in these languages, and ticks it if it is `by_default`.
+    offered_in: tuple[str, ...] = ()
+    by_default: bool = False
+    # The table of home.toml, and the keys in it, that `setup` then writes to put it to use.
+    switched_on_by: tuple[tuple[str, ...], dict[str, str]] | None = None
 
 
 _VOICE = "voices/en_US-ljspeech-medium.onnx"
@@ -32,6 +37,8 @@ PIPER = Extra(
     requirements=("piper-tts>=1.8,<2",),
     modules=("piper.__main__",),
     next_step=f'In home.toml, under [outputs.speaker]:\n\nengine = "piper"\nvoice = "{_VOICE}"',
+    offered_in=("en",),
+    switched_on_by=(("outputs", "speaker"), {"engine": "piper", "voice": _VOICE}),
     downloads=(
         Download(
             _VOICE,
@@ -82,6 +89,8 @@ VOICE = Extra(
     ),
     modules=("onnxruntime", "pymicro_wakeword"),
     next_step="Plug in a microphone, and add a line `[microphone]` at the end of home.toml.",
+    offered_in=("en",),
+    switched_on_by=(("microphone",), {}),
     downloads=(
         Download(
             "tiny.encoder.onnx",
@@ -122,6 +131,8 @@ VOICE_JA = Extra(
     requirements=(),
     modules=(),
     next_step=VOICE.next_step,
+    offered_in=("ja",),
+    switched_on_by=VOICE.switched_on_by,
     downloads=(
         Download(
             "whisper.encoder.onnx",
