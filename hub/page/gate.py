@@ -9,6 +9,7 @@ import time
 from wsgiref.types import WSGIEnvironment
 
 from hub.home.problems import Mistake
+from hub.page import peers
 from hub.page.callers import Audience, Caller
 from hub.page.pairings import Paired, Pairings
 
@@ -40,6 +41,21 @@ def is_home_name(name: str) -> bool:
     except ValueError:
         return bool(name) and ("." not in name or name.endswith((*HOME_SUFFIXES, TAILSCALE_SUFFIX)))
     return True
+
+
+def is_from_the_internet(request: WSGIEnvironment) -> bool:
+    """Whether a request came by a forwarded port, or by `tailscale funnel`."""
+    is_funnelled = "HTTP_TAILSCALE_FUNNEL_REQUEST" in request
+    return is_funnelled or peers.is_from_the_internet(request["REMOTE_ADDR"])
+
+
+def _may_be_forwarded(request: WSGIEnvironment) -> bool:
+    """The answer is kept in the request, since an event stream asks again at each change."""
+    if "nudgehub.forwarded" not in request:
+        request["nudgehub.forwarded"] = any(
+            f"HTTP_{header}" in request for header in PROXY_HEADERS
+        ) or peers.may_be_a_forwarder(int(request["REMOTE_PORT"]), int(request["SERVER_PORT"]))
+    return bool(request["nudgehub.forwarded"])
 
 
 def from_our_page(request: WSGIEnvironment) -> bool:
@@ -83,7 +99,7 @@ class Gate:
         own_machine = (
             request["REMOTE_ADDR"] == "127.0.0.1"
             and host_name(request) in ("localhost", "127.0.0.1", "::1")
-            and not any(f"HTTP_{header}" in request for header in PROXY_HEADERS)
+            and not _may_be_forwarded(request)
         )
         return Caller() if own_machine else None
 

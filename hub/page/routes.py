@@ -122,6 +122,8 @@ class Site:
         return response.body
 
     def _route(self, request: WSGIEnvironment) -> Response:
+        if gate.is_from_the_internet(request):
+            raise Refusal(HTTPStatus.FORBIDDEN, Phrase("page.refusals.internet"))
         if not gate.is_home_name(gate.host_name(request)):
             raise Refusal(HTTPStatus.FORBIDDEN, Phrase("page.refusals.host"))
         match request["REQUEST_METHOD"], request["PATH_INFO"]:
