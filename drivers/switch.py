@@ -10,6 +10,7 @@ DEBOUNCE_MS = {"contact": 50, "motion": 10, "button": 20}
 REREAD_S = 1.0  # Mends the state if an edge was lost.
 RESTLESS_S = 10.0
 MAX_EDGES = 4096
+MOTION_WARM_UP_S = 60.0  # A PIR sensor sees motion that is not there when it first gets power.
 
 
 class Edge(NamedTuple):
@@ -52,7 +53,10 @@ class Debouncer:
 
 
 class Switch(Driver):
-    """True when the pin is at `true_when_high`. A `momentary` one is true once for each press."""
+    """True when the pin is at `true_when_high`. A `momentary` one is true once for each press.
+
+    It gives no reading until `warm_up_s` after the machine has started.
+    """
 
     def __init__(
         self,
@@ -64,11 +68,13 @@ class Switch(Driver):
         true_when_high: bool = True,
         debounce_s: float = 0.05,
         momentary: bool = False,
+        warm_up_s: float = 0,
     ) -> None:
         super().__init__()
         self.pin, self.chip = pin, chip
         self.true_when_high, self.debounce_s, self.momentary = true_when_high, debounce_s, momentary
         self._board, self._pull = board, pull
+        self._warm_up_s = warm_up_s
         self._edges: deque[Edge] = deque(maxlen=MAX_EDGES)
         self._device: Any = None
         self._debouncer = Debouncer(False, debounce_s)
@@ -107,6 +113,8 @@ class Switch(Driver):
             settled += debouncer.edge(edge)
         settled += debouncer.tick(now)
         self.rest_s = max(self.debounce_s, 0.001) if debouncer.pending else REREAD_S
+        if now < self._warm_up_s:  # The monotonic clock counts from the boot.
+            return []
         readings = [reading for edge in settled for reading in self._changed(edge)]
         if debouncer.restless_since is None:
             steady = not self.momentary and debouncer.high == self.true_when_high

@@ -118,7 +118,7 @@ def _wires(sensors: list[Sensor]) -> dict[str, list[str]]:
 
 def _clamp(leg: str, converter: str) -> list[str]:
     return [
-        f"one wire to {leg} of the {converter}",
+        f"one wire to {leg} of the {converter}, with 1 MΩ from there to GND",
         "the other to the bias: 10 kΩ to 3V3, 10 kΩ to GND, 10 µF to GND",
     ]
 

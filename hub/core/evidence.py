@@ -3,8 +3,10 @@
 signs.py turns the sensors' changes into such signs.
 """
 
+import re
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
+from functools import lru_cache
 
 from hub.home.model import Home
 from hub.home.sensors import Sensor
@@ -12,6 +14,18 @@ from hub.home.sensors import Sensor
 # A room is known by any word of its name.
 OUTDOORS = {"outside", "outdoors", "garden", "yard", "porch", "driveway", "patio", "balcony"}
 BATHROOMS = {"bathroom", "bath", "shower", "ensuite", "toilet", "wc", "loo", "lavatory", "restroom"}
+# Japanese has no spaces, so these are looked for anywhere in a name.
+_IN_JAPANESE = {
+    "bathroom": "浴室|風呂|ふろ|バスルーム|シャワー|脱衣|洗面",
+    "toilet": "トイレ|便所|手洗",
+    "kitchen": "台所|キッチン",
+    "bedroom": "寝室|寝間|ベッドルーム",
+    "living": "居間|茶の間|リビング",
+    "dining": "食堂|ダイニング",
+    "hall": "廊下|玄関",
+    "stairs": "階段",
+    "outside": "屋外|ベランダ|バルコニー|庭$",
+}
 
 
 class Source(Enum):
@@ -48,9 +62,12 @@ class Sign:
         return sensor is not None and sensor.means == "help"
 
 
-def room_words(room: str | None) -> set[str]:
-    """The words in a room's name: "main" and "bedroom" for `main_bedroom`."""
-    return set((room or "").lower().replace("-", "_").split("_"))
+@lru_cache(maxsize=1024)
+def room_words(room: str | None) -> frozenset[str]:
+    """The English words in a room's name: "bedroom" for `main_bedroom` or `2階寝室`."""
+    name = (room or "").lower()
+    translated = [word for word, pattern in _IN_JAPANESE.items() if re.search(pattern, name)]
+    return frozenset([*re.split(r"[-_\d]", name), *translated])
 
 
 def source_of(sensor: Sensor, home: Home) -> Source | None:

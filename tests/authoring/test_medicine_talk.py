@@ -160,6 +160,12 @@ def test_next_and_left(home_at):
     assert "53 left" in home.say("how many are left?").reply
 
 
+def test_a_limit_that_only_the_note_holds_is_read_out_and_never_overruled(home_at):
+    home = home_at("10:00", paracetamol='note = "No more than 3 days a week."\n' + PARACETAMOL)
+    reply = home.say("can I have a paracetamol?").reply
+    assert "No more than 3 days a week." in reply and "allows" not in reply
+
+
 def test_asking_for_an_as_needed_dose_gives_the_gap_and_the_limit(home_at):
     home = home_at("10:00", paracetamol=PARACETAMOL)
     assert "allows a dose now" in home.say("can I have a paracetamol?").reply

@@ -82,7 +82,7 @@ def test_someone_who_moves_but_cannot_get_up_is_not_taken_to_be_well():
     assert "have not left the bathroom for 55 min" in day.alarm
 
 
-@pytest.mark.parametrize("room", ["wc", "shower_room", "ensuite"])
+@pytest.mark.parametrize("room", ["wc", "shower_room", "ensuite", "bath2", "お風呂", "トイレ"])
 def test_a_bathroom_is_known_by_its_other_names(room):
     home = watched(bathroom=f'kind = "motion", room = "{room}"')
     assert Days(IN_THE_BATHROOM, home=home).alarmed == ["03:55"]

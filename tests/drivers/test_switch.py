@@ -137,3 +137,14 @@ def test_a_driver_that_hangs_is_unknown_while_the_rest_run(monkeypatch):
         eventually(lambda: latest["stove"].value == 0)
     finally:
         house.follow([])
+
+
+def test_a_motion_sensor_is_not_believed_while_it_warms_up_after_a_boot(monkeypatch):
+    monkeypatch.setattr(wired, "MOTION_WARM_UP_S", 130)  # The test's clock begins at 100.
+    motion = Wire(monkeypatch, "motion", True)
+    motion.play((0, 5000), (1, 5000), (0, 5000))
+    assert motion.values() == []
+    motion.play((0, 20_000))
+    motion.play((1, 1000))
+    assert motion.values() == [False, True]
+    assert Wire(monkeypatch, "contact", True).values() == [True]

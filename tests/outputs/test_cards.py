@@ -4,9 +4,11 @@ import pytest
 
 from hub.home.settings import read_home
 from hub.outputs.delivery import Failure
-from hub.outputs.speech import sound
+from hub.outputs.speech import sound, speaker
 from hub.outputs.speech.cards import SoundCards
+from hub.outputs.speech.settings import SpeakerSettings
 from hub.upkeep.machine_checks import check_sound_cards
+from tests.outputs.rig import parcel
 
 PLAYS = " : playback 1"
 RECORDS = " : capture 1"
@@ -113,3 +115,23 @@ def test_the_doctor_says_which_card_is_used(tmp_path, settings, cards, status, t
     home, _ = read_home(settings)
     (found,) = check_sound_cards(home, "main", plug(tmp_path, *cards), appliance=True)
     assert found.status == status and text in found.text
+
+
+@pytest.mark.parametrize(
+    ("cards", "device", "seconds"),
+    [
+        ((JACK, HDMI, SPEAKER), None, 0.5),
+        ((JACK, HDMI), "plughw:CARD=vc4hdmi", 0.5),
+        ((JACK, WEBCAM), None, 0),
+    ],
+)
+def test_a_speaker_that_may_doze_is_given_time_to_wake(
+    tmp_path, monkeypatch, cards, device, seconds
+):
+    played = []
+    monkeypatch.setattr(sound, "_cards", plug(tmp_path, *cards))
+    monkeypatch.setattr(speaker, "play", lambda what, _: played.append(what.seconds))
+    for lead_in in (None, 0):
+        settings = SpeakerSettings("speaker", "speaker", device=device, lead_in=lead_in)
+        speaker.Speaker(settings, tmp_path).send(parcel("a", "🙂"))  # With no words, it chimes.
+    assert played[0] - played[1] == pytest.approx(seconds, abs=0.001)

@@ -145,3 +145,14 @@ def test_settings_that_cannot_work_are_refused(table, complaint):
 def test_a_lead_in_as_people_write_it(written):
     home, problems = read_home(f"[outputs.speaker]\nlead_in = {written}")
     assert not problems and home.outputs["speaker"].lead_in == 1.5
+
+
+@pytest.mark.parametrize("topic", ["YOUR-TOPIC", "a-long-random-topic", "annas-long-random-topic/"])
+def test_nothing_is_sent_to_a_topic_that_was_copied_from_the_manual(tmp_path, monkeypatch, topic):
+    monkeypatch.setattr("hub.outputs.ntfy_server.fetch", lambda *_, **__: pytest.fail("it sent"))
+    settings = f'[outputs.anna]\nkind = "ntfy"\nurl = "https://ntfy.sh/{topic}"\n'
+    phone = read_home(settings)[0].outputs["anna"]
+    with pytest.raises(Failure, match="example topic"):
+        phone.send(parcel("a", "Pills"))
+    with pytest.raises(Failure, match="example topic"):
+        phone.postpone("id", "Mum", "The hub is dead.", 60)

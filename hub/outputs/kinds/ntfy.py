@@ -9,11 +9,11 @@ from urllib.parse import SplitResult, urlsplit
 from hub.home import keys
 from hub.home.keys import key
 from hub.home.sensors import MAIN_NODE
-from hub.outputs.delivery import Loudness, Outlet, Parcel
+from hub.outputs.delivery import Failure, Loudness, Outlet, Parcel
 from hub.outputs.kinds.webhook import Webhook
 
 if TYPE_CHECKING:
-    from hub.outputs.ntfy_server import NtfyServer
+    from hub.outputs.ntfy_server import Json, NtfyServer
     from hub.outputs.station import Station
 
 PRIORITIES: dict[Loudness, int] = {"alarm": 5, "normal": 3, "silent": 2}  # 5 buzzes long.
@@ -22,6 +22,12 @@ SHORTEST_DELAY_S = 10
 MAX_BYTES = 4000
 REPLY_SUFFIX = "-replies"
 MAX_TOPIC_LENGTH = 64
+# The topics that the manual and the starter home.toml print, in this release or an earlier one.
+_EXAMPLE = re.compile(r"ntfy\.sh/(your-topic|\w+-long-random-topic)(?![\w-])", re.I)
+EXAMPLE_REFUSED = (
+    "Nothing is sent to the manual's example topic, since strangers could read it and press its "
+    "buttons. Run `nudgehub setup` for a topic of your own."
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,10 @@ class Ntfy(Webhook):
         except ValueError:
             return None
         return topic if re.fullmatch(r"[\w-]{1,64}", topic, re.ASCII) else None
+
+    @property
+    def has_example_topic(self) -> bool:
+        return bool(_EXAMPLE.search(self.url))
 
     @property
     def has_buttons(self) -> bool:
@@ -89,7 +99,7 @@ class Ntfy(Webhook):
                 post | {"label": button.label, "body": button.ticket, "clear": button.do != "seen"}
                 for button in parcel.buttons
             ]
-        self.server.request(self._url_with_path("").geturl(), body, leave)
+        self._request(self._url_with_path("").geturl(), body, leave)
         return "sent"
 
     def postpone(self, message_id: str, title: str, text: str, delay_s: int) -> bool:
@@ -107,13 +117,18 @@ class Ntfy(Webhook):
 
     def cancel(self, message_id: str) -> None:
         """Take back a postponed message."""
-        self.server.request(self._url_with_path(f"{self.topic}/{message_id}").geturl(), None)
+        self._request(self._url_with_path(f"{self.topic}/{message_id}").geturl(), None)
+
+    def _request(self, url: str, body: "Json | None", leave: float = 0) -> "Json":
+        if self.has_example_topic:
+            raise Failure(EXAMPLE_REFUSED)
+        return self.server.request(url, body, leave)
 
     def _post_for_later(self, body: Mapping[str, object], message_id: str, delay_s: int) -> bool:
         from hub.outputs.ntfy_server import IMPORTANT
 
         later = {**body, "sequence_id": message_id, "delay": f"{delay_s}s"}
-        reply = self.server.request(self._url_with_path("").geturl(), later, IMPORTANT)
+        reply = self._request(self._url_with_path("").geturl(), later, IMPORTANT)
         return reply.get("sequence_id") == message_id
 
     @property

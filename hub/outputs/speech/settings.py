@@ -40,4 +40,4 @@ class SpeakerSettings(Output):
     voice: str | None = key(read_line)
     speed: float = key(keys.number(0.5, 2), 1.0)
     chime: bool = key(keys.yes_no, False)
-    lead_in: float = key(read_lead_in, 0.0)  # Seconds of silence, in which a speaker wakes up.
+    lead_in: float | None = key(read_lead_in)  # Seconds of silence, in which a speaker wakes up.

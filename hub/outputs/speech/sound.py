@@ -14,6 +14,7 @@ from hub.outputs.speech import programs
 from hub.outputs.speech.cards import SoundCards
 from hub.sources.microphone import CUE_HZ
 
+WAKING_S = 0.5
 PLAY_GRACE_S = 10
 OTHER_PLAYERS = ("afplay", "pw-play", "paplay")  # macOS, and laptops without alsa-utils.
 _cards = SoundCards()
@@ -87,6 +88,15 @@ def _other_player() -> str | None:
         if path := shutil.which(name):
             return path
     return None
+
+
+def usual_lead_in_s(device: str | None) -> float:
+    """The silence before speech, unless `lead_in` gives it.
+
+    A USB, HDMI or Bluetooth speaker may doze between sentences, and swallow the first word.
+    """
+    may_doze = any(name in (device or "").lower() for name in ("hdmi", "blue"))
+    return WAKING_S if may_doze or any(card.usb for card in _cards.playing()) else 0.0
 
 
 def play(sound: Sound, device: str | None) -> None:

@@ -7,7 +7,7 @@ from hub.outputs.delivery import CUE, Failure, Parcel, Unwanted
 from hub.outputs.speech.cache import SpeechCache
 from hub.outputs.speech.engines import speakable
 from hub.outputs.speech.settings import SpeakerSettings
-from hub.outputs.speech.sound import Sound, chime, cue, play, silence
+from hub.outputs.speech.sound import Sound, chime, cue, play, silence, usual_lead_in_s
 from hub.outputs.speech.voice import Voice
 
 TONE_RATE = 22050  # Samples a second, for a cue or a chime with no speech.
@@ -67,8 +67,11 @@ class Speaker:
 
     def _play(self, speech: Sound, *, with_chime: bool) -> None:
         """Play the lead-in, the chime if wanted, and the speech, and let the listener know."""
+        lead_in_s = self.settings.lead_in
+        if lead_in_s is None:
+            lead_in_s = usual_lead_in_s(self.settings.device)
         # One stream: a speaker that was woken by one and then handed another may doze again.
-        opening = silence(speech.rate, self.settings.lead_in)
+        opening = silence(speech.rate, lead_in_s)
         if with_chime:
             opening += chime(speech.rate)
         self._failures_in_a_row += 1  # Undone below, unless `play` raises.

@@ -11,7 +11,7 @@ from drivers.dht import Dht
 from drivers.driver import Board, Driver, Fault, Reading
 from drivers.pi_board import PiBoard
 from drivers.runner import Runner
-from drivers.switch import DEBOUNCE_MS, Switch
+from drivers.switch import DEBOUNCE_MS, MOTION_WARM_UP_S, Switch
 from hub.home.model import Home
 from hub.home.sensors import DEFAULT_ON_ABOVE, HEARTBEAT_S, MAIN_NODE, Sensor
 from hub.home.sensors.climate import ClimateSensor
@@ -50,6 +50,7 @@ def driver_for(sensor: Sensor, board: Board) -> Driver:
         true_when_high=true_when_high,
         debounce_s=debounce_ms / 1000,
         momentary=sensor.kind == "button",
+        warm_up_s=MOTION_WARM_UP_S if sensor.kind == "motion" else 0,
     )
 
 
