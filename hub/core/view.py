@@ -98,6 +98,7 @@ class Viewer:
         on = fact.on
         if sensor and sensor.appliance and channel.unit == "°C":
             on = facts[sensor.name].on  # A thermometer over a gas hob shows whether that is lit.
+        no_value = phrase("unknown.since_restart" if fact.is_unconfirmed else "unknown.not_yet")
         return SensorView(
             name=channel.name,
             kind=channel.kind,
@@ -107,7 +108,7 @@ class Viewer:
             on=on,
             since=self._time(fact.changed_at),
             heard=self._time(fact.heard_at),
-            reason=fact.reason or (phrase("unknown.not_yet") if fact.value is None else None),
+            reason=fact.reason or (no_value if fact.value is None else None),
             until=self._time(self._parts.flags.until(channel.name)),
         )
 

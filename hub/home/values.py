@@ -21,8 +21,8 @@ _OWN_WORDS = {
         "not_detected undetected away leave left_leave right_leave",
     ),
     "alarm": (
-        "alarm alert triggered smoke fire gas mild heavy leak water flood wet",
-        "normal ok safe dry no_alarm not_detected test",
+        "alarm alert triggered smoke fire gas mild heavy leak water flood wet water_leakage_yes",
+        "normal ok safe dry no_alarm not_detected test water_leakage_no",
     ),
 }
 UNKNOWN_WORDS = ("unknown", "unavailable", "offline", "none", "null")

@@ -23,6 +23,7 @@ class SensorReading(NamedTuple):
     retained: bool = False  # The latest value, of whatever age; not news in itself.
     reason: str | None = None  # Why the value is unknown.
     held: bool = False  # Its sender had to keep it back, so `at` is its true age.
+    gap: bool = False  # It has no value: its sender listens again, but may have missed a change.
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,7 @@ def read_readings(name: str, payload: bytes, retained: bool, home: Home) -> list
     at = _instant(data["at"], home) if data.get("at") is not None else None
     reason = " ".join(str(data["reason"]).split())[:200] if data.get("reason") else None
     held = data.get("held") is True
+    gap = data.get("gap") is True and data.get("value") is None
     if channel:
         if "value" not in data:
             raise Mistake('it has no "value"')
@@ -70,7 +72,7 @@ def read_readings(name: str, payload: bytes, retained: bool, home: Home) -> list
     if sensor and not sensor.served and _is_number(battery) and 0 <= battery <= 100:
         values.setdefault(f"{sensor.name}.{BATTERY}", battery)
     return [
-        SensorReading(each, read_value(home.channels[each], value), at, retained, reason, held)
+        SensorReading(each, read_value(home.channels[each], value), at, retained, reason, held, gap)
         for each, value in values.items()
     ]
 

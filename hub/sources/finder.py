@@ -102,8 +102,14 @@ def _zigbee_device_list(topic: str, devices: Any) -> Iterator[Found]:
         exposes = follow(device, ("definition", "exposes"))
         if isinstance(name, str) and isinstance(exposes, list):
             said = {str(follow(exposed, ("property",))): None for exposed in exposes}
+            if any(_is_amount_of_gas(exposed) for exposed in exposes):
+                del said["gas"]  # A meter is no detector.
             with suppress(Mistake):
                 yield from _zigbee(name, read_topic(f"{base}/{name}"), said)
+
+
+def _is_amount_of_gas(exposed: Any) -> bool:
+    return (follow(exposed, ("property",)), follow(exposed, ("type",))) == ("gas", "numeric")
 
 
 def _sensors_in(topic: str, data: Any) -> Iterator[Found]:

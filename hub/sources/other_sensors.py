@@ -13,6 +13,7 @@ from hub.home.sensors.on_topic import OnTopic
 from hub.home.times import duration_text
 from hub.home.values import MAX_MAGNITUDE
 from hub.sources.arrivals import REPUBLISH_S, Age, TopicLog
+from hub.sources.deep_sleep import back_within_s
 from hub.sources.payloads import decode, stamp_in
 from hub.sources.presets import (
     ABSENT,
@@ -24,14 +25,15 @@ from hub.sources.presets import (
     paths_of,
     topics_of,
 )
-from hub.sources.readers import AmountReader, Heard, TemperatureReader, reader_for
-from hub.sources.sample import Sample, SampleSink, channel_of
+from hub.sources.readers import AmountReader, Heard, MotionReader, TemperatureReader, reader_for
+from hub.sources.sample import Sample, SampleSink, channel_of, gap_sample
 
 MISSES = 3  # A thermometer or a meter misses a reading now and then.
 SHORT_OUTAGE_S = 300  # Enough for a bridge to restart. After it, what was known no longer holds.
 SETTLE_S = 0.5  # Many devices say how they stand as soon as they are back.
 _SILENT = "it has said nothing for"
-_KEPT_NOTES = ("reason", "presses", "stuck", "unit", "rough")
+_KEPT_NOTES = ("reason", "presses", "stuck", "unit", "rough", "says_off")
+ASLEEP_REPEAT_S = 300  # A sleeping device's values are repeated, or they would expire.
 
 
 class OtherSensors:
@@ -49,11 +51,14 @@ class OtherSensors:
         self._misses: Counter[str] = Counter()
         # By channel, until it is heard again: its last real sample, and when it went offline.
         self._cut_off: dict[str, tuple[Sample, float]] = {}
+        self._unconfirmed: set[str] = set()  # The doors that may have moved while nobody listened.
+        self._asleep_until: dict[str, float] = {}  # By sensor, on the monotonic clock.
 
     @property
     def subscriptions(self) -> list[str]:
         """The topics to subscribe to, in the order in which `catch_up` must read them."""
-        first = [topic for each in self._topics.values() for topic in each.presence + each.units]
+        every = self._topics.values()
+        first = [topic for each in every for topic in each.sleeps + each.presence + each.units]
         ours = [self._prefix + channel for channel in self._readers]
         return list(dict.fromkeys([*ours, *first, *self._listeners]))
 
@@ -79,13 +84,20 @@ class OtherSensors:
         for sensor in edited:
             for part in parts_of(sensor):
                 self._readers[channel_of(sensor, part)] = reader_for(sensor, part)
+            self._resume_motion(sensor.name)
+
+    def _resume_motion(self, channel: str) -> None:
+        """Have a motion sensor's new reader go on from the last sample, so that it still ends."""
+        reader = self._readers.get(channel)
+        if isinstance(reader, MotionReader) and (last := self._sink.latest.get(channel)):
+            reader.resume(last)
 
     def _index_topics(self) -> None:
         """Work out which sensors listen on each topic, and keep a log for just those topics."""
         self._topics = {name: topics_of(sensor) for name, sensor in self._sensors.items()}
         self._listeners = {}
         for name, topics in self._topics.items():
-            for topic in {*topics.values, *topics.presence, *topics.units}:
+            for topic in {*topics.values, *topics.presence, *topics.units, *topics.sleeps}:
                 self._listeners.setdefault(topic, []).append(self._sensors[name])
         self._logs = {topic: self._logs.get(topic) or TopicLog() for topic in self._listeners}
 
@@ -97,6 +109,10 @@ class OtherSensors:
             self._retained.pop(topic, None)
             self._handle_message(topic, payload, retained=False)
 
+    def note_gap(self) -> None:
+        """Messages are being lost, since nobody listens. `catch_up` then doubts each door."""
+        self._unconfirmed = {name for name, s in self._sensors.items() if s.kind == "contact"}
+
     def tend(self) -> None:
         """Publish the changes that come with time alone. Call this about once a second.
 
@@ -104,10 +120,11 @@ class OtherSensors:
         stays silent after an outage becomes unknown.
         """
         now = time.monotonic()
+        self._tend_sleepers(now)
         for channel, reader in self._readers.items():
             sensor = reader.sensor
             last = self._sink.latest.get(channel)
-            if (value := reader.overdue(now)) is not None:
+            if (value := reader.overdue(now, last)) is not None:
                 self._sink.add(Sample(channel, value, now, dict(reader.notes)))
             elif last and channel in self._cut_off:
                 real, lost_at = self._cut_off[channel]
@@ -118,6 +135,21 @@ class OtherSensors:
                 # A bridge's return is no sign of the device's life.
                 elif _too_old(sensor, real.stamp or time.time() - (now - real.at)):
                     self._publish_silence(sensor, reader.part)
+
+    def _tend_sleepers(self, now: float) -> None:
+        """Keep the values of the sleeping devices standing, until they are due back."""
+        for name, until in list(self._asleep_until.items()):
+            sensor = self._sensors.get(name)
+            if sensor is None or now >= until:
+                del self._asleep_until[name]
+                if sensor and self._is_offline(sensor):
+                    for part in parts_of(sensor):
+                        self._publish_unknown(sensor, part, "it has not woken from its sleep.")
+            elif not sensor.stale_after:
+                for part in parts_of(sensor):
+                    last = self._sink.latest.get(channel_of(sensor, part))
+                    if last and last.value is not None and now - last.at >= ASLEEP_REPEAT_S:
+                        self._sink.add(replace(last, at=now, stamp=None), changed=False)
 
     def catch_up(self) -> list[tuple[str, Mistake]]:
         """Read the retained messages, and return those that could not be read, each with its topic.
@@ -137,7 +169,19 @@ class OtherSensors:
                 except Mistake as mistake:
                     refused.append((topic, mistake))
         self._expire(list(self._sensors.values()))
+        self._doubt_doors()
         return refused
+
+    def _doubt_doors(self) -> None:
+        """After a gap, withdraw the value of each door whose device has retained nothing."""
+        for name in sorted(self._unconfirmed & self._sensors.keys()):
+            last = self._sink.latest.get(name)
+            if self._is_offline(self._sensors[name]):
+                self._cut_off[name] = (gap_sample(name), time.monotonic())  # For when it is back.
+            elif last is None or last.value is False:
+                self._cut_off.pop(name, None)
+                self._sink.add(gap_sample(name))
+        self._unconfirmed = set()
 
     def _expire(self, sensors: list[OnTopic]) -> None:
         """Mark as unknown each value of `sensors` that is too old to believe."""
@@ -160,8 +204,13 @@ class OtherSensors:
         value = follow(data, ("value",))
         sound = value is None or (isinstance(value, float | int) and abs(value) < MAX_MAGNITUDE)
         if stamp and sound and channel not in self._sink.latest:
-            notes = {name: str(data[name]) for name in _KEPT_NOTES if name in data}
+            notes: dict[str, object] = {
+                name: str(data[name]) for name in _KEPT_NOTES if name in data
+            }
+            if follow(data, ("gap",)) is True:
+                notes["gap"] = True
             self._sink.remember(Sample(channel, value, time.monotonic(), notes, stamp=stamp))
+            self._resume_motion(channel)
 
     def _handle_message(self, topic: str, payload: bytes, *, retained: bool) -> None:
         """Handle one message from a device, unless it repeats or predates what was heard.
@@ -172,9 +221,13 @@ class OtherSensors:
         log = self._logs[topic]
         sensors = self._listeners[topic]
         if any(topic in self._topics[sensor.name].presence for sensor in sensors):
-            self._handle_availability(topic, data)
+            self._handle_availability(topic, data, retained=retained)
         elif retained and log.data == data:
+            self._read_for_doors(topic, data)
             return
+        elif sleepers := [s.name for s in sensors if topic in self._topics[s.name].sleeps]:
+            until = time.monotonic() + back_within_s(data, time.time())
+            self._asleep_until |= dict.fromkeys(sleepers, until)
         age = Age.CACHED if retained else self._age_of(topic, data)
         log.action = self._action_in(topic, data) or log.action
         if not retained:
@@ -187,6 +240,14 @@ class OtherSensors:
             self._expire(sensors)
         if refusal:
             raise refusal
+
+    def _read_for_doors(self, topic: str, data: Any) -> None:
+        """Let a retained message that was heard before confirm the doors that it tells of."""
+        for sensor in self._listeners[topic]:
+            parts = self._topics[sensor.name].values.get(topic, ())
+            if sensor.name in self._unconfirmed and "" in parts:
+                with suppress(Mistake):
+                    self._read(sensor, "", topic, data, retained=True)
 
     def _read_for_listeners(self, topic: str, data: Any, *, retained: bool) -> Mistake | None:
         """Read a message for every sensor on its topic. Return the last failure of a main part."""
@@ -232,15 +293,19 @@ class OtherSensors:
         said = (follow(data, path) for path in (*paths, ("action",)))
         return next((str(each) for each in said if each not in (ABSENT, None, "")), None)
 
-    def _handle_availability(self, topic: str, data: Any) -> None:
+    def _handle_availability(self, topic: str, data: Any, *, retained: bool) -> None:
         """Handle an online or offline message. Offline makes all its sensors unknown."""
         log = self._logs[topic]
         now = time.monotonic()
         log.data = data
         if not log.offline:
             log.online_at = now
+            for sensor in () if retained else self._listeners[topic]:
+                self._asleep_until.pop(sensor.name, None)
             return
         for sensor in self._listeners[topic]:
+            if now < self._asleep_until.get(sensor.name, -math.inf):
+                continue
             for part in parts_of(sensor):
                 channel = channel_of(sensor, part)
                 last = self._sink.latest.get(channel)
@@ -259,6 +324,8 @@ class OtherSensors:
         if not self._is_offline(sensor):
             real = self._cut_off[channel][0]
             self._sink.add(Sample(channel, real.value, time.monotonic(), real.notes))
+            if real.value is None:
+                del self._cut_off[channel]
 
     def _is_offline(self, sensor: OnTopic) -> bool:
         """Whether a sensor's device or bridge last said that it is offline."""
@@ -295,6 +362,7 @@ class OtherSensors:
             self._not_mentioned(sensor, part, heard, notes)
             return
         self._misses.pop(channel, None)
+        self._unconfirmed.discard(channel)
         if is_button and value:
             self._sink.add(Sample(channel, True, heard.now, {}, press=True))
             value = False
@@ -309,6 +377,8 @@ class OtherSensors:
     ) -> None:
         """Handle a message that lacks a part: its value is unchanged, or its path is wrong."""
         topic = heard.topic
+        if heard.note("gap"):
+            return
         if heard.before and heard.before.value is not None:
             # These two leave out what has not changed, so the message shows that it still holds.
             if (

@@ -17,6 +17,7 @@ from hub.messages.codec import MAX_PAYLOAD_BYTES
 from hub.sources.presets import ABSENT, follow, is_optional, is_tasmota_on_off, paths_of, unit_of
 
 _NOTHING = ("", "none", "null", "nan", "unknown", "unavailable")
+_CODE = re.compile(r"(?=.*\d)(0x)?[0-9a-f]{4,}")
 _POSSIBLE = {
     "temperature": (-100, 500),
     "humidity": (0, 100),
@@ -29,6 +30,7 @@ _POSSIBLE = {
     "pressure": (1, 2000),
 }
 _HECTOPASCALS = {"mmHg": 1.33322, "inHg": 33.8639}
+_AIR_IN_KPA = (50, 120)  # No home's air pressure is that low in hPa.
 
 
 def decode(payload: bytes, limit: int = MAX_PAYLOAD_BYTES) -> Any:
@@ -72,10 +74,20 @@ def said_in(sensor: OnTopic, part: str, topic: str, data: Any) -> list[tuple[str
         found = [(_last_key(path), follow(data, path)) for path in paths_of(sensor, part)]
         if is_tasmota_on_off(sensor) and not part:
             found = [(label, _tasmota_state(raw, label, sensor)) for label, raw in found]
+        if sensor.preset == "zigbee2mqtt" and sensor.kind == "alarm" and not sensor.path:
+            found = [each for each in found if _is_verdict(*each)]
         return [(label, raw) for label, raw in found if raw is not ABSENT]
     if is_optional(sensor, part) and topic == sensor.topic:
         return []  # A bare value is the sensor's main one.
     return [("/".join(topic.split("/")[-2:]), data)]
+
+
+def _is_verdict(label: str, raw: Any) -> bool:
+    """Whether a Zigbee detector's value says alarm or no alarm.
+
+    From a meter and from one detector, `gas` is an amount. Others also report being "detecting".
+    """
+    return raw != "detecting" and not (label == "gas" and type(raw) in (int, float))
 
 
 def _with_shelly_presses(data: Any) -> Any:
@@ -109,6 +121,15 @@ def _last_key(path: tuple[str, ...]) -> str:
 def word_of(raw: Any) -> str | None:
     """A raw value as lower-case text, or None for null or a JSON object."""
     return None if raw is None or isinstance(raw, dict) else str(raw).strip().lower()
+
+
+def listens_for_codes(sensor: OnTopic) -> bool:
+    """Whether a sensor's own words are radio codes, such as "4A10EE".
+
+    A 433 MHz bridge puts the codes of all devices on one topic, the neighbours' among them.
+    """
+    words = (*sensor.on_words, *sensor.off_words) if isinstance(sensor, OnOff) else ()
+    return bool(words) and all(_CODE.fullmatch(word) for word in words)
 
 
 def truth_in(sensor: OnOff, label: str, raw: Any) -> bool | None:
@@ -149,9 +170,18 @@ def amount_in(sensor: OnTopic, part: str, data: Any, label: str, raw: Any) -> fl
     elif part == "temperature" and unit == "f":
         amount = celsius(amount)
     elif part == "pressure":
-        amount *= _HECTOPASCALS.get(str(follow(data, ("PressureUnit",))), 1)
+        amount = _hectopascals(amount, data)
     lowest, highest = _POSSIBLE.get(part or sensor.kind, (1 - MAX_MAGNITUDE, MAX_MAGNITUDE - 1))
     return round(amount, 2 if part else 3) if lowest <= amount <= highest else None
+
+
+def _hectopascals(pressure: float, data: Any) -> float:
+    """An air pressure in hPa. Some devices give kPa and do not say so, but its size does."""
+    if factor := _HECTOPASCALS.get(str(follow(data, ("PressureUnit",)))):
+        return pressure * factor
+    is_in_a_pipe = follow(data, ("psi",)) is not ABSENT
+    lowest, highest = _AIR_IN_KPA
+    return pressure * 10 if lowest <= pressure <= highest and not is_in_a_pipe else pressure
 
 
 def celsius(fahrenheit: float) -> float:

@@ -34,6 +34,7 @@ class Topics(NamedTuple):
     values: dict[str, tuple[str, ...]]  # For each topic, the parts of the sensor that it carries.
     presence: tuple[str, ...]  # Where `offline` would be said.
     units: tuple[str, ...] = ()  # Where it would say that it is set to °F.
+    sleeps: tuple[str, ...] = ()  # Where it would say that it is going to sleep.
 
 
 def _paths(text: str) -> tuple[JsonPath, ...]:
@@ -43,6 +44,10 @@ def _paths(text: str) -> tuple[JsonPath, ...]:
 
 # By kind, or by part for a climate sensor. The first that holds a value wins; * is any key.
 _DANGERS = "smoke water_leak gas carbon_monoxide"
+# What a few Zigbee detectors and panic buttons send in place of those.
+_RARER_DANGERS = " ".join(f"{danger}_alarm_{n}" for danger in _DANGERS.split() for n in (1, 2)) + (
+    " smoke_state smoke_sensor_state gas_sensor_state co_state water_leakage_state sos sos_alarm"
+)
 _USUAL_PATHS = {
     "motion": _paths("value state motion occupancy presence"),
     "button": _paths("value state action"),
@@ -62,7 +67,7 @@ _PRESET_PATHS = {
         "button": _paths("action"),
         "current": _paths("current power"),
         "temperature": _paths("temperature local_temperature"),
-        "alarm": _paths(_DANGERS),
+        "alarm": _paths(f"{_DANGERS} {_RARER_DANGERS}"),
         "switch": _paths("state"),
     },
     "tasmota": {
@@ -137,17 +142,19 @@ def topics_of(sensor: OnTopic) -> Topics:
             values[part_topic] = (*values.get(part_topic, ()), part)
     presence: list[str] = []
     units: list[str] = []
+    sleeps: list[str] = []
     if preset == "zigbee2mqtt":
         presence = [f"{topic}/availability", f"{topic.partition('/')[0]}/bridge/state"]
     elif preset == "tasmota":
         presence = [f"{_tasmota_base(topic, 'tele')}/LWT"]
+        sleeps = [f"{_tasmota_base(topic, prefix)}/DEEPSLEEP" for prefix in ("tele", "stat")]
     elif preset == "shelly" and sensor.kind in ("current", "switch"):  # The others sleep.
         presence = [f"{_shelly_base(topic)}/online"]
     elif preset == "shelly" and sensor.kind == "climate" and has_own_unit(sensor):
         units = [f"{_shelly_base(topic)}/{ending}" for ending in ("sensor/unit", "info")]
     elif preset == "esphome":
         presence = [f"{_esphome_base(topic)}/status"]
-    return Topics(values, tuple(presence), tuple(units))
+    return Topics(values, tuple(presence), tuple(units), tuple(sleeps))
 
 
 def has_own_unit(sensor: OnTopic) -> bool:

@@ -13,14 +13,16 @@ from hub.home.model import Value
 from hub.home.problems import Mistake
 from hub.home.sensors import BATTERY, LOW_BATTERY
 from hub.home.sensors.current import CurrentSensor
+from hub.home.sensors.motion import MotionSensor
 from hub.home.sensors.on_pin import OnOff
 from hub.home.sensors.on_topic import OnTopic
 from hub.home.values import truths
-from hub.sources.payloads import amount_in, celsius, said_in, truth_in, word_of
+from hub.sources.payloads import amount_in, celsius, listens_for_codes, said_in, truth_in, word_of
 from hub.sources.presets import ABSENT, DOUBTED, RELAYS, NoValue, follow, has_own_unit
 from hub.sources.sample import Sample
 
 HOLD_GAP_S = 2.5  # A button that is held says so again within this.
+OFF_AFTER_S = 120  # For a motion sensor that has never said "off".
 JUMP_DEGREES = 10
 CONFIRM_S = 360  # A little over Tasmota's usual time between reports.
 POWER_ON_DEGREES = 85.0  # What a DS18B20 holds before its first measurement.
@@ -64,8 +66,8 @@ class AmountReader:
         amounts = [amount for _, amount in self._amounts(heard)]
         return next((each for each in amounts if each is not None), None if amounts else ABSENT)
 
-    def overdue(self, now: float) -> Value:
-        """A value that was DOUBTED, once nothing has contradicted it for long enough."""
+    def overdue(self, now: float, last: Sample | None) -> Value:
+        """A value that comes with time alone, such as one that was DOUBTED and has stood."""
         return None
 
     def _raw_values(self, heard: Heard) -> list[tuple[str, Any]]:
@@ -90,6 +92,8 @@ class OnOffReader(AmountReader):
         """Whether the sensor is on. Tasmota's TOGGLE reverses the last value."""
         said = self._raw_values(heard)
         word = word_of(said[0][1]) if said else None
+        if _is_anothers_code(self.sensor, word):
+            return DOUBTED
         if word == "toggle":  # Tasmota, unless its SwitchMode is 1 or 2. Its reports put us right.
             if heard.retained:
                 return DOUBTED
@@ -108,6 +112,50 @@ class OnOffReader(AmountReader):
 
 
 @dataclass
+class MotionReader(OnOffReader):
+    """Reads a motion sensor, and ends the movement for one that only ever says "on"."""
+
+    sensor: MotionSensor
+    says_off: bool = False  # Whether the device itself has been heard to.
+    off_at: float = math.inf
+
+    def read(self, heard: Heard) -> Value | NoValue:
+        """Whether there is movement. Each "on" starts the delay again."""
+        value = super().read(heard)
+        if value is False or heard.note("says_off"):
+            self.says_off = True
+        if not isinstance(value, bool):
+            return value
+        delay_s = self._delay_s()
+        if value and delay_s and heard.retained and heard.before:
+            return DOUBTED  # The last "on" stays on the broker for good.
+        self.off_at = heard.now + delay_s if value and delay_s else math.inf
+        self.notes = {"says_off": True} if self.says_off and self._may_only_say_on() else {}
+        return value
+
+    def overdue(self, now: float, last: Sample | None) -> Value:
+        if now < self.off_at:
+            return None
+        self.off_at = math.inf
+        return False if last and last.value else None  # It may have gone offline meanwhile.
+
+    def resume(self, restored: Sample) -> None:
+        """Go on from the last sample before a restart, whose delay may still have to end."""
+        self.says_off = self.says_off or bool(restored.notes.get("says_off"))
+        if restored.value and (delay_s := self._delay_s()):
+            self.off_at = restored.at + delay_s
+
+    def _may_only_say_on(self) -> bool:
+        """The makers that have a preset all say "off", and so do mats and a code for it."""
+        sensor = self.sensor
+        return not (sensor.preset or sensor.off_words or sensor.role in ("bed", "seat", "table"))
+
+    def _delay_s(self) -> int | None:
+        only_says_on = self._may_only_say_on() and not self.says_off
+        return self.sensor.off_after or (OFF_AFTER_S if only_says_on else None)
+
+
+@dataclass
 class PressReader(AmountReader):
     """Reads a button: True once for each press, however many messages the press makes."""
 
@@ -122,6 +170,8 @@ class PressReader(AmountReader):
         if not words:
             return ABSENT
         word = words[0]
+        if _is_anothers_code(self.sensor, word):
+            return DOUBTED
         if word in ("unknown", "unavailable", "nan"):
             return None
         if not word or word in ("none", "null"):
@@ -146,7 +196,8 @@ class PressReader(AmountReader):
         if word in sensor.off_words or let_go or "wakeup" in word:
             return False
         if level is not None:  # A Zigbee remote has keys called on and off.
-            return sensor.preset == "zigbee2mqtt" or level != sensor.invert
+            is_key = sensor.preset == "zigbee2mqtt" and word not in ("true", "false")
+            return is_key or level != sensor.invert
         if sensor.preset == "shelly":
             return bool(_SHELLY_PRESS.fullmatch(word))
         return not (held and was_down)
@@ -250,7 +301,7 @@ class TemperatureReader(AmountReader):
         """Whether `value` is on the same side of the last good value as the doubted one was."""
         return self.doubted is not None and (self.doubted[0] > last) == (value > last)
 
-    def overdue(self, now: float) -> Value:
+    def overdue(self, now: float, last: Sample | None) -> Value:
         if not self.doubted or now - self.doubted[1] < CONFIRM_S:
             return None
         value, _ = self.doubted
@@ -301,6 +352,11 @@ class BatteryReader(AmountReader):
         return exact, rough
 
 
+def _is_anothers_code(sensor: OnOff, word: str | None) -> bool:
+    """Whether a word on a shared topic is for some other device."""
+    return listens_for_codes(sensor) and word not in (*sensor.on_words, *sensor.off_words)
+
+
 _BY_PART: dict[str, type[AmountReader]] = {BATTERY: BatteryReader, "temperature": TemperatureReader}
 
 
@@ -308,6 +364,8 @@ def reader_for(sensor: OnTopic, part: str) -> AmountReader:
     """A new reader of the right class for one part of a sensor."""
     if part:
         return _BY_PART.get(part, AmountReader)(sensor, part)
+    if isinstance(sensor, MotionSensor):
+        return MotionReader(sensor, part)
     if isinstance(sensor, OnOff):
         return (PressReader if sensor.kind == "button" else OnOffReader)(sensor, part)
     return (MeterReader if sensor.kind == "current" else AmountReader)(sensor, part)

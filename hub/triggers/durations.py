@@ -236,7 +236,7 @@ class HasNot:
         return [
             name
             for name, fact in self.watched.items()
-            if fact.on is None or (fact.sighted_at or -inf) > start
+            if (fact.on is None and not fact.is_unconfirmed) or (fact.sighted_at or -inf) > start
         ]
 
     def _is_absent_for(self, span_s: int, last_at: float, scene: Scene) -> bool:

@@ -87,6 +87,13 @@ class Fact:
     # When each edge last came. The edges are "on", "off" and "finish".
     last_at: dict[str, float] = field(default_factory=dict)
     hits: dict[str, Hit] | None = None  # The edges of the present step.
+    # A door that was closed before a restart. Its value is unknown, but a change would be seen.
+    is_unconfirmed: bool = False
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether its sensor has failed or has never reported, so that a change could be missed."""
+        return self.value is None and not self.is_unconfirmed
 
 
 @dataclass(slots=True)

@@ -109,15 +109,26 @@ def test_bad_messages_stop_nothing_and_are_logged_once(house):
     assert house.service.log.read_text().count("Ignored a message") == 2
 
 
+def test_a_door_that_retains_nothing_is_not_closed_after_a_restart(house):
+    house.write("[sensors]\n" + ZIGBEE)
+    house.start()
+    house.listener.publish("zigbee2mqtt/Back door", {"contact": True})
+    house.reads("back", False)
+    house.service.kill()
+    house.start()
+    assert house.reads("back", None)["gap"] is True
+
+
 def test_a_retained_foreign_reading_keeps_its_age_through_a_restart(house):
     house.write("[sensors]\n" + ZIGBEE)
     house.start()
     house.listener.publish("zigbee2mqtt/Back door", {"contact": True}, retain=True)
     first = house.reads("back", False)
+    sent = len(house.readings("back"))
     house.service.kill()
     house.start()
-    eventually(lambda: len(house.readings("back")) > 1)
-    assert {reading["at"] for reading in house.readings("back")} == {first["at"]}
+    eventually(lambda: len(house.readings("back")) > sent)
+    assert house.readings("back")[sent:] == [first]
 
 
 def test_what_happens_while_the_broker_is_down_is_told_in_order_when_it_is_back(house):

@@ -466,3 +466,122 @@ def test_a_real_press_after_a_restart_counts(wait, after_s, press):
 def test_our_own_reconnection_is_no_restart_of_the_bridge():
     rig = Rig("button", "zigbee2mqtt", Z2M).hears("online", on=BRIDGE, retained=True).connects()
     assert rig.hears(PRESS).values().count(True) == 1
+
+
+def code(data):
+    return {"RfReceived": {"Sync": 9400, "Data": data}}
+
+
+RF, RF_PATH = "tele/rf/RESULT", 'path = "RfReceived.Data"\n'
+
+
+def test_another_devices_code_on_a_shared_topic_changes_nothing():
+    door = Rig("contact", None, RF, RF_PATH + 'on_words = ["4A10EE"]\noff_words = ["4A10E7"]')
+    door.hears(code("77C31E"), code("4A10E7"), code("4A10EE"), code("77C31E"))
+    bell = Rig("button", None, RF, RF_PATH + 'on_words = ["4A10EE"]').hears(code("77C31E"))
+    assert (door.values(), bell.values()) == ([False, True], [])
+    own_words = Rig("contact", None, "gate", 'on_words = ["up"]\noff_words = ["down"]')
+    with pytest.raises(Mistake, match="neither on nor off"):
+        own_words.hears("jammed")
+
+
+def test_motion_that_only_says_on_ends_by_itself_even_across_a_restart(wait):
+    keys = RF_PATH + 'on_words = ["E5D80E"]'
+    rig = Rig("motion", None, RF, keys).hears(code("E5D80E"))
+    assert wait(wait(rig, 100).hears(code("E5D80E")), 100).values() == [True, True]
+    again = Rig("motion", None, RF, keys).hears(code("E5D80E"), retained=True)
+    again.hears(rig.sent[-1][1], on=topics.READING + "s", retained=True).connects()
+    assert wait(rig, 21).values()[-1] is False
+    assert wait(again, 100).values() == [True, False]
+    assert again.hears(code("E5D80E"), retained=True).connects().values()[-1] is False
+
+
+def test_motion_that_says_off_itself_has_no_delay_unless_it_is_given_one(wait):
+    radar = Rig("motion", None, "radar").hears("OFF", "ON")
+    again = Rig("motion", None, "radar")
+    again.hears(radar.sent[-1][1], on=topics.READING + "s", retained=True).connects()
+    assert (wait(radar, 3600).values(), wait(again, 1).values()) == ([False, True], [True])
+    timed = Rig("motion", "zigbee2mqtt", Z2M, 'off_after = "30 s"').hears({"occupancy": True})
+    assert wait(timed, 31).values() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("topic", "announcement"),
+    [
+        ("stat/plug/DEEPSLEEP", lambda: {"Epoch": int(time.time()) + 3600}),
+        ("tele/plug/DEEPSLEEP", lambda: {"DeepSleep": 1000, "Wakeup": 4600}),
+    ],
+)
+def test_a_sleeping_tasmota_keeps_its_value_until_it_is_due_back(wait, topic, announcement):
+    rig = Rig("climate", "tasmota", TELE).hears({"DS18B20": {"Temperature": 4.5}})
+    rig.hears({"DeepSleep": announcement()}, on=topic).hears("Offline", on="tele/plug/LWT")
+    for _ in range(6):
+        wait(rig, 600)
+    assert rig.values("s.temperature") == [4.5] * 7  # Often enough not to expire.
+    assert wait(rig, 600).values("s.temperature")[-1] is None
+
+
+@pytest.mark.parametrize(
+    ("quiet", "sounding"),
+    [
+        *(
+            ({f"{danger}_alarm_1": False, f"{danger}_alarm_2": False}, {f"{danger}_alarm_1": True})
+            for danger in ("smoke", "gas", "water_leak", "carbon_monoxide")
+        ),
+        ({"smoke_state": "normal"}, {"smoke_state": "alarm"}),
+        ({"smoke_sensor_state": "normal"}, {"smoke_sensor_state": "alarm"}),
+        ({"smoke": False, "smoke_state": "detecting"}, {"smoke": True, "smoke_state": "unknown"}),
+        ({"gas": 1, "gas_sensor_state": "normal"}, {"gas": 12, "gas_sensor_state": "alarm"}),
+        ({"co_state": "normal"}, {"co_state": "alarm"}),
+        ({"water_leakage_state": "water_leakage_no"}, {"water_leakage_state": "water_leakage_yes"}),
+        ({"sos": False}, {"sos": True}),
+        ({"sos_alarm": False}, {"sos_alarm": True}),
+    ],
+)
+def test_zigbee_alarms_with_rarer_keys_are_read_and_found(quiet, sounding):
+    assert Rig("alarm", "zigbee2mqtt", Z2M).hears(quiet, sounding).values() == [False, True]
+    finder = Finder()
+    finder.heard(Z2M, json.dumps(quiet).encode())
+    assert [found.kind for found in finder.found.values()] == ["alarm"]
+
+
+def test_a_gas_meter_is_no_detector():
+    exposes = [{"property": "gas", "type": "numeric"}]
+    finder = Finder()
+    listing = [{"friendly_name": "Meter", "definition": {"exposes": exposes}}]
+    finder.heard("zigbee2mqtt/bridge/devices", json.dumps(listing).encode())
+    finder.heard("zigbee2mqtt/Meter", b'{"gas": 1}')
+    assert not finder.found
+
+
+def test_a_panic_button_that_says_false_is_not_pressed():
+    rig = Rig("button", "zigbee2mqtt", Z2M, 'path = "sos"').hears({"sos": False}, {"sos": True})
+    assert rig.values().count(True) == 1
+
+
+@pytest.mark.parametrize(("given", "hectopascals"), [(101.3, 1013), (1013, 1013), (64, 640)])
+def test_air_pressure_in_kilopascals_is_converted(given, hectopascals):
+    rig = Rig("climate", "zigbee2mqtt", Z2M).hears({"temperature": 20, "pressure": given})
+    assert rig.values("s.pressure") == [hectopascals]
+
+
+def after_a_gap(rig):
+    rig.foreign.note_gap()
+    return rig
+
+
+def test_a_door_is_doubted_after_a_gap_unless_its_device_retains_it():
+    shut = {"contact": True}
+    plain = after_a_gap(Rig("contact", "zigbee2mqtt", Z2M).hears(shut)).connects()
+    assert plain.hears({"battery": 90}).values() == [False, None]
+    assert plain.sent[1][1]["gap"] is True
+    retaining = after_a_gap(Rig("contact", "zigbee2mqtt", Z2M).hears(shut))
+    assert set(retaining.hears(shut, retained=True).connects().values()) == {False}
+
+
+def test_a_bridge_that_boots_after_the_hub_does_not_bring_back_a_closed_door(wait):
+    rig = after_a_gap(Rig("contact", "zigbee2mqtt", Z2M).hears({"contact": True}))
+    rig.hears("offline", on=BRIDGE, retained=True).connects()
+    wait(wait(rig.hears("online", on=BRIDGE), 2), 2)
+    assert rig.values() == [False, None, None]
+    assert rig.sent[-1][1]["gap"] is True

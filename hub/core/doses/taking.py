@@ -249,7 +249,7 @@ def _doubt_of_word(entry: Entry, run: RunningRule) -> Doubt | None:
     if not (box and run.until):
         return None
     since_at = min(context.clock.steady(entry.due), context.clock.now) - run.early_window_s
-    if context.facts[box].value is None:
+    if context.facts[box].is_unread:
         return None
     was_opened = run.until.last_at(run.scene()) >= since_at
     return (

@@ -78,7 +78,7 @@ def _with_any_doubt(text: str, entry: Entry, run: RunningRule, scene: Scene) -> 
     early_at = due_at - run.early_window_s
     box = doubt.pillbox_of(run.rule, context)
     unseen = [*scene.unseen, *([doubt.WHOLE_HOUSE] if due_at < context.state_lost_until else [])]
-    if box and (context.facts[box].value is None or doubt.was_unseen_since(box, early_at, context)):
+    if box and (context.facts[box].is_unread or doubt.was_unseen_since(box, early_at, context)):
         unseen.append(box)
     if unseen:
         return doubt.with_could_not_see(text, unseen)

@@ -137,7 +137,9 @@ class ActivityFacts:
             self._stuck = list(stuck)
         changes = []
         for name, fact in facts.items():
-            value = None if name in stuck else fact.on
+            value = False if fact.is_unconfirmed else fact.on  # So that its opening is a change.
+            if name in stuck:
+                value = None
             if name in wanted and (name not in given or given[name] is not value):
                 given[name] = value
                 changes.append((name, value))

@@ -29,7 +29,7 @@ def _grace_s(sensor: Sensor, reason: Text | None) -> float:
     """How long a sensor's fault must last to be reported. Minus infinity means at once."""
     if reason == NODE_GONE:
         return MAIN_GRACE_S if sensor.node == MAIN_NODE else GRACE_S
-    if sensor.topic and isinstance(reason, str):
+    if (sensor.topic or sensor.bthome) and isinstance(reason, str):
         return BLIP_S
     return -inf
 

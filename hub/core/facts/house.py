@@ -11,6 +11,7 @@ from math import inf
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.facts import appliances
+from hub.core.facts.check_ins import Rhythm
 from hub.core.facts.sender_clock import SenderClocks
 from hub.core.state import Doc, Docs, pack, unpack
 from hub.home.model import Channel, Value
@@ -23,6 +24,7 @@ from hub.triggers.scene import Fact, Hit, Truth
 
 WEATHER_STALE_S = 3 * 3600
 NODE_GONE = phrase("unknown.service_gone")
+CACHE_S = 10  # A bridge sends what it has kept within this long of a restart.
 
 
 def _silence_limit_s(channel: Channel, *, heartbeats: bool) -> int | None:
@@ -45,7 +47,23 @@ def _shows_appliance_cycles(channel: Channel) -> bool:
 
 def _last_known_value(fact: Fact) -> Value:
     """A fact's value or, while it is unknown, the value that it had before."""
-    return fact.last_value if fact.reason else fact.value
+    return fact.last_value if fact.reason or fact.is_unconfirmed else fact.value
+
+
+def _is_event(channel: Channel, value: bool | float, before: Value) -> bool:
+    """Whether a person may have caused a report, rather than the sensor's own timer."""
+    if channel.kind == "number":
+        return False  # An amount drifts by itself.
+    if channel.kind in ("motion", "button") and value:
+        return True
+    return value != before
+
+
+def _is_fresh_change(reading: SensorReading, gap_stamp: float | None) -> bool:
+    """Whether the first reading after a gap tells of the present, and not of the gap."""
+    if reading.at is None or gap_stamp is None:
+        return not reading.retained
+    return reading.at - gap_stamp > CACHE_S
 
 
 class House:
@@ -79,6 +97,12 @@ class House:
             if channel.sensor and _shows_appliance_cycles(channel):
                 self._cycles[name] = docs.get(f"cycle:{name}", {"memory": {}, "wake": None})
                 self.add_fact(channel.sensor.name)
+        # By sensor, for those whose silence has no limit of its own.
+        self._rhythms = {
+            name: unpack(Rhythm, docs.get(f"rhythm:{name}", {}))
+            for name, sensor in context.home.sensors.items()
+            if heartbeats and not sensor.silence_limit_s
+        }
 
     def add_fact(self, name: str, at_first: Truth = None) -> None:
         """Register a fact: as it was stored, or else new with the value `at_first`."""
@@ -92,9 +116,10 @@ class House:
         self._packers[name] = (key, partial(pack, fact))
 
     def keys(self) -> list[str]:
-        """The keys under which the facts and the appliances' cycles are stored."""
+        """The keys under which the facts, the rhythms and the appliances' cycles are stored."""
         fact_keys = [key for key, _ in self._packers.values()]
-        return fact_keys + [f"cycle:{name}" for name in self._cycles]
+        rhythm_keys = [f"rhythm:{name}" for name in self._rhythms]
+        return fact_keys + rhythm_keys + [f"cycle:{name}" for name in self._cycles]
 
     # Readings
 
@@ -109,6 +134,7 @@ class House:
             return  # An optional value that this device has never given is not missed.
         catching_up = clock.seen_until < clock.present
         heard_at = clock.now
+        last_stamp = fact.stamp
         if reading.at is not None:
             from_backlog = reading.retained or reading.held or catching_up
             if self._is_duplicate_or_straggler(reading, reading.at, from_backlog):
@@ -116,8 +142,21 @@ class House:
             heard_at = self._accept_timestamp(reading, reading.at, from_backlog)
         elif reading.retained and fact.heard_at is not None and value == _last_known_value(fact):
             return  # A retained value with no time of its own does not show that the sensor lives.
-        if not self._note_report(name, heard_at):
-            return
+        if reading.gap:
+            self._resume_after_gap(channel)
+        elif self._note_report(name, heard_at):
+            self._learn_rhythm(channel, reading, heard_at)
+            if fact.is_unconfirmed and value and _is_fresh_change(reading, last_stamp):
+                # It has opened now. Otherwise that would be dated to the restart, and be too late.
+                self._set_value(channel, False, due=heard_at, retained=True)
+            self._take_value(channel, reading, heard_at)
+
+    def _take_value(self, channel: Channel, reading: SensorReading, heard_at: float) -> None:
+        """Give a channel's fact the value of a reading that counts from `heard_at`."""
+        clock = self._clock
+        name = channel.name
+        value = reading.value
+        catching_up = clock.seen_until < clock.present
         if value is None:
             self._make_unknown(name, reading.reason or phrase("unknown.fault"), since=heard_at)
         elif catching_up and (reading.retained or reading.at is None):
@@ -190,6 +229,22 @@ class House:
             return False
         return True
 
+    def _learn_rhythm(self, channel: Channel, reading: SensorReading, heard_at: float) -> None:
+        """Tell a sensor's rhythm of a report. A retained one with no time may be of any age."""
+        rhythm = self._rhythms.get(channel.sensor.name) if channel.sensor else None
+        if rhythm is None or reading.value is None or (reading.retained and reading.at is None):
+            return
+        assert channel.sensor
+        before = _last_known_value(self.facts[channel.name])
+        rhythm.hear(heard_at, is_event=_is_event(channel, reading.value, before))
+        self.wake = min(self.wake, rhythm.dead_at)
+        self._save_rhythm(channel.sensor.name)
+
+    def _save_rhythm(self, name: str) -> None:
+        rhythm = self._rhythms[name]
+        if rhythm.check_in_at is not None:  # Many sensors only ever send events.
+            self._context.save(f"rhythm:{name}", partial(pack, rhythm), Haste.SOMETIME)
+
     def _set_value(self, channel: Channel, value: bool | float, due: float, retained: bool) -> None:
         """Give a channel's fact a known value, record that in the history, and note its edges.
 
@@ -234,7 +289,9 @@ class House:
 
     def _make_known(self, fact: Fact, sensor: Sensor | None) -> None:
         """Clear the reason why a fact was unknown, now that its sensor has given a value."""
-        fact.sighted_at = self._clock.now
+        if not fact.is_unconfirmed:
+            fact.sighted_at = self._clock.now
+        fact.is_unconfirmed = False
         if fact.reason and sensor:
             self.health_changed.append(sensor)
         fact.reason = None
@@ -244,7 +301,8 @@ class House:
         """Mark a channel's value as unknown for this `reason`, keeping the last value aside."""
         fact = self.facts[name]
         if fact.reason is None:
-            fact.last_value = fact.value
+            fact.last_value = _last_known_value(fact)
+            fact.is_unconfirmed = False
             fact.value = None
             fact.on = None
             fact.changed_at = since
@@ -257,6 +315,34 @@ class House:
             self._save(name, Haste.SOON)
             if sensor := self._channels[name].sensor:
                 self.health_changed.append(sensor)
+
+    def _resume_after_gap(self, channel: Channel) -> None:
+        """A sensor can be heard again, after a time in which its messages were lost.
+
+        A door that was closed is unknown until it reports. A movement has ended, and all else
+        stands as it was. This is no sign of life: a sensor that is overdue expires again at once.
+        """
+        name = channel.name
+        sensor = channel.sensor
+        fact = self.facts[name]
+        if sensor is None:
+            return
+        now = self._clock.now
+        value = _last_known_value(fact)
+        if channel.kind == "button" or (value and channel.kind == "motion" and not sensor.role):
+            value = False
+        if value is None:
+            if fact.reason:
+                self._make_known(fact, sensor)
+        elif channel.kind == "contact" and not value:
+            self._make_unknown(name, NODE_GONE, since=now)
+            self._make_known(fact, sensor)
+            fact.last_value = False
+            fact.is_unconfirmed = True
+        else:
+            self._set_value(channel, value, due=now, retained=True)
+        self._save(name, Haste.SOON)
+        self.wake = -inf
 
     def _expire_if_silent(self, name: str, limit_s: int, now: float) -> float:
         """Make a channel's value unknown if it has sent nothing for `limit_s`.
@@ -303,6 +389,7 @@ class House:
                 self._save(name, Haste.SOON)
             elif channel.kind == "button":
                 self._set_value(channel, False, due=self._clock.now, retained=True)
+                self.wake = -inf  # It may be overdue to check in.
 
     # Time
 
@@ -318,11 +405,25 @@ class House:
                 fact.changed_at = now  # It has never reported, so its silence counts from here.
                 self._save(name, Haste.SOON)
             self.wake = min(self.wake, self._expire_if_silent(name, limit_s, now))
+        self._expire_overdue_check_ins(now)
         for name, cycle in self._cycles.items():
             if cycle["wake"] is not None and cycle["wake"] <= now:
                 self._update_appliance(name, now, self.facts[name].value)
             if cycle["wake"] is not None:
                 self.wake = min(self.wake, cycle["wake"])
+
+    def _expire_overdue_check_ins(self, now: float) -> None:
+        """Make each sensor unknown that used to check in, and has stopped."""
+        for name, rhythm in self._rhythms.items():
+            if now < rhythm.dead_at:
+                self.wake = min(self.wake, rhythm.dead_at)
+                continue
+            sensor = self._context.home.sensors[name]
+            reason = phrase("unknown.silent", seconds=rhythm.limit_s)
+            for channel in (*sensor.channels, *sensor.extras):
+                fact = self.facts[channel.name]
+                if channel.part != BATTERY and not fact.is_unread:
+                    self._make_unknown(channel.name, reason, since=rhythm.dead_at)
 
     def clock_jumped(self, by_s: float) -> None:
         """Move each channel's last timestamp along with a jump of the wall clock.
@@ -338,7 +439,10 @@ class House:
     # Appliances
 
     def note_downtime(self, at: float) -> None:
-        """Tell each appliance's cycle that nothing was seen after `at`, when the hub stopped."""
+        """Tell each cycle and rhythm that nothing was seen after `at`, when the hub stopped."""
+        for name, rhythm in self._rhythms.items():
+            rhythm.excuse(at, self._clock.present)
+            self._save_rhythm(name)
         for name in self._cycles:
             self._advance_cycle(name, at, None)
 

@@ -96,7 +96,9 @@ class SampleSender:
 
     def _log_change(self, before: Sample | None, after: Sample) -> None:
         """Log when a channel becomes unknown, can be read again, or starts to clip."""
-        was_unknown = before is not None and before.value is None
+        if after.notes.get("gap"):
+            return  # Nothing is wrong with it.
+        was_unknown = before is not None and before.value is None and not before.notes.get("gap")
         if after.value is None and not was_unknown:
             log.warning("%s is unknown: %s", after.channel, after.notes.get("reason"))
         elif after.value is not None and was_unknown:

@@ -70,6 +70,7 @@ class SensorService:
         self._sender = SampleSender(self._home.timezone)
         self._other_sensors = OtherSensors(self._sender, topics.READING)
         self._other_sensors.follow(self._sensors_here())
+        self._other_sensors.note_gap()
         self._measure_until: dict[str, float] = {}  # By sensor.
         self._evaluator_online = False
         self._was_cut_off = False  # From the broker, since the bus was last ready.
@@ -87,6 +88,7 @@ class SensorService:
             self._evaluator_online = False
             if self._bus.trouble is not None:
                 self._was_cut_off = True
+                self._other_sensors.note_gap()
         if self._edited:
             self._reload()
         if now >= self._tend_at:

@@ -81,7 +81,7 @@ class BthomeSensors:
         """Publish the changes that come with time alone. Call this about once a second."""
         now = time.monotonic()
         for channel, reader in self._readers.items():
-            if (value := reader.overdue(now)) is not None:
+            if (value := reader.overdue(now, self._sink.latest.get(channel))) is not None:
                 self._sink.add(Sample(channel, value, now, dict(reader.notes)))
 
     def radio_failed(self, reason: str) -> None:
