@@ -38,6 +38,7 @@ from hub.triggers.duty import duty_problems
 from hub.triggers.loops import looping
 from hub.triggers.syntax import Schedule
 from hub.upkeep.phone_checks import phone_problems
+from hub.upkeep.sandbox import paths_out_of_reach
 
 
 def check_arguments(parser: ArgumentParser) -> None:
@@ -55,6 +56,7 @@ def check_command(args: Namespace, folder: Folder) -> int:
     problems += calendar_problems(folder, book.home, time.time())
     problems += [*_not_utf8(folder), *_nobody_outside(book, folder)]
     problems += [*phone_problems(folder, book.home), *_secrets_left_out(folder.settings_text())]
+    problems += paths_out_of_reach(folder, book.home)
     problems.sort(key=lambda p: (p.warning, p.file != "home.toml", p.file, p.line or 0))
     files = len(book.rules_with_files)
     sensors, rules = counted(len(book.home.sensors), "sensor"), counted(files, "rule")

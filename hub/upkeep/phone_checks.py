@@ -1,4 +1,4 @@
-"""Whether each telegram output can reach someone, for `check`, `doctor` and `restore`."""
+"""Whether each phone can reach someone, for `check`, `doctor` and `restore`."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ from hub.home.document import Document
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake, Problem
+from hub.outputs.kinds.ntfy import EXAMPLE_REFUSED, Ntfy
 from hub.outputs.kinds.telegram import Telegram, telegram_outputs
 from hub.outputs.telegram.phones import Joined, Phones, not_joined
 from hub.upkeep.findings import Finding
@@ -26,8 +27,11 @@ def outputs_without_phone(folder: Folder, home: Home) -> list[str]:
 
 def phone_problems(folder: Folder, home: Home) -> list[Problem]:
     document = Document("home.toml", folder.settings_text())
-    for name in outputs_without_phone(folder, home):
-        text = not_joined(name)
+    troubles = {name: not_joined(name) for name in outputs_without_phone(folder, home)}
+    for name, output in home.outputs.items():
+        if isinstance(output, Ntfy) and output.has_example_topic:
+            troubles[name] = EXAMPLE_REFUSED
+    for name, text in troubles.items():
         document.complain(("outputs", name), text[0].lower() + text[1:], warning=True)
     return [problem for problem in document.problems if problem.warning]
 

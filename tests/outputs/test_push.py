@@ -10,12 +10,14 @@ import time
 
 import pytest
 
+from hub.home.folder import Folder
 from hub.home.settings import read_home
 from hub.home.web import WebError, fetch
 from hub.outputs.delivery import Failure, Unwanted
 from hub.outputs.kinds.ntfy import Ntfy
 from hub.outputs.kinds.open_dash import OpenDash
 from hub.outputs.kinds.webhook import Webhook
+from hub.upkeep.phone_checks import phone_problems
 from tests.live import free_port
 from tests.outputs.rig import nudge, parcel
 
@@ -156,3 +158,5 @@ def test_nothing_is_sent_to_a_topic_that_was_copied_from_the_manual(tmp_path, mo
         phone.send(parcel("a", "Pills"))
     with pytest.raises(Failure, match="example topic"):
         phone.postpone("id", "Mum", "The hub is dead.", 60)
+    (tmp_path / "home.toml").write_text(settings)
+    assert "example topic" in str(phone_problems(Folder.at(tmp_path), read_home(settings)[0]))

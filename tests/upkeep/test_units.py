@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from hub.home.folder import bundled
-from hub.upkeep import programs
+from hub.home.folder import Folder, bundled
+from hub.home.settings import read_home
+from hub.upkeep import programs, sandbox
 from hub.upkeep.units import BACKUP, LAN, LISTENER, SERVICES
 
 UNITS = [bundled("systemd") / unit for unit in (*SERVICES.values(), LISTENER, BACKUP)]
@@ -39,3 +40,16 @@ def test_the_installer_refuses_an_option_that_it_does_not_know():
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 1
     assert "There is no option --purge" in result.stderr
+
+
+def test_check_refuses_a_path_that_the_confined_services_cannot_use(tmp_path, monkeypatch):
+    text = 'backup_to = "/boot/firmware"\n[calendars.diary]\nfile = "/home/anna/diary.ics"\n'
+    text += '[calendars.bins]\nfile = "/srv/bins.ics"\n'
+    folder = Folder.at(tmp_path)
+    folder.write_settings(text)
+    home, _ = read_home(text)
+    monkeypatch.setattr(sandbox, "UNIT_FOLDER", tmp_path)
+    assert sandbox.paths_out_of_reach(folder, home) == []  # On a laptop.
+    monkeypatch.setattr(sandbox, "APPLIANCE_HOME", tmp_path)
+    found = sandbox.paths_out_of_reach(folder, home)
+    assert [(problem.line, problem.warning) for problem in found] == [(3, False), (1, False)]
