@@ -24,7 +24,7 @@ from hub.outputs.speech.speaker import Speaker
 from hub.services.broker import free_ports, is_listening, own_broker
 from hub.services.demo.day import past_rows
 from hub.services.demo.scene import OpeningScene
-from hub.services.lifetime import Lifetime
+from hub.services.lifetime import LOG_VARIABLE, Lifetime
 from hub.services.supervisor import Supervisor
 from hub.setup.starter import starter_rules, write_home
 from hub.store import rule_writer
@@ -50,6 +50,7 @@ def demo_command(args: Namespace, _: Folder) -> int:
     lifetime = Lifetime()
     signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))  # The terminal was closed.
     os.environ.pop("STATE_DIRECTORY", None)  # The services would take it for ours.
+    os.environ.setdefault(LOG_VARIABLE, "quiet")  # The demo prints its nudges itself.
     with tempfile.TemporaryDirectory(prefix="nudgehub-demo-") as scratch:
         folder = Folder.at(Path(scratch))
         home, silence = furnish(folder, time.time())

@@ -3,61 +3,17 @@
 import io
 import os
 import sys
-from importlib import import_module
 
-# Each command is hub/cli/MODULE.py's `COMMAND_command(args, folder) -> int`, with its flags in
-# `COMMAND_arguments(parser)` if it has any. Every command takes --home and --json.
-COMMANDS = {
-    "demo": ("demo", "run everything with a simulated house"),
-    "init": ("init", "make a home folder with starter rules"),
-    "run": ("run", "run the hub, or one of its services"),
-    "status": ("status", "how the hub, its sensors and its nudges are"),
-    "watch": ("watch", "follow readings and nudges as they happen"),
-    "add": ("add", "make a reminder from everyday language"),
-    "chat": ("add", "make and manage reminders in conversation"),
-    "list": ("rules", "list the rules"),
-    "show": ("rules", "show one rule"),
-    "edit": ("edit", "edit a rule, and check it before it is installed"),
-    "remove": ("rules", "remove a rule"),
-    "export": ("export", "a rule's intent and trigger function, as JSON"),
-    "check": ("check", "list every mistake in home.toml and the rules"),
-    "test": ("check", "run the rules' own tests"),
-    "replay": ("replay", "show what would have been said over a timeline or the history"),
-    "why": ("why", "explain why a rule spoke or kept silent"),
-    "report": ("report", "how a day or a week went, and when the hub could not see"),
-    "doses": ("doses", "the record of doses: a table, a CSV file or a page to print"),
-    "agenda": ("agenda", "the reminders and calendar events that are coming"),
-    "history": ("history", "write the history as a timeline"),
-    "done": ("answer", "mark a rule's nudge as done"),
-    "dose": ("doses", "correct one dose: taken, not taken, skipped or moved"),
-    "seen": ("answer", "take an alarm on, so that nobody else is called"),
-    "tell": ("answer", "say and show a message at home, until it is acknowledged"),
-    "snooze": ("answer", "silence a rule for a while"),
-    "pause": ("answer", "switch a rule off"),
-    "resume": ("answer", "switch a rule on"),
-    "quiet": ("answer", "switch quiet hours on or off by hand"),
-    "away": ("answer", "say that the resident is away, or at home again"),
-    "flag": ("answer", "set a flag such as vacation"),
-    "say": ("say", "try the speaker"),
-    "listen": ("listen", "hear recordings as answers to a nudge"),
-    "preview": ("preview", "show a rule's wording, and the prompt if a model words it"),
-    "pair": ("pair", "pair a tablet, or list and revoke pairings"),
-    "hook": ("hook", "report work from a coding agent's hooks, and pass on a break"),
-    "calibrate": ("calibrate", "measure a current sensor off and on"),
-    "discover": ("discover", "find other sensors on the broker"),
-    "doctor": ("doctor", "check the machine, and say how to mend it"),
-    "wiring": ("wiring", "draw the pin header with this home's sensors"),
-    "access": ("access", "give another tool or Pi its own broker password"),
-    "backup": ("backup", "save rules, settings and state in one file"),
-    "restore": ("backup", "bring a backup back"),
-    "extra": ("extra", "add or remove optional parts, such as a natural voice"),
-    "image": ("image", "put nudgehub into a Raspberry Pi OS image"),
-}
+from hub.cli.commands import COMMANDS, command_in, declare_arguments, find, overview
 
 
 def main() -> int:
+    if "_ARGCOMPLETE" in os.environ:  # Someone has pressed Tab.
+        from hub.cli.completion import complete
+
+        complete()
     words = sys.argv[1:]
-    command = _command_in(words)
+    command = command_in(words)
     if command == "hook" and not {"-h", "--help"}.intersection(words):
         # It runs on every prompt, so it skips argparse and all else that takes time to import.
         from hub.cli.hook import serve
@@ -87,13 +43,6 @@ def main() -> int:
     return 1
 
 
-def _command_in(words: list[str]) -> str | None:
-    for before, word in zip(["", *words], words, strict=False):
-        if not word.startswith("-") and before != "--home":
-            return word
-    return None
-
-
 def _run(command: str | None, words: list[str]) -> int:
     import argparse
 
@@ -105,21 +54,19 @@ def _run(command: str | None, words: list[str]) -> int:
 
         print(f"nudgehub {version('nudgehub')}")
         return 0
+    if command == "help" and (asked := command_in(words[words.index("help") + 1 :])):
+        return _run(asked, [asked, "--help"])
     if command in (None, "help"):
-        print("usage: nudgehub [--home DIR] COMMAND [--help]\n")
-        print("\n".join(f"  {name:10} {summary}" for name, (_, summary) in COMMANDS.items()))
+        print(overview())
         return 0
     if command not in COMMANDS:
         raise Mistake(f"There is no command {quoted(command)}. {nearest(str(command), COMMANDS)}")
-    module_name, summary = COMMANDS[command]
-    module = import_module(f"hub.cli.{module_name}")
+    _, summary = COMMANDS[command]
     parser = argparse.ArgumentParser(f"nudgehub {command}", description=summary, allow_abbrev=False)
-    parser.add_argument("--home", metavar="DIR", help="the home folder")
-    parser.add_argument("--json", action="store_true", help="report as JSON")
-    if declare := getattr(module, f"{command}_arguments", None):
-        declare(parser)
+    declare_arguments(command, parser)
     at = next(i for i, w in enumerate(words) if w == command and words[i - 1 : i] != ["--home"])
     args = parser.parse_args(words[:at] + words[at + 1 :])
     args.command = command
-    run = getattr(module, f"{command}_command")
+    run = find(command, "command")
+    assert callable(run)
     return int(run(args, Folder.find(args.home)))

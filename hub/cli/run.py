@@ -4,13 +4,15 @@ import logging
 import os
 import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 
 from hub.home import keys
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.redaction import redact
 from hub.home.sensors import MAIN_NODE
-from hub.services.lifetime import Lifetime, claim
+from hub.services.lifetime import LOG_VARIABLE, Lifetime, claim
 from hub.services.topics import SERVICES
 from hub.store.last_good import load_home
 
@@ -21,11 +23,19 @@ def run_arguments(parser: ArgumentParser) -> None:
         "--node", default=MAIN_NODE, help="this board's name, if it is a second one"
     )
     parser.add_argument("--simulate", action="store_true", help="mock pins, worked from the page")
+    parser.add_argument("--notify", action="store_true", help="show nudges on this desktop too")
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="log each reading, command and receipt too"
+    )
 
 
 def run_command(args: Namespace, folder: Folder) -> int:
+    if args.verbose:
+        os.environ[LOG_VARIABLE] = "verbose"  # The services inherit it.
     _start_logging()
     node = keys.name(args.node)
+    if args.notify and args.service:
+        raise Mistake("--notify goes with the whole hub. Leave out the service's name.")
     if args.service and folder.root.is_dir():
         claim(folder, args.service, node)
     if args.service == "evaluator":
@@ -51,7 +61,7 @@ def run_command(args: Namespace, folder: Folder) -> int:
         else:
             Lifetime().ready()
     else:
-        _run_all(folder, node, args.simulate)
+        _run_all(folder, node, simulate=args.simulate, notify=args.notify)
     return 0
 
 
@@ -68,18 +78,27 @@ def _start_logging() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(RedactingFormatter(f"{stamp}%(message)s", datefmt="%H:%M:%S"))
     logging.basicConfig(handlers=[handler])
-    logging.getLogger("nudgehub").setLevel(logging.INFO)
+    wanted = os.environ.get(LOG_VARIABLE)
+    logging.getLogger("nudgehub").setLevel(logging.DEBUG if wanted == "verbose" else logging.INFO)
+    if wanted == "quiet":
+        logging.getLogger("nudgehub.nudges").setLevel(logging.WARNING)
 
 
-def _run_all(folder: Folder, node: str, simulate: bool) -> None:
+def _run_all(folder: Folder, node: str, *, simulate: bool, notify: bool) -> None:
     from hub.services.supervisor import Supervisor
 
-    load_home(folder)  # Say once what is wrong, rather than three times for ever.
+    home = load_home(folder)  # Say once what is wrong, rather than three times for ever.
     for service in SERVICES:
         if (handle := claim(folder, service, node)) is not None:
             os.close(handle)  # It is for the child to hold.
     lifetime = Lifetime()
-    with Supervisor(folder, simulate, node) as supervisor:
+    wait: Callable[[float], None] = time.sleep
+    with ExitStack() as running:
+        if notify:
+            from hub.services.desktop import Desktop
+
+            wait = running.enter_context(closing(Desktop(home))).tend
+        supervisor = running.enter_context(Supervisor(folder, simulate, node))
         while not lifetime.over:
             supervisor.tend()
-            time.sleep(0.25)
+            wait(0.25)

@@ -117,7 +117,7 @@ def number(low: float, high: float) -> Reader[float]:
             raise Mistake(f"{quoted(value)} does not fit. Give a number from {low:g} to {high:g}.")
         return amount
 
-    return read
+    return _with(read, shape={"type": "number", "minimum": low, "maximum": high})
 
 
 def whole(low: int, high: int) -> Reader[int]:
@@ -129,7 +129,7 @@ def whole(low: int, high: int) -> Reader[int]:
             raise Mistake(f"{quoted(value)} does not fit. Give a whole number, {low} to {high}.")
         return int(digits)
 
-    return read
+    return _with(read, shape={"type": "integer", "minimum": low, "maximum": high})
 
 
 def one_of(choices: Iterable[str]) -> Reader[str]:
@@ -142,7 +142,7 @@ def one_of(choices: Iterable[str]) -> Reader[str]:
             raise Mistake(f"{quoted(value)} is not known here. {nearest(word, known)}")
         return word
 
-    return read
+    return _with(read, shape={"enum": list(known)})
 
 
 def several(reader: Reader[T]) -> Reader[tuple[T, ...]]:
@@ -154,7 +154,13 @@ def several(reader: Reader[T]) -> Reader[tuple[T, ...]]:
             raise Mistake("this list has over 200 entries. Shorten it.")
         return tuple(map(reader, values))
 
-    return read
+    return _with(read, item_reader=reader)
+
+
+def _with(reader: Reader[T], **about: object) -> Reader[T]:
+    """Note on a reader what it takes, from which `nudgehub schema` makes a JSON Schema."""
+    vars(reader).update(about)
+    return reader
 
 
 def host(value: object) -> str:

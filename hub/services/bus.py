@@ -132,6 +132,11 @@ class Bus:
         """Have the broker send a subscription's retained messages again."""
         self.subscribe([subscription])
 
+    def fetch_retained(self, subscription: str) -> None:
+        """Have the broker send these retained messages once, and nothing that follows them."""
+        self._client.subscribe(subscription, qos=0)  # So that they take no room in our queue.
+        self._client.unsubscribe(subscription)
+
     def acknowledge(self, message: Message) -> None:
         """Tell the broker that it need not send this message again."""
         self._client.ack(message.mid, message.qos)

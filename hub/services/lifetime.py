@@ -13,6 +13,8 @@ from hub.home.sensors import MAIN_NODE
 from hub.services.topics import service_name
 
 WATCHDOG_EVERY_S = 2
+# In the environment: "verbose" as with --verbose, or "quiet" for no line about each nudge.
+LOG_VARIABLE = "NUDGEHUB_LOG"
 
 
 class Lifetime:

@@ -241,10 +241,13 @@ def _alarm_times(event: VEvent, zone: tzinfo) -> Iterator[float]:
     """When an event's own alarms ring. Those of an all-day event count from midnight."""
     for alarm in _property_values(event, ALARM):
         with contextlib.suppress(ValueError, OverflowError, AttributeError):  # One bad alarm.
-            given = icalendar.vDDDTypes.from_ical(alarm.to_ical().decode())
+            text = alarm.to_ical().decode()
+            given = (icalendar.vDatetime if text[:1].isdigit() else icalendar.vDuration).from_ical(
+                text
+            )
             if isinstance(given, datetime):
                 yield given.replace(tzinfo=given.tzinfo or zone).timestamp()
-            elif isinstance(given, timedelta):
+            else:
                 from_end = str(alarm.params.get("RELATED")).upper() == "END"
                 at = event["DTEND" if from_end else "DTSTART"].dt
                 at = at if isinstance(at, datetime) else datetime.combine(at, time())

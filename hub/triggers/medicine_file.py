@@ -35,7 +35,7 @@ def _read_amount(value: object) -> str:
 
 
 @dataclass(frozen=True)
-class _DoseKeys:
+class DoseKeys:
     when: s.Moment | None = key(_read_when)
     amount: str = key(_read_amount, "")
     note: str = key(keys.text, "")
@@ -46,21 +46,21 @@ class _DoseKeys:
 
 
 @dataclass(frozen=True)
-class _AsNeededKeys:
+class AsNeededKeys:
     amount: str = key(_read_amount, "")
     gap: int | None = key(read_duration)
     most_a_day: int | None = key(keys.whole(1, 40))
 
 
 @dataclass(frozen=True)
-class _MedicineKeys:
+class MedicineKeys:
     medicine: str = key(keys.text, "")
     note: str = key(keys.text, "")
     stock: float | None = key(keys.number(0, 1_000_000))
     stock_counted: str = key(lambda value: str(value)[:40], "")
 
 
-OWN_KEYS = (*(each.name for each in fields(_MedicineKeys)), "dose", "as_needed")
+OWN_KEYS = (*(each.name for each in fields(MedicineKeys)), "dose", "as_needed")
 
 
 def take_medicine(document: Document) -> Medicine | None:
@@ -71,7 +71,7 @@ def take_medicine(document: Document) -> Medicine | None:
     given = {name: data.pop(name) for name in OWN_KEYS if name in data}
     doses = _read_doses(given.pop("dose", []), document)
     as_needed = _read_as_needed(given.pop("as_needed", None), document)
-    own = keys.read_table(_MedicineKeys, given, document, ())
+    own = keys.read_table(MedicineKeys, given, document, ())
     if "medicine" not in given:
         document.complain((), 'it has doses but no name. Add medicine = "Aspirin 75 mg".')
     if not (doses or as_needed) and document.sound:
@@ -98,7 +98,7 @@ def _read_doses(given: Any, document: Document) -> tuple[Dose, ...]:
     doses: dict[KeyPath, Dose] = {}
     for index, table in enumerate(tables[:MAX_DOSES]):
         path = ("dose", index)
-        read = keys.read_table(_DoseKeys, table, document, path)
+        read = keys.read_table(DoseKeys, table, document, path)
         if read.when is None:
             if isinstance(table, dict) and table.get("when") is None:
                 document.complain(path, 'it has no time. Add when = "every day at 08:00".')
@@ -155,5 +155,5 @@ def _read_as_needed(given: Any, document: Document) -> AsNeeded | None:
     """Read the [as_needed] table. `as_needed = true` is one with no limits."""
     if given is None or given is False:
         return None
-    read = keys.read_table(_AsNeededKeys, {} if given is True else given, document, ("as_needed",))
+    read = keys.read_table(AsNeededKeys, {} if given is True else given, document, ("as_needed",))
     return AsNeeded(**vars(read))

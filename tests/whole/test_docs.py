@@ -7,7 +7,7 @@ from textwrap import dedent
 
 import pytest
 
-from hub.cli.main import COMMANDS
+from hub.cli.commands import COMMANDS
 from hub.core.rule_tests import run_test
 from hub.home import keys, model, outputs, sensors
 from hub.home.folder import Folder

@@ -35,7 +35,9 @@ from hub.services.evaluator.intake import Intake
 from hub.services.evaluator.releases import ReleaseCheck
 from hub.services.evaluator.roster import Roster
 from hub.services.evaluator.scripts import ScriptRunner
+from hub.services.evaluator.state_topics import StateTopics
 from hub.services.evaluator.status_socket import StatusSocket
+from hub.services.evaluator.step_log import log_step
 from hub.services.lifetime import Lifetime
 from hub.services.listener.health import deafness
 from hub.services.pieces import split
@@ -149,6 +151,7 @@ class Evaluator:
         self._roster = Roster()
         self._releases = ReleaseCheck()
         self._connection = Connection(self._home, self._on_message)
+        self._state_topics = StateTopics(self._bus)
         self._wake_bus = self._bus.wake
 
     def _post(self, work: Work) -> None:
@@ -212,6 +215,7 @@ class Evaluator:
         self._backlog.clear()
         self._lost_state = False
         self._carry_out(self._engine.step(now, [start, *self._roster.output_statuses(self._home)]))
+        self._state_topics.start()
         self._checkpoint()
         self._schedule_tick()
         for payload, remove_from_inbox in inbox.collect(self._folder):
@@ -231,8 +235,7 @@ class Evaluator:
             self._scripts.advance(self._step)
         if now >= self._keeper.commit_at or self._connection.must_acknowledge:
             self._commit()
-        view_is_wanted = self._view_stale and self._roster.output_nodes
-        if view_is_wanted and now >= self._view_published_at + self._view_gap_s:
+        if self._view_stale and now >= self._view_published_at + self._view_gap_s:
             self._publish_view()
 
     def _schedule_tick(self) -> None:
@@ -251,6 +254,7 @@ class Evaluator:
         if self._trust.state == "trusted":
             forget_before = self._engine.on_wall(self._now()) - self._home.keep_history
         self._keeper.chores(forget_before)
+        self._state_topics.send_some()
         self._schedule_tick()
         if time.monotonic() > self._view_published_at + MAX_VIEW_GAP_S:
             self._view_stale = True
@@ -323,6 +327,9 @@ class Evaluator:
                 self._feed(self._without_clock_leap(reading))
         elif topic.startswith(topics.STATUS):
             self._on_service_status(message)
+        elif topic.startswith(topics.STATE):
+            self._state_topics.note_retained(message)
+            self._view_stale = self._view_stale or message.retain
         elif topic.startswith(topics.RELEASE):
             self._releases.note_version(topic.removeprefix(topics.RELEASE), message.payload)
         elif topic != topics.COMMAND:
@@ -417,6 +424,7 @@ class Evaluator:
                 self._bus.refuse(topics.COMMAND, self._say(reply.text))
         for channel in effects.stragglers:
             self._bus.refuse(topics.READING + channel, 'its "at" is before that of the last one')
+        log_step(effects, self._say)
         self._scripts.add(effects.frames)
         self._keeper.take(effects, self._say)
         if effects.wants_checkpoint:
@@ -474,10 +482,13 @@ class Evaluator:
         )
 
     def _publish_view(self) -> None:
-        """Publish the view, and put off the next one for longer the more this one cost."""
+        """Publish the view and the state topics. The more that cost, the longer the next waits."""
         began = time.monotonic()
-        for piece in split(to_json(self._view(), self._say)):
-            self._bus.publish(topics.VIEW, piece, retain=True, qos=0)
+        view = self._view()
+        if self._roster.output_nodes:
+            for piece in split(to_json(view, self._say)):
+                self._bus.publish(topics.VIEW, piece, retain=True, qos=0)
+        self._state_topics.follow(view, self._home, self._say)
         self._view_stale = False
         self._view_published_at = began
         self._view_gap_s = max(MIN_VIEW_GAP_S, VIEW_GAP_FACTOR * (time.monotonic() - began))
