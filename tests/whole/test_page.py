@@ -150,7 +150,7 @@ def test_a_conversation_of_several_turns_saves_a_rule_that_can_be_paused_edited_
     tablet.get_by_role("button", name="For 2 hours").click()
     expect(switch).not_to_be_checked()
     expect(card).to_contain_text("Off until")
-    expect(card.locator(".plain-why")).to_contain_text("paused")  # It was open all the while.
+    expect(card.locator(".plain-why")).to_contain_text("switched off")  # It was open all the while.
     switch.click()
 
     card.get_by_role("button", name="Edit").click()
