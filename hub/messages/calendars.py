@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from hub.messages.codec import optional
 
+EARLIEST_ALARM_S = 50 * 86400  # Before its event. Apple writes "no alarm" as one in 1976.
+
 
 @dataclass(frozen=True, slots=True)
 class Occurrence:

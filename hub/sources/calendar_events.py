@@ -16,14 +16,13 @@ from hub.home.document import decode
 from hub.home.model import Home, read_zone
 from hub.home.problems import Mistake
 from hub.home.times import instant
-from hub.messages.calendars import Occurrence
+from hub.messages.calendars import EARLIEST_ALARM_S, Occurrence
 from hub.sources.calendar_file import ALARM, TASK, CalendarFile
 from hub.sources.calendar_reading import Horizon
 
 SERIES_CPU_S = 3.0  # A rule can repeat each second, or search for 30 February for ever.
 MAX_TEXT = 200
 MAX_ALARMS = 5
-EARLIEST_ALARM_S = 50 * 86400  # Before its event. Apple writes "no alarm" as one in 1976.
 # Outlook publishes a cancelled event as confirmed, and only puts such a word before its title.
 _CALLED_OFF = re.compile(
     r"(?i)\s*[\[(【（]?(?:cancell?ed(?: event)?|abgesagt|annulée?|cancelad[oa]|annullato"

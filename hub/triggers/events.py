@@ -7,7 +7,7 @@ from math import inf
 from operator import attrgetter
 
 from hub.home.times import DAY_S
-from hub.messages.calendars import Occurrence
+from hub.messages.calendars import EARLIEST_ALARM_S, Occurrence
 from hub.triggers import calendar, syntax
 from hub.triggers.scene import DueEvent, Hit, Memory, Scene, Truth
 
@@ -117,8 +117,8 @@ class BeforeEvent:
                     due = wall  # Its reminder is overdue, but is still worth giving now.
                 handled[key] = event.start
                 due_events.append(DueEvent(due, tree.events.calendar, event, tree.by_own_alarm))
-            if next_due < inf and not tree.by_own_alarm:
-                break  # Later events are due later still. Their own alarms need not be.
+            if next_due < (event.start - EARLIEST_ALARM_S if tree.by_own_alarm else inf):
+                break  # Later events are due later still.
         self._remember(handled, next_due, due_events, scene)
         scene.wake(clock.steady(next_due))
         return due_events

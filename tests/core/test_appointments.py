@@ -1,5 +1,7 @@
 """A card about an appointment follows its calendar, and whoever was told hears of a change."""
 
+import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -242,3 +244,32 @@ def test_a_power_cut_of_days_does_so_though_the_fresh_calendar_has_forgotten():
     later = "2027-02-15 12:00"
     day.restart(later, [day.news(fetched=at(later, day.book))])
     assert ["Dialysis" in text for text in day.heard("notice")] == [True]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_through_random_changes_she_never_believes_in_a_wrong_time(seed):
+    dice = random.Random(seed)
+    more = dice.choice(["", 'repeat = "15 min"', "once = true"])
+    day = Day(SOON.replace("1 h", "3 h") + more)
+    plan, believed = {}, {}
+    for minute in range(7 * 60, 13 * 60, 10):
+        day.go_to(now := f"{minute // 60:02}:{minute % 60:02}")
+        for text in day.heard():  # Before the calendar changes, all that was said must be true.
+            for title, time in re.findall(
+                r"(\w+)(?: has been moved. It is now| is going.*?)? at (\S{5})", text
+            ):
+                believed[title] = None if f"{title} at {time} today has been" in text else time
+        for title, time in believed.items():
+            assert time in (None, plan.get(title)), (now, title)
+        for title, time in re.findall(r"You have (\w+) at (\S{5})", " ".join(day.cards)):
+            assert plan.get(title) == time
+        title, mishap = dice.choice(["Dentist", "Tea", "Choir"]), dice.randrange(8)
+        if mishap < 3:
+            plan[title] = f"{dice.randrange(14, 16)}:{['Dentist', 'Tea', 'Choir'].index(title)}0"
+        elif mishap == 3:
+            plan.pop(title, None)
+        elif mishap == 4:
+            day.hear(Command(dice.choice(["done", "snooze"]), rule="rule", seconds=60))
+        elif mishap == 5:
+            day.restart(now)
+        day.diary(*(day.event(title, time) for title, time in plan.items()))

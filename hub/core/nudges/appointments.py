@@ -29,6 +29,7 @@ from hub.triggers.scene import DueEvent, Hit, Scene
 USUAL_LENGTH_S = 30 * 60  # Of an appointment that has no end.
 SHORTEST_CARD_S = 10 * 60  # Time to read a card, however short its appointment is.
 GETTING_READY_S = 3600  # News of a change does not wait for quiet hours that end later than this.
+KNOWN_AHEAD_S = 60 * DAY_S  # A running hub knows no later events, so a replay need not look at any.
 MAX_FOLLOWED = 60
 MAX_OTHERS = 20
 MAX_MISSES_NAMED = 5
@@ -269,8 +270,10 @@ def _others(event: Occurrence, diary: Diary, wall: float) -> tuple[float, ...]:
     """The starts of the coming events that could be taken for this one: see `Appointment`."""
     starts = []
     for other in diary.named(None, min(wall, event.start)):
+        if other.start > wall + KNOWN_AHEAD_S:
+            break
         is_alike = other.uid == event.uid or _has_title_of(other, event)
-        if other != event and (is_alike or other.start == event.start):
+        if (is_alike or other.start == event.start) and other != event:
             starts.append(other.start)
         if starts and starts[-1] > event.start:
             break
