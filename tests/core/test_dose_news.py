@@ -116,6 +116,14 @@ def test_a_dose_that_a_dead_pillbox_could_have_hidden_is_unknown(dies, comes_bac
     assert any(line.startswith("10 09:00") and "Aspirin" in line for line in hub.told_carer())
 
 
+def test_a_carer_can_say_that_an_unseen_dose_was_not_taken():
+    hub = Cabinet({"pill": medicine(DAILY, keys=BOX)})
+    hub.step(SensorReading("pillbox", None))
+    (entry,) = hub.run_until("12:00").entries()
+    assert hub.command("correct", "pill", due=entry.due_at, outcome="not_taken").ok
+    assert hub.outcomes() == ["10 08:00 missed"]
+
+
 def test_a_dead_pillbox_leaves_a_dose_missed_if_it_is_not_kept_there():
     hub = Cabinet({"drops": medicine(DAILY)})
     hub.step(SensorReading("pillbox", None))

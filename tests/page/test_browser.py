@@ -12,7 +12,7 @@ from hub.outputs.speech.sound import Sound, chime
 from hub.page import listener
 from hub.store.recall import record
 from hub.store.rulebook import open_book
-from tests.page.wall import PHONE, TABLET, UPRIGHT, nudge, rule, sensor, soon, zone_at
+from tests.page.wall import PHONE, SMALL, TABLET, UPRIGHT, nudge, rule, sensor, soon, zone_at
 
 MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script> & "so on"'
 STOVE = nudge("stove", "The stove is still on.", "high")
@@ -295,3 +295,15 @@ def test_a_change_of_language_reaches_a_page_that_nobody_reloads(wall, visit):
     wall.folder.settings.write_text('language = "ja"\n' + wall.folder.settings.read_text())
     wall.start()
     expect(page.get_by_text("いまは何もありません")).to_be_visible()
+
+
+def test_a_dose_that_could_not_be_seen_is_not_simply_listed_as_missed(walls, visit):
+    wall = walls(f'timezone = "{zone_at(13)}"')
+    wall.folder.rules.mkdir()
+    text = 'medicine = "Aspirin"\nuntil = "front_door opens"\n[[dose]]\nwhen = "every day at 08:00"'
+    (wall.folder.rules / "aspirin.toml").write_text(text)
+    start = time.time() - 8 * 3600
+    rows = [Row(start, "front_door", False), Row(start + 60, "front_door", None)]
+    record(wall.folder, open_book(wall.folder), rows, start, time.time())
+    page = visit(wall.own_url, SMALL)
+    expect(page.locator("#missed .what")).to_contain_text("It may have been taken.")

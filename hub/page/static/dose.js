@@ -1,5 +1,5 @@
 // One dose: its mark, and the sheet in which a carer corrects, skips or moves it.
-import { now, wallTime, whenText } from "./clock.js";
+import { now, timeText, wallTime, whenText } from "./clock.js";
 import { button, closeSheet, el, openSheet, toast } from "./dom.js";
 import { instantField } from "./fields.js";
 import { icon } from "./icons.js";
@@ -35,7 +35,10 @@ export const markKey = () => [
   el("li", {}, doseMark({ outcome: "taken", in_doubt: true }), words.dose.key_doubt),
 ];
 
-export function outcomeText({ cells: { outcome, at } }) {
+export function outcomeText({ cells: { outcome, at: stamp }, at: instant, due }) {
+  // The record's own stamp has 24 hours, and a date if that is not the dose's.
+  const isSameDay = stamp && instant && wallTime(instant).slice(0, 10) === wallTime(due).slice(0, 10);
+  const at = isSameDay ? timeText(instant) : stamp;
   return capital(at ? worded(words.dose.outcome_at, { outcome, at }) : outcome);
 }
 

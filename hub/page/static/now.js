@@ -92,7 +92,9 @@ function drawProblems(problems, remedies) {
 }
 
 function drawMissed(missed) {
-  const row = (each) => entry(each.at * 1000, textOf(each, rules), resultName(each));
+  // Under this heading, a bare "Not known" could have a dose taken twice.
+  const note = (each) => (each.dose?.outcome === "unknown" ? words.may_be_taken : resultName(each));
+  const row = (each) => entry(each.at * 1000, textOf(each, rules), note(each));
   byId("missed").hidden = !missed.length;
   fill(byId("missed"), [missed, minutes(15)], () => [el("h2", {}, icon("bell"), words.missed), listed(missed.map(row))]);
   fit();
