@@ -25,6 +25,7 @@ GROUPS = {
         "dose": ("doses", "correct one dose: taken, not taken, skipped or moved"),
     },
     "Setting up": {
+        "setup": ("setup", "set the hub up step by step, or change a part of that"),
         "demo": ("demo", "run everything with a simulated house"),
         "init": ("init", "make a home folder with starter rules"),
         "run": ("run", "run the hub, or one of its services"),

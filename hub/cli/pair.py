@@ -1,15 +1,12 @@
 """`nudgehub pair`: let a tablet use the page or a phone join Telegram, list them, or revoke one."""
 
-import fcntl
 import json
-import socket
 import sys
 import time
 from argparse import ArgumentParser, Namespace
 from datetime import datetime
-from pathlib import Path
 
-from hub.cli.printing import plain, qr_code
+from hub.cli.printing import plain
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
@@ -17,12 +14,10 @@ from hub.home.times import duration_text, iso
 from hub.outputs.kinds.telegram import Telegram, telegram_outputs
 from hub.outputs.telegram.phones import Phones
 from hub.page.callers import ROLES, Audience
+from hub.page.invitation import has_paired, is_open, page_address, qr_code
 from hub.page.pairings import CODE_LIFE_S, DEFAULT_ROLE, Pairings
 from hub.services.broker import is_listening
 from hub.store.last_good import load_home
-
-ROUTES = Path("/proc/net/route")
-SIOCGIFADDR = 0x8915
 
 
 def pair_arguments(parser: ArgumentParser) -> None:
@@ -99,7 +94,7 @@ def _list(pairings: Pairings, phones: Phones, home: Home, as_json: bool) -> None
 def _offer(pairings: Pairings, home: Home, name: str | None, role: Audience, as_json: bool) -> None:
     now = time.time()
     name, code = pairings.offer(name, now, role)
-    page = f"http://{own_address()}:{home.page.port}/"
+    page = page_address(home)
     url = f"{page}#pair={code}"
     if as_json:
         expires = iso(now + CODE_LIFE_S, home.timezone)
@@ -123,27 +118,12 @@ def _offer(pairings: Pairings, home: Home, name: str | None, role: Audience, as_
 def _wait(pairings: Pairings, name: str, code: str, since: float) -> None:
     print("Waiting for the tablet. Ctrl-C withdraws the code.")
     try:
-        while (offer := pairings.read().offer) and offer.made_at == since:
-            if not offer.stands(time.time()):
-                break
+        while is_open(pairings, since):
             time.sleep(0.5)
     finally:
         pairings.withdraw(code)
-    if not any(t.name == name and t.paired_at >= since for t in pairings.read().tablets):
+    if not has_paired(pairings, name, since):
         raise Mistake(
             "The code ran out, was replaced, or was mistyped too often. Run `nudgehub pair` again."
         )
     print(f"Paired as {name}.")
-
-
-def own_address() -> str:
-    """Ours on the home network, by number if Linux tells: many tablets cannot find a .local."""
-    try:
-        routes = [line.split() for line in ROUTES.read_text().splitlines()[1:]]
-        # A default route before any other, and of those the cheapest.
-        way_out = min(routes, key=lambda route: (route[1] != "00000000", int(route[6])))
-        with socket.socket() as handle:
-            answer = fcntl.ioctl(handle, SIOCGIFADDR, way_out[0].encode().ljust(40, b"\0"))
-        return socket.inet_ntoa(answer[20:24])
-    except (OSError, ValueError):
-        return f"{socket.gethostname().partition('.')[0]}.local"

@@ -4,13 +4,14 @@ import json
 import sys
 import time
 
-from hub.cli.printing import plain, qr_code
+from hub.cli.printing import plain
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.times import duration_text, iso
 from hub.outputs.kinds.telegram import Telegram
 from hub.outputs.telegram.phones import LINK_LIFE_S, Phones
+from hub.page.invitation import qr_code
 from hub.services.broker import is_listening
 
 

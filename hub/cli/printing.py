@@ -1,13 +1,11 @@
 """Tables and JSON for the terminal. Users' text never reaches it as control codes."""
 
-import io
 import json
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-BLACK_AND_WHITE, PLAIN = "\x1b[97;40m", "\x1b[0m"  # A light theme would invert a QR code.
 # JSON lets these stand unescaped, and a terminal takes U+009B for the start of a command.
 _HIGH_CONTROL_CODES = {code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
 
@@ -42,22 +40,6 @@ def first_few(names: Sequence[str]) -> str:
     """Up to eight names with commas between them, and "…" if there are more."""
     shown = ", ".join(names[:8])
     return f"{shown}, …" if len(names) > 8 else shown
-
-
-def qr_code(url: str) -> str:
-    """An address as a QR code, drawn in characters."""
-    import segno
-
-    drawing = io.StringIO()
-    segno.make_qr(url).terminal(out=drawing, compact=True)
-    lines = drawing.getvalue().splitlines()
-    try:
-        "".join(lines).encode(sys.stdout.encoding)
-    except UnicodeEncodeError:
-        return "(This terminal cannot draw a QR code.)"
-    if sys.stdout.isatty():
-        lines = [f"{BLACK_AND_WHITE}{line}{PLAIN}" for line in lines]
-    return "\n".join(lines)
 
 
 def _width(text: str) -> int:

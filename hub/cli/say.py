@@ -1,18 +1,15 @@
 """`nudgehub say`: try an output, with or without a running hub."""
 
 import os
-import time
 from argparse import ArgumentParser, Namespace
 
 from hub.cli.printing import print_json
 from hub.home.folder import Folder
 from hub.home.problems import Mistake, nearest, quoted
 from hub.home.settings import read_home
-from hub.home.times import local_time
-from hub.messages.events import Delivery
-from hub.outputs.delivery import MAX_TEXT, TITLE, Failure, Parcel
+from hub.outputs.delivery import MAX_TEXT, Failure
 from hub.outputs.kinds import Kind
-from hub.outputs.station import Station
+from hub.setup.trying import send_now
 from hub.store.last_good import home_in_force
 
 
@@ -34,14 +31,8 @@ def say_command(args: Namespace, folder: Folder) -> int:
     text = " ".join(args.text).strip()
     if not 0 < len(text) <= MAX_TEXT:
         raise Mistake(f'Give 1 to {MAX_TEXT:,} characters, like `nudgehub say "Hello"`.')
-    now = time.time()
-    message = Delivery(
-        local_time(now, home.timezone), f"say-{now:.3f}", "say", text, to=(output.name,)
-    )
-    parcel = Parcel(message, output.name, text, title=home.resident or TITLE)
     try:
-        station = Station(folder.root, home=lambda: home, state=folder.state)
-        ok, detail = True, output.outlet(station).send(parcel)
+        ok, detail = True, send_now(folder, home, output, text)
     except Failure as failure:
         if not args.json:
             raise Mistake(f"{output.name}: {failure}") from None

@@ -48,8 +48,8 @@ class Folder:
         """The text of home.toml. Raises Mistake if it is missing or cannot be read."""
         if not os.path.lexists(self.settings):
             raise Mistake(
-                f"There is no home.toml in {self.root}. Run `nudgehub init`, or name your home "
-                "folder with --home."
+                f"There is no home.toml in {self.root}. Run `nudgehub setup` or `nudgehub init`, "
+                "or name your home folder with --home."
             )
         try:
             return read_text(self.settings, MAX_HOME_BYTES)

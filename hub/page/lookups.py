@@ -99,6 +99,15 @@ class Lookups:
         with self._history():
             return table(self._folder, self._home, body, time.time())
 
+    def resident_sheet(self, _: Caller, __: Json) -> Download:
+        from hub.page.pairings import Pairings
+        from hub.reports.resident_sheet import HTML_POLICY, ResidentSheet
+
+        has_tablet = Pairings(self._folder).read().has_residents_tablet
+        with self._history():
+            page = ResidentSheet(self._folder, has_tablet=has_tablet).html()
+        return Download("text/html; charset=utf-8", page.encode(), policy=HTML_POLICY)
+
     def record_csv(self, _: Caller, query: Json) -> Download:
         from hub.page.record import csv_file
 

@@ -63,6 +63,7 @@ class PageService:
             "record": looked.record,
             "record.csv": looked.record_csv,
             "record.html": looked.record_to_print,
+            "sheet.html": looked.resident_sheet,
             "why": looked.why,
             "day": looked.day,
             "missed": looked.missed,

@@ -57,6 +57,10 @@ class Paired:
     tablets: list[Tablet] = field(default_factory=list)
     offer: Invitation | None = None
 
+    @property
+    def has_residents_tablet(self) -> bool:
+        return any(tablet.role != "carer" for tablet in self.tablets)
+
     def wants_network(self, now: float) -> bool:
         """Whether the page must listen on the LAN, because a device is paired or invited."""
         return bool(self.tablets or (self.offer and self.offer.stands(now)))

@@ -50,7 +50,7 @@ GUARDS = {
 }
 
 # The actions that a link can reach. Each only reads, and its query stands for a body.
-LINKED = ("/record.csv", "/record.html")
+LINKED = ("/record.csv", "/record.html", "/sheet.html")
 
 
 class Download(NamedTuple):

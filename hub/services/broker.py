@@ -53,7 +53,7 @@ def own_broker(port: int, scratch: Path, *, embedded: bool = False) -> Iterator[
 def _mosquitto(program: str, port: int, scratch: Path) -> Iterator[bool]:
     """Run Mosquitto for the length of a `with`. Yields whether it started."""
     settings = scratch / "mosquitto.conf"
-    # Changing user, as it does when root starts it, would undo `_end_with_parent`.
+    # Changing user, as it does when root starts it, would undo `end_with_parent`.
     keep_user = "user root\n" if os.geteuid() == 0 else ""
     settings.write_text(
         f"listener {port} {LOOPBACK}\nallow_anonymous true\nset_tcp_nodelay true\n{keep_user}"
@@ -64,7 +64,7 @@ def _mosquitto(program: str, port: int, scratch: Path) -> Iterator[bool]:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,  # Ctrl-C must not end it before the services have signed off.
-        preexec_fn=_end_with_parent if sys.platform == "linux" else None,
+        preexec_fn=end_with_parent if sys.platform == "linux" else None,
     )
     try:
         deadline = time.monotonic() + START_S
@@ -76,7 +76,7 @@ def _mosquitto(program: str, port: int, scratch: Path) -> Iterator[bool]:
         process.wait()
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     """In a child process: have Linux kill it when its parent ends."""
     import ctypes
 

@@ -12,19 +12,19 @@ from hub.home.rule_files import removed_files
 from hub.home.sensors import Sensor
 from hub.home.settings import read_home
 from hub.language.names import usual_name
-from hub.setup.starter import copy_starter, starter_text, starters_that_fit
+from hub.setup.starter import copy_starter, rule_if_it_fits, starter_text, starters_that_fit
 from hub.sources.naming import appliance_in, role_in, room_in
 from hub.store import rule_writer
-from hub.store.rulebook import from_texts, open_book, read_rule_texts
-from hub.store.unheard import never_heard
+from hub.store.rulebook import open_book, read_rule_texts
+from hub.store.unheard import connected_only
 from hub.triggers.book import Book
 
 UNUSED = "unused"  # The folder in rules/.
 
 
 def placeholders_in(folder: Folder, home: Home) -> list[Sensor]:
-    silent = (home.sensors[name] for name in never_heard(folder, home))
-    return [sensor for sensor in silent if not sensor.served]
+    real = connected_only(folder, home).sensors
+    return [sensor for name, sensor in home.sensors.items() if name not in real]
 
 
 def placeholder_for(device: str, kind: str, placeholders: list[Sensor]) -> Sensor | None:
@@ -52,7 +52,8 @@ def _letters(name: str) -> str:
 def rules_that_need(book: Book, without: Home) -> list[str]:
     """The rules of a book that would no longer load in a home that lacks some of its sensors."""
     texts = book.texts["rules"]
-    return [name for name in texts if from_texts(name, texts[name], without)[0] is None]
+    fitting = (name for name in texts if rule_if_it_fits(name, texts[name], book.home))
+    return [name for name in fitting if not rule_if_it_fits(name, texts[name], without)]
 
 
 def starter_names() -> tuple[set[str], set[str]]:
@@ -78,8 +79,8 @@ def bring_rules_back(folder: Folder, before: Home) -> None:
             continue
         present.add(path.stem)
         texts = read_rule_texts(path.parent, path.name, folder.rules, language=home.language)
-        rule, _ = from_texts(path.stem, texts, home)
-        if rule and not rule.medicine and from_texts(path.stem, texts, before)[0] is None:
+        rule = rule_if_it_fits(path.stem, texts, home)
+        if rule and not rule.medicine and not rule_if_it_fits(path.stem, texts, before):
             rule_writer.put_back(folder, path)
     present.update(rule.name for rule in starters_that_fit(before))
     for rule in starters_that_fit(home):

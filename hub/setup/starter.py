@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterator
 from importlib.resources import files
 
+from hub.core.rule_tests import read_test
 from hub.home.folder import Folder, bundled
 from hub.home.model import Home
+from hub.home.problems import Mistake
 from hub.home.rule_files import rule_file_names, rule_name
 from hub.home.settings import machine_zone
 from hub.language import Wording
 from hub.store import rule_writer
-from hub.store.rulebook import from_texts, read_rule_texts
+from hub.store.rulebook import RuleTexts, from_texts, read_rule_texts
 from hub.triggers.book import Rule
 
 
@@ -32,11 +34,22 @@ def write_home(folder: Folder, **answers: str) -> None:
     folder.rules.mkdir(exist_ok=True)
 
 
+def rule_if_it_fits(name: str, texts: RuleTexts, home: Home) -> Rule | None:
+    """A rule, if the home has all that it names. Only its tests show that of a Python trigger."""
+    rule, _ = from_texts(name, texts, home)
+    try:
+        for test in rule.test if rule and rule.trigger else ():
+            read_test(test, home)
+    except Mistake:
+        return None
+    return rule
+
+
 def starters_that_fit(home: Home) -> Iterator[Rule]:
     """The starter rules that this home has the sensors for."""
     source = bundled("rules")
     for path in sorted(source.glob("*.toml")):
-        if rule := from_texts(path.stem, read_rule_texts(source, path.name), home)[0]:
+        if rule := rule_if_it_fits(path.stem, read_rule_texts(source, path.name), home):
             yield rule
 
 

@@ -1,6 +1,7 @@
 """The sensors that have never reported, and the rules that wait on them in vain."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from hub.home.folder import Folder
 from hub.home.model import Home
@@ -28,6 +29,13 @@ def never_heard(folder: Folder, home: Home) -> list[str]:
         if not (sensor.kind == "button" and sensor.served)
         if not any(has_had_a_value(channel.name) for channel in sensor.channels)
     ]
+
+
+def connected_only(folder: Folder, home: Home) -> Home:
+    """The home without the sensors that have no pin or device, and have never reported."""
+    silent = never_heard(folder, home)
+    real = {name: s for name, s in home.sensors.items() if s.served or name not in silent}
+    return replace(home, sensors=real)
 
 
 def sensors_of(rule: Rule, home: Home) -> set[str]:

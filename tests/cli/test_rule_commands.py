@@ -137,7 +137,7 @@ def test_status_says_plainly_when_the_hub_is_down(home):
         (["replay", "nowhere.csv"], "nowhere.csv: No such file"),
         (["replay", "--last", "30d"], "no history yet"),
         (["why", "door", "--at", "teatime"], "is not a time"),
-        (["--home", "/nonexistent", "check"], "Run `nudgehub init`"),
+        (["--home", "/nonexistent", "check"], "Run `nudgehub setup` or `nudgehub init`"),
     ],
 )
 def test_a_mistake_has_a_remedy_and_no_traceback(home, words, message):

@@ -1,0 +1,88 @@
+"""The sheet for the resident's wall. It speaks only of what this home really has."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from html import escape
+
+from hub.home.folder import Folder
+from hub.language import Wording
+from hub.messages.help import emergency_number
+from hub.store.rulebook import open_book
+from hub.store.unheard import connected_only
+
+_STYLE = (
+    "body{font:20pt/1.4 sans-serif;max-width:36em;margin:1em auto;padding:0 1em}"
+    "h1{font-size:30pt;margin:0}p{margin:.6em 0}@media print{body{font-size:17pt;margin:0}}"
+)
+_STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+HTML_POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'"
+
+
+class ResidentSheet:
+    """It names no dose, since paper would go on showing one that has been changed."""
+
+    def __init__(self, folder: Folder, *, has_tablet: bool) -> None:
+        book = open_book(folder)
+        self._home = home = connected_only(folder, book.home)
+        self._words = Wording(home, "resident")
+        self._has_tablet = has_tablet
+        self._medicines = [r for r in book.rules.values() if r.medicine and not r.paused]
+        means = {sensor.means for sensor in home.sensors.values()}
+        self._has_done_button = "done" in means
+        self._has_help_button = "help" in means
+
+    def text(self) -> str:
+        return "\n".join([self._("title"), *(f"  {line}" for line in self._lines())])
+
+    def html(self) -> str:
+        title = escape(self._("title"))
+        paragraphs = "\n".join(f"<p>{escape(line)}</p>" for line in self._lines())
+        return (
+            f'<!doctype html>\n<html lang="{self._home.language}"><meta charset="utf-8">\n'
+            f'<meta name="viewport" content="width=device-width"><title>{title}</title>\n'
+            f"<style>{_STYLE}</style>\n<h1>{title}</h1>\n{paragraphs}\n</html>\n"
+        )
+
+    def _lines(self) -> Iterator[str]:
+        yield self._("reminds_with_screen" if self._has_tablet else "reminds")
+        yield from self._answering()
+        yield from self._help()
+        yield from self._who_hears()
+        yield self._("microphone" if self._home.microphone else "no_microphone")
+        yield self._("plugged_in")
+
+    def _answering(self) -> Iterator[str]:
+        ways = {
+            "button": self._has_done_button,
+            "tablet": self._has_tablet,
+            "voice": self._home.microphone is not None,
+        }
+        if answers := [self._(f"done_by.{way}") for way, is_there in ways.items() if is_there]:
+            yield self._("when_done", ways=answers)
+        boxes = {change.subject for rule in self._medicines if (change := rule.done_by)}
+        if boxes := boxes & self._home.sensors.keys():
+            yield self._("pillbox", names=sorted(boxes))
+        if self._has_tablet:
+            yield self._("snooze")
+            yield self._("ask")
+        if self._home.watch:
+            yield self._("watch")
+
+    def _help(self) -> Iterator[str]:
+        ways = {"button": self._has_help_button, "tablet": self._has_tablet}
+        calls = [self._(f"help_by.{way}") for way, is_there in ways.items() if is_there]
+        if calls and self._home.reaches_a_carer_outside:
+            yield self._("help", ways=calls)
+        yield self._("emergency", number=emergency_number(self._home))
+
+    def _who_hears(self) -> Iterator[str]:
+        home = self._home
+        outside = [name for name in home.carers_or_stand_ins if home.outputs[name].REACHES_AWAY]
+        yield self._("told", names=outside) if outside else self._("nobody_told")
+        if reported := [name for name in outside if home.outputs[name].daily_report is not None]:
+            yield self._("report", names=reported)
+
+    def _(self, key: str, **values: object) -> str:
+        labels = {name: self._words(f"page.{name}") for name in ("done", "snooze", "ask", "help")}
+        return self._words(f"sheet.{key}", **labels, **values)

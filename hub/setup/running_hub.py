@@ -1,0 +1,87 @@
+"""A hub for the steps that need one: the one that runs already, or else one started for now."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from hub.home.folder import APPLIANCE_HOME, Folder
+from hub.home.problems import Mistake
+from hub.messages.view import View
+from hub.services.broker import LOOPBACK, end_with_parent, is_listening, own_broker
+from hub.services.link import HubLink
+from hub.services.supervisor import STOP_S
+from hub.setup.console import Console
+from hub.store.last_good import load_home
+from hub.upkeep import units
+
+START_S = 90
+
+
+def nudgehub_command(folder: Folder, *words: str) -> list[str]:
+    """The command line that runs this very program on a home."""
+    return [sys.executable, "-P", "-m", "hub", "--home", str(folder.root), *words]
+
+
+class RunningHub:
+    """Whatever this starts is stopped by `close`."""
+
+    def __init__(self, folder: Folder, *, simulate: bool) -> None:
+        self._folder = folder
+        self._flags = ["--simulate"] if simulate else []
+        self._started = ExitStack()
+        self.process: subprocess.Popen[bytes] | None = None  # If the hub is our own.
+        self.has_own_broker = False
+
+    def view(self) -> View | None:
+        """The running hub's view, or None if it is not running."""
+        status = HubLink(self._folder).status()
+        return status.view if status.running else None
+
+    def ensure(self, console: Console) -> None:
+        """Return once a hub is running. Raises Mistake if none can be started."""
+        if self.view():
+            return
+        console.say("hub.starting")
+        scratch = Path(self._started.enter_context(tempfile.TemporaryDirectory()))
+        log = scratch / "hub.log"
+        is_systemds = self._folder.root == APPLIANCE_HOME and units.installed()
+        if not is_systemds and (self.process is None or self.process.poll() is not None):
+            self._start(scratch, log)
+        deadline = time.monotonic() + START_S
+        while not self.view():
+            has_ended = self.process and self.process.poll() is not None
+            if has_ended or time.monotonic() > deadline:
+                lines = log.read_text(errors="replace").splitlines()[-3:] if log.exists() else []
+                raise Mistake("\n".join([*lines, console.text_of("hub.did_not_start")]))
+            time.sleep(0.3)
+
+    def close(self) -> None:
+        self._started.close()
+
+    def _start(self, scratch: Path, log: Path) -> None:
+        broker = load_home(self._folder).mqtt
+        if broker.host in (LOOPBACK, "localhost") and not is_listening(broker.port):
+            self._started.enter_context(own_broker(broker.port, scratch))
+            self.has_own_broker = True
+        with log.open("wb") as sink:
+            self.process = subprocess.Popen(
+                nudgehub_command(self._folder, "run", *self._flags),
+                stdin=subprocess.DEVNULL,
+                stdout=sink,
+                stderr=sink,
+                start_new_session=True,  # Ctrl-C is for the conversation, which then stops it.
+                preexec_fn=end_with_parent if sys.platform == "linux" else None,
+            )
+        self._started.callback(_stop, self.process)
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    process.terminate()
+    try:
+        process.wait(STOP_S + 2)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()

@@ -1,0 +1,262 @@
+"""The walk through the house: each sensor is worked, heard, named and bound to its rules."""
+
+import time
+from contextlib import ExitStack, closing
+from dataclasses import fields
+from datetime import timedelta
+
+from drivers.driver import Board
+from hub.home import keys
+from hub.home.model import Home
+from hub.home.problems import Mistake
+from hub.home.sensors import KINDS, Sensor
+from hub.home.sensors.on_topic import OnTopic
+from hub.home.settings import RESERVED
+from hub.home.settings_edits import with_keys, without_table
+from hub.services import topics
+from hub.services.link import OwnConnection
+from hub.setup import extras, listening, placeholders
+from hub.setup.finding import Search
+from hub.setup.listening import Candidate
+from hub.setup.session import Session, sound_home
+from hub.setup.spots import DESK, ROOMS, SPOTS, Keys
+from hub.sources.bthome import radio
+from hub.sources.bthome.finder import BthomeFinder
+from hub.store.rulebook import open_book
+from hub.store.unheard import connected_only, sensors_of
+from hub.upkeep.extra_table import EXTRAS
+
+OTHER = ""  # In the list of spots: a sensor that is at none of them.
+OTHER_KINDS = ("contact", "motion", "button", "alarm", "climate", "current")
+SOURCES = ("pin", "adc", "topic", "bthome")
+TAKE_UP_S = 4  # For the hub to load home.toml and read a new sensor.
+
+
+def run(session: Session) -> None:
+    session.hub.ensure(session.console)
+    with ExitStack() as parts:
+        walk = Walk(session, parts)
+        if not walk.connected:
+            walk.add()
+        while (action := walk.next_action()) != "done":
+            {"add": walk.add, "replace": walk.replace, "remove": walk.remove}[action]()
+    _put_placeholders_away(session, keep=walk.kept)
+
+
+class Walk:
+    """`parts` closes the radio, which stays open so that it remembers devices and their keys."""
+
+    def __init__(self, session: Session, parts: ExitStack) -> None:
+        self._session = session
+        self._console = session.console
+        self._parts = parts
+        self._has_ears = False
+        self._board: Board | None = None
+        self._radio: BthomeFinder | None = None
+        self.kept: set[str] = set()  # Sensors with no device that the person says they have.
+
+    @property
+    def connected(self) -> list[str]:
+        home = self._session.home
+        real = connected_only(self._session.folder, home).sensors
+        return [name for name in home.sensors if name in real or name in self.kept]
+
+    def next_action(self) -> str:
+        if names := self.connected:
+            self._console.say("sensors.so_far", names=names)
+            return self._console.menu("sensors.menu", "done", "add", "replace", "remove")
+        return self._console.menu("sensors.menu", "add", "done")
+
+    def add(self) -> None:
+        home, connected = self._session.home, self.connected
+        names = (name for name in (*SPOTS, *home.sensors) if name not in connected)
+        labels = {name: self._label(name) for name in names}
+        labels[OTHER] = self._console.text_of("sensors.something_else")
+        for name in self._console.tick("sensors.which_are_there", labels):
+            if name == OTHER:
+                self._add_other()
+            elif name == DESK:
+                self._save(name, SPOTS[name], Candidate(name, {}, None))
+            else:
+                self._connect(name, SPOTS.get(name, {}), labels[name])
+
+    def replace(self) -> None:
+        """Test a sensor, or put a new device under its name, which keeps its rules and history."""
+        if name := self._one_of_the_connected("sensors.replace_which"):
+            self._connect(name, {}, self._label(name))
+
+    def remove(self) -> None:
+        if not (name := self._one_of_the_connected("sensors.remove_which")):
+            return
+        session, book = self._session, open_book(self._session.folder)
+        text = without_table(session.folder.settings_text(), ("sensors", name))
+        needing = placeholders.rules_that_need(book, sound_home(text))
+        rules = (book.rules[each] for each in needing if each in book.rules)
+        if medicines := [rule.medicine.name for rule in rules if rule.medicine]:
+            self._console.say("sensors.needed_by_medicine", medicines=medicines)
+        elif self._console.confirm(
+            "sensors.really_remove_with_rules" if needing else "sensors.really_remove",
+            False,
+            name=name,
+            rules=needing,
+        ):
+            placeholders.put_rules_away(session.folder, needing)
+            session.save(text)
+            self.kept.discard(name)
+
+    def _one_of_the_connected(self, question: str) -> str:
+        labels = {name: self._label(name) for name in self.connected}
+        return self._console.choose(question, labels | {"": self._console.text_of("back")})
+
+    def _label(self, name: str) -> str:
+        sensor = self._session.home.sensors.get(name)
+        is_own = sensor and (sensor.display_name or sensor.kind != SPOTS.get(name, {}).get("kind"))
+        return self._console.words.name(name) if is_own else self._console.text_of(f"spots.{name}")
+
+    def _add_other(self) -> None:
+        console, home = self._console, self._session.home
+        kind = console.menu("sensors.kind", *OTHER_KINDS)
+        rooms = (*ROOMS, *(sensor.room for sensor in home.sensors.values() if sensor.room))
+        labels = {room: console.words.room(room) for room in rooms}
+        room = console.choose("sensors.room", labels | {"": console.text_of("sensors.other_room")})
+        table: Keys = {"kind": kind, "room": room or console.ask("sensors.room_name", keys.name)}
+        if kind == "contact" and console.confirm("sensors.leads_outside", False):
+            table["role"] = "entrance"
+        if name := console.ask("sensors.name", lambda typed: _read_free_name(typed, home)):
+            self._connect(name, table, console.words.name(name))
+
+    def _connect(self, name: str, table: Keys, label: str) -> None:
+        """Find the device for a sensor, and save it. `table` has its keys if it is new."""
+        console, home = self._console, self._session.home
+        sensor = home.sensors.get(name)
+        kind = sensor.kind if sensor else str(table["kind"])
+        if kind not in OTHER_KINDS:
+            console.say("sensors.by_hand", label=label)
+            return
+        if sensor and name in self.connected and not self._is_safe_to_work(sensor):
+            return
+        self._open_ears()
+        console.heading(label)
+        found = Search(
+            console, home, name=name, kind=kind, label=label, board=self._board, radio=self._radio
+        ).run()
+        if found is None:
+            console.say("sensors.left_out", label=label)
+        elif found.owner == name:
+            self.kept.add(name)
+            console.say("sensors.works", label=label)
+        else:
+            self._save(name, table, found)
+
+    def _is_safe_to_work(self, sensor: Sensor) -> bool:
+        """The hub takes a test for real: it may note a dose as taken, or ring the carers."""
+        book, view = open_book(self._session.folder), self._session.hub.view()
+        is_open = {nudge.rule for nudge in view.nudges} if view else set()
+        for shown in view.rules if view else ():
+            rule = book.rules.get(shown.name)
+            if not (view and rule and rule.is_dose):
+                continue
+            if sensor.means != "done" and sensor.name not in sensors_of(rule, book.home):
+                continue
+            soon = view.at + timedelta(seconds=(rule.early_by or 0) + 900)
+            if rule.name in is_open or (shown.next and shown.next <= soon):
+                self._console.say("sensors.dose_is_due")
+                return False
+        if sensor.kind == "alarm" or sensor.means == "help":
+            return self._console.confirm("sensors.rings_for_real", False)
+        return True
+
+    def _open_ears(self) -> None:
+        """Before the first sensor: ask which ways of listening this home needs."""
+        if self._has_ears:
+            return
+        self._has_ears = True
+        console, sensors = self._console, self._session.home.sensors.values()
+        board = listening.pin_board()
+        if board and (any(s.wired for s in sensors) or console.confirm("sensors.any_wired", True)):
+            self._board = board
+        if not radio.is_installed() and not (
+            console.confirm("sensors.any_bluetooth", False)
+            and extras.install(self._session, EXTRAS["bthome"])
+        ):
+            return
+        known = (s for s in sensors if isinstance(s, OnTopic))
+        secrets = {s.bthome: s.bthome_key for s in known if s.bthome and s.bthome_key}
+        try:
+            self._radio = self._parts.enter_context(BthomeFinder(secrets))
+        except Mistake as mistake:
+            console.say("sensors.no_radio", cause=str(mistake))
+
+    def _save(self, name: str, table: Keys, found: Candidate) -> None:
+        session, before = self._session, self._session.home
+        path, old = ("sensors", name), before.sensors.get(name)
+        text = without_table(session.folder.settings_text(), (*path, "source"))
+        # What a detector is for was the person's choice, and outranks what its messages suggest.
+        detects = getattr(old, "detects", None) if old else table.get("detects")
+        source = found.keys | ({"detects": detects} if detects else {})
+        session.save(with_keys(text, path, (_no_source(old) if old else table) | source))
+        self.kept.add(name)
+        placeholders.bring_rules_back(session.folder, before)
+        self._hand_over_value(name, found)
+        book = open_book(session.folder)
+        count = sum(name in sensors_of(rule, book.home) for rule in book.rules_with_files)
+        self._console.say("sensors.saved_with_rules" if count else "sensors.saved", count=count)
+
+    def _hand_over_value(self, name: str, found: Candidate) -> None:
+        """Tell the hub that a door is shut or a detector silent, as we have just heard.
+
+        A battery sensor might not say so again for hours, and would be unknown until then.
+        """
+        home = self._session.home
+        if found.value is None or "pin" in found.keys:
+            return
+        if home.sensors[name].kind not in ("contact", "alarm"):
+            return
+        deadline = time.monotonic() + TAKE_UP_S
+        while time.monotonic() < deadline:
+            time.sleep(0.5)
+            view = self._session.hub.view()
+            if view and any(s.name == name and s.value is not None for s in view.sensors):
+                return
+        with closing(OwnConnection(home.mqtt)) as connection:
+            connection.bus.publish(topics.READING + name, {"value": False})
+
+
+def _no_source(sensor: Sensor) -> Keys:
+    """For each key that belongs to a sensor's present pin or device, None."""
+    dependent = (f.name for f in fields(KINDS[sensor.kind]) if f.metadata.get("needs"))
+    # The mains voltage is the house's, and stays with a new plug.
+    return {name: None for name in (*SOURCES, "node", *dependent) if name != "volts"}
+
+
+def _read_free_name(typed: str, home: Home) -> str:
+    name = keys.name(typed)
+    if name in {*home.sensors, *home.all_flags, *home.calendars, *RESERVED, *SPOTS}:
+        raise Mistake("that name is taken.")
+    return name
+
+
+def _put_placeholders_away(session: Session, keep: set[str]) -> None:
+    """Take out the starter's sensors that got no device, with the starter rules that need them.
+
+    One that a person's own rule or a medicine in use needs stays, and the summary names it.
+    """
+    folder, view = session.folder, session.hub.view()
+    starter_sensors, starter_rules = placeholders.starter_names()
+    book = open_book(folder)
+    is_paused = {rule.name: rule.status == "paused" for rule in view.rules} if view else {}
+    medicines = {rule.name for rule in book.rules.values() if rule.medicine}
+    examples = {name for name in medicines & starter_rules if is_paused.get(name)}
+    movable = (starter_rules - medicines) | examples
+    text, gone = folder.settings_text(), []
+    for sensor in placeholders.placeholders_in(folder, session.home):
+        if sensor.name in starter_sensors and sensor.name not in keep:
+            shorter = without_table(text, ("sensors", sensor.name))
+            if movable.issuperset(placeholders.rules_that_need(book, sound_home(shorter))):
+                text = shorter
+                gone.append(sensor.name)
+    if gone:
+        needing = placeholders.rules_that_need(book, sound_home(text))
+        placeholders.put_rules_away(folder, sorted({*needing, *examples}))
+        session.save(text)
+        session.console.say("sensors.put_away")

@@ -1,0 +1,47 @@
+"""What every step of `nudgehub setup` works with: the home's files, the hub and the terminal."""
+
+from collections.abc import Mapping
+
+from hub.home.folder import Folder
+from hub.home.model import Home
+from hub.home.problems import Mistake
+from hub.home.settings import read_home
+from hub.home.settings_edits import TablePath, with_keys
+from hub.language import Wording
+from hub.setup.console import Console
+from hub.setup.running_hub import RunningHub
+
+
+class Session:
+    def __init__(self, folder: Folder, hub: RunningHub) -> None:
+        self.folder = folder
+        self.hub = hub
+        self.console = Console(Wording(self.home if self.has_home else "en", "carer"))
+
+    @property
+    def has_home(self) -> bool:
+        return self.folder.settings.is_symlink() or self.folder.settings.exists()
+
+    @property
+    def home(self) -> Home:
+        """The home as its file stands now, since somebody may be editing that too."""
+        return sound_home(self.folder.settings_text())
+
+    def set(self, path: TablePath, keys: Mapping[str, object]) -> None:
+        """Set keys in one table of home.toml, which is made if need be. None takes a key out."""
+        self.save(with_keys(self.folder.settings_text(), path, keys))
+
+    def save(self, text: str) -> None:
+        """Make this the text of home.toml. Raises Mistake, and writes nothing, if it has one."""
+        home = sound_home(text)
+        if text != self.folder.settings_text():
+            self.folder.write_settings(text)
+        self.console.words = Wording(home, "carer")
+
+
+def sound_home(text: str) -> Home:
+    """The home that a text describes. Raises Mistake if it has any."""
+    home, problems = read_home(text)
+    if mistakes := [problem for problem in problems if not problem.warning]:
+        raise Mistake.of(mistakes)
+    return home

@@ -1,0 +1,74 @@
+"""What goes wrong in a setup: nothing untested is saved, and nothing that was there is lost."""
+
+from types import SimpleNamespace
+
+from hub.setup import extras
+from hub.upkeep.extra_table import EXTRAS
+from tests.live import free_port, nudgehub
+from tests.outputs.ntfy_rig import press
+from tests.setup.steps import add_phone, on_the_phone, subscribe
+
+
+def test_a_phone_is_saved_only_once_it_has_rung(flat, start_ntfy):
+    ntfy = start_ntfy("new")
+    flat.as_installed()
+    before = (flat.root / "home.toml").read_text()
+    person = flat.sit_down("phone")
+    person.answers("phone.add_now")
+    person.answers("phone.name", "Anna")
+    subscribe(person, SimpleNamespace(url=f"http://127.0.0.1:{free_port()}"))  # Nothing is there.
+    person.picks("phone.no_answer", "another_server")
+    subscribe(person, ntfy)
+    person.answers("phone.press")
+    person.picks("phone.no_answer", "again")
+    person.reads("phone.press")
+    person.presses_ctrl_c()
+    assert person.exit_code() == 130
+    assert (flat.root / "home.toml").read_text() == before
+
+
+def test_a_carer_moves_to_a_new_phone_and_is_then_removed(flat, start_ntfy):
+    ntfy = start_ntfy("new")
+    flat.as_installed()
+    settings = flat.root / "home.toml"
+    settings.write_text(settings.read_text().replace("# notices_to", "notices_to"))
+    add_phone(person := flat.sit_down("phone"), ntfy, "Anna Lee")
+    assert person.exit_code() == 0
+    old = flat.home().outputs["anna_lee"]
+    assert flat.home().notices_to == ("tablet", "anna_lee")
+
+    person = flat.sit_down("phone")
+    person.picks("phone.menu", "replace")
+    subscribe(person, ntfy)
+    person.reads("phone.press")
+    press(on_the_phone(person, ntfy)[0]["actions"][0])
+    person.reads("phone.dead_hub.set")
+    new = flat.home().outputs["anna_lee"]
+    assert new.url != old.url and new.daily_report == old.daily_report
+    person.picks("phone.menu", "remove")
+    person.answers("phone.really_remove", "y")
+    assert person.exit_code() == 0
+    assert flat.home().carers == () and flat.home().notices_to == ("tablet",)
+
+
+def test_it_needs_a_terminal_and_leaves_a_broken_home_alone(flat):
+    refused = nudgehub(flat.root, "setup")
+    assert refused.returncode == 1 and "needs a terminal" in refused.stderr
+    assert not flat.root.exists()
+    flat.root.mkdir()
+    (flat.root / "home.toml").write_text('langage = "en"\n')
+    person = flat.sit_down()
+    assert person.exit_code() == 1 and "home.toml:1: langage" in person.seen
+    assert (flat.root / "home.toml").read_text() == 'langage = "en"\n'
+
+
+def test_the_table_of_extras_decides_what_is_offered_and_ticked(flat, monkeypatch):
+    usual = EXTRAS["apprise"]._replace(name="usual", offered_in=("en",), by_default=True)
+    table = {"usual": usual, "piper": EXTRAS["piper"], "voice-ja": EXTRAS["voice-ja"]}
+    monkeypatch.setattr(extras, "EXTRAS", table)
+    asked = []
+    console = SimpleNamespace(tick=lambda *question: asked.append(question) or [], text_of=str)
+    home, folder = SimpleNamespace(language="en"), SimpleNamespace(root=flat.root)
+    extras.run(SimpleNamespace(console=console, home=home, folder=folder))
+    ((_, labels, ticked),) = asked
+    assert (list(labels), ticked) == (["usual", "piper"], ["usual"])

@@ -1,0 +1,118 @@
+"""The sensors step: replacing, removing, odd wiring, Bluetooth, and what must not be set off."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+from drivers.mock_bthome import encrypted, packet
+from tests.live import eventually, nudgehub
+from tests.setup.steps import begin_walk
+
+ADDRESS, KEY = "A4:C1:38:00:00:01", "231d39c1d7cc1ab1aee224cd096db932"
+OLD_DOOR = """
+[sensors.front_door.source]
+topic = "zigbee2mqtt/Old door"
+preset = "zigbee2mqtt"
+"""
+
+
+def add_to_settings(flat, text):
+    with (flat.root / "home.toml").open("a") as settings:
+        settings.write(text)
+
+
+def value_of(flat, name):
+    sensors = json.loads(nudgehub(flat.root, "status", "--json").stdout)["sensors"]
+    return next(sensor["value"] for sensor in sensors if sensor["name"] == name)
+
+
+def rules(flat):
+    return {path.stem for path in (flat.root / "rules").glob("*.toml")}
+
+
+def test_a_replaced_sensor_keeps_its_history_and_a_removed_one_takes_its_rules(flat, listener):
+    flat.as_installed()
+    add_to_settings(flat, OLD_DOOR)
+    (flat.root / "rules/mine.toml").write_text('say = "Milk?"\nwhen = "fridge opens"\n')
+    listener.publish("zigbee2mqtt/Old door", {"contact": False}, retain=True)
+    eventually(lambda: value_of(flat, "front_door"), "the old door")
+
+    person = flat.sit_down("sensors", wired=True)
+    person.picks("sensors.menu", "replace")
+    person.chooses("sensors.replace_which", "Front door")
+    person.answers("sensors.any_wired", "y")
+    person.reads("sensors.work.contact")
+    person.moves_pin(23, 0, 1)  # This kind of contact is high while the door is shut.
+    person.chooses("sensors.which", "GPIO23")
+    person.answers("sensors.rest.contact")
+    person.answers("sensors.reversed.contact", "y")
+    person.picks("sensors.menu", "done")
+    assert person.exit_code() == 0
+    sensors = flat.home().sensors
+    door = sensors["front_door"]
+    assert (door.pin, door.invert, door.topic, door.role) == (23, True, None, "entrance")
+    assert "front_door,open" in nudgehub(flat.root, "history", "--last", "1h").stdout
+    assert list(sensors) == ["front_door", "fridge"]  # A rule of the person's own needs that.
+    assert rules(flat) == {"door_left_open", "mine", "bins", "hydration"}
+
+    person = flat.sit_down("sensors")
+    person.picks("sensors.menu", "remove")
+    person.chooses("sensors.remove_which", "Front door")
+    person.answers("sensors.really_remove_with_rules", "y")
+    person.picks("sensors.menu", "add")
+    assert "door_left_open" not in rules(flat)
+    listener.publish("zigbee2mqtt/Bedside", {"temperature": 18.5, "humidity": 50}, retain=True)
+    begin_walk(person, "bedroom")
+    person.chooses("sensors.which", "Bedside (18.5 °C)")
+    person.picks("sensors.menu", "done")
+    assert person.exit_code() == 0
+    assert {"room_too_cold", "room_damp", "unusually_humid"} < rules(flat)
+    assert nudgehub(flat.root, "check").returncode == 0
+
+
+def test_bluetooth_sensors_are_heard_and_an_encrypted_one_takes_its_key(flat, bluez):
+    flat.as_installed()
+    person = flat.sit_down("sensors")
+    begin_walk(person, "front_door", "done_button")
+    person.reads("sensors.work.contact")
+    bluez.advertise(ADDRESS, encrypted(packet(packet_id=1, window=True), ADDRESS, KEY, 1))
+    bluez.advertise("A4:C1:38:00:00:02", packet(packet_id=1, window=False), name="Window")
+    person.reads("sensors.heard_locked")
+    person.types("")
+    person.picks("sensors.not_found", "key")
+    person.answers("sensors.locked")
+    person.answers("sensors.key", KEY)
+    person.reads("sensors.work.contact")
+    for count, is_open in enumerate((True, False, True, False), 2):
+        plain = packet(packet_id=count, window=is_open)
+        bluez.advertise(ADDRESS, encrypted(plain, ADDRESS, KEY, count))
+    person.answers("sensors.which")
+    person.answers("sensors.rest.contact")
+    person.reads("sensors.work.button")
+    bluez.advertise("A4:C1:38:00:00:03", packet(packet_id=1, button=1))
+    person.answers("sensors.which")
+    person.picks("sensors.menu", "done")
+    assert person.exit_code() == 0 and KEY not in person.seen
+    door, button = flat.home().sensors.values()
+    assert (door.bthome, door.bthome_key) == (ADDRESS, KEY)
+    assert (button.bthome, button.means) == ("A4:C1:38:00:00:03", "done")
+    assert value_of(flat, "front_door") is False
+
+
+def test_the_pillbox_is_not_tried_while_that_would_count_as_a_dose(flat):
+    flat.as_installed(timezone="UTC")
+    add_to_settings(flat, "\n[sensors.pillbox.source]\npin = 5\n")
+    soon = datetime.now(UTC) + timedelta(minutes=30)
+    (flat.root / "rules/pills.toml").write_text(
+        f'medicine = "Warfarin"\nuntil = "pillbox opens"\n[[dose]]\nwhen = "every day at {soon:%R}"'
+    )
+    eventually(lambda: "Warfarin" in nudgehub(flat.root, "status", "--json").stdout)
+    person = flat.sit_down("sensors")
+    person.picks("sensors.menu", "replace")
+    person.chooses("sensors.replace_which", "Pillbox")
+    person.reads("sensors.dose_is_due")
+    person.picks("sensors.menu", "remove")
+    person.chooses("sensors.remove_which", "Pillbox")
+    person.reads("sensors.needed_by_medicine")
+    person.picks("sensors.menu", "done")
+    assert person.exit_code() == 0
+    assert flat.home().sensors["pillbox"].pin == 5 and "pills" in rules(flat)
