@@ -310,7 +310,7 @@ install_hub() {
     fi
     ! has_own_broker || say "Mosquitto keeps your own settings. If it asks for a password, put one under [mqtt]."
     say "$(nudgehub --version) is installed on $(hostname).local."
-    [ -n "$old" ] || say "Log in anew, for your new groups, and run: nudgehub doctor"
+    [ -n "$old" ] || say "Log in anew, for your new groups, and run: nudgehub setup"
 }
 
 roll_back() {
