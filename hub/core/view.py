@@ -110,6 +110,7 @@ class Viewer:
             heard=self._time(fact.heard_at),
             reason=fact.reason or (no_value if fact.value is None else None),
             until=self._time(self._parts.flags.until(channel.name)),
+            is_unconfirmed=fact.is_unconfirmed or None,
         )
 
     def _nudge_view(self, run: RunningRule, nudge: Nudge, given: Circumstances) -> NudgeView:

@@ -31,6 +31,8 @@ class SensorView:
     heard: datetime | None = None
     reason: Text | None = None  # Why the value is unknown.
     until: datetime | None = optional()  # When a flag that was set for a while turns back.
+    # A door that was closed before a restart. That is no fault, and its opening will be seen.
+    is_unconfirmed: bool | None = optional()
 
 
 @dataclass(frozen=True, slots=True)

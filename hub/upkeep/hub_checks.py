@@ -144,13 +144,15 @@ def check_sensors(home: Home, heard: Heard, node: str) -> Iterator[Finding]:
             yield Finding(check, "fail", cause, remedy)
         elif not sensor.served and all(row["heard"] is None for row in parts):
             unwired.append(sensor.name)
+        elif unknown and unknown[0].get("is_unconfirmed"):
+            yield Finding(check, "skip", unknown[0]["reason"])
         elif not parts:
             yield Finding(check, "skip", "its value cannot be seen without the evaluator")
         else:
             cause, remedy = _cause_and_remedy(unknown[0]["reason"] or "it has not reported")
             yield Finding(check, "fail", f"unknown: {cause}", remedy or _remedy_for(sensor))
     if unwired:
-        remedy = "Their rules stay silent until each has a pin, adc or topic, or a tool feeds it."
+        remedy = "Their rules stay silent until each has a pin, adc, topic or bthome address."
         yield Finding("sensors", "skip", f"not connected: {', '.join(unwired)}.", remedy)
 
 
@@ -215,6 +217,8 @@ def _cause_and_remedy(text: str) -> tuple[str, str]:
 def _remedy_for(sensor: Sensor) -> str:
     if sensor.wired:
         return "Compare its wires with `nudgehub wiring`."
+    if sensor.bthome:
+        return "Work it once while `nudgehub watch` runs. Check its battery, address and distance."
     if sensor.topic:
         return "Check its battery, and that `nudgehub discover` shows its topic."
     return f"Check the tool that publishes {topics.READING}{sensor.name}."

@@ -49,6 +49,10 @@ def test_a_well_hub_passes_and_a_dead_sensor_does_not(tmp_path, broker, listener
     assert failed(checks) == set()
     assert (checks["sensor door"].text, checks["sensors"].text) == ("open", "not connected: spare.")
 
+    report_door("closed", "'value': False")
+    report_door({"value": None, "gap": True}, "is_unconfirmed")
+    assert doctor(tmp_path)["sensor door"].status == "skip"  # As after any restart.
+
     report_door({"value": None, "reason": "the battery is flat"}, "battery is flat")
     listener.publish("nudgehub/status/output", "offline", retain=True)
     checks = doctor(tmp_path)
