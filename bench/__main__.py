@@ -7,6 +7,7 @@ for name in (
     "many_rules",
     "footprint",
     "clamp_cost",
+    "bthome",
     "replay_speed",
     "medicines",
     "speech_start",

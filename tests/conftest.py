@@ -15,6 +15,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def no_real_bluetooth(monkeypatch):
+    """Keeps `discover` and `setup` from this machine's own radio. `bluez` gives them a stand-in."""
+    monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/dev/null/no-bus")
+
+
 @pytest.fixture
 def broker(tmp_path):
     mosquitto = Mosquitto(tmp_path)

@@ -1,4 +1,4 @@
-"""`nudgehub discover`: listens on the broker, and prints stanzas to paste into home.toml."""
+"""`nudgehub discover`: listens on the broker and to Bluetooth, and prints stanzas for home.toml."""
 
 import json
 import re
@@ -6,9 +6,10 @@ import sys
 import time
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 from hub.cli.printing import counted, plain, print_json
+from hub.home.extras import add_command
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
@@ -17,6 +18,8 @@ from hub.home.times import duration_text, read_duration
 from hub.services.bus import Bus
 from hub.setup.devices import owner_of, source_keys
 from hub.setup.placeholders import placeholder_for, placeholders_in
+from hub.sources.bthome.finder import BthomeFinder
+from hub.sources.bthome.radio import is_installed, keys_of
 from hub.sources.finder import Finder, Found
 from hub.sources.naming import appliance_in, role_in, room_in
 from hub.store.last_good import load_home
@@ -31,24 +34,8 @@ def discover_arguments(parser: ArgumentParser) -> None:
 
 
 def discover_command(args: Namespace, folder: Folder) -> int:
-    home, finder = load_home(folder), Finder()
-    seconds = read_duration(f"{args.span} s" if args.span.isdecimal() else args.span)
-    with closing(Bus(home.mqtt, ["#"], lambda m: finder.heard(m.topic, bytes(m.payload)))) as bus:
-        if not bus.wait_ready(10) and not bus.connected:
-            cause = bus.trouble or "no answer from the broker"
-            raise Mistake(f"There is {cause}. Start it, or correct [mqtt] in home.toml.")
-        print(
-            f"Listening for {duration_text(seconds)}. Open a door or press a button to make a "
-            "sensor speak; Ctrl-C ends early.",
-            file=sys.stderr,
-        )
-        deadline = time.monotonic() + seconds
-        with suppress(KeyboardInterrupt):
-            while (left_s := deadline - time.monotonic()) > 0:
-                bus.pump(left_s)
-    heard = sorted(
-        finder.found.values(), key=lambda found: (found.topic, found.kind, found.path or "")
-    )
+    home = load_home(folder)
+    heard = _listen(home, read_duration(f"{args.span} s" if args.span.isdecimal() else args.span))
     new = _named([found for found in heard if not owner_of(found, home)], home)
     placeholders = placeholders_in(folder, home)
     for name, found in new.items():
@@ -71,6 +58,65 @@ def discover_command(args: Namespace, folder: Folder) -> int:
         summary += ' Tasmota reports only every 5 min, so try --for "6 min".'
     print(summary, file=sys.stderr)
     return 0
+
+
+def _listen(home: Home, seconds: int) -> list[Found]:
+    """The sensors that are heard on the broker or over Bluetooth within `seconds`."""
+    finder = Finder()
+    with ExitStack() as parts:
+        bus = Bus(home.mqtt, ["#"], lambda m: finder.heard(m.topic, bytes(m.payload)))
+        parts.enter_context(closing(bus))
+        if not bus.wait_ready(10) and not bus.connected:
+            cause = bus.trouble or "no answer from the broker"
+            raise Mistake(f"There is {cause}. Start it, or correct [mqtt] in home.toml.")
+        radio = _start_radio(home, parts)
+        is_radio_on = radio is not None
+        print(
+            f"Listening for {duration_text(seconds)}. Open a door or press a button to make a "
+            "sensor speak; Ctrl-C ends early.",
+            file=sys.stderr,
+        )
+        deadline = time.monotonic() + seconds
+        with suppress(KeyboardInterrupt):
+            while (left_s := deadline - time.monotonic()) > 0:
+                bus.pump(0 if is_radio_on else left_s)
+                if radio and is_radio_on:
+                    is_radio_on = _hear_radio(radio)
+    heard = sorted(finder.found.values(), key=lambda each: (each.topic, each.kind, each.path or ""))
+    return heard + (_bluetooth_sensors(radio) if radio else [])
+
+
+def _start_radio(home: Home, parts: ExitStack) -> BthomeFinder | None:
+    """Listen to Bluetooth until `parts` closes, or else say why not."""
+    if not is_installed():
+        print(f"To hear Bluetooth sensors too, run `{add_command('bthome')}`.", file=sys.stderr)
+        return None
+    try:
+        return parts.enter_context(BthomeFinder(keys_of(home.sensors.values())))
+    except Mistake as fault:
+        print(f"Bluetooth sensors cannot be heard: {fault}", file=sys.stderr)
+        return None
+
+
+def _hear_radio(radio: BthomeFinder) -> bool:
+    """Listen to Bluetooth for a moment. Returns False if the radio has failed."""
+    try:
+        radio.listen(0.1)
+    except Mistake as fault:
+        print(f"Bluetooth sensors can no longer be heard: {fault}", file=sys.stderr)
+        return False
+    return True
+
+
+def _bluetooth_sensors(radio: BthomeFinder) -> list[Found]:
+    """The sensors that the radio has heard. Those that it could not read are named on the way."""
+    for address, reason in sorted(radio.locked.items()):
+        print(f"The Bluetooth device {address} cannot be read: {reason}", file=sys.stderr)
+    sensors = []
+    for (address, kind), each in sorted(radio.found.items()):
+        found = Found(each.device, kind, topic="", preset=None, value=each.value, bthome=address)
+        sensors.append(found._replace(detects=each.keys.get("detects")))
+    return sensors
 
 
 def _named(sensors: list[Found], home: Home) -> dict[str, Found]:

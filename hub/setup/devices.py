@@ -13,6 +13,7 @@ def source_keys(found: Found) -> dict[str, str]:
         "topic": found.topic,
         "preset": found.preset,
         "path": found.path,
+        "bthome": found.bthome,
     }
     return {key: value for key, value in given.items() if value}
 
@@ -23,7 +24,8 @@ def owner_of(found: Found, home: Home) -> str | None:
         sensor.name
         for sensor in home.sensors.values()
         if isinstance(sensor, OnTopic)
-        and (sensor.topic, sensor.kind) == (found.topic, found.kind)
+        and sensor.kind == found.kind
+        and (sensor.topic or "", sensor.bthome) == (found.topic, found.bthome)
         and (not found.path or sensor.path in (None, read_path(found.path)))
     )
     return next(owners, None)

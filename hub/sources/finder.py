@@ -50,6 +50,7 @@ class Found(NamedTuple):
     value: Value = None
     unit: str | None = None
     detects: str | None = None
+    bthome: str | None = None  # The address of a Bluetooth device, which has no topic.
 
 
 class Finder:

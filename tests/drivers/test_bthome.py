@@ -1,4 +1,4 @@
-"""Packets built from the published BTHome format, through the real bthome-ble."""
+"""Recorded packets, and others built from the published format, through the real bthome-ble."""
 
 import random
 
@@ -42,6 +42,26 @@ def with_key(key=KEY):
 def test_packets_are_read(data, values, events):
     report = Decoder().read(heard(bytes.fromhex(data)))
     assert (report.values, report.events, report.trouble) == (values, events, None)
+
+
+def test_a_recorded_door_opens_shuts_and_opens_although_two_packets_were_lost():
+    """A Shelly BLU Door/Window, from a log in home-assistant/core's issue 97886."""
+    recording = (
+        (15.022, "440088016405e803002d013f0000"),
+        (19.078, "440089016405e803002d003f0000"),
+        (27.948, "44008c016405e803002d013f0000"),
+    )
+    decoder = Decoder()
+    reports = [decoder.read(heard(bytes.fromhex(data), at)) for at, data in recording]
+    assert [each.values["window"] for each in reports] == [True, False, True]
+    assert {each.values["battery"] for each in reports} == {100}
+
+
+def test_a_recorded_thermometer_of_the_formats_first_version_is_read():
+    """From a log in home-assistant/core's issue 78195."""
+    data = bytes.fromhex("0200d72302bb0b0303981102015d")
+    report = Decoder().read(heard(data, uuid="0000181c" + SERVICE_UUID[8:]))
+    assert report.values == {"temperature": 30.03, "humidity": 45.04, "battery": 93}
 
 
 def test_the_mock_makes_the_formats_own_examples():

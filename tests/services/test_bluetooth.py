@@ -1,13 +1,15 @@
 """The real sensors service, bleak and bthome-ble, over a stand-in for BlueZ."""
 
+import subprocess
 from itertools import count
+from subprocess import PIPE
 
 import pytest
 
 from drivers.mock_bthome import encrypted, packet
 from hub.home.secret_keys import without_secrets
 from hub.home.settings import read_home
-from tests.live import eventually
+from tests.live import NUDGEHUB, eventually
 
 DOOR, HALL, BUTTON, AIR, STRANGER = (f"A4:C1:38:00:00:0{number}" for number in range(1, 6))
 KEY = "5a" * 16
@@ -103,3 +105,19 @@ def test_mistakes_are_named_and_the_key_is_never_shown(keys, words):
     home, (problem,) = read_home(f'[sensors.door]\nkind = "contact"\n{keys}')
     assert words in str(problem)
     assert KEY not in f"{problem} {home} {without_secrets(SENSORS)}"
+
+
+def test_discover_prints_what_can_be_pasted_and_names_what_is_locked(house, bluez):
+    house.write(f'[sensors.hall]\nkind = "motion"\nbthome = "{HALL}"\nbthome_key = "{KEY}"\n')
+    command = [NUDGEHUB, "--home", house.folder, "discover", "--for", "1"]
+    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True) as discover:
+        bluez.wait_for_scan()
+        bluez.advertise(DOOR, packet(window=True), "SBDW-002C")
+        for address in (HALL, STRANGER):
+            bluez.advertise(address, encrypted(packet(motion=True), address, KEY, 1))
+        stanzas, remarks = discover.communicate(timeout=60)
+    home, problems = read_home(stanzas)
+    assert [(s.kind, s.bthome) for s in home.sensors.values()] == [("contact", DOOR)]
+    assert not problems
+    assert f"{STRANGER} cannot be read" in remarks
+    assert "1 already in home.toml" in remarks

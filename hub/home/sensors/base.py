@@ -79,6 +79,7 @@ class Sensor:
     adc: str | None = None
     topic: str | None = None
     bthome: str | None = None
+    bthome_key: str | None = None
 
     words: ClassVar[tuple[str, str]] = ("off", "on")  # For false and true.
     extra_units: ClassVar[dict[str, str]] = {BATTERY: "%"}  # By part.

@@ -1,13 +1,14 @@
 """The Bluetooth radio, which a child process listens to."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 
 from drivers.bthome_report import KeyTrouble, Report
 from hub.home.child_process import ChildProcess, python_command
 from hub.home.extras import use_extra
 from hub.home.problems import Mistake
+from hub.home.sensors import Sensor
 
 START_WITHIN_S = 90  # A Zero 2 W that is booting takes its time to load the libraries.
 SILENT_FOR_S = 45  # The child says every few seconds that it works.
@@ -23,6 +24,11 @@ def is_installed() -> bool:
     """Whether the libraries of the extra `bthome` are there."""
     use_extra("bthome")
     return find_spec("bthome_ble") is not None
+
+
+def keys_of(sensors: Iterable[Sensor]) -> dict[str, str]:
+    """The sensors' encryption keys, by address."""
+    return {each.bthome: each.bthome_key for each in sensors if each.bthome and each.bthome_key}
 
 
 class Radio:

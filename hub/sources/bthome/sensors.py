@@ -9,7 +9,7 @@ from hub.home.problems import Mistake, quoted
 from hub.home.sensors import BATTERY, Sensor
 from hub.home.sensors.on_topic import OnTopic
 from hub.sources.bthome.packets import as_message, packet_reader
-from hub.sources.bthome.radio import KEY_TROUBLES
+from hub.sources.bthome.radio import KEY_TROUBLES, keys_of
 from hub.sources.presets import ABSENT, NoValue, is_optional, parts_of, paths_of
 from hub.sources.readers import AmountReader
 from hub.sources.sample import Sample, SampleSink, channel_of, gap_sample
@@ -40,8 +40,7 @@ class BthomeSensors:
     @property
     def keys(self) -> dict[str, str]:
         """The encryption keys, by address."""
-        sensors = self._sensors.values()
-        return {each.bthome: each.bthome_key for each in sensors if each.bthome and each.bthome_key}
+        return keys_of(self._sensors.values())
 
     def __len__(self) -> int:
         return len(self._sensors)
