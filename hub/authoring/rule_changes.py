@@ -4,10 +4,10 @@ Each change is checked against who asks for it, and against the version of the f
 shown, so that two carers cannot undo each other's work unawares.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from hub.core import permissions
@@ -17,6 +17,7 @@ from hub.home.folder import Folder, write_whole
 from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.rule_files import find_rule, removed_files, rule_file_names, rule_name
+from hub.home.times import local_time
 from hub.language import Wording
 from hub.messages.commands import Actor, Command
 from hub.messages.phrase import Phrase, phrase
@@ -201,7 +202,7 @@ class RuleChanges:
         if any(rule and permissions.needs_carer_to_stop(rule, self._home) for rule in (old, new)):
             from hub.reports.describe import Describer
 
-            today = datetime.now(self._home.timezone).date()
+            today = local_time(time.time(), self._home.timezone).date()
             line = Describer(self._home, Wording(self._home, "carer"), today).line(new)
             self._send(self._actor.signed(Command("changed", rule=name, text=line)))
 
