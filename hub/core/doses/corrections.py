@@ -162,6 +162,11 @@ def _mark_taken(entry: Entry, at: float | None, command: Command, run: RunningRu
 def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
     """Record that a dose was not taken after all, and ask for it again if there is still time."""
     if not entry.is_settled:
+        if entry.outcome == "unknown":  # The hub could not see, but this person knows.
+            entry.answer("missed", run.context.clock.wall, command.by)
+            entry.answered = None
+            entry.corrected = True
+            run.write(entry)
         return reply("now_not_taken", entry, run)
     assert run.ledger
     clock, record = run.context.clock, run.record
