@@ -7,6 +7,7 @@ import pytest
 
 from hub.core.facts.check_ins import Rhythm
 from hub.core.inputs import Tick
+from hub.messages.commands import Command
 from hub.messages.readings import SensorReading, ServiceStatus
 from tests.core.live_core import Hub
 from tests.household import book_of
@@ -80,6 +81,43 @@ def test_a_restart_does_not_revive_a_dead_sensor_and_a_battery_report_is_a_check
     home.later(60)
     assert home.sensor("alert").value is None
     assert ("sensor_back", "alert") not in home.notices()
+
+
+def test_a_sensor_with_no_check_ins_is_named_once_after_a_silent_week_and_still_believed():
+    home = Home()
+    for name in ("alert", "den", "porch", "fridge"):  # Some other tool feeds the fridge.
+        home.says(name, False)
+    home.save()
+    home.boot("2027-02-20 12:00")  # Nine days later. Each has a day in which to be worked.
+    home.later(HOUR)
+    home.says("den", True)
+    home.later(22 * HOUR)
+    assert home.notices() == []
+    home.later(2 * HOUR)
+    assert home.notices() == [("sensor_silent", "porch", "alert")]
+    assert home.sensor("porch").value is False
+
+    home.says("porch", True)
+    home.later(HOUR)
+    home.save()
+    home.boot("2027-03-05 12:00")
+    home.says("den", False)
+    home.later(25 * HOUR)
+    assert home.notices() == [("sensor_silent", "porch")]  # Its second silence; the button's first.
+
+
+def test_no_silence_is_named_while_the_resident_is_away():
+    home = Home()
+    home.says("porch", False)
+    home.hear(Command("flag", flag="away", on=True))
+    home.save()
+    home.boot("2027-02-20 12:00")
+    home.later(25 * HOUR)
+    home.hear(Command("flag", flag="away", on=False))
+    home.later(23 * HOUR)
+    assert home.notices() == []
+    home.later(2 * HOUR)
+    assert home.notices() == [("sensor_silent", "porch")]
 
 
 def waking_hours(chance, days):

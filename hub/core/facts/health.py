@@ -9,6 +9,7 @@ from math import inf
 from hub.core.context import Context
 from hub.core.facts.dropouts import Dropouts
 from hub.core.facts.house import NODE_GONE, House
+from hub.core.facts.long_silences import LongSilences
 from hub.core.nudges.outbox import Outbox
 from hub.core.state import Doc, Docs, pack, unpack
 from hub.home.sensors import BATTERY, LOW_BATTERY, MAIN_NODE, Sensor
@@ -68,6 +69,7 @@ class Health:
             for doc in stored.get("dropouts", ())
             if doc["sensor"] in sensors
         }
+        self._silences = LongSilences(context, house, stored.get("silent", ()))
         self._to_check = dict(sensors)
         self.wake = -inf  # When `tick` is next due.
 
@@ -96,6 +98,7 @@ class Health:
         for reason, sensors in changed.items():
             self._note_dead_or_back(sensors, reason)
         self._review_unsteady_sensors()
+        self._report_long_silences()
 
     def fault(self, sensor: Sensor) -> tuple[Text | None, float]:
         """Why a sensor is not working, and since when. The reason is None if it works."""
@@ -182,6 +185,14 @@ class Health:
         for reason, each in settled.items():
             self._report("sensor_dead" if reason else "sensor_back", each, reason)
 
+    def _report_long_silences(self) -> None:
+        """Ask for a test of each sensor that has no check-ins, and has been silent for long."""
+        before = set(self._silences.reported)
+        self._report("sensor_silent", self._silences.find_new(), None)
+        self.wake = min(self.wake, self._silences.wake)
+        if self._silences.reported != before:
+            self._save()
+
     def _report(self, kind: str, sensors: list[Sensor], reason: Text | None) -> None:
         """Send one notice of this kind for these sensors, if there are any."""
         if not sensors:
@@ -225,4 +236,5 @@ class Health:
             "dead": sorted(self._reported_dead),
             "low": self._reported_low,
             "dropouts": dropouts,
+            "silent": sorted(self._silences.reported),
         }

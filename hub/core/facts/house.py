@@ -121,6 +121,11 @@ class House:
         rhythm_keys = [f"rhythm:{name}" for name in self._rhythms]
         return fact_keys + rhythm_keys + [f"cycle:{name}" for name in self._cycles]
 
+    def sensors_without_check_ins(self) -> list[Sensor]:
+        """The sensors whose silence has no limit, neither given nor learned."""
+        sensors = self._context.home.sensors
+        return [sensors[name] for name, rhythm in self._rhythms.items() if not rhythm.is_trusted]
+
     # Readings
 
     def hear(self, reading: SensorReading) -> None:

@@ -17,6 +17,7 @@ MAX_GATHERED = 12
 SUBJECTS = {
     "sensor_dead": "sensor",
     "sensor_unsteady": "sensor",
+    "sensor_silent": "sensor",
     "sensor_back": "sensor",
     "sensor_stuck": "sensor",
     "sensor_unstuck": "sensor",

@@ -8,9 +8,8 @@ from hub.home.keys import key
 from hub.home.problems import Mistake, quoted
 from hub.home.sensors.base import APPLIANCES, Channel, Claim, KeyCheck
 from hub.home.sensors.on_topic import (
-    DAILY_S,
+    AMOUNTS_WITHIN_S,
     OFTEN_S,
-    PRESETS,
     OnTopic,
     unit_among,
 )
@@ -40,7 +39,7 @@ class CurrentSensor(OnTopic):
     noise_floor: float | None = key(keys.number(0, 100), needs="adc topic bthome")
     unit: str | None = key(read_unit, needs="topic")
     volts: float = key(keys.number(1, 1000), 230.0, needs="topic bthome")
-    reports_within_s: ClassVar = dict.fromkeys(PRESETS, OFTEN_S) | {"zigbee2mqtt": DAILY_S}
+    reports_within_s: ClassVar = AMOUNTS_WITHIN_S | {"shelly": OFTEN_S}
     refusals: ClassVar = {
         "pin": 'a pin cannot measure current. Use adc = "mcp3008" and channel = 0.'
     }
