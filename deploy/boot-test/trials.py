@@ -16,7 +16,7 @@ from machine import Failed, Machine, voiced_s, wait_for
 
 from hub.upkeep import extras, programs
 from hub.upkeep.disk_image import DiskImage
-from hub.upkeep.extra_table import PIPER, VOICE
+from hub.upkeep.extra_table import BTHOME, PIPER, VOICE
 from hub.upkeep.image import FIRST_BOOT, PAYLOAD, make_image
 from hub.upkeep.units import LISTENER, SERVICES
 
@@ -92,7 +92,7 @@ def make_card(work):
     disk.copy_in(work / "imager")
     disk.write_boot("home.toml", HOME.replace("\n", "\r\n"))
     disk.copy_out(f"/{PAYLOAD}/wheels", work / "upgrade")
-    for extra in (PIPER, VOICE):
+    for extra in (PIPER, VOICE, BTHOME):
         extras.fetch(extra, CACHE / extra.name, lambda step: None)
 
 
@@ -295,11 +295,27 @@ def wifi_comes_back_after_a_bad_handshake(pi):
         alone = state()
     finally:
         pi.ssh("sudo systemctl start nudgehub-wifi.timer")
-    wait_for("Wi-Fi to come back", lambda: "(connected)" in state(), 300)
+    wait_for("Wi-Fi to come back", lambda: "(connected)" in state())
     pi.ssh("sudo nmcli device disconnect wlan0 && sudo systemctl start nudgehub-wifi")
     expect("(disconnected)" in state(), "it joined although it was told to leave")
     pi.ssh("sudo kill $(sudo cat /run/router.pid); sudo modprobe -r mac80211_hwsim")
     return f"power saving is off; for 3 min without the timer, the state was {alone}"
+
+
+def the_bluetooth_listener_reaches_bluez_from_its_sandbox(pi):
+    """The kernel has no simulated radio, so the most that BlueZ can say is that it has none."""
+    add_extra(pi, BTHOME)
+    pi.ssh("sudo modprobe bluetooth && sudo systemctl start bluetooth")
+    pi.ssh("pgrep -f 'bluetoothd --experimenta[l]' && cp /etc/nudgehub/home.toml ~")
+    try:
+        sensor = '\n[sensors.gate]\nkind = "contact"\nbthome = "A4:C1:38:00:00:01"\n'
+        pi.ssh("cat >>/etc/nudgehub/home.toml", sensor)
+        verdict = f"sleep 5; journalctl -b -u {SERVICES['sensors']} | grep 'gate is unknown'"
+        said = wait_for("the listener's verdict", lambda: pi.attempt(verdict).stdout)
+        expect("no Bluetooth radio" in said, said)
+    finally:
+        pi.ssh("cat ~/home.toml >/etc/nudgehub/home.toml && sudo nudgehub extra remove bthome")
+    return "its libraries load, and BlueZ answers that it has no radio"
 
 
 def japanese_is_spoken(pi):
@@ -435,6 +451,7 @@ TRIALS = (
     a_hung_service_is_restarted,
     an_upgrade_that_will_not_stay_up_is_rolled_back,
     piper_is_added_from_a_folder_and_outlasts_an_upgrade,
+    the_bluetooth_listener_reaches_bluez_from_its_sandbox,
     the_voice_extra_hears_an_answer,
     a_read_only_disk_does_not_stop_nudges,
 )
