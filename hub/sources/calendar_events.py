@@ -241,9 +241,8 @@ def _alarm_times(event: VEvent, zone: tzinfo) -> Iterator[float]:
     for alarm in _property_values(event, ALARM):
         with contextlib.suppress(ValueError, OverflowError, AttributeError):  # One bad alarm.
             text = alarm.to_ical().decode()
-            given = (icalendar.vDatetime if text[:1].isdigit() else icalendar.vDuration).from_ical(
-                text
-            )
+            kind: Any = icalendar.vDatetime if text[:1].isdigit() else icalendar.vDuration
+            given = kind.from_ical(text)
             if isinstance(given, datetime):
                 yield given.replace(tzinfo=given.tzinfo or zone).timestamp()
             else:
