@@ -103,7 +103,8 @@ class HandEmulator(Emulator):
         return lines + [self._line(each) for each in chat.arrived[messages:]] or ["(nothing new)"]
 
     def _line(self, message):
-        head = f"#{message['message_id']} {time.strftime('%H:%M', time.localtime(message['date']))}"
+        sent = time.strftime("%a %d %b %H:%M", time.localtime(message["date"]))
+        head = f"#{message['message_id']} {sent}"
         if "file" in message:
             self._downloads.mkdir(parents=True, exist_ok=True)
             path = self._downloads / Path(message["file"]).name

@@ -1,0 +1,1 @@
+"""The real hub on a clock that can be put forward. See docs/rehearsal.md."""
