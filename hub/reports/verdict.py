@@ -216,14 +216,17 @@ def _unseen(home: Home, view: View) -> Iterator[Reason]:
     now, is_out = view.at.timestamp(), view.someone_home is False
     unseen_s = now - view.last_seen_at.timestamp()
     still_since = max(view.last_seen_at, view.watching_since or view.last_seen_at)
-    still_s = now - still_since.timestamp() if _would_see_movement(home, view) else 0
+    watched_s = now - still_since.timestamp()
+    still_s = watched_s if _would_see_movement(home, view) else 0
     text = phrase("verdict.out" if is_out else "verdict.unseen", count=int(unseen_s // HOUR))
     # Where the watch runs, it decides when stillness is an alarm, and has asked at home first.
     has_watch = any(rule.name == watch.STILLNESS and rule.status == "on" for rule in view.rules)
     if still_s >= STILL_S and not has_watch:
         yield Reason("act", "unseen", text, (phrase("verdict.ring"),))
-    elif unseen_s >= STILL_S or _waking_s(still_since, still_s, home) >= STILL_BY_DAY_S:
+    elif watched_s >= STILL_S or _waking_s(still_since, still_s, home) >= STILL_BY_DAY_S:
         yield Reason("look", "unseen", text, (phrase("verdict.ring"),))
+    elif unseen_s >= STILL_S:  # For part of that time the hub was off, or the resident was away.
+        yield Reason("look", "unseen", phrase("verdict.unwatched", when=_when(still_since, view)))
 
 
 def _would_see_movement(home: Home, view: View) -> bool:

@@ -100,6 +100,17 @@ def test_a_phone_that_was_out_of_reach_hears_for_how_long_and_what_it_missed():
     assert missed.startswith("At 09:01: ") and "Hello." in missed
 
 
+def test_a_dose_lost_in_a_power_cut_is_told_once_though_nobody_reads_the_tablet():
+    hub = Family({"iron": IRON.replace("08:00", "10:00")}, down=["tablet"], anna="")
+    hub.save()
+    hub.boot("15:00")
+    hub.output_returns()
+    hub.wait(700)
+    assert [kind for kind in hub.kinds("anna") if kind != "output_failed"] == ["hub_back"]
+    (back,) = (each for each in hub.got["anna"] if each.kind == "hub_back")
+    assert "Iron" in Wording("en", "carer").say(back.text)
+
+
 def test_a_power_cut_is_not_told_again_as_a_lost_connection():
     hub = Family({}, anna="")
     since = hub.engine.view().at

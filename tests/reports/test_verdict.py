@@ -174,6 +174,7 @@ def test_the_hours_of_a_power_cut_or_a_stay_away_are_no_proof_of_stillness():
     house.power_cut("2027-02-11 03:00")
     house.read(cooking=False, stove=0.0)
     assert house.run_until("2027-02-11 03:30").verdict().level == "look"
+    assert house.lines()[2] == "Nobody has been seen since the hub began to watch again, at 03:00."
     house.command("flag", flag="away", seconds=2 * 86400)
     assert house.run_until("2027-02-13 04:00").verdict().level == "look"
     assert house.run_until("2027-02-13 20:00").verdict().level == "act"

@@ -27,11 +27,15 @@ class Absence:
         untold["from_at"] = min(untold["from_at"], stopped_at)
         untold["to_at"] = self._notes["back_at"] = woke_at
 
+    def will_list(self, kind: str) -> bool:
+        """Whether a notice of this kind goes into the message about the downtime."""
+        return "absence" in self._notes and kind == "missed"
+
     def sift(self, to: list[str], kind: str, text: Text) -> list[str]:
         """The outputs that get a notice by itself. Carers hear of misses together with the rest."""
-        untold = self._notes.get("absence")
-        if untold is None or kind != "missed":
+        if not self.will_list(kind):
             return to
+        untold = self._notes["absence"]
         if len(untold["missed"]) < MAX_LISTED:
             untold["missed"].append(unworded(text))
         else:

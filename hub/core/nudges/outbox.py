@@ -123,7 +123,11 @@ class Outbox:
             # These have keys of their own, so that a flood of other news cannot push them out.
             # And they are news however late they come.
             number = self._notes["warnings_lost"] = self._notes.get("warnings_lost", 0) + 1
-            self._await_receipts(f"{PREFIX}lost:{number % MAX_NOTICES}", notice, None)
+            key = f"{PREFIX}lost:{number % MAX_NOTICES}"
+            self._await_receipts(key, notice, None)
+            if self.absence.will_list(kind) and key in self.pending.by_key:
+                # The carers get it in that message, so an unread tablet is no reason to ring them.
+                self.pending.by_key[key].owed_at = None
         else:
             self._await_receipts(f"{PREFIX}notice:{number % MAX_NOTICES}", notice, NEWS_KEEPS_S)
         return notice
