@@ -196,7 +196,7 @@ class Board:
                 continue
             if rule.medicine:
                 label = _dose_label(rule.medicine, Wording(self.home))
-                doses.append(ComingDose(rule.next, rule.medicine.next_text or label, label))
+                doses.append(ComingDose(rule.next, label))
             else:
                 guard: Literal["guard"] | None = "guard" if rule.conditional else None
                 reminders.append(Upcoming(rule.say[0], rule.next, guard))
@@ -252,7 +252,7 @@ def _held_entries(held: list[NudgeView]) -> list[Upcoming]:
     others, doses = [], []
     for nudge in held:
         if nudge.dose and nudge.due and nudge.held == "snooze":
-            doses.append(ComingDose(nudge.due, nudge.text, nudge.dose))
+            doses.append(ComingDose(nudge.due, nudge.dose))
         else:
             others.append(Upcoming(nudge.text, nudge.due, nudge.held))
     lines = coming_lines(doses)

@@ -14,8 +14,7 @@ from hub.triggers.medicine import SAME_TIME_S
 @dataclass(frozen=True, slots=True)
 class ComingDose:
     at: datetime
-    sentence: Text  # What is shown if no other dose is due with it.
-    label: str  # The amount and the medicine, for a list.
+    label: str  # The amount and the medicine. "It is time for…" could have it taken too soon.
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,5 +112,4 @@ def coming_lines(doses: Iterable[ComingDose]) -> list[ComingLine]:
 
 def _line_for(doses: Sequence[ComingDose]) -> ComingLine:
     labels = tuple(dose.label for dose in doses)
-    text = doses[0].sentence if len(doses) == 1 else phrase("page.doses_coming", doses=labels)
-    return ComingLine(doses[0].at, text, labels)
+    return ComingLine(doses[0].at, phrase("page.doses_coming", doses=labels), labels)

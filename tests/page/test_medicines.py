@@ -251,5 +251,5 @@ def test_a_later_line_of_coming_doses_does_not_pass_for_the_whole_list(walls):
         "statin": medicine("Statin", at="18:00"),
     }
     noon, evening = board(MedicineWall(walls, files))["coming"]
-    assert noon["text"] == "It is time for 1 tablet of Iron."
+    assert noon["text"] == "1 tablet of Iron"  # Not "It is time for…", since it is not.
     assert (noon["may_be_more"], evening["may_be_more"]) == (False, True)
