@@ -5,8 +5,9 @@ import subprocess
 from contextlib import suppress
 
 from hub.home.extras import add_command, on_appliance
+from hub.setup import speaker
 from hub.setup.running_hub import nudgehub_command
-from hub.setup.session import Session
+from hub.setup.session import LeftForLater, Session
 from hub.upkeep import programs
 from hub.upkeep.extra_table import EXTRAS, Extra
 from hub.upkeep.extras import status_of
@@ -24,8 +25,13 @@ def run(session: Session) -> None:
         return
     labels = {name: _label(session, extra) for name, extra in offered.items()}
     ticked = [name for name, extra in offered.items() if extra.by_default]
+    speaker_before = session.home.outputs["speaker"]
     for name in console.tick("extras.which", labels, ticked):
         install(session, offered[name])
+    if session.home.outputs["speaker"] != speaker_before:
+        console.say("extras.new_voice")
+        with suppress(LeftForLater):
+            speaker.run(session)
 
 
 def install(session: Session, extra: Extra) -> bool:

@@ -23,7 +23,7 @@ from hub.page.invitation import qr_code
 from hub.reports.daily_text import report_text
 from hub.services.link import HubLink
 from hub.setup.placeholders import rules_that_need
-from hub.setup.session import Session, sound_home
+from hub.setup.session import LeftForLater, Session, sound_home
 from hub.setup.trying import send_now
 from hub.store import postponed
 from hub.store.rulebook import open_book
@@ -39,8 +39,10 @@ def run(session: Session) -> None:
     console = session.console
     if not _phones(session.home):
         console.say("phone.why")
-        if not console.confirm("phone.add_now", True) or not _add(session):
+        if not console.confirm("phone.add_now", True):
             return
+        if not _add(session):
+            raise LeftForLater
     while phones := _phones(session.home):
         labels = {name: console.words.person(name) for name in phones}
         options = ("done", "add", "test", "replace", "report", "remove")
@@ -75,6 +77,8 @@ def _add(session: Session) -> bool:
         text = with_keys(text, (), {"notices_to": [*session.home.notices_to, name]})
     session.save(text)
     _set_report(session, _phones(session.home)[name])
+    if "summary" not in session.steps_done:
+        session.console.say("phone.first_report")
     _confirm_dead_hub_message(session, phone)
     return True
 

@@ -1,15 +1,21 @@
 """What every step of `nudgehub setup` works with: the home's files, the hub and the terminal."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.settings import read_home
 from hub.home.settings_edits import TablePath, with_keys
+from hub.home.versioned_file import VersionedFile
 from hub.language import Wording
 from hub.setup.console import Console
 from hub.setup.running_hub import RunningHub
+
+
+class LeftForLater(Exception):
+    """The person has put a step off, so it does not count as done."""
 
 
 class Session:
@@ -17,6 +23,7 @@ class Session:
         self.folder = folder
         self.hub = hub
         self.console = Console(Wording(self.home if self.has_home else "en", "carer"))
+        self._progress = VersionedFile(folder.state / "setup.json", version=1, is_cache=True)
 
     @property
     def has_home(self) -> bool:
@@ -26,6 +33,16 @@ class Session:
     def home(self) -> Home:
         """The home as its file stands now, since somebody may be editing that too."""
         return sound_home(self.folder.settings_text())
+
+    @property
+    def steps_done(self) -> list[str]:
+        if not self.has_home:
+            return []
+        return self._progress.read(lambda stored: list(map(str, stored["done"]))) or []
+
+    def mark_done(self, step: str) -> None:
+        with suppress(OSError):  # It costs only that the step is offered again.
+            self._progress.write({"done": list(dict.fromkeys((*self.steps_done, step)))})
 
     def set(self, path: TablePath, keys: Mapping[str, object]) -> None:
         """Set keys in one table of home.toml, which is made if need be. None takes a key out."""

@@ -8,7 +8,7 @@ from hub.outputs.speech.cards import SoundCards
 from hub.outputs.speech.settings import MAX_LEAD_IN_S
 from hub.outputs.speech.sound import usual_lead_in_s
 from hub.setup.mixer import mixer_of
-from hub.setup.session import Session
+from hub.setup.session import LeftForLater, Session
 from hub.setup.trying import send_now
 
 LEVEL_STEP = 15  # Per cent.
@@ -20,22 +20,18 @@ def run(session: Session) -> None:
     console, saved = session.console, session.home.outputs["speaker"]
     assert isinstance(saved, SpeakerOutput)
     if not console.confirm("speaker.try_now", True):
-        return
-    speaker: SpeakerOutput | None = _with_chosen_card(session, saved)
-    while speaker:
-        device = speaker.device or (card.device if (card := SoundCards().choose()) else None)
-        answer = _listen_to(session, speaker)
-        if answer == "good":
-            break
+        raise LeftForLater
+    speaker = _with_chosen_card(session, saved)
+    while (answer := _listen_to(session, speaker)) != "good":
         if answer in ("louder", "quieter"):
+            device = speaker.device or (card.device if (card := SoundCards().choose()) else None)
             _change_level(session, device, louder=answer == "louder")
         else:
             speaker = _adjusted(session, speaker, answer)
-    if speaker:
-        keys = ("device", "speed", "lead_in")
-        changed = {k: getattr(speaker, k) for k in keys if getattr(speaker, k) != getattr(saved, k)}
-        if changed:
-            session.set(("outputs", "speaker"), changed)
+    keys = ("device", "speed", "lead_in")
+    changed = {k: getattr(speaker, k) for k in keys if getattr(speaker, k) != getattr(saved, k)}
+    if changed:
+        session.set(("outputs", "speaker"), changed)
 
 
 def _with_chosen_card(session: Session, speaker: SpeakerOutput) -> SpeakerOutput:
@@ -73,9 +69,11 @@ def _change_level(session: Session, device: str | None, *, louder: bool) -> None
         session.console.say("speaker.level", level=level)
 
 
-def _adjusted(session: Session, speaker: SpeakerOutput, answer: str) -> SpeakerOutput | None:
-    """The speaker to try next, or None if it is left for later."""
+def _adjusted(session: Session, speaker: SpeakerOutput, answer: str) -> SpeakerOutput:
+    """The speaker to try next."""
     match answer:
+        case "later":
+            raise LeftForLater
         case "slower":
             return replace(speaker, speed=max(SLOWEST, round(speaker.speed - SPEED_STEP, 2)))
         case "cut_off":
@@ -84,4 +82,4 @@ def _adjusted(session: Session, speaker: SpeakerOutput, answer: str) -> SpeakerO
         case "another":
             session.console.wait_for_enter("speaker.plug_in")
             return _with_chosen_card(session, speaker)
-    return None if answer == "later" else speaker
+    return speaker

@@ -76,6 +76,8 @@ def _cannot(session: Session, home: Home, real: Home, view: View | None) -> Iter
     console, noticed = session.console, abilities(real)
     if not home.reaches_a_carer_outside:
         yield console.text_of("summary.no_carer")
+    if "speaker" not in session.steps_done:
+        yield console.text_of("summary.speaker_untried")
     has_button = any(sensor.means == "done" for sensor in real.sensors.values())
     if not (has_button or real.microphone or Pairings(session.folder).read().has_residents_tablet):
         yield console.text_of("summary.no_way_to_answer")

@@ -95,6 +95,7 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     assert "# Anna's note\n[watch]" in settings.read_text()
     assert home.outputs["speaker"].lead_in >= 1
     assert "It will not notice a stove" in person.seen and "Metformin 500 mg" in person.seen
+    assert "nudgehub setup speaker" not in person.seen
     sheet = (flat.root / "resident-sheet.html").read_text()
     assert all(words in sheet for words in ("ring 999", "tells Anna", "help button", "pillbox"))
     assert "big button" not in sheet
@@ -160,3 +161,21 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     assert nudgehub(flat.root, "test").returncode == 0
     assert "never reported" not in nudgehub(flat.root, "check").stderr
     assert "アムロジピン" in nudgehub(flat.root, "list").stdout
+    assert "nudgehub setup speaker" in person.seen  # It was never heard.
+
+    person = flat.sit_down(language="ja")
+    person.chooses("what_to_change", person.words("setup.household.title"))
+    person.chooses("household.language", "English")  # Japanese speech needs Open JTalk.
+    person.words = Wording("en", "carer")
+    for question in ("resident", "pets", "number", "zone"):
+        person.answers(f"household.{question}")
+    person.chooses("what_to_change", "The speaker (not done yet)")
+    person.answers("speaker.try_now", "y")
+    person.picks("speaker.heard", "good")
+    person.chooses("what_to_change", person.words("setup.summary.title"))
+    person.reads("summary.print")
+    person.reads("what_to_change")
+    person.presses_ctrl_c()
+    person.reads("hub.stopped")
+    assert person.exit_code() == 130 and "nudgehub setup speaker" not in person.seen
+    assert not is_listening(mqtt_port) and not is_listening(flat.page_port)

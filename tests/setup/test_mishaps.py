@@ -2,7 +2,10 @@
 
 from types import SimpleNamespace
 
-from hub.setup import extras
+from hub.home.folder import Folder
+from hub.setup import extras, speaker
+from hub.setup.session import Session
+from hub.setup.starter import write_home
 from hub.upkeep.extra_table import EXTRAS
 from tests.live import free_port, nudgehub
 from tests.outputs.ntfy_rig import press
@@ -62,13 +65,20 @@ def test_it_needs_a_terminal_and_leaves_a_broken_home_alone(flat):
     assert (flat.root / "home.toml").read_text() == 'langage = "en"\n'
 
 
-def test_the_table_of_extras_decides_what_is_offered_and_ticked(flat, monkeypatch):
+def test_extras_are_offered_by_their_table_and_a_new_voice_is_heard(flat, monkeypatch):
     usual = EXTRAS["apprise"]._replace(name="usual", offered_in=("en",), by_default=True)
     table = {"usual": usual, "piper": EXTRAS["piper"], "voice-ja": EXTRAS["voice-ja"]}
     monkeypatch.setattr(extras, "EXTRAS", table)
-    asked = []
-    console = SimpleNamespace(tick=lambda *question: asked.append(question) or [], text_of=str)
-    home, folder = SimpleNamespace(language="en"), SimpleNamespace(root=flat.root)
-    extras.run(SimpleNamespace(console=console, home=home, folder=folder))
+    # In place of the download: `true` for Piper, and `false`, which fails, for the other.
+    monkeypatch.setattr(extras, "nudgehub_command", lambda *w: [str("piper" in w).lower()])
+    asked, heard, said = [], [], []
+    monkeypatch.setattr(speaker, "run", lambda s: heard.append(s.home.outputs["speaker"].engine))
+    write_home(Folder.at(flat.root))
+    session = Session(Folder.at(flat.root), hub=None)
+    session.console.tick = lambda *question: asked.append(question) or ["usual", "piper"]
+    session.console.show = said.append
+    extras.run(session)
     ((_, labels, ticked),) = asked
     assert (list(labels), ticked) == (["usual", "piper"], ["usual"])
+    assert any(line.startswith("usual is not installed") for line in said)
+    assert heard == ["piper"]
