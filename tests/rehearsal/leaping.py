@@ -6,6 +6,7 @@ from math import ceil
 
 from hub.core.inputs import Tick
 from hub.home.times import instant
+from hub.messages.commands import Command, Reply
 from hub.messages.events import REPORT_ID, Delivery, Notice, Receipt
 from hub.services.evaluator.service import Evaluator
 from hub.store.keeper import CHECKPOINT_EVERY_S
@@ -97,4 +98,8 @@ class LeapingEvaluator(Evaluator):
     def _feed(self, item):
         if isinstance(item, Receipt):
             self._awaited.discard((item.id, item.output))
-        super()._feed(item)
+        if isinstance(item, Command) and item.do == "back_in_touch":
+            # Each leap outruns the renewal of ntfy's postponed message, which looks like an outage.
+            self._reply(item.reply, Reply(True, request=item.request))
+        else:
+            super()._feed(item)

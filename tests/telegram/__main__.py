@@ -63,13 +63,15 @@ class HandEmulator(Emulator):
             self._act(phone, asked)
         except (StopIteration, KeyError):
             return ["There is no such button or message."]
+        except AssertionError as bad_link:
+            return [str(bad_link)]
         return self._news(phone, asked)
 
     def _act(self, phone, asked):
         text, age_s = " ".join(asked.words), asked.minutes_ago * 60
         match asked.action:
             case "send" if text.startswith("https://t.me/"):
-                phone.open_link(text)
+                phone.open_link(text.split()[0])
             case "send":
                 self._last_sent[asked.person] = phone.send(text, age_s=age_s)
             case "press":
