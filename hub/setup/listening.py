@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
@@ -86,10 +87,7 @@ class Listening:
                 raise Mistake(f"There is {cause}. Start it, or correct [mqtt] in home.toml.")
             self._repeat(parts, lambda: bus.pump(0.1))
             if self._board and self._kind in ON_PINS:
-                wired = Wired(self._board, self._hear_pin)
-                parts.callback(wired.follow, [])
-                pins = free_pins(self._home)
-                wired.follow([KINDS[self._kind](f"GPIO{pin}", pin=pin) for pin in pins])
+                self._open_pins(self._board, parts)
             if radio := self._radio:
                 while radio.listen(0.2):  # What it heard during the questions before.
                     pass
@@ -119,6 +117,22 @@ class Listening:
             for candidate in self._worked:
                 candidate.changes = []
             self._worked = []
+
+    def _open_pins(self, board: Board, parts: ExitStack) -> None:
+        """Return once each free pin is being read. A door that moved sooner would be missed."""
+        sensors = [KINDS[self._kind](f"GPIO{pin}", pin=pin) for pin in free_pins(self._home)]
+        has_read = {sensor.name: threading.Event() for sensor in sensors}
+
+        def hear(sensor: Sensor, reading: Reading, changed: bool) -> None:
+            self._hear_pin(sensor, reading, changed)
+            has_read[sensor.name].set()
+
+        wired = Wired(board, hear)
+        parts.callback(wired.follow, [])
+        wired.follow(sensors)
+        deadline = time.monotonic() + CONNECT_S
+        for first_reading in has_read.values():
+            first_reading.wait(deadline - time.monotonic())
 
     def _repeat(self, parts: ExitStack, work: Callable[[], object]) -> None:
         """Do `work` over and over in a thread, until `parts` is closed."""

@@ -2,12 +2,21 @@
 
 import sys
 import threading
+import time
 
 from drivers.mock_board import MockBoard
+from drivers.switch import Switch
 from hub.cli.main import main
 from hub.setup import listening
 
 board = MockBoard()
+open_at_once = Switch.open
+
+
+def open_slowly(switch):
+    """As on a small Pi, where the first pin has to wait for its library to load."""
+    time.sleep(1)
+    open_at_once(switch)
 
 
 def move_pins(pipe):
@@ -19,5 +28,6 @@ def move_pins(pipe):
 
 
 threading.Thread(target=move_pins, args=(sys.argv.pop(1),), daemon=True).start()
+Switch.open = open_slowly
 listening.pin_board = lambda: board
 sys.exit(main())
