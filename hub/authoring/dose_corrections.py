@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from hub.authoring import dose_slots, extra_doses, part_doses
-from hub.authoring.medicine_facts import Facts, KnownDose, is_extra
+from hub.authoring.medicine_facts import LOOK_AHEAD_S, Facts, KnownDose, is_extra
 from hub.authoring.medicine_requests import NIGHT_ENDS, Request, When
 from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
 from hub.authoring.spans_of_time import when_said
@@ -472,6 +472,33 @@ def skip(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
         return Answer("ask", question, confirm=True), memory
     answer = give(commands, facts)
     return answer, Memory(about=about, undo=undo if answer.status == "done" else ())
+
+
+def withhold(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
+    """Offer to skip every dose of some days: "hold the apixaban on Monday and Tuesday"."""
+    today = facts.turn.local.date()
+    first = replace(request.which, day=request.start or request.which.day or today)
+    first = replace(first, days=request.days or first.days)
+    spans = [first, *(replace(first, day=day) for day in request.also)]
+    if any(((x.day or today) - today).days + x.days > LOOK_AHEAD_S / DAY_S for x in spans):
+        return _refused(facts, "be_more_exact")
+    doses = [
+        facts.option_for(dose)
+        for dose in facts.doses(rules)
+        if dose.outcome in ("open", "planned") and any(span.has(dose.due) for span in spans)
+    ]
+    return skip(request, rules, doses, facts) if doses else _refused(facts, "no_such_dose")
+
+
+def snooze(request: Request, facts: Facts) -> Outcome | None:
+    """Put off what was said last, for "remind me in 20 minutes". None if nothing is open."""
+    turn = facts.turn
+    if not (request.ago_s and any(nudge.dose for nudge in turn.status.view.nudges)):
+        return None
+    if not turn.command(Command("snooze", seconds=request.ago_s)).ok:
+        return None
+    told = turn.words("snooze_for", length=turn.describer.length(request.ago_s))
+    return Answer("done", told), Memory(undo=())
 
 
 def run_out(request: Request, rules: list[Rule], facts: Facts) -> Outcome:

@@ -30,6 +30,16 @@ def names_a_medicine(words: str) -> bool:
     return is_known or has_sign("medicine_word", text)
 
 
+def is_a_drug(word: str) -> bool:
+    """Whether a word is the name of a drug that the word lists have."""
+    return word in word_set("drugs")
+
+
+def is_negated(words: str) -> bool:
+    """Whether a text has a "no" or a "not", besides that of "if she hasn't" or "don't forget"."""
+    return has_sign("negation", without_sign("idle_negation", tidied(words)))
+
+
 def is_a_remark_on_medicine(words: str) -> bool:
     """Whether a text has a medicine word, and is neither an errand nor a thing to be done."""
     text = tidied(words)
@@ -49,7 +59,10 @@ def check(words: str, plan: Plan, rules: Iterable[Rule]) -> None:
     text = tidied(words)
     if not _is_about_a_medicine(f"{text} {plan.say}", rules):
         return
-    if not (_is_other_business(text) or _is_for_one_time(text, plan)):
+    if _is_other_business(text):
+        return
+    loses_a_negation = is_negated(text) and not is_negated(plan.say)
+    if loses_a_negation or not _is_for_one_time(text, plan):
         raise IsADose(words)
 
 

@@ -15,7 +15,7 @@ from hub.home.times import DAY_S, instant, local_time
 from hub.messages.doses import DoseEntry
 from hub.store.history import Past
 from hub.triggers.book import Rule
-from hub.triggers.medicine import SAME_ANSWER_S
+from hub.triggers.medicine import SAME_ANSWER_S, drug_in
 from hub.triggers.syntax import number_text
 
 MOST_SENTENCES = 12
@@ -41,11 +41,10 @@ def what_was_taken(
         since = min(since, turn.now - LATELY_S)
     elif which.part:
         until += NIGHT_ENDS
-    names = {rule.name for rule in rules}
     entries = [
         entry
         for entry in facts.record(since, until)
-        if entry.rule in names or of_all
+        if of_all or any(_is_of(entry, rule, turn) for rule in rules)
         if which.has(entry.due_at.astimezone(zone))
     ]
     coming = [dose for dose in facts.coming(rules, until) if which.has(dose.due)]
@@ -63,6 +62,13 @@ def what_was_taken(
         told.append(_stray_openings(rules, since, facts))
     told += _still_to_come(coming, facts)[:MOST_SENTENCES]
     return turn.joined(*told, _caution(since, facts))
+
+
+def _is_of(entry: DoseEntry, rule: Rule, turn: Turn) -> bool:
+    """Whether a dose is a medicine's own, or of the same drug in a file that has been removed."""
+    if entry.rule in turn.rules or not rule.medicine:
+        return entry.rule == rule.name
+    return drug_in(entry.medicine) == drug_in(rule.medicine.name)
 
 
 def _may_have_been_taken_late(which: When, entries: list[DoseEntry]) -> bool:
@@ -95,7 +101,7 @@ def last_taken(rules: list[Rule], facts: Facts) -> str:
     record = facts.recent_record()
     told, shown = [], []
     for rule in rules:
-        own = [entry for entry in record if entry.rule == rule.name]
+        own = [entry for entry in record if _is_of(entry, rule, turn)]
         taken = [index for index, entry in enumerate(own) if entry.outcome == "taken"]
         if not taken:
             told.append(facts.words("none_lately", name=facts.name(rule.name)))

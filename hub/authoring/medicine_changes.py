@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 
-from hub.authoring import dose_slots, gate, medicine_edits
+from hub.authoring import dose_jumps, dose_slots, gate, medicine_edits
 from hub.authoring.dose_slots import Slot
 from hub.authoring.medicine_edits import CannotEdit
 from hub.authoring.medicine_facts import Facts
@@ -173,14 +173,15 @@ def _read_back(request: Request, new: Rule, facts: Facts) -> str:
     steps = list(turn.describer.steps(new))
     if request.kind == "restart" and not request.days:
         steps.append(facts.words("restart_has_no_end"))
+    question = turn.joined(dose_jumps.caution(turn.rules[new.name], new, turn), turn.words("save"))
     if new.when is None:
-        return turn.joined(*steps, turn.words("save"))
+        return turn.joined(*steps, question)
     # The table reaches at least a week past the day on which the change begins.
     first_day = request.start or request.last or request.which.day or today
     days = max(dose_plan.DAYS_SHOWN, (first_day - today).days + 7)
     plan = dose_plan.of_stored_rule(new, turn.book, saved_state(turn.folder), turn.now, days)
     if turn.actor.role == "voice":
         left_out = dose_plan.left_out_sentences(plan, turn.wording)
-        return turn.joined(*steps, *left_out, turn.words("save"))
+        return turn.joined(*steps, *left_out, question)
     table = dose_plan.as_table(plan, turn.wording)
-    return "\n".join([turn.joined(*steps), table, turn.words("save")])
+    return "\n".join([turn.joined(*steps), table, question])

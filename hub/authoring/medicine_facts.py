@@ -63,6 +63,13 @@ class Facts:
     def open_nudge(self, rule: str) -> NudgeView | None:
         return next((nudge for nudge in self.turn.status.view.nudges if nudge.rule == rule), None)
 
+    def open_since(self, rule: Rule) -> datetime | None:
+        """When the dose of a medicine that is being asked for was due."""
+        if not self.open_nudge(rule.name):
+            return None
+        waiting = (x for x in self.recent_record() if x.rule == rule.name and x.outcome == "open")
+        return next((x.due_at.astimezone(self.turn.home.timezone) for x in waiting), None)
+
     def is_in_use(self, rule: Rule) -> bool:
         """Whether a medicine is neither paused nor finished."""
         view = self.view(rule.name)

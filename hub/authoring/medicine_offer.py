@@ -6,7 +6,7 @@ from typing import Any
 
 import tomlkit
 
-from hub.authoring import gate
+from hub.authoring import dose_jumps, gate
 from hub.authoring.directions import Answers, Label, read_label
 from hub.authoring.directions.recognition import mentions_a_medicine
 from hub.authoring.medicine_edits import CannotEdit, replace_doses
@@ -19,20 +19,14 @@ from hub.reports import dose_plan
 from hub.store import rule_writer
 from hub.triggers import syntax as s
 from hub.triggers.book import Rule
+from hub.triggers.medicine import drug_in
 
-_NOT_THE_DRUG = re.compile(r"\d[\d.,/]* ?[a-zµμ%/]*|\b(?:your|the|oral|tablets?|capsules?)\b|錠")
 _OTHER_WORDS_FOR_TAKE = re.compile(
     r"(?i)^((it is |it's )?time (for|to take) |have |remember |(?=(pills|tablets|medication)\.$))"
 )
 _DAYS_COMPARED = 62
 _DOSE_KEYS = ("when", "start_date", "end_date", "times")
 _KEYS_OF_ANY_RULE = ("to", "priority", "repeat", "max_repeats", "until", "early_by", "escalate")
-
-
-def drug_in(name: str) -> tuple[str, ...]:
-    """A medicine's name without strength and form: the same for "Aspirin 75 mg" and "aspirin"."""
-    words = re.findall(r"[^\W_]+(?:\d+)?", _NOT_THE_DRUG.sub(" ", name.lower()))
-    return tuple(words or re.findall(r"[^\W_]+", name.lower()))
 
 
 def namesake(name: str, turn: Turn) -> Rule | None:
@@ -98,14 +92,17 @@ def read_back(offer: Offer, rule: Rule, turn: Turn) -> str:
         lines.append(dose_plan.as_table(plan_of(offer, rule, turn), turn.wording))
     else:
         lines.append(turn.wording("entry.never_prompted"))
-    if not offer.replaces:
+    if offer.replaces:
+        lines += filter(None, [dose_jumps.caution(turn.rules[offer.name], rule, turn)])
+    else:
         lines += gate.same_medicine([offer], turn)
     return "\n".join(lines) + "\n"
 
 
 def plan_of(offer: Offer, rule: Rule, turn: Turn) -> dose_plan.DosePlan:
     """The coming doses of an offer, as the core forecasts them."""
-    if not offer.replaces:
+    may_follow_a_removed_one = turn.book.removed and rule.name not in turn.book.rules
+    if not (offer.replaces or may_follow_a_removed_one):
         return dose_plan.of_new_rule(rule, turn.home, turn.now)
     from hub.store.recall import saved_state  # It brings in the whole core.
 

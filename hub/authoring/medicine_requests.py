@@ -80,6 +80,7 @@ class Request:
     amount: str = ""  # As it was said. It may be a bare number.
     was: str = ""
     days: int = 0
+    also: tuple[date, ...] = ()  # The later days of "on Monday and Tuesday".
     repeat: str = ""  # Of a dose that was taken: "again", some "times", or "several".
     times: int = 1  # How many doses were taken, if `repeat` is "times".
     without: tuple[str, ...] = ()  # The rules in "but not the aspirin".
@@ -342,15 +343,24 @@ def _request(
         named=tuple(tuple(names[x.words]) for x in tokens if x.name == "MED"),
         which=when("which"),
         at=when("at"),
-        ago_s=_ago(_only(groups["at"], "AGO"), language),
+        ago_s=_ago(_only(groups["at"], "AGO", "DELAY"), language),
         to=_when([_as_clock(x) for x in groups["to"]], language, now, is_past=False),
         start=max(start, now.date()) if is_a_week and start else start,
         without=tuple(rule for x in groups["but"] if x.name == "MED" for rule in names[x.words]),
         last=when("last").day,
+        also=_further_days(groups["also"], when("which").day, language, now.date()),
         amount=_only(tokens, "AMOUNT", "NUMBER"),
         was=_only(groups["was"], "AMOUNT"),
         days=days * 7 if language.fits("weeks", length) else days,
     )
+
+
+def _further_days(
+    tokens: list[_Token], first: date | None, language: _Language, today: date
+) -> tuple[date, ...]:
+    """The days after the first. On a Wednesday, that of "Tuesday and Wednesday" is next week's."""
+    days = (_day(token.words, language, today, is_past=False) for token in tokens)
+    return tuple(day + timedelta(7) if first and day < first else day for day in days)
 
 
 def _as_clock(token: _Token) -> _Token:

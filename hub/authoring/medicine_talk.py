@@ -31,6 +31,7 @@ from hub.triggers.book import Rule
 
 MOST_OPTIONS = 8
 _QUESTIONS = ("did", "last", "next", "finish", "left", "may_i")
+_ABOUT_DOSES = ("took", "not_taken", "skip", "withhold", "decline")
 # The requests that could mean two things, with the catalogue's key for what is asked instead.
 _UNCLEAR = {
     "from_or_only": "cannot_edit.from_or_only",
@@ -188,6 +189,8 @@ def _carry_out(text: str, chosen: list[Option], memory: Memory, turn: Turn) -> O
     facts, request = Facts(turn), _read(text, turn)
     if request is None or not _medicines(turn):
         return None
+    if request.kind == "snooze":
+        return dose_corrections.snooze(request, facts)
     if not chosen and (whole := part_doses.continued(request, memory.part, facts)):
         request, dose = whole
         return dose_corrections.took(request, [turn.rules[dose.rule]], [dose], facts)
@@ -244,7 +247,7 @@ def _meant_by_a_general_word(request: Request, in_use: list[Rule], facts: Facts)
     turn = facts.turn
     ordinary = [rule for rule in turn.rules.values() if not rule.medicine and facts.is_in_use(rule)]
     found = matching_rules(request.word, ordinary, turn.home)
-    if request.kind in ("took", "not_taken", "skip", "decline", "move") and request.noun == "PILLS":
+    if request.kind in (*_ABOUT_DOSES, "move") and request.noun == "PILLS":
         in_use = [rule for rule in in_use if _is_swallowed(rule)]
     if not (found.sure and found.rules):
         return _medicines(turn) if in_use and request.kind in ("did", "last") else in_use
@@ -317,7 +320,7 @@ def _act(
     if request.kind == "run_out":
         return _run_out(request, rules, chosen, facts)
     is_one_move = request.kind == "move" and bool(request.which.day or request.to.day)
-    is_change = request.kind not in ("took", "not_taken", "skip", "decline", "unclear_dose")
+    is_change = request.kind not in (*_ABOUT_DOSES, "unclear_dose")
     if is_change:
         facts.turn.require(Act.MANAGE_PROTECTED_RULE)
     if request.kind in _UNCLEAR or (is_one_move and request.start):
@@ -346,6 +349,8 @@ def _correct(
 ) -> Outcome:
     if request.kind == "move":
         return dose_corrections.move(request, rules, chosen, facts)
+    if request.kind == "withhold":
+        return dose_corrections.withhold(request, rules, facts)
     if request.kind in ("skip", "decline"):
         return dose_corrections.skip(request, rules, chosen, facts)
     if request.kind == "not_taken":

@@ -1,10 +1,10 @@
 """The conversation in which a new medicine is entered: questions, a table to confirm, the save."""
 
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
-from hub.authoring import dose_gate, gate, medicine_offer
+from hub.authoring import dose_gate, gate, medicine_guard, medicine_offer
 from hub.authoring import intent as i
 from hub.authoring.directions import Answers, Label, read_label
 from hub.authoring.directions.label import MAX_LABEL, MAX_LABELS, labels_in
@@ -13,6 +13,7 @@ from hub.authoring.directions.recognition import Request, is_for_the_strict_gram
 from hub.authoring.directions.replies import is_only_numbers, names_a_time, with_answer
 from hub.authoring.directions.timetable import ANY_TIMES
 from hub.authoring.directions.tokens import tidied
+from hub.authoring.medicine_facts import Facts
 from hub.authoring.reading.vocabulary import has
 from hub.authoring.rule_changes import Revision
 from hub.authoring.state import Entry, Offer, Waiting
@@ -20,6 +21,7 @@ from hub.authoring.turn import Turn
 from hub.core.permissions import Act
 from hub.home.problems import Mistake
 from hub.messages.commands import Answer
+from hub.triggers.medicine import drug_in
 
 _AS_WELL = "(add it |keep )?(as well|both|too|in addition|separately)|add it|(別に)?追加|両方"
 
@@ -40,6 +42,12 @@ def request_heard(text: str, intent: i.Intent) -> Request | None:
         if any(is_for_the_strict_grammar(line[:MAX_LABEL]) for line in lines):
             return Request.REGIMEN
     return request
+
+
+def instead_of_a_reminder(text: str, intent: i.Intent, turn: Turn) -> Answer | None:
+    """What to say, if the everyday reader would make a reminder of an order about a medicine."""
+    is_new = isinstance(intent, i.Create) or (isinstance(intent, i.Change) and not intent.target)
+    return medicine_guard.instead_of_a_reminder(text, turn) if is_new else None
 
 
 def is_wholly_read(text: str, turn: Turn) -> bool:
@@ -95,7 +103,14 @@ class NewMedicine:
         return self._turn.local.date()
 
     def _label(self, entry: Entry) -> Label:
-        return read_label(entry.labels[0], self._turn.home, self._turn.local, entry.answers)[0]
+        """The first label, read. A course that replaces one with an open dose begins with that."""
+        turn = self._turn
+        label = read_label(entry.labels[0], turn.home, turn.local, entry.answers)[0]
+        old = medicine_offer.namesake(label.keys.get("medicine", ""), turn)
+        due = Facts(turn).open_since(old) if old and not entry.is_second else None
+        if due is None or due.date() != self._today:
+            return label
+        return read_label(entry.labels[0], turn.home, due - timedelta(seconds=1), entry.answers)[0]
 
     def _words(self, key: str, /, **values: object) -> str:
         return self._turn.wording(f"entry.{key}", **values)
@@ -127,7 +142,7 @@ class NewMedicine:
     def _another(self, entry: Entry, labels: list[str]) -> Answer:
         """A whole label in place of an answer: the same medicine anew, or the next of a list."""
         names = [
-            medicine_offer.drug_in(self._label(Entry((text,))).keys.get("medicine", ""))
+            drug_in(self._label(Entry((text,))).keys.get("medicine", ""))
             for text in (entry.labels[0], labels[0])
         ]
         if names[0] == names[1] or entry.waiting in (Waiting.DIRECTION, Waiting.CHANGE):
@@ -165,6 +180,10 @@ class NewMedicine:
     def _advance(self, entry: Entry, preface: str = "") -> Answer:
         """Ask the next question about the first label, or offer it."""
         label = self._label(entry)
+        if refusal := medicine_guard.instead_of_a_medicine(label, self._turn):
+            return self._next(
+                entry, replace(refusal, reply=self._turn.joined(preface, refusal.reply))
+            )
         is_unnamed = not label.keys.get("medicine")
         if (
             is_unnamed

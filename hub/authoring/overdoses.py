@@ -5,6 +5,7 @@ from hub.authoring.extra_doses import weight_in
 from hub.authoring.medicine_facts import Facts
 from hub.authoring.medicine_requests import gist_of_report, is_such, read
 from hub.authoring.turn import Turn
+from hub.triggers.book import Rule
 from hub.triggers.medicine import Medicine, units_in
 
 MOST_TABLETS = 8  # In one dose whose file gives no count, as for 40 mg in tablets of 5 mg.
@@ -25,9 +26,14 @@ def may_tell_of_one(text: str, turn: Turn) -> bool:
         return False
     if gist.has_sign_of_too_much and not is_read:
         return True
-    medicines = [rule.medicine for rule in meant or rules if rule.medicine]
+    return _is_more_than_a_dose(gist.amounts, meant or rules)
+
+
+def _is_more_than_a_dose(amounts: tuple[str, ...], rules: list[Rule]) -> bool:
+    """Whether any of these amounts is above the largest doses of these medicines together."""
+    medicines = [rule.medicine for rule in rules if rule.medicine]
     name = medicines[0].name if len(medicines) == 1 else ""
-    counts = (units_in(x, name) for x in gist.amounts if not is_such("is_not_tablets", x))
+    counts = (units_in(x, name) for x in amounts if not is_such("is_not_tablets", x))
     return max(counts, default=0) > sum(map(_largest_dose, medicines))
 
 

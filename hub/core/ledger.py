@@ -104,6 +104,9 @@ class Totals:
     medicine: str = ""
     # The next dose may come too soon after the last, since its time or the clock was changed.
     doubts_next_dose: bool = False
+    # Set by a restore until the hub next starts: "kept", or "removed" if its file had gone.
+    restored: str = ""
+    away_told: float = 0  # The last dose of the course that ran out in a time away, once told.
     stock_mark: str = ""  # The file's `stock` and `stock_counted`, when the count began.
     stock_counted: float = 0  # When that was.
     stock_used: float = 0

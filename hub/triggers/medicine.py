@@ -100,8 +100,15 @@ def _fallback_second(change: s.Change, home: Home) -> int | None:
 
 
 _NUMBER = r"\d+ \d+/\d+|\d+/\d+|\d*\.\d+|\d+"
+_NOT_THE_DRUG = re.compile(r"\d[\d.,/]* ?[a-zµμ%/]*|\b(?:your|the|oral|tablets?|capsules?)\b|錠")
 _QUANTITY = re.compile(rf"({_NUMBER})(?: ?(?:-|–|~|to|or|か) ?({_NUMBER}))? ?(mg|mcg|microg|g\b)?")
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+
+
+def drug_in(name: str) -> tuple[str, ...]:
+    """A medicine's name without strength and form: the same for "Aspirin 75 mg" and "aspirin"."""
+    words = re.findall(r"[^\W_]+", _NOT_THE_DRUG.sub(" ", name.lower()))
+    return tuple(words or re.findall(r"[^\W_]+", name.lower()))
 
 
 def units_in(amount: str, medicine_name: str) -> float:

@@ -9,6 +9,7 @@ import shutil
 import sqlite3
 import time
 from dataclasses import dataclass, field, replace
+from datetime import date
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ from hub.store.journal import JOURNAL, SNAPSHOTS
 from hub.store.recall import saved_state
 from hub.store.rulebook import open_book
 from hub.triggers.book import Rule
+from hub.triggers.calendar import day_of
 from hub.upkeep.backup import UnpackedBackup, consistent_copy
 
 _BLACKBOARD_FILES = (*SNAPSHOTS, JOURNAL)
@@ -74,11 +76,19 @@ def dose_rules(folder: Folder) -> dict[str, DoseRule] | None:
         return None
     engine.step(engine.steady(time.time()), [CarryOn(look=False)])
     stopped = {rule.name for rule in engine.view().rules if rule.status in ("paused", "retired")}
+    today = day_of(time.time(), book.home)
     return {
-        name: DoseRule(rule, is_running=name not in stopped)
+        name: DoseRule(rule, is_running=name not in stopped and not _is_past_its_end(rule, today))
         for name, rule in book.rules.items()
         if rule.is_dose
     }
+
+
+def _is_past_its_end(rule: Rule, today: date) -> bool:
+    """Whether a rule's last day is over, as that of a medicine that was stopped is."""
+    doses = rule.medicine.doses if rule.medicine and not rule.medicine.as_needed else ()
+    last_day = max((dose.date or dose.end_date or date.max for dose in doses), default=date.max)
+    return min(last_day, rule.end_date or date.max) < today
 
 
 def dose_changes(before: dict[str, DoseRule], after: dict[str, DoseRule]) -> DoseChanges:
@@ -90,7 +100,13 @@ def dose_changes(before: dict[str, DoseRule], after: dict[str, DoseRule]) -> Dos
             changes.brought_back.append(new.label)
         if old and old.is_running and not (new and new.is_running):
             changes.taken_away.append(old.label)
-        if old and new and old.prescription != new.prescription:
+        if (
+            old
+            and new
+            and old.is_running
+            and new.is_running
+            and old.prescription != new.prescription
+        ):
             changes.wound_back.append(new.label)
     return changes
 
@@ -171,8 +187,11 @@ def docs_with_present_ledgers(restored: Docs, present: Docs) -> Docs:
         keys = [key for holder in _LEDGER_HOLDERS if (key := f"{holder}:{name}") in restored]
         for key in keys or [f"rule:{name}"]:
             doc = restored.get(key, {})
-            if _revision(ledger) > _revision(doc.get("ledger")):
-                changes[key] = doc | {"ledger": ledger}
+            was_removed = f"rule:{name}" not in present and key.startswith("rule:") and bool(doc)
+            if _revision(ledger) > _revision(doc.get("ledger")) or was_removed:
+                newer = max(ledger, doc.get("ledger"), key=_revision)
+                mark = {"restored": "removed" if was_removed else "kept"}
+                changes[key] = doc | {"ledger": (newer or ledger) | mark}
     return changes
 
 

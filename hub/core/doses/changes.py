@@ -10,6 +10,7 @@ from hub.core.ledger import Entry, Ledger, PlanLine
 from hub.core.nudges.phases import Move
 from hub.core.nudges.running_rule import RunningRule
 from hub.home.times import instant
+from hub.messages.phrase import phrase
 from hub.triggers.calendar import day_of
 from hub.triggers.medicine import OPEN_S
 
@@ -42,7 +43,8 @@ def adopt_plan(run: RunningRule) -> None:
         run.save()
     before = ledger.lines
     lines = _with_counts(timetable.lines_of(run.rule, run.context.home), ledger, run)
-    if lines != before or ledger.totals.medicine != run.first_words:
+    is_changed = lines != before or ledger.totals.medicine != run.first_words
+    if is_changed:
         kept = {line.id for line in lines}
         gone = [line for line in (*ledger.old_lines, *before) if line.id not in kept and line.count]
         ledger.old_lines = gone[-MOST_OLD_LINES:]
@@ -53,11 +55,37 @@ def adopt_plan(run: RunningRule) -> None:
             _follow_edited_times(before, run)
         _prescribe_again(run)
         run.save()
+    if ledger.totals.restored:
+        _follow_restore(before, run, is_changed=is_changed)
     run.follow_ledger()
     match_nudge_to_ledger(run)
     if run.rule.medicine:
         stock.adopt_count(run)
         stock.warn_if_low(run)
+
+
+def _follow_restore(before: list[PlanLine], run: RunningRule, *, is_changed: bool) -> None:
+    """Tell the carers of a medicine that a restore has changed or brought back.
+
+    The backup's doses were not prescribed in the time since, so they get no entries. A medicine
+    that had been stopped begins with its next dose, which gives the carers time to stop it again.
+    """
+    ledger, context = run.ledger, run.context
+    assert ledger
+    today = str(day_of(context.clock.wall, context.home))
+    had_ended = bool(before) and all("" < line.last_day < today for line in before)
+    was_stopped = had_ended or ledger.totals.restored == "removed"
+    ledger.totals.restored = ""
+    run.save()
+    if not (run.rule.medicine and (is_changed or was_stopped)):
+        return
+    owed_since = context.clock.wall - (0 if was_stopped else OPEN_S)
+    ledger.totals.through = max(ledger.totals.through, owed_since)
+    if was_stopped and timetable.has_ended(run):
+        return
+    key = "dose.restored_after_stop" if was_stopped else "dose.restored"
+    text = phrase(key, medicine=run.first_words)
+    run.outbox.notice_to(context.home.carers_or_stand_ins, "dose", text, rule=run.rule.name)
 
 
 def _begin_ledger(run: RunningRule, ledger: Ledger) -> None:

@@ -48,6 +48,24 @@ def evaluate_medicine(run: RunningRule, scene: Scene) -> None:
     if due_by_slot:
         ledger.totals.through = max(ledger.totals.through, *(d for d, _ in due_by_slot.values()))
         stock.warn_if_low(run)
+    _tell_if_course_ran_out_while_away(run)
+
+
+def _tell_if_course_ran_out_while_away(run: RunningRule) -> None:
+    """Once the resident is back, tell the carers of a dated course that ended without them."""
+    ledger, context = run.ledger, run.context
+    assert ledger
+    last = ledger.latest
+    if run.is_resting or not last or last.outcome != "away" or ledger.totals.away_told >= last.due:
+        return
+    line = timetable.line_of(last, run)
+    if not (line and line.first_day and line.last_day) or timetable.next_dose(run):
+        return
+    ledger.totals.away_told = last.due
+    run.save()
+    who = carer.resident_name(context)
+    text = phrase("dose.ran_out_while_away", medicine=run.first_words, who=who)
+    run.outbox.notice_to(context.home.carers_or_stand_ins, "dose", text, rule=run.rule.name)
 
 
 def hit_of_course(run: RunningRule, hit: Hit | None, scene: Scene) -> Hit | None:
@@ -175,7 +193,8 @@ def _plan(slot: Slot, due: float, run: RunningRule) -> None:
     assert ledger
     if entry := ledger.at_slot(slot.wall):
         if entry is ledger.covering(slot.wall):
-            _record_as_left_out(slot, run)
+            if due >= ledger.totals.through:
+                _record_as_left_out(slot, run)
         elif not entry.has_come and entry.moved_from is None:
             entry.due = min(entry.due, due)  # The meal has come before its time by the clock.
     elif due >= ledger.totals.through and (choice := timetable.choose(slot, run)):

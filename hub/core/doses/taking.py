@@ -208,6 +208,20 @@ def _settle_earliest(runs: list[RunningRule]) -> None:
             run.save()
     if not (waiting or has_visitor):
         _count_stray_opening(runs, by)
+    for run in [] if has_visitor else runs:
+        _count_for_stopped_dose(run, by)
+
+
+def _count_for_stopped_dose(run: RunningRule, by: str) -> None:
+    """Record a dose that was said and then stopped, if its box is opened while it was in time."""
+    assert run.ledger
+    last, context = run.ledger.latest, run.context
+    if not (last and last.said and last.outcome == "paused"):
+        return
+    if context.clock.wall - last.due < OPEN_S:
+        settle(last, run, by)
+        news = reply("box_opened_after_stop", last, run, who=carer.resident_name(context))
+        run.outbox.notice_to(context.home.carers_or_stand_ins, "dose", news, rule=run.rule.name)
 
 
 def _count_stray_opening(runs: list[RunningRule], by: str) -> None:

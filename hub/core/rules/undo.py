@@ -19,6 +19,7 @@ from hub.core.nudges.record import Record
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.state import Doc, Docs
 from hub.messages.phrase import phrase
+from hub.triggers.medicine import drug_in
 
 PREFIX = "earlier:"
 EDIT_UNDONE_WITHIN_S = 15 * 60  # Going back to the old `when` any later is a new edit.
@@ -79,22 +80,29 @@ class EarlierStates:
         run.save()
 
     def _take_over_doses(self, run: RunningRule) -> None:
-        """Give a new medicine the recent doses of a removed one of the same name.
+        """Give a new medicine the recent doses of a removed one of the same drug, at any strength.
 
         So one that is removed and entered again does not ask for today's dose a second time.
         The counts carry on only if it is the same course, and that was not finished.
         """
         if not run.rule.medicine:
             return
-        for earlier in self._states.values():
-            saved = earlier.get("ledger", {})
-            is_same = saved.get("medicine", "").casefold() == run.first_words.casefold()
-            if is_same and "after_edit" not in earlier:
-                run.ledger = Ledger(run.rule.name, deepcopy(saved), self._context)
-                was_written = [replace(x, id=0, count=0, last_counted=0) for x in run.ledger.lines]
-                is_same_course = was_written == timetable.lines_of(run.rule, self._context.home)
-                if earlier.get("retired") or not is_same_course:
-                    run.ledger.forget_counts()
+        drug = drug_in(run.first_words)
+        removed = [
+            earlier
+            for earlier in self._states.values()
+            if "after_edit" not in earlier
+            if drug_in(earlier.get("ledger", {}).get("medicine", "")) == drug
+        ]
+        if not removed:
+            return
+        earlier = max(removed, key=lambda each: each["left_at"])
+        ledger = run.ledger = Ledger(run.rule.name, deepcopy(earlier["ledger"]), self._context)
+        was_written = [replace(x, id=0, count=0, last_counted=0) for x in ledger.lines]
+        is_same_course = was_written == timetable.lines_of(run.rule, self._context.home)
+        is_same_strength = ledger.totals.medicine.casefold() == run.first_words.casefold()
+        if earlier.get("retired") or not (is_same_course and is_same_strength):
+            ledger.forget_counts()
 
     def forget_the_outdated(self) -> None:
         """Drop each earlier state that no Undo can ask for any more."""
