@@ -216,7 +216,10 @@ class Dialogue:
             turn.require(Act.MANAGE_PROTECTED_RULE)
             self.talk = Talk()
             return Answer("ask", turn.wording("entry.label"))
-        request = new_medicine.request_heard(text, intent)
+        if refusal := new_medicine.instead_of_a_reminder(text, intent, turn):
+            self.talk = Talk()
+            return refusal
+        request = new_medicine.request_heard(text, intent, turn)
         if request is None:
             return None
         if request is Request.SENTENCE and not new_medicine.is_wholly_read(text, turn):

@@ -20,7 +20,15 @@ from hub.messages.events import Closed
 from hub.messages.phrase import Phrase
 from hub.store.history import Past
 from hub.triggers.book import Rule
-from hub.triggers.medicine import EARLY_S, MEAL_OVERDUE_S, OPEN_S, SAME_TIME_S, Medicine, units_in
+from hub.triggers.medicine import (
+    EARLY_S,
+    MEAL_OVERDUE_S,
+    OPEN_S,
+    SAME_TIME_S,
+    Medicine,
+    is_moved_too_near,
+    units_in,
+)
 
 JUST_NOW_S = 10 * 60  # A done is taken back with no question for this long.
 _UNANSWERED = ("open", "missed", "unknown", "planned", "paused", "away")
@@ -466,7 +474,7 @@ def skip(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
     commands = [Command("correct", rule=x.rule, outcome="skipped", due=x.due) for x in doses]
     undo = tuple(replace(command, outcome="not_taken") for command in commands)
     about = tuple(dose.rule for dose in doses)
-    if request.kind != "skip":  # The words gave a reason to skip it, and no order.
+    if request.kind != "skip" or not facts.turn.is_resident:  # A carer has no card before them.
         question = facts.words("shall_i_skip", doses=[dose.label for dose in doses])
         memory = Memory(about=about, if_yes=tuple(commands), undo=undo)
         return Answer("ask", question, confirm=True), memory
@@ -528,6 +536,8 @@ def move(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
     for dose in doses:
         assert dose.due
         at = _new_time(dose.due, request.to, facts)
+        if refusal := _why_not_moved(dose, at, facts):
+            return Answer("refused", refusal), Memory(undo=())
         commands.append(Command("correct", rule=dose.rule, outcome="moved", due=dose.due, at=at))
         undo.append(Command("correct", rule=dose.rule, outcome="moved", due=at, at=dose.due))
         told.append(facts.words("will_move", dose=dose.label, when=when_said(at, facts.turn)))
@@ -535,6 +545,22 @@ def move(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
     about = tuple(dose.rule for dose in doses)
     memory = Memory(about=about, if_yes=tuple(commands), undo=tuple(undo))
     return Answer("ask", question, confirm=True), memory
+
+
+def _why_not_moved(dose: Option, to: datetime, facts: Facts) -> str:
+    """Why the hub would refuse a move, so that no yes is asked for in vain. Empty if it would not."""
+    turn = facts.turn
+    if to.timestamp() <= turn.now:
+        return turn.wording("dose.that_time_has_passed")
+    doses = [each for each in facts.doses([turn.rules[dose.rule]]) if each.is_timed]
+    own = next((each for each in doses if each.due == dose.due), None)
+    if own is None:
+        return ""
+    slot = (own.entry and own.entry.moved_from) or own.due
+    for other in (each.due for each in doses if each is not own):
+        if is_moved_too_near(slot.timestamp(), to.timestamp(), other.timestamp()):
+            return turn.wording("dose.too_near_another", dose=dose.label, other=other.isoformat())
+    return ""
 
 
 def _doses_ahead(which: When, rules: list[Rule], facts: Facts) -> list[Option]:

@@ -66,9 +66,14 @@ def check(words: str, plan: Plan, rules: Iterable[Rule]) -> None:
         raise IsADose(words)
 
 
+def may_ask_for_a_dose(words: str, rules: Iterable[Rule]) -> bool:
+    """Whether a text is about a medicine, and is no errand, watch or pet's."""
+    return _is_about_a_medicine(words, rules) and not _is_other_business(tidied(words))
+
+
 def check_unplanned(words: str, rules: Iterable[Rule]) -> None:
     """Raise IsADose for a medicine's request that has several times and could not be planned."""
-    if _is_about_a_medicine(words, rules) and not _is_other_business(tidied(words)):
+    if may_ask_for_a_dose(words, rules):
         raise IsADose(words)
 
 

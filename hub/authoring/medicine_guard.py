@@ -7,6 +7,7 @@ what names a stored medicine is asked about, unless it is plainly a label, an er
 
 import re
 from collections.abc import Iterable
+from math import inf
 
 from hub.authoring import dose_gate
 from hub.authoring.directions import Label, read_label
@@ -16,6 +17,7 @@ from hub.authoring.medicine_facts import Facts
 from hub.authoring.medicine_requests import is_such, short_name
 from hub.authoring.turn import Turn
 from hub.messages.commands import Answer
+from hub.reports.agenda import next_firing
 from hub.triggers.book import Rule
 from hub.triggers.medicine import drug_in
 
@@ -34,8 +36,10 @@ def instead_of_a_reminder(text: str, turn: Turn) -> Answer | None:
 def instead_of_a_medicine(label: Label, turn: Turn) -> Answer | None:
     """What to say, if a label has a stored medicine's name among words that nobody knows."""
     name = label.keys.get("medicine", "")
-    strange = [(words, _named_in(words, turn.rules.values())) for words in label.unknown]
     own = _named_in(name, turn.rules.values())
+    if label.is_single and own and _has_doses_to_come(own, turn):  # It would be a second prompt.
+        return Answer("refused", Facts(turn).words("not_understood", name=short_name(own)))
+    strange = [(words, _named_in(words, turn.rules.values())) for words in label.unknown]
     if own and not _is_known_name(name, turn):
         strange.append((name, own))
     for words, stored in strange:
@@ -43,6 +47,10 @@ def instead_of_a_medicine(label: Label, turn: Turn) -> Answer | None:
             values = {"name": stored.medicine.name, "short": short_name(stored), "words": words}
             return Answer("refused", Facts(turn).words("name_holds_another", **values))
     return None
+
+
+def _has_doses_to_come(rule: Rule, turn: Turn) -> bool:
+    return next_firing(rule, turn.home, turn.now) != inf
 
 
 def _named_in(text: str, rules: Iterable[Rule]) -> Rule | None:

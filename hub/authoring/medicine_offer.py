@@ -63,6 +63,21 @@ def offer_of(keys: dict[str, Any], turn: Turn, is_second: bool = False) -> Offer
     return Offer(old.name, text, replaces=True, shown_version=file.version)
 
 
+def reminder_of(keys: dict[str, Any], turn: Turn) -> Offer:
+    """The ordinary reminder for the keys of a single dose."""
+    (dose,) = keys["dose"]
+    key = "dose.amount_of" if dose.get("amount") else "dose.name_only"
+    what = turn.wording(key, medicine=keys["medicine"], amount=dose.get("amount", ""))
+    say = turn.joined(turn.wording("dose.time_for", doses=what), keys.get("note", ""))
+    own = {"say": say, "when": dose["when"], "date": dose["start_date"]}
+    own |= {key: keys[key] for key in ("escalate", "repeat", "max_repeats") if key in keys}
+    if "repeat" in keys and "until" in keys:
+        own["until"] = keys["until"]
+    return Offer(
+        "_".join(("take", *drug_in(keys["medicine"])[:2]))[:40], rule_writer.edited("", own)
+    )
+
+
 def would_double(keys: dict[str, Any], turn: Turn) -> bool:
     """Whether a second file with these keys would have a dose at the same time as a namesake's."""
 

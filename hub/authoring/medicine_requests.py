@@ -112,6 +112,8 @@ def read(text: str, medicines: Iterable[Rule], now: datetime, resident: str = ""
                 kind = "took"
             if kind in ("took", "not_taken") and tidy(text).endswith("?"):
                 kind = "did"
+            if kind in ("withhold", "stop") and re.fullmatch(r"(?i)no .*\?", tidy(text)):
+                return None  # "No warfarin tonight?" is no order.
             if kind.startswith("unclear"):
                 named = tuple(tuple(names[x.words]) for x in tokens if x.name == "MED")
                 return Request(kind, noun="MED", named=named)
@@ -299,7 +301,23 @@ def _names_of(medicines: Iterable[Rule], language: _Language) -> dict[str, list[
         kept = {name for name in found if _tells_apart(name, language)}
         for name in filter(None, kept | {whole, re.sub(r"(?<=\d) ", "", whole)}):
             names[name].append(rule.name)
+        for name in _classes_of(rule, language):
+            if rule.name not in names[name]:
+                names[name].append(rule.name)
     return names
+
+
+def _classes_of(rule: Rule, language: _Language) -> list[str]:
+    """Such words as "insulin" for Humulin, where its name or its amount shows that."""
+    medicine = rule.medicine
+    assert medicine
+    tables = [*medicine.doses, *filter(None, [medicine.as_needed])]
+    labels = [language.normalise(f"{medicine.name} {table.amount}") for table in tables]
+    return [
+        name
+        for name, source in language.words["members"].items()
+        if any(re.search(_expanded(source, language.code), label) for label in labels)
+    ]
 
 
 def _tells_apart(name: str, language: _Language) -> bool:

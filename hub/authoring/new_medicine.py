@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
+from math import inf
 from typing import Any
 
 from hub.authoring import dose_gate, gate, medicine_guard, medicine_offer
@@ -11,6 +12,8 @@ from hub.authoring.directions.label import MAX_LABEL, MAX_LABELS, labels_in
 from hub.authoring.directions.naming import MAX_NAME, named, with_direction
 from hub.authoring.directions.recognition import Request, is_for_the_strict_grammar, request_in
 from hub.authoring.directions.replies import is_only_numbers, names_a_time, with_answer
+from hub.authoring.directions.signs import has_sign
+from hub.authoring.directions.spoken import is_english
 from hub.authoring.directions.timetable import ANY_TIMES
 from hub.authoring.directions.tokens import tidied
 from hub.authoring.medicine_facts import Facts
@@ -21,6 +24,7 @@ from hub.authoring.turn import Turn
 from hub.core.permissions import Act
 from hub.home.problems import Mistake
 from hub.messages.commands import Answer
+from hub.reports.agenda import next_firing
 from hub.triggers.medicine import drug_in
 
 _AS_WELL = "(add it |keep )?(as well|both|too|in addition|separately)|add it|(別に)?追加|両方"
@@ -33,21 +37,34 @@ def request_of(text: str) -> Request | None:
     return next(filter(None, map(request_in, labels_in(text)[:3])), None)
 
 
-def request_heard(text: str, intent: i.Intent) -> Request | None:
+def request_heard(text: str, intent: i.Intent, turn: Turn) -> Request | None:
     """As `request_of`, but no dose is left for the everyday reader to make a reminder of."""
     request = request_of(text)
-    is_new = isinstance(intent, i.Create) or (isinstance(intent, i.Change) and not intent.target)
-    if request in (None, Request.SENTENCE) and is_new:
+    if request in (None, Request.SENTENCE) and _would_be_a_reminder(intent):
         lines = text[: MAX_LABELS * MAX_LABEL].splitlines()[:MAX_LABELS]
         if any(is_for_the_strict_grammar(line[:MAX_LABEL]) for line in lines):
+            return Request.REGIMEN
+        if is_english(text) and (request or _asks_for_a_dose(text[:MAX_LABEL], turn)):
             return Request.REGIMEN
     return request
 
 
+def _asks_for_a_dose(text: str, turn: Turn) -> bool:
+    """Whether words ask to be reminded to take a medicine, be it once or at no named time."""
+    if not dose_gate.may_ask_for_a_dose(text, turn.rules.values()):
+        return False
+    return has_sign("asks_to_take", text) or read_label(text, turn.home, turn.local)[0].is_single
+
+
 def instead_of_a_reminder(text: str, intent: i.Intent, turn: Turn) -> Answer | None:
     """What to say, if the everyday reader would make a reminder of an order about a medicine."""
-    is_new = isinstance(intent, i.Create) or (isinstance(intent, i.Change) and not intent.target)
-    return medicine_guard.instead_of_a_reminder(text, turn) if is_new else None
+    return (
+        medicine_guard.instead_of_a_reminder(text, turn) if _would_be_a_reminder(intent) else None
+    )
+
+
+def _would_be_a_reminder(intent: i.Intent) -> bool:
+    return isinstance(intent, i.Create) or (isinstance(intent, i.Change) and not intent.target)
 
 
 def is_wholly_read(text: str, turn: Turn) -> bool:
@@ -66,8 +83,9 @@ class NewMedicine:
 
     def begin(self, text: str) -> Answer:
         """Take up a request. Raises Forbidden for the resident, before anything is asked."""
-        self._turn.require(Act.MANAGE_PROTECTED_RULE)
         labels = labels_in(text)
+        if not (len(labels) == 1 and self._label(Entry(tuple(labels))).is_single):
+            self._turn.require(Act.MANAGE_PROTECTED_RULE)
         if len(labels) > MAX_LABELS:
             return Answer("refused", self._turn.wording("label.too_long"))
         return self._advance(Entry(tuple(labels)))
@@ -108,7 +126,7 @@ class NewMedicine:
         label = read_label(entry.labels[0], turn.home, turn.local, entry.answers)[0]
         old = medicine_offer.namesake(label.keys.get("medicine", ""), turn)
         due = Facts(turn).open_since(old) if old and not entry.is_second else None
-        if due is None or due.date() != self._today:
+        if due is None or label.is_single or due.date() != self._today:
             return label
         return read_label(entry.labels[0], turn.home, due - timedelta(seconds=1), entry.answers)[0]
 
@@ -198,6 +216,9 @@ class NewMedicine:
         if label.problem == "first_dose_passed":
             why = self._turn.wording("label.first_dose_passed", words=label.problem_words)
             answer = self._ask(entry, label, Waiting.CHANGE, why)
+        elif label.problem and is_unnamed and _is_one_sentence(entry):
+            self.entry = None  # With no name, there is nothing to go on from.
+            answer = Answer("ask", self._words("plainly"))
         elif label.problem:
             why = self._turn.wording(f"label.{label.problem}", words=label.problem_words)
             answer = self._ask(entry, label, Waiting.DIRECTION, self._again(why))
@@ -231,6 +252,8 @@ class NewMedicine:
 
     def _offer(self, entry: Entry, label: Label) -> Answer:
         turn = self._turn
+        if label.is_single:
+            return self._offer_reminder(entry, label)
         try:
             offer = medicine_offer.offer_of(label.keys, turn, entry.is_second)
             rule = gate.admit(offer, turn.home)
@@ -248,6 +271,24 @@ class NewMedicine:
         saved = self._save(entry, offer)
         return replace(saved, reply=told + saved.reply)
 
+    def _offer_reminder(self, entry: Entry, label: Label) -> Answer:
+        """A single dose is an ordinary reminder, and leaves any stored medicine as it is."""
+        turn = self._turn
+        try:
+            offer = medicine_offer.reminder_of(label.keys, turn)
+            rule = gate.admit(offer, turn.home)
+        except Mistake:
+            return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("unfit")))
+        if next_firing(rule, turn.home, turn.now) == inf:
+            return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("over")))
+        turn.changes.require_right_to(rule)
+        told = turn.describer.rule(rule)
+        if self._confirm:
+            self.entry = replace(entry, waiting=Waiting.YES, offer=offer)
+            return Answer("ask", turn.joined(told, turn.words("save")), confirm=True)
+        saved = self._store(entry, offer)
+        return replace(saved, reply=turn.joined(told, saved.reply))
+
     def _last_question(self, offer: Offer, label: Label) -> str:
         if not offer.replaces:
             return self._turn.words("save")
@@ -259,8 +300,17 @@ class NewMedicine:
         label = self._label(entry)
         if not label.is_complete:
             return self._advance(entry)
-        if medicine_offer.offer_of(label.keys, self._turn, entry.is_second).text != offer.text:
+        if label.is_single:
+            home, now = self._turn.home, self._turn.now
+            is_outdated = next_firing(gate.admit(offer, home), home, now) == inf
+        else:
+            present = medicine_offer.offer_of(label.keys, self._turn, entry.is_second)
+            is_outdated = present.text != offer.text
+        if is_outdated:
             return self._advance(entry, self._words("changed_meanwhile"))
+        return self._store(entry, offer)
+
+    def _store(self, entry: Entry, offer: Offer) -> Answer:
         self.saved = gate.save(offer, self._turn)
         return self._next(entry, Answer("saved", self._turn.words("saved"), self.saved.rule))
 
@@ -278,6 +328,10 @@ def _is_other_business(text: str, intent: i.Intent) -> bool:
         is_about_this = request_of(text) is not None and not named(tidied(text)).name
         return bool(intent.asked and intent.say) and not is_about_this
     return not isinstance(intent, i.Reply | i.Change)
+
+
+def _is_one_sentence(entry: Entry) -> bool:
+    return len(entry.labels) == 1 and request_of(entry.labels[0]) is not Request.LABEL
 
 
 def _has_amount(keys: dict[str, Any]) -> bool:

@@ -105,6 +105,11 @@ _QUANTITY = re.compile(rf"({_NUMBER})(?: ?(?:-|–|~|to|or|か) ?({_NUMBER}))? ?
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
+def is_moved_too_near(slot: float, to: float, other: float) -> bool:
+    """Whether a dose that moves from `slot` would come no nearer to that than to another dose."""
+    return abs(other - slot) >= 1 and abs(other - to) <= abs(slot - to)
+
+
 def drug_in(name: str) -> tuple[str, ...]:
     """A medicine's name without strength and form: the same for "Aspirin 75 mg" and "aspirin"."""
     words = re.findall(r"[^\W_]+", _NOT_THE_DRUG.sub(" ", name.lower()))

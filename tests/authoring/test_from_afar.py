@@ -52,7 +52,7 @@ def news_for(name, home):
         ("she took her warfarin at 7:45am", "as taken at 07:45", "Warfarin"),
         ("done", "Record Warfarin 1 mg as taken.", "Warfarin"),
         ("snooze for 20 minutes", "Snooze Warfarin 1 mg for 20 min", "Snooze Warfarin"),
-        ("skip tomorrow's warfarin", "(due on Thursday 14 January at 08:00)", "Warfarin"),
+        ("skip tomorrow's warfarin", "on Thursday 14 January at 08:00", "Warfarin"),
         ("be quiet for an hour", "Begin quiet hours. That lasts until", "Begin quiet hours."),
         ("pause the plants reminder", 'Pause "Water the plants."', "Water the plants"),
         ("pause the warfarin for 2 days", "Pause Warfarin", "Warfarin"),

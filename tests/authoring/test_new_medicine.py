@@ -204,7 +204,7 @@ def test_a_dose_of_an_unknown_drug_is_read_in_full(house, text, first_doses):
 )
 def test_a_dose_that_cannot_be_read_is_never_an_ordinary_reminder(house, text):
     answer = house.say(text)
-    assert not answer.confirm and "Medicines screen" in answer.reply
+    assert not answer.confirm and "Please give" in answer.reply
 
 
 @pytest.mark.parametrize(

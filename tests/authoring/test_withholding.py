@@ -146,3 +146,49 @@ def test_a_tenfold_change_shows_the_old_amount(home, words, old):
 
 def test_a_doubled_amount_is_only_read_back(home):
     assert "times as much" not in home.say("change the Lantus to 44 units").reply
+
+
+def test_a_question_is_no_order(home):
+    assert not home.say("no warfarin tonight?").confirm
+
+
+def test_a_move_too_near_the_next_dose_is_refused_before_the_yes(tmp_path):
+    weekly = medicine("Methotrexate 2.5mg", "6 tablets", "every wednesday at 09:00")
+    home = MedicineHome(tmp_path, methotrexate=weekly)
+    answer = home.say("move this week's methotrexate to Monday")
+    assert answer.status == "refused" and "Wednesday 20 January" in answer.reply
+    assert home.say("move this week's methotrexate to Friday").confirm
+
+
+def test_insulin_is_known_by_its_name_or_its_units(tmp_path):
+    humulin = medicine("Humulin M3", "22 units", "every day at 08:00")
+    vitamin = medicine("Vitamin D", "800 units", "every day at 08:00")
+    home = MedicineHome(tmp_path, humulin=humulin, vitamin=vitamin).wait_until("08:00")
+    home.say("I've had my insulin", who=RESIDENT)
+    assert sorted(home.record()) == ["humulin 13 08:00 taken", "vitamin 13 08:00 open"]
+
+
+def test_of_two_insulins_neither_is_guessed(tmp_path):
+    humulin = medicine("Humulin M3", "22 units", "every day at 08:00")
+    other = medicine("Admelog", "6 units", "every day at 08:00")
+    home = MedicineHome(tmp_path, humulin=humulin, admelog=other).wait_until("08:00")
+    assert home.say("I've had my insulin", who=RESIDENT).status == "ask"
+    assert not [dose for dose in home.record() if dose.endswith("taken")]
+
+
+@pytest.mark.parametrize(
+    ("label", "is_boxed"),
+    [
+        ("Rivaroxaban 20mg, 1 with evening meal", True),
+        ("Folic acid 5mg on Fridays at 9am", True),
+        ("Ozempic 0.5mg on Fridays at 9am", False),
+    ],
+)
+def test_a_drug_that_comes_as_tablets_is_linked_to_the_pillbox(home, label, is_boxed):
+    assert ("pillbox opens" in home.say(label).reply) == is_boxed
+
+
+def test_a_single_dose_after_a_delay_is_an_ordinary_reminder(home):
+    saved = home.say("remind me to take 2 paracetamol in 4 hours", "yes")
+    text = home.text_of(saved.rule)
+    assert "at 10:00" in text and "date = 2027-01-13" in text and "medicine" not in text

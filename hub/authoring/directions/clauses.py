@@ -170,6 +170,8 @@ def _read(clause: Clause, tokens: list[Token], home: Home, is_first: bool) -> No
         elif token.kind in AMOUNTS:
             has_amount = True
             is_a_day = following is not None and following.kind == "daily"
+            if following and following.text.lower() == "every day" and "clock" in clause.kinds:
+                is_a_day = False  # "500 mg every day at 8am and 8pm" is that much each time.
             clause.is_day_total = token.kind == "day_total" or is_a_day
         else:
             _read_frequency(clause, token)
@@ -277,6 +279,7 @@ def slots_of(tokens: list[Token], home: Home) -> list[Slot]:
     found: dict[int, Slot] = {}
     for at, token in enumerate(tokens):
         if token.kind == "clock":
+            _refuse_twelve_at_night(tokens, at)
             found[at] = times.clock_slot(token, is_24_hour)
         elif token.kind == "alternate_parts":
             found[at] = times.named_slot(token.groups["part"], home)
@@ -289,6 +292,15 @@ def slots_of(tokens: list[Token], home: Home) -> list[Slot]:
         if at + 2 in found and tokens[at + 1].kind == "and"
     }
     return times.distinct_slots(list(found.values()), apart)
+
+
+def _refuse_twelve_at_night(tokens: list[Token], at: int) -> None:
+    """Refuse "every night at 12", lest it become one dose at noon and another at night."""
+    groups = tokens[at].groups
+    is_twelve = groups.get("hour") in ("12", "twelve") and "half" not in groups
+    beside = tokens[max(at - 1, 0) : at + 2]
+    if is_twelve and any(x.kind == "slot" and x.value in ("night", "bedtime") for x in beside):
+        raise Unclear("am_or_pm", tokens[at].text)
 
 
 def _refuse_tea_that_may_be_a_drink(tokens: list[Token], at: int) -> None:

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from itertools import pairwise
 from typing import Any
 
-from hub.authoring.directions import limits, naming, times
+from hub.authoring.directions import arrangements, limits, naming, single, spoken, times
 from hub.authoring.directions.amounts import MEASURES, MOST_WITH_NO_UNIT, amount_of
 from hub.authoring.directions.clauses import Clause
 from hub.authoring.directions.recognition import may_be_boxed
@@ -24,6 +25,8 @@ from hub.triggers.book import load_rule
 
 MAX_LABEL = 500
 MAX_LABELS = 20
+_LIKELY_HOURS = range(5, 13)
+_PARTS_OF_DAY = ("morning", "afternoon", "evening", "night")
 _SILENT = ("filler", "verb", "lead_in", "usual")
 _ASIDE = (*_SILENT, *limits.KINDS, "note", "short_note", "start", "end", "stock", "total_in_stock")
 _KEPT_AS_NOTE = ("note", "meals", "onset", "awake", "length_at_most", *limits.KINDS)
@@ -51,6 +54,7 @@ class Label:
     unknown: tuple[str, ...] = ()
     problem: str = ""
     problem_words: str = ""
+    is_single: bool = False
 
     @property
     def is_complete(self) -> bool:
@@ -86,10 +90,38 @@ def _goes_on(line: str) -> bool:
 
 
 def read_one(text: str, home: Home, today: date, answers: Answers) -> Label:
-    """Read a single label."""
+    """Read a single label. If its own words cannot be followed, it is read as conversation."""
     if len(text) > MAX_LABEL:
         return Label(text, problem="too_long")
-    body, start = naming.without_heading(tidied(text))
+    own = _read_words(spoken.spelt_out(tidied(text)), home, today, answers)
+    if _is_followed(own):
+        return replace(own, text=text)
+    for wording in spoken.wordings_of(tidied(text)):
+        label = _arranged(_read_words(wording.text, home, today, answers), wording, home)
+        if _is_followed(label) or label.problem == "first_dose_passed":
+            return replace(label, text=text)
+    return replace(own, text=text)
+
+
+def _is_followed(label: Label) -> bool:
+    return not (label.problem or label.unknown) and "medicine" in label.keys
+
+
+def _arranged(label: Label, wording: spoken.Wording, home: Home) -> Label:
+    """A label with the keys for when to tell the carers, and how often to ask again."""
+    if not wording.arrangements or label.problem:
+        return label
+    try:
+        keys = arrangements.keys_of(wording.arrangements, home, _pillbox(home))
+    except Unclear as unclear:
+        return replace(label, problem=unclear.why, problem_words=unclear.words)
+    if "dose" not in label.keys:  # One that is taken as needed is never asked for.
+        return replace(label, problem="not_understood")
+    return replace(label, keys=label.keys | keys)
+
+
+def _read_words(text: str, home: Home, today: date, answers: Answers) -> Label:
+    body, start = naming.without_heading(text)
     parts = naming.named(body)
     name = answers.name or parts.name
     if len(name) > naming.MAX_NAME or (not answers.name and naming.hides_a_direction(name)):
@@ -107,7 +139,9 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
     tokens, unknown = _with_remarks(tokens_of(parts.direction), parts.direction)
     _refuse_od_for_an_eye(tokens, parts)
     _refuse_a_strength_that_may_alternate(tokens, parts)
-    tokens = _with_meals_placed(tokens)
+    _refuse_a_number_that_may_be_a_time(tokens, parts)
+    one_dose = single.as_one_dose(tokens, today)
+    tokens = _with_meals_placed(one_dose or tokens)
     bounds = [token for token in tokens if token.kind in limits.KINDS]
     steps, as_needed = _regimen(tokens, bounds, parts, home)
     keys: dict[str, Any] = {"medicine": parts.name} if parts.name else {}
@@ -130,6 +164,7 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
         missing=table.missing or ("" if parts.name else "name"),
         wanted=table.wanted,
         unknown=() if answers.keep_unknown else tuple(unknown),
+        is_single=one_dose is not None,
     )
 
 
@@ -311,6 +346,20 @@ def _refuse_a_strength_that_may_alternate(tokens: list[Token], parts: naming.Nam
     is_one_measure = len(amounts) == 1 and amounts[0].unit in MEASURES
     if is_one_measure or (strength[1] and not amounts):
         raise Unclear("which_days", f"{parts.name} {parts.direction.strip(' ,')}")
+
+
+def _refuse_a_number_that_may_be_a_time(tokens: list[Token], parts: naming.Named) -> None:
+    """Refuse "ten in the morning" where nothing shows what it counts, and "8am-10pm"."""
+    amounts = [token for token in tokens if token.kind == "amount"]
+    has_unit = parts.form or any(amount_of(x).unit not in ("", *MEASURES) for x in amounts)
+    is_by_units = any(amount_of(x).unit.startswith("unit") for x in amounts)
+    hours = [x for x in amounts if "unit" not in x.groups and amount_of(x).high in _LIKELY_HOURS]
+    for pair in [] if has_unit or is_by_units else pairwise(tokens):
+        if any(x in hours for x in pair) and any(x.value in _PARTS_OF_DAY for x in pair):
+            raise Unclear("not_understood", " ".join(x.text for x in pair))
+    for first, dash, last in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if first.kind == last.kind == "clock" and dash.text.lower() in ("-", "–", "to"):
+            raise Unclear("not_understood", parts.direction[first.start : last.end])
 
 
 def _is_only_a_limit(steps: list[Step], bounds: list[Token]) -> bool:

@@ -6,8 +6,10 @@ from difflib import get_close_matches
 
 from hub.authoring.directions.amounts import MEASURES
 from hub.authoring.directions.tokens import Token, tokens_of, unit_of, word_list
+from hub.authoring.reading.vocabulary import word_set
 
 MAX_NAME = 100
+MOST_WORDS = 12
 # "Mum's medicine, from tomorrow:". The group is what it says of the start.
 _HEADING = re.compile(
     r"(?i)(?:(?:please )?(?:add|here is|here's|this is|set up) )?(?:(?:[\w']{1,20}) ){0,3}?"
@@ -19,14 +21,18 @@ _HEADING = re.compile(
 _BULLET = re.compile(r"(?:[-*•・]|\d{1,2}[.)]) +|(?i:add|start) (?=[A-Za-z]{4})(?!from)")
 _SEPARATOR = re.compile(r", |,(?=[A-Za-z])|[;、。]|:(?!\d)| [-–—] |\. ")
 _PLAIN_FORM = re.compile(r"(?i) (?:oral )?(tablets?|tabs?|capsules?|caps?)$")
-_OWNER = re.compile(r"(?i)(?:my|her|his|your|the|\w{1,20}'s) ")
+_OWNER = re.compile(r"(?i)(?:my|her|his|your|the|(?!(?:s?he|it|that|there)')\w{1,20}'s) ")
+_OWNER_JA = re.compile(r"(?:私|わたし|祖?[母父]|お(?:ばあ|じい|母|父|かあ|とう)(?:ちゃん|さん))の")
 _OBJECT_JA = re.compile(r"(?:^|[に、 ])(?:毎[朝晩日夕夜]|朝晩|朝夕)*+([^\d\s、に]{1,20})を")
+_MORE_THAN_A_STRENGTH = re.compile(
+    r"(?i)\d ?m[cg]{1,2} (with [a-z ]+$|\d+ (?!hour|hr|m[lcg])[a-z]{3})"
+)
 _TIMING = frozenset(
     (
         *("per_day", "per_day_word", "daily", "hours", "cycle", "alternate_days", "per_week"),
         *("alternate_parts", "slot", "clock", "meals", "weekdays", "as_needed", "length", "onset"),
         *("start", "day_total", "divided", "alternating", "numbered_days", "most", "one_day"),
-        "monthday",
+        *("monthday", "delay"),
     )
 )
 _OPENERS = frozenset(("verb", "lead_in"))
@@ -61,8 +67,9 @@ def with_direction(label: str, direction: str) -> str:
 
 def named(text: str) -> Named:
     """Part a tidied label into name and direction. The name is empty if it has none."""
-    if bullet := _BULLET.match(text):
-        text = text[bullet.end() :]
+    for opening in (_BULLET, _OWNER_JA):
+        if found := opening.match(text):
+            text = text[found.end() :]
     tokens = tokens_of(text)
     if not tokens:
         return Named("", "")
@@ -83,15 +90,38 @@ def hides_a_direction(name: str) -> bool:
     words = word_list("english")["words"]
     timing = [word for word in words["timing"].split() if not word.startswith(("tab", "cap"))]
     written = re.findall("[a-z]+", name.lower())
-    is_cut_short = written[-1:] == ["and"] or name.endswith(("/", "+", "&"))  # As in "2mg/3mg".
+    is_cut_short = written[-1:] in (["and"], ["for"], ["of"], ["with"]) or name.endswith(
+        ("/", "+", "&")
+    )
+    if len(written) > MOST_WORDS or _has_words_before_the_drug(name):
+        return True
     if is_cut_short or set(written).intersection(words["never_in_a_name"].split()):
         return True
+    if _MORE_THAN_A_STRENGTH.search(name) or _has_a_verb(name):
+        return True
     after_strength = re.findall("[a-z]{4,}", re.sub(r"^\D*", "", name.lower()))
+    strange = [x for x in written[1:] if len(x) > 3 and x not in words["variants"].split()]
     return any(
         get_close_matches(word, timing, n=1, cutoff=0.8)
-        for word in after_strength
+        for word in (*after_strength, *strange)
         if word not in ("hour", "hours")
     )
+
+
+def _has_a_verb(name: str) -> bool:
+    """Whether a name has what may be an order: "refuse Zorbex", or "Zorbex 5 mg scrapped"."""
+    suspects = re.findall(r"^[a-z]+(?= [A-Z][a-z]{3})", name)
+    suspects += re.findall(r"\b[a-z]{2,}ed\b", re.sub(r"^\D*", "", name.lower()))
+    known = {*word_list("english")["words"]["variants"].split(), *word_set("medicine")}
+    return any(word not in known and word not in word_set("drugs") for word in suspects)
+
+
+def _has_words_before_the_drug(name: str) -> bool:
+    """Whether a drug follows words that are no part of a name, as in "scrap aspirin"."""
+    written = re.findall("[a-z]+", re.split(r"[\d(/]", name.lower())[0])
+    at = next((n for n, word in enumerate(written) if word in word_set("drugs")), 0)
+    variants = word_list("english")["words"]["variants"].split()
+    return at > 0 and written[0] not in variants and written[0] not in word_set("medicine")
 
 
 def _is_count(token: Token) -> bool:
@@ -169,8 +199,7 @@ def _in_sentence(text: str, tokens: list[Token]) -> Named:
         direction = f"{text[: found.start(1)]} {text[found.end() :]}"
         return Named(found[1], direction, is_sentence=True)
     at = next((n + 1 for n, token in enumerate(tokens) if token.kind == "verb"), 0)
-    if at == 0 and tokens[0].kind == "lead_in":
-        at = 1
+    at = at or next((n + 1 for n, token in enumerate(tokens) if token.kind == "lead_in"), 0)
     while at < len(tokens) and _precedes_a_name(tokens[at]):
         at += 1
     end = at
@@ -200,6 +229,9 @@ def _is_in_a_name(tokens: list[Token], at: int, first: int) -> bool:
     if token.kind == "unknown":
         return word not in word_list("english")["words"]["ends_a_name"].split()
     following = tokens[at + 1] if at + 1 < len(tokens) else None
+    if token.kind == "slot" and at == first and word.isalpha():  # As in "her morning pills".
+        is_owned = at > 0 and _OWNER.fullmatch(f"{tokens[at - 1].text} ") is not None
+        return is_owned and following is not None and following.text.lower() in word_set("medicine")
     if token.kind == "note" or word == "-":  # As in "eye drops" and "co-codamol".
         return " " not in word and following is not None and following.kind == "unknown"
     has_amount = any(each.kind == "amount" for each in tokens[:first])

@@ -3,7 +3,7 @@
 import re
 from enum import Enum
 
-from hub.authoring.directions import naming
+from hub.authoring.directions import naming, spoken
 from hub.authoring.directions.clauses import AMOUNTS
 from hub.authoring.directions.signs import has_sign, looks_like_a_dose
 from hub.authoring.directions.tokens import Token, tidied, tokens_of, unit_of, word_list
@@ -16,6 +16,7 @@ _RECURRING = frozenset(
         *("other_days", "on_off", "most", "total_doses", "numbered_days"),
     )
 )
+MAX_SPOKEN = 500
 _EVERYDAY_UNITS = ("g g", "ml ml", "scoop", "pen", "pump", "film", "packet", "tea", "tables")
 _EVERYDAY_UNITS_JA = ("枚", "個", "本")
 
@@ -56,6 +57,13 @@ def request_in(line: str) -> Request | None:
     text = tidied(line)
     if not (mentions_a_medicine(text) or looks_like_a_dose(text)):
         return None
+    if request := _request_in(text):
+        return request
+    is_spoken = any(_request_in(each.text) for each in spoken.wordings_of(text[:MAX_SPOKEN]))
+    return Request.SENTENCE if is_spoken else None
+
+
+def _request_in(text: str) -> Request | None:
     body, start = naming.without_heading(text)
     if start is not None and body:
         return Request.LABEL
@@ -63,7 +71,8 @@ def request_in(line: str) -> Request | None:
         return None
     parts = naming.named(body)
     tokens = tokens_of(parts.direction)
-    if not _recurs(tokens, is_label=not parts.is_sentence):
+    is_a_habit = any(x.kind == "lead_in" and x.text.lower().endswith(" on") for x in tokens)
+    if not _recurs(tokens, is_label=is_a_habit or not parts.is_sentence):
         return None
     return _sentence(parts, tokens, text) if parts.is_sentence else _label(parts, tokens)
 

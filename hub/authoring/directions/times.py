@@ -2,16 +2,15 @@
 
 import re
 from calendar import monthrange
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from hub.authoring.directions.tokens import Token, Unclear
+from hub.authoring.directions.tokens import MONTHS, Token, Unclear, minutes_in
 from hub.home.model import HOUR, MEALS, Home
 from hub.home.times import DAY_S
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEKDAYS_JA = "月火水木金土日"
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DAYS_AHEAD = {"today": 0, "tonight": 0, "tomorrow": 1, "今日": 0, "本日": 0, "今夜": 0}
 _DAYS_AHEAD |= {"明日": 1, "あした": 1, "明後日": 2}
 MEAL_MARGIN_S = 30 * 60  # How far "before dinner" and "after dinner" are from the home's dinner_at.
@@ -37,13 +36,14 @@ class Slot:
     second: int
     name: str = ""  # Such as "morning" or "after_dinner". A clock time has none.
     is_sure: bool = True  # False for "at 8", which may be morning or evening.
+    has_lead: bool = field(default=False, compare=False)  # As "an hour after breakfast" has.
 
     @property
     def exactness(self) -> int:
-        """2 for a clock time, 1 for a meal or bedtime, and 0 for a part of the day."""
+        """2 for a clock time, 1 for a meal, bedtime or a time after waking, and 0 for a part of the day."""
         if not self.name:
             return 2
-        return 1 if self.name.endswith((*MEALS, "bedtime")) else 0
+        return 1 if self.has_lead or self.name.endswith((*MEALS, "bedtime")) else 0
 
     def spans(self, second: int) -> bool:
         """Whether a time of day lies within this named part of the day."""
@@ -57,16 +57,13 @@ def named_slot(name: str, home: Home, words: str = "") -> Slot:
     relation, _, part = name.rpartition("_")
     usual = {"noon": 12 * HOUR, "night": times.tonight_at, "bedtime": times.bedtime}
     second = usual[part] if part in usual else int(getattr(times, f"{part}_at"))
-    margin = MEAL_MARGIN_S
-    if found := re.search(r"(?<!half )(?<!/2 )\b(\d|an|one|two) ?h(ou)?r", words.lower()):
-        margin = HOUR * int({"an": "1", "one": "1", "two": "2"}.get(found[1], found[1]))
-    elif found := re.search(r"(\d{1,3}) ?min", words.lower()):
-        margin = 60 * int(found[1])
+    lead_s = 60 * minutes_in(words)
+    margin = lead_s or MEAL_MARGIN_S
     if relation == "before":
         second -= margin
     elif relation == "after":
         second += margin
-    return Slot(second % DAY_S, name)
+    return Slot(second % DAY_S, name, has_lead=bool(lead_s))
 
 
 def clock_slot(token: Token, is_24_hour: bool) -> Slot:
@@ -170,10 +167,13 @@ def only_date(tokens: list[Token], kind: str, today: date) -> date | None:
 def _calendar_date(words: str, numbers: list[int], today: date) -> date:
     if len(numbers) == 3:
         return date.fromisoformat(words)
+    if re.fullmatch(r"the[ -]?\d+\w\w", words):
+        next_month = Span(months=1).after(today)
+        return (today if numbers[0] >= today.day else next_month).replace(day=numbers[0])
     if "月" in words:
         month, day = numbers
     else:
-        month = next(at for at, name in enumerate(_MONTHS, 1) if name in words)
+        month = next(at for at, name in enumerate(MONTHS, 1) if name in words)
         day = numbers[0]
         if len(numbers) == 2:
             return date(numbers[1], month, day)

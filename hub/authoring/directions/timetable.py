@@ -221,7 +221,8 @@ class Timetable:
         groups: dict[tuple[bool, str], list[Slot]] = {}
         for slot in self._slots[id(clause)]:
             relation, _, meal = slot.name.rpartition("_") if slot else ("", "", "")
-            waits = relation == "after" and self.senses_meals and not clause.has_days
+            is_right_after = relation == "after" and not (slot and slot.has_lead)
+            waits = is_right_after and self.senses_meals and not clause.has_days
             is_later = not is_open_ended and self._is_a_day_later(slot, clause, runs_over)
             group = groups.setdefault((is_later, meal if waits and is_open_ended else ""), [])
             if slot:

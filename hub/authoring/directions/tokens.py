@@ -14,6 +14,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from hub.authoring.directions.clocks import with_clock_times
+
 # A match may not end inside a word or a number.
 _BOUNDARY = r"(?:(?<![a-z])|(?![a-z]))(?:(?<!\d)|(?![.,/:]?\d))"
 _UNKNOWN = re.compile(r"[a-zÀ-ɏ']+|\d+(?:[.,/:]\d+)*|[ァ-ヿ]+|.", re.DOTALL)
@@ -23,16 +25,28 @@ _RUN_TOGETHER = re.compile(
     r"(?i)\b(take|tablets?|capsules?|mouth|daily|day|days)"
     r"(?=(?:one|two|by|daily|twice|once|every|at|for|with|then|as)\b)"
 )
-EARLIEST_HOUR = 5  # Of a day's first dose, in a list of hours with no am or pm.
-_HOUR = r"(1[0-2]|[1-9])(?:[:.]([0-5]\d))?"
-_BARE_HOURS = re.compile(
-    rf"(?i)(?P<at>^|\bat )(?P<hours>{_HOUR}(?:, ?{_HOUR}){{1,6}}(?:,? (?:and|&) |, ?){_HOUR})"
-    r"(?: o'?clock)?(?=$|[.;](?!\d)|,? (?:daily|every day|each day|for|from|with)\b)"
+_LENGTH = re.compile(
+    r"(?P<n>\d[\d./]*|(?:three |a )?quarters?|(?:\w+ty[ -])?\b[a-z]+)(?: of)?(?: an)? ?"
+    r"(?P<unit>h(?:ou)?rs?|(?<![a-z])[hm]|min(?:ute)?s?)\b(?P<half> and a half)?"
 )
 _CHANGE_AFTER = re.compile(
     r"(?i)\b(?:(?:and )?then |and )?(?P<verb>increas|decreas|reduc)(?:e|ing)(?: the dose)? to "
     r"(?P<amount>(?:[^,.;]|\.\d){1,40}?),? (?P<wait>after \w{1,8} (?:day|week|month)s?)\.?$"
 )
+_FORMER_AMOUNT = re.compile(
+    r"(?i) ?\((?:was|previously|(?:increased|reduced|changed|up|down) from) "
+    r"\d[\d.]{0,6} ?(?:mg|mcg|micrograms?|ml|units?|tablets?)\)"
+)
+_TIMES_A_DAY = {"bd": 2, "bid": 2, "tds": 3, "tid": 3, "qds": 4, "qid": 4}
+_LIMIT_IN_SHORT = re.compile(rf"(?i)\b(up to|max|maximum) ({'|'.join(_TIMES_A_DAY)})\b")
+_DAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,7}"
+_NOT_ON_EITHER = re.compile(
+    rf"(?i)\b((?:not|except)(?: on)? {_DAY}(?:, {_DAY}){{0,5}}),? n?or (?={_DAY}|on )"
+)
+_DAY_AND_MONTH = re.compile(
+    r"(?i)\b(until|till|through|from|starting) (\d\d?)/(\d\d?)(?![\d/]| ?m[gc])"
+)
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 class Unclear(Exception):
@@ -76,7 +90,7 @@ class Token:
 
 @cache
 def word_list(language: str) -> dict[str, Any]:
-    """The contents of english.toml or japanese.toml."""
+    """The contents of english.toml, japanese.toml or spoken.toml."""
     return tomllib.loads((Path(__file__).parent / f"{language}.toml").read_text(encoding="utf-8"))
 
 
@@ -124,6 +138,18 @@ def number_of(written: str) -> Fraction:
     return sum((Fraction(words.get(part, part)) for part in parts), Fraction(0))
 
 
+def minutes_in(words: str) -> int:
+    """The length in "20 mins", "two hours" or "half an hour". It is 0 if there is none."""
+    found = _LENGTH.search(words.lower())
+    if not found:
+        return 0
+    try:
+        number = number_of(found["n"]) + Fraction(1 if found["half"] else 0, 2)
+    except (ValueError, ZeroDivisionError):
+        return 0
+    return int(number * (60 if found["unit"].startswith("h") else 1))
+
+
 def tidied(text: str) -> str:
     """A label's text with one spelling for digits, fractions, spaces and dotted abbreviations."""
     text = re.sub(r"(?<=\d)(?=[¼½¾])", " ", text)
@@ -142,30 +168,27 @@ def tidied(text: str) -> str:
         r"(?i)\b(morning|noon)(,? and|,| &) (evening) meals", r"\1 meal and \3 meal", text
     )
     text = re.sub(r"(?<![\d/.-])([0-4])-([0-4])-([0-4])(?![\d/-])", _by_time_of_day, text)
+    text = re.sub(r"(?i)\ba whole one\b", "1", text)
     text = re.sub(r"(?i)\b(one[ -]half|[\w/]{1,9}) ?\((one[ -]half|[\w/]{1,9})\)", _said_once, text)
-    text = _BARE_HOURS.sub(_with_am_and_pm, text)
+    text = with_clock_times(_FORMER_AMOUNT.sub("", text))
+    text = _LIMIT_IN_SHORT.sub(lambda x: f"{x[1]} {_TIMES_A_DAY[x[2].lower()]} times a day", text)
+    text = _NOT_ON_EITHER.sub(r"\1 and ", text)
+    text = _DAY_AND_MONTH.sub(_with_month_named, text)
     text = re.sub(r"(?<![\d/.])(\d\d?)[/.](\d\d?)[/.](20\d\d)(?!\d)", _as_iso_date, text)
     return _RUN_TOGETHER.sub(r"\1 ", _with_wait_first(text))
-
-
-def _with_am_and_pm(found: re.Match[str]) -> str:
-    """ "7, 11, 3 and 7" with am and pm, if they run from the morning and pass noon just once."""
-    written = re.findall(_HOUR, found["hours"])
-    minutes = [int(hour) % 12 * 60 + int(minute or 0) for hour, minute in written]
-    turns = [at for at in range(1, len(minutes)) if minutes[at] <= minutes[at - 1]]
-    if len(turns) != 1 or minutes[0] < EARLIEST_HOUR * 60:
-        return found[0]
-    times = [
-        f"{hour}:{minute or '00'}{'am' if at < turns[0] else 'pm'}"
-        for at, (hour, minute) in enumerate(written)
-    ]
-    return f"{found['at']}{', '.join(times[:-1])} and {times[-1]}"
 
 
 def _as_iso_date(found: re.Match[str]) -> str:
     """ "20/01/2027" as "2027-01-20". One that can be read two ways is left, to be asked about."""
     month, day = sorted(map(int, found.groups()[:2]))
     return f"{found[3]}-{month:02}-{day:02}" if day > 12 or day == month else found[0]
+
+
+def _with_month_named(found: re.Match[str]) -> str:
+    """ "Until 22/1" as "until 22 jan". One that can be read two ways is left, to be asked about."""
+    month, day = sorted(map(int, found.groups()[1:]))
+    is_clear = 1 <= month <= len(MONTHS) and (day > len(MONTHS) or day == month)
+    return f"{found[1]} {day} {MONTHS[month - 1]}" if is_clear else found[0]
 
 
 def _with_wait_first(text: str) -> str:
@@ -207,8 +230,12 @@ def _said_once(pair: re.Match[str]) -> str:
 
 
 def _by_time_of_day(code: re.Match[str]) -> str:
-    """ "1-0-2" as "1 morning, 2 night"."""
-    amounts = zip(code.groups(), ("morning", "noon", "night"), strict=True)
+    """ "1-0-2" as "1 morning, 2 night". If it goes with meals, those are its three times."""
+    parts = ["morning", "noon", "night"]
+    if meals := re.search(r"(?i)\b(with|before|after) (?:meals|food)\b", code.string):
+        how = "" if meals[1].lower() == "with" else f"{meals[1]} "
+        parts = [f"{how}{meal} time" for meal in ("breakfast", "lunch", "dinner")]
+    amounts = zip(code.groups(), parts, strict=True)
     return ", ".join(f"{amount} {part}" for amount, part in amounts if amount != "0") or code[0]
 
 

@@ -12,7 +12,7 @@ from hub.core.nudges.running_rule import RunningRule
 from hub.home.times import DAY_S
 from hub.messages.commands import Command
 from hub.messages.phrase import Phrase, phrase
-from hub.triggers.medicine import SAME_TIME_S
+from hub.triggers.medicine import SAME_TIME_S, is_moved_too_near
 
 NEAR_S = DAY_S / 2  # A command's `due` means the nearest dose within this time.
 MOST_DOSES_AHEAD = 200
@@ -224,7 +224,7 @@ def _move(entry: Entry, to: float, command: Command, run: RunningRule) -> Phrase
     others = [choice.slot for choice in islice(coming, MOST_DOSES_AHEAD)]
     others += [other.due for other in ledger.scheduled if other is not entry]
     for other in others:
-        if abs(other - entry.slot) >= 1 and abs(other - to) <= abs(entry.slot - to):
+        if is_moved_too_near(entry.slot, to, other):
             other_due = context.local(other).isoformat()
             raise Refused(reply("too_near_another", entry, run, other=other_due))
     if not timetable.present_choice(entry, run):
