@@ -548,7 +548,7 @@ def move(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
 
 
 def _why_not_moved(dose: Option, to: datetime, facts: Facts) -> str:
-    """Why the hub would refuse a move, so that no yes is asked for in vain. Empty if it would not."""
+    """Why the hub would refuse a move, if it would. Then no yes is asked for in vain."""
     turn = facts.turn
     if to.timestamp() <= turn.now:
         return turn.wording("dose.that_time_has_passed")

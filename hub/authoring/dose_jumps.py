@@ -4,7 +4,7 @@ import re
 
 from hub.authoring.turn import Turn
 from hub.triggers.book import Rule
-from hub.triggers.medicine import units_in
+from hub.triggers.medicine import amounts_of, units_in
 from hub.triggers.syntax import number_text
 
 SUSPECT_RATIO = 5
@@ -43,8 +43,7 @@ def _amounts(rule: Rule) -> list[tuple[str, str]]:
     medicine = rule.medicine
     if not medicine:
         return []
-    tables = [*medicine.doses, *([medicine.as_needed] if medicine.as_needed else [])]
-    return [(table.amount, medicine.name) for table in tables if table.amount]
+    return [(amount, medicine.name) for amount in amounts_of(medicine) if amount]
 
 
 def _in_mg(amount: str, name: str) -> float:

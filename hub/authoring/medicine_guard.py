@@ -50,7 +50,8 @@ def instead_of_a_medicine(label: Label, turn: Turn) -> Answer | None:
 
 
 def _has_doses_to_come(rule: Rule, turn: Turn) -> bool:
-    return next_firing(rule, turn.home, turn.now) != inf
+    is_timed = rule.medicine is not None and bool(rule.medicine.doses)
+    return is_timed and next_firing(rule, turn.home, turn.now) != inf
 
 
 def _named_in(text: str, rules: Iterable[Rule]) -> Rule | None:

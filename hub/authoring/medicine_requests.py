@@ -16,6 +16,7 @@ from hub.authoring.reading.words import tidy
 from hub.home.model import HOUR
 from hub.home.times import DAY_S
 from hub.triggers.book import Rule
+from hub.triggers.medicine import amounts_of
 
 MAX_CHARS = 200
 NOON = 12 * HOUR
@@ -311,8 +312,7 @@ def _classes_of(rule: Rule, language: _Language) -> list[str]:
     """Such words as "insulin" for Humulin, where its name or its amount shows that."""
     medicine = rule.medicine
     assert medicine
-    tables = [*medicine.doses, *filter(None, [medicine.as_needed])]
-    labels = [language.normalise(f"{medicine.name} {table.amount}") for table in tables]
+    labels = [language.normalise(f"{medicine.name} {each}") for each in amounts_of(medicine)]
     return [
         name
         for name, source in language.words["members"].items()

@@ -105,6 +105,12 @@ _QUANTITY = re.compile(rf"({_NUMBER})(?: ?(?:-|–|~|to|or|か) ?({_NUMBER}))? ?
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
+def amounts_of(medicine: Medicine) -> list[str]:
+    """The amount of each dose, and that which is taken as needed. One may be empty."""
+    as_needed = [medicine.as_needed.amount] if medicine.as_needed else []
+    return [dose.amount for dose in medicine.doses] + as_needed
+
+
 def is_moved_too_near(slot: float, to: float, other: float) -> bool:
     """Whether a dose that moves from `slot` would come no nearer to that than to another dose."""
     return abs(other - slot) >= 1 and abs(other - to) <= abs(slot - to)

@@ -103,7 +103,8 @@ def test_a_class_word_is_asked_about_before_anything_is_recorded(home_at):
 def test_skipping_tonights_asks_which_and_can_be_undone(home_at):
     home = home_at("12:00", warfarin=WARFARIN, metformin=METFORMIN)
     assert home.say("skip tonight's").status == "ask"
-    assert home.say("warfarin").confirm and not home.record()
+    assert home.say("warfarin").confirm
+    assert home.coming("warfarin", 1) == ["13 18:00 3 tablets"]
     home.say("yes")
     assert home.coming("warfarin", 1) == ["14 18:00 3 tablets"]
     assert home.coming("metformin", 1) == ["13 20:00 500 mg"]

@@ -188,7 +188,9 @@ def test_a_drug_that_comes_as_tablets_is_linked_to_the_pillbox(home, label, is_b
     assert ("pillbox opens" in home.say(label).reply) == is_boxed
 
 
-def test_a_single_dose_after_a_delay_is_an_ordinary_reminder(home):
+def test_a_single_dose_after_a_delay_is_an_ordinary_reminder(tmp_path):
+    as_needed = 'medicine = "Paracetamol"\n[as_needed]\namount = "2 tablets"\ngap = "4 h"\n'
+    home = MedicineHome(tmp_path, paracetamol=as_needed)
     saved = home.say("remind me to take 2 paracetamol in 4 hours", "yes")
     text = home.text_of(saved.rule)
     assert "at 10:00" in text and "date = 2027-01-13" in text and "medicine" not in text

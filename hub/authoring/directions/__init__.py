@@ -18,7 +18,7 @@ A `Label` has:
   `wanted` is the least and the most times or weekdays that would do.
 - `unknown`: phrases that were not understood, but hold no number, time or condition. They are in
   `keys` only once a person has agreed to keep them as a note: `Answers(keep_unknown=True)`.
-- `is_single`: the words name one moment, as "in 4 hours" does. `keys` are those of a one-day course.
+- `is_single`: the words name one moment, as "in 4 hours" does. `keys` has a one-day course.
 - `problem`: why the direction cannot be followed, such as "not_understood" or "contradiction", and
   `problem_words`, the words at fault. `keys` then has at most the name. To word it:
   `wording(f"label.{label.problem}", words=label.problem_words)`.

@@ -29,12 +29,14 @@ _HALF = re.compile(
     rf"half (?!one|1\b)(?P<hour>{_HOUR}){_END}"
 )
 _SPELT = re.compile(
-    rf"(?i)(?:{_AFTER_AT}|\b(?=\w+ [\w-]+(?: five)? (?:[ap]m|in the)\b))(?P<hour>{'|'.join(_HOURS)})"
+    rf"(?i)(?:{_AFTER_AT}|\b(?=\w+ [\w-]+(?: five)? (?:[ap]m|in the)\b))"
+    rf"(?P<hour>{'|'.join(_HOURS)})"
     rf"[ -](?P<minute>oh five|ten|fifteen|(?:twenty|thirty|forty|fifty)(?:[ -]five)?){_END}"
 )
 _TIME = rf"(?:2[0-3]|1\d|[1-9]|noon|{'|'.join(_HOURS)})(?:[:.][0-5]\d)?"
 _LIST = re.compile(
-    rf"(?i)(?P<at>^|\bat )(?P<hours>{_TIME}(?:, ?{_TIME}){{0,6}}(?:,? (?:and|&) (?:at )?|, ?){_TIME})"
+    r"(?i)(?P<at>^|\bat )"
+    rf"(?P<hours>{_TIME}(?:, ?{_TIME}){{0,6}}(?:,? (?:and|&) (?:at )?|, ?){_TIME})"
     r"(?: o'?clock| hrs)?(?P<night> at night| in the evening)?"
     r"(?=(?P<end>$|[.;,](?! ?\d)| (?:daily|every day|each day)\b)"
     r"| (?:for|from|with|until|through|starting)\b)"

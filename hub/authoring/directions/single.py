@@ -7,8 +7,10 @@ from hub.authoring.directions.tokens import Token, Unclear, minutes_in
 
 _TIMES = ("clock", "slot")
 _DAYS = ("start", "weekdays", "one_day")
-_NEUTRAL = ("amount", "filler", "verb", "lead_in", "note", "short_note", "unknown", "usual")
-_NEUTRAL += ("comma", "full_stop")
+_NEUTRAL = (
+    *("amount", "filler", "verb", "lead_in", "note", "short_note", "unknown", "usual"),
+    *("comma", "full_stop"),
+)
 _RECURS = re.compile(r"(?i)^(every|each|from|start|begin|commenc|as of|first)|(s|ly)$")
 
 

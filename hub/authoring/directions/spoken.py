@@ -20,8 +20,10 @@ from hub.authoring.reading.vocabulary import word_set
 
 _CLAUSE_ENDS = re.compile(r"(?<=[,.;!?]) +")
 _IDLE = ("unknown", "filler", "and", "comma", "full_stop", "reason", "lead_in")
-_OPENING_TIMES = ("slot", "clock", "daily", "weekdays", "start", "end", "length", "meals", "cycle")
-_OPENING_TIMES += ("hours", "per_day", "one_day", "delay", "comma", "and", "filler")
+_OPENING_TIMES = (
+    *("slot", "clock", "daily", "weekdays", "start", "end", "length", "meals", "cycle"),
+    *("hours", "per_day", "one_day", "delay", "comma", "and", "filler"),
+)
 
 
 @dataclass(frozen=True)

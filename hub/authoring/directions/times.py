@@ -40,7 +40,7 @@ class Slot:
 
     @property
     def exactness(self) -> int:
-        """2 for a clock time, 1 for a meal, bedtime or a time after waking, and 0 for a part of the day."""
+        """2 for a clock time, 0 for a mere part of the day, and 1 for a meal or the like."""
         if not self.name:
             return 2
         return 1 if self.has_lead or self.name.endswith((*MEALS, "bedtime")) else 0
