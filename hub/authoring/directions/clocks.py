@@ -45,6 +45,11 @@ _FOUR_DIGITS = r"(?:[01]\d|2[0-3])[0-5]\d"
 _MILITARY = re.compile(
     rf"(?i)\bat {_FOUR_DIGITS}(?:(?:,? and |, ?){_FOUR_DIGITS}){{1,7}}(?: hrs)?{_END}"
 )
+_CLOCK = r"(1[0-2]|[1-9])(?::([0-5]\d))? ?([ap])m"
+_WINDOW = re.compile(
+    rf"(?i)\b(?:every (?:(\d|{'|'.join(_HOURS[1:6])}) ?(?:hours|hrs|h)|hour)|hourly),? "
+    rf"(?:from )?{_CLOCK}(?: (?:to|until|till) | ?[-–] ?){_CLOCK}\b"
+)
 
 
 def with_clock_times(text: str) -> str:
@@ -54,6 +59,25 @@ def with_clock_times(text: str) -> str:
     text = _SPELT.sub(lambda found: f"{_hour(found['hour'])}:{_minutes(found['minute']):02}", text)
     text = _MILITARY.sub(lambda found: re.sub(r"(\d\d)(\d\d)", r"\1:\2", found[0]), text)
     return _LIST.sub(_with_am_and_pm, text)
+
+
+def with_windows_listed(text: str) -> str:
+    """ "Every 4 hours from 8am to 4pm" as "at 08:00, 12:00, 16:00 every day"."""
+    if re.search(r"(?i)\b(prn|sos|need\w*|required|necessary|up to|max|maximum)\b", text):
+        return text  # The hours are then the least gap between doses, and no timetable.
+    return _WINDOW.sub(_listed, text)
+
+
+def _listed(window: re.Match[str]) -> str:
+    step, *ends = window.groups()
+    first, last = (
+        (int(hour) % 12 + (12 if half.lower() == "p" else 0)) * 60 + int(minute or 0)
+        for hour, minute, half in (ends[:3], ends[3:])
+    )
+    minutes = range(first, last + 1, 60 * max(_hour(step or "1"), 1))
+    if len(minutes) < 2 or step == "0":
+        return window[0]
+    return f"at {', '.join(f'{each // 60:02}:{each % 60:02}' for each in minutes)} every day"
 
 
 def _hour(written: str) -> int:

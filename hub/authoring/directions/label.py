@@ -3,10 +3,17 @@
 import re
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
-from itertools import pairwise
 from typing import Any
 
-from hub.authoring.directions import arrangements, limits, naming, single, spoken, times
+from hub.authoring.directions import (
+    arrangements,
+    bare_numbers,
+    limits,
+    naming,
+    single,
+    spoken,
+    times,
+)
 from hub.authoring.directions.amounts import MEASURES, MOST_WITH_NO_UNIT, amount_of
 from hub.authoring.directions.clauses import Clause
 from hub.authoring.directions.recognition import may_be_boxed
@@ -25,8 +32,6 @@ from hub.triggers.book import load_rule
 
 MAX_LABEL = 500
 MAX_LABELS = 20
-_LIKELY_HOURS = range(5, 13)
-_PARTS_OF_DAY = ("morning", "afternoon", "evening", "night")
 _SILENT = ("filler", "verb", "lead_in", "usual")
 _ASIDE = (*_SILENT, *limits.KINDS, "note", "short_note", "start", "end", "stock", "total_in_stock")
 _KEPT_AS_NOTE = ("note", "meals", "onset", "awake", "length_at_most", *limits.KINDS)
@@ -139,7 +144,7 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
     tokens, unknown = _with_remarks(tokens_of(parts.direction), parts.direction)
     _refuse_od_for_an_eye(tokens, parts)
     _refuse_a_strength_that_may_alternate(tokens, parts)
-    _refuse_a_number_that_may_be_a_time(tokens, parts)
+    bare_numbers.refuse_the_doubtful(tokens, parts)
     one_dose = single.as_one_dose(tokens, today)
     tokens = _with_meals_placed(one_dose or tokens)
     bounds = [token for token in tokens if token.kind in limits.KINDS]
@@ -346,20 +351,6 @@ def _refuse_a_strength_that_may_alternate(tokens: list[Token], parts: naming.Nam
     is_one_measure = len(amounts) == 1 and amounts[0].unit in MEASURES
     if is_one_measure or (strength[1] and not amounts):
         raise Unclear("which_days", f"{parts.name} {parts.direction.strip(' ,')}")
-
-
-def _refuse_a_number_that_may_be_a_time(tokens: list[Token], parts: naming.Named) -> None:
-    """Refuse "ten in the morning" where nothing shows what it counts, and "8am-10pm"."""
-    amounts = [token for token in tokens if token.kind == "amount"]
-    has_unit = parts.form or any(amount_of(x).unit not in ("", *MEASURES) for x in amounts)
-    is_by_units = any(amount_of(x).unit.startswith("unit") for x in amounts)
-    hours = [x for x in amounts if "unit" not in x.groups and amount_of(x).high in _LIKELY_HOURS]
-    for pair in [] if has_unit or is_by_units else pairwise(tokens):
-        if any(x in hours for x in pair) and any(x.value in _PARTS_OF_DAY for x in pair):
-            raise Unclear("not_understood", " ".join(x.text for x in pair))
-    for first, dash, last in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if first.kind == last.kind == "clock" and dash.text.lower() in ("-", "–", "to"):
-            raise Unclear("not_understood", parts.direction[first.start : last.end])
 
 
 def _is_only_a_limit(steps: list[Step], bounds: list[Token]) -> bool:

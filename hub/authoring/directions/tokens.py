@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from hub.authoring.directions.clocks import with_clock_times
+from hub.authoring.directions.clocks import with_clock_times, with_windows_listed
 
 # A match may not end inside a word or a number.
 _BOUNDARY = r"(?:(?<![a-z])|(?![a-z]))(?:(?<!\d)|(?![.,/:]?\d))"
@@ -170,7 +170,7 @@ def tidied(text: str) -> str:
     text = re.sub(r"(?<![\d/.-])([0-4])-([0-4])-([0-4])(?![\d/-])", _by_time_of_day, text)
     text = re.sub(r"(?i)\ba whole one\b", "1", text)
     text = re.sub(r"(?i)\b(one[ -]half|[\w/]{1,9}) ?\((one[ -]half|[\w/]{1,9})\)", _said_once, text)
-    text = with_clock_times(_FORMER_AMOUNT.sub("", text))
+    text = with_windows_listed(with_clock_times(_FORMER_AMOUNT.sub("", text)))
     text = _LIMIT_IN_SHORT.sub(lambda x: f"{x[1]} {_TIMES_A_DAY[x[2].lower()]} times a day", text)
     text = _NOT_ON_EITHER.sub(r"\1 and ", text)
     text = _DAY_AND_MONTH.sub(_with_month_named, text)

@@ -1,0 +1,60 @@
+"""Refuses a number with no unit that could be a time or a strength as well as an amount."""
+
+import re
+from itertools import pairwise
+
+from hub.authoring.directions.amounts import MEASURES, amount_of
+from hub.authoring.directions.naming import Named
+from hub.authoring.directions.tokens import Token, Unclear
+
+_LIKELY_HOURS = range(5, 13)
+_LEAST_LIKE_A_STRENGTH = 5
+_PARTS_OF_DAY = ("morning", "afternoon", "evening", "night")
+
+
+def refuse_the_doubtful(tokens: list[Token], parts: Named) -> None:
+    """Raise Unclear for "ten in the morning", "at noon and six", "Concor 5" and "8am-10pm"."""
+    amounts = [token for token in tokens if token.kind == "amount"]
+    bare = [token for token in amounts if "unit" not in token.groups]
+    units = {amount_of(token).unit for token in amounts} - {""}
+    is_counted = parts.form or any(x not in MEASURES or x.startswith("unit") for x in units)
+    doubtful = _hours_in_a_list(tokens, bare) or _span_of_hours(tokens)
+    if not (doubtful or is_counted):
+        doubtful = _hour_by_a_part_of_day(tokens, bare) or _strength(tokens, amounts, parts)
+    if doubtful:
+        raise Unclear("not_understood", " ".join(token.text for token in doubtful))
+
+
+def _hours_in_a_list(tokens: list[Token], bare: list[Token]) -> list[Token]:
+    """ "At noon and six", unless the six has a time of its own."""
+    for at, token in enumerate(tokens):
+        follows_a_time = [x.kind for x in tokens[max(at - 2, 0) : at]] == ["clock", "and"]
+        has_its_own = any(x.kind in ("clock", "slot") for x in tokens[at + 1 :])
+        if token in bare and follows_a_time and not has_its_own:
+            return tokens[at - 2 : at + 1]
+    return []
+
+
+def _span_of_hours(tokens: list[Token]) -> list[Token]:
+    for first, joint, last in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if first.kind == last.kind == "clock" and joint.text.lower() in ("-", "–", "to"):
+            return [first, joint, last]
+    return []
+
+
+def _hour_by_a_part_of_day(tokens: list[Token], bare: list[Token]) -> list[Token]:
+    hours = [token for token in bare if amount_of(token).high in _LIKELY_HOURS]
+    for pair in pairwise(tokens):
+        if any(x in hours for x in pair) and any(x.value in _PARTS_OF_DAY for x in pair):
+            return list(pair)
+    return []
+
+
+def _strength(tokens: list[Token], amounts: list[Token], parts: Named) -> list[Token]:
+    """The only number, if it comes straight after a name that has no strength."""
+    if amounts != tokens[:1] or not amounts or re.search(r"\d", parts.name):
+        return []
+    is_large = (
+        "unit" not in amounts[0].groups and amount_of(amounts[0]).high >= _LEAST_LIKE_A_STRENGTH
+    )
+    return amounts if is_large else []
