@@ -2,17 +2,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
-SOURCES := hub drivers bench deploy
+SOURCES := hub drivers bench deploy training
 QUICK := $(addprefix tests/,core triggers home messages language store reports whole/test_simulator.py whole/test_docs.py)
 NEEDS := tests/system-packages.sh
 
-.PHONY: demo test quick packages lint train bench faults voice-test boot-test pins clean
+.PHONY: demo test quick packages lint reader train bench faults voice-test boot-test pins clean
 
 demo: .venv/.demo
+	@echo 'For requests in your own words, add the small model: $(BIN)/nudgehub extra add reader'
 	@$(BIN)/nudgehub demo
 
 test:
-	@$(MAKE) --no-print-directory -j 2 lint packages
+	@$(MAKE) --no-print-directory -j 2 lint packages reader
 	@$(BIN)/python -m compileall -q hub drivers  # The tests start hundreds of commands.
 	$(BIN)/pytest -q -n 4
 
@@ -42,10 +43,16 @@ faults: .venv/.test
 	@$(NEEDS)
 	unshare --map-root-user --mount $(BIN)/python -m bench.faults
 
-# Makes the offline reader's weights again, the same to the byte.
-train: .venv/.demo
-	$(INSTALL) -e '.[train]'
-	$(BIN)/python -m bench.training
+# The extra `reader`, under build/, for the tests and for training.
+READER := build/reader/nudgehub/extras
+reader: .venv/.test
+	@XDG_DATA_HOME=$(CURDIR)/build/reader $(BIN)/python -m tests.authoring.real_reader
+
+# Trains the reader's adapter from training/examples. See training/README.md.
+train: reader
+	$(PYTHON) -m venv build/train
+	build/train/bin/pip install --quiet -e '.[train]'
+	build/train/bin/python -m training.train $(READER)/.models/reader hub/authoring/model/adapter.safetensors
 
 # Installs the real extras under build/, for the slow tests and the figures of docs/voice.md.
 voice-test: export XDG_DATA_HOME := $(CURDIR)/build/voice

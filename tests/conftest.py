@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -19,6 +21,13 @@ settings.load_profile("seeded")
 def no_real_bluetooth(monkeypatch):
     """Keeps `discover` and `setup` from this machine's own radio. `bluez` gives them a stand-in."""
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/dev/null/no-bus")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_extras_of_this_machine(tmp_path_factory):
+    """Tests run without extras, unless `make voice-test` has installed them under build/."""
+    if "/build/" not in os.environ.get("XDG_DATA_HOME", ""):
+        os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data"))
 
 
 @pytest.fixture

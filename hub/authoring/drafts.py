@@ -1,18 +1,26 @@
 """A reminder in the making, and what an answer or a correction does to it."""
 
+import re
 from dataclasses import replace
 
 from hub.authoring.intent import Act, Clock, Condition, Create, Day, Link, Timing
 from hub.authoring.planning.question import Gap
 from hub.authoring.reading.amounts import NOON, in_part
+from hub.authoring.reading.names import spoken
 from hub.authoring.reading.vocabulary import has
 from hub.authoring.reading.words import keys, split
 
 _UNREAD = (Act.UNKNOWN, Act.PLACE)
+_WRITTEN_LENGTH = re.compile(r"[\d.]+ (?:s|min|h|days?)\b(?: \d+ (?:s|min|h)\b)*")
+_WRITTEN_THING = re.compile(
+    r"\b(?!someone|nobody|it\b)([a-z_]+)(?:\.\w+)? (?:opens|closes|is|turns|finishes|has)\b"
+)
 
 
 def amended(old: Create, new: Create, gap: Gap | None) -> Create:
     """`gap` is what was asked for; None for a correction that was not asked for."""
+    if new.subject:
+        return with_thing(old, thing_of(old), new.subject)
     conditions = _conditions(old, new, gap)
     timing, occasion = _retimed(old, new, gap), old.occasion.under(new.occasion)
     of_a_clock = gap is Gap.HALF or (gap is Gap.CLOCK and timing.leads and not _by_day(timing))
@@ -37,11 +45,10 @@ def amended(old: Create, new: Create, gap: Gap | None) -> Create:
     ) and any(x.seconds or x.delay for x in conditions):
         conditions = tuple(_lasting(x, length) for x in conditions)
         timing = replace(timing, length=None, wait=None)
+    written, has_the_length = _rewritten(old.written, new, gap)
+    if has_the_length:
+        timing = replace(timing, length=None, wait=None)
     keeps_words = old.say and gap not in (None, Gap.WORDS) and not new.asked
-    if (old.say.startswith("You ") or not old.asked) and any(
-        x.seconds or x.delay or x.measure for x in new.conditions
-    ):
-        old = replace(old, say="")  # It was a complaint, and the watch has better words of its own.
     return replace(
         old,
         say=old.say if keeps_words and old.say else _words(old, new),
@@ -55,8 +62,46 @@ def amended(old: Create, new: Create, gap: Gap | None) -> Create:
         once=new.once or (old.once and not (new.standing or new.timing.every)),
         standing=new.standing or (old.standing and not new.once),
         hint=old.hint or new.hint,
-        written="",
-        source="",
+        written=written,
+        source="" if new.timing or new.conditions else old.source,
+    )
+
+
+def _rewritten(written: str, new: Create, gap: Gap | None) -> tuple[str, bool]:
+    """A model's sentence about the house after an answer, and whether it has taken its length."""
+    length = new.timing.length or new.timing.wait
+    is_timed = new.timing.clocks or new.timing.wait or new.timing.parts or new.timing.days
+    if not written or new.conditions or (is_timed and gap in (Gap.WHEN, Gap.IMPOSSIBLE)):
+        return "", False
+    if length and gap is Gap.LENGTH:
+        return f"{written} for {length} s", True
+    if length and len(_WRITTEN_LENGTH.findall(written)) == 1:
+        return _WRITTEN_LENGTH.sub(f"{length} s", written), True
+    return written, False
+
+
+def thing_of(draft: Create) -> str:
+    """The first thing in the house that a draft watches."""
+    written = _WRITTEN_THING.search(draft.written)
+    return next(
+        (x.subject or x.room for x in draft.conditions), spoken(written[1]) if written else ""
+    )
+
+
+def with_thing(draft: Create, old: str, new: str) -> Create:
+    """A draft that watches another thing, and speaks of that."""
+
+    def changed(condition: Condition) -> Condition:
+        if condition.measure and not condition.subject:
+            return replace(condition, room=new.replace(" ", "_"))
+        return replace(condition, subject=new, room="") if condition.subject == old else condition
+
+    named = rf"(?i)\b{re.escape(old)}\b" if old else r"\bhome(?=\.\w)"
+    return replace(
+        draft,
+        say=draft.say if new in draft.say else re.sub(named, new, draft.say),
+        conditions=tuple(map(changed, draft.conditions)),
+        written=re.sub(named.replace("\\ ", "_"), new.replace(" ", "_"), draft.written),
     )
 
 
@@ -168,6 +213,8 @@ def is_another(old: Create, new: Create, gap: Gap | None) -> bool:
         return False
     if gap is Gap.IMPOSSIBLE or gap is None:
         return bool(new.say and (timed or new.asked)) or bool(new.asked and new.conditions and gap)
+    if new.asked and old.say and any(x.link is Link.IF and x.subject for x in new.conditions):
+        return True  # "Tell me if …" is no answer to "when?".
     if not (new.asked and new.say and old.say):
         return False
     ours, theirs = (

@@ -13,7 +13,7 @@ from functools import cached_property
 from hub.authoring import carer_questions, change_words
 from hub.authoring import intent as i
 from hub.authoring.dialogue import Dialogue
-from hub.authoring.reading.offline import OfflineReader
+from hub.authoring.reading.plain import read_plainly
 from hub.authoring.reading.vocabulary import english, is_japanese, japanese
 from hub.authoring.rule_changes import RuleChanges
 from hub.authoring.state import Held, Talk
@@ -112,7 +112,7 @@ def _removals_that_the_hub_tells(before: HubStatus, after: Book) -> set[str]:
 
 
 def _first_intent(text: str, turn: Turn) -> i.Intent:
-    return OfflineReader().read(text, turn.home, turn.now, i.Expecting.NOTHING).intents[0]
+    return read_plainly(text, turn.home, i.Expecting.NOTHING)[0]
 
 
 def _file_asked_for(text: str) -> FileKind | None:

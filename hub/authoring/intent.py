@@ -6,6 +6,15 @@ from typing import Any, Literal
 
 Part = Literal["morning", "afternoon", "evening", "night"]
 Unit = Literal["second", "day", "week", "month", "year"]
+# The words for a time of day that a model may write, and the `Clock.named` of each.
+NAMED_TIMES = {
+    name: name
+    for name in (
+        *("morning", "afternoon", "evening", "bedtime"),
+        *("breakfast", "lunch", "dinner", "sunrise", "sunset"),
+    )
+} | {"night": "tonight"}
+ANY_CALENDAR = "*"  # In `Terms.calendar`: the planner picks one of the home's own.
 
 
 @dataclass(frozen=True)
@@ -15,6 +24,7 @@ class Clock:
     seconds: int
     sure: bool = True  # False for "at 8", which may be in either half of the day.
     named: str = ""
+    shift: int = 0  # "An hour before 14:00" is 14:00 with a shift of -3600.
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,7 @@ class Timing:
     days: tuple[Day, ...] = ()
     every: Period | None = None
     interval: int | None = None  # Seconds, for what comes round within a day.
+    since_done: bool = False  # The interval counts from when it was last done.
     but_not: tuple[int, ...] = ()  # Weekdays.
     per_day: int = 0  # "Three times a day"
     wait: int | None = None  # "In ten minutes"
@@ -207,8 +218,8 @@ class Create:
     asked: bool = False  # In so many words: "remind me", "let me know".
     hint: Part | None = None  # What the other words suggest about "at 8".
     subject: str = ""  # A thing that was named in passing, for an "it" in a later turn.
-    written: str = ""  # A `when` sentence, from a reader that writes them.
-    source: str = ""  # A Python trigger, likewise.
+    written: str = ""  # What a model wrote about the house, in place of `conditions`.
+    source: str = ""  # A Python trigger that a model wrote.
 
 
 @dataclass(frozen=True)
@@ -306,7 +317,7 @@ class Reply(Enum):
     CANCEL = "cancel"
     UNDO = "undo"
     THANKS = "thanks"
-    CHATTER = "chatter"
+    UNREAD = "unread"  # The plain reader could not account for the words.
 
 
 Intent = Create | Change | Delete | Pause | Quiet | Flag | Tell | Respond | Ask | Help | Reply
@@ -319,11 +330,3 @@ class Expecting(Enum):
     WORDS = "words"
     TIME = "time"
     LENGTH = "length"
-
-
-@dataclass(frozen=True)
-class Understood:
-    """One turn. Only reminders come several at a time. `aside` is what was taken as chatter."""
-
-    intents: tuple[Intent, ...]
-    aside: tuple[str, ...] = ()

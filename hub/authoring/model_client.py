@@ -16,13 +16,12 @@ MAX_REASONING_TOKENS = 4000  # The limit of a reasoning model counts its thinkin
 
 
 def ask(
-    model: Model,
-    messages: Sequence[Mapping[str, str]],
-    *,
-    schema: Mapping[str, Any] | None = None,
-    timeout_s: float,
+    model: Model, messages: Sequence[Mapping[str, str]], *, timeout_s: float, exact: bool = False
 ) -> str:
-    """The model's reply, within `timeout_s` in all, or a Mistake. A schema is only a request."""
+    """The model's reply, within `timeout_s` in all, or a Mistake.
+
+    With `exact`, the model is asked for its likeliest words, and not for varied ones.
+    """
     if not model.url:
         raise Mistake('No model is set. Add [model] with url = "http://127.0.0.1:11434".')
     request: dict[str, Any] = {"model": model.name, "messages": list(messages), "stream": False}
@@ -31,16 +30,13 @@ def ask(
         url = base.removesuffix("/api/chat").removesuffix("/v1") + "/api/chat"
         # Thinking would use up the time and the tokens before the first word of the answer.
         request |= {"think": False, "options": {"num_predict": MAX_TOKENS}}
-        if schema:
-            request["format"] = schema
+        if exact:
             request["options"]["temperature"] = 0
     else:
         base = base.removesuffix("/chat/completions")
         url = base + ("" if urlsplit(base).path else "/v1") + "/chat/completions"
         request["max_tokens"] = MAX_TOKENS
-        if schema:
-            shape = {"name": "answer", "schema": schema}
-            request["response_format"] = {"type": "json_schema", "json_schema": shape}
+        if exact:
             request["temperature"] = 0
     try:
         reply = json.loads(_fetch(url, request, model, timeout_s))

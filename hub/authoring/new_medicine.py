@@ -64,7 +64,8 @@ def instead_of_a_reminder(text: str, intent: i.Intent, turn: Turn) -> Answer | N
 
 
 def _would_be_a_reminder(intent: i.Intent) -> bool:
-    return isinstance(intent, i.Create) or (isinstance(intent, i.Change) and not intent.target)
+    is_a_correction = isinstance(intent, i.Change) and not intent.target
+    return isinstance(intent, i.Create) or is_a_correction or intent is i.Reply.UNREAD
 
 
 def is_wholly_read(text: str, turn: Turn) -> bool:
@@ -103,7 +104,7 @@ class NewMedicine:
             answers = with_answer(entry.answers, text, label, self._turn.home, self._today)
             if answers and answers != entry.answers:
                 return self._with_answers(entry, answers)
-        if isinstance(intent, i.Reply) and intent is not i.Reply.CHATTER:
+        if isinstance(intent, i.Reply) and intent is not i.Reply.UNREAD:
             return self._reply(entry, intent)
         if request_of(text) is Request.LABEL:
             return self._another(entry, labels_in(text))

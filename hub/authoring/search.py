@@ -9,7 +9,7 @@ from hub.authoring.reading.amounts import NOON
 from hub.authoring.reading.japanese_times import normalised, timings_in
 from hub.authoring.reading.names import names_in, spoken
 from hub.authoring.reading.times import time_phrases, total
-from hub.authoring.reading.vocabulary import english, has, is_japanese, table, word_set
+from hub.authoring.reading.vocabulary import english, has, is_all, is_japanese, table, word_set
 from hub.authoring.reading.words import keys, split
 from hub.home.model import Home
 from hub.triggers import syntax as s
@@ -112,12 +112,24 @@ def _is_then(rule: Rule, timing: Timing) -> bool:
     return timing.days[0].weekday in weekdays
 
 
-def picked(text: str, among: list[Rule], home: Home) -> list[Rule]:
-    """The answer to "which one?": "the 8am one", "the second", "Sam"."""
+def picked_by_place(text: str, count: int) -> list[int]:
+    """The places that "the second", "the last one" or "both" picks among so many choices."""
     said = keys(split(text))
-    place = re.fullmatch(r"(?:the |number )?(?:(\d)(?:th|つ目|番目)?|(last))(?: 1)?\W*", said)
-    if place and (place[2] or 0 < int(place[1]) <= len(among)):
-        return [among[int(place[1] or 0) - 1]]
+    if is_all("<all_of_them>( <closing>)*", said):
+        return list(range(count))
+    place = re.fullmatch(
+        r"(?:the |number )?(?:(\d) ?(?:th|つ目|番目)?|(last))(?: 1)?(?: please)?\W*", said
+    )
+    if place and (place[2] or 0 < int(place[1]) <= count):
+        return [int(place[1] or count) - 1]
+    return []
+
+
+def picked(text: str, among: list[Rule], home: Home) -> list[Rule]:
+    """The answer to "which one?": "the 8am one", "the second", "both", "Sam"."""
+    if places := picked_by_place(text, len(among)):
+        return [among[at] for at in places]
+    said = keys(split(text))
     if dose := english("<dose>").search(said):
         return [x for x in among if has(re.escape(dose[0]), keys(split(_words_of(x))))]
     text = re.sub(r"(?i)\bone\b", "", text)

@@ -31,6 +31,10 @@ class Stage(Enum):
     CONFIRMING = "confirming"  # An order that removes or silences something.
     CHANGED = "changed"  # A rule was changed or deleted just now, so that it can be undone.
 
+    @property
+    def is_drafting(self) -> bool:
+        return self in (Stage.ASKING, Stage.OFFERED, Stage.REVISING)
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -41,6 +45,14 @@ class Offer:
     replaces: bool = False
     source: str | None = None
     shown_version: str = ""  # Of the file that it replaces, as that was read back to the person.
+
+
+@dataclass(frozen=True)
+class Option:
+    """One of the things that a question offers to choose from, and the drafts that it gives."""
+
+    label: str
+    drafts: tuple[Create, ...]
 
 
 @dataclass(frozen=True)
@@ -115,6 +127,8 @@ class Talk:
     question: str = ""  # The catalogue key of what was asked.
     if_yes: Create | None = None
     days: tuple[Day, ...] = ()  # That a question offered to choose from.
+    options: tuple[Option, ...] = ()
+    by_model: bool = False  # A model has had a hand in the drafts.
     offers: tuple[Offer, ...] = ()
     pending: Pending = Pending()
     rules: tuple[str, ...] = ()  # Those being changed, chosen among, confirmed, saved or removed.

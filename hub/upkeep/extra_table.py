@@ -16,6 +16,8 @@ class Extra(NamedTuple):
     # A module that makes the model out of the downloads. These then stay with the libraries, where
     # every home finds them, and not in the home folder.
     prepared_by: str | None = None
+    # Files in `hub/` that go into that model. When a release changes one, it is prepared again.
+    own_files: tuple[str, ...] = ()
     needs: "Extra | None" = None
     # Libraries in pure Python that are published with no wheel. All others must have one.
     without_wheel: tuple[str, ...] = ()
@@ -157,4 +159,39 @@ VOICE_JA = Extra(
     needs=VOICE,
 )
 
-EXTRAS = {extra.name: extra for extra in (VOICE, VOICE_JA, PIPER, APPRISE, BTHOME)}
+# Google's Flan-T5 small (Apache-2.0). Our own adapter is added to it as it is prepared.
+_FLAN = (
+    "https://huggingface.co/google/flan-t5-small/resolve/0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab"
+)
+READER = Extra(
+    "reader",
+    "understands English requests in people's own words",
+    requirements=(
+        "ctranslate2>=4.6,<5",
+        "numpy>=2,<3",
+        "safetensors>=0.5,<1",
+        "sentencepiece>=0.2,<1",
+    ),
+    modules=("ctranslate2", "safetensors", "sentencepiece"),
+    next_step='Try: nudgehub add "the bins go on Thursday, so give me a shout the night before"',
+    offered_in=("en",),
+    by_default=True,
+    downloads=(
+        Download(
+            "model.safetensors",
+            f"{_FLAN}/model.safetensors",
+            307_867_048,
+            "495fa51e204676f1a857a9fc13c4c89f3f5ba9f480b898cebca02add25e6d749",
+        ),
+        Download(
+            "spiece.model",
+            f"{_FLAN}/spiece.model",
+            791_656,
+            "d60acb128cf7b7f2536e8f38a5b18a05535c9e14c7a355904270e15b0945ea86",
+        ),
+    ),
+    prepared_by="hub.authoring.model.prepare",
+    own_files=("authoring/model/adapter.safetensors",),
+)
+
+EXTRAS = {extra.name: extra for extra in (READER, VOICE, VOICE_JA, PIPER, APPRISE, BTHOME)}

@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
@@ -110,7 +111,10 @@ def _install(extra: Extra, target: Path, source: Path | None) -> None:
 
 def _record(extra: Extra) -> str:
     record = {"format": FORMAT, "python": PYTHON, "requirements": extra.requirements}
-    made_from = {"made_from": [download.sha256 for download in extra.downloads]}
+    own = [
+        sha256((Path(__file__).parents[1] / x).read_bytes()).hexdigest() for x in extra.own_files
+    ]
+    made_from = {"made_from": [download.sha256 for download in extra.downloads] + own}
     return json.dumps(record | made_from if extra.prepared_by else record)
 
 

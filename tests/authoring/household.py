@@ -7,7 +7,7 @@ from hub.authoring import gate
 from hub.authoring.assistant import Assistant
 from hub.authoring.intent import Expecting
 from hub.authoring.planning.planner import plan
-from hub.authoring.reading.offline import OfflineReader
+from hub.authoring.reading.plain import read_plainly
 from hub.core.replay import replay
 from hub.home.folder import Folder
 from hub.home.timeline import read_timeline
@@ -116,7 +116,7 @@ class Household:
         """Store requests as plain rules, even those for pills, as earlier releases did."""
         home = open_book(self.folder).home
         for text in requests:
-            (create,) = OfflineReader().read(text, home, self.now, Expecting.NOTHING).intents
+            (create,) = read_plainly(text, home, Expecting.NOTHING)
             wording = Wording("en" if text.isascii() else "ja")
             made = plan(create, home, datetime.fromtimestamp(self.now, ZONE), wording)
             offer = gate.offer_of(made)

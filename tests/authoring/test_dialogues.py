@@ -4,7 +4,8 @@ import pytest
 
 from hub.authoring.assistant import Assistant
 from hub.authoring.state import FORGET_AFTER_S, MAX_SESSIONS
-from tests.authoring.household import SETTINGS, Household, at
+from hub.messages.commands import Actor
+from tests.authoring.household import CARE, SETTINGS, Household, at
 
 
 def test_it_asks_one_thing_at_a_time_and_saves_only_on_a_yes(home):
@@ -62,8 +63,14 @@ FRIDGE = "tell me if the fridge is left open"
         (["remind me to call today at 7am", "tomorrow"], "on 2027-01-14 at 07:00", True),
         (["remind me to call every day at 8", "pm"], "every day at 20:00", False),
         (["remind me an hour before my exam", "Friday at 2pm"], "on 2027-01-15 at 13:00", True),
-        (["remind me to buy milk after work", "at 6"], "on 2027-01-13 at 18:00", True),
-        (["remind me at 6 to call if Bo is in", "yes"], "on 2027-01-13 at 18:00", True),
+        (["remind me to buy milk after work", "buy milk", "at 6"], "on 2027-01-13 at 18:00", True),
+        (["remind me at 6 to call if Bo is in", "ring Bo", "6"], "on 2027-01-13 at 18:00", True),
+        ([FRIDGE, "2 minutes", "no, I meant the pillbox"], "pillbox is open for 2 min", False),
+        (
+            ["remind me to descale every 7 days since I last did it"],
+            "every 7 days since done",
+            False,
+        ),
         (["remind me to pray just before I eat", "yes"], "eating starts", True),
         (["remind me to post it when I get to town", "at 3"], "on 2027-01-13 at 15:00", True),
         ([FRIDGE, "3 minutes"], "fridge is open for 3 min", False),
@@ -270,24 +277,58 @@ def test_the_words_can_be_corrected(home):
     )
 
 
-def test_two_requests_are_asked_about_apart_and_saved_together(home):
-    asked = home.say("remind me to ring Jo at 5pm and to post the letter tomorrow")
-    assert asked.reply == 'For "Post the letter.": At what time on Thursday 14 January?'
-    home.say("10am", "yes")
-    assert list(home.rules) == ["post_letter", "ring_jo"]
+def test_what_nobody_can_read_is_asked_for_one_step_at_a_time(home):
+    rambling = "ooh my geraniums, they never get any water, remind me Fridays, teatime or so"
+    assert home.say(rambling).reply.endswith("In a few words, what should I say?")
+    assert home.say("water the geraniums").reply == "When should I remind you?"
+    assert home.say("oh, you choose").reply == "I did not follow that. When should I remind you?"
+    home.say("every Friday at 6pm", "yes")
+    assert (str(home.rule.when), home.rule.say[""]) == (
+        "every friday at 18:00",
+        ("Water the geraniums.",),
+    )
 
 
-def test_a_complaint_is_asked_about_and_a_no_ends_it(home):
-    complaint = "my geraniums never get any water"
-    assert home.say(complaint).reply.startswith("Would you like a reminder")
-    assert (home.say("no").status, home.say("yes").status, home.rules) == ("done", "done", {})
-    home.say(complaint, "yes", "every Friday at 6pm", "yes")
-    assert str(home.rule.when) == "every friday at 18:00"
+def test_a_new_request_is_not_merged_into_one_that_has_a_question_open(home):
+    home.say("remind me to ring Jo", "tell me if the fridge is open for 2 minutes", "yes")
+    assert home.rule.say[""] == ("The fridge has been open for 2 minutes.",)
 
 
-def test_an_answer_is_read_with_the_request_that_it_answers(home):
-    home.say("The fridge never shuts properly. Can you help?", "if it's open for 2 minutes", "yes")
-    assert str(home.rule.when) == "fridge is open for 2 min"
+def test_both_is_an_answer_to_which(home):
+    with home.folder.settings.open("a") as file:
+        file.write('[sensors.attic]\nkind = "climate"\nroom = "attic"\n')
+    home.say("tell me if it gets above 30", "both", "yes")
+    watched = sorted(str(rule.when).split()[0] for rule in home.rules.values())
+    assert watched == ["attic.temperature", "bedroom.temperature"]
+    assert home.say("delete the temperature reminder").reply.startswith("Which one")
+    home.say("both", "yes")
+    assert home.rules == {}
+
+
+def test_a_nag_ends_with_its_one_reminder(home):
+    home.say("remind me to move the laundry in 50 minutes and nag me every 5 minutes", "yes")
+    assert (str(home.rule.when), home.rule.repeat) == ("on 2027-01-13 at 10:50", 300)
+
+
+def test_each_quarter_is_every_three_months(home):
+    home.say("remind me each quarter to read the meter at 9am starting 1 February", "yes")
+    assert str(home.rule.when) == "every 3 months from 2027-02-01 at 09:00"
+
+
+def test_japanese_questions_about_the_reminders(home):
+    home.say("明日の朝8時にゴミ出しをリマインドして", "はい")
+    assert "ゴミ出し" in home.say("明日の予定は？").reply
+    assert (home.say("リマインドの一覧").status, len(home.rules)) == ("done", 1)
+
+
+@pytest.mark.parametrize(
+    "text", ["tell me if the fridge is open for 4 minutes", "remind me at 5pm to ring Mum"]
+)
+def test_a_carers_me_is_the_carer(tmp_path, text):
+    home = Household(tmp_path, tables=CARE)
+    for turn in (text, "yes"):
+        home.assistant.answer("", turn, home.now, Actor("carer", "carer daughter"))
+    assert home.rule.to == ("daughter",)
 
 
 @pytest.mark.parametrize(
@@ -322,8 +363,3 @@ def test_what_was_not_understood_or_not_asked_for_is_not_offered(home, text):
 def test_an_added_time_keeps_the_first(home, turns, whens):
     home.say("remind me to water the plants every Monday at 8am", *turns, "yes")
     assert sorted(str(rule.when) for rule in home.rules.values()) == whens
-
-
-def test_an_answer_may_give_the_words_with_the_length(home):
-    home.say("The fridge never shuts properly. Can you help?", "say shut it after 2 minutes", "yes")
-    assert str(home.rule.when) == "fridge is open for 2 min"

@@ -36,7 +36,7 @@ def test_the_resident_is_sent_to_their_family(home, words):
 
 def test_an_appointment_on_a_date_is_no_count_of_tablets(home):
     answer = home.say("The optician is on 3 March at 11am, remind me an hour before")
-    assert answer.confirm and answer.reply.startswith("I will say")
+    assert answer.confirm and answer.reply.startswith("I will")
 
 
 def test_every_turn_counts(home):

@@ -1,4 +1,4 @@
-"""The model path, against a server of our own that gives set answers."""
+"""A configured [model], against a server of our own that gives set answers."""
 
 import json
 import threading
@@ -14,17 +14,10 @@ from tests.authoring.household import Household, at
 from tests.live import free_port
 
 ODD = "if the icebox gapes for two minutes, tell me"
-GOOD = {
-    "possible": True,
-    "say": "Shut the fridge.",
-    "when": "Fridge is open for 120s",
-    "once": False,
-}
+GOOD = "say Shut the icebox. | when fridge is open for 2 min"
 HEAD = "def trigger(time, sensors, activities, blackboard):\n    "
-CODE = GOOD | {
-    "when": "",
-    "python": HEAD + "return (sensors['stove'] or 0) > 2 * (sensors['tv'] or 0) + 1",
-}
+PYTHON = HEAD + "return (sensors['stove'] or 0) > 2 * (sensors['tv'] or 0) + 1"
+CODE = f"say Shut the icebox.\npython\n{PYTHON}"
 
 
 @pytest.fixture
@@ -37,9 +30,7 @@ def model():
                 self.end_headers()
                 self.wfile.write(b'{"error": {"message": "Unsupported parameter: max_tokens"}}')
                 return
-            answer = server.answers.pop(0)
-            content = answer if isinstance(answer, str) else json.dumps(answer)
-            reply = {"message": {"content": content}}
+            reply = {"message": {"content": server.answers.pop(0)}}
             self.send_response(200)
             self.end_headers()
             self.wfile.write(json.dumps({**reply, "choices": [reply]}).encode())
@@ -62,11 +53,10 @@ def test_the_model_gets_only_what_the_grammar_cannot_read(tmp_path, model):
     assert model.asked == []
     model.answers = [GOOD]
     offer = home.say(ODD)
-    assert "A language model read this" in offer.reply
     assert ("the fridge has been open for 2 minutes" in offer.reply, home.rules) == (True, {})
     prompt = model.asked[0]["messages"][0]["content"]
-    assert all(fact in prompt for fact in ("2027-01-13 10:00", "bedtime 22:00", "fridge: opens"))
-    assert "python" not in model.asked[0]["format"]["properties"]
+    assert all(fact in prompt for fact in ("13 January 2027, 10:00", "fridge: opens"))
+    assert "python" not in prompt
     home.say("yes")
     assert str(home.rule.when) == "fridge is open for 2 min"
 
@@ -75,23 +65,26 @@ def test_the_model_gets_only_what_the_grammar_cannot_read(tmp_path, model):
     "bad",
     [
         "sure!",
-        "[1]",
-        GOOD | {"when": "garage is open"},
-        GOOD | {"when": "when it feels right"},
-        GOOD | {"when": "on 2020-01-01 at 09:00"},
-        GOOD | {"say": ["a"]},
-        GOOD | {"date": "2020-01-01"},
-        GOOD | {"priority": "urgent"},
-        GOOD | {"when": "fridge is open for 20 min"},  # It leaves out a number that was said.
+        GOOD + " | priority 1",
+        "say Shut it. | when it feels right",
+        "say Shut the icebox. | when fridge is open",  # It leaves out a number that was said.
+        "say Shut the icebox. | when fridge is open for 20 min",  # It uses one that was not.
+        "say Buy lottery tickets. | when fridge is open for 2 min",
     ],
 )
-def test_a_bad_answer_gets_one_repair_and_is_then_refused(tmp_path, model, bad):
+def test_a_bad_answer_gets_one_repair_and_then_the_person_is_asked(tmp_path, model, bad):
     home = Household(tmp_path, tables=model.table, confirm=False)
     model.answers = [bad, bad]
-    assert (home.say(ODD).status, home.rules, len(model.asked)) == ("refused", {}, 2)
+    assert (home.say(ODD).status, home.rules, len(model.asked)) == ("ask", {}, 2)
     assert "cannot be used" in model.asked[1]["messages"][-1]["content"]
     model.answers = [bad, GOOD]
-    assert home.say(ODD).status == "saved"
+    assert home.say("cancel", ODD).status == "saved"
+
+
+def test_a_request_about_a_dose_is_never_sent(tmp_path, model):
+    home = Household(tmp_path, tables=model.table)
+    home.say("ooh, my warfarin, would you badger me about that teatime-ish, bar Sundays")
+    assert (model.asked, home.rules) == ([], {})
 
 
 def test_a_hosted_model_that_refuses_the_old_settings_is_asked_without_them(tmp_path, model):
@@ -112,25 +105,25 @@ def test_python_is_shown_in_full_and_replayed_before_a_yes(tmp_path, model):
     home.lived(["08:00,stove,0", "08:00,tv,1", "09:00,stove,8"], at("08:00"), home.now)
     model.answers = [CODE]
     offer = home.say(ODD)
-    assert CODE["python"] in offer.reply
+    assert PYTHON in offer.reply
     assert ("would have said it once" in offer.reply, home.rules) == (True, {})
     home.say("yes")
-    assert home.rule.source == CODE["python"] + "\n"
+    assert home.rule.source == PYTHON + "\n"
 
 
 def test_python_that_breaks_in_the_replay_is_not_offered(tmp_path, model):
     home = Household(tmp_path, tables=model.table, allow_code=True)
-    model.answers = [CODE | {"python": HEAD + "return sensors['stove'] > 1"}] * 2
-    assert home.say(ODD).status == "refused"
+    model.answers = [CODE.replace(PYTHON, HEAD + "return sensors['stove'] > 2")] * 2
+    assert not home.say(ODD).confirm
     home.say("yes")
     assert home.rules == {}
 
 
 def test_neither_a_chat_nor_yes_in_advance_can_create_code(tmp_path, model):
     home = Household(tmp_path, tables=model.table, allow_code=True, confirm=False)
-    model.answers = [CODE | {"trigger": "x.py"}] * 4
+    model.answers = [CODE] * 4
     chats = Assistant(home.folder, home.hub)
-    assert home.say(ODD).status == chats.answer("", ODD, home.now).status == "refused"
+    assert home.say(ODD).status == chats.answer("", ODD, home.now).status == "ask"
     chats.answer("", "yes", home.now)
     assert not home.folder.rules.exists()
 

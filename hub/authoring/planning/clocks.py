@@ -36,7 +36,7 @@ def fixed(clock: Clock, home: Home, now: datetime) -> s.TimeOfDay:
         return s.TimeOfDay((base + clock.seconds) % DAY_S)
     if clock.seconds < 0:
         raise Question(Gap.CLOCK, "no_such_time")
-    return s.TimeOfDay(clock.seconds)
+    return s.TimeOfDay(clock.seconds + clock.shift)
 
 
 def times_of(timing: Timing, hint: Part | None, home: Home, now: datetime) -> list[s.TimeOfDay]:

@@ -134,7 +134,7 @@ def earlier(days: s.Days, count: int) -> s.Days:
             return s.Weekly(tuple(sorted((day - count) % 7 for day in weekdays)))
         case s.Periodic(_, "day", start):
             return replace(days, start=start - timedelta(count))
-        case s.Monthly(day) if day >= count and day < 29:
+        case s.Monthly(day) if day < 29 and 0 <= day - count < 29:
             return s.Monthly(day - count or 31)
         case s.Yearly(month, day):
             before = date(2004, month, day) - timedelta(count)

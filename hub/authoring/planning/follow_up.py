@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from hub.authoring.intent import Act, Create, Link, Timing
+from hub.authoring.intent import ANY_CALENDAR, Act, Create, Link, Timing
 from hub.authoring.planning import clocks, schedule
 from hub.authoring.planning.plan import Plan
 from hub.authoring.planning.question import refusal
@@ -81,7 +81,7 @@ def with_terms(made: Plan, create: Create, home: Home) -> Plan:
     """The keys that a request's own clauses set."""
     terms = create.terms
     made = replace(_with_steps(made, create, home), times=terms.times or made.times)
-    if terms.max_repeats:
+    if terms.max_repeats or terms.repeat:
         repeat = schedule.checked(terms.repeat or made.repeat or NAG_S)
         made = replace(made, repeat=repeat, max_repeats=terms.max_repeats)
     if terms.recheck:
@@ -95,6 +95,20 @@ def with_terms(made: Plan, create: Create, home: Home) -> Plan:
     if terms.action:
         made = replace(made, to=(*(made.to or USUAL_OUTPUTS), terms.action))
     return made
+
+
+def with_own_names(create: Create, home: Home) -> Create:
+    """A request with this home's names for "the calendar" and for an action such as "hob off"."""
+    terms, names = create.terms, names_in(home)
+    if terms.action and terms.action not in home.outputs:
+        if terms.action not in names.actions:
+            raise refusal("cannot_switch", thing=terms.action.rpartition(" ")[0] or terms.action)
+        terms = replace(terms, action=names.actions[terms.action])
+    if terms.calendar == ANY_CALENDAR:
+        terms = replace(terms, calendar="".join(names.calendars[:1]))
+        if not terms.calendar:
+            terms = replace(terms, event="", as_it_starts=False)
+    return replace(create, terms=terms)
 
 
 def is_in_the_pillbox(say: str) -> bool:
@@ -138,7 +152,11 @@ def split_follow_up(
     elif to:
         made = replace(made, to=USUAL_OUTPUTS + to if create.also_resident else to)
     nagging = (
-        create.nag or create.terms.max_repeats or (until and not made.escalate) or made.escalate
+        create.nag
+        or create.terms.repeat
+        or create.terms.max_repeats
+        or (until and not made.escalate)
+        or made.escalate
     )
     moments = any(not x.lasting or x.seconds for x in rest)
     if timing.interval and timing.interval < 2 * HOUR and (nagging or moments):

@@ -5,11 +5,17 @@ from datetime import datetime
 
 from hub.authoring.intent import Act, Clock, Condition, Create, Link, Part, Period, Timing
 from hub.authoring.planning import clocks, days, diary, schedule
-from hub.authoring.planning.follow_up import FOLLOW_UP_KEYS, split_follow_up, with_terms
+from hub.authoring.planning.follow_up import (
+    FOLLOW_UP_KEYS,
+    split_follow_up,
+    with_own_names,
+    with_terms,
+)
 from hub.authoring.planning.plan import Plan
 from hub.authoring.planning.question import Gap, Question, refusal
 from hub.authoring.planning.sensing import Sensed, all_of, can_detect, sense
 from hub.authoring.planning.watch import Watch, combine, guarded
+from hub.authoring.planning.written import watch_of
 from hub.authoring.reading.names import names_in
 from hub.authoring.reading.vocabulary import has, japanese, word_set
 from hub.home.model import MEALS, Home
@@ -17,7 +23,6 @@ from hub.home.times import DAY_S
 from hub.language.wording import Wording
 from hub.reports.describe import Describer
 from hub.triggers import syntax as s
-from hub.triggers.parser import parse
 
 ONE_VISIT_S = 30 * 60  # A visit to a room is many pulses of its sensor.
 MIDNIGHT = s.TimeOfDay(0)
@@ -28,8 +33,9 @@ def plan(create: Create, home: Home, now: datetime, wording: Wording) -> Plan:
     """Raises Question."""
     # Braces would turn part of the message into a sensor's value.
     create = replace(create, say=create.say.replace("{", "(").replace("}", ")"))
-    if create.written or create.source:
-        return _as_written(create, home, now)
+    if create.source:
+        return Plan(create.say, None, create.once, priority=create.priority, source=create.source)
+    create = with_own_names(create, home)
     timing = schedule.whole_timing(create, home)
     create, timing, follow_up = split_follow_up(create, timing, home, now)
     follow_up = with_terms(follow_up, create, home)
@@ -57,18 +63,22 @@ def plan(create: Create, home: Home, now: datetime, wording: Wording) -> Plan:
         and not (timing.every or timing.clocks)
     ):
         timing = replace(timing, length=timing.for_days * DAY_S, for_days=0)
-    if not (timing or conditions):
+    if not (timing or conditions or create.written):
         remark = len(create.say.split()) > 4 and not create.asked
         when = Question(Gap.WHEN, "whether" if remark else "when")
         raise when if create.say else Question(Gap.WORDS, "what")
     if create.to and timing.by and not conditions:  # Something was to have happened by then.
         raise Question(Gap.WHEN, "cannot_sense", text=create.say)
-    parts = [sense(condition, home) for condition in conditions]
-    by_clock = _goes_by_clock(parts, timing)
-    length = (timing.wait or timing.length) if parts and not by_clock else None
-    watch = combine(parts, length, by_clock, home)
-    if length:
-        timing = replace(timing, wait=None, length=None)
+    if create.written:
+        parts, watch = watch_of(create.written, home)
+        by_clock = not watch.moment and bool(timing.clocks or timing.wait or timing.every)
+    else:
+        parts = [sense(condition, home) for condition in conditions]
+        by_clock = _goes_by_clock(parts, timing)
+        length = (timing.wait or timing.length) if parts and not by_clock else None
+        watch = combine(parts, length, by_clock, home)
+        if length:
+            timing = replace(timing, wait=None, length=None)
     worded = bool(create.say or create.terms.action) or _tells_its_own(create, parts)
     if not worded:
         raise Question(Gap.WORDS, "what")
@@ -113,22 +123,12 @@ def _by_the_calendar(
     create: Create, timing: Timing, home: Home, now: datetime, wording: Wording
 ) -> Plan:
     states = [sense(replace(x, lasting=True), home).state for x in create.conditions]
+    states += watch_of(create.written, home)[1].states if create.written else []
     moment = guarded(diary.moment_of(create, timing, home, now), [x for x in states if x])
     eve = any(lead.days for lead in timing.leads)
     say = create.say or wording("talk.event_ahead" if eve else "talk.event_soon")
     once = create.terms.next_only and not isinstance(moment, s.Either)
     return Plan(say, moment, once)
-
-
-def _as_written(create: Create, home: Home, now: datetime) -> Plan:
-    when = parse(create.written) if create.written else None
-    for node in when.walk() if when else ():
-        subject = getattr(node, "subject", getattr(node, "activity", ""))
-        if subject in (*MEALS, "eating", "sleeping") and not can_detect(subject, home):
-            raise Question(Gap.CLOCK, "no_activity", activity=subject)
-    day = days.date_of(create.timing.days[0], now.date()) if create.timing.days else None
-    source = create.source or None
-    return Plan(create.say, when, create.once, day, priority=create.priority, source=source)
 
 
 def _sensible(create: Create, timing: Timing, home: Home) -> list[Condition]:
@@ -321,7 +321,7 @@ def _is_standing(create: Create, parts: list[Sensed]) -> bool:
 
 def _cannot_wait(when: s.Node, create: Create, parts: list[Sensed], home: Home) -> bool:
     """Quiet hours would hold these until the morning, which is the opposite of what was asked."""
-    if any(x.said.act is Act.SOUNDS for x in parts) or (parts and create.terms.action):
+    if any(x.is_alarm for x in parts) or (parts and create.terms.action):
         return True
     stoves = names_in(home).things["stove"]
     if any(x.sensor in stoves and (x.lasting or x.said.seconds) for x in parts):

@@ -16,6 +16,7 @@ BEFORE_DEADLINE_S = 15 * 60
 SHORTEST_INTERVAL_S = 10
 # From this length on, an interval with a first time keeps to the clock, as doses must.
 ANCHORED_FROM_S = 2 * HOUR
+MOST_TIMES_LISTED = 24
 
 
 @dataclass(frozen=True)
@@ -186,7 +187,7 @@ def _on_days(timing: Timing, pairs: list[tuple[int, s.TimeOfDay]], now: datetime
     grouped: dict[s.Days, list[s.TimeOfDay]] = {}
     for before, time in pairs:
         passed = not time.sun and time.seconds <= second
-        if not time.sun and time.seconds < 0:
+        if not time.sun and not 0 <= time.seconds < DAY_S:
             before, time = before - time.seconds // DAY_S, s.TimeOfDay(time.seconds % DAY_S)
         soonest = today + timedelta(days=1) if passed else today
         for each in chosen or [s.OnDate(soonest)]:
@@ -228,6 +229,8 @@ def _at_intervals(create: Create, timing: Timing, home: Home, now: datetime) -> 
     every, today = checked(timing.interval), now.date()
     if every < SHORTEST_INTERVAL_S:
         raise Question(Gap.WHEN, "too_often")
+    if timing.since_done:
+        return Timetable(s.Interval(every, since_done=True))
     if timing.clocks and (timing.before or every < ANCHORED_FROM_S):
         timing = replace(timing, after=timing.clocks[0], clocks=())
     if timing.length and not timing.before:  # "Every 10 minutes for an hour"
@@ -263,10 +266,7 @@ def _at_intervals(create: Create, timing: Timing, home: Home, now: datetime) -> 
         count = timing.for_days * len(times) or None
         return Timetable(moment, False, None, None if count else last, count)
     hours = clocks.window_of(timing, home, now)
-    if hours and timing.after and timing.before and every >= ANCHORED_FROM_S and not hours[0].sun:
-        span = (hours[1].seconds - hours[0].seconds) % DAY_S
-        steps = range(hours[0].seconds, hours[0].seconds + span + 1, every)
-        times = tuple(s.TimeOfDay(step % DAY_S) for step in steps)
+    if hours and timing.after and timing.before and (times := _steps_through(hours, every)):
         return Timetable(s.Schedule(s.Weekly(weekdays), times), False, first, last)
     within = confined(hours, weekdays)
     if (
@@ -278,6 +278,16 @@ def _at_intervals(create: Create, timing: Timing, home: Home, now: datetime) -> 
         return Timetable(s.Interval(every), count=timing.for_days * DAY_S // every)
     moment = s.While(s.Interval(every), within[0]) if within else s.Interval(every)
     return Timetable(moment, create.once, first, last)
+
+
+def _steps_through(hours: tuple[s.TimeOfDay, s.TimeOfDay], every: int) -> tuple[s.TimeOfDay, ...]:
+    """Each time of "every hour from 8 to 20", both ends included. None if too many to list."""
+    start, end = hours
+    span = (end.seconds - start.seconds) % DAY_S
+    if start.sun or end.sun or span // every >= MOST_TIMES_LISTED:
+        return ()
+    steps = range(start.seconds, start.seconds + span + 1, every)
+    return tuple(s.TimeOfDay(step % DAY_S) for step in steps)
 
 
 def confined(

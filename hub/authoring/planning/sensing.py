@@ -24,6 +24,9 @@ COMFORT = {
 # A reading that hovers at the limit is told once.
 MARGINS = {"temperature": 0.5, "humidity": 2, "co2": 100, "battery": 5}
 RAIN_LIKELY = 50
+FAHRENHEIT_ABOVE = 50  # No room is this many degrees Celsius.
+BED = "bed"
+_ALSO_CALLED = {"front door": "entrance"}
 OUTDOORS = ("outside", "outdoors", "garden", "balcony")
 
 
@@ -39,6 +42,10 @@ class Sensed:
     guard: s.State | None = None
     sensor: str = ""
 
+    @property
+    def is_alarm(self) -> bool:
+        return self.said.act is Act.SOUNDS
+
 
 def all_of(states: list[s.State]) -> s.State:
     flat = [x for state in states for x in (state.states if isinstance(state, s.All) else (state,))]
@@ -49,6 +56,7 @@ def all_of(states: list[s.State]) -> s.State:
 def sense(said: Condition, home: Home) -> Sensed:
     for length in filter(lambda x: x is not None, (said.seconds, said.delay)):
         checked(length or 0)
+    said = _as_its_sensor_knows_it(said, home)
     match said.act:
         case Act.PLACE:
             raise refusal("no_places", text=said.words)
@@ -75,12 +83,36 @@ def sense(said: Condition, home: Home) -> Sensed:
         case Act.PRESSED:
             name = sensor_on(said, "button", home).name
             return Sensed(said, s.Change(name, "is pressed"), absent=said.negated, sensor=name)
-    return _machine(said, home)
+    return _bed(said, home) if said.subject == BED else _machine(said, home)
+
+
+def _as_its_sensor_knows_it(said: Condition, home: Home) -> Condition:
+    """An alarm that "is on" sounds, and so does one that "goes off"."""
+    names = names_in(home)
+    kinds = {names.kinds.get(name) for name in names.things.get(said.subject, ())}
+    if said.act in (Act.ON, Act.OFF) and (kinds == {"alarm"} or said.subject.endswith(" alarm")):
+        is_silent = said.act is Act.OFF and said.lasting
+        return replace(said, act=Act.SOUNDS, negated=said.negated != is_silent)
+    return said
+
+
+def _bed(said: Condition, home: Home) -> Sensed:
+    """In bed or out of it: by the mat, or else by whether the resident is asleep."""
+    is_in = (said.act is Act.ON) != said.negated
+    mats = [sensor for sensor in home.sensors.values() if sensor.role == BED]
+    if not mats:
+        act = Act.SLEEPS if is_in else Act.WAKES
+        return _activity(replace(said, act=act, subject="nap", negated=False), home)
+    name, word = _only(mats, BED).name, "on" if is_in else "off"
+    return Sensed(
+        said, s.Change(name, f"turns {word}"), s.Is(name, word), said.lasting, sensor=name
+    )
 
 
 def sensor_on(said: Condition, kind: str, home: Home) -> Sensor:
     things = names_in(home).things
-    own = [home.sensors[name] for name in things.get(said.subject, ()) if name in home.sensors]
+    names = things.get(said.subject) or things.get(_ALSO_CALLED.get(said.subject, ""), ())
+    own = [home.sensors[name] for name in names if name in home.sensors]
     own = [x for x in own if not (said.room and x.room) or _is_in(x, said.room)]
     if not own:
         near = things.get(table("lexicon")["nearest"].get(said.subject, ""))
@@ -91,12 +123,13 @@ def sensor_on(said: Condition, kind: str, home: Home) -> Sensor:
     found = [x for x in own if kind == ("current" if x.appliance or x.kind == "switch" else x.kind)]
     if not found:
         raise refusal("cannot_tell", thing=said.subject)
-    return _only(found)
+    return _only(found, said.subject)
 
 
-def _only(found: list[Sensor]) -> Sensor:
+def _only(found: list[Sensor], thing: str) -> Sensor:
     if len(found) > 1:
-        raise Question(Gap.SENSOR, "which_sensor", choices=[spoken(x.name) for x in found])
+        choices = [spoken(x.name) for x in found]
+        raise Question(Gap.SENSOR, "which_sensor", choices=choices, thing=thing)
     return found[0]
 
 
@@ -238,6 +271,9 @@ def _climate(said: Condition, home: Home) -> Sensed:
     elif limit is None:
         raise refusal("which_limit")
     else:
+        is_air = measure == "temperature" and said.subject in ("", "outside")
+        if is_air and limit > FAHRENHEIT_ABOVE:
+            limit = round((limit - 32) / 1.8, 1)
         limit = round(limit + (-0.1 if above else 0.1), 1) if said.reaching else limit
         state = s.Threshold(channel, above, limit, margin)
     state = s.Not(state) if said.negated else state
@@ -266,4 +302,4 @@ def _channel(measure: str, thing: str, room: str, home: Home, but: str = "") -> 
     if not fitting:
         key = "no_thermometer" if measure in ("temperature", "humidity") else "no_reading"
         raise refusal(key, place=spoken(thing or room) or "home")
-    return found[_only(fitting)]
+    return found[_only(fitting, thing or room)]

@@ -1,11 +1,10 @@
-"""The offline reader: one turn of English or Japanese to Intents.
+"""The plain reader: one turn of English or Japanese to Intents, if it accounts for every word.
 
-vocabulary, names               the words, as data, and what this home's things are called
-words, repairs                  tokens, spelling, fillers and self-corrections
-tagger                          which words are message, time, condition or chatter (learned)
-tagged, mending*                those roles, with slips mended
-terms, requests, saying         clauses that set one key; a request as reminders; their words
-times, conditions, message      what each kind of span says
-commands, english               everything but a new reminder; a whole turn
-japanese, japanese_times        the same for Japanese, by its particles
+plain, english                  a whole turn
+vocabulary, names               the phrasings, as data, and what this home's things are called
+words, pieces                   a sentence as words, and cut into what is known and what is left
+requests, replies, commands     a new reminder; an answer or a correction; everything else
+times, amounts                  phrases of time, and their values
+conditions, terms, message      the house; clauses that set one key; the words to be spoken
+japanese*                       the same for Japanese, by its particles
 """

@@ -24,7 +24,7 @@ def number_in(text: str) -> float:
 def seconds_in(text: str) -> int:
     """ "An hour and a half" is 5400. A number left over is in the next unit down."""
     total, amount, size = 0.0, None, 0
-    for word in text.replace("3 quarters", "3/4").split():
+    for word in re.sub(r"(?<=\d)h(?=\d)", " hour ", text.replace("3 quarters", "3/4")).split():
         if (unit := word.removesuffix("s")) in _SECONDS:
             size = _SECONDS[unit]
             total, amount = total + (1 if amount is None else amount) * size, None
@@ -41,6 +41,7 @@ def seconds_in(text: str) -> int:
 
 def period_in(text: str) -> Period:
     text = re.sub(r"\b(?:other|alternate)\b", "2", re.sub(r"(?<=\d)th\b", "", text))
+    text = re.sub("every quarter$", "quarterly", text)
     for word, meaning in table("lexicon")["periods"].items():
         text = re.sub(rf"\b{word}\b", meaning, text)
     count = max(1, int(number_in(text)))
@@ -130,7 +131,7 @@ def weekdays_in(text: str) -> tuple[int, ...]:
 
 def days_in(text: str) -> tuple[Day, ...]:
     """Each of "Monday and Thursday", or the one of "Tuesday, the 19th"."""
-    pieces = re.split(r" (?:and|or|/) | , (?=(?:on )?\w+day)", text)
+    pieces = re.split(r" (?:and|or) | [,/] (?=(?:on )?\w+day)", text)
     return tuple(day_in(piece) for piece in pieces if has("<day>|<past>", piece))
 
 

@@ -24,13 +24,13 @@ from hub.authoring.intent import (
     Topic,
 )
 from hub.authoring.reading.amounts import seconds_in
-from hub.authoring.reading.conditions import conditions_in, things_in
+from hub.authoring.reading.conditions import condition_asked_about
 from hub.authoring.reading.message import closed
 from hub.authoring.reading.names import Names, spoken
 from hub.authoring.reading.terms import lifted
 from hub.authoring.reading.times import time_phrases, total
 from hub.authoring.reading.vocabulary import english, has, is_all
-from hub.authoring.reading.words import Word, find, keys, shown
+from hub.authoring.reading.words import Word, keys, shown
 
 _WHOLE_TURNS: tuple[tuple[str, Intent], ...] = (
     ("thanks", Reply.THANKS),
@@ -61,7 +61,7 @@ _QUESTIONS = (
 
 
 def command_in(
-    words: list[Word], text: str, names: Names, read_new: Callable[[str], Create]
+    words: list[Word], text: str, names: Names, read_new: Callable[[str], Create | None]
 ) -> Intent | None:
     """None if it is no command. `read_new` reads the "to 9am" of a change."""
     whole = keys(words)
@@ -73,9 +73,6 @@ def command_in(
             return Help(text, sure=has("<in_danger>", whole))
     if has("<not_for_a_hub>", whole) and not has("remind\\w*|tell me (at|in|when|every)", whole):
         return Ask(Topic.OTHER)
-    for _, last, _ in find("<taken_back>", words):
-        if not (time_phrases(words[last:]) or has("<frame>|<link>", keys(words[last:]))):
-            return Reply.CANCEL
     if is_all("<thanks>( <mark>)*", whole):
         return Reply.THANKS
     for source, reply in (("<yes>", Reply.YES), ("<no>", Reply.NO)):
@@ -176,12 +173,11 @@ def _question(words: list[Word], names: Names) -> Intent | None:
             if topic is Topic.DID and has("^(have|had) <resident>", keys(left)):
                 return None  # "Have Mum take her pills"
             target = [word for word in _named(found, left) if word.key != "last"]
-            clause = [Word("if", "if"), *target]
-            if topic is Topic.HOW_LONG:
-                clause.append(Word("on", ""))
-            about = conditions_in(clause, names, things_in(target, names))
-            known = about[0] if len(about) == 1 and about[0].act is not Act.UNKNOWN else None
-            return Ask(topic, shown(target), said.timing, known)
+            state = [Word("on", "")] if topic is Topic.HOW_LONG else []
+            about = condition_asked_about(target, names) or condition_asked_about(
+                target + state, names
+            )
+            return Ask(topic, shown(target), said.timing, about)
     if is_all("<question>", keys(words)) and not has("<frame>|do you think you", keys(words)):
         return Ask(Topic.OTHER)
     return None
@@ -223,7 +219,7 @@ def _prescription(words: list[Word]) -> Change | Delete | None:
     return None
 
 
-def _order(words: list[Word], read_new: Callable[[str], Create]) -> Intent | None:
+def _order(words: list[Word], read_new: Callable[[str], Create | None]) -> Intent | None:
     core = keys(words)
     if has("remind (me|us)(?! again)", core) and not has(
         "^(stop|quit|do not|no need|you do not)", core
@@ -237,13 +233,15 @@ def _order(words: list[Word], read_new: Callable[[str], Create]) -> Intent | Non
         return prescribed
     if found := english("<adding_to>").fullmatch(core):
         new = read_new(shown(_named(found, words, "new")))
-        if new.timing and not new.say and not (new.timing.days and new.timing.clocks):
+        if new and new.timing and not new.say and not (new.timing.days and new.timing.clocks):
             return Change(shown(_named(found, words, "target")), replace(new, adds=True))
     if found := english("<change>").fullmatch(core):
         target = shown(_named(found, words, "target", "loose"))
         said = shown(_named(found, words, "new", "to"))
         new = read_new(re.sub(r"(?i)^(from .+? )?to ", "", said))
         old = re.match(r"(?i)from (.+?) to ", said)
+        if new is None:
+            return None
         if target.lower() in ("it", "that", "the time", "the day"):
             return Change("", new)
         reworded = has("say|says|read", said.lower())

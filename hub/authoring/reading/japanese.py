@@ -35,20 +35,20 @@ _WHOLE_TURNS: tuple[tuple[str, i.Intent], ...] = (
 _RESIDENT = "^(うちの)?(お?母|お?父|祖母|祖父|おばあ|おじい|私|わたし)(さん|ちゃん)?(に|が|は)、?"
 
 
-def read_japanese(text: str, names: Names, expecting: Expecting) -> i.Understood:
+def read_japanese(text: str, names: Names, expecting: Expecting) -> tuple[i.Intent, ...]:
     said = normalised(text).strip("、。! ")
     if not _has("<condition_end>|<frame>", said.replace("呼んで", "")):
         troubled = _has("<in_trouble>", said) and not (_total(said)[1] or _has("<habit>", said))
         if troubled or _has("<emergency>", said):
-            return i.Understood((i.Help(text, sure=_has("<emergency>|<in_danger>", said)),))
+            return (i.Help(text, sure=_has("<emergency>|<in_danger>", said)),)
     if command := _command(said, names, expecting is Expecting.NOTHING):
-        return i.Understood((command,))
+        return (command,)
     said = re.sub(
         "(?:(?<=[るう])と|そうで)[^そ]*そうなったら", "たら", said
     )  # It stands for the fear.
     said, terms = lifted(said, names)
     if terms and not said:
-        return i.Understood((i.Change("", Create(terms=terms)),))
+        return (i.Change("", Create(terms=terms)),)
     made = [replace(_create(part, names), terms=terms) for part in _requests(said)]
     first = made[0]
     if expecting is Expecting.WORDS and not first.say:
@@ -63,10 +63,10 @@ def read_japanese(text: str, names: Names, expecting: Expecting) -> i.Understood
             said,
         )
         if _has("<worry>", said) and not (first.timing.clocks or first.conditions):
-            return i.Understood((replace(first, say=first.say or _as_message(said)),))
+            return (replace(first, say=first.say or _as_message(said)),)
         if told or not (first.timing or first.occasion or first.conditions or first.habit):
-            return i.Understood((i.Reply.CHATTER,))
-    return i.Understood(tuple(made))
+            return (i.Reply.UNREAD,)
+    return tuple(made)
 
 
 def _has(source: str, text: str) -> bool:

@@ -1,324 +1,269 @@
-"""A tagged English request as one or more reminders."""
+"""The plain grammar of an English request for a reminder.
 
+A request is some of these, in any order: words that ask ("remind me"), times, conditions, extras
+("urgent", "tell my daughter") and one short thing to say. If any word is none of them, the request
+is not read at all, and goes to the model or to a question.
+"""
+
+import re
 from dataclasses import replace
-from itertools import pairwise
 
 from hub.authoring.intent import Act, Condition, Create, Link, Part, Timing
 from hub.authoring.reading import message
-from hub.authoring.reading.conditions import conditions_in, marked, things_in
-from hub.authoring.reading.saying import FOR_RESIDENT, words_of
-from hub.authoring.reading.spans import Role
-from hub.authoring.reading.tagged import Tagged
+from hub.authoring.reading.conditions import condition_asked_about, marked
+from hub.authoring.reading.names import Names
+from hub.authoring.reading.pieces import TAKEN, Pieces, is_plain_message, pieces_of
 from hub.authoring.reading.times import total
 from hub.authoring.reading.vocabulary import english, has, is_all, word_set
-from hub.authoring.reading.words import STOPS, Word, find, keys
-from hub.home.model import HOUR
+from hub.authoring.reading.words import Word, keys, split
 
-MOST_REQUESTS = 4
-
-
-def creates_in(request: Tagged) -> list[Create]:
-    made = [each for part in _parts(request) for each in _for_each_time(part)]
-    first = made[0].timing
-    for at, later in enumerate(made[1:], 1):  # "Tomorrow, X at 9 and Y at 11"
-        if later.timing.clocks and not (later.timing.days or later.timing.every):
-            timing = replace(later.timing, days=first.days, every=first.every)
-            made[at] = replace(later, timing=timing, asked=made[0].asked)
-    return made
+ALARM = "This is your alarm."
+_FOR_THE_RESIDENT = "(remind|prompt|nudge|ask|tell|warn|let|alert|wake) (<resident>|him|her)"
 
 
-def _for_each_time(request: Tagged) -> list[Create]:
-    """ "At eight on weekdays and at ten at weekends" is two, lest each time go with each day."""
-    phrases = request.times()
-    for at in range(1, len(phrases)):
-        halves = phrases[:at], phrases[at:]
-        joint = keys(request.words[halves[0][-1].last : halves[1][0].first])
-        whole = all(x.clocks and x.days and not x.leads for x in map(total, halves))
-        if whole and is_all("(, )?(and|but)( (again|then|also))?", joint):
-            made = []
-            for left_out in reversed(halves):
-                roles = list(request.roles)
-                kept = [p for p in request.phrases if p not in left_out]
-                made.append(_create(replace(request, roles=roles, phrases=kept)))
-            return made
-    return [_create(request)]
+def request_in(words: list[Word], names: Names, quoted: str = "") -> Create | None:
+    """The reminder that a sentence asks for, if the grammar accounts for all of it.
 
-
-def _parts(request: Tagged, most: int = MOST_REQUESTS) -> list[Tagged]:
-    framed = has("<frame>", keys(request.words))
-    joints = "(<mark> )?(and also|oh and|and then|and|also|plus|then)|[.;?]"
-    if not framed:
-        joints += "|,"
-    for first, last, _ in find(joints, request.words) if most > 1 else ():
-        timed = any(p.first < last and first < p.last for p in request.phrases)
-        inside = request.roles[first - 1 : last + 1] == [Role.CONDITION] * (last - first + 2)
-        left, right = request.cut(0, first), request.cut(last, len(request.words))
-        apart = has("also|2 things", keys(request.words)) or Role.CONDITION in right.roles
-        lopsided = framed and not (apart or has("<frame>|<link>", keys(left.words)))
-        lopsided = lopsided or has("^(\\w+ )?<nag>", keys(right.words))
-        if not (timed or inside or lopsided) and _stands_alone(left) and _stands_alone(right):
-            return [left, *_parts(right, most - 1)]
-    return [request]
-
-
-def _stands_alone(request: Tagged) -> bool:
-    timing = total(request.times())
-    timed = (
-        timing.clocks
-        or timing.wait
-        or timing.parts
-        or timing.days
-        or timing.every
-        or timing.interval
+    `quoted` is a message that was given in quotes, and has been taken out of the words.
+    """
+    pieces = pieces_of(words, names)
+    is_asked = bool(pieces.frames or pieces.terms.action) or bool(
+        pieces.extras.keys() & {"tells_other", "nag"}
     )
-    watched = [
-        x
-        for x in request.conditions()
-        if x.act not in (Act.ANSWERS, Act.UNKNOWN) and x.link is not Link.UNTIL
-    ]
-    said = request.said(range(len(request.words)), Role.MESSAGE)
-    if watched and not message.says_something(said):  # "… and tell me if the fridge is left open"
-        return has("<watching>", keys(request.words)) and not watched[0].negated
-    if not said and has("remind <me> (of|about) (that|it|this)", keys(request.words)):
-        said = request.said(range(len(request.words)), Role.SUBJECT)
-    return bool(timed or watched) and message.says_something(said)
+    say = _message_of(pieces, is_asked)
+    occasion = _occasion_taken_from(pieces)
+    if say is None or (say and quoted) or not _times_agree(pieces):
+        return None
+    if say and _may_mean_more(say, pieces, names, is_asked):
+        return None
+    is_timed = bool(pieces.timing or pieces.conditions)
+    if not (is_asked or (say and is_timed)):
+        return None
+    made = with_extras(
+        Create(say=quoted or say or _usual_words(pieces), occasion=occasion, asked=is_asked), pieces
+    )
+    made = replace(made, conditions=made.conditions + _left_on(made, pieces, names))
+    return _with_its_hearers(_with_its_rhythm(made, pieces), pieces)
 
 
-def _create(request: Tagged) -> Create:
-    pairs = list(zip(request.words, request.roles, strict=True))
-    whole = keys(request.words)
-    outside = keys(w if r is not Role.MESSAGE else Word("§", "") for w, r in pairs)
-    conditions = tuple(request.conditions())
-    timing, occasion = _timings(request)
-    if any(phrase.kind == "any_time" for phrase in request.phrases) and conditions:
-        occasion = Timing()
-    both = occasion + timing
-    if not (both.clocks or both.every or both.interval) and (
-        trouble := _trouble(request, conditions)
+def _occasion_taken_from(pieces: Pieces) -> Timing:
+    """In "the bus is at 9 on Friday, remind me at 8", the first two times are the bus's."""
+    start = pieces.frames[0][0] if pieces.frames else 0
+    theirs = [x for x in pieces.phrases if x.first < start]
+    own = [x for x in pieces.phrases if x not in theirs]
+    is_only_a_clock = len(own) == 1 and own[0].timing == Timing(own[0].timing.clocks)
+    if not (
+        is_only_a_clock and total(theirs).clocks and any(x.stop <= start for x in pieces.runs())
     ):
-        conditions = trouble
-    lasts = conditions and all(x.lasting and not (x.seconds or x.measure) for x in conditions)
-    if lasts and not both:
-        timing = Timing(length=request.spare_length())
-    say = words_of(request, conditions, both)
-    conditions += _left_on(request, conditions)
-    to = ""
-    for first, last, other in find("<tells_other>", request.words):
-        roles = request.roles[first:last]
-        if Role.FRAME in roles or (has("<helper>", other[0]) and Role.MESSAGE not in roles):
-            to = to or english("<other>").findall(other[0])[0]
-    if conditions and is_all("<helper> ?\\.?", say.lower().rstrip(".")):  # "The carer, I mean."
-        to, say = "carer", ""
-    direct = "(remind|prompt|nudge|ask|tell|warn|let|alert) (<resident>|him|her(?! carer)|me)|say"
-    if (
-        conditions
-        and not to
-        and has("<helper>(?! ('s|comes|is coming|came))", outside)
-        and not has(direct, outside)
-    ):
-        to = "carer"  # A watch that speaks of the carer, and of nobody else to tell.
-    if has("(i am|as) (his|her|the|their|<resident> 's) (\\w+ )?carer", whole) and has(
-        "me", outside
-    ):
-        to = "me"
-    opening = next((role for role in request.roles if role in (Role.FRAME, Role.CONDITION)), None)
-    clocked = any(
-        p.timing.clocks and request.roles[p.first - 1] is Role.CONDITION for p in request.phrases
-    )
-    checks = (
-        (opening is Role.CONDITION or clocked)
-        and bool(conditions)
-        and conditions[0].link is Link.IF
-    )
-    about_them = any(has("<resident>|he|she", x.words.lower()) for x in conditions)
-    if not to and about_them and has("(<watching>)(?! to)", outside):
-        to = "me"  # "Let me know if Mum …" is a carer speaking.
-    unanswered = any(x.negated or x.act is Act.ANSWERS for x in conditions)
-    if (
-        to
-        and conditions
-        and not has(f"{direct}|(remind|tell|ask) <other> (to|that)", whole)
-        and all(x.act is not Act.ANSWERS for x in conditions)
-    ):
-        say = ""  # Only the carer is told, and of what was seen.
-    theirs = has(FOR_RESIDENT, whole) or about_them
-    # Doses at set hours, with no day named, are a regimen.
-    regimen = (
-        has("<medicine>", whole)
-        and not both.days
-        and (len(both.clocks) > 1 or (theirs and bool(both.clocks)))
-    )
-    several = len(both.parts) > 1 or (len(both.clocks) > 1 and not has("remind me", whole))
-    regimen = regimen or (several and not both.days)
-    low, high = has("<unimportant>", outside), has("<urgent>", outside)
-    hint = hint_in(keys(w for w, r in pairs if r is not Role.TIME)) or _hint_of_hours(request)
-    hint = "morning" if has("bright and early", whole) else hint
-    if hint != "evening" and both.days and is_all("(this is your )?alarm\\.", say.lower()):
-        hint = "morning"  # A bare alarm for another day is for getting up.
-    return Create(
-        say=say,
-        timing=timing,
-        occasion=occasion,
-        conditions=conditions,
+        return Timing()
+    pieces.phrases = own
+    return total(theirs)
+
+
+def _may_mean_more(say: str, pieces: Pieces, names: Names, is_asked: bool) -> bool:
+    """Whether a sentence that the grammar accounts for could as well be read in another way."""
+    about_someone = any(has("he|she", keys(split(x.words))) for x in pieces.conditions)
+    if about_someone and has("remind me", pieces.frame):
+        return True  # In "remind me to ring Dad when he wakes", Dad need not live here.
+    if "once" in pieces.extras and pieces.timing.every:
+        return True
+    return not is_asked and bool(condition_asked_about(split(say), names))  # "Fridge open 2 min"
+
+
+def with_extras(made: Create, pieces: Pieces) -> Create:
+    """A reminder with the times, the conditions and the extras of a sentence."""
+    extras = pieces.extras
+    to = "phone" if "on_my_phone" in extras else ""
+    if "tells_other" in extras:
+        to = english("<other>").findall(extras["tells_other"])[0]
+    return replace(
+        made,
+        timing=pieces.timing,
+        conditions=pieces.conditions,
+        terms=pieces.terms,
         to=to,
-        also_resident=(bool(to) and to != "me" and has(direct, outside))
-        or (to == "me" and bool(say) and unanswered),
-        priority="low" if low else "high" if high else "",
-        fallback=has("or( else)? (at|by)|otherwise|at the latest|whichever", outside),
-        nag=has("<nag>", outside),
-        once=has("<once>", outside) and not (both.every and has("next time", outside)),
-        standing=has("<standing>", outside) or (checks and not timing.days),
-        habit=has("<habit>", outside)
-        or (bool(conditions) and _tells_of_a_habit(request))
-        or regimen
-        or (
-            theirs and (bool(conditions) or len(both.days) > 1 or has("takes|has (his|her)", whole))
-        ),
-        asked=has("<frame>|<norm>", outside) or bool(both.leads),
-        hint=hint,
-        subject=next(
-            (
-                x[1:].replace("_", " ")
-                for x in things_in(request.words, request.names)
-                if x[0] == "@"
-            ),
-            "",
+        priority="low" if "unimportant" in extras else "high" if "urgent" in extras else "",
+        nag="nag" in extras,
+        fallback="or_else" in extras,
+        once="once" in extras or any(has("next", x.words.lower()) for x in pieces.conditions),
+        standing="standing" in extras
+        or any(
+            has("<standing>", x.words.lower().replace("each", "every")) for x in pieces.conditions
         ),
     )
 
 
-def _tells_of_a_habit(request: Tagged) -> bool:
-    """ "I lose my keys. When I come in, …" is not for once."""
-    whole = keys(request.words)
-    if has("<passing>", whole):
+def _message_of(pieces: Pieces, is_asked: bool) -> str | None:
+    """The words that are left over as a thing to say. None if they may be anything else."""
+    runs = [x for x in pieces.runs() if not is_all("<loose_word>", pieces.keys_of(x))]
+    if not runs:
+        return ""
+    words = [pieces.words[at] for run in runs for at in run]
+    if not (_is_one_piece(runs, pieces) and is_plain_message(words, pieces)):
+        return None
+    if _is_split_by_a_time(runs, pieces):
+        words = pieces.words[runs[0].start : runs[1].stop]
+    if (
+        pieces.conditions
+        and is_all("about <whose> \\S+", keys(words))
+        and pieces.conditions[0].seconds
+    ):
+        return (
+            ""  # "Warn me about the fridge if it is open for a minute" has better words of its own.
+        )
+    follows_the_frame = any(last <= runs[0].start for _, last in pieces.frames)
+    if not (follows_the_frame or (is_asked and words[0].key in ("to", "that"))):
+        return _as_a_note(_with_its_own_time(runs[-1], words, pieces), words, pieces, is_asked)
+    is_opened = has("^(<opener>|<verbs>)", keys(words)) or has("<needs_no_opener>", pieces.frame)
+    if not (is_opened or (_is_short(words) and not pieces.conditions)):
+        return None
+    before = keys(pieces.words[: runs[0].start][-1:])
+    opener = words[0].key if words[0].key in ("about", "of", "for") else before
+    about_resident = has(_FOR_THE_RESIDENT, pieces.frame)
+    return message.sentence(words, opener, about_resident) if message.says_something(words) else ""
+
+
+def _is_one_piece(runs: list[range], pieces: Pieces) -> bool:
+    """Whether the words left over are one message, and not partly the rest of a condition."""
+    if any(runs[0].start < first < runs[-1].start for first, _ in pieces.frames):
         return False
-    remarks = (x for role in (Role.CHATTER, Role.SUBJECT) for x in request.runs(role))
-    remarked = any(len(x) > 4 and not request.is_story(x.start + 1) for x in remarks)
-    return remarked or (len(request.words) > 12 and not has("remind|tell|let me|say", whole))
+    for run in runs:
+        ends = [end for end in pieces.condition_ends if end <= run.start]
+        between = keys(pieces.left[max(ends) : run.start + 1]) if ends else ","
+        is_fenced_off = has("<mark>|§|to|that|about", between) or (
+            run is runs[0] and has("^<verbs>", between)
+        )
+        if not is_fenced_off or (ends and runs[0].start < max(ends)):
+            return False
+    goes_on = all(
+        has("^<goes_on>", pieces.keys_of(run)) and pieces.left[run.start - 1].key == TAKEN
+        for run in runs[1:]
+    )
+    return goes_on or _is_split_by_a_time(runs, pieces)
 
 
-def _left_on(request: Tagged, given: tuple[Condition, ...]) -> tuple[Condition, ...]:
-    """ "Turn off the stove, if nobody is there" is only for when it is on."""
-    nobody = [
-        x
-        for x in given
-        if (x.act is Act.MOVES and x.negated)
-        or (x.act is Act.LEAVES and x.lasting)
-        or (x.act is Act.ARRIVES and x.negated)
-    ]
-    deed = keys(marked(request.said(range(len(request.words)), Role.MESSAGE), request.names))
+def _is_split_by_a_time(runs: list[range], pieces: Pieces) -> bool:
+    """As in "about my 3pm meeting"."""
+    return len(runs) == 2 and is_all("<whose>|an?", pieces.words[runs[0].stop - 1].key)
+
+
+def _with_its_own_time(run: range, words: list[Word], pieces: Pieces) -> list[Word]:
+    """A warning ahead of "my bus leaves at 4:20" says that time too."""
+    own = [x for x in pieces.phrases if x.first == run.stop and x.timing.clocks]
+    return (
+        words + pieces.words[own[0].first : own[0].last] if own and pieces.timing.leads else words
+    )
+
+
+def _is_short(words: list[Word]) -> bool:
+    return len(words) <= 5 and not has("<not_in_a_note>", keys(words))
+
+
+def _as_a_note(spoken: list[Word], words: list[Word], pieces: Pieces, is_asked: bool) -> str | None:
+    """The message of "eggs, 12 minutes", or of "I have a meeting at 3, remind me"."""
+    if is_asked and not pieces.conditions and is_all("<occasion>", keys(words)):
+        return message.sentence(spoken)
+    timing = pieces.timing
+    is_exact = timing.clocks or timing.wait or timing.length or timing.every or timing.interval
+    is_a_deed = words[0].key in word_set("verbs")
+    is_a_note = is_a_deed or ((is_asked or is_exact) and not pieces.conditions)
+    return message.sentence(spoken) if _is_short(words) and is_a_note else None
+
+
+def _usual_words(pieces: Pieces) -> str:
+    """What an alarm or a timer says when it is given no words."""
+    if has("wake|up", pieces.frame) and all(x.act is Act.SLEEPS for x in pieces.conditions):
+        return "Time to wake up."
+    if has("timer", pieces.frame):
+        return "Time is up."
+    return ALARM if has("alarm", pieces.frame) and not pieces.conditions else ""
+
+
+def _times_agree(pieces: Pieces) -> bool:
+    """Whether the times are all the reminder's own, and not also an occasion's."""
+    timings = [phrase.timing for phrase in pieces.phrases]
+    if any(phrase.kind in ("past", "same_day") for phrase in pieces.phrases):
+        return False
+    days = {x.days for x in timings if x.days and x.days[0].weeks is None}
+    clocks = [x for x in timings if x.clocks]
+    spans = [x for x in timings if x.wait or x.length]
+    if (
+        clocks
+        and any(x.seconds for x in pieces.timing.leads)
+        and has("^(<courtesy> )*<frame> at", keys(pieces.words))
+    ):
+        return False  # "Remind me at 1, an hour before my meeting" is at 1.
+    if spans and pieces.timing.start and not pieces.timing.interval:
+        return False  # "16 days from 2 February"
+    has_two_clocks = len(clocks) > 1 and not (clocks[1].by or pieces.timing.every)
+    has_a_stray_span = (
+        bool(spans and clocks and not pieces.conditions) and not pieces.timing.interval
+    )
+    return not (len(days) > 1 or len(spans) > 1 or has_two_clocks or has_a_stray_span)
+
+
+def _left_on(made: Create, pieces: Pieces, names: Names) -> tuple[Condition, ...]:
+    """ "Turn off the stove if nobody is there" is only for when the stove is on."""
+    if len(made.conditions) != 1:
+        return ()
+    (given,) = made.conditions
+    is_empty = given.lasting and given.negated == (given.act is not Act.LEAVES)
     found = english(
-        "((turn|switch) (off )?|(?P<shut>shut|close) )(the |my )?@(?P<thing>\\S+)( off)?"
-    ).fullmatch(deed)
-    if not (found and nobody and len(given) == 1):
+        "(turn|switch) (off )?(<whose> )?@(?P<thing>\\S+)( off)?(?= (<link>|<mark>)|$)"
+    ).search(keys(marked(pieces.words, names)))
+    if not (found and is_empty and given.act in (Act.MOVES, Act.LEAVES, Act.ARRIVES)):
         return ()
     thing = found["thing"].replace("_", " ")
-    shuts = has(
-        "fridge|door|window|freezer",
-        " ".join(request.names.things.get(thing, ())).replace("_", " "),
-    )
-    if not request.names.things.get(thing) or shuts != bool(found["shut"]):
-        return ()
-    return (Condition(Act.OPENS if shuts else Act.ON, thing, lasting=True),)
-
-
-def _trouble(request: Tagged, given: tuple[Condition, ...]) -> tuple[Condition, ...]:
-    """A watch that is put as a complaint: "I keep leaving the hob on"."""
-    if any(x.subject in request.names.things or x.measure or x.link is Link.IF for x in given):
-        return ()
-    around, found = things_in(request.words, request.names), list[Condition]()
-    told = (Role.SUBJECT, Role.CHATTER, Role.MESSAGE)
-    for run in (run for role in told for run in request.runs(role)):
-        words = [request.words[at] for at in run if request.roles[at] in told]
-        is_deed = request.roles[run[0]] is Role.MESSAGE and words[0].key in word_set("verbs")
-        is_deed = (
-            is_deed
-            and not has("<aux>|it|them", keys(words))
-            and not has("if (so|it happens|that happens)", keys(request.words))
-        )
-        if is_deed:
-            return ()
-        if has("<left_so>", keys(words)):
-            found += conditions_in(words, request.names, around)
-    found = [replace(x, act=Act.OPENS) if x.act is Act.CLOSES and x.negated else x for x in found]
-    left = [
-        x for x in found if x.act in (Act.ON, Act.OPENS, Act.LEFT_INSIDE) and x.subject != "pillbox"
-    ]
-    left = [x for x in left if request.names.things.get(x.subject) or request.spare_length()]
-    if not left or (given and left[0].act is Act.LEFT_INSIDE):
-        return ()
-    bounded = bool(total(request.times()).after)
-    left[0] = replace(left[0], seconds=request.spare_length() or left[0].seconds)
-    trouble = replace(
-        left[0], link=Link.IF, lasting=left[0].lasting or not bounded, negated=False, delay=None
-    )
-    return (*(x for x in given if x.act is not Act.UNKNOWN), trouble)
-
-
-def _hint_of_hours(request: Tagged) -> Part | None:
-    """Half past eight, ahead of something at nine or ten, is in the morning."""
-    timings = [p.timing for p in request.phrases]
-    others = [x for t in timings for x in (*t.clocks, t.after) if x and not x.named]
-    return "afternoon" if any(9 * HOUR <= x.seconds < 12 * HOUR for x in others) else None
+    runs = any(names.kinds[sensor] != "contact" for sensor in names.things[thing])
+    return (Condition(Act.ON, thing, lasting=True),) if runs else ()
 
 
 def hint_in(text: str) -> Part | None:
-    words = set(text.split())
-    if words & word_set("early_hints") or has("(get|knock) <me> up", text):
-        return "morning"
-    if words & word_set("evening_hints"):
+    """The half of the day that a sentence's other words suggest for "at 8"."""
+    if has("<evening_hints>", text) and not has("<early_hints>|get up", text):
         return "evening"
-    return "afternoon" if words & word_set("morning_hints") else None
+    if has("<early_hints>|get up", text):
+        return "morning"
+    return "afternoon" if has("<morning_hints>", text) else None
 
 
-def _timings(request: Tagged) -> tuple[Timing, Timing]:
-    """The reminder's own time, said in the clause that asks for it, and that of the occasion."""
-    words, phrases = request.words, request.times()
-    if (
-        not any(p.timing.clocks for p in phrases)
-        and Role.CONDITION not in request.roles
-        and not total(phrases).interval
-    ):
-        # "My 3pm meeting" is all that says when.
-        within = request.times(Role.MESSAGE) + request.times(Role.SUBJECT)
-        if not total(phrases).wait:
-            phrases = phrases + [p for p in within if p.timing.clocks][:1]
-    frames = [
-        first
-        for first, last, _ in find("<frame>", words)
-        if Role.FRAME in request.roles[first:last]
-    ]
-    frames = frames or [
-        x.start
-        for x in request.runs(Role.FRAME)
-        if len(x) > 1 and Role.SUBJECT in request.roles[: x.start]
-    ]
-    if not frames:
-        return total(request.choose_among(phrases)), Timing()
-    subject = [at for at in range(frames[0]) if request.roles[at] in (Role.SUBJECT, Role.MESSAGE)]
-    if not subject and phrases and has("[.?!]", keys(words[phrases[0].last : frames[0]])):
-        subject = [phrases[0].first]
-    start = 0
-    if subject:
-        breaks = [at for at in range(subject[-1], frames[0]) if words[at].key in STOPS | {"so"}]
-        watch = [at for at in range(subject[-1], frames[0]) if request.roles[at] is Role.CONDITION]
-        start = min([breaks[-1] if breaks else frames[0], *watch[:1]])
-    own = [p for p in phrases if p.first >= start]
-    later = [at for at in range(frames[0], len(words)) if request.roles[at] is Role.SUBJECT]
-    if later and any(p.timing.clocks and p.first < later[0] for p in own):
-        own = [p for p in own if p.first < later[0]]
-    theirs = request.choose_among([p for p in phrases if p not in own])
-    timing = total(request.choose_among(own))
-    for one, other in pairwise(own):  # "At one, an hour before my meeting" is at one.
-        named = has("my|the|his|her", keys(words[other.last :][:1]))
-        if one.timing.clocks and other.timing.leads and other.first - one.last < 2 and named:
-            timing = replace(timing, leads=())
-            request.roles[other.first : other.last] = [Role.MESSAGE] * (other.last - other.first)
-    for phrase in (p for p in own if p.timing.by and Role.CONDITION not in request.roles):
-        before = request.roles[: phrase.first]
-        if Role.MESSAGE not in before or before[-1] is Role.FRAME:  # It is the telling that is due.
-            timing = replace(timing, by=False)
-    for phrase in (p for p in own if p.timing.clocks):  # "Before the meeting at three" is by three.
-        if has("before (the|my|his|her) \\w+$", keys(words[: phrase.first])):
-            timing = replace(timing, by=True)
-    return timing, total(theirs)
+def _with_its_rhythm(made: Create, pieces: Pieces) -> Create:
+    """Mark what is daily although it does not say so: a check, a regimen, a carer's rule."""
+    timing, whole = made.timing, keys(pieces.words)
+    is_theirs = has(_FOR_THE_RESIDENT, whole) or _is_about_the_resident(made)
+    watched = [x.subject for x in made.conditions if x.link is Link.IF and x.lasting and x.subject]
+    is_about_it = any(has(f"it|{re.escape(x)}", keys(split(made.say))) for x in watched)
+    is_a_check = (
+        (is_about_it or has("^(<courtesy> )*if", whole))
+        and bool(made.conditions)
+        and not timing.days
+    )
+    is_a_regimen = has("<medicine>", whole) and (len(timing.clocks) > 1 or is_theirs)
+    has_several = len(timing.parts) > 1 or (len(timing.clocks) > 1 and not made.asked)
+    is_daily = ((is_a_regimen and bool(timing.clocks)) or has_several) and not timing.days
+    is_an_alarm = has("alarm", pieces.frame) and bool(timing.days)
+    return replace(
+        made,
+        standing=made.standing or is_a_check,
+        habit=is_daily
+        or (is_theirs and (bool(made.conditions) or max(len(timing.days), len(timing.clocks)) > 1)),
+        asked=made.asked or bool(timing.leads),
+        hint="morning"
+        if is_an_alarm and made.say == ALARM
+        else hint_in(f"{pieces.frame} {made.say.lower().rstrip('.')}"),
+    )
+
+
+def _is_about_the_resident(made: Create) -> bool:
+    return any(
+        has("<resident>|he|she", x.words.lower().replace("'", " '")) for x in made.conditions
+    )
+
+
+def _with_its_hearers(made: Create, pieces: Pieces) -> Create:
+    """ "Let me know if Mum …" is a carer speaking. "Remind Mum, and tell the carer" tells both."""
+    if not made.to and _is_about_the_resident(made) and has("<watching>", pieces.frame):
+        is_for_both = has(_FOR_THE_RESIDENT, pieces.frame)
+        return replace(made, to="me", also_resident=is_for_both)
+    is_for_both = bool(made.to and pieces.frames) and made.to != "phone"
+    return replace(made, also_resident=is_for_both)

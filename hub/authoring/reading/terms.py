@@ -1,4 +1,4 @@
-"""The English clauses that each set one key of a rule. They are lifted out before the tagging."""
+"""The English clauses that each set one key of a rule. They are lifted out first."""
 
 import re
 from dataclasses import replace

@@ -162,13 +162,14 @@ def _part(found: re.Match[str]) -> Timing:
     return Timing(parts=_parts(text), every=every, days=days)
 
 
-# In order: a phrase that has been found is hidden from those below it.
 def _last_day(found: re.Match[str]) -> Timing:
     day = f"end of {found['day']}" if has("end of <months>", found[0]) else found["day"]
     return Timing(end=day_in(day))
 
 
+# In order: a phrase that has been found is hidden from those below it.
 _PHRASES: tuple[tuple[str, Callable[[re.Match[str]], Timing]], ...] = (
+    ("since_done", lambda _: Timing(since_done=True)),
     ("past", lambda m: Timing(days=days_in(m[0]), parts=_parts(m[0]))),
     (
         "daytime",
@@ -193,6 +194,7 @@ _PHRASES: tuple[tuple[str, Callable[[re.Match[str]], Timing]], ...] = (
     ("every", lambda m: _every(period_in(m[0]))),
     ("course", _course),
     ("date", _day),
+    ("days_own", _day),
     ("bound", _bound),
     ("clocks", _clocks),
     ("lead", _lead),
@@ -225,4 +227,8 @@ _OF_DAYS = ("date", "every", "every_weekday", "weekday_range", "per_period", "mo
 
 
 def total(phrases: Sequence[TimePhrase]) -> Timing:
-    return reduce(add, (phrase.timing for phrase in phrases), Timing())
+    whole = reduce(add, (phrase.timing for phrase in phrases), Timing())
+    if whole.since_done and whole.every:  # Such a wait is a length, and not days of the calendar.
+        seconds = seconds_in(f"{whole.every.count} {whole.every.unit}")
+        return replace(whole, interval=seconds, every=None)
+    return whole

@@ -4,9 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
 
-from hub.authoring.reading.vocabulary import FOLDER, english, table, word_set
+from hub.authoring.reading.vocabulary import english, table, word_set
 
 _TOKEN = re.compile(
     r"""[ap]\.\s?m\b\.?|\d{4}-\d\d-\d\d|\d+(?:st|nd|rd|th)\b|b4|2(?:mor+ow?|mrw|day|nite|night)\b
@@ -17,7 +16,6 @@ _TOKEN = re.compile(
 )
 STOPS = frozenset(".?!;")
 PUNCTUATION = STOPS | frozenset(',:-()"')
-SHORTEST_MISSPELT = 4
 
 
 @dataclass(frozen=True)
@@ -67,8 +65,6 @@ def split(text: str) -> list[Word]:
             continue
         if re.fullmatch(r"[ap]\.m\.?", key):
             key = key.replace(".", "")
-        elif key not in spellings and (meant := _respelt(key)) and not _is_name(written, words):
-            key = written = meant
         if key in word_set("shorthand"):
             written = spellings[key]
         first, *others = spellings.get(key, "," if key.startswith("..") else key).split()
@@ -92,46 +88,6 @@ def _abbreviates(word: Word, rest: str) -> bool:
     return word.shown.lower() in word_set("abbreviations") and bool(rest)
 
 
-def _is_name(written: str, before: list[Word]) -> bool:
-    inside = bool(before) and before[-1].key not in STOPS
-    meant = _respelt(written.lower()) or ""
-    of_time = "day" in meant or (meant in word_set("months") and len(meant) > len("april"))
-    return inside and written.istitle() and not of_time
-
-
-@cache
-def _real_words() -> frozenset[str]:
-    return frozenset((FOLDER / "lookalikes.txt").read_text(encoding="utf-8").split())
-
-
-@lru_cache(maxsize=4096)
-def _respelt(word: str) -> str | None:
-    """The word of ours that this is a slip for. Real words, and so most names, are left alone."""
-    ours = word_set("often_misspelt")
-    if len(word) < SHORTEST_MISSPELT or not word.isalpha() or word in ours or word in _real_words():
-        return None
-    near = [(slips, known) for known in ours if (slips := slips_between(word, known))]
-    return min(near, key=lambda pair: (pair[0], -len(pair[1]), pair[1]))[1] if near else None
-
-
-def slips_between(word: str, known: str) -> int:
-    """How many letters are missing, extra, wrong or swapped; 0 if too many to be the same word."""
-    most = 2 if len(known) >= 7 and len(word) >= 6 else 1
-    if abs(len(word) - len(known)) > most or word[0] not in known[:2]:
-        return 0
-    rows = [list(range(len(known) + 1))]
-    for i, letter in enumerate(word, 1):
-        row = [i]
-        for j, wanted in enumerate(known, 1):
-            substitution = 0 if letter == wanted else 1
-            best = min(rows[-1][j] + 1, row[-1] + 1, rows[-1][j - 1] + substitution)
-            if i > 1 and j > 1 and letter == known[j - 2] and word[i - 2] == wanted:
-                best = min(best, rows[-2][j - 2] + 1)
-            row.append(best)
-        rows.append(row)
-    return rows[-1][-1] if rows[-1][-1] <= most else 0
-
-
 def _numbered(words: list[Word]) -> list[Word]:
     """ "Twenty five" is one word, 25, and "twenty first" is 21st."""
     numbers, ordinals = table("lexicon")["number"], table("lexicon")["ordinal"]
@@ -139,6 +95,8 @@ def _numbered(words: list[Word]) -> list[Word]:
     tens = 0
     for word in words:
         value = numbers.get(word.key, ordinals.get(word.key))
+        if word.shown.lower() in ("seconds", "secs", "sec"):
+            value = None
         if word.key == "second" and joined and not tens and _counts(joined[-1].key):
             value = None
         if value is None:
@@ -159,14 +117,10 @@ def _counts(key: str) -> bool:
 
 
 def _by_context(words: list[Word]) -> list[Word]:
-    """Words that only their neighbours can settle: dictation's "at to pm", the "2" of "2 go"."""
+    """Short forms that only their neighbours can settle: the "m" of "20 m", and "sat"."""
     for source, meant in table("lexicon")["by_context"]:
         for _, _, found in reversed(list(find(source, words))):
             first = found.string.count(" ", 0, found.start("it"))
             old = words[first : first + found["it"].count(" ") + 1]
-            kept = meant.startswith("=")
-            key = meant.lstrip("=")
-            words[first : first + len(old)] = [
-                replace(old[0], key=key, shown=shown(old) if kept else key)
-            ]
+            words[first : first + len(old)] = [replace(old[0], key=meant, shown=shown(old))]
     return words

@@ -1,1 +1,0 @@
-"""Makes the offline reader's weights from requests that are generated here: `make train`."""

@@ -1,0 +1,115 @@
+"""The one way in for a model's reading: small or large, it passes the same check."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from hub.authoring import gate
+from hub.authoring.coverage import Doubt, doubt_about
+from hub.authoring.intent import Create
+from hub.authoring.model.meaning import Meaning, Reworded, Verdict, parse_meaning
+from hub.authoring.model.prompt import KIND_WORDS, TURN_BREAK, USUAL_THINGS, prompt_for
+from hub.authoring.model.small import SMALL_READER
+from hub.authoring.planning.planner import plan
+from hub.authoring.planning.question import Question
+from hub.authoring.reading.names import names_in, spoken
+from hub.authoring.reading.words import tidy
+from hub.authoring.turn import Turn
+from hub.home.problems import Mistake
+
+# Shares of the probability of all the model's meanings together.
+LEAST_SHARE = 0.05  # Below this, a meaning is not offered, even if it alone passes the check.
+RIVAL_SHARE = 0.4  # With this much, a second meaning is offered beside the first.
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Reminders as a model read them. With a `doubt`, they are to be asked about, not offered."""
+
+    drafts: tuple[Create, ...]
+    doubt: Doubt | None = None
+    rival: tuple[Create, ...] = ()  # Another reading that is nearly as likely.
+
+
+Outcome = Reading | Verdict | Reworded
+
+
+def _doubt(drafts: Sequence[Create], turns: Sequence[str], turn: Turn) -> Doubt | None:
+    return doubt_about(turns[-1], drafts, turn.local.date(), " . ".join(turns[:-1]))
+
+
+def _unusual_things(request: str, turn: Turn) -> dict[str, str]:
+    """The things in a request that are this home's own, each with the word for its kind."""
+    names, found = names_in(turn.home), {}
+    usual = {sensor for name in USUAL_THINGS for sensor in names.things.get(spoken(name), ())}
+    text = f" {' '.join(re.findall('[a-z0-9]+', request.lower()))} "
+    for name in sorted(names.things, key=len, reverse=True):
+        sensors = names.things[name]
+        if sensors and f" {name} " in text:
+            text = text.replace(f" {name} ", " ")
+            is_an_alias = any(
+                name in map(spoken, getattr(turn.home.sensors.get(x), "aliases", ()))
+                for x in sensors
+            )
+            if is_an_alias or usual.isdisjoint(sensors):
+                found[name] = KIND_WORDS.get(names.kinds[sensors[0]], "runs")
+    return found
+
+
+def _gathered(lines: list[tuple[str, float]]) -> list[tuple[Meaning, float]]:
+    """Meanings with their shares, the likeliest first. Those that differ only in words are one."""
+    gathered: dict[object, tuple[Meaning, float]] = {}
+    whole = sum(odds for _, odds in lines) or 1
+    for line, odds in lines:
+        try:
+            meaning = parse_meaning(line)
+        except Mistake:
+            continue
+        is_a_request = isinstance(meaning, tuple)
+        kind = tuple(replace(x, say=x.say and "…") for x in meaning) if is_a_request else meaning  # type: ignore[union-attr]
+        first, share = gathered.get(kind, (meaning, 0))
+        gathered[kind] = first, share + odds / whole
+    return sorted(gathered.values(), key=lambda pair: -pair[1])
+
+
+def by_the_small_model(turns: Sequence[str], turn: Turn) -> Outcome | None:
+    """What a request and its later turns mean. None if there is no model, or it wrote nonsense."""
+    request = TURN_BREAK.join(map(tidy, turns))
+    prompt = prompt_for(request, _unusual_things(request, turn))
+    meanings = _gathered(SMALL_READER.meanings(prompt, turn.folder.state))
+    if not meanings:
+        return None
+    best = meanings[0][0]
+    if not isinstance(best, tuple):
+        return best
+    sound = [
+        (meaning, share)
+        for meaning, share in meanings
+        if isinstance(meaning, tuple) and share >= LEAST_SHARE and not _doubt(meaning, turns, turn)
+    ]
+    if not sound:
+        return Reading(best, _doubt(best, turns, turn))
+    rivals = [meaning for meaning, share in sound[1:] if share >= RIVAL_SHARE]
+    return Reading(sound[0][0], None, rivals[0] if rivals else ())
+
+
+def by_the_configured_model(turns: Sequence[str], turn: Turn, allow_code: bool) -> Outcome:
+    """The same from home.toml's [model]. Raises Unusable, or Mistake if it cannot be asked."""
+    from hub.authoring.model.configured import meaning_of
+
+    def vet(meaning: Meaning) -> None:
+        if not isinstance(meaning, tuple):
+            return
+        is_code = bool(meaning[0].source)  # Its numbers cannot be compared. It is shown in full.
+        if not is_code and (doubt := _doubt(meaning, turns, turn)):
+            fault = "it leaves out" if doubt.kind == "unused" else "the request does not say"
+            raise Mistake(f'{fault} "{doubt.words}".')
+        for draft in meaning:
+            try:
+                made = plan(draft, turn.home, turn.local, turn.wording)
+            except Question:
+                continue  # It is for the person to answer.
+            gate.preview(gate.admit(gate.offer_of(made), turn.home), turn)
+
+    meaning = meaning_of(TURN_BREAK.join(turns), turn.home, turn.local, vet, allow_code)
+    return Reading(meaning) if isinstance(meaning, tuple) else meaning

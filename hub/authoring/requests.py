@@ -1,0 +1,178 @@
+"""What becomes of a request for a reminder: read by the plain reader, by a model, or by nobody."""
+
+from dataclasses import replace
+
+from hub.authoring import dose_gate, drafting
+from hub.authoring import intent as i
+from hub.authoring.by_model import Outcome, Reading, by_the_configured_model, by_the_small_model
+from hub.authoring.coverage import doubt_about
+from hub.authoring.drafts import is_another
+from hub.authoring.exchange import Exchange
+from hub.authoring.model.meaning import Reworded, Verdict
+from hub.authoring.planning.question import Gap
+from hub.authoring.reading import message
+from hub.authoring.reading.plain import read_plainly
+from hub.authoring.reading.times import time_phrases
+from hub.authoring.reading.vocabulary import has, is_japanese
+from hub.authoring.reading.words import keys, split
+from hub.authoring.state import Stage, Talk
+from hub.authoring.turn import Turn
+from hub.home.problems import Mistake
+from hub.messages.commands import Answer
+
+
+def take(exchange: Exchange, text: str, made: drafting.Drafts) -> Answer:
+    """Deal with what the plain reader has read: new reminders, or more of the one in hand."""
+    talk = exchange.talk
+    if talk.stage.is_drafting and not is_another(talk.drafts[talk.asked_of], made[0], talk.gap):
+        return _later_turn(exchange, text, made[0], asked=True)
+    exchange.talk = Talk(said=text)
+    doubt = doubt_about(text, made, exchange.turn.local.date())
+    is_for_a_model = doubt and not is_japanese(text) and not _is_a_dose(exchange, text)
+    if is_for_a_model and _is_sound(read := by_the_small_model([text], exchange.turn)):
+        assert isinstance(read, Reading)
+        return _offer_reading(exchange, read, [text])
+    return drafting.advance(exchange, _for_the_speaker(made, text, exchange.turn), doubt)
+
+
+def correct(exchange: Exchange, text: str, new: i.Create) -> Answer:
+    """ "No, at 9" and the like, about the reminder in hand or the one that was just saved."""
+    stage = exchange.talk.stage
+    if stage is Stage.SAVED and new.say and (new.timing or new.conditions):
+        return take(exchange, text, (new,))  # It is the next reminder.
+    return _later_turn(exchange, text, new, asked=stage is Stage.ASKING and not new.say)
+
+
+def _later_turn(exchange: Exchange, text: str, new: i.Create, asked: bool) -> Answer:
+    """Only a model can join a new condition to the sentence that it wrote about the house."""
+    talk = exchange.talk
+    if new.conditions and talk.drafts[talk.asked_of].written and not is_japanese(text):
+        turns = [talk.said, *talk.said_since]
+        if isinstance(read := by_the_small_model(turns, exchange.turn), Reading):
+            return _offer_reading(exchange, read, turns)
+    return drafting.amend(exchange, new, asked)
+
+
+def _is_a_dose(exchange: Exchange, words: str) -> bool:
+    return dose_gate.may_ask_for_a_dose(words, exchange.turn.rules.values())
+
+
+def _is_sound(outcome: Outcome | None) -> bool:
+    return isinstance(outcome, Reading) and outcome.doubt is None
+
+
+def take_unread(exchange: Exchange, text: str) -> Answer | i.Intent:
+    """What a model makes of words that the plain reader could not read.
+
+    An Intent is an order, a question or a call for help, which the caller is to deal with.
+    """
+    talk, turn = exchange.talk, exchange.turn
+    goes_on = talk.stage.is_drafting and bool(talk.said) and not talk.pending.change
+    turns = [talk.said, *talk.said_since] if goes_on else [text]
+    outcome, note = _by_a_model(exchange, turns)
+    if goes_on and outcome is Verdict.NEW:
+        exchange.talk = Talk()
+        return take_unread(exchange, text)
+    if outcome is Verdict.HELP:
+        return i.Help(text, sure=False)
+    if isinstance(outcome, Reading):
+        return _offer_reading(exchange, outcome, turns)
+    if isinstance(outcome, Reworded) and (order := _order_in(outcome, text, exchange)):
+        return order
+    if outcome is Verdict.CANNOT and not goes_on:
+        exchange.talk = Talk()
+        return turn.answer("refused", "cannot_know_when", senses=turn.senses())
+    answer = _step_by_step(exchange, text, is_chat=outcome is Verdict.NONE)
+    return replace(answer, reply=turn.joined(answer.reply, note))
+
+
+def _by_a_model(exchange: Exchange, turns: list[str]) -> tuple[Outcome | None, str]:
+    """The small model's reading, or else the configured one's. With it, any word on a failure."""
+    turn = exchange.turn
+    outcome = None if is_japanese(" ".join(turns)) else by_the_small_model(turns, turn)
+    is_settled = _is_sound(outcome) or isinstance(outcome, Reworded) or outcome in _SETTLING
+    if is_settled or not turn.home.model.url or _is_a_dose(exchange, " ".join(turns)):
+        return outcome, ""
+    from hub.authoring.model.configured import Unusable
+
+    try:
+        return by_the_configured_model(turns, turn, exchange.allow_code), ""
+    except Unusable:
+        return outcome, turn.words("model_unusable")
+    except Mistake:
+        return outcome, turn.words("model_absent")
+
+
+_SETTLING = (Verdict.NONE, Verdict.HELP, Verdict.NEW)
+
+
+def _offer_reading(exchange: Exchange, read: Reading, turns: list[str]) -> Answer:
+    turn, said = exchange.turn, " ".join(turns)
+    talk = exchange.talk if len(turns) > 1 else Talk(said=turns[0])
+    exchange.talk = replace(talk, by_model=True)
+    drafts, rival = (_for_the_speaker(each, said, turn) for each in (read.drafts, read.rival))
+    if rival:
+        return drafting.offer_both(exchange, drafts, rival)
+    return drafting.advance(exchange, drafts, read.doubt)
+
+
+def _order_in(reworded: Reworded, text: str, exchange: Exchange) -> i.Intent | None:
+    """The order or question in a model's plain words. It may ask about a dose, but change none."""
+    turn = exchange.turn
+    (intent,) = read_plainly(reworded.words, turn.home, i.Expecting.NOTHING)[:1]
+    if isinstance(intent, i.Ask):
+        return intent
+    if not isinstance(intent, i.Change | i.Delete | i.Pause) or _is_a_dose(
+        exchange, f"{text} {reworded.words}"
+    ):
+        return None
+    timing = (
+        intent.new.timing if isinstance(intent, i.Change) else getattr(intent, "timing", i.Timing())
+    )
+    doubt = doubt_about(text, [i.Create(timing=timing)], turn.local.date())
+    if doubt and doubt.kind == "invented":
+        return None
+    exchange.confirm = True  # Even `--yes` is no yes to an order that was never read back.
+    return intent
+
+
+def _for_the_speaker(drafts: drafting.Drafts, said: str, turn: Turn) -> drafting.Drafts:
+    """A carer's "me" is the carer. A carer that a model added unasked is whoever is speaking."""
+    words = keys(split(said))
+    is_a_carers_own = turn.actor.role == "carer" and has("<watching>|(remind|nudge|wake) me", words)
+    is_a_carers_own = is_a_carers_own and not dose_gate.may_ask_for_a_dose(
+        said, turn.rules.values()
+    )
+    own = turn.actor.by.removeprefix("carer ")
+    me = f"to:{own}" if is_a_carers_own and own in turn.home.carers else "me"
+
+    def hearer(draft: i.Create) -> str:
+        is_unnamed = draft.to == "me" or (draft.to == "carer" and not has("<helper>", words))
+        is_for_the_resident = draft.terms.steps or has("(remind|tell) (<resident>|him|her)", words)
+        is_own = is_a_carers_own and draft.to in ("", "phone") and not is_for_the_resident
+        return me if is_unnamed or is_own else draft.to
+
+    return tuple(replace(draft, to=hearer(draft)) for draft in drafts)
+
+
+def _step_by_step(exchange: Exchange, text: str, is_chat: bool) -> Answer:
+    """Nobody could read the words. Ask for the reminder one part at a time, if one seems wanted."""
+    talk, turn, words = exchange.talk, exchange.turn, split(text)
+    if talk.gap is Gap.WORDS and len(words) <= message.MOST_WORDS and message.says_something(words):
+        return drafting.amend(exchange, i.Create(say=message.sentence(words)))
+    is_asked = has("<frame>|<tells_other>|remind\\w*", keys(words))
+    if (
+        talk.stage in (Stage.ASKING, Stage.REVISING)
+        and talk.gap is not Gap.IMPOSSIBLE
+        and not is_asked
+    ):
+        question = talk.last_reply.removeprefix(turn.words("not_followed")).strip()
+        return Answer("ask", turn.joined(turn.words("not_followed"), question))
+    is_timed = any(x.kind != "past" for x in time_phrases(words)) or has("if|when", keys(words))
+    if is_japanese(text) or is_chat or not (is_asked or (is_timed and not turn.is_resident)):
+        if talk.stage in (Stage.OFFERED, Stage.CONFIRMING):
+            exchange.talk = Talk()  # A later yes may be for something else.
+        return turn.answer("refused", "not_a_request")
+    dose_gate.check_unplanned(text, turn.rules.values())
+    exchange.talk = Talk(Stage.ASKING, drafts=(i.Create(asked=True),), gap=Gap.WORDS, said=text)
+    return turn.answer("ask", "step_by_step")

@@ -1,0 +1,135 @@
+"""What the hub does with a model's meanings, right or wrong. The meanings here are set by hand."""
+
+import pytest
+
+from hub.authoring.model.small import SMALL_READER
+from tests.authoring.household import CARE, Household
+
+BINS = "ooh the bins, pester us Thursday, twenty to eight in the evening"
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """Append the lines of each answer, the likeliest first. `prompts` has what it was asked."""
+
+    class Answers(list):
+        prompts = None
+
+    answers = Answers()
+    answers.prompts = []
+
+    def meanings(prompt, _):
+        answers.prompts.append(prompt)
+        lines = answers.pop(0)
+        return lines if isinstance(lines, list) else [(lines, 0.9)]
+
+    monkeypatch.setattr(SMALL_READER, "meanings", meanings)
+    return answers
+
+
+def test_a_meaning_that_fails_the_check_gives_way_to_the_next(home, model):
+    model.append(
+        [
+            ("say Remember the bins. | when on thursday at 20:20", 0.6),
+            ("say Remember the bins. | when on thursday at 19:40", 0.2),
+        ]
+    )
+    home.say(BINS, "yes")
+    assert str(home.rule.when) == "on 2027-01-14 at 19:40"
+
+
+@pytest.mark.parametrize(
+    ("meaning", "question"),
+    [
+        ("say Remember the bins. | when on friday at 19:40", "When should I remind you?"),
+        ("say Remember the bins. | when on thursday at 19:15", "When should I remind you?"),
+        ("say Remember the bins. | when at 19:40", 'You also said "Thursday"'),
+        ("say Feed the tropical goldfish. | when on thursday at 19:40", "What should I remind"),
+        ("say Remember the bins. | wibble", "I did not follow all of that"),
+    ],
+)
+def test_a_wrong_meaning_becomes_a_question(home, model, meaning, question):
+    model.append(meaning)
+    answer = home.say(BINS)
+    assert (answer.confirm, answer.reply[: len(question)]) == (False, question)
+
+
+@pytest.mark.parametrize(
+    ("choice", "saved"),
+    [
+        ("the second", ["every thursday at 19:40"]),
+        ("both", ["every thursday at 19:40", "on 2027-01-14 at 19:40"]),
+    ],
+)
+def test_two_readings_that_survive_are_both_offered(home, model, choice, saved):
+    model.append(
+        [
+            ("say Remember the bins. | when on thursday at 19:40", 0.45),
+            ("say Remember the bins. | when every thursday at 19:40", 0.44),
+        ]
+    )
+    assert home.say(BINS).reply.startswith("I can read that in two ways.")
+    home.say(choice, "yes")
+    assert sorted(str(rule.when) for rule in home.rules.values()) == saved
+
+
+@pytest.mark.parametrize(
+    "meaning",
+    [
+        "say Take your warfarin. | when every day at dinner",
+        "say Take your warfarin. | when at dinner",
+        "say Have the pink one. | when every day at dinner",
+        "means change the warfarin reminder to 6 pm",
+        "means delete the warfarin reminder",
+    ],
+)
+def test_no_dose_is_made_or_changed_by_a_model(home, model, meaning):
+    home.has_reminders("remind me to take my warfarin every day at 9am")
+    before = home.rules
+    model += [meaning, "none"]
+    home.say("ooh, the pink one, my warfarin, would you badger me teatime-ish", "yes")
+    assert home.rules == before
+
+
+def test_a_later_turn_is_read_with_its_request(home, model):
+    model.append("say The fridge is open. | when fridge is open for 2 min")
+    model.append("say The fridge is open. | when fridge is open for 2 min and at night")
+    home.say(
+        "that fridge gapes, two minutes is plenty", "ah but not while it's daytime, nights", "yes"
+    )
+    assert (
+        model.prompts[-1]
+        == "that fridge gapes, two minutes is plenty // ah but not while it's daytime, nights"
+    )
+    assert str(home.rule.when) == "fridge is open for 2 min and between 22:00 and 05:00"
+
+
+def test_a_plain_answer_finishes_what_a_model_began(home, model):
+    model.append("say The fridge is open. | when fridge is open")
+    assert home.say("that fridge is forever gaping, do something").reply == "After how long?"
+    home.say("two minutes", "no, I meant the pillbox", "yes")
+    assert (str(home.rule.when), home.rule.say[""]) == (
+        "pillbox is open for 2 min",
+        ("The pillbox is open.",),
+    )
+
+
+def test_an_order_in_a_models_words_is_read_back_even_with_yes_in_advance(tmp_path, model):
+    home = Household(tmp_path, confirm=False)
+    home.say("remind me to put the bins out every Thursday at 7pm")
+    model.append("means delete the bins reminder")
+    assert home.say("enough about those blessed bins").confirm
+    assert len(home.rules) == 1
+
+
+def test_a_model_may_only_offer_help(home, model):
+    model.append("help")
+    assert home.say("my legs have gone from under me").reply.startswith("Do you need help?")
+    assert home.hub.commands == []
+
+
+def test_the_model_is_told_of_this_homes_own_things(tmp_path, model):
+    home = Household(tmp_path, tables=CARE + '[sensors.hen_house]\nkind = "contact"\n')
+    model.append("none")
+    home.say("that hen house, and the fridge, honestly")
+    assert model.prompts == ["(hen house opens) that hen house, and the fridge, honestly"]

@@ -1,0 +1,1 @@
+"""Trains the adapter of the model that reads everyday English. README.md explains."""
