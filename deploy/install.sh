@@ -19,11 +19,12 @@ NEVER_RUN+='|transitions|cffi|pycparser|pyftdi|serial|usb'
 
 usage() {
     cat <<USAGE
-usage: sudo $0 [SOURCE] [--settings FILE]
+usage: sudo $0 [SOURCE] [--settings FILE] [--no-reader]
        sudo $0 --rollback | --uninstall
 
   SOURCE           a nudgehub checkout or wheel; by default, the checkout that holds this script
   --settings FILE  use this home.toml, or this node-NAME.toml from \`nudgehub access NAME --node\`
+  --no-reader      leave out the extra that understands English requests in people's own words
   --rollback       go back to the release before this one
   --uninstall      remove the program, and keep $HOME_FOLDER and $STATE
 USAGE
@@ -267,6 +268,23 @@ upgrade() { # NEW OLD
     fail "The new release did not stay up, so the old one is running again, with its state."
 }
 
+# It is added once, so that an upgrade does not bring back what was left out or removed.
+add_reader() {
+    local settled=$OPT/reader-settled from=()
+    if [ "$reader" = no ] || [ -d "$OPT/extras/reader" ]; then touch "$settled"; fi
+    if [ -e "$settled" ] || [ -e "$NODE_FILE" ] ||
+        grep -qsiE '^\s*language\s*=\W*ja' "$HOME_FOLDER/home.toml"; then
+        return 0
+    fi
+    if [ -d "$source/wheels" ]; then # A payload is installed with no internet.
+        [ -d "$source/reader" ] || return 0
+        from=(--from "$source/reader")
+    fi
+    say "Adding the extra that understands requests in people's own words. The hub need not wait."
+    timeout --foreground 2h nudgehub --home "$HOME_FOLDER" extra add reader "${from[@]}" >/dev/null &&
+        touch "$settled"
+}
+
 install_hub() {
     local old new
     [ -d "$source/wheels" ] || [ -f "$source/pyproject.toml" ] || [[ -f $source && $source == *.whl ]] ||
@@ -308,6 +326,7 @@ install_hub() {
     if [ -d "$OPT/extras" ] && ! nudgehub --home "$HOME_FOLDER" extra update; then
         say "An extra could not be renewed. Run: sudo nudgehub extra update [--from FOLDER]"
     fi
+    add_reader || say "The hub works without that extra. To try again: sudo nudgehub extra add reader"
     ! has_own_broker || say "Mosquitto keeps your own settings. If it asks for a password, put one under [mqtt]."
     say "$(nudgehub --version) is installed on $(hostname).local."
     [ -n "$old" ] || say "Log in anew, for your new groups, and run: nudgehub setup"
@@ -339,11 +358,12 @@ uninstall() {
 }
 
 main() {
-    action=install source=$(dirname "$HERE") settings=
+    action=install source=$(dirname "$HERE") reader=yes settings=
     while [ $# != 0 ]; do
         case $1 in
         --rollback) action=rollback ;;
         --uninstall) action=uninstall ;;
+        --no-reader) reader=no ;;
         --settings)
             [ $# -gt 1 ] || fail "--settings needs a file."
             settings=$(realpath -m "$2")

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -16,7 +17,7 @@ from machine import Failed, Machine, voiced_s, wait_for
 
 from hub.upkeep import extras, programs
 from hub.upkeep.disk_image import DiskImage
-from hub.upkeep.extra_table import BTHOME, PIPER, VOICE
+from hub.upkeep.extra_table import BTHOME, PIPER, READER, VOICE
 from hub.upkeep.image import FIRST_BOOT, PAYLOAD, make_image
 from hub.upkeep.units import LISTENER, SERVICES
 
@@ -40,6 +41,15 @@ kind = "contact"
 SHORT = "The door is open."
 LONG = "Someone has opened the door, and this sentence was written over the network a moment ago."
 NATURAL = "The door is open now."
+RAMBLING = "the bins go Thursday so give us a shout that day, twenty to eight in the evening"
+# One turn of the page's conversation, which runs inside the output service.
+CHAT = """
+import json, sys, urllib.request
+page = "http://127.0.0.1:8750"
+turn = json.dumps({"session": "trial", "text": sys.argv[1]}).encode()
+headers = {"Content-Type": "application/json", "Origin": page}
+print(urllib.request.urlopen(urllib.request.Request(page + "/chat", turn, headers)).read().decode())
+"""
 # As on Raspberry Pi OS: card 0 is not the speaker, and SSH is turned on after multi-user.target.
 LIKE_A_PI = {
     "modules-load.d/silent-card.conf": "snd-aloop\n",
@@ -79,7 +89,7 @@ def expect(holds, otherwise):
 
 def make_card(work):
     """The image, and then what Imager and its user would add: an SSH key and a home.toml."""
-    make_image(CACHE / "base.img", work / "card.img", lambda step: None)
+    make_image(CACHE / "base.img", work / "card.img", print)
     subprocess.run(["ssh-keygen", "-q", "-ted25519", "-N", "", "-f", work / "key"], check=True)
     ssh = work / "imager/etc/ssh"
     (ssh / "sshd_config.d").mkdir(parents=True)
@@ -260,6 +270,20 @@ def everyday_commands_need_no_sudo(pi):
     for command in commands:
         pi.ssh(f"nudgehub {command}")
     return ", ".join(command.split()[0] for command in commands)
+
+
+def the_reader_is_in_the_image_and_reads_a_rambling_request(pi):
+    def chat(text):
+        return json.loads(pi.ssh(f"python3 - {shlex.quote(text)}", CHAT))
+
+    said = doctor_says(pi, "extra reader")
+    expect(said == READER.summary, f"the doctor says: {said}")
+    offer = chat(RAMBLING)
+    chat("cancel")
+    expect(offer["confirm"] and re.search("19:40|7:40", offer["reply"]), f"it answered {offer}")
+    facts = pi.ssh(f"systemctl show -pNRestarts,MemoryPeak {SERVICES['output']}")
+    expect("NRestarts=0" in facts, facts)
+    return f"{offer['reply']!r}; {' '.join(facts.split())}"
 
 
 def start_router(pi, password):
@@ -446,6 +470,7 @@ TRIALS = (
     japanese_is_spoken,
     the_nightly_backup_goes_to_a_stick,
     everyday_commands_need_no_sudo,
+    the_reader_is_in_the_image_and_reads_a_rambling_request,
     a_backup_is_restored,
     the_lan_needs_a_password,
     a_hung_service_is_restarted,

@@ -66,7 +66,7 @@ def _examine(folder: Folder) -> Iterator[Finding]:
         "services": lambda: hub_checks.check_services(home, heard, node, appliance=appliance),
         "pins": lambda: machine_checks.check_buses(home, node),
         "sensors": lambda: hub_checks.check_sensors(home, heard, node),
-        "extras": lambda: machine_checks.check_extras(folder),
+        "extras": lambda: machine_checks.check_extras(folder, home, node),
         "sound card": lambda: machine_checks.check_sound_cards(
             home, node, SoundCards(), appliance=appliance
         ),

@@ -1,5 +1,6 @@
 """`nudgehub extra`."""
 
+import contextlib
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -69,14 +70,22 @@ def _change(action: str, chosen: list[Extra], folder: Folder, source: Path | Non
         if os.geteuid() != 0:
             raise Mistake("This changes the hub's program. Run it again with sudo.")
         os.umask(0o022)  # The services must be able to read it.
+        _give_way_to_the_hub()
     for extra in chosen:
         if action == "remove":
             extras.remove(extra, folder)
         else:
             extras.add(extra, folder, source, _tell)
-    if on_appliance() and units.installed():
+    if on_appliance() and units.installed() and any(extra.needs_restart for extra in chosen):
         _tell("Restarting the hub")
         programs.run("restart the hub", "systemctl", "try-restart", units.TARGET, timeout_s=900)
+
+
+def _give_way_to_the_hub() -> None:
+    """Preparing a model may fill a small board. The kernel must then end that, and not the hub."""
+    os.nice(10)
+    with contextlib.suppress(OSError):  # A chroot may have no /proc, and then has no hub either.
+        Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 def _fetch(extra: Extra, as_json: bool) -> None:

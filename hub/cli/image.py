@@ -21,11 +21,21 @@ def image_arguments(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="default: nudgehub.img.xz; a name in .img is not compressed, which is quicker",
     )
+    parser.add_argument(
+        "--no-reader",
+        action="store_true",
+        help="leave out the extra that understands English requests in people's own words",
+    )
 
 
 def image_command(args: Namespace, folder: Folder) -> int:
     output = args.output.expanduser().absolute()
-    manifest = make_image(args.base.expanduser(), output, lambda step: print(step, file=sys.stderr))
+    manifest = make_image(
+        args.base.expanduser(),
+        output,
+        lambda step: print(step, file=sys.stderr),
+        with_reader=not args.no_reader,
+    )
     if args.json:
         print(json.dumps({"image": str(output), "manifest": str(manifest)}))
     else:

@@ -18,6 +18,10 @@ class Extra(NamedTuple):
     prepared_by: str | None = None
     # Files in `hub/` that go into that model. When a release changes one, it is prepared again.
     own_files: tuple[str, ...] = ()
+    # The prepared model runs on any processor. So `fetch` prepares it, and the Pi only unpacks it.
+    is_portable: bool = False
+    # The services look for it only as they start.
+    needs_restart: bool = True
     needs: "Extra | None" = None
     # Libraries in pure Python that are published with no wheel. All others must have one.
     without_wheel: tuple[str, ...] = ()
@@ -192,6 +196,8 @@ READER = Extra(
     ),
     prepared_by="hub.authoring.model.prepare",
     own_files=("authoring/model/adapter.safetensors",),
+    is_portable=True,
+    needs_restart=False,
 )
 
 EXTRAS = {extra.name: extra for extra in (READER, VOICE, VOICE_JA, PIPER, APPRISE, BTHOME)}

@@ -6,11 +6,14 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
+from hub.home.child_process import python_command
 from hub.home.extras import extras_folder
 from hub.home.folder import Folder, sync_folder
 from hub.home.problems import Mistake
@@ -28,7 +31,9 @@ def status_of(extra: Extra, folder: Folder) -> Literal["absent", "installed", "o
     """Outdated: it is for another Python or another release's needs, or has lost a file."""
     if not (extras_folder() / extra.name).exists():
         return "absent"
-    whole = all((_shelf(extra, folder) / each.place).exists() for each in extra.downloads)
+    # A portable model may have come ready made, without its downloads.
+    needed = () if extra.is_portable else extra.downloads
+    whole = all((_shelf(extra, folder) / each.place).exists() for each in needed)
     if extra.needs and status_of(extra.needs, folder) != "installed":
         return "outdated"
     return "installed" if whole and _libraries_fit(extra) else "outdated"
@@ -40,20 +45,13 @@ def add(extra: Extra, folder: Folder, source: Path | None, tell: Tell) -> None:
         add(extra.needs, folder, source and source / extra.needs.name, tell)
     with _draft() as draft:
         shelf, new, place = _shelf(extra, folder), draft / "new", extras_folder() / extra.name
-        for download in extra.downloads:
-            if not download.is_at(shelf / download.place):
-                tell(f"Getting {download.name}")
-                download.save(shelf / download.place, source)
-        new.mkdir()
-        if extra.requirements:
-            tell(f"Installing {', '.join(extra.requirements)}")
-            _install(extra, new, source)
-        if extra.prepared_by:
-            tell("Preparing the model")
-            purpose = f"prepare {extra.name}"
-            programs.run(
-                purpose, sys.executable, "-P", "-m", extra.prepared_by, shelf, new, timeout_s=1800
-            )
+        if source and (ready_made := source / _ready_made_name(extra)).exists():
+            _install(extra, new, source, tell)
+            _unpack(ready_made, new)
+        else:
+            _download(extra, shelf, source, tell)
+            _install(extra, new, source, tell)
+            _prepare(extra, shelf, new, tell)
         (new / RECORD).write_text(_record(extra))
         os.sync()
         if place.exists():
@@ -71,15 +69,19 @@ def remove(extra: Extra, folder: Folder) -> None:
             (_shelf(extra, folder) / download.place).unlink(missing_ok=True)
 
 
-def fetch(extra: Extra, into: Path, tell: Tell) -> None:
-    """Gather all that `add` needs on a 64-bit Pi with no internet, whichever Python it has."""
+def fetch(
+    extra: Extra, into: Path, tell: Tell, pythons: Iterable[str] = wheels.PYTHONS.values()
+) -> None:
+    """Gather all that `add` needs on a 64-bit Pi that has one of `pythons`, and no internet."""
     if extra.needs:
-        fetch(extra.needs, into / extra.needs.name, tell)
-    for download in extra.downloads:
+        fetch(extra.needs, into / extra.needs.name, tell, pythons)
+    if extra.is_portable:
+        _make_ready(extra, into / _ready_made_name(extra), tell)
+    for download in () if extra.is_portable else extra.downloads:
         if not download.is_at(into / download.name):
             tell(f"Getting {download.name}")
             download.save(into / download.name)
-    for python in wheels.PYTHONS.values() if extra.requirements else ():
+    for python in pythons if extra.requirements else ():
         tell(f"Fetching the libraries for Python {python}")
         (into / f"python{python}").mkdir(parents=True, exist_ok=True)
         wheels.build_libraries(extra.without_wheel, into / f"python{python}")
@@ -91,7 +93,57 @@ def _shelf(extra: Extra, folder: Folder) -> Path:
     return extras_folder() / ".models" / extra.name if extra.prepared_by else folder.root
 
 
-def _install(extra: Extra, target: Path, source: Path | None) -> None:
+def _download(extra: Extra, shelf: Path, source: Path | None, tell: Tell) -> None:
+    for download in extra.downloads:
+        if not download.is_at(shelf / download.place):
+            tell(f"Getting {download.name}")
+            download.save(shelf / download.place, source)
+
+
+def _prepare(extra: Extra, shelf: Path, target: Path, tell: Tell) -> None:
+    if extra.prepared_by:
+        tell("Preparing the model")
+        command = python_command(extra.prepared_by, shelf, target)
+        programs.run(f"prepare {extra.name}", *command, timeout_s=1800)
+
+
+def _ready_made_name(extra: Extra) -> str:
+    """The zip file of a prepared model. A release that would prepare another has another name."""
+    return f"{extra.name}-{sha256(''.join(_made_from(extra)).encode()).hexdigest()[:12]}.zip"
+
+
+def _make_ready(extra: Extra, ready_made: Path, tell: Tell) -> None:
+    """Prepare the model on this machine, and zip what that adds to the extra's folder."""
+    ready_made.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=ready_made.parent) as scratch:
+        shelf, new, draft = (Path(scratch, name) for name in ("downloads", "new", "model.zip"))
+        _download(extra, shelf, None, tell)
+        _install(extra, new, None, tell)
+        libraries = set(new.iterdir())
+        _prepare(extra, shelf, new, tell)
+        with zipfile.ZipFile(draft, "w") as archive:
+            for made in sorted(set(new.iterdir()) - libraries):
+                for path in (made, *sorted(made.rglob("*"))):
+                    archive.write(path, path.relative_to(new))
+        draft.replace(ready_made)
+
+
+def _unpack(ready_made: Path, target: Path) -> None:
+    try:
+        with zipfile.ZipFile(ready_made) as archive:
+            archive.extractall(target)
+    except (zipfile.BadZipFile, EOFError):
+        raise Mistake(
+            f"{ready_made}: it is damaged or cut short. Make it again with `nudgehub extra fetch`."
+        ) from None
+
+
+def _install(extra: Extra, target: Path, source: Path | None, tell: Tell) -> None:
+    """Make the folder `target`, with the extra's libraries in it."""
+    target.mkdir()
+    if not extra.requirements:
+        return
+    tell(f"Installing {', '.join(extra.requirements)}")
     options = ["--only-binary=:all:", "--no-cache-dir", "--no-compile", f"--target={target}"]
     purpose = (
         f"install {extra.name}, which needs a 64-bit system, and the internet or --from FOLDER"
@@ -109,13 +161,17 @@ def _install(extra: Extra, target: Path, source: Path | None) -> None:
     programs.run(f"load {extra.name}", sys.executable, "-P", "-c", trial, target, timeout_s=600)
 
 
-def _record(extra: Extra) -> str:
-    record = {"format": FORMAT, "python": PYTHON, "requirements": extra.requirements}
+def _made_from(extra: Extra) -> list[str]:
+    """The hashes of all that goes into the prepared model."""
     own = [
         sha256((Path(__file__).parents[1] / x).read_bytes()).hexdigest() for x in extra.own_files
     ]
-    made_from = {"made_from": [download.sha256 for download in extra.downloads] + own}
-    return json.dumps(record | made_from if extra.prepared_by else record)
+    return [download.sha256 for download in extra.downloads] + own
+
+
+def _record(extra: Extra) -> str:
+    record = {"format": FORMAT, "python": PYTHON, "requirements": extra.requirements}
+    return json.dumps(record | {"made_from": _made_from(extra)} if extra.prepared_by else record)
 
 
 def _libraries_fit(extra: Extra) -> bool:

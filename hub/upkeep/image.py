@@ -13,9 +13,10 @@ from pathlib import Path
 
 from hub.home.folder import bundled, write_whole
 from hub.home.problems import Mistake
-from hub.upkeep import firmware, programs
+from hub.upkeep import extras, firmware, programs
 from hub.upkeep.debs import fetch_debs
 from hub.upkeep.disk_image import WANTED, DiskImage
+from hub.upkeep.extra_table import READER
 from hub.upkeep.wheels import PYTHONS, fetch_wheels
 
 PAYLOAD = "opt/nudgehub-payload"
@@ -32,7 +33,9 @@ SPARE_BYTES = 16 * MIB
 FIRST_TRIXIE = "2025-10-01"
 
 
-def make_image(base: Path, output: Path, tell: Callable[[str], None]) -> Path:
+def make_image(
+    base: Path, output: Path, tell: Callable[[str], None], *, with_reader: bool = True
+) -> Path:
     """Writes `output`, compressed if it ends in .xz, and gives the path of its manifest."""
     if not output.name.endswith((".img", ".img.xz")):
         raise Mistake(f"{output}: end the name in .img or .img.xz.")
@@ -61,6 +64,8 @@ def make_image(base: Path, output: Path, tell: Callable[[str], None]) -> Path:
         fetch_debs(disk, Path(scratch), tree / PAYLOAD / "debs")
         tell(f"Fetching the libraries for Python {python}")
         fetch_wheels(python, tree / PAYLOAD / "wheels")
+        if with_reader:
+            _add_reader(python, Path(beside, READER.name), tree / PAYLOAD, tell)
         _inject(tree, disk, base.name)
 
         entry = _manifest_entry(work, disk, output)
@@ -115,6 +120,16 @@ def _lay_out_installer(tree: Path) -> None:
     (units / "multi-user.target.wants").mkdir(parents=True)
     (tree / PAYLOAD / FIRST_BOOT).rename(units / FIRST_BOOT)
     (units / "multi-user.target.wants" / FIRST_BOOT).symlink_to(f"/etc/systemd/system/{FIRST_BOOT}")
+
+
+def _add_reader(python: str, scratch: Path, payload: Path, tell: Callable[[str], None]) -> None:
+    """Its model is prepared here, since that takes more memory than a small Pi has to spare."""
+    try:
+        extras.fetch(READER, scratch, tell, [python])
+    except Mistake as mistake:
+        tell(f"{mistake}\nSo the image will lack the extra `reader`. `nudgehub setup` offers it.")
+    else:
+        shutil.move(scratch, payload / READER.name)
 
 
 def _inject(tree: Path, disk: DiskImage, name: str) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from hub.home.extras import add_command
 from hub.home.folder import Folder
 from hub.home.model import Home
+from hub.home.sensors import MAIN_NODE
 from hub.outputs.kinds.speaker import SpeakerOutput
 from hub.outputs.speech.cards import SoundCards
 from hub.upkeep import extras, programs
@@ -148,13 +149,16 @@ def check_sound_cards(
             yield Finding(check, "warn", text, remedy)
 
 
-def check_extras(folder: Folder) -> Iterator[Finding]:
+def check_extras(folder: Folder, home: Home, node: str) -> Iterator[Finding]:
     for name, extra in EXTRAS.items():
         status = extras.status_of(extra, folder)
         if status == "installed":
             yield Finding(f"extra {name}", "ok", extra.summary)
         elif status == "outdated":
             text = "it was installed for another release or Python, or has lost a file."
+            yield Finding(f"extra {name}", "warn", text, f"Run `{add_command(name)}`.")
+        elif extra.by_default and home.language in extra.offered_in and node == MAIN_NODE:
+            text = f"it is not installed. With it, the hub {extra.summary}."
             yield Finding(f"extra {name}", "warn", text, f"Run `{add_command(name)}`.")
 
 

@@ -13,6 +13,7 @@ from hub.cli.main import main
 from hub.home.extras import extras_folder
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
+from hub.home.settings import read_home
 from hub.upkeep import extras, machine_checks
 from hub.upkeep.downloads import Download
 from hub.upkeep.extra_table import EXTRAS, Extra
@@ -58,6 +59,10 @@ def rig(tmp_path, monkeypatch, capsys):
     return SimpleNamespace(stick=stick, home=home, extra=extra, status=status, parrot=parrot)
 
 
+def findings(rig, settings, node="main"):
+    return list(machine_checks.check_extras(Folder.at(rig.home), read_home(settings)[0], node))
+
+
 def parrot_says():
     code = "from hub.home.extras import use_extra; use_extra('parrot'); import parrot"
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
@@ -70,7 +75,7 @@ def test_an_extra_is_added_renewed_for_a_new_release_and_removed(rig, monkeypatc
     assert (rig.home / "models/parrot.bin").read_bytes() == MODEL
 
     monkeypatch.setitem(EXTRAS, "parrot", rig.parrot._replace(requirements=("parrot>=2",)))
-    (finding,) = machine_checks.check_extras(Folder.at(rig.home))
+    (finding,) = findings(rig, 'language = "ja"')
     assert (finding.status, finding.remedy) == ("warn", "Run `nudgehub extra add parrot`.")
     write_wheel(rig.stick, 2, "raise ImportError('no such library')")
     assert "no such library" in rig.extra("update", "--from", rig.stick)
@@ -138,3 +143,32 @@ def test_a_prepared_model_serves_every_home_and_is_made_again_offline(rig, monke
     assert (extras_folder() / "parrot/parrot.bin").read_bytes() == MODEL
     rig.extra("remove", "parrot")
     assert "outdated" in rig.extra("list", "chick") and not list(extras_folder().rglob("*.bin"))
+
+
+def test_a_portable_model_is_prepared_by_fetch_and_only_unpacked_by_add(rig, monkeypatch, tmp_path):
+    (rig.stick / "bake.py").write_text(
+        "import shutil, sys; shutil.copytree(sys.argv[1] + '/models', sys.argv[2] + '/baked')"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(rig.stick))
+    model = model_at((rig.stick / "parrot.bin").as_uri())
+    portable = Extra("parrot", "talks", (), (), "", (model,), "bake", is_portable=True)
+    monkeypatch.setitem(EXTRAS, "parrot", portable)
+    extras.fetch(portable, tmp_path / "fetched", lambda step: None)
+    (ready_made,) = (tmp_path / "fetched").iterdir()
+    assert rig.status() == "absent"
+
+    (rig.stick / "bake.py").unlink()
+    rig.extra("add", "parrot", "--from", ready_made.parent)
+    ready_made.write_bytes(ready_made.read_bytes().replace(MODEL, MODEL.upper()))
+    assert "damaged" in rig.extra("add", "parrot", "--from", ready_made.parent)
+    assert rig.status() == "installed"
+    assert (extras_folder() / "parrot/baked/parrot.bin").read_bytes() == MODEL
+
+    monkeypatch.setitem(EXTRAS, "parrot", portable._replace(own_files=("__init__.py",)))
+    assert "it has no parrot.bin" in rig.extra("update", "--from", ready_made.parent)
+
+
+def test_the_doctor_misses_the_reader_only_on_the_hub_of_an_english_home(rig):
+    (finding,) = findings(rig, "")
+    assert (finding.status, finding.remedy) == ("warn", "Run `nudgehub extra add reader`.")
+    assert findings(rig, 'language = "ja"') == findings(rig, "", "garage") == []

@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 from hub.home.problems import Mistake
-from hub.upkeep import image, programs, wheels
+from hub.upkeep import extras, image, programs, wheels
 from hub.upkeep.disk_image import DiskImage
 from tests.live import nudgehub
 
@@ -73,6 +73,7 @@ def no_pypi(monkeypatch):
         (into / "for-python").write_text(python)
 
     monkeypatch.setattr(image, "fetch_wheels", fetch)
+    monkeypatch.setattr(extras, "fetch", lambda extra, into, tell, pythons: fetch(*pythons, into))
 
 
 @needs_tools
@@ -107,6 +108,7 @@ def test_the_image_holds_the_installer_and_what_the_base_lacks(
     assert {"mosquitto", "libneeded", "espeak-ng"} < debs
     assert "python3" not in debs
     assert (payload / "wheels/for-python").read_text() == python
+    assert (payload / "reader/for-python").read_text() == python
     assert (payload / "install.sh").read_text() == (
         image.bundled("deploy") / "install.sh"
     ).read_text()
@@ -148,6 +150,22 @@ def test_a_base_that_will_not_do_leaves_nothing_behind(tmp_path, no_pypi, option
     with pytest.raises(Mistake, match=said):
         image.make_image(base, tmp_path / "hub.img", print)
     assert (set(tmp_path.iterdir()), base.read_bytes()) == before
+
+
+@needs_tools
+@pytest.mark.parametrize("with_reader", [True, False])
+def test_an_image_is_made_without_a_reader_that_is_unwanted_or_out_of_reach(
+    tmp_path, no_pypi, monkeypatch, with_reader
+):
+    def fail(*_):
+        raise Mistake("Could not copy the model.")
+
+    monkeypatch.setattr(extras, "fetch", fail)
+    told, output = [], tmp_path / "hub.img"
+    image.make_image(miniature(tmp_path), output, told.append, with_reader=with_reader)
+    disk = DiskImage(output, "card")
+    assert disk.has(f"/{image.PAYLOAD}/wheels") and not disk.has(f"/{image.PAYLOAD}/reader")
+    assert ("will lack the extra `reader`" in told[-1]) == with_reader
 
 
 @needs_tools
