@@ -41,7 +41,7 @@ kind = "contact"
 SHORT = "The door is open."
 LONG = "Someone has opened the door, and this sentence was written over the network a moment ago."
 NATURAL = "The door is open now."
-RAMBLING = "the bins go Thursday so give us a shout that day, twenty to eight in the evening"
+RAMBLING = "oh and I must ring the dentist, so give us a nudge tomorrow at 9:40 am or I'll forget"
 # One turn of the page's conversation, which runs inside the output service.
 CHAT = """
 import json, sys, urllib.request
@@ -280,7 +280,7 @@ def the_reader_is_in_the_image_and_reads_a_rambling_request(pi):
     expect(said == READER.summary, f"the doctor says: {said}")
     offer = chat(RAMBLING)
     chat("cancel")
-    expect(offer["confirm"] and re.search("19:40|7:40", offer["reply"]), f"it answered {offer}")
+    expect(offer["confirm"] and "9:40" in offer["reply"], f"it answered {offer}")
     facts = pi.ssh(f"systemctl show -pNRestarts,MemoryPeak {SERVICES['output']}")
     expect("NRestarts=0" in facts, facts)
     return f"{offer['reply']!r}; {' '.join(facts.split())}"
