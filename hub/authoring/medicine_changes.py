@@ -25,6 +25,8 @@ def offer(request: Request, rule: Rule, chosen: list[Option], facts: Facts) -> O
     turn.changes.require_right_to(rule)
     if any(day and day < turn.local.date() for day in (request.start, request.which.day)):
         raise CannotEdit("day_passed")
+    if request.starts_on_a_weekday and request.start == turn.local.date():
+        raise CannotEdit("today_or_next_week")
     file = rule_writer.read(turn.folder, rule.name, turn.home.language)
     text = _edited(request, file.text, rule, chosen, facts)
     if text == file.text:

@@ -77,6 +77,7 @@ class Request:
     ago_s: int | None = None
     to: When = field(default_factory=When)
     start: date | None = None
+    starts_on_a_weekday: bool = False  # It was "from Monday", with no "this" or "next".
     last: date | None = None
     amount: str = ""  # As it was said. It may be a bare number.
     was: str = ""
@@ -364,6 +365,7 @@ def _request(
         ago_s=_ago(_only(groups["at"], "AGO", "DELAY"), language),
         to=_when([_as_clock(x) for x in groups["to"]], language, now, is_past=False),
         start=max(start, now.date()) if is_a_week and start else start,
+        starts_on_a_weekday=language.fits("bare_weekday", _only(groups["start"], "DAY")),
         without=tuple(rule for x in groups["but"] if x.name == "MED" for rule in names[x.words]),
         last=when("last").day,
         also=_further_days(groups["also"], when("which").day, language, now.date()),

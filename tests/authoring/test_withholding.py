@@ -194,3 +194,10 @@ def test_a_single_dose_after_a_delay_is_an_ordinary_reminder(tmp_path):
     saved = home.say("remind me to take 2 paracetamol in 4 hours", "yes")
     text = home.text_of(saved.rule)
     assert "at 10:00" in text and "date = 2027-01-13" in text and "medicine" not in text
+
+
+def test_a_change_from_todays_weekday_is_asked_about(home):
+    answer = home.wait_until("09:00").say("change the digoxin to 2 tablets from Wednesday")
+    assert not answer.confirm and "a week from today" in answer.reply
+    home.say("change the digoxin to 2 tablets from next Wednesday", "yes")
+    assert home.coming("digoxin", 7)[-2:] == ["19 08:00 1 tablet", "20 08:00 2 tablets"]

@@ -21,8 +21,16 @@ def refuse_the_doubtful(tokens: list[Token], parts: Named) -> None:
     doubtful = _hours_in_a_list(tokens, bare) or _span_of_hours(tokens)
     if not (doubtful or is_counted):
         doubtful = _hour_by_a_part_of_day(tokens, bare) or _strength(tokens, amounts, parts)
+        doubtful = doubtful or [token for token in bare if _is_an_odd_count(token, parts)]
     if doubtful:
         raise Unclear("not_understood", " ".join(token.text for token in doubtful))
+
+
+def _is_an_odd_count(token: Token, parts: Named) -> bool:
+    """Whether a number is such as 9.30, or is more than a sentence would count with no unit."""
+    number = amount_of(token).high
+    is_large = number >= _LEAST_LIKE_A_STRENGTH
+    return (4 * number) % 1 != 0 or (is_large and (parts.is_sentence or number % 1 != 0))
 
 
 def _hours_in_a_list(tokens: list[Token], bare: list[Token]) -> list[Token]:
