@@ -9,6 +9,7 @@ from hub.authoring import dose_gate, gate, medicine_guard, medicine_offer
 from hub.authoring import intent as i
 from hub.authoring.directions import Answers, Label, read_label
 from hub.authoring.directions.label import MAX_LABEL, MAX_LABELS, labels_in
+from hub.authoring.directions.losses import left_out
 from hub.authoring.directions.naming import MAX_NAME, named, with_direction
 from hub.authoring.directions.recognition import Request, is_for_the_strict_grammar, request_in
 from hub.authoring.directions.replies import is_only_numbers, names_a_time, with_answer
@@ -179,8 +180,11 @@ class NewMedicine:
         candidates = [anew] if entry.waiting is Waiting.DIRECTION else [added, anew]
         if is_only_numbers(text):
             candidates = []
+        lost = left_out(entry.labels[0], anew.labels[0])
         for candidate in candidates:
             read = self._label(candidate)
+            if candidate is anew and lost and not (read.problem or read.unknown):
+                return self._ask(entry, label, Waiting.DIRECTION, self._words("lost", words=lost))
             loses_amount = _has_amount(label.keys) and not _has_amount(read.keys)
             is_same = (read.keys, read.missing) == (label.keys, label.missing)
             loses_times = (
@@ -188,7 +192,7 @@ class NewMedicine:
             )
             if not any((read.problem, read.unknown, loses_amount, loses_times, is_same)):
                 return self._advance(candidate)
-        if entry.waiting is Waiting.DIRECTION and candidates:
+        if entry.waiting is Waiting.DIRECTION and candidates and not lost:
             return self._advance(anew)
         not_followed = self._turn.wording("label.not_understood", words=text)
         if label.is_complete:

@@ -201,3 +201,16 @@ def test_a_change_from_todays_weekday_is_asked_about(home):
     assert not answer.confirm and "a week from today" in answer.reply
     home.say("change the digoxin to 2 tablets from next Wednesday", "yes")
     assert home.coming("digoxin", 7)[-2:] == ["19 08:00 1 tablet", "20 08:00 2 tablets"]
+
+
+@pytest.mark.parametrize(
+    ("first", "lost"),
+    [
+        ("Butec patch, 1 every 7 days, unless it itches", "every 7 days"),
+        ("Cefalexin 500mg, 1 capsule daily for 5 days unless better", "for 5 days"),
+        ("Ramipril 5mg, 2 capsules daily unless dizzy", "2 capsules"),
+    ],
+)
+def test_a_direction_given_anew_loses_nothing_unasked(home, first, lost):
+    answer = home.say(first, "9am, from tomorrow")
+    assert not answer.confirm and f'You also said "{lost}"' in answer.reply
