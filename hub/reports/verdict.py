@@ -7,6 +7,7 @@
 dose that went wrong in the last day, and a way to reach a carer.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -14,7 +15,7 @@ from itertools import groupby
 from typing import Literal
 
 from hub.core.nudges.built_in import HELP, MESSAGES
-from hub.core.nudges.carer import quoted
+from hub.core.nudges.carer import MAX_QUOTE, quoted
 from hub.home.model import HOUR, Home
 from hub.home.times import DAY_S, STILL_S, Window, second_of_day
 from hub.language import Wording
@@ -22,6 +23,7 @@ from hub.messages.catalogue import catalogue
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.messages.view import HubStatus, NudgeView, RuleView, SensorFault, View
 from hub.triggers import watch
+from hub.triggers.book import PLACEHOLDER
 from hub.triggers.empty_house import BACK_HOME
 
 Level = Literal["act", "look", "well"]
@@ -350,6 +352,10 @@ def _label(rule: RuleView) -> Text:
     if rule.medicine:
         return rule.medicine.name
     words = rule.title or (rule.say[0] if rule.say else "") or rule.name
+    if isinstance(words, str) and len(words) > MAX_QUOTE:  # Better one whole sentence than a stump.
+        first = re.split(r"(?<=\w{4}[.!?]) |(?<=[。！？])", words)[0]
+        if len(first) <= 2 * MAX_QUOTE:
+            return phrase("verdict.quoted", text=PLACEHOLDER.sub("…", first))
     return phrase("verdict.quoted", text=quoted(words))
 
 

@@ -249,7 +249,7 @@ def test_quiet_and_a_paused_medicine_are_said_though_all_is_well():
     assert house.verdict().level == "well"
     assert house.lines()[2:] == [
         "Quiet is on: only doses and important warnings are said. That ends at 10:00.",
-        "Switched off: Warfarin.",
+        "Switched off: Warfarin. A carer can switch that on again on the hub's page.",
     ]
 
 
