@@ -37,6 +37,10 @@ _FORMER_AMOUNT = re.compile(
     r"(?i) ?\((?:was|previously|(?:increased|reduced|changed|up|down) from) "
     r"\d[\d.]{0,6} ?(?:mg|mcg|micrograms?|ml|units?|tablets?)\)"
 )
+_TEA_AFTER_A_MEAL = re.compile(
+    r"(?i)\b(?:breakfast|lunch)(?: ?time)?(?:,? and|,| &)(?: at)? tea"
+    r"(?=$|[,.;]| (?:every|daily|for)\b)"
+)
 _TIMES_A_DAY = {"bd": 2, "bid": 2, "tds": 3, "tid": 3, "qds": 4, "qid": 4}
 _LIMIT_IN_SHORT = re.compile(rf"(?i)\b(up to|max|maximum) ({'|'.join(_TIMES_A_DAY)})\b")
 _DAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,7}"
@@ -167,6 +171,8 @@ def tidied(text: str) -> str:
     text = re.sub(
         r"(?i)\b(morning|noon)(,? and|,| &) (evening) meals", r"\1 meal and \3 meal", text
     )
+    if not re.search(r"(?i)dinner|supper", text):  # Beside those, tea may be a drink or a snack.
+        text = _TEA_AFTER_A_MEAL.sub(r"\g<0> time", text)
     text = re.sub(r"(?<![\d/.-])([0-4])-([0-4])-([0-4])(?![\d/-])", _by_time_of_day, text)
     text = re.sub(r"(?i)\ba whole one\b", "1", text)
     text = re.sub(r"(?i)\b(one[ -]half|[\w/]{1,9}) ?\((one[ -]half|[\w/]{1,9})\)", _said_once, text)
