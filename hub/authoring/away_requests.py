@@ -17,7 +17,7 @@ from hub.home.times import DAY_S
 MAX_CHARS = 160
 NOON = 12 * HOUR
 EARLIEST_BARE_HOUR = 7  # With no "am", a visit "from 2" is in the afternoon.
-_QUESTIONS = ("is_away", "list")
+_QUESTIONS = ("is_away", "list", "came", "why_rang")
 _PIECE = re.compile(r"(?<!\?P)<([a-z_]+)>")
 
 
@@ -28,9 +28,9 @@ class Request:
     kind: str
     visitor: str = ""
     weekdays: tuple[int, ...] = ()  # Monday is 0.
-    day: date | None = None  # Of one visit, or the last day away.
+    day: date | None = None  # Of one visit, the last day away, or the day that is asked about.
     start: int = 0  # Seconds from midnight.
-    seconds: int | None = None  # How long the visit or the time away lasts.
+    seconds: int | None = None  # How long the visit, the time away or that part of the day lasts.
 
 
 def read(text: str, today: date, resident: str = "") -> Request | None:
@@ -100,7 +100,13 @@ class _Language:
         if words := said.get("day") or said.get("until"):
             day = self._day(words, today, may_be_today="day" in said)
         weekdays = self._weekdays(said["days"]) if "days" in said else ()
+        if "past" in said:
+            day = self._past_day(said["past"], today)
+            first_hour, last_hour = self.data["parts_of_day"].get(said.get("part"), (0, 24))
+            start, seconds = first_hour * HOUR, (last_hour - first_hour) * HOUR
         visitor = groups.get("visitor", "")
+        if kind == "came" and self._has("anyone", visitor.lower()):
+            visitor = ""
         return Request(kind, visitor[:1].upper() + visitor[1:], weekdays, day, start, seconds)
 
     def _has(self, piece: str, words: str) -> bool:
@@ -138,9 +144,21 @@ class _Language:
             return today + timedelta(
                 (weekdays[0] - today.weekday()) % 7 or (0 if may_be_today else 7)
             )
+        return self._date(words, today, step=1)
+
+    def _past_day(self, words: str, today: date) -> date:
+        """The last day that these words can mean, which may be today."""
+        if words in self.data["days_ago"]:
+            return today - timedelta(self.data["days_ago"][words])
+        if weekdays := self._weekdays_named(words):
+            return today - timedelta((today.weekday() - weekdays[0]) % 7)
+        return self._date(words, today, step=-1)
+
+    def _date(self, words: str, today: date, *, step: int) -> date:
+        """The nearest day with this number and month, going from today by `step` days."""
         *month, number = self._numbers(words)
         month += [n for n, name in enumerate(self.data["months"], 1) if name in words]
-        for day in (today + timedelta(n) for n in range(366)):
+        for day in (today + timedelta(n * step) for n in range(366)):
             if day.day == number and month in ([], [day.month]):
                 return day
         raise ValueError("no such day")

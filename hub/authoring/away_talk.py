@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from math import ceil
 
-from hub.authoring import gate
+from hub.authoring import away_history, gate
 from hub.authoring.away_requests import Request, is_same_visitor, read
 from hub.authoring.intent import Intent, Reply
 from hub.authoring.state import Offer, Proposal, Stage, Talk
@@ -45,6 +45,10 @@ def hear(text: str, intent: Intent, turn: Turn, talk: Talk, *, confirm: bool) ->
             return Answer("done", _whether_away(turn)), Talk()
         case Request("list"):
             return Answer("done", _listed(_visits(turn), turn)), Talk()
+        case Request("came"):
+            return _whether_came(request, turn)
+        case Request("why_rang") if not turn.is_resident:
+            return Answer("done", away_history.why_rang(request, turn)), Talk()
         case Request("away" | "home"):
             return offer_away(request.kind == "away", _length(request, turn), turn, confirm=confirm)
         case Request("weekly" | "single") if not turn.is_resident:
@@ -165,6 +169,26 @@ def _listed(rules: list[Rule], turn: Turn) -> str:
         lines.append(turn.wording("visit.more", count=len(rules) - MOST_LISTED))
     sentences = (turn.wording("visit.sentence", text=line) for line in lines)
     return turn.joined(*sentences) or turn.wording("visit.none")
+
+
+def _whether_came(request: Request, turn: Turn) -> Outcome | None:
+    """How a day's visits went. None if the hub has never heard of such a visitor."""
+    day, name = request.day or turn.local.date(), request.visitor
+
+    def is_meant(visitor: str | None) -> bool:
+        return bool(visitor) and (not name or is_same_visitor(name, str(visitor)))
+
+    notices = [x for x in away_history.visits_on(day, turn) if is_meant(away_history.visitor_of(x))]
+    told = [turn.wording.say(notice.text) for notice in notices]
+    theirs = [rule for rule in turn.book.rules.values() if is_meant(rule.visitor)]
+    for rule in theirs:
+        if _comes_on(rule, day, turn) and all(notice.rule != rule.name for notice in notices):
+            key = "visit.not_yet" if day == turn.local.date() else "visit.no_record"
+            told.append(turn.wording(key, visits=_listed([rule], turn)))
+    if not (told or theirs):
+        return None
+    nothing = turn.wording("visit.none_that_day", day=day, visits=_listed(theirs, turn))
+    return Answer("done", turn.joined(*told) or nothing), Talk()
 
 
 def _offer_visit(request: Request, turn: Turn, confirm: bool) -> Outcome:

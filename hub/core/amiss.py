@@ -10,6 +10,7 @@ from hub.home.sensors import Sensor
 from hub.home.times import DAY_S
 from hub.messages.phrase import Text, phrase
 from hub.messages.view import Lapse, LapseKind, SensorFault
+from hub.triggers.empty_house import EMPTY_HOUSE
 from hub.triggers.medicine import OPEN_S
 
 MAX_LISTED = 100
@@ -29,12 +30,15 @@ def sensor_faults(parts: Parts) -> tuple[SensorFault, ...]:
 
 def _lapses_of(run: RunningRule) -> Iterator[Lapse]:
     context, clock = run.context, run.context.clock
-    if not run.ledger:
+    if run.rule.name == EMPTY_HOUSE and not run.nudge:
+        came_at = run.record.last_fired_at or -inf
+        if (run.record.done_at or -inf) < came_at and clock.now - came_at < DAY_S:
+            yield Lapse(run.rule.name, run.first_words, context.at(came_at), "stranger")
+    elif not run.ledger:
         fired_at, done_at = run.record.unanswered_at or -inf, run.record.done_at or -inf
         if done_at < fired_at and clock.now - fired_at < DAY_S + OPEN_S:
             yield Lapse(run.rule.name, run.first_words, context.at(fired_at), "unanswered")
-        return
-    for entry in run.ledger.entries:
+    for entry in run.ledger.entries if run.ledger else ():
         # Counted from when the dose closed, so that it is in at least one daily report.
         ended = min(entry.written, entry.due + OPEN_S)
         if (kind := _kind_of(entry)) and clock.wall - ended < DAY_S:

@@ -40,6 +40,8 @@ def carry_out(command: Command, parts: Parts) -> tuple[Reply, Sequence[RunningRu
     """Do what a command says, if its giver may. Returns the reply, and the rules it affected."""
     events = parts.context.effects.events
     events_before = len(events)
+    if command.do in ("done", "skip", "snooze") and command.by.partition(" ")[0] == "page":
+        parts.context.answered_by_hand_at = parts.context.clock.now
     try:
         result = _dispatch(command, parts)
     except Forbidden as refusal:

@@ -26,6 +26,7 @@ class Context:
     facts: dict[str, Fact] = field(default_factory=dict)
     diaries: dict[str, Diary] = field(default_factory=dict)
     last_sign: Sign | None = None  # Of a person. signs.py keeps it.
+    answered_by_hand_at: float = -inf  # The last answer on the home's screen or button.
     # By the fact of each `Finding`: what puts its evidence into words, for a carer and for `why`.
     accounts: dict[str, Callable[[], Phrase]] = field(default_factory=dict)
     flags_to_set: list[tuple[str, str, bool]] = field(default_factory=list)  # Rule, flag, value.

@@ -121,6 +121,7 @@ class Engine:
             self._queue[0][0] if self._queue else inf,
             parts.house.wake,
             parts.signs.wake,
+            parts.pet_motion.wake if parts.pet_motion else inf,
             parts.watch.wake if parts.watch else inf,
             parts.empty_house.wake if parts.empty_house else inf,
             parts.activities.wake,
@@ -391,6 +392,8 @@ class Engine:
         if is_tick:
             self._tick_facts()
         parts.signs.step(house.changed)
+        if parts.pet_motion:
+            parts.pet_motion.step(house.changed)
         parts.away.step(is_tick=is_tick)
         if parts.visits.step(house.changed):
             parts.away.expect_visit(parts.visits.one_is_in_its_time)

@@ -14,7 +14,7 @@ from hub.language import Wording
 from hub.messages.view import RuleStatus
 from hub.triggers import calendar, durations, events, moments, states, syntax
 from hub.triggers.compile import activity_behind, facts_read
-from hub.triggers.scene import SOMEONE_HOME, Scene
+from hub.triggers.scene import SOMEONE_HOME, Fact, Scene
 
 Part = moments.Moment | moments.State
 _VERDICTS = {True: "yes", False: "no", None: "unknown"}
@@ -177,6 +177,8 @@ class Explainer:
                 return ["the hub could not see all of that time"]
             case states.Is(tree=syntax.Finding(fact)) if fact in self._core.context.accounts:
                 return [self._say(self._core.context.accounts[fact]())]
+            case states.Motion(is_a_persons=Fact(on=False)):
+                return [*self._readings(part.tree), "brief motion is put down to the pet"]
             case states.Is() | states.Threshold() | states.Motion():
                 return self._readings(part.tree)
         return []

@@ -15,6 +15,7 @@ from hub.core.nudges.nudge import Firing, Nudge
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.record import Record
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.pet_motion import PetMotion
 from hub.core.rules import alarms, edits, undo
 from hub.core.scripts import Scripts
 from hub.core.signs import Signs
@@ -33,6 +34,7 @@ from hub.triggers.watch import BLIND, CHECK_INS
 _OWN_DOCS = (
     "hub",
     "signs",
+    "pet_motion",
     "watch",
     "empty_house",
     "habits",
@@ -51,6 +53,9 @@ class Parts:
         self.context = context
         self.house = House(context, docs, heartbeats=live)
         self.signs = Signs(context, docs)
+        self.pet_motion = (
+            PetMotion(context, self.house, self.signs, docs) if book.home.pets else None
+        )
         self.activities = ActivityFacts(context, self.house, self.signs, docs)
         self.outbox = Outbox(context, docs, self._note_result, awaits_receipts=live)
         self.outbox.on_stand_ins = self._note_stand_ins
@@ -60,7 +65,7 @@ class Parts:
         self.watch = None
         self.empty_house = None
         if not book.rules.keys().isdisjoint((*CHECK_INS, BLIND)):  # A trial of one rule has none.
-            self.watch = Watch(context, self.house, self.signs, self.outbox, docs)
+            self.watch = Watch(context, self.house, self.signs, self.pet_motion, self.outbox, docs)
             self.empty_house = EmptyHouse(context, self.house, self.signs, docs)
         self.flags = Flags(context, self.house, docs)
         self.away = AwayFacts(context, self.house, self.flags, self.outbox)

@@ -2,6 +2,7 @@
 
 A pet or a stuck sensor gives no sign. A lone pulse of a motion sensor may be a false one, so it
 gives a weak sign at best: it may show where someone is, but not that they are all right.
+With pets, so does a bed or a seat, since a pet may lie there.
 """
 
 from dataclasses import dataclass, field
@@ -24,6 +25,9 @@ RADIO_DELAY_S = 5  # The same for other rooms, whose reports may be overtaken by
 SAME_USE_S = 120  # Reports of the outside door within this are one use of it.
 WAY_IN_S = 5 * 60  # With pets, motion this soon after someone came home is that person.
 SITTING_STILL_S = HOUR  # Two lone pulses within this, in one room, show that it is not empty.
+ROAMING_S = 5 * 60  # With pets, motion that goes on this long is likely to be a person's.
+AT_THE_SWITCH_S = 2 * 60  # With pets, an appliance that starts this near to motion was switched on,
+APPLIANCE_REST_S = HOUR  # unless it ran within this time, as a kettle that keeps warm does.
 STUCK_ON_S = 12 * HOUR
 STUCK_ON_IN_BED_S = 20 * HOUR
 CHATTERING_S = 6 * HOUR  # Nobody keeps one sensor pulsing for this long with no pause.
@@ -34,7 +38,9 @@ class _Memory:
     """What is stored. Times are steady seconds."""
 
     last: Doc | None = None  # The last sign.
+    last_by_hand: Doc | None = None  # The last that no pet could have given.
     on_at: dict[str, float] = field(default_factory=dict)  # For the motion sensors that are on.
+    lost_at: dict[str, float] = field(default_factory=dict)  # For those of them that are unknown.
     # For each motion sensor: when its run of pulses began, and when the last one came.
     pulsing_at: dict[str, list[float]] = field(default_factory=dict)
     stuck: list[str] = field(default_factory=list)
@@ -62,10 +68,21 @@ class Signs:
         memory.on_at = {name: at for name, at in memory.on_at.items() if name in self.sources}
         memory.pulsing_at = {n: run for n, run in memory.pulsing_at.items() if n in self.sources}
         memory.stuck = [name for name in memory.stuck if name in self.sources]
-        if memory.last and memory.last["sensor"] in self.sources:
-            context.last_sign = unpack(Sign, memory.last)
+        memory.lost_at = {name: at for name, at in memory.lost_at.items() if name in memory.on_at}
+        # With pets so little shows a person that these must help.
+        self._appliances = {
+            name
+            for name, sensor in self._sensors.items()
+            if context.home.pets and sensor.appliance and name not in self.sources
+        }
+        context.last_sign = self._restored(memory.last)
+        self.last_by_hand = self._restored(memory.last_by_hand)
         self.fresh: list[Sign] = []  # The signs of the present step.
         self.wake = -inf  # When `step` is due even if nothing changes.
+
+    def _restored(self, doc: Doc | None) -> Sign | None:
+        is_known = doc and (doc["sensor"] in self.sources or doc["sensor"] in self._appliances)
+        return unpack(Sign, doc) if doc and is_known else None
 
     @property
     def stuck(self) -> list[str]:
@@ -89,6 +106,19 @@ class Signs:
                 self._hear_of_use(self._sensors[name], fact, source)
             elif source:
                 self._hear_of_motion(self._sensors[name], fact, source)
+            elif name in self._appliances and self._was_switched_on(self._sensors[name], fact):
+                self._hear_of_use(self._sensors[name], fact, Source.HAND)
+
+    def _was_switched_on(self, appliance: Sensor, fact: Fact) -> bool:
+        """Whether an appliance has just been started by a person, and not by its own timer."""
+        hit, facts = (fact.hits or {}).get("on"), self._context.facts
+        if not hit or hit.due - fact.last_at.get("off", -inf) < APPLIANCE_REST_S:
+            return False
+        return any(
+            facts[name].on or hit.due - facts[name].last_at.get("off", -inf) < AT_THE_SWITCH_S
+            for name in self._context.home.motion_by_room.get(appliance.room or "", ())
+            if self.sources.get(name) is Source.MOTION_OR_PET and name not in self.stuck
+        )
 
     def _hear_of_use(self, sensor: Sensor, fact: Fact, source: Source) -> None:
         """Take in a change of something that is worked by hand, the outside door included."""
@@ -107,6 +137,8 @@ class Signs:
             memory.door_at = at
             self.wake = min(self.wake, at + LONGEST_HOLD_S)
         memory.pulse_at = at
+        if sensor.means == "done":
+            self._context.answered_by_hand_at = at
         # A button with no room is pressed wherever they are.
         room = last.room if last and sensor.means and not sensor.room else room_of(sensor)
         resting_on = None if is_door else self._resting_place_in(room)
@@ -115,6 +147,10 @@ class Signs:
     def _hear_of_motion(self, sensor: Sensor, fact: Fact, source: Source) -> None:
         """Take in a change of a motion sensor, a mat or a radar."""
         memory, name, now = self._memory, sensor.name, self._context.clock.now
+        if fact.on is None and name in memory.on_at:
+            memory.lost_at.setdefault(name, now)
+        elif name in memory.lost_at:
+            self._hear_again(name, is_on=bool(fact.on))
         if fact.on and name not in memory.on_at:
             memory.on_at[name] = now
             self.wake = min(self.wake, now + STUCK_ON_S)
@@ -129,6 +165,15 @@ class Signs:
             elif on_s > LONGEST_HOLD_S:
                 self._judge_end_of_occupancy(sensor, source, now)
         self._save()
+
+    def _hear_again(self, name: str, *, is_on: bool) -> None:
+        """A sensor that was on can be read again. The gap shows neither a fault nor a person."""
+        memory, now = self._memory, self._context.clock.now
+        gap_s = now - memory.lost_at.pop(name)
+        memory.on_at[name] += gap_s
+        self.wake = min(self.wake, max(now, memory.on_at[name] + STUCK_ON_S))
+        if not is_on and gap_s > CONFIRMING_S and name not in memory.stuck:
+            del memory.on_at[name]  # They may have got up at any time in the gap.
 
     def _note_pulse(self, name: str, now: float) -> None:
         """Follow a sensor's run of pulses, and count it as stuck while that is too long."""
@@ -153,7 +198,9 @@ class Signs:
                 return
         since_pulse_s = now - (memory.pulse_at or -inf)
         memory.pulse_at = now
-        if since_pulse_s < CONFIRMING_S:
+        if source is Source.RESTING_PLACE and self._context.home.pets:
+            proof = Proof.LONE_PULSE
+        elif since_pulse_s < CONFIRMING_S:
             proof = Proof.MOVEMENT
         elif self._lone_pulse_is_likely(room, source, since_pulse_s):
             proof = Proof.LONE_PULSE
@@ -196,7 +243,7 @@ class Signs:
             return now - last.seen_at < RADIO_DELAY_S
         return now - last.seen_at < DOORSTEP_S or bool(self._context.facts[last.sensor].on)
 
-    def _resting_sensors_on(self) -> list[Sensor]:
+    def resting_sensors_on(self) -> list[Sensor]:
         """The sensors on beds and seats that are on and believed, the latest to come on last."""
         return [
             self._sensors[name]
@@ -208,7 +255,7 @@ class Signs:
 
     def _resting_place_in(self, room: str) -> str | None:
         """The role, "bed" or "seat", of the sensor that shows someone resting in this room."""
-        roles = [sensor.role for sensor in self._resting_sensors_on() if room_of(sensor) == room]
+        roles = [sensor.role for sensor in self.resting_sensors_on() if room_of(sensor) == room]
         return roles[-1] if roles else None
 
     def _tick(self, now: float) -> None:
@@ -216,6 +263,8 @@ class Signs:
         memory, last = self._memory, self._context.last_sign
         self.wake = inf
         for name, on_at in memory.on_at.items():
+            if self._context.facts[name].on is None:
+                continue
             sensor = self._sensors[name]
             in_bed = sensor.role == "bed" or "bedroom" in room_words(sensor.room)
             stuck_at = on_at + (STUCK_ON_IN_BED_S if in_bed else STUCK_ON_S)
@@ -228,7 +277,7 @@ class Signs:
             return
         if now < last.seen_at + LONGEST_HOLD_S:
             self.wake = min(self.wake, last.seen_at + LONGEST_HOLD_S)
-        elif occupied := self._resting_sensors_on():
+        elif occupied := self.resting_sensors_on():
             sensor = occupied[-1]
             self._add(
                 Sign(sensor.name, last.seen_at, Proof.LONE_PULSE, room_of(sensor), sensor.role)
@@ -238,6 +287,8 @@ class Signs:
         """Make this the last sign, and one of the present step's."""
         self._context.last_sign = sign
         self.fresh.append(sign)
+        if sign.proof is Proof.HAND:
+            self.last_by_hand = sign
         self._memory.doubted = None
         self._save()
 
@@ -247,4 +298,5 @@ class Signs:
     def _packed(self) -> Doc:
         last = self._context.last_sign
         self._memory.last = pack(last) if last else None
+        self._memory.last_by_hand = pack(self.last_by_hand) if self.last_by_hand else None
         return pack(self._memory)

@@ -15,8 +15,8 @@ MAX_VIEW_BYTES = 32 * 1024 * 1024
 VIEW_OVERDUE_S = 100  # The evaluator sends one every 30 s, unless it hangs.
 RuleStatus = Literal["on", "snoozed", "paused", "retired", "broken"]
 ClockTrust = Literal["trusted", "waiting", "own"]
-# "unanswered" is a warning's ending. The others are a dose's.
-LapseKind = Literal["missed", "unknown", "skipped", "doubted", "too_soon", "unanswered"]
+# "unanswered" is a warning's ending, and "stranger" is of the empty house. The rest are a dose's.
+LapseKind = Literal["missed", "unknown", "skipped", "doubted", "too_soon", "unanswered", "stranger"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -256,7 +256,7 @@ def _lapses(view: View) -> Iterator[Reason]:
             key = "unknown"
         texts = [quoted(lapse.text) for lapse in lapses]
         text = phrase(f"verdict.lapse.{key}", texts=texts, when=_when(at, view))
-        yield Reason("look", "alarm" if kind == "unanswered" else "dose", text)
+        yield Reason("look", "alarm" if kind in ("unanswered", "stranger") else "dose", text)
     if low := [r.medicine.name for r in view.rules if r.medicine and r.medicine.is_stock_low]:
         yield Reason("look", "dose", phrase("verdict.stock_low", names=low))
 

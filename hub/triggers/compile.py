@@ -12,6 +12,7 @@ from hub.triggers.scene import (
     Fact,
     calendar_fact,
     in_room,
+    person_moves_in,
 )
 
 # The fact behind each verb that follows "I".
@@ -79,8 +80,15 @@ class Compiler:
     """Compiles the sentences of one rule, and notes which facts and memory slots they use."""
 
     def __init__(
-        self, home: Home, facts: dict[str, Fact], diaries: dict[str, events.Diary]
+        self,
+        home: Home,
+        facts: dict[str, Fact],
+        diaries: dict[str, events.Diary],
+        *,
+        ignores_pets: bool = False,
     ) -> None:
+        """With `ignores_pets`, "motion in kitchen" takes motion that is likely to be a person's."""
+        self._ignores_pets = ignores_pets
         self._home = home
         self._facts = facts
         self._diaries = diaries
@@ -184,7 +192,8 @@ class Compiler:
                 )
             case s.Motion(room):
                 sensors = self._home.motion_by_room[room]
-                return states.Motion(tree, [self._fact(name) for name in sensors])
+                is_a_persons = self._fact(person_moves_in(room)) if self._ignores_pets else None
+                return states.Motion(tree, [self._fact(name) for name in sensors], is_a_persons)
             case s.Between() | s.OnWeekdays() | s.OnDate() | s.OnAndOff() | s.Dark() | s.Season():
                 return states.ByTheClock(tree)
             case s.Trend(subject):

@@ -37,6 +37,11 @@ def in_room(room: str) -> str:
     return f"someone is in {room}"
 
 
+def person_moves_in(room: str) -> str:
+    """With pets, the name of the fact that says whether the motion in this room is a person's."""
+    return f"a person moves in {room}"
+
+
 def calendar_fact(name: str) -> str:
     """The name by which a rule depends on a calendar, as it would on a fact."""
     return f"calendar {name}"

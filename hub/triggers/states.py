@@ -76,11 +76,12 @@ class Motion:
 
     tree: syntax.Motion
     facts: list[Fact]
+    is_a_persons: Fact | None = None  # If given, motion counts only while this is on.
 
     def truth(self, scene: Scene) -> Truth:
         truth: Truth = not self.tree.moving
         for fact in self.facts:
-            if fact.on:
+            if fact.on and (self.is_a_persons is None or self.is_a_persons.on):
                 return self.tree.moving
             if fact.on is None:
                 truth = None

@@ -6,14 +6,17 @@ import pytest
 
 from hub.authoring.assistant import Assistant
 from hub.authoring.away_requests import Request, read
+from hub.core.inputs import Tick
 from hub.messages.commands import Actor
 from hub.messages.readings import SensorReading
+from hub.store.history import History
 from hub.triggers.empty_house import BACK_HOME
 from tests.authoring.household import CARE, NOW, Household
 from tests.hub_in_process import HubInProcess
 
 TODAY = date(2027, 1, 13)
 HOUR = 3600
+EVERY_DAY = tuple(range(7))
 HOME_HELP = "The home help comes on Monday and Thursday from 9 to 11"
 
 
@@ -29,6 +32,10 @@ def single(visitor, number, start, hours):
     return Request("single", visitor, (), day(number), int(start * HOUR), int(hours * HOUR))
 
 
+def night_of(number):
+    return Request("why_rang", day=day(number), start=18 * HOUR, seconds=15 * HOUR)
+
+
 READINGS = {
     "Mum is in hospital": Request("away"),
     "Ada has been taken to hospital.": Request("away"),
@@ -39,6 +46,20 @@ READINGS = {
     "入院しました": Request("away"),
     "母は日曜まで留守です": Request("away", day=day(17)),
     "お母さんは3日間旅行に行きます": Request("away", seconds=72 * HOUR),
+    "Dad was taken into hospital today": Request("away"),
+    "Last night Mum was rushed to hospital by ambulance": Request("away"),
+    "Mum came home from hospital this morning": Request("home"),
+    "My sister will feed the cat every day from 5 to 6 pm": weekly("My sister", EVERY_DAY, 17, 1),
+    "Ben walks the dog on weekdays from 8 to 9": weekly("Ben", (0, 1, 2, 3, 4), 8, 1),
+    "Anna is popping in to water the plants tomorrow from 2 to 4": single("Anna", 14, 14, 2),
+    "妹が毎日17時から18時まで猫の世話に来ます": weekly("妹", EVERY_DAY, 17, 1),
+    "Did the home help come today?": Request("came", "The home help", (), TODAY, 0, 24 * HOUR),
+    "Has anyone been yet?": Request("came"),
+    "昨日ヘルパーさんは来ましたか": Request("came", "ヘルパーさん", (), day(12), 0, 24 * HOUR),
+    "Why did you ring me on Thursday night?": night_of(7),
+    "What was that alarm about last night?": night_of(12),
+    "木曜の夜はなぜ電話したの？": night_of(7),
+    "why did you call me": Request("why_rang"),
     "Mum is home again": Request("home"),
     "She's back from hospital!": Request("home"),
     "退院しました": Request("home"),
@@ -86,6 +107,8 @@ def test_a_phrasing_is_read(text):
         "Anna is not coming tomorrow from 2 to 4",
         "Anna is coming tomorrow from 25 to 26",
         "Anna is coming tomorrow",
+        "Mum feeds the cat every day from 5 to 6 pm",
+        "Anna will ring every day from 5 to 6 pm",
     ],
 )
 def test_what_is_not_wholly_understood_is_left_alone(text):
@@ -179,3 +202,36 @@ def test_the_question_of_whether_she_is_back_is_answered_in_words(tmp_path, answ
     assert hub.nudge(BACK_HOME)
     assert home.say(*answers).status == "done"
     assert (hub.nudge(BACK_HOME), hub.status().view.away) == (None, is_away)
+
+
+def _wait_and_keep_history(home, hours):
+    for _ in range(hours * 12):
+        home.now = home.hub.now = home.hub.now + HOUR / 12
+        home.hub.hear(Tick())
+    history = History(home.folder)
+    history.add(home.hub.events)
+    history.flush()
+    history.close()
+    home.hub.events.clear()
+
+
+def test_whether_a_visitor_came_is_answered_from_the_record(home):
+    home.say(HOME_HELP, "yes")
+    assert home.say("Did the home help come today?").reply.startswith("No such visit was expected")
+    home.hub.hear(SensorReading("front_door", False))
+    _wait_and_keep_history(home, 23)
+    assert home.say("Has the home help been?").reply.startswith("I have not seen anyone come")
+    home.hub.hear(SensorReading("front_door", True))
+    _wait_and_keep_history(home, 24)
+    assert "Someone came" in home.say("Did the home help come yesterday?").reply
+
+
+def test_why_the_hub_rang_is_answered_with_the_alarm_itself(tmp_path):
+    home = Household(tmp_path, tables=f"{CARE}[watch]\n")
+    home.hub = HubInProcess(home.folder, NOW)
+    home.assistant = Assistant(home.folder, home.hub)
+    home.hub.hear(SensorReading("fridge", False), SensorReading("fridge", True))
+    _wait_and_keep_history(home, 8)
+    reply = home.say("Why did you ring me today?").reply
+    assert reply.startswith("Wednesday 13 January at ") and "no sign of life" in reply
+    assert home.say("Why did you ring me last night?").reply.startswith("I raised no alarm")

@@ -9,6 +9,8 @@ from hub.core.rule_tests import run_test
 from hub.core.watch.advice import what_the_watch_lacks
 from hub.home.settings import read_home
 from hub.language import Wording
+from hub.messages.commands import Command
+from hub.reports.verdict import judge
 from hub.triggers.book import load_rule
 from tests.core.day import door, held, moves
 from tests.core.watched_flat import (
@@ -59,8 +61,43 @@ def test_it_learns_to_ask_sooner_of_a_restless_person_and_later_of_a_calm_one():
 def test_the_alarm_says_where_and_when_and_what_is_usual():
     assert Days(*WEEK, morning()).alarm == (
         "Mum: There has been no sign of life for 1 h 30 min. Last movement: living room, at 08:00. "
-        "The usual there, at this hour, is up to 21 min. The hub asked aloud, and got no answer."
+        "After a sign in the living room at this hour, the next usually comes within 21 min. "
+        "The watch allows 1 h 20 min with no sign. The hub asked aloud, and got no answer. "
+        "If you find that all was well, press “That was nothing”, and the watch will learn from it."
     )
+
+
+def test_the_alarm_about_a_lie_in_says_that_they_are_in_bed():
+    alarm = Days([*NIGHT, "00:05,mat,on"], home=watched(mat=MAT), until="10:00").alarm
+    assert "They seem to be in bed: they lay down at 00:05." in alarm
+
+
+def test_a_carer_who_takes_the_alarm_on_is_not_asked_the_residents_question():
+    day = Days(morning(), until="11:20")
+    engine = day.player.engine
+    seen = Command("seen", "watch.stillness", by="carer anna", role="carer", reply_to="anna")
+    events = engine.step(engine.alive_at, [seen]).events
+    (reply,) = (Wording(day.home, "carer").say(e.text) for e in events if e.type == "notice")
+    assert reply.endswith("called.\nNo sign of life for too long")
+
+
+@pytest.mark.parametrize("back", [[], ["21:00,mat,on"], ["21:00,mat,off"]])
+def test_a_mat_that_cannot_be_read_is_not_stuck_and_its_return_is_no_sign(back):
+    day = Days(["00:05,mat,on", "00:30,mat,unknown", *back], home=watched(mat=MAT))
+    assert day.notices("sensor_stuck") == []
+    assert "at 00:05" in day.why("watch.stillness") and "21:00" not in day.why("watch.stillness")
+
+
+def test_a_stranger_in_the_empty_house_stays_in_the_verdict_for_a_day():
+    def lines(*days):
+        day = Days([*morning(), *goes_out("08:10"), "08:15,away,on"], *days, until="20:30")
+        verdict = judge(day.home, day.player.engine.view())
+        return " ".join(verdict.lines(Wording(day.home, "carer")))
+
+    stranger = [*comes_home("10:00"), *goes_out("10:20")]
+    assert "Someone was in the house at 10:00" in lines(stranger)
+    assert "gone out" not in lines(stranger) and "nothing is amiss" not in lines(stranger)
+    assert "Someone was in the house" not in lines(stranger, ["20:00,kettle,0.1"])
 
 
 def test_the_alarm_is_in_japanese_in_a_japanese_home():
@@ -315,7 +352,7 @@ def test_the_watch_rests_while_she_is_away_and_begins_again_after():
 
 def test_why_says_when_the_watch_would_ask():
     why = Days(morning(), until="09:00").why("watch.stillness")
-    assert why.endswith("at 08:00. If nothing more is noticed, the watch asks at 11:00.")
+    assert why.endswith("the watch asks at 11:00. The watch allows 3 h with no sign.")
 
 
 @pytest.mark.parametrize(
@@ -325,6 +362,7 @@ def test_why_says_when_the_watch_would_ask():
         (watched("front_door"), "outside door"),
         (watched("bathroom"), "cannot see into the bathroom"),
         (watched(settings="pets = true"), "mat in the bed"),
+        (watched("fridge", settings="pets = true"), "contact on the fridge"),
         (WITH_A_CAT, "mat on the usual chair"),
     ],
 )

@@ -73,7 +73,7 @@ def comes_home(at):
 class Days:
     """Plays one list of rows for each day, and keeps what was said on the last `judged` days."""
 
-    def __init__(self, *days, home=None, until="23:59", judged=1):
+    def __init__(self, *days, home=None, until="23:59", judged=1, rules=()):
         home = self.home = home or watched()
         sensors = (s for s in home.sensors.values() if s.kind in _AT_REST)
         lines = [f"{DAY} 00:00,{s.name},{_AT_REST[s.kind]}" for s in sensors]
@@ -81,7 +81,7 @@ class Days:
         for day, rows in zip(dates, days, strict=True):
             lines += [f"{day} {row}" for row in sorted(rows, key=_in_order_of_time)]
         rows = read_timeline("\n".join(["time,sensor,value", *lines]), "days.csv", home, DAY)
-        self.player = Player(Book(home, {rule.name: rule for rule in declared_rules(home)}))
+        self.player = Player(Book(home, {x.name: x for x in (*declared_rules(home), *rules)}))
         end = instant(dates[-1], _minute(until) * 60, home.timezone)
         events = self.player.play(rows, instant(DAY, 0, home.timezone), end)
         self.events = [e for e in events if _is_since(e, dates[-judged])]

@@ -1,6 +1,6 @@
 """Every number that the recogniser goes by, under the idea that it serves. Times are seconds."""
 
-from hub.core.signs import LONGEST_HOLD_S, SITTING_STILL_S
+from hub.core.signs import LONGEST_HOLD_S, ROAMING_S, SITTING_STILL_S
 
 MIN = 60
 HOUR = 3600
@@ -114,7 +114,7 @@ class Sleep:
 class Pet:
     """A pet passes through a room. A person who is up keeps moving about."""
 
-    roam_s = 5 * MIN  # Motion that goes on this long is a person's.
+    roam_s = ROAMING_S  # Motion that goes on this long is a person's.
     step_s = 30  # The most of a pause between two places that counts, besides the sensor's hold.
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import inf
 
 from hub.core.context import Context
-from hub.core.evidence import Sign
+from hub.core.evidence import Proof, Sign
 from hub.home.times import DAY_S
 from hub.messages.events import Ending
 from hub.messages.phrase import Phrase, Text, phrase
@@ -48,10 +48,11 @@ def other_carers(by: str, carers: Iterable[str]) -> list[str]:
 
 def alarm(text: Text, since_at: float, state: Phrase, context: Context) -> Phrase:
     """The words of an escalation. `state` tells "said and not answered" from "never said"."""
+    was_answered = state.key in ("carer.still_on", "carer.claimed")
     if context.clock.now - since_at >= DAY_S / 2:  # Its time of day alone would read as today's.
         state = phrase("carer.on_day", state=state, day=context.at(since_at).isoformat())
     return phrase(
-        "nudge.escalation",
+        "nudge.escalation_answered" if was_answered else "nudge.escalation",
         minutes=max(1, int((context.clock.now - since_at) // 60)),
         text=text,
         who=resident_name(context),
@@ -88,6 +89,12 @@ def all_clear(text: Text, why: Ending, by: str | None, context: Context) -> Phra
         at=context.at().isoformat(),
         how=how_answered(by),
     )
+
+
+def over_but_still_on(text: Text, context: Context) -> Phrase:
+    """The words for a warning that has ended, as when someone comes to a stove that stays on."""
+    who, at = resident_name(context), context.at().isoformat()
+    return phrase("nudge.over_but_on", who=who, text=text, at=at)
 
 
 def all_clear_of_watch(title: Text, why: Ending, by: str | None, context: Context) -> Phrase:
@@ -149,22 +156,27 @@ def _recent_editors(context: Context) -> dict[str, tuple[str, float]]:
 
 def last_seen(context: Context) -> Phrase:
     """Where and when the resident was last seen, or when they went out, in words for a carer."""
-    at_home = context.facts[SOMEONE_HOME]
+    at_home, last = context.facts[SOMEONE_HOME], context.last_sign
+    if last and context.facts[LEFT_EMPTY].on:  # The resident is away, so it may have been anybody.
+        return phrase("watch.somebody", seen=sign_of_life(last, context))
     if at_home.on is False and at_home.changed_at:
         went_out = phrase("carer.went_out", when=when(at_home.changed_at, context))
         return _with_unread_sensors(went_out, context)
     return sign_of_life(context.last_sign, context)
 
 
-def sign_of_life(last: Sign | None, context: Context) -> Phrase:
-    """What the last sign of a person was, and when, in words for a carer."""
+def sign_of_life(last: Sign | None, context: Context, *, is_last_sure_one: bool = False) -> Phrase:
+    """What the last sign of a person was, or the last sure one, and when, in words for a carer."""
     if last is None or last.sensor not in context.home.sensors:
         return _with_unread_sensors(phrase("carer.nothing_seen"), context)
     kind, then = context.home.sensors[last.sensor].kind, when(last.seen_at, context)
-    if kind == "motion":
+    if kind == "motion" and context.home.pets and last.proof is Proof.LONE_PULSE:
+        seen = phrase("carer.last_moved_or_pet", place=last.room, when=then)
+    elif kind == "motion":
         seen = phrase("carer.last_moved", place=last.room, when=then)
     else:
         key = "carer.last_opened" if kind == "contact" else "carer.last_used"
+        key += "_sure" if is_last_sure_one else ""
         seen = phrase(key, place=last.sensor, when=then)
     return _with_unread_sensors(seen, context)
 

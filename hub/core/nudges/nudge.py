@@ -84,9 +84,8 @@ class Firing(standby.Standby):
     # If its card also holds appointments that were said before, the words for its first saying.
     new_words: str | None = None
 
-    # Only an alarm sensor's nudge has these.
     rung_at: float | None = None  # When the carers were last rung.
-    stopped_at: float | None = None  # Since when the detector has been off.
+    stopped_at: float | None = None  # For an alarm sensor: since when the detector has been off.
 
     # Only a medicine's dose has the rest.
     closes_at: float | None = None
@@ -173,6 +172,8 @@ class Nudge:
     @property
     def subject(self) -> Text:
         """What later news calls this nudge. A call's own words give a last sign that is stale."""
+        if self._rule.name in CHECK_INS and self._rule.title:  # Its words ask the resident.
+            return self._rule.title
         if self._rule.name != HELP:
             return self.firing.text
         return phrase("nudge.the_call", at=self._context.at(self.firing.fired_at).isoformat())
@@ -239,6 +240,13 @@ class Nudge:
             self._take_escalation_step(step, due_at)
         return inf
 
+    def ring_again(self) -> None:
+        """Repeat the alarm to the people who have had it."""
+        firing, taken = self.firing, self._rule.escalate[: self.firing.escalation_steps]
+        to_people = (step for step in reversed(taken) if not all(map(self._acts, step.to)))
+        self._alarm(firing.awaiting_all_clear, next(to_people, Escalation()), "again")
+        self.changed = True
+
     def hand_escalation_to(self, successor: Firing) -> None:
         """Let the firing that replaces this nudge carry on its escalation and its deadline."""
         firing = self.firing
@@ -248,6 +256,7 @@ class Nudge:
         if self._next_firing_is_same_trouble():
             successor.first_at = firing.first_at
             successor.escalation_steps = firing.escalation_steps
+            successor.rung_at = firing.rung_at
             successor.notified_ids = firing.notified_ids
             successor.taken_on_at = firing.taken_on_at
             successor.taken_on_by = firing.taken_on_by
@@ -299,7 +308,7 @@ class Nudge:
         self.changed = True
         context.emit(Claimed(context.at(), self.firing.id, self._rule.name))
 
-    def close(self, why: Ending, by: str | None = None) -> None:
+    def close(self, why: Ending, by: str | None = None, *, is_danger_left: bool = False) -> None:
         """End the nudge: stop sending it, publish that it is closed, and tell who has to know."""
         firing, rule, context, outbox = self.firing, self._rule, self._context, self._outbox
         # Smoke that came and went while the phone was out of reach is still news.
@@ -319,7 +328,9 @@ class Nudge:
         if firing.awaiting_all_clear and not (why == "expired" and firing.escalation_steps):
             text = carer.all_clear(self.subject, why, by, context)
             if rule.name in CHECK_INS:
-                text = carer.all_clear_of_watch(rule.title or firing.text, why, by, context)
+                text = carer.all_clear_of_watch(self.subject, why, by, context)
+            elif why == "resolved" and is_danger_left:
+                text = carer.over_but_still_on(self.subject, context)
             if rule.name in MESSAGES and why == "skipped" and not carer.is_from_home(by):
                 text = carer.taken_back(firing.text, by, context)
             elif by == CALENDAR:
@@ -502,6 +513,8 @@ class Nudge:
         firing, language = self.firing, self._context.home.language
         people = [name for name in to if not self._acts(name)]
         firing.awaiting_all_clear = list(dict.fromkeys(firing.awaiting_all_clear + people))
+        if people:
+            firing.rung_at = self._context.clock.now
         text = in_language(step.say, language)[0] if step.say else self._alarm_text()
         delivery = self._new_delivery("escalation", text, to, late=late)
         self._outbox.deliver(delivery, NEWS_KEEPS_S, series=series)

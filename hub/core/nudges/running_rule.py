@@ -67,7 +67,10 @@ class RunningRule:
         self.rank = rank
         self.load(saved)
 
-        compiler = compiler or Compiler(context.home, context.facts, context.diaries)
+        ignores_pets = context.home.pets and rule.danger is not None  # A cat minds no stove.
+        compiler = compiler or Compiler(
+            context.home, context.facts, context.diaries, ignores_pets=ignores_pets
+        )
         self.moment = compiler.moment(rule.when) if isinstance(rule.when, Moment) else None
         self.state = compiler.state(rule.when) if isinstance(rule.when, State) else None
         self.until = compiler.recalled(rule.until) if rule.until else None
@@ -252,7 +255,8 @@ class RunningRule:
             if self.danger and nudge.firing.sayings:  # The snooze was for this time alone.
                 self.record.snoozed_at = None
             self.nudge = None
-            nudge.close(why, by)
+            is_danger_left = self.danger and self.danger.truth(self.scene(on_a_copy=True))
+            nudge.close(why, by, is_danger_left=bool(is_danger_left))
             self.save()
 
     def set_aside(self, error: str) -> None:

@@ -26,6 +26,8 @@ def what_the_watch_lacks(home: Home) -> Phrase | None:
     believed = [home.sensors[name] for name in sources if sources[name] is not Source.MOTION_OR_PET]
     if home.pets:
         roles = {sensor.role for sensor in believed}
+        if not any(sources[s.name] is Source.HAND and s.kind == "contact" for s in believed):
+            return phrase("watch.lacks.contact_with_pets")
         missing = [role for role in ("bed", "seat") if role not in roles]
         return phrase(f"watch.lacks.{missing[0] if missing else 'bathroom'}_with_pets")
     moving = (sensor for sensor in believed if sensor.kind == "motion")

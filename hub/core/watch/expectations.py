@@ -14,6 +14,11 @@ RESTING_S = 3 * HOUR
 UNSURE_S = 5 * HOUR  # In a place that they could have left unnoticed.
 ASLEEP_S = 11 * HOUR  # At night, if they may be in bed.
 STAY_OVER_UNSEEN = 3  # They may stay in a room, moving, this many times as long. Not in a bathroom.
+# With pets and mats: how long nothing may be opened, pressed or switched on.
+UNTOUCHED_BY_DAY_S = 8 * HOUR
+UNTOUCHED_AT_NIGHT_S = 4 * DAY_S  # So a whole night counts as about one hour of the day.
+UNTOUCHED_WITH_NO_CONTACTS_S = DAY_S
+LIE_IN_S = HOUR  # With pets and no bed mat, someone who went to bed is left this long past night.
 OUT_BY_DAY_S = 9 * HOUR
 OUT_AT_NIGHT_S = 3 * HOUR
 
@@ -26,6 +31,7 @@ class Measure(StrEnum):
 
     UNSEEN = "unseen"  # From one sign of a person to the next.
     STAY = "stay"  # In one room, with nothing opened. Someone who has fallen may still move.
+    UNTOUCHED = "untouched"  # With pets: from one thing that only a person does to the next.
     OUT = "out"
     AT_DOOR = "door"  # A use of the outside door at an odd hour, after which they stayed in.
 
@@ -43,11 +49,19 @@ class Expectations:
         rooms = {room_of(sensor) for sensor in seeing}
         # The rooms that they cannot leave unnoticed. Of any other, a sign shows only a visit.
         self._sure_rooms = {room_of(s) for s in seeing if not s.role} if len(rooms) > 1 else set()
-        self.can_tell_rooms = len(rooms) > 1
+        self.can_tell_rooms = len(rooms) > 1 and not home.pets
+        self.pet_may_pass_for_person = home.pets and bool(seeing)  # On a bed or a seat.
+        self._has_contacts = any(
+            source is Source.HAND and home.sensors[name].kind == "contact"
+            for name, source in sources.items()
+        )
         self._has_bed_sensor = any(sensor.role == "bed" for sensor in seeing)
         self._sees_bedroom = any("bedroom" in room_words(room) for room in rooms)
+        self.cannot_see_sleeper = home.pets and not self._has_bed_sensor
+        self.sees_bedtime = any("bedroom" in room_words(room) for room in home.motion_by_room)
         times = home.times
         self._night = Window((times.bedtime - HOUR) % DAY_S, times.wake_up.start + 3 * HOUR)
+        self.hours_in_bed = Window(self._night.start, (self._night.end + LIE_IN_S) % DAY_S)
         self.odd_hours = Window(times.bedtime, times.wake_up.start + HOUR)
 
     def is_for_resting(self, place: str) -> bool:
@@ -58,6 +72,10 @@ class Expectations:
         """How long a spell may last, if all of it is at such a time of day."""
         if measure is Measure.OUT:
             return OUT_AT_NIGHT_S if self.odd_hours.holds(second_of_day) else OUT_BY_DAY_S
+        if measure is Measure.UNTOUCHED:
+            if not self._has_contacts:
+                return UNTOUCHED_WITH_NO_CONTACTS_S
+            return UNTOUCHED_AT_NIGHT_S if self._night.holds(second_of_day) else UNTOUCHED_BY_DAY_S
         unseen_s = self._first_unseen_limit_s(place, second_of_day)
         if measure is Measure.UNSEEN or unseen_s == BATHROOM_S:
             return unseen_s

@@ -26,7 +26,7 @@ ABOUT_THEN = 90  # Times of day that are this near count as alike,
 ABOUT_AS_LONG = 2  # and so do lengths that are within this factor.
 IMAGINARY_SPELLS = 2
 # The surprise at which the watch asks. 4.5 is one spell in 90.
-SURPRISE = {Measure.UNSEEN: 4.5, Measure.STAY: 5.0, Measure.OUT: 4.5}
+SURPRISE = {Measure.UNSEEN: 4.5, Measure.STAY: 5.0, Measure.UNTOUCHED: 5.0, Measure.OUT: 4.5}
 DAYS_KEPT = 28  # Days on which something was learned, so that a stay in hospital erases nothing.
 MAX_SPELLS = 3000
 ENOUGH_FOR_USUAL = 3  # With fewer like spells, nothing is said to be usual.

@@ -8,12 +8,25 @@ from hub.core.facts.house import House
 from hub.core.nudges.outbox import Outbox
 from hub.core.signs import Signs
 from hub.core.state import Doc
-from hub.home.model import HOUR
+from hub.home.model import HOUR, Home
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.scene import WATCH_IS_BLIND
 
 ALL_DEAD_S = 15 * 60  # Longer than a bridge takes to restart.
 FIRST_SIGN_S = 12 * HOUR  # A new hub has this long to notice somebody.
+
+
+def _sensors_needed(signs: Signs, home: Home) -> list[str]:
+    """The sensors of the best kind that a home has. Without any of them the watch is blind.
+
+    Contacts come before mats, which may show only a pet. An outside door alone tells too little.
+    """
+    believed = (Source.MOTION, Source.RESTING_PLACE, Source.HAND)
+    indoors = [name for name, source in signs.sources.items() if source in believed]
+    motion = [name for name in indoors if signs.sources[name] is Source.MOTION]
+    contacts = [name for name in indoors if home.sensors[name].kind == "contact"]
+    mats = [name for name in indoors if signs.sources[name] is Source.RESTING_PLACE]
+    return motion or (contacts or mats if home.pets else contacts + mats) or indoors
 
 
 class Sight:
@@ -28,10 +41,7 @@ class Sight:
         self._outbox = outbox
         self._reported_stuck: list[str] = saved.get("stuck", [])
         self._blind_since_at: float | None = saved.get("blind_since_at")
-        # A door alone tells too little. If the home has motion sensors, they are what counts.
-        indoors = {n: s for n, s in signs.sources.items() if s is not Source.OUTSIDE_DOOR}
-        believed = [name for name, source in indoors.items() if source is not Source.MOTION_OR_PET]
-        self._needed = [name for name in believed if indoors[name] is Source.MOTION] or believed
+        self._needed = _sensors_needed(signs, context.home)
         self.wake = -inf
 
     def packed(self) -> Doc:
@@ -49,8 +59,7 @@ class Sight:
         self._report_stuck_sensors()
         context, now = self._context, self._context.clock.now
         self.wake = inf
-        is_all_dead = all(context.facts[n].reason or n in self._signs.stuck for n in self._needed)
-        if context.last_sign and not is_all_dead:
+        if context.last_sign and not self._are_all_dead():
             self._blind_since_at = None
             self._house.set_on(WATCH_IS_BLIND, False, now)
             return
@@ -61,6 +70,12 @@ class Sight:
             self.wake = due_at
         else:
             self._house.set_on(WATCH_IS_BLIND, True, now)
+
+    def _are_all_dead(self) -> bool:
+        """Whether the needed sensors have failed. One that has never reported is no help."""
+        facts, stuck = self._context.facts, self._signs.stuck
+        heard = [n for n in self._needed if facts[n].heard_at is not None or facts[n].reason]
+        return all(facts[name].reason or name in stuck for name in heard or self._needed)
 
     def account(self) -> Phrase:
         return phrase(f"watch.account.{'sees' if self._blind_since_at is None else 'blind'}")

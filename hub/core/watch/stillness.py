@@ -1,4 +1,8 @@
-"""Times how long the resident has been unseen, and how long they have stayed in one room."""
+"""Times how long the resident has been unseen, and how long they have stayed in one room.
+
+With pets no stay in a room can be seen, and a pet on a mat passes for the resident. There the
+second thing that is timed is how long nothing has been opened, pressed or switched on.
+"""
 
 from math import inf
 
@@ -6,12 +10,14 @@ from hub.core.context import Context
 from hub.core.evidence import Proof, Sign, Source, room_of
 from hub.core.facts.house import House
 from hub.core.nudges import carer
+from hub.core.pet_motion import PetMotion
 from hub.core.signs import Signs
 from hub.core.state import Doc, pack, unpack
-from hub.core.watch import wording
+from hub.core.watch import last_seen, wording
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
 from hub.core.watch.expectations import UNKNOWN_PLACE, Expectations, Measure
 from hub.core.watch.habits import Habits, local_minute
+from hub.home.times import DAY_S, second_of_day
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.scene import UNUSUALLY_STILL, VISITOR_EXPECTED
 
@@ -25,31 +31,41 @@ class Stillness:
         context: Context,
         house: House,
         signs: Signs,
+        pet_motion: PetMotion | None,
         habits: Habits,
         expectations: Expectations,
     ) -> None:
         self._context = context
         self._signs = signs
+        self._pet_motion = pet_motion
         self._habits = habits
         self._expectations = expectations
         self.concern = Concern(UNUSUALLY_STILL, saved, context, house, habits)
-        # Neither spell runs while they are out.
+        # No spell runs while they are out.
         self._unseen = stored_spell(saved.get("unseen"))
-        self._stay = stored_spell(saved.get("stay"))
+        self._stay = stored_spell(saved.get("stay")) if expectations.can_tell_rooms else None
+        self._untouched = (
+            stored_spell(saved.get("untouched")) if expectations.pet_may_pass_for_person else None
+        )
         # The sign with which the time unseen began. Those that answer nothing do not replace it.
         self._last_counted = unpack(Sign, saved["sign"]) if "sign" in saved else None
 
     def packed(self) -> Doc:
-        spells = {"unseen": self._unseen, "stay": self._stay, "sign": self._last_counted}
-        return self.concern.packed() | {name: pack(each) for name, each in spells.items() if each}
+        docs = {spell.measure: pack(spell) for spell in self._spells}
+        if self._last_counted:
+            docs["sign"] = pack(self._last_counted)
+        return self.concern.packed() | docs
+
+    @property
+    def _spells(self) -> list[Spell]:
+        return [spell for spell in (self._unseen, self._stay, self._untouched) if spell]
 
     @property
     def wake(self) -> float:
         """When `tick` is next due."""
         if self.concern.cause:
             return inf
-        unseen, stay = self._unseen, self._stay
-        return min(unseen.wake_at if unseen else inf, stay.wake_at if stay else inf)
+        return min((spell.wake_at for spell in self._spells), default=inf)
 
     def hear(self, sign: Sign, *, has_gone_out: bool) -> None:
         """Take in a sign of a person. It ends the time unseen, and perhaps the stay in a room."""
@@ -61,6 +77,10 @@ class Stillness:
         elif self._unseen:
             self._learn(self._unseen)
         self._last_counted = sign
+        if sign.proof is Proof.HAND or not self._untouched:
+            self._time_untouched_from(sign.seen_at, learn=not cause)
+        if has_gone_out:
+            self._untouched = None
         # The door is no place to stay in. If a visitor left by it, the resident is elsewhere.
         place = UNKNOWN_PLACE if sign.at_outside_door else sign.resting_on or sign.room
         self._unseen = None if has_gone_out else self._spell(Measure.UNSEEN, place, sign.seen_at)
@@ -78,67 +98,89 @@ class Stillness:
         if self._expectations.can_tell_rooms and not sign.at_outside_door:
             self._stay = self._spell(Measure.STAY, sign.room, sign.seen_at)
 
+    def _time_untouched_from(self, at: float, *, learn: bool) -> None:
+        if self._untouched and learn:
+            self._learn(self._untouched)
+        if self._expectations.pet_may_pass_for_person:
+            self._untouched = self._spell(Measure.UNTOUCHED, UNKNOWN_PLACE, at)
+
     def tick(self) -> None:
         """Begin the finding if a spell has reached its limit."""
-        for spell in (self._unseen, self._stay):
+        for spell in self._spells:
             if self.concern.cause:
                 return
-            if spell and spell.has_reached_limit(self._context.clock.now, self._limit_s):
+            if spell.has_reached_limit(self._context.clock.now, self._limit_s):
                 spell.teaches = spell.teaches and not self._rooms_out_of_sight()
                 self.concern.begin(spell)
 
     def follow_answer(self) -> None:
         """After an answer, start to time the resident afresh, in the place where they were."""
+        now = self._context.clock.now
         if self.concern.follow_answer():
-            now = self._context.clock.now
-            unseen, stay = self._unseen, self._stay
-            self._unseen = Spell(Measure.UNSEEN, unseen.place, now, False) if unseen else None
-            self._stay = Spell(Measure.STAY, stay.place, now, False) if stay else None
+            self._unseen, self._stay, self._untouched = (
+                Spell(spell.measure, spell.place, now, teaches=False) if spell else None
+                for spell in (self._unseen, self._stay, self._untouched)
+            )
+        elif self._untouched and self._context.answered_by_hand_at == now:
+            self._time_untouched_from(now, learn=not self.concern.cause)
 
     def start_afresh(self) -> None:
         """Time them from now, in an unknown place, after a while in which nothing was watched."""
         if not self.concern.cause:
             present = self._context.clock.present
-            self._unseen = Spell(Measure.UNSEEN, UNKNOWN_PLACE, present, teaches=False)
+            self._unseen = Spell(Measure.UNSEEN, UNKNOWN_PLACE, present)
             self._stay = None
+            self._time_untouched_from(present, learn=False)
+            self.learn_nothing_now()
 
     def stop(self) -> None:
         """Time nothing, since the resident is away."""
-        self._unseen = self._stay = None
+        self._unseen = self._stay = self._untouched = None
         self.concern.drop()
 
     def learn_nothing_now(self) -> None:
         """Keep the running spells from being learned."""
-        for spell in filter(None, (self._unseen, self._stay, self.concern.cause)):
+        for spell in filter(None, (*self._spells, self.concern.cause)):
             spell.teaches = False
 
     def account(self) -> Phrase:
         """What the watch knows of the resident's stillness, in plain words."""
         context, cause = self._context, self.concern.cause
-        last = context.last_sign
-        seen = carer.sign_of_life(last, context)
         if cause is None:
-            spells = [spell for spell in (self._unseen, self._stay) if spell]
-            if not spells:
-                return phrase(f"watch.account.{'is_out' if last else 'not_begun'}")
-            due_at = min(spell.began_at + self._limit_s(spell) for spell in spells)
-            return phrase("watch.account.calm", seen=seen, when=carer.when(due_at, context))
-        if cause.measure == Measure.UNSEEN and last and last != self._last_counted:
-            since_then = "and_called" if last.is_call_for_help(context.home) else "and_stirred"
-            seen = phrase(
-                f"watch.account.{since_then}",
-                seen=carer.sign_of_life(self._last_counted, context),
-                room=last.room,
-                when=carer.when(last.seen_at, context),
-            )
+            return self._account_while_calm()
+        if self._pet_motion:
+            seen = last_seen.with_pets(cause.began_at, self._signs, self._pet_motion, context)
+        else:
+            counted = self._last_counted if cause.measure == Measure.UNSEEN else context.last_sign
+            seen = last_seen.without_pets(counted, self._signs, context)
         return phrase(
             f"watch.account.{cause.measure}",
             length=wording.length(context.clock.now - cause.began_at),
             room=cause.place,
             since=context.at(cause.began_at).isoformat(),
             seen=seen,
-            usual=wording.usual(cause, self._habits, context),
+            usual=last_seen.sentences(
+                [
+                    wording.usual(cause, self._habits, context),
+                    *self._allowance(cause, (cause.due_at or context.clock.now) - cause.began_at),
+                ]
+            ),
         )
+
+    def _account_while_calm(self) -> Phrase:
+        context, last = self._context, self._context.last_sign
+        if not self._spells:
+            return phrase(f"watch.account.{'is_out' if last else 'not_begun'}")
+        first = min(self._spells, key=lambda spell: spell.began_at + self._limit_s(spell))
+        limit_s = self._limit_s(first)
+        when = carer.when(first.began_at + limit_s, context)
+        calm = phrase("watch.account.calm", seen=carer.sign_of_life(last, context), when=when)
+        return last_seen.sentences([calm, *self._allowance(first, limit_s)])
+
+    def _allowance(self, spell: Spell, limit_s: float) -> list[Phrase]:
+        """Sentences on the limit, and on the pet that makes it longer."""
+        allowed = phrase(f"watch.allows.{spell.measure}", length=wording.length(limit_s))
+        return [allowed, phrase("watch.allows.pets")] if self._pet_motion else [allowed]
 
     def _answers(self, sign: Sign, cause: Spell) -> bool:
         """Whether a sign that comes after the watch has asked shows that they are all right.
@@ -146,7 +188,7 @@ class Stillness:
         Someone who has fallen may still stir. So movement in the same room counts only in a
         place of rest, and only if the trouble was that there had been none.
         """
-        if sign.proof is not Proof.MOVEMENT:
+        if sign.proof is not Proof.MOVEMENT or self._pet_motion:
             return sign.proof is Proof.HAND
         if self._stay and sign.room != self._stay.place:
             return True
@@ -163,8 +205,28 @@ class Stillness:
     def _limit_s(self, spell: Spell) -> int:
         """A spell's limit, or that of any room in which they could be with no sensor to show it."""
         began = local_minute(self._context.at(spell.began_at))
+        if spell.measure == Measure.UNTOUCHED:
+            return self._habits.limit_s(Measure.UNTOUCHED, spell.place, began)
         places = {spell.place, *self._rooms_out_of_sight()}
-        return max(self._habits.limit_s(Measure(spell.measure), place, began) for place in places)
+        limit_s = max(self._habits.limit_s(Measure(spell.measure), at, began) for at in places)
+        return limit_s + self._rest_of_night_s(spell.began_at + limit_s)
+
+    def _rest_of_night_s(self, due_at: float) -> int:
+        """How long a question waits for the morning, where a sleeper gives no sign at all.
+
+        That is so with pets and no bed mat. Going to bed is known only from motion that may be the
+        pet's, so it is no sign. But it is reason enough not to wake anybody.
+        """
+        expectations, hours = self._expectations, self._expectations.hours_in_bed
+        if not expectations.cannot_see_sleeper:
+            return 0
+        second = round(second_of_day(self._context.at(due_at)))
+        sleep = self._context.facts["sleeping"]
+        night_began_at = due_at - (second - hours.start) % DAY_S
+        has_slept = sleep.on or sleep.last_at.get("off", -inf) > night_began_at
+        if hours.holds(second) and (has_slept or not expectations.sees_bedtime):
+            return (hours.end - second) % DAY_S
+        return 0
 
     def _rooms_out_of_sight(self) -> set[str]:
         """The rooms whose motion sensors, mats and radars have all failed or stuck."""

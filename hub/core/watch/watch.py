@@ -9,6 +9,7 @@ from hub.core.evidence import Sign
 from hub.core.facts.house import House
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.pet_motion import PetMotion
 from hub.core.signs import Signs
 from hub.core.state import Doc, Docs
 from hub.core.watch.expectations import Expectations
@@ -36,7 +37,13 @@ class Watch:
     """Keeps the watch's findings, in a home that has [watch]."""
 
     def __init__(
-        self, context: Context, house: House, signs: Signs, outbox: Outbox, docs: Docs
+        self,
+        context: Context,
+        house: House,
+        signs: Signs,
+        pet_motion: PetMotion | None,
+        outbox: Outbox,
+        docs: Docs,
     ) -> None:
         """Register the findings as facts, and restore what was being timed."""
         self._context = context
@@ -46,7 +53,7 @@ class Watch:
         expectations = Expectations(context.home)
         habits = Habits(context, docs, expectations)
         self._stillness = Stillness(
-            saved.get("stillness", {}), context, house, signs, habits, expectations
+            saved.get("stillness", {}), context, house, signs, pet_motion, habits, expectations
         )
         self._outings = Outings(saved.get("outings", {}), context, house, habits, expectations)
         self._sight = Sight(saved.get("sight", {}), context, house, signs, outbox)

@@ -2,7 +2,7 @@
 
 from hub.core.context import Context
 from hub.core.watch.concern import Spell
-from hub.core.watch.expectations import Measure
+from hub.core.watch.expectations import UNKNOWN_PLACE, Measure
 from hub.core.watch.habits import Habits, local_minute
 from hub.messages.phrase import Phrase, phrase
 
@@ -24,6 +24,8 @@ def usual(spell: Spell, habits: Habits, context: Context) -> Phrase:
     began = local_minute(context.at(spell.began_at))
     usual_s = habits.usual_s(Measure(spell.measure), spell.place, began)
     if usual_s and usual_s < context.clock.now - spell.began_at:
-        key = "usual_out" if spell.measure == Measure.OUT else "usual"
-        return phrase(f"watch.account.{key}", length=length(usual_s))
+        key = spell.measure
+        if key == Measure.UNSEEN and spell.place in ("bed", "seat", UNKNOWN_PLACE):
+            key = f"unseen_{spell.place or 'anywhere'}"
+        return phrase(f"watch.usual.{key}", room=spell.place, length=length(usual_s))
     return phrase(f"watch.account.{'learning' if habits.days_known < DAYS_TO_LEARN else 'unusual'}")

@@ -1,0 +1,115 @@
+"""In a home with pets, follows the motion that is no sign of a person, since it may be a pet's.
+
+It has two uses. A carer is told where there has been movement. And a warning such as "the stove is
+on and there is no motion in the kitchen" counts only the movement that is likely to be a person's.
+"""
+
+from dataclasses import dataclass, field
+from math import inf
+
+from hub.core.context import Context
+from hub.core.effects import Haste
+from hub.core.evidence import Source
+from hub.core.facts.house import House
+from hub.core.signs import CONFIRMING_S, ROAMING_S, Signs
+from hub.core.state import Docs, pack, unpack
+from hub.triggers.scene import Fact, person_moves_in
+
+DOC = "pet_motion"
+LINGERING_S = 2 * 60  # Movement in one room for this long is more than passing through.
+STRAIGHT_AFTER_S = 2 * 60  # Movement this soon after a sign may show where they went next.
+MAX_RUNS = 200
+MAX_TOLD = 5
+
+
+@dataclass(slots=True)
+class Run:
+    """Movement in one room, with no pause of 5 min. Times are steady seconds."""
+
+    room: str
+    began_at: float
+    last_at: float
+    follows_sign: bool = False  # It began straight after a sign in another room.
+    is_a_persons: bool = False
+
+
+@dataclass(slots=True)
+class _Memory:
+    version: int = 1
+    runs: list[Run] = field(default_factory=list)  # In the order in which they began.
+
+
+class PetMotion:
+    """Keeps, for each room, the fact that the present movement there is a person's.
+
+    It is, once it has gone on for 5 min, or comes within 5 min of something being opened in that
+    room, or of an answer on the screen or the button.
+    """
+
+    def __init__(self, context: Context, house: House, signs: Signs, docs: Docs) -> None:
+        self._context = context
+        self._house = house
+        self._signs = signs
+        self._memory = unpack(_Memory, docs.get(DOC, {}))
+        self._sensors_by_room = context.home.motion_by_room
+        self._rooms = {
+            name: room for room, names in self._sensors_by_room.items() for name in names
+        }
+        self._moving: set[str] = set()  # The sensors that were on at their last change.
+        for room in self._sensors_by_room:
+            house.add_fact(person_moves_in(room), at_first=False)
+        self.wake = -inf  # When `step` is due even if nothing changes.
+
+    def step(self, changed: dict[str, Fact]) -> None:
+        """Follow this step's movement, signs and answers."""
+        context, now = self._context, self._context.clock.now
+        has_news = self._signs.fresh or context.answered_by_hand_at == now or self.wake <= now
+        if not has_news and self._rooms.keys().isdisjoint(changed):
+            return
+        self.wake = inf
+        moving = {name for name in self._rooms if self._shows_movement(name)}
+        for room in sorted({self._rooms[name] for name in moving | self._moving}):
+            is_going_on = not self._moving.isdisjoint(self._sensors_by_room[room])
+            run = self._extended_run(room, is_going_on=is_going_on)
+            if now - run.began_at >= ROAMING_S or self._is_vouched_for(room):
+                run.is_a_persons = True
+            elif not moving.isdisjoint(self._sensors_by_room[room]):
+                self.wake = min(self.wake, run.began_at + ROAMING_S)
+            self._house.set_on(person_moves_in(room), run.is_a_persons, now)
+        self._moving = moving
+        context.save(DOC, lambda: pack(self._memory), Haste.SOMETIME)
+
+    def worth_telling(self, since_at: float) -> list[Run]:
+        """Of the runs since then: the latest, and those that are most like a person's."""
+        runs = [run for run in self._memory.runs if run.last_at >= since_at]
+        latest = max(runs, key=lambda run: run.last_at, default=None)
+        return [
+            run
+            for run in runs
+            if run is latest
+            or (run.follows_sign and run.began_at >= since_at)
+            or run.last_at - max(run.began_at, since_at) >= LINGERING_S
+        ][-MAX_TOLD:]
+
+    def _shows_movement(self, name: str) -> bool:
+        """Whether a sensor is on, and is neither stuck nor one that a sleeping pet keeps on."""
+        is_resting_place = self._signs.sources.get(name) is Source.RESTING_PLACE
+        is_on = bool(self._context.facts[name].on)
+        return is_on and not is_resting_place and name not in self._signs.stuck
+
+    def _extended_run(self, room: str, *, is_going_on: bool) -> Run:
+        """The room's present run, brought up to now. After a long pause that is a new one."""
+        now, last, runs = self._context.clock.now, self._context.last_sign, self._memory.runs
+        run = next((run for run in reversed(runs) if run.room == room), None)
+        if run is None or not (is_going_on or now - run.last_at < CONFIRMING_S):
+            follows_sign = last and last.room != room and now - last.seen_at < STRAIGHT_AFTER_S
+            run = Run(room, now, now, bool(follows_sign))
+            self._memory.runs = [*runs, run][-MAX_RUNS:]
+        run.last_at = now
+        return run
+
+    def _is_vouched_for(self, room: str) -> bool:
+        """Whether something that no pet does has just been done, in this room or on the screen."""
+        now, last = self._context.clock.now, self._signs.last_by_hand
+        used_at = last.seen_at if last and last.room == room else -inf
+        return now - max(used_at, self._context.answered_by_hand_at) < CONFIRMING_S
