@@ -4,7 +4,7 @@ It has two uses. A carer is told where there has been movement. And a warning su
 on and there is no motion in the kitchen" counts only the movement that is likely to be a person's.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import inf
 
 from hub.core.context import Context
@@ -12,10 +12,11 @@ from hub.core.effects import Haste
 from hub.core.evidence import Source
 from hub.core.facts.house import House
 from hub.core.signs import CONFIRMING_S, ROAMING_S, Signs
-from hub.core.state import Docs, pack, unpack
+from hub.core.state import Doc, Docs, pack, unpack
 from hub.triggers.scene import Fact, person_moves_in
 
 DOC = "pet_motion"
+VERSION = 1
 LINGERING_S = 2 * 60  # Movement in one room for this long is more than passing through.
 STRAIGHT_AFTER_S = 2 * 60  # Movement this soon after a sign may show where they went next.
 MAX_RUNS = 200
@@ -33,12 +34,6 @@ class Run:
     is_a_persons: bool = False
 
 
-@dataclass(slots=True)
-class _Memory:
-    version: int = 1
-    runs: list[Run] = field(default_factory=list)  # In the order in which they began.
-
-
 class PetMotion:
     """Keeps, for each room, the fact that the present movement there is a person's.
 
@@ -50,7 +45,8 @@ class PetMotion:
         self._context = context
         self._house = house
         self._signs = signs
-        self._memory = unpack(_Memory, docs.get(DOC, {}))
+        # In the order in which they began.
+        self._runs = [unpack(Run, doc) for doc in docs.get(DOC, {}).get("runs", ())]
         self._sensors_by_room = context.home.motion_by_room
         self._rooms = {
             name: room for room, names in self._sensors_by_room.items() for name in names
@@ -77,11 +73,11 @@ class PetMotion:
                 self.wake = min(self.wake, run.began_at + ROAMING_S)
             self._house.set_on(person_moves_in(room), run.is_a_persons, now)
         self._moving = moving
-        context.save(DOC, lambda: pack(self._memory), Haste.SOMETIME)
+        context.save(DOC, self._packed, Haste.SOMETIME)
 
     def worth_telling(self, since_at: float) -> list[Run]:
         """Of the runs since then: the latest, and those that are most like a person's."""
-        runs = [run for run in self._memory.runs if run.last_at >= since_at]
+        runs = [run for run in self._runs if run.last_at >= since_at]
         latest = max(runs, key=lambda run: run.last_at, default=None)
         return [
             run
@@ -99,12 +95,12 @@ class PetMotion:
 
     def _extended_run(self, room: str, *, is_going_on: bool) -> Run:
         """The room's present run, brought up to now. After a long pause that is a new one."""
-        now, last, runs = self._context.clock.now, self._context.last_sign, self._memory.runs
+        now, last, runs = self._context.clock.now, self._context.last_sign, self._runs
         run = next((run for run in reversed(runs) if run.room == room), None)
         if run is None or not (is_going_on or now - run.last_at < CONFIRMING_S):
             follows_sign = last and last.room != room and now - last.seen_at < STRAIGHT_AFTER_S
             run = Run(room, now, now, bool(follows_sign))
-            self._memory.runs = [*runs, run][-MAX_RUNS:]
+            self._runs = [*runs, run][-MAX_RUNS:]
         run.last_at = now
         return run
 
@@ -113,3 +109,6 @@ class PetMotion:
         now, last = self._context.clock.now, self._signs.last_by_hand
         used_at = last.seen_at if last and last.room == room else -inf
         return now - max(used_at, self._context.answered_by_hand_at) < CONFIRMING_S
+
+    def _packed(self) -> Doc:
+        return {"version": VERSION, "runs": [pack(run) for run in self._runs]}

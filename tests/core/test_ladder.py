@@ -162,8 +162,12 @@ def test_an_alarm_that_one_carer_cannot_get_goes_to_the_others_with_its_all_clea
         ),
         (
             'priority = "high"\n' + ladder(("5 min", BOTH)),
-            "",
-            ["12:05 escalation anna", "12:10 escalation ben"],
+            "12:30 hub seen rule",
+            [
+                "12:05 escalation anna",
+                "12:10 escalation ben",
+                "12:25 escalation anna ben",
+            ],
         ),
         (f"to = {BOTH}", "", ["12:00 nudge anna", "12:15 nudge ben"]),
         (f'to = {BOTH}\npriority = "low"', "", ["12:00 nudge anna"]),

@@ -1,11 +1,14 @@
 """A pet neither hides a collapse or a stove, nor makes an ordinary night an alarm."""
 
+import json
 from pathlib import Path
 
 import pytest
 
+from hub.core.engine import Engine
 from hub.language import Wording
 from hub.triggers.book import load_rule
+from hub.triggers.scene import UNUSUALLY_STILL
 from tests.core.day import door, held, moves
 from tests.core.watched_flat import MAT, Days, about, goes_out, watched
 
@@ -77,6 +80,14 @@ def test_the_alarm_says_what_was_seen_after_the_last_sign(language, told):
     rows += [*moves("bathroom", "10:00:20", "10:04:20"), *moves("hall", "11:00")]
     alarm = Days([*rows, *moves("hall", "12:00")], home=home).alarm
     assert all(words in alarm for words in told) and "11:00" not in alarm
+
+
+def test_what_was_seen_and_timed_is_stored_whole():
+    day = Days([*BREAKFAST, *cat_hops(), *moves("bathroom", "10:01", "10:05")], home=MATS)
+    engine = day.player.engine
+    restored = Engine(engine.book, json.loads(json.dumps(engine.state())), live=False)
+    restored.step(engine.alive_at, [])
+    assert restored.account(UNUSUALLY_STILL) == engine.account(UNUSUALLY_STILL)
 
 
 def test_why_gives_the_limit_and_the_pet():
