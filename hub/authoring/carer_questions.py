@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from hub.authoring import outlook
+from hub.authoring.manage import current_rules
 from hub.authoring.reading.vocabulary import english, is_japanese, japanese, table
 from hub.authoring.turn import Turn
 from hub.home.times import DAY_S
@@ -30,7 +31,7 @@ def answer(text: str, turn: Turn) -> str | None:
 
 def _medicines(turn: Turn, words: Wording) -> list[str]:
     """Each medicine that has not ended, with its doses."""
-    medicines = [rule for rule in outlook.current_rules(turn) if rule.medicine]
+    medicines = [rule for rule in current_rules(turn) if rule.medicine]
     return [outlook.listed(turn, medicines) if medicines else words("from_afar.no_medicines")]
 
 

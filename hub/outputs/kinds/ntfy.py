@@ -13,7 +13,8 @@ from hub.outputs.delivery import Failure, Loudness, Outlet, Parcel
 from hub.outputs.kinds.webhook import Webhook
 
 if TYPE_CHECKING:
-    from hub.outputs.ntfy_server import Json, NtfyServer
+    from hub.messages.codec import Json
+    from hub.outputs.ntfy_server import NtfyServer
     from hub.outputs.station import Station
 
 PRIORITIES: dict[Loudness, int] = {"alarm": 5, "normal": 3, "silent": 2}  # 5 buzzes long.
