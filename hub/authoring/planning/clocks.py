@@ -95,21 +95,31 @@ def window_of(timing: Timing, home: Home, now: datetime) -> tuple[s.TimeOfDay, s
         first, last = hours_of(part, home, today), hours_of(timing.parts[-1], home, today)
         return s.TimeOfDay(first.start), s.TimeOfDay(last.end)
     if start and not start.sure:
-        if end and end.sure and not end.named:  # The nearer of the two before the end.
-            late = (end.seconds - start.seconds) % DAY_S > NOON
-        elif end and part is None:
-            late = start.seconds < LATEST_AFTERNOON - HOUR
-        else:
-            late = in_part(start, part or "evening").seconds >= NOON
-        start = Clock(start.seconds + NOON if late else start.seconds)
+        start = _settled_start(start, end, part)
     if end and not end.sure:
-        if start and not start.named:
-            late = not 0 < (end.seconds - start.seconds) % DAY_S <= NOON
-        else:
-            late = part not in ("morning", "night") and end.seconds < 6 * HOUR
-        end = Clock(end.seconds + NOON if late else end.seconds)
+        end = _settled_end(start, end, part)
     opens = fixed(start, home, now) if start else s.TimeOfDay(0)
     closes = fixed(end, home, now) if end else s.TimeOfDay(home.times.morning.start)
     if opens == closes:
         raise Question(Gap.WHEN, "which_hours")
     return opens, closes
+
+
+def _settled_start(start: Clock, end: Clock | None, part: Part | None) -> Clock:
+    """The start of a window, in the half of the day that suits its end."""
+    if end and end.sure and not end.named:  # The nearer of the two before the end.
+        late = (end.seconds - start.seconds) % DAY_S > NOON
+    elif end and part is None:
+        late = start.seconds < LATEST_AFTERNOON - HOUR
+    else:
+        late = in_part(start, part or "evening").seconds >= NOON
+    return Clock(start.seconds + NOON if late else start.seconds)
+
+
+def _settled_end(start: Clock | None, end: Clock, part: Part | None) -> Clock:
+    """The end of a window, in the half of the day that comes first after its start."""
+    if start and not start.named:
+        late = not 0 < (end.seconds - start.seconds) % DAY_S <= NOON
+    else:
+        late = part not in ("morning", "night") and end.seconds < 6 * HOUR
+    return Clock(end.seconds + NOON if late else end.seconds)

@@ -30,6 +30,11 @@ def date_of(day: Day, today: date, *, ask: bool = True) -> date:
         if day.ahead is None:
             raise Question(Gap.DAY, "which_day")
         return _months_on(today, day.months_ahead, today.day) + timedelta(day.ahead)
+    return _by_weekday(day, today, ask)
+
+
+def _by_weekday(day: Day, today: date, ask: bool) -> date:
+    assert day.weekday is not None
     if day.weeks is not None:
         return today + timedelta(7 * day.weeks + day.weekday - today.weekday())
     found = today + timedelta((day.weekday - today.weekday()) % 7 + (day.ahead or 0))
@@ -84,27 +89,13 @@ def recurring(timing: Timing, today: date, over_for_today: bool) -> list[s.Days]
     count, unit = timing.every.count, timing.every.unit
     if count > 120:
         raise Question(Gap.WHEN, "out_of_range")
-    named = [day for day in timing.days if day.weekday is not None]
     given = timing.start or next(iter(timing.days), None)
     if timing.days_on:
         soonest = today + timedelta(days=1) if over_for_today else today
         first = date_of(given, today, ask=False) if given else soonest
         return [s.OnAndOff(timing.days_on, timing.days_off, first)]
-    if count == 1 and (unit == "day" or (unit == "week" and (named or timing.but_not))):
-        return [s.Weekly(weekdays_of(timing))]
-    if unit == "week" and timing.per_day:
-        raise Question(Gap.DAY, "which_weekdays")
     if unit in ("day", "week"):
-        if given is None and unit == "week":
-            raise Question(Gap.DAY, "which_weekday")
-        first = date_of(given, today, ask=False) if given else today
-        if count == 1:
-            return [s.Weekly((first.weekday(),))]
-        if first == today and over_for_today and not timing.start:
-            first += timedelta(7 if named else 1)
-        starts = [first + timedelta((x - first.weekday()) % 7) for x in weekdays_of(timing)]
-        step = count * (7 if unit == "week" else 1)
-        return [s.Periodic(step, "day", start) for start in (starts if named else [first])]
+        return _every_so_many_days(timing, given, today, over_for_today)
     if given is None:
         raise Question(Gap.DAY, "which_monthday" if unit == "month" else "which_date")
     if unit == "year" or count > 1:
@@ -112,7 +103,36 @@ def recurring(timing: Timing, today: date, over_for_today: bool) -> list[s.Days]
         if unit == "year" and count == 1:
             return [s.Yearly(first.month, first.day)]
         return [s.Periodic(count * (12 if unit == "year" else 1), "month", first)]
-    if nths := sorted({day.nth for day in named if day.nth}):
+    return _every_month(timing, given, today)
+
+
+def _every_so_many_days(
+    timing: Timing, given: Day | None, today: date, over_for_today: bool
+) -> list[s.Days]:
+    """For a period in days or weeks. `given` is its first day, if one was said."""
+    assert timing.every
+    count, in_weeks = timing.every.count, timing.every.unit == "week"
+    named = any(day.weekday is not None for day in timing.days)
+    if count == 1 and (not in_weeks or named or timing.but_not):
+        return [s.Weekly(weekdays_of(timing))]
+    if in_weeks and (timing.per_day or given is None):
+        raise Question(Gap.DAY, "which_weekdays" if timing.per_day else "which_weekday")
+    first = date_of(given, today, ask=False) if given else today
+    if count == 1:
+        return [s.Weekly((first.weekday(),))]
+    if first == today and over_for_today and not timing.start:
+        first += timedelta(7 if named else 1)
+    return _periodic(count * 7 if in_weeks else count, first, weekdays_of(timing), named)
+
+
+def _periodic(step: int, first: date, weekdays: tuple[int, ...], named: bool) -> list[s.Days]:
+    """Every `step` days from `first`, or from each weekday's next date if those were `named`."""
+    starts = [first + timedelta((x - first.weekday()) % 7) for x in weekdays] if named else [first]
+    return [s.Periodic(step, "day", start) for start in starts]
+
+
+def _every_month(timing: Timing, given: Day, today: date) -> list[s.Days]:
+    if nths := sorted({day.nth for day in timing.days if day.nth and day.weekday is not None}):
         weekdays = weekdays_of(timing)
         groups = [weekdays] if weekdays == s.WORKDAYS else [(day,) for day in weekdays]
         return [s.MonthlyNth(nth, group) for nth in nths for group in groups]

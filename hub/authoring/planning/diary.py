@@ -29,6 +29,12 @@ def with_event(create: Create, calendars: Iterable[CalendarNews], now: float) ->
     timed = timing.days or timing.every or (timing.clocks and not _all_days(timing))
     if terms.calendar or create.conditions or timed or not timing.leads:
         return create
+    return _with_event_in_its_words(create, coming)
+
+
+def _with_event_in_its_words(create: Create, coming: list[tuple[str, str]]) -> Create:
+    """Look for the message's nouns in `coming`: each event's calendar and title."""
+    terms = create.terms
     idle = word_set("function_words") | word_set("not_in_titles") | word_set("verbs")
     nouns = re.findall("[a-z]{3,}|[一-鿿]{2,}|[ァ-ヿ]{2,}", create.say.lower().replace("時間", ""))
     nouns = [x.removesuffix("s") for x in nouns if x not in idle]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from hub.authoring.intent import ANY_CALENDAR, Act, Create, Link, Timing
+from hub.authoring.intent import ANY_CALENDAR, Act, Condition, Create, Link, Timing
 from hub.authoring.planning import clocks, schedule
 from hub.authoring.planning.plan import Plan
 from hub.authoring.planning.question import refusal
@@ -36,16 +36,21 @@ def _own_phone(home: Home) -> tuple[str, ...]:
     return (found[0],)
 
 
-def _outputs_for(name: str, home: Home) -> tuple[str, ...]:
-    """The outputs by which someone is reached. "Me" with no carer set up is the resident."""
-    if name == OWN_PHONE:
-        return _own_phone(home)
-    others = [
+def _other_people(home: Home) -> list[str]:
+    """The outputs that reach someone other than the resident."""
+    return [
         x
         for x, output in home.outputs.items()
         if (output.carer or not output.AT_HOME or "care" in x)
         and not (output.ACTS or x in BUILT_IN)
     ]
+
+
+def _outputs_for(name: str, home: Home) -> tuple[str, ...]:
+    """The outputs by which someone is reached. "Me" with no carer set up is the resident."""
+    if name == OWN_PHONE:
+        return _own_phone(home)
+    others = _other_people(home)
     word = name.split()[-1].removeprefix("to:")
     word = table("lexicon")["kin"].get(word, word)
     named = [x for x in others if word == x or word in spoken(x).split()]
@@ -120,51 +125,84 @@ def split_follow_up(
     create: Create, timing: Timing, home: Home, now: datetime
 ) -> tuple[Create, Timing, Plan]:
     """Takes out of a request who hears it, and what happens if nobody answers."""
-    until = [x for x in create.conditions if x.link is Link.UNTIL]
-    unanswered = [x for x in create.conditions if x.act is Act.ANSWERS and x not in until]
-    rest = [x for x in create.conditions if x not in until + unanswered]
     to = _outputs_for(create.to, home) if create.to else ()
-    undone = [x for x in rest if x.negated and x.act is not Act.MOVES]
-    timed_apart = len(timing.clocks) == 2 and timing.by
-    both_told = to and create.also_resident and create.say and undone and not unanswered
-    if both_told and (timing.clocks or len(rest) > 1) and (undone[-1].seconds or timed_apart):
-        unanswered, until = undone[-1:], [replace(undone[-1], negated=False, lasting=False)]
-        rest.remove(undone[-1])
-    made = Plan("", None)
-    if until and until[0].act not in (Act.ANSWERS, Act.UNKNOWN):
-        done = replace(until[0], act=Act.OPENS) if until[0].act is Act.LEFT_INSIDE else until[0]
-        made = replace(made, until=sense(replace(done, negated=False), home).moment)
+    until, unanswered, rest = _sorted_conditions(create.conditions)
+    if to and not unanswered and (undone := _undone_deed(create, timing, rest)):
+        unanswered, until = [undone], [replace(undone, negated=False, lasting=False)]
+        rest.remove(undone)
+    made = Plan("", None, until=_moment_that_ends_it(until[0], home) if until else None)
+    create = replace(create, conditions=tuple(rest))
     triggered = bool(rest or timing.clocks or timing.wait or timing.parts)
     if unanswered:
-        wait = unanswered[0].seconds or timing.length
-        if timed_apart:
-            first, second = clocks.times_of(timing, create.hint, home, now)
-            wait = wait or (second.seconds - first.seconds) % DAY_S
-            timing = replace(timing, clocks=timing.clocks[:1], by=False)
-        if timing.wait and (timing.clocks or rest):
-            wait, timing = wait or timing.wait, replace(timing, wait=None)
-        timing = replace(timing, length=None)
+        wait, timing = _wait_for_an_answer(unanswered[0], create, timing, home, now)
         if to:
-            made = replace(made, escalate=((schedule.checked(wait or NAG_S), to),))
+            made = replace(made, escalate=((schedule.checked(wait), to),))
         else:
-            made = replace(made, repeat=schedule.checked(timing.interval or wait or NAG_S))
+            made = replace(made, repeat=schedule.checked(timing.interval or wait))
             timing = replace(timing, interval=None)
     elif to:
         made = replace(made, to=USUAL_OUTPUTS + to if create.also_resident else to)
-    nagging = (
-        create.nag
-        or create.terms.repeat
-        or create.terms.max_repeats
-        or (until and not made.escalate)
-        or made.escalate
-    )
-    moments = any(not x.lasting or x.seconds for x in rest)
-    if timing.interval and timing.interval < 2 * HOUR and (nagging or moments):
-        if triggered or until:
-            made = replace(made, repeat=schedule.checked(timing.interval), once=not triggered)
-        timing = replace(timing, interval=None) if triggered else timing
-    elif (create.nag or until) and not (made.escalate or made.repeat or timing.interval):
-        made = replace(made, repeat=NAG_S)
+    made, timing = _with_nagging(made, create, timing, has_an_end=bool(until), triggered=triggered)
     # A reminder on one's own phone is planned as any other, and not as a watch for someone else.
     other_person = "" if create.to == OWN_PHONE else "".join(to[:1])
-    return replace(create, conditions=tuple(rest), to=other_person), timing, made
+    return replace(create, to=other_person), timing, made
+
+
+def _sorted_conditions(
+    conditions: tuple[Condition, ...],
+) -> tuple[list[Condition], list[Condition], list[Condition]]:
+    """Those that end the reminder, those about its not being answered, and the rest."""
+    until = [x for x in conditions if x.link is Link.UNTIL]
+    unanswered = [x for x in conditions if x.act is Act.ANSWERS and x not in until]
+    return until, unanswered, [x for x in conditions if x not in until + unanswered]
+
+
+def _is_timed_apart(timing: Timing) -> bool:
+    """As in "remind her at 8, and tell me if it is not done by 9"."""
+    return len(timing.clocks) == 2 and timing.by
+
+
+def _undone_deed(create: Create, timing: Timing, conditions: list[Condition]) -> Condition | None:
+    """In "remind her at 8, and tell me if the pillbox is not opened in an hour", the opening."""
+    undone = [x for x in conditions if x.negated and x.act is not Act.MOVES]
+    if not (create.also_resident and create.say and undone):
+        return None
+    has_a_start = timing.clocks or len(conditions) > 1
+    return undone[-1] if has_a_start and (undone[-1].seconds or _is_timed_apart(timing)) else None
+
+
+def _moment_that_ends_it(until: Condition, home: Home) -> s.Moment | None:
+    if until.act in (Act.ANSWERS, Act.UNKNOWN):
+        return None
+    act = Act.OPENS if until.act is Act.LEFT_INSIDE else until.act
+    return sense(replace(until, act=act, negated=False), home).moment
+
+
+def _wait_for_an_answer(
+    unanswered: Condition, create: Create, timing: Timing, home: Home, now: datetime
+) -> tuple[int, Timing]:
+    """How many seconds to wait, and the timing without what said so."""
+    wait = unanswered.seconds or timing.length
+    if _is_timed_apart(timing):
+        first, second = clocks.times_of(timing, create.hint, home, now)
+        wait = wait or (second.seconds - first.seconds) % DAY_S
+        timing = replace(timing, clocks=timing.clocks[:1], by=False)
+    if timing.wait and (timing.clocks or create.conditions):
+        wait, timing = wait or timing.wait, replace(timing, wait=None)
+    return wait or NAG_S, replace(timing, length=None)
+
+
+def _with_nagging(
+    made: Plan, create: Create, timing: Timing, *, has_an_end: bool, triggered: bool
+) -> tuple[Plan, Timing]:
+    """A short interval is how often to repeat, if something else has `triggered` the reminder."""
+    terms = create.terms
+    nagging = any((create.nag, terms.repeat, terms.max_repeats, has_an_end, made.escalate))
+    moments = any(not x.lasting or x.seconds for x in create.conditions)
+    if timing.interval and timing.interval < 2 * HOUR and (nagging or moments):
+        if triggered or has_an_end:
+            made = replace(made, repeat=schedule.checked(timing.interval), once=not triggered)
+        timing = replace(timing, interval=None) if triggered else timing
+    elif (create.nag or has_an_end) and not (made.escalate or made.repeat or timing.interval):
+        made = replace(made, repeat=NAG_S)
+    return made, timing

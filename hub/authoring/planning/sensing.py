@@ -282,18 +282,8 @@ def _climate(said: Condition, home: Home) -> Sensed:
 
 def _channel(measure: str, thing: str, room: str, home: Home, but: str = "") -> str:
     if thing == "outside":
-        outdoors = [x for x in home.sensors.values() if kind_of_room(x.room) in OUTDOORS]
-        if own := [x.name for x in outdoors if f"{x.name}.{measure}" in home.channels]:
-            return f"{own[0]}.{measure}"
-        if not home.weather or measure != "temperature":
-            raise refusal("no_weather")
-        return "weather.temperature"
-    found = {x: f"{x.name}.{measure}" for x in home.sensors.values()}
-    # A sensor that gives just this is surer than a thermometer that might.
-    sole = [
-        x for x in found if x.kind == "number" and measure in ("amount", *spoken(x.name).split())
-    ]
-    found = {x: x.name for x in sole} or found
+        return _outdoor_channel(measure, home)
+    found = _possible_channels(measure, home)
     fitting = [x for x, channel in found.items() if channel in home.channels and channel != but]
     if thing:
         fitting = [x for x in fitting if x.name in names_in(home).things.get(thing, ())]
@@ -303,3 +293,22 @@ def _channel(measure: str, thing: str, room: str, home: Home, but: str = "") -> 
         key = "no_thermometer" if measure in ("temperature", "humidity") else "no_reading"
         raise refusal(key, place=spoken(thing or room) or "home")
     return found[_only(fitting, thing or room)]
+
+
+def _outdoor_channel(measure: str, home: Home) -> str:
+    outdoors = [x for x in home.sensors.values() if kind_of_room(x.room) in OUTDOORS]
+    if own := [x.name for x in outdoors if f"{x.name}.{measure}" in home.channels]:
+        return f"{own[0]}.{measure}"
+    if not home.weather or measure != "temperature":
+        raise refusal("no_weather")
+    return "weather.temperature"
+
+
+def _possible_channels(measure: str, home: Home) -> dict[Sensor, str]:
+    """The channel in which each sensor would give this measure."""
+    sensors = home.sensors.values()
+    # A sensor that gives just this is surer than a thermometer that might.
+    sole = [
+        x for x in sensors if x.kind == "number" and measure in ("amount", *spoken(x.name).split())
+    ]
+    return {x: x.name for x in sole} or {x: f"{x.name}.{measure}" for x in sensors}

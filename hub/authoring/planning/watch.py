@@ -11,6 +11,7 @@ from hub.triggers import syntax as s
 
 LOOSE_SEQUENCE_S = 12 * HOUR  # "This, and then that"
 MOST_STEPS = 10
+_EVERYDAY_STATES = (Act.OPENS, Act.CLOSES, Act.ON, Act.OFF, Act.MOVES, Act.STAYS)
 
 
 @dataclass
@@ -32,62 +33,56 @@ def combine(parts: list[Sensed], length: int | None, by_clock: bool, home: Home)
     if unattended := _left_in_machine(parts, length, by_clock, home):
         return unattended
     if length and parts and not any(x.said.seconds or x.said.delay for x in parts):
-        at = max(range(len(parts)), key=lambda i: (parts[i].absent, parts[i].lasting, -i))
-        said, lasts = parts[at].said, parts[at].lasting or parts[at].absent
-        lasts = lasts or (said.link is Link.IF and said.act in (Act.OPENS, Act.ON))
-        lasts = lasts or len([x for x in parts if not x.lasting]) > 1
-        said = replace(said, seconds=length) if lasts else replace(said, delay=checked(length))
-        parts = [*parts[:at], replace(parts[at], said=said), *parts[at + 1 :]]
-    parts = (
-        [parts[0], *map(_as_guard, parts[1:])]
-        if parts and parts[0].said.link is Link.WHEN and not parts[0].lasting
-        else parts
-    )
-    events = [x for x in parts if _is_event(x, parts)]
-    if by_clock:
-        events = [x for x in events if x.state is None]
+        parts = _with_length(parts, length)
+    if parts and parts[0].said.link is Link.WHEN and not parts[0].lasting:
+        parts = [parts[0], *map(_as_guard, parts[1:])]
+    events = [x for x in parts if _is_event(x, parts) and not (by_clock and x.state is not None)]
+    return _watch_of(events, [x for x in parts if x not in events])
+
+
+def _with_length(parts: list[Sensed], length: int) -> list[Sensed]:
+    """Give a length of time to the part that it suits best, as its duration or as a delay."""
+    at = max(range(len(parts)), key=lambda i: (parts[i].absent, parts[i].lasting, -i))
+    said, lasts = parts[at].said, parts[at].lasting or parts[at].absent
+    lasts = lasts or (said.link is Link.IF and said.act in (Act.OPENS, Act.ON))
+    lasts = lasts or len([x for x in parts if not x.lasting]) > 1
+    said = replace(said, seconds=length) if lasts else replace(said, delay=checked(length))
+    return [*parts[:at], replace(parts[at], said=said), *parts[at + 1 :]]
+
+
+def _watch_of(events: list[Sensed], rest: list[Sensed]) -> Watch:
     watch = Watch(_moment_of(events))
-    rest = [x for x in parts if x not in events]
     held: list[Sensed] = []
     for part in rest:
         seconds = part.said.seconds
-        waits = watch.moment and (seconds or isinstance(watch.moment, s.After))
-        if (
-            waits
-            and part.moment
-            and (part.absent or part.said.negated)
-            and part.said.act is not Act.MOVES
-        ):
-            assert watch.moment
-            if isinstance(watch.moment, s.After):
-                watch.moment = replace(watch.moment, unless=part.moment)
-            else:
-                watch.moment = s.After(seconds or 0, watch.moment, part.moment)
-        elif (
-            part.absent
-            and part.moment
-            and not (part.state and part.lasting and (seconds or len(rest) > 1))
-        ):
-            if seconds:
-                watch.states.append(s.HasNot(part.moment, seconds))
-            else:
-                watch.missing.append(part)
-        else:
+        is_a_state = part.state and part.lasting and (seconds or len(rest) > 1)
+        if watch.moment and (wait := _wait_that_is_called_off(watch.moment, part)):
+            watch.moment = wait
+        elif not (part.absent and part.moment) or is_a_state:
             held.append(part)
+        elif seconds:
+            watch.states.append(s.HasNot(part.moment, seconds))
+        else:
+            watch.missing.append(part)
     watch.states += _states_of(held)
-    lone = not (watch.moment or watch.missing or any(x.said.seconds for x in held))
-    opened = [
-        x
-        for x in held
-        if x.said.act in (Act.OPENS, Act.CLOSES, Act.ON, Act.OFF, Act.MOVES, Act.STAYS)
-    ]
-    watch.needs_length = (
-        lone
-        and bool(held)
-        and len(opened) == len(held)
-        and (len(held) == 1 or any(x.said.act is Act.MOVES for x in held))
-    )
+    watch.needs_length = not (watch.moment or watch.missing) and _is_an_everyday_state(held)
     return watch
+
+
+def _wait_that_is_called_off(moment: s.Moment, part: Sensed) -> s.After | None:
+    """ "If the door opens and is not shut within a minute" is a wait that the shutting ends."""
+    if not (part.moment and (part.absent or part.said.negated)) or part.said.act is Act.MOVES:
+        return None
+    if isinstance(moment, s.After):
+        return replace(moment, unless=part.moment)
+    return s.After(part.said.seconds, moment, part.moment) if part.said.seconds else None
+
+
+def _is_an_everyday_state(held: list[Sensed]) -> bool:
+    """Whether it is so often so, like an open fridge, that only its lasting is worth telling."""
+    if not held or any(x.said.seconds or x.said.act not in _EVERYDAY_STATES for x in held):
+        return False
+    return len(held) == 1 or any(x.said.act is Act.MOVES for x in held)
 
 
 def _left_in_machine(
@@ -140,9 +135,7 @@ def _moment_of(events: list[Sensed]) -> s.Moment | None:
         moments = list(dict.fromkeys(moments))
     if len(moments) < 2:
         return moments[0] if moments else None
-    meals = all(x.said.act in (Act.STARTS, Act.ENDS) for x in events) and len(events) > 1
-    meals = meals and len({x.said.act for x in events}) == 1
-    if events[-1].said.link is Link.OR or (meals and events[-1].said.link is not Link.THEN):
+    if _are_alternatives(events):
         return either(moments)
     if events[-1].said.link is Link.AFTER and len(events) == 2:
         moments.reverse()
@@ -150,6 +143,13 @@ def _moment_of(events: list[Sensed]) -> s.Moment | None:
         raise Question(Gap.WHEN, "cannot_sense", text=events[-1].said.words)
     within = next(filter(None, (x.said.seconds for x in events)), LOOSE_SEQUENCE_S)
     return s.Sequence(tuple(moments), within)
+
+
+def _are_alternatives(events: list[Sensed]) -> bool:
+    """ "After breakfast and dinner" is each of them, and no sequence."""
+    acts, link = {x.said.act for x in events}, events[-1].said.link
+    meals = len(events) > 1 and acts in ({Act.STARTS}, {Act.ENDS})
+    return link is Link.OR or (meals and link is not Link.THEN)
 
 
 def _states_of(held: list[Sensed]) -> list[s.State]:
@@ -163,12 +163,17 @@ def _states_of(held: list[Sensed]) -> list[s.State]:
         seconds = next(filter(None, (x.said.seconds for x in held)), None)
         shared = [replace(x, said=replace(x.said, seconds=x.said.seconds or seconds)) for x in held]
         return [s.AnyOf(tuple(map(timed, shared)))]
-    lengths = [x for x in held if x.said.seconds]
+    if together := _held_together(held):
+        return [together]
+    return [timed(part) for part in held]
+
+
+def _held_together(held: list[Sensed]) -> s.For | None:
+    """Ten minutes of nobody near a stove count from when both are so."""
+    lengths = [x.said.seconds for x in held if x.said.seconds]
     still = [x for x in held if x.said.act is Act.MOVES and x.said.negated]
     together = any(x.said.seconds or x.said.link is Link.WHILE for x in still)
-    if len(lengths) == 1 and together and len(held) > 1:
-        # Ten minutes of nobody near a stove count from when both are so.
-        ordered = sorted(held, key=lambda x: x in still)
-        both = all_of([x.state for x in ordered if x.state])
-        return [s.For(both, lengths[0].said.seconds or 0)]
-    return [timed(part) for part in held]
+    if not (len(lengths) == 1 and together and len(held) > 1):
+        return None
+    ordered = sorted(held, key=lambda x: x in still)
+    return s.For(all_of([x.state for x in ordered if x.state]), lengths[0])
