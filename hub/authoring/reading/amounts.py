@@ -142,38 +142,58 @@ def day_in(text: str) -> Day:
     if found := re.search(r"(\d{4})-(\d\d)-(\d\d)", text):
         return Day(year=int(found[1]), month=int(found[2]), day=int(found[3]))
     if found := re.search(r"(\d+)[/.](\d+)(?:[/.](\d+))?", text):
-        first, second = int(found[1]), int(found[2])
-        year = int(found[3]) % 2000 + 2000 if found[3] else None
-        if first != second and max(first, second) <= 12:
-            return Day(either_way=found[0])
-        return Day(month=min(first, second), day=max(first, second), year=year)
+        return _date_in_figures(found)
     weekday = weekdays_in(text)[0] if has("<weekday>", text) else None
-    weeks = seconds_in(length[0]) // DAY_S if (length := english("<length>").search(text)) else 0
-    if not weeks and has("fortnight", text):
-        weeks = 14
-    if not weeks and has("(<weekday>|today|tomorrow) week|week (on|from)", text):
-        weeks = 7
+    length = english("<length>").search(text)
     month = next((i for i, name in enumerate(MONTHS, 1) if has(name, text)), None)
     numbers = [] if length else [int(x) for x in re.findall(r"\d+", text)]
     if month or numbers or has("month", text):
-        year = next((x for x in numbers if x > 1900), None)
-        day = next((x for x in numbers if x < 100), 31 if has("end|last|rest", text) else None)
-        ahead = int(has("next month", text))
-        return Day(weekday=weekday, day=day, month=month, year=year, months_ahead=ahead)
+        return replace(_day_of_a_month(text, numbers), weekday=weekday, month=month)
+    days_on = (seconds_in(length[0]) // DAY_S if length else 0) or _days_in_named_weeks(text)
     if weekday is not None:
-        day_named = Day(weekday=weekday)
-        if has("last", text):
-            return replace(day_named, weeks=-1)
-        if weeks:
-            return replace(day_named, ahead=weeks, which="this")
-        if has("next week", text):
-            return replace(day_named, weeks=1)
-        which = has("this|coming|today", text)
-        return replace(day_named, which="this" if which else "next" if has("next", text) else "")
+        return _weekday_in(text, weekday, days_on)
+    return _day_from_today(text, days_on)
+
+
+def _date_in_figures(found: re.Match[str]) -> Day:
+    """Of 20/1 or 1/20/27."""
+    first, second = int(found[1]), int(found[2])
+    year = int(found[3]) % 2000 + 2000 if found[3] else None
+    if first != second and max(first, second) <= 12:
+        return Day(either_way=found[0])
+    return Day(month=min(first, second), day=max(first, second), year=year)
+
+
+def _day_of_a_month(text: str, numbers: list[int]) -> Day:
+    year = next((x for x in numbers if x > 1900), None)
+    day = next((x for x in numbers if x < 100), 31 if has("end|last|rest", text) else None)
+    return Day(day=day, year=year, months_ahead=int(has("next month", text)))
+
+
+def _days_in_named_weeks(text: str) -> int:
+    """ "Friday week" is 7 days on from Friday."""
+    if has("fortnight", text):
+        return 14
+    return 7 if has("(<weekday>|today|tomorrow) week|week (on|from)", text) else 0
+
+
+def _weekday_in(text: str, weekday: int, days_on: int) -> Day:
+    if has("last", text):
+        return Day(weekday=weekday, weeks=-1)
+    if days_on:
+        return Day(weekday=weekday, ahead=days_on, which="this")
+    if has("next week", text):
+        return Day(weekday=weekday, weeks=1)
+    if has("this|coming|today", text):
+        return Day(weekday=weekday, which="this")
+    return Day(weekday=weekday, which="next" if has("next", text) else "")
+
+
+def _day_from_today(text: str, days_on: int) -> Day:
     if has("(this|the|next|last) (week|weekend)", text):
         steps = {"next": 1, "last": -1}
         return Day(weeks=sum(step for words, step in steps.items() if has(words, text)))
     # The steps add up: "the day after tomorrow" holds both of the first two.
     steps = {"tomorrow": 1, "after tomorrow": 1, "yesterday|last": -1, "before yesterday": -1}
     ahead = sum(step for words, step in steps.items() if has(words, text))
-    return Day(ahead=ahead + weeks * (-1 if has("ago", text) else 1))
+    return Day(ahead=ahead + days_on * (-1 if has("ago", text) else 1))

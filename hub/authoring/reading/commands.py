@@ -28,7 +28,7 @@ from hub.authoring.reading.conditions import condition_asked_about
 from hub.authoring.reading.message import closed
 from hub.authoring.reading.names import Names, spoken
 from hub.authoring.reading.terms import lifted
-from hub.authoring.reading.times import time_phrases, total
+from hub.authoring.reading.times import TimePhrase, time_phrases, total
 from hub.authoring.reading.vocabulary import english, has, is_all
 from hub.authoring.reading.words import Word, keys, shown
 
@@ -65,12 +65,8 @@ def command_in(
 ) -> Intent | None:
     """None if it is no command. `read_new` reads the "to 9am" of a change."""
     whole = keys(words)
-    if has("<emergency>", whole):
-        return Help(text)
-    if has("<in_trouble>", whole) and not has("<no_emergency>", whole):
-        later = any(p.kind != "past" and not p.timing.length for p in time_phrases(words))
-        if not later:
-            return Help(text, sure=has("<in_danger>", whole))
+    if call := _call_for_help(words, text):
+        return call
     if has("<not_for_a_hub>", whole) and not has("remind\\w*|tell me (at|in|when|every)", whole):
         return Ask(Topic.OTHER)
     if is_all("<thanks>( <mark>)*", whole):
@@ -90,6 +86,17 @@ def command_in(
     if found := english("<snooze>").fullmatch(core):
         return Respond("snooze", shown(_named(found, words)), seconds)
     return _question(words, names) or _order(words, read_new)
+
+
+def _call_for_help(words: list[Word], text: str) -> Help | None:
+    whole = keys(words)
+    if has("<emergency>", whole):
+        return Help(text)
+    if has("<in_trouble>", whole) and not has("<no_emergency>", whole):
+        later = any(p.kind != "past" and not p.timing.length for p in time_phrases(words))
+        if not later:
+            return Help(text, sure=has("<in_danger>", whole))
+    return None
 
 
 def _without_courtesies(words: list[Word]) -> list[Word]:
@@ -225,41 +232,75 @@ def _order(words: list[Word], read_new: Callable[[str], Create | None]) -> Inten
         "^(stop|quit|do not|no need|you do not)", core
     ):
         return None
-    # "Cancel the milk on Friday at 9" and "move the car at 3" are things to be reminded of.
-    is_named = has("<the_reminders>|the .+ 1|reminding", core)
+    if order := _skipping(words) or _prescription(words) or _addition(words, read_new):
+        return order
+    if found := english("<change>").fullmatch(core):
+        said = shown(_named(found, words, "new", "to"))
+        if (new := read_new(re.sub(r"(?i)^(from .+? )?to ", "", said))) is None:
+            return None
+        if change := _change(shown(_named(found, words, "target", "loose")), said, new, core):
+            return change
     phrases = time_phrases(words)
-    timed = any(p.timing.clocks or p.timing.wait for p in phrases)
-    if prescribed := _skipping(words) or _prescription(words):
-        return prescribed
-    if found := english("<adding_to>").fullmatch(core):
+    return _pausing(words, phrases) or _deleting(words, phrases) or _done(words, phrases)
+
+
+def _names_a_reminder(core: str) -> bool:
+    """ "Cancel the milk on Friday at 9" and "move the car at 3" do not: they are things to do."""
+    return has("<the_reminders>|the .+ 1|reminding", core)
+
+
+def _has_a_time(phrases: list[TimePhrase]) -> bool:
+    return any(p.timing.clocks or p.timing.wait for p in phrases)
+
+
+def _addition(words: list[Word], read_new: Callable[[str], Create | None]) -> Change | None:
+    """One more time or day for a reminder that is there."""
+    if found := english("<adding_to>").fullmatch(keys(words)):
         new = read_new(shown(_named(found, words, "new")))
         if new and new.timing and not new.say and not (new.timing.days and new.timing.clocks):
             return Change(shown(_named(found, words, "target")), replace(new, adds=True))
-    if found := english("<change>").fullmatch(core):
-        target = shown(_named(found, words, "target", "loose"))
-        said = shown(_named(found, words, "new", "to"))
-        new = read_new(re.sub(r"(?i)^(from .+? )?to ", "", said))
+    return None
+
+
+def _change(target: str, said: str, new: Create, core: str) -> Change | None:
+    """`said` is the "from 8 to 9" of the sentence `core`, and `new` is what its "9" means."""
+    if target.lower() in ("it", "that", "the time", "the day"):
+        return Change("", new)
+    reworded = has("say|says|read", said.lower())
+    if _names_a_reminder(core) or ((new.timing or new.conditions) and not new.say) or reworded:
         old = re.match(r"(?i)from (.+?) to ", said)
-        if new is None:
-            return None
-        if target.lower() in ("it", "that", "the time", "the day"):
-            return Change("", new)
-        reworded = has("say|says|read", said.lower())
-        if is_named or ((new.timing or new.conditions) and not new.say) or reworded:
-            return Change(f"{target} {old[1]}" if old else target, new)
+        return Change(f"{target} {old[1]}" if old else target, new)
+    return None
+
+
+def _pausing(words: list[Word], phrases: list[TimePhrase]) -> Pause | None:
+    core = keys(words)
     # In "until tomorrow at 1pm", the time of day belongs to the end.
     end_times = [b.kind for a, b in pairwise(phrases) if a.kind == "end" and b.timing.clocks]
+    if _has_a_time(phrases) and not (_names_a_reminder(core) or end_times):
+        return None
     for name in ("pause", "resume"):
-        if (found := english(f"<{name}>").fullmatch(core)) and (is_named or end_times or not timed):
+        if found := english(f"<{name}>").fullmatch(core):
             lasting = ("end", "course", "length_phrase", "bound", "date", "start", "date_range")
             named, how_long = _timeless(_named(found, words), (*lasting, *end_times))
             everything = is_all("(more )?(<everything>|reminders)", keys(named))
             return Pause(shown(named), name == "resume", how_long.timing, everything)
-    if (found := english("<delete>").fullmatch(core)) and (is_named or not phrases):
-        named = _named(found, words)
-        if is_named or has("^(delete|remove|cancel|get rid|erase|do not|no need)", core):
-            return Delete(shown(named), is_all("<everything>", keys(named)))
-    found = english("<done_named>").fullmatch(core)
-    if found and not has("<frame>|<link>|<mark>|need|to|forgot|missed|not", core) and not timed:
-        return Respond("done", shown(_timeless(_named(found, words))[0]))
     return None
+
+
+def _deleting(words: list[Word], phrases: list[TimePhrase]) -> Delete | None:
+    core = keys(words)
+    is_plain = not phrases and has("^(delete|remove|cancel|get rid|erase|do not|no need)", core)
+    if (found := english("<delete>").fullmatch(core)) and (is_plain or _names_a_reminder(core)):
+        named = _named(found, words)
+        return Delete(shown(named), is_all("<everything>", keys(named)))
+    return None
+
+
+def _done(words: list[Word], phrases: list[TimePhrase]) -> Respond | None:
+    core = keys(words)
+    found = english("<done_named>").fullmatch(core)
+    if not found or has("<frame>|<link>|<mark>|need|to|forgot|missed|not", core):
+        return None
+    named, _ = _timeless(_named(found, words))
+    return None if _has_a_time(phrases) else Respond("done", shown(named))

@@ -1,4 +1,4 @@
-"""One Japanese turn as Intents. Particles and endings mark each part, so it needs no tagger."""
+"""One Japanese turn as Intents. Particles and endings mark each part."""
 
 import re
 from dataclasses import replace
@@ -6,12 +6,13 @@ from functools import reduce
 from operator import add
 
 from hub.authoring import intent as i
-from hub.authoring.intent import Act, Condition, Create, Expecting, Link, Timing, Topic
+from hub.authoring.intent import Act, Condition, Create, Expecting, Timing, Topic
 from hub.authoring.reading.japanese_conditions import conditions_in
+from hub.authoring.reading.japanese_message import as_message, message_in
 from hub.authoring.reading.japanese_terms import lifted
 from hub.authoring.reading.japanese_times import normalised, seconds_in, timings_in
 from hub.authoring.reading.names import Names
-from hub.authoring.reading.vocabulary import japanese
+from hub.authoring.reading.vocabulary import has_japanese, japanese
 
 _WHOLE_TURNS: tuple[tuple[str, i.Intent], ...] = (
     ("yes", i.Reply.YES),
@@ -32,15 +33,12 @@ _WHOLE_TURNS: tuple[tuple[str, i.Intent], ...] = (
     ("water_on", i.Pause("hydration", resume=True)),
     ("water_off", i.Pause("hydration")),
 )
-_RESIDENT = "^(うちの)?(お?母|お?父|祖母|祖父|おばあ|おじい|私|わたし)(さん|ちゃん)?(に|が|は)、?"
 
 
 def read_japanese(text: str, names: Names, expecting: Expecting) -> tuple[i.Intent, ...]:
     said = normalised(text).strip("、。! ")
-    if not _has("<condition_end>|<frame>", said.replace("呼んで", "")):
-        troubled = _has("<in_trouble>", said) and not (_total(said)[1] or _has("<habit>", said))
-        if troubled or _has("<emergency>", said):
-            return (i.Help(text, sure=_has("<emergency>|<in_danger>", said)),)
+    if call := _call_for_help(said, text):
+        return (call,)
     if command := _command(said, names, expecting is Expecting.NOTHING):
         return (command,)
     said = re.sub(
@@ -52,25 +50,35 @@ def read_japanese(text: str, names: Names, expecting: Expecting) -> tuple[i.Inte
     made = [replace(_create(part, names), terms=terms) for part in _requests(said)]
     first = made[0]
     if expecting is Expecting.WORDS and not first.say:
-        made[0] = replace(first, say=_as_message(said))
-    elif expecting in (Expecting.TIME, Expecting.LENGTH) and not _has("ように", said):
+        made[0] = replace(first, say=as_message(said))
+    elif expecting in (Expecting.TIME, Expecting.LENGTH) and not has_japanese("ように", said):
         made[0] = replace(
             first, say="", asked=False, timing=first.occasion + first.timing, occasion=Timing()
         )
     elif expecting is Expecting.NOTHING and not first.asked:
-        told = _has(
-            "(た|ました|でした|ね|なあ|ですね|たもの(です|だ)?|たんです|\\?)(の|よ|ね|わ|っけ)*$",
-            said,
-        )
-        if _has("<worry>", said) and not (first.timing.clocks or first.conditions):
-            return (replace(first, say=first.say or _as_message(said)),)
-        if told or not (first.timing or first.occasion or first.conditions or first.habit):
+        if has_japanese("<worry>", said) and not (first.timing.clocks or first.conditions):
+            return (replace(first, say=first.say or as_message(said)),)
+        if _is_only_a_remark(said, first):
             return (i.Reply.UNREAD,)
     return tuple(made)
 
 
-def _has(source: str, text: str) -> bool:
-    return japanese(source).search(text) is not None
+def _call_for_help(said: str, text: str) -> i.Help | None:
+    if has_japanese("<condition_end>|<frame>", said.replace("呼んで", "")):
+        return None
+    troubled = has_japanese("<in_trouble>", said) and not (
+        _total(said)[1] or has_japanese("<habit>", said)
+    )
+    if troubled or has_japanese("<emergency>", said):
+        return i.Help(text, sure=has_japanese("<emergency>|<in_danger>", said))
+    return None
+
+
+def _is_only_a_remark(said: str, read: Create) -> bool:
+    told = "(た|ました|でした|ね|なあ|ですね|たもの(です|だ)?|たんです|\\?)(の|よ|ね|わ|っけ)*$"
+    return has_japanese(told, said) or not (
+        read.timing or read.occasion or read.conditions or read.habit
+    )
 
 
 def _total(text: str) -> tuple[str, Timing]:
@@ -105,7 +113,7 @@ def _command(said: str, names: Names, unprompted: bool) -> i.Intent | None:
     found = japanese("<change>").fullmatch(plain)
     if found and (new := _create(found["new"], names)).timing:
         return i.Change(found["target"], replace(new, say=""))
-    if not _has("ように|<condition_end>", said) and (order := _order(plain)):
+    if not has_japanese("ように|<condition_end>", said) and (order := _order(plain)):
         return order
     return _question(said, names)
 
@@ -124,7 +132,7 @@ def _order(said: str) -> i.Pause | i.Delete | i.Respond | None:
             everything = target in ("全部", "すべて", "全て")
             return i.Pause(target, name == "resume", lasting, everything)
     if found := japanese("<delete>").fullmatch(said):
-        return i.Delete(found["target"], _has("全部|すべて|全て", said))
+        return i.Delete(found["target"], has_japanese("全部|すべて|全て", said))
     return None
 
 
@@ -133,9 +141,9 @@ def _switch(said: str, names: Names, seconds: int | None) -> i.Intent | None:
     if japanese("<quiet_on>").fullmatch(left):
         return i.Quiet(True, timing)
     if japanese("<going_away>|<back_home>").fullmatch(left):
-        return i.Flag("", not _has("<back_home>", left), timing)
+        return i.Flag("", not has_japanese("<back_home>", left), timing)
     found = japanese("<passing_on>").fullmatch(said)
-    if found and not _has("^(毎|\\d[^「]*に、?「)|ように$|(たら|なら)、", found["said"]):
+    if found and not has_japanese("^(毎|\\d[^「]*に、?「)|ように$|(たら|なら)、", found["said"]):
         return i.Tell(found["said"].rstrip("。") + "。")
     left, terms = lifted(said, names)
     if found := japanese("<escalating>").fullmatch(left):
@@ -155,7 +163,7 @@ def _question(said: str, names: Names) -> i.Intent | None:
         return i.Ask(Topic.READING, found["target"])
     for name, topic in (("why", Topic.WHY), ("did", Topic.DID), ("state", Topic.STATE)):
         if (found := japanese(f"<{name}>").fullmatch(left)) and (
-            name == "why" or not _has("<frame>", left)
+            name == "why" or not has_japanese("<frame>", left)
         ):
             about = conditions_in(found["target"] + "たら", [], names)[1]
             known = about[0] if about and about[0].act is not Act.UNKNOWN else None
@@ -169,7 +177,7 @@ def _requests(said: str) -> list[str]:
     """ "朝8時に薬、夜9時に戸締まり" is two."""
     for joint in re.finditer("(?:、|。)(?:それと|あと|それから|そして)?、?", said):
         halves = said[: joint.start()], said[joint.end() :]
-        if _has("<reason_end>$|(です|ます|ある|来る)$", halves[0] + "、") or _has(
+        if has_japanese("<reason_end>$|(です|ます|ある|来る)$", halves[0] + "、") or has_japanese(
             "(です|ます|ある|来る)$", halves[0]
         ):
             continue
@@ -178,7 +186,7 @@ def _requests(said: str) -> list[str]:
         if (
             all(t.clocks and not t.by for _, t in read)
             and min(worded) > 0
-            and not _has("<condition_end>", said)
+            and not has_japanese("<condition_end>", said)
         ):
             return list(halves)
     return [said]
@@ -203,105 +211,42 @@ def _create(said: str, names: Names) -> Create:
             timing, occasion = (
                 (timing + found, occasion) if at >= start else (timing, occasion + found)
             )
-    say = _message(rest, start, conditions, names)
     if quoted:
         say = quoted[1] if quoted[1][-1] in "。!?" else f"{quoted[1]}。"
-    elif not say and _has("起こして", said) and not conditions[1:]:
-        say = "起きる時間です。"
-    elif not say and not conditions and _has("タイマー|はかって|計って|測って|アラーム", said):
-        say = "時間になりました。"
-    early, late = _has("朝|起こ|起き", said), _has("夜|晩|夕|寝", said)
+    else:
+        say = message_in(rest, start, conditions, names) or _usual_words(said, conditions)
     return Create(
         say=say,
         timing=timing,
         occasion=occasion,
         conditions=tuple(conditions),
         to=other["who"] if other else "",
-        also_resident=bool(other) and bool((other and "にも" in other[0]) or _has("ように", said)),
-        priority="high" if _has("至急|緊急|重要", said) else "",
-        nag=_has("何度も|繰り返し|しつこく", said),
-        adds=_has("[時分半日]にも|[時分半日朝昼夜晩]も|追加", said),
-        once=_has("1[回度]だけ|今回だけ|次に", said),
-        standing=_has("毎回|たび|毎食", said),
-        habit=_has("<habit>", said),
+        also_resident=bool(other)
+        and bool((other and "にも" in other[0]) or has_japanese("ように", said)),
+        priority="high" if has_japanese("至急|緊急|重要", said) else "",
+        nag=has_japanese("何度も|繰り返し|しつこく", said),
+        adds=has_japanese("[時分半日]にも|[時分半日朝昼夜晩]も|追加", said),
+        once=has_japanese("1[回度]だけ|今回だけ|次に", said),
+        standing=has_japanese("毎回|たび|毎食", said),
+        habit=has_japanese("<habit>", said),
         asked=frame is not None,
-        hint="morning"
-        if early
-        else "evening"
-        if late
-        else "afternoon"
-        if _has("病院|医者|ゴミ|ごみ|会議|デイ", said)
-        else None,
+        hint=_hint_in(said),
     )
 
 
-def _message(rest: str, start: int, conditions: list[Condition], names: Names) -> str:
-    def cleaned(text: str) -> str:
-        text = re.sub("[§¤]+", "", japanese("<frame>").sub("。", text))
-        return re.sub(_RESIDENT + "(?!電話|連絡|メール)", "", text.strip("、。!? ")).strip("、")
-
-    deed = cleaned(rest[start:]).partition("。")[0].strip("、")
-    deed = re.sub(
-        "(あとで|後で|何度も|繰り返し|もう1[度回]|私に|わたしに|必ず|ちょっと)、?|^(その(時間|とき|時)?[にの]?|当日の?|そしたら|そうなったら)$",
-        "",
-        deed,
-    )
-    clauses = [cleaned(x) for x in japanese("<reason_end>").split(rest[:start])]
-    clauses = [re.sub("^(最近|この頃|このごろ)、?(?=.+を)", "", x) for x in clauses]
-    subjects = [
-        x
-        for x in clauses
-        if x and not _has("^(最近|この頃|もう年|年のせい)|物忘れ|^(よく|すぐ|いつも)?忘れ", x)
-    ]
-    subject = subjects[-1] if subjects else ""
-    of_things = any(x.subject in names.things or x.measure for x in conditions)
-    if len(deed) < 2 and not re.search("[一-鿿]", deed):
-        return (
-            ""
-            if of_things and not any(x.link is Link.UNTIL for x in conditions)
-            else _as_message(subject)
-        )
-    if (
-        subject
-        and not _has("[をに]", deed.removesuffix("ように"))
-        and not of_things
-        and len(subject) < 20
-    ):
-        return f"{_topic(subject)}：{_as_message(deed)}"
-    return _as_message(deed)
+def _usual_words(said: str, conditions: list[Condition]) -> str:
+    """What an alarm or a timer says when it is given no words."""
+    if has_japanese("起こして", said) and not conditions[1:]:
+        return "起きる時間です。"
+    if not conditions and has_japanese("タイマー|はかって|計って|測って|アラーム", said):
+        return "時間になりました。"
+    return ""
 
 
-def _topic(clause: str) -> str:
-    clause = re.sub(
-        "(を|の|のを|のが)?、?(いつも|よく|すぐ|つい)?忘れ.*$|^(いつも|よく|今|いま)、?", "", clause
-    )
-    return re.sub(
-        "(が?(ある|あります|入って(いる|ます))(ん|の)?(だ|です)?|なん(だ|です)|なの|の[よね]|んだ|んです|です|だ(?<![んい]だ)|な)$",
-        "",
-        clause,
-    )
-
-
-def _as_message(deed: str) -> str:
-    if not deed:
-        return ""
-    if found := re.fullmatch(
-        "(?:いつも|よく|すぐ|つい)*(.+?[^の])を(?:いつも|よく|すぐ|つい)*忘れ(?!な).*", deed
-    ):
-        return f"{found[1]}を忘れずに。"
-    if found := re.fullmatch("(.+?)、?(?:だと|って|(?<!こ)と)", deed):
-        return f"{found[1]}です。" if found[1].endswith(("時間", "日")) else f"{found[1]}。"
-    deed = _topic(re.sub("(ように|よう|ことを|こと|のを|を|の|って|[、,])+$", "", deed))
-    deed = re.sub(
-        "(ないと(いけない)?|なきゃ|なければ(ならない|いけない))$", "ないといけません", deed
-    )
-    if not deed:
-        return ""
-    if deed.endswith("ない"):
-        return f"{deed}ようにしましょう。"
-    if deed.endswith("たか"):
-        return f"{deed}確かめましょう。"
-    if deed.endswith(("ます", "ません", "た", "て", "だ", "たい")):
-        return f"{deed}。"
-    deed = deed.removesuffix("の時間").removesuffix("時間")
-    return f"{deed}{'' if deed[-1:] in 'うくぐすつぬぶむる' else 'の'}時間です。"
+def _hint_in(said: str) -> i.Part | None:
+    """The half of the day that a sentence's other words suggest for 「8時」."""
+    if has_japanese("朝|起こ|起き", said):
+        return "morning"
+    if has_japanese("夜|晩|夕|寝", said):
+        return "evening"
+    return "afternoon" if has_japanese("病院|医者|ゴミ|ごみ|会議|デイ", said) else None

@@ -88,6 +88,18 @@ def _names(own: tuple[Sensor, ...], flags: tuple[str, ...]) -> Names:
 
 
 def _names_of(sensor: Sensor) -> set[str]:
+    """Its own names, the usual other words for those, and each with its room before it."""
+    own, room = spoken(sensor.name), spoken(sensor.room or "")
+    names = _own_names(sensor)
+    for group in table("lexicon")["things"].values():
+        if names & set(group):
+            names |= set(group)
+        if own.endswith(" door") and own.removesuffix(" door") in group:
+            names |= {f"{name} door" for name in group}
+    return names | {f"{room} {name}" for name in names if room}
+
+
+def _own_names(sensor: Sensor) -> set[str]:
     own, room = spoken(sensor.name), spoken(sensor.room or "")
     stem = " ".join(word for word in own.split() if word not in word_set("sensor_words"))
     names = {own, *map(spoken, sensor.aliases)}
@@ -104,9 +116,4 @@ def _names_of(sensor: Sensor) -> set[str]:
         names.add("button")
     if room and stem.startswith(f"{room} "):
         names.add(stem.removeprefix(f"{room} "))  # bedroom_window is also "the window".
-    for group in table("lexicon")["things"].values():
-        if names & set(group):
-            names |= set(group)
-        if own.endswith(" door") and own.removesuffix(" door") in group:
-            names |= {f"{name} door" for name in group}
-    return names | {f"{room} {name}" for name in names if room}
+    return names

@@ -50,3 +50,7 @@ def is_all(source: str, text: str) -> bool:
 
 def is_japanese(text: str) -> bool:
     return re.search("[ぁ-ヿ一-鿿]", text) is not None
+
+
+def has_japanese(source: str, text: str) -> bool:
+    return japanese(source).search(text) is not None
