@@ -76,12 +76,7 @@ def pieces_of(words: list[Word], names: Names, bare_numbers: bool = False) -> Pi
     for first, last, _ in find("^(<courtesy> )*<courtesy>|<thanking>( <mark>)*$", words):
         pieces.take(first, last)
     _take_conditions(pieces, names)
-    for name in _EXTRAS:
-        for first, last, found in list(find(f"<{name}>", pieces.left)):
-            is_a_deed = has("^(call|ring|phone)", found[0]) and not pieces.conditions
-            if not (is_a_deed or has("<before_a_deed>$", keys(words[:first]))):
-                pieces.extras.setdefault(name, found[0])
-                pieces.take(first, last)
+    _take_extras(pieces)
     frame = "<frame>" if has("<frame>", keys(pieces.left)) else "<bare_frame>"
     for first, last, _ in find(f"((can|could|would|will) you (please )?)?{frame}", pieces.left):
         if not (pieces.frames and has("<before_a_deed>$", keys(words[:first]))):
@@ -101,6 +96,15 @@ def pieces_of(words: list[Word], names: Names, bare_numbers: bool = False) -> Pi
 def _times_within(first: int, last: int, words: list[Word]) -> list[TimePhrase]:
     """The times inside the words that ask, as in "set a 10 minute timer"."""
     return [replace(x, first=first, last=last) for x in time_phrases(words[first:last])]
+
+
+def _take_extras(pieces: Pieces) -> None:
+    for name in _EXTRAS:
+        for first, last, found in list(find(f"<{name}>", pieces.left)):
+            is_a_deed = has("^(call|ring|phone)", found[0]) and not pieces.conditions
+            if not (is_a_deed or has("<before_a_deed>$", keys(pieces.words[:first]))):
+                pieces.extras.setdefault(name, found[0])
+                pieces.take(first, last)
 
 
 def _take_conditions(pieces: Pieces, names: Names) -> None:

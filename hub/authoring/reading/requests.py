@@ -103,21 +103,22 @@ def _message_of(pieces: Pieces, is_asked: bool) -> str | None:
         return None
     if _is_split_by_a_time(runs, pieces):
         words = pieces.words[runs[0].start : runs[1].stop]
-    if (
-        pieces.conditions
-        and is_all("about <whose> \\S+", keys(words))
-        and pieces.conditions[0].seconds
-    ):
-        return (
-            ""  # "Warn me about the fridge if it is open for a minute" has better words of its own.
-        )
+    is_only_a_topic = is_all("about <whose> \\S+", keys(words))
+    if is_only_a_topic and pieces.conditions and pieces.conditions[0].seconds:
+        # "Warn me about the fridge if it is open for a minute" has better words of its own.
+        return ""
     follows_the_frame = any(last <= runs[0].start for _, last in pieces.frames)
     if not (follows_the_frame or (is_asked and words[0].key in ("to", "that"))):
         return _as_a_note(_with_its_own_time(runs[-1], words, pieces), words, pieces, is_asked)
+    return _as_an_order(words, runs[0].start, pieces)
+
+
+def _as_an_order(words: list[Word], start: int, pieces: Pieces) -> str | None:
+    """The message of "remind me to ring the vet". Its words begin at `start` in the sentence."""
     is_opened = has("^(<opener>|<verbs>)", keys(words)) or has("<needs_no_opener>", pieces.frame)
     if not (is_opened or (_is_short(words) and not pieces.conditions)):
         return None
-    before = keys(pieces.words[: runs[0].start][-1:])
+    before = keys(pieces.words[:start][-1:])
     opener = words[0].key if words[0].key in ("about", "of", "for") else before
     about_resident = has(_FOR_THE_RESIDENT, pieces.frame)
     return message.sentence(words, opener, about_resident) if message.says_something(words) else ""
@@ -187,19 +188,19 @@ def _times_agree(pieces: Pieces) -> bool:
     days = {x.days for x in timings if x.days and x.days[0].weeks is None}
     clocks = [x for x in timings if x.clocks]
     spans = [x for x in timings if x.wait or x.length]
-    if (
-        clocks
-        and any(x.seconds for x in pieces.timing.leads)
-        and has("^(<courtesy> )*<frame> at", keys(pieces.words))
-    ):
+    if len(days) > 1 or (clocks and not _clocks_agree(clocks, pieces)):
+        return False
+    if spans and not pieces.timing.interval:
+        # A stray length of time, as in "16 days from 2 February".
+        return len(spans) == 1 and not (pieces.timing.start or (clocks and not pieces.conditions))
+    return len(spans) <= 1
+
+
+def _clocks_agree(clocks: list[Timing], pieces: Pieces) -> bool:
+    is_ahead = any(x.seconds for x in pieces.timing.leads)
+    if is_ahead and has("^(<courtesy> )*<frame> at", keys(pieces.words)):
         return False  # "Remind me at 1, an hour before my meeting" is at 1.
-    if spans and pieces.timing.start and not pieces.timing.interval:
-        return False  # "16 days from 2 February"
-    has_two_clocks = len(clocks) > 1 and not (clocks[1].by or pieces.timing.every)
-    has_a_stray_span = (
-        bool(spans and clocks and not pieces.conditions) and not pieces.timing.interval
-    )
-    return not (len(days) > 1 or len(spans) > 1 or has_two_clocks or has_a_stray_span)
+    return len(clocks) == 1 or clocks[1].by or bool(pieces.timing.every)
 
 
 def _left_on(made: Create, pieces: Pieces, names: Names) -> tuple[Condition, ...]:
@@ -231,13 +232,7 @@ def _with_its_rhythm(made: Create, pieces: Pieces) -> Create:
     """Mark what is daily although it does not say so: a check, a regimen, a carer's rule."""
     timing, whole = made.timing, keys(pieces.words)
     is_theirs = has(_FOR_THE_RESIDENT, whole) or _is_about_the_resident(made)
-    watched = [x.subject for x in made.conditions if x.link is Link.IF and x.lasting and x.subject]
-    is_about_it = any(has(f"it|{re.escape(x)}", keys(split(made.say))) for x in watched)
-    is_a_check = (
-        (is_about_it or has("^(<courtesy> )*if", whole))
-        and bool(made.conditions)
-        and not timing.days
-    )
+    is_a_check = _is_a_check(made, whole)
     is_a_regimen = has("<medicine>", whole) and (len(timing.clocks) > 1 or is_theirs)
     has_several = len(timing.parts) > 1 or (len(timing.clocks) > 1 and not made.asked)
     is_daily = ((is_a_regimen and bool(timing.clocks)) or has_several) and not timing.days
@@ -252,6 +247,14 @@ def _with_its_rhythm(made: Create, pieces: Pieces) -> Create:
         if is_an_alarm and made.say == ALARM
         else hint_in(f"{pieces.frame} {made.say.lower().rstrip('.')}"),
     )
+
+
+def _is_a_check(made: Create, whole: str) -> bool:
+    """Whether it checks on the house, as "if the door is open at ten, tell me to shut it" does."""
+    watched = [x.subject for x in made.conditions if x.link is Link.IF and x.lasting and x.subject]
+    is_about_it = any(has(f"it|{re.escape(x)}", keys(split(made.say))) for x in watched)
+    begins_with_if = has("^(<courtesy> )*if", whole)
+    return (is_about_it or begins_with_if) and bool(made.conditions) and not made.timing.days
 
 
 def _is_about_the_resident(made: Create) -> bool:
