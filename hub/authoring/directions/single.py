@@ -25,11 +25,16 @@ def as_one_dose(tokens: list[Token], today: date) -> list[Token] | None:
         return [*rest, *_after_a_delay(own[0], today)]
     if not _names_one_moment(own) or sum(token.kind == "amount" for token in tokens) > 1:
         return None
+    return _on_its_day(tokens, own, rest)
+
+
+def _on_its_day(tokens: list[Token], own: list[Token], rest: list[Token]) -> list[Token] | None:
+    """The tokens `rest` and the one day that `own` names, unless a label means it to recur."""
     is_a_wish = any(x.kind == "lead_in" and "remind" in x.text.lower() for x in tokens)
     day = next((token for token in own if token.kind in _DAYS), None)
     if day and day.kind == "start":
         return [*rest, *_one_day(day.groups["date"])]
-    if not is_a_wish or (day is None and "slot" in kinds):
+    if not is_a_wish or (day is None and any(x.kind == "slot" for x in own)):
         return None  # On a label, "at 8am" is every day and "on Friday" is every Friday.
     if day and day.text.lower() == "tonight":
         rest.append(Token("slot", "night", day.start, "night"))
