@@ -31,7 +31,7 @@ lint: .venv/.test
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/python -m tests.lint.truth_arithmetic $(SOURCES)
 	@# radon's grade D begins at a complexity of 21.
-	@found=$$($(BIN)/radon cc --min D --show-complexity --show-closures --exclude "hub/authoring/*" $(SOURCES)) \
+	@found=$$($(BIN)/radon cc --min D --show-complexity --show-closures $(SOURCES)) \
 		&& [ -z "$$found" ] || { echo "Complexity above 20:"; echo "$$found"; exit 1; }
 
 bench: .venv/.test
