@@ -84,11 +84,11 @@ def test_a_slow_model_gives_the_fixed_phrase(server, monkeypatch):
 def test_an_openai_compatible_server(server, ending):
     server.replies = [(200, {"choices": [{"message": {"content": "{}"}}]})]
     model = Model(url=server.url + ending, api="openai", api_key="key")
-    assert ask(model, HELLO, schema={"type": "object"}, timeout_s=30) == "{}"
+    assert ask(model, HELLO, exact=True, timeout_s=30) == "{}"
     [request] = server.requests
     assert request.path == "/v1/chat/completions"
     assert request.headers["Authorization"] == "Bearer key"
-    assert request.body["response_format"]["json_schema"]["schema"] == {"type": "object"}
+    assert (request.body["temperature"], "response_format" in request.body) == (0, False)
 
 
 def test_with_no_url_no_model_is_asked():
