@@ -40,7 +40,7 @@ def main(scratch: Path) -> None:
     requests = [example.request for example in examples]
     _timed("The plain reader", lambda text: read_plainly(text, home, Expecting.NOTHING), requests)
     found: list[list[tuple[str, float]]] = []
-    _timed("The model", lambda text: found.append(SMALL_READER.meanings(text, scratch)), requests)
+    _timed("The model", lambda text: found.append(SMALL_READER.meanings([text], scratch)), requests)
     if not all(found):
         sys.exit("The model gave no answer. Run: nudgehub extra add reader")
     SMALL_READER.stop()

@@ -1,8 +1,10 @@
 """The one way in for a model's reading: small or large, it passes the same check."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 
 from hub.authoring import gate
 from hub.authoring.coverage import Doubt, doubt_about
@@ -12,13 +14,16 @@ from hub.authoring.model.prompt import KIND_WORDS, TURN_BREAK, USUAL_THINGS, pro
 from hub.authoring.model.small import SMALL_READER
 from hub.authoring.planning.planner import plan
 from hub.authoring.planning.question import Question
+from hub.authoring.reading.conditions import marked
 from hub.authoring.reading.names import names_in, spoken
-from hub.authoring.reading.words import tidy
+from hub.authoring.reading.vocabulary import table, word_set
+from hub.authoring.reading.words import Word, keys, shown, split, tidy
 from hub.authoring.turn import Turn
 from hub.home.problems import Mistake
 
 # Shares of the probability of all the model's meanings together.
 LEAST_SHARE = 0.05  # Below this, a meaning is not offered, even if it alone passes the check.
+STRANGE_WORD = 0.3  # What each word that the request has not does to the odds of a message.
 RIVAL_SHARE = 0.4  # With this much, a second meaning is offered beside the first.
 
 
@@ -35,7 +40,9 @@ Outcome = Reading | Verdict | Reworded
 
 
 def _doubt(drafts: Sequence[Create], turns: Sequence[str], turn: Turn) -> Doubt | None:
-    return doubt_about(turns[-1], drafts, turn.local.date(), " . ".join(turns[:-1]))
+    return doubt_about(
+        turns[-1], drafts, names_in(turn.home), turn.local.date(), " . ".join(turns[:-1])
+    )
 
 
 def _unusual_things(request: str, turn: Turn) -> dict[str, str]:
@@ -56,27 +63,54 @@ def _unusual_things(request: str, turn: Turn) -> dict[str, str]:
     return found
 
 
-def _gathered(lines: list[tuple[str, float]]) -> list[tuple[Meaning, float]]:
-    """Meanings with their shares, the likeliest first. Those that differ only in words are one."""
-    gathered: dict[object, tuple[Meaning, float]] = {}
+def _put_plainly(request: str, turn: Turn) -> str:
+    """A request in small letters, with short forms spelt out and each thing by its usual name."""
+    names, spellings = names_in(turn.home), table("lexicon")["spellings"]
+
+    def plain(word: Word) -> str:
+        sensors = names.things.get(spoken(word.key[1:]), ()) if word.key[0] == "@" else ()
+        if word.key[0] == "#" or (
+            len(sensors) == 1 and sensors[0] in USUAL_THINGS and word.key != "@door"
+        ):
+            return spoken(sensors[0] if sensors else word.key[1:])
+        written = word.shown.lower()
+        is_short = "'" not in written and len(spellings.get(written, "")) > len(written)
+        return str(spellings[written]) if is_short else written
+
+    words = marked(split(request), names)
+    return shown(replace(word, shown=plain(word)) for word in words)
+
+
+def _gathered(lines: list[tuple[str, float]], request: str) -> list[tuple[Meaning, float]]:
+    """Meanings with their shares, the likeliest first. Those that differ only in words are one.
+
+    Of those, the one is kept whose words are most the request's own.
+    """
+    heard = set(keys(split(request)).split()) | word_set("function_words") | word_set("verbs")
+    kinds: dict[str, list[tuple[float, Meaning]]] = {}
+    shares: Counter[str] = Counter()
     whole = sum(odds for _, odds in lines) or 1
     for line, odds in lines:
         try:
             meaning = parse_meaning(line)
         except Mistake:
             continue
-        is_a_request = isinstance(meaning, tuple)
-        kind = tuple(replace(x, say=x.say and "…") for x in meaning) if is_a_request else meaning  # type: ignore[union-attr]
-        first, share = gathered.get(kind, (meaning, 0))
-        gathered[kind] = first, share + odds / whole
-    return sorted(gathered.values(), key=lambda pair: -pair[1])
+        says = [x.say for x in meaning] if isinstance(meaning, tuple) else []
+        strange = [x for x in split(" ".join(says)) if x.key.isalpha() and x.key not in heard]
+        kind = re.sub(r"say [^|]*", "say ", line)
+        kinds.setdefault(kind, []).append((odds * STRANGE_WORD ** len(strange), meaning))
+        shares[kind] += odds / whole  # type: ignore[assignment]
+    return [(max(kinds[kind], key=itemgetter(0))[1], share) for kind, share in shares.most_common()]
 
 
 def by_the_small_model(turns: Sequence[str], turn: Turn) -> Outcome | None:
     """What a request and its later turns mean. None if there is no model, or it wrote nonsense."""
     request = TURN_BREAK.join(map(tidy, turns))
-    prompt = prompt_for(request, _unusual_things(request, turn))
-    meanings = _gathered(SMALL_READER.meanings(prompt, turn.folder.state))
+    request = request.lower() if request.isupper() else request
+    # It is asked in two wordings, since it seldom makes the same slip in both.
+    wordings = dict.fromkeys([request, TURN_BREAK.join(_put_plainly(x, turn) for x in turns)])
+    prompts = [prompt_for(text, _unusual_things(text, turn)) for text in wordings]
+    meanings = _gathered(SMALL_READER.meanings(prompts, turn.folder.state), request)
     if not meanings:
         return None
     best = meanings[0][0]

@@ -26,6 +26,12 @@ Drafts = tuple[i.Create, ...]
 
 def advance(exchange: Exchange, drafts: Drafts, doubt: Doubt | None = None) -> Answer:
     """Offer the drafts, or ask about the first that is not yet a rule, or about the doubt."""
+    watches = exchange.talk.by_model and any(draft.written for draft in drafts)
+    if doubt and doubt.kind != "reworded" and watches:
+        # No one answer would mend a sentence about the house that may be wrong in any part.
+        dose_gate.check_unplanned(_words_for(exchange, drafts[0]), exchange.turn.rules.values())
+        exchange.talk = Talk()
+        return exchange.turn.answer("ask", "other_words")
     if doubt and doubt.kind != "unused":
         drafts = tuple(_without_what_was_made_up(draft, doubt) for draft in drafts)
     exchange.move_to(Stage.ASKING, drafts)
@@ -139,6 +145,8 @@ def amend(exchange: Exchange, new: i.Create, asked: bool = True) -> Answer:
         exchange.talk = Talk()
         return exchange.turn.answer("refused", "one_at_a_time")
     old = talk.drafts[talk.asked_of]
+    if talk.gap is Gap.UNUSED and talk.by_model and new.timing.clocks and new.timing.days:
+        old = replace(old, timing=i.Timing())  # The answer is the whole time, and not a part.
     if another := beside(old, new):
         if talk.rules:  # The stored one stays as it is.
             exchange.talk = Talk()

@@ -11,6 +11,7 @@ from hub.authoring.exchange import Exchange
 from hub.authoring.model.meaning import Reworded, Verdict
 from hub.authoring.planning.question import Gap
 from hub.authoring.reading import message
+from hub.authoring.reading.names import names_in
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.reading.times import time_phrases
 from hub.authoring.reading.vocabulary import has, is_japanese
@@ -27,7 +28,7 @@ def take(exchange: Exchange, text: str, made: drafting.Drafts) -> Answer:
     if talk.stage.is_drafting and not is_another(talk.drafts[talk.asked_of], made[0], talk.gap):
         return _later_turn(exchange, text, made[0], asked=True)
     exchange.talk = Talk(said=text)
-    doubt = doubt_about(text, made, exchange.turn.local.date())
+    doubt = doubt_about(text, made, names_in(exchange.turn.home), exchange.turn.local.date())
     is_for_a_model = doubt and not is_japanese(text) and not _is_a_dose(exchange, text)
     if is_for_a_model and _is_sound(read := by_the_small_model([text], exchange.turn)):
         assert isinstance(read, Reading)
@@ -129,7 +130,7 @@ def _order_in(reworded: Reworded, text: str, exchange: Exchange) -> i.Intent | N
     timing = (
         intent.new.timing if isinstance(intent, i.Change) else getattr(intent, "timing", i.Timing())
     )
-    doubt = doubt_about(text, [i.Create(timing=timing)], turn.local.date())
+    doubt = doubt_about(text, [i.Create(timing=timing)], names_in(turn.home), turn.local.date())
     if doubt and doubt.kind == "invented":
         return None
     exchange.confirm = True  # Even `--yes` is no yes to an order that was never read back.
@@ -150,6 +151,12 @@ def _for_the_speaker(drafts: drafting.Drafts, said: str, turn: Turn) -> drafting
         is_unnamed = draft.to == "me" or (draft.to == "carer" and not has("<helper>", words))
         is_for_the_resident = draft.terms.steps or has("(remind|tell) (<resident>|him|her)", words)
         is_own = is_a_carers_own and draft.to in ("", "phone") and not is_for_the_resident
+        if (
+            is_unnamed
+            and draft.to == "carer"
+            and not (is_a_carers_own or has("<someone_else>", words))
+        ):
+            return ""  # Nobody but the speaker was mentioned.
         return me if is_unnamed or is_own else draft.to
 
     return tuple(replace(draft, to=hearer(draft)) for draft in drafts)

@@ -18,8 +18,8 @@ def model(monkeypatch):
     answers = Answers()
     answers.prompts = []
 
-    def meanings(prompt, _):
-        answers.prompts.append(prompt)
+    def meanings(prompts, _):
+        answers.prompts.append(prompts[0])
         lines = answers.pop(0)
         return lines if isinstance(lines, list) else [(lines, 0.9)]
 
@@ -52,6 +52,30 @@ def test_a_wrong_meaning_becomes_a_question(home, model, meaning, question):
     model.append(meaning)
     answer = home.say(BINS)
     assert (answer.confirm, answer.reply[: len(question)]) == (False, question)
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("sing out should the bedroom crack 28", "bedroom.temperature is below 28"),
+        ("sing out should the bedroom crack 28", "living_room.temperature is above 28"),
+        ("um, if the dosette box gapes 2 minutes, sing out", "fridge is open for 2 min"),
+        ("um, if fridge was not open 12 hours, sing out", "fridge is open for 12 h"),
+        ("telly total today 4 hours, sing out", "tv is on for 4 h"),
+        ("oh, every time, sing out", "I wake up"),
+    ],
+)
+def test_a_watch_on_something_else_than_was_said_is_not_offered(home, model, text, meaning):
+    model.append(f"say Sing out. | when {meaning}")
+    assert home.say(text).reply.startswith("I am not sure that I have that right.")
+
+
+def test_a_message_never_says_what_was_forbidden(home, model):
+    model.append("say Eat something. | when at 20:00")
+    assert (
+        home.say("bloods coming up so at 8pm, nothing to eat").reply
+        == "What should I remind you of?"
+    )
 
 
 @pytest.mark.parametrize(

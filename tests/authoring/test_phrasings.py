@@ -8,6 +8,7 @@ from hub.authoring.coverage import doubt_about
 from hub.authoring.intent import Create, Expecting
 from hub.authoring.planning.planner import plan
 from hub.authoring.planning.question import Gap, Question
+from hub.authoring.reading.names import names_in
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.reading.vocabulary import is_japanese
 from hub.language import Wording
@@ -35,7 +36,7 @@ def outcome(text, home):
         plans = [plan(create, home, now, wording).keys() for create in read]
     except Question as question:
         return f"{'refuse' if question.gap is Gap.IMPOSSIBLE else 'ask'} {question.key}"
-    if doubt_about(text, read, now.date()):
+    if doubt_about(text, read, names_in(home), now.date()):
         return "ask unused"
     return " && ".join(map(written, plans))
 

@@ -11,11 +11,13 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Literal, NamedTuple
 
+from hub.authoring.coverage.house import invented_of_the_house, unused_of_the_house
 from hub.authoring.coverage.invented import foreign_words, invented_in
 from hub.authoring.coverage.said import Said
 from hub.authoring.coverage.unused import unused_in, unused_in_japanese
 from hub.authoring.coverage.used import Used
 from hub.authoring.intent import Create
+from hub.authoring.reading.names import Names
 from hub.authoring.reading.vocabulary import is_japanese
 
 
@@ -28,7 +30,9 @@ class Doubt(NamedTuple):
     words: str
 
 
-def doubt_about(text: str, made: Sequence[Create], today: date, earlier: str = "") -> Doubt | None:
+def doubt_about(
+    text: str, made: Sequence[Create], names: Names, today: date, earlier: str = ""
+) -> Doubt | None:
     """The first thing that is wrong with these reminders as a reading of this text.
 
     `earlier` is what was said in the turns before. A reading may use it, and may overrule it.
@@ -39,8 +43,9 @@ def doubt_about(text: str, made: Sequence[Create], today: date, earlier: str = "
         return Doubt("unused", words) if words else None
     said = Said(text)
     all_said = Said(f"{earlier} . {text}") if earlier else said
-    if words := invented_in(all_said, used):
+    if words := invented_in(all_said, used) or invented_of_the_house(all_said, used, names):
         return Doubt("invented", words)
     if words := next(filter(None, (foreign_words(each, all_said) for each in made)), None):
         return Doubt("reworded", words)
-    return Doubt("unused", words) if (words := unused_in(said, used)) else None
+    words = unused_in(said, used) or unused_of_the_house(said, all_said, used, names)
+    return Doubt("unused", words) if words else None

@@ -35,7 +35,10 @@ def invented_in(said: Said, used: Used) -> str | None:
     for choice in doubtful:
         if choice.isdisjoint(signs):
             return _in_words(min(choice))
-    return None
+    clocks = [min(choice) for choice in used.stated if len(choice) == 1]
+    small_hours = [x for x in clocks if x.kind == "clock" and HOUR <= float(x.value) < 6 * HOUR]
+    is_by_day = not (used.goes_by_the_house or has("<early_sign>", said.keys))
+    return _in_words(small_hours[0]) if small_hours and is_by_day else None  # "At five" is 17:00.
 
 
 def _in_words(fact: Fact) -> str:
@@ -101,6 +104,23 @@ def _signs_in_words(text: str) -> Iterator[Fact]:
     yield from (Fact("month", n) for n, name in enumerate(MONTHS, 1) if has(name, text))
 
 
+def _says_the_opposite(made: Create, said: Said) -> bool:
+    """ "Eat something" is no message for "nothing to eat", nor "too cold" for above 30 degrees."""
+    say = keys(split(made.say))
+    forbidden = english("(nothing to|not to|must not) (?P<deed>(?!forget)<verbs>)").findall(
+        said.keys
+    )
+    if say.partition(" ")[0] in forbidden:
+        return True
+    opposites = {
+        "is (above|high)": "too (cold|dry|low)",
+        "is (below|low)": "too (hot|warm|damp|humid|high)",
+    }
+    return any(
+        re.search(sense, made.written) and has(words, say) for sense, words in opposites.items()
+    )
+
+
 def foreign_words(made: Create, said: Said) -> str | None:
     """The words of a message, if it has a number or mostly words that the request has not."""
     heard = [word.key for word in said.words]
@@ -114,6 +134,19 @@ def foreign_words(made: Create, said: Said) -> str | None:
         is_part = word[:4] in said.keys or word in sensed
         return is_part or bool(get_close_matches(word, heard, 1, LIKENESS))
 
+    if _says_the_opposite(made, said):
+        return made.say
     foreign = [word for word in own if not is_heard(word)]
     is_made_up = any(word[0].isdigit() for word in foreign) or len(foreign) > max(1, len(own) / 2)
-    return " ".join(foreign) if is_made_up else None
+    if is_made_up:
+        return " ".join(foreign)
+    # A watch may speak of its sensor alone. Any other message needs a word of the request.
+    words = [
+        x.key
+        for x in split(made.say)
+        if x.key.isalnum() and x.key not in word_set("function_words")
+    ]
+    is_rooted = (
+        not words or any(map(is_heard, words)) or has("alarm|timer|wake|get me up", said.keys)
+    )
+    return None if is_rooted or made.written or made.conditions else made.say

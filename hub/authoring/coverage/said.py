@@ -29,7 +29,12 @@ class Said:
     def is_in_a_remark(self, at: int) -> bool:
         """Whether a word is in a clause that tells something, as against one that asks for it."""
         clause = keys(self.clause_at(at))
-        return has("<remark>", clause) and not has("<frame>", clause)
+        return (has("<remark>", clause) or self._is_aside(at)) and not has("<frame>", clause)
+
+    def _is_aside(self, at: int) -> bool:
+        """Whether a word is in a sentence of its own, ahead of the one that asks."""
+        rest = keys(self.words[at:])
+        return has("[.!?] (\\S+ )*<frame>", rest) and not has("<frame>", keys(self.words[:at]))
 
     def is_in_the_past(self, at: int) -> bool:
         """Whether a word is in a remark about the past, or about how things usually are."""

@@ -41,7 +41,8 @@ def _is_excused(phrase: TimePhrase, missing: list[Choice], said: Said, used: Use
         return True
     if said.is_taken_back(phrase.first, phrase.last) and phrase.kind != "but_not":
         return True
-    return said.is_in_a_remark(phrase.first) and all(_has_a_rival(x, used) for x in missing)
+    is_a_remark = said.is_in_a_remark(phrase.first) and phrase.kind != "course"
+    return is_a_remark and all(_has_a_rival(x, used) for x in missing)
 
 
 def _has_a_rival(choice: Choice, used: Used) -> bool:
@@ -58,7 +59,11 @@ def _unused_numbers(said: Said, used: Used) -> Iterator[tuple[int, int]]:
     for at, word in enumerate(said.words):
         if at in timed or not word.key[0].isdigit() or used.says(word.key):
             continue
-        is_a_word = word.shown.lower() in ("one", "first", "second")  # As in "the red one".
+        # "The red one" and "five kids" are no times or limits.
+        is_a_word = word.shown.lower() in ("one", "first", "second") or not has(
+            f"<before_an_amount> {re.escape(word.key)}|{re.escape(word.key)} <after_an_amount>",
+            said.keys,
+        )
         if is_a_word or used.has_number(float(re.findall(r"\d+(?:\.\d+)?", word.key)[0])):
             continue
         if not (

@@ -139,6 +139,25 @@ class Used:
             or any(x.timing.but_not or x.terms or x.nag or x.source for x in self.made)
         )
 
+    @property
+    def waits_in_vain(self) -> bool:
+        """Whether it is about something that has not happened, or about no answer."""
+        return any(
+            re.search(r"\b(not?|nobody|unless|otherwise|is (off|closed))\b", x.written)
+            or any(each.negated or each.act is Act.LEFT_INSIDE for each in x.conditions)
+            or any(each.link is Link.UNTIL for each in x.conditions)
+            or x.terms.steps
+            or x.terms.repeat
+            or x.nag
+            for x in self.made
+        )
+
+    @property
+    def adds_up(self) -> bool:
+        return any(
+            "in total" in x.written or any(y.in_total for y in x.conditions) for x in self.made
+        )
+
     def says(self, words: str) -> bool:
         """Whether these words, in their standard forms, are part of what will be spoken."""
         return f" {words} " in f" {self._message} " or words in self._as_typed.split()

@@ -22,8 +22,8 @@ class SmallReader:
         self._lock = threading.Lock()
         atexit.register(self.stop)
 
-    def meanings(self, prompt: str, state: Path) -> list[tuple[str, float]]:
-        """The likeliest meanings with their probabilities. None, if the model cannot be asked.
+    def meanings(self, prompts: list[str], state: Path) -> list[tuple[str, float]]:
+        """The likeliest meanings of each prompt, with their odds. None, with no model to ask.
 
         On a small board, the model has the memory only for this call, in turn with the speech
         recogniser and Piper. `state` is the folder that has their lock.
@@ -33,23 +33,23 @@ class SmallReader:
             return []
         shares = is_small_board()
         with self._lock, turn_at(state if shares else None, LARGE_MODEL, WAIT_FOR_MEMORY_S) as free:
-            found = self._ask(prompt, folder) if free else []
+            found = self._ask(prompts, folder) if free else []
             if shares:
                 self.stop()
         return found
 
-    def _ask(self, prompt: str, folder: Path) -> list[tuple[str, float]]:
+    def _ask(self, prompts: list[str], folder: Path) -> list[tuple[str, float]]:
         is_fresh = self._child is None
         try:
             if self._child is None:
                 command = python_command("hub.authoring.model.worker", folder)
                 self._child = ChildProcess(command, extra_environment=_LOW_MEMORY)
-            self._child.send({"prompt": prompt})
+            self._child.send({"prompts": prompts})
             return [(line, odds) for line, odds in self._child.receive(TIMEOUT_S)["meanings"]]
         except OSError as error:
             self.stop()
             if not is_fresh:  # It had ended for being idle.
-                return self._ask(prompt, folder)
+                return self._ask(prompts, folder)
             log.warning("The reader's model failed (%s). Run: %s", error, add_command(EXTRA))
             return []
 

@@ -43,7 +43,8 @@ def _serve(extra: Path) -> None:
     model = SmallModel(extra / MODEL_FOLDER)
     for request in parent:
         signal.alarm(0)
-        parent.send({"meanings": model.meanings(request["prompt"])})
+        found = [meaning for prompt in request["prompts"] for meaning in model.meanings(prompt)]
+        parent.send({"meanings": found})
         signal.alarm(IDLE_S)  # It ends the process, and so frees the memory.
 
 

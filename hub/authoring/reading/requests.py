@@ -67,7 +67,9 @@ def _may_mean_more(say: str, pieces: Pieces, names: Names, is_asked: bool) -> bo
         return True  # In "remind me to ring Dad when he wakes", Dad need not live here.
     if "once" in pieces.extras and pieces.timing.every:
         return True
-    return not is_asked and bool(condition_asked_about(split(say), names))  # "Fridge open 2 min"
+    if pieces.timing.length and has("(open|on|off|running|than|over) \\.$", keys(split(say))):
+        return True  # In "fridge open 2 min", the length is the fridge's.
+    return not is_asked and bool(condition_asked_about(split(say), names))
 
 
 def with_extras(made: Create, pieces: Pieces) -> Create:
@@ -239,7 +241,9 @@ def _with_its_rhythm(made: Create, pieces: Pieces) -> Create:
     is_an_alarm = has("alarm", pieces.frame) and bool(timing.days)
     return replace(
         made,
-        standing=made.standing or is_a_check,
+        standing=made.standing
+        or is_a_check
+        or (pieces.frame == "say" and bool(made.conditions) and not timing.days),
         habit=is_daily
         or (is_theirs and (bool(made.conditions) or max(len(timing.days), len(timing.clocks)) > 1)),
         asked=made.asked or bool(timing.leads),
