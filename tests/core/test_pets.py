@@ -58,6 +58,19 @@ def test_a_cat_that_takes_the_warm_bed_does_not_answer_for_who_has_walked_out():
     assert Days(rows, home=MATS, until="03:00").times("escalation", "watch.leaving") == ["02:20"]
 
 
+def test_going_to_bed_after_the_nightly_errand_at_the_door_rings_nobody():
+    at_door = [*door("20:00", "fridge"), "20:05,chair,on", *door("22:30")]
+    errand = [*EVENING[:8], *at_door, *door("22:32", "fridge"), "22:40,chair,off"]
+    last_night = [*EVENING[:8], *at_door]
+
+    def alarms(*rows):
+        days = Days(errand, errand, [*last_night, *rows], home=MATS)
+        return days.times("escalation", "watch.leaving")
+
+    assert alarms("22:31,chair,off", "22:33,mat,on") == []
+    assert alarms() == ["22:50"]  # The cat has lain on the chair all along.
+
+
 def test_ordinary_nights_with_no_mat_ring_nobody():
     assert Days(*[EVENING] * 9, home=NO_MATS, judged=9).events == []
 

@@ -6,7 +6,7 @@ from hub.core.context import Context
 from hub.core.evidence import Proof, Sign
 from hub.core.facts.house import House
 from hub.core.nudges import carer
-from hub.core.signs import SAME_USE_S
+from hub.core.signs import CONFIRMING_S, SAME_USE_S
 from hub.core.state import Doc, pack
 from hub.core.watch import wording
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
@@ -82,7 +82,7 @@ class Outings:
             return
         if self._out:
             self._end_outing()
-        if sign.proof is Proof.LONE_PULSE:
+        if sign.proof is Proof.LONE_PULSE and not self._sat_down_after_errand(sign):
             return
         if self.odd.cause and self.odd.has_reached_carers:
             self.odd.end_by_sign(may_be_a_helper=True)
@@ -91,6 +91,16 @@ class Outings:
             self._habits.learn(PastSpell(Measure.AT_DOOR, "", began, 0))
             self.odd.drop()
             self._errand = None
+
+    def _sat_down_after_errand(self, sign: Sign) -> bool:
+        """Whether a bed or seat was taken straight after a use of the door that is usual for them.
+
+        With pets that answers no question, but it is reason enough not to ask one.
+        """
+        if not (self._errand and sign.resting_on):
+            return False
+        taken_at = self._context.facts[sign.sensor].last_at.get("on", -inf)
+        return 0 < taken_at - self._errand.began_at < CONFIRMING_S
 
     def tick(self) -> None:
         """Begin a finding if they have not come back in time."""
