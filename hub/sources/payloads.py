@@ -140,9 +140,9 @@ def truth_in(sensor: OnOff, label: str, raw: Any) -> bool | None:
     if (word := word_of(raw)) is None:
         return None
     if word in sensor.on_words or word in sensor.off_words:
-        return (word in sensor.on_words) != sensor.invert
+        return (word in sensor.on_words) != sensor.is_inverted
     if word == "none" and sensor.kind in ("motion", "alarm"):
-        return sensor.invert  # Nobody, or no gas.
+        return sensor.is_inverted  # Nobody, or no gas.
     if word in _NOTHING:
         return None
     truth = truths(sensor.kind).get(re.sub(r"[ -]+", "_", word))
@@ -150,7 +150,7 @@ def truth_in(sensor: OnOff, label: str, raw: Any) -> bool | None:
         raise Mistake(f"{quoted(raw)} is neither on nor off, nor in on_words or off_words")
     if sensor.preset == "zigbee2mqtt" and label.endswith("contact"):
         truth = not truth  # Zigbee2MQTT says true for closed, and our true is open.
-    return not truth if sensor.invert else truth
+    return not truth if sensor.is_inverted else truth
 
 
 def amount_in(sensor: OnTopic, part: str, data: Any, label: str, raw: Any) -> float | None:

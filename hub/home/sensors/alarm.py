@@ -1,11 +1,12 @@
 """A detector of smoke, a leak or gas, which is on while it sounds."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from hub.home import keys
 from hub.home.keys import key
+from hub.home.sensors.base import KeyCheck
 from hub.home.sensors.on_pin import OnOff
 from hub.home.sensors.on_topic import DAILY_S, OFTEN_S
 
@@ -41,3 +42,24 @@ class AlarmSensor(OnOff):
         """One of DANGERS: its `detects` key, or else what its path, names or topic suggest."""
         clues = (" ".join(self.path or ()), self.name, *self.aliases, self.topic or "")
         return self.detects or next(filter(None, map(danger_named_in, clues)), "other")
+
+    @property
+    def has_fixed_meaning(self) -> bool:
+        """That also holds for a detector whose `path` picks a danger, such as "smoke"."""
+        if self.path and danger_named_in(" ".join(self.path)):
+            return replace(self, path=None).has_fixed_meaning
+        return super().has_fixed_meaning
+
+    @property
+    def is_inverted(self) -> bool:
+        """Never for a detector that says "smoke" itself: a fire would pass for the all-clear."""
+        return self.invert and not self.has_fixed_meaning
+
+    def check(self, check: KeyCheck) -> None:
+        super().check(check)
+        if self.invert and not self.is_inverted:
+            text = (
+                "this detector says itself whether it is sounding, and inverted it would be silent "
+                "in a danger. The hub ignores the key. Remove it."
+            )
+            check.complain("invert", text, warning=True)

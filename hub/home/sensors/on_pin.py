@@ -87,3 +87,17 @@ class OnOff(OnPin):
     @property
     def resistor(self) -> str:
         return self.pull or "up"
+
+    @property
+    def has_fixed_meaning(self) -> bool:
+        """Whether its protocol says which value is open or sounding. A bare input's does not."""
+        if self.path or self.on_words or self.off_words:
+            return False
+        if self.preset == "shelly":
+            return self.kind == "alarm" or str(self.topic).endswith("/sensor/state")
+        return self.preset == "zigbee2mqtt" or self.bthome is not None
+
+    @property
+    def is_inverted(self) -> bool:
+        """Whether the hub reads it the other way round."""
+        return self.invert
