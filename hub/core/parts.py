@@ -73,6 +73,7 @@ class Parts:
         if any(output.on_duty for output in book.home.outputs.values()):
             context.rota = Rota(book.home, context.clock, context.facts, context.diaries)
         self._earlier = undo.EarlierStates(context, docs, book.removed)
+        self._unused = book.unused
 
         ordered = sorted(book.rules.values(), key=_order_of_evaluation)
         # In the order in which a step evaluates them.
@@ -159,7 +160,9 @@ class Parts:
         if firing:
             gone = Rule(name, file="", title=record.title)
             Nudge(firing, gone, self.context, self.outbox).close("removed")
-        if carers and record.needs_carer_to_stop and not (record.paused or record.retired):
+        never_worked = name in self._unused and not record.count
+        was_idle = record.paused or record.retired or never_worked
+        if carers and record.needs_carer_to_stop and not was_idle:
             medicine = saved.get("ledger", {}).get("medicine")
             known_as = record.title or medicine or name.replace("_", " ")
             text = carer.with_editor(phrase("notice.removed", rule=known_as), name, self.context)

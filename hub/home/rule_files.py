@@ -10,6 +10,7 @@ from hub.home.problems import Mistake, nearest, quoted
 MAX_RULE_BYTES = 64 * 1024
 MAX_RULES = 20_000
 REMOVED = "removed"  # The folder in rules/ that keeps what was removed.
+UNUSED = "unused"  # The folder in rules/ for starter rules that this home could never use.
 # A rule's name is part of an MQTT topic, where + and # mean something else.
 RULE_NAME = re.compile(r"\w[\w .-]{0,79}")
 # How the names begin of the rules that home.toml declares. Those have no file.
@@ -31,10 +32,10 @@ def rule_file_names(folder: Folder) -> list[str]:
     return sorted(n for n in names if is_rule_part(n) and not n.lower().endswith(".py"))
 
 
-def removed_files(folder: Folder) -> dict[str, Path]:
-    """The files in rules/removed/ by their rules' names, the most recently removed first."""
+def removed_files(folder: Folder, place: str = REMOVED) -> dict[str, Path]:
+    """The files in rules/removed/, or another `place`, by their rules' names, the latest first."""
     try:
-        paths = [path for path in (folder.rules / REMOVED).iterdir() if is_rule_part(path.name)]
+        paths = [path for path in (folder.rules / place).iterdir() if is_rule_part(path.name)]
         paths.sort(key=lambda path: -path.lstat().st_ctime_ns)
     except OSError:
         return {}

@@ -3,13 +3,20 @@
 import base64
 import hashlib
 from collections.abc import Iterator
+from datetime import datetime
 from html import escape
 
+from hub.core.watch.advice import can_notice_stillness
 from hub.home.folder import Folder
 from hub.language import Wording
 from hub.messages.help import emergency_number
+from hub.reports.describe import Describer
+from hub.store.in_force import first_call_outside, rules_in_force
+from hub.store.recall import saved_view
 from hub.store.rulebook import open_book
 from hub.store.unheard import connected_only
+from hub.triggers.book import Rule, in_language
+from hub.triggers.watch import STILLNESS
 
 _STYLE = (
     "body{font:20pt/1.4 sans-serif;max-width:36em;margin:1em auto;padding:0 1em}"
@@ -19,15 +26,22 @@ _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode(
 HTML_POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'"
 
 
+def _is_warning(rule: Rule) -> bool:
+    return rule.is_safety_critical and not (rule.is_declared or rule.medicine)
+
+
 class ResidentSheet:
-    """It names no dose, since paper would go on showing one that has been changed."""
+    """It gives no amounts, since paper would go on showing one that has been changed."""
 
     def __init__(self, folder: Folder, *, has_tablet: bool) -> None:
         book = open_book(folder)
         self._home = home = connected_only(folder, book.home)
         self._words = Wording(home, "resident")
         self._has_tablet = has_tablet
-        self._medicines = [r for r in book.rules.values() if r.medicine and not r.paused]
+        self._today = datetime.now(home.timezone).date()
+        self._describer = Describer(home, self._words, today=self._today)
+        self._rules = rules_in_force(book, home, saved_view(folder))
+        self._medicines = [rule for rule in self._rules if rule.medicine]
         means = {sensor.means for sensor in home.sensors.values()}
         self._has_done_button = "done" in means
         self._has_help_button = "help" in means
@@ -47,6 +61,8 @@ class ResidentSheet:
     def _lines(self) -> Iterator[str]:
         yield self._("reminds_with_screen" if self._has_tablet else "reminds")
         yield from self._answering()
+        yield from self._medicine_times()
+        yield from self._warnings()
         yield from self._help()
         yield from self._who_hears()
         yield self._("microphone" if self._home.microphone else "no_microphone")
@@ -66,8 +82,37 @@ class ResidentSheet:
         if self._has_tablet:
             yield self._("snooze")
             yield self._("ask")
-        if self._home.watch:
-            yield self._("watch")
+
+    def _medicine_times(self) -> Iterator[str]:
+        timed = [rule for rule in self._medicines if rule.when]
+        if timed:
+            yield self._("medicines", day=self._today)
+        by_carers: dict[tuple[str, ...], list[str]] = {}
+        for rule in timed:
+            name = self._describer.message(rule)
+            yield self._("medicine", name=name, times=self._describer.times(rule))
+            if call := first_call_outside(rule, self._home):
+                by_carers.setdefault(call.to, []).append(name)
+        for carers, medicines in by_carers.items():
+            yield self._("doses_told", medicines=medicines, names=carers)
+
+    def _warnings(self) -> Iterator[str]:
+        """Each detector, each urgent warning and the watch, with whom it tells."""
+        home = self._home
+        for rule in sorted(self._rules, key=lambda rule: not rule.alarm):
+            if rule.alarm:
+                say = in_language(rule.say, home.language)[0]
+                yield self._with_call(self._("alarm", title=rule.title, say=say), rule)
+            elif rule.name == STILLNESS and can_notice_stillness(home):
+                yield self._with_call(self._("watch"), rule, later="watch_told")
+            elif _is_warning(rule) and home.reaches_resident(rule.to):
+                yield self._with_call(self._("warning", say=self._describer.message(rule)), rule)
+
+    def _with_call(self, line: str, rule: Rule, later: str = "then_tells") -> str:
+        call = first_call_outside(rule, self._home)
+        if call is None:
+            return line
+        return self._(later if call.after else "and_tells", line=line, names=call.to)
 
     def _help(self) -> Iterator[str]:
         ways = {"button": self._has_help_button, "tablet": self._has_tablet}
@@ -79,7 +124,8 @@ class ResidentSheet:
     def _who_hears(self) -> Iterator[str]:
         home = self._home
         outside = [name for name in home.carers_or_stand_ins if home.outputs[name].REACHES_AWAY]
-        yield self._("told", names=outside) if outside else self._("nobody_told")
+        if not outside:
+            yield self._("nobody_told")
         if reported := [name for name in outside if home.outputs[name].daily_report is not None]:
             yield self._("report", names=reported)
 

@@ -6,39 +6,45 @@ from drivers.driver import Board
 from hub.home import keys
 from hub.home.model import Home
 from hub.home.problems import Mistake
+from hub.home.sensors import Sensor
 from hub.home.sensors.current import ADC_CHANNELS
 from hub.home.sensors.on_pin import read_pin
 from hub.setup.console import Console
-from hub.setup.listening import Candidate, Listening, free_pins
+from hub.setup.direction import needs_inverting
+from hub.setup.listening import Candidate, Listening, free_pins, is_off
+from hub.setup.placeholders import is_named_in
 from hub.sources.bthome.finder import BthomeFinder
 
 SETTLE_S = 0.5  # For others that were set off at the same moment.
 MOST_LOCKED = 5  # The neighbours may have many.
-SHUTTING_S = 2  # For the report of a door that has just been shut.
+
+
+class NeedsRadio(Exception):
+    """The person says that it is a Bluetooth sensor, and the radio is not listening."""
 
 
 class Search:
-    """The search for the sensor `name`, which people know as `label`."""
+    """The search for the `sensor`, which people know as `label`."""
 
     def __init__(
         self,
         console: Console,
         home: Home,
         *,
-        name: str,
-        kind: str,
+        sensor: Sensor,
         label: str,
         board: Board | None,
         radio: BthomeFinder | None,
     ) -> None:
         self._console = console
         self._home = home
-        self._name = name
-        self._kind = kind
+        self._sensor = sensor
+        self._name = sensor.name
+        self._kind = sensor.kind
         self._label = label
         self._board = board
         self._radio = radio
-        self._listening = Listening(home, kind, board, radio)
+        self._listening = Listening(home, sensor.kind, board, radio)
         self._mentioned: set[str] = set()
 
     def run(self) -> Candidate | None:
@@ -51,6 +57,8 @@ class Search:
                 if (found := ways[way]()) and self._is_at_rest(found):
                     return found
                 way = self._console.menu("sensors.not_found", *self._other_ways())
+                if way == "radio":
+                    raise NeedsRadio
                 self._listening.forget()
         return None
 
@@ -59,6 +67,7 @@ class Search:
             "listen": self._kind != "climate",
             "list": bool(self._fitting(self._listening.devices)),
             "key": bool(self._radio and self._radio.locked),
+            "radio": self._radio is None,
             "pin": self._board is not None,
             "skip": True,
         }
@@ -87,7 +96,17 @@ class Search:
             self._console.say("sensors.nothing_heard")
             return None
         # Who walks to a room and back sets its own sensor off last of all for the first time.
-        return self._pick(heard[::-1] if self._kind == "motion" else heard)
+        heard = heard[::-1] if self._kind == "motion" else heard
+        return heard[0] if self._is_plain(heard) else self._pick(heard)
+
+    def _is_plain(self, heard: list[Candidate]) -> bool:
+        """Whether the first of these is the sensor beyond doubt, so that nothing need be asked."""
+        first = heard[0]
+        if "bthome" in first.keys and not first.owner:  # It may be a neighbour's.
+            return False
+        if self._kind in ("motion", "current"):  # Others of these go off by the way.
+            return [each for each in heard if is_named_in(each.label, self._sensor)] == [first]
+        return len(heard) == 1
 
     def _mention(self, candidate: Candidate) -> None:
         if candidate.label not in self._mentioned:
@@ -153,18 +172,14 @@ class Search:
     def _is_at_rest(self, found: Candidate) -> bool:
         """See that a door reads as shut while it is, and a detector as silent.
 
-        One that reads the other way round is inverted, once the person has confirmed it.
+        Where the hub has to read it in another way than now, `invert` goes into its keys.
         """
-        if self._kind not in ("contact", "alarm") or found.owner or found.value is None:
+        if self._kind == "current" and found.is_worked and not is_off(found):
+            self._console.wait("sensors.not_at_rest.current", lambda: is_off(found))
+        if self._kind not in ("contact", "alarm") or found.value is None:
             return True
-        console = self._console
-        console.wait_for_enter(f"sensors.rest.{self._kind}", label=self._label)
-        deadline = time.monotonic() + SHUTTING_S
-        while found.value and time.monotonic() < deadline:
-            time.sleep(0.1)
-        if not found.value:
-            return True
-        is_sure = console.confirm(f"sensors.reversed.{self._kind}", False, label=self._label)
-        if is_sure and found.value:
-            found.keys["invert"] = True
-        return is_sure or not found.value
+        sensor = found.as_sensor(self._kind, self._home)
+        inverts = needs_inverting(self._console, found, sensor)
+        if inverts is not None and inverts != sensor.invert:
+            found.keys["invert"] = inverts or None
+        return inverts is not None

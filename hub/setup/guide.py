@@ -50,6 +50,8 @@ def _converse(session: Session, only: str | None) -> bool:
             _take_step(session, name)
         return True
     session.console.say("carrying_on" if done else "welcome")
+    if session.sensors_to_connect:
+        done = [name for name in done if name != "sensors"]
     went_well = [_take_step(session, name) for name in STEPS if name not in done]
     return all(went_well)
 
@@ -60,7 +62,8 @@ def _step_from_menu(session: Session) -> str:
     labels = {"": console.text_of("nothing")}
     for name in STEPS:
         title = console.text_of(f"{name}.title")
-        labels[name] = title if name in done else console.text_of("not_done", title=title)
+        is_done = name in done and not (name == "sensors" and session.sensors_to_connect)
+        labels[name] = title if is_done else console.text_of("not_done", title=title)
     return console.choose("what_to_change", labels)
 
 

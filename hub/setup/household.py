@@ -1,11 +1,14 @@
 """The first step: the language, who lives here, pets, the number to ring and the time zone."""
 
 import unicodedata
+from datetime import datetime
 
 from hub.home import keys
 from hub.home.model import LANGUAGES, read_phone_number, read_zone
 from hub.home.settings import read_home
 from hub.language import Wording
+from hub.setup.console import Console
+from hub.setup.places import emergency_number_in, read_place
 from hub.setup.session import Session
 from hub.setup.starter import starter_rules, starter_text, write_home
 
@@ -20,9 +23,14 @@ def run(session: Session) -> None:
         "language": language,
         "resident": console.ask("household.resident", keys.short_text, home.resident),
         "pets": console.confirm("household.pets", home.pets),
-        "emergency_number": console.ask("household.number", _read_number, home.emergency_number),
-        "timezone": console.ask("household.zone", read_zone, str(home.timezone)),
+        "timezone": (zone := _ask_zone(console, str(home.timezone))),
     }
+    number = home.emergency_number or emergency_number_in(zone)
+    if number and not home.emergency_number:
+        console.say("household.usual_number", number=number)
+    else:
+        number = console.ask("household.number", _read_number, number)
+    answers["emergency_number"] = number
     changed = {
         name: answer if isinstance(answer, bool) else str(answer)
         for name, answer in answers.items()
@@ -34,6 +42,17 @@ def run(session: Session) -> None:
     session.set((), changed)
     if is_new:
         starter_rules(session.folder, session.home)
+
+
+def _ask_zone(console: Console, present: str) -> str:
+    def read(typed: str) -> list[str]:
+        return [present] if typed == present else read_place(typed)
+
+    zone, *others = console.ask("household.place", read, present) or [present]
+    if others:
+        zone = console.choose("household.which_zone", {each: each for each in (zone, *others)})
+    console.say("household.clock", zone=zone, now=datetime.now(read_zone(zone)))
+    return zone
 
 
 def _read_number(typed: str) -> str:

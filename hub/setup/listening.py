@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self, cast
 
 from drivers.driver import Board, Fault, Reading
 from drivers.pi_board import PiBoard
@@ -14,7 +14,8 @@ from hub.home.model import Home, Value
 from hub.home.problems import Mistake
 from hub.home.sensors import KINDS, MAIN_NODE, Sensor
 from hub.home.sensors.button import ButtonSensor
-from hub.home.sensors.on_topic import OnTopic
+from hub.home.sensors.on_pin import OnOff
+from hub.home.sensors.on_topic import OnTopic, read_path
 from hub.messages.readings import read_readings
 from hub.outputs.speech.cards import SoundCards
 from hub.services import topics
@@ -40,8 +41,22 @@ class Candidate:
     label: str
     keys: dict[str, object]  # Those that make a sensor in home.toml read it.
     owner: str | None  # The sensor that reads it already.
-    value: Value = None  # The latest.
+    value: Value = None  # The latest, as the device gives it, before any `invert`.
     changes: list[Value] = field(default_factory=list)  # The last two, since listening began.
+    is_worked: bool = False  # Somebody has set it off since listening began.
+
+    def as_sensor(self, kind: str, home: Home) -> OnOff:
+        """The door or detector that this is already, or that it would be."""
+        if self.owner:
+            return cast(OnOff, home.sensors[self.owner])
+        source: dict[str, Any] = dict(self.keys)
+        if "path" in source:
+            source["path"] = read_path(source["path"])
+        return cast(OnOff, KINDS[kind]("", **source))
+
+
+def is_off(appliance: Candidate) -> bool:
+    return appliance.value is not None and appliance.value <= SWITCHED_ON_AMPS
 
 
 def pin_board() -> Board | None:
@@ -115,7 +130,7 @@ class Listening:
         """Begin again, as if nothing had been worked yet."""
         with self._lock:
             for candidate in self._worked:
-                candidate.changes = []
+                candidate.changes, candidate.is_worked = [], False
             self._worked = []
 
     def _open_pins(self, board: Board, parts: ExitStack) -> None:
@@ -166,6 +181,15 @@ class Listening:
                 value = _is_press(found, message) if found.kind == "button" else found.value
                 device = Candidate(found.device, dict(source_keys(found)), owner, value)
                 self._note((found.topic, found.path), device, is_news=not message.retain)
+            if self._kind == "alarm" and not message.retain and _is_self_test(message):
+                self._note_self_test(message.topic)
+
+    def _note_self_test(self, topic: str) -> None:
+        """Many a detector's test button reports only the test, and no smoke."""
+        with self._lock:
+            for candidate in self._candidates.values():
+                if candidate.keys.get("topic") == topic:
+                    self._count_as_worked(candidate)
 
     def _hear_own_sensor(self, sensor: Sensor, message: Message) -> None:
         """The hub has its wired sensors' pins, and other tools publish under a sensor's name."""
@@ -174,6 +198,9 @@ class Listening:
                 for reading in read_readings(sensor.name, message.payload, False, self._home)[:1]:
                     label = sensor.name if sensor.pin is None else f"GPIO{sensor.pin}"
                     own = Candidate(label, {}, sensor.name, reading.value)
+                    is_level = sensor.wired and self._kind in ("contact", "alarm")
+                    if is_level and isinstance(sensor, OnOff) and own.value is not None:
+                        own.value = own.value != sensor.is_inverted
                     self._note(sensor.name, own, is_news=not message.retain)
 
     def _hear_radio(self, radio: BthomeFinder, *, is_news: bool) -> None:
@@ -199,9 +226,13 @@ class Listening:
             known.keys |= heard.keys
             if is_news and heard.value != before:
                 known.changes = [*known.changes[-1:], heard.value]
-            is_new = all(each is not known for each in self._worked)
-            if is_news and is_new and self._was_worked(known, before):
-                self._worked.append(known)
+            if is_news and self._was_worked(known, before):
+                self._count_as_worked(known)
+
+    def _count_as_worked(self, candidate: Candidate) -> None:
+        if not candidate.is_worked:
+            candidate.is_worked = True
+            self._worked.append(candidate)
 
     def _was_worked(self, candidate: Candidate, before: Value) -> bool:
         """Whether a report is of somebody's doing, and no routine one."""
@@ -212,8 +243,20 @@ class Listening:
             return value is not None and value > (before or 0) + SWITCHED_ON_AMPS
         if self._kind == "climate":
             return False
-        # A detector whose relay opens as it sounds reads the other way round.
-        return bool(value) or (self._kind == "alarm" and bool(before))
+        if self._kind == "alarm" and before and not value:  # A relay may open as it sounds.
+            return not candidate.as_sensor("alarm", self._home).has_fixed_meaning
+        return bool(value)
+
+
+def _is_self_test(message: Message) -> bool:
+    """Whether a detector's message says that it is being tested, as {"test": true} does."""
+    try:
+        data = decode(bytes(message.payload))
+    except Mistake:
+        return False
+    if not isinstance(data, dict):
+        return str(data) == "test"
+    return any(data.get(key) is True for key in ("test", "self_test", "selftest"))
 
 
 def _is_press(button: Found, message: Message) -> bool:

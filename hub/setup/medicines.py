@@ -6,15 +6,22 @@ from hub.authoring.assistant import Assistant
 from hub.messages.commands import TERMINAL
 from hub.reports.describe import Describer
 from hub.services.link import HubLink
+from hub.setup import second_dose
 from hub.setup.session import Session
 from hub.store.rulebook import open_book
 
 
 def run(session: Session) -> None:
-    console = session.console
     has_any = _list_medicines(session)
-    if not console.confirm("medicines.change" if has_any else "medicines.any", not has_any):
-        return
+    try:
+        if session.console.confirm("medicines.change" if has_any else "medicines.any", not has_any):
+            _take_labels(session)
+    finally:  # Also after Ctrl-C, since each medicine is saved as it is confirmed.
+        second_dose.fit_to_medicines(session)
+
+
+def _take_labels(session: Session) -> None:
+    console = session.console
     session.hub.ensure(console)
     assistant = Assistant(session.folder, HubLink(session.folder), lasting=False)
     console.say("medicines.how")

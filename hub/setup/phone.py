@@ -22,7 +22,7 @@ from hub.outputs.kinds.ntfy import Ntfy
 from hub.page.invitation import qr_code
 from hub.reports.daily_text import report_text
 from hub.services.link import HubLink
-from hub.setup.placeholders import rules_that_need
+from hub.setup.placeholders import placeholders_in, rules_that_need
 from hub.setup.session import LeftForLater, Session, sound_home
 from hub.setup.trying import send_now
 from hub.store import postponed
@@ -31,6 +31,7 @@ from hub.store.rulebook import open_book
 PUBLIC_SERVER = "https://ntfy.sh"
 USUAL_REPORT_AT = "20:30"
 TOPIC_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # None that look alike: it may be typed.
+MAKES = ("android", "iphone")
 SILENCE_S = 120
 DEAD_HUB_WAIT_S = 30
 
@@ -39,10 +40,10 @@ def run(session: Session) -> None:
     console = session.console
     if not _phones(session.home):
         console.say("phone.why")
-        if not console.confirm("phone.add_now", True):
-            return
         if not _add(session):
             raise LeftForLater
+        console.say("phone.more")
+        return
     while phones := _phones(session.home):
         labels = {name: console.words.person(name) for name in phones}
         options = ("done", "add", "test", "replace", "report", "remove")
@@ -76,9 +77,10 @@ def _add(session: Session) -> bool:
     if "notices_to" in Document("home.toml", text).data:  # Else carers get notices by themselves.
         text = with_keys(text, (), {"notices_to": [*session.home.notices_to, name]})
     session.save(text)
-    _set_report(session, _phones(session.home)[name])
-    if "summary" not in session.steps_done:
-        session.console.say("phone.first_report")
+    if "sensors" in session.steps_done or not placeholders_in(session.folder, session.home):
+        _send_report(session, phone, USUAL_REPORT_AT)
+    else:  # It would only list the starter's sensors, as never heard from.
+        session.console.say("phone.report_later", at=USUAL_REPORT_AT)
     _confirm_dead_hub_message(session, phone)
     return True
 
@@ -94,22 +96,23 @@ def _connected(session: Session, phone: Ntfy) -> Ntfy | None:
     """The phone on a new topic, once it has passed the test. None if the person gives up."""
     outcome = "another_server"
     while outcome == "another_server":
-        phone = _on_new_topic(session, phone)
-        _show_how_to_subscribe(session, phone)
+        phone, make = _on_new_topic(session, phone)
+        _show_how_to_subscribe(session, phone, make)
         outcome = _test(session, phone, "another_server")
     return phone if outcome == "passed" else None
 
 
-def _on_new_topic(session: Session, phone: Ntfy) -> Ntfy:
+def _on_new_topic(session: Session, phone: Ntfy) -> tuple[Ntfy, str]:
+    """The phone on a new topic of the server that the person picks, and the make of the phone."""
     console = session.console
-    server = token = None
-    while server is None:
-        if console.menu("phone.server", "public", "own") == "public":
-            server = PUBLIC_SERVER
-        elif server := console.ask("phone.address", _read_server):
-            token = console.ask("phone.token", read_token, secret=True)
+    server, token, make = PUBLIC_SERVER, None, "own"
+    while make == "own":
+        make = console.menu("phone.way", *MAKES, "own")
+        if make == "own" and (address := console.ask("phone.address", _read_server)):
+            server, token = address, console.ask("phone.token", read_token, secret=True)
+            make = console.menu("phone.make", *MAKES)
     groups = ("".join(secrets.choice(TOPIC_LETTERS) for _ in range(5)) for _ in range(4))
-    return replace(phone, url=f"{server}/hub-{'-'.join(groups)}", token=token)
+    return replace(phone, url=f"{server}/hub-{'-'.join(groups)}", token=token), make
 
 
 def _read_server(typed: str) -> str:
@@ -124,11 +127,10 @@ def _read_server(typed: str) -> str:
     raise Mistake("this is not a server's address.")
 
 
-def _show_how_to_subscribe(session: Session, phone: Ntfy) -> None:
+def _show_how_to_subscribe(session: Session, phone: Ntfy, make: str) -> None:
     console, address = session.console, urlsplit(phone.url)
     place = address.netloc.rpartition("@")[2] + address.path  # No login goes onto the screen.
     server = f"{address.scheme}://{place.rpartition('/')[0]}"
-    make = console.menu("phone.make", "android", "iphone")
     if make == "android":
         print(qr_code(f"ntfy://{place}{'?secure=false' if address.scheme == 'http' else ''}"))
     else:
@@ -209,11 +211,16 @@ def _remove(session: Session, phone: Ntfy) -> None:
 
 def _set_report(session: Session, phone: Ntfy) -> None:
     """Ask when the daily report is to come, and send today's as it stands."""
-    console, folder, before = session.console, session.folder, phone.daily_report
+    console, before = session.console, phone.daily_report
     usual = USUAL_REPORT_AT if before is None else _clock_text(before)
     second = console.ask("phone.report_at", read_clock, usual) or 0
     if second != before:
         session.set(("outputs", phone.name), {"daily_report": _clock_text(second)})
+    _send_report(session, phone, _clock_text(second))
+
+
+def _send_report(session: Session, phone: Ntfy, daily_at: str) -> None:
+    console, folder = session.console, session.folder
     session.hub.ensure(console)
     HubLink(folder).flush()
     home, now = session.home, time.time()
@@ -221,7 +228,7 @@ def _set_report(session: Session, phone: Ntfy) -> None:
     # Whenever it is set to come, this one is of today, as an evening's report is.
     text = report_text(folder, today, home.times.evening_at, now, session.hub.view())
     send_now(folder, home, phone, text)
-    console.say("phone.report_sent", at=_clock_text(second))
+    console.say("phone.report_sent", at=daily_at)
 
 
 def _confirm_dead_hub_message(session: Session, phone: Ntfy) -> None:

@@ -8,7 +8,7 @@ import re
 
 from hub.home.folder import Folder
 from hub.home.model import LANGUAGES, Home
-from hub.home.rule_files import removed_files
+from hub.home.rule_files import UNUSED, removed_files
 from hub.home.sensors import Sensor
 from hub.home.settings import read_home
 from hub.language.names import usual_name
@@ -19,7 +19,7 @@ from hub.store.rulebook import open_book, read_rule_texts
 from hub.store.unheard import connected_only
 from hub.triggers.book import Book
 
-UNUSED = "unused"  # The folder in rules/.
+STOPPED = "stopped"  # The folder in rules/ for those that ran. The carers hear of a move there.
 
 
 def placeholders_in(folder: Folder, home: Home) -> list[Sensor]:
@@ -29,11 +29,12 @@ def placeholders_in(folder: Folder, home: Home) -> list[Sensor]:
 
 def placeholder_for(device: str, kind: str, placeholders: list[Sensor]) -> Sensor | None:
     """The placeholder that a device's name shows it to be: `fridge` for "Fridge door"."""
-    fitting = [s for s in placeholders if s.kind == kind and _is_named_in(device, s)]
+    fitting = [s for s in placeholders if s.kind == kind and is_named_in(device, s)]
     return max(fitting, key=lambda sensor: len(sensor.name), default=None)
 
 
-def _is_named_in(device: str, sensor: Sensor) -> bool:
+def is_named_in(device: str, sensor: Sensor) -> bool:
+    """Whether a device's name shows it to be this sensor."""
     if sensor.kind in ("motion", "climate") and sensor.room:
         is_same_room = room_in(device, [sensor.room]) == sensor.room
         return is_same_room and role_in(device, sensor.kind) == sensor.role
@@ -62,9 +63,9 @@ def starter_names() -> tuple[set[str], set[str]]:
     return set(home.sensors), {rule.name for rule in starters_that_fit(home)}
 
 
-def put_rules_away(folder: Folder, names: list[str]) -> None:
+def put_rules_away(folder: Folder, names: list[str], into: str = UNUSED) -> None:
     for name in names:
-        rule_writer.remove(folder, name, into=UNUSED)
+        rule_writer.remove(folder, name, into=into)
 
 
 def bring_rules_back(folder: Folder, before: Home) -> None:
@@ -74,7 +75,7 @@ def bring_rules_back(folder: Folder, before: Home) -> None:
     """
     book = open_book(folder)
     home, present = book.home, {*book.rules, *book.set_aside, *removed_files(folder)}
-    for path in sorted((folder.rules / UNUSED).glob("*.*")):
+    for path in [p for place in (STOPPED, UNUSED) for p in sorted(folder.rules.glob(f"{place}/*"))]:
         if path.suffix not in (".toml", ".json") or path.stem in present:
             continue
         present.add(path.stem)

@@ -1,22 +1,21 @@
 """The walk through the house: each sensor is worked, heard, named and bound to its rules."""
 
-import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import fields
 from datetime import timedelta
+from typing import Any
 
 from drivers.driver import Board
 from hub.home import keys
+from hub.home.document import Document
 from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.sensors import KINDS, Sensor
-from hub.home.sensors.on_topic import OnTopic
 from hub.home.settings import RESERVED
 from hub.home.settings_edits import with_keys, without_table
-from hub.services import topics
-from hub.services.link import OwnConnection
-from hub.setup import extras, listening, placeholders
-from hub.setup.finding import Search
+from hub.setup import extras, listening, placeholders, second_dose
+from hub.setup.finding import NeedsRadio, Search
+from hub.setup.handover import hand_over
 from hub.setup.listening import Candidate
 from hub.setup.session import Session, sound_home
 from hub.setup.spots import DESK, ROOMS, SPOTS, Keys
@@ -29,18 +28,20 @@ from hub.upkeep.extra_table import EXTRAS
 OTHER = ""  # In the list of spots: a sensor that is at none of them.
 OTHER_KINDS = ("contact", "motion", "button", "alarm", "climate", "current")
 SOURCES = ("pin", "adc", "topic", "bthome")
-TAKE_UP_S = 4  # For the hub to load home.toml and read a new sensor.
 
 
 def run(session: Session) -> None:
     session.hub.ensure(session.console)
     with ExitStack() as parts:
         walk = Walk(session, parts)
-        if not walk.connected:
+        is_in_the_midst = not walk.connected or bool(session.sensors_to_connect)
+        if is_in_the_midst:
             walk.add()
-        while (action := walk.next_action()) != "done":
-            {"add": walk.add, "replace": walk.replace, "remove": walk.remove}[action]()
+        if session.sensors_to_connect or walk.may_have_more or not is_in_the_midst:
+            while (action := walk.next_action()) != "done":
+                {"add": walk.add, "replace": walk.replace, "remove": walk.remove}[action]()
     _put_placeholders_away(session, keep=walk.kept)
+    second_dose.fit_to_medicines(session)
 
 
 class Walk:
@@ -53,6 +54,7 @@ class Walk:
         self._has_ears = False
         self._board: Board | None = None
         self._radio: BthomeFinder | None = None
+        self.may_have_more = False  # The list of spots has room for only one "something else".
         self.kept: set[str] = set()  # Sensors with no device that the person says they have.
 
     @property
@@ -68,22 +70,31 @@ class Walk:
         return self._console.menu("sensors.menu", "add", "done")
 
     def add(self) -> None:
-        home, connected = self._session.home, self.connected
+        """Connect those that the person ticks. One that is not connected yet stays ticked."""
+        session, home, connected = self._session, self._session.home, self.connected
         names = (name for name in (*SPOTS, *home.sensors) if name not in connected)
-        labels = {name: self._label(name) for name in names}
+        labels = {name: label_of(session, name) for name in names}
         labels[OTHER] = self._console.text_of("sensors.something_else")
-        for name in self._console.tick("sensors.which_are_there", labels):
+        ticked = self._console.tick("sensors.which_are_there", labels, session.sensors_to_connect)
+        session.sensors_to_connect = ticked
+        for name in ticked:
             if name == OTHER:
+                self.may_have_more = True
                 self._add_other()
+                self._strike_off(name)
             elif name == DESK:
                 self._save(name, SPOTS[name], Candidate(name, {}, None))
             else:
                 self._connect(name, SPOTS.get(name, {}), labels[name])
 
+    def _strike_off(self, name: str) -> None:
+        session = self._session
+        session.sensors_to_connect = [each for each in session.sensors_to_connect if each != name]
+
     def replace(self) -> None:
         """Test a sensor, or put a new device under its name, which keeps its rules and history."""
         if name := self._one_of_the_connected("sensors.replace_which"):
-            self._connect(name, {}, self._label(name))
+            self._connect(name, {}, label_of(self._session, name))
 
     def remove(self) -> None:
         if not (name := self._one_of_the_connected("sensors.remove_which")):
@@ -100,18 +111,13 @@ class Walk:
             name=name,
             rules=needing,
         ):
-            placeholders.put_rules_away(session.folder, needing)
+            placeholders.put_rules_away(session.folder, needing, into=placeholders.STOPPED)
             session.save(text)
             self.kept.discard(name)
 
     def _one_of_the_connected(self, question: str) -> str:
-        labels = {name: self._label(name) for name in self.connected}
+        labels = {name: label_of(self._session, name) for name in self.connected}
         return self._console.choose(question, labels | {"": self._console.text_of("back")})
-
-    def _label(self, name: str) -> str:
-        sensor = self._session.home.sensors.get(name)
-        is_own = sensor and (sensor.display_name or sensor.kind != SPOTS.get(name, {}).get("kind"))
-        return self._console.words.name(name) if is_own else self._console.text_of(f"spots.{name}")
 
     def _add_other(self) -> None:
         console, home = self._console, self._session.home
@@ -128,25 +134,49 @@ class Walk:
     def _connect(self, name: str, table: Keys, label: str) -> None:
         """Find the device for a sensor, and save it. `table` has its keys if it is new."""
         console, home = self._console, self._session.home
-        sensor = home.sensors.get(name)
-        kind = sensor.kind if sensor else str(table["kind"])
-        if kind not in OTHER_KINDS:
+        new: dict[str, Any] = {"name": name, **table}
+        sensor = home.sensors.get(name) or KINDS[new["kind"]](**new)
+        if sensor.kind not in OTHER_KINDS:
             console.say("sensors.by_hand", label=label)
             return
-        if sensor and name in self.connected and not self._is_safe_to_work(sensor):
+        if name in self.connected and not self._is_safe_to_work(sensor):
             return
         self._open_ears()
         console.heading(label)
-        found = Search(
-            console, home, name=name, kind=kind, label=label, board=self._board, radio=self._radio
-        ).run()
+        found = self._search(sensor, label)
         if found is None:
             console.say("sensors.left_out", label=label)
         elif found.owner == name:
-            self.kept.add(name)
-            console.say("sensors.works", label=label)
+            self._finish_test(sensor, found)
         else:
             self._save(name, table, found)
+
+    def _search(self, sensor: Sensor, label: str) -> Candidate | None:
+        console, home = self._console, self._session.home
+        while True:
+            try:
+                return Search(
+                    console, home, sensor=sensor, label=label, board=self._board, radio=self._radio
+                ).run()
+            except NeedsRadio:
+                if radio.is_installed() or extras.install(self._session, EXTRAS["bthome"]):
+                    self._open_radio(is_needed=True)
+
+    def _finish_test(self, sensor: Sensor, found: Candidate) -> None:
+        """Say what the test of a connected sensor has shown, and correct its direction."""
+        self.kept.add(sensor.name)
+        self._strike_off(sensor.name)
+        if "invert" in found.keys:
+            path = ("sensors", sensor.name)
+            text = self._session.folder.settings_text()
+            if "source" in Document("home.toml", text).data["sensors"][sensor.name]:
+                text = with_keys(text, (*path, "source"), {"invert": None})
+            self._session.save(with_keys(text, path, {"invert": found.keys["invert"]}))
+            self._console.say("sensors.turned_round")
+        elif found.is_worked or sensor.kind == "climate":
+            self._console.say("sensors.works")
+        else:
+            self._console.say("sensors.untested")
 
     def _is_safe_to_work(self, sensor: Sensor) -> bool:
         """The hub takes a test for real: it may note a dose as taken, or ring the carers."""
@@ -175,17 +205,17 @@ class Walk:
         board = listening.pin_board()
         if board and (any(s.wired for s in sensors) or console.confirm("sensors.any_wired", True)):
             self._board = board
-        if not radio.is_installed() and not (
-            console.confirm("sensors.any_bluetooth", False)
-            and extras.install(self._session, EXTRAS["bthome"])
-        ):
-            return
-        known = (s for s in sensors if isinstance(s, OnTopic))
-        secrets = {s.bthome: s.bthome_key for s in known if s.bthome and s.bthome_key}
+        if radio.is_installed():
+            self._open_radio(is_needed=any(sensor.bthome for sensor in sensors))
+
+    def _open_radio(self, *, is_needed: bool) -> None:
+        """A home with no Bluetooth sensors is not told that the radio does not work."""
+        secrets = radio.keys_of(self._session.home.sensors.values())
         try:
             self._radio = self._parts.enter_context(BthomeFinder(secrets))
         except Mistake as mistake:
-            console.say("sensors.no_radio", cause=str(mistake))
+            if is_needed:
+                self._console.say("sensors.no_radio", cause=str(mistake))
 
     def _save(self, name: str, table: Keys, found: Candidate) -> None:
         session, before = self._session, self._session.home
@@ -196,30 +226,21 @@ class Walk:
         source = found.keys | ({"detects": detects} if detects else {})
         session.save(with_keys(text, path, (_no_source(old) if old else table) | source))
         self.kept.add(name)
+        self._strike_off(name)
         placeholders.bring_rules_back(session.folder, before)
-        self._hand_over_value(name, found)
+        hand_over(session, name, found)
         book = open_book(session.folder)
         count = sum(name in sensors_of(rule, book.home) for rule in book.rules_with_files)
         self._console.say("sensors.saved_with_rules" if count else "sensors.saved", count=count)
 
-    def _hand_over_value(self, name: str, found: Candidate) -> None:
-        """Tell the hub that a door is shut or a detector silent, as we have just heard.
 
-        A battery sensor might not say so again for hours, and would be unknown until then.
-        """
-        home = self._session.home
-        if found.value is None or "pin" in found.keys:
-            return
-        if home.sensors[name].kind not in ("contact", "alarm"):
-            return
-        deadline = time.monotonic() + TAKE_UP_S
-        while time.monotonic() < deadline:
-            time.sleep(0.5)
-            view = self._session.hub.view()
-            if view and any(s.name == name and s.value is not None for s in view.sensors):
-                return
-        with closing(OwnConnection(home.mqtt)) as connection:
-            connection.bus.publish(topics.READING + name, {"value": False})
+def label_of(session: Session, name: str) -> str:
+    """What the walk calls a sensor, or the spot for one."""
+    console, sensor = session.console, session.home.sensors.get(name)
+    is_usual = name in SPOTS and not (
+        sensor and (sensor.display_name or sensor.kind != SPOTS[name]["kind"])
+    )
+    return console.text_of(f"spots.{name}") if is_usual else console.words.name(name)
 
 
 def _no_source(sensor: Sensor) -> Keys:

@@ -36,13 +36,29 @@ class Session:
 
     @property
     def steps_done(self) -> list[str]:
-        if not self.has_home:
-            return []
-        return self._progress.read(lambda stored: list(map(str, stored["done"]))) or []
+        return self._remembered("done")
 
     def mark_done(self, step: str) -> None:
-        with suppress(OSError):  # It costs only that the step is offered again.
-            self._progress.write({"done": list(dict.fromkeys((*self.steps_done, step)))})
+        self._remember("done", list(dict.fromkeys((*self.steps_done, step))))
+
+    @property
+    def sensors_to_connect(self) -> list[str]:
+        """The sensors that the person has ticked, and that have no device yet."""
+        return self._remembered("to_connect")
+
+    @sensors_to_connect.setter
+    def sensors_to_connect(self, names: list[str]) -> None:
+        self._remember("to_connect", names)
+
+    def _remembered(self, key: str) -> list[str]:
+        if not self.has_home:
+            return []
+        return self._progress.read(lambda stored: list(map(str, stored.get(key, ())))) or []
+
+    def _remember(self, key: str, names: list[str]) -> None:
+        both = {"done": self.steps_done, "to_connect": self.sensors_to_connect}
+        with suppress(OSError):  # It costs only that something is asked again.
+            self._progress.write(both | {key: names})
 
     def set(self, path: TablePath, keys: Mapping[str, object]) -> None:
         """Set keys in one table of home.toml, which is made if need be. None takes a key out."""

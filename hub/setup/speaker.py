@@ -17,10 +17,8 @@ SLOWEST = 0.5
 
 
 def run(session: Session) -> None:
-    console, saved = session.console, session.home.outputs["speaker"]
+    saved = session.home.outputs["speaker"]
     assert isinstance(saved, SpeakerOutput)
-    if not console.confirm("speaker.try_now", True):
-        raise LeftForLater
     speaker = _with_chosen_card(session, saved)
     while (answer := _listen_to(session, speaker)) != "good":
         if answer in ("louder", "quieter"):

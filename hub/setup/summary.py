@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hub.core.activities import abilities
-from hub.core.watch.advice import what_the_watch_lacks
+from hub.core.watch.advice import can_notice_stillness, unseen_rooms
 from hub.home.folder import write_whole
 from hub.home.model import Home
 from hub.messages.view import View
@@ -11,12 +11,16 @@ from hub.page.invitation import page_address
 from hub.page.pairings import Pairings
 from hub.reports.describe import Describer
 from hub.reports.resident_sheet import ResidentSheet
+from hub.setup import second_dose
 from hub.setup.console import Console
+from hub.setup.sensors import OTHER, label_of
 from hub.setup.session import Session
+from hub.store.in_force import first_call_outside, rules_in_force
 from hub.store.postponed import would_die_unnoticed
 from hub.store.rulebook import open_book
-from hub.store.unheard import connected_only, sensors_of
-from hub.triggers.book import Book, Rule
+from hub.store.unheard import connected_only
+from hub.triggers.book import Escalation, Rule
+from hub.triggers.watch import STILLNESS
 
 SHEET = "resident-sheet.html"
 
@@ -26,11 +30,11 @@ def run(session: Session) -> None:
     session.hub.ensure(console)
     book, view = open_book(folder), session.hub.view()
     real = connected_only(folder, book.home)
-    running = _running_rules(book, real, view)
+    running = rules_in_force(book, real, view)
     console.say("summary.can")
     _show_list(console, _can(console, real, running))
     console.say("summary.cannot")
-    _show_list(console, _cannot(session, book.home, real, view))
+    _show_list(console, _cannot(session, book.home, real, running, view))
     sheet = ResidentSheet(folder, has_tablet=Pairings(folder).read().has_residents_tablet)
     write_whole(folder.root / SHEET, sheet.html())
     print()
@@ -38,17 +42,6 @@ def run(session: Session) -> None:
     print()
     console.say("summary.print", file=folder.root / SHEET, page=page_address(book.home))
     console.say("summary.rehearse" if real.reaches_a_carer_outside else "summary.again")
-
-
-def _running_rules(book: Book, real: Home, view: View | None) -> list[Rule]:
-    """The rules that are switched on, and have every sensor that they need. A dose needs none."""
-    is_on = {rule.name: rule.status in ("on", "snoozed") for rule in view.rules} if view else {}
-    return [
-        rule
-        for rule in book.rules.values()
-        if is_on.get(rule.name, not rule.paused)
-        if rule.medicine or sensors_of(rule, book.home) <= real.sensors.keys()
-    ]
 
 
 def _show_list(console: Console, lines: Iterator[str]) -> None:
@@ -59,23 +52,37 @@ def _show_list(console: Console, lines: Iterator[str]) -> None:
 def _can(console: Console, real: Home, running: list[Rule]) -> Iterator[str]:
     noticed, describer = abilities(real), Describer(real, console.words)
     yield from map(console.words.say, filter(None, (noticed.can, noticed.roughly)))
-    if real.watch and not _is_blind(real):
-        yield console.text_of("summary.watch")
     for rule in running:
-        if rule.alarm:
-            yield rule.title
+        call = first_call_outside(rule, real)
+        if rule.name == STILLNESS and can_notice_stillness(real):
+            yield _with_call(console, console.text_of("summary.watch"), call)
+        elif rule.alarm:
+            yield _with_call(console, rule.title, call)
         elif not rule.is_declared:
-            yield describer.line(rule)
+            line = describer.line(rule)
+            yield _with_call(console, line, call) if call or rule.is_safety_critical else line
     if any(sensor.means == "help" for sensor in real.sensors.values()):
-        yield console.text_of("summary.help_button")
-    if real.reaches_a_carer_outside:
-        yield console.text_of("summary.carers", names=real.carers_or_stand_ins)
+        carers = Rule("", "", to=real.carers_or_stand_ins)
+        line = console.text_of("summary.help_button")
+        yield _with_call(console, line, first_call_outside(carers, real))
 
 
-def _cannot(session: Session, home: Home, real: Home, view: View | None) -> Iterator[str]:
+def _with_call(console: Console, line: str, call: Escalation | None) -> str:
+    """A line of the summary, and under it who outside the house hears of that, and when."""
+    if call is None:
+        return console.text_of("summary.tells_nobody", line=line)
+    key = "summary.then_tells" if call.after else "summary.tells"
+    return console.text_of(key, line=line, seconds=call.after, names=call.to)
+
+
+def _cannot(
+    session: Session, home: Home, real: Home, running: list[Rule], view: View | None
+) -> Iterator[str]:
     console, noticed = session.console, abilities(real)
     if not home.reaches_a_carer_outside:
         yield console.text_of("summary.no_carer")
+    if labels := [label_of(session, n) for n in session.sensors_to_connect if n != OTHER]:
+        yield console.text_of("summary.still_to_connect", labels=labels)
     if "speaker" not in session.steps_done:
         yield console.text_of("summary.speaker_untried")
     has_button = any(sensor.means == "done" for sensor in real.sensors.values())
@@ -84,8 +91,13 @@ def _cannot(session: Session, home: Home, real: Home, view: View | None) -> Iter
     if would_die_unnoticed(home, session.folder.state):
         yield console.text_of("summary.dies_unnoticed")
     yield from map(console.words.say, filter(None, (noticed.cannot, noticed.doubt)))
-    if not real.watch or _is_blind(real):
+    names = {rule.name for rule in running}
+    if STILLNESS in names and can_notice_stillness(real):
+        yield from _blind_spots(console, real)
+    else:
         yield console.text_of("summary.no_watch")
+    if second_dose.BOX in real.sensors and second_dose.RULE not in names:
+        yield console.text_of("summary.no_second_dose_warning")
     if not any(s.kind == "alarm" for s in real.sensors.values()):
         yield console.text_of("summary.no_detector")
     if not any(s.appliance == "stove" for s in real.sensors.values()):
@@ -102,6 +114,10 @@ def _cannot(session: Session, home: Home, real: Home, view: View | None) -> Iter
         yield console.words.say(noticed.best_sensor)
 
 
-def _is_blind(home: Home) -> bool:
-    lack = what_the_watch_lacks(home)
-    return lack is not None and lack.key == "watch.lacks.any"
+def _blind_spots(console: Console, real: Home) -> Iterator[str]:
+    if not real.outside_doors:
+        yield console.text_of("summary.no_door")
+    if real.pets:
+        yield console.text_of("summary.pets")
+    else:
+        yield from (console.text_of("summary.unseen_rooms", room=r) for r in unseen_rooms(real))

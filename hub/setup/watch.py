@@ -1,11 +1,7 @@
 """The watch: whether this home is to have it."""
 
-from dataclasses import replace
-
-from hub.core.evidence import Source
-from hub.core.evidence import sources_in as sensors_that_notice_people
+from hub.core.watch.advice import can_notice_stillness
 from hub.home.settings_edits import without_table
-from hub.home.watch import Watch
 from hub.setup.session import Session
 from hub.store.unheard import connected_only
 
@@ -13,9 +9,7 @@ from hub.store.unheard import connected_only
 def run(session: Session) -> None:
     console, home = session.console, session.home
     console.say("watch.why")
-    real = replace(connected_only(session.folder, home), watch=Watch())
-    can_see = set(sensors_that_notice_people(real).values()) - {Source.OUTSIDE_DOOR}
-    if not can_see:
+    if not can_notice_stillness(connected_only(session.folder, home)):
         console.say("watch.blind")
     elif not home.reaches_a_carer_outside:
         console.say("watch.no_phone")

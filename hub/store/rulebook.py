@@ -8,7 +8,14 @@ from hub.home.document import read_text
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake, Problem
-from hub.home.rule_files import MAX_RULE_BYTES, MAX_RULES, removed_files, rule_file_names, rule_name
+from hub.home.rule_files import (
+    MAX_RULE_BYTES,
+    MAX_RULES,
+    UNUSED,
+    removed_files,
+    rule_file_names,
+    rule_name,
+)
 from hub.store import last_good
 from hub.triggers.book import Book, Rule, load_rule, script_named
 from hub.triggers.declared import declared_rules
@@ -36,6 +43,7 @@ def open_book(folder: Folder, before: Book | None = None) -> Book:
     # A rule that is put back while we read must count as in one place or the other, or the core
     # would drop the state that it keeps for it.
     book.removed = frozenset(removed_files(folder).keys() | (removed_before - book.rules.keys()))
+    book.unused = frozenset(removed_files(folder, UNUSED).keys() - book.removed)
     return book
 
 

@@ -245,6 +245,7 @@ class Book:
     problems: list[Problem] = field(default_factory=list)
     set_aside: list[str] = field(default_factory=list)  # Rules with no version that loads.
     removed: frozenset[str] = frozenset()  # Rules whose files wait in rules/removed/.
+    unused: frozenset[str] = frozenset()  # The same for rules/unused/. Those guarded nobody.
     texts: dict[str, Any] = field(default_factory=dict)  # The files' texts, as they were read.
 
     @property

@@ -286,3 +286,12 @@ def test_a_bad_day_is_worded_whole_in_each_language(language):
     topics = [reason.topic for reason in house.verdict().reasons]
     assert topics == ["alarm", "unseen", "dose", "sensor"]
     assert not any(mark in "".join(house.lines(language)) for mark in ("{", "verdict", "None"))
+
+
+def test_a_long_rule_that_is_switched_off_is_not_cut_in_a_word():
+    say = "The pillbox was opened a little while ago. Please check before you take any more."
+    house = House(
+        {"twice": f'say = "{say}"\nwhen = "pillbox opens"\npriority = "high"\npaused = true'}
+    )
+    lines = judge(house.book.home, house.engine.view()).lines(Wording("en", "carer"))
+    assert say in lines[-1] and "switch that on again" in lines[-1]

@@ -15,7 +15,7 @@ def on_the_phone(person, ntfy):
 
 
 def subscribe(person, ntfy):
-    person.picks("phone.server", "own")
+    person.picks("phone.way", "own")
     person.answers("phone.address", ntfy.url)
     person.answers("phone.token")
     person.picks("phone.make", "android")
@@ -23,7 +23,6 @@ def subscribe(person, ntfy):
 
 
 def add_phone(person, ntfy, name):
-    person.answers("phone.add_now", "y")
     person.answers("phone.name", name)
     subscribe(person, ntfy)
     person.reads("phone.press")
@@ -31,10 +30,7 @@ def add_phone(person, ntfy, name):
     assert alarm["priority"] == 5
     press(alarm["actions"][0])
     person.reads("phone.answered")
-    person.answers("phone.report_at")
-    person.reads("phone.report_sent")
     person.reads("phone.dead_hub.set")
-    person.picks("phone.menu", "done")
 
 
 def pairs(page, code):

@@ -28,22 +28,28 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     person.chooses("household.language", "English")
     person.answers("household.resident", "Mum")
     person.answers("household.pets", "n")
-    person.answers("household.number", "ring Anna")
-    person.reads("household.number.again")
-    person.answers("household.number", "999")
-    person.answers("household.zone", "europe/london")
+    person.answers("household.place", "GMT")
+    person.reads("household.place.again")
+    person.answers("household.place", "UK")
 
-    person.answers("speaker.try_now")
     person.picks("speaker.heard", "louder")
     person.picks("speaker.heard", "cut_off")
     person.picks("speaker.heard", "good")
     assert "sset Speaker playback 55% unmute" in (player.folder / "amixer.calls").read_text()
     assert len(player.pids) == 3
 
-    begin_walk(person, "front_door", "kitchen_motion", "pillbox", "help_button", wired=True)
+    begin_walk(
+        person,
+        "front_door",
+        "kitchen_motion",
+        "pillbox",
+        "stove",
+        "help_button",
+        "smoke_alarm",
+        wired=True,
+    )
     person.reads("sensors.work.contact")
     person.moves_pin(17, 0, 1, 0)
-    person.chooses("sensors.which", "GPIO17")
     person.answers("sensors.rest.contact")
     person.reads("sensors.work.motion")
     for room in ("Hall", "0x00158d01", "Hall"):  # There and back.
@@ -55,16 +61,19 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     listener.publish("zigbee2mqtt/Window", {"contact": False})  # It only checks in.
     for is_shut in (False, True):
         listener.publish("zigbee2mqtt/Little box", {"contact": is_shut})
-    person.chooses("sensors.which", "Little box")
-    person.answers("sensors.rest.contact")
+    person.reads("sensors.work.current")
+    listener.publish("zigbee2mqtt/Stove plug", {"power": 1800})
+    person.reads("sensors.not_at_rest.current")
+    listener.publish("zigbee2mqtt/Stove plug", {"power": 0})
     person.reads("sensors.work.button")
     listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
-    person.chooses("sensors.which", "Pendant")
-    person.picks("sensors.menu", "done")
-    listener.publish("zigbee2mqtt/0x00158d01", {"occupancy": False})
+    person.reads("sensors.work.alarm")
+    listener.publish("zigbee2mqtt/Smoke", {"smoke": False, "test": True})
 
     add_phone(person, ntfy, "Anna")
-    assert "Mum" in on_the_phone(person, ntfy)[1]["message"]
+    report = on_the_phone(person, ntfy)[1]["message"]
+    assert "Mum" in report and "Bluetooth" not in person.seen
+    assert not re.search("No movement|no sign of life|stove|Switched off", report)
 
     person.picks("tablet.menu", "resident")
     person.sees("(Enter gives up.)")
@@ -90,11 +99,14 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
         "front_door": 17,
         "kitchen_motion": "zigbee2mqtt/0x00158d01",
         "pillbox": "zigbee2mqtt/Little box",
+        "stove": "zigbee2mqtt/Stove plug",
         "help_button": "zigbee2mqtt/Pendant",
+        "smoke_alarm": "zigbee2mqtt/Smoke",
     }
     assert "# Anna's note\n[watch]" in settings.read_text()
     assert home.outputs["speaker"].lead_in >= 1
-    assert "It will not notice a stove" in person.seen and "Metformin 500 mg" in person.seen
+    assert "The watch cannot see into the bathroom" in person.seen
+    assert "Metformin 500 mg" in person.seen and "opened again within 3 h" in person.seen
     assert "nudgehub setup speaker" not in person.seen
     sheet = (flat.root / "resident-sheet.html").read_text()
     assert all(words in sheet for words in ("ring 999", "tells Anna", "help button", "pillbox"))
@@ -113,8 +125,10 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     again.answers("household.language")
     again.answers("household.resident")
     again.answers("household.pets", "y")
-    again.answers("household.number")
-    again.answers("household.zone")
+    again.answers("household.place")
+    again.answers("household.number", "ring Anna")
+    again.reads("household.number.again")
+    again.answers("household.number", "９９９")
     again.answers("what_to_change")
     assert again.exit_code() == 0
     assert settings.read_text() == before.replace("pets = false", "pets = true")
@@ -127,9 +141,8 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     person.words = Wording("ja", "carer")
     person.answers("household.resident", "お母さん")
     person.answers("household.pets", "y")
-    person.answers("household.number", "１１９")
-    person.answers("household.zone", "Asia/Tokyo")
-    person.reads("speaker.try_now")
+    person.answers("household.place", "日本")
+    person.reads("speaker.listen")
     person.presses_ctrl_c()
     assert person.exit_code() == 130
     home = flat.home()
@@ -138,9 +151,10 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     flat.use_own_ports(mqtt_port)  # No broker is there, and no hub.
     person = flat.sit_down(language="ja")
     person.reads("carrying_on")
-    person.answers("speaker.try_now", "n")
+    person.reads("speaker.listen")
+    person.sees(") " + person.words("setup.speaker.heard.later"))
+    person.types("\x1b[A")  # Up, to the last choice.
     begin_walk(person)
-    person.picks("sensors.menu", "done")
     add_phone(person, ntfy, "花子さん")
     alarm, report, *_ = on_the_phone(person, ntfy)
     assert "テストの警報" in alarm["message"] and "お母さん" in report["message"]
@@ -167,10 +181,9 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     person.chooses("what_to_change", person.words("setup.household.title"))
     person.chooses("household.language", "English")  # Japanese speech needs Open JTalk.
     person.words = Wording("en", "carer")
-    for question in ("resident", "pets", "number", "zone"):
+    for question in ("resident", "pets", "place", "number"):
         person.answers(f"household.{question}")
     person.chooses("what_to_change", "The speaker (not done yet)")
-    person.answers("speaker.try_now", "y")
     person.picks("speaker.heard", "good")
     person.chooses("what_to_change", person.words("setup.summary.title"))
     person.reads("summary.print")

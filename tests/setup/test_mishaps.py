@@ -7,9 +7,9 @@ from hub.setup import extras, speaker
 from hub.setup.session import Session
 from hub.setup.starter import write_home
 from hub.upkeep.extra_table import EXTRAS
-from tests.live import free_port, nudgehub
+from tests.live import eventually, free_port, nudgehub
 from tests.outputs.ntfy_rig import press
-from tests.setup.steps import add_phone, on_the_phone, subscribe
+from tests.setup.steps import add_phone, begin_walk, on_the_phone, subscribe
 
 
 def test_a_phone_is_saved_only_once_it_has_rung(flat, start_ntfy):
@@ -17,7 +17,6 @@ def test_a_phone_is_saved_only_once_it_has_rung(flat, start_ntfy):
     flat.as_installed()
     before = (flat.root / "home.toml").read_text()
     person = flat.sit_down("phone")
-    person.answers("phone.add_now")
     person.answers("phone.name", "Anna")
     subscribe(person, SimpleNamespace(url=f"http://127.0.0.1:{free_port()}"))  # Nothing is there.
     person.picks("phone.no_answer", "another_server")
@@ -52,6 +51,25 @@ def test_a_carer_moves_to_a_new_phone_and_is_then_removed(flat, start_ntfy):
     person.answers("phone.really_remove", "y")
     assert person.exit_code() == 0
     assert flat.home().carers == () and flat.home().notices_to == ("tablet",)
+
+
+def test_a_phone_before_the_sensors_hears_nothing_of_the_starters(flat, start_ntfy):
+    ntfy = start_ntfy("new")
+    flat.as_installed()
+    add_phone(person := flat.sit_down("phone"), ntfy, "Anna")
+    assert person.exit_code() == 0
+    begin_walk(walker := flat.sit_down("sensors"))
+    assert walker.exit_code() == 0
+    # Notices go out in order, so this one comes after any of the rules that were put away.
+    mine = flat.root / "rules/mine.toml"
+    mine.write_text('say = "Lock up."\nwhen = "every day at 22:00"\npriority = "high"\n')
+    eventually(lambda: "mine" in nudgehub(flat.root, "status", "--json").stdout)
+    eventually(lambda: "stove" not in nudgehub(flat.root, "status", "--json").stdout)
+    mine.unlink()
+    eventually(lambda: "mine" in str(on_the_phone(person, ntfy)), "the notice of a real removal")
+    _test_alarm, *messages = (each["message"] for each in on_the_phone(person, ntfy))
+    assert [text for text in messages if "removed" in text and "mine" not in text] == []
+    assert not any("Look at this" in text for text in messages)
 
 
 def test_it_needs_a_terminal_and_leaves_a_broken_home_alone(flat):

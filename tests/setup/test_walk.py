@@ -42,7 +42,6 @@ def test_a_replaced_sensor_keeps_its_history_and_a_removed_one_takes_its_rules(f
     person.answers("sensors.any_wired", "y")
     person.reads("sensors.work.contact")
     person.moves_pin(23, 0, 1)  # This kind of contact is high while the door is shut.
-    person.chooses("sensors.which", "GPIO23")
     person.answers("sensors.rest.contact")
     person.answers("sensors.reversed.contact", "y")
     person.picks("sensors.menu", "done")
@@ -86,11 +85,9 @@ def test_bluetooth_sensors_are_heard_and_an_encrypted_one_takes_its_key(flat, bl
         plain = packet(packet_id=count, window=is_open)
         bluez.advertise(ADDRESS, encrypted(plain, ADDRESS, KEY, count))
     person.answers("sensors.which")
-    person.answers("sensors.rest.contact")
     person.reads("sensors.work.button")
     bluez.advertise("A4:C1:38:00:00:03", packet(packet_id=1, button=1))
     person.answers("sensors.which")
-    person.picks("sensors.menu", "done")
     assert person.exit_code() == 0 and KEY not in person.seen
     door, button = flat.home().sensors.values()
     assert (door.bthome, door.bthome_key) == (ADDRESS, KEY)
@@ -116,3 +113,91 @@ def test_the_pillbox_is_not_tried_while_that_would_count_as_a_dose(flat):
     person.picks("sensors.menu", "done")
     assert person.exit_code() == 0
     assert flat.home().sensors["pillbox"].pin == 5 and "pills" in rules(flat)
+
+
+def retest_smoke_alarm(flat, **options):
+    person = flat.sit_down("sensors", **options)
+    person.picks("sensors.menu", "replace")
+    person.chooses("sensors.replace_which", "Smoke detector")
+    person.answers("sensors.rings_for_real", "y")
+    return person
+
+
+def test_a_detector_that_says_smoke_is_never_inverted(flat, listener):
+    flat.as_installed()
+    person = flat.sit_down("sensors")
+    begin_walk(person, "smoke_alarm")
+    person.reads("sensors.work.alarm")
+    listener.publish("zigbee2mqtt/Hall", {"smoke": True})
+    person.answers("sensors.not_at_rest.alarm")  # It is silent, but has not said so yet.
+    person.picks("sensors.not_found", "listen")
+    person.reads("sensors.work.alarm")
+    assert "smoke_alarm" not in flat.home().sensors
+    listener.publish("zigbee2mqtt/Hall", {"smoke": True})
+    person.reads("sensors.not_at_rest.alarm")
+    listener.publish("zigbee2mqtt/Hall", {"smoke": False})
+    assert person.exit_code() == 0
+    assert not flat.home().sensors["smoke_alarm"].invert and value_of(flat, "smoke_alarm") is False
+
+    add_to_settings(flat, "\n[sensors.smoke_alarm.source]\ninvert = true\n")
+    assert "invert: this detector says itself" in nudgehub(flat.root, "check").stderr
+    person = retest_smoke_alarm(flat)
+    person.reads("sensors.work.alarm")
+    listener.publish("zigbee2mqtt/Hall", {"smoke": True})
+    eventually(lambda: value_of(flat, "smoke_alarm"), "smoke, in spite of the key")
+    listener.publish("zigbee2mqtt/Hall", {"smoke": False})
+    person.reads("sensors.turned_round")
+    assert not flat.home().sensors["smoke_alarm"].invert
+
+
+def test_a_bare_detector_must_read_one_way_when_silent_and_the_other_when_sounding(flat, listener):
+    def switch(*states):
+        for state in states:
+            listener.publish("tele/smoke/SENSOR", {"Switch1": state})
+
+    flat.as_installed()
+    add_to_settings(flat, '\n[sensors.smoke_alarm]\nkind = "alarm"\npreset = "tasmota"\n')
+    add_to_settings(flat, 'topic = "tele/smoke/SENSOR"\n')
+    person = retest_smoke_alarm(flat)
+    person.reads("sensors.work.alarm")
+    switch("ON")  # It stays on long after it has fallen silent.
+    person.answers("sensors.rest.alarm")
+    person.answers("sensors.while_sounding")
+    person.reads("sensors.no_difference")
+    assert not flat.home().sensors["smoke_alarm"].invert
+
+    person.picks("sensors.not_found", "listen")
+    person.reads("sensors.work.alarm")
+    switch("OFF", "ON")  # This time it is a relay that opens as it sounds.
+    person.answers("sensors.rest.alarm")
+    person.reads("sensors.while_sounding")
+    switch("OFF")
+    eventually(lambda: value_of(flat, "smoke_alarm") is False)
+    person.types("")
+    person.reads("sensors.not_at_rest.alarm")
+    switch("ON")
+    person.reads("sensors.turned_round")
+    assert flat.home().sensors["smoke_alarm"].invert
+
+
+def test_ticked_sensors_outlast_a_stop_and_are_named_until_they_are_connected(flat, listener):
+    flat.as_installed()
+    person = flat.sit_down("sensors")
+    begin_walk(person, "help_button", "smoke_alarm")
+    person.reads("sensors.work.button")
+    listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
+    person.reads("sensors.work.alarm")
+    person.presses_ctrl_c()
+    assert person.exit_code() == 130
+
+    person = flat.sit_down("sensors")
+    person.answers("sensors.which_are_there")
+    person.answers("sensors.work.alarm")
+    person.picks("sensors.not_found", "skip")
+    person.picks("sensors.menu", "done")
+    assert person.exit_code() == 0
+    person = flat.sit_down("summary")
+    assert person.exit_code() == 0
+    assert "not connected: Smoke detector in the hall" in person.seen
+    assert "It will not notice if they stop moving" in person.seen  # A button is all it has.
+    assert "It asks if they are still" not in person.seen and "all right" not in person.seen

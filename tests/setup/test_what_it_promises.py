@@ -1,0 +1,148 @@
+"""What setup says of a home, and what it switches on, against that home's real rules."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from hub.home.folder import Folder
+from hub.home.problems import Mistake
+from hub.home.settings import read_home
+from hub.reports.resident_sheet import ResidentSheet
+from hub.setup import second_dose, summary
+from hub.setup.places import emergency_number_in, read_place
+from hub.setup.session import Session
+from hub.setup.starter import starter_rules
+from hub.sources.payloads import truth_in
+from hub.store.rulebook import open_book
+
+HOME = """
+timezone = "UTC"
+[watch]
+[sensors]
+front_door = { kind = "contact", room = "hall", role = "entrance", pin = 17 }
+fridge = { kind = "contact", room = "kitchen", pin = 27 }
+pillbox = { kind = "contact", room = "kitchen", pin = 5 }
+kitchen_motion = { kind = "motion", room = "kitchen", pin = 22 }
+stove = { kind = "current", room = "kitchen", appliance = "stove", topic = "stove" }
+smoke = { kind = "alarm", room = "hall", pin = 6 }
+[outputs.anna]
+kind = "ntfy"
+display_name = "Anna"
+url = "http://127.0.0.1:9/never-sent-to"
+carer = true
+"""
+
+
+def session_in(tmp_path, *, language="en", **medicines):
+    """A session in a home with the starter rules and these medicines, and no hub running."""
+    folder = Folder.at(tmp_path)
+    folder.write_settings(f'language = "{language}"{HOME}')
+    folder.rules.mkdir()
+    session = Session(folder, SimpleNamespace(view=lambda: None, ensure=lambda _: None))
+    starter_rules(folder, session.home)
+    for name, when in medicines.items():
+        add_medicine(session, name, when)
+    return session
+
+
+def add_medicine(session, name, when):
+    (session.folder.rules / f"{name}.toml").write_text(
+        f'medicine = "{name}"\nuntil = "pillbox opens"\n'
+        f'[[dose]]\namount = "2 tablets"\nwhen = "{when}"\n'
+    )
+
+
+def test_the_summary_says_of_each_warning_whom_it_reaches(tmp_path, capsys):
+    summary.run(session_in(tmp_path, Warfarin="every day at 18:00"))
+    items = [" ".join(item.split()) for item in capsys.readouterr().out.split("  - ")]
+    for about, ending in {
+        "The stove is still on": "Unanswered for 10 min, it goes to Anna.",
+        "The front door is still open": "Unanswered for 25 min, it goes to Anna.",
+        "The fridge is open": "Nobody outside the house is rung.",
+        "Warfarin": "Unanswered for 1 h, it goes to Anna.",
+        "Smoke": "It goes to Anna at once.",
+        "into the bathroom": "would help.",
+    }.items():
+        assert next(item for item in items if about in item).endswith(ending)
+
+
+def test_the_sheet_has_the_detector_the_stove_and_the_times_but_no_amount(tmp_path):
+    folder = session_in(tmp_path, Warfarin="every day at 08:00 and 18:00").folder
+    sheet = ResidentSheet(folder, has_tablet=False).text()
+    assert "Warfarin: every day at 08:00 and 18:00." in sheet
+    assert "There is smoke in the hall" in sheet
+    assert "“The stove is still on.” If that is not put right, it tells Anna." in sheet
+    assert "“The fridge is open.”\n" in sheet
+    assert "2 tablets" not in sheet and "Morning pills" not in sheet
+
+
+def test_the_summary_and_the_sheet_are_whole_in_japanese(tmp_path, capsys):
+    summary.run(session_in(tmp_path, language="ja", ワーファリン="every day at 18:00"))
+    shown = capsys.readouterr().out
+    assert "10分返事がなければ" in shown and "ワーファリン：" in shown and " the " not in shown
+
+
+@pytest.mark.parametrize(
+    ("medicines", "is_on"),
+    [
+        ({}, False),
+        ({"A": "every day at 08:00 and 18:00", "B": "every day at 08:00"}, True),
+        ({"A": "every day at 08:00", "B": "every Sunday at 07:00"}, False),
+    ],
+)
+def test_the_second_dose_warning_is_on_or_gone_but_never_left_paused(tmp_path, medicines, is_on):
+    session = session_in(tmp_path, **medicines)
+    second_dose.fit_to_medicines(session)
+    rule = open_book(session.folder).rules.get("already_taken")
+    assert (rule and not rule.paused) if is_on else rule is None
+
+
+def test_the_second_dose_warning_follows_the_medicines(tmp_path):
+    session = session_in(tmp_path)
+    second_dose.fit_to_medicines(session)
+    for name, at, is_on in (("A", "08:00", True), ("B", "10:00", False)):
+        add_medicine(session, name, f"every day at {at}")
+        second_dose.fit_to_medicines(session)
+        assert ("already_taken" in open_book(session.folder).rules) == is_on
+
+
+@pytest.mark.parametrize(
+    ("source", "is_ignored"),
+    [
+        ('topic = "z/hall", preset = "zigbee2mqtt"', True),
+        ('topic = "z/hall", preset = "zigbee2mqtt", path = "smoke"', True),
+        ('topic = "shellies/hall/sensor/smoke", preset = "shelly"', True),
+        ('bthome = "A4:C1:38:00:00:01"', True),
+        ('topic = "z/relay", preset = "zigbee2mqtt", path = "state"', False),
+        ('topic = "tele/hall/SENSOR", preset = "tasmota"', False),
+        ("pin = 5", False),
+    ],
+)
+def test_only_a_bare_input_can_turn_a_detector_round(source, is_ignored):
+    home, problems = read_home(f'sensors.s = {{ kind = "alarm", invert = true, {source} }}')
+    assert truth_in(home.sensors["s"], "smoke", True) is is_ignored
+    assert ["ignores the key" in str(each) for each in problems] == ([True] if is_ignored else [])
+
+
+@pytest.mark.parametrize(
+    ("typed", "zone", "number"),
+    [
+        ("UK", "Europe/London", "999"),
+        ("london", "Europe/London", "999"),
+        ("Scotland", "Europe/London", "999"),
+        ("New York", "America/New_York", "911"),
+        ("europe/paris", "Europe/Paris", "112"),
+        ("Japan", "Asia/Tokyo", "119"),
+        ("東京", "Asia/Tokyo", "119"),
+        ("Kenya", "Africa/Nairobi", None),
+    ],
+)
+def test_a_place_gives_its_zone_and_its_emergency_number(typed, zone, number):
+    assert read_place(typed) == [zone] and emergency_number_in(zone) == number
+
+
+def test_a_wide_country_gives_a_choice_and_a_zone_with_no_summer_time_is_refused():
+    assert {"America/New_York", "America/Chicago"} < set(read_place("U.S.A."))
+    for typed in ("GMT", "EST", "Narnia", "../etc"):
+        with pytest.raises(Mistake):
+            read_place(typed)
