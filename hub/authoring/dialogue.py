@@ -19,6 +19,8 @@ from hub.authoring.directions.recognition import Request, is_only_a_wish
 from hub.authoring.exchange import Exchange
 from hub.authoring.planning.question import Gap, Question
 from hub.authoring.reading.plain import read_plainly
+from hub.authoring.reading.vocabulary import has
+from hub.authoring.reading.words import keys, split
 from hub.authoring.rule_changes import Conflict
 from hub.authoring.search import Matches, picked, picked_by_place
 from hub.authoring.state import Pending, Stage, Talk
@@ -35,6 +37,12 @@ _EXPECTING = {
 }
 
 Intents = tuple[i.Intent, ...]
+
+
+def _is_a_fragment(text: str, intent: i.Intent) -> bool:
+    """Whether words such as "at nine, every day" ask for nothing by themselves."""
+    has_no_message = intent is i.Reply.UNREAD or (isinstance(intent, i.Create) and not intent.say)
+    return has_no_message and not has("<frame>", keys(split(text)))
 
 
 class Dialogue:
@@ -91,7 +99,11 @@ class Dialogue:
             return self._help_after_recording(text, call)
         if may_be_overdose:
             return self._tell_of_too_much(text)
-        return self._about_medicines(text, intent) or self._about_the_rest(text, intents)
+        if answer := self._about_medicines(text, intent):
+            return answer
+        if talk.last_reply.endswith(turn.wording("entry.plainly")) and _is_a_fragment(text, intent):
+            return Answer("ask", turn.wording("entry.plainly"))  # It is a part of that dose.
+        return self._about_the_rest(text, intents)
 
     def _tell_of_too_much(self, text: str) -> Answer:
         """Record what may be an overdose. If that alarms nobody, pass the words on as a call."""

@@ -146,7 +146,8 @@ def amend(exchange: Exchange, new: i.Create, asked: bool = True) -> Answer:
         return exchange.turn.answer("refused", "one_at_a_time")
     old = talk.drafts[talk.asked_of]
     if talk.gap is Gap.UNUSED and talk.by_model and new.timing.clocks and new.timing.days:
-        old = replace(old, timing=i.Timing())  # The answer is the whole time, and not a part.
+        # The answer is the whole time, and not one more part of it.
+        old = replace(old, timing=i.Timing(every=old.timing.every))
     if another := beside(old, new):
         if talk.rules:  # The stored one stays as it is.
             exchange.talk = Talk()

@@ -1,7 +1,7 @@
 """Locks by which the programs of one board take turns at speaking, and at loading a big model.
 
 Each is a lock on a file in the state folder, so the kernel frees it however its holder ends. The
-listener makes the files. Where there is none, nobody waits for anybody.
+listener and the reader's model make the files. Where there is none, nobody waits for anybody.
 """
 
 import contextlib
@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SPEAKING = "speaking.lock"  # Shared by all that play speech.
-LARGE_MODEL = "large-model.lock"  # On a small board: Piper or the recogniser, never both.
+LARGE_MODEL = "large-model.lock"  # On a small board: one of Piper, recogniser and reader.
 SMALL_BOARD_BYTES = 700 * 1024 * 1024  # Between what Linux reports for 512 MB and for 1 GB.
 
 

@@ -115,6 +115,18 @@ def test_no_dose_is_made_or_changed_by_a_model(home, model, meaning):
     assert home.rules == before
 
 
+def test_the_rest_of_a_dose_that_could_not_be_read_is_not_for_the_model(home, model):
+    model.append("say Take your Ramipril. | when every day at 8:30")
+    home.say("he have tablet for pressure, Ramipril, one time on day, 8:30 morning")
+    answer = home.say("8:30 morning, every day")
+    assert (answer.confirm, len(model.prompts)) == (False, 1)
+
+
+def test_one_time_of_a_list_may_not_be_left_out(home, model):
+    model.append("say Drink your fluids. | when every day at 12:00 and 14:00")
+    assert not home.say("pls prompt Mrs K to drink fluids 10am, 12pm and 2pm daily, ta").confirm
+
+
 def test_a_later_turn_is_read_with_its_request(home, model):
     model.append("say The fridge is open. | when fridge is open for 2 min")
     model.append("say The fridge is open. | when fridge is open for 2 min and at night")

@@ -141,12 +141,7 @@ def foreign_words(made: Create, said: Said) -> str | None:
     if is_made_up:
         return " ".join(foreign)
     # A watch may speak of its sensor alone. Any other message needs a word of the request.
-    words = [
-        x.key
-        for x in split(made.say)
-        if x.key.isalnum() and x.key not in word_set("function_words")
-    ]
-    is_rooted = (
-        not words or any(map(is_heard, words)) or has("alarm|timer|wake|get me up", said.keys)
-    )
+    words = [x.key for x in split(made.say) if x.key.isalnum()]
+    telling = [x for x in words if x not in word_set("function_words")] or words[-1:]
+    is_rooted = not made.say or any(map(is_heard, telling)) or has("alarm|timer|wake", said.keys)
     return None if is_rooted or made.written or made.conditions else made.say

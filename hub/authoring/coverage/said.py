@@ -32,9 +32,9 @@ class Said:
         return (has("<remark>", clause) or self._is_aside(at)) and not has("<frame>", clause)
 
     def _is_aside(self, at: int) -> bool:
-        """Whether a word is in a sentence of its own, ahead of the one that asks."""
+        """Whether a word is in the story that comes ahead of the words that ask."""
         rest = keys(self.words[at:])
-        return has("[.!?] (\\S+ )*<frame>", rest) and not has("<frame>", keys(self.words[:at]))
+        return has("([.!?]|so) (\\S+ )*<frame>", rest) and not has("<frame>", keys(self.words[:at]))
 
     def is_in_the_past(self, at: int) -> bool:
         """Whether a word is in a remark about the past, or about how things usually are."""

@@ -42,16 +42,22 @@ def _is_excused(phrase: TimePhrase, missing: list[Choice], said: Said, used: Use
     if said.is_taken_back(phrase.first, phrase.last) and phrase.kind != "but_not":
         return True
     is_a_remark = said.is_in_a_remark(phrase.first) and phrase.kind != "course"
-    return is_a_remark and all(_has_a_rival(x, used) for x in missing)
+    is_half_a_list = 0 < len(missing) < len(phrase.timing.clocks)
+    others = [x for x in said.phrases if x is not phrase]
+    return (
+        is_a_remark and not is_half_a_list and all(_has_a_rival(x, others, used) for x in missing)
+    )
 
 
-def _has_a_rival(choice: Choice, used: Used) -> bool:
+def _has_a_rival(choice: Choice, others: list[TimePhrase], used: Used) -> bool:
     """In "the bus is at nine, so tell me at eight", eight stands in the place of nine."""
     kind = next(iter(choice)).kind
     if used.goes_by_the_house:
         return True
-    stated = {fact.kind for each in used.stated for fact in each}
-    return any(kind in group and stated & group for group in _RIVALS)
+    stated = {fact for each in used.stated for fact in each}
+    if kind in _RIVALS[1] and any(x.kind == "same_day" for x in others):
+        return False  # "Tell me that day" makes the occasion's day the reminder's.
+    return any(kind in group and any(x.kind in group for x in stated) for group in _RIVALS)
 
 
 def _unused_numbers(said: Said, used: Used) -> Iterator[tuple[int, int]]:

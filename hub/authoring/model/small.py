@@ -3,6 +3,7 @@
 import atexit
 import logging
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from hub.authoring.model.files import EXTRA, MODEL_FOLDER, PIECES
@@ -31,7 +32,9 @@ class SmallReader:
         folder = extras_folder() / EXTRA
         if not (folder / MODEL_FOLDER / PIECES).exists():
             return []
-        shares = is_small_board()
+        if shares := is_small_board():
+            with suppress(OSError):  # A hub with no microphone has no such file yet.
+                (state / LARGE_MODEL).touch()
         with self._lock, turn_at(state if shares else None, LARGE_MODEL, WAIT_FOR_MEMORY_S) as free:
             found = self._ask(prompts, folder) if free else []
             if shares:

@@ -113,7 +113,7 @@ def _own_names(sensor: Sensor) -> set[str]:
         stem = stem.removesuffix(" alarm")
         names = {f"{stem} {word}" for word in ("alarm", "detector", "sensor")} | names - {"gas"}
     if sensor.kind == "button":
-        names.add("button")
+        names |= {"button", f"{stem} button"}
     if room and stem.startswith(f"{room} "):
         names.add(stem.removeprefix(f"{room} "))  # bedroom_window is also "the window".
     return names

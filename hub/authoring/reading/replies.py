@@ -36,8 +36,9 @@ def reply_in(
         if is_all("((<adding>|<in_a_reply>|<mark>) ?)+", keys(pieces.words[run.start : run.stop])):
             pieces.take(run.start, run.stop)
     say = _message_of(pieces, expecting)
-    if say is None:
-        return None
+    dated = [x for x in pieces.phrases if x.timing.days]
+    if say is None or (len(dated) > 1 and len(pieces.timing.clocks) > 1):
+        return None  # In "Monday at 7 and Tuesday at 8", each time has a day of its own.
     return replace(with_extras(Create(say=say), pieces), adds=adds)
 
 
