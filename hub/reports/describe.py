@@ -322,19 +322,16 @@ class Describer(TimeDescriber):
                 at = self.wording.all([self.time(time) for time in times])
                 key = "at_sun" if times[0].sun and times[0].seconds else "at"
                 return self._(key, days=self._days(days), times=at)
-            case s.EventTime(events, by_own_alarm=True):
-                return self._("event_alarm", event=self._event(events, "next" if once else "each"))
             case s.EventTime(events, before_s, at):
-                return self._event_time(
-                    self._event(events, "next" if once else "each"), before_s, at
-                )
+                event = self._event(events, "next" if once else "each")
+                if node.by_own_alarm:
+                    return self._("event_alarm", event=event)
+                return self._event_time(event, before_s, at)
             case s.Interval(seconds, since_done):
                 key = "after_once" if once else "since_done" if since_done else "interval"
                 return self._(key, length=self.length(seconds))
-            case s.After(seconds, moment, unless):
-                key = "after_next" if once else "after"
-                said = self._(key, length=self.length(seconds), moment=self.moment(moment))
-                return self._("unless", when=said, moment=self.moment(unless)) if unless else said
+            case s.After():
+                return self._after(node, once)
             case s.Otherwise(moment, time):
                 return self._("otherwise", when=self._trigger(moment, once), time=self.time(time))
             case s.Either(moments) if any(isinstance(x, _TIMED) for x in moments):
@@ -343,6 +340,11 @@ class Describer(TimeDescriber):
                 return self._with_condition(self._trigger(moment, once), state, "only_if")
         clause = self.moment(node) if isinstance(node, s.Moment) else self.state(node)
         return self._("next_time" if once else "whenever", clause=clause)
+
+    def _after(self, node: s.After, once: bool) -> str:
+        key = "after_next" if once else "after"
+        said = self._(key, length=self.length(node.seconds), moment=self.moment(node.moment))
+        return self._("unless", when=said, moment=self.moment(node.unless)) if node.unless else said
 
     def _event_time(self, event: str, before_s: int, eve_at: s.TimeOfDay | None) -> str:
         """When a calendar rule fires: on the eve of `event`, a while before it, or as it starts."""

@@ -79,6 +79,23 @@ def _cannot(
     session: Session, home: Home, real: Home, running: list[Rule], view: View | None
 ) -> Iterator[str]:
     console, noticed = session.console, abilities(real)
+    yield from _left_undone(session, home, real)
+    yield from map(console.words.say, filter(None, (noticed.cannot, noticed.doubt)))
+    names = {rule.name for rule in running}
+    if STILLNESS in names and can_notice_stillness(real):
+        yield from _blind_spots(console, real)
+    else:
+        yield console.text_of("summary.no_watch")
+    if second_dose.BOX in real.sensors and second_dose.RULE not in names:
+        yield console.text_of("summary.no_second_dose_warning")
+    yield from _missing_sensors(console, home, real, view)
+    yield console.text_of("summary.never")
+    if noticed.best_sensor:
+        yield console.words.say(noticed.best_sensor)
+
+
+def _left_undone(session: Session, home: Home, real: Home) -> Iterator[str]:
+    console = session.console
     if not home.reaches_a_carer_outside:
         yield console.text_of("summary.no_carer")
     if labels := [label_of(session, n) for n in session.sensors_to_connect if n != OTHER]:
@@ -90,14 +107,9 @@ def _cannot(
         yield console.text_of("summary.no_way_to_answer")
     if would_die_unnoticed(home, session.folder.state):
         yield console.text_of("summary.dies_unnoticed")
-    yield from map(console.words.say, filter(None, (noticed.cannot, noticed.doubt)))
-    names = {rule.name for rule in running}
-    if STILLNESS in names and can_notice_stillness(real):
-        yield from _blind_spots(console, real)
-    else:
-        yield console.text_of("summary.no_watch")
-    if second_dose.BOX in real.sensors and second_dose.RULE not in names:
-        yield console.text_of("summary.no_second_dose_warning")
+
+
+def _missing_sensors(console: Console, home: Home, real: Home, view: View | None) -> Iterator[str]:
     if not any(s.kind == "alarm" for s in real.sensors.values()):
         yield console.text_of("summary.no_detector")
     if not any(s.appliance == "stove" for s in real.sensors.values()):
@@ -109,9 +121,6 @@ def _cannot(
     )
     if silent := [n for n, s in real.sensors.items() if s.kind != "button" and n not in has_value]:
         yield console.text_of("summary.silent", names=silent)
-    yield console.text_of("summary.never")
-    if noticed.best_sensor:
-        yield console.words.say(noticed.best_sensor)
 
 
 def _blind_spots(console: Console, real: Home) -> Iterator[str]:

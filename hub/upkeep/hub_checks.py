@@ -144,16 +144,21 @@ def check_sensors(home: Home, heard: Heard, node: str) -> Iterator[Finding]:
             yield Finding(check, "fail", cause, remedy)
         elif not sensor.served and all(row["heard"] is None for row in parts):
             unwired.append(sensor.name)
-        elif unknown and unknown[0].get("is_unconfirmed"):
-            yield Finding(check, "skip", unknown[0]["reason"])
-        elif not parts:
-            yield Finding(check, "skip", "its value cannot be seen without the evaluator")
         else:
-            cause, remedy = _cause_and_remedy(unknown[0]["reason"] or "it has not reported")
-            yield Finding(check, "fail", f"unknown: {cause}", remedy or _remedy_for(sensor))
+            yield _finding_on_unknown(check, sensor, unknown)
     if unwired:
         remedy = "Their rules stay silent until each has a pin, adc, topic or bthome address."
         yield Finding("sensors", "skip", f"not connected: {', '.join(unwired)}.", remedy)
+
+
+def _finding_on_unknown(check: str, sensor: Sensor, unknown: list[dict[str, Any]]) -> Finding:
+    """`unknown` has the sensor's rows that have no value. It is empty with no evaluator to ask."""
+    if not unknown:
+        return Finding(check, "skip", "its value cannot be seen without the evaluator")
+    if unknown[0].get("is_unconfirmed"):
+        return Finding(check, "skip", unknown[0]["reason"])
+    cause, remedy = _cause_and_remedy(unknown[0]["reason"] or "it has not reported")
+    return Finding(check, "fail", f"unknown: {cause}", remedy or _remedy_for(sensor))
 
 
 def check_hub_problems(heard: Heard) -> Iterator[Finding]:

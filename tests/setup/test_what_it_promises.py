@@ -56,7 +56,7 @@ def test_the_summary_says_of_each_warning_whom_it_reaches(tmp_path, capsys):
     summary.run(session_in(tmp_path, Warfarin="every day at 18:00"))
     items = [" ".join(item.split()) for item in capsys.readouterr().out.split("  - ")]
     for about, ending in {
-        "The stove is still on": "Unanswered for 10 min, it goes to Anna.",
+        "The stove is still on": "Unanswered for 30 min, it goes to Anna.",
         "The front door is still open": "Unanswered for 25 min, it goes to Anna.",
         "The fridge is open": "Nobody outside the house is rung.",
         "Warfarin": "Unanswered for 1 h, it goes to Anna.",

@@ -121,27 +121,26 @@ def _says_the_opposite(made: Create, said: Said) -> bool:
     )
 
 
+def _is_heard(word: str, made: Create, said: Said) -> bool:
+    """Whether a word of a message is in the request, perhaps in another form, or names a sensor."""
+    if word[0].isdigit():
+        return word in said.keys
+    sensed = f"{made.written} {' '.join(x.subject for x in made.conditions)}"
+    is_part = word[:4] in said.keys or word in sensed
+    return is_part or bool(get_close_matches(word, said.keys.split(), 1, LIKENESS))
+
+
 def foreign_words(made: Create, said: Said) -> str | None:
     """The words of a message, if it has a number or mostly words that the request has not."""
-    heard = [word.key for word in said.words]
-    idle = word_set("function_words") | word_set("verbs") | word_set("in_any_message")
-    own = [word.key for word in split(made.say) if word.key.isalnum() and word.key not in idle]
-    sensed = f"{made.written} {' '.join(x.subject for x in made.conditions)}"
-
-    def is_heard(word: str) -> bool:
-        if word[0].isdigit():
-            return word in said.keys
-        is_part = word[:4] in said.keys or word in sensed
-        return is_part or bool(get_close_matches(word, heard, 1, LIKENESS))
-
     if _says_the_opposite(made, said):
         return made.say
-    foreign = [word for word in own if not is_heard(word)]
-    is_made_up = any(word[0].isdigit() for word in foreign) or len(foreign) > max(1, len(own) / 2)
-    if is_made_up:
+    words = [word.key for word in split(made.say) if word.key.isalnum()]
+    telling = [word for word in words if word not in word_set("function_words")]
+    own = [x for x in telling if x not in word_set("verbs") | word_set("in_any_message")]
+    foreign = [word for word in own if not _is_heard(word, made, said)]
+    if any(word[0].isdigit() for word in foreign) or len(foreign) > max(1, len(own) / 2):
         return " ".join(foreign)
     # A watch may speak of its sensor alone. Any other message needs a word of the request.
-    words = [x.key for x in split(made.say) if x.key.isalnum()]
-    telling = [x for x in words if x not in word_set("function_words")] or words[-1:]
-    is_rooted = not made.say or any(map(is_heard, telling)) or has("alarm|timer|wake", said.keys)
-    return None if is_rooted or made.written or made.conditions else made.say
+    if not words or made.written or made.conditions or has("alarm|timer|wake", said.keys):
+        return None
+    return None if any(_is_heard(x, made, said) for x in telling or words[-1:]) else made.say

@@ -156,20 +156,28 @@ def _card_end(appointment: Appointment, run: RunningRule) -> float:
 # As time passes, and the calendar changes.
 
 
+def _any_on_card(appointments: list[Appointment], run: RunningRule) -> bool:
+    return any(each.is_on_card(run) for each in appointments)
+
+
+def _still_followed(followed: list[Appointment], run: RunningRule, now: float) -> list[Appointment]:
+    return [each for each in followed if each.is_on_card(run) or each.ends > now]
+
+
 def follow_calendars(run: RunningRule, scene: Scene) -> None:
     """Bring a rule's card in line with the calendars and the clock, and open any news."""
     clock = scene.clock
     if not clock.trusted:
         return
     followed = _load(run)
-    had_card = any(each.is_on_card(run) for each in followed)
+    had_card = _any_on_card(followed, run)
     before = [replace(each) for each in followed]
     changed = [each for each in followed if _take_in_change(each, run)]
-    was_overtaken = any(each.is_on_card(run) for each in changed)
+    was_overtaken = _any_on_card(changed, run)
     for each in followed:
         if each in changed or clock.wall >= each.card_until:
             each.card = ""
-    if had_card and not any(each.is_on_card(run) for each in followed):
+    if had_card and not _any_on_card(followed, run):
         _take_card_down(run, was_overtaken=was_overtaken)
     news = [each for each in changed if _claim_news(each, run)]
     if news:
@@ -178,7 +186,7 @@ def follow_calendars(run: RunningRule, scene: Scene) -> None:
         _word(run.nudge.firing, followed, run, scene)
     if was_overtaken and run.nudge and not news:
         run.outbox.stop_saying(run.rule.name)  # What waits for an output has the old words.
-    _store(run, [each for each in followed if each.is_on_card(run) or each.ends > clock.wall])
+    _store(run, _still_followed(followed, run, clock.wall))
 
 
 def note_saying(run: RunningRule, scene: Scene) -> None:
