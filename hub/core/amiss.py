@@ -8,7 +8,7 @@ from hub.core.nudges.running_rule import RunningRule
 from hub.core.parts import Parts
 from hub.home.sensors import Sensor
 from hub.home.times import DAY_S
-from hub.messages.phrase import Text, phrase
+from hub.messages.phrase import Phrase, Text, phrase
 from hub.messages.view import Lapse, LapseKind, SensorFault
 from hub.triggers.empty_house import EMPTY_HOUSE
 from hub.triggers.medicine import OPEN_S
@@ -66,6 +66,8 @@ def _name_of(entry: Entry) -> Text:
 def _fault_of(sensor: Sensor, parts: Parts) -> SensorFault | None:
     context = parts.context
     reason, since = parts.health.fault(sensor)
+    if since and isinstance(reason, Phrase) and reason.key == "unknown.silent":
+        since -= reason.values["seconds"]  # From when it last spoke, as in the day's report.
     # A button has nothing to tell until it is pressed.
     has_no_value = sensor.kind != "button" and context.facts[sensor.channels[0].name].is_unread
     is_battery_low = parts.health.is_battery_low(sensor)

@@ -1,6 +1,7 @@
 """The parts of the core, built for one edition of the home and its rules."""
 
 from hub.core.context import Context
+from hub.core.doses import timetable
 from hub.core.effects import Haste
 from hub.core.facts.activity_facts import ActivityFacts
 from hub.core.facts.away import AwayFacts
@@ -212,7 +213,12 @@ class Parts:
             source = str(run.rule.source).replace("'", '"')
             if any(f'"{name}"' in source for name in facts):
                 found.add(run)
-        return sorted(run.rule.name for run in found if run.is_active)
+        return sorted(run.rule.name for run in found if run.is_active and not _is_over(run))
+
+
+def _is_over(run: RunningRule) -> bool:
+    """Whether it is a medicine that was stopped or is finished, with no dose still open."""
+    return bool(run.rule.medicine) and not run.nudge and timetable.has_ended(run)
 
 
 def _order_of_evaluation(rule: Rule) -> tuple[bool, int, str]:

@@ -129,8 +129,10 @@ class Wording(Formatter):
         return self("time.day", weekday=weekday, day=day.day, month=month)
 
     def duration(self, seconds: float) -> str:
-        """A length of time in words, such as "90 min" or "2 days"."""
+        """A length of time in words, such as "90 min", "4 h 30 min" or "2 days"."""
         count, unit = largest_unit(seconds)
+        if unit == "min" and count > 120:
+            return self("watch.hours", hours=count // 60, minutes=count % 60)
         return self(f"time.units.{unit}", count=count)
 
     def names(self, items: Sequence[Text]) -> str:

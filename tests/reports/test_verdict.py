@@ -118,6 +118,24 @@ def test_a_low_battery_is_named_with_what_it_will_blind():
     ]
 
 
+def test_a_medicine_that_has_ended_is_not_among_what_a_sensor_blinds():
+    keys = 'until = "pillbox opens"\nend_date = 2027-02-01'
+    ended = medicine(("every day at 18:00", 'amount = "1 capsule"'), name="Amoxicillin", keys=keys)
+    house = House({"warfarin": WARFARIN, "course": ended}).moves("07:40")
+    house.read(**{"pillbox.battery": 8.0})
+    assert house.lines()[2].endswith("what it needs for: Warfarin.")
+
+
+def test_a_silent_sensor_has_not_worked_since_it_last_spoke():
+    attic = '[sensors.attic]\nkind = "contact"\ntopic = "z/attic"\nstale_after = "270 min"\n'
+    house = House({}, attic + CARER)
+    house.read(attic=False)
+    house.moves("12:00")
+    assert "The attic sensor has not worked since 07:00." in house.lines()
+    (notice,) = [x for x in house.events if getattr(x, "kind", "") == "sensor_dead"]
+    assert "it has said nothing for 4 h 30 min" in Wording("en", "carer").say(notice.text)
+
+
 def test_a_message_that_is_taken_back_is_not_told_as_answered():
     house = House().moves("09:00")
     house.command("tell", text="At six", role="carer", by="carer ben")
