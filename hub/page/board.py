@@ -223,9 +223,13 @@ class Board:
 
 
 def _place_on_wall(nudge: NudgeView) -> tuple[int, int, float]:
-    """The most urgent come first. Among equals, doses lead, then messages, and each by recency."""
+    """The most urgent come first. Among equals, doses lead, then messages.
+
+    The dose that has waited longest is the first of them. Of anything else, the newest is.
+    """
     kind = 0 if nudge.dose else 1 if nudge.rule in MESSAGES else 2
-    return PRIORITIES.index(nudge.priority), kind, -nudge.at.timestamp()
+    at = nudge.at.timestamp()
+    return PRIORITIES.index(nudge.priority), kind, at if nudge.dose else -at
 
 
 def _card(nudge: NudgeView, wording: Wording) -> Json:

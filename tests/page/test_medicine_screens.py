@@ -6,9 +6,9 @@ from hub.reports import doses
 from tests.core.medicine_cabinet import Cabinet
 from tests.core.medicine_cabinet import medicine as cabinet_medicine
 from tests.page.medicine_wall import PARACETAMOL, MedicineWall, medicine
-from tests.page.test_browser import CONTRAST
+from tests.page.test_browser import CONTRAST, STOVE
 from tests.page.test_screens import BROKEN_WORDS, screen
-from tests.page.wall import PHONE, SMALL
+from tests.page.wall import PHONE, SMALL, nudge, soon
 
 SIX = ("Warfarin", "Amlodipine", "Metformin", "Lansoprazole", "Furosemide", "Atorvastatin")
 IN_THE_BOX = 'until = "pillbox opens"'
@@ -35,6 +35,28 @@ def test_six_doses_are_one_card_that_can_be_answered_together_or_apart(walls, vi
     expect(page.locator("#cards")).not_to_have_attribute("aria-disabled", "true")
     press(page, "Done")
     expect(page.locator(".card")).to_have_count(5)
+
+
+def open_dose(name, minutes_ago):
+    dose = f"1 tablet of {name} 2.5mg"
+    return nudge(name, f"It is time for {dose}.", dose=dose, at=soon(-60 * minutes_ago))
+
+
+def test_an_overdue_dose_stays_in_sight_when_more_comes(wall, visit):
+    overdue, new = open_dose("apixaban", 60), open_dose("atorvastatin", 0)
+    page = screen(visit, wall, "resident", (1024, 600))
+    wall.show(nudges=[new, overdue])
+    expect(page.locator(".card h3")).to_contain_text(["apixaban", "atorvastatin"])
+    for answers in page.locator(".card .answers").all():
+        expect(answers).to_be_in_viewport(ratio=1)
+    expect(page.locator("#more-cards")).to_be_hidden()
+
+    page.set_viewport_size({"width": 800, "height": 480})
+    wall.show(nudges=[STOVE, new, overdue, open_dose("ramipril", 30)])
+    expect(page.locator("#more-cards")).to_contain_text("Also due:")
+    expect(page.locator("#more-cards")).to_be_in_viewport(ratio=1)
+    for name in ("apixaban", "ramipril", "atorvastatin"):
+        assert name in page.locator("#stage").inner_text()
 
 
 def test_the_resident_is_warned_before_an_as_needed_dose_that_is_too_soon(walls, visit):

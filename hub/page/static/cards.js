@@ -39,6 +39,7 @@ export function drawCards(cards, role, redraw) {
   keep(holder, cards, (card) => card.id, newCard, (node, card) => {
     node.className = `card ${isMessage(card) ? "letter" : card.priority}`;
     node.classList.toggle("together", Boolean(card.doses));
+    node.dataset.doses = (card.doses ?? [card]).flatMap(({ dose }) => dose ?? []).join(" · ");
     fill(node, [card, whenText(card.at)], () => cardBody(card, role, redraw));
   });
   // Not onto the next Done button: a second key press must not answer another nudge.

@@ -18,11 +18,20 @@ function showFirst(items, count, more) {
   more.textContent = worded(count ? words.more : words.show, { count: items.length - count });
 }
 
+// A dose that no size has room for is never only counted: the button names it.
+function showFirstCards(cards, count) {
+  const more = byId("more-cards");
+  showFirst(cards, count, more);
+  const doses = cards.slice(count).flatMap((card) => card.dataset.doses || []).join(" · ");
+  more.classList.toggle("due", Boolean(doses));
+  if (doses) more.textContent = worded(words.also_due, { more: more.textContent, doses });
+}
+
 // The sizes to try for the cards that are on show, the largest first.
-function scalesFor(shown, layout, role) {
+function scalesFor(shown, layout, role, endsWithDose) {
   const usual = SCALES[layout];
   const last = shown.at(-1).classList;
-  const mustBeWhole = last.contains("letter") || (layout === "single" && last.contains("together"));
+  const mustBeWhole = endsWithDose || last.contains("letter") || (layout === "single" && last.contains("together"));
   // The resident's are a size up: fewer cards at a time, sooner than smaller words.
   const scales = role !== "resident" ? usual.slice(1) : shown.length > 1 ? usual.slice(0, -1) : usual;
   return mustBeWhole ? [...scales, ...WHOLE_SCALES[layout]] : scales;
@@ -34,10 +43,12 @@ function fitCards(stage) {
   if (cards.length < 2) stage.classList.remove("unfolded");
   stage.classList.remove("tight");
   for (let count = cards.length; count; count--) {
-    showFirst(cards, count, byId("more-cards"));
+    showFirstCards(cards, count);
     const layout = (holder.className = count > 1 || role === "carer" ? "several" : "single");
     if (isUnfolded(stage)) return holder.style.setProperty("--scale", SCALES.several.at(-1));
-    for (const scale of scalesFor(cards.slice(0, count), layout, role)) {
+    const endsWithDose = Boolean(cards[count - 1].dataset.doses);
+    holder.classList.toggle("dense", endsWithDose && count > 1);
+    for (const scale of scalesFor(cards.slice(0, count), layout, role, endsWithDose)) {
       holder.style.setProperty("--scale", scale);
       if (!overflows(stage)) return;
     }
