@@ -92,6 +92,7 @@ class Notice(Event):
     due: datetime | None = optional()
     nudge: str | None = optional()  # The id of the firing that it is about.
     urgent: bool = optional(False)
+    with_sound: bool = optional(False)  # For a daily report, which is otherwise silent.
 
     @property
     def urgency(self) -> int:

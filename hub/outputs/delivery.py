@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
 from hub.home.problems import Mistake
-from hub.messages.events import Delivery, Outgoing
+from hub.messages.events import Delivery, Notice, Outgoing
 
 MAX_TEXT = 2000
 TIMEOUT_S = 10  # For one request to a server or a device.
@@ -102,8 +102,10 @@ class Parcel:
     @property
     def loudness(self) -> Loudness:
         """How a phone announces this parcel: as an alarm, as any message, or with no sound."""
-        if self.silent or self.message.kind == "report":
+        if self.silent:
             return "silent"
+        if isinstance(self.message, Notice) and self.message.kind == "report":
+            return "normal" if self.message.with_sound else "silent"
         if self.message.kind in ("seen", "resolved"):  # Good news is no second alarm.
             return "normal"
         return LOUDNESS_BY_URGENCY[self.message.urgency]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from math import inf
+from typing import NamedTuple
 
 from hub.core.activities.coverage import caveat_on_sleep, undetectable
 from hub.core.nudges.built_in import HELP, MESSAGES
@@ -17,7 +18,7 @@ from hub.reports.daily import DayReport, Outing, counted, doses, recent
 from hub.reports.lived import Unseen, length, within
 from hub.reports.outcomes import Story
 from hub.reports.pattern import changes
-from hub.reports.verdict import Verdict, judge
+from hub.reports.verdict import Verdict, judge, past_alarms
 from hub.store.recall import saved_view
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book
@@ -265,7 +266,18 @@ class Reporter:
         return self.wording(f"report.{key}", **values)
 
 
+class DailyReport(NamedTuple):
+    text: str
+    is_heard: bool  # A phone announces it with a sound: not all is well, and it is not night.
+
+
 def report_text(folder: Folder, day: date, due_second: int, now: float, view: View | None) -> str:
+    return daily_report(folder, day, due_second, now, view).text
+
+
+def daily_report(
+    folder: Folder, day: date, due_second: int, now: float, view: View | None
+) -> DailyReport:
     """What `daily_report` sends: the verdict, and the day from where the last report left off.
 
     `view` is the hub's present one, or None if the hub does not answer.
@@ -279,14 +291,17 @@ def report_text(folder: Folder, day: date, due_second: int, now: float, view: Vi
     (told,), before = recent(folder, book, day, day, now)
     last_report = inf if at_night else instant(before[-1].day, due_second, home.timezone)
     reporter = Reporter(book, words)
-    verdict = judge(home, view or saved_view(folder), is_running=view is not None)
+    latest = view or saved_view(folder)
+    late = [s for s in before[-1].nudges if max(s.at, s.ended or 0) >= last_report]
+    alarms = past_alarms([*late, *told.nudges], home, latest)
+    verdict = judge(home, latest, is_running=view is not None, earlier=alarms)
     head = reporter.verdict(verdict)
     lines = [*head, *reporter.day(told, before, last_report)]
     if not _fits(lines):
         lines = [*head, *reporter.brief(told, before, last_report), words("report.cut_short")]
     while not _fits(lines):
         del lines[-2]
-    return "\n".join(lines)
+    return DailyReport("\n".join(lines), verdict.level != "well" and not at_night)
 
 
 def _fits(lines: list[str]) -> bool:

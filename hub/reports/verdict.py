@@ -8,7 +8,7 @@ dose that went wrong in the last day, and a way to reach a carer.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import groupby
@@ -17,11 +17,12 @@ from typing import Literal
 from hub.core.nudges.built_in import HELP, MESSAGES
 from hub.core.nudges.carer import MAX_QUOTE, quoted
 from hub.home.model import HOUR, Home
-from hub.home.times import DAY_S, STILL_S, Window, second_of_day
+from hub.home.times import DAY_S, STILL_S, Window, local_time, second_of_day
 from hub.language import Wording
 from hub.messages.catalogue import catalogue
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.messages.view import HubStatus, NudgeView, RuleView, SensorFault, View
+from hub.reports.outcomes import Story
 from hub.triggers import watch
 from hub.triggers.book import PLACEHOLDER
 from hub.triggers.empty_house import BACK_HOME
@@ -84,13 +85,19 @@ def judge_status(home: Home, status: HubStatus) -> Verdict:
     return judge(home, status.view, is_running=status.running and can_send)
 
 
-def judge(home: Home, view: View, *, is_running: bool = True) -> Verdict:
-    """The verdict on a view. If the hub is not running, the view is the last that it had."""
+def judge(
+    home: Home, view: View, *, is_running: bool = True, earlier: Iterable[Reason] = ()
+) -> Verdict:
+    """The verdict on a view. If the hub is not running, the view is the last that it had.
+
+    A report is of a whole day, and adds what happened `earlier` and is now over.
+    """
     away = list(_away(view))
     reasons = [
         *([] if is_running else [Reason("act", "hub", phrase("verdict.stopped"))]),
         *_open_nudges(home, view),
         *(_unseen(home, view) if is_running and not away else ()),
+        *earlier,
         *_lapses(view),
         *_sensors(home, view),
         *_problems(home, view),
@@ -104,6 +111,24 @@ def judge(home: Home, view: View, *, is_running: bool = True) -> Verdict:
     headline = phrase("verdict.away_well" if away and level == "well" else f"verdict.{level}")
     last_seen = view.last_seen or phrase("carer.nothing_seen")
     return Verdict(level, headline, last_seen, view.last_seen_at, _bounded(reasons))
+
+
+def past_alarms(stories: Iterable[Story], home: Home, view: View) -> Iterator[Reason]:
+    """Each call for help, and each alarm that went to a carer, that has ended.
+
+    Doses are left out, as is what ended badly: the view's lapses tell of those.
+    """
+    lapsed = {lapse.rule for lapse in view.lapses}
+    for story in stories:
+        if story.dose or story.outcome in (None, "replaced") or story.rule in MESSAGES:
+            continue
+        if story.rule in lapsed and story.result not in ("done", "over", "sent"):
+            continue
+        is_for_carers = story.priority == "high" and not set(story.to).isdisjoint(home.carers)
+        if story.told or is_for_carers or story.rule == HELP:
+            key = "verdict.was_help" if story.rule == HELP else "verdict.was_alarm"
+            when = _when(local_time(story.at, home.timezone), view)
+            yield Reason("look", "alarm", phrase(key, when=when, text=quoted(story.text)))
 
 
 def problem_for_carer(problem: Text) -> Text:

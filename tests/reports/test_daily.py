@@ -6,9 +6,11 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from hub.language import Wording
+from hub.messages.events import Notice
 from hub.messages.view import View
+from hub.outputs.delivery import Parcel
 from hub.reports.daily import counted
-from hub.reports.daily_text import Reporter, report_text
+from hub.reports.daily_text import Reporter, daily_report, report_text
 from hub.reports.day import day as lanes_of_day
 from hub.reports.pattern import changes
 from hub.services.output.daily_reports import ReportsDue
@@ -182,6 +184,44 @@ def test_a_report_leads_with_the_verdict(tmp_path):
     running, stopped = (report_text(life.folder, DAY, 73800, life.now, v) for v in (view, None))
     assert running.startswith("Mum: All well\nIn the hall.\n\nMum, Wednesday 10 March")
     assert stopped.startswith("Mum: Act now\n") and "The hub has stopped" in stopped
+
+
+STILL = f"""say = "Are you all right?"
+when = "pillbox is open for 10 min"
+until = "pillbox closes"
+priority = "high"
+{LADDER}"""
+
+
+@pytest.mark.parametrize(
+    ("rows", "reason"),
+    [
+        (
+            ("13:00,pillbox,open", "15:00,pillbox,closed"),
+            "There was an alarm at 13:10: “Are you all right?”",
+        ),
+        (
+            (f"{EVE} 21:00,pillbox,open", f"{EVE} 23:00,pillbox,closed"),
+            "an alarm at 21:10 yesterday",
+        ),
+        (("13:00,hub,help", "13:05,hub,done"), "There was a call for help at 13:00."),
+        (("13:00,pillbox,open", "13:20,pillbox,closed"), None),  # It was settled at home.
+        (
+            (f"{EVE} 13:00,pillbox,open", f"{EVE} 15:00,pillbox,closed"),
+            None,
+        ),  # The last report had it.
+    ],
+)
+def test_a_day_with_an_alarm_is_not_all_well_and_its_report_is_heard(tmp_path, rows, reason):
+    life = Life(tmp_path, still=STILL).live(*rows, since=EVE, until=at("20:30"))
+    now = datetime.fromtimestamp(life.now, UTC)
+    view = View(now, {}, last_seen="In the hall.", last_seen_at=now)
+    text, is_heard = daily_report(life.folder, DAY, 73800, life.now, view)
+    assert text.startswith("Look at this" if reason else "All well")
+    assert (reason or "") in text.partition("\n\n")[0]
+    parcel = Parcel(Notice(now, "r", "report", text, with_sound=is_heard), "anna", text)
+    assert parcel.loudness == ("normal" if reason else "silent")
+    assert not daily_report(life.folder, DAY + timedelta(1), 0, life.now, view).is_heard
 
 
 def test_the_night_on_which_the_clocks_change(tmp_path):

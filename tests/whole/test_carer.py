@@ -61,7 +61,7 @@ def test_an_alarm_is_answered_from_the_phone_and_told_in_the_report(hub, ntfy):
 
     hub.write(settings + 'daily_report = "11:00"')
     report = shown("The hub could not see: 00:00 to 12:")
-    assert report["priority"] == 2
+    assert report["priority"] == 3  # The day had an alarm.
     assert "by anna (alarm raised to anna)" in report["message"]
     assert "Message “Back at six”" in report["message"]
     reports_sent = live_state(hub.root) / "reports-sent.jsonl"

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -108,7 +109,8 @@ class DailyReports:
         self._unflushed_since = None if view else self._unflushed_since or now
         if self._unflushed_since and now - self._unflushed_since <= PATIENCE_S:
             return
-        notice = self._notice(output, day, self._report_text(output, day, view))
+        text, with_sound = self._report(output, day, view)
+        notice = replace(self._notice(output, day, text), with_sound=with_sound)
         self._resend_at[output, day] = time.monotonic() + RESEND_S
         if not self._stop.is_set():
             self._send(notice)
@@ -118,21 +120,24 @@ class DailyReports:
         at = local_time(time.time(), self._home.timezone)
         return Notice(at, f"{REPORT_ID}{day}", "report", text, (output,))
 
-    def _report_text(self, output: str, day: date, view: View | None) -> Text:
-        """Have a child process write a day's report. If that fails, the text says so.
+    def _report(self, output: str, day: date, view: View | None) -> tuple[Text, bool]:
+        """A day's report, written by a child process, and whether it should make a sound.
 
-        A carer who waits for a report must not be left to guess why none came.
+        If that fails, the text says so: a carer must not be left to guess why none came.
         """
         due_second = self._home.outputs[output].daily_report or 0
         try:
             return in_child(partial(_write_report, self._folder, day, due_second, view), WRITE_S)
         except ChildError as error:
             log.warning("No report for %s: %s. Try `nudgehub report --day %s`.", day, error, day)
-            return phrase("phone.no_report", day=day.isoformat())
+            return phrase("phone.no_report", day=day.isoformat()), False
 
 
-def _write_report(folder: Folder, day: date, due_second: int, view: View | None) -> Text:
-    """In the child process: make the text of a day's report from the history."""
-    from hub.reports.daily_text import report_text
+def _write_report(
+    folder: Folder, day: date, due_second: int, view: View | None
+) -> tuple[str, bool]:
+    """In the child process: make a day's report from the history."""
+    from hub.reports.daily_text import daily_report
 
-    return report_text(folder, day, due_second, time.time(), view)
+    report = daily_report(folder, day, due_second, time.time(), view)
+    return report.text, report.is_heard  # A plain pair: the service need not load the reports.
