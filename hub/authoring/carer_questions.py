@@ -3,19 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from datetime import timedelta
 
-from hub.authoring import outlook
+from hub.authoring import outlook, questions
+from hub.authoring.intent import Ask, Topic
 from hub.authoring.manage import current_rules
 from hub.authoring.reading.vocabulary import english, is_japanese, japanese, table
 from hub.authoring.turn import Turn
+from hub.core.activities.coverage import caveat_on_sleep, undetectable
+from hub.core.nudges.built_in import MESSAGES
 from hub.home.times import DAY_S
 from hub.language import Wording
 from hub.messages.commands import Command
-from hub.reports import doses
+from hub.reports import daily, doses
+from hub.reports.daily_text import Reporter
 from hub.reports.verdict import Verdict, judge_status
 
 WEEK_S = 7 * DAY_S
 MOST_DOSES = 20
+MOST_MESSAGES = 3
 
 
 def answer(text: str, turn: Turn) -> str | None:
@@ -24,6 +30,8 @@ def answer(text: str, turn: Turn) -> str | None:
     words = " ".join(re.findall(r"\w+", text.lower()))
     for name, lines in table("carer_questions")[language].items():
         if any(pattern(line).fullmatch(words) for line in lines.splitlines()):
+            if name == "warmth":  # The only one whose words matter: they may name a room.
+                return questions.answer_to(Ask(Topic.READING, words), [], turn).reply
             wording = Wording(turn.home, "carer", language=turn.language)
             return "\n".join(_ANSWERS[name](turn, wording))
     return None
@@ -60,6 +68,47 @@ def _total(medicine: str, counts: Counter[str], words: Wording) -> str:
     return words("from_afar.total", name=medicine, parts=parts)
 
 
+def _days(count: int, turn: Turn) -> list[daily.DayReport]:
+    """The last days, of which today is the last."""
+    turn.command(Command("flush"))
+    today = turn.local.date()
+    return daily.recent(turn.folder, turn.book, today - timedelta(count - 1), today, turn.now)[0]
+
+
+def _sleep(turn: Turn, words: Wording) -> list[str]:
+    if "sleeping" in undetectable(turn.home):
+        return [turn.words("cannot_know")]
+    (today,), reporter = _days(1, turn), Reporter(turn.book, words)
+    if not (today.last_bed_at or today.up_at or today.is_still_asleep):
+        return [words("from_afar.no_night"), *reporter.unseen(today)]
+    caveats = map(words.say, caveat_on_sleep(turn.home))
+    return [*reporter.night(today), *reporter.unseen(today), *caveats]
+
+
+def _meals(turn: Turn, words: Wording) -> list[str]:
+    if "eating" in undetectable(turn.home):
+        return [turn.words("cannot_know")]
+    (today,), reporter = _days(1, turn), Reporter(turn.book, words)
+    return [reporter.meals(today), *reporter.unseen(today)]
+
+
+def _messages(turn: Turn, words: Wording) -> list[str]:
+    """The last messages home, from any carer, and what became of each."""
+    reporter = Reporter(turn.book, words)
+    lines = [
+        words("from_afar.message", at=day.day, text=line)
+        for day in _days(WEEK_S // DAY_S, turn)
+        for story in day.nudges
+        if story.rule in MESSAGES
+        for line in reporter.nudges([story], day)
+    ]
+    return lines[-MOST_MESSAGES:] or [words("from_afar.no_message")]
+
+
+def _swap(turn: Turn, words: Wording) -> list[str]:
+    return [words("from_afar.how_to_swap"), *_duty(turn, words)]
+
+
 def _duty(turn: Turn, words: Wording) -> list[str]:
     if not turn.status.running:  # Its last view may be of another week.
         return [words("verdict.stopped")]
@@ -82,6 +131,10 @@ def _about(topics: tuple[str, ...], verdict: Verdict, words: Wording) -> list[st
 _ANSWERS: dict[str, Callable[[Turn, Wording], list[str]]] = {
     "medicines": _medicines,
     "week": _week,
+    "sleep": _sleep,
+    "meals": _meals,
+    "messages": _messages,
     "duty": _duty,
+    "swap": _swap,
     "equipment": _equipment,
 }

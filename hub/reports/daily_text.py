@@ -93,17 +93,10 @@ class Reporter:
             seen = {"sleeping": day.up_at, "eating": day.meals, "leaving_home": day.outings}
             cannot |= {activity for activity, found in seen.items() if not found}
         if "sleeping" not in cannot:
-            if day.last_bed_at:
-                yield self._("last_bed", at=self._at(day.last_bed_at))
-            if day.night_ups:
-                yield self._("night_ups", times=[self._at(at) for at in day.night_ups])
-            no_up = "not_up_yet" if day.is_still_asleep else "no_up"
-            yield self._("up", at=self._at(day.up_at)) if day.up_at else self._(no_up)
-        counts = counted(day, self.book.home)
+            yield from self.night(day)
         if "eating" not in cannot:
-            meals = [self._(f"meal.{meal.meal}", at=self._at(meal.at)) for meal in day.meals]
-            none = "meals_unknown" if counts.meals is None else "no_meals"
-            yield self._("meals", meals=meals) if meals else self._(none)
+            yield self.meals(day)
+        counts = counted(day, self.book.home)
         if "leaving_home" not in cannot:
             outings = [self._outing(outing, day) for outing in day.outings]
             none = "outings_unknown" if counts.outings is None else "no_outings"
@@ -112,6 +105,20 @@ class Reporter:
             yield self._("bed", at=self._at(day.bed_at))
         if not day.away:
             yield from map(self.wording.say, caveat_on_sleep(self.book.home))
+
+    def night(self, day: DayReport) -> Iterator[str]:
+        """The night before a day: going to bed, getting up in it, and getting up."""
+        if day.last_bed_at:
+            yield self._("last_bed", at=self._at(day.last_bed_at))
+        if day.night_ups:
+            yield self._("night_ups", times=[self._at(at) for at in day.night_ups])
+        no_up = "not_up_yet" if day.is_still_asleep else "no_up"
+        yield self._("up", at=self._at(day.up_at)) if day.up_at else self._(no_up)
+
+    def meals(self, day: DayReport) -> str:
+        meals = [self._(f"meal.{meal.meal}", at=self._at(meal.at)) for meal in day.meals]
+        none = "meals_unknown" if counted(day, self.book.home).meals is None else "no_meals"
+        return self._("meals", meals=meals) if meals else self._(none)
 
     def unseen(self, day: DayReport) -> list[str]:
         """Lines on what is missing from a day: gaps in the record, downtime and dead sensors."""

@@ -291,7 +291,12 @@ class Sheet:
         if entry.how is None:
             return entry.by or ""
         how = self._(f"how.{entry.how}")
-        return self._("how_and_who", how=how, name=entry.by) if entry.by else how
+        return self._("how_and_who", how=how, name=self._who(entry)) if entry.by else how
+
+    def _who(self, entry: DoseEntry) -> str | None:
+        """Who answered. A carer's phone goes by its `display_name`."""
+        output = self.home.outputs.get(entry.by or "")
+        return (output and output.display_name) or entry.by
 
     def _notes(self, entry: DoseEntry) -> Iterator[str]:
         if entry.outcome == "taken" and entry.doubt:
@@ -312,7 +317,7 @@ class Sheet:
     def _change(self, change: Change) -> str:
         """For example, "corrected by anna at 09:10: it was missed"."""
         before, after = change.before, change.after
-        who = after.by or self._(f"someone.{after.how or 'command'}")
+        who = self._who(after) or self._(f"someone.{after.how or 'command'}")
         if change.is_move:
             was_due = before.due_at if before else after.moved_from or after.due_at
             return self._("note.moved", who=who, was=self._near(was_due, after))

@@ -7,6 +7,7 @@ import pytest
 from hub.language import Wording
 from hub.messages.commands import Actor
 from hub.messages.events import Notice
+from hub.messages.readings import ActivityReport, SensorReading
 from hub.outputs.dispatch import Dispatch
 from hub.store.last_good import load_home
 from tests.authoring.household import at
@@ -42,7 +43,7 @@ def all_that_can_change(home):
 def news_for(name, home):
     home.hub.hear()
     notices = [x for x in home.hub.events if isinstance(x, Notice) and name in x.to]
-    return [Wording("en", "carer").say(notice.text) for notice in notices]
+    return [Wording(home.hub.engine.book.home, "carer").say(notice.text) for notice in notices]
 
 
 @pytest.mark.parametrize(
@@ -211,6 +212,10 @@ def test_a_question_may_name_a_resident_whom_the_home_does_not(tmp_path, who):
         ("who's on duty?", "On duty: Ben."),
         ("今週の当番は誰？", "いまの当番：Ben。"),
         ("How is Mum?", "On duty: Ben."),
+        ("Ben is covering for me this week", "I have not changed who is on duty"),
+        ("can we swap weeks?", "`on_duty` in home.toml.\nOn duty: Ben."),
+        ("今週は弟が当番を代わります", "当番は変更していません"),
+        ("did she get my message?", "No message has been sent"),
         ("is the pillbox working?", "pillbox"),
         ("センサーは大丈夫？", "薬箱"),
     ],
@@ -227,6 +232,41 @@ def test_she_can_ask_for_what_the_page_would_show(tmp_path, question, answer):
     assert answer in reply
     assert "Water the plants" not in reply
     assert all_that_can_change(home) == before
+
+
+def test_she_hears_what_became_of_her_message(home):
+    home.say("tell Mum that I will ring at six", "yes", who=ANNA)
+    assert "not answered yet" in home.say("did she get my message?", who=ANNA).reply
+    home.wait_until("08:09").say("done", who=RESIDENT)
+    for question in ("Has Mum read my message?", "メッセージは届いた？"):
+        reply = home.say(question, who=ANNA).reply
+        assert "I will ring at six" in reply and "08:09" in reply
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Did she sleep alright?", "Got up at 07:10."),
+        ("how was Mum's night?", "Got up at 07:10."),
+        ("昨夜はよく眠れた？", "7:10"),
+        ("has she had breakfast?", "Meals seen: breakfast 07:30."),
+        ("is it warm enough in the house?", "17.5"),
+        ("家は寒くない？", "17.5"),
+    ],
+)
+def test_she_is_told_what_the_house_has_seen(tmp_path, question, answer):
+    home = home_with_carers(tmp_path)
+    home.wait_until("22:30").hub.hear(ActivityReport("sleeping", starts=True))
+    home.wait_until("07:10", 14).hub.hear(ActivityReport("sleeping", starts=False))
+    home.wait_until("07:30", 14).hub.hear(ActivityReport("eating", starts=True))
+    home.wait_until("09:00", 14).hub.hear(SensorReading("bedroom.temperature", 17.5))
+    assert answer in home.say(question, who=ANNA).reply
+
+
+def test_a_carer_is_named_by_her_display_name(tmp_path):
+    home = home_with_carers(tmp_path, CARERS.replace("true", 'true\ndisplay_name = "Annie"', 1))
+    home.say("change the warfarin to 3 tablets", "yes", who=ANNA)
+    assert "changed by Annie" in " ".join(news_for("ben", home))
 
 
 def test_a_message_home_is_said_with_its_senders_name(home):
