@@ -169,6 +169,8 @@ def _call_for_help(command: Command, parts: Parts) -> _Result:
     permissions.require(command.role, Act.CALL_FOR_HELP)
     words = _tidy_words(command)
     parts.context.record(HUB, str(Order("help", words)))
+    if command.role == "carer":
+        return _ring_for_help(words, parts, carer.name_in(command.by) or phrase("carer.a_carer"))
     return _ring_for_help(words, parts)
 
 
@@ -180,10 +182,12 @@ def press_help_button(name: str, parts: Parts) -> Sequence[RunningRule]:
     return _ring_for_help(phrase("alarm.help_button", name=name), parts).affected
 
 
-def _ring_for_help(words: Text, parts: Parts) -> _Result:
+def _ring_for_help(words: Text, parts: Parts, writer: Text = "") -> _Result:
+    """`writer` is the carer whose words these are, if they are not the resident's."""
     run, context = parts.rules[HELP], parts.context
     text = phrase(
-        "nudge.help",
+        "nudge.help_by_carer" if writer else "nudge.help",
+        name=writer,
         who=carer.resident_name(context),
         text=words or "…",
         at=context.at().isoformat(),
