@@ -4,6 +4,7 @@ import logging
 import threading
 from dataclasses import replace
 
+from hub.authoring import unfinished
 from hub.authoring.dialogue import MAX_TEXT, Dialogue
 from hub.authoring.directions.recognition import Request
 from hub.authoring.from_afar import FromAfar
@@ -64,7 +65,9 @@ class Assistant:
                 log.warning("A request could not be carried out: %s", error)
                 return turn.answer("refused", "cannot_save")
             said = answer.reply or talk.last_reply
-            self._keep(session, replace(dialogue.talk, language=language, last_reply=said, at=now))
+            after = replace(dialogue.talk, language=language, last_reply=said, at=now)
+            answer, waiting = unfinished.follow(text, talk, after, answer, turn)
+            self._keep(session, replace(after, unfinished=waiting))
             return answer
 
     def _dialogue(self, turn: Turn, talk: Talk) -> Dialogue | FromAfar:

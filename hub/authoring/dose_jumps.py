@@ -1,15 +1,12 @@
 """Notices a change of amount that is so large that it may be a slip, as 220 units is for 22."""
 
-import re
-
+from hub.authoring.strengths import weight_in_mg
 from hub.authoring.turn import Turn
 from hub.triggers.book import Rule
 from hub.triggers.medicine import amounts_of, units_in
 from hub.triggers.syntax import number_text
 
 SUSPECT_RATIO = 5
-_WEIGHT = re.compile(r"(?i)\d[\d.,]{0,9} ?(mg|mcg|g)(?![a-z])")
-_IN_MG = {"mg": 1, "mcg": 0.001, "g": 1000}
 
 
 def caution(old: Rule, new: Rule, turn: Turn) -> str:
@@ -33,7 +30,7 @@ def _sizes(rule: Rule, other: Rule) -> dict[float, str]:
     own, both = _amounts(rule), [*_amounts(rule), *_amounts(other)]
     if all(_in_mg(amount, name) for amount, name in both):
         return {_in_mg(amount, name): f"{amount} ({name})" for amount, name in own}
-    if any(_WEIGHT.search(amount) for amount, _ in both):
+    if any(weight_in_mg(amount) for amount, _ in both):
         return {}
     return {size: amount for amount, _ in own if (size := units_in(amount, ""))}
 
@@ -48,8 +45,4 @@ def _amounts(rule: Rule) -> list[tuple[str, str]]:
 
 def _in_mg(amount: str, name: str) -> float:
     """The weight of an amount, or 0 if neither it nor the medicine's name gives one."""
-    if weight := _WEIGHT.search(amount):
-        unit = weight[1].lower()
-        return units_in(amount, f"1 {unit}") * _IN_MG[unit]
-    strength = _WEIGHT.search(name)
-    return units_in(amount, "") * _in_mg(strength[0], "") if strength else 0
+    return weight_in_mg(amount) or units_in(amount, "") * weight_in_mg(name)

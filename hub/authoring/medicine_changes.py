@@ -1,8 +1,9 @@
 """A carer's change to a medicine: made on its text, read back, and saved after a yes."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
-from hub.authoring import dose_jumps, dose_slots, gate, medicine_edits
+from hub.authoring import dose_jumps, dose_slots, gate, medicine_edits, strengths
 from hub.authoring.dose_slots import Slot
 from hub.authoring.medicine_edits import CannotEdit
 from hub.authoring.medicine_facts import Facts
@@ -18,6 +19,8 @@ from hub.triggers import syntax as s
 from hub.triggers.book import Rule
 from hub.triggers.medicine import Dose, units_in
 
+_OF_AMOUNT = ("amount", "one_day")  # The kinds of request that give a new amount.
+
 
 def offer(request: Request, rule: Rule, chosen: list[Option], facts: Facts) -> Outcome:
     """The change as it would be stored, in words, with the question whether to save it."""
@@ -28,7 +31,7 @@ def offer(request: Request, rule: Rule, chosen: list[Option], facts: Facts) -> O
     if request.starts_on_a_weekday and request.start == turn.local.date():
         raise CannotEdit("today_or_next_week")
     file = rule_writer.read(turn.folder, rule.name, turn.home.language)
-    text = _edited(request, file.text, rule, chosen, facts)
+    text = _edited(_counted(request, rule), file.text, rule, chosen, facts)
     if text == file.text:
         return Answer("done", facts.words("already_so"), rule.name), Memory(about=(rule.name,))
     made = Offer(rule.name, text, replaces=True, shown_version=file.version)
@@ -39,6 +42,15 @@ def offer(request: Request, rule: Rule, chosen: list[Option], facts: Facts) -> O
     else:
         question = _read_back(request, new, facts)
     return Answer("ask", question, rule.name, confirm=True), Memory(about=(rule.name,), offer=made)
+
+
+def _counted(request: Request, rule: Rule) -> Request:
+    """A change of amount with its weights as numbers of tablets, if the doses are given so."""
+    assert rule.medicine
+    if request.kind not in _OF_AMOUNT:
+        return request
+    amount, was = (strengths.as_a_count(x, rule.medicine) for x in (request.amount, request.was))
+    return replace(request, amount=amount, was=was)
 
 
 def _edited(request: Request, text: str, rule: Rule, chosen: list[Option], facts: Facts) -> str:
@@ -175,7 +187,11 @@ def _read_back(request: Request, new: Rule, facts: Facts) -> str:
     steps = list(turn.describer.steps(new))
     if request.kind == "restart" and not request.days:
         steps.append(facts.words("restart_has_no_end"))
-    question = turn.joined(dose_jumps.caution(turn.rules[new.name], new, turn), turn.words("save"))
+    old = turn.rules[new.name]
+    assert old.medicine
+    amount = request.amount if request.kind in _OF_AMOUNT else ""
+    of_strength = strengths.caution(amount, old.medicine, turn)
+    question = turn.joined(dose_jumps.caution(old, new, turn), of_strength, turn.words("save"))
     if new.when is None:
         return turn.joined(*steps, question)
     # The table reaches at least a week past the day on which the change begins.

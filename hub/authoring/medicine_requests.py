@@ -336,7 +336,7 @@ def _by_group(found: re.Match[str], tokens: list[_Token]) -> dict[str, list[_Tok
     groups: dict[str, list[_Token]] = defaultdict(list)
     for token in tokens:
         inside = (x for x in found.groupdict() if found.start(x) <= token.offset < found.end(x))
-        groups[next(inside, "which").rstrip("23")].append(token)
+        groups[next(inside, "which").rstrip("234")].append(token)
     return groups
 
 

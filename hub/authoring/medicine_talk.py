@@ -64,6 +64,13 @@ def hear(text: str, turn: Turn, state: dict[str, Any]) -> tuple[Answer, dict[str
     return answer, {} if memory == Memory() else to_json(memory)
 
 
+def answers_the_question(text: str, turn: Turn, state: dict[str, Any]) -> bool:
+    """Whether words are a yes or a no to what this talk has asked, or one of its options."""
+    request = _read(text, turn) if state else None
+    kinds = _REPLIES if state.get("options") else ("yes", "no", "undo")
+    return request is not None and request.kind in kinds
+
+
 def reports_too_much(text: str, turn: Turn) -> bool:
     """Whether words that call for help also say how much was taken, which is for the record."""
     request = _read(text, turn)

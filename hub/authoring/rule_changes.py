@@ -7,7 +7,7 @@ shown, so that two carers cannot undo each other's work unawares.
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hub.core import permissions
@@ -25,6 +25,7 @@ from hub.store import rule_writer
 from hub.store.rulebook import from_texts, read_rule_texts
 from hub.triggers.book import Rule, load_rule
 from hub.triggers.declared import declared_rule
+from hub.triggers.syntax import number_text
 
 MAX_REMOVED_LISTED = 20
 
@@ -199,12 +200,25 @@ class RuleChanges:
         """If a carer has made or changed a protected rule, have the hub tell the other carers."""
         if self._actor.role != "carer" or new is None:
             return
-        if any(rule and permissions.needs_carer_to_stop(rule, self._home) for rule in (old, new)):
+        if old and new.medicine and _is_only_a_recount(old, new):
+            stock = number_text(new.medicine.stock or 0)
+            counted = Command("changed", name, text=new.medicine.name, stock=stock)
+            self._send(self._actor.signed(counted))
+        elif any(x and permissions.needs_carer_to_stop(x, self._home) for x in (old, new)):
             from hub.reports.describe import Describer
 
             today = local_time(time.time(), self._home.timezone).date()
             line = Describer(self._home, Wording(self._home, "carer"), today).line(new)
             self._send(self._actor.signed(Command("changed", rule=name, text=line)))
+
+
+def _is_only_a_recount(old: Rule, new: Rule) -> bool:
+    """Whether a medicine has a new count of its stock, and is otherwise as it was."""
+    before, after = old.medicine, new.medicine
+    if not (before and after) or before == after or after.stock is None:
+        return False
+    recounted = replace(before, stock=after.stock, stock_counted=after.stock_counted)
+    return replace(old, medicine=recounted) == new
 
 
 def _require_version(path: Path, shown_version: str) -> None:

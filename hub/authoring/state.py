@@ -143,6 +143,7 @@ class Talk:
     about_medicines: dict[str, Any] = field(default_factory=dict)  # The state of medicine_talk.
     held: Held | None = None
     awaits_yes: bool = False  # Kept only for a carer who is far away.
+    unfinished: str = ""  # The request that waits for a yes, in its own words. It outlasts a lapse.
     last_reply: str = ""
     at: float = 0
 
@@ -160,7 +161,9 @@ class Conversations:
 
     def load(self, session: str, now: float) -> Talk:
         talk = self._file(session).read(lambda stored: from_json(Talk, stored))
-        return talk if talk and abs(now - talk.at) <= FORGET_AFTER_S else Talk()
+        if talk is None:
+            return Talk()
+        return talk if abs(now - talk.at) <= FORGET_AFTER_S else Talk(unfinished=talk.unfinished)
 
     def keep(self, session: str, talk: Talk) -> None:
         file = self._file(session)

@@ -209,13 +209,17 @@ def _tell_other_carers_of_change(command: Command, parts: Parts) -> _Result:
     With no rule, the text describes whatever a carer has changed from afar.
     """
     permissions.require(command.role, Act.MANAGE_PROTECTED_RULE)
+    if command.stock is not None:
+        counted = phrase("notice.stock", name=command.text, count=command.stock)
+        _tell_other_carers("notice.stock_counted", command, command.rule, counted, parts)
+        return _Result("")
     key = "notice.changed" if command.rule else "from_afar.notice"
     _tell_other_carers(key, command, command.rule, command.text or "", parts)
     return _Result("")
 
 
 def _tell_other_carers(
-    key: str, command: Command, rule: str | None, text: str, parts: Parts
+    key: str, command: Command, rule: str | None, text: Text, parts: Parts
 ) -> None:
     """Send a notice of what one carer did to all the others."""
     name = carer.name_in(command.by)

@@ -57,6 +57,7 @@ class Command:
     outcome: Correction | None = optional()
     due: datetime | None = optional()
     at: datetime | None = optional()
+    stock: str | None = optional()  # For "changed": the new count, if that is the only change.
     by: str = "bus"  # Who gave it: bus, terminal, chat, voice, page, "page NAME" or "carer NAME".
     role: Role = optional("hub")
     reply: str | None = optional()  # The end of the topic on which a reply is wanted.
@@ -141,6 +142,7 @@ def read_command(data: Json) -> Command:
         reply=token_in(data, "reply"),
         request=token_in(data, "request"),
         reply_to=text("reply_to"),
+        stock=text("stock") if do == "changed" else None,
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from itertools import pairwise
 from typing import Any
 
 from hub.authoring.directions import (
@@ -415,7 +416,17 @@ def _slots_to_note(tokens: list[Token]) -> list[Token]:
     telling = [token for token in slots if _SAYS_HOW.search(token.text)]
     covered = {_MEAL_OF.get(x.value, x.value).rpartition("_")[2] for x in telling}
     kept = [x for x in slots if x in telling or _MEAL_OF.get(x.value) not in covered]
-    return kept if telling else []
+    return [*kept, *_clocks_of_other_doses(tokens)] if telling else []
+
+
+def _clocks_of_other_doses(tokens: list[Token]) -> list[Token]:
+    """The times that have an amount and no slot: 6pm in "one with breakfast and one at 6pm"."""
+    starts = [n for n, token in enumerate(tokens) if token.kind == "amount"]
+    doses = [tokens[a:b] for a, b in pairwise([*starts, len(tokens)])]
+    if not any(token.kind == "slot" for dose in doses for token in dose):
+        return []
+    plain = [dose for dose in doses if all(token.kind != "slot" for token in dose)]
+    return [token for dose in plain for token in dose if token.kind == "clock"]
 
 
 def _timetable(

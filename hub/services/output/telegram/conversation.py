@@ -182,7 +182,7 @@ class Conversation:
         except (Mistake, OSError) as error:
             log.warning("A file for Telegram could not be made: %s", error)
             text = words("telegram.file.failed")
-        bot.send_text(chat, text)
+        bot.send_text(chat, "\n".join(filter(None, (reply.reply, text))))
 
     def _fail(self, letter: Letter) -> None:
         """After an unforeseen error, drop a letter and say so if that can be done."""
