@@ -122,7 +122,7 @@ def test_a_change_that_is_answered_is_not_called_dropped(home, turns):
 def test_a_count_of_the_stock_reaches_the_other_carer_as_that(home):
     home.say("I've picked up her prescription, she has 120 ramipril now", "yes", who=ANNA)
     assert news_for("ben", home) == [
-        "Anna has counted the stock. ramipril 5 mg: 120 left. The doses are unchanged."
+        "The stock was counted by Anna. ramipril 5 mg: 120 left. The doses are unchanged."
     ]
 
 
