@@ -244,8 +244,9 @@ def the_state_the_log_and_the_volume_survive_a_power_cut(pi):
     hear(pi, SHORT)
     pi.ssh("sync /etc/nudgehub/rules /etc/nudgehub/rules/*")  # As an editor does; cat does not.
     level = pi.ssh(f"{SPEAKER_LEVEL.format('cset')} 90%").rpartition(": values=")[2]
-    pi.sleep(60)  # ALSA saves it within 10 s, and the kernel writes that out within 35 more.
-    pi.ssh("logger -p crit last words")  # The journal syncs at once for this, else within 5 min.
+    pi.ssh("logger last words")
+    # ALSA saves the level within 10 s, and the kernel writes that and the log out within 35 more.
+    pi.sleep(60)
     pi.ssh("nudgehub done parcel && nudgehub snooze door 5 h")
     pi.pull_the_plug()
     pi.boot()
