@@ -13,8 +13,9 @@ from hub.authoring.exchange import Exchange
 from hub.authoring.planning.diary import with_event
 from hub.authoring.planning.planner import plan
 from hub.authoring.planning.question import Gap, Question
+from hub.authoring.reading.times import time_phrases
 from hub.authoring.reading.vocabulary import has
-from hub.authoring.reading.words import keys, split
+from hub.authoring.reading.words import keys, shown, split
 from hub.authoring.search import picked_by_place
 from hub.authoring.state import Offer, Option, Stage, Talk
 from hub.home.problems import Mistake
@@ -158,7 +159,19 @@ def amend(exchange: Exchange, new: i.Create, asked: bool = True) -> Answer:
     if draft == old and talk.stage is not Stage.ASKING:
         exchange.move_to(Stage.REVISING, talk.drafts)
         return exchange.turn.answer("ask", "what_to_change")
-    return advance(exchange, _with_draft(exchange, draft))
+    return advance(exchange, _with_draft(exchange, draft), _lost_rhythm(talk, draft))
+
+
+def _lost_rhythm(talk: Talk, draft: i.Create) -> Doubt | None:
+    """An answer such as "at sunset" must not make "every evening" into one evening."""
+    was_misread = talk.by_model and talk.stage is Stage.ASKING
+    if not was_misread or draft.timing.every or draft.conditions or draft.written or draft.once:
+        return None
+    words = split(talk.said)
+    repeating = [x for x in time_phrases(words) if x.timing.every]
+    return (
+        Doubt("unused", shown(words[repeating[0].first : repeating[0].last])) if repeating else None
+    )
 
 
 def _offers_of(exchange: Exchange, draft: i.Create) -> list[Offer]:

@@ -61,6 +61,10 @@ def test_a_wrong_meaning_becomes_a_question(home, model, meaning, question):
         ("sing out should the bedroom crack 28", "living_room.temperature is above 28"),
         ("um, if the dosette box gapes 2 minutes, sing out", "fridge is open for 2 min"),
         ("um, if fridge was not open 12 hours, sing out", "fridge is open for 12 h"),
+        (
+            "if he hasn't been near the kitchen by ten, sing out",
+            "every day at 10:00 while motion in kitchen",
+        ),
         ("telly total today 4 hours, sing out", "tv is on for 4 h"),
         ("oh, every time, sing out", "I wake up"),
     ],
@@ -120,6 +124,18 @@ def test_the_rest_of_a_dose_that_could_not_be_read_is_not_for_the_model(home, mo
     home.say("he have tablet for pressure, Ramipril, one time on day, 8:30 morning")
     answer = home.say("8:30 morning, every day")
     assert (answer.confirm, len(model.prompts)) == (False, 1)
+
+
+def test_an_answer_does_not_lose_the_every_of_its_request(home, model):
+    model.append("say Shut up the hens. | when every day at 19:15")
+    answer = home.say("every evening, along about gloaming, ooh, shut up the hens", "at sunset")
+    assert answer.reply.startswith('You also said "every evening"')
+
+
+def test_that_morning_is_the_day_of_the_occasion(home, model):
+    model.append("say Lunch with the judge. | when on friday at 11:00")
+    lunch = "I am lunching with the judge a week on Friday. Pray remind me at eleven that morning."
+    assert not home.say(lunch).confirm
 
 
 def test_one_time_of_a_list_may_not_be_left_out(home, model):

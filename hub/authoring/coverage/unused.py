@@ -43,19 +43,16 @@ def _is_excused(phrase: TimePhrase, missing: list[Choice], said: Said, used: Use
         return True
     is_a_remark = said.is_in_a_remark(phrase.first) and phrase.kind != "course"
     is_half_a_list = 0 < len(missing) < len(phrase.timing.clocks)
-    others = [x for x in said.phrases if x is not phrase]
-    return (
-        is_a_remark and not is_half_a_list and all(_has_a_rival(x, others, used) for x in missing)
-    )
+    return is_a_remark and not is_half_a_list and all(_has_a_rival(x, said, used) for x in missing)
 
 
-def _has_a_rival(choice: Choice, others: list[TimePhrase], used: Used) -> bool:
+def _has_a_rival(choice: Choice, said: Said, used: Used) -> bool:
     """In "the bus is at nine, so tell me at eight", eight stands in the place of nine."""
     kind = next(iter(choice)).kind
     if used.goes_by_the_house:
         return True
     stated = {fact for each in used.stated for fact in each}
-    if kind in _RIVALS[1] and any(x.kind == "same_day" for x in others):
+    if kind in _RIVALS[1] and has("<same_day>|that <part_word>", said.keys):
         return False  # "Tell me that day" makes the occasion's day the reminder's.
     return any(kind in group and any(x.kind in group for x in stated) for group in _RIVALS)
 
