@@ -9,7 +9,7 @@ from math import inf
 
 from hub.core.context import Context
 from hub.core.effects import Haste
-from hub.core.evidence import Source
+from hub.core.evidence import Source, room_words
 from hub.core.facts.house import House
 from hub.core.signs import CONFIRMING_S, ROAMING_S, Signs
 from hub.core.state import Doc, Docs, pack, unpack
@@ -86,6 +86,18 @@ class PetMotion:
             or (run.follows_sign and run.began_at >= since_at)
             or run.last_at - max(run.began_at, since_at) >= LINGERING_S
         ][-MAX_TOLD:]
+
+    def has_led_to_bedroom(self, since_at: float) -> bool:
+        """Whether movement that outlasted a pet's walk has reached the bedroom since then."""
+        began_at = last_at = -inf
+        for run in self._runs:
+            if run.began_at - last_at >= CONFIRMING_S:
+                began_at = run.began_at
+            last_at = max(last_at, run.last_at)
+            is_long = run.last_at >= max(since_at, began_at + ROAMING_S)
+            if is_long and "bedroom" in room_words(run.room):
+                return True
+        return False
 
     def _shows_movement(self, name: str) -> bool:
         """Whether a sensor is on, and is neither stuck nor one that a sleeping pet keeps on."""

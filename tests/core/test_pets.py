@@ -72,12 +72,14 @@ def test_going_to_bed_after_the_nightly_errand_at_the_door_rings_nobody():
 
 
 def test_ordinary_nights_with_no_mat_ring_nobody():
-    assert Days(*[EVENING] * 9, home=NO_MATS, judged=9).events == []
+    assert Days(*[EVENING] * 12, home=NO_MATS, judged=12).events == []
 
 
 def test_with_no_mat_someone_who_does_not_get_up_or_never_goes_to_bed_is_noticed():
     assert Days(EVENING, [], home=NO_MATS).alarmed == ["09:10"]
     assert Days(door("19:15", "fridge"), [], home=NO_MATS).alarmed[0] < "05:00"
+    cat_in_bedroom = [*door("19:15", "fridge"), *moves("bedroom", "22:00", "22:02")]
+    assert Days(cat_in_bedroom, [], home=NO_MATS).alarmed[0] < "05:00"
 
 
 @pytest.mark.parametrize(

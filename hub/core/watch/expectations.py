@@ -19,6 +19,7 @@ UNTOUCHED_BY_DAY_S = 8 * HOUR
 UNTOUCHED_AT_NIGHT_S = 4 * DAY_S  # So a whole night counts as about one hour of the day.
 UNTOUCHED_WITH_NO_CONTACTS_S = DAY_S
 LIE_IN_S = HOUR  # With pets and no bed mat, someone who went to bed is left this long past night.
+EARLY_NIGHT_S = 2 * HOUR  # They may have gone to bed this long before night.
 OUT_BY_DAY_S = 9 * HOUR
 OUT_AT_NIGHT_S = 3 * HOUR
 

@@ -29,6 +29,8 @@ IMAGINARY_SPELLS = 2
 SURPRISE = {Measure.UNSEEN: 4.5, Measure.STAY: 5.0, Measure.UNTOUCHED: 5.0, Measure.OUT: 4.5}
 DAYS_KEPT = 28  # Days on which something was learned, so that a stay in hospital erases nothing.
 MAX_SPELLS = 3000
+WHOLE_NIGHT = 6 * 60
+NIGHTS_TO_LEARN = 7
 ENOUGH_FOR_USUAL = 3  # With fewer like spells, nothing is said to be usual.
 
 
@@ -64,6 +66,12 @@ class Habits:
     def days_known(self) -> int:
         """On how many days something was learned."""
         return len({spell.began // DAY for spell in self._past})
+
+    @property
+    def knows_nights(self) -> bool:
+        """Whether enough whole nights with no sign were learned for the model to allow for them."""
+        unseen = (spell for spell in self._past if spell.measure == Measure.UNSEEN)
+        return sum(spell.length >= WHOLE_NIGHT for spell in unseen) >= NIGHTS_TO_LEARN
 
     def learn(self, spell: PastSpell) -> None:
         """Remember a spell as one that is usual for this person, and forget the oldest days."""

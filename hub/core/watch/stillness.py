@@ -15,7 +15,7 @@ from hub.core.signs import Signs
 from hub.core.state import Doc, pack, unpack
 from hub.core.watch import last_seen, wording
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
-from hub.core.watch.expectations import UNKNOWN_PLACE, Expectations, Measure
+from hub.core.watch.expectations import EARLY_NIGHT_S, UNKNOWN_PLACE, Expectations, Measure
 from hub.core.watch.habits import Habits, local_minute
 from hub.home.times import DAY_S, second_of_day
 from hub.messages.phrase import Phrase, phrase
@@ -215,16 +215,17 @@ class Stillness:
         """How long a question waits for the morning, where a sleeper gives no sign at all.
 
         That is so with pets and no bed mat. Going to bed is known only from motion that may be the
-        pet's, so it is no sign. But it is reason enough not to wake anybody.
+        pet's, so it is no sign. But until the nights are learned, it is reason not to wake anybody.
         """
         expectations, hours = self._expectations, self._expectations.hours_in_bed
-        if not expectations.cannot_see_sleeper:
+        if not (self._pet_motion and expectations.cannot_see_sleeper) or self._habits.knows_nights:
             return 0
         second = round(second_of_day(self._context.at(due_at)))
         sleep = self._context.facts["sleeping"]
         night_began_at = due_at - (second - hours.start) % DAY_S
         has_slept = sleep.on or sleep.last_at.get("off", -inf) > night_began_at
-        if hours.holds(second) and (has_slept or not expectations.sees_bedtime):
+        has_turned_in = self._pet_motion.has_led_to_bedroom(night_began_at - EARLY_NIGHT_S)
+        if hours.holds(second) and ((has_slept and has_turned_in) or not expectations.sees_bedtime):
             return (hours.end - second) % DAY_S
         return 0
 
