@@ -391,13 +391,7 @@ class Engine:
                 stamped_at = item.at
         if is_tick:
             self._tick_facts()
-        parts.signs.step(house.changed)
-        if parts.pet_motion:
-            parts.pet_motion.step(house.changed)
-        parts.away.step(is_tick=is_tick)
-        if parts.visits.step(house.changed):
-            parts.away.expect_visit(parts.visits.one_is_in_its_time)
-        parts.activities.step(due=is_tick and parts.activities.wake <= clock.now)
+        self._follow_the_resident(is_tick)
         if parts.buttons:
             verdicts |= dict.fromkeys(self._press_buttons())
         if parts.empty_house:
@@ -419,6 +413,17 @@ class Engine:
         self._alive_at = clock.present
         if self._context.flags_to_set and not self._is_setting_flags:
             self._set_flags(speak)
+
+    def _follow_the_resident(self, is_tick: bool) -> None:
+        """Work out from the changed sensors who is about, and what they are doing."""
+        clock, parts, house = self._clock, self._parts, self._parts.house
+        parts.signs.step(house.changed)
+        if parts.pet_motion:
+            parts.pet_motion.step(house.changed)
+        parts.away.step(is_tick=is_tick)
+        if parts.visits.step(house.changed):
+            parts.away.expect_visit(parts.visits.one_is_in_its_time)
+        parts.activities.step(due=is_tick and parts.activities.wake <= clock.now)
 
     def _evaluate_rules(
         self,

@@ -326,17 +326,22 @@ class Nudge:
             outbox.notice("cancelled", text, rule=rule.name, nudge=firing.id)
         # An alarm that expires is not over, so on expiry notify only if it never escalated.
         if firing.awaiting_all_clear and not (why == "expired" and firing.escalation_steps):
-            text = carer.all_clear(self.subject, why, by, context)
-            if rule.name in CHECK_INS:
-                text = carer.all_clear_of_watch(self.subject, why, by, context)
-            elif why == "resolved" and is_danger_left:
-                text = carer.over_but_still_on(self.subject, context)
-            if rule.name in MESSAGES and why == "skipped" and not carer.is_from_home(by):
-                text = carer.taken_back(firing.text, by, context)
-            elif by == CALENDAR:
-                text = phrase("event.no_longer_so", text=firing.text)
-            delivery = self._new_delivery("resolved", text, firing.awaiting_all_clear)
+            all_clear = self._all_clear(why, by, is_danger_left)
+            delivery = self._new_delivery("resolved", all_clear, firing.awaiting_all_clear)
             outbox.deliver(delivery, NEWS_KEEPS_S)
+
+    def _all_clear(self, why: Ending, by: str | None, is_danger_left: bool) -> Text:
+        """What those who were alarmed are told of the nudge's end."""
+        name, context = self._rule.name, self._context
+        if name in MESSAGES and why == "skipped" and not carer.is_from_home(by):
+            return carer.taken_back(self.firing.text, by, context)
+        if by == CALENDAR:
+            return phrase("event.no_longer_so", text=self.firing.text)
+        if name in CHECK_INS:
+            return carer.all_clear_of_watch(self.subject, why, by, context)
+        if why == "resolved" and is_danger_left:
+            return carer.over_but_still_on(self.subject, context)
+        return carer.all_clear(self.subject, why, by, context)
 
     def report_if_missed(self, next_firing_at: float) -> None:
         """Raise a "missed" notice if the nudge is ending without ever having been said.
