@@ -224,7 +224,9 @@ def _what_the_label_allows(rule: Rule, facts: Facts) -> str:
         told.append(facts.words("at_the_limit", count=view.medicine.taken_in_24_h))
     if allowed_from:
         told.append(facts.words("allowed_from", when=when_said(allowed_from, turn)))
-    elif (limits.gap or limits.most_a_day) and rule.medicine.note:
+    elif limits.most_a_day and not limits.gap and (last or rule.medicine.note):
+        told.append(facts.words("no_gap_known"))
+    elif limits.gap and rule.medicine.note:
         # It may hold a limit that we do not count, such as "No more than 3 nights a week."
         told.append(facts.words("allowed_but_for_note", note=rule.medicine.note))
     elif limits.gap or limits.most_a_day:

@@ -192,3 +192,12 @@ def test_an_opening_that_settled_no_dose_is_told(tmp_path):
     home.hub.hear(SensorReading("pillbox", False))
     home.wait_until("19:00").hub.hear(SensorReading("pillbox", True))
     assert "opened at 19:00" in home.wait_until("19:10").say("did I take my warfarin?").reply
+
+
+@pytest.mark.parametrize("note", ["", 'note = "With water."'])
+def test_a_daily_limit_with_no_gap_does_not_allow_another_dose(tmp_path, note):
+    rule = f'medicine = "Co-codamol"\n{note}\nas_needed = {{ amount = "2", most_a_day = 4 }}'
+    home = MedicineHome(tmp_path, codamol=rule).wait_until("08:00")
+    home.say("I took my co-codamol")
+    reply = home.wait_until("09:00").say("can I have another co-codamol?").reply
+    assert "08:00" in reply and "how long to leave between doses" in reply

@@ -64,12 +64,12 @@ def record(run: RunningRule, wall: float, by: str) -> Phrase:
     return phrase("dose.too_soon", medicine=medicine.name, at=at, last=last)
 
 
-def record_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> Phrase:
-    """Record that more was taken than is prescribed, tell the carers, and return the reply.
+def write_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> Entry:
+    """Put a dose on record that was taken besides those prescribed.
 
-    `amount` is how much more, in the teller's words. Without it, that is one usual dose.
+    `amount` is how much, in the teller's words. Without it, that is one usual dose.
     """
-    ledger, context, home = run.ledger, run.context, run.context.home
+    ledger = run.ledger
     assert ledger
     usual = next((each.amount for each in reversed(ledger.entries) if not each.is_extra), "")
     amount = " ".join((amount or usual).split())[:MAX_AMOUNT_LETTERS]
@@ -78,6 +78,13 @@ def record_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> 
     entry.answer("taken", wall, by)
     run.write(entry)
     stock.warn_if_low(run)
+    return entry
+
+
+def record_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> Phrase:
+    """Record that more was taken than is prescribed, tell the carers, and return the reply."""
+    context, home = run.context, run.context.home
+    entry = write_extra(run, wall, by, amount)
     dose, at = wording.label(entry), context.local(wall).isoformat()
     news = phrase("dose.taken_extra", who=carer.resident_name(context), dose=dose, at=at)
     run.outbox.notice_to(home.carers_or_stand_ins, "dose", news, rule=run.rule.name, urgent=True)

@@ -126,6 +126,22 @@ def ask_for(entry: Entry, run: RunningRule, scene: Scene, *, is_reopened: bool =
     entry.nudge = opened.id
     run.nudge = Nudge(opened, rule, context, run.outbox)
     run.write(entry)
+    if not (entry.doubt or is_reopened):
+        _ask_carers_if_held(entry, run)
+
+
+def _ask_carers_if_held(entry: Entry, run: RunningRule) -> None:
+    """Ask the carers whether a dose is to be taken, if it comes soon after an extra one."""
+    context = run.context
+    if extra := timetable.extra_shortly_before(entry, run):
+        text = phrase(
+            "dose.held_ask_carer",
+            who=carer.resident_name(context),
+            dose=wording.label(entry),
+            last=context.local(extra.due).isoformat(),
+        )
+        to = context.home.carers_or_stand_ins
+        run.outbox.notice_to(to, "dose", text, rule=run.rule.name, urgent=True)
 
 
 def close_unanswered(run: RunningRule) -> None:

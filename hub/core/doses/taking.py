@@ -36,7 +36,7 @@ def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
     is_repeat = wall - ledger.last_taken <= SAME_ANSWER_S
     entry = coming_dose(run)
     if not (entry or is_repeat or medicine.as_needed) and (early := _dose_taken_too_early(run)):
-        return _take_too_early(early, run, by)
+        return _take_too_early(early, run, by, is_carers_word)
     entry = entry or ledger.latest
     if entry and entry.outcome != "taken" and not is_repeat and not _is_as_needed(entry, run):
         settle(entry, run, by, doubt=None if is_carers_word else _doubt_of_word(entry, run))
@@ -90,19 +90,21 @@ def _dose_taken_too_early(run: RunningRule) -> Entry | None:
     return entry
 
 
-def _take_too_early(entry: Entry, run: RunningRule, by: str) -> Phrase:
-    """Record a dose as taken long before its time, with a doubt, so that it is asked about then.
+def _take_too_early(entry: Entry, run: RunningRule, by: str, is_carers_word: bool) -> Phrase:
+    """Record a dose as taken long before its time. It is asked about then, unless a carer said so.
 
     If that is on another day, the carers hear at once.
     """
     context, home = run.context, run.context.home
     if entry.outcome == "taken":
+        if is_carers_word and entry.doubt:
+            settle(entry, run, by, at=entry.answered)
         return reply("taken_already", entry, run)
-    settle(entry, run, by, doubt="too early")
+    settle(entry, run, by, doubt=None if is_carers_word else "too early")
     if day_of(entry.due, home) != day_of(context.clock.wall, home):
         news = reply("taken_days_early", entry, run, who=carer.resident_name(context))
         run.outbox.notice_to(home.carers_or_stand_ins, "dose", news, rule=run.rule.name)
-    return reply("taken_too_early", entry, run)
+    return reply("taken_too_early" if entry.doubt else "confirmed_early", entry, run)
 
 
 def just_missed(runs: Iterable[RunningRule]) -> list[RunningRule]:
@@ -199,7 +201,10 @@ def _settle_earliest(runs: list[RunningRule]) -> None:
     waiting = [(entry, run) for run in runs if (entry := _dose_waiting_in_box(run))]
     earliest = min((entry.due for entry, _ in waiting), default=inf)
     for entry, run in waiting:
-        if entry.due - earliest <= SAME_TIME_S and not (has_visitor and entry.doubt):
+        is_first = entry.due - earliest <= SAME_TIME_S
+        if is_first and entry.doubt == "too early" and not has_visitor:
+            _record_second_taking(entry, run, by)
+        elif is_first and not (has_visitor and entry.doubt):
             settle(entry, run, by, doubt="visitor" if has_visitor else None)
         elif run.nudge:  # The box may have been opened for this later dose too.
             wording.put_into_words(run.nudge.firing, entry, run, run.scene())
@@ -227,6 +232,9 @@ def _count_for_stopped_dose(run: RunningRule, by: str) -> None:
 def _count_stray_opening(runs: list[RunningRule], by: str) -> None:
     """The box was opened with no dose open or near: that is for a missed one, or else a doubt."""
     late = just_missed(runs)
+    for run in [] if late else runs:
+        if entry := _dose_due_but_taken_long_ago(run):
+            _record_second_taking(entry, run, by)
     for run in late:
         assert run.ledger and run.ledger.latest
         settle(run.ledger.latest, run, by)
@@ -234,6 +242,30 @@ def _count_stray_opening(runs: list[RunningRule], by: str) -> None:
         run.record.done_early_at = run.context.clock.now
         run.record.done_early_by = by
         run.save()
+
+
+def _dose_due_but_taken_long_ago(run: RunningRule) -> Entry | None:
+    """The dose that would be asked for about now, had it not been taken long before its time."""
+    assert run.ledger
+    entry = coming_dose(run) or run.ledger.latest
+    if not (run.rule.medicine and entry and entry.outcome == "taken"):
+        return None
+    is_long_before = entry.due - run.ledger.last_taken > run.early_window_s + MEAL_OVERDUE_S
+    return entry if is_long_before and run.context.clock.wall - entry.due < OPEN_S else None
+
+
+def _record_second_taking(first: Entry, run: RunningRule, by: str) -> None:
+    """The box was opened for a dose that was reported long before. Keep both, and raise alarm."""
+    context = run.context
+    second = as_needed.write_extra(run, context.clock.wall, by, first.amount)
+    if first is run.open_entry:
+        run.close_nudge("resolved", by)
+    first.doubt = None  # Asking about it again could bring a third.
+    run.write(first)
+    who, opened = carer.resident_name(context), context.local(second.due).isoformat()
+    news = reply("may_be_doubled", first, run, who=who, opened=opened)
+    to = context.home.carers_or_stand_ins
+    run.outbox.notice_to(to, "dose", news, rule=run.rule.name, urgent=True)
 
 
 def _was_just_taken_from_box(run: RunningRule) -> bool:

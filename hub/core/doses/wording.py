@@ -54,6 +54,10 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
         key = "dose." + entry.doubt.replace(" ", "_")
         firing.text = firing.question = words(key, dose=dose, at=at.isoformat())
         return
+    if extra := timetable.extra_shortly_before(entry, run):
+        last = context.local(extra.due).isoformat()
+        firing.text = firing.question = phrase("dose.held", dose=dose, last=last)
+        return
     first = words("dose.time_for", doses=dose)
     if medicine.own_words:
         own = medicine.own_words.replace("{medicine}", entry.medicine)
