@@ -12,7 +12,7 @@ from hub.language import Wording
 from hub.messages.commands import Command
 from hub.reports.verdict import judge
 from hub.triggers.book import load_rule
-from tests.core.day import door, held, moves
+from tests.core.day import SENSORS, door, held, moves
 from tests.core.watched_flat import (
     MAT,
     Days,
@@ -190,6 +190,13 @@ WITH_A_PENDANT = watched(pendant='kind = "button", means = "help"')
 def test_a_call_for_help_is_no_all_clear(rows, rule):
     day = Days([*rows, "03:58,pendant,pressed"], home=WITH_A_PENDANT, until="04:30")
     assert day.times("escalation", rule) and day.times("resolved", rule) == []
+
+
+def test_with_a_help_button_alone_no_stillness_is_timed():
+    home = watched(*SENSORS, pendant='kind = "button", means = "help"')
+    day = Days(["08:00,pendant,pressed"], home=home)
+    assert day.times("nudge", "watch.stillness") == []
+    assert "cannot notice anybody" in day.why("watch.stillness")
 
 
 def test_the_alarm_tells_of_a_press_of_the_help_button():

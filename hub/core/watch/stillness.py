@@ -14,6 +14,7 @@ from hub.core.pet_motion import PetMotion
 from hub.core.signs import Signs
 from hub.core.state import Doc, pack, unpack
 from hub.core.watch import last_seen, wording
+from hub.core.watch.advice import can_notice_stillness
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
 from hub.core.watch.expectations import EARLY_NIGHT_S, UNKNOWN_PLACE, Expectations, Measure
 from hub.core.watch.habits import Habits, local_minute
@@ -38,6 +39,7 @@ class Stillness:
         self._context = context
         self._signs = signs
         self._pet_motion = pet_motion
+        self._can_notice = can_notice_stillness(context.home)  # Not with a help button alone.
         self._habits = habits
         self._expectations = expectations
         self.concern = Concern(UNUSUALLY_STILL, saved, context, house, habits)
@@ -58,7 +60,8 @@ class Stillness:
 
     @property
     def _spells(self) -> list[Spell]:
-        return [spell for spell in (self._unseen, self._stay, self._untouched) if spell]
+        spells = (self._unseen, self._stay, self._untouched) if self._can_notice else ()
+        return [spell for spell in spells if spell]
 
     @property
     def wake(self) -> float:
@@ -169,6 +172,8 @@ class Stillness:
 
     def _account_while_calm(self) -> Phrase:
         context, last = self._context, self._context.last_sign
+        if not self._can_notice:
+            return phrase("watch.lacks.any")
         if not self._spells:
             return phrase(f"watch.account.{'is_out' if last else 'not_begun'}")
         first = min(self._spells, key=lambda spell: spell.began_at + self._limit_s(spell))
