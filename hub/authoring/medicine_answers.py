@@ -13,6 +13,7 @@ from hub.authoring.turn import Turn
 from hub.home.model import HOUR
 from hub.home.times import DAY_S, instant, local_time
 from hub.messages.doses import DoseEntry
+from hub.reports.dose_plan import has_an_end
 from hub.store.history import Past
 from hub.triggers.book import Rule
 from hub.triggers.medicine import SAME_ANSWER_S, drug_in
@@ -159,8 +160,7 @@ def when_it_ends(rules: list[Rule], facts: Facts) -> str:
     for rule in rules[:MOST_SENTENCES]:
         assert rule.medicine
         name, doses = facts.name(rule.name), rule.medicine.doses
-        each_ends = doses and all(x.date or x.end_date or x.times for x in doses)
-        if not (each_ends or rule.date or rule.end_date or rule.times):
+        if not has_an_end(rule):
             told.append(facts.words("no_end", name=name))
         elif not facts.is_in_use(rule):
             told.append(facts.words("not_in_use", name=name))
@@ -239,14 +239,18 @@ def _what_the_label_allows(rule: Rule, facts: Facts) -> str:
 def _sentences_for(entries: Iterable[DoseEntry], facts: Facts) -> list[str]:
     """A sentence for each dose. Doses of which all the same is to be said share one."""
     alike: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    parts = []
     for entry in entries:
         due = when_said(entry.due_at, facts.turn)
         at = when_said(entry.at or entry.due_at, facts.turn)
+        if entry.part:
+            parts.append(facts.words("part_only", name=entry.medicine, due=due, part=entry.part))
         alike[_key_for(entry), due, at].append(_label(entry.medicine, entry.amount, facts))
-    return [
+    told = [
         facts.words(f"entry.{key}", doses=labels, due=due, at=at)
         for (key, due, at), labels in alike.items()
     ]
+    return told + parts
 
 
 def _key_for(entry: DoseEntry) -> str:

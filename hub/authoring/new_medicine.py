@@ -10,7 +10,7 @@ from hub.authoring import intent as i
 from hub.authoring.directions import Answers, Label, read_label
 from hub.authoring.directions.label import MAX_LABEL, MAX_LABELS, labels_in
 from hub.authoring.directions.losses import left_out
-from hub.authoring.directions.naming import MAX_NAME, named, with_direction
+from hub.authoring.directions.naming import MAX_NAME, named, with_direction, without_heading
 from hub.authoring.directions.recognition import Request, is_for_the_strict_grammar, request_in
 from hub.authoring.directions.replies import is_only_numbers, names_a_time, with_answer
 from hub.authoring.directions.signs import has_sign
@@ -107,7 +107,7 @@ class NewMedicine:
                 return self._with_answers(entry, answers)
         if isinstance(intent, i.Reply) and intent is not i.Reply.UNREAD:
             return self._reply(entry, intent)
-        if request_of(text) is Request.LABEL:
+        if request_of(text) is Request.LABEL and _has_a_name(text):
             return self._another(entry, labels_in(text))
         if _is_other_business(text, intent):
             self.entry = None
@@ -333,6 +333,10 @@ def _is_other_business(text: str, intent: i.Intent) -> bool:
         is_about_this = request_of(text) is not None and not named(tidied(text)).name
         return bool(intent.asked and intent.say) and not is_about_this
     return not isinstance(intent, i.Reply | i.Change)
+
+
+def _has_a_name(text: str) -> bool:
+    return any(named(without_heading(label)[0]).name for label in labels_in(text))
 
 
 def _is_one_sentence(entry: Entry) -> bool:

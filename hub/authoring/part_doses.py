@@ -1,22 +1,22 @@
-"""A dose of which only a part was taken, such as 2 of 4 tablets. It is not recorded until whole."""
+"""A dose of which only a part was taken, such as 2 of 4 tablets. The record notes that part."""
 
 import re
 from dataclasses import replace
 from datetime import datetime
 
-from hub.authoring.extra_doses import weight_in
+from hub.authoring.extra_doses import weight_in, with_unit
 from hub.authoring.medicine_facts import Facts, KnownDose
 from hub.authoring.medicine_requests import Request
 from hub.authoring.medicine_state import Memory, Option, Outcome, Part
-from hub.messages.commands import Answer
-from hub.triggers.medicine import units_in
+from hub.messages.commands import Answer, Command
+from hub.triggers.medicine import EARLY_S, units_in
 from hub.triggers.syntax import number_text
 
 _RANGE = re.compile(r"(?: or | to |[-~〜～]|から?|または)\d[\d.]{0,8}")
 
 
 def dose_meant(option: Option, at: datetime | None, facts: Facts) -> KnownDose | None:
-    """The prescribed dose that an option would record, unless it is taken already."""
+    """The prescribed dose that an option would record, unless it is known to be whole."""
     medicine = facts.turn.rules[option.rule].medicine
     if not medicine:
         return None
@@ -25,12 +25,19 @@ def dose_meant(option: Option, at: datetime | None, facts: Facts) -> KnownDose |
     if not option.due and (medicine.as_needed or (waiting and not at)):
         doses = waiting
     near = (option.due or at or facts.turn.local).timestamp()
+    doses = [dose for dose in doses if _has_come(dose, near)] or doses
     dose = min(doses, key=lambda dose: abs(dose.due.timestamp() - near), default=None)
-    return dose if dose and dose.outcome != "taken" else None
+    if dose and dose.outcome == "taken":  # A pillbox cannot tell how much was taken from it.
+        return dose if dose.entry and dose.entry.how == "pillbox" else None
+    return dose
+
+
+def _has_come(dose: KnownDose, wall: float) -> bool:
+    return dose.due.timestamp() <= wall + EARLY_S
 
 
 def if_too_little(amount: str, doses: list[KnownDose], facts: Facts) -> Outcome | None:
-    """The reply, if an amount is less than these doses together. Nothing is recorded then."""
+    """The reply, if an amount is less than these doses together. That of one dose is noted."""
     if not doses or not all(_can_compare(amount, dose, facts) for dose in doses):
         return None
     least = sum(_measure(_RANGE.sub("", dose.amount), dose, facts) for dose in doses)
@@ -38,6 +45,12 @@ def if_too_little(amount: str, doses: list[KnownDose], facts: Facts) -> Outcome 
         return None
     told = [facts.words("dose_is", name=_name(x, facts), amount=x.amount) for x in doses]
     answer = Answer("refused", facts.turn.joined(*told, facts.words("only_a_part")))
+    if len(doses) == 1 and _has_come(dose := doses[0], facts.turn.now):
+        text = with_unit(amount, dose.entry)
+        command = Command("correct", rule=dose.rule, outcome="part", due=dose.due, text=text)
+        if (reply := facts.turn.command(command)).ok:
+            noted = facts.turn.wording.say(reply.text)
+            answer = Answer("done", facts.turn.joined(noted, facts.words("say_the_rest")))
     part = Part(doses[0].rule, doses[0].due, amount) if len(doses) == 1 else None
     return answer, Memory(about=tuple(dose.rule for dose in doses), undo=(), part=part)
 

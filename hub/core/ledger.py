@@ -52,6 +52,7 @@ class Entry:
     is_counted: bool = False  # It is part of the course's count.
     units_counted: float = 0  # What has been taken off the stock for it.
     written: float = 0
+    part: str = ""
 
     @property
     def is_settled(self) -> bool:
@@ -69,6 +70,8 @@ class Entry:
         self.outcome = outcome
         self.answered = wall
         self.doubt = None
+        if outcome == "taken" and way != "sensor":
+            self.part = ""
         if way == "sensor":
             self.how, self.by = "pillbox", None
         elif way in get_args(How):
@@ -286,6 +289,7 @@ class Ledger:
             too_soon=entry.too_soon,
             left_out=entry.left_out,
             nudge=entry.nudge,
+            part=entry.part,
             written_at=datetime.fromtimestamp(entry.written, zone),
         )
         self._context.effects.doses.append(published)

@@ -12,7 +12,8 @@ How = Literal["pillbox", "button", "page", "voice", "chat", "carer", "command"]
 # Why a dose that is marked as taken may not have been.
 Doubt = Literal["box not opened", "visitor", "too early"]
 # What a person can say of one dose. "extra" is one that was taken besides those prescribed.
-Correction = Literal["taken", "not_taken", "skipped", "moved", "extra"]
+# "part" gives how much was taken of a dose that is not whole.
+Correction = Literal["taken", "not_taken", "skipped", "moved", "extra", "part"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,7 @@ class DoseEntry:
     left_out: bool = False  # The hub skipped it: an edit put it too soon after the last dose.
     nudge: str | None = None  # The id of the nudge that asked for it.
     written_at: datetime | None = None  # When this version of the entry was made.
+    part: str = ""  # How much was taken, if that is known to be less than `amount`.
 
 
 @dataclass(frozen=True, slots=True)

@@ -208,6 +208,8 @@ class Reporter:
             yield self.wording(f"record.note.{dose.doubt.replace(' ', '_')}")
         if dose.outcome == "taken" and dose.too_soon:
             yield self.wording("record.note.too_soon")
+        if dose.part:
+            yield self.wording("record.note.part", part=dose.part)
         if dose.moved_from and dose.moved_from != dose.due_at:
             yield self._("dose.moved", at=self._when(dose.moved_from.timestamp(), day))
         if dose.corrected:

@@ -38,6 +38,7 @@ class DosePlan:
     days: tuple[PlannedDay, ...]
     goes_on: bool
     left_out_at: datetime | None = None  # An edit has put this time too soon after the last dose.
+    last_day: date | None = None  # Of a course that goes on beyond `days`, and then ends.
 
     @property
     def doses(self) -> list[PlannedDose]:
@@ -46,7 +47,7 @@ class DosePlan:
 
 def of_new_rule(rule: Rule, home: Home, now: float, days: int = DAYS_SHOWN) -> DosePlan:
     """The plan of a medicine that is saved at the wall time `now`."""
-    return _plan(forecast.of_new_rule(rule, home, now, {}).sayings(), home, now, days)
+    return _plan(forecast.of_new_rule(rule, home, now, {}).sayings(), rule, home, now, days)
 
 
 def of_stored_rule(
@@ -58,7 +59,7 @@ def of_stored_rule(
     `recall.saved_state` gives `docs`.
     """
     agenda = Agenda(replace(book, rules=book.rules | {rule.name: rule}), docs, now)
-    plan = _plan(agenda.sayings([rule], now, float("inf")), book.home, now, days)
+    plan = _plan(agenda.sayings([rule], now, float("inf")), rule, book.home, now, days)
     plan = replace(plan, left_out_at=agenda.left_out_at(rule.name))
     nudge = agenda.open_nudge(rule.name)
     if not (nudge and nudge.dose and rule.medicine and rule.medicine.doses):
@@ -75,7 +76,7 @@ def _with_open_dose(plan: DosePlan, dose: PlannedDose) -> DosePlan:
     return replace(plan, days=(PlannedDay(day, (dose,)), *plan.days))
 
 
-def _plan(sayings: Iterable[Saying], home: Home, now: float, days: int) -> DosePlan:
+def _plan(sayings: Iterable[Saying], rule: Rule, home: Home, now: float, days: int) -> DosePlan:
     today = local_time(now, home.timezone).date()
     rest = iter(sayings)
     first = list(islice(rest, 1))
@@ -84,10 +85,13 @@ def _plan(sayings: Iterable[Saying], home: Home, now: float, days: int) -> DoseP
         days = max(days, min(days_ahead + 1, MAX_DAYS_TO_FIRST_DOSE))
     by_day: dict[date, list[PlannedDose]] = {today + timedelta(n): [] for n in range(days)}
     until = instant(today + timedelta(days), 0, home.timezone)
-    goes_on = False
+    goes_on, last_day = False, None
     for number, saying in enumerate(islice(chain(first, rest), MAX_DOSES + 1)):
         if saying.at >= until or number == MAX_DOSES:
             goes_on = True
+            later = [saying, *islice(rest, MAX_DOSES)] if has_an_end(rule) else []
+            if 0 < len(later) <= MAX_DOSES:
+                last_day = local_time(later[-1].at, home.timezone).date()
             break
         if not saying.is_open_already:
             at = local_time(saying.at, home.timezone)
@@ -95,7 +99,14 @@ def _plan(sayings: Iterable[Saying], home: Home, now: float, days: int) -> DoseP
     planned = [PlannedDay(day, tuple(doses)) for day, doses in by_day.items()]
     while planned and not planned[-1].doses and not goes_on:
         planned.pop()
-    return DosePlan(tuple(planned), goes_on)
+    return DosePlan(tuple(planned), goes_on, last_day=last_day)
+
+
+def has_an_end(rule: Rule) -> bool:
+    """Whether a medicine's file gives it a last day, or a number of doses."""
+    doses = rule.medicine.doses if rule.medicine else ()
+    each_ends = doses and all(x.date or x.end_date or x.times for x in doses)
+    return bool(each_ends or rule.date or rule.end_date or rule.times)
 
 
 def as_table(plan: DosePlan, wording: Wording) -> str:
@@ -121,7 +132,9 @@ def as_table(plan: DosePlan, wording: Wording) -> str:
 def closing_sentences(plan: DosePlan, wording: Wording) -> list[str]:
     """What follows a plan's table: how the medicine goes on, and any dose that is left out."""
     key = "goes_on" if plan.goes_on else "ends" if plan.days else "empty"
-    return [wording(f"dose_plan.{key}"), *left_out_sentences(plan, wording)]
+    if plan.last_day:
+        key = "goes_on_until"
+    return [wording(f"dose_plan.{key}", day=plan.last_day), *left_out_sentences(plan, wording)]
 
 
 def left_out_sentences(plan: DosePlan, wording: Wording) -> list[str]:

@@ -301,6 +301,8 @@ class Sheet:
     def _notes(self, entry: DoseEntry) -> Iterator[str]:
         if entry.outcome == "taken" and entry.doubt:
             yield self._(f"note.{entry.doubt.replace(' ', '_')}")
+        if entry.part:
+            yield self._("note.part", part=entry.part)
         if entry.left_out:
             yield self._("note.left_out")
         if entry.as_needed:

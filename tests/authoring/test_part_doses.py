@@ -2,6 +2,7 @@
 
 import pytest
 
+from hub.messages.readings import SensorReading
 from tests.authoring.medicine_home import RESIDENT, MedicineHome, medicine
 
 
@@ -42,3 +43,14 @@ def test_the_lesser_amount_of_a_range_is_a_whole_dose(tmp_path):
     home = due_home(tmp_path, amount="1 or 2 tablets")
     home.say("I took 1 warfarin", who=RESIDENT)
     assert home.record() == ["warfarin 13 08:00 taken"]
+
+
+def test_a_shortfall_is_noted_after_the_pillbox_has_marked_the_dose(tmp_path):
+    rule = medicine("Prednisolone", "8 tablets", "every day at 08:00", 'until = "pillbox opens"')
+    home = MedicineHome(tmp_path, prednisolone=rule)
+    home.hub.hear(SensorReading("pillbox", False))
+    home.wait_until("08:05").hub.hear(SensorReading("pillbox", True))
+    assert "only 6 tablets" in home.wait_until("21:00").say("she only took 6 prednisolone").reply
+    assert "only 6 tablets" in home.say("did she take her prednisolone?").reply
+    home.say("she only took 6 prednisolone", "she took the rest")
+    assert "only" not in home.say("did she take her prednisolone?").reply

@@ -38,3 +38,9 @@ def test_a_daily_dose_is_held_by_its_own_spacing(extra_at, is_held):
     hub.command("done", "pill")
     hub.run_until(extra_at).command("correct", "pill", outcome="extra")
     assert ("check first" in hub.run_until("2027-02-11 08:01").said()[-1]) == is_held
+
+
+def test_the_alarm_tells_of_a_part_that_was_taken():
+    hub = Cabinet({"pill": medicine(("every day at 08:00", 'amount = "8 tablets"'))})
+    hub.run_until("08:05").command("correct", "pill", outcome="part", text="6 tablets")
+    assert "only 6 tablets" in hub.run_until("09:30").told_carer()[-1]

@@ -36,6 +36,7 @@ MAX_LABELS = 20
 _SILENT = ("filler", "verb", "lead_in", "usual")
 _ASIDE = (*_SILENT, *limits.KINDS, "note", "short_note", "start", "end", "stock", "total_in_stock")
 _KEPT_AS_NOTE = ("note", "meals", "onset", "awake", "length_at_most", *limits.KINDS)
+_UNTIL_USED_UP = re.compile(r"(?i)until (finished|gone|all )|\bcourse\b|飲み[切き]")
 _RELATIONS = {"before": "before", "after": "after", "食前": "before", "食後": "after"}
 _MEAL_OF = {"morning": "breakfast", "noon": "lunch", "evening": "dinner"}
 _NOTED_IF_AS_NEEDED = (
@@ -159,6 +160,7 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
     if steps:
         if "stop" in {token.kind for token in tokens} and not _has_an_end(steps[-1][0], table):
             raise Unclear("step_has_no_end", steps[-1][0].words)
+        _end_when_used_up(steps, tokens, table, keys.get("stock"))
         if may_be_boxed(f"{parts.name} {parts.form} {parts.direction}") and (box := _pillbox(home)):
             keys["until"] = f"{box} opens"
         keys["dose"] = table.doses(steps)
@@ -188,6 +190,20 @@ def _regimen(
     if as_needed is None:
         limits.check_regular_doses(steps, bounds, parts.name)
     return steps, as_needed
+
+
+def _end_when_used_up(
+    steps: list[Step], tokens: list[Token], table: Timetable, stock: int | None
+) -> None:
+    """Count the doses of "until all taken" from the quantity. Raises Unclear if that cannot be."""
+    said = [x.text for x in tokens if x.kind == "note" and _UNTIL_USED_UP.search(x.text)]
+    clause = steps[-1][0]
+    if not said or _has_an_end(clause, table):
+        return
+    amount = clause.amount if len(steps) == len(steps[0]) == 1 else None
+    if not (stock and amount and amount.high) or amount.unit in MEASURES or stock % amount.high:
+        raise Unclear("how_long", said[0])
+    clause.total_doses = int(stock / amount.high)
 
 
 def _has_an_end(clause: Clause, table: Timetable) -> bool:

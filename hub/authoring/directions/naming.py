@@ -21,6 +21,9 @@ _HEADING = re.compile(
 _BULLET = re.compile(r"(?:[-*•・]|\d{1,2}[.)]) +|(?i:add|start) (?=[A-Za-z]{4})(?!from)")
 _SEPARATOR = re.compile(r", |,(?=[A-Za-z])|[;、。]|:(?!\d)| [-–—] |\. ")
 _PLAIN_FORM = re.compile(r"(?i) (?:oral )?(tablets?|tabs?|capsules?|caps?)$")
+_ONLY_A_STRENGTH = re.compile(
+    r"(?i)[\d.,/]+ ?(?:m?c?g|(?:milli|micro)?grams?|ml|iu|units?|%)(?: tab\w*| cap\w*|錠)?"
+)
 _OWNER = re.compile(r"(?i)(?:my|her|his|your|the|(?!(?:s?he|it|that|there)')\w{1,20}'s) ")
 _OWNER_JA = re.compile(r"(?:私|わたし|祖?[母父]|お(?:ばあ|じい|母|父|かあ|とう)(?:ちゃん|さん))の")
 _OBJECT_JA = re.compile(r"(?:^|[に、 ])(?:毎[朝晩日夕夜]|朝晩|朝夕)*+([^\d\s、に]{1,20})を")
@@ -77,6 +80,8 @@ def named(text: str) -> Named:
         return _in_sentence(text, tokens)
     end = _end_of_name(text, tokens)
     name = text[:end].strip(" ,;:.-–—、。(をは")
+    if _ONLY_A_STRENGTH.fullmatch(name):
+        return Named("", text)
     if _OWNER.match(name):
         name = _OWNER.sub("your ", name, count=1)
     form = _PLAIN_FORM.search(name)

@@ -4,7 +4,7 @@ from datetime import datetime
 from itertools import islice
 from math import inf
 
-from hub.core.doses import as_needed, falling_due, taking, timetable
+from hub.core.doses import as_needed, falling_due, taking, timetable, wording
 from hub.core.doses.taking import reply
 from hub.core.ledger import Entry
 from hub.core.nudges import carer, firing
@@ -73,6 +73,8 @@ def _change(entry: Entry, at: float | None, command: Command, run: RunningRule) 
             return _take_back(entry, command, run)
         case "skipped":
             return _skip(entry, command, run)
+        case "part":
+            return _note_part(entry, command, run)
         case _:
             assert at is not None
             return _move(entry, at, command, run)
@@ -83,7 +85,7 @@ def _reply_if_so_already(
 ) -> Phrase | None:
     """The reply, if the record already has what a command says. That is no correction."""
     match command.outcome, entry.outcome:
-        case "taken", "taken" if not entry.doubt:
+        case "taken", "taken" if not (entry.doubt or entry.part):
             if at is None or at // 60 == (entry.answered or entry.due) // 60:
                 return reply("now_taken", entry, run)
         case "skipped", "skipped":
@@ -199,6 +201,18 @@ def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
     return reply("now_not_taken", entry, run)
 
 
+def _note_part(entry: Entry, command: Command, run: RunningRule) -> Phrase:
+    """Record how much was taken of a dose that is not whole. Its outcome stays as it is."""
+    if not (command.text and run.rule.medicine):
+        raise Refused(phrase("dose.no_such_dose", medicine=run.first_words))
+    entry.part = " ".join(command.text.split())[: as_needed.MAX_AMOUNT_LETTERS]
+    run.write(entry)
+    if run.nudge and entry is run.open_entry:
+        wording.put_into_words(run.nudge.firing, entry, run, run.scene())
+        run.save()
+    return reply("now_part", entry, run, part=entry.part)
+
+
 def _skip(entry: Entry, command: Command, run: RunningRule) -> Phrase:
     """Record that a dose is not to be taken, or was left out on purpose."""
     if entry.outcome == "taken" and command.due is None:
@@ -250,6 +264,8 @@ def _tell_carers(what: Phrase, command: Command, run: RunningRule) -> None:
     """
     context = run.context
     is_routine = command.outcome == "taken" or what.key == "dose.open_again"
+    if command.outcome == "part" and run.open_entry:
+        return  # The rest may yet be taken. If it is not, the alarm tells of the part.
     if command.role != "carer" and is_routine:
         return
     others = carer.other_carers(command.by, context.home.carers)

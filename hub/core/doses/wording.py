@@ -54,6 +54,9 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
         key = "dose." + entry.doubt.replace(" ", "_")
         firing.text = firing.question = words(key, dose=dose, at=at.isoformat())
         return
+    if entry.part:
+        firing.text = firing.question = phrase("dose.the_rest", dose=dose, part=entry.part)
+        return
     if extra := timetable.extra_shortly_before(entry, run):
         last = context.local(extra.due).isoformat()
         firing.text = firing.question = phrase("dose.held", dose=dose, last=last)
