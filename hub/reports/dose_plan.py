@@ -115,6 +115,11 @@ def as_table(plan: DosePlan, wording: Wording) -> str:
     Wednesday 13 January: 18:00 3 tablets
     Thursday 14 January to Sunday 17 January: 08:00 1 tablet, 18:00 2 tablets
     """
+    return "\n".join([*day_lines(plan, wording), *closing_sentences(plan, wording)])
+
+
+def day_lines(plan: DosePlan, wording: Wording) -> list[str]:
+    """The lines of a plan's table, without the sentences that follow it."""
     runs: list[tuple[list[date], str]] = []
     for day in plan.days:
         doses = _doses_text(day, wording)
@@ -122,11 +127,10 @@ def as_table(plan: DosePlan, wording: Wording) -> str:
             runs[-1][0].append(day.day)
         elif day.doses or day is not plan.days[0]:  # Today's doses may well be over, not absent.
             runs.append(([day.day], doses))
-    lines = [
+    return [
         wording("dose_plan.days", count=len(days), first=days[0], last=days[-1], doses=doses)
         for days, doses in runs
     ]
-    return "\n".join([*lines, *closing_sentences(plan, wording)])
 
 
 def closing_sentences(plan: DosePlan, wording: Wording) -> list[str]:
