@@ -1,7 +1,7 @@
 """From a new medicine's keys to the file that is offered, and the words that read it back."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 import tomlkit
@@ -96,6 +96,31 @@ def would_double(keys: dict[str, Any], turn: Turn) -> bool:
     )
 
 
+def why_too_early(offer: Offer, rule: Rule, turn: Turn) -> str:
+    """The refusal of a replacement that starts on a later day, if old doses are due before then.
+
+    A file has one name and so one strength: the old doses cannot go on beside the new ones.
+    """
+    old = turn.rules[offer.name] if offer.replaces else None
+    if not (old and old.medicine and old.medicine.doses and rule.medicine):
+        return ""
+    start = min((x.date or x.start_date or date.min for x in rule.medicine.doses), default=date.min)
+    days_ahead = (start - turn.local.date()).days
+    if days_ahead <= 0:
+        return ""
+    days = _plan_as_stored(old, turn, days_ahead).days
+    lost = dose_plan.DosePlan(tuple(x for x in days if x.day < start), goes_on=False)
+    if not lost.doses:
+        return ""
+    return turn.wording(
+        "entry.would_lose",
+        medicine=old.medicine.name,
+        start=start,
+        doses="\n".join(dose_plan.day_lines(lost, turn.wording)),
+        last=lost.doses[-1].at,
+    )
+
+
 def read_back(offer: Offer, rule: Rule, turn: Turn) -> str:
     """A sentence for each step, and a table of the coming days, from the file that is offered."""
     describer = turn.describer
@@ -119,9 +144,13 @@ def plan_of(offer: Offer, rule: Rule, turn: Turn) -> dose_plan.DosePlan:
     may_follow_a_removed_one = turn.book.removed and rule.name not in turn.book.rules
     if not (offer.replaces or may_follow_a_removed_one):
         return dose_plan.of_new_rule(rule, turn.home, turn.now)
+    return _plan_as_stored(rule, turn, dose_plan.DAYS_SHOWN)
+
+
+def _plan_as_stored(rule: Rule, turn: Turn, days: int) -> dose_plan.DosePlan:
     from hub.store.recall import saved_state  # It brings in the whole core.
 
-    return dose_plan.of_stored_rule(rule, turn.book, saved_state(turn.folder), turn.now)
+    return dose_plan.of_stored_rule(rule, turn.book, saved_state(turn.folder), turn.now, days)
 
 
 def keys_of_reminder(plan: Plan, turn: Turn) -> dict[str, Any] | None:
