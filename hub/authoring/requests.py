@@ -181,5 +181,9 @@ def _step_by_step(exchange: Exchange, text: str, is_chat: bool) -> Answer:
             exchange.talk = Talk()  # A later yes may be for something else.
         return turn.answer("refused", "not_a_request")
     dose_gate.check_unplanned(text, turn.rules.values())
+    if has("if|unless|in case|in the event", keys(words)):
+        # "When?" would be answered with a time, and the watch would become a reminder by the clock.
+        exchange.talk = Talk()
+        return turn.answer("ask", "other_words")
     exchange.talk = Talk(Stage.ASKING, drafts=(i.Create(asked=True),), gap=Gap.WORDS, said=text)
     return turn.answer("ask", "step_by_step")

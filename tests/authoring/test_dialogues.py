@@ -64,7 +64,6 @@ FRIDGE = "tell me if the fridge is left open"
         (["remind me to call every day at 8", "pm"], "every day at 20:00", False),
         (["remind me an hour before my exam", "Friday at 2pm"], "on 2027-01-15 at 13:00", True),
         (["remind me to buy milk after work", "buy milk", "at 6"], "on 2027-01-13 at 18:00", True),
-        (["remind me at 6 to call if Bo is in", "ring Bo", "6"], "on 2027-01-13 at 18:00", True),
         ([FRIDGE, "2 minutes", "no, I meant the pillbox"], "pillbox is open for 2 min", False),
         (
             ["remind me to descale every 7 days since I last did it"],
@@ -287,6 +286,12 @@ def test_what_nobody_can_read_is_asked_for_one_step_at_a_time(home):
         "every friday at 18:00",
         ("Water the geraniums.",),
     )
+
+
+def test_a_watch_that_nobody_can_read_does_not_become_a_reminder_by_the_clock(home):
+    answer = home.say("pls alert carer if front door opened 11pm to 5am. Hx of wandering")
+    assert answer.reply.endswith('such as "tell me if the fridge is open for 3 minutes".')
+    assert not home.say("carer", "11pm").confirm
 
 
 def test_a_new_request_is_not_merged_into_one_that_has_a_question_open(home):
