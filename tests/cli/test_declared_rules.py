@@ -107,4 +107,5 @@ def test_carers_hear_of_a_pause_by_its_title():
 def test_who_stands_in_for_carers(outputs, told, is_warned):
     home, _ = read_home(SMOKE + outputs)
     assert (home.carers_or_stand_ins, home.alarms_stay_in_the_house) == (told, is_warned)
-    assert not read_home(outputs)[0].alarms_stay_in_the_house
+    # With no detector, only a "carer" that is the resident's own tablet is warned of.
+    assert read_home(outputs)[0].alarms_stay_in_the_house == ("tablet" in outputs)

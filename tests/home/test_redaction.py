@@ -65,7 +65,7 @@ def checked(tmp_path, capsys, settings, rules=()):
     (tmp_path / "rules").mkdir()
     for number, text in enumerate(rules):
         (tmp_path / f"rules/rule{number}.toml").write_text(text)
-    check_command(Namespace(json=False), Folder.at(tmp_path))
+    check_command(Namespace(json=False, files=[]), Folder.at(tmp_path))
     return "".join(capsys.readouterr())
 
 

@@ -81,7 +81,7 @@ def test_the_record_comes_as_a_page_and_a_table(pocket):
     assert (page["file"][-5:], table["file"][-4:]) == (".html", ".csv")
     assert b"<html" in page["content"]
     assert b"due,medicine,amount" in table["content"]
-    assert not list(pocket.folder.state.glob(".telegram-*"))
+    eventually(lambda: not list(pocket.folder.state.glob(".telegram-*")), "the files to be removed")
 
 
 def test_the_backup_holds_no_secret_and_restores(pocket, tmp_path_factory):

@@ -68,6 +68,8 @@ def test_with_mosquitto_at_night_it_warns_shows_a_day_and_ends_on_ctrl_c(tmp_pat
         expect(page.locator(".card", has_text=WARNING)).to_be_visible()
         page.get_by_role("button", name="Fridge closed").click()
         expect(page.get_by_role("button", name="Fridge open")).to_be_visible()
+        # A new card brings the page back to Now, so wait for the last one.
+        expect(page.locator(".card", has_text="unusual time to go out")).to_be_visible()
         page.get_by_role("link", name="Timeline").click()
         for activity in ("Sleeping", "Cooking", "Eating", "Relaxing"):
             expect(page.get_by_role("img", name=activity).locator(".bar").first).to_be_visible()

@@ -51,7 +51,7 @@ def _sensors_in(words: list[Word], names: Names) -> Iterator[tuple[Word, set[str
 
 def _sensors_of(made: Create, names: Names) -> set[str]:
     """The sensors that a reminder watches or speaks of."""
-    subjects = [x.subject for x in made.conditions] + re.findall(r"\w+", made.written)
+    subjects = [x.subject or x.measure for x in made.conditions] + re.findall(r"\w+", made.written)
     if re.search("(arrive|leave|left) home", made.written) or any(
         x.act in _COMING_AND_GOING for x in made.conditions
     ):
