@@ -101,9 +101,9 @@ class Household:
         assert len(changed) <= 1, "one answer settled two doses"
         for entry in changed:
             dose = self.model.dose_at(entry.due_at)
-            if entry.due_at.timestamp() - self.hub.wall > HOUR:
-                assert entry.doubt == "too early"
-                self.model.taken.add(dose)  # It is asked about once more.
+            if entry.doubt == "too early":  # Not a carer's word, so it is asked about once more.
+                assert entry.due_at.timestamp() - self.hub.wall > HOUR
+                self.model.taken.add(dose)
             else:
                 self.model.note_settled(dose, is_taken=True)
         return changed
