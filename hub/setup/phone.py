@@ -34,6 +34,7 @@ TOPIC_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # None that look alike: it ma
 MAKES = ("android", "iphone")
 SILENCE_S = 120
 DEAD_HUB_WAIT_S = 30
+TAKE_UP_WAIT_S = 20
 
 
 def run(session: Session) -> None:
@@ -219,9 +220,19 @@ def _set_report(session: Session, phone: Ntfy) -> None:
     _send_report(session, phone, _clock_text(second))
 
 
+def _wait_for_the_saved_rules(session: Session) -> None:
+    """The hub takes up saved files after a moment. Until then it would report on removed ones."""
+    saved, deadline = open_book(session.folder).rules, time.monotonic() + TAKE_UP_WAIT_S
+    while time.monotonic() < deadline and (view := session.hub.view()):
+        if all(rule.name in saved for rule in view.rules):
+            return
+        time.sleep(0.5)
+
+
 def _send_report(session: Session, phone: Ntfy, daily_at: str) -> None:
     console, folder = session.console, session.folder
     session.hub.ensure(console)
+    _wait_for_the_saved_rules(session)
     HubLink(folder).flush()
     home, now = session.home, time.time()
     today = datetime.fromtimestamp(now, home.timezone).date()
