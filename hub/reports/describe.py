@@ -253,6 +253,8 @@ class Describer(TimeDescriber):
                 yield self._("acts_later", length=length, name=self.name(action))
             if same_again:
                 yield self._("escalate_again", lengths=[self.length(x.after) for x in same_again])
+        if rule.ring_again:
+            yield self._("ring_again", length=self.length(rule.ring_again))
 
     def _timing_details(self, rule: Rule) -> Iterator[str]:
         """Sentences on a rule's time limits and priority, where they differ from the defaults."""

@@ -157,6 +157,7 @@ class Rule:
     times: int | None = key(keys.whole(1, 100_000))
     early_by: int | None = key(read_duration)
     recheck: int | None = key(read_duration)
+    ring_again: int | None = key(read_duration)
     set: tuple[tuple[str, bool], ...] = key(read_flags, ())
     cooldown: int | None = key(read_duration)
     late_by: int = key(read_duration, 30 * 60)
@@ -466,6 +467,8 @@ def _warn_of_keys_with_no_effect(rule: Rule, document: Document) -> None:
     reasons = {}
     if not rule.repeat:
         reasons["max_repeats"] = 'it needs repeat. Add repeat = "10 min".'
+    if not rule.escalate:
+        reasons["ring_again"] = 'it needs escalate. Add { after = "10 min", to = "carer" }.'
     if not isinstance(rule.when, Moment):
         reasons["early_by"] = 'it needs a moment, like "every day at 8".'
     elif not rule.danger:

@@ -4,7 +4,6 @@ from hub.home.model import Home
 from hub.triggers import syntax as s
 
 ASK_AGAIN_S = 5 * 60  # After Done. A stove counts as on for 3 min after it is switched off.
-RING_AGAIN_S = 15 * 60  # Between alarms, until a carer takes the warning on.
 
 
 def danger_in(when: s.Node | None, until: s.Moment | None, home: Home) -> s.State | None:

@@ -240,12 +240,18 @@ class Nudge:
             self._take_escalation_step(step, due_at)
         return inf
 
-    def ring_again(self) -> None:
-        """Repeat the alarm to the people who have had it."""
-        firing, taken = self.firing, self._rule.escalate[: self.firing.escalation_steps]
+    def ring_until_taken_on(self, every_s: int) -> float:
+        """Repeat the alarm to the people who have had it. Returns when the next ring is due."""
+        firing, now = self.firing, self._context.clock.now
+        if firing.rung_at is None or firing.taken_on_at or not firing.awaiting_all_clear:
+            return inf
+        if now < firing.rung_at + every_s:
+            return firing.rung_at + every_s
+        taken = self._rule.escalate[: firing.escalation_steps]
         to_people = (step for step in reversed(taken) if not all(map(self._acts, step.to)))
         self._alarm(firing.awaiting_all_clear, next(to_people, Escalation()), "again")
         self.changed = True
+        return now + every_s
 
     def hand_escalation_to(self, successor: Firing) -> None:
         """Let the firing that replaces this nudge carry on its escalation and its deadline."""

@@ -6,8 +6,8 @@ The nudge stays open, so its escalation keeps its deadline and no carer hears a 
 from hub.core.nudges import carer
 from hub.core.nudges.running_rule import RunningRule
 from hub.messages.phrase import phrase
-from hub.triggers.dangers import ASK_AGAIN_S, RING_AGAIN_S
-from hub.triggers.scene import Scene, Truth
+from hub.triggers.dangers import ASK_AGAIN_S
+from hub.triggers.scene import Truth
 
 
 def is_still_there(run: RunningRule) -> Truth:
@@ -64,19 +64,9 @@ def tell_carers_if_not_over(run: RunningRule) -> None:
         nudge.tell("escalation", text, firing.awaiting_all_clear)
 
 
-def ring_until_taken_on(run: RunningRule, scene: Scene) -> None:
-    """Nobody may be looking at their phone, so ring again for as long as the danger lasts."""
-    nudge = run.nudge
-    if not nudge or run.rule.alarm:  # alarms.py rings for those.
-        return
-    firing = nudge.firing
-    if firing.rung_at is None or firing.taken_on_at is not None or not firing.awaiting_all_clear:
-        return
-    if is_still_there(run) is False:
-        return
-    if scene.now >= firing.rung_at + RING_AGAIN_S:
-        nudge.ring_again()
-    scene.wake(firing.rung_at + RING_AGAIN_S)
+def is_gone(run: RunningRule) -> bool:
+    """Whether the rule has a danger, and that is seen to be off."""
+    return run.danger is not None and is_still_there(run) is False
 
 
 def _is_carer(by: str) -> bool:

@@ -217,8 +217,8 @@ def _advance_nudge(run: RunningRule, scene: Scene) -> None:
     if doubt.add_if_box_went_unseen(nudge.firing, run.rule, run.context):
         nudge.changed = True
     scene.wake(nudge.advance(run.snoozed_until))
-    if run.danger:
-        dangers.ring_until_taken_on(run, scene)
+    if run.rule.ring_again and not dangers.is_gone(run):
+        scene.wake(nudge.ring_until_taken_on(run.rule.ring_again))
     if nudge.firing.sayings and (entry := run.open_entry) and not entry.said:
         entry.said = True
         run.write(entry)
