@@ -8,8 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from hub.authoring import (
-    dose_corrections,
+    dose_commands,
     dose_gate,
+    dose_reports,
+    dose_skips,
+    dose_undoing,
     gate,
     manage,
     medicine_answers,
@@ -122,7 +125,7 @@ def _reply(request: Request, memory: Memory, turn: Turn) -> Outcome | None:
             answer = Answer("saved", facts.words("saved"), revision.rule)
             return answer, Memory(about=memory.about, revision=revision)
         case "yes" if memory.if_yes:
-            answer = dose_corrections.give(memory.if_yes, facts)
+            answer = dose_commands.give(memory.if_yes, facts)
             undo = memory.undo if answer.status == "done" else ()
             return answer, Memory(about=memory.about, undo=undo)
         case "no" | "undo" if is_waiting and not memory.no_undoes:
@@ -151,10 +154,10 @@ def _undo(memory: Memory, facts: Facts) -> Outcome | None:
         turn.changes.undo(memory.revision)
         return turn.answer("done", "restored"), Memory(undo=())
     if memory.undo is None:
-        return dose_corrections.undo_last_done(facts)
+        return dose_undoing.undo_last_done(facts)
     if not memory.undo:
         return Answer("done", facts.words("nothing_to_undo")), Memory(undo=())
-    return dose_corrections.give(memory.undo, facts), Memory(about=memory.about, undo=())
+    return dose_commands.give(memory.undo, facts), Memory(about=memory.about, undo=())
 
 
 def _picked(request: Request, memory: Memory) -> list[Option]:
@@ -197,10 +200,10 @@ def _carry_out(text: str, chosen: list[Option], memory: Memory, turn: Turn) -> O
     if request is None or not _medicines(turn):
         return None
     if request.kind == "snooze":
-        return dose_corrections.snooze(request, facts)
+        return dose_skips.snooze(request, facts)
     if not chosen and (whole := part_doses.continued(request, memory.part, facts)):
         request, dose = whole
-        return dose_corrections.took(request, [turn.rules[dose.rule]], [dose], facts)
+        return dose_reports.took(request, [turn.rules[dose.rule]], [dose], facts)
     if chosen:
         names = dict.fromkeys(option.rule for option in chosen)
         rules = [turn.rules[name] for name in names if name in turn.rules]
@@ -347,7 +350,7 @@ def _run_out(request: Request, rules: list[Rule], chosen: list[Option], facts: F
     if len(rules) > 1:
         raise Choose(facts.options_for(rules), may_be_all=False)
     if facts.turn.is_resident:
-        return dose_corrections.run_out(request, rules, facts)
+        return dose_skips.run_out(request, rules, facts)
     return medicine_changes.offer(Request("stock", amount="0"), rules[0], chosen, facts)
 
 
@@ -355,19 +358,19 @@ def _correct(
     request: Request, rules: list[Rule], chosen: list[Option], memory: Memory, facts: Facts
 ) -> Outcome:
     if request.kind == "move":
-        return dose_corrections.move(request, rules, chosen, facts)
+        return dose_skips.move(request, rules, chosen, facts)
     if request.kind == "withhold":
-        return dose_corrections.withhold(request, rules, facts)
+        return dose_skips.withhold(request, rules, facts)
     if request.kind in ("skip", "decline"):
-        return dose_corrections.skip(request, rules, chosen, facts)
+        return dose_skips.skip(request, rules, chosen, facts)
     if request.kind == "not_taken":
-        return dose_corrections.not_taken(request, rules, chosen, facts)
+        return dose_undoing.not_taken(request, rules, chosen, facts)
     if not (request.noun or request.which or request.without) and memory.about == (rules[0].name,):
         request = replace(request, noun="MED")
-    answer, after = dose_corrections.took(request, rules, chosen, facts)
+    answer, after = dose_reports.took(request, rules, chosen, facts)
     was_recorded = memory.undo and all(x.outcome == "not_taken" for x in memory.undo)
     if after.undo is None and was_recorded and not memory.if_yes:  # The same news a second time.
         after = replace(after, undo=memory.undo)
     if request.without:
-        return dose_corrections.with_those_not_taken((answer, after), request, facts)
+        return dose_undoing.with_those_not_taken((answer, after), request, facts)
     return answer, after

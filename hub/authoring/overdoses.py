@@ -1,6 +1,6 @@
 """Notices words that may tell of an overdose, which must reach a carer even if they are unread."""
 
-from hub.authoring import dose_corrections
+from hub.authoring import dose_commands, dose_reports
 from hub.authoring.extra_doses import weight_in
 from hub.authoring.medicine_facts import Facts
 from hub.authoring.medicine_requests import gist_of_report, is_such, read
@@ -21,7 +21,7 @@ def may_tell_of_one(text: str, turn: Turn) -> bool:
     gist = gist_of_report(text, rules, resident)
     meant = [turn.rules[name] for name in dict.fromkeys(gist.named)] if gist else []
     if request and request.repeat in ("times", "several"):
-        return not dose_corrections.may_be_as_prescribed(request, meant or rules)
+        return not dose_reports.may_be_as_prescribed(request, meant or rules)
     if gist is None:
         return False
     if gist.has_sign_of_too_much and not is_read:
@@ -52,5 +52,5 @@ def just_recorded(turn: Turn) -> dict[str, str]:
         entry.id: entry.rule
         for entry in Facts(turn).recent_record()
         if entry.too_soon and entry.outcome == "taken" and entry.written_at
-        if turn.now - entry.written_at.timestamp() <= dose_corrections.JUST_NOW_S
+        if turn.now - entry.written_at.timestamp() <= dose_commands.JUST_NOW_S
     }

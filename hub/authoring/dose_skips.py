@@ -1,0 +1,140 @@
+"""Skips, withholds, puts off or moves single doses. The prescription stays as it is."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from hub.authoring.dose_commands import give, refused
+from hub.authoring.medicine_facts import LOOK_AHEAD_S, Facts, KnownDose
+from hub.authoring.medicine_requests import NIGHT_ENDS, Request, When
+from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
+from hub.authoring.spans_of_time import when_said
+from hub.home.times import DAY_S, instant, local_time, second_of_day
+from hub.messages.commands import Answer, Command
+from hub.triggers.book import Rule
+from hub.triggers.medicine import (
+    is_moved_too_near,
+)
+
+
+def skip(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:
+    doses = chosen if chosen and chosen[0].due else _doses_ahead(request.which, rules, facts)
+    if not doses:
+        return refused(facts, "no_such_dose")
+    if len(doses) > 1 and doses is not chosen:
+        raise Choose(doses, may_be_all=True)
+    commands = [Command("correct", rule=x.rule, outcome="skipped", due=x.due) for x in doses]
+    undo = tuple(replace(command, outcome="not_taken") for command in commands)
+    about = tuple(dose.rule for dose in doses)
+    if request.kind != "skip" or not facts.turn.is_resident:  # A carer has no card before them.
+        question = facts.words("shall_i_skip", doses=[dose.label for dose in doses])
+        memory = Memory(about=about, if_yes=tuple(commands), undo=undo)
+        return Answer("ask", question, confirm=True), memory
+    answer = give(commands, facts)
+    return answer, Memory(about=about, undo=undo if answer.status == "done" else ())
+
+
+def withhold(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
+    """Offer to skip every dose of some days: "hold the apixaban on Monday and Tuesday"."""
+    today = facts.turn.local.date()
+    first = replace(request.which, day=request.start or request.which.day or today)
+    first = replace(first, days=request.days or first.days)
+    spans = [first, *(replace(first, day=day) for day in request.also)]
+    if any(((x.day or today) - today).days + x.days > LOOK_AHEAD_S / DAY_S for x in spans):
+        return refused(facts, "be_more_exact")
+    doses = [
+        facts.option_for(dose)
+        for dose in facts.doses(rules)
+        if dose.outcome in ("open", "planned") and any(span.has(dose.due) for span in spans)
+    ]
+    return skip(request, rules, doses, facts) if doses else refused(facts, "no_such_dose")
+
+
+def snooze(request: Request, facts: Facts) -> Outcome | None:
+    """Put off what was said last, for "remind me in 20 minutes". None if nothing is open."""
+    turn = facts.turn
+    if not (request.ago_s and any(nudge.dose for nudge in turn.status.view.nudges)):
+        return None
+    if not turn.command(Command("snooze", seconds=request.ago_s)).ok:
+        return None
+    told = turn.words("snooze_for", length=turn.describer.length(request.ago_s))
+    return Answer("done", told), Memory(undo=())
+
+
+def run_out(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
+    """The resident has none left. Skipping an open dose is offered, since the carers hear of it."""
+    told = facts.words("tell_family")
+    doses = [facts.option_for(dose) for dose in facts.doses(rules) if dose.outcome == "open"]
+    if not doses:
+        return Answer("done", told), Memory(about=tuple(rule.name for rule in rules))
+    answer, memory = skip(request, rules, doses, facts)
+    return replace(answer, reply=facts.turn.joined(told, answer.reply)), memory
+
+
+def move(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:
+    """Offer to move single doses. All the later ones stay where they are."""
+    which = request.which
+    if not which.day and request.to.day and request.to.seconds:  # "to 9am tomorrow"
+        that_day = replace(which, day=request.to.day)
+        which = that_day if _doses_ahead(that_day, rules, facts) else which
+    doses = chosen if chosen and chosen[0].due else _doses_ahead(which, rules, facts)
+    if not doses:
+        return refused(facts, "no_such_dose")
+    if len(doses) > 1 and doses is not chosen:
+        raise Choose(doses, may_be_all=len({dose.due for dose in doses}) == 1)
+    if request.to.part and not request.to.seconds:
+        return refused(facts, "move_needs_time")
+    commands, undo, told = [], [], []
+    for dose in doses:
+        assert dose.due
+        at = _new_time(dose.due, request.to, facts)
+        if refusal := _why_not_moved(dose, at, facts):
+            return Answer("refused", refusal), Memory(undo=())
+        commands.append(Command("correct", rule=dose.rule, outcome="moved", due=dose.due, at=at))
+        undo.append(Command("correct", rule=dose.rule, outcome="moved", due=at, at=dose.due))
+        told.append(facts.words("will_move", dose=dose.label, when=when_said(at, facts.turn)))
+    question = facts.turn.joined(*told, facts.words("only_this_once"))
+    about = tuple(dose.rule for dose in doses)
+    memory = Memory(about=about, if_yes=tuple(commands), undo=tuple(undo))
+    return Answer("ask", question, confirm=True), memory
+
+
+def _why_not_moved(dose: Option, to: datetime, facts: Facts) -> str:
+    """Why the hub would refuse a move, if it would. Then no yes is asked for in vain."""
+    turn = facts.turn
+    if to.timestamp() <= turn.now:
+        return turn.wording("dose.that_time_has_passed")
+    doses = [each for each in facts.doses([turn.rules[dose.rule]]) if each.is_timed]
+    own = next((each for each in doses if each.due == dose.due), None)
+    if own is None:
+        return ""
+    slot = (own.entry and own.entry.moved_from) or own.due
+    for other in (each.due for each in doses if each is not own):
+        if is_moved_too_near(slot.timestamp(), to.timestamp(), other.timestamp()):
+            return turn.wording("dose.too_near_another", dose=dose.label, other=other.isoformat())
+    return ""
+
+
+def _doses_ahead(which: When, rules: list[Rule], facts: Facts) -> list[Option]:
+    """The unanswered doses of a day, or with no day, each medicine's open or next one."""
+    doses = [dose for dose in facts.doses(rules) if which.has(dose.due)]
+    if which.day:
+        meant = [dose for dose in doses if dose.outcome in ("open", "planned")]
+        meant = meant or [dose for dose in doses if dose.outcome in ("missed", "unknown")]
+        return [facts.option_for(dose) for dose in meant]
+    first: dict[str, KnownDose] = {}
+    for dose in doses:
+        if dose.outcome in ("open", "planned"):
+            first.setdefault(dose.rule, dose)
+    return [facts.option_for(dose) for dose in first.values()]
+
+
+def _new_time(due: datetime, to: When, facts: Facts) -> datetime:
+    """The time that "to 10" or "to Thursday" gives a dose: the nearest that is still to come."""
+    zone = facts.turn.home.timezone
+    seconds = to.seconds or (int(second_of_day(due)),)
+    walls = [instant(to.day or due.date(), second, zone) for second in seconds]
+    if not to.day:
+        next_day = due.date() + timedelta(1)
+        walls += [instant(next_day, second, zone) for second in seconds if second < NIGHT_ENDS]
+    to_come = [wall for wall in walls if wall > facts.turn.now] or walls
+    return local_time(min(to_come, key=lambda wall: abs(wall - due.timestamp())), zone)
