@@ -40,7 +40,8 @@ def _amounts(rule: Rule) -> list[tuple[str, str]]:
     medicine = rule.medicine
     if not medicine:
         return []
-    return [(amount, medicine.name) for amount in amounts_of(medicine) if amount]
+    names = [*(dose.medicine or medicine.name for dose in medicine.doses), medicine.name]
+    return [pair for pair in zip(amounts_of(medicine), names, strict=False) if pair[0]]
 
 
 def _in_mg(amount: str, name: str) -> float:

@@ -223,9 +223,6 @@ def _offer(exchange: Exchange, offers: list[Offer]) -> Answer:
     for offer in offers:
         rule = gate.admit(offer, turn.home)
         turn.changes.require_right_to(rule)
-        if not exchange.talk.rules and (why := medicine_offer.why_too_early(offer, rule, turn)):
-            exchange.talk = Talk()
-            return Answer("refused", why)
         if rule.medicine:
             told.append(medicine_offer.read_back(offer, rule, turn))
             continue

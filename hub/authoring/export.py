@@ -57,7 +57,12 @@ def _of_dose(dose: Dose, rule: Rule, medicine: Medicine, home: Home) -> dict[str
         start_date=max(filter(None, (dose.start_date, rule.start_date)), default=None),
         end_date=min(filter(None, (dose.end_date, rule.end_date)), default=None),
     )
-    own = {"amount": dose.amount, "note": dose.note or medicine.note, "times": dose.times}
+    own = {
+        "medicine": dose.medicine or medicine.name,
+        "amount": dose.amount,
+        "note": medicine.note_for(dose),
+        "times": dose.times,
+    }
     return _of_reminder(alone, home) | own
 
 

@@ -276,7 +276,7 @@ def _still_to_come(coming: list[KnownDose], facts: Facts) -> list[str]:
 
 
 def _labels(doses: list[KnownDose], facts: Facts) -> list[str]:
-    return [_label(facts.name(dose.rule), dose.amount, facts) for dose in doses]
+    return [_label(x.medicine or facts.name(x.rule), x.amount, facts) for x in doses]
 
 
 def _label(name: str, amount: str, facts: Facts) -> str:

@@ -17,7 +17,7 @@ from hub.store import rule_writer
 from hub.store.recall import saved_state
 from hub.triggers import syntax as s
 from hub.triggers.book import Rule
-from hub.triggers.medicine import Dose, units_in
+from hub.triggers.medicine import Dose, Medicine, units_in
 
 _OF_AMOUNT = ("amount", "one_day")  # The kinds of request that give a new amount.
 
@@ -31,25 +31,31 @@ def offer(request: Request, rule: Rule, chosen: list[Option], facts: Facts) -> O
     if request.starts_on_a_weekday and request.start == turn.local.date():
         raise CannotEdit("today_or_next_week")
     file = rule_writer.read(turn.folder, rule.name, turn.home.language)
-    text = _edited(_counted(request, rule), file.text, rule, chosen, facts)
+    text = _edited(_counted(request, rule, turn.local.date()), file.text, rule, chosen, facts)
     if text == file.text:
         return Answer("done", facts.words("already_so"), rule.name), Memory(about=(rule.name,))
     made = Offer(rule.name, text, replaces=True, shown_version=file.version)
     new = gate.admit(made, turn.home)
     if request.kind == "stock":
-        told = facts.words("new_stock", name=facts.name(rule.name), amount=request.amount)
+        told = facts.words("new_stock", name=turn.describer.message(rule), amount=request.amount)
         question = turn.joined(told, turn.words("save"))
     else:
         question = _read_back(request, new, facts)
     return Answer("ask", question, rule.name, confirm=True), Memory(about=(rule.name,), offer=made)
 
 
-def _counted(request: Request, rule: Rule) -> Request:
-    """A change of amount with its weights as numbers of tablets, if the doses are given so."""
+def _in_force(request: Request, rule: Rule, today: date) -> Medicine:
+    """The medicine at the strength that it has on the day on which a change begins."""
     assert rule.medicine
+    return rule.medicine.as_on(request.start or request.which.day or today)
+
+
+def _counted(request: Request, rule: Rule, today: date) -> Request:
+    """A change of amount with its weights as numbers of tablets, if the doses are given so."""
     if request.kind not in _OF_AMOUNT:
         return request
-    amount, was = (strengths.as_a_count(x, rule.medicine) for x in (request.amount, request.was))
+    medicine = _in_force(request, rule, today)
+    amount, was = (strengths.as_a_count(x, medicine) for x in (request.amount, request.was))
     return replace(request, amount=amount, was=was)
 
 
@@ -188,9 +194,8 @@ def _read_back(request: Request, new: Rule, facts: Facts) -> str:
     if request.kind == "restart" and not request.days:
         steps.append(facts.words("restart_has_no_end"))
     old = turn.rules[new.name]
-    assert old.medicine
     amount = request.amount if request.kind in _OF_AMOUNT else ""
-    of_strength = strengths.caution(amount, old.medicine, turn)
+    of_strength = strengths.caution(amount, _in_force(request, old, today), turn)
     question = turn.joined(dose_jumps.caution(old, new, turn), of_strength, turn.words("save"))
     if new.when is None:
         return turn.joined(*steps, question)

@@ -49,7 +49,7 @@ def change_amount(
     Only the step that is in force on that day changes. Later steps of a taper, and amounts for a
     single day, stay as they are.
     """
-    medicine = _load(text, home)[1]
+    medicine = load(text, home)[1]
     first_day = max(start or today, today)
     if not medicine.doses and not slots and first_day == today:
         return _checked(with_as_needed(text, {"amount": amount}), home)
@@ -79,9 +79,9 @@ def change_time(
     text: str, home: Home, slot: Slot, time: s.TimeOfDay, *, today: Date, start: Date | None = None
 ) -> str:
     """Move one time of day for good, from now or from the day `start`. Its days stay the same."""
-    doses = _load(text, home)[1].doses
+    doses = load(text, home)[1].doses
     first_day = max(start or today, today)
-    to_come = [dose for dose in doses if _last_day(dose) >= first_day]
+    to_come = [dose for dose in doses if dose.last_day >= first_day]
     chosen = [dose for dose in to_come if slot in slots_in(dose.when)]
     if not chosen or dose_slots.second_of(slot, home) is None:
         raise CannotEdit("no_such_dose")
@@ -108,7 +108,7 @@ def change_one_day(
     A counted course may be over by then, so its caller must have seen in the forecast that it is
     not, and say so with `is_within_course`.
     """
-    doses = _load(text, home)[1].doses
+    doses = load(text, home)[1].doses
     wanted = slots or slots_of(doses)
     new: list[Dose | None] = list(doses)
     added: dict[Slot, Dose] = {}
@@ -121,7 +121,7 @@ def change_one_day(
         for slot in slots_in(part):
             when = narrowed(part, [slot])
             if when and dose_slots.may_fall_on(when, day, home):
-                added[slot] = Dose(when, amount=amount, note=dose.note, date=day)
+                added[slot] = Dose(when, amount, dose.note, date=day, medicine=dose.medicine)
         if dose.date:  # An earlier change to that day gives way.
             others = narrowed(dose.when, [x for x in slots_in(dose.when) if x not in wanted])
             new[index] = replace(dose, when=others) if others else None
@@ -145,7 +145,7 @@ def add_step(
     """
     if days is not None:
         _require_days(days)
-    doses = _load(text, home)[1].doses
+    doses = load(text, home)[1].doses
     last_step = _last_step(doses, home)
     new = list(doses)
     if any(dose.times for dose in last_step):
@@ -159,11 +159,11 @@ def add_step(
         if not (start or dose.end_date):
             raise CannotEdit("no_end")
         # Each time of day goes on from its own last day, which may be a day before another's.
-        first = start or max(_last_day(dose) + _DAY, today)
+        first = start or max(dose.last_day + _DAY, today)
         if first < today or first <= (dose.start_date or Date.min):
             raise CannotEdit("too_early")
         end = first + timedelta(days - 1) if days else None
-        new[doses.index(dose)] = replace(dose, end_date=min(_last_day(dose), first - _DAY))
+        new[doses.index(dose)] = replace(dose, end_date=min(dose.last_day, first - _DAY))
         new.append(replace(dose, amount=amount, start_date=first, end_date=end))
     return _checked(with_doses(text, doses, new), home)
 
@@ -171,12 +171,12 @@ def add_step(
 def extend(text: str, home: Home, days: int, *, today: Date) -> str:
     """Make a course, or the last step of a taper, longer by some days."""
     _require_days(days)
-    doses = _load(text, home)[1].doses
+    doses = load(text, home)[1].doses
     new = list(doses)
     for dose in _last_step(doses, home):
         if not (dose.end_date or dose.times):
             raise CannotEdit("no_end")
-        if _last_day(dose) < today - _DAY:
+        if dose.last_day < today - _DAY:
             raise CannotEdit("ended")
         new[doses.index(dose)] = replace(
             dose,
@@ -198,7 +198,7 @@ def stop(
 
     With `slots`, only the doses at those times of day stop.
     """
-    rule, medicine = _load(text, home, allow_own_dates=True)
+    rule, medicine = load(text, home, allow_own_dates=True)
     last = max(last_day or Date.min, today - _DAY)
     if slots:
         return _without_slots(text, home, slots, last, today)
@@ -207,7 +207,7 @@ def stop(
         if (dose.date or dose.start_date or Date.min) > last:
             new.append(None)
         else:
-            new.append(dose if _last_day(dose) <= last else replace(dose, end_date=last))
+            new.append(dose if dose.last_day <= last else replace(dose, end_date=last))
     if medicine.doses and not any(new):  # It has not begun, and a medicine must have a dose.
         new[0] = replace(medicine.doses[0], date=None, start_date=None, end_date=today - _DAY)
     text = with_doses(text, medicine.doses, new)
@@ -226,7 +226,7 @@ def restart(
 
     A stop overwrites the last day. So what may have been a course needs `days` or `is_for_good`.
     """
-    rule, medicine = _load(text, home, allow_own_dates=True)
+    rule, medicine = load(text, home, allow_own_dates=True)
     doses, standing = medicine.doses, _standing(medicine.doses, Date.min)
     last_step = _last_step(doses, home) if doses else []
     # The earlier steps of a taper, unlike earlier amounts of a lasting medicine, had a first day.
@@ -247,8 +247,8 @@ def restart(
 
 
 def _without_slots(text: str, home: Home, slots: Collection[Slot], last: Date, today: Date) -> str:
-    doses = _load(text, home)[1].doses
-    chosen = [dose for dose in doses if _last_day(dose) > last and narrowed(dose.when, slots)]
+    doses = load(text, home)[1].doses
+    chosen = [dose for dose in doses if dose.last_day > last and narrowed(dose.when, slots)]
 
     def without(dose: Dose) -> list[Dose]:
         others = narrowed(dose.when, [x for x in slots_in(dose.when) if x not in slots])
@@ -263,7 +263,7 @@ def _without_slots(text: str, home: Home, slots: Collection[Slot], last: Date, t
 
 def set_stock(text: str, home: Home, count: float, counted_at: datetime) -> str:
     """Say how many there are now. The count starts again, even if the number is the same."""
-    _load(text, home, allow_own_dates=True)
+    load(text, home, allow_own_dates=True)
     keys = {
         "stock": int(count) if float(count).is_integer() else count,
         "stock_counted": counted_at.isoformat(timespec="seconds"),
@@ -275,7 +275,7 @@ def replace_doses(
     text: str, home: Home, doses: Sequence[Dose], as_needed: AsNeeded | None = None
 ) -> str:
     """Put a new prescription in place of all doses, [as_needed], and the rule's own dates."""
-    old = _load(text, home, allow_own_dates=True)[1].doses
+    old = load(text, home, allow_own_dates=True)[1].doses
     keys = None
     if as_needed:
         keys = asdict(as_needed) | {"gap": duration_text(as_needed.gap) if as_needed.gap else None}
@@ -284,7 +284,7 @@ def replace_doses(
     return _checked(rule_writer.edited(text, limits, file_name_for(text)), home)
 
 
-def _load(text: str, home: Home, allow_own_dates: bool = False) -> tuple[Rule, Medicine]:
+def load(text: str, home: Home, allow_own_dates: bool = False) -> tuple[Rule, Medicine]:
     """The rule and its medicine. An end on the whole rule would silently cut an edit short."""
     rule, _ = load_rule("medicine", file_name_for(text), text, home)
     if rule is None or rule.medicine is None:
@@ -295,7 +295,7 @@ def _load(text: str, home: Home, allow_own_dates: bool = False) -> tuple[Rule, M
 
 
 def _checked(text: str, home: Home) -> str:
-    _load(text, home, allow_own_dates=True)
+    load(text, home, allow_own_dates=True)
     return text
 
 
@@ -307,7 +307,7 @@ def _rewritten(
     start: Date | None,
 ) -> str:
     """The text with `change` made to the chosen doses, at once or from the day `start`."""
-    doses = _load(text, home)[1].doses
+    doses = load(text, home)[1].doses
     new: list[Dose | None] = list(doses)
     for index, dose in enumerate(doses):
         if dose not in chosen:
@@ -325,13 +325,9 @@ def _rewritten(
     return _checked(with_doses(text, doses, new), home)
 
 
-def _last_day(dose: Dose) -> Date:
-    return dose.date or dose.end_date or Date.max
-
-
 def _standing(doses: Sequence[Dose], since: Date) -> list[Dose]:
     """The doses that are for more than a single day, and have not ended before `since`."""
-    return [dose for dose in doses if not dose.date and _last_day(dose) >= since]
+    return [dose for dose in doses if not dose.date and dose.last_day >= since]
 
 
 def _share_a_slot(doses: Sequence[Dose]) -> bool:
@@ -343,10 +339,10 @@ def _last_step(doses: Sequence[Dose], home: Home) -> list[Dose]:
     standing = _standing(doses, Date.min)
     if not standing:
         raise CannotEdit("no_end")
-    last_day = max(map(_last_day, standing))
-    last = [dose for dose in standing if _last_day(dose) == last_day]
+    last_day = max(dose.last_day for dose in standing)
+    last = [dose for dose in standing if dose.last_day == last_day]
     # A course that began in the evening may end its times of day one day apart.
-    day_before = [dose for dose in standing if _last_day(dose) == last_day - _DAY]
+    day_before = [dose for dose in standing if dose.last_day == last_day - _DAY]
     if others := [x for x in day_before if not set(slots_in(x.when)) <= set(slots_of(last))]:
         if not _began_a_day_sooner(others, last, home):
             raise CannotEdit("unclear_end")

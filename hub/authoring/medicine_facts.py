@@ -1,7 +1,7 @@
 """What the hub knows of the medicines at one turn: the record, the coming doses, the view."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
@@ -31,6 +31,7 @@ class KnownDose:
     due: datetime  # On the home's clock.
     amount: str
     entry: DoseEntry | None = None  # None while it is to come.
+    medicine: str = ""  # The name and strength that its amount is of.
 
     @property
     def outcome(self) -> str:
@@ -55,7 +56,11 @@ class Facts:
         return self.turn.wording(f"medicine_talk.{key}", **values)
 
     def name(self, rule: str) -> str:
-        return self.turn.describer.message(self.turn.rules[rule])
+        """What a rule is called. A medicine has the strength of today's doses."""
+        found = self.turn.rules[rule]
+        if found.medicine:
+            found = replace(found, medicine=found.medicine.as_on(self.turn.local.date()))
+        return self.turn.describer.message(found)
 
     def view(self, rule: str) -> RuleView | None:
         return next((view for view in self.turn.status.view.rules if view.name == rule), None)
@@ -97,7 +102,12 @@ class Facts:
         """The doses that will be asked for up to a wall time, in order."""
         sayings = self._agenda.sayings(rules, self.turn.now, until)
         return [
-            KnownDose(saying.rule, local_time(saying.at, self.turn.home.timezone), saying.amount)
+            KnownDose(
+                saying.rule,
+                local_time(saying.at, self.turn.home.timezone),
+                saying.amount,
+                medicine=saying.medicine,
+            )
             for saying in islice((x for x in sayings if not x.is_open_already), most)
         ]
 
@@ -105,7 +115,9 @@ class Facts:
         """These medicines' doses of the last week and the next two, in order."""
         names, zone = {rule.name for rule in rules}, self.turn.home.timezone
         recorded = [
-            KnownDose(entry.rule, entry.due_at.astimezone(zone), entry.amount, entry)
+            KnownDose(
+                entry.rule, entry.due_at.astimezone(zone), entry.amount, entry, entry.medicine
+            )
             for entry in self.recent_record()
             if entry.rule in names
         ]

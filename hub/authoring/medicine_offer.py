@@ -1,7 +1,7 @@
 """From a new medicine's keys to the file that is offered, and the words that read it back."""
 
 import re
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
 import tomlkit
@@ -9,8 +9,9 @@ import tomlkit
 from hub.authoring import dose_jumps, gate
 from hub.authoring.directions import Answers, Label, read_label
 from hub.authoring.directions.recognition import mentions_a_medicine
-from hub.authoring.medicine_edits import CannotEdit, replace_doses
+from hub.authoring.medicine_edits import CannotEdit
 from hub.authoring.medicine_text import file_name_for
+from hub.authoring.new_prescription import with_prescription
 from hub.authoring.planning.plan import Plan
 from hub.authoring.state import Offer
 from hub.authoring.turn import Turn
@@ -19,6 +20,7 @@ from hub.reports import dose_plan
 from hub.store import rule_writer
 from hub.triggers import syntax as s
 from hub.triggers.book import Rule
+from hub.triggers.dose_label import dose_label
 from hub.triggers.medicine import drug_in
 
 _OTHER_WORDS_FOR_TAKE = re.compile(
@@ -52,22 +54,19 @@ def offer_of(keys: dict[str, Any], turn: Turn, is_second: bool = False) -> Offer
     new = gate.admit(offer, turn.home).medicine
     assert new
     file = rule_writer.read(turn.folder, old.name, turn.home.language)
+    is_over = any(x.name == old.name and x.status == "retired" for x in turn.status.view.rules)
     try:
-        text = replace_doses(file.text, turn.home, new.doses, new.as_needed)
+        text = with_prescription(file.text, turn.home, new, turn.local, is_over)
     except CannotEdit as refusal:
         raise Mistake(str(refusal)) from None
-    changed: dict[str, object] = {"note": None} | own
-    if old.medicine and old.medicine.name != new.name:  # The count was of another strength.
-        changed = {"stock": None, "stock_counted": None} | changed
-    text = rule_writer.edited(text, changed, file_name_for(text))
+    text = rule_writer.edited(text, own, file_name_for(text))
     return Offer(old.name, text, replaces=True, shown_version=file.version)
 
 
 def reminder_of(keys: dict[str, Any], turn: Turn) -> Offer:
     """The ordinary reminder for the keys of a single dose."""
     (dose,) = keys["dose"]
-    key = "dose.amount_of" if dose.get("amount") else "dose.name_only"
-    what = turn.wording(key, medicine=keys["medicine"], amount=dose.get("amount", ""))
+    what = turn.wording.say(dose_label(dose.get("amount", ""), keys["medicine"]))
     say = turn.joined(turn.wording("dose.time_for", doses=what), keys.get("note", ""))
     own = {"say": say, "when": dose["when"], "date": dose["start_date"]}
     own |= {key: keys[key] for key in ("escalate", "repeat", "max_repeats") if key in keys}
@@ -96,31 +95,6 @@ def would_double(keys: dict[str, Any], turn: Turn) -> bool:
     )
 
 
-def why_too_early(offer: Offer, rule: Rule, turn: Turn) -> str:
-    """The refusal of a replacement that starts on a later day, if old doses are due before then.
-
-    A file has one name and so one strength: the old doses cannot go on beside the new ones.
-    """
-    old = turn.rules[offer.name] if offer.replaces else None
-    if not (old and old.medicine and old.medicine.doses and rule.medicine):
-        return ""
-    start = min((x.date or x.start_date or date.min for x in rule.medicine.doses), default=date.min)
-    days_ahead = (start - turn.local.date()).days
-    if days_ahead <= 0:
-        return ""
-    days = _plan_as_stored(old, turn, days_ahead).days
-    lost = dose_plan.DosePlan(tuple(x for x in days if x.day < start), goes_on=False)
-    if not lost.doses:
-        return ""
-    return turn.wording(
-        "entry.would_lose",
-        medicine=old.medicine.name,
-        start=start,
-        doses="\n".join(dose_plan.day_lines(lost, turn.wording)),
-        last=lost.doses[-1].at,
-    )
-
-
 def read_back(offer: Offer, rule: Rule, turn: Turn) -> str:
     """A sentence for each step, and a table of the coming days, from the file that is offered."""
     describer = turn.describer
@@ -141,16 +115,15 @@ def read_back(offer: Offer, rule: Rule, turn: Turn) -> str:
 
 def plan_of(offer: Offer, rule: Rule, turn: Turn) -> dose_plan.DosePlan:
     """The coming doses of an offer, as the core forecasts them."""
-    may_follow_a_removed_one = turn.book.removed and rule.name not in turn.book.rules
-    if not (offer.replaces or may_follow_a_removed_one):
-        return dose_plan.of_new_rule(rule, turn.home, turn.now)
-    return _plan_as_stored(rule, turn, dose_plan.DAYS_SHOWN)
-
-
-def _plan_as_stored(rule: Rule, turn: Turn, days: int) -> dose_plan.DosePlan:
     from hub.store.recall import saved_state  # It brings in the whole core.
 
-    return dose_plan.of_stored_rule(rule, turn.book, saved_state(turn.folder), turn.now, days)
+    assert rule.medicine
+    may_follow_a_removed_one = turn.book.removed and rule.name not in turn.book.rules
+    docs = saved_state(turn.folder)
+    if not (offer.replaces or may_follow_a_removed_one):
+        return dose_plan.of_added_rule(rule, turn.book, docs, turn.now)
+    days = dose_plan.days_past_change(rule.medicine, turn.local.date())
+    return dose_plan.of_stored_rule(rule, turn.book, docs, turn.now, days)
 
 
 def keys_of_reminder(plan: Plan, turn: Turn) -> dict[str, Any] | None:

@@ -269,21 +269,12 @@ class NewMedicine:
             plan = medicine_offer.plan_of(offer, rule, turn)
             if not (plan.doses or plan.goes_on):
                 return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("over")))
-        if why := medicine_offer.why_too_early(offer, rule, turn):
-            return self._refuse_to_replace(entry, label, offer, why)
         told = medicine_offer.read_back(offer, rule, turn)
         if self._confirm or offer.replaces:
             self.entry = replace(entry, waiting=Waiting.YES, offer=offer)
             return Answer("ask", told + self._last_question(offer, label), confirm=True)
         saved = self._save(entry, offer)
         return replace(saved, reply=told + saved.reply)
-
-    def _refuse_to_replace(self, entry: Entry, label: Label, offer: Offer, why: str) -> Answer:
-        """Leave the stored medicine as it is. The new one may still be added beside it."""
-        if medicine_offer.would_double(label.keys, self._turn):
-            return self._next(entry, Answer("refused", why))
-        self.entry = replace(entry, waiting=Waiting.CHANGE, offer=offer)
-        return Answer("ask", self._turn.joined(why, self._words("or_as_well")))
 
     def _offer_reminder(self, entry: Entry, label: Label) -> Answer:
         """A single dose is an ordinary reminder, and leaves any stored medicine as it is."""

@@ -38,12 +38,12 @@ def _has_come(dose: KnownDose, wall: float) -> bool:
 
 def if_too_little(amount: str, doses: list[KnownDose], facts: Facts) -> Outcome | None:
     """The reply, if an amount is less than these doses together. That of one dose is noted."""
-    if not doses or not all(_can_compare(amount, dose, facts) for dose in doses):
+    if not doses or not all(_can_compare(amount, dose) for dose in doses):
         return None
-    least = sum(_measure(_RANGE.sub("", dose.amount), dose, facts) for dose in doses)
-    if round(least - _measure(amount, doses[0], facts), 3) <= 0:
+    least = sum(_measure(_RANGE.sub("", dose.amount), dose) for dose in doses)
+    if round(least - _measure(amount, doses[0]), 3) <= 0:
         return None
-    told = [facts.words("dose_is", name=_name(x, facts), amount=x.amount) for x in doses]
+    told = [facts.words("dose_is", name=x.medicine, amount=x.amount) for x in doses]
     answer = Answer("refused", facts.turn.joined(*told, facts.words("only_a_part")))
     if len(doses) == 1 and _has_come(dose := doses[0], facts.turn.now):
         text = with_unit(amount, dose.entry)
@@ -70,31 +70,25 @@ def continued(request: Request, part: Part | None, facts: Facts) -> tuple[Reques
     total = ""
     if not request.is_the_rest:
         more = request.amount or ("" if weight_in(part.amount) else "1")
-        if not (more and _can_compare(more, dose, facts)):
+        if not (more and _can_compare(more, dose)):
             return None
-        number = _measure(part.amount, dose, facts) + _measure(more, dose, facts)
-        total = f"{number_text(round(number, 3))} {_weight_used(dose, facts)}".strip()
+        number = _measure(part.amount, dose) + _measure(more, dose)
+        total = f"{number_text(round(number, 3))} {_weight_used(dose)}".strip()
     return replace(request, noun="MED", repeat="", amount=total), option
 
 
-def _name(dose: KnownDose, facts: Facts) -> str:
-    medicine = facts.turn.rules[dose.rule].medicine
-    assert medicine
-    return medicine.name
-
-
-def _weight_used(dose: KnownDose, facts: Facts) -> str:
+def _weight_used(dose: KnownDose) -> str:
     """The unit, such as "mg", of a dose that cannot be counted in tablets. Otherwise nothing."""
     weight = weight_in(dose.amount)
-    return "" if weight == weight_in(_name(dose, facts)) else weight
+    return "" if weight == weight_in(dose.medicine) else weight
 
 
-def _can_compare(amount: str, dose: KnownDose, facts: Facts) -> bool:
-    if weight := _weight_used(dose, facts):
+def _can_compare(amount: str, dose: KnownDose) -> bool:
+    if weight := _weight_used(dose):
         return weight_in(amount) == weight
-    return bool(dose.amount) and weight_in(amount) in ("", weight_in(_name(dose, facts)))
+    return bool(dose.amount) and weight_in(amount) in ("", weight_in(dose.medicine))
 
 
-def _measure(amount: str, dose: KnownDose, facts: Facts) -> float:
-    weight = _weight_used(dose, facts)
-    return units_in(amount, f"1 {weight}" if weight else _name(dose, facts))
+def _measure(amount: str, dose: KnownDose) -> float:
+    weight = _weight_used(dose)
+    return units_in(amount, f"1 {weight}" if weight else dose.medicine)

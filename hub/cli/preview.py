@@ -88,7 +88,7 @@ def _sentence_of(
     dose: Dose, rule: Rule, medicine: Medicine, home: Home, calendars: list[CalendarNews]
 ) -> str:
     """What is said for one dose, whatever its dates. A daily time stands in for its own."""
-    daily = Dose(ANY_DAILY_TIME, dose.amount, dose.note)
+    daily = Dose(ANY_DAILY_TIME, dose.amount, dose.note, medicine=dose.medicine)
     alone = replace(
         rule,
         medicine=replace(medicine, doses=(daily,)),

@@ -42,6 +42,7 @@ class Saying:
     amount: str = ""  # For a medicine's dose.
     is_conditional: bool = False  # It speaks then only if something else holds too.
     is_open_already: bool = False  # It is a nudge that a snooze or quiet hours are holding now.
+    medicine: str = ""  # For a medicine's dose: the name and strength that `amount` is of.
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,7 @@ class Forecast:
             rule=run.rule.name,
             text=nudge.firing.new_words or nudge.firing.text,
             amount=entry.amount if entry else "",
+            medicine=entry.medicine if entry and run.rule.medicine else "",
             is_conditional=self._is_conditional and not run.rule.medicine,
             is_open_already=nudge is self._open_at_start,
         )

@@ -93,6 +93,7 @@ class PlanLine:
     times: int | None = None
     count: int = 0
     last_counted: float = 0  # When the latest dose that counts was due.
+    medicine: str = ""  # Its own name, if it has one.
 
 
 @dataclass(slots=True)

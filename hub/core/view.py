@@ -178,6 +178,7 @@ class Viewer:
             name=run.first_words,
             next_text=words.say(saying.text) if saying else "",
             next_amount=saying.amount if saying else "",
+            next_name=saying.medicine if saying else "",
             last_taken=self._time(clock.steady(taken[-1])) if taken else None,
             stock=stock.left(run),
             is_stock_low=run.ledger.totals.stock_warned,

@@ -49,6 +49,7 @@ class MedicineView:
     name: str
     next_text: str = ""  # What will be said at the rule's `next`.
     next_amount: str = ""
+    next_name: str = ""  # The strength that `next_amount` is of, which may be an earlier one.
     last_taken: datetime | None = None
     stock: float | None = None  # What is left.
     is_stock_low: bool = False  # It will run out within a week.

@@ -20,6 +20,7 @@ from hub.messages.view import NudgeView, RuleView, SensorView, View
 from hub.page.callers import Caller
 from hub.page.doses_together import ComingDose, card_sentences, coming_lines
 from hub.page.feed import Shown
+from hub.triggers.dose_label import dose_label
 
 MAX_CARDS = 50
 MAX_RULES = 300
@@ -265,9 +266,7 @@ def _held_entries(held: list[NudgeView]) -> list[Upcoming]:
 
 def _dose_label(medicine: MedicineView, wording: Wording) -> str:
     """A medicine's next dose for a list: "3 tablets of Warfarin 1 mg"."""
-    if not medicine.next_amount:
-        return medicine.name
-    return wording("dose.amount_of", amount=medicine.next_amount, medicine=medicine.name)
+    return wording.say(dose_label(medicine.next_amount, medicine.next_name or medicine.name))
 
 
 def _for_resident(problem: Text, words: Wording) -> Text:

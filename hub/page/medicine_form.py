@@ -1,6 +1,7 @@
 """A medicine as the page's form holds it, and the file's text that a filled form makes."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date as Date
 from datetime import datetime
 from http import HTTPStatus
@@ -8,6 +9,7 @@ from typing import Any
 
 from hub.authoring import medicine_edits
 from hub.authoring.medicine_text import file_name_for, with_as_needed, with_doses
+from hub.authoring.new_prescription import with_prescription
 from hub.authoring.reading.names import names_in
 from hub.home import keys
 from hub.home.model import HOUR, Home
@@ -62,6 +64,7 @@ def _dose_form(dose: Dose, describer: Describer) -> Json:
     form: Json = {
         "amount": dose.amount,
         "note": dose.note,
+        "medicine": dose.medicine,
         "date": _day_text(dose.date),
         "start_date": _day_text(dose.start_date),
         "end_date": _day_text(dose.end_date),
@@ -109,6 +112,27 @@ def filled_text(form: Any, old: Rule | None, text: str, home: Home, now: datetim
     return medicine_edits.set_stock(text, home, stock_in(form), now)
 
 
+def prescribed_text(
+    form: Any, start: Date | None, text: str, home: Home, now: datetime, is_over: bool
+) -> str:
+    """A file's text with a new prescription, from now or from the day `start`."""
+    form = _table(form)
+    rule, new = medicine_edits.load(filled_text(form, None, "", home, now), home)
+    if start and start > now.date():
+        if any(dose.last_day < start for dose in new.doses):
+            raise refusal("no_days")
+        if new.as_needed:
+            raise refusal("as_needed_later")
+        doses = (x if x.first_day >= start else replace(x, start_date=start) for x in new.doses)
+        new = replace(new, doses=tuple(doses))
+    old = medicine_edits.load(text, home, allow_own_dates=True)[0]
+    text = with_prescription(text, home, new, now, is_over)
+    if bool(rule.until) != bool(old.until):
+        until = str(rule.until) if rule.until else None
+        text = rule_writer.edited(text, {"until": until}, file_name_for(text))
+    return text if new.stock is None else medicine_edits.set_stock(text, home, new.stock, now)
+
+
 def _changed_keys(form: Json, old: Rule | None, before: Medicine, home: Home) -> dict[str, object]:
     """The keys at the top of the file that the form has changed. None removes a key."""
     changed: dict[str, object] = {}
@@ -154,6 +178,7 @@ def _dose_in(table: Json) -> Dose:
         start_date=day_in(table, "start_date"),
         end_date=day_in(table, "end_date"),
         times=whole_in(table, "times", 1, 100_000),
+        medicine=words_in(table, "medicine"),
     )
     if (dose.start_date or Date.min) > (dose.end_date or Date.max):
         raise refusal("no_days")

@@ -10,7 +10,15 @@ from hub.home.problems import Mistake
 from hub.home.times import instant, iso
 from hub.language import Wording
 from hub.messages.codec import Json
-from hub.page.medicine_form import day_in, filled_text, refusal, stock_in, whole_in, words_in
+from hub.page.medicine_form import (
+    day_in,
+    filled_text,
+    prescribed_text,
+    refusal,
+    stock_in,
+    whole_in,
+    words_in,
+)
 from hub.reports import dose_plan
 from hub.triggers.book import Rule
 from hub.triggers.medicine import Medicine
@@ -19,7 +27,9 @@ MAX_DAYS_SHOWN = 120
 DAYS_AFTER_LAST_CHANGE = 3
 
 
-def changed_text(body: Json, rule: Rule, text: str, home: Home, now: datetime) -> str:
+def changed_text(
+    body: Json, rule: Rule, text: str, home: Home, now: datetime, is_over: bool
+) -> str:
     """A stored medicine's text, with the change that a request names. Raises CannotEdit too."""
     assert rule.medicine
     today = now.date()
@@ -30,6 +40,8 @@ def changed_text(body: Json, rule: Rule, text: str, home: Home, now: datetime) -
     match body.get("change"):
         case "form":
             return filled_text(body.get("form"), rule, text, home, now)
+        case "prescription":
+            return prescribed_text(body.get("form"), day, text, home, now, is_over)
         case "step":
             amount = _amount_in(body)
             return medicine_edits.add_step(text, home, amount, today=today, days=days, start=day)
@@ -44,7 +56,9 @@ def changed_text(body: Json, rule: Rule, text: str, home: Home, now: datetime) -
             return medicine_edits.set_stock(text, home, stock_in(body), now)
         case "stop":
             return medicine_edits.stop(text, home, today=today, last_day=day)
-    raise Mistake('"change" is form, step, one_day (with "day"), extend ("days"), stock or stop.')
+    raise Mistake(
+        '"change" is form, prescription, step, one_day ("day"), extend ("days"), stock or stop.'
+    )
 
 
 def _amount_in(body: Json) -> str:
@@ -65,7 +79,8 @@ def days_to_show(medicine: Medicine, today: Date) -> int:
     dates = [day for x in medicine.doses for day in (x.date, x.start_date, x.end_date) if day]
     to_last_change = (max(dates, default=today) - today).days + DAYS_AFTER_LAST_CHANGE
     counted = sum(dose.times or 0 for dose in medicine.doses) + DAYS_AFTER_LAST_CHANGE
-    return min(max(dose_plan.DAYS_SHOWN, to_last_change, counted), MAX_DAYS_SHOWN)
+    least = dose_plan.days_past_change(medicine, today)
+    return min(max(least, to_last_change, counted), MAX_DAYS_SHOWN)
 
 
 def table_of(plan: dose_plan.DosePlan, home: Home, wording: Wording) -> Json:
@@ -73,7 +88,10 @@ def table_of(plan: dose_plan.DosePlan, home: Home, wording: Wording) -> Json:
     days = [
         {
             "noon": iso(instant(day.day, 12 * HOUR, home.timezone), home.timezone),
-            "doses": [{"at": dose.at.isoformat(), "amount": dose.amount} for dose in day.doses],
+            "doses": [
+                {"at": dose.at.isoformat(), "amount": dose_plan.amount_text(dose, wording)}
+                for dose in day.doses
+            ],
         }
         for day in plan.days
     ]

@@ -160,7 +160,9 @@ class Medicines:
             raise Refusal(HTTPStatus.CONFLICT, phrase("reply.changed_meanwhile"))
         if old is None or old.medicine is None:
             raise refusal("cannot_save")
-        text = medicine_plan.changed_text(body, old, file.text, self._home, now)
+        views = self._edits.board(caller).rules()
+        is_over = any(view.name == name and view.status == "retired" for view in views)
+        text = medicine_plan.changed_text(body, old, file.text, self._home, now, is_over)
         return Draft(caller, name, text, replaces=file, made_at=now.timestamp()), old
 
     def _shown(self, draft: Draft, old: Rule | None, now: datetime) -> Json:
@@ -202,11 +204,10 @@ class Medicines:
     def _plan_of(self, rule: Rule, *, is_new: bool, now: datetime) -> dose_plan.DosePlan:
         assert rule.medicine
         days = medicine_plan.days_to_show(rule.medicine, now.date())
-        if is_new:
-            return dose_plan.of_new_rule(rule, self._home, now.timestamp(), days)
         self._edits.backend.command(Command("flush"))
         book, docs = open_book(self._folder), saved_state(self._folder)
-        return dose_plan.of_stored_rule(rule, book, docs, now.timestamp(), days)
+        plan_of = dose_plan.of_added_rule if is_new else dose_plan.of_stored_rule
+        return plan_of(rule, book, docs, now.timestamp(), days)
 
     def _now(self) -> datetime:
         return local_time(time.time(), self._home.timezone)

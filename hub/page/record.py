@@ -9,6 +9,7 @@ from datetime import datetime, timedelta, tzinfo
 from http import HTTPStatus
 from itertools import islice
 
+from hub.core.forecast import Saying
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.times import DAY_S, instant, local_time, read_date
@@ -22,6 +23,7 @@ from hub.reports import doses
 from hub.reports.agenda import Agenda
 from hub.store.recall import saved_state
 from hub.triggers.book import Book, Rule
+from hub.triggers.dose_label import dose_label
 
 MAX_ROWS = 300  # On the page. The files have every row.
 MAX_IN_A_DAY = 48
@@ -67,9 +69,12 @@ def doses_of_today(
     for rule in medicines:
         entries = [entry for entry in record.doses if entry.rule == rule.name]
         rows = [(entry.due_at, _dose_row(sheet, entry, now)) for entry in entries]
-        for at, amount in _next_days_doses(agenda, rule, zone, now):
+        for at, saying in _next_days_doses(agenda, rule, zone, now):
             if all(entry.due_at != at for entry in entries):
-                rows.append((at, _coming_row(rule, at, amount, wording)))
+                rows.append((at, _coming_row(saying, at, wording)))
+        for cells in (row["cells"] for _, row in rows):  # They stand under the file's name.
+            if rule.medicine and cells["medicine"] != rule.medicine.name:
+                cells["amount"] = wording.say(dose_label(cells["amount"], cells["medicine"]))
         rows.sort(key=lambda row: row[0].timestamp())
         found[rule.name] = [row for _, row in rows[-MAX_IN_A_DAY:]]
     return found
@@ -77,28 +82,27 @@ def doses_of_today(
 
 def _next_days_doses(
     agenda: Agenda, rule: Rule, zone: tzinfo, now: float
-) -> list[tuple[datetime, str]]:
-    """The time and amount of a medicine's next dose, and of the others on that day."""
+) -> list[tuple[datetime, Saying]]:
+    """A medicine's next dose, and of the others on that day."""
     sayings = islice(agenda.sayings([rule], now, now + CORRECTABLE_S), MAX_IN_A_DAY // 2)
-    coming: list[tuple[datetime, str]] = []
+    coming: list[tuple[datetime, Saying]] = []
     for saying in sayings:
         at = local_time(saying.at, zone)
         if coming and at.date() != coming[0][0].date():
             break
         if not saying.is_open_already:
-            coming.append((at, saying.amount))
+            coming.append((at, saying))
     return coming
 
 
-def _coming_row(rule: Rule, at: datetime, amount: str, wording: Wording) -> Json:
-    assert rule.medicine
+def _coming_row(saying: Saying, at: datetime, wording: Wording) -> Json:
     outcome = wording("page.dose.planned")
     return {
-        "rule": rule.name,
+        "rule": saying.rule,
         "due": at.isoformat(),
         "outcome": "planned",
         "can_correct": True,
-        "cells": {"medicine": rule.medicine.name, "amount": amount, "outcome": outcome},
+        "cells": {"medicine": saying.medicine, "amount": saying.amount, "outcome": outcome},
     }
 
 

@@ -19,6 +19,7 @@ from hub.home.times import instant, local_time
 from hub.language import Wording
 from hub.messages.calendars import CalendarNews
 from hub.messages.codec import to_json
+from hub.messages.commands import Command
 from hub.messages.view import NudgeView
 from hub.triggers import calendar
 from hub.triggers import syntax as s
@@ -44,6 +45,13 @@ class Entry:
     conditional: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Away:
+    """The resident is away from home."""
+
+    until: datetime | None  # None if no end was given.
+
+
 class Agenda:
     """What lies ahead of the wall time `now`, for a hub whose saved state is `docs`."""
 
@@ -54,7 +62,17 @@ class Agenda:
         self._calendars = list(calendars)
         docs = docs | {f"calendar:{news.name}": to_json(news) for news in self._calendars}
         self._engine = Engine(book, docs, live=False)
-        self._engine.step(self._engine.steady(now), [CarryOn(look=False)])
+        self._now = self._engine.steady(now)
+        self._engine.step(self._now, [CarryOn(look=False)])
+
+    def away(self) -> Away | None:
+        """The resident's time away, or None if they are not away."""
+        view = self._engine.view()
+        return Away(view.away_until) if view.away else None
+
+    def suppose_back_home(self) -> None:
+        """Look ahead as if the resident came home now. The hub's own state is not touched."""
+        self._engine.step(self._now, [Command("flag", flag="away", on=False)])
 
     def sayings(self, rules: Iterable[Rule], since: float, until: float) -> Iterator[Saying]:
         """When these rules will speak after `since` and up to `until`, in order of time."""

@@ -116,6 +116,8 @@ class Describer(TimeDescriber):
         steps = []
         for index, dose in enumerate(doses):
             said = self._dose(dose)
+            if any(x.medicine not in ("", medicine.name) for x in doses):  # Two strengths.
+                said = self._("medicine.of", dose=said, name=dose.medicine or medicine.name)
             if not dose.date and any(x.times and x.when == dose.when for x in doses[:index]):
                 said = self._("medicine.then", dose=said)
             steps.append(said)

@@ -11,8 +11,10 @@ from hub.core.state import Docs
 from hub.home.model import Home
 from hub.home.times import instant, local_time
 from hub.language import Wording
-from hub.reports.agenda import Agenda
+from hub.reports.agenda import Agenda, Away
 from hub.triggers.book import Book, Rule
+from hub.triggers.dose_label import dose_label
+from hub.triggers.medicine import Medicine
 
 DAYS_SHOWN = 14
 MAX_DOSES = 1000
@@ -23,6 +25,7 @@ MAX_DAYS_TO_FIRST_DOSE = 400
 class PlannedDose:
     at: datetime  # For a dose that is tied to a meal, the time by which it comes at the latest.
     amount: str
+    medicine: str = ""  # Given only in a plan that has a strength other than the file's.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +42,8 @@ class DosePlan:
     goes_on: bool
     left_out_at: datetime | None = None  # An edit has put this time too soon after the last dose.
     last_day: date | None = None  # Of a course that goes on beyond `days`, and then ends.
+    away: Away | None = None
+    too_near: tuple[datetime, datetime] | None = None  # The last old dose and the first new one.
 
     @property
     def doses(self) -> list[PlannedDose]:
@@ -47,7 +52,38 @@ class DosePlan:
 
 def of_new_rule(rule: Rule, home: Home, now: float, days: int = DAYS_SHOWN) -> DosePlan:
     """The plan of a medicine that is saved at the wall time `now`."""
-    return _plan(forecast.of_new_rule(rule, home, now, {}).sayings(), rule, home, now, days)
+    sayings = forecast.of_new_rule(rule, home, now, {}).sayings()
+    return _named_if_mixed(_plan(sayings, rule, home, now, days), rule)
+
+
+def of_added_rule(
+    rule: Rule, book: Book, docs: Docs, now: float, days: int = DAYS_SHOWN
+) -> DosePlan:
+    """As `of_new_rule`, and the plan tells if the resident is away, by the saved state `docs`."""
+    away = Agenda(replace(book, rules={}), docs, now).away()
+    return replace(of_new_rule(rule, book.home, now, days), away=away)
+
+
+def days_past_change(medicine: Medicine, today: date) -> int:
+    """Enough days to show over a week of the doses that start on a later day."""
+    days_ahead = ((_day_of_change(medicine, today) or today) - today).days
+    return min(max(DAYS_SHOWN, days_ahead + 8), MAX_DAYS_TO_FIRST_DOSE)
+
+
+def _day_of_change(medicine: Medicine, today: date) -> date | None:
+    """The next day on which one of the file's own lasting doses starts."""
+    starts = (dose.start_date for dose in medicine.doses if not dose.medicine)
+    return min((day for day in starts if day and day > today), default=None)
+
+
+def _too_near_at_change(plan: DosePlan, day: date | None) -> tuple[datetime, datetime] | None:
+    """The doses either side of a change, if they are under half the usual gap apart."""
+    old = [dose.at for dose in plan.doses if day and dose.at.date() < day][-2:]
+    new = [dose.at for dose in plan.doses if day and dose.at.date() >= day][:2]
+    usual = [pair[1] - pair[0] for pair in (old, new) if len(pair) == 2]
+    if old and new and usual and new[0] - old[-1] < min(usual) / 2:
+        return old[-1], new[0]
+    return None
 
 
 def of_stored_rule(
@@ -56,16 +92,34 @@ def of_stored_rule(
     """The plan of a rule of `book`, as it is or as edited, over the saved state `docs`.
 
     So a course is shown with the doses that it has left, and one that is open now comes first.
-    `recall.saved_state` gives `docs`.
+    `recall.saved_state` gives `docs`. A resident who is away with no end is taken to be back.
     """
     agenda = Agenda(replace(book, rules=book.rules | {rule.name: rule}), docs, now)
+    away = agenda.away()
+    if away and not away.until:
+        agenda.suppose_back_home()
     plan = _plan(agenda.sayings([rule], now, float("inf")), rule, book.home, now, days)
-    plan = replace(plan, left_out_at=agenda.left_out_at(rule.name))
+    plan = replace(plan, left_out_at=agenda.left_out_at(rule.name), away=away)
     nudge = agenda.open_nudge(rule.name)
-    if not (nudge and nudge.dose and rule.medicine and rule.medicine.doses):
+    if nudge and nudge.dose and rule.medicine and rule.medicine.doses:
+        at = nudge.at.astimezone(book.home.timezone)
+        name = rule.medicine.as_on(at.date()).name
+        plan = _with_open_dose(plan, PlannedDose(at, nudge.amount or "", name))
+    if rule.medicine:
+        day = _day_of_change(rule.medicine, local_time(now, book.home.timezone).date())
+        plan = replace(plan, too_near=_too_near_at_change(plan, day))
+    return _named_if_mixed(plan, rule)
+
+
+def _named_if_mixed(plan: DosePlan, rule: Rule) -> DosePlan:
+    """Leave the doses their names only if one of them is not the name that heads the table."""
+    if rule.medicine and any(dose.medicine != rule.medicine.name for dose in plan.doses):
         return plan
-    at = nudge.at.astimezone(book.home.timezone)
-    return _with_open_dose(plan, PlannedDose(at, nudge.amount or ""))
+    days = (
+        PlannedDay(day.day, tuple(replace(dose, medicine="") for dose in day.doses))
+        for day in plan.days
+    )
+    return replace(plan, days=tuple(days))
 
 
 def _with_open_dose(plan: DosePlan, dose: PlannedDose) -> DosePlan:
@@ -95,7 +149,7 @@ def _plan(sayings: Iterable[Saying], rule: Rule, home: Home, now: float, days: i
             break
         if not saying.is_open_already:
             at = local_time(saying.at, home.timezone)
-            by_day[at.date()].append(PlannedDose(at, saying.amount))
+            by_day[at.date()].append(PlannedDose(at, saying.amount, saying.medicine))
     planned = [PlannedDay(day, tuple(doses)) for day, doses in by_day.items()]
     while planned and not planned[-1].doses and not goes_on:
         planned.pop()
@@ -115,11 +169,6 @@ def as_table(plan: DosePlan, wording: Wording) -> str:
     Wednesday 13 January: 18:00 3 tablets
     Thursday 14 January to Sunday 17 January: 08:00 1 tablet, 18:00 2 tablets
     """
-    return "\n".join([*day_lines(plan, wording), *closing_sentences(plan, wording)])
-
-
-def day_lines(plan: DosePlan, wording: Wording) -> list[str]:
-    """The lines of a plan's table, without the sentences that follow it."""
     runs: list[tuple[list[date], str]] = []
     for day in plan.days:
         doses = _doses_text(day, wording)
@@ -127,10 +176,11 @@ def day_lines(plan: DosePlan, wording: Wording) -> list[str]:
             runs[-1][0].append(day.day)
         elif day.doses or day is not plan.days[0]:  # Today's doses may well be over, not absent.
             runs.append(([day.day], doses))
-    return [
+    lines = [
         wording("dose_plan.days", count=len(days), first=days[0], last=days[-1], doses=doses)
         for days, doses in runs
     ]
+    return "\n".join([*lines, *closing_sentences(plan, wording)])
 
 
 def closing_sentences(plan: DosePlan, wording: Wording) -> list[str]:
@@ -142,10 +192,24 @@ def closing_sentences(plan: DosePlan, wording: Wording) -> list[str]:
 
 
 def left_out_sentences(plan: DosePlan, wording: Wording) -> list[str]:
-    """A sentence for the dose that an edit leaves out, if there is one."""
-    return [wording("dose_plan.left_out", at=plan.left_out_at)] if plan.left_out_at else []
+    """Sentences on doses that an edit or a time away leaves out, or that come too close."""
+    told = [wording("dose_plan.left_out", at=plan.left_out_at)] if plan.left_out_at else []
+    if plan.away:
+        key = "dose_plan.away_until" if plan.away.until else "dose_plan.away"
+        told.append(wording(key, until=plan.away.until))
+    if plan.too_near:
+        told.append(wording("dose_plan.too_near", last=plan.too_near[0], first=plan.too_near[1]))
+    return told
+
+
+def amount_text(dose: PlannedDose, wording: Wording) -> str:
+    """A dose's amount, with its strength in a plan that has more than one."""
+    return wording.say(dose_label(dose.amount, dose.medicine)) if dose.medicine else dose.amount
 
 
 def _doses_text(day: PlannedDay, wording: Wording) -> str:
-    doses = [wording("dose_plan.dose", at=x.at, amount=x.amount).strip() for x in day.doses]
+    doses = [
+        wording("dose_plan.dose", at=dose.at, amount=amount_text(dose, wording)).strip()
+        for dose in day.doses
+    ]
     return wording("list.comma").join(doses) or wording("dose_plan.none")

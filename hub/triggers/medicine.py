@@ -39,6 +39,15 @@ class Dose:
     start_date: Date | None = None
     end_date: Date | None = None
     times: int | None = None
+    medicine: str = ""  # If it is not the file's: the earlier prescription, until a new one starts.
+
+    @property
+    def first_day(self) -> Date:
+        return self.date or self.start_date or Date.min
+
+    @property
+    def last_day(self) -> Date:
+        return self.date or self.end_date or Date.max
 
     def is_within_dates(self, day: Date) -> bool:
         """Whether the dose's `date`, `start_date` and `end_date` let it fall on this day."""
@@ -67,6 +76,15 @@ class Medicine:
     stock: float | None = None  # How much there was when it was last counted.
     stock_counted: str = ""  # When that was. A new value restarts the count, as a new `stock` does.
     own_words: str = ""  # The file's `say`, in the home's language, if it has one.
+
+    def as_on(self, day: Date) -> "Medicine":
+        """The medicine under the name, and so the strength, that its doses have on this day."""
+        names = (dose.medicine for dose in self.doses if dose.is_within_dates(day))
+        return replace(self, name=next(filter(None, names), self.name))
+
+    def note_for(self, dose: Dose | None) -> str:
+        """What is said after a dose. The file's note is not for an earlier prescription."""
+        return dose.note if dose and (dose.note or dose.medicine) else self.note
 
 
 def with_fallback(when: s.Moment, home: Home) -> s.Moment:
@@ -103,6 +121,7 @@ def _fallback_second(change: s.Change, home: Home) -> int | None:
 _NUMBER = r"\d+ \d+/\d+|\d+/\d+|\d*\.\d+|\d+"
 _NOT_THE_DRUG = re.compile(r"\d[\d.,/]* ?[a-zµμ%/]*|\b(?:your|the|oral|tablets?|capsules?)\b|錠")
 _QUANTITY = re.compile(rf"({_NUMBER})(?: ?(?:-|–|~|to|or|か) ?({_NUMBER}))? ?(mg|mcg|microg|g\b)?")
+_IN_MCG = {"mcg": 1, "microg": 1, "mg": 1000, "g": 1_000_000}
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
@@ -136,8 +155,8 @@ def units_in(amount: str, medicine_name: str) -> float:
     if not found[3]:
         return number
     for strength in _QUANTITY.finditer(_in_digits(medicine_name)):
-        if strength[3] == found[3] and _value_of(strength[1]):
-            return number / _value_of(strength[1])
+        if strength[3] and _value_of(strength[1]):
+            return number * _IN_MCG[found[3]] / (_value_of(strength[1]) * _IN_MCG[strength[3]])
     return 1.0
 
 

@@ -43,6 +43,7 @@ class DoseKeys:
     start_date: Date | None = key(read_date)
     end_date: Date | None = key(read_date)
     times: int | None = key(keys.whole(1, 100_000))
+    medicine: str = key(keys.text, "")
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,17 @@ def test_a_taper_is_stepped_extended_changed_for_a_day_counted_and_stopped(walls
     assert change(hub, "pred", "stop")["ending"] == "No dose is to come."
 
 
+def test_a_new_strength_follows_the_old_one_and_survives_the_form(walls):
+    hub = MedicineWall(walls, {"pill": medicine("Apixaban 2.5 mg", "2 tablets", at="20:00")})
+    form = {"name": "Apixaban 5 mg", "doses": [dose("1 tablet")]}
+    plan = change(hub, "pill", "prescription", form=form, day=str(hub.today() + timedelta(2)))
+    both = [["2 tablets of Apixaban 2.5 mg"]] * 2 + [["1 tablet of Apixaban 5 mg"]]
+    assert amounts(plan)[:3] == both
+    listed = hub.post("/medicines")["medicines"]["pill"]
+    assert listed["doses"][0]["cells"]["amount"] == both[0][0]
+    assert amounts(change(hub, "pill", "form", form=listed["form"]))[:3] == both
+
+
 def test_the_table_of_an_edited_course_has_only_the_doses_that_are_left(walls):
     hub = MedicineWall(walls, {"course": medicine("Doxycycline", more="times = 3")})
     hub.post("/command", do="done", rule="course")

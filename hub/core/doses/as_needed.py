@@ -73,7 +73,9 @@ def write_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> E
     assert ledger
     usual = next((each.amount for each in reversed(ledger.entries) if not each.is_extra), "")
     amount = " ".join((amount or usual).split())[:MAX_AMOUNT_LETTERS]
-    entry = ledger.new_unscheduled_entry(wall, run.first_words, amount)
+    medicine = run.rule.medicine
+    name = medicine.as_on(day_of(wall, run.context.home)).name if medicine else run.first_words
+    entry = ledger.new_unscheduled_entry(wall, name, amount)
     entry.is_extra = entry.too_soon = True
     entry.answer("taken", wall, by)
     run.write(entry)

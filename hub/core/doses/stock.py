@@ -3,7 +3,7 @@
 from hub.core.doses import timetable
 from hub.core.nudges.running_rule import RunningRule
 from hub.messages.phrase import phrase
-from hub.triggers.medicine import STOCK_WARNING_S, units_in
+from hub.triggers.medicine import STOCK_WARNING_S
 
 RECOUNT_UNDONE_WITHIN_S = 15 * 60
 
@@ -24,9 +24,9 @@ def is_low(run: RunningRule) -> bool:
     stock, ledger = left(run), run.ledger
     if stock is None or ledger is None or run.record.paused:
         return False
-    medicine, week_ago = run.first_words, run.context.clock.wall - STOCK_WARNING_S
+    week_ago = run.context.clock.wall - STOCK_WARNING_S
     coming = timetable.doses_to_come(run, STOCK_WARNING_S)
-    needed = sum(units_in(choice.gives.amount, medicine) for choice in coming)
+    needed = sum(timetable.stock_used_by(choice.gives, run) for choice in coming)
     for entry in ledger.entries:
         was_needed = entry.as_needed and entry.outcome == "taken" and entry.due > week_ago
         if was_needed or entry.outcome in ("open", "planned"):

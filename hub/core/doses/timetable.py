@@ -48,6 +48,7 @@ def lines_of(rule: Rule, home: Home) -> list[PlanLine]:
             last_day=str(min(lasts, default="")),
             is_for_one_day=dose.date is not None,
             times=dose.times,
+            medicine=dose.medicine,
         )
         lines.append(line)
     return lines
@@ -216,10 +217,16 @@ def entry_for(choice: Choice, run: RunningRule) -> Entry:
 def prescribe(entry: Entry, choice: Choice, run: RunningRule) -> None:
     """Give an entry the name and the amount that the file has for it now."""
     if run.rule.medicine or entry.nudge is None:  # Otherwise it has the words that were said.
-        entry.medicine = run.first_words
+        entry.medicine = choice.gives.medicine or run.first_words
     entry.amount = choice.gives.amount
-    entry.units = units_in(entry.amount, entry.medicine)
+    entry.units = stock_used_by(choice.gives, run)
     entry.line = choice.counts_for.id
+
+
+def stock_used_by(line: PlanLine, run: RunningRule) -> float:
+    """How much of the stock one dose uses. The stock is of the file's own strength only."""
+    is_in_stock = line.medicine in ("", run.first_words)
+    return units_in(line.amount, run.first_words) if is_in_stock else 0
 
 
 def present_choice(entry: Entry, run: RunningRule) -> Choice | None:

@@ -1,6 +1,5 @@
 """What is said for a medicine's dose."""
 
-import re
 import zlib
 from math import inf
 
@@ -11,26 +10,20 @@ from hub.core.nudges.nudge import Firing
 from hub.core.nudges.running_rule import RunningRule
 from hub.language import Wording
 from hub.messages.phrase import Phrase, Text, phrase
+from hub.triggers.dose_label import dose_label
 from hub.triggers.medicine import OPEN_S, SAME_ANSWER_S
 from hub.triggers.scene import Scene
 
-_BARE_COUNT = re.compile(r"(?i)(?:[\d ./¼½¾–-]|one|two|three|four|five|six|half|and a|to|or)+")
-_OWNED = re.compile(r"(?i)(?:your|my|her|his|the) ")  # "2 of your pills" is good English.
-
 
 def label(entry: Entry) -> Phrase:
-    """A dose in a few words: "3 tablets of Warfarin 1 mg", or with no unit, "1 Gabapentin"."""
-    key = "dose.amount_of" if entry.amount else "dose.name_only"
-    if _BARE_COUNT.fullmatch(entry.amount) and not _OWNED.match(entry.medicine):
-        key = "dose.half_of" if entry.amount.lower() == "half" else "dose.count_of"
-    return phrase(key, medicine=entry.medicine, amount=entry.amount)
+    """A dose in a few words: "3 tablets of Warfarin 1 mg"."""
+    return dose_label(entry.amount, entry.medicine)
 
 
 def note_of(entry: Entry, run: RunningRule) -> str:
     """The note that is said after a dose, or nothing."""
     assert run.rule.medicine
-    dose = timetable.dose_of(entry, run)
-    return (dose and dose.note) or run.rule.medicine.note
+    return run.rule.medicine.note_for(timetable.dose_of(entry, run))
 
 
 def digest_of_words(entry: Entry, run: RunningRule) -> int:

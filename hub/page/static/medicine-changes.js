@@ -4,7 +4,7 @@ import { button, closeSheet, el, openSheet } from "./dom.js";
 import { deleted } from "./edit.js";
 import { chooser, dayInput, labelled, numberIn, numberInput, textInput } from "./fields.js";
 import { sending } from "./lengths.js";
-import { openMedicineForm } from "./medicine-form.js";
+import { openMedicineForm, wholeForm } from "./medicine-form.js";
 import { openPlanned, showTheirs } from "./medicine-plan.js";
 import { capital, words } from "./words.js";
 
@@ -32,6 +32,16 @@ function oneDay({ slots }) {
   };
 }
 
+// The form starts with no doses, so that no old amount is carried over to a new strength.
+function prescription({ form: old }, hasPillbox) {
+  const start = dayInput(null, { min: dayFromToday() });
+  const form = wholeForm({ name: old.name, doses: [], in_pillbox: old.in_pillbox }, hasPillbox);
+  return {
+    node: [labelled(say.prescription_from, start), form.node],
+    read: () => ({ day: start.value || null, form: form.read() }),
+  };
+}
+
 function extend() {
   const days = numberInput(null, { required: "", max: 366 });
   return { node: labelled(say.more_days, days), read: () => ({ days: numberIn(days) }) };
@@ -52,7 +62,7 @@ export function openChanges(rule, plain, hasPillbox) {
   const about = { rule: rule.name, version: plain.version };
   const choice = (change, label, build) => {
     const click = () => {
-      const form = build(plain);
+      const form = build(plain, hasPillbox);
       openPlanned(`${label}: ${name}`, form.node, () => ({ change, ...about, ...form.read() }));
     };
     return button({ click }, label);
@@ -64,6 +74,7 @@ export function openChanges(rule, plain, hasPillbox) {
     plain.form
       ? el("div", { class: "choices" },
           button({ click: () => openMedicineForm(rule, plain, hasPillbox) }, say.edit),
+          choice("prescription", say.prescription, prescription),
           hasTimes && choice("step", say.step, step),
           hasTimes && choice("one_day", say.one_day, oneDay),
           plain.has_end && choice("extend", say.extend, extend),

@@ -82,14 +82,16 @@ function oneDayPart({ date, start_date, end_date, times }) {
 function dosePart(dose) {
   const amount = textInput(dose.amount, { placeholder: say.amount_example });
   const note = dose.note && textInput(dose.note, { maxlength: 500 });
+  const earlier = dose.medicine && textInput(dose.medicine, { required: "" }); // Until a new prescription starts.
   const timing = dose.when ? [wordsPart(dose)] : [timesPart(dose.clock), weekdaysPart(dose.weekdays)];
   const parts = [...timing, dose.date ? oneDayPart(dose) : lengthPart(dose)];
   const node = el("section", { class: "part" },
+    earlier && labelled(say.name, earlier),
     labelled(say.amount, amount),
     parts.map((part) => part.node),
     note && labelled(say.note, note),
     button({ class: "plain danger small", click: () => node.remove() }, say.remove_dose));
-  const read = () => Object.assign({ place: dose.place, amount: amount.value, note: note?.value }, ...parts.map((part) => part.read()));
+  const read = () => Object.assign({ place: dose.place, amount: amount.value, note: note?.value, medicine: earlier?.value }, ...parts.map((part) => part.read()));
   return { node, read };
 }
 
