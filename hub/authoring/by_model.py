@@ -1,7 +1,7 @@
 """The one way in for a model's reading: small or large, it passes the same check."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
@@ -39,7 +39,8 @@ class Reading:
 Outcome = Reading | Verdict | Reworded
 
 
-def _doubt(drafts: Sequence[Create], turns: Sequence[str], turn: Turn) -> Doubt | None:
+def doubt_of(drafts: Sequence[Create], turns: Sequence[str], turn: Turn) -> Doubt | None:
+    """What the one check finds, for drafts that were made of a request and its later turns."""
     return doubt_about(
         turns[-1], drafts, names_in(turn.home), turn.local.date(), " . ".join(turns[:-1])
     )
@@ -88,7 +89,7 @@ def _gathered(lines: list[tuple[str, float]], request: str) -> list[tuple[Meanin
     """
     heard = set(keys(split(request)).split()) | word_set("function_words") | word_set("verbs")
     kinds: dict[str, list[tuple[float, Meaning]]] = {}
-    shares: Counter[str] = Counter()
+    shares: dict[str, float] = defaultdict(float)
     whole = sum(odds for _, odds in lines) or 1
     for line, odds in lines:
         try:
@@ -99,8 +100,9 @@ def _gathered(lines: list[tuple[str, float]], request: str) -> list[tuple[Meanin
         strange = [x for x in split(" ".join(says)) if x.key.isalpha() and x.key not in heard]
         kind = re.sub(r"say [^|]*", "say ", line)
         kinds.setdefault(kind, []).append((odds * STRANGE_WORD ** len(strange), meaning))
-        shares[kind] += odds / whole  # type: ignore[assignment]
-    return [(max(kinds[kind], key=itemgetter(0))[1], share) for kind, share in shares.most_common()]
+        shares[kind] += odds / whole
+    ranked = sorted(shares.items(), key=itemgetter(1), reverse=True)
+    return [(max(kinds[kind], key=itemgetter(0))[1], share) for kind, share in ranked]
 
 
 def by_the_small_model(turns: Sequence[str], turn: Turn) -> Outcome | None:
@@ -116,13 +118,15 @@ def by_the_small_model(turns: Sequence[str], turn: Turn) -> Outcome | None:
     best = meanings[0][0]
     if not isinstance(best, tuple):
         return best
-    sound = [
-        (meaning, share)
-        for meaning, share in meanings
-        if isinstance(meaning, tuple) and share >= LEAST_SHARE and not _doubt(meaning, turns, turn)
+    doubt = doubt_of(best, turns, turn)
+    sound = [] if doubt else [(best, meanings[0][1])]
+    sound += [
+        (other, share)
+        for other, share in meanings[1:]
+        if isinstance(other, tuple) and share >= LEAST_SHARE and not doubt_of(other, turns, turn)
     ]
     if not sound:
-        return Reading(best, _doubt(best, turns, turn))
+        return Reading(best, doubt)
     rivals = [meaning for meaning, share in sound[1:] if share >= RIVAL_SHARE]
     return Reading(sound[0][0], None, rivals[0] if rivals else ())
 
@@ -135,7 +139,7 @@ def by_the_configured_model(turns: Sequence[str], turn: Turn, allow_code: bool) 
         if not isinstance(meaning, tuple):
             return
         is_code = bool(meaning[0].source)  # Its numbers cannot be compared. It is shown in full.
-        if not is_code and (doubt := _doubt(meaning, turns, turn)):
+        if not is_code and (doubt := doubt_of(meaning, turns, turn)):
             fault = "it leaves out" if doubt.kind == "unused" else "the request does not say"
             raise Mistake(f'{fault} "{doubt.words}".')
         for draft in meaning:

@@ -4,14 +4,18 @@ from dataclasses import replace
 
 from hub.authoring import dose_gate, drafting
 from hub.authoring import intent as i
-from hub.authoring.by_model import Outcome, Reading, by_the_configured_model, by_the_small_model
-from hub.authoring.coverage import doubt_about
+from hub.authoring.by_model import (
+    Outcome,
+    Reading,
+    by_the_configured_model,
+    by_the_small_model,
+    doubt_of,
+)
 from hub.authoring.drafts import is_another
 from hub.authoring.exchange import Exchange
 from hub.authoring.model.meaning import Reworded, Verdict
 from hub.authoring.planning.question import Gap
 from hub.authoring.reading import message
-from hub.authoring.reading.names import names_in
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.reading.times import time_phrases
 from hub.authoring.reading.vocabulary import has, is_japanese
@@ -28,7 +32,7 @@ def take(exchange: Exchange, text: str, made: drafting.Drafts) -> Answer:
     if talk.stage.is_drafting and not is_another(talk.drafts[talk.asked_of], made[0], talk.gap):
         return _later_turn(exchange, text, made[0], asked=True)
     exchange.talk = Talk(said=text)
-    doubt = doubt_about(text, made, names_in(exchange.turn.home), exchange.turn.local.date())
+    doubt = doubt_of(made, [text], exchange.turn)
     is_for_a_model = doubt and not is_japanese(text) and not _is_a_dose(exchange, text)
     if is_for_a_model and _is_sound(read := by_the_small_model([text], exchange.turn)):
         assert isinstance(read, Reading)
@@ -130,7 +134,7 @@ def _order_in(reworded: Reworded, text: str, exchange: Exchange) -> i.Intent | N
     timing = (
         intent.new.timing if isinstance(intent, i.Change) else getattr(intent, "timing", i.Timing())
     )
-    doubt = doubt_about(text, [i.Create(timing=timing)], names_in(turn.home), turn.local.date())
+    doubt = doubt_of([i.Create(timing=timing)], [text], turn)
     if doubt and doubt.kind == "invented":
         return None
     exchange.confirm = True  # Even `--yes` is no yes to an order that was never read back.

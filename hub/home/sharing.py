@@ -14,11 +14,25 @@ from pathlib import Path
 SPEAKING = "speaking.lock"  # Shared by all that play speech.
 LARGE_MODEL = "large-model.lock"  # On a small board: one of Piper, recogniser and reader.
 SMALL_BOARD_BYTES = 700 * 1024 * 1024  # Between what Linux reports for 512 MB and for 1 GB.
+# For a child process that loads a large model.
+LOW_MEMORY_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_MMAP_THRESHOLD_": "131072",  # Or glibc keeps the room that the longest input needed.
+}
 
 
 def is_small_board() -> bool:
     """Whether this machine has less than 1 GB of memory."""
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < SMALL_BOARD_BYTES
+
+
+def prepare_turns(state: Path, is_small: bool) -> None:
+    """Have the large models take turns on a small board, and on no other."""
+    with contextlib.suppress(OSError):
+        if is_small:
+            (state / LARGE_MODEL).touch()
+        else:  # The SD card may have moved to a larger board.
+            (state / LARGE_MODEL).unlink(missing_ok=True)
 
 
 @contextlib.contextmanager

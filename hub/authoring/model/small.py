@@ -3,18 +3,22 @@
 import atexit
 import logging
 import threading
-from contextlib import suppress
 from pathlib import Path
 
 from hub.authoring.model.files import EXTRA, MODEL_FOLDER, PIECES
 from hub.home.child_process import ChildProcess, python_command
 from hub.home.extras import add_command, extras_folder
-from hub.home.sharing import LARGE_MODEL, is_small_board, turn_at
+from hub.home.sharing import (
+    LARGE_MODEL,
+    LOW_MEMORY_ENVIRONMENT,
+    is_small_board,
+    prepare_turns,
+    turn_at,
+)
 
 log = logging.getLogger("nudgehub")
 TIMEOUT_S = 60
 WAIT_FOR_MEMORY_S = 20
-_LOW_MEMORY = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_MMAP_THRESHOLD_": "131072"}
 
 
 class SmallReader:
@@ -32,9 +36,8 @@ class SmallReader:
         folder = extras_folder() / EXTRA
         if not (folder / MODEL_FOLDER / PIECES).exists():
             return []
-        if shares := is_small_board():
-            with suppress(OSError):  # A hub with no microphone has no such file yet.
-                (state / LARGE_MODEL).touch()
+        shares = is_small_board()
+        prepare_turns(state, shares)
         with self._lock, turn_at(state if shares else None, LARGE_MODEL, WAIT_FOR_MEMORY_S) as free:
             found = self._ask(prompts, folder) if free else []
             if shares:
@@ -46,7 +49,7 @@ class SmallReader:
         try:
             if self._child is None:
                 command = python_command("hub.authoring.model.worker", folder)
-                self._child = ChildProcess(command, extra_environment=_LOW_MEMORY)
+                self._child = ChildProcess(command, extra_environment=LOW_MEMORY_ENVIRONMENT)
             self._child.send({"prompts": prompts})
             return [(line, odds) for line, odds in self._child.receive(TIMEOUT_S)["meanings"]]
         except OSError as error:

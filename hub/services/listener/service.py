@@ -11,7 +11,7 @@ from hub.home.extras import add_command
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
-from hub.home.sharing import LARGE_MODEL, SPEAKING, is_small_board
+from hub.home.sharing import SPEAKING, is_small_board, prepare_turns
 from hub.home.times import iso
 from hub.messages.codec import from_json, json_object, to_json
 from hub.messages.commands import Answer
@@ -106,10 +106,7 @@ class ListenerService:
         with suppress(OSError):
             state.mkdir(parents=True, exist_ok=True)
             (state / SPEAKING).touch()
-            if self._small:
-                (state / LARGE_MODEL).touch()
-            else:  # The SD card may have moved to a larger board.
-                (state / LARGE_MODEL).unlink(missing_ok=True)
+            prepare_turns(state, self._small)
 
     def _open_room(self) -> None:
         """Load the voice libraries and start to listen, or record why that cannot be done."""

@@ -8,16 +8,12 @@ from pathlib import Path
 from hub.home.child_process import ChildProcess, python_command
 from hub.home.extras import add_command, extras_folder, use_extra
 from hub.home.problems import Mistake
-from hub.home.sharing import is_small_board
+from hub.home.sharing import LOW_MEMORY_ENVIRONMENT, is_small_board
 from hub.sources.microphone.answers import HeardAnswer
 
 EXTRA_FOR = {"en": "voice", "ja": "voice-ja"}
 # For the child to load, and again for each utterance. It may first have to wait for Piper.
 TIMEOUT_S = 120
-LOW_MEMORY_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "MALLOC_MMAP_THRESHOLD_": "131072",  # Or glibc keeps the room that the longest sound needed.
-}
 
 
 def model_folder(language: str) -> Path:
