@@ -198,12 +198,13 @@ class Home:
 
     @property
     def carers_or_stand_ins(self) -> tuple[str, ...]:
-        """Where all that is meant for carers goes: the outputs with `carer = true`.
+        """Where all that is meant for carers goes: those with `carer = true`, or `notices_to`."""
+        return self.carers or self.notices_to
 
-        In a home that has none, it is those in `notices_to` and any that is named "carer".
-        """
-        named_carer = ("carer",) if "carer" in self.outputs else ()
-        return self.carers or tuple(dict.fromkeys(self.notices_to + named_carer))
+    @property
+    def rung_in_an_emergency(self) -> tuple[str, ...]:
+        """Whom alarms and calls for help ring: the carers, or else also an output named "carer"."""
+        return self.carers or tuple(dict.fromkeys(self.notices_to + self.outputs_meant_by("carer")))
 
     def outputs_meant_by(self, name: str) -> tuple[str, ...]:
         """The outputs that a name in a rule stands for. "carer" is all the carers.

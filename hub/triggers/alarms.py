@@ -26,7 +26,7 @@ def alarm_rules(home: Home) -> list[Rule]:
 
 def _rule_of(sensor: AlarmSensor, home: Home) -> Rule:
     at_home = home.residents_outputs
-    carers = tuple(name for name in home.carers_or_stand_ins if name not in at_home)
+    carers = tuple(name for name in home.rung_in_an_emergency if name not in at_home)
     repeat_s = LEAK_REPEAT_S if sensor.danger == "water" else REPEAT_S
     return Rule(
         name=ALARM_PREFIX + sensor.name,

@@ -52,7 +52,7 @@ def rule_on_finding(name: str, fact: str, words: str, home: Home) -> Rule:
 
 def _as_check_in(rule: Rule, home: Home) -> Rule:
     """Make a rule ask three times at home, at any hour, and then alarm the carers."""
-    carers = home.carers_or_stand_ins
+    carers = home.rung_in_an_emergency
     return replace(
         rule,
         priority="high",

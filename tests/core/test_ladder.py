@@ -161,7 +161,7 @@ def test_an_alarm_that_one_carer_cannot_get_goes_to_the_others_with_its_all_clea
             ["12:05 escalation anna", "12:08 escalation ben"],
         ),
         (
-            'ring_again = "15 min"\n' + ladder(("5 min", BOTH)),
+            'priority = "high"\nring_again = "15 min"\n' + ladder(("5 min", BOTH)),
             "12:30 hub seen rule",
             [
                 "12:05 escalation anna",

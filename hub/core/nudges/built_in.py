@@ -41,7 +41,7 @@ def _helpers(book: Book) -> tuple[str, ...]:
     """Whom a call for help goes to: the carers' phones, or else any that a rule escalates to."""
     home = book.home
     escalated_to = (name for r in book.rules.values() for step in r.escalate for name in step.to)
-    return _phones_among(home.carers_or_stand_ins, home) or _phones_among(escalated_to, home)
+    return _phones_among(home.rung_in_an_emergency, home) or _phones_among(escalated_to, home)
 
 
 def _phones_among(names: Iterable[str], home: Home) -> tuple[str, ...]:
