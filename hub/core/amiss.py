@@ -71,7 +71,7 @@ def _fault_of(sensor: Sensor, parts: Parts) -> SensorFault | None:
     # A button has nothing to tell until it is pressed.
     has_no_value = sensor.kind != "button" and context.facts[sensor.channels[0].name].is_unread
     is_battery_low = parts.health.is_battery_low(sensor)
-    is_stuck = sensor.name in parts.signs.stuck
+    is_stuck = sensor.name in (parts.watch.sight if parts.watch else parts.signs).stuck
     is_unread = bool(reason) or has_no_value or is_stuck
     if not (is_unread or is_battery_low):
         return None

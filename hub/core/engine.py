@@ -337,6 +337,8 @@ class Engine:
         self._reload(self._book, docs)
         self._clock.woke_at = self._clock.rebooted_at = woke_at
         self._parts.outbox.absence.begin(stopped_at - by_s, woke_at)
+        if self._parts.watch:
+            self._parts.watch.note_downtime(by_s)
         if woke_at - stopped_at + by_s > LONGEST_BLIND_S:
             self._clock.long_gap_at = (stopped_at - by_s, woke_at)
 

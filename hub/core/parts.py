@@ -30,7 +30,7 @@ from hub.triggers.book import Book, Rule
 from hub.triggers.duty import Rota
 from hub.triggers.empty_house import BACK_HOME
 from hub.triggers.scene import AWAY, Fact
-from hub.triggers.watch import BLIND, CHECK_INS
+from hub.triggers.watch import BLIND, CHECK_INS, STOVE
 
 _OWN_DOCS = (
     "hub",
@@ -65,8 +65,11 @@ class Parts:
         )
         self.watch = None
         self.empty_house = None
-        if not book.rules.keys().isdisjoint((*CHECK_INS, BLIND)):  # A trial of one rule has none.
-            self.watch = Watch(context, self.house, self.signs, self.pet_motion, self.outbox, docs)
+        # A trial of one rule has no watch.
+        if not book.rules.keys().isdisjoint((*CHECK_INS, BLIND, STOVE)):
+            self.watch = Watch(
+                context, self.house, self.signs, self.pet_motion, self.health, self.outbox, docs
+            )
             self.empty_house = EmptyHouse(context, self.house, self.signs, docs)
         self.flags = Flags(context, self.house, docs)
         self.away = AwayFacts(context, self.house, self.flags, self.outbox)

@@ -19,6 +19,7 @@ DOC = "pet_motion"
 VERSION = 1
 LINGERING_S = 2 * 60  # Movement in one room for this long is more than passing through.
 STRAIGHT_AFTER_S = 2 * 60  # Movement this soon after a sign may show where they went next.
+MANY_PULSES = 5  # A pet that passes a few times gives fewer.
 MAX_RUNS = 200
 MAX_TOLD = 5
 
@@ -32,13 +33,21 @@ class Run:
     last_at: float
     follows_sign: bool = False  # It began straight after a sign in another room.
     is_a_persons: bool = False
+    pulses: int = 0
+    on_s: float = 0  # For how much of it a sensor was on.
+
+    @property
+    def outlasts_a_pet(self) -> bool:
+        is_busy = self.pulses >= MANY_PULSES or self.on_s >= ROAMING_S
+        return is_busy and self.last_at - self.began_at >= ROAMING_S
 
 
 class PetMotion:
     """Keeps, for each room, the fact that the present movement there is a person's.
 
-    It is, once it has gone on for 5 min, or comes within 5 min of something being opened in that
-    room, or of an answer on the screen or the button.
+    It is, once a sensor has been on for 5 min of it, or it has gone on that long with 5 pulses.
+    So it is within 5 min of something being opened in that room, or of an answer on the screen or
+    the button.
     """
 
     def __init__(self, context: Context, house: House, signs: Signs, docs: Docs) -> None:
@@ -67,10 +76,12 @@ class PetMotion:
         for room in sorted({self._rooms[name] for name in moving | self._moving}):
             is_going_on = not self._moving.isdisjoint(self._sensors_by_room[room])
             run = self._extended_run(room, is_going_on=is_going_on)
-            if now - run.began_at >= ROAMING_S or self._is_vouched_for(room):
+            if run.outlasts_a_pet or self._is_vouched_for(room):
                 run.is_a_persons = True
             elif not moving.isdisjoint(self._sensors_by_room[room]):
-                self.wake = min(self.wake, run.began_at + ROAMING_S)
+                is_busy = run.pulses >= MANY_PULSES
+                left_s = ROAMING_S - (now - run.began_at if is_busy else run.on_s)
+                self.wake = min(self.wake, now + max(1, left_s))
             self._house.set_on(person_moves_in(room), run.is_a_persons, now)
         self._moving = moving
         context.save(DOC, self._packed, Haste.SOMETIME)
@@ -113,6 +124,10 @@ class PetMotion:
             follows_sign = last and last.room != room and now - last.seen_at < STRAIGHT_AFTER_S
             run = Run(room, now, now, bool(follows_sign))
             self._runs = [*runs, run][-MAX_RUNS:]
+        if is_going_on:
+            run.on_s += now - run.last_at
+        else:
+            run.pulses += 1
         run.last_at = now
         return run
 

@@ -5,6 +5,7 @@ gives a weak sign at best: it may show where someone is, but not that they are a
 With pets, so does a bed or a seat, since a pet may lie there.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import inf
 
@@ -88,6 +89,11 @@ class Signs:
     def stuck(self) -> list[str]:
         """The motion sensors that have stayed on, or kept pulsing, for too long to be believed."""
         return self._memory.stuck
+
+    @property
+    def on_since(self) -> Mapping[str, float]:
+        """By name, when each motion sensor, mat or radar that is on came on."""
+        return self._memory.on_at
 
     @property
     def is_arrival(self) -> bool:

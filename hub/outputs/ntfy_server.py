@@ -20,7 +20,16 @@ USUAL_QUOTA = 250  # That of ntfy.sh. It is assumed of a server that does not te
 ALARM = 0.0
 IMPORTANT = 0.1
 ORDINARY = 0.4  # The difference is room for a whole day of postponing the dead hub's alarm.
-IMPORTANT_KINDS = ("report", "pressed", "seen", "missed", "undelivered", "hub_back", "dose")
+IMPORTANT_KINDS = (
+    "report",
+    "pressed",
+    "seen",
+    "missed",
+    "undelivered",
+    "hub_back",
+    "dose",
+    "stove_on",
+)
 RECOUNT_S = 600
 QUOTA_CODE = 42908
 QUOTA_PAUSE_S = 300

@@ -2,27 +2,43 @@
 
 from dataclasses import replace
 
-from hub.home.model import LANGUAGES, Home
+from hub.home.model import HOUR, LANGUAGES, Home
+from hub.home.sensors import Sensor
 from hub.home.times import DAY_S
 from hub.language import Wording
 from hub.triggers.book import Escalation, Rule
-from hub.triggers.scene import OUT_AT_ODD_HOUR, OUT_TOO_LONG, UNUSUALLY_STILL, WATCH_IS_BLIND
+from hub.triggers.scene import (
+    OUT_AT_ODD_HOUR,
+    OUT_TOO_LONG,
+    STOVE_UNWATCHED,
+    UNUSUALLY_STILL,
+    WATCH_IS_BLIND,
+)
 from hub.triggers.syntax import Finding
 
 STILLNESS = "watch.stillness"
 LEAVING = "watch.leaving"
 OUT = "watch.out"
 BLIND = "watch.blind"
+STOVE = "watch.stove"
 CHECK_INS = (STILLNESS, LEAVING, OUT)  # These ask at home first. Done means that it was nothing.
 
 ASKING_S = 10 * 60  # For this long the watch only asks at home.
 REPEAT_S = 4 * 60
 # Nobody may be looking at their phone, so it rings again until someone takes the alarm on.
 _ALARMS_AFTER_S = (ASKING_S, 25 * 60, 60 * 60, 3 * 3600, 12 * 3600)
+RING_AGAIN_S = 12 * HOUR  # After those, for as long as the finding holds.
+RING_AGAIN_FOR_STOVE_S = 15 * 60
+# By rule: how long after "I'll see to it" the carers hear that the finding still holds.
+REMINDERS_AFTER_S = dict.fromkeys(CHECK_INS, 3 * HOUR) | {STOVE: HOUR}
+
+
+def stoves_in(home: Home) -> list[Sensor]:
+    return [sensor for sensor in home.sensors.values() if sensor.appliance == "stove"]
 
 
 def watch_rules(home: Home) -> list[Rule]:
-    """The watch's rules for stillness, going out and blindness. None without [watch]."""
+    """The watch's rules for stillness, going out, the stove and blindness. None without [watch]."""
     if home.watch is None:
         return []
     stillness_words = "say_with_pets" if home.pets else "say"
@@ -31,11 +47,14 @@ def watch_rules(home: Home) -> list[Rule]:
         to=home.carers_or_stand_ins,
         repeat=DAY_S,
     )
+    stove = _as_check_in(rule_on_finding(STOVE, STOVE_UNWATCHED, "say", home), home)
+    stove = replace(stove, escalate=stove.escalate[:1], ring_again=RING_AGAIN_FOR_STOVE_S)
     return [
         _as_check_in(rule_on_finding(STILLNESS, UNUSUALLY_STILL, stillness_words, home), home),
         _as_check_in(rule_on_finding(LEAVING, OUT_AT_ODD_HOUR, "say", home), home),
         _as_check_in(rule_on_finding(OUT, OUT_TOO_LONG, "say", home), home),
         blind,
+        *([stove] if stoves_in(home) else []),
     ]
 
 
@@ -59,5 +78,6 @@ def _as_check_in(rule: Rule, home: Home) -> Rule:
         to=home.residents_outputs,
         repeat=REPEAT_S,
         max_repeats=2,
+        ring_again=RING_AGAIN_S,
         escalate=tuple(Escalation(after_s, carers) for after_s in _ALARMS_AFTER_S),
     )

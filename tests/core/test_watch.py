@@ -68,8 +68,16 @@ def test_the_alarm_says_where_and_when_and_what_is_usual():
 
 
 def test_the_alarm_about_a_lie_in_says_that_they_are_in_bed():
-    alarm = Days([*NIGHT, "00:05,mat,on"], home=watched(mat=MAT), until="10:00").alarm
-    assert "They seem to be in bed: they lay down at 00:05." in alarm
+    day = Days([*NIGHT, "00:05,mat,on"], home=watched(mat=MAT), until="11:00")
+    assert day.alarmed == ["10:10"]
+    assert "They seem to be in bed: they lay down at 00:05." in day.alarm
+
+
+def test_a_lie_in_on_the_mat_is_left_in_peace_but_an_empty_bed_is_not():
+    up = ["09:40,mat,off", *moves("bedroom", "09:40", "09:41")]
+    assert Days([*NIGHT, "00:05,mat,on", *up], home=watched(mat=MAT), until="11:00").events == []
+    fallen = Days([*NIGHT, "00:05,mat,on", "01:00,mat,off"], home=watched(mat=MAT), until="11:00")
+    assert fallen.alarmed[0] < "09:30"
 
 
 def test_a_carer_who_takes_the_alarm_on_is_not_asked_the_residents_question():
@@ -110,7 +118,20 @@ def test_the_carer_is_rung_again_until_she_takes_it_on():
         return [f"{e.at:%H:%M}" for e in Days(rows).events if e.kind == "escalation"]
 
     assert rings(morning()) == ["11:10", "11:25", "12:00", "14:00", "23:00"]
-    assert rings([*morning(), "11:30,hub,seen watch.stillness"]) == ["11:10", "11:25"]
+    assert rings([*morning(), "11:30,hub,seen watch.stillness"]) == ["11:10", "11:25", "14:30"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "rings", "words"),
+    [
+        ([], ["11:00", "23:00"], "got no answer"),
+        (["11:30,hub,seen watch.stillness"], ["02:30", "14:30"], "has seen no end to it"),
+    ],
+)
+def test_days_later_the_carer_still_hears_twice_a_day(answer, rings, words):
+    day = Days([*morning(), *answer], [], [], [])
+    assert [f"{event.at:%H:%M}" for event in day.events] == rings
+    assert words in day.alarm
 
 
 def test_someone_who_moves_but_cannot_get_up_is_not_taken_to_be_well():
@@ -276,9 +297,58 @@ def test_a_watch_that_has_never_noticed_anybody_says_so():
     assert (day.times("nudge", "watch.blind"), day.alarmed) == (["12:00"], [])
 
 
-def test_a_restart_loses_no_time_but_a_long_power_cut_is_no_stillness():
-    assert Days([*morning(), "09:00,hub,stop", "09:05,hub,start"]).asked == ["11:00"]
-    assert Days([*morning(), "09:00,hub,stop", "12:00,hub,start"]).asked == ["17:00"]
+@pytest.mark.parametrize(
+    ("stop", "start", "asked"),
+    [
+        ("09:00", "09:05", "11:00"),
+        ("09:00", "09:20", "11:00"),
+        ("08:10", "09:30", "11:00"),
+        ("10:50", "11:20", "11:20"),
+        ("09:00", "12:00", "13:00"),
+    ],
+)
+def test_a_power_cut_is_no_sign_and_only_a_long_one_puts_the_question_off(stop, start, asked):
+    assert Days([*morning(), f"{stop},hub,stop", f"{start},hub,start"]).asked == [asked]
+
+
+def test_after_a_power_cut_the_alarm_gives_the_whole_time_and_the_cut():
+    day = Days([*IN_THE_BATHROOM, "03:10,hub,stop", "03:30,hub,start"], until="04:00")
+    assert day.alarmed == ["03:55"] and "no sign of life for 55 min" in day.alarm
+    assert "off for 20 min of that time" in day.alarm and "back at 03:30" in day.alarm
+
+
+def test_who_goes_to_bed_in_a_long_power_cut_is_not_woken():
+    evening = [*morning(), *pottering("08:01", "20:00"), "20:00,hub,stop", "23:00,hub,start"]
+    assert Days(evening, [], judged=2, until="10:00").asked == ["09:00"]
+
+
+def test_an_outing_is_timed_through_a_power_cut():
+    day = Days([*morning(), *goes_out("08:10"), "15:00,hub,stop", "15:30,hub,start"])
+    assert day.times("escalation", "watch.out") == ["17:20"] and "off for 30 min" in day.alarm
+
+
+def test_rings_that_fell_due_in_a_power_cut_are_one():
+    day = Days([*NIGHT, *goes_out("02:00"), "02:05,hub,stop", "02:30,hub,start"], until="02:40")
+    assert [f"{e.at:%H:%M}" for e in day.events if e.kind == "escalation"] == ["02:30"]
+
+
+def test_who_only_goes_out_briefly_is_missed_after_half_a_day():
+    errand = [*morning(), *goes_out("08:10"), *comes_home("09:10"), *pottering("09:11", "21:55")]
+    day = Days(*[[*errand, *bedtime()]] * 7, [*morning(), *goes_out("08:10")], until="13:00")
+    assert day.times("escalation", "watch.out") == ["12:20"]
+
+
+def test_a_sensor_that_stays_on_is_allowed_for_and_named():
+    rows = [*morning(), "08:02,sofa,on", *moves("kitchen", "08:03", "08:04")]
+    day = Days(rows, until="13:00")
+    assert day.alarmed == ["11:13"]  # The living room's limit, and not the kitchen's.
+    assert "“sofa” came on at 08:02 and has stayed on" in day.alarm
+    assert [f"{notice.at:%H}" for notice in day.notices("sensor_stuck")] == ["11"]
+
+
+def test_a_radar_that_shows_someone_sitting_is_not_stuck():
+    rows = [*morning(), "08:02,sofa,on", *moves("kitchen", "12:00"), "12:02,sofa,off"]
+    assert Days(rows, until="12:30").notices("sensor_stuck") == []
 
 
 def test_an_open_alarm_outlasts_a_power_cut():

@@ -56,7 +56,7 @@ class Health:
         self._house = house
         self._outbox = outbox
         self._rules_reading = rules_reading
-        self._label_of = label_of
+        self.label_of = label_of
         sensors = context.home.sensors
         stored = docs.get("health", {})
         self._reported_dead: set[str] = set(stored.get("dead", ())) & set(sensors)
@@ -200,7 +200,7 @@ class Health:
         rules = self.rules_that_need(sensors)
         key = "notice.sensor_dead_blinds" if rules and kind == "sensor_dead" else f"notice.{kind}"
         names = [sensor.name for sensor in sensors][:MAX_NAMES]
-        text = phrase(key, names=names, reason=reason, rules=[self._label_of(n) for n in rules])
+        text = phrase(key, names=names, reason=reason, rules=[self.label_of(n) for n in rules])
         self._outbox.notice(kind, text, sensor=names[0], sensors=tuple(names), rules=tuple(rules))
 
     def _report_low_batteries(self) -> None:

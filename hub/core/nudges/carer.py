@@ -62,10 +62,17 @@ def alarm(text: Text, since_at: float, state: Phrase, context: Context) -> Phras
     )
 
 
-def alarm_of_watch(account: Phrase, state: Phrase, context: Context) -> Phrase:
+def alarm_of_watch(account: Phrase, state: Phrase, context: Context, *, can_learn: bool) -> Phrase:
     """The words of an escalation of the watch: what it found, and whether it got an answer."""
     asked = phrase(state.key.replace("carer.", "watch.asked."), **state.values)
-    return phrase("watch.alarm", who=resident_name(context), account=account, asked=asked)
+    key = "watch.alarm" if can_learn else "watch.stove.alarm"
+    return phrase(key, who=resident_name(context), account=account, asked=asked)
+
+
+def reminder_of_watch(account: Phrase, taken_on_at: float, context: Context) -> Phrase:
+    """The words for what the watch still finds, some time after a carer took its alarm on."""
+    then = when(taken_on_at, context)
+    return phrase("watch.reminder", who=resident_name(context), account=account, when=then)
 
 
 def with_last_opening(state: Phrase, rule: Rule, context: Context) -> Phrase:
@@ -157,8 +164,11 @@ def _recent_editors(context: Context) -> dict[str, tuple[str, float]]:
 def last_seen(context: Context) -> Phrase:
     """Where and when the resident was last seen, or when they went out, in words for a carer."""
     at_home, last = context.facts[SOMEONE_HOME], context.last_sign
-    if last and context.facts[LEFT_EMPTY].on:  # The resident is away, so it may have been anybody.
-        return phrase("watch.somebody", seen=sign_of_life(last, context))
+    if context.facts[LEFT_EMPTY].on:  # The resident is away, so it may have been anybody.
+        seen = sign_of_life(last, context)
+        return phrase(
+            "watch.while_away", seen=phrase("watch.somebody", seen=seen) if last else seen
+        )
     if at_home.on is False and at_home.changed_at:
         went_out = phrase("carer.went_out", when=when(at_home.changed_at, context))
         return _with_unread_sensors(went_out, context)

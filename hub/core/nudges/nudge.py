@@ -26,7 +26,7 @@ from hub.triggers.book import Escalation, Rule, in_language
 from hub.triggers.clock import LATE_S
 from hub.triggers.scene import SOMEONE_HOME
 from hub.triggers.syntax import Finding, Moment, Schedule
-from hub.triggers.watch import CHECK_INS
+from hub.triggers.watch import CHECK_INS, REMINDERS_AFTER_S, STOVE
 
 DEFAULT_EXPIRES_S = 12 * 3600  # For a moment's nudge. A state's lasts as long as the state.
 SAME_TROUBLE_S = 3600  # A firing this soon after the last escalation does not alarm anyone anew.
@@ -172,7 +172,7 @@ class Nudge:
     @property
     def subject(self) -> Text:
         """What later news calls this nudge. A call's own words give a last sign that is stale."""
-        if self._rule.name in CHECK_INS and self._rule.title:  # Its words ask the resident.
+        if self._rule.name in (*CHECK_INS, STOVE) and self._rule.title:  # Its words are a question.
             return self._rule.title
         if self._rule.name != HELP:
             return self.firing.text
@@ -237,8 +237,16 @@ class Nudge:
             due_at = min(due_at, self.expires_at)
             if self._context.clock.now < due_at:
                 return due_at
-            self._take_escalation_step(step, due_at)
+            if self._is_overtaken(firing.escalation_steps):
+                firing.escalation_steps += 1
+            else:
+                self._take_escalation_step(step, due_at)
         return inf
+
+    def _is_overtaken(self, step: int) -> bool:
+        """Whether the watch's next ring is due as well, as after a power cut. One is enough."""
+        later = self._rule.escalate[step + 1 :] if self._rule.name in CHECK_INS else ()
+        return bool(later) and self._context.clock.now >= self.firing.first_at + later[0].after
 
     def ring_until_taken_on(self, every_s: int) -> float:
         """Repeat the alarm to the people who have had it. Returns when the next ring is due."""
@@ -247,11 +255,30 @@ class Nudge:
             return inf
         if now < firing.rung_at + every_s:
             return firing.rung_at + every_s
+        self._ring_again()
+        return now + every_s
+
+    def remind_after_taking_on(self) -> float:
+        """Tell the carers if what the watch found is still so. Returns when that is next due."""
+        firing, now = self.firing, self._context.clock.now
+        first_s = REMINDERS_AFTER_S.get(self._rule.name)
+        if first_s is None or firing.taken_on_at is None or not firing.awaiting_all_clear:
+            return inf
+        every_s = max(first_s, self._rule.ring_again or 0)
+        due_at = firing.taken_on_at + first_s
+        if firing.rung_at is not None and firing.rung_at >= due_at:
+            due_at = firing.rung_at + every_s
+        if now < due_at:
+            return due_at
+        self._ring_again()
+        return now + every_s
+
+    def _ring_again(self) -> None:
+        firing = self.firing
         taken = self._rule.escalate[: firing.escalation_steps]
         to_people = (step for step in reversed(taken) if not all(map(self._acts, step.to)))
         self._alarm(firing.awaiting_all_clear, next(to_people, Escalation()), "again")
         self.changed = True
-        return now + every_s
 
     def hand_escalation_to(self, successor: Firing) -> None:
         """Let the firing that replaces this nudge carry on its escalation and its deadline."""
@@ -561,7 +588,10 @@ class Nudge:
             return firing.text
         state = self.state_for_carers
         if account := self._account:
-            return carer.alarm_of_watch(account, state, context)
+            if firing.taken_on_at is not None:
+                return carer.reminder_of_watch(account, firing.taken_on_at, context)
+            can_learn = self._rule.name in CHECK_INS
+            return carer.alarm_of_watch(account, state, context, can_learn=can_learn)
         state = carer.with_last_opening(state, self._rule, context)
         return carer.alarm(firing.text, firing.first_at, state, context)
 

@@ -15,7 +15,7 @@ from hub.messages.events import Delivery, DeliveryKind
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers import alarms as policy
 from hub.triggers.clock import LATE_S
-from hub.triggers.scene import Scene, Truth
+from hub.triggers.scene import LEFT_EMPTY, Scene, Truth
 
 
 def follow_sensor(run: RunningRule, nudge: Nudge, is_on: Truth, scene: Scene) -> None:
@@ -112,6 +112,8 @@ def _standing(run: RunningRule, firing: Firing, *, is_first: bool) -> Phrase:
         return phrase("alarm.unreadable")
     if firing.answered_at is not None:
         return phrase("carer.still_on", at=run.context.at(firing.answered_at).isoformat())
+    if is_first and run.context.facts[LEFT_EMPTY].on:
+        return phrase("alarm.send_someone")
     return phrase("alarm.please_call" if is_first else "alarm.still_sounding")
 
 

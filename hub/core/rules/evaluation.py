@@ -219,6 +219,7 @@ def _advance_nudge(run: RunningRule, scene: Scene) -> None:
     scene.wake(nudge.advance(run.snoozed_until))
     if run.rule.ring_again and not dangers.is_gone(run):
         scene.wake(nudge.ring_until_taken_on(run.rule.ring_again))
+    scene.wake(nudge.remind_after_taking_on())
     if nudge.firing.sayings and (entry := run.open_entry) and not entry.said:
         entry.said = True
         run.write(entry)

@@ -14,6 +14,7 @@ from hub.triggers.watch import ASKING_S
 
 _RESIDENTS_WAYS = ("page", "button", "voice", "chat")
 SOON_S = HOUR  # A sign or a Done that comes later after the question may be a helper's.
+LONGEST_GAP_LEARNED_S = 15 * 60  # A spell is not learned if the hub was off for more of it.
 MIGHT_HAVE_LASTED = 1.5  # An answer cuts a spell short. It is learned as this many times as long.
 
 
@@ -27,6 +28,20 @@ class Spell:
     teaches: bool = True  # Not if a visitor was there, or the hub could not see all of it.
     due_at: float | None = None  # When it reaches its limit, once that has been worked out.
     ended_at: float | None = None
+    off_s: float = 0  # For how much of it the hub was off,
+    back_at: float | None = None  # and when it last came back.
+    not_before_at: float | None = None  # After a long downtime, the question waits until then.
+
+    def note_downtime(self, down_s: float, back_at: float, not_before_at: float | None) -> None:
+        """The hub was off during this spell. That is no sign of a person, so the spell goes on."""
+        self.off_s += down_s
+        self.back_at = back_at
+        self.not_before_at = not_before_at or self.not_before_at
+        self.teaches = self.teaches and self.off_s <= LONGEST_GAP_LEARNED_S
+
+    def end_of_limit(self, limit_s: float) -> float:
+        """When the watch asks about the spell, if this is its limit."""
+        return max(self.began_at + limit_s, self.not_before_at or 0)
 
     @property
     def wake_at(self) -> float:
@@ -37,7 +52,7 @@ class Spell:
         """Whether the spell has lasted too long. `limit_s` is only asked when that may be so."""
         if now < self.wake_at:
             return False
-        self.due_at = self.began_at + limit_s(self)
+        self.due_at = self.end_of_limit(limit_s(self))
         return now >= self.due_at
 
     def as_learned(self, context: Context, *, was_answered: bool = False) -> PastSpell:

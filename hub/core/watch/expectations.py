@@ -20,6 +20,8 @@ UNTOUCHED_AT_NIGHT_S = 4 * DAY_S  # So a whole night counts as about one hour of
 UNTOUCHED_WITH_NO_CONTACTS_S = DAY_S
 LIE_IN_S = HOUR  # With pets and no bed mat, someone who went to bed is left this long past night.
 EARLY_NIGHT_S = 2 * HOUR  # They may have gone to bed this long before night.
+SEEN_AGAIN_S = HOUR  # By day, a question waits this long after a long power cut.
+LIE_IN_ON_MAT_S = 2 * HOUR  # Someone whom a mat shows in bed is left this long past night.
 OUT_BY_DAY_S = 9 * HOUR
 OUT_AT_NIGHT_S = 3 * HOUR
 
@@ -52,6 +54,7 @@ class Expectations:
         self._sure_rooms = {room_of(s) for s in seeing if not s.role} if len(rooms) > 1 else set()
         self.can_tell_rooms = len(rooms) > 1 and not home.pets
         self.pet_may_pass_for_person = home.pets and bool(seeing)  # On a bed or a seat.
+        self._has_pets = home.pets
         self._has_contacts = any(
             source is Source.HAND and home.sensors[name].kind == "contact"
             for name, source in sources.items()
@@ -63,11 +66,19 @@ class Expectations:
         times = home.times
         self._night = Window((times.bedtime - HOUR) % DAY_S, times.wake_up.start + 3 * HOUR)
         self.hours_in_bed = Window(self._night.start, (self._night.end + LIE_IN_S) % DAY_S)
+        self.hours_on_mat = Window(self._night.start, (self._night.end + LIE_IN_ON_MAT_S) % DAY_S)
         self.odd_hours = Window(times.bedtime, times.wake_up.start + HOUR)
 
     def is_for_resting(self, place: str) -> bool:
         """Whether people sit or lie in this place, so that moving there is no cause for worry."""
         return room_words(place).isdisjoint(BATHROOMS | _ROOMS_TO_PASS_THROUGH)
+
+    def time_to_be_seen_s(self, second_of_day: float) -> float:
+        """How soon after this time someone who is well gives a sign, wherever they now are."""
+        by_day_s = RESTING_S if self._has_pets else SEEN_AGAIN_S
+        if not self.hours_in_bed.holds(second_of_day):
+            return by_day_s
+        return max(SEEN_AGAIN_S, (self.hours_in_bed.end - second_of_day) % DAY_S)
 
     def first_limit_s(self, measure: Measure, place: str, second_of_day: float) -> int:
         """How long a spell may last, if all of it is at such a time of day."""

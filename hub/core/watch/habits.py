@@ -101,6 +101,11 @@ class Habits:
         )
         return 60 * lengths[len(lengths) * 9 // 10] if len(lengths) >= ENOUGH_FOR_USUAL else None
 
+    def longest_s(self, measure: Measure, place: str) -> int | None:
+        """The length of the longest like spell at any hour, or None if too few are known."""
+        lengths = [spell.length for spell in self._alike(measure, place)]
+        return 60 * max(lengths) if len(lengths) >= ENOUGH_FOR_USUAL else None
+
     def count_begun_near(self, measure: Measure, minute: int, within: int) -> int:
         """How many spells of this measure began at about this time of day."""
         return sum(

@@ -8,7 +8,7 @@ from hub.core.facts.house import House
 from hub.core.nudges import carer
 from hub.core.signs import CONFIRMING_S, SAME_USE_S
 from hub.core.state import Doc, pack
-from hub.core.watch import wording
+from hub.core.watch import last_seen, wording
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
 from hub.core.watch.expectations import Expectations, Measure
 from hub.core.watch.habits import DAY, Habits, PastSpell, local_minute
@@ -23,6 +23,8 @@ JUST_RISEN_S = HOUR  # Who opens the door this soon after sleep is always asked.
 DAYS_TO_KNOW_HOURS = 14
 NEAR_AT_NIGHT = 60  # Minutes. An earlier outing that began this near makes the hour a usual one.
 NEAR_OTHERWISE = 120
+HALF_A_DAY_OUT_S = 4 * HOUR  # Anybody may be out this long by day, as for an appointment.
+OVER_LONGEST_OUTING = 2  # Beyond that, they may be out this many times as long as ever before.
 ERRANDS_TO_BE_USUAL = 2  # Such as putting the cat out.
 
 
@@ -132,10 +134,15 @@ class Outings:
         self._out = None
         return True
 
-    def forget(self) -> None:
-        """Stop timing an outing that nobody has been asked about, since its end may be missed."""
-        if not (self.odd.cause or self.too_long.cause):
-            self._out = self._errand = None
+    def note_downtime(self, down_s: float, not_before_at: float | None) -> None:
+        """The hub was off. If for long, they may have come in from an errand and gone to bed."""
+        now = self._context.clock.now
+        if not_before_at:
+            self._errand = None
+        if self._out and self._out is not self.too_long.cause:
+            self._out.note_downtime(down_s, now, not_before_at)
+        for spell in filter(None, (self._errand, self.odd.cause, self.too_long.cause)):
+            spell.note_downtime(down_s, now, None)
 
     def stop(self) -> None:
         """Time nothing, since the resident is away."""
@@ -148,7 +155,8 @@ class Outings:
         if not self.odd.cause:
             return phrase("watch.account.not_odd")
         when = carer.when(self.odd.cause.began_at, self._context)
-        return phrase("watch.account.odd", door=self._door, when=when)
+        odd = phrase("watch.account.odd", door=self._door, when=when)
+        return last_seen.sentences([odd, *wording.downtime(self.odd.cause, self._context)])
 
     def account_of_length(self) -> Phrase:
         """How long the resident has been out, and what is usual, in plain words."""
@@ -157,14 +165,16 @@ class Outings:
             return phrase("watch.account.not_out")
         since = carer.when(out.began_at, context)
         if not self.too_long.cause:
-            due = carer.when(out.began_at + self._limit_s(out), context)
+            due = carer.when(out.end_of_limit(self._limit_s(out)), context)
             return phrase("watch.account.calm_out", since=since, when=due)
         return phrase(
             "watch.account.out",
             length=wording.length(context.clock.now - out.began_at),
             door=self._door,
             when=since,
-            usual=wording.usual(out, self._habits, context),
+            usual=last_seen.sentences(
+                [*wording.downtime(out, context), wording.usual(out, self._habits, context)]
+            ),
         )
 
     def _end_outing(self) -> None:
@@ -175,7 +185,13 @@ class Outings:
         self._out = None
 
     def _limit_s(self, out: Spell) -> int:
-        return self._habits.limit_s(Measure.OUT, "", local_minute(self._context.at(out.began_at)))
+        """An outing's limit. Who only ever goes out briefly is missed sooner than that says."""
+        habits = self._habits
+        limit_s = habits.limit_s(Measure.OUT, "", local_minute(self._context.at(out.began_at)))
+        longest_s = habits.longest_s(Measure.OUT, "")
+        if longest_s is None or habits.days_known < wording.DAYS_TO_LEARN:
+            return limit_s
+        return min(limit_s, max(HALF_A_DAY_OUT_S, OVER_LONGEST_OUTING * longest_s))
 
     def _is_odd(self, minute: int) -> bool:
         """Whether it is odd for this person to go out at this local minute."""

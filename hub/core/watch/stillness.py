@@ -7,7 +7,7 @@ second thing that is timed is how long nothing has been opened, pressed or switc
 from math import inf
 
 from hub.core.context import Context
-from hub.core.evidence import Proof, Sign, Source, room_of
+from hub.core.evidence import Proof, Sign
 from hub.core.facts.house import House
 from hub.core.nudges import carer
 from hub.core.pet_motion import PetMotion
@@ -16,8 +16,15 @@ from hub.core.state import Doc, pack, unpack
 from hub.core.watch import last_seen, wording
 from hub.core.watch.advice import can_notice_stillness
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
-from hub.core.watch.expectations import EARLY_NIGHT_S, UNKNOWN_PLACE, Expectations, Measure
+from hub.core.watch.expectations import (
+    EARLY_NIGHT_S,
+    UNKNOWN_PLACE,
+    UNSURE_S,
+    Expectations,
+    Measure,
+)
 from hub.core.watch.habits import Habits, local_minute
+from hub.core.watch.sight import Sight
 from hub.home.times import DAY_S, second_of_day
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.scene import UNUSUALLY_STILL, VISITOR_EXPECTED
@@ -35,12 +42,14 @@ class Stillness:
         pet_motion: PetMotion | None,
         habits: Habits,
         expectations: Expectations,
+        sight: Sight,
     ) -> None:
         self._context = context
         self._signs = signs
         self._pet_motion = pet_motion
         self._can_notice = can_notice_stillness(context.home)  # Not with a help button alone.
         self._habits = habits
+        self._sight = sight
         self._expectations = expectations
         self.concern = Concern(UNUSUALLY_STILL, saved, context, house, habits)
         # No spell runs while they are out.
@@ -113,7 +122,7 @@ class Stillness:
             if self.concern.cause:
                 return
             if spell.has_reached_limit(self._context.clock.now, self._limit_s):
-                spell.teaches = spell.teaches and not self._rooms_out_of_sight()
+                spell.teaches = spell.teaches and not self._sight.rooms_unseen(spell.place)
                 self.concern.begin(spell)
 
     def follow_answer(self) -> None:
@@ -135,6 +144,18 @@ class Stillness:
             self._stay = None
             self._time_untouched_from(present, learn=False)
             self.learn_nothing_now()
+
+    def note_downtime(self, down_s: float, not_before_at: float | None) -> None:
+        """The hub was off. If for long, they may have left their room and come back to it."""
+        now = self._context.clock.now
+        if not_before_at and self._stay and not self.concern.cause:
+            self._stay = Spell(Measure.STAY, self._stay.place, now, teaches=False)
+            self._stay.not_before_at = not_before_at
+        for spell in self._spells:
+            if spell.began_at < now and spell is not self.concern.cause:
+                spell.note_downtime(down_s, now, not_before_at)
+        if self.concern.cause:
+            self.concern.cause.note_downtime(down_s, now, None)
 
     def stop(self) -> None:
         """Time nothing, since the resident is away."""
@@ -164,6 +185,8 @@ class Stillness:
             seen=seen,
             usual=last_seen.sentences(
                 [
+                    *wording.downtime(cause, context),
+                    *self._sight.doubts(),
                     wording.usual(cause, self._habits, context),
                     *self._allowance(cause, (cause.due_at or context.clock.now) - cause.began_at),
                 ]
@@ -176,9 +199,9 @@ class Stillness:
             return phrase("watch.lacks.any")
         if not self._spells:
             return phrase(f"watch.account.{'is_out' if last else 'not_begun'}")
-        first = min(self._spells, key=lambda spell: spell.began_at + self._limit_s(spell))
+        first = min(self._spells, key=lambda spell: spell.end_of_limit(self._limit_s(spell)))
         limit_s = self._limit_s(first)
-        when = carer.when(first.began_at + limit_s, context)
+        when = carer.when(first.end_of_limit(limit_s), context)
         calm = phrase("watch.account.calm", seen=carer.sign_of_life(last, context), when=when)
         return last_seen.sentences([calm, *self._allowance(first, limit_s)])
 
@@ -204,7 +227,7 @@ class Stillness:
 
     def _learn(self, spell: Spell) -> None:
         """Learn a spell that has ended, unless a sensor that could have ended it sooner is dead."""
-        if spell.due_at is None or not self._rooms_out_of_sight():
+        if spell.due_at is None or not self._sight.rooms_unseen(spell.place):
             learn_ordinary(spell, self._habits, self._context)
 
     def _limit_s(self, spell: Spell) -> int:
@@ -212,9 +235,25 @@ class Stillness:
         began = local_minute(self._context.at(spell.began_at))
         if spell.measure == Measure.UNTOUCHED:
             return self._habits.limit_s(Measure.UNTOUCHED, spell.place, began)
-        places = {spell.place, *self._rooms_out_of_sight()}
-        limit_s = max(self._habits.limit_s(Measure(spell.measure), at, began) for at in places)
-        return limit_s + self._rest_of_night_s(spell.began_at + limit_s)
+        measure, rooms = Measure(spell.measure), self._sight.rooms_unseen(spell.place)
+        limit_s = max(self._habits.limit_s(measure, at, began) for at in {spell.place, *rooms})
+        for room in () if self._sight.is_blind else rooms:
+            # Where they often spend this hour, they are now unseen for the whole of their stay.
+            if self._habits.usual_s(Measure.STAY, room, began):
+                stay_s = self._habits.limit_s(Measure.STAY, room, began)
+                limit_s = max(limit_s, min(stay_s, UNSURE_S))
+        due_at = spell.began_at + limit_s
+        return limit_s + self._rest_of_night_s(due_at) + self._rest_of_lie_in_s(spell, due_at)
+
+    def _rest_of_lie_in_s(self, spell: Spell, due_at: float) -> int:
+        """How long a question waits for someone whom a mat shows in bed. A pet may lie there."""
+        hours, second = self._expectations.hours_on_mat, second_of_day(self._context.at(due_at))
+        is_in_bed = any(sensor.role == "bed" for sensor in self._signs.resting_sensors_on())
+        if self._pet_motion or not (spell.place == "bed" and is_in_bed and hours.holds(second)):
+            return 0
+        if not hours.holds(second_of_day(self._context.at(spell.began_at + EARLY_NIGHT_S))):
+            return 0  # They lay down by day.
+        return round(hours.end - second) % DAY_S
 
     def _rest_of_night_s(self, due_at: float) -> int:
         """How long a question waits for the morning, where a sleeper gives no sign at all.
@@ -233,14 +272,3 @@ class Stillness:
         if hours.holds(second) and ((has_slept and has_turned_in) or not expectations.sees_bedtime):
             return (hours.end - second) % DAY_S
         return 0
-
-    def _rooms_out_of_sight(self) -> set[str]:
-        """The rooms whose motion sensors, mats and radars have all failed or stuck."""
-        sensors, facts = self._context.home.sensors, self._context.facts
-        working: set[str] = set()
-        failed: set[str] = set()
-        for name, source in self._signs.sources.items():
-            if source in (Source.MOTION, Source.RESTING_PLACE):
-                has_failed = facts[name].reason or name in self._signs.stuck
-                (failed if has_failed else working).add(room_of(sensors[name]))
-        return failed - working

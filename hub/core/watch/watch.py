@@ -6,23 +6,29 @@ from math import inf
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.evidence import Sign
+from hub.core.facts.health import Health
 from hub.core.facts.house import House
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.pet_motion import PetMotion
 from hub.core.signs import Signs
 from hub.core.state import Doc, Docs
+from hub.core.watch import last_seen
 from hub.core.watch.expectations import Expectations
 from hub.core.watch.habits import Habits
 from hub.core.watch.outings import Outings
 from hub.core.watch.sight import Sight
 from hub.core.watch.stillness import Stillness
+from hub.core.watch.stove import Stove
+from hub.home.model import HOUR
+from hub.home.times import second_of_day
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers import watch as rules
 from hub.triggers.scene import (
     LEFT_EMPTY,
     OUT_AT_ODD_HOUR,
     OUT_TOO_LONG,
+    STOVE_UNWATCHED,
     UNUSUALLY_STILL,
     VISITOR_EXPECTED,
     WATCH_IS_BLIND,
@@ -30,7 +36,7 @@ from hub.triggers.scene import (
 
 DOC = "watch"
 VERSION = 1
-SHORT_DOWNTIME_S = 15 * 60  # The watch goes on timing through a downtime that is no longer.
+SHORT_DOWNTIME_S = HOUR  # A downtime that is no longer puts no question off.
 
 
 class Watch:
@@ -42,6 +48,7 @@ class Watch:
         house: House,
         signs: Signs,
         pet_motion: PetMotion | None,
+        health: Health,
         outbox: Outbox,
         docs: Docs,
     ) -> None:
@@ -50,20 +57,31 @@ class Watch:
         self._house = house
         self._signs = signs
         saved = docs.get(DOC, {})
-        expectations = Expectations(context.home)
+        expectations = self._expectations = Expectations(context.home)
         habits = Habits(context, docs, expectations)
+        sight = self.sight = Sight(
+            saved.get("sight", {}), context, house, signs, health, outbox, expectations
+        )
         self._stillness = Stillness(
-            saved.get("stillness", {}), context, house, signs, pet_motion, habits, expectations
+            saved.get("stillness", {}),
+            context,
+            house,
+            signs,
+            pet_motion,
+            habits,
+            expectations,
+            sight,
         )
         self._outings = Outings(saved.get("outings", {}), context, house, habits, expectations)
-        self._sight = Sight(saved.get("sight", {}), context, house, signs, outbox)
+        self._stove = Stove(saved.get("stove", {}), context, house, sight, outbox)
         # It rests before it has begun, and while the house is left empty.
         self._is_resting: bool = saved.get("is_resting", True)
         accounts = {
-            UNUSUALLY_STILL: self._unless_away(self._stillness.account),
-            OUT_AT_ODD_HOUR: self._unless_away(self._outings.account_of_odd_hour),
-            OUT_TOO_LONG: self._unless_away(self._outings.account_of_length),
-            WATCH_IS_BLIND: self._sight.account,
+            UNUSUALLY_STILL: self._in_full(self._stillness.account),
+            OUT_AT_ODD_HOUR: self._in_full(self._outings.account_of_odd_hour),
+            OUT_TOO_LONG: self._in_full(self._outings.account_of_length),
+            WATCH_IS_BLIND: self.sight.account,
+            STOVE_UNWATCHED: self._stove.account,
         }
         context.accounts.update(accounts)
         for fact in accounts:
@@ -76,6 +94,7 @@ class Watch:
         self._stillness.concern.run = stillness = runs.get(rules.STILLNESS)
         self._outings.odd.run = runs.get(rules.LEAVING)
         self._outings.too_long.run = runs.get(rules.OUT)
+        self._stove.follow_rules(runs)
         if stillness:  # So that the notice of a dead sensor says that it blinds the watch.
             stillness.reads += tuple(self._signs.sources)
 
@@ -83,29 +102,32 @@ class Watch:
         """Bring the findings up to date with this step's signs, answers and time."""
         context, signs, changed = self._context, self._signs.fresh, self._house.changed
         is_due = self.wake <= context.clock.now
-        has_news = LEFT_EMPTY in changed or VISITOR_EXPECTED in changed or self._sight.has_news
-        if not (signs or is_due or has_news or may_hold_answer):
+        has_news = LEFT_EMPTY in changed or VISITOR_EXPECTED in changed or self.sight.has_news
+        if not (signs or is_due or has_news or may_hold_answer or self._stove.has_news):
             return
         if is_due or has_news:
-            self._sight.check()
+            self.sight.check()
         if context.facts[LEFT_EMPTY].on:
             self._is_resting = True
             self._stillness.stop()
             self._outings.stop()
         else:
             self._watch(signs, may_hold_answer)
-        self.wake = min(self._stillness.wake, self._outings.wake, self._sight.wake)
+        self._stove.step(signs)
+        self.wake = min(self._stillness.wake, self._outings.wake, self.sight.wake, self._stove.wake)
         # A finding must reach the disk with the nudge that it opens or closes.
         has_finding_changed = not changed.keys().isdisjoint(context.accounts)
         context.save(DOC, self._packed, Haste.NOW if has_finding_changed else Haste.SOMETIME)
 
     def note_downtime(self, down_s: float) -> None:
-        """After a long downtime, do not count it as stillness: the resident may have moved."""
-        if down_s > SHORT_DOWNTIME_S and not self._is_resting:
-            self._outings.forget()
-            if not self._outings.is_out:
-                self._stillness.start_afresh()
-            self.wake = -inf
+        """Go on timing. After a long downtime, first give the resident a chance to be seen."""
+        context, not_before_at = self._context, None
+        now = context.clock.now
+        if down_s > SHORT_DOWNTIME_S:
+            not_before_at = now + self._expectations.time_to_be_seen_s(second_of_day(context.at()))
+        self._stillness.note_downtime(down_s, not_before_at)
+        self._outings.note_downtime(down_s, not_before_at)
+        self.wake = -inf
 
     def note_call_for_help(self) -> None:
         """Learn nothing from the time that led up to a call for help, however it ends."""
@@ -136,10 +158,15 @@ class Watch:
         stillness.tick()
         outings.tick()
 
-    def _unless_away(self, account: Callable[[], Phrase]) -> Callable[[], Phrase]:
-        """An account that gives way to saying that the resident is away, while they are."""
-        facts = self._context.facts
-        return lambda: phrase("watch.account.away") if facts[LEFT_EMPTY].on else account()
+    def _in_full(self, account: Callable[[], Phrase]) -> Callable[[], Phrase]:
+        """An account that adds any stove that is on, or says only that the resident is away."""
+
+        def in_full() -> Phrase:
+            if self._context.facts[LEFT_EMPTY].on:
+                return phrase("watch.account.away")
+            return last_seen.sentences([account(), *self._stove.those_on()])
+
+        return in_full
 
     def _packed(self) -> Doc:
         return {
@@ -147,5 +174,6 @@ class Watch:
             "is_resting": self._is_resting,
             "stillness": self._stillness.packed(),
             "outings": self._outings.packed(),
-            "sight": self._sight.packed(),
+            "sight": self.sight.packed(),
+            "stove": self._stove.packed(),
         }

@@ -1,12 +1,14 @@
 """The parts that the watch's accounts share."""
 
 from hub.core.context import Context
+from hub.core.nudges import carer
 from hub.core.watch.concern import Spell
 from hub.core.watch.expectations import UNKNOWN_PLACE, Measure
 from hub.core.watch.habits import Habits, local_minute
 from hub.messages.phrase import Phrase, phrase
 
 DAYS_TO_LEARN = 7
+WORTH_TELLING_S = 2 * 60  # A downtime that is shorter is only a restart.
 
 
 def length(seconds: float) -> Phrase:
@@ -17,6 +19,14 @@ def length(seconds: float) -> Phrase:
     if not minutes:
         return phrase("time.units.h", count=hours)
     return phrase("watch.hours", hours=hours, minutes=minutes)
+
+
+def downtime(spell: Spell, context: Context) -> list[Phrase]:
+    """A sentence on how much of a spell the hub was off for, if that is worth telling."""
+    if spell.back_at is None or spell.off_s < WORTH_TELLING_S:
+        return []
+    back = carer.when(spell.back_at, context)
+    return [phrase("watch.account.was_off", length=length(spell.off_s), when=back)]
 
 
 def usual(spell: Spell, habits: Habits, context: Context) -> Phrase:
