@@ -232,9 +232,12 @@ class Home:
 
     @property
     def reaches_a_carer_outside(self) -> bool:
-        """Whether what is meant for carers gets to anyone outside the house."""
-        told = (self.outputs[name] for name in self.carers_or_stand_ins if name in self.outputs)
-        return any(output.REACHES_AWAY for output in told)
+        """Whether an alarm gets to anyone outside the house."""
+        return self.reaches_outside(self.rung_in_an_emergency)
+
+    def reaches_outside(self, outputs: Iterable[str]) -> bool:
+        """Whether any of these outputs gets to someone outside the house."""
+        return any(self.outputs[name].REACHES_AWAY for name in outputs if name in self.outputs)
 
     @cached_property
     def residents_outputs(self) -> tuple[str, ...]:

@@ -123,7 +123,7 @@ class ResidentSheet:
 
     def _who_hears(self) -> Iterator[str]:
         home = self._home
-        outside = [name for name in home.carers_or_stand_ins if home.outputs[name].REACHES_AWAY]
+        outside = [name for name in home.rung_in_an_emergency if home.outputs[name].REACHES_AWAY]
         if not outside:
             yield self._("nobody_told")
         if reported := [name for name in outside if home.outputs[name].daily_report is not None]:

@@ -332,7 +332,7 @@ def _blinded(faults: list[SensorFault], key: str, view: View) -> tuple[Text, ...
 
 def _problems(home: Home, view: View) -> Iterator[Reason]:
     """What is wrong with the hub itself, and with its ways of reaching people."""
-    if not any(home.outputs[name].REACHES_AWAY for name in home.carers_or_stand_ins):
+    if not home.reaches_outside(home.carers_or_stand_ins):
         yield Reason("look", "hub", phrase("notice.nobody_outside"))
     elif view.would_die_unnoticed:  # It is running now, so this is no worry yet.
         yield Reason("well", "hub", phrase("silence.unwatched"))

@@ -256,10 +256,11 @@ class Book:
 
     @property
     def alarms_stay_in_the_house(self) -> bool:
-        """Whether an alarm, or a rule that escalates to the carers, would reach no phone."""
+        """Whether an alarm, a missed dose or an escalation to the carers would reach no phone."""
         home = self.home
         if home.reaches_a_carer_outside:
-            return False
+            has_doses = any(rule.medicine for rule in self.rules.values())
+            return has_doses and not home.reaches_outside(home.carers_or_stand_ins)
         for_carers = set(home.outputs_meant_by("carer"))
         ladders = ({n for step in rule.escalate for n in step.to} for rule in self.rules.values())
         return home.alarms_stay_in_the_house or any(to and to <= for_carers for to in ladders)

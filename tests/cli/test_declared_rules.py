@@ -14,7 +14,7 @@ from hub.store import recall
 from hub.store.editions import Editions
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book
-from tests.household import CARERS, at, events, home_text, rows_of, write_home
+from tests.household import CARERS, at, book_of, events, home_text, rows_of, write_home
 from tests.live import nudgehub
 
 SMOKE = '\n[sensors.smoke]\nkind = "alarm"\nroom = "hall"\n'
@@ -106,6 +106,13 @@ def test_carers_hear_of_a_pause_by_its_title():
 )
 def test_who_stands_in_for_carers(outputs, told, is_warned):
     home, _ = read_home(SMOKE + outputs)
-    assert (home.carers_or_stand_ins, home.alarms_stay_in_the_house) == (told, is_warned)
+    assert (home.rung_in_an_emergency, home.alarms_stay_in_the_house) == (told, is_warned)
     # With no detector, only a "carer" that is the resident's own tablet is warned of.
     assert read_home(outputs)[0].alarms_stay_in_the_house == ("tablet" in outputs)
+
+
+@pytest.mark.parametrize(("key", "is_warned"), [("", True), ("carer = true", False)])
+def test_a_missed_dose_that_would_reach_no_phone_is_warned_of(key, is_warned):
+    aspirin = 'medicine = "Aspirin"\n[[dose]]\nwhen = "every day at 08:00"'
+    phone = f'[outputs.carer]\nkind = "ntfy"\nurl = "http://127.0.0.1:9/x"\n{key}\n'
+    assert book_of(aspirin, more=phone).alarms_stay_in_the_house == is_warned
