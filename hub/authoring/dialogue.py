@@ -96,6 +96,8 @@ class Dialogue:
             return answer
         if isinstance(intent, i.Help) and not self._is_only_a_label(text):
             call = replace(intent, sure=intent.sure or may_be_overdose)
+            if change := medicine_talk.change_beside_a_reason(text, turn):
+                return self._help_or_change(text, call, change)
             return self._help_after_recording(text, call)
         if may_be_overdose:
             return self._tell_of_too_much(text)
@@ -150,6 +152,18 @@ class Dialogue:
             return i.Help(text)
         return intents[0]
 
+    def _help_or_change(self, text: str, call: i.Help, change: str) -> Answer:
+        """A change of medicine whose reason sounds like trouble. It is never dropped unsaid."""
+        turn = self._turn
+        is_urgent = call.sure or turn.is_resident or self.talk.pending.help
+        if not is_urgent and (heard := medicine_talk.hear(text, turn, {})):
+            self.talk = Talk(about_medicines=heard[1])
+            return heard[0]
+        answer = self._help(call)
+        told = [answer.reply, turn.words("not_done", text=change)]
+        # A question stays last.
+        return replace(answer, reply=turn.joined(*(told[::-1] if answer.confirm else told)))
+
     def _help_after_recording(self, text: str, call: i.Help) -> Answer:
         """A call for help. If it tells of a double dose, that is recorded first."""
         turn, heard = self._turn, None
@@ -184,6 +198,8 @@ class Dialogue:
             self.talk = Talk()
             return instead
         answer = self._about_reminders(text, intents)
+        if answer.reply == turn.words("cannot_answer") and medicine_talk.asks_about_a_device(text):
+            return replace(answer, reply=turn.wording("medicine_talk.not_a_device_guide"))
         may_be_recorded = isinstance(intent, i.Respond) and answer.status != "refused"
         if may_be_recorded or isinstance(intent, i.Ask):
             return answer

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable
 
+from hub.authoring import extra_doses
 from hub.authoring.medicine_facts import Facts
 from hub.authoring.medicine_state import Memory, Outcome
-from hub.messages.commands import Answer, Command
+from hub.messages.commands import Answer, Command, Reply
 from hub.messages.doses import DoseEntry
-from hub.messages.phrase import Phrase
+from hub.messages.phrase import Phrase, phrase
+from hub.triggers.medicine import OPEN_S
 
 JUST_NOW_S = 10 * 60  # A done is taken back with no question for this long.
+# The core's replies to a dose that fits none of the timetable. It is then recorded as an extra one.
+_FITS_NO_DOSE = ("dose.none_due", "dose.no_such_dose", "dose.not_due_yet")
 
 
 def give(commands: Iterable[Command], facts: Facts) -> Answer:
@@ -23,7 +27,9 @@ def give_and_listen(commands: Iterable[Command], facts: Facts) -> tuple[Answer, 
     is_any_done = False
     for command in commands:
         reply = turn.command(command)
-        key = reply.text.key if isinstance(reply.text, Phrase) else ""
+        if _key_of(reply) in _FITS_NO_DOSE and _reports_a_dose(command):
+            reply = _record_as_extra(command, facts)
+        key = _key_of(reply)
         if key.startswith("dose.") or reply.forbidden:
             told.append(turn.wording.say(reply.text))
         else:  # Any other reply may name a file or an error.
@@ -37,6 +43,26 @@ def give_and_listen(commands: Iterable[Command], facts: Facts) -> tuple[Answer, 
         rules.pop() if len(rules) == 1 else None,
     )
     return answer, "dose.ask_again" in keys
+
+
+def _record_as_extra(report: Command, facts: Facts) -> Reply:
+    """Record a dose that fits none of the timetable, unless this is the same news again."""
+    taken = report.at.timestamp() if report.at else facts.turn.now
+    for entry in facts.record(taken - OPEN_S, taken + OPEN_S):
+        if entry.rule == report.rule and entry.outcome == "taken" and entry.at:
+            at = entry.at.isoformat()
+            return Reply(True, phrase("dose.taken_already", dose=entry.medicine, at=at))
+    return facts.turn.command(extra_doses.command_for(report.rule or "", "", report.at))
+
+
+def _key_of(reply: Reply) -> str:
+    return reply.text.key if isinstance(reply.text, Phrase) else ""
+
+
+def _reports_a_dose(command: Command) -> bool:
+    """Whether a command says that a medicine was taken, and leaves it to the core which dose."""
+    is_report = command.do == "done" or command.outcome == "taken"
+    return is_report and command.rule is not None and command.due is None
 
 
 def refused(facts: Facts, key: str) -> Outcome:

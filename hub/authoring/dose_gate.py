@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from hub.authoring.directions.signs import has_sign, without_sign
 from hub.authoring.directions.tokens import tidied, tokens_of
+from hub.authoring.drug_names import ingredients_in
 from hub.authoring.medicine_requests import short_name
 from hub.authoring.planning.plan import Plan
 from hub.authoring.reading.vocabulary import word_set
@@ -27,7 +28,7 @@ def names_a_medicine(words: str) -> bool:
     """Whether a text has a word such as "puffer", a known drug, or a word with a drug's ending."""
     text = without_sign("no_medicine", without_sign("harmless", tidied(words)))
     is_known = any(word.strip(".,;:!?") in word_set("drugs") for word in text.lower().split())
-    return is_known or has_sign("medicine_word", text)
+    return is_known or bool(ingredients_in(text)) or has_sign("medicine_word", text)
 
 
 def is_a_drug(word: str) -> bool:
@@ -44,7 +45,7 @@ def is_a_remark_on_medicine(words: str) -> bool:
     """Whether a text has a medicine word, and is neither an errand nor a thing to be done."""
     text = tidied(words)
     is_an_order = any(token.kind in ("verb", "lead_in") for token in tokens_of(text))
-    return names_a_medicine(words) and not (is_an_order or _is_other_business(text))
+    return names_a_medicine(words) and not (is_an_order or is_other_business(text))
 
 
 def _is_about_a_medicine(words: str, rules: Iterable[Rule]) -> bool:
@@ -59,7 +60,7 @@ def check(words: str, plan: Plan, rules: Iterable[Rule]) -> None:
     text = tidied(words)
     if not _is_about_a_medicine(f"{text} {plan.say}", rules):
         return
-    if _is_other_business(text):
+    if is_other_business(text):
         return
     loses_a_negation = is_negated(text) and not is_negated(plan.say)
     if loses_a_negation or not _is_for_one_time(text, plan):
@@ -68,7 +69,7 @@ def check(words: str, plan: Plan, rules: Iterable[Rule]) -> None:
 
 def may_ask_for_a_dose(words: str, rules: Iterable[Rule]) -> bool:
     """Whether a text is about a medicine, and is no errand, watch or pet's."""
-    return _is_about_a_medicine(words, rules) and not _is_other_business(tidied(words))
+    return _is_about_a_medicine(words, rules) and not is_other_business(tidied(words))
 
 
 def check_unplanned(words: str, rules: Iterable[Rule]) -> None:
@@ -77,7 +78,7 @@ def check_unplanned(words: str, rules: Iterable[Rule]) -> None:
         raise IsADose(words)
 
 
-def _is_other_business(text: str) -> bool:
+def is_other_business(text: str) -> bool:
     """Whether the words are a watch, a pet's, or an errand with no dose beside it."""
     if has_sign("watch", text) or has_sign("pet", text):
         return True

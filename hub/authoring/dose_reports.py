@@ -36,6 +36,10 @@ from hub.triggers.medicine import (
 )
 
 
+class TimeUnknown(Exception):
+    """A named medicine was taken when none was due, and the words do not say at what time."""
+
+
 def took(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:
     """Record that these were taken. With no name said, it is those that are due together."""
     times = times_meant(request, facts)
@@ -45,6 +49,9 @@ def took(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
     doses = doses or doses_declined(request, rules, chosen, facts)
     doses = doses or doses_taken(request, times, rules, chosen, facts)
     if not doses:
+        is_one_dose = not (request.amount or request.repeat or request.without)
+        if is_one_dose and (request.noun == "MED" or chosen) and not times:
+            raise TimeUnknown
         if request.which and not has_slots(rules):
             return refused(facts, "took_needs_time")
         return refused(facts, "no_such_dose" if request.which else "which_was_taken")

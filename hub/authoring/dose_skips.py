@@ -25,7 +25,8 @@ def skip(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
     commands = [Command("correct", rule=x.rule, outcome="skipped", due=x.due) for x in doses]
     undo = tuple(replace(command, outcome="not_taken") for command in commands)
     about = tuple(dose.rule for dose in doses)
-    if request.kind != "skip" or not facts.turn.is_resident:  # A carer has no card before them.
+    is_plain = request.kind == "skip" and not request.without_reason
+    if not (is_plain and facts.turn.is_resident):  # A carer has no card before them.
         question = facts.words("shall_i_skip", doses=[dose.label for dose in doses])
         memory = Memory(about=about, if_yes=tuple(commands), undo=undo)
         return Answer("ask", question, confirm=True), memory

@@ -63,7 +63,12 @@ def doses_taken(
         return chosen
     is_named = request.noun == "MED" or bool(chosen)
     if request.which and not (times and is_named and not has_slots(rules)):
-        return _doses_named(request, rules, facts)
+        doses = _doses_named(request, rules, facts)
+        is_now = not times and request.which.day and request.which.has(facts.turn.local)
+        is_time_known = is_now or (times and times[0].timestamp() <= facts.turn.now)
+        # No dose was due then, but the medicine was taken all the same.
+        if doses or not (is_named and is_time_known):
+            return doses
     if is_named:
         return _doses_at(times, rules, facts)
     if times:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date
 from math import inf
 
-from hub.authoring import dose_gate, gate, manage, medicine_offer
+from hub.authoring import dose_gate, gate, manage, medicine_offer, medicine_twins
 from hub.authoring import intent as i
 from hub.authoring.changes import changed
 from hub.authoring.coverage import Doubt
@@ -219,10 +219,12 @@ def _words_for(exchange: Exchange, draft: i.Create) -> str:
 
 def _offer(exchange: Exchange, offers: list[Offer]) -> Answer:
     turn = exchange.turn
-    told = []
+    told, doubt = [], ""
     for offer in offers:
         rule = gate.admit(offer, turn.home)
         turn.changes.require_right_to(rule)
+        if not offer.replaces:
+            doubt = doubt or medicine_twins.question_about(rule, turn)
         if rule.medicine:
             told.append(medicine_offer.read_back(offer, rule, turn))
             continue
@@ -234,8 +236,8 @@ def _offer(exchange: Exchange, offers: list[Offer]) -> Answer:
         told += gate.same_medicine([offer], turn)
     exchange.talk = replace(exchange.talk, stage=Stage.OFFERED, offers=tuple(offers))
     replaces_unasked = not exchange.talk.rules and any(offer.replaces for offer in offers)
-    if exchange.confirm or replaces_unasked:
-        return Answer("ask", turn.joined(*told, turn.words("save")), confirm=True)
+    if exchange.confirm or replaces_unasked or doubt:
+        return Answer("ask", turn.joined(*told, doubt or turn.words("save")), confirm=True)
     saved = save(exchange)
     return replace(saved, reply=turn.joined(*told, saved.reply))
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import islice
 from math import inf
 
+from hub.authoring.drug_names import drugs_in
 from hub.authoring.planning.plan import Plan
 from hub.authoring.reading.vocabulary import word_set
 from hub.authoring.rule_changes import Revision
@@ -121,14 +122,18 @@ def preview(rule: Rule, turn: Turn) -> str:
 
 def same_medicine(offers: list[Offer], turn: Turn) -> list[str]:
     """A word about each reminder that a new one might double, as when a prescription changes."""
-    named = word_set("drugs") | {"insulin", "antibiotic"}
-    new = named.intersection(re.findall("[a-z]+", " ".join(x.text for x in offers).lower()))
+    new = _medicines_in(" ".join(x.text for x in offers))
     return [
         turn.words("there_is_also", rule=turn.describer.line(rule))
         for rule in (turn.rules.values() if new else ())
-        if new.intersection(re.findall("[a-z]+", turn.describer.message(rule).lower()))
+        if new & _medicines_in(turn.describer.message(rule))
         and next_firing(rule, turn.home, turn.now) != inf
     ][:2]
+
+
+def _medicines_in(text: str) -> set[str]:
+    named = word_set("drugs") | {"insulin", "antibiotic"}
+    return drugs_in(text) | named.intersection(re.findall("[a-z]+", text.lower()))
 
 
 def twin(offer: Offer, rule: Rule, folder: Folder) -> str | None:

@@ -7,17 +7,17 @@ what names a stored medicine is asked about, unless it is plainly a label, an er
 
 import re
 from collections.abc import Iterable
-from math import inf
 
 from hub.authoring import dose_gate
 from hub.authoring.directions import Label, read_label
 from hub.authoring.directions.signs import has_sign
 from hub.authoring.directions.tokens import tidied, word_list
+from hub.authoring.drug_names import drugs_in
 from hub.authoring.medicine_facts import Facts
 from hub.authoring.medicine_requests import is_such, short_name
+from hub.authoring.medicine_twins import has_doses_to_come, if_stored_under_another_name
 from hub.authoring.turn import Turn
 from hub.messages.commands import Answer
-from hub.reports.agenda import next_firing
 from hub.triggers.book import Rule
 from hub.triggers.medicine import drug_in
 
@@ -25,19 +25,30 @@ from hub.triggers.medicine import drug_in
 def instead_of_a_reminder(text: str, turn: Turn) -> Answer | None:
     """What to say, if these words may not become an ordinary reminder. None if they may."""
     facts, words = Facts(turn), tidied(text)
-    stored = _named_in(words, turn.rules.values())
+    stored = _named_in(words, turn.rules.values()) or _under_another_name(words, turn)
     if stored is None or has_sign("watch", words) or has_sign("pet", words):
         return None
     if not dose_gate.is_negated(words) and (_is_an_errand(words) or _is_a_plain_dose(words, turn)):
         return None
-    return Answer("refused", facts.words("not_understood", name=short_name(stored)))
+    name = read_label(words, turn.home, turn.local)[0].keys.get("medicine", "")
+    return if_stored_under_another_name(name, turn) or Answer(
+        "refused", facts.words("not_understood", name=short_name(stored))
+    )
+
+
+def _under_another_name(text: str, turn: Turn) -> Rule | None:
+    drugs = drugs_in(text)
+    rules = turn.rules.values()
+    return next((x for x in rules if x.medicine and drugs & drugs_in(x.medicine.name)), None)
 
 
 def instead_of_a_medicine(label: Label, turn: Turn) -> Answer | None:
     """What to say, if a label has a stored medicine's name among words that nobody knows."""
     name = label.keys.get("medicine", "")
+    if question := if_stored_under_another_name(name, turn):
+        return question
     own = _named_in(name, turn.rules.values())
-    if label.is_single and own and _has_doses_to_come(own, turn):  # It would be a second prompt.
+    if label.is_single and own and has_doses_to_come(own, turn):  # It would be a second prompt.
         return Answer("refused", Facts(turn).words("not_understood", name=short_name(own)))
     strange = [(words, _named_in(words, turn.rules.values())) for words in label.unknown]
     if own and not _is_known_name(name, turn):
@@ -47,11 +58,6 @@ def instead_of_a_medicine(label: Label, turn: Turn) -> Answer | None:
             values = {"name": stored.medicine.name, "short": short_name(stored), "words": words}
             return Answer("refused", Facts(turn).words("name_holds_another", **values))
     return None
-
-
-def _has_doses_to_come(rule: Rule, turn: Turn) -> bool:
-    is_timed = rule.medicine is not None and bool(rule.medicine.doses)
-    return is_timed and next_firing(rule, turn.home, turn.now) != inf
 
 
 def _named_in(text: str, rules: Iterable[Rule]) -> Rule | None:

@@ -5,12 +5,13 @@ The phrasings are in vocabulary/medicine_talk.toml, which explains how they are 
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from functools import cache
 from typing import Any
 
+from hub.authoring.drug_names import other_names
 from hub.authoring.reading.vocabulary import is_japanese, table
 from hub.authoring.reading.words import tidy
 from hub.home.model import HOUR
@@ -34,6 +35,19 @@ _ABOUT_THE_PAST = ("took", "not_taken", "did", "last")
 _REPEATS = {"took_again": "again", "took_twice": "times", "took_times": "times"}
 _REPEATS |= {"took_several": "several"}
 _COUNTS = ("AMOUNT", "NUMBER of", "NUMBER MED", "NUMBER CLASS", "NUMBER more", "NUMBER extra")
+# These are read back and wait for a yes, so a reason beside them may be left unread.
+_CONFIRMED = (
+    "withhold",
+    "decline",
+    "amount",
+    "amount_unsaid",
+    "one_day",
+    "extend",
+    "stop",
+    "restart",
+    "move",
+    "skip",
+)
 _NOUNS = ("MED", "CLASS", "PILLS", "MEDICINE")
 
 
@@ -89,6 +103,7 @@ class Request:
     is_after_all: bool = False  # It takes back a skip, or a "not taken".
     is_for_good: bool = False
     is_the_rest: bool = False  # "I took the rest", of a dose that was begun.
+    without_reason: str = ""  # The words that were read, if a reason beside them was left aside.
 
     @property
     def has_a_time(self) -> bool:
@@ -101,11 +116,47 @@ class _Unclear(Exception):
 
 
 def read(text: str, medicines: Iterable[Rule], now: datetime, resident: str = "") -> Request | None:
-    """The request that the text makes, or None unless every word of it is accounted for."""
+    """The request that the text makes, or None unless every word of it is accounted for.
+
+    The exception is the reason for a change, as in "her INR is high, so no warfarin tonight".
+    """
     if len(text) > MAX_CHARS:
         return None
     language = _Language("ja" if is_japanese(text) else "en")
     names = _names_of(medicines, language)
+    whole = _read_whole(text, names, language, now, resident)
+    if whole and not whole.kind.startswith("unclear"):
+        return whole
+    for order, reason in _orders_and_reasons(tidy(text).lower(), language):
+        if _is_only_a_reason(reason, names, language, resident):
+            request = _read_whole(order, names, language, now, resident)
+            if request and request.noun and request.kind in _CONFIRMED:
+                return replace(request, without_reason=order)
+    return whole
+
+
+def _orders_and_reasons(text: str, language: "_Language") -> Iterator[tuple[str, str]]:
+    """Each way of cutting a sentence into an order, and a reason before or after it."""
+    if text.endswith("?"):
+        return
+    for joint in re.finditer(_expanded("<after_a_reason>", language.code), text):
+        yield text[joint.end() :], text[: joint.start()]
+    for joint in re.finditer(_expanded("<before_a_reason>", language.code), text):
+        yield text[: joint.start()], text[joint.end() :]
+
+
+def _is_only_a_reason(
+    words: str, names: dict[str, list[str]], language: "_Language", resident: str
+) -> bool:
+    """Whether a clause has no number, time, medicine, negation, condition or order of its own."""
+    words = re.sub(_expanded("<harmless_reason>", language.code), "", words)
+    skeleton, _ = _skeleton(words, names, language, resident)
+    return not re.search(_expanded("<more_than_a_reason>", language.code), skeleton)
+
+
+def _read_whole(
+    text: str, names: dict[str, list[str]], language: "_Language", now: datetime, resident: str
+) -> Request | None:
     skeleton, tokens = _skeleton(text, names, language, resident)
     for kind, pattern in _requests(language.code):
         if found := pattern.fullmatch(skeleton):
@@ -116,6 +167,8 @@ def read(text: str, medicines: Iterable[Rule], now: datetime, resident: str = ""
                 kind = "did"
             if kind in ("withhold", "stop") and re.fullmatch(r"(?i)no .*\?", tidy(text)):
                 return None  # "No warfarin tonight?" is no order.
+            if kind == "unclear_report" and tidy(text).endswith("?"):
+                continue
             if kind.startswith("unclear"):
                 named = tuple(tuple(names[x.words]) for x in tokens if x.name == "MED")
                 return Request(kind, noun="MED", named=named)
@@ -179,6 +232,21 @@ def gist_of_report(text: str, medicines: Iterable[Rule], resident: str = "") -> 
         amounts=tuple(language.plain(token.words) for token in counts),
         has_sign_of_too_much=language.fits("tells_of_too_much", skeleton),
     )
+
+
+def completed(sentence: str, reply: str, **values: str) -> str:
+    """One of the vocabulary's `sentences`, made whole with the reply to a question."""
+    language = _Language("ja" if is_japanese(reply + values.get("said", "")) else "en")
+    reply = re.sub(_expanded("<reply_padding>", language.code), "", language.normalise(reply))
+    return str(language.words["sentences"][sentence]).format(reply=reply, **values)
+
+
+def names_another_day(text: str) -> bool:
+    """Whether a text names any day but today."""
+    language = _Language("ja" if is_japanese(text) else "en")
+    _, tokens = language.tokenise(language.normalise(text), (), "")
+    days = (token.words for token in tokens if token.name in ("DAY", "DAYPART", "WEEK"))
+    return any(not language.fits("today", day) for day in days)
 
 
 def is_such(piece: str, text: str) -> bool:
@@ -292,6 +360,7 @@ def _names_of(medicines: Iterable[Rule], language: _Language) -> dict[str, list[
     "Latanoprost eye drops 50 mcg" is also "latanoprost", and "eye drops".
     """
     names: dict[str, list[str]] = defaultdict(list)
+    others: dict[str, list[str]] = defaultdict(list)  # Brands and translations, which give way.
     for rule in medicines:
         assert rule.medicine
         whole = language.normalise(rule.medicine.name)
@@ -300,13 +369,15 @@ def _names_of(medicines: Iterable[Rule], language: _Language) -> dict[str, list[
         runs = [words[a:b] for b in range(len(words) + 1) for a in range(b)]
         found = {language.normalise(" ".join(run)) for run in runs}
         found |= {*re.findall("[ァ-ヿ]{3,}", bare), rule.name.lower().replace("_", " ")}
+        for name in other_names(rule.medicine.name):
+            others[name].append(rule.name)
         kept = {name for name in found if _tells_apart(name, language)}
         for name in filter(None, kept | {whole, re.sub(r"(?<=\d) ", "", whole)}):
             names[name].append(rule.name)
         for name in _classes_of(rule, language):
             if rule.name not in names[name]:
                 names[name].append(rule.name)
-    return names
+    return others | names
 
 
 def _classes_of(rule: Rule, language: _Language) -> list[str]:

@@ -17,8 +17,10 @@ from hub.authoring import (
     manage,
     medicine_answers,
     medicine_changes,
+    medicine_questions,
     part_doses,
 )
+from hub.authoring.drug_names import drugs_of_kind, ingredients_in
 from hub.authoring.medicine_edits import CannotEdit
 from hub.authoring.medicine_facts import Facts
 from hub.authoring.medicine_requests import Request, is_such, medicine_named_in, read, short_name
@@ -48,14 +50,15 @@ _REPLIES = ("yes", "no", "undo", "all", "choice", *_PLACES)
 
 def hear(text: str, turn: Turn, state: dict[str, Any]) -> tuple[Answer, dict[str, Any]] | None:
     """The answer and the state for the next turn, or None if the words are for another reader."""
-    request = _read(text, turn)
+    memory = _memory_in(state)
+    sentence = medicine_questions.made_whole(text, memory, turn)
+    request = _read(sentence or text, turn)
     if request is None:
         return None
-    memory = Memory()
-    with suppress(Mistake, TypeError, ValueError):  # It is from another release.
-        memory = from_json(Memory, state)
     try:
-        if request.kind in _REPLIES:
+        if sentence:
+            outcome = _carry_out_reply(sentence, request, memory, turn)
+        elif request.kind in _REPLIES:
             outcome = _reply(request, memory, turn)
         else:
             outcome = _carry_out(text, [], memory, turn)
@@ -67,8 +70,23 @@ def hear(text: str, turn: Turn, state: dict[str, Any]) -> tuple[Answer, dict[str
     return answer, {} if memory == Memory() else to_json(memory)
 
 
+def _memory_in(state: dict[str, Any]) -> Memory:
+    with suppress(Mistake, TypeError, ValueError):  # It is from another release.
+        return from_json(Memory, state)
+    return Memory()
+
+
+def _carry_out_reply(sentence: str, request: Request, memory: Memory, turn: Turn) -> Outcome | None:
+    """Act on a sentence that a reply has made whole. Its medicine is settled already."""
+    rules = [turn.rules[name] for name in memory.about]
+    chosen = Facts(turn).options_for(rules) if request.kind == "amount" else []
+    return _carry_out(sentence, chosen, Memory(), turn)
+
+
 def answers_the_question(text: str, turn: Turn, state: dict[str, Any]) -> bool:
     """Whether words are a yes or a no to what this talk has asked, or one of its options."""
+    if medicine_questions.made_whole(text, _memory_in(state), turn):
+        return True
     request = _read(text, turn) if state else None
     kinds = _REPLIES if state.get("options") else ("yes", "no", "undo")
     return request is not None and request.kind in kinds
@@ -78,6 +96,12 @@ def reports_too_much(text: str, turn: Turn) -> bool:
     """Whether words that call for help also say how much was taken, which is for the record."""
     request = _read(text, turn)
     return request is not None and request.kind == "took" and bool(request.repeat or request.amount)
+
+
+def change_beside_a_reason(text: str, turn: Turn) -> str:
+    """The order in words such as "stop the amlodipine, it makes her dizzy". Empty if none."""
+    request = _read(text, turn)
+    return request.without_reason if request else ""
 
 
 def instead_of_a_reminder(text: str, turn: Turn) -> Answer | None:
@@ -102,6 +126,11 @@ def about_some_medicine(text: str, turn: Turn) -> Answer | None:
     return Answer("refused", Facts(turn).words("not_understood", name=short_name(medicines[0])))
 
 
+def asks_about_a_device(text: str) -> bool:
+    """Whether a question is such as "what battery does the pillbox need?", and of no medicine."""
+    return is_such("device", text) and not dose_gate.names_a_medicine(text)
+
+
 def reports_taking(text: str, turn: Turn) -> bool:
     """Whether words seem to say that something was taken, in a home that has medicines."""
     return bool(_medicines(turn)) and is_such("reports_taking", text)
@@ -118,7 +147,7 @@ def _read(text: str, turn: Turn) -> Request | None:
 def _reply(request: Request, memory: Memory, turn: Turn) -> Outcome | None:
     """A yes, a no, an undo or a choice. None unless the last turn gives it a meaning."""
     facts = Facts(turn)
-    is_waiting = memory.offer or memory.if_yes or memory.options
+    is_waiting = memory.offer or memory.if_yes or memory.said
     match request.kind:
         case "yes" if memory.offer:
             revision = gate.save(memory.offer, turn)
@@ -141,6 +170,8 @@ def _reply(request: Request, memory: Memory, turn: Turn) -> Outcome | None:
             if len(chosen) > 1 and not memory.may_be_all and not _are_due_together(chosen):
                 return _ask_which(chosen, False, memory, facts)
             return _carry_out(memory.said, chosen, memory, turn)
+        case _ if memory.said:  # The question was for a time or an amount.
+            return medicine_questions.ask(memory.said, memory.about, facts)
     return None
 
 
@@ -219,10 +250,27 @@ def _carry_out(text: str, chosen: list[Option], memory: Memory, turn: Turn) -> O
     try:
         if request.kind in _QUESTIONS:
             return _answer(request, rules, facts)
+        if request.kind == "unclear_report":
+            raise dose_reports.TimeUnknown
+        if request.kind == "amount_unsaid":
+            return _ask_for_the_amount(
+                request.without_reason or text, request, rules, chosen, facts
+            )
         return _act(request, rules, chosen, memory, facts)
+    except dose_reports.TimeUnknown:
+        return medicine_questions.ask(text, tuple(rule.name for rule in rules), facts)
     except Choose as choice:
         asking = Memory(about=memory.about, said=text)
         return _ask_which(choice.options, choice.may_be_all, asking, facts)
+
+
+def _ask_for_the_amount(
+    text: str, request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
+) -> Outcome:
+    facts.turn.require(Act.MANAGE_PROTECTED_RULE)
+    if len(rules) > 1 or not (chosen or request.noun == "MED"):
+        raise Choose(facts.options_for(rules), may_be_all=False)
+    return medicine_questions.ask(text, (rules[0].name,), facts)
 
 
 def _rules_meant(request: Request, memory: Memory, facts: Facts) -> list[Rule]:
@@ -259,6 +307,8 @@ def _meant_by_a_general_word(request: Request, in_use: list[Rule], facts: Facts)
     found = matching_rules(request.word, ordinary, turn.home)
     if request.kind in (*_ABOUT_DOSES, "move") and request.noun == "PILLS":
         in_use = [rule for rule in in_use if _is_swallowed(rule)]
+    if request.noun == "CLASS" and request.kind not in _QUESTIONS:
+        in_use = [rule for rule in in_use if _may_be_of_kind(rule, request.word)] or in_use
     if not (found.sure and found.rules):
         return _medicines(turn) if in_use and request.kind in ("did", "last") else in_use
     is_dose_open = any(facts.open_nudge(rule.name) for rule in in_use)
@@ -267,6 +317,13 @@ def _meant_by_a_general_word(request: Request, in_use: list[Rule], facts: Facts)
     if is_dose_open and request.kind == "took" and not request.has_a_time:
         return [*in_use, *found.rules]
     return []
+
+
+def _may_be_of_kind(rule: Rule, word: str) -> bool:
+    """Whether "water tablet" can mean this medicine. It can, unless both are listed."""
+    assert rule.medicine
+    kind, drugs = drugs_of_kind(word), ingredients_in(rule.medicine.name)
+    return not (kind and drugs) or bool(kind & drugs)
 
 
 def _fitting(

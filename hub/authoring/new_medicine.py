@@ -5,12 +5,18 @@ from datetime import date, timedelta
 from math import inf
 from typing import Any
 
-from hub.authoring import dose_gate, gate, medicine_guard, medicine_offer
+from hub.authoring import dose_gate, gate, medicine_guard, medicine_offer, medicine_twins
 from hub.authoring import intent as i
 from hub.authoring.directions import Answers, Label, read_label
 from hub.authoring.directions.label import MAX_LABEL, MAX_LABELS, labels_in
 from hub.authoring.directions.losses import left_out
-from hub.authoring.directions.naming import MAX_NAME, named, with_direction, without_heading
+from hub.authoring.directions.naming import (
+    MAX_NAME,
+    is_a_name,
+    named,
+    with_direction,
+    without_heading,
+)
 from hub.authoring.directions.recognition import Request, is_for_the_strict_grammar, request_in
 from hub.authoring.directions.replies import is_only_numbers, names_a_time, with_answer
 from hub.authoring.directions.signs import has_sign
@@ -113,6 +119,8 @@ class NewMedicine:
             self.entry = None
             return None
         if entry.waiting is Waiting.DETAIL and label.missing == "name":
+            if not is_a_name(tidied(text)):
+                return self._advance(entry, self._turn.wording("label.not_understood", words=text))
             return self._advance(
                 replace(entry, answers=replace(entry.answers, name=tidied(text)[:MAX_NAME]))
             )
@@ -270,9 +278,10 @@ class NewMedicine:
             if not (plan.doses or plan.goes_on):
                 return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("over")))
         told = medicine_offer.read_back(offer, rule, turn)
-        if self._confirm or offer.replaces:
+        doubt = "" if offer.replaces else medicine_twins.question_about(rule, turn)
+        if self._confirm or offer.replaces or doubt:
             self.entry = replace(entry, waiting=Waiting.YES, offer=offer)
-            return Answer("ask", told + self._last_question(offer, label), confirm=True)
+            return Answer("ask", told + (doubt or self._last_question(offer, label)), confirm=True)
         saved = self._save(entry, offer)
         return replace(saved, reply=told + saved.reply)
 
@@ -288,9 +297,10 @@ class NewMedicine:
             return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("over")))
         turn.changes.require_right_to(rule)
         told = turn.describer.rule(rule)
-        if self._confirm:
+        doubt = medicine_twins.question_about(rule, turn)
+        if self._confirm or doubt:
             self.entry = replace(entry, waiting=Waiting.YES, offer=offer)
-            return Answer("ask", turn.joined(told, turn.words("save")), confirm=True)
+            return Answer("ask", turn.joined(told, doubt or turn.words("save")), confirm=True)
         saved = self._store(entry, offer)
         return replace(saved, reply=turn.joined(told, saved.reply))
 

@@ -36,7 +36,7 @@ def _waiting(talk: Talk) -> object:
         return None
     if talk.stage in (Stage.CONFIRMING, Stage.CHOOSING):
         return talk.pending
-    of_medicines = medicines.get("offer") or medicines.get("if_yes") or medicines.get("options")
+    of_medicines = medicines.get("offer") or medicines.get("if_yes") or medicines.get("said")
     return of_medicines or talk.proposal or talk.entry or talk.stage is Stage.OFFERED or None
 
 

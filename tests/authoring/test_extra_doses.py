@@ -80,7 +80,7 @@ def test_another_late_in_the_day_is_not_tomorrows_dose(home):
         ("the ramipril is in the drawer", "nothing was recorded"),
         ("ワーファリンは引き出しの中", "記録"),
         ("青いのを飲んじゃった", "記録していません"),
-        ("今日のラミプリルは飛ばして", "何も変えていません"),
+        ("今日のゾルベックスは飛ばして", "何も変えていません"),
     ],
 )
 def test_unread_words_make_no_reminder_and_say_so(home, text, words):

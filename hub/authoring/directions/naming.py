@@ -90,6 +90,13 @@ def named(text: str) -> Named:
     return Named(name, text[end:])
 
 
+def is_a_name(text: str) -> bool:
+    """Whether a reply can be a medicine's name. "75 mg" and "1 tablet at 8am" cannot."""
+    return any(
+        token.kind == "unknown" and any(map(str.isalpha, token.text)) for token in tokens_of(text)
+    )
+
+
 def hides_a_direction(name: str) -> bool:
     """Whether a name has swallowed more than a name, as "Metformin 500 mg twise" has."""
     words = word_list("english")["words"]

@@ -7,6 +7,7 @@ from hub.authoring.directions import naming, spoken
 from hub.authoring.directions.clauses import AMOUNTS
 from hub.authoring.directions.signs import has_sign, looks_like_a_dose
 from hub.authoring.directions.tokens import Token, tidied, tokens_of, unit_of, word_list
+from hub.authoring.drug_names import ingredients_in
 from hub.authoring.reading.vocabulary import word_set
 
 _RECURRING = frozenset(
@@ -38,7 +39,8 @@ def _has(name: str, text: str) -> bool:
 def mentions_a_medicine(text: str) -> bool:
     """Whether a text has a word such as "pills", a dose's unit, or what looks like a drug."""
     words = set(re.findall("[a-z]+", text.lower()))
-    return bool(words & (word_set("medicine") | word_set("drugs"))) or _has("medical", text)
+    is_listed = words & (word_set("medicine") | word_set("drugs")) or ingredients_in(text)
+    return bool(is_listed) or _has("medical", text)
 
 
 def may_be_boxed(text: str) -> bool:

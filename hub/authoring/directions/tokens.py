@@ -41,6 +41,7 @@ _TEA_AFTER_A_MEAL = re.compile(
     r"(?i)\b(?:breakfast|lunch)(?: ?time)?(?:,? and|,| &)(?: at)? tea"
     r"(?=$|[,.;]| (?:every|daily|for)\b)"
 )
+_ON_AS_NEEDED = re.compile(r"(?i)\bon(?= (?:prn|(?:as|when|if) (?:needed|required))\b)")
 _TIMES_A_DAY = {"bd": 2, "bid": 2, "tds": 3, "tid": 3, "qds": 4, "qid": 4}
 _LIMIT_IN_SHORT = re.compile(rf"(?i)\b(up to|max|maximum) ({'|'.join(_TIMES_A_DAY)})\b")
 _DAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,7}"
@@ -175,6 +176,7 @@ def tidied(text: str) -> str:
         text = _TEA_AFTER_A_MEAL.sub(r"\g<0> time", text)
     text = re.sub(r"(?<![\d/.-])([0-4])-([0-4])-([0-4])(?![\d/-])", _by_time_of_day, text)
     text = re.sub(r"(?i)\ba whole one\b", "1", text)
+    text = _ON_AS_NEEDED.sub("at night", text)
     text = re.sub(r"(?i)\b(one[ -]half|[\w/]{1,9}) ?\((one[ -]half|[\w/]{1,9})\)", _said_once, text)
     text = with_windows_listed(with_clock_times(_FORMER_AMOUNT.sub("", text)))
     text = _LIMIT_IN_SHORT.sub(lambda x: f"{x[1]} {_TIMES_A_DAY[x[2].lower()]} times a day", text)

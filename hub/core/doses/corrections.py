@@ -36,6 +36,10 @@ def correct(command: Command, run: RunningRule) -> Phrase:
         at = min(at, wall)
     if command.outcome == "extra":
         return as_needed.record_extra(run, at or wall, command.by, command.text)
+    if command.outcome == "taken" and at and not due:
+        is_carers_word = command.role == "carer"
+        if early := taking.mark_taken_too_early(run, at, command.by, is_carers_word=is_carers_word):
+            return early
     entry = _nearest(due, run) if due else _obvious_dose(command, at, run)
     if command.outcome == "taken" and (recorded := _record_unscheduled(entry, command, at, run)):
         return recorded

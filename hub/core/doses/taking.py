@@ -35,7 +35,8 @@ def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
         return _answer_open_dose(entry, run, by, is_carers_word)
     is_repeat = wall - ledger.last_taken <= SAME_ANSWER_S
     entry = coming_dose(run)
-    if not (entry or is_repeat or medicine.as_needed) and (early := _dose_taken_too_early(run)):
+    early = None if entry or is_repeat or medicine.as_needed else _dose_taken_too_early(run, wall)
+    if early:
         return _take_too_early(early, run, by, is_carers_word)
     entry = entry or ledger.latest
     if entry and entry.outcome != "taken" and not is_repeat and not _is_as_needed(entry, run):
@@ -70,17 +71,34 @@ def _answer_open_dose(entry: Entry, run: RunningRule, by: str, is_carers_word: b
     return reply("taken", entry, run)
 
 
-def _dose_taken_too_early(run: RunningRule) -> Entry | None:
-    """The next dose, if a "done" now is more likely about it than about the last.
+def mark_taken_too_early(
+    run: RunningRule, at: float, by: str, *, is_carers_word: bool
+) -> Phrase | None:
+    """Record a dose that was taken at the time `at`, if that is long before the next one's time.
+
+    Otherwise the report would only change the last dose's time, and the next would be asked for.
+    """
+    assert run.ledger
+    medicine, last = run.rule.medicine, run.ledger.latest
+    if not medicine or medicine.as_needed or run.open_entry or coming_dose(run):
+        return None
+    if last and (last.outcome != "taken" or at - run.ledger.last_taken <= SAME_ANSWER_S):
+        return None
+    entry = _dose_taken_too_early(run, at)
+    return _take_too_early(entry, run, by, is_carers_word, at) if entry else None
+
+
+def _dose_taken_too_early(run: RunningRule, taken: float) -> Entry | None:
+    """The next dose, if one that was taken at this time is more likely that than the last.
 
     That is when it is the nearer of the two, unless the last was today's and either it was missed
     or the next is not until another day.
     """
     assert run.ledger
-    wall, home, last = run.context.clock.wall, run.context.home, run.ledger.latest
-    today = day_of(wall, home)
-    entry = timetable.next_dose(run, wall - last.due if last else DAY_S) if run.is_active else None
-    if entry is None or (last and wall - last.due < entry.due - wall):
+    home, last = run.context.home, run.ledger.latest
+    today = day_of(taken, home)
+    entry = timetable.next_dose(run, taken - last.due if last else DAY_S) if run.is_active else None
+    if entry is None or (last and taken - last.due < entry.due - taken):
         return None
     is_next_today = day_of(entry.due, home) == today
     if last is None:
@@ -90,7 +108,9 @@ def _dose_taken_too_early(run: RunningRule) -> Entry | None:
     return entry
 
 
-def _take_too_early(entry: Entry, run: RunningRule, by: str, is_carers_word: bool) -> Phrase:
+def _take_too_early(
+    entry: Entry, run: RunningRule, by: str, is_carers_word: bool, at: float | None = None
+) -> Phrase:
     """Record a dose as taken long before its time. It is asked about then, unless a carer said so.
 
     If that is on another day, the carers hear at once.
@@ -100,7 +120,7 @@ def _take_too_early(entry: Entry, run: RunningRule, by: str, is_carers_word: boo
         if is_carers_word and entry.doubt:
             settle(entry, run, by, at=entry.answered)
         return reply("taken_already", entry, run)
-    settle(entry, run, by, doubt=None if is_carers_word else "too early")
+    settle(entry, run, by, at=at, doubt=None if is_carers_word else "too early")
     if day_of(entry.due, home) != day_of(context.clock.wall, home):
         news = reply("taken_days_early", entry, run, who=carer.resident_name(context))
         run.outbox.notice_to(home.carers_or_stand_ins, "dose", news, rule=run.rule.name)
