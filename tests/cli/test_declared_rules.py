@@ -13,8 +13,8 @@ from hub.reports.why import why
 from hub.store import recall
 from hub.store.editions import Editions
 from hub.store.rulebook import open_book
-from hub.triggers.book import Book
-from tests.household import CARERS, at, book_of, events, home_text, rows_of, write_home
+from hub.triggers.book import Book, load_rule
+from tests.household import CARERS, at, events, home_text, rows_of, write_home
 from tests.live import nudgehub
 
 SMOKE = '\n[sensors.smoke]\nkind = "alarm"\nroom = "hall"\n'
@@ -115,4 +115,6 @@ def test_who_stands_in_for_carers(outputs, told, is_warned):
 def test_a_missed_dose_that_would_reach_no_phone_is_warned_of(key, is_warned):
     aspirin = 'medicine = "Aspirin"\n[[dose]]\nwhen = "every day at 08:00"'
     phone = f'[outputs.carer]\nkind = "ntfy"\nurl = "http://127.0.0.1:9/x"\n{key}\n'
-    assert book_of(aspirin, more=phone).alarms_stay_in_the_house == is_warned
+    book = Book(read_home(phone)[0])
+    book.rules["aspirin"], _ = load_rule("aspirin", "aspirin.toml", aspirin, book.home)
+    assert book.alarms_stay_in_the_house == is_warned
