@@ -254,6 +254,8 @@ def _sentences_for(entries: Iterable[DoseEntry], facts: Facts) -> list[str]:
 
 
 def _key_for(entry: DoseEntry) -> str:
+    if entry.held and entry.outcome in ("open", "missed"):
+        return "held"
     if entry.outcome != "taken":
         return entry.outcome
     if is_extra(entry):

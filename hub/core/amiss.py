@@ -48,6 +48,10 @@ def _lapses_of(run: RunningRule) -> Iterator[Lapse]:
 
 def _kind_of(entry: Entry) -> LapseKind | None:
     """What is wrong with a dose. None if nothing is, or if a carer skipped it."""
+    if entry.part and entry.outcome in ("taken", "missed"):
+        return "part"
+    if entry.held and entry.outcome == "missed":
+        return "held"
     if entry.outcome == "taken":
         return "too_soon" if entry.too_soon else "doubted" if entry.doubt else None
     if entry.as_needed:

@@ -53,6 +53,7 @@ class Entry:
     units_counted: float = 0  # What has been taken off the stock for it.
     written: float = 0
     part: str = ""
+    held: bool = False
 
     @property
     def is_settled(self) -> bool:
@@ -291,6 +292,7 @@ class Ledger:
             left_out=entry.left_out,
             nudge=entry.nudge,
             part=entry.part,
+            held=entry.held,
             written_at=datetime.fromtimestamp(entry.written, zone),
         )
         self._context.effects.doses.append(published)
@@ -313,6 +315,8 @@ class Ledger:
         """Take a dose off the stock, unless it was taken before the stock was last counted."""
         was_before_count = entry.corrected and (entry.answered or 0) < self.totals.stock_counted
         units = entry.units if entry.outcome == "taken" and not was_before_count else 0
+        if entry.part and not was_before_count:  # That much has gone, whatever the outcome.
+            units = min(entry.units, units_in(entry.part, entry.medicine))
         self.totals.stock_used += units - entry.units_counted
         entry.units_counted = units
 

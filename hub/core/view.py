@@ -132,6 +132,9 @@ class Viewer:
             group=firing.group,
             dose=firing.dose,
             amount=(entry.amount or None) if (entry := run.open_entry) else None,
+            dose_due=self._time(self._context.clock.steady(entry.due))
+            if entry and firing.dose
+            else None,
             asked_again=firing.asked_again,
             sender=firing.sender,
             since=self._time(firing.first_at) if firing.first_at < firing.fired_at else None,

@@ -40,6 +40,12 @@ class DoseEntry:
     nudge: str | None = None  # The id of the nudge that asked for it.
     written_at: datetime | None = None  # When this version of the entry was made.
     part: str = ""  # How much was taken, if that is known to be less than `amount`.
+    held: bool = False  # The hub said to wait, since an extra dose came shortly before.
+
+    @property
+    def was_left_on_hold(self) -> bool:
+        """Whether it closed untaken after the hub had said to wait. Nobody forgot it."""
+        return self.held and self.outcome == "missed"
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,9 @@ VIEW_OVERDUE_S = 100  # The evaluator sends one every 30 s, unless it hangs.
 RuleStatus = Literal["on", "snoozed", "paused", "retired", "broken"]
 ClockTrust = Literal["trusted", "waiting", "own"]
 # "unanswered" is a warning's ending, and "stranger" is of the empty house. The rest are a dose's.
-LapseKind = Literal["missed", "unknown", "skipped", "doubted", "too_soon", "unanswered", "stranger"]
+LapseKind = Literal[
+    "missed", "held", "part", "unknown", "skipped", "doubted", "too_soon", "unanswered", "stranger"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,7 @@ class NudgeView:
     group: str | None = optional()
     dose: str | None = optional()
     amount: str | None = optional()
+    dose_due: datetime | None = optional()  # After a power cut, that is long before `at`.
     # The dose was marked as taken, and is being asked about once more.
     asked_again: bool = optional(False)
     sender: str | None = optional()  # The carer whose message it is.

@@ -12,6 +12,7 @@ from hub.home.outage import Outage
 
 log = logging.getLogger("nudgehub")
 HEADER = '{"format": 1}'
+REPORTS_SENT = "reports-sent.jsonl"  # The log of daily reports, in the state folder.
 KEPT = 2000
 MAX_CHARACTERS_READ = 4 * 1024 * 1024
 

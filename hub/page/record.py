@@ -114,7 +114,7 @@ def _dose_row(sheet: doses.Sheet, entry: DoseEntry, now: float) -> Json:
         "at": entry.at.isoformat() if entry.at else None,
         "outcome": entry.outcome,
         "by_pillbox": entry.how == "pillbox",
-        "in_doubt": entry.doubt is not None or entry.too_soon,
+        "in_doubt": doses.is_in_doubt(entry),
         "as_needed": entry.as_needed,
         "can_correct": entry.due_at.timestamp() > now - CORRECTABLE_S,
         "cells": sheet.row(entry),

@@ -344,11 +344,13 @@ def _key_of_dose(dose: DoseEntry) -> str | None:
         return "as_needed" if dose.outcome == "taken" else "taken_back"
     if dose.outcome in ("away", "paused", "unknown"):
         return dose.outcome
+    if dose.was_left_on_hold:
+        return "held"
     return "not_taken" if dose.outcome == "missed" and dose.corrected else None
 
 
 def _amiss(story: Story) -> bool:
-    if story.dose and (story.dose.doubt or story.dose.too_soon):
+    if story.dose and (story.dose.doubt or story.dose.too_soon or story.dose.part):
         return True
     return bool(story.told) or story.result not in ("done", "over", "sent")
 

@@ -32,8 +32,18 @@ Table = list[list[str]]  # The first row is the heading.
 
 COLUMNS = ("due", "medicine", "amount", "outcome", "at", "how", "notes")
 # Doses of these kinds are counted under "taken" too.
-KINDS_OF_TAKEN = ("unconfirmed", "as_needed", "too_soon")
-COUNTS = ("taken", *KINDS_OF_TAKEN, "skipped", "missed", "away", "paused", "unknown", "open")
+KINDS_OF_TAKEN = ("unconfirmed", "part", "as_needed", "too_soon")
+COUNTS = (
+    "taken",
+    *KINDS_OF_TAKEN,
+    "skipped",
+    "missed",
+    "held",
+    "away",
+    "paused",
+    "unknown",
+    "open",
+)
 ALWAYS_COUNTED = ("taken", "skipped", "missed")
 STYLE = (
     "body{font:11pt/1.35 sans-serif;margin:1.5em;color:#000;background:#fff}"
@@ -152,10 +162,12 @@ def totals(doses: Iterable[DoseEntry]) -> dict[str, Counter[str]]:
         counts = found.setdefault(entry.medicine, Counter())
         if entry.as_needed and entry.outcome != "taken":
             continue  # It was recorded and then taken back, and nothing was ever due.
-        counts[entry.outcome] += 1
+        counts["held" if entry.was_left_on_hold else entry.outcome] += 1
         counts["as_needed" if entry.as_needed else "due"] += 1
         if entry.outcome == "taken" and entry.doubt:
             counts["unconfirmed"] += 1
+        if entry.outcome == "taken" and entry.part:
+            counts["part"] += 1
         if entry.too_soon:
             counts["too_soon"] += 1
     return dict(sorted(found.items()))
@@ -184,6 +196,8 @@ def dose_json(entry: DoseEntry, home: Home) -> Json:
         "as_needed": entry.as_needed,
         "too_soon": entry.too_soon,
         "left_out": entry.left_out,
+        "part": entry.part or None,
+        "held": entry.held,
         "id": entry.id,
     }
 
@@ -281,6 +295,10 @@ class Sheet:
 
     def outcome(self, entry: DoseEntry) -> str:
         """What became of a dose, in a word or two."""
+        if entry.part and entry.outcome != "skipped":
+            return self._("outcome.part", part=entry.part)
+        if entry.was_left_on_hold:
+            return self._("outcome.held")
         if entry.outcome == "taken" and entry.doubt:
             return self._("outcome.unconfirmed")
         if entry.as_needed and entry.outcome != "taken":
@@ -301,8 +319,10 @@ class Sheet:
     def _notes(self, entry: DoseEntry) -> Iterator[str]:
         if entry.outcome == "taken" and entry.doubt:
             yield self._(f"note.{entry.doubt.replace(' ', '_')}")
-        if entry.part:
+        if entry.part and entry.outcome == "skipped":
             yield self._("note.part", part=entry.part)
+        if entry.held:
+            yield self._("note.held")
         if entry.left_out:
             yield self._("note.left_out")
         if entry.as_needed:
@@ -346,7 +366,12 @@ class Sheet:
 
 def is_amiss(entry: DoseEntry) -> bool:
     """Whether a dose is one for a carer or a doctor to look at."""
-    return entry.outcome in ("missed", "unknown") or entry.too_soon or entry.doubt is not None
+    return entry.outcome in ("missed", "unknown") or is_in_doubt(entry)
+
+
+def is_in_doubt(entry: DoseEntry) -> bool:
+    """Whether a dose that was taken may not have been taken as prescribed."""
+    return bool(entry.too_soon or entry.doubt or entry.part)
 
 
 def _never_a_formula(cell: str) -> str:

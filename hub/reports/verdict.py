@@ -207,7 +207,7 @@ def _level_of(nudge: NudgeView, home: Home) -> Level | None:
 def _words_for(nudges: list[NudgeView], home: Home, view: View) -> list[Text]:
     """What a carer reads of an open nudge. Words that were meant for the resident are quoted."""
     first = nudges[0]
-    when = _when(first.since or first.at, view)
+    when = _when(first.dose_due or first.since or first.at, view)
     if first.dose:
         return [phrase("verdict.dose_open", doses=[nudge.dose for nudge in nudges], when=when)]
     if first.rule == HELP and isinstance(first.text, Phrase):

@@ -20,6 +20,7 @@ from pathlib import Path, PurePosixPath
 from hub.home.folder import Folder, sync_folder
 from hub.home.problems import Mistake, quoted
 from hub.outputs import telegram
+from hub.outputs.delivered_log import REPORTS_SENT
 from hub.store import backup_record, history, last_good, postponed
 from hub.store.journal import MARK
 
@@ -63,6 +64,8 @@ def _state_file_belongs(path: str) -> bool:
         return False  # It would be copied later than the journal, which would then seem cut short.
     if path in (postponed.FILE, backup_record.FILE):
         return False  # They tell what is on a server or a stick now.
+    if path == REPORTS_SENT:
+        return False  # Wound back, it would have the last days' reports sent again.
     if path.startswith(_BUTTON_KEY_PREFIX):
         return False  # A key that was replaced must not return, with the buttons that it signed.
     if path.startswith(telegram.FILE_PREFIX):

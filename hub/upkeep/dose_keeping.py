@@ -16,6 +16,8 @@ from typing import Any
 
 from hub.core.engine import Engine
 from hub.core.inputs import CarryOn
+from hub.core.migration import FORMAT
+from hub.core.nudges.absence import RESTORED
 from hub.core.state import Doc, Docs
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
@@ -153,19 +155,27 @@ def _blackboard_with_present_ledgers(
 ) -> dict[str, Path]:
     """New blackboard files in `scratch`, by their names in a backup. Empty if none is needed."""
     present = saved_state(folder)
-    if not _newest_ledgers(present):
-        return {}
     for name in _BLACKBOARD_FILES:
         if packed := backup.files.get(f"state/{name}"):
             shutil.copyfile(packed, scratch / name)
     blackboard = Blackboard(Disk(scratch))
-    changes = docs_with_present_ledgers(blackboard.docs(), present)
+    restored = blackboard.docs()
+    changes = docs_with_present_ledgers(restored, present) | mark_of_restore(restored, present)
     if not changes:
         return {}
     blackboard.update(changes)
     write = blackboard.prepare(fold=True)
     write()
     return {f"state/{name}": scratch / name for name in _BLACKBOARD_FILES}
+
+
+def mark_of_restore(restored: Docs, present: Docs) -> Docs:
+    """The change that keeps a restored hub from saying that it was off ever since the backup."""
+    if restored.get("hub", {}).get("format") != FORMAT:
+        return {}
+    hub = present.get("hub", {})
+    ran_until = hub["alive_at"] + hub["offset"] if hub.get("alive_at") else 0
+    return {"notices": restored.get("notices", {"count": 0, "failing": {}}) | {RESTORED: ran_until}}
 
 
 def _newest_ledgers(docs: Docs) -> dict[str, Doc]:

@@ -11,7 +11,7 @@ from hub.store import history
 from hub.upkeep.backup import consistent_copy
 
 # Named one by one, so that a new file in the state folder stays out until it is listed here.
-_SAFE_STATE = ("state/blackboard.", "state/history.", "state/reports-sent.")
+_SAFE_STATE = ("state/blackboard.", "state/history.")
 _HISTORY = f"state/{history.FILE}"
 
 

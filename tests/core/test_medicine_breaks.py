@@ -1,9 +1,13 @@
 """What a removal, a stop, a restore or a time away does to a medicine's doses."""
 
+import json
 from copy import deepcopy
 
+import pytest
+
+from hub.reports.verdict import judge
 from hub.triggers.calendar import day_of
-from hub.upkeep.dose_keeping import docs_with_present_ledgers
+from hub.upkeep.dose_keeping import docs_with_present_ledgers, mark_of_restore
 from tests.core.medicine_cabinet import Cabinet, medicine
 
 DAY_S = 86400
@@ -84,3 +88,27 @@ def test_the_carers_hear_on_return_of_a_course_that_ran_out():
     hub.run_until(hub.wall + 600)
     [told] = hub.told_carer()
     assert "Cefalexin reached its last day" in told
+
+
+def test_after_a_power_cut_a_late_dose_keeps_its_time_and_the_carer_hears():
+    files = {name: medicine("every day at 08:00", name=name) for name in ("Aspirin", "Statin")}
+    hub = Cabinet({name.lower(): text for name, text in files.items()})
+    hub.power_cut("09:30")
+    (told,) = hub.told_carer()
+    assert "The dose of 08:00 is being asked about now, late: Aspirin and Statin." in told
+    lines = judge(hub.book.home, hub.engine.view()).lines(hub.words)
+    assert "The dose of 08:00 is not confirmed yet" in "".join(lines)
+
+
+@pytest.mark.parametrize(("back_at", "was_off"), [("12:02", False), ("15:00", True)])
+def test_a_restored_hub_claims_no_downtime_that_it_did_not_have(back_at, was_off):
+    hub = Cabinet({"tea": 'say = "Tea"\nwhen = "every day at 10:00"'})
+    backup = json.loads(json.dumps(hub.engine.state()))
+    present = hub.run_until("2027-02-13 12:00").engine.state()
+    hub.events.clear()
+    hub.power_cut(f"2027-02-13 {back_at}", backup | mark_of_restore(backup, present))
+    (told,) = hub.told_carer()
+    assert "restored from a backup of Wednesday 10 February" in told and "Tea" not in told
+    assert ("It was off from 12:00 to 15:00" in told) == was_off == ("was off" in told)
+    hub.power_cut("2027-02-13 18:00")
+    assert "The hub is back. It was off" in hub.told_carer()[-1]

@@ -145,3 +145,13 @@ def test_a_new_card_says_from_when_the_record_is_missing(folder, tmp_path):
     assert "The record has a gap from" in nudgehub(tmp_path / "new", "doses").stdout
     same_hub = json.loads(nudgehub(folder.root, "restore", path, "--json").stdout)
     assert same_hub["record_missing_from"] is None
+
+
+def test_the_log_of_sent_reports_is_not_wound_back(folder):
+    folder.state.mkdir(exist_ok=True)
+    log = folder.state / "reports-sent.jsonl"
+    log.write_text("then")
+    path = backed_up(folder)
+    log.write_text("now")
+    restored(path, folder)
+    assert log.read_text() == "now"

@@ -128,6 +128,8 @@ def ask_for(entry: Entry, run: RunningRule, scene: Scene, *, is_reopened: bool =
     run.write(entry)
     if not (entry.doubt or is_reopened):
         _ask_carers_if_held(entry, run)
+        if context.clock.steady(entry.due) < context.clock.woke_at:
+            run.outbox.absence.note_late_dose(wording.label(entry), entry.due)
 
 
 def _ask_carers_if_held(entry: Entry, run: RunningRule) -> None:

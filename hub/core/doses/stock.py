@@ -65,6 +65,6 @@ def adopt_count(run: RunningRule) -> None:
     totals.stock_warned = False
     totals.revision += 1
     for entry in ledger.entries:
-        if entry.outcome == "taken":  # It was not among those that were counted.
+        if entry.outcome == "taken" or entry.part:  # It was not among those that were counted.
             entry.units = entry.units_counted = 0
     run.save()

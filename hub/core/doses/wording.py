@@ -42,6 +42,9 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
     dose, note = words.say(label(entry)), note_of(entry, run)
     firing.dose = dose
     firing.words_digest = digest_of_words(entry, run)
+    extra = None if entry.doubt or entry.part else timetable.extra_shortly_before(entry, run)
+    firing.told_to_wait = extra is not None
+    entry.held = entry.held or extra is not None
     if entry.doubt:
         at = context.local(entry.answered or entry.due)
         key = "dose." + entry.doubt.replace(" ", "_")
@@ -50,7 +53,7 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
     if entry.part:
         firing.text = firing.question = phrase("dose.the_rest", dose=dose, part=entry.part)
         return
-    if extra := timetable.extra_shortly_before(entry, run):
+    if extra:
         last = context.local(extra.due).isoformat()
         firing.text = firing.question = phrase("dose.held", dose=dose, last=last)
         return

@@ -1,5 +1,6 @@
 """Tells carers in one message when the hub was off or out of touch, and what that cost."""
 
+from datetime import datetime
 from math import inf
 
 from hub.core.context import Context
@@ -10,6 +11,9 @@ from hub.messages.phrase import Phrase, Text, phrase
 
 WORTH_TELLING_S = 10 * 60  # A reboot or an upgrade takes less.
 MAX_LISTED = 8
+MAX_LATE_DOSES = 40
+# A restore puts this key in the notes: the wall time until which the hub ran, or 0 on a new card.
+RESTORED = "ran_until"
 
 
 class Absence:
@@ -33,7 +37,8 @@ class Absence:
 
     def sift(self, to: list[str], kind: str, text: Text) -> list[str]:
         """The outputs that get a notice by itself. Carers hear of misses together with the rest."""
-        if not self.will_list(kind):
+        is_false_miss = not to and RESTORED in self._notes  # See `ran_at`.
+        if is_false_miss or not self.will_list(kind):
             return to
         untold = self._notes["absence"]
         if len(untold["missed"]) < MAX_LISTED:
@@ -42,16 +47,47 @@ class Absence:
             untold["more"] += 1
         return [name for name in to if name not in self._context.home.carers]
 
+    def note_late_dose(self, dose: Text, due: float) -> None:
+        """A dose that fell due in the downtime, at the wall time `due`, is being asked for now."""
+        if "absence" in self._notes:
+            late = self._notes["absence"].setdefault("late", [])
+            late.append([self._context.local(due).isoformat(), unworded(dose)])
+            del late[MAX_LATE_DOSES:]
+
+    def ran_at(self, due: datetime | None) -> bool:
+        """Whether the hub was running at a time of which a restored backup knows nothing."""
+        return due is not None and due.timestamp() <= self._notes.get(RESTORED, -inf)
+
     def take(self) -> Text | None:
         """The message about the downtime, once the clock can tell when that was."""
-        if "absence" not in self._notes or not self._context.clock.trusted:
+        if not self._context.clock.trusted:
+            return None
+        ran_until = self._notes.pop(RESTORED, None)
+        if "absence" not in self._notes:
             return None
         untold = self._notes.pop("absence")
-        span = self._span(untold["from_at"], untold["to_at"])
-        missed = text_from(untold["missed"])
+        news = [*self._late_doses(untold), *text_from(untold["missed"])]
         if untold["more"]:
-            missed.append(phrase("silence.and_more", count=untold["more"]))
-        return phrase("silence.off_missed" if missed else "silence.off", span=span, news=missed)
+            news.append(phrase("silence.and_more", count=untold["more"]))
+        if ran_until is not None:
+            return self._of_restore(untold, ran_until, news)
+        span = self._span(untold["from_at"], untold["to_at"])
+        return phrase("silence.off_missed" if news else "silence.off", span=span, news=news)
+
+    def _late_doses(self, untold: Doc) -> list[Text]:
+        """A line for each time whose doses are being asked for late."""
+        by_due: dict[str, list[Text]] = {}
+        for due, dose in untold.get("late", ()):
+            by_due.setdefault(due, []).append(text_from(dose))
+        return [phrase("silence.late", due=due, doses=doses) for due, doses in by_due.items()]
+
+    def _of_restore(self, untold: Doc, ran_until: float, news: list[Text]) -> Phrase:
+        """The message after a restore. The hub was off only since `ran_until`, if that is known."""
+        stopped_at = self._context.clock.steady(ran_until)
+        if untold["from_at"] <= stopped_at <= untold["to_at"] - WORTH_TELLING_S:
+            news = [phrase("silence.was_off", span=self._span(stopped_at, untold["to_at"])), *news]
+        made = self._context.at(untold["from_at"]).isoformat()
+        return phrase("silence.restored_with" if news else "silence.restored", at=made, news=news)
 
     def note_unsent(self, warning: Delivery, output: str) -> None:
         """Remember a warning that a carer's output could not take, in case that goes on."""

@@ -94,6 +94,7 @@ class Firing(standby.Standby):
     group: str | None = None  # Shared by the doses that are due together.
     question: Text | None = None  # Takes the place of `text` for a repeat, or when it is late.
     asked_again: bool = False  # It was marked as taken, with a doubt, and is asked about once.
+    told_to_wait: bool = False  # It is a dose that the hub holds, because of an extra one.
     ask_again_at: float | None = None
 
 
@@ -161,6 +162,8 @@ class Nudge:
             state = phrase("carer.still_on", at=context.at(firing.answered_at).isoformat())
         elif firing.claimed_at is not None:
             state = phrase("carer.claimed", at=context.at(firing.claimed_at).isoformat())
+        elif heard and firing.told_to_wait:
+            state = phrase("carer.held")
         elif heard:
             state = phrase("carer.unanswered")
         elif self._outputs_at_home(self._rule.to):

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from hub.core.context import Context
 from hub.core.effects import Haste
-from hub.core.nudges.absence import Absence
+from hub.core.nudges.absence import RESTORED, Absence
 from hub.core.nudges.fault_notices import FaultNotices
 from hub.core.nudges.gathering import Gathering
 from hub.core.nudges.output_health import NO_ANSWER, OutputHealth
@@ -99,7 +99,9 @@ class Outbox:
         """Send the hub's own news to the outputs in `notices_to`, and to those in `also`."""
         home = self._context.home
         to = [] if tell == "nobody" else [*home.notices_to, *also]
-        if tell == "all but carers":  # They read of it in the day's report.
+        if kind == "missed" and self.absence.ran_at(about.get("due")):
+            to = list(also)  # A restored backup only thinks that this reminder was missed.
+        elif tell == "all but carers":  # They read of it in the day's report.
             to = [name for name in to if name not in home.carers] or ["tablet"]
         return self.notice_to(to, kind, text, **about)
 
@@ -149,9 +151,10 @@ class Outbox:
 
     def report_absence(self) -> None:
         """Tell the carers that the hub was off, if it was and they have not been told."""
+        had_news = not self._notes.keys().isdisjoint(("absence", RESTORED))
         if text := self.absence.take():
             self.notice_to(self._context.home.carers, "hub_back", text)
-        elif "absence" in self._notes:
+        elif had_news:
             self._save_notes()
 
     def report_broken_files(self, mistakes: list[str]) -> None:

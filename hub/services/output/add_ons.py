@@ -205,12 +205,13 @@ class AddOns:
         return DeadHubAlarm(self._folder, self._home, self._healthy, self._requests.ask).start()
 
     def _build_daily_reports(self) -> "DailyReports":
+        from hub.outputs.delivered_log import REPORTS_SENT
         from hub.services.output.daily_reports import DailyReports, ReportsDue
 
         def send(notice: Notice) -> None:
             self._bus.post(lambda: self._dispatch.deliver(notice))
 
-        path = self._folder.state / "reports-sent.jsonl"
+        path = self._folder.state / REPORTS_SENT
         return DailyReports(
             self._folder,
             self._home,
