@@ -9,6 +9,7 @@ from hub.authoring.medicine_requests import NIGHT_ENDS, When, short_name
 from hub.authoring.reading.words import tidy
 from hub.authoring.reminder_history import ReminderHistory, is_a_dose
 from hub.authoring.spans_of_time import Span, when_said
+from hub.authoring.strengths import weight_in_mg
 from hub.authoring.turn import Turn
 from hub.home.model import HOUR
 from hub.home.times import DAY_S, instant, local_time
@@ -16,6 +17,7 @@ from hub.messages.doses import DoseEntry
 from hub.reports.dose_plan import has_an_end
 from hub.store.history import Past
 from hub.triggers.book import Rule
+from hub.triggers.dose_label import dose_label
 from hub.triggers.medicine import SAME_ANSWER_S, drug_in
 from hub.triggers.syntax import number_text
 
@@ -282,6 +284,8 @@ def _labels(doses: list[KnownDose], facts: Facts) -> list[str]:
 
 
 def _label(name: str, amount: str, facts: Facts) -> str:
+    if weight_in_mg(amount) and weight_in_mg(name):  # Two weights side by side would mislead.
+        return facts.turn.wording.say(dose_label(amount, name))
     return facts.words("with_amount", name=name, amount=amount) if amount else name
 
 

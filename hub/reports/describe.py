@@ -1,7 +1,7 @@
 """A stored rule in plain words of the reader's language: no ids, `when` syntax or file names."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date as Date
 from itertools import groupby
 
@@ -11,6 +11,7 @@ from hub.triggers import medicine as policy
 from hub.triggers import syntax as s
 from hub.triggers.book import PLACEHOLDER, Rule, Sentences, in_language
 from hub.triggers.dangers import ASK_AGAIN_S
+from hub.triggers.dose_label import dose_label
 from hub.triggers.medicine import AsNeeded, Dose, Medicine
 
 USUAL_OUTPUTS = ("speaker", "tablet")
@@ -113,11 +114,11 @@ class Describer(TimeDescriber):
             return [self._("medicine.ended")]
         doses = [x for x in medicine.doses if (x.date or x.end_date or Date.max) >= today]
         doses.sort(key=lambda dose: max(dose.date or dose.start_date or Date.min, today))
+        is_mixed = any(x.medicine not in ("", medicine.name) for x in doses)  # Two strengths.
         steps = []
         for index, dose in enumerate(doses):
-            said = self._dose(dose)
-            if any(x.medicine not in ("", medicine.name) for x in doses):  # Two strengths.
-                said = self._("medicine.of", dose=said, name=dose.medicine or medicine.name)
+            label = dose_label(dose.amount, dose.medicine or medicine.name)
+            said = self._dose(replace(dose, amount=self.wording.say(label)) if is_mixed else dose)
             if not dose.date and any(x.times and x.when == dose.when for x in doses[:index]):
                 said = self._("medicine.then", dose=said)
             steps.append(said)

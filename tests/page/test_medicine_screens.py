@@ -1,5 +1,7 @@
 """Medicines on the resident's wall and the carer's phone, in real Chromium over the real core."""
 
+from datetime import timedelta
+
 from playwright.sync_api import expect
 
 from hub.reports import doses
@@ -118,6 +120,22 @@ def test_a_carer_pastes_a_label_confirms_its_days_and_changes_it(walls, visit):
     assert file.read_text() == before
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE[0]
     assert page.evaluate(BROKEN_WORDS) == []
+
+
+def test_a_carer_enters_a_new_strength_that_starts_on_a_later_day(walls, visit):
+    hub = MedicineWall(walls, {"pill": medicine("Apixaban 2.5 mg", "2 tablets", at="20:00")})
+    page = screen(visit, hub.wall, "carer", PHONE)
+    page.get_by_role("link", name="Medicines").click()
+    press(page, "Change…")
+    press(page, "New prescription or strength")
+    page.get_by_label("It starts on").fill(str(hub.today() + timedelta(2)))
+    page.get_by_label("Name and strength").fill("Apixaban 5 mg")
+    page.get_by_label("Amount each time").first.fill("1 tablet")
+    press(page, "Check the days")
+    old, new = "20:00 · 2 tablets of Apixaban 2.5 mg", "08:00 · 1 tablet of Apixaban 5 mg"
+    expect(page.locator(".plan td")).to_have_text([old, new])
+    press(page, "Save")
+    expect(page.locator(".doses li")).to_contain_text([old])
 
 
 def test_a_carer_corrects_the_record_and_prints_it(walls, visit):
