@@ -38,12 +38,9 @@ def read(text: str, today: date, resident: str = "") -> Request | None:
     if len(text) > MAX_CHARS:
         return None
     code = "ja" if is_japanese(text) else "en"
-    language = _Language(table("away_talk")[code])
-    text = tidy(text)
-    is_question = text.endswith("?")
-    for pattern, spelling in language.data["spellings"].items():
-        text = re.sub(pattern, spelling, text, flags=re.IGNORECASE)
-    text = " ".join(text.split())
+    language = Language(table("away_talk")[code])
+    is_question = tidy(text).endswith("?")
+    text = language.respelled(text)
     for kind, pattern in _requests(code, resident):
         if (found := pattern.fullmatch(text)) and (kind in _QUESTIONS or not is_question):
             said = {name: words for name, words in found.groupdict().items() if words}
@@ -52,6 +49,16 @@ def read(text: str, today: date, resident: str = "") -> Request | None:
             except ValueError:  # Such as 30 February, or 25 o'clock.
                 return None
     return None
+
+
+def days_back(words: str, today: date) -> int | None:
+    """How many days "since January" or "the last two weeks" covers. None if the words name none."""
+    language = Language(table("away_talk")["ja" if is_japanese(words) else "en"])
+    found = compiled("<period>", language.data["pieces"], "").search(language.respelled(words))
+    try:
+        return language.days_back(found.groupdict(), today) if found else None
+    except ValueError:
+        return None
 
 
 def is_same_visitor(said: str, stored: str) -> bool:
@@ -69,24 +76,51 @@ def is_same_visitor(said: str, stored: str) -> bool:
 def _requests(code: str, resident: str) -> list[tuple[str, re.Pattern[str]]]:
     """Each phrasing of one language, compiled, with the kind of request that it makes."""
     data = table("away_talk")[code]
-    pieces = data["pieces"] | {"resident": re.escape(tidy(resident)) or "(?!)"}
-
-    def expanded(pattern: str) -> str:
-        either = "|".join(pattern.strip("\n").splitlines())
-        return f"(?:{_PIECE.sub(lambda piece: expanded(pieces[piece[1]]), either)})"
-
     return [
-        (kind, re.compile(expanded(line), re.IGNORECASE))
+        (kind, compiled(line, data["pieces"], resident))
         for kind, lines in data["requests"].items()
         for line in lines.strip().splitlines()
     ]
 
 
+def compiled(pattern: str, pieces: dict[str, str], resident: str) -> re.Pattern[str]:
+    """A pattern in which each line is an alternative, and <name> stands for one of `pieces`."""
+    pieces = pieces | {"resident": re.escape(tidy(resident)) or "(?!)"}
+
+    def expanded(source: str) -> str:
+        either = "|".join(source.strip("\n").splitlines())
+        return f"(?:{_PIECE.sub(lambda piece: expanded(pieces[piece[1]]), either)})"
+
+    return re.compile(expanded(pattern), re.IGNORECASE)
+
+
 @dataclass(frozen=True)
-class _Language:
+class Language:
     """Reads the days, times and numbers of one language. Raises ValueError for impossible ones."""
 
     data: dict[str, Any]
+
+    def respelled(self, text: str) -> str:
+        """The text with no punctuation, and with such words as "she's" written out."""
+        text = tidy(text)
+        for pattern, spelling in self.data["spellings"].items():
+            text = re.sub(pattern, spelling, text, flags=re.IGNORECASE)
+        return " ".join(text.split())
+
+    def time_of_day(self, words: str) -> int:
+        """Seconds from midnight. With no "am" or "pm", it is a time in the daytime."""
+        times = self._clock(words)
+        return min(times, key=lambda second: (second - EARLIEST_BARE_HOUR * HOUR) % DAY_S)
+
+    def days_back(self, said: dict[str, str], today: date) -> int:
+        """The length of a `period` that reaches today."""
+        if unit := said["unit"]:
+            return self._numbers(said["count"] or "1")[0] * self.data["days_in"][unit]
+        if month := said["month"]:
+            first = self._date(f"{month} 1", today, step=-1)
+        else:
+            first = self._past_day(said["past"], today)
+        return (today - first).days + 1
 
     def request(self, kind: str, groups: dict[str, str], today: date) -> Request:
         said = {name: words.lower() for name, words in groups.items()}
@@ -169,7 +203,7 @@ class _Language:
         if len(ends) == 1:  # "From 7 to 9 pm".
             begins = min(starts, key=lambda second: (ends[0] - second - 1) % DAY_S)
         else:
-            begins = min(starts, key=lambda second: (second - EARLIEST_BARE_HOUR * HOUR) % DAY_S)
+            begins = self.time_of_day(start)
         length = min((second - begins) % DAY_S for second in ends)
         if not length:
             raise ValueError("no time at all")

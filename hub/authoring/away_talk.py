@@ -42,7 +42,7 @@ def hear(text: str, intent: Intent, turn: Turn, talk: Talk, *, confirm: bool) ->
         case None:
             return None
         case Request("is_away"):
-            return Answer("done", _whether_away(turn)), Talk()
+            return Answer("done", whether_away(turn)), Talk()
         case Request("list"):
             return Answer("done", _listed(_visits(turn), turn)), Talk()
         case Request("came"):
@@ -75,7 +75,8 @@ def _carry_out(proposal: Proposal, turn: Turn) -> Outcome:
         seconds = max(1, ceil(proposal.until - turn.now)) if proposal.until else None
         if not turn.command(Command("flag", flag="away", on=proposal.away, seconds=seconds)).ok:
             return turn.answer("refused", "not_listening"), Talk()
-        return Answer("done", _standing(proposal.away, proposal.until, turn)), Talk()
+        standing = _standing(proposal.away, proposal.until, turn)
+        return Answer("done", turn.joined(standing, proposal.then)), Talk()
     revisions = [gate.save(offer, turn) for offer in proposal.offers]
     revisions += [turn.changes.remove(x.name, x.shown_version) for x in proposal.removals]
     is_new = any(not offer.replaces for offer in proposal.offers)
@@ -103,7 +104,7 @@ def _length(request: Request, turn: Turn) -> int | None:
     return ceil(end_on(request.day, turn.home, turn.now) - turn.now)
 
 
-def _whether_away(turn: Turn) -> str:
+def whether_away(turn: Turn) -> str:
     view = turn.status.view
     return _standing(view.away, view.away_until.timestamp() if view.away_until else None, turn)
 
@@ -115,8 +116,13 @@ def _standing(is_away: bool, until: float | None, turn: Turn) -> str:
 
 
 def _worded(key: str, until: float | None, turn: Turn) -> str:
-    who = turn.home.resident or turn.wording("away.the_resident")
-    return turn.wording(key, who=who, until=until and local_time(until, turn.home.timezone))
+    end = until and local_time(until, turn.home.timezone)
+    return turn.wording(key, who=resident(turn), until=end)
+
+
+def resident(turn: Turn) -> str:
+    """What a reply calls the resident."""
+    return turn.home.resident or turn.wording("away.the_resident")
 
 
 def _answer_whether_back(is_back: bool, turn: Turn) -> Outcome | None:

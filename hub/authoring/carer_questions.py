@@ -109,11 +109,15 @@ def _swap(turn: Turn, words: Wording) -> list[str]:
     return [words("from_afar.how_to_swap"), *_duty(turn, words)]
 
 
+def _new_carer(turn: Turn, words: Wording) -> list[str]:
+    return [words("from_afar.how_to_add_carer")]
+
+
 def _duty(turn: Turn, words: Wording) -> list[str]:
     if not turn.status.running:  # Its last view may be of another week.
         return [words("verdict.stopped")]
     verdict = judge_status(turn.home, turn.status)
-    return _about(("duty",), verdict, words) or [words("from_afar.no_rota")]
+    return _about(("duty",), verdict, words) or [words("from_afar.no_rota", names=turn.home.carers)]
 
 
 def _equipment(turn: Turn, words: Wording) -> list[str]:
@@ -136,5 +140,6 @@ _ANSWERS: dict[str, Callable[[Turn, Wording], list[str]]] = {
     "messages": _messages,
     "duty": _duty,
     "swap": _swap,
+    "new_carer": _new_carer,
     "equipment": _equipment,
 }

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from hub.authoring import (
     away_talk,
+    carer_news,
     dose_gate,
     drafting,
     manage,
@@ -35,6 +36,9 @@ _EXPECTING = {
     Gap.LENGTH: i.Expecting.LENGTH,
     Gap.SENSOR: i.Expecting.WORDS,
 }
+
+# Replies after which a carer could believe that her words were acted on.
+_AT_A_LOSS = ("cannot_know", "cannot_answer", "no_such_rule", "no_rules", "other_words", "not_on")
 
 Intents = tuple[i.Intent, ...]
 
@@ -94,6 +98,8 @@ class Dialogue:
         may_be_overdose = overdoses.may_tell_of_one(text, turn)
         if answer := self._about_away_or_visits(text, intent):
             return answer
+        if not may_be_overdose and (answer := self._about_news(text, intent)):
+            return answer
         if isinstance(intent, i.Help) and not self._is_only_a_label(text):
             call = replace(intent, sure=intent.sure or may_be_overdose)
             if change := medicine_talk.change_beside_a_reason(text, turn):
@@ -105,7 +111,10 @@ class Dialogue:
             return answer
         if talk.last_reply.endswith(turn.wording("entry.plainly")) and _is_a_fragment(text, intent):
             return Answer("ask", turn.wording("entry.plainly"))  # It is a part of that dose.
-        return self._about_the_rest(text, intents)
+        answer = self._about_the_rest(text, intents)
+        if turn.actor.role == "carer" and answer.reply in map(turn.words, _AT_A_LOSS):
+            return replace(answer, reply=turn.joined(answer.reply, turn.wording("news.unchanged")))
+        return answer
 
     def _tell_of_too_much(self, text: str) -> Answer:
         """Record what may be an overdose. If that alarms nobody, pass the words on as a call."""
@@ -132,7 +141,24 @@ class Dialogue:
         self.talk = replace(talk, proposal=None)  # A later yes may be for something else.
         if talk.gap is Gap.WORDS or (turn.is_resident and isinstance(intent, i.Help)):
             return None
-        heard = away_talk.hear(text, intent, turn, talk, confirm=self._confirm)
+        heard = talk.proposal and carer_news.go_on(talk.proposal, intent, turn)
+        return self._taken(heard or away_talk.hear(text, intent, turn, talk, confirm=self._confirm))
+
+    def _about_news(self, text: str, intent: i.Intent) -> Answer | None:
+        """The answer, if a carer tells in her own words of a stay, an emergency or a false alarm."""
+        is_reply = isinstance(intent, i.Reply) and intent is not i.Reply.UNREAD
+        is_in_hand = (
+            self.talk.stage is not Stage.IDLE or self.talk.entry or self.talk.about_medicines
+        )
+        if self._turn.actor.role != "carer" or self.talk.gap is Gap.WORDS:
+            return None
+        if (is_reply and is_in_hand) or self._is_only_a_label(text):
+            return None
+        is_call = isinstance(intent, i.Help) and intent.sure
+        return self._taken(carer_news.hear(text, self._turn, is_call=is_call))
+
+    def _taken(self, heard: away_talk.Outcome | None) -> Answer | None:
+        """Go on from where another reader has left the conversation, if it has answered."""
         if heard is None:
             return None
         answer, self.talk = heard
@@ -190,6 +216,10 @@ class Dialogue:
         is_drafting = self.talk.stage.is_drafting
         is_new = not is_drafting and self.talk.stage is not Stage.CHOOSING
         is_entry = new_medicine.request_of(text) is not None
+        may_be_news = is_new and turn.actor.role == "carer" and not is_entry
+        if may_be_news and (is_unread or isinstance(intent, i.Ask)):
+            if answer := self._taken(carer_news.instead_of_a_guess(text, turn)):
+                return answer
         instead = medicine_talk.instead_of_a_reminder(text, turn) if is_unread else None
         has_a_time = isinstance(intent, i.Create) and (intent.timing or intent.conditions)
         if is_unread and not (instead or has_a_time):

@@ -12,13 +12,14 @@ from functools import cached_property
 
 from hub.authoring import carer_questions, change_words
 from hub.authoring import intent as i
+from hub.authoring.away_requests import days_back
 from hub.authoring.dialogue import Dialogue
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.reading.vocabulary import english, is_japanese, japanese
 from hub.authoring.rule_changes import RuleChanges
 from hub.authoring.state import Held, Talk
 from hub.authoring.turn import Hub, Turn
-from hub.messages.commands import Answer, Command, FileKind, Reply
+from hub.messages.commands import MOST_DAYS, Answer, Command, FileKind, Reply
 from hub.messages.view import HubStatus
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book
@@ -45,7 +46,8 @@ class FromAfar:
         turn, held = self._turn, self._held
         if file := _file_asked_for(text):
             self.talk = Talk()
-            return Answer("done", "", file=file)
+            days = days_back(text.lower(), turn.local.date()) if file == "doses" else None
+            return Answer("done", "", file=file, days=days and min(days, MOST_DAYS))
         if told := carer_questions.answer(text, turn):
             self.talk = Talk()
             return Answer("done", told)
@@ -111,6 +113,11 @@ def _removals_that_the_hub_tells(before: HubStatus, after: Book) -> set[str]:
     return protected - after.rules.keys()
 
 
+def _needs_no_yes(command: Command) -> bool:
+    """Word of an emergency only keeps the watch from learning, unless it has a text to pass on."""
+    return command.do in _CHANGES_NOTHING or (command.do == "emergency" and not command.text)
+
+
 def _first_intent(text: str, turn: Turn) -> i.Intent:
     return read_plainly(text, turn.home, i.Expecting.NOTHING)[0]
 
@@ -144,7 +151,7 @@ class _DeafHub:
     commands: list[Command] = field(default_factory=list)
 
     def command(self, command: Command) -> Reply:
-        if command.do in _CHANGES_NOTHING:
+        if _needs_no_yes(command):
             return self.hub.command(command)
         self.commands.append(command)
         return Reply(True)
@@ -163,7 +170,7 @@ class _NotingHub:
     rules_told: set[str] = field(default_factory=set)
 
     def command(self, command: Command) -> Reply:
-        if command.do in _CHANGES_NOTHING:
+        if _needs_no_yes(command):
             return self.hub.command(command)
         given = command
         if command.seconds and command.do != "snooze":
@@ -171,7 +178,7 @@ class _NotingHub:
         reply = self.hub.command(given)
         if command.do == "changed":
             self.rules_told.add(command.rule or "")
-        elif reply.ok and not reply.carers_told and command.do != "help":
+        elif reply.ok and not reply.carers_told and command.do not in ("help", "emergency"):
             self.untold.append(command)
         return reply
 

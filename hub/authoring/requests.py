@@ -180,10 +180,13 @@ def _step_by_step(exchange: Exchange, text: str, is_chat: bool) -> Answer:
         question = talk.last_reply.removeprefix(turn.words("not_followed")).strip()
         return Answer("ask", turn.joined(turn.words("not_followed"), question))
     is_timed = any(x.kind != "past" for x in time_phrases(words)) or has("if|when", keys(words))
-    if is_japanese(text) or is_chat or not (is_asked or (is_timed and not turn.is_resident)):
+    # From afar, words with a time in them are more often news than a reminder.
+    may_be_wanted = is_timed and not (turn.is_resident or turn.actor.from_afar)
+    if is_japanese(text) or is_chat or not (is_asked or may_be_wanted):
         if talk.stage in (Stage.OFFERED, Stage.CONFIRMING):
             exchange.talk = Talk()  # A later yes may be for something else.
-        return turn.answer("refused", "not_a_request")
+        is_carer = turn.actor.role == "carer"
+        return turn.answer("refused", "carer_not_understood" if is_carer else "not_a_request")
     dose_gate.check_unplanned(text, turn.rules.values())
     if has("if|unless|in case|in the event", keys(words)):
         # "When?" would be answered with a time, and the watch would become a reminder by the clock.

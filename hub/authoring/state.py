@@ -79,12 +79,16 @@ class Pending:
 
 @dataclass(frozen=True)
 class Proposal:
-    """A change to being away, or to the visits, that waits for a yes."""
+    """A change to being away or to the visits, or an act on a carer's news, that waits for a yes."""
 
     away: bool | None = None
     until: float | None = None  # The wall time at which being away ends.
     offers: tuple[Offer, ...] = ()
     removals: tuple[Offer, ...] = ()
+    emergency: str = ""  # A carer's words, to be passed on to the others.
+    closes: str = ""  # The id of a call for help or an alarm that was a false one.
+    then: str = ""  # What is said after the yes.
+    is_unasked: bool = False  # It was the hub's idea, so nothing is left undone without a yes.
 
 
 class Waiting(Enum):

@@ -14,7 +14,7 @@ from hub.core.permissions import Act, needs_carer_to_stop
 from hub.home.times import DAY_S, LONGEST_S, instant, local_time
 from hub.home.until import end_on
 from hub.messages.commands import Answer, Command
-from hub.messages.help import is_a_stage, not_sent
+from hub.messages.help import emergency_number, is_a_stage, not_sent
 from hub.messages.phrase import Phrase
 from hub.reports.pauses import first_dose_after
 from hub.triggers.book import Rule
@@ -114,6 +114,10 @@ def call_for_help(words: str, turn: Turn) -> Answer:
     reply = turn.command(Command("help", text=words))
     if not (reply.ok or is_a_stage(reply.text)):
         return Answer("refused", turn.wording.say(not_sent(turn.home)))
+    if reply.ok and turn.actor.role == "carer":
+        who = turn.home.resident or turn.wording("away.the_resident")
+        number = emergency_number(turn.home)
+        return Answer("done", turn.wording("news.called", who=who, number=number))
     # The speaker says each stage by itself, and the first must not follow the second.
     said = "" if turn.actor.role == "voice" else turn.wording.say(reply.text)
     return Answer("done" if reply.ok else "refused", said)

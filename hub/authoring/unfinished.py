@@ -34,6 +34,8 @@ def _waiting(talk: Talk) -> object:
         return talk.held.text
     if medicines.get("no_undoes") or talk.pending.help or talk.pending.ask:
         return None
+    if talk.proposal and talk.proposal.is_unasked:
+        return None
     if talk.stage in (Stage.CONFIRMING, Stage.CHOOSING):
         return talk.pending
     of_medicines = medicines.get("offer") or medicines.get("if_yes") or medicines.get("said")

@@ -76,6 +76,8 @@ def _dispatch(command: Command, parts: Parts) -> _Result:
             return _send_message(command, parts)
         case "help":
             return _call_for_help(command, parts)
+        case "emergency":
+            return _note_emergency(command, parts)
         case "changing":
             carer.note_editor(command.rule or "", command.by, parts.context)
             return _Result("")
@@ -170,8 +172,23 @@ def _call_for_help(command: Command, parts: Parts) -> _Result:
     words = _tidy_words(command)
     parts.context.record(HUB, str(Order("help", words)))
     if command.role == "carer":
-        return _ring_for_help(words, parts, carer.name_in(command.by) or phrase("carer.a_carer"))
+        return _ring_for_help(words, parts, carer.name_in(command.by))
     return _ring_for_help(words, parts)
+
+
+def _note_emergency(command: Command, parts: Parts) -> _Result:
+    """A carer has told of an emergency. The command's text, if any, goes to the other carers."""
+    permissions.require(command.role, Act.MANAGE_PROTECTED_RULE)
+    context = parts.context
+    if parts.watch:
+        parts.watch.note_call_for_help()
+        context.effects.wants_checkpoint = True  # The history does not hold this command.
+    if words := _tidy_words(command):
+        name = carer.name_in(command.by) or phrase("carer.a_carer")
+        text = phrase("news.emergency", who=carer.resident_name(context), name=name, text=words)
+        others = carer.other_carers(command.by, context.home.carers)
+        parts.outbox.notice_to(others, "help", text, urgent=True)
+    return _Result("")
 
 
 def press_help_button(name: str, parts: Parts) -> Sequence[RunningRule]:
@@ -182,12 +199,12 @@ def press_help_button(name: str, parts: Parts) -> Sequence[RunningRule]:
     return _ring_for_help(phrase("alarm.help_button", name=name), parts).affected
 
 
-def _ring_for_help(words: Text, parts: Parts, writer: Text = "") -> _Result:
-    """`writer` is the carer whose words these are, if they are not the resident's."""
+def _ring_for_help(words: Text, parts: Parts, writer: str | None = None) -> _Result:
+    """`writer` names the carer whose words these are, and may be empty. None is the resident."""
     run, context = parts.rules[HELP], parts.context
     text = phrase(
-        "nudge.help_by_carer" if writer else "nudge.help",
-        name=writer,
+        "nudge.help" if writer is None else "nudge.help_by_carer",
+        name="" if writer is None else writer or phrase("carer.a_carer"),
         who=carer.resident_name(context),
         text=words or "…",
         at=context.at().isoformat(),
@@ -199,7 +216,7 @@ def _ring_for_help(words: Text, parts: Parts, writer: Text = "") -> _Result:
         parts.outbox.notice("help", text)
     if parts.watch:
         parts.watch.note_call_for_help()
-    may_get_through, stage = parts.help_call.begin()
+    may_get_through, stage = parts.help_call.begin(writer)
     return _Result(stage, [run], ok=may_get_through)
 
 

@@ -28,7 +28,7 @@ from hub.messages.events import PRIORITIES, Delivery
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.book import Book, Rule
 from hub.triggers.duty import Rota
-from hub.triggers.empty_house import BACK_HOME
+from hub.triggers.empty_house import BACK_HOME, EMPTY_HOUSE
 from hub.triggers.scene import AWAY, Fact
 from hub.triggers.watch import BLIND, CHECK_INS, STOVE
 
@@ -102,6 +102,7 @@ class Parts:
         alarms.link_rules_on_same_alarm(self.ranked)
         if self.empty_house:
             self.empty_house.question = self.rules.get(BACK_HOME)
+            self.empty_house.news = self.rules.get(EMPTY_HOUSE)
         self.visits = Visits(context, self.ranked)
         self.scripts = Scripts(context, self.ranked, docs)
         # By name, what each button that has a meaning of its own means: "done" or "help".

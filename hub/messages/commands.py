@@ -29,12 +29,13 @@ Verb = Literal[
     "changed",
     "back_in_touch",
     "backup_failing",
+    "emergency",
 ]
 PUBLIC_VERBS = (*RULE_VERBS, "quiet", "flag", "tell", "help", "chat", "correct")
 # Between our own programs: ask for the view, have the history written out, and report that
-# someone is about to change a rule's file or has done so, that a phone is in reach again, or that
-# backups keep failing.
-OWN_VERBS = ("view", "flush", "changing", "changed", "back_in_touch", "backup_failing")
+# someone is about to change a rule's file or has done so, that a phone is in reach again, that
+# backups keep failing, or that a carer has told of an emergency.
+OWN_VERBS = ("view", "flush", "changing", "changed", "back_in_touch", "backup_failing", "emergency")
 
 # Who gives a command. "hub" is anyone on the hub itself: at its terminal, on its MQTT bus or at its
 # local page. hub/core/permissions.py says what each role may do.
@@ -91,6 +92,7 @@ class Reply:
 
 
 FileKind = Literal["doses", "backup"]
+MOST_DAYS = 3660  # Of a record of doses.
 
 
 @dataclass(frozen=True, slots=True)

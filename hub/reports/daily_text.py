@@ -136,11 +136,14 @@ class Reporter:
     def nudges(self, told: Iterable[Story], day: DayReport) -> list[str]:
         """A line for each rule, with those first that went wrong. Low ones are only counted."""
         by_rule: dict[tuple[str, object], list[Story]] = {}
+        lines = []
         for story in told:
+            if story.homecoming:
+                lines.append(self._("homecoming", at=self._at(story.at)))
+                continue
             # Each message has its own words, and so has a rule before and after it was reworded.
             wording = story.at if story.rule in (HELP, *MESSAGES) else story.label
             by_rule.setdefault((story.rule, wording), []).append(story)
-        lines = []
         low = 0
         for firings in sorted(by_rule.values(), key=lambda each: not any(map(_amiss, each))):
             if all(story.priority == "low" and not story.told for story in firings):
@@ -152,7 +155,9 @@ class Reporter:
                 ends.append(self._("more", count=len(firings) - len(shown)))
             rule, text = firings[0].rule, self.wording.say(firings[-1].text)
             key = "help" if rule == HELP else "message" if rule in MESSAGES else "reminder"
-            lines.append(self._(key, text=_quote(text), ends=self._("semicolon").join(ends)))
+            caller, endings = firings[0].caller, self._("semicolon").join(ends)
+            key = "help_by_carer" if caller else key
+            lines.append(self._(key, text=_quote(text), ends=endings, name=caller))
         return lines + ([self._("low", count=low)] if low else [])
 
     def story(self, story: Story, day: DayReport) -> str:
@@ -325,6 +330,8 @@ def _result_key(story: Story, day: DayReport) -> str:
         return own_key
     if story.rule in MESSAGES and result == "skipped" and story.way in ("carer", "command"):
         return "message_taken_back"
+    if story.caller and result == "skipped":
+        return "call_taken_back"
     if story.early:
         return "early"
     if story.count > 1:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import ClassVar, Literal
 
+from hub.core.nudges.carer import is_carers_call
 from hub.home.folder import Folder
 from hub.home.model import HOUR, MEALS, Home
 from hub.home.times import DAY_S
@@ -85,6 +86,8 @@ class Story:
     box: str | None = None  # The pillbox, or whichever sensor would have shown that it was done.
     nudge: str | None = optional()  # The id of its nudge, if it became one.
     dose: DoseEntry | None = optional()  # Its entry in the record of doses.
+    caller: Text | None = optional()  # Of a call for help that a carer made, her name.
+    homecoming: bool = optional(False)  # Whoever came into the empty house was the resident.
 
     @property
     def result(self) -> Result:
@@ -116,6 +119,8 @@ class _Firing:
         story = self.story
         story.priority = delivery.priority
         story.text = story.text or _own_words(delivery.text)
+        if isinstance(delivery.text, Phrase) and is_carers_call(delivery.text):
+            story.caller = delivery.text.values["name"]
         if delivery.kind == "escalation":
             story.told = tuple(dict.fromkeys([*story.told, *delivery.to]))
         else:
@@ -181,6 +186,8 @@ class _Collector:
                 self._by_id[event.id].note_receipt(event.output, event.outcome is Outcome.DELIVERED)
             case Notice(kind="undelivered", nudge=str(name)) if name in self._by_id:
                 self._by_id[name].note_receipt("", delivered=False)
+            case Notice(kind="homecoming", rule=str(rule)) if rule in self._latest:
+                self._latest[rule].story.homecoming = True
             case Notice(kind="missed", rule=str(rule)):
                 self._add_missed(event, rule, at)
             case Dropped(why="done early" | "not needed" | "already dealt with"):

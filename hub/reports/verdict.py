@@ -122,6 +122,8 @@ def past_alarms(stories: Iterable[Story], home: Home, view: View) -> Iterator[Re
     for story in stories:
         if story.dose or story.outcome in (None, "replaced") or story.rule in MESSAGES:
             continue
+        if story.homecoming or (story.caller and story.result == "skipped"):
+            continue  # It has turned out to be nothing.
         if story.rule in lapsed and story.result not in ("done", "over", "sent"):
             continue
         is_for_carers = story.priority == "high" and not set(story.to).isdisjoint(home.carers)

@@ -41,6 +41,11 @@ def name_in(by: str) -> str:
     return name if way == "carer" else ""
 
 
+def is_carers_call(text: Text) -> bool:
+    """Whether a nudge's words are those of a call for help that a carer made, not the resident."""
+    return isinstance(text, Phrase) and text.key == "nudge.help_by_carer"
+
+
 def other_carers(by: str, carers: Iterable[str]) -> list[str]:
     """These carers' outputs, less that of the carer who gave a command. `by` is the command's."""
     return [name for name in carers if name != name_in(by).lower()]

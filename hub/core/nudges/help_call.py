@@ -20,6 +20,7 @@ DOC = "help"
 REACH_S = PATIENCE_S[0]  # A call that no phone has got by then has reached nobody.
 ANSWER_S = 5 * 60  # A phone that has got it may be lying in a bag.
 ENDING_SHOWN_S = HOUR
+_STAGES_THAT_SAY_WHOSE_CALL = ("sending", "reached", "taken_on", "over")
 _NOT_NAMES = ("bus", "terminal", "timeline", "chat", "page")  # Ways of answering, in a `by`.
 
 
@@ -34,6 +35,8 @@ class _Call:
     changed_at: float = 0.0
     reached: list[str] = field(default_factory=list)  # The outputs that have delivered it.
     notice: str | None = None  # The id of the notice that says the stage.
+    caller: str | None = None  # The carer who made it. None if the resident did.
+    is_taken_back: bool = False  # A carer's call was a mistake.
 
 
 class HelpCall:
@@ -45,11 +48,15 @@ class HelpCall:
         self._call = unpack(_Call, docs[DOC]) if DOC in docs else None
         self.wake = inf  # When time alone could next change the stage.
 
-    def begin(self) -> tuple[bool, Text]:
-        """A call was just made. Returns whether it may get through, and its first stage's words."""
+    def begin(self, caller: str | None) -> tuple[bool, Text]:
+        """A call was just made. Returns whether it may get through, and its first stage's words.
+
+        `caller` is the name of the carer who made it, which may be empty, or None for the resident.
+        """
         now, nudge = self._context.clock.now, self._run.nudge
         self._forget()
         self._call = call = _Call(nudge.firing.id if nudge else f"help-{round(now)}", now)
+        call.caller = caller
         self._enter(call, *(self._stage_of(call) if nudge else ("no_way", [])))
         self.follow()
         return call.stage == "sending", self._sentences(call, emergency_number(self._context.home))
@@ -73,6 +80,8 @@ class HelpCall:
             return
         record = self._run.record
         if call.stage != "no_way" and (record.answered_at or -inf) >= call.called_at:
+            was_done = (record.done_at or -inf) >= call.called_at
+            call.is_taken_back = call.caller is not None and not was_done
             self._enter(call, "over", [carer.name_in(record.answered_by or "")])
         self.wake = call.changed_at + ENDING_SHOWN_S
         if call.stage not in ("over", "no_way") or now >= self.wake:
@@ -124,8 +133,12 @@ class HelpCall:
 
     def _news_and_advice(self, call: _Call, number: Text) -> tuple[Phrase, Phrase]:
         people = [name or phrase("help.someone") for name in call.people]
+        key = f"help.{call.stage}.news"
+        if call.caller is not None and call.stage in _STAGES_THAT_SAY_WHOSE_CALL:
+            key = f"help.by_carer.{'taken_back' if call.is_taken_back else call.stage}"
+        caller = call.caller or phrase("help.someone")
         return (
-            phrase(f"help.{call.stage}.news", people=people, count=len(people)),
+            phrase(key, people=people, count=len(people), caller=caller),
             phrase(f"help.{call.stage}.advice", number=number),
         )
 

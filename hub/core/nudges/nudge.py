@@ -371,6 +371,9 @@ class Nudge:
         name, context = self._rule.name, self._context
         if name in MESSAGES and why == "skipped" and not carer.is_from_home(by):
             return carer.taken_back(self.firing.text, by, context)
+        if why == "skipped" and carer.is_carers_call(self.firing.text):
+            who, how = carer.resident_name(context), carer.how_answered(by)
+            return phrase("nudge.call_taken_back", who=who, call=self.subject, how=how)
         if by == CALENDAR:
             return phrase("event.no_longer_so", text=self.firing.text)
         if name in CHECK_INS:

@@ -62,6 +62,7 @@ class EmptyHouse:
         self._signs = signs
         self._memory = unpack(_Memory, docs.get(DOC, {}))
         self.question: RunningRule | None = None  # The rule that asks whether they are back.
+        self.news: RunningRule | None = None  # The rule that tells of someone in the house.
         for fact in (SOMEONE_IN_EMPTY_HOUSE, SEEMS_BACK_HOME):
             house.add_fact(fact, at_first=False)
         context.accounts[SOMEONE_IN_EMPTY_HOUSE] = self._account_of_stay
@@ -83,6 +84,7 @@ class EmptyHouse:
         if not (has_news or self.wake <= now):
             return
         if not is_away:
+            self._note_homecoming()
             self._memory = _Memory()
         elif self._memory.began_at is None:
             self._begin()
@@ -101,6 +103,15 @@ class EmptyHouse:
         self._memory = _Memory(
             began_at=now, last_at=now, first_at=now, may_have_left=has_left, is_own=True
         )
+
+    def _note_homecoming(self) -> None:
+        """The time away has ended during a stay of which the carers heard, so it was no stranger's."""
+        run, memory = self.news, self._memory
+        if run and (memory.told_at or -inf) >= (memory.first_at or inf):
+            run.record.done_at = self._context.clock.now
+            run.save()
+            text = phrase("away.is_not", who=self._who())
+            run.outbox.notice_to((), "homecoming", text, rule=run.rule.name)
 
     def _stay_ends_at(self) -> float:
         """When the present stay is over if no more signs come, or infinity."""

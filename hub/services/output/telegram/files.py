@@ -13,12 +13,11 @@ from pathlib import Path
 from hub.home.child_process import python_command
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
-from hub.messages.commands import FileKind
+from hub.messages.commands import MOST_DAYS, FileKind
 from hub.outputs.telegram import FILE_PREFIX
 from hub.outputs.telegram.bot import MAX_FILE_BYTES
 
 USUAL_DAYS = 30
-MOST_DAYS = 3660
 MAKE_S = 600
 SCRATCH_PREFIX = f".{FILE_PREFIX}files-"  # In the state folder, since /tmp is small and in memory.
 

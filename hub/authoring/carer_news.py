@@ -1,0 +1,190 @@
+"""What a carer tells in her own words: a stay in hospital, an emergency, or a false alarm.
+
+Doses rest or resume on such news. So it is read back and waits for a yes, and if it is unclear the
+reply gives the choices. Each reply that changes nothing says so.
+"""
+
+from dataclasses import replace
+from math import ceil
+
+from hub.authoring import away_talk, questions
+from hub.authoring.away_talk import Outcome
+from hub.authoring.intent import Ask, Intent, Reply, Topic
+from hub.authoring.news_reading import End, News
+from hub.authoring.state import Proposal, Talk
+from hub.authoring.turn import Turn
+from hub.core.nudges.built_in import HELP
+from hub.core.nudges.carer import is_carers_call, other_carers
+from hub.home.times import instant
+from hub.home.until import end_on
+from hub.messages.commands import Answer, Command
+from hub.messages.help import emergency_number
+from hub.messages.view import NudgeView
+from hub.triggers.watch import CHECK_INS
+
+
+def go_on(proposal: Proposal, intent: Intent, turn: Turn) -> Outcome | None:
+    """Act on a yes or a no to a question of this module's. None if it is neither."""
+    is_yes = intent is Reply.YES
+    if proposal.emergency and (is_yes or intent is Reply.NO):
+        if is_yes and not turn.command(Command("emergency", text=proposal.emergency)).ok:
+            return _offer_hospital(turn.wording("news.not_passed_on"), turn)
+        return _offer_hospital(turn.wording("news.passed_on" if is_yes else "news.kept"), turn)
+    if proposal.closes and is_yes:
+        alarm = next((x for x in _alarms(turn) if x.id == proposal.closes), None)
+        if alarm is None:
+            return _said("news.none_open", turn)
+        is_mistake = is_carers_call(alarm.text)
+        if not turn.command(Command("skip" if is_mistake else "done", id=alarm.id)).ok:
+            return turn.answer("refused", "not_listening"), Talk()
+        return _said("news.call_taken_back" if is_mistake else "news.alarm_closed", turn)
+    return None
+
+
+def hear(text: str, turn: Turn, *, is_call: bool) -> Outcome | None:
+    """The answer to clear news. `is_call` says that the words would otherwise call for help."""
+    news = _news(text, turn)
+    if news.is_an_order:
+        return None
+    is_emergency = news.says("emergency", unless="no_emergency")
+    is_false_alarm = news.says("false_alarm")
+    if is_emergency and not is_false_alarm:
+        turn.command(Command("emergency"))  # The watch must not learn from what led up to it.
+    is_out_briefly = news.mentions("errand_out") and not turn.status.view.away
+    if news.stays and not (is_out_briefly and news.stays.keys() <= {"back", "coming"}):
+        is_still_at_home = news.stays.keys().isdisjoint({"gone", "staying", "back"})
+        if not (is_still_at_home and (is_emergency or is_call)):
+            return _with_word_on_medicines(_about_stay(news, turn), news, text, turn)
+    if is_false_alarm or (news.says("all_right") and _may_take_back(news, is_call, turn)):
+        return _offer_to_close(turn)
+    return _about_emergency(text, turn) if is_emergency and not is_call else None
+
+
+def instead_of_a_guess(text: str, turn: Turn) -> Outcome | None:
+    """The answer to words that ask for nothing, if they may be of a stay or tell of a worry."""
+    news = _news(text, turn)
+    if news.is_an_order:
+        return None
+    if news.says("of_a_stay") and not news.mentions("errand_out"):
+        return _choices(turn)
+    if news.says("worry"):
+        how = questions.answer_to(Ask(Topic.WELLBEING), [], turn).reply
+        return Answer("done", f"{_words('news.worry', turn)}\n\n{how}"), Talk()
+    return _said("news.all_right", turn) if news.says("all_right") and not _alarms(turn) else None
+
+
+def _news(text: str, turn: Turn) -> News:
+    return News(text, turn.home.resident or "")
+
+
+def _words(key: str, turn: Turn) -> str:
+    return turn.wording(key, who=away_talk.resident(turn), number=emergency_number(turn.home))
+
+
+def _said(key: str, turn: Turn) -> Outcome:
+    return Answer("done", _words(key, turn)), Talk()
+
+
+# A stay.
+
+
+def _about_stay(news: News, turn: Turn) -> Outcome:
+    view, kinds = turn.status.view, news.stays.keys()
+    if "back" in kinds and len(kinds) > 1:
+        return _choices(turn)
+    if "back" in kinds:
+        if view.away:
+            return away_talk.offer_away(False, None, turn, confirm=True)
+        return _unchanged("", turn)
+    if "leaving" in kinds and kinds.isdisjoint({"gone", "staying"}):
+        return _unchanged(_words("news.not_yet_gone", turn), turn)
+    try:
+        seconds = _seconds_until(news.end(turn.local.date()), turn)
+    except ValueError:  # Such as 30 February.
+        return _choices(turn)
+    if seconds is None and view.away and not view.away_until:
+        return _unchanged(_words("news.tell_me_when_home", turn), turn)
+    answer, talk = away_talk.offer_away(True, seconds, turn, confirm=True)
+    may_be_out = not view.away and ("gone" not in kinds or news.mentions("errand_out"))
+    lead = _words("news.may_be_out", turn) if may_be_out else ""
+    if talk.proposal:
+        then = _words("news.if_plans_change" if seconds else "news.tell_me_when_home", turn)
+        talk = Talk(proposal=replace(talk.proposal, then=then))
+    return replace(answer, reply=turn.joined(lead, answer.reply)), talk
+
+
+def _seconds_until(end: End, turn: Turn) -> int | None:
+    if end.day is None:
+        return end.seconds
+    if end.second is None:
+        # "Home today" with an end in the evening would hide that she has yet to say so.
+        is_today = end.day == turn.local.date()
+        return None if is_today else ceil(end_on(end.day, turn.home, turn.now) - turn.now)
+    return ceil(instant(end.day, end.second, turn.home.timezone) - turn.now)
+
+
+def _unchanged(advice: str, turn: Turn) -> Outcome:
+    said = turn.joined(turn.wording("news.unchanged"), away_talk.whether_away(turn), advice)
+    return Answer("done", said), Talk()
+
+
+def _choices(turn: Turn) -> Outcome:
+    said = turn.joined(_words("news.unsure", turn), away_talk.whether_away(turn))
+    return Answer("ask", f"{said}\n{_words('news.choices', turn)}"), Talk()
+
+
+def _with_word_on_medicines(outcome: Outcome, news: News, text: str, turn: Turn) -> Outcome:
+    """Say, now and after the yes, that what the message tells of a medicine was not acted on."""
+    names = (x.medicine.name.split()[0].lower() for x in turn.rules.values() if x.medicine)
+    if not (news.mentions("medicine") or any(name in text.lower() for name in names)):
+        return outcome
+    (answer, talk), note = outcome, turn.wording("news.medicines_unchanged")
+    if talk.proposal:
+        talk = Talk(proposal=replace(talk.proposal, then=turn.joined(talk.proposal.then, note)))
+    return replace(answer, reply=f"{note}\n{answer.reply}"), talk
+
+
+# An emergency, and a false alarm.
+
+
+def _about_emergency(text: str, turn: Turn) -> Outcome:
+    ring = _words("news.ring", turn)
+    if others := other_carers(turn.actor.by, turn.home.carers):
+        question = f"{ring}\n{turn.wording('news.offer_to_pass_on', names=others)}"
+        return Answer("ask", question, confirm=True), Talk(proposal=Proposal(emergency=text))
+    return _offer_hospital(ring, turn)
+
+
+def _offer_hospital(lead: str, turn: Turn) -> Outcome:
+    if turn.status.view.away:
+        return Answer("done", turn.joined(lead, away_talk.whether_away(turn))), Talk()
+    proposal = Proposal(away=True, then=_words("news.tell_me_when_home", turn), is_unasked=True)
+    question = f"{lead}\n{_words('news.offer_hospital', turn)}"
+    return Answer("ask", question, confirm=True), Talk(proposal=proposal)
+
+
+def _alarms(turn: Turn) -> list[NudgeView]:
+    """The open call for help, and then the watch's open alarms."""
+    nudges = turn.status.view.nudges
+    calls = [nudge for nudge in nudges if nudge.rule == HELP]
+    return calls + [nudge for nudge in nudges if nudge.rule in CHECK_INS and nudge.escalated]
+
+
+def _may_take_back(news: News, is_call: bool, turn: Turn) -> bool:
+    """Whether such words as "she is fine" or "my mistake" can only be about an open alarm."""
+    is_of_more = (
+        is_call or news.mentions("medicine") or news.says("emergency", unless="no_emergency")
+    )
+    return bool(_alarms(turn)) and not is_of_more
+
+
+def _offer_to_close(turn: Turn) -> Outcome:
+    if not (alarms := _alarms(turn)):
+        return _said("news.none_open", turn)
+    alarm = alarms[0]
+    if is_carers_call(alarm.text):
+        key = "news.offer_take_back"
+    else:
+        key = "news.offer_close_call" if alarm.rule == HELP else "news.offer_close_alarm"
+    question = turn.wording(key, who=away_talk.resident(turn), at=alarm.since or alarm.at)
+    return Answer("ask", question, confirm=True), Talk(proposal=Proposal(closes=alarm.id))
