@@ -7,9 +7,9 @@ reply gives the choices. Each reply that changes nothing says so.
 from dataclasses import replace
 from math import ceil
 
-from hub.authoring import away_talk, questions
+from hub.authoring import away_talk
 from hub.authoring.away_talk import Outcome
-from hub.authoring.intent import Ask, Intent, Reply, Topic
+from hub.authoring.intent import Ask, Help, Intent, Reply, Tell, Topic
 from hub.authoring.news_reading import End, News
 from hub.authoring.state import Proposal, Talk
 from hub.authoring.turn import Turn
@@ -41,23 +41,33 @@ def go_on(proposal: Proposal, intent: Intent, turn: Turn) -> Outcome | None:
     return None
 
 
-def hear(text: str, turn: Turn, *, is_call: bool) -> Outcome | None:
-    """The answer to clear news. `is_call` says that the words would otherwise call for help."""
+def hear(text: str, intent: Intent, turn: Turn) -> Outcome | None:
+    """The answer to clear news. `intent` is what the everyday reader makes of the words."""
     news = _news(text, turn)
     if news.is_an_order:
         return None
-    is_emergency = news.says("emergency", unless="no_emergency")
+    if news.says("death"):
+        answer, talk = away_talk.offer_away(True, None, turn, confirm=True)
+        return replace(answer, reply=turn.joined(turn.wording("news.sorry"), answer.reply)), talk
+    is_call = isinstance(intent, Help) and intent.sure
+    may_be_call = isinstance(intent, Help) and turn.actor.from_afar
+    is_emergency = may_be_call or news.says("emergency", unless="no_emergency")
     is_false_alarm = news.says("false_alarm")
     if is_emergency and not is_false_alarm:
         turn.command(Command("emergency"))  # The watch must not learn from what led up to it.
-    is_out_briefly = news.mentions("errand_out") and not turn.status.view.away
-    if news.stays and not (is_out_briefly and news.stays.keys() <= {"back", "coming"}):
-        is_still_at_home = news.stays.keys().isdisjoint({"gone", "staying", "back"})
-        if not (is_still_at_home and (is_emergency or is_call)):
-            return _with_word_on_medicines(_about_stay(news, turn), news, text, turn)
+    kinds, is_away = news.stays.keys(), turn.status.view.away
+    is_in_care = "gone" in kinds or (is_away and "staying" in kinds)
+    is_out_briefly = news.mentions("errand_out") and not is_away and kinds <= {"back", "coming"}
+    if is_in_care or (kinds and not (is_emergency or is_call or is_out_briefly)):
+        return _with_word_on_medicines(_about_stay(news, turn), news, text, turn)
     if is_false_alarm or (news.says("all_right") and _may_take_back(news, is_call, turn)):
         return _offer_to_close(turn)
     return _about_emergency(text, turn) if is_emergency and not is_call else None
+
+
+def takes_back_an_alarm(text: str, turn: Turn) -> bool:
+    """Whether the words say outright that an open alarm is a false one, whatever else they say."""
+    return _news(text, turn).says("false_alarm") and bool(_alarms(turn))
 
 
 def instead_of_a_guess(text: str, turn: Turn) -> Outcome | None:
@@ -68,9 +78,34 @@ def instead_of_a_guess(text: str, turn: Turn) -> Outcome | None:
     if news.says("of_a_stay") and not news.mentions("errand_out"):
         return _choices(turn)
     if news.says("worry"):
-        how = questions.answer_to(Ask(Topic.WELLBEING), [], turn).reply
+        from hub.authoring.questions import answer_to  # It brings in the whole core.
+
+        how = answer_to(Ask(Topic.WELLBEING), [], turn).reply
         return Answer("done", f"{_words('news.worry', turn)}\n\n{how}"), Talk()
     return _said("news.all_right", turn) if news.says("all_right") and not _alarms(turn) else None
+
+
+def not_understood(turn: Turn) -> Answer:
+    """While the resident is away, any words may have been meant to say that this is over."""
+    said = turn.words("carer_not_understood")
+    if turn.status.view.away:
+        said = f"{said}\n{_standing_and_choices(turn)}"
+    return Answer("refused", said)
+
+
+def message_home(text: str, turn: Turn) -> Tell | None:
+    """Read "ask her to ring me" as a message to be said now. Never one about a medicine."""
+    news = _news(text, turn)
+    if not news.message_home or _is_of_medicines(news, text, turn):
+        return None
+    words, is_instruction = news.message_home
+    said = turn.wording("news.please", words=words) if is_instruction else words
+    return Tell(said[:1].upper() + said[1:])
+
+
+def _is_of_medicines(news: News, text: str, turn: Turn) -> bool:
+    names = (x.medicine.name.split()[0].lower() for x in turn.rules.values() if x.medicine)
+    return news.mentions("medicine") or any(name in text.lower() for name in names)
 
 
 def _news(text: str, turn: Turn) -> News:
@@ -129,14 +164,16 @@ def _unchanged(advice: str, turn: Turn) -> Outcome:
 
 
 def _choices(turn: Turn) -> Outcome:
-    said = turn.joined(_words("news.unsure", turn), away_talk.whether_away(turn))
-    return Answer("ask", f"{said}\n{_words('news.choices', turn)}"), Talk()
+    return Answer("ask", f"{_words('news.unsure', turn)}\n{_standing_and_choices(turn)}"), Talk()
+
+
+def _standing_and_choices(turn: Turn) -> str:
+    return turn.joined(away_talk.whether_away(turn), _words("news.choices", turn))
 
 
 def _with_word_on_medicines(outcome: Outcome, news: News, text: str, turn: Turn) -> Outcome:
     """Say, now and after the yes, that what the message tells of a medicine was not acted on."""
-    names = (x.medicine.name.split()[0].lower() for x in turn.rules.values() if x.medicine)
-    if not (news.mentions("medicine") or any(name in text.lower() for name in names)):
+    if not _is_of_medicines(news, text, turn):
         return outcome
     (answer, talk), note = outcome, turn.wording("news.medicines_unchanged")
     if talk.proposal:
@@ -157,7 +194,7 @@ def _about_emergency(text: str, turn: Turn) -> Outcome:
 
 def _offer_hospital(lead: str, turn: Turn) -> Outcome:
     if turn.status.view.away:
-        return Answer("done", turn.joined(lead, away_talk.whether_away(turn))), Talk()
+        return Answer("done", f"{lead}\n{_standing_and_choices(turn)}"), Talk()
     proposal = Proposal(away=True, then=_words("news.tell_me_when_home", turn), is_unasked=True)
     question = f"{lead}\n{_words('news.offer_hospital', turn)}"
     return Answer("ask", question, confirm=True), Talk(proposal=proposal)

@@ -105,6 +105,15 @@ def _messages(turn: Turn, words: Wording) -> list[str]:
     return lines[-MOST_MESSAGES:] or [words("from_afar.no_message")]
 
 
+def _wellbeing(turn: Turn, words: Wording) -> list[str]:
+    return judge_status(turn.home, turn.status).lines(words)
+
+
+def _day(turn: Turn, words: Wording) -> list[str]:
+    (today,) = _days(1, turn)
+    return Reporter(turn.book, words).day(today)
+
+
 def _swap(turn: Turn, words: Wording) -> list[str]:
     return [words("from_afar.how_to_swap"), *_duty(turn, words)]
 
@@ -138,6 +147,8 @@ _ANSWERS: dict[str, Callable[[Turn, Wording], list[str]]] = {
     "sleep": _sleep,
     "meals": _meals,
     "messages": _messages,
+    "wellbeing": _wellbeing,
+    "day": _day,
     "duty": _duty,
     "swap": _swap,
     "new_carer": _new_carer,

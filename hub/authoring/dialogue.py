@@ -98,7 +98,7 @@ class Dialogue:
         may_be_overdose = overdoses.may_tell_of_one(text, turn)
         if answer := self._about_away_or_visits(text, intent):
             return answer
-        if not may_be_overdose and (answer := self._about_news(text, intent)):
+        if answer := self._about_news(text, intent, may_be_overdose=may_be_overdose):
             return answer
         if isinstance(intent, i.Help) and not self._is_only_a_label(text):
             call = replace(intent, sure=intent.sure or may_be_overdose)
@@ -144,8 +144,8 @@ class Dialogue:
         heard = talk.proposal and carer_news.go_on(talk.proposal, intent, turn)
         return self._taken(heard or away_talk.hear(text, intent, turn, talk, confirm=self._confirm))
 
-    def _about_news(self, text: str, intent: i.Intent) -> Answer | None:
-        """The answer, if a carer tells in her own words of a stay, an emergency or a false alarm."""
+    def _about_news(self, text: str, intent: i.Intent, *, may_be_overdose: bool) -> Answer | None:
+        """The answer, if a carer tells of a stay, an emergency or a false alarm."""
         is_reply = isinstance(intent, i.Reply) and intent is not i.Reply.UNREAD
         is_in_hand = (
             self.talk.stage is not Stage.IDLE or self.talk.entry or self.talk.about_medicines
@@ -154,8 +154,9 @@ class Dialogue:
             return None
         if (is_reply and is_in_hand) or self._is_only_a_label(text):
             return None
-        is_call = isinstance(intent, i.Help) and intent.sure
-        return self._taken(carer_news.hear(text, self._turn, is_call=is_call))
+        if may_be_overdose and not carer_news.takes_back_an_alarm(text, self._turn):
+            return None
+        return self._taken(carer_news.hear(text, intent, self._turn))
 
     def _taken(self, heard: away_talk.Outcome | None) -> Answer | None:
         """Go on from where another reader has left the conversation, if it has answered."""
@@ -216,10 +217,8 @@ class Dialogue:
         is_drafting = self.talk.stage.is_drafting
         is_new = not is_drafting and self.talk.stage is not Stage.CHOOSING
         is_entry = new_medicine.request_of(text) is not None
-        may_be_news = is_new and turn.actor.role == "carer" and not is_entry
-        if may_be_news and (is_unread or isinstance(intent, i.Ask)):
-            if answer := self._taken(carer_news.instead_of_a_guess(text, turn)):
-                return answer
+        if is_new and not is_entry and (answer := self._instead_of_a_guess(text, intent)):
+            return answer
         instead = medicine_talk.instead_of_a_reminder(text, turn) if is_unread else None
         has_a_time = isinstance(intent, i.Create) and (intent.timing or intent.conditions)
         if is_unread and not (instead or has_a_time):
@@ -239,6 +238,21 @@ class Dialogue:
             told = turn.joined(turn.wording("medicine_talk.no_dose_recorded"), answer.reply)
             return replace(answer, reply=told)
         return answer
+
+    def _instead_of_a_guess(self, text: str, intent: i.Intent) -> Answer | None:
+        """The answer to a carer whose words the everyday reader would take for something else."""
+        turn = self._turn
+        if turn.actor.role != "carer":
+            return None
+        is_untimed = isinstance(intent, i.Create) and not (intent.timing or intent.conditions)
+        is_unread = intent is i.Reply.UNREAD
+        is_a_message = (is_untimed or is_unread) and turn.actor.from_afar
+        if is_a_message and (message := carer_news.message_home(text, turn)):
+            return self._switch(message, confirmed=False)
+        is_unasked = isinstance(intent, i.Create) and not intent.asked
+        if is_unread or is_unasked or isinstance(intent, i.Ask):
+            return self._taken(carer_news.instead_of_a_guess(text, turn))
+        return None
 
     def _is_only_a_label(self, text: str) -> bool:
         """Whether a carer gives a label and nothing else, so that "for chest pain" is no alarm."""

@@ -1,7 +1,7 @@
 """A loose reader of a carer's news: a stay in hospital, an emergency, or a false alarm.
 
-It looks for signs, which are in vocabulary/carer_news.toml, and passes over the other words. So what
-it finds is only ever a reason to ask.
+It looks for the signs in vocabulary/carer_news.toml, and passes over the other words. So what it
+finds is only ever a reason to ask.
 """
 
 import re
@@ -56,6 +56,12 @@ class News:
         opening = self._pattern("break").split(tidy(self._text))[0]
         is_asked = self._find("opening_order", self._language.respelled(opening))
         return bool(is_asked) or self.mentions("order")
+
+    @property
+    def message_home(self) -> tuple[str, bool] | None:
+        """The words of "tell Mum …" or "ask her to …", and whether they are an instruction."""
+        found = self._find("message", tidy(self._text))
+        return (found["words"], bool(found["asks"])) if found else None
 
     @cached_property
     def stays(self) -> dict[str, str]:

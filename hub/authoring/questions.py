@@ -79,6 +79,8 @@ def _reply(ask: Ask, turn: Turn) -> str:
             return _readings(ask.target, turn)
         case Topic.NEXT:
             return outlook.what_is_next(ask, turn)
+        case Topic.EXAMPLES if turn.actor.from_afar:
+            return turn.wording("telegram.help")
         case Topic.EXAMPLES:
             return turn.words("examples")
         case Topic.LIST:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hub.authoring import dose_gate, drafting
+from hub.authoring import carer_news, dose_gate, drafting
 from hub.authoring import intent as i
 from hub.authoring.by_model import (
     Outcome,
@@ -185,8 +185,9 @@ def _step_by_step(exchange: Exchange, text: str, is_chat: bool) -> Answer:
     if is_japanese(text) or is_chat or not (is_asked or may_be_wanted):
         if talk.stage in (Stage.OFFERED, Stage.CONFIRMING):
             exchange.talk = Talk()  # A later yes may be for something else.
-        is_carer = turn.actor.role == "carer"
-        return turn.answer("refused", "carer_not_understood" if is_carer else "not_a_request")
+        if turn.actor.role == "carer":
+            return carer_news.not_understood(turn)
+        return turn.answer("refused", "not_a_request")
     dose_gate.check_unplanned(text, turn.rules.values())
     if has("if|unless|in case|in the event", keys(words)):
         # "When?" would be answered with a time, and the watch would become a reminder by the clock.

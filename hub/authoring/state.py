@@ -79,7 +79,7 @@ class Pending:
 
 @dataclass(frozen=True)
 class Proposal:
-    """A change to being away or to the visits, or an act on a carer's news, that waits for a yes."""
+    """What waits for a yes: a change to being away or to the visits, or an act on some news."""
 
     away: bool | None = None
     until: float | None = None  # The wall time at which being away ends.

@@ -213,7 +213,7 @@ def test_a_question_may_name_a_resident_whom_the_home_does_not(tmp_path, who):
         ("今週の当番は誰？", "いまの当番：Ben。"),
         ("How is Mum?", "On duty: Ben."),
         ("Ben is covering for me this week", "I have not changed who is on duty"),
-        ("can we swap weeks?", "`on_duty` in home.toml.\nOn duty: Ben."),
+        ("can we swap weeks?", "is always on duty.\nOn duty: Ben."),
         ("今週は弟が当番を代わります", "当番は変更していません"),
         ("did she get my message?", "No message has been sent"),
         ("is the pillbox working?", "pillbox"),

@@ -458,3 +458,20 @@ def test_the_starters_that_the_watch_replaces_still_work(path):
     assert rule.test and [run_test(rule, test, home) for test in rule.test] == [None] * len(
         rule.test
     )
+
+
+def test_a_homecoming_is_no_stranger():
+    away = [*morning(), *goes_out("08:10"), "08:15,away,on"]
+    day = Days(away, [*comes_home("14:00"), "14:20,away,off"], until="15:00")
+    assert day.times("nudge", "watch.empty_house")
+    assert not day.player.engine.view().lapses
+    assert [e.rule for e in day.notices("homecoming")] == ["watch.empty_house"]
+
+
+def test_a_call_for_help_takes_back_what_a_done_has_taught():
+    def question_after(*rows):
+        rest = [*UP_AT_14, *pottering("14:05", "21:55"), *bedtime()]
+        day = [*morning(), "09:50,hub,done watch.stillness", *rows, *pottering("10:00", "13:55")]
+        return Days(*WEEK, [*day, *rest], morning()).asked[-1]
+
+    assert question_after("09:55,hub,help") < question_after()

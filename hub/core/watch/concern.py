@@ -132,6 +132,10 @@ class Concern:
         self.cause = None
         self._house.set_on(self._fact, False, self._context.clock.now)
 
+    def learn_nothing_in_doubt(self) -> None:
+        """The last alarm was a real one, so a later Done must not teach that it was nothing."""
+        self._in_doubt = None
+
     def follow_answer(self, *, resident_teaches: bool = True) -> bool:
         """Act on a Done or a skip that this step has brought. True if it ended the finding."""
         if self.run is None:

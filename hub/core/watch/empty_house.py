@@ -105,7 +105,7 @@ class EmptyHouse:
         )
 
     def _note_homecoming(self) -> None:
-        """The time away has ended during a stay of which the carers heard, so it was no stranger's."""
+        """The time away has ended. If the carers heard of the present stay, it was no stranger."""
         run, memory = self.news, self._memory
         if run and (memory.told_at or -inf) >= (memory.first_at or inf):
             run.record.done_at = self._context.clock.now

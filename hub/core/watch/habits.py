@@ -81,6 +81,12 @@ class Habits:
         self._past = [each for each in self._past[-MAX_SPELLS:] if each.began // DAY in kept_days]
         self._context.save(DOC, self._packed, Haste.SOMETIME)
 
+    def forget_recent_answers(self) -> None:
+        """Forget the spells of the last two days that were learned from somebody's Done."""
+        since = local_minute(self._context.at()) - 2 * DAY
+        self._past = [each for each in self._past if each.ended or each.began < since]
+        self._context.save(DOC, self._packed, Haste.SOMETIME)
+
     def limit_s(self, measure: Measure, place: str, began: int) -> int:
         """How long a spell that began at this local minute may last before the watch asks."""
         alike = self._alike(measure, place)

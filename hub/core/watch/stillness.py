@@ -166,6 +166,7 @@ class Stillness:
         """Keep the running spells from being learned."""
         for spell in filter(None, (*self._spells, self.concern.cause)):
             spell.teaches = False
+        self.concern.learn_nothing_in_doubt()
 
     def account(self) -> Phrase:
         """What the watch knows of the resident's stillness, in plain words."""

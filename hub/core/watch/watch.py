@@ -58,7 +58,7 @@ class Watch:
         self._signs = signs
         saved = docs.get(DOC, {})
         expectations = self._expectations = Expectations(context.home)
-        habits = Habits(context, docs, expectations)
+        habits = self._habits = Habits(context, docs, expectations)
         sight = self.sight = Sight(
             saved.get("sight", {}), context, house, signs, health, outbox, expectations
         )
@@ -132,6 +132,7 @@ class Watch:
     def note_call_for_help(self) -> None:
         """Learn nothing from the time that led up to a call for help, however it ends."""
         self._stillness.learn_nothing_now()
+        self._habits.forget_recent_answers()
         self.wake = -inf
 
     def _watch(self, signs: list[Sign], may_hold_answer: bool) -> None:
