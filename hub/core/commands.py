@@ -340,6 +340,8 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
         if command.do == "resume" and run.rule.medicine and timetable.has_ended(run):
             return _Result(phrase("dose.has_ended", medicine=run.first_words), [run], ok=False)
         return _Result(text, [run])
+    if command.do == "skip" and run.rule.name == HELP and run.nudge:
+        parts.help_call.note_skip(command.by)
     return _Result(_answer(command, run, seconds), [run])
 
 

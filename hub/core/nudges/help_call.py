@@ -68,6 +68,12 @@ class HelpCall:
             call.reached = [*call.reached, output]
             self._save()
 
+    def note_skip(self, by: str) -> None:
+        """The open call is being skipped. If a carer made it, the resident hears of the mistake."""
+        if self._call and self._call.caller is not None:
+            self._call.is_taken_back = True
+            self._enter(self._call, "over", [carer.name_in(by)])
+
     def follow(self) -> None:
         """Bring the stage up to date. The engine calls this after each input."""
         call, now = self._call, self._context.clock.now
@@ -80,8 +86,6 @@ class HelpCall:
             return
         record = self._run.record
         if call.stage != "no_way" and (record.answered_at or -inf) >= call.called_at:
-            was_done = (record.done_at or -inf) >= call.called_at
-            call.is_taken_back = call.caller is not None and not was_done
             self._enter(call, "over", [carer.name_in(record.answered_by or "")])
         self.wake = call.changed_at + ENDING_SHOWN_S
         if call.stage not in ("over", "no_way") or now >= self.wake:
