@@ -39,6 +39,17 @@ def test_the_old_strength_goes_on_until_the_new_one_starts(home):
     assert "Apixaban 2.5 mg (2 tablets)" in home.say("when is the next apixaban?").reply
 
 
+@pytest.mark.parametrize(("start", "day"), [("tonight", 13), ("tomorrow evening", 14)])
+def test_the_old_morning_dose_goes_on_if_the_new_ones_start_in_the_evening(tmp_path, start, day):
+    home = MedicineHome(tmp_path, apixaban=OLD)
+    home.say(NEW + start, "yes")
+    assert said(home, "apixaban", day + 2)[-4:-1] == [
+        (at("08:00", day), "2 tablets", "Apixaban 2.5 mg"),
+        (at("20:00", day), "1 tablet", "Apixaban 5 mg"),
+        (at("08:00", day + 1), "1 tablet", "Apixaban 5 mg"),
+    ]
+
+
 def test_an_open_dose_keeps_its_strength_and_its_note(tmp_path):
     home = MedicineHome(tmp_path, apixaban=OLD).wait_until("08:05")
     home.say(NEW + "tomorrow, with food", "yes")

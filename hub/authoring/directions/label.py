@@ -463,8 +463,20 @@ def _timetable(
         end=times.only_date(tokens, "end", today),
         is_request=is_request,
         names_today=any(x.text.lower() in ("today", "tonight") for x in tokens),
+        starts_in_evening=not answers.first_day and _starts_in_evening(tokens),
         senses_meals=_senses_meals(home),
     )
+
+
+def _starts_in_evening(tokens: list[Token]) -> bool:
+    """Whether the start is "tonight" or "Friday evening", and not "Friday, evening 2 tablets"."""
+    for place, token in enumerate(tokens):
+        if token.kind == "start":
+            after = tokens[place + 1 : place + 3]
+            names_a_dose = any(x.kind in ("amount", "slot") for x in after[1:])
+            is_evening = any(x.text.lower() in ("evening", "night") for x in after[:1])
+            return token.text.lower().endswith("tonight") or (is_evening and not names_a_dose)
+    return False
 
 
 def _senses_meals(home: Home) -> bool:

@@ -18,6 +18,7 @@ MOST_A_DAY = 24
 ANY_TIMES = (1, MOST_A_DAY)  # What is wanted where a direction does not say how often.
 NIGHT_ENDS_S = 4 * HOUR  # A dose before this is the last of the day before.
 WAKING_DAY_S = (5 * HOUR, 23 * HOUR)
+EVENING_S = 16 * HOUR
 MOST_UNEVEN = 1.5  # The longest gap between chosen times, over the shortest.
 
 
@@ -44,6 +45,7 @@ class Timetable:
     senses_meals: bool
     is_request: bool  # "Remind me..., 21 days on and 7 off" begins now. A label may be mid-cycle.
     names_today: bool = False  # The first step is "today" or "tonight".
+    starts_in_evening: bool = False  # As in "from tomorrow evening".
     missing: Missing = ""
     wanted: tuple[int, int] = (0, 0)  # The least and the most times, or weekdays, to ask for.
     times_a_day: int = 0  # Of the fullest day.
@@ -68,6 +70,11 @@ class Timetable:
                 tables += self._tables(clause, day, following, is_dated, runs_over)
             day = following or day
         return tables
+
+    @property
+    def _begins_s(self) -> int:
+        """The time of day before which the first day has no dose."""
+        return max(self._first_dose_s, EVENING_S if self.starts_in_evening else 0)
 
     def _day_after(self, step: Step, first: date, course_start: date, is_last: bool) -> date | None:
         """The day after a step that begins on `first`. Raises Unclear if its dates disagree."""
@@ -195,7 +202,7 @@ class Timetable:
         if self.missing or clause.has_days:
             return False
         now = self.second_now if first == self.today else -1
-        precedes = any(now < x.second < self._first_dose_s for x in self._slots[id(clause)] if x)
+        precedes = any(now < x.second < self._begins_s for x in self._slots[id(clause)] if x)
         if precedes and clause.total_doses:
             raise Unclear("before_first_dose", clause.words)
         return precedes
@@ -234,7 +241,7 @@ class Timetable:
         if slot is None or clause.has_days or clause.total_doses:
             return False
         ends_the_day = slot.second < NIGHT_ENDS_S and self.times_a_day > 1
-        if ends_the_day or slot.second < self._first_dose_s:
+        if ends_the_day or slot.second < self._begins_s:
             return True
         return runs_over and slot.second <= self.second_now
 
