@@ -132,8 +132,8 @@ def test_one_move_of_an_ordinary_reminder_changes_nothing(home_at):
 def test_each_dose_is_told_apart_seconds_after_done(home_at):
     home = home_at("08:05", metformin=METFORMIN)
     assert home.say("I took my pills", "did I take my pills?").reply == (
-        "Metformin 500 mg (500 mg), due at 08:00: marked as taken at 08:05. "
-        "Still to come at 20:00: Metformin 500 mg (500 mg)."
+        "500 mg of Metformin, due at 08:00: marked as taken at 08:05. "
+        "Still to come at 20:00: 500 mg of Metformin."
     )
 
 
