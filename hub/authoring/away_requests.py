@@ -115,7 +115,7 @@ class Language:
     def days_back(self, said: dict[str, str], today: date) -> int:
         """The length of a `period` that reaches today."""
         if unit := said["unit"]:
-            return self._numbers(said["count"] or "1")[0] * self.data["days_in"][unit]
+            return self._numbers(said["count"] or "1")[0] * int(self.data["days_in"][unit])
         if month := said["month"]:
             first = self._date(f"{month} 1", today, step=-1)
         else:

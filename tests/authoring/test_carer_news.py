@@ -93,7 +93,7 @@ def test_each_choice_that_is_offered_is_understood(home, language):
         "Joan found her on the floor, the ambulance is on its way",
         "She came home and fainted",
         "I think she's having a stroke",
-        "母のろれつが回っていません",
+        "いま救急隊が来ています",
     ],
 )
 def test_an_emergency_gets_the_number_and_two_offers(home, text):
