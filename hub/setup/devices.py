@@ -1,7 +1,10 @@
 """Other people's devices, as the keys of a sensor in home.toml."""
 
 from hub.home.model import Home
+from hub.home.sensors import Sensor
+from hub.home.sensors.current import CurrentSensor
 from hub.home.sensors.on_topic import OnTopic, read_path
+from hub.setup.console import Console
 from hub.sources.finder import Found
 
 
@@ -29,3 +32,14 @@ def owner_of(found: Found, home: Home) -> str | None:
         and (not found.path or sensor.path in (None, read_path(found.path)))
     )
     return next(owners, None)
+
+
+def device_of(console: Console, sensor: Sensor) -> str:
+    """The pin or device that a sensor reads, as a person can recognise it."""
+    if sensor.pin is not None:
+        return f"GPIO{sensor.pin}"
+    if isinstance(sensor, CurrentSensor) and sensor.adc:
+        return f"{sensor.adc.upper()} {sensor.channel}"
+    if isinstance(sensor, OnTopic) and (address := sensor.topic or sensor.bthome):
+        return address.removeprefix("zigbee2mqtt/")
+    return console.text_of("sensors.no_device")

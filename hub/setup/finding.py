@@ -9,10 +9,10 @@ from hub.home.problems import Mistake
 from hub.home.sensors import Sensor
 from hub.home.sensors.current import ADC_CHANNELS
 from hub.home.sensors.on_pin import read_pin
+from hub.setup import identity
 from hub.setup.console import Console
 from hub.setup.direction import needs_inverting
 from hub.setup.listening import Candidate, Listening, free_pins, is_off
-from hub.setup.placeholders import is_named_in
 from hub.sources.bthome.finder import BthomeFinder
 
 SETTLE_S = 0.5  # For others that were set off at the same moment.
@@ -48,7 +48,7 @@ class Search:
         self._mentioned: set[str] = set()
 
     def run(self) -> Candidate | None:
-        """What the person confirms to be the sensor, or None if they leave it out."""
+        """What is shown to be the sensor, or None if it is left out. It may be another's now."""
         with self._listening:
             way = "list" if self._kind == "climate" else "listen"
             while way != "skip":
@@ -74,10 +74,28 @@ class Search:
         return [way for way in is_possible if is_possible[way]]
 
     def _fitting(self, candidates: list[Candidate]) -> list[Candidate]:
-        return [each for each in candidates if each.owner in (None, self._name)]
+        """A leak detector can never be the smoke detector, whatever anybody answers."""
+        return [c for c in candidates if not identity.detects_something_else(c, self._sensor)]
+
+    def _is_anothers(self, candidate: Candidate) -> bool:
+        return candidate.owner not in (None, self._name)
+
+    def _agreeing(self, candidates: list[Candidate]) -> list[Candidate]:
+        return [each for each in candidates if identity.agrees(each, self._sensor)]
 
     def _by_working_it(self) -> Candidate | None:
-        """On the way to a motion sensor others are set off, so that wait lasts until Enter."""
+        """Listen until a device is shown to be the sensor. After a wrong one, listen again."""
+        while heard := self._listen():
+            if found := self._proved(heard):
+                return found
+            if len(heard) > 1:
+                return None
+            self._listening.forget()
+        self._console.say("sensors.nothing_heard")
+        return None
+
+    def _listen(self) -> list[Candidate]:
+        """On the way to a motion sensor others are set off, so only its name ends that wait."""
 
         def is_over() -> bool:
             for candidate in self._listening.worked:
@@ -86,34 +104,50 @@ class Search:
             for address in sorted(locked - self._mentioned)[:MOST_LOCKED]:
                 self._console.say("sensors.heard_locked", device=address)
             self._mentioned |= locked
-            return self._kind != "motion" and bool(self._fitting(self._listening.worked))
+            heard = self._fitting(self._listening.worked)
+            is_free = self._kind != "motion" and not all(map(self._is_anothers, heard))
+            return is_free or bool(self._agreeing(heard))
 
         self._mentioned.clear()
         if self._console.wait(f"sensors.work.{self._kind}", is_over, label=self._label):
             time.sleep(SETTLE_S)
         heard = self._fitting(self._listening.worked)
-        if not heard:
-            self._console.say("sensors.nothing_heard")
-            return None
         # Who walks to a room and back sets its own sensor off last of all for the first time.
-        heard = heard[::-1] if self._kind == "motion" else heard
-        return heard[0] if self._is_plain(heard) else self._pick(heard)
+        return heard[::-1] if self._kind == "motion" else heard
 
-    def _is_plain(self, heard: list[Candidate]) -> bool:
-        """Whether the first of these is the sensor beyond doubt, so that nothing need be asked."""
-        first = heard[0]
-        if "bthome" in first.keys and not first.owner:  # It may be a neighbour's.
-            return False
-        if self._kind in ("motion", "current"):  # Others of these go off by the way.
-            return [each for each in heard if is_named_in(each.label, self._sensor)] == [first]
-        return len(heard) == 1
+    def _proved(self, heard: list[Candidate]) -> Candidate | None:
+        """The one that its name, a second action or the person's own word shows to be the sensor.
+
+        To be heard first proves nothing: somebody may have opened another door just then.
+        """
+        agreeing = self._agreeing(heard)
+        if len(agreeing) != 1 and len(heard) > 1:
+            return self._pick(heard)
+        found = (agreeing or heard)[0]
+        may_be_a_neighbours = "bthome" in found.keys
+        if found.owner or (agreeing and not may_be_a_neighbours):
+            return found  # If it is another sensor's, the walk asks before it takes it away.
+        if identity.is_nameless(found) and self._kind in ("contact", "button"):
+            self._listening.forget()
+            is_it = self._console.wait(f"sensors.once_more.{self._kind}", lambda: found.is_worked)
+        else:
+            is_it = self._console.confirm(
+                "sensors.is_it", False, device=found.label, label=self._label
+            )
+        return found if is_it else None
 
     def _mention(self, candidate: Candidate) -> None:
-        if candidate.label not in self._mentioned:
-            self._mentioned.add(candidate.label)
-            is_another = candidate.owner not in (None, self._name)
-            key = "sensors.heard_another" if is_another else "sensors.heard"
-            self._console.say(key, device=candidate.label, owner=candidate.owner)
+        if candidate.label in self._mentioned:
+            return
+        self._mentioned.add(candidate.label)
+        console, device = self._console, candidate.label
+        if identity.detects_something_else(candidate, self._sensor):
+            danger = console.text_of(f"sensors.danger.{identity.danger_reported(candidate)}")
+            console.say("sensors.heard_other_danger", device=device, danger=danger)
+        elif self._is_anothers(candidate):
+            console.say("sensors.heard_another", device=device, owner=candidate.owner)
+        else:
+            console.say("sensors.heard", device=device)
 
     def _from_list(self) -> Candidate | None:
         devices = sorted(self._fitting(self._listening.devices), key=lambda each: each.label)
@@ -122,16 +156,21 @@ class Search:
         return self._pick(devices) if devices else None
 
     def _pick(self, candidates: list[Candidate]) -> Candidate | None:
+        """Enter alone takes none of them, unless just one has the right name."""
         labels = {number: self._described(each) for number, each in enumerate(candidates)}
         labels[-1] = self._console.text_of("sensors.none_of_these")
-        number = self._console.choose("sensors.which", labels, label=self._label)
+        agreeing = [each for each in self._agreeing(candidates) if "bthome" not in each.keys]
+        default = candidates.index(agreeing[0]) if len(agreeing) == 1 else -1
+        number = self._console.choose("sensors.which", labels, default, label=self._label)
         return candidates[number] if number >= 0 else None
 
     def _described(self, candidate: Candidate) -> str:
+        text = candidate.label
         if isinstance(candidate.value, float) and self._kind in ("climate", "current"):
-            unit = "°C" if self._kind == "climate" else "A"
-            return f"{candidate.label} ({candidate.value:.1f} {unit})"
-        return candidate.label
+            text += f" ({candidate.value:.1f} {'°C' if self._kind == 'climate' else 'A'})"
+        if candidate.owner:
+            return self._console.text_of("sensors.now_used_as", device=text, owner=candidate.owner)
+        return text
 
     def _after_key(self) -> Candidate | None:
         """Ask for the key of an encrypted Bluetooth device, and then listen again."""

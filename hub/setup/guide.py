@@ -29,7 +29,7 @@ def guide(folder: Folder, only: str | None, *, simulate: bool) -> int:
         session = Session(folder, hub)
         try:
             is_well = _converse(session, only)
-            _offer_to_keep_running(session)
+            _keep_running(session)
             code = 0 if is_well else 1
         except (KeyboardInterrupt, EOFError):
             print()
@@ -49,6 +49,7 @@ def _converse(session: Session, only: str | None) -> bool:
         while name := _step_from_menu(session):
             _take_step(session, name)
         return True
+    session.is_first_pass = True
     session.console.say("carrying_on" if done else "welcome")
     if session.sensors_to_connect:
         done = [name for name in done if name != "sensors"]
@@ -86,10 +87,10 @@ def _take_step(session: Session, name: str) -> bool:
             return True
 
 
-def _offer_to_keep_running(session: Session) -> None:
-    """If the hub runs only because we started it, offer to leave it running in this window."""
+def _keep_running(session: Session) -> None:
+    """If the hub runs only because we started it, leave it running in this window."""
     process, console = session.hub.process, session.console
-    if process and console.confirm("hub.keep_running", True):
+    if process:
         console.say("hub.running", port=session.home.page.port)
         with suppress(KeyboardInterrupt):
             process.wait()

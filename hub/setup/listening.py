@@ -26,6 +26,7 @@ from hub.sources.bthome.finder import BthomeFinder
 from hub.sources.finder import MAX_FOUND, Finder, Found
 from hub.sources.payloads import decode
 from hub.sources.readers import Heard, reader_for
+from hub.sources.self_tests import is_self_test
 
 FREE_PINS = (4, 5, 6, 12, 13, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27)
 I2S_PINS = (18, 19, 20, 21)
@@ -249,14 +250,10 @@ class Listening:
 
 
 def _is_self_test(message: Message) -> bool:
-    """Whether a detector's message says that it is being tested, as {"test": true} does."""
     try:
-        data = decode(bytes(message.payload))
+        return is_self_test(decode(bytes(message.payload)))
     except Mistake:
         return False
-    if not isinstance(data, dict):
-        return str(data) == "test"
-    return any(data.get(key) is True for key in ("test", "self_test", "selftest"))
 
 
 def _is_press(button: Found, message: Message) -> bool:

@@ -14,7 +14,7 @@ from hub.store.rulebook import open_book
 def run(session: Session) -> None:
     has_any = _list_medicines(session)
     try:
-        if session.console.confirm("medicines.change" if has_any else "medicines.any", not has_any):
+        if not has_any or session.console.confirm("medicines.change", False):
             _take_labels(session)
     finally:  # Also after Ctrl-C, since each medicine is saved as it is confirmed.
         second_dose.fit_to_medicines(session)

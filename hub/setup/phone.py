@@ -99,21 +99,38 @@ def _connected(session: Session, phone: Ntfy) -> Ntfy | None:
     while outcome == "another_server":
         phone, make = _on_new_topic(session, phone)
         _show_how_to_subscribe(session, phone, make)
-        outcome = _test(session, phone, "another_server")
+        outcome = _test(session, phone, "another_server", *_token_way(phone))
+        while outcome == "token":
+            token = session.console.ask("phone.token", read_token, secret=True)
+            phone = replace(phone, token=token)
+            outcome = _test(session, phone, "another_server", "token")
     return phone if outcome == "passed" else None
+
+
+def _token_way(phone: Ntfy) -> tuple[str, ...]:
+    """A server of one's own may want a token. That is offered once a test has failed."""
+    return () if phone.url.startswith(f"{PUBLIC_SERVER}/") else ("token",)
+
+
+def _server_of(phone: Ntfy) -> str:
+    """The address of a phone's server, with no login in it."""
+    address = urlsplit(phone.url)
+    return (
+        f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path.rpartition('/')[0]}"
+    )
 
 
 def _on_new_topic(session: Session, phone: Ntfy) -> tuple[Ntfy, str]:
     """The phone on a new topic of the server that the person picks, and the make of the phone."""
     console = session.console
-    server, token, make = PUBLIC_SERVER, None, "own"
+    server, make = PUBLIC_SERVER, "own"
     while make == "own":
         make = console.menu("phone.way", *MAKES, "own")
         if make == "own" and (address := console.ask("phone.address", _read_server)):
-            server, token = address, console.ask("phone.token", read_token, secret=True)
+            server = address
             make = console.menu("phone.make", *MAKES)
     groups = ("".join(secrets.choice(TOPIC_LETTERS) for _ in range(5)) for _ in range(4))
-    return replace(phone, url=f"{server}/hub-{'-'.join(groups)}", token=token), make
+    return replace(phone, url=f"{server}/hub-{'-'.join(groups)}", token=None), make
 
 
 def _read_server(typed: str) -> str:
@@ -131,7 +148,7 @@ def _read_server(typed: str) -> str:
 def _show_how_to_subscribe(session: Session, phone: Ntfy, make: str) -> None:
     console, address = session.console, urlsplit(phone.url)
     place = address.netloc.rpartition("@")[2] + address.path  # No login goes onto the screen.
-    server = f"{address.scheme}://{place.rpartition('/')[0]}"
+    server = _server_of(phone)
     if make == "android":
         print(qr_code(f"ntfy://{place}{'?secure=false' if address.scheme == 'http' else ''}"))
     else:
@@ -151,9 +168,12 @@ def _test(session: Session, phone: Ntfy, *more_ways: str) -> str:
             if _is_answered(session, phone):
                 console.say("phone.answered", name=_person(session, phone))
                 return "passed"
-        except Failure as failure:
-            console.show(str(failure))
-            ways = ("again", *more_ways, "later")
+        except (
+            Failure
+        ) as failure:  # Its own remedy is about home.toml, which has no such phone yet.
+            problem = "unreachable" if failure.may_pass else "refused"
+            console.say(f"phone.{problem}", server=_server_of(phone))
+            ways = (*more_ways, "again", "later")
         way = console.menu("phone.no_answer", *ways)
         if way == "rang":
             console.say("phone.buttons_fail", topic=phone.topic)

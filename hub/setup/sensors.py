@@ -1,7 +1,7 @@
 """The walk through the house: each sensor is worked, heard, named and bound to its rules."""
 
 from contextlib import ExitStack
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import timedelta
 from typing import Any
 
@@ -13,7 +13,8 @@ from hub.home.problems import Mistake
 from hub.home.sensors import KINDS, Sensor
 from hub.home.settings import RESERVED
 from hub.home.settings_edits import with_keys, without_table
-from hub.setup import extras, listening, placeholders, second_dose
+from hub.setup import extras, identity, listening, placeholders, second_dose
+from hub.setup.devices import device_of
 from hub.setup.finding import NeedsRadio, Search
 from hub.setup.handover import hand_over
 from hub.setup.listening import Candidate
@@ -21,6 +22,7 @@ from hub.setup.session import Session, sound_home
 from hub.setup.spots import DESK, ROOMS, SPOTS, Keys
 from hub.sources.bthome import radio
 from hub.sources.bthome.finder import BthomeFinder
+from hub.sources.naming import appliance_in
 from hub.store.rulebook import open_book
 from hub.store.unheard import connected_only, sensors_of
 from hub.upkeep.extra_table import EXTRAS
@@ -65,9 +67,16 @@ class Walk:
 
     def next_action(self) -> str:
         if names := self.connected:
-            self._console.say("sensors.so_far", names=names)
+            self._console.say("sensors.so_far")
+            for name in names:
+                self._console.show(f"  {self._with_device(name)}")
             return self._console.menu("sensors.menu", "done", "add", "replace", "remove")
         return self._console.menu("sensors.menu", "add", "done")
+
+    def _with_device(self, name: str) -> str:
+        device = device_of(self._console, self._session.home.sensors[name])
+        label = label_of(self._session, name)
+        return self._console.text_of("sensors.with_device", label=label, device=device)
 
     def add(self) -> None:
         """Connect those that the person ticks. One that is not connected yet stays ticked."""
@@ -97,8 +106,11 @@ class Walk:
             self._connect(name, {}, label_of(self._session, name))
 
     def remove(self) -> None:
-        if not (name := self._one_of_the_connected("sensors.remove_which")):
-            return
+        if name := self._one_of_the_connected("sensors.remove_which"):
+            self._remove(name)
+
+    def _remove(self, name: str) -> bool:
+        """Take a sensor out with its rules, if the person agrees. Returns whether it was."""
         session, book = self._session, open_book(self._session.folder)
         text = without_table(session.folder.settings_text(), ("sensors", name))
         needing = placeholders.rules_that_need(book, sound_home(text))
@@ -114,9 +126,10 @@ class Walk:
             placeholders.put_rules_away(session.folder, needing, into=placeholders.STOPPED)
             session.save(text)
             self.kept.discard(name)
+        return name not in session.home.sensors
 
     def _one_of_the_connected(self, question: str) -> str:
-        labels = {name: label_of(self._session, name) for name in self.connected}
+        labels = {name: self._with_device(name) for name in self.connected}
         return self._console.choose(question, labels | {"": self._console.text_of("back")})
 
     def _add_other(self) -> None:
@@ -129,6 +142,8 @@ class Walk:
         if kind == "contact" and console.confirm("sensors.leads_outside", False):
             table["role"] = "entrance"
         if name := console.ask("sensors.name", lambda typed: _read_free_name(typed, home)):
+            if kind == "current" and (appliance := appliance_in(name)):
+                table["appliance"] = appliance
             self._connect(name, table, console.words.name(name))
 
     def _connect(self, name: str, table: Keys, label: str) -> None:
@@ -148,8 +163,32 @@ class Walk:
             console.say("sensors.left_out", label=label)
         elif found.owner == name:
             self._finish_test(sensor, found)
+        elif found.owner:
+            self._take_from(found.owner, sensor, table, found)
         else:
             self._save(name, table, found)
+
+    def _take_from(self, owner: str, sensor: Sensor, table: Keys, found: Candidate) -> None:
+        """The device is set up as another sensor: offer to swap the two, or to move it here."""
+        session, name, label = self._session, sensor.name, label_of(self._session, sensor.name)
+        other = session.home.sensors[owner]
+        is_alike = identity.danger_wanted(sensor) == identity.danger_wanted(other)
+        ways = ["leave", *(["swap"] if sensor.served and is_alike else []), "move"]
+        names = {"label": label, "owner": label_of(session, owner), "device": found.label}
+        way = self._console.menu("sensors.taken", *ways, **names) if other.served else "leave"
+        text = session.folder.settings_text()
+        theirs = _source_in(text, other) | found.keys
+        if way == "swap":
+            ours = _source_in(text, sensor)
+            session.save(_with_source(_with_source(text, sensor, theirs), other, ours))
+            for each in (name, owner):
+                self._console.say("sensors.saved", sensor=self._with_device(each))
+        elif way == "move" and self._remove(owner):
+            self._save(name, table, replace(found, keys=theirs))
+            if owner in SPOTS:  # So that the summary names it until it has a device again.
+                session.sensors_to_connect = [*session.sensors_to_connect, owner]
+        else:
+            self._console.say("sensors.left_out", label=label)
 
     def _search(self, sensor: Sensor, label: str) -> Candidate | None:
         console, home = self._console, self._session.home
@@ -219,19 +258,21 @@ class Walk:
 
     def _save(self, name: str, table: Keys, found: Candidate) -> None:
         session, before = self._session, self._session.home
-        path, old = ("sensors", name), before.sensors.get(name)
-        text = without_table(session.folder.settings_text(), (*path, "source"))
-        # What a detector is for was the person's choice, and outranks what its messages suggest.
-        detects = getattr(old, "detects", None) if old else table.get("detects")
+        text, old = session.folder.settings_text(), before.sensors.get(name)
+        # The search has refused any device that detects something else than the place needs.
+        wanted = identity.danger_wanted(old) if old else table.get("detects")
+        is_detector = (old.kind if old else table["kind"]) == "alarm"
+        detects = (identity.danger_reported(found) or wanted) if is_detector else None
         source = found.keys | ({"detects": detects} if detects else {})
-        session.save(with_keys(text, path, (_no_source(old) if old else table) | source))
+        if old:
+            session.save(_with_source(text, old, source))
+        else:
+            session.save(with_keys(text, ("sensors", name), table | source))
         self.kept.add(name)
         self._strike_off(name)
         placeholders.bring_rules_back(session.folder, before)
         hand_over(session, name, found)
-        book = open_book(session.folder)
-        count = sum(name in sensors_of(rule, book.home) for rule in book.rules_with_files)
-        self._console.say("sensors.saved_with_rules" if count else "sensors.saved", count=count)
+        self._console.say("sensors.saved", sensor=self._with_device(name))
 
 
 def label_of(session: Session, name: str) -> str:
@@ -248,6 +289,19 @@ def _no_source(sensor: Sensor) -> Keys:
     dependent = (f.name for f in fields(KINDS[sensor.kind]) if f.metadata.get("needs"))
     # The mains voltage is the house's, and stays with a new plug.
     return {name: None for name in (*SOURCES, "node", *dependent) if name != "volts"}
+
+
+def _source_in(text: str, sensor: Sensor) -> Keys:
+    """The keys of a sensor's present pin or device, as the `text` of home.toml has them."""
+    table = Document("home.toml", text).data["sensors"][sensor.name]
+    written = {**table, **table.get("source", {})}
+    return {name: written[name] for name in _no_source(sensor) if name in written}
+
+
+def _with_source(text: str, sensor: Sensor, source: Keys) -> str:
+    """The `text` of home.toml, with a sensor on another pin or device."""
+    path = ("sensors", sensor.name)
+    return with_keys(without_table(text, (*path, "source")), path, _no_source(sensor) | source)
 
 
 def _read_free_name(typed: str, home: Home) -> str:

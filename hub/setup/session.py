@@ -22,6 +22,7 @@ class Session:
     def __init__(self, folder: Folder, hub: RunningHub) -> None:
         self.folder = folder
         self.hub = hub
+        self.is_first_pass = False  # Then a question with a safe, obvious answer is left out.
         self.console = Console(Wording(self.home if self.has_home else "en", "carer"))
         self._progress = VersionedFile(folder.state / "setup.json", version=1, is_cache=True)
 

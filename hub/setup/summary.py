@@ -11,7 +11,7 @@ from hub.page.invitation import page_address
 from hub.page.pairings import Pairings
 from hub.reports.describe import Describer
 from hub.reports.resident_sheet import ResidentSheet
-from hub.setup import second_dose
+from hub.setup import second_dose, uses
 from hub.setup.console import Console
 from hub.setup.sensors import OTHER, label_of
 from hub.setup.session import Session
@@ -31,17 +31,26 @@ def run(session: Session) -> None:
     book, view = open_book(folder), session.hub.view()
     real = connected_only(folder, book.home)
     running = rules_in_force(book, real, view)
-    console.say("summary.can")
-    _show_list(console, _can(console, real, running))
-    console.say("summary.cannot")
-    _show_list(console, _cannot(session, book.home, real, running, view))
-    sheet = ResidentSheet(folder, has_tablet=Pairings(folder).read().has_residents_tablet)
+    paired = Pairings(folder).read()
+    sheet = ResidentSheet(folder, has_tablet=paired.has_residents_tablet)
     write_whole(folder.root / SHEET, sheet.html())
-    print()
     console.show(sheet.text())
     print()
-    console.say("summary.print", file=folder.root / SHEET, page=page_address(book.home))
+    console.say("summary.print", file=folder.root / SHEET)
+    if any(device.role == "carer" for device in paired.tablets):
+        console.say("summary.print_from_phone", page=page_address(book.home))
+    print()
+    console.say("summary.can")
+    _show_list(console, _can(console, real, running))
+    if real.sensors:
+        print()
+        console.say("summary.sensors")
+        _show_list(console, uses.what_each_does(session, real, running))
+    print()
     console.say("summary.rehearse" if real.reaches_a_carer_outside else "summary.again")
+    print()
+    console.say("summary.cannot")  # Last, so that it stays on the screen.
+    _show_list(console, _cannot(session, book.home, real, running, view))
 
 
 def _show_list(console: Console, lines: Iterator[str]) -> None:
@@ -60,6 +69,8 @@ def _can(console: Console, real: Home, running: list[Rule]) -> Iterator[str]:
             yield _with_call(console, rule.title, call)
         elif not rule.is_declared:
             line = describer.line(rule)
+            if rule.name == second_dose.RULE:  # Its condition, spelt out, cannot be followed.
+                line = console.text_of("summary.second_dose", say=describer.message(rule))
             yield _with_call(console, line, call) if call or rule.is_safety_critical else line
     if any(sensor.means == "help" for sensor in real.sensors.values()):
         carers = Rule("", "", to=real.carers_or_stand_ins)
@@ -79,8 +90,10 @@ def _cannot(
     session: Session, home: Home, real: Home, running: list[Rule], view: View | None
 ) -> Iterator[str]:
     console, noticed = session.console, abilities(real)
-    yield from _left_undone(session, home, real)
+    yield console.text_of("summary.never")
     yield from map(console.words.say, filter(None, (noticed.cannot, noticed.doubt)))
+    if noticed.best_sensor:
+        yield console.words.say(noticed.best_sensor)
     names = {rule.name for rule in running}
     if STILLNESS in names and can_notice_stillness(real):
         yield from _blind_spots(console, real)
@@ -89,9 +102,8 @@ def _cannot(
     if second_dose.BOX in real.sensors and second_dose.RULE not in names:
         yield console.text_of("summary.no_second_dose_warning")
     yield from _missing_sensors(console, home, real, view)
-    yield console.text_of("summary.never")
-    if noticed.best_sensor:
-        yield console.words.say(noticed.best_sensor)
+    yield from uses.what_each_lacks(session, real, running)
+    yield from _left_undone(session, home, real)
 
 
 def _left_undone(session: Session, home: Home, real: Home) -> Iterator[str]:

@@ -21,6 +21,9 @@ def run(session: Session) -> None:
         if choice == "done":
             return
         _pair(session, pairings, "carer" if choice == "carer" else "resident")
+        if session.is_first_pass and pairings.read().has_residents_tablet:
+            console.say("tablet.more")
+            return
 
 
 def _pair(session: Session, pairings: Pairings, role: Audience) -> None:

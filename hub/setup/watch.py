@@ -13,7 +13,9 @@ def run(session: Session) -> None:
         console.say("watch.blind")
     elif not home.reaches_a_carer_outside:
         console.say("watch.no_phone")
-    if console.confirm("watch.wanted", home.watch is not None):
+    if session.is_first_pass and home.watch is not None:
+        console.say("watch.is_on")
+    elif console.confirm("watch.wanted", home.watch is not None):
         if home.watch is None:
             session.set(("watch",), {})
     elif home.watch is not None:

@@ -27,6 +27,7 @@ from hub.sources.presets import (
 )
 from hub.sources.readers import AmountReader, Heard, MotionReader, TemperatureReader, reader_for
 from hub.sources.sample import Sample, SampleSink, channel_of, gap_sample
+from hub.sources.self_tests import SelfTests
 
 MISSES = 3  # A thermometer or a meter misses a reading now and then.
 SHORT_OUTAGE_S = 300  # Enough for a bridge to restart. After it, what was known no longer holds.
@@ -53,6 +54,7 @@ class OtherSensors:
         self._cut_off: dict[str, tuple[Sample, float]] = {}
         self._unconfirmed: set[str] = set()  # The doors that may have moved while nobody listened.
         self._asleep_until: dict[str, float] = {}  # By sensor, on the monotonic clock.
+        self.self_tests = SelfTests()
 
     @property
     def subscriptions(self) -> list[str]:
@@ -238,8 +240,17 @@ class OtherSensors:
         refusal = self._read_for_listeners(topic, data, retained=age is Age.CACHED)
         if age is Age.CACHED and not retained:
             self._expire(sensors)
+        if age is not Age.CACHED:
+            self._note_self_tests(topic, data)
         if refusal:
             raise refusal
+
+    def _note_self_tests(self, topic: str, data: Any) -> None:
+        """A test that also reports smoke is left out, since that is a real alarm."""
+        for sensor in self._listeners[topic]:
+            last = self._sink.latest.get(sensor.name)
+            if sensor.kind == "alarm" and topic == sensor.topic and not (last and last.value):
+                self.self_tests.heard(sensor.name, data, time.monotonic())
 
     def _read_for_doors(self, topic: str, data: Any) -> None:
         """Let a retained message that was heard before confirm the doors that it tells of."""

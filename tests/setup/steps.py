@@ -17,7 +17,6 @@ def on_the_phone(person, ntfy):
 def subscribe(person, ntfy):
     person.picks("phone.way", "own")
     person.answers("phone.address", ntfy.url)
-    person.answers("phone.token")
     person.picks("phone.make", "android")
     person.answers("phone.when_subscribed")
 

@@ -50,17 +50,24 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     )
     person.reads("sensors.work.contact")
     person.moves_pin(17, 0, 1, 0)
+    person.reads("sensors.once_more.contact")
+    person.moves_pin(17, 1, 0)
     person.answers("sensors.rest.contact")
     person.reads("sensors.work.motion")
     for room in ("Hall", "0x00158d01", "Hall"):  # There and back.
         listener.publish(f"zigbee2mqtt/{room}", {"occupancy": True})
     person.sees("Heard: 0x00158d01")
     person.types("")
-    person.answers("sensors.which")  # What it proposes.
+    person.chooses("sensors.which", "0x00158d01")
     person.reads("sensors.work.contact")
     listener.publish("zigbee2mqtt/Window", {"contact": False})  # It only checks in.
     for is_shut in (False, True):
+        listener.publish("zigbee2mqtt/Back door", {"contact": is_shut})
+    person.answers("sensors.is_it")  # Enter alone does not make it the pillbox.
+    person.reads("sensors.work.contact")
+    for is_shut in (False, True):
         listener.publish("zigbee2mqtt/Little box", {"contact": is_shut})
+    person.answers("sensors.is_it", "y")
     person.reads("sensors.work.current")
     listener.publish("zigbee2mqtt/Stove plug", {"power": 1800})
     person.reads("sensors.not_at_rest.current")
@@ -68,6 +75,8 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     person.reads("sensors.work.button")
     listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
     person.reads("sensors.work.alarm")
+    listener.publish("zigbee2mqtt/Hall smoke", {"water_leak": True})  # Whatever its name says.
+    person.reads("sensors.heard_other_danger")
     listener.publish("zigbee2mqtt/Smoke", {"smoke": False, "test": True})
 
     add_phone(person, ntfy, "Anna")
@@ -81,15 +90,12 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     page = f"http://127.0.0.1:{flat.page_port}"
     eventually(lambda: pairs(page, code), "the pairing")
     person.reads("tablet.paired")
-    person.picks("tablet.menu", "done")
 
-    person.answers("medicines.any", "y")
     person.sees("when there are no more.")
     person.types("Metformin 500 mg tablets, 1 tablet at 8am and 8pm every day")
     person.sees("Save it?")
     person.types("yes")
     person.answers("medicines.next")
-    person.answers("watch.wanted")
     person.ticks("extras.which")
     assert person.exit_code() == 0
 
@@ -118,6 +124,8 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
 
     listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
     eventually(lambda: "asked for help" in str(on_the_phone(person, ntfy)), "the real alarm")
+    listener.publish("zigbee2mqtt/Smoke", {"smoke": False, "test": True})
+    eventually(lambda: "self-test has reached" in str(on_the_phone(person, ntfy)), "the self-test")
 
     before = settings.read_text()
     again = flat.sit_down()
@@ -159,18 +167,17 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     alarm, report, *_ = on_the_phone(person, ntfy)
     assert "テストの警報" in alarm["message"] and "お母さん" in report["message"]
     person.picks("tablet.menu", "done")
-    person.answers("medicines.any", "y")
     person.sees("何も入力せずに Enter")
     person.types("アムロジピン錠5mg 1日1回 朝食後 1回1錠")
     person.sees("保存しますか")
     person.types("はい")
     person.answers("medicines.next")
-    person.answers("watch.wanted", "n")
     person.ticks("extras.which")
-    person.answers("hub.keep_running", "n")
+    person.reads("hub.running")
+    person.presses_ctrl_c()
     assert person.exit_code() == 0
     assert not is_listening(mqtt_port) and not is_listening(flat.page_port)
-    assert flat.home().sensors == {} and flat.home().watch is None
+    assert flat.home().sensors == {} and flat.home().watch is not None
     assert "花子さんに連絡します" in (flat.root / "resident-sheet.html").read_text()
     assert nudgehub(flat.root, "test").returncode == 0
     assert "never reported" not in nudgehub(flat.root, "check").stderr
@@ -185,10 +192,13 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
         person.answers(f"household.{question}")
     person.chooses("what_to_change", "The speaker (not done yet)")
     person.picks("speaker.heard", "good")
+    person.chooses("what_to_change", person.words("setup.watch.title"))
+    person.answers("watch.wanted", "n")
     person.chooses("what_to_change", person.words("setup.summary.title"))
     person.reads("summary.print")
     person.reads("what_to_change")
     person.presses_ctrl_c()
     person.reads("hub.stopped")
     assert person.exit_code() == 130 and "nudgehub setup speaker" not in person.seen
+    assert flat.home().watch is None
     assert not is_listening(mqtt_port) and not is_listening(flat.page_port)

@@ -19,7 +19,9 @@ def test_a_phone_is_saved_only_once_it_has_rung(flat, start_ntfy):
     person = flat.sit_down("phone")
     person.answers("phone.name", "Anna")
     subscribe(person, SimpleNamespace(url=f"http://127.0.0.1:{free_port()}"))  # Nothing is there.
+    person.reads("phone.unreachable")
     person.picks("phone.no_answer", "another_server")
+    assert "home.toml" not in person.seen
     subscribe(person, ntfy)
     person.answers("phone.press")
     person.picks("phone.no_answer", "again")

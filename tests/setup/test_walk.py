@@ -42,6 +42,8 @@ def test_a_replaced_sensor_keeps_its_history_and_a_removed_one_takes_its_rules(f
     person.answers("sensors.any_wired", "y")
     person.reads("sensors.work.contact")
     person.moves_pin(23, 0, 1)  # This kind of contact is high while the door is shut.
+    person.reads("sensors.once_more.contact")
+    person.moves_pin(23, 0, 1)
     person.answers("sensors.rest.contact")
     person.answers("sensors.reversed.contact", "y")
     person.picks("sensors.menu", "done")
@@ -84,10 +86,14 @@ def test_bluetooth_sensors_are_heard_and_an_encrypted_one_takes_its_key(flat, bl
     for count, is_open in enumerate((True, False, True, False), 2):
         plain = packet(packet_id=count, window=is_open)
         bluez.advertise(ADDRESS, encrypted(plain, ADDRESS, KEY, count))
-    person.answers("sensors.which")
+    person.reads("sensors.once_more.contact")
+    for count, is_open in enumerate((True, False), 6):
+        plain = packet(packet_id=count, window=is_open)
+        bluez.advertise(ADDRESS, encrypted(plain, ADDRESS, KEY, count))
     person.reads("sensors.work.button")
     bluez.advertise("A4:C1:38:00:00:03", packet(packet_id=1, button=1))
-    person.answers("sensors.which")
+    person.reads("sensors.once_more.button")
+    bluez.advertise("A4:C1:38:00:00:03", packet(packet_id=2, button=1))
     assert person.exit_code() == 0 and KEY not in person.seen
     door, button = flat.home().sensors.values()
     assert (door.bthome, door.bthome_key) == (ADDRESS, KEY)
@@ -201,3 +207,31 @@ def test_ticked_sensors_outlast_a_stop_and_are_named_until_they_are_connected(fl
     assert "not connected: Smoke detector in the hall" in person.seen
     assert "It will not notice if they stop moving" in person.seen  # A button is all it has.
     assert "It asks if they are still" not in person.seen and "all right" not in person.seen
+
+
+def test_two_mixed_up_sensors_are_swapped_and_a_misplaced_one_is_moved(flat, listener):
+    flat.as_installed()
+    for name, device in (("hall_motion", "Kitchen"), ("kitchen_motion", "Hall")):
+        source = f'topic = "zigbee2mqtt/{device}"\npreset = "zigbee2mqtt"\n'
+        add_to_settings(flat, f"\n[sensors.{name}.source]\n{source}")
+    add_to_settings(flat, OLD_DOOR.replace("Old door", "Fridge"))
+    person = flat.sit_down("sensors")
+    person.picks("sensors.menu", "replace")
+    person.chooses("sensors.replace_which", "Motion in the hall = “Kitchen”")
+    person.reads("sensors.work.motion")
+    listener.publish("zigbee2mqtt/Hall", {"occupancy": True})
+    person.chooses("sensors.taken", "Swap")
+    person.picks("sensors.menu", "add")
+    begin_walk(person, "fridge")
+    person.reads("sensors.work.contact")
+    for is_shut in (False, True):
+        listener.publish("zigbee2mqtt/Fridge", {"contact": is_shut})
+    person.chooses("sensors.taken", "Move")
+    person.answers("sensors.really_remove_with_rules", "y")
+    person.picks("sensors.menu", "done")
+    assert person.exit_code() == 0
+    assert {name: sensor.topic for name, sensor in flat.home().sensors.items()} == {
+        "hall_motion": "zigbee2mqtt/Hall",
+        "kitchen_motion": "zigbee2mqtt/Kitchen",
+        "fridge": "zigbee2mqtt/Fridge",
+    }

@@ -8,11 +8,13 @@ from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.settings import read_home
 from hub.reports.resident_sheet import ResidentSheet
-from hub.setup import second_dose, summary
+from hub.setup import identity, second_dose, summary
+from hub.setup.listening import Candidate
 from hub.setup.places import emergency_number_in, read_place
 from hub.setup.session import Session
 from hub.setup.starter import starter_rules
 from hub.sources.payloads import truth_in
+from hub.sources.self_tests import SelfTests
 from hub.store.rulebook import open_book
 
 HOME = """
@@ -33,10 +35,10 @@ carer = true
 """
 
 
-def session_in(tmp_path, *, language="en", **medicines):
+def session_in(tmp_path, *, language="en", home=HOME, **medicines):
     """A session in a home with the starter rules and these medicines, and no hub running."""
     folder = Folder.at(tmp_path)
-    folder.write_settings(f'language = "{language}"{HOME}')
+    folder.write_settings(f'language = "{language}"{home}')
     folder.rules.mkdir()
     session = Session(folder, SimpleNamespace(view=lambda: None, ensure=lambda _: None))
     starter_rules(folder, session.home)
@@ -54,7 +56,8 @@ def add_medicine(session, name, when):
 
 def test_the_summary_says_of_each_warning_whom_it_reaches(tmp_path, capsys):
     summary.run(session_in(tmp_path, Warfarin="every day at 18:00"))
-    items = [" ".join(item.split()) for item in capsys.readouterr().out.split("  - ")]
+    listed = capsys.readouterr().out.split("  - ")[1:]
+    items = [" ".join(item.partition("\n\n")[0].split()) for item in listed]
     for about, ending in {
         "The stove is still on": "Unanswered for 30 min, it goes to Anna.",
         "The front door is still open": "Unanswered for 25 min, it goes to Anna.",
@@ -64,6 +67,47 @@ def test_the_summary_says_of_each_warning_whom_it_reaches(tmp_path, capsys):
         "into the bathroom": "would help.",
     }.items():
         assert next(item for item in items if about in item).endswith(ending)
+
+
+def test_a_stove_alone_is_watched_and_what_each_sensor_lacks_comes_last(tmp_path, capsys):
+    lines = (x for x in HOME.split("\n") if not x.startswith(("front", "kitchen", "[watch")))
+    home = "\n".join(lines).replace("fridge =", "drawer =")
+    summary.run(session_in(tmp_path, home=home))
+    can, cannot = " ".join(capsys.readouterr().out.split()).split("What it cannot do here:")
+    assert "The stove has been on for a very long time" in can and "sheet.html on" not in can
+    assert "“stove”: one of the reminders above" in can and "“GPIO27”: nothing yet" in can
+    assert "needs: Front door" in cannot and "needs: Motion in the kitchen" in cannot
+    assert "no warning uses it: drawer" in cannot and "no medicine counts on it" in cannot
+
+
+@pytest.mark.parametrize(
+    ("sensor", "label", "keys", "verdict"),
+    [
+        ("pillbox", "Back door", {}, "ask"),
+        ("pillbox", "Mum's pills", {}, "agrees"),
+        ("pillbox", "薬箱", {}, "agrees"),
+        ("stove", "Kettle plug", {}, "ask"),
+        ("smoke", "Smoke", {"detects": "water"}, "refused"),
+        ("smoke", "home/x", {"path": "gas"}, "refused"),
+        ("smoke", "x", {"topic": "shellies/x/sensor/flood", "preset": "shelly"}, "refused"),
+        ("smoke", "0x01", {"detects": "smoke"}, "agrees"),
+        ("smoke", "Bedroom", {"detects": "smoke"}, "ask"),
+        ("smoke", "GPIO4", {"pin": 4}, "ask"),
+    ],
+)
+def test_a_device_must_show_which_sensor_it_is(sensor, label, keys, verdict):
+    place, device = read_home(HOME)[0].sensors[sensor], Candidate(label, keys, None)
+    assert identity.detects_something_else(device, place) == (verdict == "refused")
+    assert identity.agrees(device, place) == (verdict == "agrees")
+
+
+def test_a_self_test_is_told_once_and_a_stuck_mark_not_for_ever():
+    tests, told = SelfTests(), []
+    marks = {0: True, 1: True, 100: True, 200: True, 300: True, 400: False, 500: True}
+    for at, mark in marks.items():
+        tests.heard("smoke", {"test": mark}, at)
+        told += [at for _ in tests.take()]
+    assert told == [0, 100, 200, 500]
 
 
 def test_the_sheet_has_the_detector_the_stove_and_the_times_but_no_amount(tmp_path):

@@ -6,11 +6,13 @@ from functools import partial
 
 from drivers.driver import Reading
 from drivers.pi_board import PiBoard
+from hub.core.inputs import Trouble
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake, quoted
 from hub.home.sensors import MAIN_NODE, Sensor
-from hub.messages.codec import json_object
+from hub.messages.codec import json_object, to_json
+from hub.messages.phrase import phrase
 from hub.services import topics
 from hub.services.bus import Bus, Message
 from hub.services.lifetime import Lifetime
@@ -97,6 +99,10 @@ class SensorService:
         may_send = self._evaluator_online or now >= self._hold_until
         if self._sender.holding and self._bus.ready and may_send:
             self._sender.send(self._bus)
+        if self._bus.ready and self._evaluator_online:
+            for name in self._other_sensors.self_tests.take():
+                news = Trouble("detector_tested", phrase("notice.detector_tested", name=name))
+                self._bus.publish(topics.TROUBLE, to_json(news))
 
     def close(self) -> None:
         """Publish the last readings, stop the drivers, and leave the broker."""
