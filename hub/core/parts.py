@@ -12,10 +12,11 @@ from hub.core.facts.house import House
 from hub.core.forecast import Circumstances, flags_set_by_people
 from hub.core.ledger import Ledger
 from hub.core.nudges import built_in, carer, help_call
-from hub.core.nudges.nudge import Firing, Nudge
+from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.record import Record
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.nudges.stored import Firing
 from hub.core.pet_motion import PetMotion
 from hub.core.rules import alarms, edits, undo
 from hub.core.scripts import Scripts

@@ -9,9 +9,10 @@ from hub.core.doses import stock, timetable, wording
 from hub.core.doses.timetable import Slot
 from hub.core.ledger import Entry, PlanLine
 from hub.core.nudges import carer, firing
-from hub.core.nudges.nudge import Firing, Nudge
+from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.phases import Phase
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.nudges.stored import Firing
 from hub.home.times import DAY_S
 from hub.messages.events import Dropped
 from hub.messages.phrase import phrase

@@ -6,8 +6,8 @@ from math import inf
 from hub.core.doses import timetable
 from hub.core.ledger import Entry
 from hub.core.nudges import content, doubt
-from hub.core.nudges.nudge import Firing
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.nudges.stored import Firing
 from hub.language import Wording
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.dose_label import dose_label

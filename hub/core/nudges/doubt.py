@@ -5,8 +5,8 @@ from math import inf
 
 from hub.core.context import Context
 from hub.core.ledger import Ledger
-from hub.core.nudges.nudge import Firing
 from hub.core.nudges.record import Record
+from hub.core.nudges.stored import Firing
 from hub.messages.phrase import Text, phrase
 from hub.triggers.book import Rule
 from hub.triggers.clock import LATE_S

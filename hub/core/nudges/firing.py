@@ -3,9 +3,10 @@
 from math import inf
 
 from hub.core.nudges import appointments, content, doubt
-from hub.core.nudges.nudge import Firing, Nudge
+from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.phases import Phase
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.nudges.stored import Firing
 from hub.messages.doses import Outcome
 from hub.messages.events import Dropped, DropReason
 from hub.messages.phrase import Text, phrase

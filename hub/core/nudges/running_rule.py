@@ -9,9 +9,10 @@ from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.ledger import Entry, Ledger
 from hub.core.nudges import content, doubt
-from hub.core.nudges.nudge import Firing, Nudge
+from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.record import Record
+from hub.core.nudges.stored import Firing
 from hub.core.state import Doc, pack, unpack
 from hub.messages.events import Ending
 from hub.messages.phrase import phrase

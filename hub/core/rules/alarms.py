@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from math import inf
 
 from hub.core.nudges import carer, content
-from hub.core.nudges.nudge import Firing, Nudge
+from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.nudges.stored import Firing
 from hub.core.rules import dangers
 from hub.messages.events import Delivery, DeliveryKind
 from hub.messages.phrase import Phrase, phrase
