@@ -166,13 +166,20 @@ class Parts:
         if firing:
             gone = Rule(name, file="", title=record.title)
             Nudge(firing, gone, self.context, self.outbox).close("removed")
-        never_worked = name in self._unused and not record.count
+        # The watch's rule for the stove has no file. It goes when the stove's sensor does.
+        had_no_stove = name == STOVE and self.watch is not None and not self._lost_a_real_sensor()
+        never_worked = (name in self._unused or had_no_stove) and not record.count
         was_idle = record.paused or record.retired or never_worked
         if carers and record.needs_carer_to_stop and not was_idle:
             medicine = saved.get("ledger", {}).get("medicine")
             known_as = record.title or medicine or name.replace("_", " ")
             text = carer.with_editor(phrase("notice.removed", rule=known_as), name, self.context)
             self.outbox.notice("paused", text, also=carers, rule=name)
+
+    def _lost_a_real_sensor(self) -> bool:
+        """Whether home.toml has lost a sensor that had reported, unlike the starter's examples."""
+        facts = (doc for key, doc in self._leftovers.items() if key.startswith("fact:"))
+        return any(fact.get("heard_at") is not None for fact in facts)
 
     def _note_result(self, delivery: Delivery, output: str, delivered: bool) -> None:
         """Mark a nudge as heard when an output at home delivers it.
