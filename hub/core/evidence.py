@@ -56,6 +56,12 @@ class Sign:
     room: str  # As home.toml names it.
     resting_on: str | None = None  # "bed" or "seat", if a sensor there shows them on it.
     at_outside_door: bool = False  # If no other sign follows, they have gone out.
+    is_walk: bool = False  # It came within minutes of a report from another room.
+
+    @property
+    def is_strong(self) -> bool:
+        """Whether it is more than one faulty sensor, or someone on the floor, could give."""
+        return self.proof is Proof.HAND or self.is_walk
 
     def is_call_for_help(self, home: Home) -> bool:
         sensor = home.sensors.get(self.sensor)

@@ -46,6 +46,7 @@ class _Memory:
     pulsing_at: dict[str, list[float]] = field(default_factory=dict)
     stuck: list[str] = field(default_factory=list)
     pulse_at: float | None = None  # The last report that can confirm another.
+    pulse_room: str | None = None  # Its room. None if it was of the outside door.
     doubted: str | None = None  # The room of the last pulse that was not believed.
     door_at: float | None = None  # The outside door's last report.
     came_home: bool = False  # That use of the door ended an outing.
@@ -147,6 +148,7 @@ class Signs:
             self._context.answered_by_hand_at = at
         # A button with no room is pressed wherever they are.
         room = last.room if last and sensor.means and not sensor.room else room_of(sensor)
+        memory.pulse_room = None if is_door else room
         resting_on = None if is_door else self._resting_place_in(room)
         self._add(Sign(sensor.name, at, Proof.HAND, room, resting_on, at_outside_door=is_door))
 
@@ -203,7 +205,8 @@ class Signs:
             if not (last and has_just_come_home and now - last.seen_at < WAY_IN_S):
                 return
         since_pulse_s = now - (memory.pulse_at or -inf)
-        memory.pulse_at = now
+        follows_other_room = memory.pulse_room not in (None, room)
+        memory.pulse_at, memory.pulse_room = now, room
         if source is Source.RESTING_PLACE and self._context.home.pets:
             proof = Proof.LONE_PULSE
         elif since_pulse_s < CONFIRMING_S:
@@ -213,7 +216,10 @@ class Signs:
         else:
             memory.doubted = room
             return
-        self._add(Sign(sensor.name, now, proof, room, self._resting_place_in(room)))
+        is_walk = proof is Proof.MOVEMENT and follows_other_room
+        self._add(
+            Sign(sensor.name, now, proof, room, self._resting_place_in(room), is_walk=is_walk)
+        )
 
     def _lone_pulse_is_likely(self, room: str, source: Source, since_pulse_s: float) -> bool:
         """Whether a lone pulse in this room is more likely a person than a fault of the sensor."""
@@ -235,7 +241,7 @@ class Signs:
         if last.at_outside_door and now - last.seen_at <= LONGEST_HOLD_S:
             return
         if room == last.room and not last.at_outside_door:
-            self._memory.pulse_at = now
+            self._memory.pulse_at, self._memory.pulse_room = now, room
             self._add(Sign(sensor.name, now, Proof.LONE_PULSE, room, self._resting_place_in(room)))
 
     def _may_be_on_their_way_out(self, room: str, now: float) -> bool:

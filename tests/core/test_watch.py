@@ -59,7 +59,7 @@ def test_it_learns_to_ask_sooner_of_a_restless_person_and_later_of_a_calm_one():
 
 
 def test_the_alarm_says_where_and_when_and_what_is_usual():
-    assert Days(*WEEK, morning()).alarm == (
+    assert Days(*WEEK, [*morning(), *moves("kitchen", "07:59")]).alarm == (
         "Mum: There has been no sign of life for 1 h 30 min. Last movement: living room, at 08:00. "
         "After a sign in the living room at this hour, the next usually comes within 21 min. "
         "The watch allows 1 h 20 min with no sign. The hub asked aloud, and got no answer. "

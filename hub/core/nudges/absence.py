@@ -4,6 +4,7 @@ from datetime import datetime
 from math import inf
 
 from hub.core.context import Context
+from hub.core.nudges import carer
 from hub.core.state import Doc
 from hub.messages.codec import text_from, unworded
 from hub.messages.events import Delivery
@@ -72,7 +73,10 @@ class Absence:
         if ran_until is not None:
             return self._of_restore(untold, ran_until, news)
         span = self._span(untold["from_at"], untold["to_at"])
-        return phrase("silence.off_missed" if news else "silence.off", span=span, news=news)
+        back = phrase("silence.off_missed" if news else "silence.off", span=span, news=news)
+        if self._context.home.watch is None:
+            return back
+        return phrase("silence.and_seen", text=back, seen=carer.last_seen(self._context))
 
     def _late_doses(self, untold: Doc) -> list[Text]:
         """A line for each time whose doses are being asked for late."""

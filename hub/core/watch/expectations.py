@@ -9,7 +9,7 @@ from hub.home.times import DAY_S, Window
 MIN = 60
 # How long someone may be unseen on the first day, by where they were last seen.
 BATHROOM_S = 45 * MIN
-PASSING_S = 90 * MIN  # In the hall or the kitchen.
+PASSING_S = 90 * MIN  # In the hall or the kitchen. With pets, also off the bed mat at night.
 RESTING_S = 3 * HOUR
 UNSURE_S = 5 * HOUR  # In a place that they could have left unnoticed.
 ASLEEP_S = 11 * HOUR  # At night, if they may be in bed.
@@ -26,7 +26,8 @@ OUT_BY_DAY_S = 9 * HOUR
 OUT_AT_NIGHT_S = 3 * HOUR
 
 UNKNOWN_PLACE = ""
-_ROOMS_TO_PASS_THROUGH = {"hall", "hallway", "corridor", "landing", "stairs", "kitchen"}
+HALLS = {"hall", "hallway", "corridor", "landing", "stairs"}
+_ROOMS_TO_PASS_THROUGH = HALLS | {"kitchen"}
 
 
 class Measure(StrEnum):
@@ -59,7 +60,11 @@ class Expectations:
             source is Source.HAND and home.sensors[name].kind == "contact"
             for name, source in sources.items()
         )
-        self._has_bed_sensor = any(sensor.role == "bed" for sensor in seeing)
+        rooms_of_beds = {room_of(sensor) for sensor in seeing if sensor.role == "bed"}
+        self._has_bed_sensor = bool(rooms_of_beds)
+        self.bedrooms = rooms_of_beds | {room for room in rooms if "bedroom" in room_words(room)}
+        # With pets, a sign in such a room, and not on the bed, is of the bed being left.
+        self.rooms_seen_by_bed_alone = rooms_of_beds if home.pets else set()
         self._sees_bedroom = any("bedroom" in room_words(room) for room in rooms)
         self.cannot_see_sleeper = home.pets and not self._has_bed_sensor
         self.sees_bedtime = any("bedroom" in room_words(room) for room in home.motion_by_room)
@@ -94,6 +99,8 @@ class Expectations:
         return STAY_OVER_UNSEEN * unseen_s
 
     def _first_unseen_limit_s(self, place: str, second_of_day: float) -> int:
+        if place in self.rooms_seen_by_bed_alone:
+            return PASSING_S if self.odd_hours.holds(second_of_day) else UNSURE_S
         if self._night.holds(second_of_day) and self._may_be_in_bed(place):
             return ASLEEP_S
         if place in ("bed", "seat"):

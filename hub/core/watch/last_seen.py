@@ -16,14 +16,27 @@ def sentences(parts: list[Phrase]) -> Phrase:
     return phrase("watch.account.and", first=first, rest=sentences(rest)) if rest else first
 
 
-def without_pets(counted: Sign | None, signs: Signs, context: Context) -> Phrase:
-    """The sign that last `counted`, any later one that answered nothing, and an occupied bed."""
-    parts = [carer.sign_of_life(counted, context), *_occupied(signs, context)]
+def without_pets(
+    counted: Sign | None, strong: Sign | None, signs: Signs, context: Context
+) -> Phrase:
+    """The sign that last `counted`, any doubt of it, an occupied bed, and any later stirring."""
+    parts = [carer.sign_of_life(counted, context)]
+    if counted and strong and counted != strong and not counted.resting_on:
+        when = carer.when(strong.seen_at, context)
+        if strong.at_outside_door:
+            parts.append(phrase("watch.account.exit", door=strong.sensor, when=when))
+        elif strong.room in signs.watched_rooms:
+            parts.append(phrase("watch.account.surely", room=strong.room, when=when))
+    parts += _occupied(signs, context)
     if (last := context.last_sign) and last != counted:
-        key = "called" if last.is_call_for_help(context.home) else "stirred"
-        when = carer.when(last.seen_at, context)
-        parts.append(phrase(f"watch.account.{key}", room=last.room, when=when))
+        parts.append(too_little(last, context))
     return sentences(parts)
+
+
+def too_little(sign: Sign, context: Context) -> Phrase:
+    """A sentence on a sign that did not end the alarm."""
+    key = "called" if sign.is_call_for_help(context.home) else "stirred"
+    return phrase(f"watch.account.{key}", room=sign.room, when=carer.when(sign.seen_at, context))
 
 
 def with_pets(since_at: float, signs: Signs, motion: PetMotion, context: Context) -> Phrase:

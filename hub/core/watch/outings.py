@@ -9,6 +9,7 @@ from hub.core.nudges import carer
 from hub.core.signs import CONFIRMING_S, SAME_USE_S
 from hub.core.state import Doc, pack
 from hub.core.watch import last_seen, wording
+from hub.core.watch.after_downtime import PutOff, put_off
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
 from hub.core.watch.expectations import Expectations, Measure
 from hub.core.watch.habits import DAY, Habits, PastSpell, local_minute
@@ -79,12 +80,14 @@ class Outings:
             self.odd.begin(leaving)
 
     def hear_indoors(self, sign: Sign) -> None:
-        """Take in a sign of a person indoors. A lone pulse answers no question."""
-        if sign.proof is Proof.LONE_PULSE and (self.odd.cause or self.too_long.cause):
+        """Take in a sign of a person indoors. A weak one does not show that they are back."""
+        is_back = self._shows_they_are_in(sign)
+        is_weak = sign.proof is Proof.LONE_PULSE or self.too_long.has_reached_carers
+        if not is_back and (self.odd.cause or (self.too_long.cause and is_weak)):
             return
         if self._out:
             self._end_outing()
-        if sign.proof is Proof.LONE_PULSE and not self._sat_down_after_errand(sign):
+        if not (is_back or self._sat_down_after_errand(sign)):
             return
         if self.odd.cause and self.odd.has_reached_carers:
             self.odd.end_by_sign(may_be_a_helper=True)
@@ -93,6 +96,30 @@ class Outings:
             self._habits.learn(PastSpell(Measure.AT_DOOR, "", began, 0))
             self.odd.drop()
             self._errand = None
+
+    def _shows_they_are_in(self, sign: Sign) -> bool:
+        """Whether a sign is strong, or follows a use of the door closely enough to be theirs."""
+        leaving = self.odd.cause or self._errand
+        if sign.is_strong or not leaving:
+            return sign.is_strong
+        since_door_s = sign.seen_at - self._door_used_at
+        if self._was_door_used_again(leaving):
+            return 0 < since_door_s < CONFIRMING_S
+        return sign.proof is Proof.MOVEMENT and since_door_s < SAME_USE_S
+
+    @property
+    def _door_used_at(self) -> float:
+        door = self._context.facts.get(self._door)
+        return max(door.last_at.values(), default=-inf) if door else -inf
+
+    def _was_door_used_again(self, leaving: Spell) -> bool:
+        """Whether the door was opened anew after this use of it, as by someone coming back."""
+        door = self._context.facts.get(self._door)
+        return door is not None and door.last_at.get("on", -inf) - leaving.began_at > SAME_USE_S
+
+    def put_off(self) -> PutOff | None:
+        """The outing, if a downtime may have put its question off."""
+        return None if self.odd.cause or self.too_long.cause else put_off(self._out, self._limit_s)
 
     def _sat_down_after_errand(self, sign: Sign) -> bool:
         """Whether a bed or seat was taken straight after a use of the door that is usual for them.
@@ -154,9 +181,21 @@ class Outings:
         """Whether, and when, the resident went out at an odd hour, in plain words."""
         if not self.odd.cause:
             return phrase("watch.account.not_odd")
-        when = carer.when(self.odd.cause.began_at, self._context)
-        odd = phrase("watch.account.odd", door=self._door, when=when)
-        return last_seen.sentences([odd, *wording.downtime(self.odd.cause, self._context)])
+        context, leaving = self._context, self.odd.cause
+        since = self._weak_signs_since(leaving)
+        if self._was_door_used_again(leaving):
+            again = carer.when(self._door_used_at, context)
+            since.insert(0, phrase("watch.account.door_again", door=self._door, when=again))
+        key = "watch.account.odd_unsure" if since else "watch.account.odd"
+        odd = phrase(key, door=self._door, when=carer.when(leaving.began_at, context))
+        return last_seen.sentences([odd, *since, *wording.downtime(leaving, context)])
+
+    def _weak_signs_since(self, leaving: Spell) -> list[Phrase]:
+        """A sentence on the last sign indoors, if it came after this use of the door."""
+        last = self._context.last_sign
+        if last and last.seen_at > leaving.began_at and not last.at_outside_door:
+            return [last_seen.too_little(last, self._context)]
+        return []
 
     def account_of_length(self) -> Phrase:
         """How long the resident has been out, and what is usual, in plain words."""
@@ -167,13 +206,14 @@ class Outings:
         if not self.too_long.cause:
             due = carer.when(out.end_of_limit(self._limit_s(out)), context)
             return phrase("watch.account.calm_out", since=since, when=due)
+        weak = self._weak_signs_since(out)
         return phrase(
-            "watch.account.out",
+            "watch.account.out_unsure" if weak else "watch.account.out",
             length=wording.length(context.clock.now - out.began_at),
             door=self._door,
             when=since,
             usual=last_seen.sentences(
-                [*wording.downtime(out, context), wording.usual(out, self._habits, context)]
+                [*weak, *wording.downtime(out, context), wording.usual(out, self._habits, context)]
             ),
         )
 

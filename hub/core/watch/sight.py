@@ -10,7 +10,7 @@ from hub.core.nudges import carer
 from hub.core.nudges.outbox import Outbox
 from hub.core.signs import Signs
 from hub.core.state import Doc
-from hub.core.watch.expectations import Expectations
+from hub.core.watch.expectations import HALLS, Expectations
 from hub.home.model import HOUR, Home
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.scene import WATCH_IS_BLIND
@@ -96,6 +96,12 @@ class Sight:
                 has_failed = facts[name].reason or name in self._signs.stuck or is_held
                 (failed if has_failed else working).add(room)
         return failed - working
+
+    def would_see_leaving(self, room: str) -> bool:
+        """Whether working sensors in this room and in the hall would show them going elsewhere."""
+        seen = self._signs.watched_rooms - self.rooms_unseen(room)
+        halls = {each for each in self._signs.watched_rooms if room_words(each) & HALLS}
+        return bool(halls) and room in seen - halls and halls <= seen
 
     def doubts(self) -> list[Phrase]:
         """A sentence for each sensor that is stuck or may be, since it may hide the resident."""

@@ -7,7 +7,7 @@ second thing that is timed is how long nothing has been opened, pressed or switc
 from math import inf
 
 from hub.core.context import Context
-from hub.core.evidence import Proof, Sign
+from hub.core.evidence import BATHROOMS, Proof, Sign, room_words
 from hub.core.facts.house import House
 from hub.core.nudges import carer
 from hub.core.pet_motion import PetMotion
@@ -15,9 +15,11 @@ from hub.core.signs import Signs
 from hub.core.state import Doc, pack, unpack
 from hub.core.watch import last_seen, wording
 from hub.core.watch.advice import can_notice_stillness
+from hub.core.watch.after_downtime import PutOff, put_off
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
 from hub.core.watch.expectations import (
     EARLY_NIGHT_S,
+    HALLS,
     UNKNOWN_PLACE,
     UNSURE_S,
     Expectations,
@@ -60,11 +62,15 @@ class Stillness:
         )
         # The sign with which the time unseen began. Those that answer nothing do not replace it.
         self._last_counted = unpack(Sign, saved["sign"]) if "sign" in saved else None
+        # The last strong sign, or a later one in the same room.
+        self._last_strong = unpack(Sign, saved["strong"]) if "strong" in saved else None
 
     def packed(self) -> Doc:
         docs = {spell.measure: pack(spell) for spell in self._spells}
         if self._last_counted:
             docs["sign"] = pack(self._last_counted)
+        if self._last_strong:
+            docs["strong"] = pack(self._last_strong)
         return self.concern.packed() | docs
 
     @property
@@ -82,19 +88,22 @@ class Stillness:
     def hear(self, sign: Sign, *, has_gone_out: bool) -> None:
         """Take in a sign of a person. It ends the time unseen, and perhaps the stay in a room."""
         cause, stay = self.concern.cause, self._stay
-        if cause and not self._answers(sign, cause):
+        if self._is_stray(sign) or (cause and not self._answers(sign, cause)):
             return
         if cause:
             self.concern.end_by_sign(may_be_a_helper=sign.at_outside_door)
         elif self._unseen:
             self._learn(self._unseen)
         self._last_counted = sign
+        strong = self._last_strong
+        is_still_there = strong and strong.room == sign.room and not strong.at_outside_door
+        if sign.is_strong or is_still_there:
+            self._last_strong = sign
         if sign.proof is Proof.HAND or not self._untouched:
             self._time_untouched_from(sign.seen_at, learn=not cause)
         if has_gone_out:
             self._untouched = None
-        # The door is no place to stay in. If a visitor left by it, the resident is elsewhere.
-        place = UNKNOWN_PLACE if sign.at_outside_door else sign.resting_on or sign.room
+        place = self._place_of(sign)
         self._unseen = None if has_gone_out else self._spell(Measure.UNSEEN, place, sign.seen_at)
         was_stay_asked_about = cause and cause.measure == Measure.STAY
         if (
@@ -103,12 +112,40 @@ class Stillness:
             and sign.proof < Proof.HAND
             and not was_stay_asked_about
         ):
+            stay.not_before_at = None  # They are still there after a downtime.
             return
         if stay and not cause:
             self._learn(stay)
         self._stay = None
         if self._expectations.can_tell_rooms and not sign.at_outside_door:
             self._stay = self._spell(Measure.STAY, sign.room, sign.seen_at)
+
+    def _place_of(self, sign: Sign) -> str:
+        """The place whose limit applies after this sign."""
+        if sign.at_outside_door:  # It is no place to stay in. A visitor may have left by it.
+            return UNKNOWN_PLACE
+        if sign.resting_on:
+            return sign.resting_on
+        has_left_bed = sign.room in self._expectations.rooms_seen_by_bed_alone
+        if has_left_bed and any(each.role == "seat" for each in self._signs.resting_sensors_on()):
+            return "seat"  # It may be the pet that left the bed.
+        return sign.room
+
+    def _is_stray(self, sign: Sign) -> bool:
+        """Whether this is movement elsewhere, though they cannot have left the bathroom unseen."""
+        unseen = self._unseen
+        if sign.is_strong or sign.resting_on or not unseen or unseen.back_at is not None:
+            return False
+        if sign.room == unseen.place or room_words(sign.room) & HALLS:
+            return False
+        is_in_bathroom = bool(room_words(unseen.place) & BATHROOMS)
+        return is_in_bathroom and self._sight.would_see_leaving(unseen.place)
+
+    def put_off(self) -> PutOff | None:
+        """The time unseen, if a downtime may have put its question off."""
+        if self.concern.cause or self._unseen not in self._spells:
+            return None
+        return put_off(self._unseen, self._limit_s)
 
     def _time_untouched_from(self, at: float, *, learn: bool) -> None:
         if self._untouched and learn:
@@ -176,8 +213,13 @@ class Stillness:
         if self._pet_motion:
             seen = last_seen.with_pets(cause.began_at, self._signs, self._pet_motion, context)
         else:
-            counted = self._last_counted if cause.measure == Measure.UNSEEN else context.last_sign
-            seen = last_seen.without_pets(counted, self._signs, context)
+            last = context.last_sign
+            is_of_stay = cause.measure == Measure.STAY and last and last.room == cause.place
+            counted = last if is_of_stay else self._last_counted
+            seen = last_seen.without_pets(counted, self._last_strong, self._signs, context)
+        limit_s = (cause.due_at or context.clock.now) - cause.began_at
+        if cause.not_before_at:
+            limit_s = min(limit_s, self._limit_s(cause))
         return phrase(
             f"watch.account.{cause.measure}",
             length=wording.length(context.clock.now - cause.began_at),
@@ -189,7 +231,7 @@ class Stillness:
                     *wording.downtime(cause, context),
                     *self._sight.doubts(),
                     wording.usual(cause, self._habits, context),
-                    *self._allowance(cause, (cause.due_at or context.clock.now) - cause.began_at),
+                    *self._allowance(cause, limit_s),
                 ]
             ),
         )
@@ -215,10 +257,13 @@ class Stillness:
         """Whether a sign that comes after the watch has asked shows that they are all right.
 
         Someone who has fallen may still stir. So movement in the same room counts only in a
-        place of rest, and only if the trouble was that there had been none.
+        place of rest, and only if the trouble was that there had been none. Once the carers have
+        been rung, it takes a walk from one room to another, since one sensor may be faulty.
         """
         if sign.proof is not Proof.MOVEMENT or self._pet_motion:
             return sign.proof is Proof.HAND
+        if self.concern.has_reached_carers:
+            return sign.is_walk and not (self._stay and sign.room == self._stay.place)
         if self._stay and sign.room != self._stay.place:
             return True
         return cause.measure == Measure.UNSEEN and self._expectations.is_for_resting(cause.place)
@@ -237,24 +282,41 @@ class Stillness:
         if spell.measure == Measure.UNTOUCHED:
             return self._habits.limit_s(Measure.UNTOUCHED, spell.place, began)
         measure, rooms = Measure(spell.measure), self._sight.rooms_unseen(spell.place)
-        limit_s = max(self._habits.limit_s(measure, at, began) for at in {spell.place, *rooms})
+        places = {spell.place, *rooms}
+        if rooms & self._expectations.rooms_seen_by_bed_alone:
+            places.add("bed")
+        limit_s = max(self._habits.limit_s(measure, place, began) for place in places)
         for room in () if self._sight.is_blind else rooms:
             # Where they often spend this hour, they are now unseen for the whole of their stay.
             if self._habits.usual_s(Measure.STAY, room, began):
                 stay_s = self._habits.limit_s(Measure.STAY, room, began)
                 limit_s = max(limit_s, min(stay_s, UNSURE_S))
         due_at = spell.began_at + limit_s
-        return limit_s + self._rest_of_night_s(due_at) + self._rest_of_lie_in_s(spell, due_at)
+        return limit_s + max(self._rest_of_night_s(due_at), self._rest_of_lie_in_s(spell, due_at))
 
     def _rest_of_lie_in_s(self, spell: Spell, due_at: float) -> int:
-        """How long a question waits for someone whom a mat shows in bed. A pet may lie there."""
-        hours, second = self._expectations.hours_on_mat, second_of_day(self._context.at(due_at))
-        is_in_bed = any(sensor.role == "bed" for sensor in self._signs.resting_sensors_on())
-        if self._pet_motion or not (spell.place == "bed" and is_in_bed and hours.holds(second)):
+        """How long a question waits for someone who is in bed, or may be there unseen.
+
+        A mat shows the first, unless a pet may lie there.
+        """
+        expectations, second = self._expectations, second_of_day(self._context.at(due_at))
+        is_on_mat = any(sensor.role == "bed" for sensor in self._signs.resting_sensors_on())
+        if spell.place == "bed" and is_on_mat and not self._pet_motion:
+            hours = expectations.hours_on_mat
+        elif self._may_sleep_unseen(spell.place):
+            hours = expectations.hours_in_bed
+        else:
+            return 0
+        if not hours.holds(second):
             return 0
         if not hours.holds(second_of_day(self._context.at(spell.began_at + EARLY_NIGHT_S))):
             return 0  # They lay down by day.
         return round(hours.end - second) % DAY_S
+
+    def _may_sleep_unseen(self, place: str) -> bool:
+        """Whether they may have gone from this place to a bedroom whose sensors have failed."""
+        failed = self._expectations.bedrooms & self._sight.rooms_unseen(UNKNOWN_PLACE)
+        return place in failed or (bool(failed) and not self._sight.would_see_leaving(place))
 
     def _rest_of_night_s(self, due_at: float) -> int:
         """How long a question waits for the morning, where a sleeper gives no sign at all.

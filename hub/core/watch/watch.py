@@ -5,7 +5,7 @@ from math import inf
 
 from hub.core.context import Context
 from hub.core.effects import Haste
-from hub.core.evidence import Sign
+from hub.core.evidence import Sign, Source
 from hub.core.facts.health import Health
 from hub.core.facts.house import House
 from hub.core.nudges.outbox import Outbox
@@ -14,6 +14,7 @@ from hub.core.pet_motion import PetMotion
 from hub.core.signs import Signs
 from hub.core.state import Doc, Docs
 from hub.core.watch import last_seen
+from hub.core.watch.after_downtime import AfterDowntime
 from hub.core.watch.expectations import Expectations
 from hub.core.watch.habits import Habits
 from hub.core.watch.outings import Outings
@@ -74,6 +75,12 @@ class Watch:
         )
         self._outings = Outings(saved.get("outings", {}), context, house, habits, expectations)
         self._stove = Stove(saved.get("stove", {}), context, house, sight, outbox)
+        self._after_downtime = AfterDowntime(
+            saved.get("after_downtime", {}),
+            context,
+            outbox,
+            lambda: self._stillness.put_off() or self._outings.put_off(),
+        )
         # It rests before it has begun, and while the house is left empty.
         self._is_resting: bool = saved.get("is_resting", True)
         accounts = {
@@ -97,6 +104,9 @@ class Watch:
         self._stove.follow_rules(runs)
         if stillness:  # So that the notice of a dead sensor says that it blinds the watch.
             stillness.reads += tuple(self._signs.sources)
+        sources = self._signs.sources
+        for run in filter(None, (self._outings.odd.run, self._outings.too_long.run)):
+            run.reads += tuple(name for name in sources if sources[name] is Source.OUTSIDE_DOOR)
 
     def step(self, *, may_hold_answer: bool) -> None:
         """Bring the findings up to date with this step's signs, answers and time."""
@@ -114,7 +124,9 @@ class Watch:
         else:
             self._watch(signs, may_hold_answer)
         self._stove.step(signs)
-        self.wake = min(self._stillness.wake, self._outings.wake, self.sight.wake, self._stove.wake)
+        self._after_downtime.tick()
+        parts = (self._stillness, self._outings, self.sight, self._stove, self._after_downtime)
+        self.wake = min(part.wake for part in parts)
         # A finding must reach the disk with the nudge that it opens or closes.
         has_finding_changed = not changed.keys().isdisjoint(context.accounts)
         context.save(DOC, self._packed, Haste.NOW if has_finding_changed else Haste.SOMETIME)
@@ -125,6 +137,7 @@ class Watch:
         now = context.clock.now
         if down_s > SHORT_DOWNTIME_S:
             not_before_at = now + self._expectations.time_to_be_seen_s(second_of_day(context.at()))
+            self._after_downtime.begin()
         self._stillness.note_downtime(down_s, not_before_at)
         self._outings.note_downtime(down_s, not_before_at)
         self.wake = -inf
@@ -153,6 +166,8 @@ class Watch:
                 continue  # It shows that they are alive, but not that they are all right.
             if not sign.at_outside_door:
                 outings.hear_indoors(sign)
+                if outings.is_out:
+                    continue  # It was too weak to show that they are back.
             elif outings.is_out or not has_visitor:  # A visitor's leaving is not the resident's.
                 outings.hear_of_door(sign, is_arrival=self._signs.is_arrival or bool(has_visitor))
             stillness.hear(sign, has_gone_out=outings.is_out)
@@ -177,4 +192,5 @@ class Watch:
             "outings": self._outings.packed(),
             "sight": self.sight.packed(),
             "stove": self._stove.packed(),
+            "after_downtime": self._after_downtime.packed(),
         }

@@ -1,0 +1,117 @@
+"""The watch gives no all-clear on weak evidence, and says what it could not see."""
+
+import pytest
+
+from hub.language import Wording
+from tests.core.day import door, moves
+from tests.core.watched_flat import MAT, Days, comes_home, goes_out, morning, pottering, watched
+
+NIGHT = moves("bedroom", "00:01", "00:02")
+IN_THE_BATHROOM = [*NIGHT, *moves("bedroom", "03:00"), *moves("bathroom", "03:00:20")]
+NIGHT_WALK = [*NIGHT, *goes_out("02:30")]
+WITH_A_CAT = watched(settings="pets = true", mat=MAT)
+
+
+def stray(at):
+    """Two pulses in the living room, 50 s apart."""
+    return [*moves("sofa", at), *moves("sofa", f"{at}:50")]
+
+
+def said(day, event):
+    return Wording(day.home, "carer").say(event.text)
+
+
+def last_ring(day):
+    return said(day, [event for event in day.events if event.kind == "escalation"][-1])
+
+
+@pytest.mark.parametrize("at", ["02:34", "02:36", "03:00"])
+def test_stray_pulses_neither_prevent_nor_end_the_alarm_about_a_night_walk(at):
+    day = Days([*NIGHT_WALK, *stray(at)], until="15:00")
+    assert (day.alarmed, day.times("resolved")) == (["02:40"], [])
+    assert f"moved in the living room at {at}" in last_ring(day)
+    assert "nobody has been seen" not in last_ring(day)
+
+
+@pytest.mark.parametrize(
+    "back",
+    [
+        comes_home("03:00"),
+        door("03:00", "fridge"),
+        [*moves("sofa", "03:00"), *moves("kitchen", "03:00:30")],
+    ],
+)
+def test_strong_evidence_ends_it(back):
+    assert Days([*NIGHT_WALK, *back], until="04:00").times("resolved") == ["03:00"]
+
+
+@pytest.mark.parametrize("at", ["03:20", "03:50", "04:10"])
+def test_stray_pulses_neither_put_off_nor_end_the_alarm_about_the_bathroom(at):
+    day = Days([*IN_THE_BATHROOM, *stray(at)], until="09:00")
+    assert (day.alarmed, day.times("resolved")) == (["03:55"], [])
+    assert "bathroom" in last_ring(day)
+
+
+def test_stirring_where_they_rest_is_no_all_clear_once_the_carers_are_rung():
+    day = Days([*morning(), *moves("sofa", "11:20", "11:22")], until="12:10")
+    assert (day.alarmed, day.times("resolved")) == (["11:10"], [])
+    assert "too little to show" in last_ring(day)
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (goes_out("08:30"), "front door was used at 08:30"),
+        (moves("kitchen", "08:02", "08:10"), "still be in the kitchen, where they were at 08:09"),
+    ],
+)
+def test_a_later_alarm_names_the_last_strong_evidence(rows, words):
+    assert words in Days([*morning(), *rows, *stray("09:00")], until="12:30").alarm
+
+
+@pytest.mark.parametrize(
+    ("rows", "cuts", "told"),
+    [
+        (IN_THE_BATHROOM, [("03:20", "04:30")], "05:30"),
+        ([*morning(), *pottering("08:01", "14:30")], [("15:00", "21:10")], "22:10"),
+        (IN_THE_BATHROOM, [("03:20", "04:30"), ("05:00", "06:10")], "06:10"),
+        ([*morning(), *goes_out("10:00")], [("15:00", "21:10")], "22:10"),
+    ],
+)
+def test_the_carer_hears_when_nobody_has_been_seen_since_a_power_cut(rows, cuts, told):
+    power = [row for stop, start in cuts for row in (f"{stop},hub,stop", f"{start},hub,start")]
+    day = Days([*rows, *power], until="08:00" if told < "08:00" else "23:59")
+    (notice,) = day.notices("not_seen")
+    assert (f"{notice.at:%H:%M}", notice.to, day.asked) == (told, ("anna",), [])
+
+
+def test_the_hub_that_is_back_says_when_they_were_last_seen_and_a_sign_needs_no_notice():
+    to_bed = [*moves("hall", "04:40"), *moves("bedroom", "04:40:20")]
+    day = Days([*IN_THE_BATHROOM, "03:20,hub,stop", "04:30,hub,start", *to_bed], until="08:00")
+    assert said(day, day.notices("hub_back")[0]).endswith("Last movement: bathroom, at 03:00.")
+    assert not day.notices("not_seen")
+
+
+@pytest.mark.parametrize(("back", "alarmed"), [([], ["04:38"]), (["03:10,mat,on"], [])])
+def test_with_a_cat_a_bed_that_stays_empty_at_night_is_asked_about(back, alarmed):
+    day = Days(["00:01,mat,on", "02:58,mat,off", *back], home=WITH_A_CAT, until="07:00")
+    assert day.alarmed == alarmed
+
+
+def test_with_a_cat_the_door_and_then_the_bed_show_a_return():
+    rows = [*door("02:30"), "02:33,mat,on", "03:00,mat,off", *door("04:00"), "04:02,mat,on"]
+    day = Days(rows, home=WITH_A_CAT, until="05:00")
+    assert (day.alarmed, day.times("resolved")) == (["02:40"], ["04:02"])
+
+
+def test_a_stuck_bedroom_sensor_wakes_nobody_whatever_was_learned():
+    night = [row for hour in range(7) for row in moves("bedroom", f"0{hour}:30", f"0{hour}:31")]
+    evening = [*morning(), *pottering("08:01", "21:55"), *moves("hall", "21:59")]
+    restless = [*night, *evening, *moves("bedroom", "22:00"), *moves("bedroom", "23:15", "23:16")]
+    stuck = [*night, *evening, "22:00,bedroom,on"]
+    assert Days(*[restless] * 7, stuck, [], until="10:00").asked == ["09:00"]
+
+
+def test_the_notice_of_a_dead_door_says_that_night_walks_are_unwatched():
+    day = Days([*morning(), "09:00,front_door,unknown"], until="09:30")
+    assert "Going out at an odd hour" in said(day, day.notices("sensor_dead")[0])
