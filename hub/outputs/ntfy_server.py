@@ -27,6 +27,7 @@ IMPORTANT_KINDS = (
     "missed",
     "undelivered",
     "hub_back",
+    "not_seen",
     "dose",
     "stove_on",
 )
