@@ -124,6 +124,7 @@ class Engine:
             parts.pet_motion.wake if parts.pet_motion else inf,
             parts.watch.wake if parts.watch else inf,
             parts.empty_house.wake if parts.empty_house else inf,
+            parts.not_left.wake if parts.not_left else inf,
             parts.activities.wake,
             parts.health.wake,
             parts.outbox.wake,
@@ -398,6 +399,8 @@ class Engine:
             verdicts |= dict.fromkeys(self._press_buttons())
         if parts.empty_house:
             parts.empty_house.step(may_hold_answer=bool(verdicts))
+        if parts.not_left:
+            parts.not_left.step(may_hold_answer=bool(verdicts))
         if parts.watch:
             parts.watch.step(may_hold_answer=bool(verdicts))
         if runs := self._rules_affected_by_facts().union(verdicts):

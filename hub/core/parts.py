@@ -24,6 +24,7 @@ from hub.core.signs import Signs
 from hub.core.state import Doc, Docs, unpack
 from hub.core.visits import Visits
 from hub.core.watch.empty_house import EmptyHouse
+from hub.core.watch.not_left import NotLeft
 from hub.core.watch.watch import Watch
 from hub.messages.events import PRIORITIES, Delivery
 from hub.messages.phrase import Phrase, phrase
@@ -31,7 +32,7 @@ from hub.triggers.book import Book, Rule
 from hub.triggers.duty import Rota
 from hub.triggers.empty_house import BACK_HOME, EMPTY_HOUSE
 from hub.triggers.scene import AWAY, Fact
-from hub.triggers.watch import BLIND, CHECK_INS, STOVE
+from hub.triggers.watch import BLIND, CHECK_INS, NOT_LEFT, STOVE
 
 _OWN_DOCS = (
     "hub",
@@ -39,6 +40,8 @@ _OWN_DOCS = (
     "pet_motion",
     "watch",
     "empty_house",
+    "not_left",
+    "visits",
     "habits",
     "activities",
     "notices",
@@ -66,12 +69,14 @@ class Parts:
         )
         self.watch = None
         self.empty_house = None
+        self.not_left = None
         # A trial of one rule has no watch.
         if not book.rules.keys().isdisjoint((*CHECK_INS, BLIND, STOVE)):
             self.watch = Watch(
                 context, self.house, self.signs, self.pet_motion, self.health, self.outbox, docs
             )
-            self.empty_house = EmptyHouse(context, self.house, self.signs, docs)
+            self.not_left = NotLeft(context, self.house, self.signs, docs)
+            self.empty_house = EmptyHouse(context, self.house, self.signs, self.not_left, docs)
         self.flags = Flags(context, self.house, docs)
         self.away = AwayFacts(context, self.house, self.flags, self.outbox)
         self.calendars = Calendars(context, self.outbox, docs, live=live)
@@ -104,7 +109,9 @@ class Parts:
         if self.empty_house:
             self.empty_house.question = self.rules.get(BACK_HOME)
             self.empty_house.news = self.rules.get(EMPTY_HOUSE)
-        self.visits = Visits(context, self.ranked)
+        if self.not_left:
+            self.not_left.run = self.rules.get(NOT_LEFT)
+        self.visits = Visits(context, self.ranked, docs)
         self.scripts = Scripts(context, self.ranked, docs)
         # By name, what each button that has a meaning of its own means: "done" or "help".
         self.buttons = {s.name: s.means for s in book.home.sensors.values() if s.means}

@@ -1,33 +1,50 @@
 """Follows the visits that rule files arrange: when one is in its time, and whether anyone came.
 
-Each visit gets one notice, which the day's report repeats. Only "nobody came" is sent to anyone.
+Each visit gets one notice, which the report repeats. It is sent if nobody was seen to come.
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from math import inf
 
 from hub.core.context import Context
+from hub.core.effects import Haste
 from hub.core.nudges import firing
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.state import Docs, pack, unpack
 from hub.home.times import DAY_S
 from hub.messages.phrase import phrase
 from hub.triggers import visits
 from hub.triggers.calendar import day_of
+from hub.triggers.clock import LONGEST_BLIND_S
 from hub.triggers.scene import AWAY, Fact
 from hub.triggers.visits import SLACK_S, Span
 
+DOC = "visits"
+VERSION = 1
 NOTICE_KIND = "visit"
 LOOK_BACK_S = visits.LONGEST_S + DAY_S
 LOOK_AHEAD_S = DAY_S
 
 
+@dataclass(slots=True)
+class _Gaps:
+    """When an outside door could not be read or stood open. Times are steady seconds."""
+
+    since_at: float | None = None  # The start of the present gap, if there is one.
+    # The last gap that is over, and was long enough to hide a visit.
+    long_since_at: float = 0
+    long_until_at: float = 0
+
+
 class Visits:
     """Each visit's rule keeps the start of its last visit that has had its notice."""
 
-    def __init__(self, context: Context, rules: list[RunningRule]) -> None:
+    def __init__(self, context: Context, rules: list[RunningRule], docs: Docs) -> None:
         self._context = context
         self._rules = [run for run in rules if run.rule.visitor]
         self._doors = context.home.outside_doors
+        self._gaps = unpack(_Gaps, docs.get(DOC, {}).get("gaps", {}))
         self.one_is_in_its_time = False
         self.wake = -inf  # When `step` is due even if no door opens.
 
@@ -40,6 +57,7 @@ class Visits:
         clock = self._context.clock
         if self.wake > clock.now and not (self._rules and any(d in changed for d in self._doors)):
             return False
+        self._follow_gaps()
         self.one_is_in_its_time = False
         self.wake = clock.now + LOOK_AHEAD_S if self._rules else inf
         for run in self._rules if clock.trusted else ():
@@ -106,10 +124,12 @@ class Visits:
             return
         elif context.facts[AWAY].on or context.facts[AWAY].last_at.get("off", -inf) > opens_at:
             outcome = "away"
-        elif was_known_in_time and self._doors_were_seen_shut_since(opens_at):
-            outcome = "nobody"
-        else:
+        elif not (was_known_in_time and self._doors):
+            outcome = "unknown"
+        elif self._could_have_missed_it(opens_at, closes_at):
             outcome = "unseen"
+        else:
+            outcome = "nobody"
         start, end = context.local(span.start), context.local(span.end)
         text = phrase(
             f"visit.{outcome}",
@@ -118,14 +138,29 @@ class Visits:
             until=end.isoformat(),
             **details,
         )
-        to = run.rule.to if outcome == "nobody" else ()
+        to = run.rule.to if outcome in ("nobody", "unseen") else ()
         run.outbox.notice_to(to, NOTICE_KIND, text, rule=run.rule.name, due=start)
         run.record.last_visit = span.start
         run.save()
 
-    def _doors_were_seen_shut_since(self, since_at: float) -> bool:
-        """Whether the hub has run, and every outside door been readable and shut, throughout."""
-        facts = [self._context.facts[door] for door in self._doors]
-        if not facts or self._context.clock.woke_at > since_at:
-            return False
-        return all(fact.on is False and (fact.changed_at or -inf) <= since_at for fact in facts)
+    def _follow_gaps(self) -> None:
+        """Note when someone begins, or ceases, to be able to come in unnoticed."""
+        gaps, now = self._gaps, self._context.clock.now
+        doors = (self._context.facts[door] for door in self._doors if self._rules)
+        since = [door.changed_at or now for door in doors if door.is_unread or door.on]
+        if bool(since) == (gaps.since_at is not None):
+            return
+        if gaps.since_at is not None and now - gaps.since_at > LONGEST_BLIND_S:
+            gaps.long_since_at, gaps.long_until_at = gaps.since_at, now
+        gaps.since_at = min(since, default=None)
+        self._context.save(DOC, lambda: {"version": VERSION, "gaps": pack(gaps)}, Haste.SOON)
+
+    def _could_have_missed_it(self, opens_at: float, closes_at: float) -> bool:
+        """Whether the hub was off, or a door unwatched, for enough of this time to hide a visit."""
+        gaps, clock = self._gaps, self._context.clock
+        spans = [clock.long_gap_at, (gaps.long_since_at, gaps.long_until_at)]
+        if gaps.since_at is not None:
+            spans.append((gaps.since_at, clock.now))
+        return any(
+            min(until, closes_at) - max(since, opens_at) > LONGEST_BLIND_S for since, until in spans
+        )

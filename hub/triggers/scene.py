@@ -26,6 +26,7 @@ OUT_TOO_LONG = "the resident is out unusually long"
 STOVE_UNWATCHED = "nobody is known to be minding the stove"
 WATCH_IS_BLIND = "the watch is blind"
 SOMEONE_IN_EMPTY_HOUSE = "someone is in the empty house"
+STILL_AND_NOT_LEFT = "someone in the empty house is still"
 SEEMS_BACK_HOME = "the resident may be back"
 
 AWAY = "the resident is away"  # A flag named away, vacation or holiday is on.

@@ -21,7 +21,9 @@ LEAVING = "watch.leaving"
 OUT = "watch.out"
 BLIND = "watch.blind"
 STOVE = "watch.stove"
-CHECK_INS = (STILLNESS, LEAVING, OUT)  # These ask at home first. Done means that it was nothing.
+NOT_LEFT = "watch.not_left"
+# These ask at home first. Done means that it was nothing.
+CHECK_INS = (STILLNESS, LEAVING, OUT, NOT_LEFT)
 
 ASKING_S = 10 * 60  # For this long the watch only asks at home.
 REPEAT_S = 4 * 60
@@ -30,7 +32,7 @@ _ALARMS_AFTER_S = (ASKING_S, 25 * 60, 60 * 60, 3 * 3600, 12 * 3600)
 RING_AGAIN_S = 12 * HOUR  # After those, for as long as the finding holds.
 RING_AGAIN_FOR_STOVE_S = 15 * 60
 # By rule: how long after "I'll see to it" the carers hear that the finding still holds.
-REMINDERS_AFTER_S = dict.fromkeys(CHECK_INS, 3 * HOUR) | {STOVE: HOUR}
+REMINDERS_AFTER_S = dict.fromkeys((STILLNESS, LEAVING, OUT), 3 * HOUR) | {STOVE: HOUR}
 
 
 def stoves_in(home: Home) -> list[Sensor]:
@@ -47,12 +49,12 @@ def watch_rules(home: Home) -> list[Rule]:
         to=home.carers_or_stand_ins,
         repeat=DAY_S,
     )
-    stove = _as_check_in(rule_on_finding(STOVE, STOVE_UNWATCHED, "say", home), home)
+    stove = as_check_in(rule_on_finding(STOVE, STOVE_UNWATCHED, "say", home), home)
     stove = replace(stove, escalate=stove.escalate[:1], ring_again=RING_AGAIN_FOR_STOVE_S)
     return [
-        _as_check_in(rule_on_finding(STILLNESS, UNUSUALLY_STILL, stillness_words, home), home),
-        _as_check_in(rule_on_finding(LEAVING, OUT_AT_ODD_HOUR, "say", home), home),
-        _as_check_in(rule_on_finding(OUT, OUT_TOO_LONG, "say", home), home),
+        as_check_in(rule_on_finding(STILLNESS, UNUSUALLY_STILL, stillness_words, home), home),
+        as_check_in(rule_on_finding(LEAVING, OUT_AT_ODD_HOUR, "say", home), home),
+        as_check_in(rule_on_finding(OUT, OUT_TOO_LONG, "say", home), home),
         blind,
         *([stove] if stoves_in(home) else []),
     ]
@@ -69,7 +71,7 @@ def rule_on_finding(name: str, fact: str, words: str, home: Home) -> Rule:
     )
 
 
-def _as_check_in(rule: Rule, home: Home) -> Rule:
+def as_check_in(rule: Rule, home: Home) -> Rule:
     """Make a rule ask three times at home, at any hour, and then alarm the carers."""
     carers = home.rung_in_an_emergency
     return replace(

@@ -1,11 +1,15 @@
 """While the resident is away, the watch looks after the empty house and notices a return."""
 
+import random
+
 import pytest
 
+from hub.home.times import local_time
 from hub.messages.events import Delivery
 from hub.messages.readings import SensorReading
 from hub.triggers.empty_house import BACK_HOME, EMPTY_HOUSE
 from hub.triggers.scene import LEFT_EMPTY
+from hub.triggers.watch import NOT_LEFT
 from tests.core.medicine_cabinet import CARER, Cabinet, medicine
 from tests.household import book_of
 
@@ -52,6 +56,9 @@ class House(Cabinet):
     def sent(self, rule=None):
         found = (e for e in self.events if isinstance(e, Delivery) and rule in (None, e.rule))
         return [f"{event.at:%d %H:%M}" for event in found]
+
+    def alarms(self):
+        return [e for e in self.events if isinstance(e, Delivery) and e.kind == "escalation"]
 
     @property
     def is_left_empty(self):
@@ -138,7 +145,7 @@ def test_a_no_keeps_the_doses_held_and_the_watch_on_and_is_asked_again_after_thr
 def test_if_she_never_leaves_the_watch_resumes_and_she_is_no_intruder(times):
     house = House()
     house.move(*times)
-    assert house.sent() == house.sent(BACK_HOME) == [times[-1]]
+    assert (house.sent(EMPTY_HOUSE), house.sent(BACK_HOME)) == ([], [times[-1]])
     assert not house.is_left_empty
 
 
@@ -160,3 +167,97 @@ def test_saying_again_that_she_is_away_withdraws_the_question():
     house = lived_in()
     house.command("flag", flag="away")
     assert house.is_left_empty and house.engine.view().nudges == ()
+
+
+def test_a_collapse_after_an_unannounced_return_is_asked_about_and_rings_once():
+    house = left()
+    house.come_in("12 14:00")
+    house.run_until("2027-02-15 14:00")
+    assert house.sent(NOT_LEFT) == ["12 17:02", "12 17:06", "12 17:10", "12 17:12"]
+    assert "not seen to leave" in house.told_carer()[-1]
+    assert [nudge.rule for nudge in house.engine.view().nudges] == [NOT_LEFT]
+    house.pulse("door", "15 14:10")
+    assert "the door was opened at 14:10" in " ".join(house.told_carer()[-2:])
+
+
+def test_a_return_after_a_visitor_has_left_is_news():
+    house = left(files={"cleaner": CLEANER})
+    house.come_in("11 13:30")
+    house.leave("11 14:00")
+    house.come_in("11 15:00")
+    assert house.sent(EMPTY_HOUSE) == ["11 15:00"]
+
+
+@pytest.mark.parametrize("away_ends", [False, True])
+def test_a_collapse_before_she_has_set_off_is_told(away_ends):
+    house = House().run_until("10:00")
+    if away_ends:
+        house.command("flag", flag="away", on=False)
+    assert f"{house.run_until('13:00').alarms()[0].at:%H:%M}" == "12:10"
+
+
+def test_with_a_cat_the_door_alone_shows_that_someone_came_in():
+    house = left(pets="true")
+    house.pulse("door", "12 14:00")
+    house.move("12 15:00", "12 16:30")
+    assert [f"{e.at:%d %H:%M}" for e in house.run_until("2027-02-14 12:00").alarms()] == [
+        "12 17:10"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "rings"),
+    [
+        ({"do": "done", "rule": NOT_LEFT, "role": "carer", "by": "carer anna"}, 1),
+        ({"do": "flag", "flag": "away"}, 1),
+        ({"do": "done", "rule": NOT_LEFT, "role": "resident", "by": "page"}, 2),
+    ],
+)
+def test_a_carers_word_ends_it_and_after_a_done_at_home_the_watching_goes_on(answer, rings):
+    house = left()
+    house.come_in("12 10:00")
+    house.run_until("2027-02-12 13:20").command(**answer)
+    assert NOT_LEFT not in [nudge.rule for nudge in house.engine.view().nudges]
+    house.run_until("2027-02-12 14:00").command("flag", flag="away")
+    assert len(house.run_until("2027-02-15 12:00").alarms()) == rings
+
+
+def test_saying_that_she_is_in_hospital_after_an_alarm_starts_no_other():
+    house = lived_in().run_until("2027-02-12 22:00")
+    assert house.alarms()
+    house.command("flag", flag="away")
+    house.events.clear()
+    assert house.run_until("2027-02-15 12:00").alarms() == []
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_carers_are_rung_once_if_and_only_if_someone_was_not_seen_to_leave(seed):
+    chance = random.Random(seed)
+    has_cat = seed % 3 == 0
+    house = left(files={"cleaner": CLEANER}, pets=str(has_cat).lower())
+
+    def after(seconds, *names):
+        for name in names:
+            house.run_until(house.wall + seconds).step(SensorReading(name, True))
+            house.run_until(house.wall + 10).step(SensorReading(name, False))
+
+    for _ in range(4):
+        house.events.clear()
+        after(chance.randrange(3 * 3600, 20 * 3600), "door")
+        after(15, "cooking", "pantry")
+        for _ in range(chance.randrange(4)):
+            after(chance.randrange(60, 2400), "fridge")
+        has_left = chance.random() < 0.5
+        if has_left:
+            after(chance.randrange(5, 100), "cooking", "door")
+        still_since = house.wall
+        for _ in range(3):
+            house.run_until(house.wall + chance.randrange(400, 1200))
+            house.power_cut(house.wall + chance.choice([1, 180, 1200]))
+            after(0, *(["cooking", "pantry"] if has_cat else []))
+        house.run_until(still_since + 30 * 3600)
+        delays = [alarm.at.timestamp() - still_since for alarm in house.alarms()]
+        assert len(delays) == (0 if has_left else 1)
+        is_night = not 8 <= local_time(still_since, house.book.home.timezone).hour < 21
+        assert all(delay < (12.2 if is_night else 3.2) * 3600 for delay in delays)
+        house.command("done", NOT_LEFT, role="carer", by="carer anna")

@@ -49,20 +49,36 @@ def test_the_carers_hear_once_if_nobody_came_and_not_if_someone_did():
     assert outcomes(hub) == [("10 11:30", "nobody", ("anna",)), ("12 08:45", "came", ())]
 
 
+@pytest.mark.parametrize("seconds", [None, 600])
+def test_nobody_is_told_of_a_visit_in_a_time_away(seconds):
+    hub = house().run_until("09:00")
+    hub.command("flag", flag="away", seconds=seconds)
+    assert outcomes(hub.run_until("13:00")) == [("10 11:30", "away", ())]
+
+
+def cut_power(hub, until):
+    hub.power_cut(until)
+
+
+def lose_door(hub, until):
+    hub.step(SensorReading("door", None))
+    hub.run_until(until).step(SensorReading("door", False))
+
+
+@pytest.mark.parametrize("mishap", [cut_power, lose_door])
 @pytest.mark.parametrize(
-    ("mishap", "outcome"),
+    ("since", "until", "outcome"),
     [
-        (lambda hub: hub.command("flag", flag="away"), "away"),
-        (lambda hub: hub.command("flag", flag="away", seconds=600), "away"),
-        (lambda hub: hub.power_cut("09:20"), "unseen"),
-        (lambda hub: hub.step(SensorReading("door", None), SensorReading("door", False)), "unseen"),
-        (lambda hub: hub.step(SensorReading("door", None)), "unseen"),
+        ("08:35", "08:38", "nobody"),
+        ("07:00", "08:35", "nobody"),
+        ("09:00", "09:20", "unseen"),
+        ("08:00", "12:00", "unseen"),
     ],
 )
-def test_nobody_is_alarmed_while_away_or_when_the_door_could_not_be_seen(mishap, outcome):
-    hub = house().run_until("09:00")
-    mishap(hub)
-    assert outcomes(hub.run_until("13:00")) == [("10 11:30", outcome, ())]
+def test_only_a_gap_that_could_hide_the_visit_softens_the_notice(mishap, since, until, outcome):
+    hub = house().run_until(since)
+    mishap(hub, until)
+    assert [told[1:] for told in outcomes(hub.run_until("13:00"))] == [(outcome, ("anna",))]
 
 
 def test_a_visit_that_was_arranged_after_it_began_alarms_nobody():
@@ -70,7 +86,7 @@ def test_a_visit_that_was_arranged_after_it_began_alarms_nobody():
     hub.step(SensorReading("door", False))
     hub.run_until("10:00").edit({"help": HELP})
     assert is_expected(hub)
-    assert outcomes(hub.run_until("13:00")) == [("10 11:30", "unseen", ())]
+    assert outcomes(hub.run_until("13:00")) == [("10 11:30", "unknown", ())]
 
 
 def test_a_paused_visit_or_a_day_left_out_is_not_expected():

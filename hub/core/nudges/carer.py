@@ -114,7 +114,8 @@ def all_clear_of_watch(title: Text, why: Ending, by: str | None, context: Contex
     if why != "resolved" or by:
         return all_clear(title, why, by, context)
     who, at = resident_name(context), context.at().isoformat()
-    if context.facts[LEFT_EMPTY].on:
+    is_seen_now = context.last_sign and context.last_sign.seen_at == context.clock.now
+    if context.facts[LEFT_EMPTY].on and not is_seen_now:
         cause = phrase("watch.account.away")
     else:
         cause = phrase("watch.somebody", seen=sign_of_life(context.last_sign, context))

@@ -25,7 +25,7 @@ from hub.triggers.book import Escalation, Rule, in_language
 from hub.triggers.clock import LATE_S
 from hub.triggers.scene import SOMEONE_HOME
 from hub.triggers.syntax import Finding, Moment, Schedule
-from hub.triggers.watch import CHECK_INS, REMINDERS_AFTER_S, STOVE
+from hub.triggers.watch import CHECK_INS, NOT_LEFT, REMINDERS_AFTER_S, STOVE
 
 DEFAULT_EXPIRES_S = 12 * 3600  # For a moment's nudge. A state's lasts as long as the state.
 SAME_TROUBLE_S = 3600  # A firing this soon after the last escalation does not alarm anyone anew.
@@ -532,7 +532,7 @@ class Nudge:
         if account := self._account:
             if firing.taken_on_at is not None:
                 return carer.reminder_of_watch(account, firing.taken_on_at, context)
-            can_learn = self._rule.name in CHECK_INS
+            can_learn = self._rule.name in CHECK_INS and self._rule.name != NOT_LEFT
             return carer.alarm_of_watch(account, state, context, can_learn=can_learn)
         state = carer.with_last_opening(state, self._rule, context)
         return carer.alarm(firing.text, firing.first_at, state, context)

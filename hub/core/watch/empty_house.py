@@ -14,6 +14,7 @@ from hub.core.facts.house import House
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.signs import Signs
 from hub.core.state import Docs, pack, unpack
+from hub.core.watch.not_left import COMING_BACK_S, NotLeft
 from hub.home.model import HOUR
 from hub.home.times import DAY_S
 from hub.messages.phrase import Phrase, phrase
@@ -55,11 +56,14 @@ class _Memory:
 class EmptyHouse:
     """Keeps two findings, and turns `LEFT_EMPTY` off while someone seems to live in the house."""
 
-    def __init__(self, context: Context, house: House, signs: Signs, docs: Docs) -> None:
+    def __init__(
+        self, context: Context, house: House, signs: Signs, not_left: NotLeft, docs: Docs
+    ) -> None:
         """Register the findings as facts, and restore the present stay."""
         self._context = context
         self._house = house
         self._signs = signs
+        self._not_left = not_left
         self._memory = unpack(_Memory, docs.get(DOC, {}))
         self.question: RunningRule | None = None  # The rule that asks whether they are back.
         self.news: RunningRule | None = None  # The rule that tells of someone in the house.
@@ -103,6 +107,7 @@ class EmptyHouse:
         self._memory = _Memory(
             began_at=now, last_at=now, first_at=now, may_have_left=has_left, is_own=True
         )
+        self._not_left.note_said_to_be_away()
 
     def _note_homecoming(self) -> None:
         """The time away has ended. If the carers heard of the present stay, it was no stranger."""
@@ -137,9 +142,12 @@ class EmptyHouse:
             if memory.last_at is not None and not memory.may_have_left:
                 memory.last_at = now
             return
-        was_still = memory.last_at is not None and now - memory.last_at >= GONE_S
-        if sign.at_outside_door and was_still and not memory.is_lived_in:
-            self._end_stay()  # Nobody was seen to walk to the door, so this is someone coming in.
+        quiet_s = 0 if memory.last_at is None else now - memory.last_at
+        # Nobody was seen to walk to the door, so this is someone coming in.
+        is_new = sign.at_outside_door and quiet_s >= GONE_S
+        has_visitor_gone = memory.first_at is None and memory.may_have_left
+        if (is_new or (has_visitor_gone and quiet_s >= COMING_BACK_S)) and not memory.is_lived_in:
+            self._end_stay()
             memory = self._memory
         is_expected = self._context.facts[VISITOR_EXPECTED].on
         if memory.last_at is None and not is_expected:
