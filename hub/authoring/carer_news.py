@@ -15,6 +15,7 @@ from hub.authoring.state import Proposal, Talk
 from hub.authoring.turn import Turn
 from hub.core.nudges.built_in import HELP
 from hub.core.nudges.carer import is_carers_call, other_carers
+from hub.home.model import HOUR
 from hub.home.times import instant
 from hub.home.until import end_on
 from hub.messages.commands import Answer, Command
@@ -151,6 +152,10 @@ def _about_stay(news: News, turn: Turn) -> Outcome:
 def _seconds_until(end: End, turn: Turn) -> int | None:
     if end.day is None:
         return end.seconds
+    if end.second is None and end.part and end.day != turn.local.date():
+        # It ends as that part of the day begins, so that none of its doses rests.
+        second = turn.home.times.morning.start if end.part == "morning" else 12 * HOUR
+        end = replace(end, second=second)
     if end.second is None:
         # "Home today" with an end in the evening would hide that she has yet to say so.
         is_today = end.day == turn.local.date()

@@ -6,6 +6,7 @@ from hub.authoring import (
     away_talk,
     carer_news,
     dose_gate,
+    dose_messages,
     drafting,
     manage,
     medicine_talk,
@@ -83,9 +84,11 @@ class Dialogue:
         """Enter what may not be an ordinary reminder as a medicine, or ask for it plainly."""
         turn = self._turn
         turn.require(Act.MANAGE_PROTECTED_RULE)
+        entering = new_medicine.NewMedicine(turn, None, self._confirm)
         if new_medicine.is_wholly_read(words, turn):
-            entering = new_medicine.NewMedicine(turn, None, self._confirm)
             return self._entered(entering, entering.begin(words))
+        if answer := entering.begin_interview(words):
+            return self._entered(entering, answer)
         self.talk = Talk()
         return Answer("ask", turn.wording("entry.plainly"))
 
@@ -279,6 +282,10 @@ class Dialogue:
             turn.require(Act.MANAGE_PROTECTED_RULE)
             self.talk = Talk()
             return Answer("ask", turn.wording("entry.label"))
+        if answer := entering.begin_new_strength(text):
+            return self._entered(entering, answer)
+        if answer := self._ask_to_take(text, intent):
+            return answer
         if refusal := new_medicine.instead_of_a_reminder(text, intent, turn):
             self.talk = Talk()
             return refusal
@@ -290,6 +297,18 @@ class Dialogue:
                 turn.require(Act.MANAGE_PROTECTED_RULE)
             return None  # It may say whom to tell and when, which the everyday reader knows.
         return self._entered(entering, entering.begin(text))
+
+    def _ask_to_take(self, text: str, intent: i.Intent) -> Answer | None:
+        """The answer to "ask her to take her warfarin", which is no new medicine."""
+        asked = dose_messages.read(text, intent, self._turn)
+        if asked is None:
+            return None
+        told, message = asked
+        if message is None:
+            self.talk = Talk()
+            return Answer("done", told)
+        answer = self._switch(message, confirmed=False)
+        return replace(answer, reply=self._turn.joined(told, answer.reply))
 
     def _is_reply_to_a_question(self, text: str, intent: i.Intent) -> bool:
         """Whether the words are a yes, a no, a choice or a wording that this dialogue waits for."""

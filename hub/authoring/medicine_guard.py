@@ -25,7 +25,7 @@ from hub.triggers.medicine import drug_in
 def instead_of_a_reminder(text: str, turn: Turn) -> Answer | None:
     """What to say, if these words may not become an ordinary reminder. None if they may."""
     facts, words = Facts(turn), tidied(text)
-    stored = _named_in(words, turn.rules.values()) or _under_another_name(words, turn)
+    stored = stored_medicine_in(words, turn)
     if stored is None or has_sign("watch", words) or has_sign("pet", words):
         return None
     if not dose_gate.is_negated(words) and (_is_an_errand(words) or _is_a_plain_dose(words, turn)):
@@ -34,6 +34,11 @@ def instead_of_a_reminder(text: str, turn: Turn) -> Answer | None:
     return if_stored_under_another_name(name, turn) or Answer(
         "refused", facts.words("not_understood", name=short_name(stored))
     )
+
+
+def stored_medicine_in(text: str, turn: Turn) -> Rule | None:
+    """The first stored medicine that a text names, be it by a brand."""
+    return _named_in(text, turn.rules.values()) or _under_another_name(text, turn)
 
 
 def _under_another_name(text: str, turn: Turn) -> Rule | None:

@@ -1,5 +1,6 @@
 """The conversation in which a new medicine is entered: questions, a table to confirm, the save."""
 
+import re
 from dataclasses import replace
 from datetime import date, timedelta
 from math import inf
@@ -7,7 +8,7 @@ from typing import Any
 
 from hub.authoring import dose_gate, gate, medicine_guard, medicine_offer, medicine_twins
 from hub.authoring import intent as i
-from hub.authoring.directions import Answers, Label, read_label
+from hub.authoring.directions import Answers, Label, interview, read_label
 from hub.authoring.directions.label import MAX_LABEL, MAX_LABELS, labels_in
 from hub.authoring.directions.losses import left_out
 from hub.authoring.directions.naming import (
@@ -23,6 +24,7 @@ from hub.authoring.directions.signs import has_sign
 from hub.authoring.directions.spoken import is_english
 from hub.authoring.directions.timetable import ANY_TIMES
 from hub.authoring.directions.tokens import tidied
+from hub.authoring.interview_questions import next_question
 from hub.authoring.medicine_facts import Facts
 from hub.authoring.reading.vocabulary import has
 from hub.authoring.rule_changes import Revision
@@ -32,6 +34,8 @@ from hub.core.permissions import Act
 from hub.home.problems import Mistake
 from hub.messages.commands import Answer
 from hub.reports.agenda import next_firing
+from hub.reports.dose_plan import has_an_end
+from hub.triggers.book import Rule
 from hub.triggers.medicine import drug_in
 
 _AS_WELL = "(add it |keep )?(as well|both|too|in addition|separately)|add it|(別に)?追加|両方"
@@ -96,12 +100,83 @@ class NewMedicine:
             self._turn.require(Act.MANAGE_PROTECTED_RULE)
         if len(labels) > MAX_LABELS:
             return Answer("refused", self._turn.wording("label.too_long"))
-        return self._advance(Entry(tuple(labels)))
+        entry = Entry(tuple(labels))
+        if self._is_unreadable(entry) and (answer := self.begin_interview(labels[0])):
+            return answer
+        return self._advance(entry)
+
+    def begin_interview(self, text: str) -> Answer | None:
+        """Ask for a medicine bit by bit. None if the words are too involved for that."""
+        begun = interview.begun(text) if len(text) <= MAX_LABEL else None
+        return self._interview(begun) if begun else None
+
+    def begin_new_strength(self, text: str) -> Answer | None:
+        """Take up "from Friday the apixaban is 5 mg tablets". None for other words."""
+        stored = medicine_guard.stored_medicine_in(text, self._turn)
+        if stored is None or len(text) > MAX_LABEL or text.rstrip().endswith("?"):
+            return None
+        begun = interview.of_new_strength(text, _daily_times(stored))
+        if begun is None:
+            return None
+        self._turn.require(Act.MANAGE_PROTECTED_RULE)
+        return self._interview(begun)
+
+    def _is_unreadable(self, entry: Entry) -> bool:
+        """Whether an entry is one sentence that the strict grammar can make nothing of."""
+        if len(entry.labels) != 1:
+            return False
+        label = self._label(entry)
+        if medicine_guard.instead_of_a_medicine(label, self._turn):
+            return False
+        is_unnamed = not label.keys.get("medicine")
+        hides_the_name = is_unnamed and any(map(dose_gate.names_a_medicine, label.unknown))
+        return hides_the_name or label.problem in ("not_understood", "am_or_pm")
+
+    def _interview(self, so_far: interview.Interview, preface: str = "") -> Answer:
+        """Ask the next question, or hand the finished label to the strict grammar."""
+        turn = self._turn
+        if so_far.is_wanted is False:
+            self.entry = None
+            return turn.answer("done", "dropped")
+        if not so_far.question:
+            return self._advance(Entry((so_far.label,), interview=so_far))
+        self.entry = Entry((so_far.said,), waiting=Waiting.INTERVIEW, interview=so_far)
+        question = turn.joined(preface, next_question(so_far, turn))
+        return Answer("ask", question, confirm=so_far.question == "is_wanted")
+
+    def _go_on_asking(
+        self, so_far: interview.Interview, text: str, intent: i.Intent
+    ) -> Answer | None:
+        """Take the reply to a question of the interview. None if it is about something else."""
+        turn = self._turn
+        if intent in (i.Reply.CANCEL, i.Reply.UNDO):
+            self.entry = None
+            return turn.answer("done", "dropped")
+        if request_of(text) and _has_a_name(text) and is_wholly_read(text, turn):
+            name = self._label(Entry((text,))).keys.get("medicine", "")
+            if dose_gate.names_a_medicine(name) or request_of(text) is Request.LABEL:
+                return self.begin(text)
+        is_other = _is_other_business(text, intent)
+        if not (is_other and isinstance(intent, i.Create | i.Ask)):
+            is_yes, is_no = intent is i.Reply.YES, intent is i.Reply.NO
+            if after := interview.answered(so_far, text[:MAX_LABEL], is_yes=is_yes, is_no=is_no):
+                return self._interview(after)
+        if is_other:
+            self.entry = None
+            return None
+        if intent is i.Reply.NO:
+            self.entry = None
+            return turn.answer("done", "dropped")
+        not_followed = turn.wording("label.not_understood", words=text[:MAX_NAME])
+        answer = self._interview(so_far, "" if intent is i.Reply.YES else not_followed)
+        return replace(answer, reply=turn.joined(answer.reply, turn.wording("interview.way_out")))
 
     def go_on(self, text: str, intent: i.Intent) -> Answer | None:
         """Take a reply to the last question. None if the words are about something else."""
         entry = self.entry
         assert entry
+        if entry.interview and entry.waiting is Waiting.INTERVIEW:
+            return self._go_on_asking(entry.interview, text, intent)
         label = self._label(entry)
         if entry.offer and entry.offer.replaces and has(_AS_WELL, text.lower().strip(" .。")):
             if medicine_offer.would_double(label.keys, self._turn):
@@ -185,6 +260,7 @@ class NewMedicine:
         if names_a_time(text) and entry.answers.times:  # Those would override it.
             added = entry
         anew = Entry((with_direction(entry.labels[0], text), *entry.labels[1:]))
+        anew = replace(anew, interview=entry.interview)
         candidates = [anew] if entry.waiting is Waiting.DIRECTION else [added, anew]
         if is_only_numbers(text):
             candidates = []
@@ -279,7 +355,9 @@ class NewMedicine:
                 return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("over")))
         told = medicine_offer.read_back(offer, rule, turn)
         doubt = "" if offer.replaces else medicine_twins.question_about(rule, turn)
-        if self._confirm or offer.replaces or doubt:
+        if entry.interview:
+            told = f"{turn.wording('interview.kept')}\n{told}"
+        if self._confirm or offer.replaces or doubt or entry.interview:
             self.entry = replace(entry, waiting=Waiting.YES, offer=offer)
             return Answer("ask", told + (doubt or self._last_question(offer, label)), confirm=True)
         saved = self._save(entry, offer)
@@ -298,7 +376,7 @@ class NewMedicine:
         turn.changes.require_right_to(rule)
         told = turn.describer.rule(rule)
         doubt = medicine_twins.question_about(rule, turn)
-        if self._confirm or doubt:
+        if self._confirm or doubt or entry.interview:
             self.entry = replace(entry, waiting=Waiting.YES, offer=offer)
             return Answer("ask", turn.joined(told, doubt or turn.words("save")), confirm=True)
         saved = self._store(entry, offer)
@@ -343,6 +421,15 @@ def _is_other_business(text: str, intent: i.Intent) -> bool:
         is_about_this = request_of(text) is not None and not named(tidied(text)).name
         return bool(intent.asked and intent.say) and not is_about_this
     return not isinstance(intent, i.Reply | i.Change)
+
+
+def _daily_times(rule: Rule) -> list[str]:
+    """The clock times of a medicine that has one dose, every day, with no end. Else none."""
+    assert rule.medicine
+    if len(rule.medicine.doses) != 1 or rule.medicine.as_needed or has_an_end(rule):
+        return []
+    daily = re.fullmatch(r"every day at ([\d:]+(?: and [\d:]+)*)", str(rule.medicine.doses[0].when))
+    return daily[1].split(" and ") if daily else []
 
 
 def _has_a_name(text: str) -> bool:

@@ -24,6 +24,7 @@ class End:
     day: date | None = None
     second: int | None = None  # From midnight.
     seconds: int | None = None  # From now.
+    part: str = ""  # "morning" or "afternoon", if no time was given.
 
 
 @lru_cache(maxsize=128)
@@ -88,6 +89,9 @@ class News:
         return End(
             self._language.request("away", {"day": days[0]}, today).day,
             self._language.time_of_day(time[time.lastgroup or 0].lower()) if time else None,
+            part=next(
+                (x for x in ("morning", "afternoon") if self._find(f"in_the_{x}", words)), ""
+            ),
         )
 
     @cached_property

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import Any
 
 from hub.authoring.directions import Answers
+from hub.authoring.directions.interview import Interview
 from hub.authoring.intent import Ask, Change, Create, Day, Delete, Flag, Help, Pause, Respond, Tell
 from hub.authoring.planning.question import Gap
 from hub.authoring.rule_changes import Revision
@@ -95,6 +96,7 @@ class Waiting(Enum):
     """What has been asked about a new medicine."""
 
     DETAIL = "detail"  # Its times, its days or its name.
+    INTERVIEW = "interview"  # The next question of the entry's interview.
     NOTE = "note"  # Whether unknown words are to be kept as a note.
     DIRECTION = "direction"  # The whole direction, in other words.
     YES = "yes"  # "Save it?"
@@ -110,6 +112,7 @@ class Entry:
     waiting: Waiting = Waiting.DETAIL
     offer: Offer | None = None
     is_second: bool = False  # It is to stand beside a medicine of the same name.
+    interview: Interview | None = None  # If the label is, or will be, made of answers.
 
 
 @dataclass(frozen=True)

@@ -173,6 +173,8 @@ class Forecast:
         is_paused_for_good = record.paused and self._run.paused_until is None
         if rule.medicine and (is_paused_for_good or timetable.has_ended(self._run)):
             return False
+        if rule.medicine and not self._run.nudge and timetable.is_used_up(self._run):
+            return False
         last_day = rule.date or rule.end_date
         if record.retired or (last_day and self._context.at().date() > last_day):
             return False

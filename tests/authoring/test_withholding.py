@@ -206,9 +206,9 @@ def test_a_change_from_todays_weekday_is_asked_about(home):
 @pytest.mark.parametrize(
     ("first", "lost"),
     [
-        ("Butec patch, 1 every 7 days, unless it itches", "every 7 days"),
-        ("Cefalexin 500mg, 1 capsule daily for 5 days unless better", "for 5 days"),
-        ("Ramipril 5mg, 2 capsules daily unless dizzy", "2 capsules"),
+        ("Butec patch, 1 every 7 days, depending on the pain", "every 7 days"),
+        ("Cefalexin 500mg, 1 capsule daily for 5 days depending on her fever", "for 5 days"),
+        ("Ramipril 5mg, 2 capsules daily depending on her pressure", "2 capsules"),
     ],
 )
 def test_a_direction_given_anew_loses_nothing_unasked(home, first, lost):

@@ -206,6 +206,14 @@ def has_ended(run: RunningRule) -> bool:
     return are_all_past and not run.rule.medicine.as_needed
 
 
+def is_used_up(run: RunningRule) -> bool:
+    """Whether each line of a medicine is past its last day, or has had all of its `times`."""
+    assert run.ledger
+    today = str(day_of(run.context.clock.wall, run.context.home))
+    lines = run.ledger.lines
+    return all("" < x.last_day < today or x.count >= (x.times or inf) for x in lines)
+
+
 def entry_for(choice: Choice, run: RunningRule) -> Entry:
     """A new entry for a dose. It is not in the ledger until it is written."""
     assert run.ledger
