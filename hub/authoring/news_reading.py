@@ -86,13 +86,11 @@ class News:
         time = self._find("time", words)
         if len(days) != 1:
             return End()
-        return End(
-            self._language.request("away", {"day": days[0]}, today).day,
-            self._language.time_of_day(time[time.lastgroup or 0].lower()) if time else None,
-            part=next(
-                (x for x in ("morning", "afternoon") if self._find(f"in_the_{x}", words)), ""
-            ),
-        )
+        day = self._language.request("away", {"day": days[0]}, today).day
+        if time:
+            return End(day, self._language.time_of_day(time[time.lastgroup or 0].lower()))
+        parts = (x for x in ("morning", "afternoon") if self._find(f"in_the_{x}", words))
+        return End(day, part=next(parts, ""))
 
     @cached_property
     def _statements(self) -> list[str]:
