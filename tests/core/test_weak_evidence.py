@@ -52,6 +52,11 @@ def test_stray_pulses_neither_put_off_nor_end_the_alarm_about_the_bathroom(at):
     assert "bathroom" in last_ring(day)
 
 
+def test_no_other_room_is_named_for_someone_who_stirs_where_they_fell():
+    day = Days([*IN_THE_BATHROOM, *moves("bathroom", "03:02", "03:54")], until="04:00")
+    assert "not left the bathroom" in day.alarm and "going there" not in day.alarm
+
+
 def test_stirring_where_they_rest_is_no_all_clear_once_the_carers_are_rung():
     day = Days([*morning(), *moves("sofa", "11:20", "11:22")], until="12:10")
     assert (day.alarmed, day.times("resolved")) == (["11:10"], [])
@@ -113,5 +118,6 @@ def test_a_stuck_bedroom_sensor_wakes_nobody_whatever_was_learned():
 
 
 def test_the_notice_of_a_dead_door_says_that_night_walks_are_unwatched():
-    day = Days([*morning(), "09:00,front_door,unknown"], until="09:30")
+    day = Days([*morning(), "09:00,front_door,unknown"], until="11:30")
+    assert "may also have gone out unseen" in day.alarm
     assert "Going out at an odd hour" in said(day, day.notices("sensor_dead")[0])

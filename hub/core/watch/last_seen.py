@@ -25,7 +25,7 @@ def without_pets(
         when = carer.when(strong.seen_at, context)
         if strong.at_outside_door:
             parts.append(phrase("watch.account.exit", door=strong.sensor, when=when))
-        elif strong.room in signs.watched_rooms:
+        elif strong.room != counted.room and strong.room in signs.watched_rooms:
             parts.append(phrase("watch.account.surely", room=strong.room, when=when))
     parts += _occupied(signs, context)
     if (last := context.last_sign) and last != counted:

@@ -104,7 +104,7 @@ class Sight:
         return bool(halls) and room in seen - halls and halls <= seen
 
     def doubts(self) -> list[Phrase]:
-        """A sentence for each sensor that is stuck or may be, since it may hide the resident."""
+        """A sentence for each sensor that is stuck or may be, and for each dead outside door."""
         context, sentences = self._context, []
         for name in self._signs.sources:
             room = room_of(context.home.sensors[name])
@@ -113,6 +113,8 @@ class Sight:
                 sentences.append(phrase("watch.account.held", name=name, room=room, when=when))
             elif name in self.stuck:
                 sentences.append(phrase("watch.account.stuck", name=name, room=room))
+            elif self._signs.sources[name] is Source.OUTSIDE_DOOR and context.facts[name].reason:
+                sentences.append(phrase("watch.account.door_dead", door=name))
         return sentences
 
     def _is_held(self, name: str, for_s: float = HELD_S) -> bool:
