@@ -215,20 +215,13 @@ class Dialogue:
     def _about_the_rest(self, text: str, intents: Intents) -> Answer:
         """The everyday reader's answer, which must not pass over words about a medicine."""
         turn, intent = self._turn, intents[0]
-        is_unasked = isinstance(intent, i.Create) and not intent.asked
-        is_unread = is_unasked or intent is i.Reply.UNREAD
-        is_drafting = self.talk.stage.is_drafting
-        is_new = not is_drafting and self.talk.stage is not Stage.CHOOSING
-        is_entry = new_medicine.request_of(text) is not None
-        if is_new and not is_entry and (answer := self._instead_of_a_guess(text, intent)):
-            return answer
-        instead = medicine_talk.instead_of_a_reminder(text, turn) if is_unread else None
-        has_a_time = isinstance(intent, i.Create) and (intent.timing or intent.conditions)
-        if is_unread and not (instead or has_a_time):
-            instead = medicine_talk.about_some_medicine(text, turn)
-        if instead and is_new and not is_entry:
-            self.talk = Talk()
-            return instead
+        is_new = not self.talk.stage.is_drafting and self.talk.stage is not Stage.CHOOSING
+        if is_new and new_medicine.request_of(text) is None:
+            if answer := self._instead_of_a_guess(text, intent):
+                return answer
+            if answer := self._about_an_unread_medicine(text, intent):
+                self.talk = Talk()
+                return answer
         answer = self._about_reminders(text, intents)
         if answer.reply == turn.words("cannot_answer") and medicine_talk.asks_about_a_device(text):
             return replace(answer, reply=turn.wording("medicine_talk.not_a_device_guide"))
@@ -241,6 +234,16 @@ class Dialogue:
             told = turn.joined(turn.wording("medicine_talk.no_dose_recorded"), answer.reply)
             return replace(answer, reply=told)
         return answer
+
+    def _about_an_unread_medicine(self, text: str, intent: i.Intent) -> Answer | None:
+        """What can be said to words about a medicine that ask the everyday reader for nothing."""
+        is_unasked = isinstance(intent, i.Create) and not intent.asked
+        if not (is_unasked or intent is i.Reply.UNREAD):
+            return None
+        if answer := medicine_talk.instead_of_a_reminder(text, self._turn):
+            return answer
+        has_a_time = isinstance(intent, i.Create) and (intent.timing or intent.conditions)
+        return None if has_a_time else medicine_talk.about_some_medicine(text, self._turn)
 
     def _instead_of_a_guess(self, text: str, intent: i.Intent) -> Answer | None:
         """The answer to a carer whose words the everyday reader would take for something else."""

@@ -235,16 +235,9 @@ def _carry_out(text: str, chosen: list[Option], memory: Memory, turn: Turn) -> O
     if not chosen and (whole := part_doses.continued(request, memory.part, facts)):
         request, dose = whole
         return dose_reports.took(request, [turn.rules[dose.rule]], [dose], facts)
-    if chosen:
-        names = dict.fromkeys(option.rule for option in chosen)
-        rules = [turn.rules[name] for name in names if name in turn.rules]
-        if len(rules) < len(names):
-            return Answer("refused", turn.wording("reply.gone")), Memory(undo=())
-    else:
-        rules = _rules_meant(request, memory, facts)
-    rules = [rule for rule in rules if rule.name not in request.without]
-    if request.kind == "restart":  # One that is merely paused is resumed like any rule.
-        rules = [rule for rule in rules if request.noun == "MED" and manage.has_ended(rule, turn)]
+    if any(option.rule not in turn.rules for option in chosen):
+        return Answer("refused", turn.wording("reply.gone")), Memory(undo=())
+    rules = _rules_to_act_on(request, chosen, memory, facts)
     if not rules:
         return None
     try:
@@ -262,6 +255,21 @@ def _carry_out(text: str, chosen: list[Option], memory: Memory, turn: Turn) -> O
     except Choose as choice:
         asking = Memory(about=memory.about, said=text)
         return _ask_which(choice.options, choice.may_be_all, asking, facts)
+
+
+def _rules_to_act_on(
+    request: Request, chosen: list[Option], memory: Memory, facts: Facts
+) -> list[Rule]:
+    """The medicines that were chosen or are meant, less those that the request leaves out."""
+    turn = facts.turn
+    if chosen:
+        rules = [turn.rules[name] for name in dict.fromkeys(option.rule for option in chosen)]
+    else:
+        rules = _rules_meant(request, memory, facts)
+    rules = [rule for rule in rules if rule.name not in request.without]
+    if request.kind == "restart":  # One that is merely paused is resumed like any rule.
+        return [rule for rule in rules if request.noun == "MED" and manage.has_ended(rule, turn)]
+    return rules
 
 
 def _ask_for_the_amount(
@@ -305,10 +313,7 @@ def _meant_by_a_general_word(request: Request, in_use: list[Rule], facts: Facts)
     turn = facts.turn
     ordinary = [rule for rule in turn.rules.values() if not rule.medicine and facts.is_in_use(rule)]
     found = matching_rules(request.word, ordinary, turn.home)
-    if request.kind in (*_ABOUT_DOSES, "move") and request.noun == "PILLS":
-        in_use = [rule for rule in in_use if _is_swallowed(rule)]
-    if request.noun == "CLASS" and request.kind not in _QUESTIONS:
-        in_use = [rule for rule in in_use if _may_be_of_kind(rule, request.word)] or in_use
+    in_use = _fitting_the_word(request, in_use)
     if not (found.sure and found.rules):
         return _medicines(turn) if in_use and request.kind in ("did", "last") else in_use
     is_dose_open = any(facts.open_nudge(rule.name) for rule in in_use)
@@ -317,6 +322,15 @@ def _meant_by_a_general_word(request: Request, in_use: list[Rule], facts: Facts)
     if is_dose_open and request.kind == "took" and not request.has_a_time:
         return [*in_use, *found.rules]
     return []
+
+
+def _fitting_the_word(request: Request, in_use: list[Rule]) -> list[Rule]:
+    """The medicines that "my pills" or "her water tablet" can mean."""
+    if request.kind in (*_ABOUT_DOSES, "move") and request.noun == "PILLS":
+        return [rule for rule in in_use if _is_swallowed(rule)]
+    if request.noun == "CLASS" and request.kind not in _QUESTIONS:
+        return [rule for rule in in_use if _may_be_of_kind(rule, request.word)] or in_use
+    return in_use
 
 
 def _may_be_of_kind(rule: Rule, word: str) -> bool:

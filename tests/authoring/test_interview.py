@@ -61,6 +61,11 @@ def house(tmp_path):
             "Zorbex",
             "13 13:00 | 15 13:00",
         ),
+        (
+            "he's meant to have half his atenolol at 8am every day you see // half a tablet",
+            "Atenolol",
+            "14 08:00 half a tablet | 15 08:00 half a tablet",
+        ),
         (f"{WEEKLY} // Fridays", "Methotrexate", "15 09:00"),
     ],
 )
@@ -82,6 +87,9 @@ def test_free_speech_becomes_a_medicine(house, talk, name, doses):
         ("he's meant to have his statin every day at 2pm for 10 days or so", "At what time"),
         ("he's meant to have his statin every day at 2pm, it's a short course", "last dose"),
         ("he's meant to have his statin every day at 2pm but never on a Sunday", "at all?"),
+        ("he's meant to have his bisoprolol 7.50 every morning you see", "At what time"),
+        ("he's meant to have digoxin at 8am and 8pm as he likes", "On which days"),
+        ("my tablets are making me sleepy every afternoon", "at all?"),
         ("she's meant to have her ramipril and her digoxin every day at 8am", "one at a time"),
     ],
 )

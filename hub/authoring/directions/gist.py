@@ -196,7 +196,6 @@ def _drugs(text: str) -> list[re.Match[str]]:
 def _without_names(text: str) -> tuple[str, tuple[str, ...]]:
     """A text with "it" for its medicine, and the names. If there are several, none is taken out."""
     drugs = {min(drugs_in(x[0]), default=x[0].lower()): x for x in reversed(_drugs(text))}
-    kinds = list(_words("kind").finditer(text))
     if len(drugs) > 1:
         return text, tuple(x[0] for x in sorted(drugs.values(), key=re.Match.start))
     if drugs:
@@ -206,25 +205,35 @@ def _without_names(text: str) -> tuple[str, tuple[str, ...]]:
         assert rest  # It may be empty.
         name = f"{drug[0]}{rest['variant']} {rest['strength'] or ''}".strip()
         return f"{before}it{after[rest.end() :]}", (name[0].upper() + name[1:],)
+    return _without_kind(text)
+
+
+def _without_kind(text: str) -> tuple[str, tuple[str, ...]]:
+    """As `_without_names`, for a text with no known drug: "her water tablet"."""
+    kinds, tokens = list(_words("kind").finditer(text)), tokens_of(text)
     may_be_a_brand = any(
         found("brand", token.text) and text[: token.start].strip()[-1:] not in ".!?"
-        for token in tokens_of(text)
+        for token in tokens
         if token.kind == "unknown"
     )
-    if not kinds or may_be_a_brand or len({x[0].lower().rstrip("s") for x in kinds}) > 1:
+    if may_be_a_brand or len({x[0].lower().rstrip("s") for x in kinds}) != 1:
         return text, ()
     kind = kinds[0]
-    before = tokens_of(text[: kind.start()])[-1:]
+    # The token before it, or one that takes it in, as "half a tablet" and "last dose on Friday" do.
+    before = [token for token in tokens if token.start < kind.start()][-1:]
     if any(x.kind == "unknown" and not found("before_a_kind", x.text) for x in before):
         return text, ()  # As in "her zorbex tablets".
-    if not any(token.kind == "amount" for token in before):  # "2 tablets" stays, as an amount.
+    if not any(token.end > kind.start() for token in before):
         text = f"{text[: kind.start()]}it{text[kind.end() :]}"
     return text, (f"your {kind[0].lower()}",)
 
 
 def _written_clock(token: Token) -> re.Match[str] | None:
-    """The hour and minute of "8.30" or "0900", which the grammar takes for an amount."""
-    return re.fullmatch(r"(0?[5-9]|[12]\d)\.([0-5][05])", token.text) or re.fullmatch(
+    """The hour and minute of "8.30" or "0900", which the grammar takes for an amount.
+
+    "7.50" and "6.25" may well be amounts, so they are not among these.
+    """
+    return re.fullmatch(r"(0?[5-9]|[12]\d)\.(?!25|50)([0-5][05])", token.text) or re.fullmatch(
         r"(0\d)([0-5]\d)", token.text
     )
 

@@ -183,7 +183,7 @@ def _doubts_days(gist: Gist) -> bool:
     """Whether anything that was said may mean that the medicine is not for every day."""
     kinds = (*SOME_DAYS, "as_needed", "onset", "except", "hours", "once", "delay", *_LIMITS)
     is_said = gist.unread_days or gist.of_kind(*kinds, "other_days")
-    return bool(gist.is_doubtful or is_said or found("often_weekly", " ".join(gist.names)))
+    return bool(gist.is_doubtful or is_said or found("not_always_daily", " ".join(gist.names)))
 
 
 def _certain_days(gist: Gist) -> str | None:
