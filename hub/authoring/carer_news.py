@@ -56,14 +56,20 @@ def hear(text: str, intent: Intent, turn: Turn) -> Outcome | None:
     is_false_alarm = news.says("false_alarm")
     if is_emergency and not is_false_alarm:
         turn.command(Command("emergency"))  # The watch must not learn from what led up to it.
-    kinds, is_away = news.stays.keys(), turn.status.view.away
-    is_in_care = "gone" in kinds or (is_away and "staying" in kinds)
-    is_out_briefly = news.mentions("errand_out") and not is_away and kinds <= {"back", "coming"}
-    if is_in_care or (kinds and not (is_emergency or is_call or is_out_briefly)):
+    if _is_about_a_stay(news, turn, is_urgent=is_emergency or is_call):
         return _with_word_on_medicines(_about_stay(news, turn), news, text, turn)
     if is_false_alarm or (news.says("all_right") and _may_take_back(news, is_call, turn)):
         return _offer_to_close(turn)
     return _about_emergency(text, turn) if is_emergency and not is_call else None
+
+
+def _is_about_a_stay(news: News, turn: Turn, *, is_urgent: bool) -> bool:
+    """Whether a stay is the main news. Beside an emergency, only being in care is."""
+    kinds, is_away = news.stays.keys(), turn.status.view.away
+    if "gone" in kinds or (is_away and "staying" in kinds):
+        return True
+    is_out_briefly = news.mentions("errand_out") and not is_away and kinds <= {"back", "coming"}
+    return bool(kinds) and not (is_urgent or is_out_briefly)
 
 
 def takes_back_an_alarm(text: str, turn: Turn) -> bool:

@@ -17,15 +17,8 @@ def read(text: str, intent: i.Intent, turn: Turn) -> tuple[str, i.Tell | None] |
     For a stored medicine there is a message only while its dose is due, as any other could lead
     to a second dose.
     """
-    asked = News(text, turn.home.resident or "").message_home
-    has_a_time = isinstance(intent, i.Create) and (intent.timing or intent.conditions)
-    if turn.is_resident or has_a_time or not (asked and asked[1]):
-        return None
-    words = tidied(asked[0])
-    tokens = [token for token in tokens_of(words) if token.text.lower() != "now"]
-    if not has_sign("swallowing", f"to {words}") or dose_gate.is_negated(words):
-        return None
-    if any(token.kind not in _NO_DIRECTION for token in tokens):
+    words = "" if turn.is_resident else _what_is_asked(text, intent, turn)
+    if not words:
         return None
     facts = Facts(turn)
     stored = medicine_guard.stored_medicine_in(words, turn)
@@ -40,6 +33,19 @@ def read(text: str, intent: i.Intent, turn: Turn) -> tuple[str, i.Tell | None] |
         return told, _message(words, turn)
     not_due = turn.wording("medicine_talk.not_passed_on")
     return turn.joined(not_due, told, medicine_answers.next_dose(rules, facts)), None
+
+
+def _what_is_asked(text: str, intent: i.Intent, turn: Turn) -> str:
+    """Words such as "take her warfarin", if they have no time, amount or negation. Else empty."""
+    asked = News(text, turn.home.resident or "").message_home
+    has_a_time = isinstance(intent, i.Create) and (intent.timing or intent.conditions)
+    if has_a_time or not (asked and asked[1]):
+        return ""
+    words = tidied(asked[0])
+    if not has_sign("swallowing", f"to {words}") or dose_gate.is_negated(words):
+        return ""
+    is_plain = all(x.kind in _NO_DIRECTION or x.text.lower() == "now" for x in tokens_of(words))
+    return words if is_plain else ""
 
 
 def _message(words: str, turn: Turn) -> i.Tell:

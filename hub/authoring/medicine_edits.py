@@ -347,9 +347,11 @@ def _last_step(doses: Sequence[Dose], home: Home) -> list[Dose]:
         if not _began_a_day_sooner(others, last, home):
             raise CannotEdit("unclear_end")
         return [*last, *others]
-    if not any(dose.times for dose in last):
-        return last
-    # Counted steps for the same `when` follow one another.
+    return _last_counted_step(last, home) if any(dose.times for dose in last) else last
+
+
+def _last_counted_step(last: list[Dose], home: Home) -> list[Dose]:
+    """As `_last_step`, for counted doses. Those with the same `when` follow one another."""
     final = list({dose.when: dose for dose in last}.values())
     if len(final) > 1 and (len(final) < len(last) or _share_a_slot(final)):
         raise CannotEdit("unclear_end")

@@ -41,9 +41,7 @@ def _doses_until(new: Medicine, rule: Rule, home: Home, now: datetime) -> list[D
     start = min((dose.first_day for dose in new.doses), default=Date.min)
     if start < today:
         return []
-    later = _slots_begun_next_day(new, start, home)
-    if start == today:
-        later = [slot for slot in later if (second_of(slot, home) or 0) > second_of_day(now)]
+    later = _still_to_come(_slots_begun_next_day(new, start, home), start, home, now)
     kept = []
     for dose in rule.medicine.doses:
         first = max(dose.first_day, rule.date or rule.start_date or Date.min)
@@ -58,6 +56,13 @@ def _doses_until(new: Medicine, rule: Rule, home: Home, now: datetime) -> list[D
                 dated = replace(dose, start_date=start_date, end_date=end)
                 kept.append(replace(dose if dose.date else dated, when=when))
     return kept
+
+
+def _still_to_come(slots: list[Slot], day: Date, home: Home, now: datetime) -> list[Slot]:
+    """Those of a day's slots whose time has not passed."""
+    if day != now.date():
+        return slots
+    return [slot for slot in slots if (second_of(slot, home) or 0) > second_of_day(now)]
 
 
 def _slots_begun_next_day(new: Medicine, start: Date, home: Home) -> list[Slot]:

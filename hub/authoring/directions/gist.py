@@ -151,9 +151,7 @@ class Gist:
         for place, (hour, minute, is_sure) in enumerate(times):
             hours = [hour] if is_sure or is_by_24 else []
             if not hours and (len(parts) == len(times) or len(times) == 1):
-                own = [parts[place]] if len(parts) == len(times) else parts
-                both = (hour % 12, hour % 12 + 12)
-                hours = [x for x in both if own and all(x in _HOURS.get(y, ()) for y in own)]
+                hours = _hours_within(hour, [parts[place]] if len(parts) == len(times) else parts)
             if len(hours) != 1 or hours[0] > 23 or minute > 59:
                 return []
             clocks.append(f"{hours[0]:02}:{minute:02}")
@@ -226,6 +224,12 @@ def _without_kind(text: str) -> tuple[str, tuple[str, ...]]:
     if not any(token.end > kind.start() for token in before):
         text = f"{text[: kind.start()]}it{text[kind.end() :]}"
     return text, (f"your {kind[0].lower()}",)
+
+
+def _hours_within(hour: int, parts: list[str]) -> list[int]:
+    """What an hour with no am or pm can mean, if it lies in each of these parts of the day."""
+    both = (hour % 12, hour % 12 + 12)
+    return [x for x in both if parts and all(x in _HOURS.get(part, ()) for part in parts)]
 
 
 def _written_clock(token: Token) -> re.Match[str] | None:
