@@ -120,10 +120,10 @@ def test_no_dose_is_made_or_changed_by_a_model(home, model, meaning):
 
 
 def test_the_rest_of_a_dose_that_could_not_be_read_is_not_for_the_model(home, model):
-    model.append("say Take your Ramipril. | when every day at 8:30")
+    model.append("say Take your Ramipril. | when every day at 20:30")
     home.say("he have tablet for pressure, Ramipril, one time on day, 8:30 morning")
     answer = home.say("8:30 morning, every day")
-    assert (answer.confirm, len(model.prompts)) == (False, 1)
+    assert "Ramipril: every day at 08:30" in answer.reply and len(model.prompts) == 1
 
 
 def test_an_answer_does_not_lose_the_every_of_its_request(home, model):
