@@ -55,11 +55,11 @@ class Facts:
     def words(self, key: str, /, **values: object) -> str:
         return self.turn.wording(f"medicine_talk.{key}", **values)
 
-    def name(self, rule: str) -> str:
-        """What a rule is called. A medicine has the strength of today's doses."""
+    def name(self, rule: str, at: datetime | None = None) -> str:
+        """What a rule is called. A medicine has the strength of its doses on that day, or today."""
         found = self.turn.rules[rule]
         if found.medicine:
-            found = replace(found, medicine=found.medicine.as_on(self.turn.local.date()))
+            found = replace(found, medicine=found.medicine.as_on((at or self.turn.local).date()))
         return self.turn.describer.message(found)
 
     def view(self, rule: str) -> RuleView | None:
@@ -125,7 +125,8 @@ class Facts:
         return sorted([*recorded, *coming], key=lambda dose: dose.due.timestamp())
 
     def option_for(self, dose: KnownDose) -> Option:
-        label = self.words("dose", name=self.name(dose.rule), when=when_said(dose.due, self.turn))
+        name = self.name(dose.rule, dose.due)
+        label = self.words("dose", name=name, when=when_said(dose.due, self.turn))
         return Option(dose.rule, label, due=dose.due, second=int(second_of_day(dose.due)))
 
     def options_for(self, rules: Iterable[Rule]) -> list[Option]:

@@ -9,6 +9,7 @@ import tomlkit
 from hub.authoring import dose_jumps, gate
 from hub.authoring.directions import Answers, Label, read_label
 from hub.authoring.directions.recognition import mentions_a_medicine
+from hub.authoring.directions.signs import has_sign
 from hub.authoring.medicine_edits import CannotEdit
 from hub.authoring.medicine_text import file_name_for
 from hub.authoring.new_prescription import with_prescription
@@ -106,6 +107,8 @@ def read_back(offer: Offer, rule: Rule, turn: Turn) -> str:
         lines.append(dose_plan.as_table(plan_of(offer, rule, turn), turn.wording))
     else:
         lines.append(turn.wording("entry.never_prompted"))
+    if rule.medicine and has_sign("removal", rule.medicine.note):
+        lines.append(turn.wording("entry.removal_not_prompted"))
     if offer.replaces:
         lines += filter(None, [dose_jumps.caution(turn.rules[offer.name], rule, turn)])
     else:

@@ -38,6 +38,7 @@ _ASIDE = (*_SILENT, *limits.KINDS, "note", "short_note", "start", "end", "stock"
 _KEPT_AS_NOTE = ("note", "meals", "onset", "awake", "length_at_most", *limits.KINDS)
 _UNTIL_USED_UP = re.compile(r"(?i)until (finished|gone|all )|\bcourse\b|飲み[切き]")
 _RELATIONS = {"before": "before", "after": "after", "食前": "before", "食後": "after"}
+_COMPARISONS = {"(<=|≤)": "at or below", "(>=|≥)": "at or above", "<": "below", ">": "above"}
 _MEAL_OF = {"morning": "breakfast", "noon": "lunch", "evening": "dinner"}
 _NOTED_IF_AS_NEEDED = (
     *("length", "slot", "weekdays", "per_week"),
@@ -150,7 +151,7 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
     one_dose = single.as_one_dose(tokens, today)
     tokens = _with_meals_placed(one_dose or tokens)
     bounds = [token for token in tokens if token.kind in limits.KINDS]
-    steps, as_needed = _regimen(tokens, bounds, parts, home)
+    steps, as_needed = _regimen(_without_evening_of_start(tokens), bounds, parts, home)
     keys: dict[str, Any] = {"medicine": parts.name} if parts.name else {}
     if note := _note(tokens, is_as_needed=not steps, keep_unknown=answers.keep_unknown):
         keys["note"] = note
@@ -419,7 +420,10 @@ def _note(tokens: list[Token], is_as_needed: bool, keep_unknown: bool) -> str:
 
 def _as_said(token: Token) -> str:
     words = token.text.strip("(), ")
-    return words.lower() if words.isupper() else words
+    words = words.lower() if words.isupper() else words
+    for sign, said in _COMPARISONS.items():  # A note is read aloud.
+        words = re.sub(f" ?{sign} ?", f" {said} ", words)
+    return words
 
 
 def _slots_to_note(tokens: list[Token]) -> list[Token]:
@@ -477,6 +481,18 @@ def _starts_in_evening(tokens: list[Token]) -> bool:
             is_evening = any(x.text.lower() in ("evening", "night") for x in after[:1])
             return token.text.lower().endswith("tonight") or (is_evening and not names_a_dose)
     return False
+
+
+def _without_evening_of_start(tokens: list[Token]) -> list[Token]:
+    """In "from tomorrow evening, 1 at night", the evening is not the time of a second dose."""
+    if not _starts_in_evening(tokens):
+        return tokens
+    at = 1 + next(place for place, token in enumerate(tokens) if token.kind == "start")
+    is_evening = any(x.text.lower() in ("evening", "night") for x in tokens[at : at + 1])
+    goes_on = any(x.kind in ("and", "clock") for x in tokens[at + 1 : at + 2])
+    rest = tokens[:at] + tokens[at + 1 :]
+    has_own_times = any(token.kind in ("slot", "clock") for token in rest)
+    return rest if is_evening and has_own_times and not goes_on else tokens
 
 
 def _senses_meals(home: Home) -> bool:

@@ -35,7 +35,7 @@ _TIMING = frozenset(
         *("per_day", "per_day_word", "daily", "hours", "cycle", "alternate_days", "per_week"),
         *("alternate_parts", "slot", "clock", "meals", "weekdays", "as_needed", "length", "onset"),
         *("start", "day_total", "divided", "alternating", "numbered_days", "most", "one_day"),
-        *("monthday", "delay"),
+        *("monthday", "delay", "repeat"),
     )
 )
 _OPENERS = frozenset(("verb", "lead_in"))
