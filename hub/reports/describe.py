@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date as Date
 from itertools import groupby
+from typing import TypeVar
 
 from hub.language.names import display_name
 from hub.reports.describe_time import TimeDescriber
@@ -17,6 +18,7 @@ from hub.triggers.medicine import AsNeeded, Dose, Medicine
 USUAL_OUTPUTS = ("speaker", "tablet")
 _HOURS_AND_DAYS = (s.Between, s.OnWeekdays, s.OnDate, s.OnAndOff, s.Season)
 _TIMED = (s.Schedule, s.Interval, s.After, s.EventTime)
+_Dated = TypeVar("_Dated", Rule, Dose)
 
 
 @dataclass(frozen=True)
@@ -112,19 +114,31 @@ class Describer(TimeDescriber):
         today = self.today or Date.min
         if (rule.date or rule.end_date or Date.max) < today:
             return [self._("medicine.ended")]
-        doses = [x for x in medicine.doses if (x.date or x.end_date or Date.max) >= today]
-        doses.sort(key=lambda dose: max(dose.date or dose.start_date or Date.min, today))
-        is_mixed = any(x.medicine not in ("", medicine.name) for x in doses)  # Two strengths.
-        steps = []
-        for index, dose in enumerate(doses):
-            label = dose_label(dose.amount, dose.medicine or medicine.name)
+        doses = [dose for dose in medicine.doses if dose.last_day >= today]
+        doses.sort(key=lambda dose: max(dose.first_day, today))
+        steps = list(self._doses(doses, medicine.name))
+        if medicine.as_needed:
+            steps.append(self._as_needed(medicine.as_needed))
+        rule = self._from_today(rule)
+        return [self._with_dates(step, rule) for step in steps] or [self._("medicine.ended")]
+
+    def _doses(self, doses: Sequence[Dose], name: str) -> Iterator[str]:
+        """A phrase for each dose. If they are of two strengths, each names its own."""
+        is_mixed = any(x.medicine not in ("", name) for x in doses)
+        for index, dose in enumerate(map(self._from_today, doses)):
+            label = dose_label(dose.amount, dose.medicine or name)
             said = self._dose(replace(dose, amount=self.wording.say(label)) if is_mixed else dose)
             if not dose.date and any(x.times and x.when == dose.when for x in doses[:index]):
                 said = self._("medicine.then", dose=said)
-            steps.append(said)
-        if medicine.as_needed:
-            steps.append(self._as_needed(medicine.as_needed))
-        return [self._with_dates(step, rule) for step in steps] or [self._("medicine.ended")]
+            yield said
+
+    def _from_today(self, dated: _Dated) -> _Dated:
+        """Without a first day that has passed: the amount may have been changed since then.
+
+        A number of doses keeps the day from which it is counted.
+        """
+        has_begun = dated.start_date and dated.start_date < (self.today or Date.min)
+        return replace(dated, start_date=None) if has_begun and not dated.times else dated
 
     def _dose(self, dose: Dose) -> str:
         """One dose as a phrase: "2 tablets every day at 08:00, until Friday 15 January"."""

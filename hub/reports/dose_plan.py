@@ -1,6 +1,6 @@
 """The coming days of a medicine and their amounts, from the core's forecast."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from itertools import chain, islice
@@ -19,6 +19,7 @@ from hub.triggers.medicine import Medicine
 DAYS_SHOWN = 14
 MAX_DOSES = 1000
 MAX_DAYS_TO_FIRST_DOSE = 400
+MAX_DAYS_TO_LAST_STEP = 3660
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,10 +134,11 @@ def _with_open_dose(plan: DosePlan, dose: PlannedDose) -> DosePlan:
 def _plan(sayings: Iterable[Saying], rule: Rule, home: Home, now: float, days: int) -> DosePlan:
     today = local_time(now, home.timezone).date()
     rest = iter(sayings)
-    first = list(islice(rest, 1))
+    first = _up_to_last_step(rest, rule, home)
     if first:  # A dose that comes every 12 weeks is shown too, and not only days with none.
-        days_ahead = (local_time(first[0].at, home.timezone).date() - today).days
-        days = max(days, min(days_ahead + 1, MAX_DAYS_TO_FIRST_DOSE))
+        days_ahead = (local_time(first[-1].at, home.timezone).date() - today).days
+        most = MAX_DAYS_TO_LAST_STEP if len(first) > 1 else MAX_DAYS_TO_FIRST_DOSE
+        days = max(days, min(days_ahead + 1, most))
     by_day: dict[date, list[PlannedDose]] = {today + timedelta(n): [] for n in range(days)}
     until = instant(today + timedelta(days), 0, home.timezone)
     goes_on, last_day = False, None
@@ -154,6 +156,18 @@ def _plan(sayings: Iterable[Saying], rule: Rule, home: Home, now: float, days: i
     while planned and not planned[-1].doses and not goes_on:
         planned.pop()
     return DosePlan(tuple(planned), goes_on, last_day=last_day)
+
+
+def _up_to_last_step(sayings: Iterator[Saying], rule: Rule, home: Home) -> list[Saying]:
+    """Take sayings up to and with the first dose of the step that starts last."""
+    doses = rule.medicine.doses if rule.medicine else ()
+    last_start = max((dose.start_date or date.min for dose in doses), default=date.min)
+    taken = []
+    for saying in islice(sayings, MAX_DOSES):
+        taken.append(saying)
+        if local_time(saying.at, home.timezone).date() >= last_start:
+            break
+    return taken
 
 
 def has_an_end(rule: Rule) -> bool:

@@ -29,7 +29,7 @@ _SINGLE_VALUES = (
 )
 _FREQUENCY = (
     *("per_day", "hours", "is_daily", "slots"),
-    *("weekdays", "not_on", "cycle", "monthday", "per_week"),
+    *("weekdays", "not_on", "cycle", "monthday", "per_week", "on_off"),
 )
 
 
@@ -318,6 +318,7 @@ def _carry_over(before: Step, step: Step) -> None:
     last, clause = before[-1], step[0]
     is_one_day = last.length == Span(days=1) or last.is_once
     _end_before(before, clause)
+    _carry_days_over(before, step)
     if len(step) > 1:
         return
     is_given = (bool(clause.amount), clause.has_frequency)
@@ -326,6 +327,8 @@ def _carry_over(before: Step, step: Step) -> None:
     clause.amount = clause.amount or last.amount
     is_once_a_day = _count(clause) in (None, (1, 1))
     if not clause.has_frequency:
+        if clause.is_once and not clause.length:  # "Then 1 once" may be one dose, or one each day.
+            raise Unclear("which_days", clause.words)
         for name in _FREQUENCY:
             setattr(clause, name, deepcopy(getattr(last, name)))
     elif is_one_day and not last.has_frequency:
@@ -336,6 +339,20 @@ def _carry_over(before: Step, step: Step) -> None:
         last.slots = clause.slots if len(clause.slots) == 1 else []
     elif not clause.slots and len(before) == len(last.slots) == 1 and is_once_a_day:
         clause.slots = last.slots
+
+
+def _carry_days_over(before: Step, step: Step) -> None:
+    """Let "then 1 twice a week" keep the weekdays of the step before.
+
+    Raises Unclear for "on Mondays for 2 weeks, then 6 at 9am", which may or may not be daily.
+    """
+    is_some_days = len(before) == 1 and before[0].has_days
+    has_only_times = all(x.slots and not (x.is_daily or x.per_day or x.has_days) for x in step)
+    if is_some_days and has_only_times and not any(x.hours for x in step):
+        raise Unclear("which_days", _words_of(step))
+    clause, weekdays = step[0], before[0].weekdays
+    if is_some_days and clause.per_week == len(weekdays) and not (clause.weekdays or clause.not_on):
+        clause.weekdays = set(weekdays)
 
 
 def _end_before(step: Step, following: Clause) -> None:

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from itertools import pairwise
 from typing import Any, Literal
 
+from hub.authoring.directions import joins
 from hub.authoring.directions.clauses import Clause
 from hub.authoring.directions.steps import Step
 from hub.authoring.directions.times import WEEKDAYS, Slot, Span
@@ -20,6 +21,7 @@ NIGHT_ENDS_S = 4 * HOUR  # A dose before this is the last of the day before.
 WAKING_DAY_S = (5 * HOUR, 23 * HOUR)
 EVENING_S = 16 * HOUR
 MOST_UNEVEN = 1.5  # The longest gap between chosen times, over the shortest.
+LEAST_OF_GAP = 0.75  # Within a day, a step follows another after this share of the usual gap.
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Timetable:
     wanted: tuple[int, int] = (0, 0)  # The least and the most times, or weekdays, to ask for.
     times_a_day: int = 0  # Of the fullest day.
     _first_dose_s: int = 0  # The time from which "every 2 hours" is counted, if one was given.
+    _step_begins_s: int = 0  # On its first day, the step in hand has no dose before this time.
     _slots: dict[int, list[Slot | None]] = field(default_factory=dict)  # By a clause's id.
 
     def doses(self, steps: list[Step]) -> list[dict[str, Any]]:
@@ -58,17 +61,31 @@ class Timetable:
         self._choose_times(clauses)
         for clause in clauses:
             self._choose_days(clause, is_first=any(clause is each for each in steps[0]))
-        course_start = day = self._first_day(clauses)
+        day = self._first_day(steps)
         is_course = len(steps) > 1 or bool(steps[0][0].length or steps[0][0].total_doses)
+        is_dated = is_course or day > self.today
         # A daily course that begins at noon has its morning doses a day later, from first to last.
         runs_over = is_course and day == self.today and not any(x.has_days for x in clauses)
+        self._step_begins_s = max(self._begins_s, self.second_now + 1 if runs_over else 0)
+        return self._course(steps, day, is_dated, runs_over)
+
+    def _course(
+        self, steps: list[Step], day: date, is_dated: bool, runs_over: bool
+    ) -> list[dict[str, Any]]:
+        """The tables of each step in turn, from `day` on."""
+        lengths = [self._length(step[0], is_last=step is steps[-1]) for step in steps]
+        _check_numbered_days(steps, lengths, day)
         tables = []
-        for step in steps:
-            following = self._day_after(step, day, course_start, is_last=step is steps[-1])
+        for step, length, following in zip(steps, lengths, [*steps[1:], None], strict=True):
+            if self.end and not following and (length or day > self.end):
+                raise Unclear("contradiction", step[0].words)
+            if step is not steps[0] and step[0].total_doses and self._step_begins_s:
+                length = self._in_days(step[0])  # One count cannot begin on two days.
+            end = length.after(day) if length else None
             for clause in step:
-                is_dated = is_course or day > self.today
-                tables += self._tables(clause, day, following, is_dated, runs_over)
-            day = following or day
+                tables += self._tables(clause, day, end, is_dated, runs_over)
+            if following and length:
+                day = self._join(step, day, length, following)
         return tables
 
     @property
@@ -76,15 +93,26 @@ class Timetable:
         """The time of day before which the first day has no dose."""
         return max(self._first_dose_s, EVENING_S if self.starts_in_evening else 0)
 
-    def _day_after(self, step: Step, first: date, course_start: date, is_last: bool) -> date | None:
-        """The day after a step that begins on `first`. Raises Unclear if its dates disagree."""
-        clause = step[0]
-        if clause.first_day and course_start + timedelta(clause.first_day - 1) != first:
-            raise Unclear("contradiction", clause.words)
-        length = self._length(clause, is_last)
-        if self.end and is_last and (length or first > self.end):
-            raise Unclear("contradiction", clause.words)
-        return length.after(first) if length else None
+    def _seconds(self, step: Step) -> list[int]:
+        return [slot.second for clause in step for slot in self._slots[id(clause)] if slot]
+
+    def _join(self, step: Step, first: date, length: Span, following: Step) -> date:
+        """The first day of the following step. Its first time of day becomes `_step_begins_s`.
+
+        A step that began at noon ends one morning, and the next takes up the rest of that day.
+        """
+        day = joins.next_start(step, first, length, following)
+        seconds = self._seconds(step)
+        daily = self._seconds([clause for clause in step if not clause.has_days])
+        later = [x for x in daily if x < self._step_begins_s and not self._ends_the_day(x)]
+        self._step_begins_s = 0
+        if not later:
+            return day
+        if len(later) == len(seconds) or any(clause.has_days for clause in following):
+            return day + ONE_DAY
+        gap = min(map(joins.shortest_gap_s, (seconds, self._seconds(following))))
+        self._step_begins_s = max(later) + int(LEAST_OF_GAP * gap)
+        return day
 
     def _ask(self, what: Missing, wanted: tuple[int, int]) -> None:
         if not self.missing:
@@ -144,28 +172,30 @@ class Timetable:
         if has_cycle and is_first and not is_anchored:
             self._ask("first_day", (1, 1))
 
-    def _first_day(self, clauses: list[Clause]) -> date:
+    def _first_day(self, steps: list[Step]) -> date:
         """The start, or tomorrow for a course by weekdays of which today's dose has passed."""
         if self.start:
             return self.start
-        seconds = [slot.second for slots in self._slots.values() for slot in slots if slot]
-        is_counted = clauses[0].length or clauses[0].on_off
-        is_course_by_days = is_counted and any(clause.has_days for clause in clauses)
-        if is_course_by_days and any(second <= self.second_now for second in seconds):
+        is_counted = len(steps) > 1 or steps[0][0].length or steps[0][0].on_off
+        is_course_by_days = is_counted and any(x.has_days for step in steps for x in step)
+        if is_course_by_days and any(x <= self.second_now for x in self._seconds(steps[0])):
             return self.today + ONE_DAY
         return self.today
 
     def _length(self, clause: Clause, is_last: bool) -> Span | None:
         """How long a step lasts. A number of doses must come to whole days if a step follows."""
-        if not clause.total_doses or is_last:
-            return clause.length
-        count = clause.total_doses
+        return self._in_days(clause) if clause.total_doses and not is_last else clause.length
+
+    def _in_days(self, clause: Clause) -> Span:
+        """Turn a number of doses into the days that they take. Raises Unclear if none is exact."""
+        count = clause.total_doses or 0
         clause.total_doses = None  # From here on, the step is one of days.
-        days, left = divmod(count, len(self._slots[id(clause)]))
-        if left or clause.weekdays or clause.not_on or clause.on_off:
+        a_round = len(self._slots[id(clause)]) * (len(clause.weekdays) or clause.per_week or 1)
+        rounds, left = divmod(count, a_round)
+        if left or clause.not_on or clause.on_off:
             raise Unclear("not_understood", clause.words)
-        cycle = clause.cycle or Span(days=1)
-        return Span(days=days * cycle.days, months=days * cycle.months)
+        cycle = clause.cycle or Span(days=7 if clause.weekdays or clause.per_week else 1)
+        return Span(days=rounds * cycle.days, months=rounds * cycle.months)
 
     def _tables(
         self, clause: Clause, first: date, following: date | None, is_dated: bool, runs_over: bool
@@ -180,7 +210,7 @@ class Timetable:
             is_dated = True
             is_open_ended = False
         tables = []
-        for (is_later, meal), slots in self._groups(clause, runs_over, is_open_ended).items():
+        for (is_later, meal), slots in self._groups(clause, is_open_ended).items():
             delay = timedelta(1 if is_later else 0)
             table = {
                 "amount": str(clause.amount or ""),
@@ -202,7 +232,7 @@ class Timetable:
         if self.missing or clause.has_days:
             return False
         now = self.second_now if first == self.today else -1
-        precedes = any(now < x.second < self._begins_s for x in self._slots[id(clause)] if x)
+        precedes = any(now < x < self._step_begins_s for x in self._seconds([clause]))
         if precedes and clause.total_doses:
             raise Unclear("before_first_dose", clause.words)
         return precedes
@@ -212,15 +242,13 @@ class Timetable:
 
         One that may run over makes up for such a dose, but must still have a dose today.
         """
-        seconds = [slot.second for slot in self._slots[id(clause)] if slot]
+        seconds = self._seconds([clause])
         passed = [second for second in seconds if second <= self.second_now]
         is_over = bool(passed) and (not may_run_over or len(passed) == self.times_a_day)
-        if first == self.today and is_over and _falls_on(clause, first):
+        if first == self.today and is_over and joins.falls_on(clause, first, first):
             raise Unclear("first_dose_passed", clause.words)
 
-    def _groups(
-        self, clause: Clause, runs_over: bool, is_open_ended: bool
-    ) -> dict[tuple[bool, str], list[Slot]]:
+    def _groups(self, clause: Clause, is_open_ended: bool) -> dict[tuple[bool, str], list[Slot]]:
         """A clause's times, by whether they begin a day later and by the meal that they wait for.
 
         Only a lasting daily dose waits for a meal, since a meal's day is less sure than a clock's.
@@ -230,20 +258,29 @@ class Timetable:
             relation, _, meal = slot.name.rpartition("_") if slot else ("", "", "")
             is_right_after = relation == "after" and not (slot and slot.has_lead)
             waits = is_right_after and self.senses_meals and not clause.has_days
-            is_later = not is_open_ended and self._is_a_day_later(slot, clause, runs_over)
+            is_later = not is_open_ended and self._is_a_day_later(slot, clause)
             group = groups.setdefault((is_later, meal if waits and is_open_ended else ""), [])
             if slot:
                 group.append(slot)
         return groups
 
-    def _is_a_day_later(self, slot: Slot | None, clause: Clause, runs_over: bool) -> bool:
+    def _is_a_day_later(self, slot: Slot | None, clause: Clause) -> bool:
         """Whether a dose first comes on the second day: its time has passed, or is in the night."""
         if slot is None or clause.has_days or clause.total_doses:
             return False
-        ends_the_day = slot.second < NIGHT_ENDS_S and self.times_a_day > 1
-        if ends_the_day or slot.second < self._begins_s:
-            return True
-        return runs_over and slot.second <= self.second_now
+        return self._ends_the_day(slot.second) or slot.second < self._step_begins_s
+
+    def _ends_the_day(self, second: int) -> bool:
+        return second < NIGHT_ENDS_S and self.times_a_day > 1
+
+
+def _check_numbered_days(steps: list[Step], lengths: list[Span | None], start: date) -> None:
+    """Raise Unclear if a step "from day 5" does not begin where the steps before it end."""
+    day = start
+    for (clause, *_), length in zip(steps, lengths, strict=True):
+        if clause.first_day and start + timedelta(clause.first_day - 1) != day:
+            raise Unclear("contradiction", clause.words)
+        day = length.after(day) if length else day
 
 
 def _when(clause: Clause, slots: list[Slot], first: date, meal: str) -> str:
@@ -303,13 +340,6 @@ def _some_of(given: list[Slot], clause: Clause, first_dose_s: int) -> list[Slot]
     return chosen
 
 
-def _falls_on(clause: Clause, first: date) -> bool:
-    """Whether a clause has a dose on the first day of its step."""
-    if clause.monthday:
-        return first.day == clause.monthday
-    return first.weekday() in (clause.weekdays or set(range(7))) - clause.not_on
-
-
 def _days(clause: Clause, first: date) -> str:
     """The days of a `when` sentence, such as "every monday and friday"."""
     if clause.on_off:
@@ -323,8 +353,7 @@ def _days(clause: Clause, first: date) -> str:
     elif cycle and cycle.months:
         return f"every {cycle.months} months from {first}"
     elif cycle and cycle.days > 1:
-        ahead = (min(weekdays) - first.weekday()) % 7 if weekdays else clause.cycle_offset
-        return f"every {cycle.days} days from {first + timedelta(ahead)}"
+        return f"every {cycle.days} days from {joins.cycle_start(clause, first)}"
     weekdays = (weekdays or set(range(7))) - clause.not_on
     if len(weekdays) == 7:
         return "every day"
