@@ -60,6 +60,8 @@ def _of_correction(command: Command, turn: Turn) -> str:
         what = words("from_afar.due", what=what, when=when_said(command.due, turn))
     if command.outcome == "extra" and command.text:
         what = words("medicine_talk.with_amount", name=what, amount=command.text)
+    if command.outcome == "part":
+        return words("from_afar.part", what=what, part=command.text)
     if command.at and command.outcome in ("taken", "extra", "moved"):
         when = when_said(command.at, turn)
         return words(f"from_afar.{command.outcome}_at", what=what, when=when)

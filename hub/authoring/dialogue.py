@@ -103,6 +103,8 @@ class Dialogue:
             return answer
         if answer := self._about_news(text, intent, may_be_overdose=may_be_overdose):
             return answer
+        if may_be_overdose and overdoses.is_carers_word_of_a_double(text, turn):
+            return self._tell_of_too_much(text)
         if isinstance(intent, i.Help) and not self._is_only_a_label(text):
             call = replace(intent, sure=intent.sure or may_be_overdose)
             if change := medicine_talk.change_beside_a_reason(text, turn):

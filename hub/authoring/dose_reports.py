@@ -49,12 +49,7 @@ def took(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
     doses = doses or doses_declined(request, rules, chosen, facts)
     doses = doses or doses_taken(request, times, rules, chosen, facts)
     if not doses:
-        is_one_dose = not (request.amount or request.repeat or request.without)
-        if is_one_dose and (request.noun == "MED" or chosen) and not times:
-            raise TimeUnknown
-        if request.which and not has_slots(rules):
-            return refused(facts, "took_needs_time")
-        return refused(facts, "no_such_dose" if request.which else "which_was_taken")
+        return _if_no_dose_fits(request, rules, chosen, times, facts)
     if request.repeat and request.amount and len(doses) > 1:  # "2 more" is of one medicine.
         raise Choose(doses, may_be_all=False)
     if request.is_the_rest and len(doses) > 1 and not chosen:
@@ -62,6 +57,18 @@ def took(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
     if too_little := _if_only_a_part(request, doses, times, facts):
         return too_little
     return _took_whole(request, doses, times, facts)
+
+
+def _if_no_dose_fits(
+    request: Request, rules: list[Rule], chosen: list[Option], times: list[datetime], facts: Facts
+) -> Outcome:
+    """Refuse a report that is about no known dose. Raises TimeUnknown if a time may help."""
+    is_one_dose = not (request.amount or request.repeat or request.without)
+    if is_one_dose and (request.noun == "MED" or chosen) and not times:
+        raise TimeUnknown
+    if request.which and not has_slots(rules):
+        return refused(facts, "took_needs_time")
+    return refused(facts, "no_such_dose" if request.which else "which_was_taken")
 
 
 def _if_only_a_part(

@@ -45,7 +45,7 @@ class KnownDose:
 
 def is_extra(entry: DoseEntry) -> bool:
     """Whether an entry is of an amount that was taken besides those prescribed."""
-    return entry.too_soon and not entry.as_needed
+    return entry.too_soon and not (entry.as_needed or entry.fills_slot)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,20 @@ def may_tell_of_one(text: str, turn: Turn) -> bool:
     return _is_more_than_a_dose(gist.amounts, meant or rules)
 
 
+def is_carers_word_of_a_double(text: str, turn: Turn) -> bool:
+    """Whether a carer says that a dose was taken twice, and nothing else.
+
+    The alarm about the extra dose is then enough, and nobody at home need call for help.
+    """
+    rules = [rule for rule in turn.rules.values() if rule.medicine]
+    if turn.is_resident or not rules:
+        return False
+    request = read(text, rules, turn.local, turn.home.resident or "")
+    if request is None or request.kind != "took" or request.without_reason:
+        return False
+    return request.repeat == "times" and request.times == 2
+
+
 def _is_more_than_a_dose(amounts: tuple[str, ...], rules: list[Rule]) -> bool:
     """Whether any of these amounts is above the largest doses of these medicines together."""
     medicines = [rule.medicine for rule in rules if rule.medicine]

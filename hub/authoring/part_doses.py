@@ -16,7 +16,7 @@ _RANGE = re.compile(r"(?: or | to |[-~〜～]|から?|または)\d[\d.]{0,8}")
 
 
 def dose_meant(option: Option, at: datetime | None, facts: Facts) -> KnownDose | None:
-    """The prescribed dose that an option would record, unless it is known to be whole."""
+    """The prescribed dose that an option is about. Even one marked as taken may not be whole."""
     medicine = facts.turn.rules[option.rule].medicine
     if not medicine:
         return None
@@ -26,10 +26,7 @@ def dose_meant(option: Option, at: datetime | None, facts: Facts) -> KnownDose |
         doses = waiting
     near = (option.due or at or facts.turn.local).timestamp()
     doses = [dose for dose in doses if _has_come(dose, near)] or doses
-    dose = min(doses, key=lambda dose: abs(dose.due.timestamp() - near), default=None)
-    if dose and dose.outcome == "taken":  # A pillbox cannot tell how much was taken from it.
-        return dose if dose.entry and dose.entry.how == "pillbox" else None
-    return dose
+    return min(doses, key=lambda dose: abs(dose.due.timestamp() - near), default=None)
 
 
 def _has_come(dose: KnownDose, wall: float) -> bool:

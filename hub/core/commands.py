@@ -328,11 +328,8 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
         run.nudge.note_unconfirmed_done()
         return _Result(phrase("reply.voice_unsure"), [run], ok=False, forbidden=True)
     permissions.require(command.role, act)
-    if run.rule.medicine and not run.nudge and command.do in ("snooze", "skip"):
-        return _Result(phrase("dose.none_open", medicine=run.first_words), ok=False)
-    if command.do == "snooze" and run.rule.alarm and not run.nudge:
-        # Nothing but a pause, of which the carers hear, may delay an alarm.
-        return _Result(phrase("reply.not_open"), ok=False)
+    if refusal := _refusal_if_nothing_open(command, run):
+        return _Result(refusal, ok=False)
     seconds = _snooze_length(command, run) if command.do == "snooze" else command.seconds
     parts.context.record(HUB, str(Order(command.do, run.rule.name, seconds)))
     if command.do in ("pause", "resume"):
@@ -343,6 +340,16 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
     if command.do == "skip" and run.rule.name == HELP and run.nudge:
         parts.help_call.note_skip(command.by)
     return _Result(_answer(command, run, seconds), [run])
+
+
+def _refusal_if_nothing_open(command: Command, run: RunningRule) -> Text | None:
+    """The reply to a snooze or a skip that needs an open nudge, if the rule has none."""
+    if run.nudge:
+        return None
+    if run.rule.medicine and command.do in ("snooze", "skip"):
+        return phrase("dose.none_open", medicine=run.first_words)
+    # Nothing but a pause, of which the carers hear, may delay an alarm.
+    return phrase("reply.not_open") if command.do == "snooze" and run.rule.alarm else None
 
 
 def _snooze_length(command: Command, run: RunningRule) -> int:

@@ -61,6 +61,11 @@ class Entry:
         return self.outcome in ("taken", "skipped")
 
     @property
+    def taken(self) -> float:
+        """When it was taken, if it was."""
+        return self.answered or self.due
+
+    @property
     def group(self) -> str:
         """A name that it shares with the doses that are due together with it."""
         return f"doses-{round(self.due) // SAME_TIME_S * SAME_TIME_S}"
@@ -158,7 +163,7 @@ class Ledger:
     def last_taken(self) -> float:
         """When a dose was last taken, or minus infinity."""
         taken = (entry for entry in self.entries if entry.outcome == "taken")
-        return max((entry.answered or entry.due for entry in taken), default=-inf)
+        return max((entry.taken for entry in taken), default=-inf)
 
     def is_extra(self, nearest: Entry | None, taken: float) -> bool:
         """Whether a dose taken at this time is an extra one, and not the same news again.
@@ -289,6 +294,7 @@ class Ledger:
             moved_from=local(entry.moved_from),
             as_needed=entry.as_needed and not entry.is_extra,
             too_soon=entry.too_soon,
+            fills_slot=not entry.as_needed,
             left_out=entry.left_out,
             nudge=entry.nudge,
             part=entry.part,

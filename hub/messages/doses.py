@@ -40,7 +40,8 @@ class DoseEntry:
     nudge: str | None = None  # The id of the nudge that asked for it.
     written_at: datetime | None = None  # When this version of the entry was made.
     part: str = ""  # How much was taken, if that is known to be less than `amount`.
-    held: bool = False  # The hub said to wait, since an extra dose came shortly before.
+    held: bool = False  # The hub said to wait, since another dose was taken shortly before.
+    fills_slot: bool = False  # It is a dose of the timetable, so even if `too_soon` no extra one.
 
     @property
     def was_left_on_hold(self) -> bool:

@@ -24,7 +24,8 @@ SAME_ANSWER_S = 300  # A box opened again, or a button pressed again, this soon 
 ASK_AGAIN_S = 120  # After a Done that is doubted: time enough to go and open the pillbox.
 SAME_TIME_S = 60  # Doses that are due this close together share one sentence and one opening.
 MEAL_OVERDUE_S = 2 * HOUR  # After its usual time, a dose tied to an unseen meal comes by the clock.
-HOLD_AFTER_EXTRA = 0.75  # A dose is held if an extra one came within this share of its usual gap.
+LEAST_SHARE_OF_GAP = 0.75  # Two takings that are closer than this share of their gap are too close.
+LATE_DOSE_S = 12 * HOUR  # But a dose may be this late, up to half its gap, and hold no other.
 STOCK_WARNING_S = 7 * DAY_S
 
 

@@ -1,7 +1,10 @@
 """A dose that was taken early, or an extra one, must not lead to another unnoticed."""
 
+from datetime import datetime
+
 import pytest
 
+from hub.messages.events import Notice
 from hub.reports.doses import dose_json, totals
 from hub.reports.verdict import judge
 from tests.core.medicine_cabinet import Cabinet, medicine
@@ -77,3 +80,93 @@ def test_a_part_uses_its_share_of_the_stock_and_is_reported(box_was_opened):
     assert dose_json(hub.entries()[0], hub.book.home)["part"] == "6 tablets"
     hub.command("correct", "pill", outcome="taken", due=due)
     assert hub.rule("pill").medicine.stock == 92
+
+
+def local(hub, when):
+    return datetime.fromtimestamp(hub.time(when), hub.book.home.timezone)
+
+
+def alarms(hub):
+    return [x.text.key for x in hub.events if isinstance(x, Notice) and x.urgent]
+
+
+@pytest.mark.parametrize("route", ["done", "box", "box early", "report"])
+def test_a_dose_soon_after_a_late_one_is_held_and_alarms_if_taken(route):
+    hub = Cabinet({"pill": medicine("every wednesday at 08:00", keys='until = "pillbox opens"')})
+    hub.run_until("2027-02-16 20:00")
+    hub.command(
+        "correct", "pill", outcome="taken", due=local(hub, "08:00"), at=local(hub, hub.wall)
+    )
+    hub.run_until("2027-02-17 07:30" if route == "box early" else "2027-02-17 08:05")
+    if route != "box early":
+        assert "do not take Aspirin yet" in hub.said()[-1]
+        assert alarms(hub) == ["dose.held_ask_carer"]
+    if route == "report":
+        hub.command("correct", "pill", outcome="taken", at=local(hub, "2027-02-17 08:02"))
+    elif route == "done":
+        hub.command("done", "pill", role="resident")
+        hub.command("done", "pill", role="resident")
+    else:
+        hub.open_box()
+    key = "dose.box_opened_too_soon" if "box" in route else "dose.two_too_close"
+    assert alarms(hub).count(key) == 1
+    assert "too soon after the last" in verdict_of(hub.run_until("2027-02-17 20:00"))
+    assert "It is time" in hub.run_until("2027-02-24 08:01").said()[-1]
+
+
+def test_a_patch_that_was_put_on_late_holds_the_next():
+    hub = Cabinet({"patch": medicine("every wednesday and saturday at 09:00")})
+    reply = hub.run_until("2027-02-11 20:00").command("done", "patch")
+    assert "Wednesday" in hub.words.say(reply.text)
+    assert "do not take" in hub.run_until("2027-02-13 09:01").said()[-1]
+
+
+def test_a_report_on_the_eve_is_of_the_coming_dose_though_the_last_was_missed():
+    hub = Cabinet({"pill": medicine("every wednesday at 08:00")}).run_until("2027-02-16 21:00")
+    hub.command("correct", "pill", outcome="taken", at=local(hub, "2027-02-16 20:00"), role="carer")
+    assert hub.run_until("2027-02-17 12:00").outcomes() == ["10 08:00 missed", "17 08:00 taken"]
+    assert hub.first_said() == ["10 08:00"]
+
+
+@pytest.mark.parametrize(
+    ("when", "late", "early"),
+    [
+        ("every day at 08:00", "10:59", "2027-02-11 07:01"),
+        ("every day at 08:00", "19:00", "2027-02-11 08:01"),
+        ("every day at 08:00 and 20:00", "10:59", "19:01"),
+        ("every day at 08:00 and 14:00", "10:59", "13:01"),
+        ("every day at 08:00 and 12:00", "09:59", "11:01"),
+    ],
+)
+def test_an_ordinary_day_has_no_hold_and_no_alarm(when, late, early):
+    hub = Cabinet({"pill": medicine(when)})
+    for time in (late, early):
+        hub.run_until(time).command("done", "pill")
+    assert [(x.outcome, x.held, x.too_soon) for x in hub.entries()] == [("taken", False, False)] * 2
+    assert not alarms(hub)
+
+
+def test_an_open_dose_is_held_by_a_report_and_released_when_that_is_taken_back():
+    hub = weekly_until_the_eve().run_until("2027-02-17 08:05")
+    eve = local(hub, "2027-02-16 20:00")
+    hub.command("correct", "pill", outcome="extra", at=eve)
+    assert "do not take" in hub.run_until("2027-02-17 08:06").said()[-1]
+    hub.command("correct", "pill", outcome="not_taken", due=eve)
+    assert "Have you had" in hub.run_until("2027-02-17 08:07").said()[-1]
+
+
+@pytest.mark.parametrize(
+    ("order", "opened"), [("skip", "17:30"), ("skip", "18:58"), ("pause", "18:58")]
+)
+def test_the_box_opened_for_a_withheld_dose_alarms_once(order, opened):
+    hub = Cabinet({"pill": medicine("every day at 18:00", keys='until = "pillbox opens"')})
+    if order == "skip":
+        hub.command("correct", "pill", outcome="skipped", role="carer", by="carer ben")
+    else:
+        hub.command("pause", "pill", role="carer", by="carer ben")
+    hub.run_until("12:00").open_box()
+    assert not alarms(hub)
+    hub.run_until(opened).open_box()
+    assert alarms(hub) == ["dose.box_opened_for_withheld"]
+    hub.run_until("19:30").open_box()
+    assert len(alarms(hub)) == 1 and "more than prescribed" in verdict_of(hub)

@@ -7,6 +7,7 @@ or the evening's, and keeps only what people did.
 import os
 import random
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -196,3 +197,58 @@ def test_a_course_is_as_prescribed_whatever_befalls_it(seed):
     home.hub.run_until(home.hub.wall + 8 * DAY_S)
     print(*home.hub.outcomes(), sep="\n")
     home.model.check()
+
+
+# Each timetable, the hours between its doses, and the fewest hours that may pass between takings.
+SPACINGS = [
+    ("every wednesday at 08:00", 168, 126),
+    ("every day at 08:00", 24, 12),
+    ("every day at 08:00 and 20:00", 12, 6),
+]
+
+
+def take_somehow(hub, chance, gap_s):
+    """Take a dose by any route, or report one from earlier, or go away or come back."""
+    who = chance.choice([{"role": "carer", "by": "carer ben"}, {"role": "resident", "by": "chat"}])
+    earlier = datetime.fromtimestamp(hub.wall - chance.uniform(0, gap_s), hub.book.home.timezone)
+    some_due = chance.choice(hub.entries()[-3:]).due_at
+    fields = chance.choice(
+        [
+            None,
+            None,
+            {"do": "done", **who},
+            {"do": "correct", "outcome": "taken", "at": earlier, **who},
+            {"do": "correct", "outcome": "taken", "at": earlier, "due": some_due, **who},
+            {"do": "correct", "outcome": "extra", "at": earlier, **who},
+            {"do": "correct", "outcome": "skipped", **who},
+            {"do": "flag", "flag": "away", "on": chance.random() < 0.4},
+        ]
+    )
+    if fields:
+        hub.command(rule=None if fields["do"] == "flag" else "pill", **fields)
+    else:
+        hub.open_box()
+
+
+def takings_too_close(hub, least_s):
+    taken = sorted((x.at.timestamp(), x.id) for x in hub.entries() if x.outcome == "taken")
+    return {(a, b) for a, b in pairwise(taken) if b[0] - a[0] < least_s}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_two_takings_are_too_close_without_an_alarm(seed):
+    chance = random.Random(seed)
+    when, gap_h, least_h = SPACINGS[seed % len(SPACINGS)]
+    hub = Cabinet({"pill": medicine(when, keys='until = "pillbox opens"')}).run_until("08:05")
+    for _ in range(15):
+        close, told = takings_too_close(hub, least_h * HOUR), len(hub.events)
+        take_somehow(hub, chance, gap_h * HOUR)
+        for (_, first), (_, second) in takings_too_close(hub, least_h * HOUR) - close:
+            were_close = {first, second} <= {name for pair in close for _, name in pair}
+            alarms = [x for x in hub.events[told:] if isinstance(x, Notice) and x.urgent]
+            assert were_close or any("anna" in alarm.to for alarm in alarms)
+            assert hub.record[first].too_soon or hub.record[second].too_soon
+        coming = hub.rule("pill").next
+        if coming and chance.random() < 0.5:
+            hub.run_until(coming.timestamp() + chance.choice([-1800, 60, 7000]))
+        hub.run_until(hub.wall + chance.choice([400, 400, chance.uniform(400, gap_h * HOUR)]))

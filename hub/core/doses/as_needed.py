@@ -2,7 +2,7 @@
 
 from math import inf
 
-from hub.core.doses import stock, wording
+from hub.core.doses import holds, stock, wording
 from hub.core.ledger import Entry
 from hub.core.nudges import carer
 from hub.core.nudges.running_rule import RunningRule
@@ -90,6 +90,7 @@ def record_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> 
     dose, at = wording.label(entry), context.local(wall).isoformat()
     news = phrase("dose.taken_extra", who=carer.resident_name(context), dose=dose, at=at)
     run.outbox.notice_to(home.carers_or_stand_ins, "dose", news, rule=run.rule.name, urgent=True)
+    holds.follow_record(run)
     return phrase("dose.extra", dose=dose, at=at)
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from itertools import islice
 from math import inf
 
-from hub.core.doses import as_needed, falling_due, taking, timetable, wording
+from hub.core.doses import as_needed, falling_due, holds, taking, timetable, wording
 from hub.core.doses.taking import reply
 from hub.core.ledger import Entry
 from hub.core.nudges import carer, firing
@@ -51,6 +51,7 @@ def correct(command: Command, run: RunningRule) -> Phrase:
         return unchanged
     text = _change(entry, at, command, run)
     _tell_carers(text, command, run)
+    holds.follow_record(run)
     return text
 
 
@@ -162,7 +163,7 @@ def _mark_taken(entry: Entry, at: float | None, command: Command, run: RunningRu
         at = entry.due
     entry.corrected = True
     taking.settle(entry, run, command.by, at=at)
-    return reply("now_taken", entry, run)
+    return taking.confirmation("now_taken", entry, run)
 
 
 def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:

@@ -5,7 +5,7 @@ from copy import deepcopy
 from itertools import islice
 from math import inf
 
-from hub.core.doses import stock, timetable, wording
+from hub.core.doses import holds, stock, timetable, wording
 from hub.core.doses.timetable import Slot
 from hub.core.ledger import Entry, PlanLine
 from hub.core.nudges import carer, firing
@@ -115,6 +115,7 @@ def ask_for(entry: Entry, run: RunningRule, scene: Scene, *, is_reopened: bool =
         due_by_clock=True,
         is_safety_critical=rule.is_safety_critical,
     )
+    was_held = entry.held
     wording.put_into_words(opened, entry, run, scene)
     firing.count_firing(run)
     if is_reopened and opened.question:
@@ -127,24 +128,11 @@ def ask_for(entry: Entry, run: RunningRule, scene: Scene, *, is_reopened: bool =
     entry.nudge = opened.id
     run.nudge = Nudge(opened, rule, context, run.outbox)
     run.write(entry)
-    if not (entry.doubt or is_reopened):
-        _ask_carers_if_held(entry, run)
-        if context.clock.steady(entry.due) < context.clock.woke_at:
-            run.outbox.absence.note_late_dose(wording.label(entry), entry.due)
-
-
-def _ask_carers_if_held(entry: Entry, run: RunningRule) -> None:
-    """Ask the carers whether a dose is to be taken, if it comes soon after an extra one."""
-    context = run.context
-    if extra := timetable.extra_shortly_before(entry, run):
-        text = phrase(
-            "dose.held_ask_carer",
-            who=carer.resident_name(context),
-            dose=wording.label(entry),
-            last=context.local(extra.due).isoformat(),
-        )
-        to = context.home.carers_or_stand_ins
-        run.outbox.notice_to(to, "dose", text, rule=run.rule.name, urgent=True)
+    if not (is_reopened and was_held):
+        holds.ask_carers_if_held(entry, run)
+    is_late = context.clock.steady(entry.due) < context.clock.woke_at
+    if is_late and not (entry.doubt or is_reopened):
+        run.outbox.absence.note_late_dose(wording.label(entry), entry.due)
 
 
 def close_unanswered(run: RunningRule) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from math import inf
 
-from hub.core.doses import as_needed, timetable, wording
+from hub.core.doses import as_needed, holds, timetable, wording
 from hub.core.ledger import Entry
 from hub.core.nudges import carer, doubt
 from hub.core.nudges.phases import Move
@@ -41,11 +41,19 @@ def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
     entry = entry or ledger.latest
     if entry and entry.outcome != "taken" and not is_repeat and not _is_as_needed(entry, run):
         settle(entry, run, by, doubt=None if is_carers_word else _doubt_of_word(entry, run))
-        return reply("taken_late" if entry.has_come else "taken_early", entry, run)
+        return confirmation(_key_for_unasked(entry, run), entry, run)
     is_just_taken = entry and wall - (entry.answered or -inf) <= SAME_ANSWER_S
     if medicine.as_needed and not is_just_taken:
         return as_needed.record(run, wall, by)
     return _answer_with_no_dose_owed(entry, run, by)
+
+
+def _key_for_unasked(entry: Entry, run: RunningRule) -> str:
+    """The reply for a dose that was not being asked for. That of another day names the day."""
+    home = run.context.home
+    if day_of(entry.due, home) != day_of(entry.taken, home):
+        return "now_taken"
+    return "taken_late" if entry.has_come else "taken_early"
 
 
 def _answer_with_no_dose_owed(last: Entry | None, run: RunningRule, by: str) -> Phrase:
@@ -63,12 +71,12 @@ def _answer_open_dose(entry: Entry, run: RunningRule, by: str, is_carers_word: b
     """Take a "done" for the dose that is being asked for, and return the reply."""
     if not entry.doubt:
         settle(entry, run, by, doubt=None if is_carers_word else _doubt_of_word(entry, run))
-        return reply("ask_again" if entry.doubt else "taken", entry, run)
+        return reply("ask_again", entry, run) if entry.doubt else confirmation("taken", entry, run)
     # They were asked once more, and say yes. That the box stayed shut is still for the record.
     if is_carers_word or entry.doubt != "box not opened":
         settle(entry, run, by, at=entry.answered if entry.doubt == "too early" else None)
     run.close_nudge("done", by)
-    return reply("taken", entry, run)
+    return confirmation("taken", entry, run)
 
 
 def mark_taken_too_early(
@@ -79,10 +87,10 @@ def mark_taken_too_early(
     Otherwise the report would only change the last dose's time, and the next would be asked for.
     """
     assert run.ledger
-    medicine, last = run.rule.medicine, run.ledger.latest
+    medicine = run.rule.medicine
     if not medicine or medicine.as_needed or run.open_entry or coming_dose(run):
         return None
-    if last and (last.outcome != "taken" or at - run.ledger.last_taken <= SAME_ANSWER_S):
+    if at - run.ledger.last_taken <= SAME_ANSWER_S:
         return None
     entry = _dose_taken_too_early(run, at)
     return _take_too_early(entry, run, by, is_carers_word, at) if entry else None
@@ -124,7 +132,7 @@ def _take_too_early(
     if day_of(entry.due, home) != day_of(context.clock.wall, home):
         news = reply("taken_days_early", entry, run, who=carer.resident_name(context))
         run.outbox.notice_to(home.carers_or_stand_ins, "dose", news, rule=run.rule.name)
-    return reply("taken_too_early" if entry.doubt else "confirmed_early", entry, run)
+    return confirmation("taken_too_early" if entry.doubt else "confirmed_early", entry, run)
 
 
 def just_missed(runs: Iterable[RunningRule]) -> list[RunningRule]:
@@ -179,6 +187,7 @@ def settle(
     is_open = entry is run.open_entry
     entry.answer("taken", context.clock.wall if at is None else at, by)
     entry.doubt = doubt
+    holds.judge_taking(entry, run)
     run.write(entry)
     assert run.ledger
     record.done_at = record.answered_at = context.clock.steady(run.ledger.last_taken)
@@ -196,10 +205,10 @@ def settle(
     elif was_reported and run.rule.is_safety_critical:
         context.taken_late.append((run.rule.name, entry.id, by))
     if was_reported and (following := timetable.next_dose(run)):
-        taken = entry.answered or entry.due
-        run.ledger.totals.doubts_next_dose = following.due - taken < taken - entry.due
+        run.ledger.totals.doubts_next_dose = following.due - entry.taken < entry.taken - entry.due
     if was_reported and entry.nudge:
         context.emit(Closed(context.at(), entry.nudge, run.rule.name, "done", by))
+    holds.follow_record(run)
 
 
 def pillbox_opened(runs: Sequence[RunningRule]) -> None:
@@ -255,6 +264,8 @@ def _count_stray_opening(runs: list[RunningRule], by: str) -> None:
     for run in [] if late else runs:
         if entry := _dose_due_but_taken_long_ago(run):
             _record_second_taking(entry, run, by)
+        elif entry := _dose_due_but_withheld(run):
+            _record_taking_of_withheld(entry, run, by)
     for run in late:
         assert run.ledger and run.ledger.latest
         settle(run.ledger.latest, run, by)
@@ -272,6 +283,32 @@ def _dose_due_but_taken_long_ago(run: RunningRule) -> Entry | None:
         return None
     is_long_before = entry.due - run.ledger.last_taken > run.early_window_s + MEAL_OVERDUE_S
     return entry if is_long_before and run.context.clock.wall - entry.due < OPEN_S else None
+
+
+def _dose_due_but_withheld(run: RunningRule) -> Entry | None:
+    """The dose that would be asked for about now, had a carer not skipped it or paused it.
+
+    None once an extra dose is on record for it.
+    """
+    assert run.ledger
+    entry = coming_dose(run) or run.ledger.latest
+    if not (run.rule.medicine and entry and run.context.clock.wall - entry.due < OPEN_S):
+        return None
+    since = entry.due - run.early_window_s - MEAL_OVERDUE_S
+    if any(x.is_extra and x.outcome == "taken" and x.due >= since for x in run.ledger.entries):
+        return None
+    is_skipped = entry.outcome == "skipped" and entry.how in ("carer", "command")
+    return entry if is_skipped or (entry.outcome == "paused" and not entry.said) else None
+
+
+def _record_taking_of_withheld(entry: Entry, run: RunningRule, by: str) -> None:
+    """The box was opened for a dose that was not to be taken. Record it as extra, and alarm."""
+    context = run.context
+    extra = as_needed.write_extra(run, context.clock.wall, by, entry.amount)
+    who, opened = carer.resident_name(context), context.local(extra.due).isoformat()
+    news = reply("box_opened_for_withheld", entry, run, who=who, opened=opened)
+    to = context.home.carers_or_stand_ins
+    run.outbox.notice_to(to, "dose", news, rule=run.rule.name, urgent=True)
 
 
 def _record_second_taking(first: Entry, run: RunningRule, by: str) -> None:
@@ -321,6 +358,12 @@ def _doubt_of_word(entry: Entry, run: RunningRule) -> Doubt | None:
     return (
         None if was_opened or doubt.was_unseen_since(box, since_at, context) else "box not opened"
     )
+
+
+def confirmation(key: str, entry: Entry, run: RunningRule) -> Phrase:
+    """The reply to a report of a dose, with a warning if it was taken too soon."""
+    text = reply(key, entry, run)
+    return phrase("dose.with_too_close", text=text) if entry.too_soon else text
 
 
 def reply(key: str, entry: Entry, run: RunningRule, **more: object) -> Phrase:

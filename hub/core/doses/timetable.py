@@ -18,7 +18,7 @@ from hub.home.times import DAY_S, instant
 from hub.triggers import syntax
 from hub.triggers.book import Rule, read_sentence
 from hub.triggers.calendar import day_of
-from hub.triggers.medicine import HOLD_AFTER_EXTRA, Dose, units_in, with_fallback
+from hub.triggers.medicine import Dose, units_in, with_fallback
 from hub.triggers.scene import Hit, Scene
 
 LOOK_AHEAD_S = 400 * DAY_S
@@ -180,18 +180,6 @@ def next_left_out(run: RunningRule) -> float | None:
         if is_covered and next(calendar_slots(ledger.lines, run, slot, slot + 1), None):
             return slot
     return None
-
-
-def extra_shortly_before(entry: Entry, run: RunningRule) -> Entry | None:
-    """The extra dose that this one would follow too soon, by the medicine's own spacing."""
-    assert run.ledger
-    extras = [each for each in run.ledger.entries if each.is_extra and each.outcome == "taken"]
-    if not extras:
-        return None
-    earlier = [each for each in run.ledger.scheduled if each.slot < entry.slot]
-    neighbour = earlier[-1] if earlier else next_dose(run)
-    gap_s = (neighbour and abs(entry.slot - neighbour.slot)) or DAY_S
-    return extras[-1] if entry.due - extras[-1].due < HOLD_AFTER_EXTRA * gap_s else None
 
 
 def has_ended(run: RunningRule) -> bool:

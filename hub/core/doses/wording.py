@@ -3,7 +3,7 @@
 import zlib
 from math import inf
 
-from hub.core.doses import timetable
+from hub.core.doses import spacing, timetable
 from hub.core.ledger import Entry
 from hub.core.nudges import content, doubt
 from hub.core.nudges.running_rule import RunningRule
@@ -42,9 +42,9 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
     dose, note = words.say(label(entry)), note_of(entry, run)
     firing.dose = dose
     firing.words_digest = digest_of_words(entry, run)
-    extra = None if entry.doubt or entry.part else timetable.extra_shortly_before(entry, run)
-    firing.told_to_wait = extra is not None
-    entry.held = entry.held or extra is not None
+    too_recent = spacing.reason_to_hold(entry, run)
+    firing.told_to_wait = too_recent is not None
+    entry.held = entry.held or too_recent is not None
     if entry.doubt:
         at = context.local(entry.answered or entry.due)
         key = "dose." + entry.doubt.replace(" ", "_")
@@ -53,8 +53,8 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
     if entry.part:
         firing.text = firing.question = phrase("dose.the_rest", dose=dose, part=entry.part)
         return
-    if extra:
-        last = context.local(extra.due).isoformat()
+    if too_recent:
+        last = context.local(too_recent.taken).isoformat()
         firing.text = firing.question = phrase("dose.held", dose=dose, last=last)
         return
     first = words("dose.time_for", doses=dose)

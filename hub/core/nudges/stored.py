@@ -67,5 +67,5 @@ class Firing(standby.Standby):
     group: str | None = None  # Shared by the doses that are due together.
     question: Text | None = None  # Takes the place of `text` for a repeat, or when it is late.
     asked_again: bool = False  # It was marked as taken, with a doubt, and is asked about once.
-    told_to_wait: bool = False  # It is a dose that the hub holds, because of an extra one.
+    told_to_wait: bool = False  # It is a dose that the hub holds, since it would be too soon.
     ask_again_at: float | None = None

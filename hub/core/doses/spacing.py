@@ -1,0 +1,58 @@
+"""Judges the time between two takings of a medicine against its prescribed gap.
+
+Only the times at which they were taken count, whichever doses they are recorded as.
+"""
+
+from hub.core.doses import timetable
+from hub.core.ledger import Entry
+from hub.core.nudges.running_rule import RunningRule
+from hub.home.times import DAY_S
+from hub.triggers.medicine import LATE_DOSE_S, LEAST_SHARE_OF_GAP, MEAL_OVERDUE_S, OPEN_S
+
+
+def too_near(entry: Entry, wall: float, run: RunningRule) -> Entry | None:
+    """The nearest other taking that is too close, if a scheduled dose is taken at this time."""
+    assert run.ledger
+    near = []
+    for other in run.ledger.entries if run.rule.medicine else ():
+        is_as_needed = other.as_needed and not other.is_extra  # That has limits of its own.
+        if other.id == entry.id or other.outcome != "taken" or is_as_needed:
+            continue
+        if abs(wall - other.taken) < _least_gap_s(entry, other, run):
+            near.append(other)
+    return min(near, key=lambda other: abs(wall - other.taken), default=None)
+
+
+def reason_to_hold(entry: Entry, run: RunningRule) -> Entry | None:
+    """The taking that a dose would follow too soon at its time, unless some of it is taken."""
+    return None if entry.doubt or entry.part else too_near(entry, entry.due, run)
+
+
+def _least_gap_s(entry: Entry, other: Entry, run: RunningRule) -> float:
+    """How far apart a scheduled dose and another taking must be.
+
+    Two prescribed doses may be as close as the hub itself allows: one at the end of its open hours,
+    and the next as early as it may be taken. A forgotten one may be made up for a while, too.
+    """
+    later = entry if other.is_extra else max(entry, other, key=lambda each: each.due)
+    gap_s = _prescribed_gap_s(later, run)
+    least_s = LEAST_SHARE_OF_GAP * gap_s
+    if other.is_extra:
+        return least_s
+    line = timetable.line_of(later, run)
+    early_s = run.early_window_s + (
+        MEAL_OVERDUE_S if line and timetable.follows_a_meal(line) else 0
+    )
+    open_s = min(run.rule.expires or OPEN_S, gap_s / 2)
+    return min(least_s, gap_s - open_s - early_s, gap_s - min(LATE_DOSE_S, gap_s / 2))
+
+
+def _prescribed_gap_s(entry: Entry, run: RunningRule) -> float:
+    """The time from the dose before, which a move may shorten. For the first, that to the next."""
+    assert run.ledger
+    earlier = [each for each in run.ledger.scheduled if each.slot < entry.slot]
+    if earlier:
+        return min(entry.slot - earlier[-1].slot, entry.due - earlier[-1].due)
+    reach = entry.slot + timetable.LOOK_AHEAD_S
+    following = next(timetable.calendar_slots(run.ledger.lines, run, entry.slot + 2, reach), None)
+    return following.wall - entry.slot if following else DAY_S
