@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from hub.authoring.dose_commands import fits_no_dose
 from hub.authoring.medicine_facts import is_extra
 from hub.authoring.turn import Turn
 from hub.messages.commands import Command
@@ -18,7 +19,10 @@ def spelt_out(command: Command, turn: Turn) -> Command:
     turn.command(Command("flush"))
     agenda = Agenda(turn.book, saved_state(turn.folder), turn.now)
     asked = agenda.open_nudge(rule.name)
-    doses = (x for x in agenda.suppose(command) if x.rule == rule.name and x.outcome == "taken")
+    effects = agenda.suppose(command)
+    if any(fits_no_dose(reply) for _, reply in effects.replies):
+        return replace(command, do="correct", outcome="extra")
+    doses = (x for x in effects.doses if x.rule == rule.name and x.outcome == "taken")
     dose = next(doses, None)
     if dose is None or dose.as_needed or (asked and dose.nudge == asked.id):
         return command

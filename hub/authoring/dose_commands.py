@@ -27,7 +27,7 @@ def give_and_listen(commands: Iterable[Command], facts: Facts) -> tuple[Answer, 
     is_any_done = False
     for command in commands:
         reply = turn.command(command)
-        if _key_of(reply) in _FITS_NO_DOSE and _reports_a_dose(command):
+        if fits_no_dose(reply) and _reports_a_dose(command):
             reply = _record_as_extra(command, facts)
         key = _key_of(reply)
         if key.startswith("dose.") or reply.forbidden:
@@ -43,6 +43,10 @@ def give_and_listen(commands: Iterable[Command], facts: Facts) -> tuple[Answer, 
         rules.pop() if len(rules) == 1 else None,
     )
     return answer, "dose.ask_again" in keys
+
+
+def fits_no_dose(reply: Reply) -> bool:
+    return _key_of(reply) in _FITS_NO_DOSE
 
 
 def _record_as_extra(report: Command, facts: Facts) -> Reply:

@@ -334,5 +334,5 @@ def _recent(entries: list[Entry], wall: float) -> list[Entry]:
         for from_end, entry in zip(range(len(entries), 0, -1), entries, strict=True)
         if from_end <= 2
         or entry.outcome == "open"
-        or (from_end <= MOST_ENTRIES and entry.due > wall - KEPT_S)
+        or (from_end <= MOST_ENTRIES and max(entry.due, entry.taken) > wall - KEPT_S)
     ]

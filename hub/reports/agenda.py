@@ -9,6 +9,7 @@ from math import inf
 from typing import Literal
 
 from hub.core import forecast
+from hub.core.effects import Effects
 from hub.core.engine import Engine
 from hub.core.forecast import Saying
 from hub.core.inputs import CarryOn
@@ -20,7 +21,6 @@ from hub.language import Wording
 from hub.messages.calendars import CalendarNews
 from hub.messages.codec import to_json
 from hub.messages.commands import Command
-from hub.messages.doses import DoseEntry
 from hub.messages.view import NudgeView
 from hub.triggers import calendar
 from hub.triggers import syntax as s
@@ -75,9 +75,9 @@ class Agenda:
         """Look ahead as if the resident came home now. The hub's own state is not touched."""
         self._engine.step(self._now, [Command("flag", flag="away", on=False)])
 
-    def suppose(self, command: Command) -> list[DoseEntry]:
-        """The doses that a command would record. The hub's own state is not touched."""
-        return self._engine.step(self._now, [command]).doses
+    def suppose(self, command: Command) -> Effects:
+        """What a command would do. The hub's own state is not touched."""
+        return self._engine.step(self._now, [command])
 
     def sayings(self, rules: Iterable[Rule], since: float, until: float) -> Iterator[Saying]:
         """When these rules will speak after `since` and up to `until`, in order of time."""

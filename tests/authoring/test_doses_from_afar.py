@@ -16,7 +16,7 @@ def record(home):
     ("is_done", "text", "question", "expected"),
     [
         (False, "She took her warfarin", "as taken", [("taken", "")]),
-        (False, "She took half a tablet of warfarin", "only", [("open", "0.5 tablet")]),
+        (False, "She took half a tablet of warfarin", "only", [("open", "half a tablet")]),
         (True, "She only took 1 tablet of warfarin", "only 1 tablet", [("taken", "1 tablet")]),
         (False, "skip today's warfarin", "skip", [("skipped", "")]),
         (False, "move today's warfarin to 10am", "10:00", [("planned", "")]),
@@ -48,13 +48,12 @@ def test_a_part_of_an_injection(tmp_path, text, is_done):
     assert record(home) == [("taken" if is_done else "open", "8 units")]
 
 
-def test_the_question_and_the_reply_name_the_dose_that_is_meant(tmp_path):
-    home = MedicineHome(
-        tmp_path, mtx=medicine("Methotrexate", "6 tablets", "every friday at 09:30")
-    )
-    home.wait_until("21:00", 14)
-    assert "Friday 15" in home.say("She took her methotrexate at 8pm by mistake", who=ANNA).reply
-    assert "Friday" in home.say("yes", who=ANNA).reply
+@pytest.mark.parametrize(("first", "named"), [("wednesday and ", "Friday"), ("", "extra")])
+def test_the_question_and_the_reply_name_the_dose_that_is_meant(tmp_path, first, named):
+    rule = medicine("Methotrexate", "6 tablets", f"every {first}friday at 09:30")
+    home = MedicineHome(tmp_path, methotrexate=rule).wait_until("21:00", 14)
+    assert named in home.say("She took her methotrexate at 8pm by mistake", who=ANNA).reply
+    assert named in home.say("yes", who=ANNA).reply
 
 
 @pytest.mark.parametrize("who", [CARER, ANNA])

@@ -90,7 +90,7 @@ def record_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> 
     dose, at = wording.label(entry), context.local(wall).isoformat()
     news = phrase("dose.taken_extra", who=carer.resident_name(context), dose=dose, at=at)
     run.outbox.notice_to(home.carers_or_stand_ins, "dose", news, rule=run.rule.name, urgent=True)
-    holds.follow_record(run)
+    holds.hold_or_release(run)
     return phrase("dose.extra", dose=dose, at=at)
 
 

@@ -49,9 +49,10 @@ def correct(command: Command, run: RunningRule) -> Phrase:
         return reply("now_skipped", entry, run)
     if unchanged := _reply_if_so_already(entry, at, command, run):
         return unchanged
-    text = _change(entry, at, command, run)
+    with holds.dropping_stale_marks(run):
+        text = _change(entry, at, command, run)
     _tell_carers(text, command, run)
-    holds.follow_record(run)
+    holds.hold_or_release(run)
     return text
 
 

@@ -1,5 +1,8 @@
 """Holds a dose that would come too soon, and alarms the carers if one is taken all the same."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from hub.core.doses import spacing, wording
 from hub.core.ledger import Entry
 from hub.core.nudges import carer
@@ -15,21 +18,34 @@ def ask_carers_if_held(entry: Entry, run: RunningRule) -> None:
 
 
 def judge_taking(entry: Entry, run: RunningRule) -> None:
-    """If a scheduled dose was taken too soon, mark it so, and alarm the carers once."""
-    other = _taken_too_near(entry, run)
-    if other and not entry.too_soon:
-        key = "dose.box_opened_too_soon" if entry.how == "pillbox" else "dose.two_too_close"
-        _alarm(key, entry, other, run)
-    entry.too_soon = other is not None
-
-
-def follow_record(run: RunningRule) -> None:
-    """A taking was recorded or taken back: hold or release the open dose, and drop stale marks."""
+    """A dose was recorded as taken. If that puts two too close, mark one, and alarm the carers."""
     assert run.ledger
-    for each in run.ledger.scheduled:
-        if each.too_soon and not _taken_too_near(each, run):
+    if entry.as_needed and not entry.is_extra:
+        return
+    for each in run.ledger.scheduled if entry.is_extra else [entry]:
+        other = _taken_too_near(each, run)
+        is_news = other is entry if entry.is_extra else not each.too_soon
+        if other and is_news:
+            each.too_soon = True
+            run.write(each)
+            key = "dose.box_opened_too_soon" if entry.how == "pillbox" else "dose.two_too_close"
+            _alarm(key, each, other, run)
+
+
+@contextmanager
+def dropping_stale_marks(run: RunningRule) -> Iterator[None]:
+    """Around a correction: a dose that it leaves close to no other is no longer too soon."""
+    assert run.ledger
+    marked = [each for each in run.ledger.scheduled if each.too_soon and _taken_too_near(each, run)]
+    yield
+    for each in marked:
+        if each in run.ledger.entries and not _taken_too_near(each, run):
             each.too_soon = False
             run.write(each)
+
+
+def hold_or_release(run: RunningRule) -> None:
+    """A taking was recorded or taken back: have the open dose say whether it is now too soon."""
     entry, nudge = run.open_entry, run.nudge
     if not (run.rule.medicine and entry and nudge and entry.outcome == "open"):
         return

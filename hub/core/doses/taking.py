@@ -185,10 +185,12 @@ def settle(
     record, context = run.record, run.context
     was_reported = entry.outcome in ("missed", "unknown")
     is_open = entry is run.open_entry
+    is_same_taking = entry.outcome == "taken" and at in (None, entry.answered)
+    entry.too_soon = entry.too_soon and (is_same_taking or entry.as_needed)
     entry.answer("taken", context.clock.wall if at is None else at, by)
     entry.doubt = doubt
-    holds.judge_taking(entry, run)
     run.write(entry)
+    holds.judge_taking(entry, run)
     assert run.ledger
     record.done_at = record.answered_at = context.clock.steady(run.ledger.last_taken)
     record.answered_by = by
@@ -208,7 +210,7 @@ def settle(
         run.ledger.totals.doubts_next_dose = following.due - entry.taken < entry.taken - entry.due
     if was_reported and entry.nudge:
         context.emit(Closed(context.at(), entry.nudge, run.rule.name, "done", by))
-    holds.follow_record(run)
+    holds.hold_or_release(run)
 
 
 def pillbox_opened(runs: Sequence[RunningRule]) -> None:
@@ -217,7 +219,11 @@ def pillbox_opened(runs: Sequence[RunningRule]) -> None:
     for run in runs:
         by_box.setdefault(str(run.rule.until), []).append(run)
     for sharing in by_box.values():
-        _settle_earliest(sharing)
+        in_use = [run for run in sharing if not run.record.paused]
+        if in_use:
+            _settle_earliest(in_use)
+        if not any(map(_dose_of_about_now, in_use)):
+            _count_for_withheld([run for run in sharing if run.record.paused])
 
 
 def _settle_earliest(runs: list[RunningRule]) -> None:
@@ -264,8 +270,7 @@ def _count_stray_opening(runs: list[RunningRule], by: str) -> None:
     for run in [] if late else runs:
         if entry := _dose_due_but_taken_long_ago(run):
             _record_second_taking(entry, run, by)
-        elif entry := _dose_due_but_withheld(run):
-            _record_taking_of_withheld(entry, run, by)
+    _count_for_withheld([] if late else runs)
     for run in late:
         assert run.ledger and run.ledger.latest
         settle(run.ledger.latest, run, by)
@@ -275,14 +280,36 @@ def _count_stray_opening(runs: list[RunningRule], by: str) -> None:
         run.save()
 
 
+def _dose_of_about_now(run: RunningRule) -> Entry | None:
+    """The dose that may be taken already, or is within its open hours, whatever its outcome."""
+    assert run.ledger
+    entry = coming_dose(run) or run.ledger.latest
+    is_near = entry and run.rule.medicine and run.context.clock.wall - entry.due < OPEN_S
+    return entry if is_near else None
+
+
 def _dose_due_but_taken_long_ago(run: RunningRule) -> Entry | None:
     """The dose that would be asked for about now, had it not been taken long before its time."""
     assert run.ledger
-    entry = coming_dose(run) or run.ledger.latest
-    if not (run.rule.medicine and entry and entry.outcome == "taken"):
+    entry = _dose_of_about_now(run)
+    if not (entry and entry.outcome == "taken"):
         return None
     is_long_before = entry.due - run.ledger.last_taken > run.early_window_s + MEAL_OVERDUE_S
-    return entry if is_long_before and run.context.clock.wall - entry.due < OPEN_S else None
+    return entry if is_long_before else None
+
+
+def _count_for_withheld(runs: list[RunningRule]) -> None:
+    """No dose explains the opened box. If one was withheld, record it as extra, and alarm."""
+    for run in runs:
+        context, entry = run.context, _dose_due_but_withheld(run)
+        if entry is None or context.facts[VISITOR_EXPECTED].on:
+            continue
+        by = carer.sensor_that_answers(run.rule)
+        extra = as_needed.write_extra(run, context.clock.wall, by, entry.amount)
+        who, opened = carer.resident_name(context), context.local(extra.due).isoformat()
+        news = reply("box_opened_for_withheld", entry, run, who=who, opened=opened)
+        to = context.home.carers_or_stand_ins
+        run.outbox.notice_to(to, "dose", news, rule=run.rule.name, urgent=True)
 
 
 def _dose_due_but_withheld(run: RunningRule) -> Entry | None:
@@ -291,24 +318,14 @@ def _dose_due_but_withheld(run: RunningRule) -> Entry | None:
     None once an extra dose is on record for it.
     """
     assert run.ledger
-    entry = coming_dose(run) or run.ledger.latest
-    if not (run.rule.medicine and entry and run.context.clock.wall - entry.due < OPEN_S):
+    entry = _dose_of_about_now(run)
+    if entry is None:
         return None
     since = entry.due - run.early_window_s - MEAL_OVERDUE_S
     if any(x.is_extra and x.outcome == "taken" and x.due >= since for x in run.ledger.entries):
         return None
     is_skipped = entry.outcome == "skipped" and entry.how in ("carer", "command")
-    return entry if is_skipped or (entry.outcome == "paused" and not entry.said) else None
-
-
-def _record_taking_of_withheld(entry: Entry, run: RunningRule, by: str) -> None:
-    """The box was opened for a dose that was not to be taken. Record it as extra, and alarm."""
-    context = run.context
-    extra = as_needed.write_extra(run, context.clock.wall, by, entry.amount)
-    who, opened = carer.resident_name(context), context.local(extra.due).isoformat()
-    news = reply("box_opened_for_withheld", entry, run, who=who, opened=opened)
-    to = context.home.carers_or_stand_ins
-    run.outbox.notice_to(to, "dose", news, rule=run.rule.name, urgent=True)
+    return entry if is_skipped or (entry.outcome == "paused" and run.record.paused) else None
 
 
 def _record_second_taking(first: Entry, run: RunningRule, by: str) -> None:

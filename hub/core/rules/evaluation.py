@@ -108,7 +108,7 @@ def _evaluate_medicine(run: RunningRule, scene: Scene) -> None:
     _clear_findings(scene)
     if run.nudge or not record.retired:
         falling_due.evaluate_medicine(run, scene)
-    if box_was_opened and not record.paused:
+    if box_was_opened:
         run.context.pillboxes_opened.append(run.rule.name)
 
 
