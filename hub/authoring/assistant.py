@@ -4,7 +4,7 @@ import logging
 import threading
 from dataclasses import replace
 
-from hub.authoring import unfinished
+from hub.authoring import open_question, unfinished
 from hub.authoring.dialogue import MAX_TEXT, Dialogue
 from hub.authoring.directions.recognition import Request
 from hub.authoring.from_afar import FromAfar
@@ -58,6 +58,11 @@ class Assistant:
             turn = Turn(self._folder, self._hub, home, now, language, actor)
             if len(text) > MAX_TEXT and not (len(text) <= MAX_LIST and _is_a_list(text)):
                 return turn.answer("refused", "too_long", limit=MAX_TEXT)
+            if open_question.is_unclear(text, talk, turn):
+                again = f"{turn.wording('from_afar.yes_or_no')}\n{talk.last_reply}"
+                self._keep(session, replace(talk, at=now))
+                return Answer("ask", again, confirm=True)
+            text = open_question.as_a_reply(text, talk, turn)
             dialogue = self._dialogue(turn, talk)
             try:
                 answer = dialogue.hear(text)
@@ -67,7 +72,7 @@ class Assistant:
             said = answer.reply or talk.last_reply
             after = replace(dialogue.talk, language=language, last_reply=said, at=now)
             answer, waiting = unfinished.follow(text, talk, after, answer, turn)
-            self._keep(session, replace(after, unfinished=waiting))
+            self._keep(session, replace(after, unfinished=waiting, awaits_yes=answer.confirm))
             return answer
 
     def _dialogue(self, turn: Turn, talk: Talk) -> Dialogue | FromAfar:

@@ -127,6 +127,8 @@ class Language:
         start, seconds, day = 0, None, None
         if "start" in said:
             start, seconds = self._start_and_length(said["start"], said["end"])
+        if "at" in said:
+            start = self.time_of_day(said["at"])
         if "unit" in said:
             seconds = self._numbers(said["count"])[0] * self.data["hours_in"][said["unit"]] * HOUR
             if not seconds:

@@ -17,6 +17,7 @@ from hub.core.permissions import Act
 from hub.home.times import LONGEST_S, duration_text, instant, local_time
 from hub.home.until import end_on
 from hub.messages.commands import Answer, Command
+from hub.messages.view import NudgeView
 from hub.store import rule_writer
 from hub.triggers import syntax as s
 from hub.triggers import visits
@@ -125,11 +126,16 @@ def resident(turn: Turn) -> str:
     return turn.home.resident or turn.wording("away.the_resident")
 
 
-def _answer_whether_back(is_back: bool, turn: Turn) -> Outcome | None:
-    """A carer's bare yes or no, while the hub is asking whether the resident is back."""
+def question_whether_back(turn: Turn) -> NudgeView | None:
+    """The hub's open question whether the resident is back, if it is a carer who speaks."""
     if turn.is_resident or not turn.home.watch:
         return None
-    asking = next((nudge for nudge in turn.status.view.nudges if nudge.rule == BACK_HOME), None)
+    return next((nudge for nudge in turn.status.view.nudges if nudge.rule == BACK_HOME), None)
+
+
+def _answer_whether_back(is_back: bool, turn: Turn) -> Outcome | None:
+    """A carer's bare yes or no, while the hub is asking whether the resident is back."""
+    asking = question_whether_back(turn)
     if asking is None:
         return None
     if is_back:

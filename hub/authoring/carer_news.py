@@ -160,8 +160,8 @@ def _seconds_until(end: End, turn: Turn) -> int | None:
         return end.seconds
     if end.second is None and end.part and end.day != turn.local.date():
         # It ends as that part of the day begins, so that none of its doses rests.
-        second = turn.home.times.morning.start if end.part == "morning" else 12 * HOUR
-        end = replace(end, second=second)
+        starts = {"afternoon": 12 * HOUR, "evening": 17 * HOUR}
+        end = replace(end, second=starts.get(end.part, turn.home.times.morning.start))
     if end.second is None:
         # "Home today" with an end in the evening would hide that she has yet to say so.
         is_today = end.day == turn.local.date()

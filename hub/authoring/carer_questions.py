@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 
 from hub.authoring import outlook, questions
+from hub.authoring.away_talk import whether_away
 from hub.authoring.intent import Ask, Topic
-from hub.authoring.manage import current_rules
+from hub.authoring.manage import current_rules, has_ended
+from hub.authoring.medicine_facts import Facts
 from hub.authoring.reading.vocabulary import english, is_japanese, japanese, table
 from hub.authoring.turn import Turn
 from hub.core.activities.coverage import caveat_on_sleep, undetectable
@@ -15,9 +17,11 @@ from hub.core.nudges.built_in import MESSAGES
 from hub.home.times import DAY_S
 from hub.language import Wording
 from hub.messages.commands import Command
+from hub.messages.doses import DoseEntry
 from hub.reports import daily, doses
 from hub.reports.daily_text import Reporter
 from hub.reports.verdict import Verdict, judge_status
+from hub.triggers.book import Rule
 
 WEEK_S = 7 * DAY_S
 MOST_DOSES = 20
@@ -38,24 +42,66 @@ def answer(text: str, turn: Turn) -> str | None:
 
 
 def _medicines(turn: Turn, words: Wording) -> list[str]:
-    """Each medicine that has not ended, with its doses."""
+    """Each medicine with its doses and what is held back of it, and then those that have ended."""
+    facts = Facts(turn)
     medicines = [rule for rule in current_rules(turn) if rule.medicine]
-    return [outlook.listed(turn, medicines) if medicines else words("from_afar.no_medicines")]
+    ended = [rule for rule in medicines if has_ended(rule, turn)]
+    record, lines = facts.recent_record(), []
+    for rule in medicines:
+        if rule not in ended:
+            own = [entry for entry in record if entry.rule == rule.name]
+            lines += [outlook.listed(turn, [rule]), *_holds(rule, own, facts, words)]
+    if ended:
+        lines.append(words("from_afar.ended", names=[facts.name(rule.name) for rule in ended]))
+    if lines and turn.status.view.away:
+        lines.append(whether_away(turn))
+    return lines or [words("from_afar.no_medicines")]
+
+
+def _holds(rule: Rule, record: list[DoseEntry], facts: Facts, words: Wording) -> Iterator[str]:
+    """A line for a medicine's pause, and for each dose from today on that is skipped or held."""
+    view, zone = facts.view(rule.name), facts.turn.home.timezone
+    if view and view.status == "paused":
+        until = view.paused_until
+        yield words("from_afar.paused_until", at=until) if until else words("from_afar.paused")
+    for entry in record:
+        due = entry.due_at.astimezone(zone)
+        if entry.outcome == "skipped" and due.date() >= facts.turn.local.date():
+            yield words("from_afar.skipped_dose", at=due)
+        elif entry.held and entry.outcome == "open":
+            yield words("from_afar.held_dose", at=due)
 
 
 def _week(turn: Turn, words: Wording) -> list[str]:
     """How many of each medicine's doses were taken in seven days, and each that was not."""
+    sheet = _sheet_of_week(turn, words)
+    entries = sheet.record.doses
+    totals = [_total(name, counts, words) for name, counts in doses.totals(entries).items()]
+    heading = words("from_afar.week" if entries else "from_afar.no_doses")
+    amiss = _dose_lines(filter(doses.is_amiss, entries), sheet, words)
+    return [heading, *totals, *amiss, *sheet.gap_lines()]
+
+
+def _missed(turn: Turn, words: Wording) -> list[str]:
+    """Each dose of seven days that was missed, is still open, or fell while the hub was off."""
+    sheet = _sheet_of_week(turn, words)
+    untaken = (x for x in sheet.record.doses if x.outcome in ("missed", "unknown", "open"))
+    lines = _dose_lines(untaken, sheet, words)
+    heading = words("from_afar.missed" if lines else "from_afar.none_missed")
+    return [heading, *lines, *sheet.gap_lines()]
+
+
+def _sheet_of_week(turn: Turn, words: Wording) -> doses.Sheet:
     turn.command(Command("flush"))
     record = doses.from_history(turn.folder, turn.now - WEEK_S, turn.now)
-    sheet = doses.Sheet(record, turn.home, words)
-    totals = [_total(name, counts, words) for name, counts in doses.totals(record.doses).items()]
-    amiss = [
+    return doses.Sheet(record, turn.home, words)
+
+
+def _dose_lines(entries: Iterable[DoseEntry], sheet: doses.Sheet, words: Wording) -> list[str]:
+    return [
         words("from_afar.dose", at=x.due_at, name=x.medicine, outcome=sheet.outcome(x))
-        for x in record.doses
-        if doses.is_amiss(x)
-    ]
-    heading = words("from_afar.week" if record.doses else "from_afar.no_doses")
-    return [heading, *totals, *amiss[-MOST_DOSES:], *sheet.gap_lines()]
+        for x in entries
+    ][-MOST_DOSES:]
 
 
 def _total(medicine: str, counts: Counter[str], words: Wording) -> str:
@@ -144,6 +190,7 @@ def _about(topics: tuple[str, ...], verdict: Verdict, words: Wording) -> list[st
 _ANSWERS: dict[str, Callable[[Turn, Wording], list[str]]] = {
     "medicines": _medicines,
     "week": _week,
+    "missed": _missed,
     "sleep": _sleep,
     "meals": _meals,
     "messages": _messages,

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from hub.authoring.dose_commands import give, refused
+from hub.authoring.manage import snoozed
 from hub.authoring.medicine_facts import LOOK_AHEAD_S, Facts, KnownDose
 from hub.authoring.medicine_requests import NIGHT_ENDS, Request, When
 from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
@@ -57,7 +58,7 @@ def snooze(request: Request, facts: Facts) -> Outcome | None:
         return None
     if not turn.command(Command("snooze", seconds=request.ago_s)).ok:
         return None
-    told = turn.words("snooze_for", length=turn.describer.length(request.ago_s))
+    told = snoozed(request.ago_s, None, turn)
     return Answer("done", told), Memory(undo=())
 
 

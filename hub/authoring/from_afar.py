@@ -38,11 +38,6 @@ class FromAfar:
         self.talk = replace(talk, held=None, awaits_yes=False)
 
     def hear(self, text: str) -> Answer:
-        answer = self._hear(text)
-        self.talk = replace(self.talk, awaits_yes=answer.confirm)
-        return answer
-
-    def _hear(self, text: str) -> Answer:
         turn, held = self._turn, self._held
         if file := _file_asked_for(text):
             self.talk = Talk()

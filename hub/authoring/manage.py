@@ -275,10 +275,18 @@ def _told(command: Command, key: str, turn: Turn) -> Answer:
         return Answer("done", _what_was_skipped(name, command, open_before, turn), command.rule)
     seconds = reply.text.values.get("seconds") if isinstance(reply.text, Phrase) else None
     if key == "snooze" and (seconds := seconds or command.seconds):
-        return Answer(
-            "done", turn.words("snooze_for", length=turn.describer.length(seconds)), command.rule
-        )
+        return Answer("done", snoozed(seconds, command.rule, turn), command.rule)
     return Answer("done", turn.words(key), command.rule)
+
+
+def snoozed(seconds: int, rule: str | None, turn: Turn) -> str:
+    """The reply to a snooze. A carer who is far away will not hear what is said in the house."""
+    length, carers = turn.describer.length(seconds), set(turn.home.carers)
+    if turn.actor.from_afar:
+        meant = [x for x in turn.status.view.nudges if rule in (None, x.rule)]
+        if not meant or any(carers.isdisjoint(nudge.to) for nudge in meant):
+            return turn.wording("from_afar.snoozed_at_home", length=length)
+    return turn.words("snooze_for", length=length)
 
 
 def _what_was_skipped(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
+from hub.authoring.away_talk import whether_away
 from hub.authoring.medicine_facts import LOOK_BACK_S, MOST_COMING, Facts, KnownDose, is_extra
 from hub.authoring.medicine_requests import NIGHT_ENDS, When, short_name
 from hub.authoring.reading.words import tidy
@@ -65,6 +66,14 @@ def what_was_taken(
         told.append(_stray_openings(rules, since, facts))
     told += _still_to_come(coming, facts)[:MOST_SENTENCES]
     return turn.joined(*told, _caution(since, facts))
+
+
+def what_is_due(rules: list[Rule], which: When, facts: Facts) -> str:
+    """The doses of a day or a part of one: those still to come, and what became of the others."""
+    turn = facts.turn
+    told = what_was_taken(rules, which, facts, of_all=True, may_deny=False)
+    away = whether_away(turn) if turn.status.view.away else ""
+    return turn.joined(told or facts.words("none_due"), away)
 
 
 def _is_of(entry: DoseEntry, rule: Rule, turn: Turn) -> bool:

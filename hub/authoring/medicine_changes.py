@@ -88,8 +88,32 @@ def _edited(request: Request, text: str, rule: Rule, chosen: list[Option], facts
     if request.which.day:
         raise CannotEdit("from_or_only")
     slots = _slots_meant(request, rule, chosen, facts)
+    if request.days:
+        return _changed_for_some_days(request, text, rule, slots, facts)
     return medicine_edits.change_amount(
         text, home, request.amount, today=today, slots=slots, start=request.start
+    )
+
+
+def _changed_for_some_days(
+    request: Request, text: str, rule: Rule, slots: list[Slot], facts: Facts
+) -> str:
+    """Another amount for whole days, and then the usual one. Only where no other step is ahead."""
+    home, now = facts.turn.home, facts.turn.local
+    today = now.date()
+    has_passed = any((dose_slots.second_of(x, home) or 0) <= second_of_day(now) for x in slots)
+    start = request.start or today + timedelta(1 if has_passed else 0)
+    doses = _doses_in_question(request, rule, today)
+    doses = [dose for dose in doses if dose_slots.narrowed(dose.when, slots)]
+    has_steps = any(x.times or x.date or x.end_date or not x.is_within_dates(start) for x in doses)
+    if has_steps or len({dose.amount for dose in doses}) != 1 or request.days > medicine_edits.MAX_DAYS:
+        raise CannotEdit("for_some_days")
+    text = medicine_edits.change_amount(
+        text, home, request.amount, today=today, slots=slots, start=start
+    )
+    end = start + timedelta(request.days)
+    return medicine_edits.change_amount(
+        text, home, doses[0].amount, today=today, slots=slots, start=end
     )
 
 

@@ -35,7 +35,7 @@ from hub.messages.commands import Answer
 from hub.triggers.book import Rule
 
 MOST_OPTIONS = 8
-_QUESTIONS = ("did", "last", "next", "finish", "left", "may_i")
+_QUESTIONS = ("did", "due", "last", "next", "finish", "left", "may_i")
 _ABOUT_DOSES = ("took", "not_taken", "skip", "withhold", "decline")
 # The requests that could mean two things, with the catalogue's key for what is asked instead.
 _UNCLEAR = {
@@ -285,6 +285,8 @@ def _rules_meant(request: Request, memory: Memory, facts: Facts) -> list[Rule]:
     """The medicines that a request may be about. None, if it may mean an ordinary reminder."""
     medicines = _medicines(facts.turn)
     in_use = [rule for rule in medicines if facts.is_in_use(rule) or facts.open_nudge(rule.name)]
+    if request.kind == "due" and request.noun != "MED":
+        return medicines
     if request.noun == "MED":
         return [rule for names in request.named for rule in _fitting(names, request, in_use, facts)]
     if request.noun:
@@ -379,6 +381,8 @@ def _answer(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
     match request.kind:
         case "did":
             told = medicine_answers.what_was_taken(rules, request.which, facts, of_all=is_vague)
+        case "due":
+            told = medicine_answers.what_is_due(rules, request.which, facts)
         case "last":
             told = medicine_answers.last_taken(rules, facts)
         case "next":

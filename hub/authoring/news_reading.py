@@ -14,6 +14,7 @@ from hub.authoring.reading.vocabulary import is_japanese, table
 from hub.authoring.reading.words import tidy
 
 STAYS = ("staying", "leaving", "coming", "gone", "back")
+PARTS = ("morning", "afternoon", "evening")
 _SHORT_IS = re.compile(r"(?i)\b(he|she|mum|mom|dad|it|that|everything|all)'s\b")
 
 
@@ -24,7 +25,7 @@ class End:
     day: date | None = None
     second: int | None = None  # From midnight.
     seconds: int | None = None  # From now.
-    part: str = ""  # "morning" or "afternoon", if no time was given.
+    part: str = ""  # One of PARTS, if no time was given.
 
 
 @lru_cache(maxsize=128)
@@ -89,7 +90,7 @@ class News:
         day = self._language.request("away", {"day": days[0]}, today).day
         if time:
             return End(day, self._language.time_of_day(time[time.lastgroup or 0].lower()))
-        parts = (x for x in ("morning", "afternoon") if self._find(f"in_the_{x}", words))
+        parts = (x for x in PARTS if self._find(f"in_the_{x}", words))
         return End(day, part=next(parts, ""))
 
     @cached_property

@@ -149,7 +149,7 @@ class Talk:
     proposal: Proposal | None = None
     about_medicines: dict[str, Any] = field(default_factory=dict)  # The state of medicine_talk.
     held: Held | None = None
-    awaits_yes: bool = False  # Kept only for a carer who is far away.
+    awaits_yes: bool = False  # The last reply asked for a yes or a no.
     unfinished: str = ""  # The request that waits for a yes, in its own words. It outlasts a lapse.
     last_reply: str = ""
     at: float = 0

@@ -76,7 +76,9 @@ class Parts:
                 context, self.house, self.signs, self.pet_motion, self.health, self.outbox, docs
             )
             self.not_left = NotLeft(context, self.house, self.signs, docs)
-            self.empty_house = EmptyHouse(context, self.house, self.signs, self.not_left, docs)
+            self.empty_house = EmptyHouse(
+                context, self.house, self.signs, self.not_left, docs, lambda: self.away.ends_at
+            )
         self.flags = Flags(context, self.house, docs)
         self.away = AwayFacts(context, self.house, self.flags, self.outbox)
         self.calendars = Calendars(context, self.outbox, docs, live=live)

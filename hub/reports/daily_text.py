@@ -309,7 +309,9 @@ def daily_report(
     late = [s for s in before[-1].nudges if max(s.at, s.ended or 0) >= last_report]
     alarms = past_alarms([*late, *told.nudges], home, latest)
     verdict = judge(home, latest, is_running=view is not None, earlier=alarms)
-    head = reporter.verdict(verdict)
+    title, *reasons = reporter.verdict(verdict)
+    # A phone that was out of reach may get it hours later, when "All well" is no longer known.
+    head = [title, words("report.written", at=local_time(now, home.timezone)), *reasons]
     lines = [*head, *reporter.day(told, before, last_report)]
     if not _fits(lines):
         lines = [*head, *reporter.brief(told, before, last_report), words("report.cut_short")]

@@ -4,6 +4,7 @@ A stay is a run of signs of a person. The first is the resident's own, from when
 be away until they have gone. The carers hear of each later one that is no expected visitor's.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 
@@ -16,7 +17,7 @@ from hub.core.signs import Signs
 from hub.core.state import Docs, pack, unpack
 from hub.core.watch.not_left import COMING_BACK_S, NotLeft
 from hub.home.model import HOUR
-from hub.home.times import DAY_S
+from hub.home.times import DAY_S, second_of_day
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.scene import (
     AWAY,
@@ -45,6 +46,7 @@ class _Memory:
     may_have_left: bool = False  # Its last sign was at the outside door.
     is_own: bool = False  # It is the resident's, who has yet to leave.
     is_lived_in: bool = False
+    may_be_homecoming: bool = False  # It began on the day on which the resident is due home.
     untold: bool = False  # The carers are to hear of it.
     door: str | None = None  # The sensor of its first sign, if that was a door or the like.
     room: str | None = None
@@ -57,13 +59,20 @@ class EmptyHouse:
     """Keeps two findings, and turns `LEFT_EMPTY` off while someone seems to live in the house."""
 
     def __init__(
-        self, context: Context, house: House, signs: Signs, not_left: NotLeft, docs: Docs
+        self,
+        context: Context,
+        house: House,
+        signs: Signs,
+        not_left: NotLeft,
+        docs: Docs,
+        away_ends_at: Callable[[], float | None],
     ) -> None:
         """Register the findings as facts, and restore the present stay."""
         self._context = context
         self._house = house
         self._signs = signs
         self._not_left = not_left
+        self._away_ends_at = away_ends_at
         self._memory = unpack(_Memory, docs.get(DOC, {}))
         self.question: RunningRule | None = None  # The rule that asks whether they are back.
         self.news: RunningRule | None = None  # The rule that tells of someone in the house.
@@ -161,9 +170,22 @@ class EmptyHouse:
         memory.first_at = memory.first_at or now
         if now - memory.first_at >= LIVING_S and not sign.at_outside_door:
             memory.is_lived_in = True
+        elif memory.untold and self._is_due_home():
+            memory.untold = False
+            memory.is_lived_in = memory.may_be_homecoming = True
         elif memory.untold and now >= (memory.told_at or -inf) + BETWEEN_NEWS_S:
             memory.untold = False
             memory.told_at = now
+
+    def _is_due_home(self) -> bool:
+        """Whether it is daytime on the last day away, and the carers may be asked."""
+        context, ends_at = self._context, self._away_ends_at()
+        now = context.clock.now
+        if ends_at is None or now < (self._memory.declined_at or -inf) + AFTER_A_NO_S:
+            return False
+        local = context.at(now)
+        is_daytime = second_of_day(local) >= context.home.times.morning_at
+        return is_daytime and context.at(ends_at - 1).date() == local.date()
 
     def _follow_a_no(self) -> None:
         """Note it if the question has been closed, and the resident is still said to be away."""
@@ -202,7 +224,8 @@ class EmptyHouse:
         if not memory.is_lived_in:
             return phrase("away.account.not_lived_in")
         since = self._context.at(memory.first_at).isoformat()
-        return phrase("away.account.lived_in", who=self._who(), since=since)
+        key = "due_home" if memory.may_be_homecoming else "lived_in"
+        return phrase(f"away.account.{key}", who=self._who(), since=since)
 
     def _who(self) -> str | Phrase:
         return self._context.home.resident or phrase("away.the_resident")
