@@ -13,6 +13,7 @@ from hub.authoring import (
     new_medicine,
     orders,
     overdoses,
+    pasted_lists,
     requests,
     switches,
 )
@@ -70,7 +71,7 @@ class Dialogue:
             self.talk = replace(self.talk, said_since=since)
         try:
             try:
-                return self._hear(text)
+                return self._begin_a_list(text) or self._hear(text)
             except dose_gate.IsADose as dose:
                 return self._as_a_medicine(dose.words)
         except Question as question:  # About an order. `drafting` asks those about a reminder.
@@ -79,6 +80,20 @@ class Dialogue:
         except (Forbidden, Conflict) as refusal:
             self.talk = Talk()
             return Answer("refused", self._turn.wording.say(refusal.text))
+
+    def _begin_a_list(self, text: str) -> Answer | None:
+        """Take up a pasted list that has a heading, or that also stops a medicine."""
+        turn = self._turn
+        if turn.is_resident or not (parts := pasted_lists.parted(text, turn)):
+            return None
+        labels, stops = parts
+        entering = new_medicine.NewMedicine(turn, None, self._confirm)
+        answer = entering.begin(labels)
+        self.talk = Talk(stops=stops)
+        if stops and entering.entry:
+            later = turn.wording("from_afar.stops_come_last", lines=list(stops))
+            answer = replace(answer, reply=f"{later}\n{answer.reply}")
+        return self._entered(entering, answer)
 
     def _as_a_medicine(self, words: str) -> Answer:
         """Enter what may not be an ordinary reminder as a medicine, or ask for it plainly."""
@@ -327,11 +342,20 @@ class Dialogue:
         )
 
     def _entered(self, entering: new_medicine.NewMedicine, answer: Answer) -> Answer:
+        stops = self.talk.stops
         if entering.saved and not entering.entry:
             self.talk = Talk(Stage.CHANGED, revisions=(entering.saved,))
         else:
-            self.talk = Talk(entry=entering.entry)
-        return answer
+            self.talk = Talk(entry=entering.entry, stops=stops)
+        return self._offer_to_stop(stops, answer) if stops and not entering.entry else answer
+
+    def _offer_to_stop(self, stops: tuple[str, ...], before: Answer) -> Answer:
+        """End a pasted list: read back its first stop, and say that any other is not done."""
+        heard = medicine_talk.hear(stops[0], self._turn, {})
+        answer, state = heard or (Answer("done", ""), {})
+        self.talk = Talk(about_medicines=state)
+        undone = [self._turn.words("not_done", text=line) for line in stops[1 if heard else 0 :]]
+        return replace(answer, reply="\n".join(filter(None, (before.reply, *undone, answer.reply))))
 
     def _about_reminders(self, text: str, intents: Intents) -> Answer:
         turn, talk = self._turn, self.talk

@@ -106,7 +106,11 @@ def _changed_for_some_days(
     doses = _doses_in_question(request, rule, today)
     doses = [dose for dose in doses if dose_slots.narrowed(dose.when, slots)]
     has_steps = any(x.times or x.date or x.end_date or not x.is_within_dates(start) for x in doses)
-    if has_steps or len({dose.amount for dose in doses}) != 1 or request.days > medicine_edits.MAX_DAYS:
+    if (
+        has_steps
+        or len({dose.amount for dose in doses}) != 1
+        or request.days > medicine_edits.MAX_DAYS
+    ):
         raise CannotEdit("for_some_days")
     text = medicine_edits.change_amount(
         text, home, request.amount, today=today, slots=slots, start=start

@@ -11,8 +11,11 @@ from hub.authoring.turn import Turn
 
 def as_a_reply(text: str, talk: Talk, turn: Turn) -> str:
     """A plain no for "not yet" or "later" while a question is open. Otherwise the text itself."""
-    is_put_off = _is("not_yet", text) or _intent(text, turn) == i.Respond("snooze")
-    if is_put_off and (_is_open(talk, turn) or away_talk.question_whether_back(turn)):
+    if _is_open(talk, turn):
+        is_no = _is("not_yet", text) or _intent(text, turn) == i.Respond("snooze")
+    else:  # "Later" to the hub's own question is a true snooze: the carer is asked again.
+        is_no = _is("not_yet", text) and away_talk.question_whether_back(turn) is not None
+    if is_no:
         return "いいえ" if is_japanese(text) else "no"
     return text
 

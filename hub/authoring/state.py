@@ -146,6 +146,7 @@ class Talk:
     said: str = ""  # The request in hand, as it was first put.
     said_since: tuple[str, ...] = ()  # The later turns of that request.
     entry: Entry | None = None
+    stops: tuple[str, ...] = ()  # The lines of a pasted list that wait until `entry` is over.
     proposal: Proposal | None = None
     about_medicines: dict[str, Any] = field(default_factory=dict)  # The state of medicine_talk.
     held: Held | None = None

@@ -365,7 +365,8 @@ def _answer_whether_back(command: Command, run: RunningRule, parts: Parts) -> _R
     parts.context.record(HUB, str(Order("skip" if command.do == "skip" else "done", BACK_HOME)))
     _answer(command, run, None)
     if command.do == "skip":
-        return _Result(phrase("away.still_held"), [run])
+        is_due = parts.empty_house and parts.empty_house.may_be_homecoming
+        return _Result(phrase("away.still_to_come" if is_due else "away.still_held"), [run])
     _switch_away("away", replace(command, on=False, seconds=None), parts)
     return _Result(phrase("away.is_not", who=parts.away.who), [run])
 

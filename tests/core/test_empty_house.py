@@ -117,6 +117,33 @@ def test_hours_of_signs_resume_the_watch_and_the_carers_are_asked_until_they_ans
     assert house.sent("watch.stillness") and house.sent("pills") == []
 
 
+@pytest.mark.parametrize(
+    ("when", "rule"),
+    [("12 14:40", BACK_HOME), ("11 14:40", EMPTY_HOUSE), ("12 03:00", EMPTY_HOUSE)],
+)
+def test_by_day_on_the_day_that_she_is_due_the_carers_are_asked_whether_she_is_home(when, rule):
+    house = House()
+    house.command("flag", flag="away", seconds=58 * 3600)  # Until 19:00 on the 12th.
+    house.leave("10 10:30")
+    house.come_in(when)
+    assert house.sent() == house.sent(rule) == [when]
+    assert ("Mum is due home today" in house.told_carer()[-1]) == (rule == BACK_HOME)
+    if rule == BACK_HOME:
+        assert house.command("done", BACK_HOME, role="carer", by="carer anna").ok
+        assert not house.engine.view().away
+
+
+def test_if_it_was_not_her_the_carers_are_asked_again_when_she_comes():
+    house = House()
+    house.command("flag", flag="away", seconds=58 * 3600)
+    house.leave("10 10:30")
+    house.come_in("12 10:00")
+    house.command("skip", BACK_HOME, role="carer", by="carer anna")
+    house.leave("12 10:30")
+    house.come_in("12 14:40")
+    assert house.sent() == house.sent(BACK_HOME) == ["12 10:00", "12 14:40"]
+
+
 def test_a_nights_stay_counts_as_living_there():
     house = left()
     house.come_in("12 22:00")

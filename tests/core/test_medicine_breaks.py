@@ -90,6 +90,18 @@ def test_the_carers_hear_on_return_of_a_course_that_ran_out():
     assert "Cefalexin reached its last day" in told
 
 
+def test_a_medicine_that_was_stopped_in_a_time_away_did_not_run_out():
+    hub = Cabinet({})
+    begins = f"start_date = {day(hub, 0)}"
+    hub.edit({"pills": medicine((DAILY, begins), name="Ramipril")})
+    hub.command("flag", flag="away", on=True)
+    hub.run_until(hub.wall + 3 * DAY_S + 4 * 3600)
+    stopped = f"{begins}\nend_date = {day(hub, -1)}"
+    hub.edit({"pills": medicine((DAILY, stopped), name="Ramipril")})
+    hub.command("flag", flag="away", on=False)
+    assert not any("last day" in text for text in hub.run_until(hub.wall + 600).told_carer())
+
+
 def test_after_a_power_cut_a_late_dose_keeps_its_time_and_the_carer_hears():
     files = {name: medicine("every day at 08:00", name=name) for name in ("Aspirin", "Statin")}
     hub = Cabinet({name.lower(): text for name, text in files.items()})

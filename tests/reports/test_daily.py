@@ -182,7 +182,8 @@ def test_a_report_leads_with_the_verdict(tmp_path):
     seen_at = datetime.fromtimestamp(life.now, UTC)
     view = View(seen_at, {}, last_seen="In the hall.", last_seen_at=seen_at)
     running, stopped = (report_text(life.folder, DAY, 73800, life.now, v) for v in (view, None))
-    assert running.startswith("Mum: All well\nIn the hall.\n\nMum, Wednesday 10 March")
+    assert running.startswith("Mum: All well\nWritten on Wednesday 10 March at 20:30.\n")
+    assert "\nIn the hall.\n\nMum, Wednesday 10 March" in running
     assert stopped.startswith("Mum: Act now\n") and "The hub has stopped" in stopped
 
 
@@ -219,6 +220,7 @@ def test_a_day_with_an_alarm_is_not_all_well_and_its_report_is_heard(tmp_path, r
     text, is_heard = daily_report(life.folder, DAY, 73800, life.now, view)
     assert text.startswith("Look at this" if reason else "All well")
     assert (reason or "") in text.partition("\n\n")[0]
+    assert text.splitlines()[1] == f"Written on {DAY:%A} {DAY.day} {DAY:%B} at 20:30."
     parcel = Parcel(Notice(now, "r", "report", text, with_sound=is_heard), "anna", text)
     assert parcel.loudness == ("normal" if reason else "silent")
     assert not daily_report(life.folder, DAY + timedelta(1), 0, life.now, view).is_heard

@@ -9,7 +9,7 @@ from hub.core.doses.timetable import Slot
 from hub.core.ledger import Entry, Ledger, PlanLine
 from hub.core.nudges.phases import Move
 from hub.core.nudges.running_rule import RunningRule
-from hub.home.times import instant
+from hub.home.times import DAY_S, instant
 from hub.messages.phrase import phrase
 from hub.triggers.calendar import day_of
 from hub.triggers.medicine import OPEN_S
@@ -53,6 +53,7 @@ def adopt_plan(run: RunningRule) -> None:
         ledger.totals.revision += 1
         if before and [line.when for line in before] != [line.when for line in lines]:
             _follow_edited_times(before, run)
+        _note_if_stopped_while_away(before, run)
         _prescribe_again(run)
         run.save()
     if ledger.totals.restored:
@@ -62,6 +63,19 @@ def adopt_plan(run: RunningRule) -> None:
     if run.rule.medicine:
         stock.adopt_count(run)
         stock.warn_if_low(run)
+
+
+def _note_if_stopped_while_away(before: list[PlanLine], run: RunningRule) -> None:
+    """A medicine that someone ends early in a time away is no course that ran out unfinished."""
+    ledger, context = run.ledger, run.context
+    assert ledger
+    old_end, new_end = (
+        max((line.last_day or "9" for line in lines), default="")
+        for lines in (before, ledger.lines)
+    )
+    if run.is_resting and "" < new_end < old_end:
+        ends = instant(date.fromisoformat(new_end), DAY_S, context.home.timezone)
+        ledger.totals.away_told = max(ends, context.clock.wall)
 
 
 def _follow_restore(before: list[PlanLine], run: RunningRule, *, is_changed: bool) -> None:

@@ -82,6 +82,11 @@ class EmptyHouse:
         context.accounts[SEEMS_BACK_HOME] = self._account_of_living
         self.wake = -inf  # When `step` is due even if nothing changes.
 
+    @property
+    def may_be_homecoming(self) -> bool:
+        """Whether the carers are being asked because the resident is due home today."""
+        return self._memory.may_be_homecoming
+
     def begin_again(self) -> None:
         """Take a carer's word that the resident is away, whatever the house has seemed to show."""
         self._memory.began_at = None
@@ -165,8 +170,12 @@ class EmptyHouse:
             memory.room = sign.room
         memory.last_at = now
         memory.may_have_left = sign.at_outside_door
-        if is_expected:
-            return
+        if not is_expected:
+            self._weigh_stay(sign)
+
+    def _weigh_stay(self, sign: Sign) -> None:
+        """After a sign of someone unexpected: is it time to tell the carers, or to ask them?"""
+        now, memory = self._context.clock.now, self._memory
         memory.first_at = memory.first_at or now
         if now - memory.first_at >= LIVING_S and not sign.at_outside_door:
             memory.is_lived_in = True
@@ -191,7 +200,11 @@ class EmptyHouse:
         """Note it if the question has been closed, and the resident is still said to be away."""
         run = self.question
         is_asked = self._memory.is_lived_in and self._context.facts[SEEMS_BACK_HOME].on
-        if run and is_asked and run.record.state_is_true and not run.nudge:
+        if not (run and is_asked and run.record.state_is_true and not run.nudge):
+            return
+        if self.may_be_homecoming:  # It was someone else, and the resident is still to come.
+            self._memory.is_lived_in = self._memory.may_be_homecoming = False
+        else:
             self._memory.declined_at = self._context.clock.now
 
     def _set_facts(self) -> bool:
