@@ -170,3 +170,10 @@ def test_the_box_opened_for_a_withheld_dose_alarms_once(order, opened):
     assert alarms(hub) == ["dose.box_opened_for_withheld"]
     hub.run_until("19:30").open_box()
     assert len(alarms(hub)) == 1 and "more than prescribed" in verdict_of(hub)
+
+
+@pytest.mark.parametrize("when", ["every 72 hours", "every saturday at 06:00"])
+def test_a_first_dose_is_judged_by_the_gap_to_the_second(when):
+    hub = Cabinet({"pill": medicine(when)}).run_until("2027-02-11 12:00")
+    hub.command("correct", "pill", outcome="extra")
+    assert "do not take" in hub.run_until("2027-02-13 06:01").said()[-1]

@@ -7,7 +7,13 @@ from hub.core.doses import timetable
 from hub.core.ledger import Entry
 from hub.core.nudges.running_rule import RunningRule
 from hub.home.times import DAY_S
-from hub.triggers.medicine import LATE_DOSE_S, LEAST_SHARE_OF_GAP, MEAL_OVERDUE_S, OPEN_S
+from hub.triggers.medicine import (
+    LATE_DOSE_S,
+    LEAST_SHARE_OF_GAP,
+    MEAL_OVERDUE_S,
+    OPEN_S,
+    SAME_TIME_S,
+)
 
 
 def too_near(entry: Entry, wall: float, run: RunningRule) -> Entry | None:
@@ -53,6 +59,7 @@ def _prescribed_gap_s(entry: Entry, run: RunningRule) -> float:
     earlier = [each for each in run.ledger.scheduled if each.slot < entry.slot]
     if earlier:
         return min(entry.slot - earlier[-1].slot, entry.due - earlier[-1].due)
-    reach = entry.slot + timetable.LOOK_AHEAD_S
-    following = next(timetable.calendar_slots(run.ledger.lines, run, entry.slot + 2, reach), None)
-    return following.wall - entry.slot if following else DAY_S
+    scene = timetable.scene_at(run, entry.slot, memory_too=True)
+    slots = timetable.slots(run.ledger.lines, scene, run, entry.slot + timetable.LOOK_AHEAD_S)
+    gaps = (slot.wall - entry.slot for slot in slots)
+    return next((gap_s for gap_s in gaps if gap_s > SAME_TIME_S), DAY_S)
