@@ -158,15 +158,15 @@ def _about_stay(news: News, turn: Turn) -> Outcome:
 def _seconds_until(end: End, turn: Turn) -> int | None:
     if end.day is None:
         return end.seconds
-    if end.second is None and end.part and end.day != turn.local.date():
+    second, is_today = end.second, end.day == turn.local.date()
+    if second is None and end.part and not is_today:
         # It ends as that part of the day begins, so that none of its doses rests.
         starts = {"afternoon": 12 * HOUR, "evening": 17 * HOUR}
-        end = replace(end, second=starts.get(end.part, turn.home.times.morning.start))
-    if end.second is None:
+        second = starts.get(end.part, turn.home.times.morning.start)
+    if second is None:
         # "Home today" with an end in the evening would hide that she has yet to say so.
-        is_today = end.day == turn.local.date()
         return None if is_today else ceil(end_on(end.day, turn.home, turn.now) - turn.now)
-    return ceil(instant(end.day, end.second, turn.home.timezone) - turn.now)
+    return ceil(instant(end.day, second, turn.home.timezone) - turn.now)
 
 
 def _unchanged(advice: str, turn: Turn) -> Outcome:
