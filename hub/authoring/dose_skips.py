@@ -1,12 +1,12 @@
 """Skips, withholds, puts off or moves single doses. The prescription stays as it is."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from hub.authoring.dose_commands import give, refused
 from hub.authoring.manage import snoozed
 from hub.authoring.medicine_facts import LOOK_AHEAD_S, Facts, KnownDose
-from hub.authoring.medicine_requests import NIGHT_ENDS, Request, When
+from hub.authoring.medicine_requests import NIGHT_ENDS, PARTS, Request, When
 from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
 from hub.authoring.spans_of_time import when_said
 from hub.home.times import DAY_S, instant, local_time, second_of_day
@@ -35,20 +35,60 @@ def skip(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
     return answer, Memory(about=about, undo=undo if answer.status == "done" else ())
 
 
-def withhold(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
-    """Offer to skip every dose of some days: "hold the apixaban on Monday and Tuesday"."""
+def withhold(request: Request, rules: list[Rule], facts: Facts) -> Outcome | None:
+    """Offer to skip every dose of some days: "hold the apixaban on Monday and Tuesday".
+
+    None for an "until" that is too far off to list the doses. That is a pause.
+    """
     today = facts.turn.local.date()
-    first = replace(request.which, day=request.start or request.which.day or today)
-    first = replace(first, days=request.days or first.days)
-    spans = [first, *(replace(first, day=day) for day in request.also)]
+    spans = _spans(request, today)
     if any(((x.day or today) - today).days + x.days > LOOK_AHEAD_S / DAY_S for x in spans):
-        return refused(facts, "be_more_exact")
-    doses = [
-        facts.option_for(dose)
-        for dose in facts.doses(rules)
-        if dose.outcome in ("open", "planned") and any(span.has(dose.due) for span in spans)
-    ]
-    return skip(request, rules, doses, facts) if doses else refused(facts, "no_such_dose")
+        return None if request.until else refused(facts, "be_more_exact")
+    known = facts.doses(rules)
+    waiting = [dose for dose in known if dose.outcome in ("open", "planned")]
+    held = [x for x in waiting if _is_held(x.due, spans, request.until)]
+    if request.days and spans[0].day == today:
+        held += _owed_for_today(spans[0], known)
+    if not held:
+        return None if request.until else refused(facts, "no_such_dose")
+    answer, memory = skip(request, rules, [facts.option_for(dose) for dose in held], facts)
+    after = next((x for x in waiting if x.due > held[-1].due), None)
+    if after and (request.days or request.until):
+        name, at = facts.name(after.rule, after.due), after.due.isoformat()
+        told = facts.turn.wording("reply.medicine_after_pause", name=name, at=at)
+        answer = replace(answer, reply=facts.turn.joined(told, answer.reply))
+    return answer, memory
+
+
+def _spans(request: Request, today: date) -> list[When]:
+    """The days that a hold touches."""
+    day = request.start or request.which.day or today
+    days = (request.until.day - day).days + 1 if request.until.day else request.days
+    first = replace(request.which, day=day, days=days or request.which.days)
+    return [first, *(replace(first, day=further) for further in request.also)]
+
+
+def _is_held(due: datetime, spans: list[When], until: When) -> bool:
+    """Whether a dose is in a span, and before "Monday" or "Monday evening" if that was said."""
+    begins = PARTS[until.part].start if until.part else 0
+    is_before = (due.date(), second_of_day(due)) < (until.day or date.max, begins)
+    return is_before and any(span.has(due) for span in spans)
+
+
+def _owed_for_today(span: When, doses: list[KnownDose]) -> list[KnownDose]:
+    """The doses just after a span that begins today, at the times that are over for today.
+
+    So "for 3 days" is three days' doses, also when it is said after the morning's was taken.
+    """
+    assert span.day
+    today, after = replace(span, days=1), replace(span, day=span.day + timedelta(span.days), days=1)
+    over = {
+        (dose.rule, dose.due.time())
+        for dose in doses
+        if today.has(dose.due) and dose.outcome not in ("open", "planned", "skipped")
+    }
+    planned = (dose for dose in doses if dose.outcome == "planned" and after.has(dose.due))
+    return [dose for dose in planned if (dose.rule, dose.due.time()) in over]
 
 
 def snooze(request: Request, facts: Facts) -> Outcome | None:

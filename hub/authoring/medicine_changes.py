@@ -219,6 +219,8 @@ def _read_back(request: Request, new: Rule, facts: Facts) -> str:
     turn = facts.turn
     today = turn.local.date()
     steps = list(turn.describer.steps(new))
+    if note := new.medicine and new.medicine.note.rstrip(".。"):
+        steps.append(turn.wording("describe.medicine.sentence", text=note))
     if request.kind == "restart" and not request.days:
         steps.append(facts.words("restart_has_no_end"))
     old = turn.rules[new.name]

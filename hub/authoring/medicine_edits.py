@@ -13,6 +13,7 @@ from datetime import date as Date
 from datetime import datetime, timedelta
 
 from hub.authoring import dose_slots
+from hub.authoring.directions import notes
 from hub.authoring.dose_slots import Slot, narrowed, slots_in, slots_of
 from hub.authoring.medicine_text import file_name_for, with_as_needed, with_doses
 from hub.home.model import Home
@@ -91,7 +92,8 @@ def change_time(
     def with_time(dose: Dose) -> list[Dose]:
         return [replace(dose, when=dose_slots.moved(dose.when, slot, time))]
 
-    return _rewritten(text, home, chosen, with_time, first_day if first_day > today else None)
+    text = _rewritten(text, home, chosen, with_time, first_day if first_day > today else None)
+    return _with_notes_fitted(text, home, doses)
 
 
 def change_one_day(
@@ -258,7 +260,27 @@ def _without_slots(text: str, home: Home, slots: Collection[Slot], last: Date, t
 
     if last < today and len(chosen) == len(doses) and not any(map(without, chosen)):
         return stop(text, home, today=today)
-    return _rewritten(text, home, chosen, without, last + _DAY if last >= today else None)
+    text = _rewritten(text, home, chosen, without, last + _DAY if last >= today else None)
+    return _with_notes_fitted(text, home, doses)
+
+
+def _with_notes_fitted(text: str, home: Home, before: Sequence[Dose]) -> str:
+    """Drop "with dinner" from the notes, where the dose at dinner has been moved or stopped."""
+    medicine = load(text, home)[1]
+
+    def fitted(note: str, doses: Sequence[Dose]) -> str:
+        seconds = [dose_slots.second_of(slot, home) for slot in slots_of(doses)]
+        known = [second for second in seconds if second is not None]
+        return notes.fitted(note, known) if known and known == seconds else note
+
+    doses = medicine.doses
+    new = [x if x in before else replace(x, note=fitted(x.note, [x])) for x in doses]
+    text = with_doses(text, doses, new)
+    last_day = max((dose.last_day for dose in doses), default=Date.max)
+    lasting = [x for x in doses if (last_day - x.last_day).days <= 1]
+    if (note := fitted(medicine.note, lasting)) != medicine.note:
+        text = rule_writer.edited(text, {"note": note or None}, file_name_for(text))
+    return _checked(text, home)
 
 
 def set_stock(text: str, home: Home, count: float, counted_at: datetime) -> str:

@@ -93,6 +93,7 @@ class Request:
     start: date | None = None
     starts_on_a_weekday: bool = False  # It was "from Monday", with no "this" or "next".
     last: date | None = None
+    until: When = field(default_factory=When)  # When a medicine that is held is taken again.
     amount: str = ""  # As it was said. It may be a bare number.
     was: str = ""
     days: int = 0
@@ -439,6 +440,7 @@ def _request(
         starts_on_a_weekday=language.fits("bare_weekday", _only(groups["start"], "DAY")),
         without=tuple(rule for x in groups["but"] if x.name == "MED" for rule in names[x.words]),
         last=when("last").day,
+        until=when("until"),
         also=_further_days(groups["also"], when("which").day, language, now.date()),
         amount=_only(tokens, "AMOUNT", "NUMBER"),
         was=_only(groups["was"], "AMOUNT"),

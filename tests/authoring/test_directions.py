@@ -47,6 +47,7 @@ def summary(label):
         first, last = (dose.get(key) for key in ("start_date", "end_date"))
         days = f" [{first.day if first else ''}..{last or ''}]" if first or last else ""
         count = f" x{dose['times']}" if "times" in dose else ""
+        count += f" ({dose['note']})" if "note" in dose else ""
         parts.append(f"{dose.get('amount', '-')} @ {when}{days}{count}".replace("2027-01-", ""))
     if "as_needed" in keys:
         parts.append("as needed " + ", ".join(map(str, keys["as_needed"].values())))

@@ -11,6 +11,7 @@ from hub.authoring.directions import (
     bare_numbers,
     limits,
     naming,
+    notes,
     single,
     spoken,
     times,
@@ -43,11 +44,6 @@ _MEAL_OF = {"morning": "breakfast", "noon": "lunch", "evening": "dinner"}
 _NOTED_IF_AS_NEEDED = (
     *("length", "slot", "weekdays", "per_week"),
     *("cycle", "monthday", "total_doses", "end"),
-)
-# A time of day with one of these also says how to take a dose, which a clock time would lose.
-_SAYS_HOW = re.compile(
-    r"(?i)(fast|fest|brekkie|lunch|dinner|supper|tea|meal)(?! ?time)"
-    r"|waking|rising|s up|first thing|食|ご飯|ごはん|起床"
 )
 
 
@@ -153,8 +149,9 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
     bounds = [token for token in tokens if token.kind in limits.KINDS]
     steps, as_needed = _regimen(_without_evening_of_start(tokens), bounds, parts, home)
     keys: dict[str, Any] = {"medicine": parts.name} if parts.name else {}
-    if note := _note(tokens, is_as_needed=not steps, keep_unknown=answers.keep_unknown):
-        keys["note"] = note
+    phrases = _phrases(tokens, is_as_needed=not steps, keep_unknown=answers.keep_unknown)
+    if phrases:
+        keys["note"] = notes.sentence(phrases)
     if stock := [token.whole() for token in tokens if token.kind == "stock"]:
         keys["stock"] = stock[0]
     table = _timetable(tokens, home, today, answers, is_request=parts.is_sentence)
@@ -165,6 +162,7 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
         if may_be_boxed(f"{parts.name} {parts.form} {parts.direction}") and (box := _pillbox(home)):
             keys["until"] = f"{box} opens"
         keys["dose"] = table.doses(steps)
+        _share_out_notes(keys, tokens, answers)
     if as_needed:
         keys["as_needed"] = limits.as_needed_table(as_needed, bounds, parts.name)
     return Label(
@@ -175,6 +173,23 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
         unknown=() if answers.keep_unknown else tuple(unknown),
         is_single=one_dose is not None,
     )
+
+
+def _share_out_notes(keys: dict[str, Any], tokens: list[Token], answers: Answers) -> None:
+    """If doses have words of their own, leave the times of day out of the medicine's note.
+
+    A dose's note is said in place of the medicine's, so it has the common phrases too.
+    """
+    own = [dose for dose in keys["dose"] if "note" in dose]
+    if not own:
+        return
+    untimed = [token for token in tokens if token.kind not in ("slot", "clock")]
+    common = _phrases(untimed, is_as_needed=False, keep_unknown=answers.keep_unknown)
+    for dose in own:
+        dose["note"] = notes.sentence([dose["note"], *common])
+    keys["note"] = notes.sentence(common)
+    if not common:
+        del keys["note"]
 
 
 def _regimen(
@@ -393,29 +408,24 @@ def _give_units(clauses: list[Clause], parts: naming.Named) -> None:
             clause.amount = replace(clause.amount, unit=unit)
 
 
-def _note(tokens: list[Token], is_as_needed: bool, keep_unknown: bool) -> str:
-    """All that is said of how to take it, as one sentence."""
+def _phrases(tokens: list[Token], is_as_needed: bool, keep_unknown: bool) -> list[str]:
+    """All that is said of how to take it."""
     kinds = [*_KEPT_AS_NOTE]
     if is_as_needed:
         kinds += _NOTED_IF_AS_NEEDED
     if keep_unknown:
         kinds.append("unknown")
-    notes = []
+    phrases = []
     slots = [] if is_as_needed else _slots_to_note(tokens)
     for token in tokens:
         if token.kind == "short_note":
-            notes.append(token.value)
+            phrases.append(token.value)
         elif token.kind in kinds:
-            notes.append(_as_said(token))
+            phrases.append(_as_said(token))
         elif slots and token is slots[0]:
             joint = " and " if token.text.isascii() else "、"
-            notes.append(joint.join(dict.fromkeys(map(_as_said, slots))))
-    if not notes:
-        return ""
-    if not all(note.isascii() for note in notes):
-        return "、".join(dict.fromkeys(notes)) + "。"
-    sentence = ", ".join(dict.fromkeys(note[0].lower() + note[1:] for note in notes))
-    return f"{sentence[0].upper()}{sentence[1:]}."
+            phrases.append(joint.join(dict.fromkeys(map(_as_said, slots))))
+    return phrases
 
 
 def _as_said(token: Token) -> str:
@@ -433,7 +443,7 @@ def _slots_to_note(tokens: list[Token]) -> list[Token]:
     repeats one, as "morning" does beside "with breakfast".
     """
     slots = [token for token in tokens if token.kind == "slot"]
-    telling = [token for token in slots if _SAYS_HOW.search(token.text)]
+    telling = [token for token in slots if notes.SAYS_HOW.search(token.text)]
     covered = {_MEAL_OF.get(x.value, x.value).rpartition("_")[2] for x in telling}
     kept = [x for x in slots if x in telling or _MEAL_OF.get(x.value) not in covered]
     return [*kept, *_clocks_of_other_doses(tokens)] if telling else []
@@ -469,6 +479,7 @@ def _timetable(
         names_today=any(x.text.lower() in ("today", "tonight") for x in tokens),
         starts_in_evening=not answers.first_day and _starts_in_evening(tokens),
         senses_meals=_senses_meals(home),
+        words_by_slot=notes.words_by_slot(tokens, home),
     )
 
 

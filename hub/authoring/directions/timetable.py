@@ -14,6 +14,7 @@ from hub.home.model import HOUR
 from hub.home.times import DAY_S
 
 Missing = Literal["", "name", "times", "first_time", "weekdays", "first_day"]
+_Group = tuple[bool, str, str]  # Whether it begins a day later, the meal it waits for, its words.
 ONE_DAY = timedelta(1)
 MOST_A_DAY = 24
 ANY_TIMES = (1, MOST_A_DAY)  # What is wanted where a direction does not say how often.
@@ -48,11 +49,13 @@ class Timetable:
     is_request: bool  # "Remind me..., 21 days on and 7 off" begins now. A label may be mid-cycle.
     names_today: bool = False  # The first step is "today" or "tonight".
     starts_in_evening: bool = False  # As in "from tomorrow evening".
+    words_by_slot: list[tuple[Slot, str]] = field(default_factory=list)  # "With breakfast".
     missing: Missing = ""
     wanted: tuple[int, int] = (0, 0)  # The least and the most times, or weekdays, to ask for.
     times_a_day: int = 0  # Of the fullest day.
     _first_dose_s: int = 0  # The time from which "every 2 hours" is counted, if one was given.
     _step_begins_s: int = 0  # On its first day, the step in hand has no dose before this time.
+    _own_words: dict[int, str] = field(default_factory=dict)  # By the time of day.
     _slots: dict[int, list[Slot | None]] = field(default_factory=dict)  # By a clause's id.
 
     def doses(self, steps: list[Step]) -> list[dict[str, Any]]:
@@ -61,6 +64,7 @@ class Timetable:
         self._choose_times(clauses)
         for clause in clauses:
             self._choose_days(clause, is_first=any(clause is each for each in steps[0]))
+        self._give_words(clauses)
         day = self._first_day(steps)
         is_course = len(steps) > 1 or bool(steps[0][0].length or steps[0][0].total_doses)
         is_dated = is_course or day > self.today
@@ -156,6 +160,16 @@ class Timetable:
             if is_answered:
                 self._slots[id(clause)] = list(_some_of(given, clause, self._first_dose_s))
 
+    def _give_words(self, clauses: list[Clause]) -> None:
+        """Give "with breakfast" to the nearest of several times. A counted dose cannot be split."""
+        seconds = sorted(set(self._seconds(clauses)))
+        if self.missing or len(seconds) < 2 or clauses[-1].total_doses:
+            return
+        for slot, words in self.words_by_slot:
+            nearest = min((abs(second - slot.second), second) for second in seconds)[1]
+            if len(words) > len(self._own_words.get(nearest, "")):
+                self._own_words[nearest] = words
+
     def _choose_days(self, clause: Clause, is_first: bool) -> None:
         """Give a clause its weekdays, or note that they or the first day must be asked for."""
         answered = set(self.answers.weekdays)
@@ -210,7 +224,7 @@ class Timetable:
             is_dated = True
             is_open_ended = False
         tables = []
-        for (is_later, meal), slots in self._groups(clause, is_open_ended).items():
+        for (is_later, meal, words), slots in self._groups(clause, is_open_ended).items():
             delay = timedelta(1 if is_later else 0)
             table = {
                 "amount": str(clause.amount or ""),
@@ -218,6 +232,7 @@ class Timetable:
                 "start_date": first + delay if is_dated else None,
                 "end_date": last + delay if last and following else last,
                 "times": counted,
+                "note": words,
             }
             if meal and slots[0].second <= self.second_now:  # Today's meal is over.
                 table["start_date"] = first + ONE_DAY
@@ -248,18 +263,20 @@ class Timetable:
         if first == self.today and is_over and joins.falls_on(clause, first, first):
             raise Unclear("first_dose_passed", clause.words)
 
-    def _groups(self, clause: Clause, is_open_ended: bool) -> dict[tuple[bool, str], list[Slot]]:
-        """A clause's times, by whether they begin a day later and by the meal that they wait for.
+    def _groups(self, clause: Clause, is_open_ended: bool) -> dict[_Group, list[Slot]]:
+        """A clause's times, in the groups that can share a table.
 
         Only a lasting daily dose waits for a meal, since a meal's day is less sure than a clock's.
         """
-        groups: dict[tuple[bool, str], list[Slot]] = {}
+        groups: dict[_Group, list[Slot]] = {}
         for slot in self._slots[id(clause)]:
             relation, _, meal = slot.name.rpartition("_") if slot else ("", "", "")
             is_right_after = relation == "after" and not (slot and slot.has_lead)
             waits = is_right_after and self.senses_meals and not clause.has_days
             is_later = not is_open_ended and self._is_a_day_later(slot, clause)
-            group = groups.setdefault((is_later, meal if waits and is_open_ended else ""), [])
+            words = self._own_words.get(slot.second, "") if slot else ""
+            key = (is_later, meal if waits and is_open_ended else "", words)
+            group = groups.setdefault(key, [])
             if slot:
                 group.append(slot)
         return groups
