@@ -262,6 +262,7 @@ class Engine:
                 catch_up_on_downtime(run, stopped_at)
             clock.woke_at = clock.rebooted_at = now
             parts.house.note_downtime(stopped_at)
+            parts.signs.note_downtime(down_s)
             parts.activities.note_downtime(down_s)
             if parts.watch:
                 parts.watch.note_downtime(down_s)
@@ -338,6 +339,7 @@ class Engine:
         self._reload(self._book, docs)
         self._clock.woke_at = self._clock.rebooted_at = woke_at
         self._parts.outbox.absence.begin(stopped_at - by_s, woke_at)
+        self._parts.signs.note_downtime(by_s)
         if self._parts.watch:
             self._parts.watch.note_downtime(by_s)
         if woke_at - stopped_at + by_s > LONGEST_BLIND_S:

@@ -41,6 +41,7 @@ _OWN_DOCS = (
     "watch",
     "empty_house",
     "not_left",
+    "stayed_behind",
     "visits",
     "habits",
     "activities",
@@ -75,7 +76,7 @@ class Parts:
             self.watch = Watch(
                 context, self.house, self.signs, self.pet_motion, self.health, self.outbox, docs
             )
-            self.not_left = NotLeft(context, self.house, self.signs, docs)
+            self.not_left = NotLeft(context, self.house, self.signs, self.outbox, docs)
             self.empty_house = EmptyHouse(
                 context, self.house, self.signs, self.not_left, docs, lambda: self.away.ends_at
             )

@@ -9,7 +9,7 @@ from math import inf
 
 from hub.core.context import Context
 from hub.core.effects import Haste
-from hub.core.evidence import Source, room_words
+from hub.core.evidence import BATHROOMS, Source, room_words
 from hub.core.facts.house import House
 from hub.core.signs import CONFIRMING_S, ROAMING_S, Signs
 from hub.core.state import Doc, Docs, pack, unpack
@@ -21,7 +21,8 @@ LINGERING_S = 2 * 60  # Movement in one room for this long is more than passing 
 STRAIGHT_AFTER_S = 2 * 60  # Movement this soon after a sign may show where they went next.
 MANY_PULSES = 5  # A pet that passes a few times gives fewer.
 MAX_RUNS = 200
-MAX_TOLD = 5
+MAX_TOLD = 6
+MAX_IN_BATHROOMS = 3  # Of those told. They come first, since most falls happen there.
 
 
 @dataclass(slots=True)
@@ -87,16 +88,23 @@ class PetMotion:
         context.save(DOC, self._packed, Haste.SOMETIME)
 
     def worth_telling(self, since_at: float) -> list[Run]:
-        """Of the runs since then: the latest, and those that are most like a person's."""
+        """Of the runs since then: the latest, and those that are most like a person's.
+
+        Among like runs the earliest are kept, since after a collapse all others are the pet's.
+        """
         runs = [run for run in self._runs if run.last_at >= since_at]
         latest = max(runs, key=lambda run: run.last_at, default=None)
-        return [
+        clues = [
             run
             for run in runs
-            if run is latest
-            or (run.follows_sign and run.began_at >= since_at)
+            if (run.follows_sign and run.began_at >= since_at)
             or run.last_at - max(run.began_at, since_at) >= LINGERING_S
-        ][-MAX_TOLD:]
+        ]
+        clues.sort(key=lambda run: not (run.follows_sign or run.outlasts_a_pet))
+        in_bathrooms = [run for run in clues if room_words(run.room) & BATHROOMS]
+        others = [run for run in clues if run not in in_bathrooms]
+        told = [*in_bathrooms[:MAX_IN_BATHROOMS], *others][: MAX_TOLD - 1]
+        return [run for run in runs if run is latest or run in told]
 
     def has_led_to_bedroom(self, since_at: float) -> bool:
         """Whether movement that outlasted a pet's walk has reached the bedroom since then."""
@@ -113,8 +121,8 @@ class PetMotion:
     def _shows_movement(self, name: str) -> bool:
         """Whether a sensor is on, and is neither stuck nor one that a sleeping pet keeps on."""
         is_resting_place = self._signs.sources.get(name) is Source.RESTING_PLACE
-        is_on = bool(self._context.facts[name].on)
-        return is_on and not is_resting_place and name not in self._signs.stuck
+        is_on = self._context.facts[name].on and self._signs.is_seen_on(name)
+        return bool(is_on) and not is_resting_place and name not in self._signs.stuck
 
     def _extended_run(self, room: str, *, is_going_on: bool) -> Run:
         """The room's present run, brought up to now. After a long pause that is a new one."""

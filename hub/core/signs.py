@@ -3,6 +3,9 @@
 A pet or a stuck sensor gives no sign. A lone pulse of a motion sensor may be a false one, so it
 gives a weak sign at best: it may show where someone is, but not that they are all right.
 With pets, so does a bed or a seat, since a pet may lie there.
+
+A sensor that was on or open while the hub could not see may have changed at any time since. So its
+going off is no sign, unless it has first been heard to be on again.
 """
 
 from collections.abc import Mapping
@@ -42,6 +45,8 @@ class _Memory:
     last_by_hand: Doc | None = None  # The last that no pet could have given.
     on_at: dict[str, float] = field(default_factory=dict)  # For the motion sensors that are on.
     lost_at: dict[str, float] = field(default_factory=dict)  # For those of them that are unknown.
+    # For each sensor that is seen to be on or open: from when its going off is a sign.
+    off_counts_at: dict[str, float] = field(default_factory=dict)
     # For each motion sensor: when its run of pulses began, and when the last one came.
     pulsing_at: dict[str, list[float]] = field(default_factory=dict)
     stuck: list[str] = field(default_factory=list)
@@ -71,6 +76,9 @@ class Signs:
         memory.pulsing_at = {n: run for n, run in memory.pulsing_at.items() if n in self.sources}
         memory.stuck = [name for name in memory.stuck if name in self.sources]
         memory.lost_at = {name: at for name, at in memory.lost_at.items() if name in memory.on_at}
+        memory.off_counts_at = {
+            name: at for name, at in memory.off_counts_at.items() if name in self.sources
+        }
         # With pets so little shows a person that these must help.
         self._appliances = {
             name
@@ -101,6 +109,29 @@ class Signs:
         """Whether the outside door's last use was by someone who came into an empty house."""
         return self._memory.came_home
 
+    def is_seen_on(self, name: str) -> bool:
+        """Whether a sensor is on, and has said so since the hub last lost sight of it."""
+        return name in self._memory.off_counts_at
+
+    def would_miss_movement(self, name: str) -> bool:
+        """Whether a motion sensor has failed, or has been on too long to show anything new."""
+        on_s = self._context.clock.now - self._memory.on_at.get(name, inf)
+        return bool(self._context.facts[name].reason) or name in self.stuck or on_s > HOUR
+
+    def note_downtime(self, down_s: float) -> None:
+        """The hub was off. Only a mat or a door is trusted to be as it was, and only briefly."""
+        memory, now = self._memory, self._context.clock.now
+        memory.off_counts_at = {
+            name: now + LONGEST_HOLD_S
+            for name in memory.off_counts_at
+            if self._outlasts_gap(name, down_s)
+        }
+        self._save()
+
+    def _outlasts_gap(self, name: str, gap_s: float) -> bool:
+        is_motion = self.sources[name] in (Source.MOTION, Source.MOTION_OR_PET)
+        return gap_s <= CONFIRMING_S and not is_motion
+
     def step(self, changed: dict[str, Fact]) -> None:
         """Work out `fresh` from the facts that this step has changed."""
         self.fresh = []
@@ -115,6 +146,22 @@ class Signs:
                 self._hear_of_motion(self._sensors[name], fact, source)
             elif name in self._appliances and self._was_switched_on(self._sensors[name], fact):
                 self._hear_of_use(self._sensors[name], fact, Source.HAND)
+            if source and not fact.on and self._memory.off_counts_at.pop(name, None):
+                self._save()
+        self._note_those_heard_on(now)
+
+    def _note_those_heard_on(self, now: float) -> None:
+        """Trust each sensor that has just said that it is on or open, in a report of this time."""
+        clock, counts_at = self._context.clock, self._memory.off_counts_at
+        for name in self.sources:
+            fact = self._context.facts[name]
+            if not fact.on or fact.heard_at != now or name in counts_at:
+                continue
+            hit = (fact.hits or {}).get("on")
+            if clock.seen_until == clock.present or (hit and hit.due == now):
+                has_opened = hit and self._sensors[name].kind == "contact"
+                counts_at[name] = now if has_opened else now + LONGEST_HOLD_S
+                self._save()
 
     def _was_switched_on(self, appliance: Sensor, fact: Fact) -> bool:
         """Whether an appliance has just been started by a person, and not by its own timer."""
@@ -130,8 +177,10 @@ class Signs:
     def _hear_of_use(self, sensor: Sensor, fact: Fact, source: Source) -> None:
         """Take in a change of something that is worked by hand, the outside door included."""
         hits = fact.hits or {}
-        hit = hits.get("on") or (hits.get("off") if sensor.kind == "contact" else None)
         last, memory = self._context.last_sign, self._memory
+        counts_at = memory.off_counts_at.get(sensor.name, inf)
+        may_have_shut = sensor.kind == "contact" and self._context.clock.now >= counts_at
+        hit = hits.get("on") or (hits.get("off") if may_have_shut else None)
         # A change that is found after a time of being unknown is dated by the start of that time.
         if not hit or (last and hit.due < last.seen_at):
             return
@@ -163,16 +212,25 @@ class Signs:
             memory.on_at[name] = now
             self.wake = min(self.wake, now + STUCK_ON_S)
             self._note_pulse(name, now)
-            if name not in memory.stuck:
-                self._judge_pulse(sensor, source, now)
+            at, last = self._came_on_at(fact), self._context.last_sign
+            if name not in memory.stuck and not (last and at < last.seen_at):
+                self._judge_pulse(sensor, source, at)
         elif fact.on is False and name in memory.on_at:
             on_s = now - memory.on_at.pop(name)
             if name in memory.stuck:
                 if on_s >= STUCK_ON_S:
                     memory.stuck = [other for other in memory.stuck if other != name]
-            elif on_s > LONGEST_HOLD_S:
+            elif now > memory.off_counts_at.get(name, inf):
                 self._judge_end_of_occupancy(sensor, source, now)
         self._save()
+
+    def _came_on_at(self, fact: Fact) -> float:
+        """The time of a sensor's report. One kept with no time may be as old as the downtime."""
+        clock, hit = self._context.clock, (fact.hits or {}).get("on")
+        is_catching_up = clock.seen_until < clock.present
+        if is_catching_up and fact.stamp is None:
+            return hit.due if hit else clock.seen_until
+        return min(clock.now, fact.heard_at or clock.now)
 
     def _hear_again(self, name: str, *, is_on: bool) -> None:
         """A sensor that was on can be read again. The gap shows neither a fault nor a person."""
@@ -180,8 +238,8 @@ class Signs:
         gap_s = now - memory.lost_at.pop(name)
         memory.on_at[name] += gap_s
         self.wake = min(self.wake, max(now, memory.on_at[name] + STUCK_ON_S))
-        if not is_on and gap_s > CONFIRMING_S and name not in memory.stuck:
-            del memory.on_at[name]  # They may have got up at any time in the gap.
+        if is_on and self._outlasts_gap(name, gap_s):
+            memory.off_counts_at[name] = now + LONGEST_HOLD_S
 
     def _note_pulse(self, name: str, now: float) -> None:
         """Follow a sensor's run of pulses, and count it as stuck while that is too long."""

@@ -22,6 +22,7 @@ from hub.reports.verdict import Verdict, judge, past_alarms
 from hub.store.recall import saved_view
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book
+from hub.triggers.empty_house import EMPTY_HOUSE
 
 MOST_FIRINGS = 6  # Of one rule in a day. More are counted.
 MOST_GAPS = 6
@@ -334,6 +335,8 @@ def _result_key(story: Story, day: DayReport) -> str:
         return "message_taken_back"
     if story.caller and result == "skipped":
         return "call_taken_back"
+    if story.rule == EMPTY_HOUSE and result == "over":
+        return "reported"  # That the signs have stopped does not show that anybody left.
     if story.early:
         return "early"
     if story.count > 1:

@@ -10,6 +10,7 @@ from hub.core.effects import Effects
 from hub.core.evidence import Source, sources_in
 from hub.core.replay import Player
 from hub.core.signs import DOC as SIGNS_DOC
+from hub.core.signs import LONGEST_HOLD_S
 from hub.core.state import Docs
 from hub.home.folder import Folder
 from hub.home.model import Home
@@ -202,7 +203,7 @@ def _signs_in_history(
 def _believed(times: Iterable[float], name: str, unread: list[Unseen]) -> list[float]:
     """The times of a sensor's readings, less those that it gave while it was stuck."""
     gaps = [gap for gap in unread if gap.sensors[0] == name]
-    return [at for at in times if not any(gap.since < at < gap.until for gap in gaps)]
+    return [at for at in times if not any(gap.since < at <= gap.until for gap in gaps)]
 
 
 def _times_away(flags: Iterable[tuple[float, str, str]]) -> list[Unseen]:
@@ -245,9 +246,12 @@ def _still(home: Home, signs: list[float], blind: list[Unseen]) -> list[Unseen]:
     if not (home.motion_by_room and _showing_a_person(home)):
         return []  # With doors alone, a quiet day is no proof of stillness.
     still_s = DAY_S if home.pets else STILL_S  # With pets, far fewer sensors show a person.
+    # What a sensor reports as sight returns is only how it was left.
+    unseen = [(gap.since, gap.until + LONGEST_HOLD_S) for gap in blind if gap.since > -inf]
+    seen = [at for at in signs[1:-1] if not any(since < at <= until for since, until in unseen)]
     return [
         Unseen(since, until)
-        for since, until in pairwise(signs)
+        for since, until in pairwise([signs[0], *seen, signs[-1]])
         if until - since >= still_s
         if until - since - length(within(blind, since, until)) >= still_s
     ]

@@ -22,7 +22,6 @@ def empty_house_rules(home: Home) -> list[Rule]:
     carers = home.carers_or_stand_ins
     return [
         replace(news, to=carers, says_account=True),
-        # It rings once, since a visitor may have left by a door that has no sensor.
-        replace(not_left, escalate=not_left.escalate[:1], ring_again=None),
+        not_left,
         replace(question, to=carers, says_account=True, repeat=ASK_AGAIN_S),
     ]

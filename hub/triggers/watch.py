@@ -32,7 +32,7 @@ _ALARMS_AFTER_S = (ASKING_S, 25 * 60, 60 * 60, 3 * 3600, 12 * 3600)
 RING_AGAIN_S = 12 * HOUR  # After those, for as long as the finding holds.
 RING_AGAIN_FOR_STOVE_S = 15 * 60
 # By rule: how long after "I'll see to it" the carers hear that the finding still holds.
-REMINDERS_AFTER_S = dict.fromkeys((STILLNESS, LEAVING, OUT), 3 * HOUR) | {STOVE: HOUR}
+REMINDERS_AFTER_S = dict.fromkeys(CHECK_INS, 3 * HOUR) | {STOVE: HOUR}
 
 
 def stoves_in(home: Home) -> list[Sensor]:

@@ -196,11 +196,14 @@ def test_saying_again_that_she_is_away_withdraws_the_question():
     assert house.is_left_empty and house.engine.view().nudges == ()
 
 
-def test_a_collapse_after_an_unannounced_return_is_asked_about_and_rings_once():
+def test_a_collapse_after_an_unannounced_return_is_asked_about_and_rings_until_answered():
     house = left()
     house.come_in("12 14:00")
     house.run_until("2027-02-15 14:00")
-    assert house.sent(NOT_LEFT) == ["12 17:02", "12 17:06", "12 17:10", "12 17:12"]
+    assert house.sent(NOT_LEFT)[:4] == ["12 17:02", "12 17:06", "12 17:10", "12 17:12"]
+    rings = [f"{alarm.at:%d %H:%M}" for alarm in house.alarms()]
+    assert rings[1:6] == ["12 17:27", "12 18:02", "12 20:02", "13 05:02", "13 17:02"]
+    assert rings[-1] == "15 05:02"
     assert "not seen to leave" in house.told_carer()[-1]
     assert [nudge.rule for nudge in house.engine.view().nudges] == [NOT_LEFT]
     house.pulse("door", "15 14:10")
@@ -227,9 +230,7 @@ def test_with_a_cat_the_door_alone_shows_that_someone_came_in():
     house = left(pets="true")
     house.pulse("door", "12 14:00")
     house.move("12 15:00", "12 16:30")
-    assert [f"{e.at:%d %H:%M}" for e in house.run_until("2027-02-14 12:00").alarms()] == [
-        "12 17:10"
-    ]
+    assert f"{house.run_until('2027-02-14 12:00').alarms()[0].at:%d %H:%M}" == "12 17:10"
 
 
 @pytest.mark.parametrize(
@@ -246,7 +247,7 @@ def test_a_carers_word_ends_it_and_after_a_done_at_home_the_watching_goes_on(ans
     house.run_until("2027-02-12 13:20").command(**answer)
     assert NOT_LEFT not in [nudge.rule for nudge in house.engine.view().nudges]
     house.run_until("2027-02-12 14:00").command("flag", flag="away")
-    assert len(house.run_until("2027-02-15 12:00").alarms()) == rings
+    assert len({alarm.id for alarm in house.run_until("2027-02-15 12:00").alarms()}) == rings
 
 
 def test_saying_that_she_is_in_hospital_after_an_alarm_starts_no_other():
@@ -258,7 +259,7 @@ def test_saying_that_she_is_in_hospital_after_an_alarm_starts_no_other():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_the_carers_are_rung_once_if_and_only_if_someone_was_not_seen_to_leave(seed):
+def test_the_carers_are_rung_if_and_only_if_someone_was_not_seen_to_leave(seed):
     chance = random.Random(seed)
     has_cat = seed % 3 == 0
     house = left(files={"cleaner": CLEANER}, pets=str(has_cat).lower())
@@ -283,7 +284,7 @@ def test_the_carers_are_rung_once_if_and_only_if_someone_was_not_seen_to_leave(s
             house.power_cut(house.wall + chance.choice([1, 180, 1200]))
             after(0, *(["cooking", "pantry"] if has_cat else []))
         house.run_until(still_since + 30 * 3600)
-        delays = [alarm.at.timestamp() - still_since for alarm in house.alarms()]
+        delays = [alarm.at.timestamp() - still_since for alarm in house.alarms()[:1]]
         assert len(delays) == (0 if has_left else 1)
         is_night = not 8 <= local_time(still_since, house.book.home.timezone).hour < 21
         assert all(delay < (12.2 if is_night else 3.2) * 3600 for delay in delays)

@@ -4,7 +4,7 @@ from hub.core.context import Context
 from hub.core.evidence import Sign, Source
 from hub.core.nudges import carer
 from hub.core.pet_motion import PetMotion, Run
-from hub.core.signs import Signs
+from hub.core.signs import LONGEST_HOLD_S, Signs
 from hub.messages.phrase import Phrase, phrase
 
 A_WHILE_S = 10 * 60  # A sensor that has been on this long has somebody lying or sitting on it.
@@ -46,7 +46,9 @@ def with_pets(since_at: float, signs: Signs, motion: PetMotion, context: Context
     if by_hand and by_hand.at_outside_door and not signs.is_arrival:
         parts.append(phrase("watch.account.may_be_out"))
     is_of_mat = last and signs.sources.get(last.sensor) is Source.RESTING_PLACE
-    if last and is_of_mat and context.facts[last.sensor].on is False:
+    is_left = last and is_of_mat and context.facts[last.sensor].on is False
+    # A mat that went off later, and gave no sign by it, was not seen being left.
+    if last and is_left and _changed_at(last.sensor, context) - last.seen_at <= LONGEST_HOLD_S:
         parts.append(_about_mat("left", last.sensor, context))
     occupied = _occupied(signs, context)
     parts += [*occupied, phrase(f"watch.account.{'or_the_pet' if occupied else 'any_room'}")]

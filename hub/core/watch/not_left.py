@@ -13,11 +13,13 @@ from hub.core.effects import Haste
 from hub.core.evidence import Proof, Sign
 from hub.core.facts.house import House
 from hub.core.nudges import carer
+from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.signs import DOORSTEP_S, SAME_USE_S, Signs
 from hub.core.state import Doc, Docs, pack, unpack
 from hub.core.watch import wording
 from hub.core.watch.expectations import ASLEEP_S, RESTING_S, UNKNOWN_PLACE, Expectations, Measure
+from hub.core.watch.stayed_behind import StayedBehind
 from hub.home.times import DAY_S, second_of_day
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.scene import LEFT_EMPTY, STILL_AND_NOT_LEFT, UNUSUALLY_STILL
@@ -42,13 +44,16 @@ class _Memory:
 class NotLeft:
     """Keeps the finding that someone is in the empty house, and has stopped moving."""
 
-    def __init__(self, context: Context, house: House, signs: Signs, docs: Docs) -> None:
+    def __init__(
+        self, context: Context, house: House, signs: Signs, outbox: Outbox, docs: Docs
+    ) -> None:
         """Register the finding as a fact, and restore who is inside."""
         self._context = context
         self._house = house
         self._signs = signs
         self._expectations = Expectations(context.home)
         self._memory = unpack(_Memory, docs.get(DOC, {}).get("memory", {}))
+        self._stayed_behind = StayedBehind(context, house, signs, outbox, docs)
         self.run: RunningRule | None = None  # The rule that asks and alarms.
         house.add_fact(STILL_AND_NOT_LEFT, at_first=False)
         context.accounts[STILL_AND_NOT_LEFT] = self._account
@@ -62,6 +67,7 @@ class NotLeft:
         """A carer's word answers an open alarm. Otherwise the resident may not have left yet."""
         context, memory, last = self._context, self._memory, self._context.last_sign
         now = context.clock.now
+        self._stayed_behind.forget()
         if self._has_asked or context.facts[UNUSUALLY_STILL].on:
             self._dismiss()
         elif last and not memory.is_inside and last.seen_at > (memory.dismissed_at or -inf):
@@ -75,18 +81,28 @@ class NotLeft:
         """Bring the finding up to date with this step's signs, answers and time."""
         context, memory, now = self._context, self._memory, self._context.clock.now
         is_on_duty = memory.is_inside or context.facts[LEFT_EMPTY].on
-        if not (self.wake <= now or (is_on_duty and (self._signs.fresh or may_hold_answer))):
+        has_news = self._signs.fresh or self._house.changed or may_hold_answer
+        if not (self.wake <= now or (is_on_duty and has_news)):
             return
         before = (memory.is_inside, self._has_asked)
         self._follow_answer()
         for sign in self._signs.fresh:
             self._hear(sign)
+        self._look_for_who_stayed()
         due_at = self._due_at()
         if now >= due_at:
             self._house.set_on(STILL_AND_NOT_LEFT, True, now)
-        self.wake = inf if self._has_asked else due_at
+        self.wake = inf if self._has_asked else min(due_at, self._stayed_behind.wake)
         haste = Haste.SOMETIME if before == (memory.is_inside, self._has_asked) else Haste.NOW
         context.save(DOC, lambda: {"version": VERSION, "memory": pack(memory)}, haste)
+
+    def _look_for_who_stayed(self) -> None:
+        if self._has_asked or not self._context.facts[LEFT_EMPTY].on:
+            return
+        if sign := self._stayed_behind.person_moving():
+            self._count(sign, is_inside=True)
+        if not self._memory.is_inside:
+            self._stayed_behind.tell_if_unsure()
 
     def _hear(self, sign: Sign) -> None:
         """Take in a sign. In a house that is lived in, it hands the person over to the watch."""
@@ -109,18 +125,20 @@ class NotLeft:
         """The outside door is a way out, unless someone is just coming in by it."""
         memory, last, at = self._memory, self._last, sign.seen_at
         has_opened = self._context.facts[sign.sensor].on
-        if not has_opened and at - (memory.came_in_at or -inf) < SAME_USE_S:
-            return  # They have shut it behind them.
         was_empty = self._has_asked or not memory.is_inside
         is_coming_in = bool(
             has_opened and was_empty and last and at - last.seen_at >= COMING_BACK_S
         )
+        self._stayed_behind.hear_of_door(sign, is_coming_in=is_coming_in)
+        if not has_opened and at - (memory.came_in_at or -inf) < SAME_USE_S:
+            return  # They have shut it behind them.
         memory.came_in_at = at if is_coming_in else None
         self._count(sign, is_inside=is_coming_in and self._hides_walking_in(sign))
 
     def _hides_walking_in(self, door: Sign) -> bool:
         """Whether no sensor would show someone walking in, so that the door is their only sign."""
-        return door.room not in self._signs.watched_rooms
+        signs, beside = self._signs, self._context.home.motion_by_room.get(door.room, ())
+        return door.room not in signs.watched_rooms or all(map(signs.would_miss_movement, beside))
 
     def _is_on_the_doorstep(self, sign: Sign) -> bool:
         """Whether a movement is of someone who is going out by the door that was just used."""
@@ -161,6 +179,7 @@ class NotLeft:
         now = self._context.clock.now
         self._memory.is_inside = False
         self._memory.dismissed_at = now
+        self._stayed_behind.forget()
         self._house.set_on(STILL_AND_NOT_LEFT, False, now)
 
     def _due_at(self) -> float:

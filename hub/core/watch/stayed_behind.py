@@ -1,0 +1,164 @@
+"""While the resident is away, looks for someone who stayed inside when another went out.
+
+With a pet, movement is no sign of a person. But movement that outlasts a pet's, soon after the
+outside door was used, is taken for one. Where the hub cannot tell, the carers get a calm notice.
+"""
+
+from dataclasses import dataclass, field
+from math import inf
+
+from hub.core.context import Context
+from hub.core.effects import Haste
+from hub.core.evidence import Proof, Sign, Source, room_of
+from hub.core.facts.house import House
+from hub.core.nudges import carer
+from hub.core.nudges.outbox import Outbox
+from hub.core.pet_motion import Run
+from hub.core.signs import CONFIRMING_S, DOORSTEP_S, ROAMING_S, Signs
+from hub.core.state import Doc, Docs, pack, unpack
+from hub.core.watch import wording
+from hub.home.model import HOUR
+from hub.home.times import DAY_S
+from hub.messages.phrase import phrase
+from hub.triggers.scene import LEFT_EMPTY
+
+DOC = "stayed_behind"
+VERSION = 1
+SOON_AFTER_S = 30 * 60
+FOLLOWED_S = 2 * HOUR  # No longer after the door, so that a faulty sensor cannot put an alarm off.
+LONG_MOVEMENT_S = 2 * ROAMING_S  # This is worth a notice however long ago the door was used.
+
+
+@dataclass(slots=True)
+class _Memory:
+    """What is stored. It begins afresh at each use of the outside door. Times are steady."""
+
+    door: str | None = None
+    used_at: float | None = None
+    is_visit: bool = False  # Someone has come in during this time away.
+    is_settled: bool = False  # The carers have had the notice on this use of the door.
+    was_blind: bool = False
+    moving: list[str] = field(default_factory=list)  # The sensors that came on since, and are on.
+    run: Doc | None = None  # The latest movement, through any rooms. Its room is the last of them.
+    sensor: str = ""  # The last that came on.
+    told_at: float | None = None  # When the carers were last told of a long movement.
+
+
+class StayedBehind:
+    """Follows the movement since the outside door was last used."""
+
+    def __init__(
+        self, context: Context, house: House, signs: Signs, outbox: Outbox, docs: Docs
+    ) -> None:
+        self._context = context
+        self._house = house
+        self._signs = signs
+        self._outbox = outbox
+        self._memory = unpack(_Memory, docs.get(DOC, {}).get("memory", {}))
+        motion = (Source.MOTION, Source.MOTION_OR_PET)
+        self._sensors = [name for name, source in signs.sources.items() if source in motion]
+
+    @property
+    def wake(self) -> float:
+        """When `tell_if_unsure` is due even if nothing changes."""
+        memory = self._memory
+        due_at = (memory.used_at or inf) + SOON_AFTER_S
+        return due_at if memory.is_visit and due_at > self._context.clock.now else inf
+
+    def hear_of_door(self, sign: Sign, *, is_coming_in: bool) -> None:
+        is_visit = is_coming_in or self._memory.is_visit
+        was_blind = any(map(self._signs.would_miss_movement, self._sensors))
+        self._memory = _Memory(sign.sensor, sign.seen_at, is_visit, was_blind=was_blind)
+        self._save()
+
+    def forget(self) -> None:
+        """A carer has said that the resident is not there."""
+        self._memory = _Memory()
+        self._save()
+
+    def person_moving(self) -> Sign | None:
+        """Follow this step's movement. Gives a sign if it is too much for a pet, after the door."""
+        run, memory = self._extended_run(), self._memory
+        if not (run and self._context.home.pets and run.outlasts_a_pet and memory.used_at):
+            return None
+        is_soon = run.began_at - memory.used_at < SOON_AFTER_S
+        if not is_soon or run.last_at - memory.used_at > FOLLOWED_S:
+            return None
+        return Sign(memory.sensor, run.last_at, Proof.MOVEMENT, run.room)
+
+    def _extended_run(self) -> Run | None:
+        """The present movement brought up to now, if a sensor has just come on or gone off."""
+        context, memory, now = self._context, self._memory, self._context.clock.now
+        changed = [name for name in self._sensors if name in self._house.changed]
+        if not changed or now - (memory.used_at or -inf) < DOORSTEP_S:
+            return None
+        run = unpack(Run, memory.run) if memory.run else None
+        was_watched = run is not None and run.last_at >= context.clock.woke_at
+        held = [n for n in memory.moving if was_watched and n in self._signs.sources]
+        held = [name for name in held if context.facts[name].on is not None]
+        came_on = [n for n in changed if self._signs.is_seen_on(n) and n not in self._signs.stuck]
+        memory.moving = sorted({*came_on, *(name for name in held if context.facts[name].on)})
+        self._save()
+        if not came_on and set(held).isdisjoint(changed):
+            return None
+        if run is None or not (held or now - run.last_at < CONFIRMING_S):
+            run = Run("", now, now)
+        run.on_s += now - run.last_at if held else 0
+        run.pulses += len(came_on)
+        run.last_at = now
+        if came_on:
+            memory.sensor = came_on[-1]
+            run.room = room_of(context.home.sensors[memory.sensor])
+        memory.run = pack(run)
+        return run
+
+    def tell_if_unsure(self) -> None:
+        """Nobody is known to be inside. Tell the carers if somebody may be all the same."""
+        context, memory, now = self._context, self._memory, self._context.clock.now
+        if not context.facts[LEFT_EMPTY].on:
+            return
+        run = unpack(Run, memory.run) if memory.run else None
+        if run and self._is_long_news(run):
+            memory.told_at = now
+            self._tell("long_movement", run)
+        elif memory.is_settled or not (memory.is_visit and memory.used_at):
+            return
+        elif now >= memory.used_at + SOON_AFTER_S:
+            self._tell_of_visit(run, memory.used_at + SOON_AFTER_S)
+
+    def _is_long_news(self, run: Run) -> bool:
+        is_long = run.outlasts_a_pet and run.last_at - run.began_at >= LONG_MOVEMENT_S
+        is_news = run.last_at >= (self._memory.told_at or -inf) + DAY_S
+        return self._context.home.pets and is_long and is_news
+
+    def _tell_of_visit(self, run: Run | None, until_at: float) -> None:
+        """Tell of any doubt that everyone left. `until_at` ends the time soon after the door."""
+        context, memory = self._context, self._memory
+        was_off = context.clock.woke_at > until_at - SOON_AFTER_S
+        if run and context.home.pets:
+            self._tell("pet_or_person", run)
+        elif run and run.began_at < until_at:
+            self._tell("faint", run)
+        elif was_off or memory.was_blind or any(context.facts[n].reason for n in self._sensors):
+            self._tell("could_not_see", None)
+        elif not context.home.pets:
+            memory.is_settled = True
+            self._save()
+
+    def _tell(self, key: str, run: Run | None) -> None:
+        context, memory = self._context, self._memory
+        text = phrase(
+            f"away.account.{key}",
+            who=context.home.resident or phrase("away.the_resident"),
+            door=memory.door,
+            used=carer.when(memory.used_at, context) if memory.used_at else None,
+            room=run.room if run else None,
+            when=carer.when(run.last_at, context) if run else None,
+            length=wording.length(run.last_at - run.began_at) if run else None,
+        )
+        self._outbox.notice_to(context.home.carers, "not_seen", text)
+        memory.is_settled = True
+        self._save(Haste.NOW)
+
+    def _save(self, haste: Haste = Haste.SOMETIME) -> None:
+        self._context.save(DOC, lambda: {"version": VERSION, "memory": pack(self._memory)}, haste)
