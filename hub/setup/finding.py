@@ -16,6 +16,7 @@ from hub.setup.listening import Candidate, Listening, free_pins, is_off
 from hub.sources.bthome.finder import BthomeFinder
 
 SETTLE_S = 0.5  # For others that were set off at the same moment.
+WALK_S = 15  # With no further motion sensor heard for this long, the person has arrived.
 MOST_LOCKED = 5  # The neighbours may have many.
 
 
@@ -88,14 +89,18 @@ class Search:
         while heard := self._listen():
             if found := self._proved(heard):
                 return found
-            if len(heard) > 1:
+            self._listening.forget(heard)  # Any that was worked meanwhile is asked about next.
+            if len(heard) > 1 and not self._free_and_worked():
                 return None
-            self._listening.forget()
         self._console.say("sensors.nothing_heard")
         return None
 
+    def _free_and_worked(self) -> list[Candidate]:
+        return [c for c in self._fitting(self._listening.worked) if not self._is_anothers(c)]
+
     def _listen(self) -> list[Candidate]:
-        """On the way to a motion sensor others are set off, so only its name ends that wait."""
+        """On the way to a motion sensor others are set off, so that wait goes on for a while."""
+        arrivals: list[float] = []  # When each motion sensor was first heard.
 
         def is_over() -> bool:
             for candidate in self._listening.worked:
@@ -105,8 +110,15 @@ class Search:
                 self._console.say("sensors.heard_locked", device=address)
             self._mentioned |= locked
             heard = self._fitting(self._listening.worked)
-            is_free = self._kind != "motion" and not all(map(self._is_anothers, heard))
-            return is_free or bool(self._agreeing(heard))
+            if self._agreeing(heard):
+                return True
+            free = self._free_and_worked()
+            if self._kind != "motion" or not free:
+                return bool(free)
+            if not arrivals:
+                self._console.say("sensors.motion_is_unsure", seconds=WALK_S)
+            arrivals.extend([time.monotonic()] * (len(free) - len(arrivals)))
+            return time.monotonic() - arrivals[-1] > WALK_S
 
         self._mentioned.clear()
         if self._console.wait(f"sensors.work.{self._kind}", is_over, label=self._label):
@@ -128,8 +140,10 @@ class Search:
         if found.owner or (agreeing and not may_be_a_neighbours):
             return found  # If it is another sensor's, the walk asks before it takes it away.
         if identity.is_nameless(found) and self._kind in ("contact", "button"):
-            self._listening.forget()
-            is_it = self._console.wait(f"sensors.once_more.{self._kind}", lambda: found.is_worked)
+            self._listening.forget(heard)
+            # Another device ends the wait too, since the one that was heard may be a stray.
+            self._console.wait(f"sensors.once_more.{self._kind}", self._free_and_worked)
+            is_it = found.is_worked
         else:
             is_it = self._console.confirm(
                 "sensors.is_it", False, device=found.label, label=self._label

@@ -85,6 +85,9 @@ def _take_step(session: Session, name: str) -> bool:
         else:
             session.mark_done(name)
             return True
+        finally:  # Also after Ctrl-C, since a step saves as it goes.
+            with suppress(Mistake):  # The step itself has told of a mistake in home.toml.
+                summary.refresh_sheet(session)
 
 
 def _keep_running(session: Session) -> None:

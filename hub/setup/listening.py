@@ -127,12 +127,12 @@ class Listening:
         with self._lock:
             return [each for each in self._candidates.values() if "pin" not in each.keys]
 
-    def forget(self) -> None:
-        """Begin again, as if nothing had been worked yet."""
+    def forget(self, only: list[Candidate] | None = None) -> None:
+        """Begin again, as if nothing had been worked yet, or as if `only` these had not."""
         with self._lock:
-            for candidate in self._worked:
+            for candidate in self._worked if only is None else only:
                 candidate.changes, candidate.is_worked = [], False
-            self._worked = []
+            self._worked = [each for each in self._worked if each.is_worked]
 
     def _open_pins(self, board: Board, parts: ExitStack) -> None:
         """Return once each free pin is being read. A door that moved sooner would be missed."""

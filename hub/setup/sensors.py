@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack
 from dataclasses import fields, replace
-from datetime import timedelta
 from typing import Any
 
 from drivers.driver import Board
@@ -15,6 +14,7 @@ from hub.home.settings import RESERVED
 from hub.home.settings_edits import with_keys, without_table
 from hub.setup import extras, identity, listening, placeholders, second_dose
 from hub.setup.devices import device_of
+from hub.setup.dose_at_stake import dose_at_stake
 from hub.setup.finding import NeedsRadio, Search
 from hub.setup.handover import hand_over
 from hub.setup.listening import Candidate
@@ -24,7 +24,7 @@ from hub.sources.bthome import radio
 from hub.sources.bthome.finder import BthomeFinder
 from hub.sources.naming import appliance_in
 from hub.store.rulebook import open_book
-from hub.store.unheard import connected_only, sensors_of
+from hub.store.unheard import connected_only
 from hub.upkeep.extra_table import EXTRAS
 
 OTHER = ""  # In the list of spots: a sensor that is at none of them.
@@ -36,10 +36,10 @@ def run(session: Session) -> None:
     session.hub.ensure(session.console)
     with ExitStack() as parts:
         walk = Walk(session, parts)
-        is_in_the_midst = not walk.connected or bool(session.sensors_to_connect)
-        if is_in_the_midst:
+        is_first_walk = not walk.connected
+        if is_first_walk or session.sensors_to_connect:
             walk.add()
-        if session.sensors_to_connect or walk.may_have_more or not is_in_the_midst:
+        if walk.may_have_more or not is_first_walk:
             while (action := walk.next_action()) != "done":
                 {"add": walk.add, "replace": walk.replace, "remove": walk.remove}[action]()
     _put_placeholders_away(session, keep=walk.kept)
@@ -56,7 +56,7 @@ class Walk:
         self._has_ears = False
         self._board: Board | None = None
         self._radio: BthomeFinder | None = None
-        self.may_have_more = False  # The list of spots has room for only one "something else".
+        self.may_have_more = False  # One was left out, or was the list's only "something else".
         self.kept: set[str] = set()  # Sensors with no device that the person says they have.
 
     @property
@@ -79,7 +79,7 @@ class Walk:
         return self._console.text_of("sensors.with_device", label=label, device=device)
 
     def add(self) -> None:
-        """Connect those that the person ticks. One that is not connected yet stays ticked."""
+        """Connect those that the person ticks. After a stop, the rest are still ticked."""
         session, home, connected = self._session, self._session.home, self.connected
         names = (name for name in (*SPOTS, *home.sensors) if name not in connected)
         labels = {name: label_of(session, name) for name in names}
@@ -95,10 +95,19 @@ class Walk:
                 self._save(name, SPOTS[name], Candidate(name, {}, None))
             else:
                 self._connect(name, SPOTS.get(name, {}), labels[name])
+                if name not in self.connected:
+                    self._leave_out(name)
+
+    def _leave_out(self, name: str) -> None:
+        """The summary names a sensor that is left out, until it has a device."""
+        self._strike_off(name)
+        self._session.sensors_left_out = [*self._session.sensors_left_out, name]
+        self.may_have_more = True
 
     def _strike_off(self, name: str) -> None:
         session = self._session
         session.sensors_to_connect = [each for each in session.sensors_to_connect if each != name]
+        session.sensors_left_out = [each for each in session.sensors_left_out if each != name]
 
     def replace(self) -> None:
         """Test a sensor, or put a new device under its name, which keeps its rules and history."""
@@ -161,6 +170,8 @@ class Walk:
         found = self._search(sensor, label)
         if found is None:
             console.say("sensors.left_out", label=label)
+            if name in self.connected:
+                self._session.note_test(name, has_passed=False)
         elif found.owner == name:
             self._finish_test(sensor, found)
         elif found.owner:
@@ -181,12 +192,13 @@ class Walk:
         if way == "swap":
             ours = _source_in(text, sensor)
             session.save(_with_source(_with_source(text, sensor, theirs), other, ours))
+            session.note_test(name, has_passed=_has_passed(sensor, found))
             for each in (name, owner):
                 self._console.say("sensors.saved", sensor=self._with_device(each))
         elif way == "move" and self._remove(owner):
             self._save(name, table, replace(found, keys=theirs))
-            if owner in SPOTS:  # So that the summary names it until it has a device again.
-                session.sensors_to_connect = [*session.sensors_to_connect, owner]
+            if owner in SPOTS:
+                self._leave_out(owner)
         else:
             self._console.say("sensors.left_out", label=label)
 
@@ -205,6 +217,7 @@ class Walk:
         """Say what the test of a connected sensor has shown, and correct its direction."""
         self.kept.add(sensor.name)
         self._strike_off(sensor.name)
+        self._session.note_test(sensor.name, has_passed=_has_passed(sensor, found))
         if "invert" in found.keys:
             path = ("sensors", sensor.name)
             text = self._session.folder.settings_text()
@@ -212,25 +225,16 @@ class Walk:
                 text = with_keys(text, (*path, "source"), {"invert": None})
             self._session.save(with_keys(text, path, {"invert": found.keys["invert"]}))
             self._console.say("sensors.turned_round")
-        elif found.is_worked or sensor.kind == "climate":
+        elif _has_passed(sensor, found):
             self._console.say("sensors.works")
         else:
             self._console.say("sensors.untested")
 
     def _is_safe_to_work(self, sensor: Sensor) -> bool:
         """The hub takes a test for real: it may note a dose as taken, or ring the carers."""
-        book, view = open_book(self._session.folder), self._session.hub.view()
-        is_open = {nudge.rule for nudge in view.nudges} if view else set()
-        for shown in view.rules if view else ():
-            rule = book.rules.get(shown.name)
-            if not (view and rule and rule.is_dose):
-                continue
-            if sensor.means != "done" and sensor.name not in sensors_of(rule, book.home):
-                continue
-            soon = view.at + timedelta(seconds=(rule.early_by or 0) + 900)
-            if rule.name in is_open or (shown.next and shown.next <= soon):
-                self._console.say("sensors.dose_is_due")
-                return False
+        if dose := dose_at_stake(sensor, open_book(self._session.folder), self._session.hub.view()):
+            self._console.say("sensors.dose_is_due", due=dose.due, free=dose.free)
+            return self._console.confirm("sensors.replace_anyway", False)
         if sensor.kind == "alarm" or sensor.means == "help":
             return self._console.confirm("sensors.rings_for_real", False)
         return True
@@ -272,7 +276,16 @@ class Walk:
         self._strike_off(name)
         placeholders.bring_rules_back(session.folder, before)
         hand_over(session, name, found)
+        has_passed = name == DESK or _has_passed(session.home.sensors[name], found)
+        session.note_test(name, has_passed=has_passed)
         self._console.say("sensors.saved", sensor=self._with_device(name))
+        if not has_passed:
+            self._console.say("sensors.untested")
+
+
+def _has_passed(sensor: Sensor, found: Candidate) -> bool:
+    """Whether the device was seen to work. A thermometer has only to give a value."""
+    return found.value is not None if sensor.kind == "climate" else found.is_worked
 
 
 def label_of(session: Session, name: str) -> str:

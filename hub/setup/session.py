@@ -1,5 +1,6 @@
 """What every step of `nudgehub setup` works with: the home's files, the hub and the terminal."""
 
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -51,15 +52,43 @@ class Session:
     def sensors_to_connect(self, names: list[str]) -> None:
         self._remember("to_connect", names)
 
+    @property
+    def sensors_left_out(self) -> list[str]:
+        """The sensors that the person has, but has put off. They are not ticked again."""
+        return self._remembered("left_out")
+
+    @sensors_left_out.setter
+    def sensors_left_out(self, names: list[str]) -> None:
+        self._remember("left_out", list(dict.fromkeys(names)))
+
+    @property
+    def untested_since(self) -> dict[str, float]:
+        """By sensor, when its test failed, or when it was saved without having been set off."""
+        if not self.has_home:
+            return {}
+        stored = self._progress.read(
+            lambda doc: {str(name): float(at) for name, at in dict(doc.get("untested", {})).items()}
+        )
+        return stored or {}
+
+    def note_test(self, sensor: str, *, has_passed: bool) -> None:
+        others = {name: at for name, at in self.untested_since.items() if name != sensor}
+        self._remember("untested", others if has_passed else others | {sensor: time.time()})
+
     def _remembered(self, key: str) -> list[str]:
         if not self.has_home:
             return []
         return self._progress.read(lambda stored: list(map(str, stored.get(key, ())))) or []
 
-    def _remember(self, key: str, names: list[str]) -> None:
-        both = {"done": self.steps_done, "to_connect": self.sensors_to_connect}
+    def _remember(self, key: str, value: list[str] | dict[str, float]) -> None:
+        stored = {
+            "done": self.steps_done,
+            "to_connect": self.sensors_to_connect,
+            "left_out": self.sensors_left_out,
+            "untested": self.untested_since,
+        }
         with suppress(OSError):  # It costs only that something is asked again.
-            self._progress.write(both | {key: names})
+            self._progress.write(stored | {key: value})
 
     def set(self, path: TablePath, keys: Mapping[str, object]) -> None:
         """Set keys in one table of home.toml, which is made if need be. None takes a key out."""

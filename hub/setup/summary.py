@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hub.core.activities import abilities
 from hub.core.watch.advice import can_notice_stillness, unseen_rooms
-from hub.home.folder import write_whole
+from hub.home.folder import Folder, write_whole
 from hub.home.model import Home
 from hub.messages.view import View
 from hub.page.invitation import page_address
@@ -13,6 +13,7 @@ from hub.reports.describe import Describer
 from hub.reports.resident_sheet import ResidentSheet
 from hub.setup import second_dose, uses
 from hub.setup.console import Console
+from hub.setup.handover import TAKE_UP_S
 from hub.setup.sensors import OTHER, label_of
 from hub.setup.session import Session
 from hub.store.in_force import first_call_outside, rules_in_force
@@ -32,7 +33,7 @@ def run(session: Session) -> None:
     real = connected_only(folder, book.home)
     running = rules_in_force(book, real, view)
     paired = Pairings(folder).read()
-    sheet = ResidentSheet(folder, has_tablet=paired.has_residents_tablet)
+    sheet = _sheet_of(folder)
     write_whole(folder.root / SHEET, sheet.html())
     console.show(sheet.text())
     print()
@@ -51,6 +52,18 @@ def run(session: Session) -> None:
     print()
     console.say("summary.cannot")  # Last, so that it stays on the screen.
     _show_list(console, _cannot(session, book.home, real, running, view))
+
+
+def refresh_sheet(session: Session) -> None:
+    """Once there is a sheet, keep it true, and say when it has to be printed again."""
+    file = session.folder.root / SHEET
+    if file.exists() and (html := _sheet_of(session.folder).html()).encode() != file.read_bytes():
+        write_whole(file, html)
+        session.console.say("summary.sheet_changed", file=file)
+
+
+def _sheet_of(folder: Folder) -> ResidentSheet:
+    return ResidentSheet(folder, has_tablet=Pairings(folder).read().has_residents_tablet)
 
 
 def _show_list(console: Console, lines: Iterator[str]) -> None:
@@ -104,13 +117,32 @@ def _cannot(
     yield from _missing_sensors(console, home, real, view)
     yield from uses.what_each_lacks(session, real, running)
     yield from _left_undone(session, home, real)
+    if labels := [label_of(session, name) for name in _untested(session, real, view)]:
+        yield console.text_of("summary.untested", labels=labels)
+
+
+def _untested(session: Session, real: Home, view: View | None) -> Iterator[str]:
+    """The sensors that have not reported since a failed test, or since being saved with none."""
+    shown = {each.name: each for each in view.sensors} if view else {}
+    for name, since in session.untested_since.items():
+        sensor = real.sensors.get(name)
+        latest = shown.get(sensor.channels[0].name) if sensor else None
+        if sensor and latest and not latest.reason:
+            # A pin is read whether or not anything is on it, so only a change shows that it works.
+            at = latest.since if sensor.wired and sensor.kind != "climate" else latest.heard
+            if at and at.timestamp() > since + TAKE_UP_S:
+                session.note_test(name, has_passed=True)
+                continue
+        if sensor:
+            yield name
 
 
 def _left_undone(session: Session, home: Home, real: Home) -> Iterator[str]:
     console = session.console
     if not home.reaches_a_carer_outside:
         yield console.text_of("summary.no_carer")
-    if labels := [label_of(session, n) for n in session.sensors_to_connect if n != OTHER]:
+    waiting = dict.fromkeys((*session.sensors_to_connect, *session.sensors_left_out))
+    if labels := [label_of(session, n) for n in waiting if n != OTHER and n not in real.sensors]:
         yield console.text_of("summary.still_to_connect", labels=labels)
     if "speaker" not in session.steps_done:
         yield console.text_of("summary.speaker_untried")

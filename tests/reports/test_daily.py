@@ -331,3 +331,10 @@ def test_an_opening_that_came_too_early_to_count_is_told(tmp_path):
     (tmp_path / "day.csv").write_text("".join(f"2027-02-10 {row}\n" for row in rows))
     report = nudgehub(tmp_path, "report", tmp_path / "day.csv").stdout
     assert "not answered" in report and "The pillbox was opened at 06:55." in report
+
+
+@pytest.mark.parametrize(("language", "words"), [("en", "see to it"), ("ja", "引き受けました")])
+def test_a_call_for_help_that_a_carer_took_on_is_not_called_unanswered(tmp_path, language, words):
+    life = Life(tmp_path).live("14:43,hub,help", "14:44,hub,seen @help")
+    (line,) = [line for line in said(life, language) if "14:43" in line]
+    assert words in line and "not answered" not in line and "応答なし" not in line

@@ -112,7 +112,8 @@ def test_the_pillbox_is_not_tried_while_that_would_count_as_a_dose(flat):
     person = flat.sit_down("sensors")
     person.picks("sensors.menu", "replace")
     person.chooses("sensors.replace_which", "Pillbox")
-    person.reads("sensors.dose_is_due")
+    person.sees(f"The dose of {soon:%R} is not taken yet")
+    person.answers("sensors.replace_anyway")
     person.picks("sensors.menu", "remove")
     person.chooses("sensors.remove_which", "Pillbox")
     person.reads("sensors.needed_by_medicine")
@@ -186,6 +187,18 @@ def test_a_bare_detector_must_read_one_way_when_silent_and_the_other_when_soundi
     assert flat.home().sensors["smoke_alarm"].invert
 
 
+def test_two_motion_sensors_with_no_telling_name_are_offered_unasked(flat, listener):
+    flat.as_installed()
+    begin_walk(person := flat.sit_down("sensors"), "bathroom_motion")
+    person.reads("sensors.work.motion")
+    for device in ("0x00aa", "0x00bb"):
+        listener.publish(f"zigbee2mqtt/{device}", {"occupancy": True})
+    person.reads("sensors.motion_is_unsure")
+    person.chooses("sensors.which", "0x00bb")
+    assert person.exit_code() == 0
+    assert flat.home().sensors["bathroom_motion"].topic == "zigbee2mqtt/0x00bb"
+
+
 def test_ticked_sensors_outlast_a_stop_and_are_named_until_they_are_connected(flat, listener):
     flat.as_installed()
     person = flat.sit_down("sensors")
@@ -202,8 +215,23 @@ def test_ticked_sensors_outlast_a_stop_and_are_named_until_they_are_connected(fl
     person.picks("sensors.not_found", "skip")
     person.picks("sensors.menu", "done")
     assert person.exit_code() == 0
+    person = flat.sit_down("sensors")  # What was left out is not asked for again.
+    person.picks("sensors.menu", "replace")
+    person.chooses("sensors.replace_which", "A button to call for help")
+    person.answers("sensors.rings_for_real", "y")
+    person.reads("sensors.work.button")
+    listener.publish("zigbee2mqtt/0x00aa", {"action": "single"})
+    person.reads("sensors.once_more.button")
+    listener.publish("zigbee2mqtt/0x00bb", {"action": "single"})
+    person.sees("Heard: 0x00bb")
+    person.answers("sensors.once_more.button")
+    person.answers("sensors.work.button")
+    person.picks("sensors.not_found", "skip")
+    person.picks("sensors.menu", "done")
+    assert person.exit_code() == 0
     person = flat.sit_down("summary")
     assert person.exit_code() == 0
+    assert "untested, and may not work: A button to call" in person.seen
     assert "not connected: Smoke detector in the hall" in person.seen
     assert "It will not notice if they stop moving" in person.seen  # A button is all it has.
     assert "It asks if they are still" not in person.seen and "all right" not in person.seen

@@ -1,5 +1,6 @@
 """What setup says of a home, and what it switches on, against that home's real rules."""
 
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -7,8 +8,9 @@ import pytest
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.settings import read_home
+from hub.messages.view import SensorView, View
 from hub.reports.resident_sheet import ResidentSheet
-from hub.setup import identity, second_dose, summary
+from hub.setup import guide, identity, second_dose, summary
 from hub.setup.listening import Candidate
 from hub.setup.places import emergency_number_in, read_place
 from hub.setup.session import Session
@@ -131,7 +133,7 @@ def test_the_summary_and_the_sheet_are_whole_in_japanese(tmp_path, capsys):
     [
         ({}, False),
         ({"A": "every day at 08:00 and 18:00", "B": "every day at 08:00"}, True),
-        ({"A": "every day at 08:00", "B": "every Sunday at 07:00"}, False),
+        ({"A": "every day at 08:00", "B": "every Sunday at 07:00"}, True),
     ],
 )
 def test_the_second_dose_warning_is_on_or_gone_but_never_left_paused(tmp_path, medicines, is_on):
@@ -144,10 +146,38 @@ def test_the_second_dose_warning_is_on_or_gone_but_never_left_paused(tmp_path, m
 def test_the_second_dose_warning_follows_the_medicines(tmp_path):
     session = session_in(tmp_path)
     second_dose.fit_to_medicines(session)
-    for name, at, is_on in (("A", "08:00", True), ("B", "10:00", False)):
-        add_medicine(session, name, f"every day at {at}")
-        second_dose.fit_to_medicines(session)
-        assert ("already_taken" in open_book(session.folder).rules) == is_on
+    add_medicine(session, "A", "every day at 08:00")
+    second_dose.fit_to_medicines(session)
+    assert "already_taken" in open_book(session.folder).rules
+    (session.folder.rules / "B.toml").write_text(
+        'medicine = "B"\nuntil = "pillbox opens"\n[[dose]]\nwhen = "every day at 08:00"\n'
+        '[as_needed]\namount = "1"\ngap = "4 h"\nmost_a_day = 2'
+    )
+    second_dose.fit_to_medicines(session)
+    assert "already_taken" not in open_book(session.folder).rules
+
+
+@pytest.mark.parametrize(("heard_after_s", "is_listed"), [(-60, True), (60, False)])
+def test_a_sensor_is_untested_until_it_reports(tmp_path, capsys, heard_after_s, is_listed):
+    session = session_in(tmp_path, home=HOME.replace("pin = 6", 'topic = "smoke"'))
+    session.note_test("smoke", has_passed=False)
+    now = datetime.now(UTC)
+    smoke = SensorView("smoke", "alarm", value=False, heard=now + timedelta(seconds=heard_after_s))
+    session.hub.view = lambda: View(at=now, activities={}, sensors=(smoke,))
+    summary.run(session)
+    assert ("untested, and may not work: smoke" in capsys.readouterr().out) == is_listed
+
+
+def test_a_single_step_rewrites_the_sheet(tmp_path, capsys, monkeypatch):
+    session = session_in(tmp_path)
+    summary.run(session)
+    rename = lambda s: s.set(("outputs", "anna"), {"display_name": "Beth"})  # noqa: E731
+    monkeypatch.setitem(guide.STEPS, "phone", rename)
+    for is_changed in (True, False):
+        capsys.readouterr()
+        guide._take_step(session, "phone")
+        assert ("Please print it again" in capsys.readouterr().out) == is_changed
+    assert "Beth" in (tmp_path / summary.SHEET).read_text()
 
 
 @pytest.mark.parametrize(
