@@ -31,6 +31,7 @@ class Context:
     accounts: dict[str, Callable[[], Phrase]] = field(default_factory=dict)
     flags_to_set: list[tuple[str, str, bool]] = field(default_factory=list)  # Rule, flag, value.
     pillboxes_opened: list[str] = field(default_factory=list)  # Medicines whose `until` just came.
+    box_was_for_a_dose: bool = False  # Only while a rule of second_opening.py is evaluated.
     # Doses that were reported missed and have just been taken: the rule, the entry's id, and `by`.
     taken_late: list[tuple[str, str, str]] = field(default_factory=list)
     # By rule: who has said that they are about to change its file, and when. None from a start to

@@ -11,7 +11,7 @@ from math import inf
 from operator import attrgetter
 from typing import NamedTuple
 
-from hub.core import migration
+from hub.core import migration, second_opening
 from hub.core.commands import carry_out, press_help_button
 from hub.core.context import Context
 from hub.core.doses import all_clears, changes, taking, together
@@ -193,6 +193,7 @@ class Engine:
         self._context = Context(book.home, self._clock, effects)
         self._parts = Parts(book, docs, self._context, live=self._live)
         self._viewer = Viewer(self._parts, book)
+        self._box_warnings = second_opening.warnings_among(self._parts.ranked)
         self._queue: list[tuple[float, int]] = []  # A heap of (when to evaluate, the rule's rank).
 
     def _own_doc(self) -> Doc:
@@ -442,14 +443,24 @@ class Engine:
         """Evaluate these rules, and then do what concerns several medicines at once."""
         context = self._context
         first_new_event = len(context.effects.events)
+        box_warnings = []  # They wait until it is known what the box was opened for.
         for run in runs:
-            evaluate(run, cause_at, verdicts.get(run), speak=speak)
+            if run in self._box_warnings:
+                box_warnings.append(run)
+            else:
+                evaluate(run, cause_at, verdicts.get(run), speak=speak)
         if context.pillboxes_opened:
             opened = [self._parts.rules[name] for name in context.pillboxes_opened]
             taking.pillbox_opened(opened)
             for run in opened:
                 evaluate(run, cause_at, speak=speak)
             context.pillboxes_opened.clear()
+        for run in box_warnings:
+            context.box_was_for_a_dose = second_opening.has_just_settled_a_dose(
+                self._box_warnings[run]
+            )
+            evaluate(run, cause_at, speak=speak)
+            context.box_was_for_a_dose = False
         if context.effects.doses:
             together.part_old_sayings(runs, context.effects)
         if len(context.effects.events) > first_new_event + 1:

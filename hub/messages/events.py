@@ -15,7 +15,14 @@ Ending = Literal["done", "skipped", "resolved", "expired", "paused", "removed"]
 REPORT_ID = "report-"  # And the day.
 Hold = Literal["quiet", "snooze"]
 DropReason = Literal[
-    "quiet", "cooldown", "already dealt with", "done early", "not needed", "silent", "away"
+    "quiet",
+    "cooldown",
+    "already dealt with",
+    "done early",
+    "not needed",
+    "silent",
+    "away",
+    "opened for a dose",
 ]
 
 
@@ -92,6 +99,7 @@ class Notice(Event):
     due: datetime | None = optional()
     nudge: str | None = optional()  # The id of the firing that it is about.
     urgent: bool = optional(False)
+    important: bool = optional(False)  # It rings no alarm, but is not held back to spare a phone.
     with_sound: bool = optional(False)  # For a daily report, which is otherwise silent.
 
     @property
@@ -156,6 +164,17 @@ class Claimed(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class TakenOn(Event):
+    """A carer said "I'll see to it". The nudge stays open."""
+
+    type: ClassVar[str] = "taken_on"
+
+    id: str
+    rule: str
+    by: str
+
+
+@dataclass(frozen=True, slots=True)
 class Held(Event):
     """A nudge waits for quiet hours or a snooze to end."""
 
@@ -208,6 +227,7 @@ EVENTS: dict[str, type[Event]] = {
         Receipt,
         Closed,
         Claimed,
+        TakenOn,
         Held,
         Dropped,
         Dropout,

@@ -11,6 +11,7 @@ from hub.home.problems import Mistake
 from hub.home.times import DAY_S
 from hub.home.web import WebError, fetch
 from hub.messages.codec import Json, json_object
+from hub.messages.events import Notice
 from hub.outputs.back_off import BackOff
 from hub.outputs.delivery import TIMEOUT_S, Failure, Parcel
 from hub.outputs.web_failures import failure_of
@@ -49,7 +50,8 @@ def share_to_leave(parcel: Parcel) -> float:
     """How much of the day's quota must still be there after this parcel."""
     if parcel.message.urgency == 0:
         return ALARM
-    return IMPORTANT if parcel.message.kind in IMPORTANT_KINDS else ORDINARY
+    is_marked = isinstance(parcel.message, Notice) and parcel.message.important
+    return IMPORTANT if is_marked or parcel.message.kind in IMPORTANT_KINDS else ORDINARY
 
 
 def next_reset() -> float:

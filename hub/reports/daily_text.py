@@ -18,7 +18,7 @@ from hub.reports.daily import DayReport, Outing, counted, doses, recent
 from hub.reports.lived import Unseen, length, within
 from hub.reports.outcomes import Story
 from hub.reports.pattern import changes
-from hub.reports.verdict import Verdict, judge, past_alarms
+from hub.reports.verdict import Verdict, judge, name_of_taker, past_alarms
 from hub.store.recall import saved_view
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book
@@ -26,6 +26,8 @@ from hub.triggers.empty_house import EMPTY_HOUSE
 
 MOST_FIRINGS = 6  # Of one rule in a day. More are counted.
 MOST_GAPS = 6
+# The results that are untrue of an alarm that a carer has taken on.
+NO_ANSWER = ("unanswered", "unanswered_out", "unanswered_alarm", "open", "open_out")
 MAX_QUOTE = 80
 MAX_ROW_LABEL = 60  # Long enough that two wordings of a dose can be told apart by their amounts.
 MAX_LETTERS, MAX_BYTES = 2000, 4000  # What an output takes, and what ntfy does.
@@ -163,8 +165,10 @@ class Reporter:
 
     def story(self, story: Story, day: DayReport) -> str:
         """ "08:00 done at 08:05, with the button"."""
+        key = _result_key(story, day)
+        is_left_to_carer = bool(story.taken_on_by) and key in NO_ANSWER and not story.dose
         said = self._(
-            f"result.{_result_key(story, day)}",
+            "result.raised" if is_left_to_carer else f"result.{key}",
             at=self._at(story.at),
             ended=self._when(story.ended or story.at, day),
             how=how_answered(story.by),
@@ -176,6 +180,8 @@ class Reporter:
             said = self._("claimed", said=said, at=self._when(story.claimed, day))
         if story.told:
             said = self._("told", said=said, names=story.told)
+        if story.taken_on_by:
+            said = self._("taken_on", said=said, name=name_of_taker(story.taken_on_by))
         return said
 
     def week(self, week: Sequence[DayReport]) -> list[list[str]]:

@@ -27,6 +27,7 @@ from hub.messages.events import (
     Outcome,
     Priority,
     Receipt,
+    TakenOn,
 )
 from hub.messages.phrase import Phrase, Text
 from hub.reports.doses import Record, entries_in
@@ -38,7 +39,8 @@ from hub.triggers.medicine import OPEN_S, SAME_TIME_S
 
 MISSED_WITHIN_S = 12 * HOUR
 MAX_MISSED = 50
-TYPES = tuple(kind.type for kind in (Delivery, Closed, Notice, Held, Dropped, Receipt, Claimed))
+_KINDS = (Delivery, Closed, Notice, Held, Dropped, Receipt, Claimed, TakenOn)
+TYPES = tuple(kind.type for kind in _KINDS)
 
 Result = Literal[
     "done",
@@ -87,6 +89,7 @@ class Story:
     nudge: str | None = optional()  # The id of its nudge, if it became one.
     dose: DoseEntry | None = optional()  # Its entry in the record of doses.
     caller: Text | None = optional()  # Of a call for help that a carer made, her name.
+    taken_on_by: str | None = optional()  # The carer who said "I'll see to it".
     homecoming: bool = optional(False)  # Whoever came into the empty house was the resident.
 
     @property
@@ -182,6 +185,8 @@ class _Collector:
                 self._by_id[event.id].end(event.why, at, event.by)
             case Claimed() if event.id in self._by_id:
                 self._by_id[event.id].story.claimed = at
+            case TakenOn() if event.rule in self._latest:  # It may precede its firing's saying.
+                self._firing(event.id, event.rule, at).story.taken_on_by = event.by
             case Receipt() if event.id in self._by_id:
                 self._by_id[event.id].note_receipt(event.output, event.outcome is Outcome.DELIVERED)
             case Notice(kind="undelivered", nudge=str(name)) if name in self._by_id:
@@ -191,11 +196,15 @@ class _Collector:
             case Notice(kind="missed", rule=str(rule)):
                 self._add_missed(event, rule, at)
             case Dropped(why="done early" | "not needed" | "already dealt with"):
-                story = Story(event.rule, event.text or "", "medium", to=(), at=at, outcome="done")
-                story.ended = (event.done or event.at).timestamp()
-                story.early = event.done is not None
-                story.by = event.by or "sensor"
-                self.stories.append(story)
+                self._add_unneeded(event, at)
+
+    def _add_unneeded(self, event: Dropped, at: float) -> None:
+        """Add the story of a firing that was not said, since the thing was done already."""
+        story = Story(event.rule, event.text or "", "medium", to=(), at=at, outcome="done")
+        story.ended = (event.done or event.at).timestamp()
+        story.early = event.done is not None
+        story.by = event.by or "sensor"
+        self.stories.append(story)
 
     def _firing(self, nudge_id: str, rule: str, at: float) -> _Firing:
         """The firing with this id. A new one ends the rule's last, if that is still open."""

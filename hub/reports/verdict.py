@@ -14,6 +14,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Literal
 
+from hub.core.facts.losses import losses_without
 from hub.core.nudges.built_in import HELP, MESSAGES
 from hub.core.nudges.carer import MAX_QUOTE, quoted
 from hub.home.model import HOUR, Home
@@ -225,13 +226,17 @@ def _words_for(nudges: list[NudgeView], home: Home, view: View) -> list[Text]:
     return [phrase("verdict.warning_open", text=first.text, when=when)]
 
 
+def name_of_taker(by: str) -> Text:
+    """What to call whoever said "I'll see to it"."""
+    is_nameless = by.partition(" ")[0] in ("command", "page", "chat")  # Given on the hub itself.
+    return phrase("carer.a_carer") if is_nameless else by
+
+
 def _who_is_seeing_to(nudges: list[NudgeView], view: View) -> Phrase | None:
     first = nudges[0]
     if not (first.taken_on_at and all(nudge.taken_on_at for nudge in nudges)):
         return None
-    by = first.taken_on_by or "command"
-    is_nameless = by.partition(" ")[0] in ("command", "page", "chat")  # Given on the hub itself.
-    name = phrase("carer.a_carer") if is_nameless else by
+    name = name_of_taker(first.taken_on_by or "command")
     return phrase("verdict.taken_on", name=name, when=_when(first.taken_on_at, view))
 
 
@@ -322,6 +327,7 @@ def _unread_sensor(fault: SensorFault, home: Home, view: View) -> Reason:
     details: list[Text] = [phrase("verdict.battery_flat")] if fault.is_battery_low else []
     if sensor and sensor.kind == "motion":
         details.append(phrase("verdict.no_movement_seen"))
+    details += losses_without([sensor] if sensor else [])
     return Reason("look", "sensor", text, (*details, *_blinded([fault], "verdict.blinds", view)))
 
 

@@ -10,7 +10,7 @@ from hub.core.effects import Changes, Effects, Haste, packed
 from hub.core.state import Docs
 from hub.home.folder import Folder
 from hub.messages.codec import Say
-from hub.messages.events import Claimed, Closed, Delivery, Dropped, Event, Notice
+from hub.messages.events import Claimed, Closed, Delivery, Dropped, Event, Notice, TakenOn
 from hub.messages.phrase import Phrase, phrase
 from hub.store import last_good
 from hub.store.blackboard import Blackboard
@@ -226,4 +226,4 @@ def _settles_a_dose(event: Event) -> bool:
             return event.done is not None or event.why == "already dealt with"
         case Notice():
             return event.kind == "missed"
-    return isinstance(event, Claimed)
+    return isinstance(event, Claimed | TakenOn)

@@ -89,6 +89,7 @@ class Fact:
     last_value: Value = None  # While it is unknown, the value that it had before.
     changed_at: float | None = None  # When `on` or being known last changed.
     sighted_at: float | None = None  # When it last stopped being unknown.
+    first_sighted_at: float | None = None  # When it got its first value ever.
     heard_at: float | None = None  # When its sensor last reported, changed or not.
     stamp: float | None = None  # The `at` of its latest reading, by the sender's clock.
     # When each edge last came. The edges are "on", "off" and "finish".

@@ -81,7 +81,7 @@ def _with_any_doubt(text: str, entry: Entry, run: RunningRule, scene: Scene) -> 
     early_at = due_at - run.early_window_s
     box = doubt.pillbox_of(run.rule, context)
     unseen = [*scene.unseen, *([doubt.WHOLE_HOUSE] if due_at < context.state_lost_until else [])]
-    if box and (context.facts[box].is_unread or doubt.was_unseen_since(box, early_at, context)):
+    if box and _went_unseen(box, early_at, run):
         unseen.append(box)
     if unseen:
         return doubt.with_could_not_see(text, unseen)
@@ -92,3 +92,13 @@ def _with_any_doubt(text: str, entry: Entry, run: RunningRule, scene: Scene) -> 
         if was_for_no_dose or (opened_at >= early_at and not was_for_last_dose):
             return doubt.with_opening(text, box, opened_at, context)
     return doubt.with_last_dose(text, ledger, context)
+
+
+def _went_unseen(box: str, since: float, run: RunningRule) -> bool:
+    """Whether an opening could have been missed, once the medicine and the sensor both existed."""
+    assert run.ledger
+    fact = run.context.facts[box]
+    since = max(since, fact.first_sighted_at or -inf)
+    if sum(entry.has_come for entry in run.ledger.entries) <= 1:  # An edit moves `on_since_at`.
+        since = max(since, run.record.on_since_at or -inf)
+    return fact.is_unread or doubt.was_unseen_since(box, since, run.context)

@@ -10,6 +10,7 @@ from hub.core.context import Context
 from hub.core.facts.dropouts import Dropouts
 from hub.core.facts.house import NODE_GONE, House
 from hub.core.facts.long_silences import LongSilences
+from hub.core.facts.losses import losses_without
 from hub.core.nudges.outbox import Outbox
 from hub.core.state import Doc, Docs, pack, unpack
 from hub.home.sensors import BATTERY, LOW_BATTERY, MAIN_NODE, Sensor
@@ -201,7 +202,27 @@ class Health:
         key = "notice.sensor_dead_blinds" if rules and kind == "sensor_dead" else f"notice.{kind}"
         names = [sensor.name for sensor in sensors][:MAX_NAMES]
         text = phrase(key, names=names, reason=reason, rules=[self.label_of(n) for n in rules])
-        self._outbox.notice(kind, text, sensor=names[0], sensors=tuple(names), rules=tuple(rules))
+        self._send(kind, text, names, reason=reason, rules=tuple(rules))
+
+    def _send(
+        self,
+        kind: str,
+        text: Text,
+        names: list[str],
+        *,
+        reason: Text | None = None,
+        rules: tuple[str, ...] | None = None,
+    ) -> None:
+        """Send a notice. Of a help button or a detector, it is important and says what is lost."""
+        sensors = [self._context.home.sensors[name] for name in names]
+        losses = losses_without(sensors)
+        if losses and kind != "sensor_back":
+            is_help_lost = kind == "sensor_dead" and any(s.means == "help" for s in sensors)
+            key = "notice.with_help_lost" if is_help_lost else "notice.with_losses"
+            text = phrase(key, text=text, losses=losses, reason=reason)  # Reports read `reason`.
+        self._outbox.notice(
+            kind, text, sensor=names[0], sensors=tuple(names), rules=rules, important=bool(losses)
+        )
 
     def _report_low_batteries(self) -> None:
         """Report each battery once when low and once when nearly flat, until it is replaced."""
@@ -219,7 +240,7 @@ class Health:
             self._save()
             names = names[:MAX_NAMES]
             text = phrase("battery.low", names=names, count=len(names))
-            self._outbox.notice("battery_low", text, sensor=names[0], sensors=tuple(names))
+            self._send("battery_low", text, names)
 
     def _battery_percent(self, sensor: Sensor) -> float:
         """A sensor's battery level, or infinity if it has no battery or the level is unknown."""

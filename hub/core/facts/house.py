@@ -294,6 +294,8 @@ class House:
 
     def _make_known(self, fact: Fact, sensor: Sensor | None) -> None:
         """Clear the reason why a fact was unknown, now that its sensor has given a value."""
+        if fact.sighted_at is None and not (fact.last_at or fact.is_unconfirmed):
+            fact.first_sighted_at = self._clock.now
         if not fact.is_unconfirmed:
             fact.sighted_at = self._clock.now
         fact.is_unconfirmed = False

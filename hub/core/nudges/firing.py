@@ -140,13 +140,13 @@ def recheck_is_due(run: RunningRule, scene: Scene) -> bool:
 
 
 def _reason_to_ignore(run: RunningRule, hit: Hit, scene: Scene) -> DropReason | None:
-    """Why a moment should not count as a firing: its `until` came first, or a cooldown runs."""
+    """Why a moment should not count as a firing: its `until` came first, for example."""
     rule = run.rule
     if run.until and rule.until != rule.when and run.until.came_since(hit, scene):
         return "already dealt with"
     if rule.cooldown and scene.now < cooldown_ends_at(run) and not recheck_is_due(run, scene):
         return "cooldown"
-    return None
+    return "opened for a dose" if run.context.box_was_for_a_dose else None
 
 
 def _record_drop(run: RunningRule, why: DropReason) -> None:

@@ -47,7 +47,7 @@ class Gathering:
         """The outputs that get a notice now. It is kept for the phones that are left out."""
         outputs = self._context.home.outputs
         phones = [name for name in to if name in outputs and outputs[name].REACHES_AWAY]
-        if kind not in SUBJECTS or not phones:
+        if kind not in SUBJECTS or not phones or about.get("important"):
             return to
         if not self._notes.get("gathered") and self._context.clock.present >= self._next_allowed_at:
             self._spend()

@@ -19,6 +19,7 @@ from hub.messages.events import (
     Held,
     Hold,
     Reword,
+    TakenOn,
 )
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.book import Escalation, Rule, in_language
@@ -232,6 +233,8 @@ class Nudge:
             successor.notified_ids = firing.notified_ids
             successor.taken_on_at = firing.taken_on_at
             successor.taken_on_by = firing.taken_on_by
+            if by := firing.taken_on_by:
+                self._context.emit(TakenOn(self._context.at(), successor.id, self._rule.name, by))
             successor.duty_told_at = firing.duty_told_at
             successor.standby = firing.standby
             successor.standby_for_alarm = firing.standby_for_alarm
@@ -254,6 +257,7 @@ class Nudge:
         firing.taken_on_at = self._context.clock.now
         firing.standby = []
         firing.taken_on_by = name
+        self._context.emit(TakenOn(self._context.at(), firing.id, self._rule.name, name))
         while firing.escalation_steps < len(steps):
             if any(map(self._acts, steps[firing.escalation_steps].to)):
                 break
