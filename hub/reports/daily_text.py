@@ -347,13 +347,19 @@ def _result_key(story: Story, day: DayReport) -> str:
         return "early"
     if story.count > 1:
         return "missed_several"
+    return _key_for_want_of_answer(story, day) or result
+
+
+def _key_for_want_of_answer(story: Story, day: DayReport) -> str | None:
+    """The key that tells more exactly why a firing has no answer, if there is one."""
+    result = story.result
     if result == "open" and not story.said and story.answerable and not story.told:
         return "waiting"
     if result in ("unanswered", "open") and any(o.covers(story.at) for o in day.outings):
         return f"{result}_out"
     if result == "unsaid" and not story.to and story.told:
         return "unanswered_alarm"
-    return result
+    return None
 
 
 def _key_of_dose(dose: DoseEntry) -> str | None:
