@@ -337,12 +337,8 @@ def _result_key(story: Story, day: DayReport) -> str:
     result = story.result
     if own_key := story.dose and _key_of_dose(story.dose):
         return own_key
-    if story.rule in MESSAGES and result == "skipped" and story.way in ("carer", "command"):
-        return "message_taken_back"
-    if story.caller and result == "skipped":
-        return "call_taken_back"
-    if story.rule == EMPTY_HOUSE and result == "over":
-        return "reported"  # That the signs have stopped does not show that anybody left.
+    if own_key := _key_of_built_in(story):
+        return own_key
     if story.early:
         return "early"
     if story.count > 1:
@@ -359,6 +355,18 @@ def _key_for_want_of_answer(story: Story, day: DayReport) -> str | None:
         return f"{result}_out"
     if result == "unsaid" and not story.to and story.told:
         return "unanswered_alarm"
+    return None
+
+
+def _key_of_built_in(story: Story) -> str | None:
+    """The key under [report.result] for an ending that only one of the hub's own rules has."""
+    result = story.result
+    if story.rule in MESSAGES and result == "skipped" and story.way in ("carer", "command"):
+        return "message_taken_back"
+    if story.caller and result == "skipped":
+        return "call_taken_back"
+    if story.rule == EMPTY_HOUSE and result == "over":
+        return "reported"  # That the signs have stopped does not show that anybody left.
     return None
 
 

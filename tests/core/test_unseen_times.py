@@ -131,3 +131,12 @@ def test_with_a_cat_each_ring_still_names_the_first_stay_in_the_bathroom():
     for hour in range(9, 23):
         rows += walk(f"{hour:02}:30", ROOMS[hour % 5], each_min=3)
     assert "bathroom at 08:50" in Days(rows, home=watched(settings=CAT)).why("watch.stillness")
+
+
+@pytest.mark.parametrize(
+    "blindness", [["09:30,front_door,unknown"], ["09:30,hub,stop", "10:30,hub,start"]]
+)
+def test_with_a_cat_movement_after_the_door_was_unwatched_is_told_once(blindness):
+    rows = [*morning(), *goes_out("08:10"), "08:20,away,on", *blindness, *cat_walks(11, 13, 15)]
+    [text] = told(Days(rows, home=watched(settings=CAT)))
+    assert "could not watch the outside door" in text

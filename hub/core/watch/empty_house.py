@@ -156,11 +156,7 @@ class EmptyHouse:
             if memory.last_at is not None and not memory.may_have_left:
                 memory.last_at = now
             return
-        quiet_s = 0 if memory.last_at is None else now - memory.last_at
-        # Nobody was seen to walk to the door, so this is someone coming in.
-        is_new = sign.at_outside_door and quiet_s >= GONE_S
-        has_visitor_gone = memory.first_at is None and memory.may_have_left
-        if (is_new or (has_visitor_gone and quiet_s >= COMING_BACK_S)) and not memory.is_lived_in:
+        if self._is_of_someone_new(sign) and not memory.is_lived_in:
             self._end_stay()
             memory = self._memory
         is_expected = self._context.facts[VISITOR_EXPECTED].on
@@ -172,6 +168,15 @@ class EmptyHouse:
         memory.may_have_left = sign.at_outside_door
         if not is_expected:
             self._weigh_stay(sign)
+
+    def _is_of_someone_new(self, sign: Sign) -> bool:
+        """Whether a sign comes too long after the present stay's last to be part of it."""
+        memory = self._memory
+        quiet_s = 0 if memory.last_at is None else self._context.clock.now - memory.last_at
+        if sign.at_outside_door and quiet_s >= GONE_S:
+            return True  # Nobody was seen to walk to the door, so this is someone coming in.
+        has_visitor_gone = memory.first_at is None and memory.may_have_left
+        return has_visitor_gone and quiet_s >= COMING_BACK_S
 
     def _weigh_stay(self, sign: Sign) -> None:
         """After a sign of someone unexpected: is it time to tell the carers, or to ask them?"""

@@ -42,6 +42,8 @@ class _Memory:
     run: Doc | None = None  # The latest movement, through any rooms. Its room is the last of them.
     sensor: str = ""  # The last that came on.
     told_at: float | None = None  # When the carers were last told of a long movement.
+    door_seen_at: float | None = None  # They need no news of a downtime that ended before this.
+    knows_door_is_dead: bool = False
 
 
 class StayedBehind:
@@ -55,6 +57,7 @@ class StayedBehind:
         self._signs = signs
         self._outbox = outbox
         self._memory = unpack(_Memory, docs.get(DOC, {}).get("memory", {}))
+        self._doors = [n for n, source in signs.sources.items() if source is Source.OUTSIDE_DOOR]
         motion = (Source.MOTION, Source.MOTION_OR_PET)
         self._sensors = [name for name, source in signs.sources.items() if source in motion]
 
@@ -69,11 +72,12 @@ class StayedBehind:
         is_visit = is_coming_in or self._memory.is_visit
         was_blind = any(map(self._signs.would_miss_movement, self._sensors))
         self._memory = _Memory(sign.sensor, sign.seen_at, is_visit, was_blind=was_blind)
+        self._memory.door_seen_at = sign.seen_at
         self._save()
 
     def forget(self) -> None:
         """A carer has said that the resident is not there."""
-        self._memory = _Memory()
+        self._memory = _Memory(door_seen_at=self._context.clock.now)
         self._save()
 
     def person_moving(self) -> Sign | None:
@@ -93,9 +97,7 @@ class StayedBehind:
         if not changed or now - (memory.used_at or -inf) < DOORSTEP_S:
             return None
         run = unpack(Run, memory.run) if memory.run else None
-        was_watched = run is not None and run.last_at >= context.clock.woke_at
-        held = [n for n in memory.moving if was_watched and n in self._signs.sources]
-        held = [name for name in held if context.facts[name].on is not None]
+        held = self._on_since(run.last_at) if run else []
         came_on = [n for n in changed if self._signs.is_seen_on(n) and n not in self._signs.stuck]
         memory.moving = sorted({*came_on, *(name for name in held if context.facts[name].on)})
         self._save()
@@ -112,6 +114,12 @@ class StayedBehind:
         memory.run = pack(run)
         return run
 
+    def _on_since(self, at: float) -> list[str]:
+        """The sensors that were on at that time, and have been in sight from then until now."""
+        context = self._context
+        names = self._memory.moving if at >= context.clock.woke_at else ()
+        return [n for n in names if n in self._sensors and context.facts[n].on is not None]
+
     def tell_if_unsure(self) -> None:
         """Nobody is known to be inside. Tell the carers if somebody may be all the same."""
         context, memory, now = self._context, self._memory, self._context.clock.now
@@ -121,6 +129,9 @@ class StayedBehind:
         if run and self._is_long_news(run):
             memory.told_at = now
             self._tell("long_movement", run)
+        elif run and self._may_have_come_in_unseen(run):
+            memory.door_seen_at, memory.knows_door_is_dead = now, self._is_door_dead
+            self._tell("door_unseen", run)
         elif memory.is_settled or not (memory.is_visit and memory.used_at):
             return
         elif now >= memory.used_at + SOON_AFTER_S:
@@ -130,6 +141,18 @@ class StayedBehind:
         is_long = run.outlasts_a_pet and run.last_at - run.began_at >= LONG_MOVEMENT_S
         is_news = run.last_at >= (self._memory.told_at or -inf) + DAY_S
         return self._context.home.pets and is_long and is_news
+
+    @property
+    def _is_door_dead(self) -> bool:
+        return any(self._context.facts[name].reason for name in self._doors)
+
+    def _may_have_come_in_unseen(self, run: Run) -> bool:
+        """Whether this is the first movement, with a pet, since the door could not be watched."""
+        context, memory = self._context, self._memory
+        if not context.home.pets or run.last_at < context.clock.now:
+            return False
+        was_off = context.clock.long_gap_at[1] > (memory.door_seen_at or inf)
+        return was_off or (self._is_door_dead and not memory.knows_door_is_dead)
 
     def _tell_of_visit(self, run: Run | None, until_at: float) -> None:
         """Tell of any doubt that everyone left. `until_at` ends the time soon after the door."""

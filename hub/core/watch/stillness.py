@@ -87,7 +87,7 @@ class Stillness:
 
     def hear(self, sign: Sign, *, has_gone_out: bool) -> None:
         """Take in a sign of a person. It ends the time unseen, and perhaps the stay in a room."""
-        cause, stay = self.concern.cause, self._stay
+        cause = self.concern.cause
         if self._is_stray(sign) or (cause and not self._answers(sign, cause)):
             return
         if cause:
@@ -105,6 +105,11 @@ class Stillness:
             self._untouched = None
         place = self._place_of(sign)
         self._unseen = None if has_gone_out else self._spell(Measure.UNSEEN, place, sign.seen_at)
+        self._follow_stay(sign, cause)
+
+    def _follow_stay(self, sign: Sign, cause: Spell | None) -> None:
+        """Go on timing the stay in a room, or begin another. `cause` is what the sign answered."""
+        stay = self._stay
         was_stay_asked_about = cause and cause.measure == Measure.STAY
         if (
             stay
