@@ -137,4 +137,4 @@ def test_the_carer_hears_what_a_dead_pillbox_blinds_by_the_names_that_she_knows(
     hub.run_until("06:30")
     (notice,) = [x for x in hub.events if "pillbox" in getattr(x, "sensors", ())]
     assert Wording("en", "carer").say(notice.text).endswith("without it: Aspirin, “Shut the box.”.")
-    assert Wording("en").say(notice.text).endswith("blind: a_1, b_2.")
+    assert Wording("en").say(notice.text).endswith("without it: a_1, b_2.")
