@@ -1,5 +1,7 @@
 """The command line. Only the module of the chosen command is imported."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -20,6 +22,7 @@ def main() -> int:
 
         return serve(words)
 
+    _collect_garbage_less_often()
     from hub.home.problems import Mistake
     from hub.home.redaction import redact
 
@@ -41,6 +44,12 @@ def main() -> int:
         cause = error.strerror or error
         print(f"{place}{cause}. Check the path, its permissions and free space.", file=sys.stderr)
     return 1
+
+
+def _collect_garbage_less_often() -> None:
+    """Imports and patterns make many objects and little garbage, so collecting is time lost."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)  # Else Python searches every module for cycles on its way out.
 
 
 def _run(command: str | None, words: list[str]) -> int:
