@@ -83,6 +83,9 @@ def next_time(schedule: s.Schedule, after: float, home: Home) -> float:
 def _days(days: s.Days, first: date) -> Iterator[date]:
     """A schedule's dates in order, from `first` on. A single date is given even if it is past."""
     match days:
+        case s.Weekly(weekdays):
+            every_day = map(date.fromordinal, range(first.toordinal(), date.max.toordinal() + 1))
+            return (day for day in every_day if day.weekday() in weekdays)
         case s.OnDate(day):
             return iter([day])
         case s.DayBefore(inner):
@@ -97,15 +100,13 @@ def _days(days: s.Days, first: date) -> Iterator[date]:
 
 
 def _recurring_days(
-    days: s.Weekly | s.Periodic | s.Monthly | s.MonthlyNth | s.Yearly, first: date
+    days: s.Periodic | s.Monthly | s.MonthlyNth | s.Yearly, first: date
 ) -> Iterator[date]:
     """The dates from `first` on, for the kinds of schedule that one recurrence rule can give."""
     from dateutil.rrule import DAILY, MONTHLY, YEARLY, rrule
 
     start = _midnight(first)
     match days:
-        case s.Weekly(weekdays):
-            rule = rrule(DAILY, start, byweekday=weekdays)
         case s.Periodic(count, "day", origin):
             periods_past = max(0, (first - origin).days // count)
             rule = rrule(DAILY, _midnight(origin + periods_past * count * ONE_DAY), interval=count)
