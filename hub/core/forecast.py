@@ -26,7 +26,7 @@ from hub.triggers import syntax
 from hub.triggers.book import PLACEHOLDER, Rule, Sentences
 from hub.triggers.clock import SteadyClock
 from hub.triggers.events import Diary
-from hub.triggers.scene import Fact
+from hub.triggers.scene import AWAY, Fact
 
 MAX_LOOKS = 20_000  # At one rule. "every 10 s" must not be followed for a year.
 LEAD_IN_S = 2 * DAY_S  # A leap over a long time lands this far before the time of interest.
@@ -163,6 +163,11 @@ class Forecast:
         nudge = self._run.nudge
         return nudge is not None and (bool(nudge.held) or not nudge.firing.sayings)
 
+    @property
+    def _rests_for_good(self) -> bool:
+        """Whether the rule is silent while the resident is away, and no return is set."""
+        return self._run.is_resting and AWAY not in self._flag_ends
+
     def _may_speak_again(self) -> bool:
         """Whether the rule could still speak with nothing happening in the house."""
         rule, record = self._run.rule, self._run.record
@@ -170,6 +175,8 @@ class Forecast:
             return True
         if self._run.ledger and self._run.ledger.ahead:
             return True
+        if self._rests_for_good:
+            return False
         is_paused_for_good = record.paused and self._run.paused_until is None
         if rule.medicine and (is_paused_for_good or timetable.has_ended(self._run)):
             return False

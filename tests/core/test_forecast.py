@@ -1,5 +1,7 @@
 """What the agenda and the view foretell is what the core then says."""
 
+from itertools import islice
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,6 +11,7 @@ from hub.messages.commands import Command
 from hub.messages.events import Delivery
 from hub.reports.agenda import Agenda
 from tests.core.live_core import Hub
+from tests.core.medicine_cabinet import Cabinet, medicine
 from tests.household import at, book_of, rows_of
 from tests.triggers.sentences import pick
 
@@ -140,6 +143,16 @@ def test_a_flag_that_is_set_for_a_while_bars_a_rule_only_that_long():
         hub.hear(Command("flag", flag="vacation", seconds=seconds))
         next_at = hub.engine.view().rules[0].next
         assert (next_at and f"{next_at:%d %H:%M}") == expected
+
+
+@pytest.mark.parametrize(("seconds", "days_ahead"), [(2 * 86400, [2]), (None, [])])
+def test_a_time_away_is_looked_through_only_if_it_has_an_end(seconds, days_ahead):
+    hub = Cabinet({"pill": medicine("every day at 08:00")})
+    hub.command("flag", flag="away", on=True, seconds=seconds)
+    forecast = hub.engine.forecast("pill")
+    found = islice(forecast.sayings(max_looks=10), 1)
+    assert [(saying.at - hub.wall) // 86400 for saying in found] == days_ahead
+    assert not forecast.gave_up
 
 
 def test_a_frequent_rule_is_still_listed_for_a_day_far_ahead():
