@@ -17,6 +17,7 @@ from hub.core.permissions import Act
 from hub.home.times import LONGEST_S, duration_text, instant, local_time
 from hub.home.until import end_on
 from hub.messages.commands import Answer, Command
+from hub.messages.phrase import Phrase
 from hub.messages.view import NudgeView
 from hub.store import rule_writer
 from hub.triggers import syntax as s
@@ -74,16 +75,27 @@ def _propose(proposal: Proposal, read_back: str, turn: Turn, confirm: bool) -> O
 def _carry_out(proposal: Proposal, turn: Turn) -> Outcome:
     if proposal.away is not None:
         seconds = max(1, ceil(proposal.until - turn.now)) if proposal.until else None
-        if not turn.command(Command("flag", flag="away", on=proposal.away, seconds=seconds)).ok:
+        reply = turn.command(Command("flag", flag="away", on=proposal.away, seconds=seconds))
+        if not reply.ok:
             return turn.answer("refused", "not_listening"), Talk()
         standing = _standing(proposal.away, proposal.until, turn)
-        return Answer("done", turn.joined(standing, proposal.then)), Talk()
+        doses = _doses_named_in(reply.text, turn)
+        return Answer("done", turn.joined(standing, *doses, proposal.then)), Talk()
     revisions = [gate.save(offer, turn) for offer in proposal.offers]
     revisions += [turn.changes.remove(x.name, x.shown_version) for x in proposal.removals]
     is_new = any(not offer.replaces for offer in proposal.offers)
     said = turn.wording("visit.saved" if is_new else "visit.cancelled")
     answer = Answer("saved" if is_new else "done", said, revisions[0].rule)
     return answer, Talk(Stage.CHANGED, revisions=tuple(revisions))
+
+
+def _doses_named_in(reply: object, turn: Turn) -> list[str]:
+    """What the core's reply to a return says of the doses that fell in the time away."""
+    if not (isinstance(reply, Phrase) and reply.key == "dose.after_return"):
+        return []
+    dose = reply.values["dose"]
+    assert isinstance(dose, Phrase)
+    return [*_doses_named_in(reply.values["text"], turn), turn.wording.say(dose)]
 
 
 # Being away.

@@ -66,6 +66,14 @@ class Dialogue:
         self._exchange.talk = talk
 
     def hear(self, text: str) -> Answer:
+        answer = self._answer(text)
+        talk, opposites = self.talk, self._turn.opposites
+        if opposites and talk.stage is Stage.IDLE:
+            state = medicine_talk.with_undo(talk.about_medicines, opposites)
+            self.talk = replace(talk, about_medicines=state)
+        return answer
+
+    def _answer(self, text: str) -> Answer:
         if self.talk.stage.is_drafting or self.talk.stage is Stage.SAVED:
             since = (*self.talk.said_since, text[:MAX_TEXT])[-MOST_TURNS_KEPT:]
             self.talk = replace(self.talk, said_since=since)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from hub.authoring.dose_commands import fits_no_dose
-from hub.authoring.medicine_facts import is_extra
 from hub.authoring.turn import Turn
 from hub.messages.commands import Command
 from hub.reports.agenda import Agenda
@@ -26,6 +25,6 @@ def spelt_out(command: Command, turn: Turn) -> Command:
     dose = next(doses, None)
     if dose is None or dose.as_needed or (asked and dose.nudge == asked.id):
         return command
-    if is_extra(dose):
+    if dose.is_extra:
         return replace(command, do="correct", outcome="extra")
     return replace(command, do="correct", outcome="taken", due=dose.due_at)

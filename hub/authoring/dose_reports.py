@@ -21,7 +21,7 @@ from hub.authoring.doses_meant import (
     taken_by_id,
     times_meant,
 )
-from hub.authoring.medicine_facts import Facts, is_extra
+from hub.authoring.medicine_facts import Facts
 from hub.authoring.medicine_requests import Request
 from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
 from hub.home.model import HOUR
@@ -175,14 +175,14 @@ def _extra_amount(
         return None if is_told else unknown
     if new := [entry for entry in taken if entry in recorded]:
         return extra_doses.surplus(request, new[-1], [])
-    usual = [entry for entry in taken if not is_extra(entry)]
+    usual = [entry for entry in taken if not entry.is_extra]
     last = next((x for x in reversed(usual) if dose.due in (None, x.due_at)), None)
     if request.repeat == "again":
         return extra_doses.with_unit(request.amount, last)
     if last is None:
         return None
     # The same news a second time is no further dose.
-    told = [x for x in taken if is_extra(x) and noted_ago_s(x, facts) <= JUST_NOW_S]
+    told = [x for x in taken if x.is_extra and noted_ago_s(x, facts) <= JUST_NOW_S]
     return extra_doses.surplus(request, last, told)
 
 

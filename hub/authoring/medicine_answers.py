@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from hub.authoring.away_talk import whether_away
-from hub.authoring.medicine_facts import LOOK_BACK_S, MOST_COMING, Facts, KnownDose, is_extra
+from hub.authoring.medicine_facts import LOOK_BACK_S, MOST_COMING, Facts, KnownDose
 from hub.authoring.medicine_requests import NIGHT_ENDS, When, short_name
 from hub.authoring.reading.words import tidy
 from hub.authoring.reminder_history import ReminderHistory, is_a_dose
@@ -269,7 +269,7 @@ def _key_for(entry: DoseEntry) -> str:
         return "held"
     if entry.outcome != "taken":
         return entry.outcome
-    if is_extra(entry):
+    if entry.is_extra:
         return "extra"
     if entry.doubt:
         return entry.doubt.replace(" ", "_")

@@ -40,12 +40,7 @@ class KnownDose:
     @property
     def is_timed(self) -> bool:
         """Whether it is of the timetable: neither taken as needed, nor extra."""
-        return not (self.entry and (self.entry.as_needed or is_extra(self.entry)))
-
-
-def is_extra(entry: DoseEntry) -> bool:
-    """Whether an entry is of an amount that was taken besides those prescribed."""
-    return entry.too_soon and not (entry.as_needed or entry.fills_slot)
+        return not (self.entry and (self.entry.as_needed or self.entry.is_extra))
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ from hub.authoring.turn import Turn
 from hub.core.permissions import Act, Forbidden
 from hub.home.problems import Mistake
 from hub.messages.codec import from_json, to_json
-from hub.messages.commands import Answer
+from hub.messages.commands import Answer, Command
 from hub.triggers.book import Rule
 
 MOST_OPTIONS = 8
@@ -68,6 +68,14 @@ def hear(text: str, turn: Turn, state: dict[str, Any]) -> tuple[Answer, dict[str
         return None
     answer, memory = outcome
     return answer, {} if memory == Memory() else to_json(memory)
+
+
+def with_undo(state: dict[str, Any], opposites: list[Command | None]) -> dict[str, Any]:
+    """The state after a turn that switched something, so that "undo" gives these commands."""
+    memory = _memory_in(state)
+    if memory.undo is not None or memory.revision:
+        return state
+    return to_json(replace(memory, undo=tuple(filter(None, opposites))))
 
 
 def _memory_in(state: dict[str, Any]) -> Memory:

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal, Protocol
 
+from hub.authoring.opposites import SWITCHING_VERBS, opposite_of
 from hub.authoring.rule_changes import RuleChanges
 from hub.core import permissions
 from hub.home.folder import Folder
@@ -76,7 +77,16 @@ class Turn:
 
     def command(self, command: Command) -> Reply:
         """Give the hub a command in the name of whoever is speaking."""
-        return self.hub.command(self.actor.signed(command))
+        before = self.hub.status().view if command.do in SWITCHING_VERBS else None
+        reply = self.hub.command(self.actor.signed(command))
+        if before and reply.ok:
+            self.opposites.append(opposite_of(command, before, self.now))
+        return reply
+
+    @cached_property
+    def opposites(self) -> list[Command | None]:
+        """For each switch that this turn has made, the command that takes it back, if any does."""
+        return []
 
     def senses(self) -> str:
         """A list in words of what this home's sensors can notice."""

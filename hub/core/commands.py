@@ -6,7 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from hub.core import permissions, presses
-from hub.core.doses import corrections, taking, timetable, together, wording
+from hub.core.doses import corrections, homecoming, taking, timetable, together, wording
 from hub.core.nudges import carer, firing
 from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
 from hub.core.nudges.running_rule import RunningRule
@@ -18,7 +18,7 @@ from hub.home.problems import nearest, quoted
 from hub.home.timeline import HUB
 from hub.messages.commands import Command, Reply
 from hub.messages.events import Delivery, Event, Notice
-from hub.messages.phrase import Text, phrase
+from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers import alarms
 from hub.triggers.empty_house import BACK_HOME
 from hub.triggers.watch import CHECK_INS
@@ -112,16 +112,26 @@ def _set_flag(command: Command, parts: Parts) -> _Result:
     home = parts.context.home
     if name != "away" and name not in home.all_flags:
         return _Result(_no_such("flag", name, home.all_flags), ok=False)
+    doses: list[Phrase] = []
     if name == "away" or name in home.away_flags:
-        _switch_away(name, command, parts)
+        doses = _switch_away(name, command, parts)
     else:
         parts.flags.set(name, command.on, command.seconds)
     text = phrase("reply.on" if command.on else "reply.off", name=name)
-    return _Result(_with_end_time(text, command, parts))
+    return _Result(_with_doses(_with_end_time(text, command, parts), doses))
 
 
-def _switch_away(flag: str, command: Command, parts: Parts) -> None:
-    """Switch a flag that says that the resident is away, and tell the other carers who did."""
+def _with_doses(text: Text, doses: list[Phrase]) -> Text:
+    for dose in doses:
+        text = phrase("dose.after_return", text=text, dose=dose)
+    return text
+
+
+def _switch_away(flag: str, command: Command, parts: Parts) -> list[Phrase]:
+    """Switch a flag that says that the resident is away, and tell the other carers who did.
+
+    If that ends a time away, it returns what is to be said of the doses in it.
+    """
     context, away = parts.context, parts.away
     before = (away.is_away, away.ends_at)
     if flag == "away":
@@ -131,8 +141,9 @@ def _switch_away(flag: str, command: Command, parts: Parts) -> None:
     if command.on and parts.empty_house:
         parts.empty_house.begin_again()
     others = carer.other_carers(command.by, context.home.carers)
+    doses = [] if away.is_away else homecoming.rare_doses(parts.rules.values())
     if not others or (away.is_away, away.ends_at) == before:
-        return
+        return doses
     name = carer.name_in(command.by)
     until = away.ends_at and context.at(away.ends_at).isoformat()
     text = phrase(
@@ -141,7 +152,8 @@ def _switch_away(flag: str, command: Command, parts: Parts) -> None:
         who=away.who,
         until=until,
     )
-    parts.outbox.notice_to(others, "away", text)
+    parts.outbox.notice_to(others, "away", _with_doses(text, doses))
+    return doses
 
 
 def _switch_quiet(command: Command, parts: Parts) -> _Result:
@@ -367,8 +379,8 @@ def _answer_whether_back(command: Command, run: RunningRule, parts: Parts) -> _R
     if command.do == "skip":
         is_due = parts.empty_house and parts.empty_house.may_be_homecoming
         return _Result(phrase("away.still_to_come" if is_due else "away.still_held"), [run])
-    _switch_away("away", replace(command, on=False, seconds=None), parts)
-    return _Result(phrase("away.is_not", who=parts.away.who), [run])
+    doses = _switch_away("away", replace(command, on=False, seconds=None), parts)
+    return _Result(_with_doses(phrase("away.is_not", who=parts.away.who), doses), [run])
 
 
 def _right_needed(command: Command, run: RunningRule) -> Act:

@@ -451,7 +451,7 @@ class Engine:
                 evaluate(run, cause_at, verdicts.get(run), speak=speak)
         if context.pillboxes_opened:
             opened = [self._parts.rules[name] for name in context.pillboxes_opened]
-            taking.pillbox_opened(opened)
+            taking.pillbox_opened(opened, self._parts.rules.values())
             for run in opened:
                 evaluate(run, cause_at, speak=speak)
             context.pillboxes_opened.clear()

@@ -54,6 +54,7 @@ class Entry:
     written: float = 0
     part: str = ""
     held: bool = False
+    was_away: bool = False  # It is asked about on the resident's return, so it may have been given.
 
     @property
     def is_settled(self) -> bool:
@@ -117,6 +118,7 @@ class Totals:
     # Set by a restore until the hub next starts: "kept", or "removed" if its file had gone.
     restored: str = ""
     away_told: float = 0  # The last dose of the course that ran out in a time away, once told.
+    doubted_opening: float = 0  # When the pillbox was last opened early, and left a dose unsettled.
     stock_mark: str = ""  # The file's `stock` and `stock_counted`, when the count began.
     stock_counted: float = 0  # When that was.
     stock_used: float = 0

@@ -44,6 +44,16 @@ class DoseEntry:
     fills_slot: bool = False  # It is a dose of the timetable, so even if `too_soon` no extra one.
 
     @property
+    def is_extra(self) -> bool:
+        """Whether it is of an amount that was reported besides those prescribed."""
+        return self.too_soon and not (self.as_needed or self.fills_slot)
+
+    @property
+    def was_taken_back(self) -> bool:
+        """Whether it is a withdrawn report of a dose that was never due: as needed, or extra."""
+        return (self.as_needed or self.is_extra) and self.outcome != "taken"
+
+    @property
     def was_left_on_hold(self) -> bool:
         """Whether it closed untaken after the hub had said to wait. Nobody forgot it."""
         return self.held and self.outcome == "missed"

@@ -115,7 +115,7 @@ def _dose_row(sheet: doses.Sheet, entry: DoseEntry, now: float) -> Json:
         "outcome": entry.outcome,
         "by_pillbox": entry.how == "pillbox",
         "in_doubt": doses.is_in_doubt(entry),
-        "as_needed": entry.as_needed,
+        "as_needed": entry.as_needed or entry.was_taken_back,
         "can_correct": entry.due_at.timestamp() > now - CORRECTABLE_S,
         "cells": sheet.row(entry),
     }

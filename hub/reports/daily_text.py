@@ -372,7 +372,7 @@ def _key_of_built_in(story: Story) -> str | None:
 
 def _key_of_dose(dose: DoseEntry) -> str | None:
     """The key under [report.result] for a dose whose ending no other reminder has. Else None."""
-    if dose.as_needed:
+    if dose.as_needed or dose.was_taken_back:
         return "as_needed" if dose.outcome == "taken" else "taken_back"
     if dose.outcome in ("away", "paused", "unknown"):
         return dose.outcome

@@ -160,15 +160,16 @@ def totals(doses: Iterable[DoseEntry]) -> dict[str, Counter[str]]:
     found: dict[str, Counter[str]] = {}
     for entry in doses:
         counts = found.setdefault(entry.medicine, Counter())
-        if entry.as_needed and entry.outcome != "taken":
-            continue  # It was recorded and then taken back, and nothing was ever due.
+        if entry.was_taken_back:
+            continue
         counts["held" if entry.was_left_on_hold else entry.outcome] += 1
-        counts["as_needed" if entry.as_needed else "due"] += 1
+        if not entry.is_extra:
+            counts["as_needed" if entry.as_needed else "due"] += 1
         if entry.outcome == "taken" and entry.doubt:
             counts["unconfirmed"] += 1
         if entry.outcome == "taken" and entry.part:
             counts["part"] += 1
-        if entry.too_soon:
+        if entry.outcome == "taken" and entry.too_soon:
             counts["too_soon"] += 1
     return dict(sorted(found.items()))
 
@@ -301,7 +302,7 @@ class Sheet:
             return self._("outcome.held")
         if entry.outcome == "taken" and entry.doubt:
             return self._("outcome.unconfirmed")
-        if entry.as_needed and entry.outcome != "taken":
+        if entry.was_taken_back:
             return self._("outcome.taken_back")
         return self._(f"outcome.{entry.outcome}")
 
@@ -371,7 +372,7 @@ def is_amiss(entry: DoseEntry) -> bool:
 
 def is_in_doubt(entry: DoseEntry) -> bool:
     """Whether a dose that was taken may not have been taken as prescribed."""
-    return bool(entry.too_soon or entry.doubt or entry.part)
+    return bool(entry.too_soon or entry.doubt or entry.part) and not entry.was_taken_back
 
 
 def _never_a_formula(cell: str) -> str:

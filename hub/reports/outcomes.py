@@ -327,7 +327,7 @@ def _name_by_entry(story: Story, entry: DoseEntry, rule: Rule | None, home: Home
 def _end_by_entry(story: Story, entry: DoseEntry) -> None:
     """Make a story end as its dose's entry says. The events add how an unanswered one went."""
     written_at = (entry.written_at or entry.due_at).timestamp()
-    if entry.outcome in ("taken", "skipped"):
+    if entry.outcome in ("taken", "skipped") and not (entry.is_extra and entry.was_taken_back):
         answered_as_recorded = story.result in ("done", "skipped") and not entry.corrected
         story.by = (
             story.by if answered_as_recorded and not entry.doubt else _by_of(entry, story.box)
@@ -340,7 +340,7 @@ def _end_by_entry(story: Story, entry: DoseEntry) -> None:
     story.early = False
     if entry.outcome == "open":
         story.outcome = story.ended = None
-    elif entry.outcome in ("away", "paused") or entry.as_needed:  # The last was taken back.
+    elif entry.outcome in ("away", "paused") or entry.was_taken_back:
         story.outcome = "paused"
         story.ended = written_at
     elif story.outcome not in ("expired", "replaced", "snoozed") or entry.corrected:

@@ -282,10 +282,8 @@ def _ask_for_last_dose_if_in_time(run: RunningRule) -> None:
     last = run.ledger.latest
     if not last or last.outcome not in ("paused", "unknown"):
         return
-    if run.record.paused or run.is_resting:
-        return
-    is_in_time = run.context.clock.wall < falling_due.closing_time(last, run)
-    if is_in_time and timetable.prescribe_again(last, run):
+    if not run.is_resting and falling_due.may_be_reopened(last, run):
+        timetable.prescribe_again(last, run)
         falling_due.ask_for(last, run, run.scene(), is_reopened=True)
 
 

@@ -49,7 +49,26 @@ def evaluate_medicine(run: RunningRule, scene: Scene) -> None:
     if due_by_slot:
         ledger.totals.through = max(ledger.totals.through, *(d for d, _ in due_by_slot.values()))
         stock.warn_if_low(run)
+    _ask_on_return(run, scene)
     _tell_if_course_ran_out_while_away(run)
+
+
+def _ask_on_return(run: RunningRule, scene: Scene) -> None:
+    """Once the resident is back, ask about a dose that was let pass and is still in time."""
+    assert run.ledger
+    last = run.ledger.latest
+    if run.is_resting or run.nudge or not (last and last.outcome == "away"):
+        return
+    if scene.clock.trusted and may_be_reopened(last, run):
+        timetable.prescribe_again(last, run)
+        last.was_away = True
+        ask_for(last, run, scene, is_reopened=True)
+
+
+def may_be_reopened(entry: Entry, run: RunningRule) -> bool:
+    """Whether a dose that was not asked for is still in time, and still prescribed."""
+    is_in_time = run.context.clock.wall < closing_time(entry, run)
+    return is_in_time and not run.record.paused and bool(timetable.present_choice(entry, run))
 
 
 def _tell_if_course_ran_out_while_away(run: RunningRule) -> None:
@@ -255,6 +274,9 @@ def _count_earlier_answer(entry: Entry, run: RunningRule) -> None:
     if done_at is None or entry.is_settled or entry.corrected or not line:
         return
     if timetable.names_times_of_day(line) and not timetable.follows_a_meal(line):
+        return
+    was_box = (record.done_early_by or "sensor").startswith("sensor")
+    if was_box and timetable.is_first_since_change(entry, run):
         return
     if 0 <= entry.due - clock.on_wall(done_at) <= run.early_window_s:
         entry.answer("taken", clock.on_wall(done_at), record.done_early_by)

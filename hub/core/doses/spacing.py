@@ -3,6 +3,9 @@
 Only the times at which they were taken count, whichever doses they are recorded as.
 """
 
+from itertools import islice, pairwise
+from math import inf
+
 from hub.core.doses import timetable
 from hub.core.ledger import Entry
 from hub.core.nudges.running_rule import RunningRule
@@ -14,6 +17,8 @@ from hub.triggers.medicine import (
     OPEN_S,
     SAME_TIME_S,
 )
+
+SLOTS_OF_A_RHYTHM = 8  # Enough to show the shortest gap of a day's or a week's doses.
 
 
 def too_near(entry: Entry, wall: float, run: RunningRule) -> Entry | None:
@@ -41,7 +46,7 @@ def _least_gap_s(entry: Entry, other: Entry, run: RunningRule) -> float:
     and the next as early as it may be taken. A forgotten one may be made up for a while, too.
     """
     later = entry if other.is_extra else max(entry, other, key=lambda each: each.due)
-    gap_s = _prescribed_gap_s(later, run)
+    gap_s = prescribed_gap_s(later, run)
     least_s = LEAST_SHARE_OF_GAP * gap_s
     if other.is_extra:
         return least_s
@@ -53,13 +58,29 @@ def _least_gap_s(entry: Entry, other: Entry, run: RunningRule) -> float:
     return min(least_s, gap_s - open_s - early_s, gap_s - min(LATE_DOSE_S, gap_s / 2))
 
 
-def _prescribed_gap_s(entry: Entry, run: RunningRule) -> float:
-    """The time from the dose before, which a move may shorten. For the first, that to the next."""
+def prescribed_gap_s(entry: Entry, run: RunningRule) -> float:
+    """The time from the dose before, which a move may shorten. For the first, that to the next.
+
+    A new prescription cannot shorten it by starting early. Then it is the shortest gap that the old
+    or the new one has.
+    """
     assert run.ledger
     earlier = [each for each in run.ledger.scheduled if each.slot < entry.slot]
-    if earlier:
-        return min(entry.slot - earlier[-1].slot, entry.due - earlier[-1].due)
+    if not earlier:
+        return next(iter(_gaps_after(entry, run)), DAY_S)
+    last = earlier[-1]
+    if timetable.is_superseded(last, entry, run):
+        old = [b.slot - a.slot for a, b in pairwise(earlier) if a.medicine == b.medicine]
+        usual_s = min([*old, *_gaps_after(entry, run)], default=inf)
+        if entry.slot - last.slot < usual_s < inf:
+            return usual_s
+    return min(entry.slot - last.slot, entry.due - last.due)
+
+
+def _gaps_after(entry: Entry, run: RunningRule) -> list[float]:
+    """The gaps between a dose and the next few, one after another."""
+    assert run.ledger
     scene = timetable.scene_at(run, entry.slot, memory_too=True)
     slots = timetable.slots(run.ledger.lines, scene, run, entry.slot + timetable.LOOK_AHEAD_S)
-    gaps = (slot.wall - entry.slot for slot in slots)
-    return next((gap_s for gap_s in gaps if gap_s > SAME_TIME_S), DAY_S)
+    later = (slot.wall for slot in slots if slot.wall - entry.slot > SAME_TIME_S)
+    return [b - a for a, b in pairwise([entry.slot, *islice(later, SLOTS_OF_A_RHYTHM)])]

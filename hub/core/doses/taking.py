@@ -213,20 +213,44 @@ def settle(
     holds.hold_or_release(run)
 
 
-def pillbox_opened(runs: Sequence[RunningRule]) -> None:
+def pillbox_opened(runs: Sequence[RunningRule], all_runs: Iterable[RunningRule]) -> None:
     """The `until` of these medicines has come. For each box, that settles one due time's doses."""
+    prompted = min((_due_of_prompt(run) for run in all_runs if run not in runs), default=inf)
     by_box: dict[str, list[RunningRule]] = {}
     for run in runs:
         by_box.setdefault(str(run.rule.until), []).append(run)
     for sharing in by_box.values():
         in_use = [run for run in sharing if not run.record.paused]
         if in_use:
-            _settle_earliest(in_use)
+            _settle_earliest(in_use, prompted)
         if not any(map(_dose_of_about_now, in_use)):
             _count_for_withheld([run for run in sharing if run.record.paused])
 
 
-def _settle_earliest(runs: list[RunningRule]) -> None:
+def _due_of_prompt(run: RunningRule) -> float:
+    """When the dose was due that a medicine is asking for, or was just answered. Else infinity."""
+    last = run.ledger.latest if run.ledger and run.rule.medicine else None
+    if not (last and last.said):
+        return inf
+    is_just_answered = 0 <= run.context.clock.wall - (last.answered or -inf) <= SAME_ANSWER_S
+    return last.due if last.outcome == "open" or is_just_answered else inf
+
+
+def _must_still_be_said(entry: Entry, run: RunningRule, prompted: float) -> bool:
+    """Whether an early opening of the pillbox is too doubtful to settle a dose.
+
+    It is if the dose has changed, or if the opening may answer the prompt of a medicine that is
+    kept elsewhere and was due earlier, at `prompted`.
+    """
+    assert run.ledger
+    if entry.has_come or entry.doubt:
+        return False
+    is_same_opening = run.context.clock.wall - run.ledger.totals.doubted_opening <= SAME_ANSWER_S
+    is_for_another = entry.due - prompted > SAME_TIME_S
+    return is_same_opening or is_for_another or timetable.is_first_since_change(entry, run)
+
+
+def _settle_earliest(runs: list[RunningRule], prompted: float) -> None:
     """Settle the doses that are due first among medicines that share a pillbox."""
     context = runs[0].context
     by = carer.sensor_that_answers(runs[0].rule)
@@ -236,11 +260,8 @@ def _settle_earliest(runs: list[RunningRule]) -> None:
     waiting = [(entry, run) for run in runs if (entry := _dose_waiting_in_box(run))]
     earliest = min((entry.due for entry, _ in waiting), default=inf)
     for entry, run in waiting:
-        is_first = entry.due - earliest <= SAME_TIME_S
-        if is_first and entry.doubt == "too early" and not has_visitor:
-            _record_second_taking(entry, run, by)
-        elif is_first and not (has_visitor and entry.doubt):
-            settle(entry, run, by, doubt="visitor" if has_visitor else None)
+        if entry.due - earliest <= SAME_TIME_S and not (has_visitor and entry.doubt):
+            _count_opening_for(entry, run, prompted)
         elif run.nudge:  # The box may have been opened for this later dose too.
             wording.put_into_words(run.nudge.firing, entry, run, run.scene())
             if not entry.doubt:  # Its repeats may be over, so it is asked about at once.
@@ -250,6 +271,22 @@ def _settle_earliest(runs: list[RunningRule]) -> None:
         _count_stray_opening(runs, by)
     for run in [] if has_visitor else runs:
         _count_for_stopped_dose(run, by)
+
+
+def _count_opening_for(entry: Entry, run: RunningRule, prompted: float) -> None:
+    """Take an opening of the pillbox as that for this dose."""
+    assert run.ledger
+    context, by = run.context, carer.sensor_that_answers(run.rule)
+    if entry.doubt == "too early":
+        _record_second_taking(entry, run, by)
+    elif context.facts[VISITOR_EXPECTED].on:
+        settle(entry, run, by, doubt="visitor")
+    elif _must_still_be_said(entry, run, prompted):
+        run.ledger.totals.doubted_opening = context.clock.wall
+        run.ledger.totals.revision += 1
+        run.save()
+    else:
+        settle(entry, run, by)
 
 
 def _count_for_stopped_dose(run: RunningRule, by: str) -> None:

@@ -254,6 +254,29 @@ def line_of(entry: Entry, run: RunningRule) -> PlanLine | None:
     return next((line for line in run.ledger.lines if line.id == entry.line), None)
 
 
+def is_superseded(earlier: Entry, later: Entry, run: RunningRule) -> bool:
+    """Whether the line of an earlier dose has ended, or has gone, by the time of a later one."""
+    line = line_of(earlier, run)
+    if line is None or earlier.medicine != later.medicine:
+        return True
+    is_over = not is_on(line, day_of(later.slot, run.context.home))
+    return line.id != later.line and (is_over or line.count >= (line.times or inf))
+
+
+def is_first_since_change(entry: Entry, run: RunningRule) -> bool:
+    """Whether a dose's amount or strength is new to the resident.
+
+    It is compared with the last dose of its own line, or else of each line that it may replace. So
+    amounts that alternate by the day are no change.
+    """
+    assert run.ledger
+    known = (x for x in run.ledger.scheduled if x.said or x.outcome == "taken")
+    last_of_line = {x.line: x for x in known if x.slot < entry.slot}
+    own = last_of_line.get(entry.line)
+    before = [own] if own else [x for x in last_of_line.values() if is_superseded(x, entry, run)]
+    return any((x.medicine, x.amount) != (entry.medicine, entry.amount) for x in before)
+
+
 def dose_of(entry: Entry, run: RunningRule) -> Dose | None:
     """The [[dose]] table that gives an entry its note."""
     medicine, day = run.rule.medicine, day_of(entry.slot, run.context.home)

@@ -11,7 +11,7 @@ from hub.core.nudges.stored import Firing
 from hub.language import Wording
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.dose_label import dose_label
-from hub.triggers.medicine import OPEN_S, SAME_ANSWER_S
+from hub.triggers.medicine import MEAL_OVERDUE_S, OPEN_S, SAME_ANSWER_S
 from hub.triggers.scene import Scene
 
 
@@ -68,13 +68,28 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
         return _with_any_doubt(text, entry, run, scene)
 
     firing.question = in_full(words("dose.have_you_had", doses=dose))
-    firing.text = firing.question if entry.said else in_full(first)
+    may_be_taken = entry.said or _follows_doubted_opening(entry, run)
+    firing.text = firing.question if may_be_taken else in_full(first)
+
+
+def _follows_doubted_opening(entry: Entry, run: RunningRule) -> bool:
+    """Whether the pillbox was opened early for this dose, and that was not let settle it."""
+    assert run.ledger
+    opened = run.ledger.totals.doubted_opening
+    is_near = entry.due - opened <= run.early_window_s + MEAL_OVERDUE_S
+    return is_near and opened > run.ledger.last_taken
 
 
 def _with_any_doubt(text: str, entry: Entry, run: RunningRule, scene: Scene) -> Text:
     """Add "please check first" to a dose's words, if it may have been taken already."""
     context, ledger = run.context, run.ledger
     assert ledger
+    if entry.was_away:
+        return phrase("dose.after_away", text=text)
+    if _follows_doubted_opening(entry, run):
+        key = "changed" if timetable.is_first_since_change(entry, run) else "perhaps_taken"
+        opened = context.local(ledger.totals.doubted_opening).isoformat()
+        return phrase(f"dose.{key}", text=text, at=opened)
     if before := ledger.covering(entry.slot):
         return phrase("dose.soon_after", text=text, last=context.local(before.due).isoformat())
     due_at = context.clock.steady(entry.due)
