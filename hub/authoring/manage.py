@@ -3,11 +3,17 @@
 import re
 from collections.abc import Sequence
 from datetime import date
-from math import inf
+from math import ceil, inf
 
 from hub.authoring.dose_slots import slots_of
 from hub.authoring.intent import Ask, Change, Delete, Pause, Respond, Topic
-from hub.authoring.medicine_requests import is_such, names_a_time, short_name
+from hub.authoring.medicine_requests import (
+    NIGHT_ENDS,
+    is_such,
+    medicines_named_in,
+    names_a_time,
+    short_name,
+)
 from hub.authoring.planning.clocks import hours_of
 from hub.authoring.planning.days import date_of
 from hub.authoring.planning.question import refusal
@@ -19,7 +25,7 @@ from hub.authoring.turn import Turn
 from hub.core import permissions
 from hub.home.folder import bundled
 from hub.home.rule_files import rule_file_names, rule_name
-from hub.home.times import LONGEST_S, instant
+from hub.home.times import LONGEST_S, instant, local_time
 from hub.messages.commands import Answer, Command
 from hub.messages.phrase import Phrase, phrase
 from hub.messages.view import NudgeView
@@ -52,6 +58,9 @@ def rules_for(order: Order, turn: Turn) -> Matches:
         return Matches(_everything(order, turn), True)
     rules = list(turn.rules.values()) if isinstance(order, Ask) else current_rules(turn)
     found = matching_rules(order.target, rules, turn.home)
+    if isinstance(order, Pause) and not found.rules:  # "The insulin" is also NovoMix.
+        named = medicines_named_in(order.target, [rule for rule in rules if rule.medicine])
+        found = Matches([turn.rules[name] for name in named], True) if named else found
     if not found.rules and (ended := _ended_medicines_named(order, turn)):
         return Matches(ended, True)
     if isinstance(order, Change) and len(found.rules) > 1:
@@ -207,12 +216,25 @@ def question_for(order: Order, rules: list[Rule], turn: Turn) -> Answer:
         if any((next_firing(rule, turn.home, turn.now) or inf) < begins for rule in rules):
             raise refusal("until_when")
     asked = turn.words(f"confirm_{key}", rules=[turn.describer.line(rule) for rule in rules])
-    lasts = ending(_paused_for(order, turn), turn, rules)
+    lasts = ending(_paused_for(order, rules, turn), turn, rules)
     return Answer("ask", turn.joined(what_stays_on(order, rules, turn), asked, lasts), confirm=True)
 
 
-def _paused_for(order: Order, turn: Turn) -> int | None:
-    return lasts_for(order.timing, turn) if isinstance(order, Pause) and not order.resume else None
+def _paused_for(order: Order, rules: list[Rule], turn: Turn) -> int | None:
+    """The seconds of a pause. A medicine paused "until Friday" has Friday's first dose."""
+    if not isinstance(order, Pause) or order.resume:
+        return None
+    timing, zone = order.timing, turn.home.timezone
+    seconds = lasts_for(timing, turn)
+    is_only_a_day = timing.end and not (timing.clocks or timing.parts or timing.before)
+    if not (seconds and is_only_a_day and all(rule.medicine for rule in rules)):
+        return seconds
+    day = local_time(turn.now + seconds, zone).date()
+    midnight = instant(day, 0, zone)
+    # Not at midnight, when the last dose of the evening before would still be asked for.
+    firsts = (next_firing(rule, turn.home, midnight - 1) or inf for rule in rules)
+    end = min(instant(day, NIGHT_ENDS, zone), *firsts)
+    return min(seconds, ceil(end - turn.now)) if end > turn.now else seconds
 
 
 def delete(rules: list[Rule], versions: dict[str, str], turn: Turn) -> tuple[Revision, ...]:
@@ -234,7 +256,7 @@ def carry_out(order: Pause | Respond, rules: list[Rule], turn: Turn) -> Answer:
         if order.seconds is not None and not 1 <= order.seconds <= LONGEST_S:
             return turn.answer("refused", "out_of_range")
         return _told(Command(order.how, rule=name, seconds=order.seconds), order.how, turn)
-    seconds = _paused_for(order, turn)
+    seconds = _paused_for(order, rules, turn)
     for rule in rules:
         command = Command("resume" if order.resume else "pause", rule=rule.name, seconds=seconds)
         answer = _told(command, "ok", turn)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import date, timedelta
 
-from hub.authoring import dose_jumps, dose_slots, gate, medicine_edits, strengths
+from hub.authoring import dose_jumps, dose_slots, gate, lost_holds, medicine_edits, strengths
 from hub.authoring.dose_slots import Slot
 from hub.authoring.medicine_edits import CannotEdit
 from hub.authoring.medicine_facts import Facts
@@ -31,17 +31,50 @@ def offer(request: Request, rule: Rule, chosen: list[Option], facts: Facts) -> O
     if request.starts_on_a_weekday and request.start == turn.local.date():
         raise CannotEdit("today_or_next_week")
     file = rule_writer.read(turn.folder, rule.name, turn.home.language)
-    text = _edited(_counted(request, rule, turn.local.date()), file.text, rule, chosen, facts)
+    text = file.text
+    if request.more:
+        _require_one_time_each(request, rule, facts)
+    for each in (request, *request.more):
+        text = _edited(_counted(each, rule, turn.local.date()), text, rule, chosen, facts)
     if text == file.text:
         return Answer("done", facts.words("already_so"), rule.name), Memory(about=(rule.name,))
     made = Offer(rule.name, text, replaces=True, shown_version=file.version)
     new = gate.admit(made, turn.home)
+    if request.kind in ("amount", "move", "extend") and _alters_no_dose(request, rule, new, facts):
+        raise CannotEdit("nothing_to_come")
     if request.kind == "stock":
         told = facts.words("new_stock", name=turn.describer.message(rule), amount=request.amount)
         question = turn.joined(told, turn.words("save"))
     else:
         question = _read_back(request, new, facts)
     return Answer("ask", question, rule.name, confirm=True), Memory(about=(rule.name,), offer=made)
+
+
+def _require_one_time_each(request: Request, rule: Rule, facts: Facts) -> None:
+    """Raise CannotEdit unless each of several amounts is for a time of day of its own."""
+    try:
+        slots = [
+            x for each in (request, *request.more) for x in _slots_meant(each, rule, [], facts)
+        ]
+    except Choose:
+        raise CannotEdit("one_at_a_time") from None
+    if len(set(slots)) < len(slots):
+        raise CannotEdit("one_at_a_time")
+
+
+def _alters_no_dose(request: Request, old: Rule, new: Rule, facts: Facts) -> bool:
+    """Whether every dose to come stays as it is, as after the last dose of a taper's step."""
+    turn, view = facts.turn, facts.view(old.name)
+    is_paused = old.paused or (view and view.status == "paused")
+    if new.when is None or is_paused or facts.open_nudge(old.name):
+        return False
+    today, docs = turn.local.date(), saved_state(turn.folder)
+    days = ((request.start or today) - today).days + medicine_edits.MAX_DAYS
+    before, after = (
+        dose_plan.of_stored_rule(x, turn.book, docs, turn.now, days) for x in (old, new)
+    )
+    is_cut_short = request.kind == "extend" and after.goes_on
+    return before.doses == after.doses and not is_cut_short
 
 
 def _in_force(request: Request, rule: Rule, today: date) -> Medicine:
@@ -226,7 +259,8 @@ def _read_back(request: Request, new: Rule, facts: Facts) -> str:
     old = turn.rules[new.name]
     amount = request.amount if request.kind in _OF_AMOUNT else ""
     of_strength = strengths.caution(amount, _in_force(request, old, today), turn)
-    question = turn.joined(dose_jumps.caution(old, new, turn), of_strength, turn.words("save"))
+    cautions = lost_holds.caution(old, new, turn), dose_jumps.caution(old, new, turn), of_strength
+    question = turn.joined(*cautions, turn.words("save"))
     if new.when is None:
         return turn.joined(*steps, question)
     # The table reaches at least a week past the day on which the change begins.

@@ -6,7 +6,7 @@ from typing import Any
 
 import tomlkit
 
-from hub.authoring import dose_jumps, gate
+from hub.authoring import dose_jumps, gate, lost_holds
 from hub.authoring.directions import Answers, Label, read_label
 from hub.authoring.directions.recognition import mentions_a_medicine
 from hub.authoring.directions.signs import has_sign
@@ -110,7 +110,9 @@ def read_back(offer: Offer, rule: Rule, turn: Turn) -> str:
     if rule.medicine and has_sign("removal", rule.medicine.note):
         lines.append(turn.wording("entry.removal_not_prompted"))
     if offer.replaces:
-        lines += filter(None, [dose_jumps.caution(turn.rules[offer.name], rule, turn)])
+        old = turn.rules[offer.name]
+        cautions = lost_holds.caution(old, rule, turn), dose_jumps.caution(old, rule, turn)
+        lines += filter(None, cautions)
     else:
         lines += gate.same_medicine([offer], turn)
     return "\n".join(lines) + "\n"

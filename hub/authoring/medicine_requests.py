@@ -5,7 +5,7 @@ The phrasings are in vocabulary/medicine_talk.toml, which explains how they are 
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from functools import cache
@@ -104,6 +104,7 @@ class Request:
     is_after_all: bool = False  # It takes back a skip, or a "not taken".
     is_for_good: bool = False
     is_the_rest: bool = False  # "I took the rest", of a dose that was begun.
+    more: tuple["Request", ...] = ()  # The amounts for other times: "and the evening to 10 units".
     without_reason: str = ""  # The words that were read, if a reason beside them was left aside.
 
     @property
@@ -128,12 +129,43 @@ def read(text: str, medicines: Iterable[Rule], now: datetime, resident: str = ""
     whole = _read_whole(text, names, language, now, resident)
     if whole and not whole.kind.startswith("unclear"):
         return whole
+    if several := _read_amounts(text, lambda x: _read_whole(x, names, language, now, resident)):
+        return several
     for order, reason in _orders_and_reasons(tidy(text).lower(), language):
         if _is_only_a_reason(reason, names, language, resident):
             request = _read_whole(order, names, language, now, resident)
             if request and request.noun and request.kind in _CONFIRMED:
                 return replace(request, without_reason=order)
     return whole
+
+
+def _read_amounts(text: str, read_one: Callable[[str], Request | None]) -> Request | None:
+    """Read "change the morning insulin to 16 units and the evening to 10 units".
+
+    A first day or a length that is said once holds for all.
+    """
+    head, *rest = re.split(r",? and (?!(?:a|one)[ -]half)|, ", tidy(text).lower())
+    first = read_one(head) if rest else None
+    if not (first and first.kind == "amount" and first.noun):
+        return None
+    parts = [first]
+    for words in rest:
+        which, to, amount = words.partition(" to ")
+        which = re.sub(" (one|dose)$", "", which)
+        sentences = [f"{which} to {amount}", f"{which} {first.word} to {amount}"]
+        for sentence in sentences if to else [f"{first.word} to {words}"]:
+            part = read_one(f"change {sentence}")
+            if part and (part.kind, part.named) == ("amount", first.named):
+                parts.append(part)
+                break
+        else:
+            return None
+    dated = [part for part in parts if part.start or part.days] or [first]
+    if len(dated) > 1 or not all(part.which for part in parts):
+        return None
+    start, is_weekday, days = dated[0].start, dated[0].starts_on_a_weekday, dated[0].days
+    parts = [replace(x, start=start, starts_on_a_weekday=is_weekday, days=days) for x in parts]
+    return replace(parts[0], more=tuple(parts[1:]))
 
 
 def _orders_and_reasons(text: str, language: "_Language") -> Iterator[tuple[str, str]]:
@@ -257,10 +289,15 @@ def is_such(piece: str, text: str) -> bool:
 
 def medicine_named_in(text: str, medicines: Iterable[Rule]) -> str | None:
     """The rule of the first of these medicines that a text names."""
+    return next(iter(medicines_named_in(text, medicines)), None)
+
+
+def medicines_named_in(text: str, medicines: Iterable[Rule]) -> list[str]:
+    """The rules that the first name of a medicine in a text fits."""
     language = _Language("ja" if is_japanese(text) else "en")
     names = _names_of(medicines, language)
     _, tokens = language.tokenise(language.normalise(text), names, "")
-    return next((names[token.words][0] for token in tokens if token.name == "MED"), None)
+    return next((names[token.words] for token in tokens if token.name == "MED"), [])
 
 
 def names_a_time(text: str) -> bool:

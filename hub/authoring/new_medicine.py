@@ -325,6 +325,8 @@ class NewMedicine:
 
     def _question(self, label: Label, answers: Answers) -> str:
         least, most = label.wanted
+        if label.missing == "each_or_day" and label.doubt:
+            return self._words("each_or_day", amount=str(label.doubt.amount))
         if label.missing == "times" and label.wanted == ANY_TIMES:
             return self._words("any_times")
         if label.missing == "times" and least != most:
@@ -354,6 +356,9 @@ class NewMedicine:
             if not (plan.doses or plan.goes_on):
                 return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("over")))
         told = medicine_offer.read_back(offer, rule, turn)
+        told += "".join(
+            f"{turn.wording(f'label.{x.key}', words=x.words)}\n" for x in label.cautions
+        )
         doubt = "" if offer.replaces else medicine_twins.question_about(rule, turn)
         if entry.interview:
             told = f"{turn.wording('interview.kept')}\n{told}"

@@ -38,7 +38,11 @@ def _answers_in(body: Json) -> Answers:
     if len(set(seconds)) != len(seconds):
         raise refusal("same_time")
     first_day = day_in(body, "day")
+    each_or_day = body.get("each_or_day", "")
+    if each_or_day not in ("", "each", "day"):
+        raise Mistake('"each_or_day" is "each" or "day".')
     return Answers(
+        each_or_day=each_or_day,
         times=tuple(sorted(seconds)),
         weekdays=tuple(sorted({keys.whole(0, 6)(day) for day in _list_in(body, "weekdays")})),
         first_day=first_day.isoformat() if first_day else "",
@@ -55,12 +59,15 @@ def _list_in(body: Json, name: str) -> list[Any]:
 def _shown(label: Label, describer: Describer) -> Json:
     wording = describer.wording
     doubts = [wording("page.medicine.unknown", words=words) for words in label.unknown]
-    shown = {"text": label.text, "doubts": doubts}
+    doubts += [wording(f"label.{x.key}", words=x.words) for x in label.cautions]
+    shown: Json = {"text": label.text, "doubts": doubts}
     if label.problem:
         doubts.append(wording(f"label.{label.problem}", words=label.problem_words))
         doubts.append(wording("page.medicine.by_hand"))
         name_alone = Medicine(label.keys.get("medicine", ""))
         return shown | {"form": form_of(name_alone, describer) | {"is_unread": True}}
+    if label.doubt:
+        shown["amount"] = str(label.doubt.amount)
     if label.missing not in ("", "name"):
         return shown | {"missing": label.missing, "wanted": label.wanted}
     form = form_of(_medicine_of(label.keys), describer)

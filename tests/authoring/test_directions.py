@@ -29,6 +29,8 @@ def answered(text, home, today=TODAY):
         count = 1 if label.missing == "first_time" else label.wanted[0]
         if label.missing in ("times", "first_time"):
             answers = replace(answers, times=tuple(3600 * hour for hour in HOURS[:count]))
+        elif label.missing == "each_or_day":
+            answers = replace(answers, each_or_day="day")
         elif label.missing == "weekdays":
             answers = replace(answers, weekdays=(1, 3, 5)[:count])
         elif label.missing == "first_day":

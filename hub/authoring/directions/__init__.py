@@ -14,10 +14,12 @@ A `Label` has:
 - `text`: its line of what was pasted.
 - `keys`: as in docs/medicines.md, with `dose` a list of tables, and dates as `date`.
   While something is `missing`, the doses have their amounts and dates but no `when`.
-- `missing`: "", "name", "times", "first_time" (of "every 8 hours"), "weekdays" or "first_day".
+- `missing`: "", "name", "times", "first_time" (of "every 8 hours"), "weekdays", "first_day", or
+  "each_or_day" (of the amount in `doubt`, as in "3錠 1日3回").
   `wanted` is the least and the most times or weekdays that would do.
 - `unknown`: phrases that were not understood, but hold no number, time or condition. They are in
   `keys` only once a person has agreed to keep them as a note: `Answers(keep_unknown=True)`.
+- `cautions`: the limits of an as-needed medicine that are not checked, or not as they were worded.
 - `is_single`: the words name one moment, as "in 4 hours" does. `keys` has a one-day course.
 - `problem`: why the direction cannot be followed, such as "not_understood" or "contradiction", and
   `problem_words`, the words at fault. `keys` then has at most the name. To word it:

@@ -52,7 +52,8 @@ class Amount:
     def shared_among(self, doses: int) -> "Amount":
         """One dose of a day's total. Raises Unclear if the total does not divide plainly."""
         each = self.low / doses
-        if self.low != self.high or each.denominator > 2:
+        finest = 100 if self.unit in ("mg mg", "g g", "ml ml") and self.low.denominator > 1 else 2
+        if self.low != self.high or (each * finest).denominator > 1:
             raise Unclear("each_or_in_all", str(self))
         return Amount(each, each, self.unit)
 

@@ -23,6 +23,7 @@ class Clause:
     words: str = ""
     amount: Amount | None = None
     is_day_total: bool = False  # The amount is given as so much a day.
+    is_each: bool = False  # The amount is given as that of each dose: "1回2錠".
     divided: int | None = None  # The amount is shared among this many doses.
     per_day: tuple[int, int] | None = None  # The least and the most doses.
     hours: tuple[int, int] | None = None  # Between doses.
@@ -54,6 +55,11 @@ class Clause:
     def has_frequency(self) -> bool:
         """Whether it says how often, or at what time of day."""
         return bool(self.per_day or self.hours or self.slots or self.is_daily or self.has_days)
+
+    @property
+    def doses_a_day(self) -> int:
+        """The most doses on a day on which any is due."""
+        return max(len(self.slots), (self.per_day or (1, 1))[1])
 
     @property
     def has_days(self) -> bool:
@@ -169,6 +175,7 @@ def _read(clause: Clause, tokens: list[Token], home: Home, is_first: bool) -> No
             (clause.not_on if is_excepting else clause.weekdays).update(times.weekdays_of(token))
         elif token.kind in AMOUNTS:
             has_amount = True
+            clause.is_each = "per_dose" in token.groups
             is_a_day = following is not None and following.kind == "daily"
             if following and following.text.lower() == "every day" and "clock" in clause.kinds:
                 is_a_day = False  # "500 mg every day at 8am and 8pm" is that much each time.

@@ -9,6 +9,7 @@ from typing import Any
 from hub.authoring.directions import (
     arrangements,
     bare_numbers,
+    day_totals,
     limits,
     naming,
     notes,
@@ -59,6 +60,8 @@ class Label:
     problem: str = ""
     problem_words: str = ""
     is_single: bool = False
+    doubt: day_totals.Doubt | None = None
+    cautions: tuple[limits.Caution, ...] = ()
 
     @property
     def is_complete(self) -> bool:
@@ -148,6 +151,10 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
     tokens = _with_meals_placed(one_dose or tokens)
     bounds = [token for token in tokens if token.kind in limits.KINDS]
     steps, as_needed = _regimen(_without_evening_of_start(tokens), bounds, parts, home)
+    doubt = day_totals.settle(steps, parts.direction, answers.each_or_day)
+    is_in_doubt = doubt is not None and not answers.each_or_day
+    if as_needed is None and not is_in_doubt:
+        limits.check_regular_doses(steps, bounds, parts.name)
     keys: dict[str, Any] = {"medicine": parts.name} if parts.name else {}
     phrases = _phrases(tokens, is_as_needed=not steps, keep_unknown=answers.keep_unknown)
     if phrases:
@@ -163,12 +170,16 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
             keys["until"] = f"{box} opens"
         keys["dose"] = table.doses(steps)
         _share_out_notes(keys, tokens, answers)
+    cautions: list[limits.Caution] = []
     if as_needed:
-        keys["as_needed"] = limits.as_needed_table(as_needed, bounds, parts.name)
+        keys["as_needed"], cautions = limits.as_needed_table(as_needed, bounds, parts.name)
+        cautions += limits.of_days(tokens, as_needed, is_alone=not steps)
     return Label(
         text="",
         keys=keys,
-        missing=table.missing or ("" if parts.name else "name"),
+        missing="each_or_day" if is_in_doubt else table.missing or ("" if parts.name else "name"),
+        doubt=doubt,
+        cautions=tuple(cautions),
         wanted=table.wanted,
         unknown=() if answers.keep_unknown else tuple(unknown),
         is_single=one_dose is not None,
@@ -203,8 +214,6 @@ def _regimen(
     if not (steps or as_needed):
         steps = [[Clause()]]
     _give_units([*(x for step in steps for x in step), *filter(None, [as_needed])], parts)
-    if as_needed is None:
-        limits.check_regular_doses(steps, bounds, parts.name)
     return steps, as_needed
 
 

@@ -1,34 +1,87 @@
 """The limits in a direction: the [as_needed] table, and a daily maximum for regular doses."""
 
+import re
 from fractions import Fraction
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from hub.authoring.directions.amounts import MEASURES, Amount
 from hub.authoring.directions.clauses import Clause
 from hub.authoring.directions.steps import Step
 from hub.authoring.directions.tokens import Token, Unclear, number_of, unit_of
+from hub.home.times import DAY_S
 
 KINDS = ("most", "most_in_all", "most_in_a_span", "gap", "repeat", "sum")
 MOST_A_DAY = 40  # As a medicine's file allows.
+_OF_DAYS = ("length", "length_at_most", "end", "weekdays", "per_week", "on_off")
+_TIMES = re.compile(r"\bonce\b|(?<![a-z])x ?(\d)(?: ?doses)?")
 
 
-def as_needed_table(clause: Clause, limits: list[Token], medicine: str) -> dict[str, Any]:
-    """The [as_needed] table. Of several limits, the strictest holds."""
+class Caution(NamedTuple):
+    """What the read-back says of a limit. `key` is in the catalogue's [label] table."""
+
+    key: str
+    words: str
+
+
+def as_needed_table(
+    clause: Clause, limits: list[Token], medicine: str
+) -> tuple[dict[str, Any], list[Caution]]:
+    """The [as_needed] table, and what it leaves out. Of several limits, the strictest holds."""
     table: dict[str, Any] = {"amount": str(clause.amount)} if clause.amount else {}
     gap = _gap(clause, limits)
     if gap:
         table["gap"] = f"{gap} min" if gap % 60 else f"{gap // 60} h"
-    counts = [_doses_within(x, clause.amount, medicine) for x in limits if x.kind == "most"]
+    daily = {x.text: _doses_within(x, clause.amount, medicine) for x in limits if x.kind == "most"}
+    counts = [count for count in daily.values() if count is not None]
     if clause.per_day:
         counts.append(clause.per_day[1])
-    elif (clause.slots or clause.is_daily) and not (gap or counts):
+    elif (clause.slots or clause.is_daily) and not (gap or daily):
         counts.append(len(clause.slots) or 1)
-    if known := [count for count in counts if count is not None]:
-        if min(known) < 1:
+    cautions = [_unchecked(words) for words, count in daily.items() if count is None]
+    cautions += [_unchecked(x.text) for x in limits if x.kind in ("most_in_a_span", "sum")]
+    # A limit with no span is taken as a day's, unless a day has its own or could never reach it.
+    reachable = 0 if counts else min(MOST_A_DAY, DAY_S // 60 // max(gap, 1))
+    for words, count in _limits_with_no_span(clause, limits, medicine).items():
+        if count and count <= reachable:
+            counts.append(count)
+            cautions.append(Caution("limit_taken_as_daily", words))
+        else:
+            cautions.append(_unchecked(words))
+    if counts:
+        if min(counts) < 1:
             raise Unclear("contradiction", clause.words)
-        table["most_a_day"] = min(*known, MOST_A_DAY)
-    return table
+        table["most_a_day"] = min(*counts, MOST_A_DAY)
+    return table, cautions
+
+
+def _unchecked(words: str) -> Caution:
+    return Caution("limit_not_checked", words.strip("(), "))
+
+
+def _limits_with_no_span(
+    clause: Clause, limits: list[Token], medicine: str
+) -> dict[str, int | None]:
+    """The doses that "max 3 doses" or "may repeat once" allows, by its words. None if unknown."""
+    found: dict[str, int | None] = {}
+    for limit in limits:
+        if limit.kind == "most_in_all":
+            found[limit.text] = _doses_within(limit, clause.amount, medicine)
+        elif limit.kind == "repeat" and (times := _TIMES.search(limit.text.lower())):
+            is_besides_the_first = "repeat" in limit.text.lower() and "doses" not in times[0]
+            found[limit.text] = int(times[1] or 1) + is_besides_the_first
+    if clause.total_doses:
+        found[clause.words] = clause.total_doses
+    return found
+
+
+def of_days(tokens: list[Token], clause: Clause, is_alone: bool) -> list[Caution]:
+    """A caution for each limit on the days of an as-needed medicine, such as "for up to 7 days".
+
+    Unless it `is_alone`, the label has regular doses too, and only the clause's own limits count.
+    """
+    kinds = [kind for kind in _OF_DAYS if is_alone or kind in clause.kinds]
+    return [_unchecked(token.text) for token in tokens if token.kind in kinds]
 
 
 def _gap(clause: Clause, limits: list[Token]) -> int:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import date, timedelta
 
-from hub.authoring.directions import times
+from hub.authoring.directions import day_totals, times
 from hub.authoring.directions.clauses import slots_of
 from hub.authoring.directions.label import MAX_LABEL, Label
 from hub.authoring.directions.timetable import Answers
@@ -25,6 +25,8 @@ def with_answer(
     answers: Answers, text: str, label: Label, home: Home, today: date
 ) -> Answers | None:
     """`answers` with what a reply gives. None if the reply holds anything else."""
+    if label.doubt and (answer := day_totals.answer_in(text[:MAX_LABEL], label.doubt)):
+        return replace(answers, each_or_day=answer)
     chatter = word_list("english")["words"]["in_a_reply"].split()
     text = _BARE_DATE_JA.sub(r"\1から", tidied(text[:MAX_LABEL]))
     tokens = [x for x in tokens_of(text) if x.text.lower() not in chatter]

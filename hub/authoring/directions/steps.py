@@ -434,8 +434,7 @@ def _share_day_total(clause: Clause) -> None:
     count = len(clause.slots) or (clause.per_day or (1, 1))[1]
     if not clause.amount or count == 1:
         return
-    is_each = clause.words.find("1回") >= 0 and "day_total" not in clause.kinds
-    if (clause.divided and not is_each) or "day_total" in clause.kinds:
+    if (clause.divided and not clause.is_each) or "day_total" in clause.kinds:
         clause.amount = clause.amount.shared_among(count)
-    elif clause.is_day_total and clause.amount.high > 1:
+    elif clause.is_day_total and clause.amount.high > 1 and clause.words.isascii():
         raise Unclear("each_or_in_all", clause.words)

@@ -13,7 +13,7 @@ from hub.authoring.directions.tokens import Unclear
 from hub.home.model import HOUR
 from hub.home.times import DAY_S
 
-Missing = Literal["", "name", "times", "first_time", "weekdays", "first_day"]
+Missing = Literal["", "name", "each_or_day", "times", "first_time", "weekdays", "first_day"]
 _Group = tuple[bool, str, str]  # Whether it begins a day later, the meal it waits for, its words.
 ONE_DAY = timedelta(1)
 MOST_A_DAY = 24
@@ -33,6 +33,7 @@ class Answers:
     times: tuple[int, ...] = ()  # In seconds after midnight.
     weekdays: tuple[int, ...] = ()  # Monday is 0.
     first_day: str = ""  # As 2027-01-14.
+    each_or_day: str = ""  # What an amount is of that says neither: "each" dose, or the "day".
     keep_unknown: bool = False  # The unknown words are to be kept as a note.
 
 

@@ -42,6 +42,8 @@ _TEA_AFTER_A_MEAL = re.compile(
     r"(?=$|[,.;]| (?:every|daily|for)\b)"
 )
 _ON_AS_NEEDED = re.compile(r"(?i)\bon(?= (?:prn|(?:as|when|if) (?:needed|required))\b)")
+_UNITS_BY_LETTER = {"T": "錠", "C": "カプセル", "P": "包"}  # "3T" on a Japanese prescription.
+_UNIT_AS_A_LETTER = re.compile(r"(?:(?<=[ 回日]\d)|(?<=[ 回日]\d\d)|(?<=\d\.5))[TCP](?![A-Za-z])")
 _TIMES_A_DAY = {"bd": 2, "bid": 2, "tds": 3, "tid": 3, "qds": 4, "qid": 4}
 _LIMIT_IN_SHORT = re.compile(rf"(?i)\b(up to|max|maximum) ({'|'.join(_TIMES_A_DAY)})\b")
 _DAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,7}"
@@ -167,6 +169,8 @@ def tidied(text: str) -> str:
     text = re.sub(
         rf"[{_KANJI_DIGITS}十]{{1,3}}(?=[日回錠包滴枚時週個]|カプセル|単位)", _in_digits, text
     )
+    if re.search("[ぁ-ヿ一-鿿]", text):
+        text = _UNIT_AS_A_LETTER.sub(lambda x: _UNITS_BY_LETTER[x[0]], text)
     text = re.sub(r"([朝昼夕][・、]?){1,2}[昼夕晩]の?食直?[前後]", _each_meal, text)
     text = re.sub(r"(?i)(?<=[a-z])\(s\)", "s", text)
     text = re.sub(

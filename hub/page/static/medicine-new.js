@@ -56,8 +56,18 @@ function spreadTimes(count) {
   return Array.from({ length: count }, (_, n) => `${String(Math.floor(hours(n))).padStart(2, "0")}:00`);
 }
 
+// Neither is chosen to begin with, since a wrong guess multiplies the dose.
+function eachOrDayPart() {
+  const choice = el("select", { required: "" },
+    el("option", { value: "" }),
+    el("option", { value: "day" }, say.of_the_day),
+    el("option", { value: "each" }, say.of_each_dose));
+  return { node: labelled(say.amount_is_of, choice), read: () => ({ each_or_day: choice.value }) };
+}
+
 // The question for what a label leaves open, and the part of a form that answers it.
-function questionFor({ missing, wanted: [least, most] }) {
+function questionFor({ missing, amount, wanted: [least, most] }) {
+  if (missing === "each_or_day") return [worded(say.ask_each_or_day, { amount }), eachOrDayPart()];
   if (missing === "first_time") return [say.ask_first_time, timesPart(spreadTimes(1))];
   if (missing === "weekdays") return [worded(say.ask_weekdays, { count: least }), weekdaysPart([])];
   if (missing === "times") {
