@@ -29,6 +29,8 @@ class Context:
     answered_by_hand_at: float = -inf  # The last answer on the home's screen or button.
     # By the fact of each `Finding`: what puts its evidence into words, for a carer and for `why`.
     accounts: dict[str, Callable[[], Phrase]] = field(default_factory=dict)
+    # By detector, whether its alarm is open.
+    is_sounding: dict[str, Callable[[], bool]] = field(default_factory=dict)
     flags_to_set: list[tuple[str, str, bool]] = field(default_factory=list)  # Rule, flag, value.
     pillboxes_opened: list[str] = field(default_factory=list)  # Medicines whose `until` just came.
     box_was_for_a_dose: bool = False  # Only while a rule of second_opening.py is evaluated.

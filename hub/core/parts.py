@@ -109,12 +109,13 @@ class Parts:
                 else:
                     self.readers.setdefault(name, []).append(run)
         alarms.link_rules_on_same_alarm(self.ranked)
+        alarms.note_detectors(self.ranked, context)
         if self.empty_house:
             self.empty_house.question = self.rules.get(BACK_HOME)
             self.empty_house.news = self.rules.get(EMPTY_HOUSE)
         if self.not_left:
             self.not_left.run = self.rules.get(NOT_LEFT)
-        self.visits = Visits(context, self.ranked, docs)
+        self.visits = Visits(context, self.signs, self.ranked, docs)
         self.scripts = Scripts(context, self.ranked, docs)
         # By name, what each button that has a meaning of its own means: "done" or "help".
         self.buttons = {s.name: s.means for s in book.home.sensors.values() if s.means}

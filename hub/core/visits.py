@@ -9,8 +9,10 @@ from math import inf
 
 from hub.core.context import Context
 from hub.core.effects import Haste
+from hub.core.evidence import Source
 from hub.core.nudges import firing
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.signs import Signs
 from hub.core.state import Docs, pack, unpack
 from hub.home.times import DAY_S
 from hub.messages.phrase import phrase
@@ -40,7 +42,13 @@ class _Gaps:
 class Visits:
     """Each visit's rule keeps the start of its last visit that has had its notice."""
 
-    def __init__(self, context: Context, rules: list[RunningRule], docs: Docs) -> None:
+    def __init__(
+        self, context: Context, signs: Signs, rules: list[RunningRule], docs: Docs
+    ) -> None:
+        self._signs = signs
+        # The last opening in a visit's time that may have been the resident's going out.
+        self._left_at: float = docs.get(DOC, {}).get("left_at", 0)
+        self._awaits_sign = False  # A sign indoors would show that an opening was no leaving.
         self._context = context
         self._rules = [run for run in rules if run.rule.visitor]
         self._doors = context.home.outside_doors
@@ -55,8 +63,10 @@ class Visits:
     def step(self, changed: Mapping[str, Fact]) -> bool:
         """Work out `one_is_in_its_time`, and give the notices that are due. True if it looked."""
         clock = self._context.clock
-        if self.wake > clock.now and not (self._rules and any(d in changed for d in self._doors)):
+        has_news = self._rules and any(door in changed for door in self._doors)
+        if self.wake > clock.now and not (has_news or (self._awaits_sign and self._signs.fresh)):
             return False
+        self._awaits_sign = False
         self._follow_gaps()
         self.one_is_in_its_time = False
         self.wake = clock.now + LOOK_AHEAD_S if self._rules else inf
@@ -111,14 +121,17 @@ class Visits:
         return not any(any(visits.spans(start, None, span.start, home, {})) for start in starts)
 
     def _give_notice(self, run: RunningRule, span: Span, *, was_known_in_time: bool) -> None:
-        """Record that someone came as soon as a door opens, or else how the visit's time ended."""
+        """Record that someone came as soon as that is seen, or else how the visit's time ended."""
         context, clock = self._context, self._context.clock
         opens_at, closes_at = clock.steady(span.start - SLACK_S), clock.steady(span.end + SLACK_S)
         openings = ((context.facts[door].last_at.get("on", -inf), door) for door in self._doors)
         opened_at, door = max(openings, default=(-inf, ""))
         details = {}
         if opens_at <= opened_at <= closes_at:
-            outcome = "came"
+            outcome = "came" if self._has_come_in(opened_at, opens_at) else "unsure"
+            if outcome == "unsure" and clock.now < closes_at:
+                self._awaits_sign = True
+                return
             details = {"door": door, "at": context.at(opened_at).isoformat()}
         elif clock.now < closes_at:
             return
@@ -138,10 +151,35 @@ class Visits:
             until=end.isoformat(),
             **details,
         )
-        to = run.rule.to if outcome in ("nobody", "unseen") else ()
+        to = run.rule.to if outcome in ("nobody", "unseen", "unsure") else ()
         run.outbox.notice_to(to, NOTICE_KIND, text, rule=run.rule.name, due=start)
         run.record.last_visit = span.start
         run.save()
+
+    def _has_come_in(self, opened_at: float, opens_at: float) -> bool:
+        """Whether an opening was more than the resident's going out, or coming back from that."""
+        signs, last = self._signs, self._context.last_sign
+        if not (last and self._has_motion_to_go_by(opened_at)) or self._context.facts[AWAY].on:
+            return True  # The door is all that there is to go by.
+        if signs.is_arrival:
+            return self._left_at < opens_at
+        if not last.at_outside_door and last.seen_at >= opened_at:
+            return True
+        self._left_at = opened_at
+        self._save()
+        return False
+
+    def _has_motion_to_go_by(self, opened_at: float) -> bool:
+        """Whether a motion sensor that no pet sets off has come on within a day of this time."""
+        return any(
+            self._context.facts[name].last_at.get("on", -inf) > opened_at - DAY_S
+            for name, source in self._signs.sources.items()
+            if source is Source.MOTION
+        )
+
+    def _save(self) -> None:
+        doc = {"version": VERSION, "gaps": pack(self._gaps), "left_at": self._left_at}
+        self._context.save(DOC, lambda: doc, Haste.SOON)
 
     def _follow_gaps(self) -> None:
         """Note when someone begins, or ceases, to be able to come in unnoticed."""
@@ -153,7 +191,7 @@ class Visits:
         if gaps.since_at is not None and now - gaps.since_at > LONGEST_BLIND_S:
             gaps.long_since_at, gaps.long_until_at = gaps.since_at, now
         gaps.since_at = min(since, default=None)
-        self._context.save(DOC, lambda: {"version": VERSION, "gaps": pack(gaps)}, Haste.SOON)
+        self._save()
 
     def _could_have_missed_it(self, opens_at: float, closes_at: float) -> bool:
         """Whether the hub was off, or a door unwatched, for enough of this time to hide a visit."""

@@ -76,7 +76,10 @@ class Absence:
         back = phrase("silence.off_missed" if news else "silence.off", span=span, news=news)
         if self._context.home.watch is None:
             return back
-        return phrase("silence.and_seen", text=back, seen=carer.last_seen(self._context))
+        last = self._context.last_sign
+        is_from_then = last and untold["from_at"] < last.seen_at < untold["to_at"]
+        key = "silence.and_kept" if is_from_then else "silence.and_seen"
+        return phrase(key, text=back, seen=carer.last_seen(self._context))
 
     def _late_doses(self, untold: Doc) -> list[Text]:
         """A line for each time whose doses are being asked for late."""

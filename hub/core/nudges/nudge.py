@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from math import inf
 
+from hub.core import evacuation
 from hub.core.context import Context
 from hub.core.nudges import carer, standby
 from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
@@ -418,6 +419,8 @@ class Nudge:
         """Say a nudge that is due, or hold it for quiet hours. If held, returns when they end."""
         firing, rule = self.firing, self._rule
         to = [name for name in firing.to if name not in firing.already_sent_to]
+        if evacuation.holds_back(rule, self._context) and self._outputs_at_home(to):
+            return self._hold_for_evacuation(to)
         carers = [name for name in to if name in self._context.home.carers]
         is_exempt = firing.ignores_quiet or rule.priority == "high" or rule.medicine is not None
         obeys_quiet = not is_exempt and carers != to
@@ -436,6 +439,16 @@ class Nudge:
         self.move(Move.PASS)
         self._context.emit(Dropped(self._context.at(), rule.name, "quiet"))
         return inf
+
+    def _hold_for_evacuation(self, to: list[str]) -> float:
+        """Send the nudge only to carers and devices. Returns when to try the house again."""
+        firing, at_home = self.firing, self._outputs_at_home(to)
+        if others := [name for name in to if name not in at_home]:
+            firing.already_sent_to += others
+            self.changed = True
+            delivery = self._new_delivery("nudge", firing.text, self._by_duty(others))
+            self._outbox.deliver(delivery, self._keeps_s, series="ahead")
+        return self._context.clock.now + evacuation.LOOK_AGAIN_S
 
     def _take_turn(self) -> float:
         """Note that the nudge's turn to be said has come. Returns when that turn was due."""

@@ -5,8 +5,11 @@ alarm and one all-clear. Every length of time is in hub/triggers/alarms.py.
 """
 
 from collections.abc import Iterable
+from functools import partial
 from math import inf
 
+from hub.core import evacuation
+from hub.core.context import Context
 from hub.core.nudges import carer, content
 from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.running_rule import RunningRule
@@ -68,7 +71,7 @@ def give_all_clear(run: RunningRule, nudge: Nudge) -> None:
         title=run.rule.title,
         since=context.at(firing.first_at).isoformat(),
         at=context.at(firing.stopped_at).isoformat(),
-        seen=carer.last_seen(context),
+        seen=_seen(run, firing),
     )
     nudge.tell("resolved", text, firing.awaiting_all_clear)
     firing.awaiting_all_clear = []
@@ -100,11 +103,28 @@ def _ring(run: RunningRule, nudge: Nudge) -> None:
         title=run.rule.title,
         since=context.at(firing.first_at).isoformat(),
         state=_standing(run, firing, is_first=is_first),
-        seen=carer.last_seen(context),
+        seen=_seen(run, firing),
     )
     told = _just_told_by_own_rule(run, "nudge", "escalation")
     is_late = is_first and firing.rung_at - firing.first_at > LATE_S
     nudge.tell("escalation", text, [name for name in carers if name not in told], late=is_late)
+
+
+def _seen(run: RunningRule, firing: Firing) -> Phrase:
+    seen = carer.last_seen(run.context)
+    return evacuation.with_going_out(seen, run.rule.alarm or "", firing.first_at, run.context)
+
+
+def _is_sounding(run: RunningRule, sensor: str) -> bool:
+    """Whether a detector's alarm is open, or about to be. Not if a carer has paused it."""
+    return bool(run.nudge or (run.context.facts[sensor].on and not run.record.paused))
+
+
+def note_detectors(runs: list[RunningRule], context: Context) -> None:
+    """Let the rest of the core ask which detectors are sounding."""
+    context.is_sounding = {
+        run.rule.alarm: partial(_is_sounding, run, run.rule.alarm) for run in runs if run.rule.alarm
+    }
 
 
 def _standing(run: RunningRule, firing: Firing, *, is_first: bool) -> Phrase:

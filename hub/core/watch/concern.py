@@ -108,6 +108,12 @@ class Concern:
         by = self.run and self.run.record.answered_by
         return (by or "").partition(" ")[0] in _RESIDENTS_WAYS
 
+    @property
+    def may_be_residents_answer(self) -> bool:
+        """The same, or it named no carer and came before any had been told."""
+        by = (self.run and self.run.record.answered_by) or ""
+        return self.was_answered_at_home or not (self.has_reached_carers or by.startswith("carer"))
+
     def begin(self, cause: Spell) -> None:
         """A spell has reached its limit, so the finding comes true and its rule asks."""
         self.cause = cause
@@ -149,7 +155,7 @@ class Concern:
             return False
         if not (self.cause and record.state_is_true) or self.run.nudge or record.paused:
             return False
-        if not self.was_answered_at_home:
+        if not self.may_be_residents_answer:
             teaches = is_done
         else:
             is_in_time = now - self._raised_at <= SOON_S

@@ -1,13 +1,42 @@
 """Tells a carer what the sensors last showed of someone who has been still for too long."""
 
+from dataclasses import dataclass
+
 from hub.core.context import Context
-from hub.core.evidence import Sign, Source
+from hub.core.evidence import Proof, Sign, Source
 from hub.core.nudges import carer
 from hub.core.pet_motion import PetMotion, Run
 from hub.core.signs import LONGEST_HOLD_S, Signs
+from hub.core.state import Doc, pack, unpack
+from hub.home.model import HOUR
 from hub.messages.phrase import Phrase, phrase
 
 A_WHILE_S = 10 * 60  # A sensor that has been on this long has somebody lying or sitting on it.
+ALONE_S = 2 * HOUR  # A sensor that alone has shown movement for this long may be faulty.
+
+
+@dataclass(slots=True)
+class OneSensor:
+    """Follows how long all signs have come from one sensor."""
+
+    since_at: float = 0
+    last: Doc | None = None
+    other: Doc | None = None  # The last sign from any other sensor.
+
+    def hear(self, sign: Sign) -> None:
+        if not self.last or self.last["sensor"] != sign.sensor:
+            self.since_at, self.other = sign.seen_at, self.last
+        self.last = pack(sign)
+
+    def doubt(self, context: Context) -> list[Phrase]:
+        """A sentence on the sensor and the last other sign, if it has been alone for hours."""
+        if not (self.last and self.other):
+            return []
+        last, other = unpack(Sign, self.last), unpack(Sign, self.other)
+        if last.proof == Proof.HAND or last.seen_at - self.since_at < ALONE_S:
+            return []
+        when = carer.when(other.seen_at, context)
+        return [phrase("watch.account.alone", name=last.sensor, room=other.room, when=when)]
 
 
 def sentences(parts: list[Phrase]) -> Phrase:

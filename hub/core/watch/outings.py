@@ -2,6 +2,7 @@
 
 from math import inf
 
+from hub.core import evacuation
 from hub.core.context import Context
 from hub.core.evidence import Proof, Sign
 from hub.core.facts.house import House
@@ -44,10 +45,13 @@ class Outings:
         self._door: str = saved.get("door", "")
         # A use of the door that is not asked about unless they stay out.
         self._errand = stored_spell(saved.get("errand"))
+        # When the question at the door was last answered at home.
+        self._answered_at: float = saved.get("answered_at", 0)
 
     def packed(self) -> Doc:
         spells = {"out": self._out, "errand": self._errand}
-        doc = {"odd": self.odd.packed(), "too_long": self.too_long.packed(), "door": self._door}
+        doc: Doc = {"odd": self.odd.packed(), "too_long": self.too_long.packed()}
+        doc |= {"door": self._door, "answered_at": self._answered_at}
         return doc | {name: pack(spell) for name, spell in spells.items() if spell}
 
     @property
@@ -70,7 +74,8 @@ class Outings:
         self._out = self._out or Spell(Measure.OUT, "", sign.seen_at)
         self._door = sign.sensor
         minute = local_minute(self._context.at(sign.seen_at))
-        if is_arrival or self.odd.cause or self._errand or not self._is_odd(minute):
+        is_coming_in = is_arrival and not self._follows_answer(sign.seen_at)
+        if is_coming_in or self.odd.cause or self._errand or not self._is_odd(minute):
             return
         leaving = Spell(Measure.OUT, "", sign.seen_at)
         self._out.teaches = False  # Only `leaving` may be learned, and only on a carer's word.
@@ -78,6 +83,10 @@ class Outings:
             self._errand = leaving
         else:
             self.odd.begin(leaving)
+
+    def _follows_answer(self, at: float) -> bool:
+        """Whether the question at the door was answered at home just before this time."""
+        return bool(self._answered_at) and 0 <= at - self._answered_at < CONFIRMING_S
 
     def hear_indoors(self, sign: Sign) -> None:
         """Take in a sign of a person indoors. A weak one does not show that they are back."""
@@ -144,7 +153,7 @@ class Outings:
 
     def follow_answers(self) -> bool:
         """Act on this step's answers. True if one shows that the resident is indoors."""
-        now, leaving = self._context.clock.now, self.odd.cause
+        now = self._context.clock.now
         was_answered = self.too_long.follow_answer()
         concern = self.too_long
         if self.odd.follow_answer(resident_teaches=False):
@@ -152,11 +161,13 @@ class Outings:
         if not was_answered:
             return False
         self._out = Spell(Measure.OUT, "", now, teaches=False)
+        if concern is self.odd and concern.may_be_residents_answer:
+            self._answered_at = now
+            door = self._context.facts.get(self._door)
+            if (door and door.on) or not concern.was_answered_at_home:  # They may yet walk out.
+                self._errand = Spell(Measure.OUT, "", now, teaches=False)
+                return False
         if not concern.was_answered_at_home:
-            return False
-        door = self._context.facts.get(self._door)
-        if leaving and door and door.on:  # They may yet walk out, and leave it open.
-            self._errand = Spell(Measure.OUT, "", now, teaches=False)
             return False
         self._out = None
         return True
@@ -187,7 +198,14 @@ class Outings:
             again = carer.when(self._door_used_at, context)
             since.insert(0, phrase("watch.account.door_again", door=self._door, when=again))
         key = "watch.account.odd_unsure" if since else "watch.account.odd"
-        odd = phrase(key, door=self._door, when=carer.when(leaving.began_at, context))
+        opened_at = leaving.began_at
+        if self._follows_answer(opened_at):
+            answered = carer.when(self._answered_at, context)
+            since.insert(0, phrase("watch.account.answered", when=answered))
+            door = context.facts.get(self._door)
+            opened_at = min(opened_at, door.last_at.get("on", inf) if door else inf)
+        since += evacuation.as_reason(opened_at, context)
+        odd = phrase(key, door=self._door, when=carer.when(opened_at, context))
         return last_seen.sentences([odd, *since, *wording.downtime(leaving, context)])
 
     def _weak_signs_since(self, leaving: Spell) -> list[Phrase]:

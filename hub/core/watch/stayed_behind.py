@@ -18,7 +18,6 @@ from hub.core.signs import CONFIRMING_S, DOORSTEP_S, ROAMING_S, Signs
 from hub.core.state import Doc, Docs, pack, unpack
 from hub.core.watch import wording
 from hub.home.model import HOUR
-from hub.home.times import DAY_S
 from hub.messages.phrase import phrase
 from hub.triggers.scene import LEFT_EMPTY
 
@@ -139,8 +138,7 @@ class StayedBehind:
 
     def _is_long_news(self, run: Run) -> bool:
         is_long = run.outlasts_a_pet and run.last_at - run.began_at >= LONG_MOVEMENT_S
-        is_news = run.last_at >= (self._memory.told_at or -inf) + DAY_S
-        return self._context.home.pets and is_long and is_news
+        return self._context.home.pets and is_long and self._memory.told_at is None
 
     @property
     def _is_door_dead(self) -> bool:

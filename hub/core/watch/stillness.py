@@ -64,6 +64,7 @@ class Stillness:
         self._last_counted = unpack(Sign, saved["sign"]) if "sign" in saved else None
         # The last strong sign, or a later one in the same room.
         self._last_strong = unpack(Sign, saved["strong"]) if "strong" in saved else None
+        self._one_sensor = unpack(last_seen.OneSensor, saved.get("one_sensor", {}))
 
     def packed(self) -> Doc:
         docs = {spell.measure: pack(spell) for spell in self._spells}
@@ -71,7 +72,7 @@ class Stillness:
             docs["sign"] = pack(self._last_counted)
         if self._last_strong:
             docs["strong"] = pack(self._last_strong)
-        return self.concern.packed() | docs
+        return self.concern.packed() | docs | {"one_sensor": pack(self._one_sensor)}
 
     @property
     def _spells(self) -> list[Spell]:
@@ -88,6 +89,7 @@ class Stillness:
     def hear(self, sign: Sign, *, has_gone_out: bool) -> None:
         """Take in a sign of a person. It ends the time unseen, and perhaps the stay in a room."""
         cause = self.concern.cause
+        self._one_sensor.hear(sign)
         if self._is_stray(sign) or (cause and not self._answers(sign, cause)):
             return
         if cause:
@@ -233,6 +235,7 @@ class Stillness:
             seen=seen,
             usual=last_seen.sentences(
                 [
+                    *self._one_sensor.doubt(context),
                     *wording.downtime(cause, context),
                     *self._sight.doubts(),
                     wording.usual(cause, self._habits, context),
