@@ -1,6 +1,7 @@
 """Takes back a dose that is marked as taken: "I have not taken it", and "undo"."""
 
 from dataclasses import replace
+from math import inf
 
 from hub.authoring.dose_commands import (
     JUST_NOW_S,
@@ -19,6 +20,7 @@ from hub.messages.events import Closed
 from hub.store.history import Past
 from hub.triggers.book import Rule
 from hub.triggers.medicine import (
+    LATE_ANSWER_S,
     OPEN_S,
     SAME_TIME_S,
 )
@@ -37,10 +39,19 @@ def not_taken(request: Request, rules: list[Rule], chosen: list[Option], facts: 
         doses = list({dose.rule: dose for dose in doses}.values())  # The last of each medicine.
     taken = [dose for dose in doses if dose.outcome == "taken"]
     if not taken:
-        return Answer("done", facts.words("not_marked")), Memory(undo=())
+        return _settle_unknown(doses, is_named=bool(request.which or chosen), facts=facts)
     return _take_back_the_latest(
         taken, was_chosen=bool(chosen), is_it=not request.noun, facts=facts
     )
+
+
+def _settle_unknown(doses: list[KnownDose], *, is_named: bool, facts: Facts) -> Outcome:
+    """Record as missed what the hub could not see. Words that name no time are of a recent dose."""
+    since = -inf if is_named else facts.turn.now - LATE_ANSWER_S
+    unknown = [x for x in doses if x.outcome == "unknown" and x.due.timestamp() >= since]
+    if not unknown:
+        return Answer("done", facts.words("not_marked")), Memory(undo=())
+    return _take_back([x.entry for x in unknown if x.entry], facts, ask_first=False)
 
 
 def with_those_not_taken(taken: Outcome, request: Request, facts: Facts) -> Outcome:

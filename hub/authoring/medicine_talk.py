@@ -439,7 +439,7 @@ def _run_out(request: Request, rules: list[Rule], chosen: list[Option], facts: F
 
 def _correct(
     request: Request, rules: list[Rule], chosen: list[Option], memory: Memory, facts: Facts
-) -> Outcome:
+) -> Outcome | None:
     if request.kind == "move":
         return dose_skips.move(request, rules, chosen, facts)
     if request.kind == "withhold":

@@ -156,10 +156,15 @@ def _is_correction(before: DoseEntry | None, after: DoseEntry) -> bool:
 
 
 def totals(doses: Iterable[DoseEntry]) -> dict[str, Counter[str]]:
-    """For each medicine, by its name: how many doses were "due", and each of COUNTS."""
+    """For each medicine, by its name: how many doses were "due", and each of COUNTS.
+
+    Names that differ only in case, width or spaces are one medicine, under its first spelling.
+    """
+    spellings: dict[str, str] = {}
     found: dict[str, Counter[str]] = {}
     for entry in doses:
-        counts = found.setdefault(entry.medicine, Counter())
+        plain = "".join(unicodedata.normalize("NFKC", entry.medicine).casefold().split())
+        counts = found.setdefault(spellings.setdefault(plain, entry.medicine), Counter())
         if entry.was_taken_back:
             continue
         counts["held" if entry.was_left_on_hold else entry.outcome] += 1

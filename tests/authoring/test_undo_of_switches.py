@@ -39,3 +39,11 @@ def test_the_reply_to_a_return_names_a_weekly_dose_of_the_time_away(home):
     reply = home.wait_until("15:00").say("Mum is back home", "yes").reply
     assert "1 patch of Fentanyl was due on Wednesday" in reply
     assert "Warfarin" not in reply
+
+
+def test_not_taken_makes_an_unknown_dose_missed(home):
+    home.wait_until("17:00").hub.now += 14 * 3600 - 1800  # The hub sees nothing of the night.
+    home.wait_until("06:40", day=14)
+    assert "novomix 13 18:00 unknown" in home.record()
+    home.say("She didn't take last night's novomix")
+    assert "novomix 13 18:00 missed" in home.record()

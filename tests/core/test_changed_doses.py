@@ -1,5 +1,7 @@
 """Doses around a return home, a new prescription, and an opening for another medicine."""
 
+from dataclasses import replace
+
 import pytest
 
 from hub.reports.doses import totals
@@ -85,3 +87,11 @@ def test_an_extra_dose_that_is_taken_back_is_in_no_total():
     assert totals(cabinet.entries())["Warfarin 3 mg"] == {"due": 1, "taken": 2, "too_soon": 1}
     cabinet.command("correct", "w", outcome="not_taken")
     assert totals(cabinet.entries())["Warfarin 3 mg"] == {"due": 1, "taken": 1}
+
+
+def test_two_spellings_of_a_medicine_have_one_total():
+    cabinet = Cabinet(warfarin())
+    open_box_at(cabinet, 10, "19:02")
+    [dose] = cabinet.entries()
+    found = totals([dose, replace(dose, medicine="warfarin 3mg")])
+    assert found == {"Warfarin 3 mg": {"due": 2, "taken": 2}}
