@@ -71,8 +71,8 @@ class Assistant:
                 return turn.answer("refused", "cannot_save")
             said = answer.reply or talk.last_reply
             after = replace(dialogue.talk, language=language, last_reply=said, at=now)
-            answer, waiting = unfinished.follow(text, talk, after, answer, turn)
-            self._keep(session, replace(after, unfinished=waiting, awaits_yes=answer.confirm))
+            answer, after = unfinished.follow(text, talk, after, answer, turn)
+            self._keep(session, replace(after, awaits_yes=answer.confirm))
             return answer
 
     def _dialogue(self, turn: Turn, talk: Talk) -> Dialogue | FromAfar:

@@ -11,6 +11,7 @@ from hub.authoring import away_talk
 from hub.authoring.away_talk import Outcome
 from hub.authoring.intent import Ask, Help, Intent, Reply, Tell, Topic
 from hub.authoring.news_reading import End, News
+from hub.authoring.reading.vocabulary import is_japanese
 from hub.authoring.state import Proposal, Talk
 from hub.authoring.turn import Turn
 from hub.core.nudges.built_in import HELP
@@ -60,6 +61,8 @@ def hear(text: str, intent: Intent, turn: Turn) -> Outcome | None:
         return _with_word_on_medicines(_about_stay(news, turn), news, text, turn)
     if is_false_alarm or (news.says("all_right") and _may_take_back(news, is_call, turn)):
         return _offer_to_close(turn)
+    if news.says("no_hospital") and news.says("all_right") and not _alarms(turn):
+        return _said("news.all_right", turn)
     return _about_emergency(text, turn) if is_emergency and not is_call else None
 
 
@@ -108,6 +111,21 @@ def message_home(text: str, turn: Turn) -> Tell | None:
     words, is_instruction = news.message_home
     said = turn.wording("news.please", words=words) if is_instruction else words
     return Tell(said[:1].upper() + said[1:])
+
+
+def has_its_own_time(text: str, turn: Turn) -> bool:
+    """Whether a message's time is part of it, as in "tell Mum to rest and I'll ring at ten"."""
+    return _news(text, turn).mentions("own_time")
+
+
+def not_to_take(text: str, turn: Turn) -> tuple[str, str] | None:
+    """The order to skip a dose and the message home, for "tell Mum not to take it tonight"."""
+    found = _news(text, turn).not_to_take if turn.actor.role == "carer" else None
+    if not found or not _is_of_medicines(_news(found, turn), found, turn):
+        return None
+    own = " ".join("your" if word in ("her", "his") else word for word in found.split())
+    order = f"{found}は飛ばして" if is_japanese(text) else f"skip {found}"
+    return order, turn.wording("from_afar.do_not_take", words=own)
 
 
 def _is_of_medicines(news: News, text: str, turn: Turn) -> bool:
@@ -159,10 +177,15 @@ def _seconds_until(end: End, turn: Turn) -> int | None:
     if end.day is None:
         return end.seconds
     second, is_today = end.second, end.day == turn.local.date()
-    if second is None and end.part and not is_today:
+    now = turn.local.hour * HOUR + turn.local.minute * 60
+    if second is None and end.part:
         # It ends as that part of the day begins, so that none of its doses rests.
         starts = {"afternoon": 12 * HOUR, "evening": 17 * HOUR}
         second = starts.get(end.part, turn.home.times.morning.start)
+        if is_today and second <= now:  # That part has begun, and she is not home yet.
+            second = min(now + HOUR, 24 * HOUR - 60)
+    elif second is not None and is_today and second <= now < second + 12 * HOUR < 24 * HOUR:
+        second += 12 * HOUR  # "Until 7", said at noon.
     if second is None:
         # "Home today" with an end in the evening would hide that she has yet to say so.
         return None if is_today else ceil(end_on(end.day, turn.home, turn.now) - turn.now)

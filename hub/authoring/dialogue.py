@@ -79,7 +79,7 @@ class Dialogue:
             self.talk = replace(self.talk, said_since=since)
         try:
             try:
-                return self._begin_a_list(text) or self._hear(text)
+                return self._begin_a_list(text) or self._hear_in_a_list(text)
             except dose_gate.IsADose as dose:
                 return self._as_a_medicine(dose.words)
         except Question as question:  # About an order. `drafting` asks those about a reminder.
@@ -94,14 +94,47 @@ class Dialogue:
         turn = self._turn
         if turn.is_resident or not (parts := pasted_lists.parted(text, turn)):
             return None
-        labels, stops = parts
-        entering = new_medicine.NewMedicine(turn, None, self._confirm)
-        answer = entering.begin(labels)
-        self.talk = Talk(stops=stops)
-        if stops and entering.entry:
-            later = turn.wording("from_afar.stops_come_last", lines=list(stops))
-            answer = replace(answer, reply=f"{later}\n{answer.reply}")
-        return self._entered(entering, answer)
+        turn.require(Act.MANAGE_PROTECTED_RULE)
+        return self._next_line(tuple(parts.stops), tuple(parts.labels), *parts.remarks)
+
+    def _next_line(self, stops: tuple[str, ...], labels: tuple[str, ...], *said: str) -> Answer:
+        """Ask about the first of a list's stops, or else begin its labels. `said` goes before."""
+        turn = self._turn
+        self.talk, answer = Talk(), Answer("done", "")
+        if stops:
+            heard = medicine_talk.hear(stops[0], turn, {})
+            if not (heard and heard[0].status == "ask"):
+                why = heard[0].reply if heard else ""
+                unclear = why or turn.wording("from_afar.stop_unclear", line=stops[0])
+                return self._next_line(stops[1:], labels, *said, unclear)
+            answer = heard[0]
+            self.talk = Talk(about_medicines=heard[1], stops=stops, labels=labels)
+        elif labels:
+            entering = new_medicine.NewMedicine(turn, None, self._confirm)
+            answer = self._entered(entering, entering.begin("\n".join(labels)))
+        return replace(answer, reply="\n".join(filter(None, (*said, answer.reply))))
+
+    def _hear_in_a_list(self, text: str) -> Answer:
+        """Hear a turn, and go on to the next line of a list if the turn settles the one in hand."""
+        turn, talk = self._turn, self.talk
+        if (talk.stops or talk.entry) and pasted_lists.asks_to_skip(text):
+            if talk.entry and not talk.entry.interview:
+                entering = new_medicine.NewMedicine(turn, talk.entry, self._confirm)
+                return self._entered(entering, entering.skip())
+            return self._next_line(talk.stops[1:], talk.labels, turn.words("dropped"))
+        is_reply = talk.stops and medicine_talk.answers_the_question(
+            text, turn, talk.about_medicines
+        )
+        answer = self._hear(text)
+        if is_reply and answer.status == "ask":
+            self.talk = replace(self.talk, stops=talk.stops, labels=talk.labels)
+        elif is_reply:
+            is_saved = answer.status == "saved"
+            if talk.stops[1:] or talk.labels:  # "Undo" would now be about the next line.
+                said = turn.words("saved") if is_saved else answer.reply
+                answer = self._next_line(talk.stops[1:], talk.labels, said)
+            self.talk = replace(self.talk, is_line_saved=is_saved)
+        return answer
 
     def _as_a_medicine(self, words: str) -> Answer:
         """Enter what may not be an ordinary reminder as a medicine, or ask for it plainly."""
@@ -122,7 +155,7 @@ class Dialogue:
         intents = self._read(text[:MAX_TEXT])
         intent = self._first_intent(text, intents)
         may_be_overdose = overdoses.may_tell_of_one(text, turn)
-        if answer := self._about_away_or_visits(text, intent):
+        if answer := self._skip_and_tell(text, intent) or self._about_away_or_visits(text, intent):
             return answer
         if answer := self._about_news(text, intent, may_be_overdose=may_be_overdose):
             return answer
@@ -142,6 +175,29 @@ class Dialogue:
         answer = self._about_the_rest(text, intents)
         if turn.actor.role == "carer" and answer.reply in map(turn.words, _AT_A_LOSS):
             return replace(answer, reply=turn.joined(answer.reply, turn.wording("news.unchanged")))
+        return answer
+
+    def _skip_and_tell(self, text: str, intent: i.Intent) -> Answer | None:
+        """Take "tell Mum not to take the warfarin tonight" as a skip and a message, or its yes."""
+        turn, talk = self._turn, self.talk
+        self.talk = replace(talk, then_tell="")
+        if talk.then_tell and medicine_talk.answers_the_question(text, turn, talk.about_medicines):
+            order, message, state = text, talk.then_tell, talk.about_medicines
+        elif not isinstance(intent, i.Help) and (asked := carer_news.not_to_take(text, turn)):
+            (order, message), state = asked, {}
+        else:
+            return None
+        if not (heard := medicine_talk.hear(order, turn, state)):
+            return None
+        answer, state = heard
+        self.talk = Talk(about_medicines=state)
+        if answer.status == "ask":
+            self.talk = replace(self.talk, then_tell=message)
+            also = turn.wording("from_afar.and_tell", text=message)
+            return replace(answer, reply=f"{also}\n{answer.reply}")
+        if answer.status == "done" and state.get("undo"):  # A dose has been skipped.
+            told = switches.tell(i.Tell(message), turn, confirmed=True)
+            return replace(answer, reply=turn.joined(answer.reply, told.reply))
         return answer
 
     def _tell_of_too_much(self, text: str) -> Answer:
@@ -277,7 +333,8 @@ class Dialogue:
             return None
         is_untimed = isinstance(intent, i.Create) and not (intent.timing or intent.conditions)
         is_unread = intent is i.Reply.UNREAD
-        is_a_message = (is_untimed or is_unread) and turn.actor.from_afar
+        is_for_now = is_untimed or is_unread or carer_news.has_its_own_time(text, turn)
+        is_a_message = is_for_now and turn.actor.from_afar
         if is_a_message and (message := carer_news.message_home(text, turn)):
             return self._switch(message, confirmed=False)
         is_unasked = isinstance(intent, i.Create) and not intent.asked
@@ -350,20 +407,11 @@ class Dialogue:
         )
 
     def _entered(self, entering: new_medicine.NewMedicine, answer: Answer) -> Answer:
-        stops = self.talk.stops
         if entering.saved and not entering.entry:
-            self.talk = Talk(Stage.CHANGED, revisions=(entering.saved,))
+            self.talk = Talk(Stage.CHANGED, revisions=(entering.saved,), is_line_saved=True)
         else:
-            self.talk = Talk(entry=entering.entry, stops=stops)
-        return self._offer_to_stop(stops, answer) if stops and not entering.entry else answer
-
-    def _offer_to_stop(self, stops: tuple[str, ...], before: Answer) -> Answer:
-        """End a pasted list: read back its first stop, and say that any other is not done."""
-        heard = medicine_talk.hear(stops[0], self._turn, {})
-        answer, state = heard or (Answer("done", ""), {})
-        self.talk = Talk(about_medicines=state)
-        undone = [self._turn.words("not_done", text=line) for line in stops[1 if heard else 0 :]]
-        return replace(answer, reply="\n".join(filter(None, (before.reply, *undone, answer.reply))))
+            self.talk = Talk(entry=entering.entry, is_line_saved=bool(entering.saved))
+        return answer
 
     def _about_reminders(self, text: str, intents: Intents) -> Answer:
         turn, talk = self._turn, self.talk

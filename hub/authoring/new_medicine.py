@@ -201,6 +201,11 @@ class NewMedicine:
             )
         return self._reworded(entry, text, label)
 
+    def skip(self) -> Answer:
+        """Pass over the label in hand."""
+        assert self.entry
+        return self._next(self.entry, self._turn.answer("done", "dropped"))
+
     @property
     def _today(self) -> date:
         return self._turn.local.date()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache
 
-from hub.authoring.away_requests import Language, compiled
+from hub.authoring.away_requests import NOON, Language, compiled
 from hub.authoring.reading.vocabulary import is_japanese, table
 from hub.authoring.reading.words import tidy
 
@@ -65,6 +65,16 @@ class News:
         found = self._find("message", tidy(self._text))
         return (found["words"], bool(found["asks"])) if found else None
 
+    @property
+    def asks_to_undo(self) -> bool:
+        return self._find("undo", tidy(self._text)) is not None
+
+    @property
+    def not_to_take(self) -> str | None:
+        """The dose in "tell Mum not to take the warfarin tonight", without any reason after it."""
+        found = self._find("not_to_take", tidy(self._text))
+        return found["dose"] if found else None
+
     @cached_property
     def stays(self) -> dict[str, str]:
         """Each of STAYS that the message tells of, with the clause that does."""
@@ -82,16 +92,18 @@ class News:
                 said = {name: length[name] for name in ("count", "unit")}
                 return End(seconds=self._language.request("away", said, today).seconds)
             until = self._find("end", whole)
-            words = whole[until.end() :] if until else ""
+            words = whole[until.start() :] if until else ""
         days = [found["until"] for found in self._pattern("when").finditer(words)]
         time = self._find("time", words)
-        if len(days) != 1:
+        is_today = not days and bool(time or self._find("part_of_today", words))
+        if len(days) != 1 and not is_today:
             return End()
-        day = self._language.request("away", {"day": days[0]}, today).day
-        if time:
-            return End(day, self._language.time_of_day(time[time.lastgroup or 0].lower()))
-        parts = (x for x in PARTS if self._find(f"in_the_{x}", words))
-        return End(day, part=next(parts, ""))
+        day = today if is_today else self._language.request("away", {"day": days[0]}, today).day
+        part = next((x for x in PARTS if self._find(f"in_the_{x}", words)), "")
+        if not time:
+            return End(day, part=part)
+        second = self._language.time_of_day(time[time.lastgroup or 0].lower())
+        return End(day, second + NOON if second < NOON and part in PARTS[1:] else second)
 
     @cached_property
     def _statements(self) -> list[str]:

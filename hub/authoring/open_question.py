@@ -2,6 +2,7 @@
 
 from hub.authoring import away_talk, medicine_talk
 from hub.authoring import intent as i
+from hub.authoring.news_reading import News
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.reading.vocabulary import english, is_japanese, japanese
 from hub.authoring.reading.words import keys, split, tidy
@@ -11,6 +12,8 @@ from hub.authoring.turn import Turn
 
 def as_a_reply(text: str, talk: Talk, turn: Turn) -> str:
     """A plain no for "not yet" or "later" while a question is open. Otherwise the text itself."""
+    if News(text, "").asks_to_undo:  # "Oh no, I didn't mean that, undo".
+        return "元に戻して" if is_japanese(text) else "undo"
     if _is_open(talk, turn):
         is_no = _is("not_yet", text) or _intent(text, turn) == i.Respond("snooze")
     else:  # "Later" to the hub's own question is a true snooze: the carer is asked again.

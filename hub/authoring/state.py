@@ -146,12 +146,16 @@ class Talk:
     said: str = ""  # The request in hand, as it was first put.
     said_since: tuple[str, ...] = ()  # The later turns of that request.
     entry: Entry | None = None
-    stops: tuple[str, ...] = ()  # The lines of a pasted list that wait until `entry` is over.
+    stops: tuple[str, ...] = ()  # A pasted list's orders to stop a medicine. The first is in hand.
+    labels: tuple[str, ...] = ()  # Its other lines, which wait until `stops` are over.
+    is_line_saved: bool = False  # This turn has saved the stop or the label that was in hand.
+    then_tell: str = ""  # A message home that goes with the skip that waits for a yes.
     proposal: Proposal | None = None
     about_medicines: dict[str, Any] = field(default_factory=dict)  # The state of medicine_talk.
     held: Held | None = None
     awaits_yes: bool = False  # The last reply asked for a yes or a no.
     unfinished: str = ""  # The request that waits for a yes, in its own words. It outlasts a lapse.
+    unfinished_lines: tuple[str, ...] = ()  # The stops and labels that wait. They outlast it too.
     last_reply: str = ""
     at: float = 0
 
@@ -171,7 +175,9 @@ class Conversations:
         talk = self._file(session).read(lambda stored: from_json(Talk, stored))
         if talk is None:
             return Talk()
-        return talk if abs(now - talk.at) <= FORGET_AFTER_S else Talk(unfinished=talk.unfinished)
+        if abs(now - talk.at) <= FORGET_AFTER_S:
+            return talk
+        return Talk(unfinished=talk.unfinished, unfinished_lines=talk.unfinished_lines)
 
     def keep(self, session: str, talk: Talk) -> None:
         file = self._file(session)

@@ -110,12 +110,10 @@ def test_a_discharge_letter_is_gone_through_line_by_line(home):
 Amoxicillin 500mg capsules, one three times a day for 5 days
 STOP warfarin
 Apixaban 2.5mg twice a day"""
-    assert "STOP warfarin" in reply(home, letter)
-    assert "Apixaban" in reply(home, "8am, 2pm and 8pm", "yes")
-    last = reply(home, "8am and 8pm", "yes")
-    assert "Warfarin 1 mg: no more doses" in last and "NOT done" not in last
+    assert "Warfarin 1 mg: no more doses" in reply(home, letter)
     assert home.coming("warfarin", 1)
-    reply(home, "yes")
+    for words in ("yes", "8am, 2pm and 8pm", "yes", "8am and 8pm", "yes"):
+        assert "NOT done" not in reply(home, words)
     assert not home.coming("warfarin", 1)
     assert {"amoxicillin", "apixaban"} <= {
         x.stem.split("_")[0] for x in home.folder.rules.iterdir()
