@@ -53,14 +53,20 @@ def needs_a_rule(order: Order) -> bool:
     return bool(order.target) if isinstance(order, Respond) else True
 
 
+def _matching(order: Order, rules: list[Rule], turn: Turn) -> Matches:
+    """The rules that an order's words fit. For a pause, "the insulin" is also NovoMix."""
+    found = matching_rules(order.target, rules, turn.home)
+    if found.rules or not isinstance(order, Pause):
+        return found
+    named = medicines_named_in(order.target, [rule for rule in rules if rule.medicine])
+    return Matches([turn.rules[name] for name in named], True) if named else found
+
+
 def rules_for(order: Order, turn: Turn) -> Matches:
     if isinstance(order, Delete | Pause) and order.everything:
         return Matches(_everything(order, turn), True)
     rules = list(turn.rules.values()) if isinstance(order, Ask) else current_rules(turn)
-    found = matching_rules(order.target, rules, turn.home)
-    if isinstance(order, Pause) and not found.rules:  # "The insulin" is also NovoMix.
-        named = medicines_named_in(order.target, [rule for rule in rules if rule.medicine])
-        found = Matches([turn.rules[name] for name in named], True) if named else found
+    found = _matching(order, rules, turn)
     if not found.rules and (ended := _ended_medicines_named(order, turn)):
         return Matches(ended, True)
     if isinstance(order, Change) and len(found.rules) > 1:

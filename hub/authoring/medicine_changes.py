@@ -19,6 +19,7 @@ from hub.triggers import syntax as s
 from hub.triggers.book import Rule
 from hub.triggers.medicine import Dose, Medicine, units_in
 
+_DAYS_COMPARED = 62
 _OF_AMOUNT = ("amount", "one_day")  # The kinds of request that give a new amount.
 
 
@@ -69,7 +70,7 @@ def _alters_no_dose(request: Request, old: Rule, new: Rule, facts: Facts) -> boo
     if new.when is None or is_paused or facts.open_nudge(old.name):
         return False
     today, docs = turn.local.date(), saved_state(turn.folder)
-    days = ((request.start or today) - today).days + medicine_edits.MAX_DAYS
+    days = ((request.start or today) - today).days + _DAYS_COMPARED
     before, after = (
         dose_plan.of_stored_rule(x, turn.book, docs, turn.now, days) for x in (old, new)
     )

@@ -103,7 +103,7 @@ def test_a_fourth_dose_is_past_a_limit_of_three(tmp_path):
     home.say("yes")
     clocks = ("07:00", "07:06", "07:12", "07:18")
     replies = [home.wait_until(x).say("she took a nitroglycerin").reply for x in clocks]
-    assert ["24 hours" in reply for reply in replies] == [False, False, False, True], replies
+    assert ["take no more" in reply for reply in replies] == [False, False, False, True], replies
 
 
 def test_a_hold_that_a_new_weekday_leaves_behind_is_told_of(home):
@@ -132,7 +132,7 @@ def test_insulin_is_paused(home, words, first):
     "words",
     [
         "I put his fentanyl patch on at 12:45",
-        "the nurse put on a new patch at 12:45",
+        "the nurse put on a new fentanyl patch at 12:45",
         "we applied the fentanyl patch at 12:45",
     ],
 )

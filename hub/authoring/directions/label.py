@@ -163,8 +163,7 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
         keys["stock"] = stock[0]
     table = _timetable(tokens, home, today, answers, is_request=parts.is_sentence)
     if steps:
-        if "stop" in {token.kind for token in tokens} and not _has_an_end(steps[-1][0], table):
-            raise Unclear("step_has_no_end", steps[-1][0].words)
+        _refuse_a_stop_with_no_end(steps[-1][0], tokens, table)
         _end_when_used_up(steps, tokens, table, keys.get("stock"))
         if may_be_boxed(f"{parts.name} {parts.form} {parts.direction}") and (box := _pillbox(home)):
             keys["until"] = f"{box} opens"
@@ -229,6 +228,11 @@ def _end_when_used_up(
     if not (stock and amount and amount.high) or amount.unit in MEASURES or stock % amount.high:
         raise Unclear("how_long", said[0])
     clause.total_doses = int(stock / amount.high)
+
+
+def _refuse_a_stop_with_no_end(last: Clause, tokens: list[Token], table: Timetable) -> None:
+    if any(token.kind == "stop" for token in tokens) and not _has_an_end(last, table):
+        raise Unclear("step_has_no_end", last.words)
 
 
 def _has_an_end(clause: Clause, table: Timetable) -> bool:

@@ -32,13 +32,7 @@ def as_needed_table(
     gap = _gap(clause, limits)
     if gap:
         table["gap"] = f"{gap} min" if gap % 60 else f"{gap // 60} h"
-    daily = {x.text: _doses_within(x, clause.amount, medicine) for x in limits if x.kind == "most"}
-    counts = [count for count in daily.values() if count is not None]
-    if clause.per_day:
-        counts.append(clause.per_day[1])
-    elif (clause.slots or clause.is_daily) and not (gap or daily):
-        counts.append(len(clause.slots) or 1)
-    cautions = [_unchecked(words) for words, count in daily.items() if count is None]
+    counts, cautions = _daily_limits(clause, limits, medicine)
     cautions += [_unchecked(x.text) for x in limits if x.kind in ("most_in_a_span", "sum")]
     # A limit with no span is taken as a day's, unless a day has its own or could never reach it.
     reachable = 0 if counts else min(MOST_A_DAY, DAY_S // 60 // max(gap, 1))
@@ -53,6 +47,19 @@ def as_needed_table(
             raise Unclear("contradiction", clause.words)
         table["most_a_day"] = min(*counts, MOST_A_DAY)
     return table, cautions
+
+
+def _daily_limits(
+    clause: Clause, limits: list[Token], medicine: str
+) -> tuple[list[int], list[Caution]]:
+    """The doses that each limit on a day allows, and a caution for any in other units."""
+    daily = {x.text: _doses_within(x, clause.amount, medicine) for x in limits if x.kind == "most"}
+    counts = [count for count in daily.values() if count is not None]
+    if clause.per_day:
+        counts.append(clause.per_day[1])
+    elif (clause.slots or clause.is_daily) and not (daily or _gap(clause, limits)):
+        counts.append(len(clause.slots) or 1)
+    return counts, [_unchecked(words) for words, count in daily.items() if count is None]
 
 
 def _unchecked(words: str) -> Caution:
