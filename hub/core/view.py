@@ -4,7 +4,7 @@ from datetime import datetime
 from math import ceil, inf
 from typing import NamedTuple
 
-from hub.core import amiss
+from hub.core import amiss, evacuation
 from hub.core.doses import as_needed, stock, timetable
 from hub.core.forecast import Circumstances, Forecast, Saying
 from hub.core.nudges import carer
@@ -142,6 +142,7 @@ class Viewer:
             state=nudge.state_for_carers if run.rule.is_safety_critical else None,
             taken_on_at=self._time(firing.taken_on_at),
             taken_on_by=firing.taken_on_by,
+            held_for_alarm=evacuation.holds_back(run.rule, self._context),
         )
 
     def _rule_view(self, run: RunningRule, given: Circumstances) -> RuleView:

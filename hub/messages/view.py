@@ -65,6 +65,8 @@ class NudgeView:
     state: Text | None = optional()  # For a carer: whether it was said, and what answer it has had.
     taken_on_at: datetime | None = optional()  # When a carer said "I'll see to it".
     taken_on_by: str | None = optional()
+    # It is kept from the resident, whom a detector has sent outside.
+    held_for_alarm: bool = optional(False)
 
 
 @dataclass(frozen=True, slots=True)

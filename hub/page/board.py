@@ -147,6 +147,8 @@ class Board:
 
     def _has_card(self, nudge: NudgeView) -> bool:
         """A held nudge has none, but a carer goes on seeing one that has been escalated."""
+        if nudge.held_for_alarm and self.caller.role != "carer":
+            return False
         return not nudge.held or (nudge.escalated and self.caller.role == "carer")
 
     def _at_home(self, rule: RuleView) -> bool:

@@ -33,6 +33,7 @@ def test_nothing_calls_them_back_in_during_an_alarm(detects, is_held):
     days = Days(rows, home=home, until="02:35", rules=rules)
     assert said_at_home(days) == {"alarm.detector", *(() if is_held else (*names, "watch.leaving"))}
     assert ("An alarm began to sound at 02:00" in days.alarm) is is_held
+    assert {nudge.held_for_alarm for nudge in days.player.engine.view().nudges} == {is_held}
     rings = [e for e in days.events if isinstance(e, Delivery) and e.rule == "alarm.detector"]
     assert ("may have gone outside" in Wording(home, "carer").say(rings[-1].text)) is is_held
     assert "door_left_open" in said_at_home(Days(rows, home=home, until="02:45", rules=rules))
@@ -70,3 +71,11 @@ def test_a_report_from_a_downtime_is_said_to_have_come_later():
     rows = [*morning(), "09:00,hub,stop", "12:59,sofa,on", "13:00,hub,start"]
     (notice,) = Days(rows, until="13:10").notices("hub_back")
     assert notice.text.key == "silence.and_kept"
+
+
+def test_a_cat_alone_in_the_house_is_news_only_once():
+    first = [*morning(), *goes_out("09:00"), "09:30,away,on"]
+    roaming = moves("kitchen", "03:00", "03:15")
+    days = Days(first, roaming, [], roaming, home=watched(settings="pets = true"), judged=4)
+    keys = [notice.text.key for notice in days.notices("not_seen")]
+    assert keys == ["away.account.long_movement"]
