@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from hub.home.problems import Mistake
 from hub.messages.events import Delivery, Notice, Outgoing
+from hub.messages.phrase import Phrase
 
 MAX_TEXT = 2000
 TIMEOUT_S = 10  # For one request to a server or a device.
@@ -93,6 +94,13 @@ class Parcel:
     def calls_for_action(self) -> bool:
         """Whether this is a rule's nudge or its escalation, and not news such as an all-clear."""
         return isinstance(self.message, Delivery) and self.message.kind in ("nudge", "escalation")
+
+    def tells_of_losing(self, other: "Parcel") -> bool:
+        """Whether this is the notice that the other's nudge or escalation was not delivered."""
+        notice, lost = self.message, other.message
+        if not (isinstance(notice, Notice) and isinstance(notice.text, Phrase)):
+            return False
+        return notice.nudge == lost.id and notice.text.key == f"notice.undelivered_{lost.kind}"
 
     @property
     def silent(self) -> bool:

@@ -191,6 +191,11 @@ class Lane:
         """Remove a job from the queue, and report its outcome."""
         self._jobs.remove(job)
         self._report(job.parcel, outcome, detail)
+        if outcome is Outcome.DELIVERED:
+            # The hub withdraws such a notice too, but by then it would be on its way.
+            for other in self._waiting():
+                if other.parcel.tells_of_losing(job.parcel):
+                    self._drop(other, "what it tells of has been delivered")
 
 
 class PageLane(Lane):

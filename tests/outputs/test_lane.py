@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hub.messages.events import PRIORITIES, Outcome
+from hub.messages.events import PRIORITIES, Notice, Outcome
+from hub.messages.phrase import phrase
 from hub.outputs import delivered_log
 from hub.outputs import lane as lanes
 from hub.outputs.delivered_log import DeliveredLog
-from hub.outputs.delivery import Failure
+from hub.outputs.delivery import Failure, Parcel
 from hub.outputs.kinds.speaker import SpeakerOutput
 from hub.outputs.lane import ThreadedLane
 from hub.outputs.speech import sound
@@ -196,3 +197,20 @@ def test_a_damaged_or_newer_log_is_reported_and_replaced(tmp_path, caplog, conte
     DeliveredLog(tmp_path / "ledger").add("two")
     after = DeliveredLog(tmp_path / "ledger")
     assert "two" in after and "one" not in after and caplog.text.count("is damaged") == 1
+
+
+def test_an_alarm_that_gets_through_is_not_followed_by_word_of_its_loss(tmp_path):
+    ear = Ear()
+    lane, reports = open_lane(tmp_path, ear)
+    alarm = about("dose", kind="escalation")
+    lane.put(alarm)
+    eventually(lambda: ear.tried)
+    for nudge in ("dose", "other"):
+        text = phrase("notice.undelivered_escalation")
+        notice = Notice(
+            at=alarm.message.at, id=f"lost {nudge}", kind="undelivered", text=text, nudge=nudge
+        )
+        lane.put(Parcel(notice, "speaker", notice.id))
+    ear.gate.set()
+    eventually(lambda: len(reports) == 3)
+    assert ear.heard == ["dose", "lost other"]
