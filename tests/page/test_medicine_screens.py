@@ -78,6 +78,19 @@ def test_the_resident_is_warned_before_an_as_needed_dose_that_is_too_soon(walls,
     expect(page.locator("#rules-note")).to_contain_text("no reminders")
 
 
+def test_a_pasted_amount_that_may_be_the_days_is_asked_about(walls, visit):
+    page = screen(visit, MedicineWall(walls, {}).wall, "carer", PHONE)
+    page.get_by_role("link", name="Medicines").click()
+    press(page, "Add a medicine")
+    page.get_by_text("Paste a label, or a list").click()
+    page.locator("textarea").fill("レバミピド錠100mg 3錠 1日3回 毎食後 7日分")
+    press(page, "Fill in the form")
+    expect(page.get_by_role("dialog")).to_contain_text("Is 3錠 the total for the day")
+    page.get_by_label("That amount is").select_option("day")
+    press(page, "Fill in the form")
+    expect(page.get_by_label("Amount each time").first).to_have_value("1錠")
+
+
 def test_a_carer_pastes_a_label_confirms_its_days_and_changes_it(walls, visit):
     hub = MedicineWall(walls, {})
     page = screen(visit, hub.wall, "carer", PHONE)
