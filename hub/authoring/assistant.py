@@ -14,7 +14,7 @@ from hub.authoring.state import Conversations, Talk
 from hub.authoring.turn import Hub, Turn
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
-from hub.messages.commands import Actor, Answer
+from hub.messages.commands import END_TALK, Actor, Answer
 from hub.store.last_good import load_home
 
 log = logging.getLogger("nudgehub")
@@ -53,6 +53,11 @@ class Assistant:
         """One turn of the conversation named `session`. It blocks, so keep it off the bus."""
         with self._lock:
             home, talk = load_home(self._folder), self._recall(session, now)
+            if text == END_TALK:
+                self._keep(session, Talk())
+                language = talk.language or home.language
+                turn = Turn(self._folder, self._hub, home, now, language, actor)
+                return Answer("done", unfinished.all_dropped(talk, turn))
             spoken = "ja" if is_japanese(text) else "en" if len(text.split()) > 1 else ""
             language = spoken or talk.language or ("en" if text.isalpha() else home.language)
             turn = Turn(self._folder, self._hub, home, now, language, actor)

@@ -30,6 +30,12 @@ def follow(text: str, before: Talk, after: Talk, answer: Answer, turn: Turn) -> 
     return answer, replace(after, unfinished=request, unfinished_lines=lines, is_line_saved=False)
 
 
+def all_dropped(talk: Talk, turn: Turn) -> str:
+    """What is said when a conversation ends: a line for each thing that still waited."""
+    waiting = filter(None, (*talk.unfinished_lines, talk.unfinished))
+    return "\n".join(turn.words("not_done", text=each) for each in waiting)
+
+
 def _lines(talk: Talk) -> tuple[str, ...]:
     """The stops and the new medicines that wait. The first is the one in hand."""
     return (*talk.stops, *labels_in("\n".join(talk.labels)), *_entered(talk))

@@ -93,6 +93,8 @@ class Reply:
 
 FileKind = Literal["doses", "backup"]
 MOST_DAYS = 3660  # Of a record of doses.
+# Said to the assistant, this ends a conversation. The reply names whatever was left undone.
+END_TALK = "/end"
 
 
 @dataclass(frozen=True, slots=True)

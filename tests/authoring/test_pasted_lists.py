@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from hub.messages.commands import END_TALK
 from tests.authoring.test_from_afar import ANNA, home_with_carers
 
 LETTER = """Here's the discharge letter:
@@ -102,3 +103,10 @@ def test_a_carers_own_words(home, words, told):
 def test_undo_may_come_with_an_apology(home):
     reply(home, "stop the warfarin", "yes", "oh no, I didn't mean that, undo", "yes")
     assert home.coming("warfarin", 1)
+
+
+def test_the_end_of_a_talk_names_each_line_once(home):
+    reply(home, LETTER)
+    home.hub.now += 3600
+    assert reply(home, END_TALK).count("NOT done") == 3
+    assert reply(home, END_TALK) == ""

@@ -154,8 +154,9 @@ def test_voice_notes_pictures_and_edits_are_answered_and_change_nothing(pocket, 
     request = {}
     reply_to(anna, lambda: request.update(anna.send(TOOK)))
     assert "edit" in reply_to(anna, lambda: anna.edit(request, "she did not take it"))["text"]
+    eventually(lambda: any("NOT done" in text for text in anna.texts))
     assert "no longer open" in tap(anna, "Yes")["text"]
-    assert pocket.heard == [TOOK]
+    assert pocket.heard == [TOOK, "/end"]
 
 
 def test_an_old_alarms_buttons_work_after_a_restart_while_the_assistant_is_busy(pocket, anna):
@@ -205,3 +206,9 @@ def test_a_full_card_does_not_end_the_conversation(pocket, anna):
     path.mkdir()
     pocket.start()
     assert "It is 08:05" in say(anna, "what time is it?")["text"]
+
+
+def test_a_question_that_lapses_is_followed_by_word_of_what_was_not_done(pocket, anna, monkeypatch):
+    say(anna, TOOK)
+    monkeypatch.setattr("hub.services.output.telegram.conversation.STALE_S", 0)
+    eventually(lambda: any("NOT done" in text and TOOK in text for text in anna.texts))

@@ -5,13 +5,13 @@ import logging
 import secrets
 import threading
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.times import local_time
 from hub.language import Wording
-from hub.messages.commands import Answer
+from hub.messages.commands import END_TALK, Actor, Answer
 from hub.outputs.kinds.telegram import Telegram
 from hub.outputs.telegram.bot import Bot, Button, TelegramFailure
 from hub.services.output.telegram import files
@@ -28,6 +28,15 @@ RETRY_PAUSES_S = (1, 4, 15, 60, 300, 600, 1800, 3600)
 MAX_QUOTE = 200
 
 
+@dataclass(frozen=True)
+class OpenQuestion:
+    """The assistant has asked something in reply to this letter, at this wall time."""
+
+    letter: Letter
+    actor: Actor
+    at: float
+
+
 class Conversation:
     """The one thread that talks with every phone. Each phone's letters are taken in order."""
 
@@ -38,6 +47,7 @@ class Conversation:
         self._busy = threading.Lock()
         # For each output whose reply could not be sent: how often, and when to try again.
         self._retries: dict[str, tuple[int, float]] = {}
+        self._questions: dict[str, OpenQuestion] = {}  # By session.
         threading.Thread(target=self._run, name="telegram chat", daemon=True).start()
 
     def close(self) -> None:
@@ -51,13 +61,30 @@ class Conversation:
         while not self._stop.is_set():
             letter = self._inbox.next_letter(self._is_due, LOOK_S)
             with self._busy:
-                if letter is None or self._stop.is_set():
+                if self._stop.is_set():
+                    continue
+                if letter is None:
+                    self._end_lapsed_talks()
                     continue
                 try:
                     self._deal_with(letter)
                 except Exception:
                     log.exception("A message from Telegram could not be answered")
                     self._fail(letter)
+
+    def _end_lapsed_talks(self) -> None:
+        """Tell each carer what was not done, once her question can no longer be answered."""
+        for session, asked in list(self._questions.items()):
+            is_current = session == self._inbox.chat(asked.letter.output).session
+            if is_current and time.time() - asked.at <= STALE_S:
+                continue
+            del self._questions[session]
+            try:
+                undone = self._setting.converse(f"telegram {session}", END_TALK, asked.actor)
+                if undone.status == "done" and undone.reply:
+                    self._inbox.add(replace(asked.letter, reply=undone))
+            except Exception:
+                log.exception("A conversation on Telegram could not be ended")
 
     def _is_due(self, output: str) -> bool:
         _, retry_at = self._retries.get(output, (0, 0))
@@ -76,7 +103,11 @@ class Conversation:
         else:
             self._setting.wait_for_hub()
             letter = self._inbox.advance(letter)
-            self._inbox.advance(letter, reply=self._answer(letter, output))
+            session = self._inbox.chat(output.name).session
+            answer = self._answer(letter, output)
+            self._inbox.advance(letter, reply=answer)
+            if answer.status == "ask" or session in self._questions:
+                self._questions[session] = OpenQuestion(letter, actor_of(output), time.time())
 
     def _answer(self, letter: Letter, output: Telegram) -> Answer:
         update, words = letter.update, self._setting.words
