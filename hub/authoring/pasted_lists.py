@@ -33,8 +33,8 @@ def parted(text: str, turn: Turn) -> Parts | None:
             is_under_stop = is_under_stop and not parts.stops
         elif _has("heading_of_stops", line) or _is_a_heading(line, turn):
             is_under_stop = _has("heading_of_stops", line)
-        elif len(lines) > 1 and (is_under_stop or _tells_of_a_stop(line, turn)):
-            _add_stop(line, parts, turn)
+        elif len(lines) > 1 and (is_under_stop or _tells_of_a_stop(_unnumbered(line), turn)):
+            _add_stop(_unnumbered(line), parts, turn)
         elif len(lines) > 1 and (rule := _unchanged_medicine(line, turn)):
             stored = outlook.listed(turn, [rule])
             parts.remarks.append(turn.wording("from_afar.line_unchanged", stored=stored))
@@ -62,6 +62,10 @@ def _has(sign: str, line: str) -> bool:
     return _sign(sign).search(tidy(line)) is not None
 
 
+def _unnumbered(line: str) -> str:
+    return _sign("bullet").sub("", line)
+
+
 def _named_in(line: str, turn: Turn) -> list[Rule]:
     """The medicines in use that a line names."""
     facts = Facts(turn)
@@ -83,6 +87,8 @@ def _tells_of_a_stop(line: str, turn: Turn) -> bool:
     """A label's own end, as in "prednisolone 5mg daily - stop after 5 days", is no stop."""
     if not _has("condition", line):
         return _has("stop", line) or _is_a_stop(line, turn)
+    if _has("stop_word", line) and _named_in(line, turn) and not request_of(line):
+        return True
     names_one = bool(ingredients_in(line) or _named_in(line, turn))
     return (names_one and _has("opening_stop", line)) or _is_a_stop(line, turn)
 

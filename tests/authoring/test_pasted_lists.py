@@ -62,6 +62,9 @@ def test_skip_passes_over_one_line(home, skip):
         ("STOP aspirin", "NOT acted on “STOP aspirin”"),
         ("Stopped medicines:\nWarfarin 1mg", "Warfarin 1 mg: no more doses"),
         ("STOP warfarin (bleeding risk)", "Warfarin 1 mg: no more doses"),
+        ("2. STOP warfarin", "Warfarin 1 mg: no more doses"),
+        ("- Warfarin stopped on admission", "Warfarin 1 mg: no more doses"),
+        ("Do not stop warfarin", "NOT acted on “Do not stop warfarin”"),
         ("warfarin 中止", "服用は終了"),
     ],
 )
