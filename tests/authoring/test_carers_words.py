@@ -135,7 +135,10 @@ def test_a_dose_is_recorded_after_a_phone_call(home):
     ("text", "words"),
     [
         ("Mum takes metformin 500mg, one with breakfast at 8am and one at 6pm", "18:00 1"),
-        ("Metformin 500mg, one with breakfast and one at 6pm", "With breakfast and at 6pm."),
+        (
+            "Metformin 500mg, one with breakfast and one at 6pm",
+            "08:00 (With breakfast). 1 every day at 18:00.",
+        ),
         ("After I've had my tea remind me to take my tablets", "after dinner"),
     ],
 )
