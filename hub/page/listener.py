@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("nudgehub")
 LOOK_S = 1.0
+CLOSE_WAIT_S = 2.0
 RETRY_S = 10.0
 LINGER_S = 10.0  # The last tablet must still reach the hub to learn that it was revoked.
 # IPv4 only: a home's IPv6 addresses can often be reached from the internet.
@@ -42,7 +43,7 @@ class Listener:
         if listening := self._socket:
             with contextlib.suppress(OSError):
                 listening.shutdown(socket.SHUT_RDWR)  # Wakes the thread.
-        self._thread.join(2 * LOOK_S)
+        self._thread.join(CLOSE_WAIT_S)
 
     def _serve(self) -> None:
         while not self._closing.is_set():

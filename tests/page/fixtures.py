@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from hub.page import listener
 from tests.page.wall import TABLET, Wall, launch
 
 expect.set_options(timeout=30_000)
@@ -39,7 +40,8 @@ def visit(browser):
 
 
 @pytest.fixture
-def walls(tmp_path):
+def walls(tmp_path, monkeypatch):
+    monkeypatch.setattr(listener, "LOOK_S", 0.05)  # Each pairing waits for the next look.
     made = []
 
     def make(*settings, **options):
