@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -7,6 +8,8 @@ from hypothesis import HealthCheck, settings
 from tests.live import Listener, Mosquitto, Processes
 
 pytest_plugins = ["tests.outputs.fixtures", "tests.page.fixtures", "tests.services.sensors_rig"]
+
+gc.set_threshold(20_000)  # As in the hub. Each full collection goes over thousands of tests.
 
 settings.register_profile(
     "seeded",

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 
 from hub.core.engine import Engine
 from hub.core.inputs import CarryOn, Edit, Start
@@ -17,17 +18,27 @@ class HubInProcess:
     def __init__(self, folder, now=None):
         self.folder, self.now, self.events, self.given = folder, now or time.time(), [], []
         self._lock = threading.RLock()
+        self._files = self._read_files()
         self.engine = Engine(open_book(folder), {}, live=False)
         self.hear(Start(self.now))
 
     def hear(self, *inputs):
         with self._lock:
-            book = open_book(self.folder, self.engine.book)
-            if book.texts != self.engine.book.texts:
-                inputs = (Edit(book), CarryOn(), *inputs)
+            if (files := self._read_files()) != self._files:
+                self._files = files
+                book = open_book(self.folder, self.engine.book)
+                if book.texts != self.engine.book.texts:
+                    inputs = (Edit(book), CarryOn(), *inputs)
             effects = self.engine.step(self.now, inputs)
             self.events += effects.events
             return effects
+
+    def _read_files(self):
+        files = {}
+        for path in (self.folder.settings, *self.folder.rules.glob("*")):
+            with suppress(OSError):  # A folder, or a file that another thread has just moved.
+                files[path] = path.read_bytes()
+        return files
 
     def command(self, command):
         """Through JSON, as over the bus."""

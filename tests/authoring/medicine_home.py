@@ -21,10 +21,18 @@ def medicine(name, amount, when, more="", dose=""):
     return f'medicine = "{name}"\n{more}\n[[dose]]\namount = "{amount}"\nwhen = "{when}"\n{dose}\n'
 
 
+class UnsyncedDisk(Disk):
+    """These tests append at every tick and never cut the power, so they need not wait for it."""
+
+    def append(self, name, data):
+        with open(self._folder / name, "ab") as file:
+            file.write(data)
+
+
 class SavingHub(HubInProcess):
     def __init__(self, folder, now):
         folder.state.mkdir(exist_ok=True)
-        self._blackboard = Blackboard(Disk(folder.state))
+        self._blackboard = Blackboard(UnsyncedDisk(folder.state))
         self._texts_kept = None
         super().__init__(folder, now)
 
