@@ -8,7 +8,8 @@ from hub.home.sensors.alarm import AlarmSensor
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.book import Rule
 from hub.triggers.compile import facts_read
-from hub.triggers.watch import CHECK_INS, STOVE
+from hub.triggers.scene import OUT_AT_ODD_HOUR
+from hub.triggers.watch import CHECK_INS, LEAVING, STOVE
 
 AFTERWARDS_S = 30 * 60  # The house may not be safe as soon as the detector stops.
 LOOK_AGAIN_S = 60
@@ -33,7 +34,12 @@ def _alarm_near(at: float, context: Context) -> str | None:
 
 def holds_back(rule: Rule, context: Context) -> bool:
     """Whether a rule must not speak at home now: the watch's questions, the stove, the door."""
-    if not (context.is_sounding and rule.when and _alarm_near(context.clock.now, context)):
+    if not (context.is_sounding and rule.when):
+        return False
+    at = context.clock.now
+    if rule.name == LEAVING:  # "Shall we stay in?" makes no sense later, so it is never said.
+        at = context.facts[OUT_AT_ODD_HOUR].last_at.get("on", at)
+    if not _alarm_near(at, context):
         return False
     home = context.home
     read = [home.sensors[n] for n in facts_read(rule.when, home) if n in home.sensors]

@@ -137,7 +137,7 @@ def test_days_later_the_carer_still_hears_twice_a_day(answer, rings, words):
 def test_someone_who_moves_but_cannot_get_up_is_not_taken_to_be_well():
     day = Days([*IN_THE_BATHROOM, *about("bathroom", "03:02", "06:00")])
     assert (day.alarmed, day.times("resolved")) == (["03:55"], [])
-    assert "have not left the bathroom for 55 min" in day.alarm
+    assert "shown them leaving the bathroom for 55 min" in day.alarm
 
 
 @pytest.mark.parametrize("room", ["wc", "shower_room", "ensuite", "bath2", "お風呂", "トイレ"])

@@ -54,7 +54,7 @@ def test_stray_pulses_neither_put_off_nor_end_the_alarm_about_the_bathroom(at):
 
 def test_no_other_room_is_named_for_someone_who_stirs_where_they_fell():
     day = Days([*IN_THE_BATHROOM, *moves("bathroom", "03:02", "03:54")], until="04:00")
-    assert "not left the bathroom" in day.alarm and "going there" not in day.alarm
+    assert "shown them leaving the bathroom" in day.alarm and "going there" not in day.alarm
 
 
 def test_stirring_where_they_rest_is_no_all_clear_once_the_carers_are_rung():

@@ -28,7 +28,9 @@ def put_off(spell: Spell | None, limit_s: Callable[[Spell], int]) -> PutOff | No
     """The times of a spell's question, if a long downtime fell in the spell."""
     if spell is None or spell.not_before_at is None:
         return None
-    return PutOff(spell.began_at + limit_s(spell), spell.not_before_at)
+    limit = limit_s(spell)
+    spell.due_at = spell.end_of_limit(limit)  # So that it is asked at the time that is told.
+    return PutOff(spell.began_at + limit, spell.not_before_at)
 
 
 class AfterDowntime:

@@ -31,6 +31,7 @@ class Spell:
     off_s: float = 0  # For how much of it the hub was off,
     back_at: float | None = None  # and when it last came back.
     not_before_at: float | None = None  # After a long downtime, the question waits until then.
+    bed_empty_at: float | None = None  # When the bed was found empty, if it was left unseen.
 
     def note_downtime(self, down_s: float, back_at: float, not_before_at: float | None) -> None:
         """The hub was off during this spell. That is no sign of a person, so the spell goes on."""

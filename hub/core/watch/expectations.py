@@ -9,7 +9,7 @@ from hub.home.times import DAY_S, Window
 MIN = 60
 # How long someone may be unseen on the first day, by where they were last seen.
 BATHROOM_S = 45 * MIN
-PASSING_S = 90 * MIN  # In the hall or the kitchen. With pets, also off the bed mat at night.
+PASSING_S = 90 * MIN  # In the hall or the kitchen. Also off the bed mat at night.
 RESTING_S = 3 * HOUR
 UNSURE_S = 5 * HOUR  # In a place that they could have left unnoticed.
 ASLEEP_S = 11 * HOUR  # At night, if they may be in bed.
@@ -26,6 +26,7 @@ OUT_BY_DAY_S = 9 * HOUR
 OUT_AT_NIGHT_S = 3 * HOUR
 
 UNKNOWN_PLACE = ""
+OUT_OF_BED = "out_of_bed"  # In the bedroom, soon after a mat has shown the bed being left.
 HALLS = {"hall", "hallway", "corridor", "landing", "stairs"}
 _ROOMS_TO_PASS_THROUGH = HALLS | {"kitchen"}
 
@@ -101,6 +102,8 @@ class Expectations:
     def _first_unseen_limit_s(self, place: str, second_of_day: float) -> int:
         if place in self.rooms_seen_by_bed_alone:
             return PASSING_S if self.odd_hours.holds(second_of_day) else UNSURE_S
+        if place == OUT_OF_BED:
+            return PASSING_S if self.odd_hours.holds(second_of_day) else RESTING_S
         if self._night.holds(second_of_day) and self._may_be_in_bed(place):
             return ASLEEP_S
         if place in ("bed", "seat"):

@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 
 from hub.core.context import Context
-from hub.core.evidence import Proof, Sign, Source
+from hub.core.evidence import Proof, Sign, Source, room_of
 from hub.core.nudges import carer
 from hub.core.pet_motion import PetMotion, Run
 from hub.core.signs import LONGEST_HOLD_S, Signs
 from hub.core.state import Doc, pack, unpack
+from hub.core.watch import mats
+from hub.core.watch.concern import Spell
+from hub.core.watch.expectations import OUT_OF_BED, PASSING_S
 from hub.home.model import HOUR
 from hub.messages.phrase import Phrase, phrase
+from hub.triggers.scene import VISITOR_EXPECTED
 
-A_WHILE_S = 10 * 60  # A sensor that has been on this long has somebody lying or sitting on it.
 ALONE_S = 2 * HOUR  # A sensor that alone has shown movement for this long may be faulty.
 
 
@@ -35,8 +38,40 @@ class OneSensor:
         last, other = unpack(Sign, self.last), unpack(Sign, self.other)
         if last.proof == Proof.HAND or last.seen_at - self.since_at < ALONE_S:
             return []
+        if last.resting_on or context.home.pets or self._is_mat(last, context):
+            return []  # A mat is meant to be alone all night. With pets, motion gives no sign.
         when = carer.when(other.seen_at, context)
         return [phrase("watch.account.alone", name=last.sensor, room=other.room, when=when)]
+
+    @staticmethod
+    def _is_mat(sign: Sign, context: Context) -> bool:
+        sensor = context.home.sensors.get(sign.sensor)
+        return sensor is not None and sensor.role in ("bed", "seat")
+
+
+@dataclass(slots=True)
+class Visit:
+    """Follows whether the last sign may have been a visitor's leaving, and the room before it."""
+
+    has_ended_at_door: bool = False
+    indoors: Doc | None = None  # The last sign in a room with no outside door.
+
+    def hear(self, sign: Sign, context: Context) -> None:
+        home = context.home
+        self.has_ended_at_door = sign.at_outside_door and bool(context.facts[VISITOR_EXPECTED].on)
+        if all(sign.room != room_of(home.sensors[door]) for door in home.outside_doors):
+            self.indoors = pack(sign)
+
+    def doubt(self, context: Context) -> list[Phrase]:
+        """Sentences on the visit and on that room, if nothing has been seen since the door."""
+        if not self.has_ended_at_door:
+            return []
+        parts = [phrase("watch.account.visitor")]
+        if self.indoors:
+            sign = unpack(Sign, self.indoors)
+            when = carer.when(sign.seen_at, context)
+            parts.append(phrase("watch.account.before_door", room=sign.room, when=when))
+        return parts
 
 
 def sentences(parts: list[Phrase]) -> Phrase:
@@ -48,7 +83,7 @@ def sentences(parts: list[Phrase]) -> Phrase:
 def without_pets(
     counted: Sign | None, strong: Sign | None, signs: Signs, context: Context
 ) -> Phrase:
-    """The sign that last `counted`, any doubt of it, an occupied bed, and any later stirring."""
+    """The sign that last `counted`, any doubt of it, and any later stirring."""
     parts = [carer.sign_of_life(counted, context)]
     if counted and strong and counted != strong and not counted.resting_on:
         when = carer.when(strong.seen_at, context)
@@ -56,7 +91,6 @@ def without_pets(
             parts.append(phrase("watch.account.exit", door=strong.sensor, when=when))
         elif strong.room != counted.room and strong.room in signs.watched_rooms:
             parts.append(phrase("watch.account.surely", room=strong.room, when=when))
-    parts += _occupied(signs, context)
     if (last := context.last_sign) and last != counted:
         parts.append(too_little(last, context))
     return sentences(parts)
@@ -68,7 +102,9 @@ def too_little(sign: Sign, context: Context) -> Phrase:
     return phrase(f"watch.account.{key}", room=sign.room, when=carer.when(sign.seen_at, context))
 
 
-def with_pets(since_at: float, signs: Signs, motion: PetMotion, context: Context) -> Phrase:
+def with_pets(
+    since_at: float, where: list[Phrase], signs: Signs, motion: PetMotion, context: Context
+) -> Phrase:
     """The last sign that no pet gives, and then all that may have been either, from `since_at`."""
     last, by_hand = context.last_sign, signs.last_by_hand
     parts = [carer.sign_of_life(by_hand or last, context, is_last_sure_one=by_hand != last)]
@@ -77,35 +113,49 @@ def with_pets(since_at: float, signs: Signs, motion: PetMotion, context: Context
     is_of_mat = last and signs.sources.get(last.sensor) is Source.RESTING_PLACE
     is_left = last and is_of_mat and context.facts[last.sensor].on is False
     # A mat that went off later, and gave no sign by it, was not seen being left.
-    if last and is_left and _changed_at(last.sensor, context) - last.seen_at <= LONGEST_HOLD_S:
+    if last and is_left and mats.changed_at(last.sensor, context) - last.seen_at <= LONGEST_HOLD_S:
         parts.append(_about_mat("left", last.sensor, context))
-    occupied = _occupied(signs, context)
-    parts += [*occupied, phrase(f"watch.account.{'or_the_pet' if occupied else 'any_room'}")]
+    parts += where
     if runs := motion.worth_telling(since_at):
         parts.append(phrase("watch.account.moves", runs=[_run(run, context) for run in runs]))
     return sentences(parts)
 
 
-def _occupied(signs: Signs, context: Context) -> list[Phrase]:
-    """A sentence for each bed or seat on which somebody is resting now."""
-    return [
-        _about_mat(f"on_{sensor.role}", sensor.name, context)
-        for sensor in signs.resting_sensors_on()
-        if context.clock.now - _changed_at(sensor.name, context) >= A_WHILE_S
+def resting_place(signs: Signs, context: Context, *, has_gap: bool) -> str | None:
+    """The mat that they seem to be on: nothing says otherwise, and nothing went unseen."""
+    believed = [
+        mat.name
+        for mat in mats.occupied(signs, context)
+        if not (has_gap or mats.is_contradicted(mat, signs, context))
     ]
+    return believed[-1] if believed else None
 
 
-def _changed_at(name: str, context: Context) -> float:
-    """When a sensor last went on or off. Coming back unchanged after a fault is neither."""
-    fact = context.facts[name]
-    return max(fact.last_at.values(), default=fact.changed_at or context.clock.now)
+def whereabouts(cause: Spell, resting: str | None, signs: Signs, context: Context) -> list[Phrase]:
+    """What each mat reads. Only of the `resting` place is it said that they seem to be there."""
+    parts = [
+        _about_mat(f"on_{mat.role}" if mat.name == resting else "reads_on", mat.name, context)
+        for mat in mats.occupied(signs, context)
+    ]
+    if context.home.pets and resting:
+        parts.append(phrase("watch.account.or_the_pet"))
+    elif not resting and (parts or context.home.pets):
+        parts.append(phrase("watch.account.any_room"))
+    if cause.bed_empty_at:
+        when = carer.when(cause.bed_empty_at, context)
+        parts.insert(0, phrase("watch.account.bed_found_empty", when=when))
+    elif cause.place == OUT_OF_BED and (
+        bed := mats.bed_left_since(cause.began_at - PASSING_S, signs, context)
+    ):
+        parts.insert(0, _about_mat("left", bed.name, context))
+    return parts
 
 
 def _about_mat(key: str, name: str, context: Context) -> Phrase:
     return phrase(
         f"watch.account.{key}",
         place=phrase(f"watch.place.{context.home.sensors[name].role}"),
-        when=carer.when(_changed_at(name, context), context),
+        when=carer.when(mats.changed_at(name, context), context),
     )
 
 

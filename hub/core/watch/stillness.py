@@ -7,19 +7,21 @@ second thing that is timed is how long nothing has been opened, pressed or switc
 from math import inf
 
 from hub.core.context import Context
-from hub.core.evidence import BATHROOMS, Proof, Sign, room_words
+from hub.core.evidence import BATHROOMS, Proof, Sign, room_of, room_words
 from hub.core.facts.house import House
 from hub.core.nudges import carer
 from hub.core.pet_motion import PetMotion
 from hub.core.signs import Signs
 from hub.core.state import Doc, pack, unpack
-from hub.core.watch import last_seen, wording
+from hub.core.watch import last_seen, mats, wording
 from hub.core.watch.advice import can_notice_stillness
 from hub.core.watch.after_downtime import PutOff, put_off
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
 from hub.core.watch.expectations import (
     EARLY_NIGHT_S,
     HALLS,
+    OUT_OF_BED,
+    PASSING_S,
     UNKNOWN_PLACE,
     UNSURE_S,
     Expectations,
@@ -65,6 +67,7 @@ class Stillness:
         # The last strong sign, or a later one in the same room.
         self._last_strong = unpack(Sign, saved["strong"]) if "strong" in saved else None
         self._one_sensor = unpack(last_seen.OneSensor, saved.get("one_sensor", {}))
+        self._visit = unpack(last_seen.Visit, saved.get("visit", {}))
 
     def packed(self) -> Doc:
         docs = {spell.measure: pack(spell) for spell in self._spells}
@@ -72,7 +75,8 @@ class Stillness:
             docs["sign"] = pack(self._last_counted)
         if self._last_strong:
             docs["strong"] = pack(self._last_strong)
-        return self.concern.packed() | docs | {"one_sensor": pack(self._one_sensor)}
+        docs |= {"one_sensor": pack(self._one_sensor), "visit": pack(self._visit)}
+        return self.concern.packed() | docs
 
     @property
     def _spells(self) -> list[Spell]:
@@ -97,6 +101,7 @@ class Stillness:
         elif self._unseen:
             self._learn(self._unseen)
         self._last_counted = sign
+        self._visit.hear(sign, self._context)
         strong = self._last_strong
         is_still_there = strong and strong.room == sign.room and not strong.at_outside_door
         if sign.is_strong or is_still_there:
@@ -136,7 +141,23 @@ class Stillness:
         has_left_bed = sign.room in self._expectations.rooms_seen_by_bed_alone
         if has_left_bed and any(each.role == "seat" for each in self._signs.resting_sensors_on()):
             return "seat"  # It may be the pet that left the bed.
-        return sign.room
+        bed = mats.bed_left_since(sign.seen_at - PASSING_S, self._signs, self._context)
+        return self._beside_bed(sign.room) if bed and room_of(bed) == sign.room else sign.room
+
+    def _beside_bed(self, room: str) -> str:
+        """The place of someone who has left the bed in this room. With pets the room means that."""
+        return room if room in self._expectations.rooms_seen_by_bed_alone else OUT_OF_BED
+
+    def _notice_empty_bed(self) -> None:
+        """A bed that is empty, with no sign of their leaving it, was left while nobody saw."""
+        unseen = self._unseen
+        if self.concern.cause or not unseen or unseen.place != "bed":
+            return
+        if bed := mats.bed_left_since(unseen.began_at, self._signs, self._context):
+            unseen.place = self._beside_bed(room_of(bed))
+            unseen.bed_empty_at = self._context.clock.present
+            unseen.teaches = False
+            unseen.due_at = unseen.not_before_at = None  # They have not gone back to bed.
 
     def _is_stray(self, sign: Sign) -> bool:
         """Whether this is movement elsewhere, though they cannot have left the bathroom unseen."""
@@ -162,6 +183,7 @@ class Stillness:
 
     def tick(self) -> None:
         """Begin the finding if a spell has reached its limit."""
+        self._notice_empty_bed()
         for spell in self._spells:
             if self.concern.cause:
                 return
@@ -217,13 +239,20 @@ class Stillness:
         context, cause = self._context, self.concern.cause
         if cause is None:
             return self._account_while_calm()
+        downtime = wording.downtime(cause, context)
+        resting = last_seen.resting_place(self._signs, context, has_gap=bool(downtime))
+        where = last_seen.whereabouts(cause, resting, self._signs, context)
         if self._pet_motion:
-            seen = last_seen.with_pets(cause.began_at, self._signs, self._pet_motion, context)
+            seen = last_seen.with_pets(
+                cause.began_at, where, self._signs, self._pet_motion, context
+            )
         else:
             last = context.last_sign
             is_of_stay = cause.measure == Measure.STAY and last and last.room == cause.place
             counted = last if is_of_stay else self._last_counted
             seen = last_seen.without_pets(counted, self._last_strong, self._signs, context)
+            seen = last_seen.sentences([seen, *where])
+        is_place_a_guess = cause.bed_empty_at or (cause.place in ("bed", "seat") and not resting)
         limit_s = (cause.due_at or context.clock.now) - cause.began_at
         if cause.not_before_at:
             limit_s = min(limit_s, self._limit_s(cause))
@@ -236,10 +265,14 @@ class Stillness:
             usual=last_seen.sentences(
                 [
                     *self._one_sensor.doubt(context),
-                    *wording.downtime(cause, context),
+                    *self._visit.doubt(context),
+                    *downtime,
+                    *([phrase("watch.account.moved_unseen")] if downtime else []),
                     *self._sight.doubts(),
-                    wording.usual(cause, self._habits, context),
-                    *self._allowance(cause, limit_s),
+                    wording.unusual(self._habits)
+                    if is_place_a_guess
+                    else wording.usual(cause, self._habits, context),
+                    *([] if cause.bed_empty_at else self._allowance(cause, limit_s)),
                 ]
             ),
         )
@@ -286,7 +319,8 @@ class Stillness:
 
     def _limit_s(self, spell: Spell) -> int:
         """A spell's limit, or that of any room in which they could be with no sensor to show it."""
-        began = local_minute(self._context.at(spell.began_at))
+        timed_from_at = spell.bed_empty_at or spell.began_at
+        began = local_minute(self._context.at(timed_from_at))
         if spell.measure == Measure.UNTOUCHED:
             return self._habits.limit_s(Measure.UNTOUCHED, spell.place, began)
         measure, rooms = Measure(spell.measure), self._sight.rooms_unseen(spell.place)
@@ -299,6 +333,7 @@ class Stillness:
             if self._habits.usual_s(Measure.STAY, room, began):
                 stay_s = self._habits.limit_s(Measure.STAY, room, began)
                 limit_s = max(limit_s, min(stay_s, UNSURE_S))
+        limit_s += round(timed_from_at - spell.began_at)
         due_at = spell.began_at + limit_s
         return limit_s + max(self._rest_of_night_s(due_at), self._rest_of_lie_in_s(spell, due_at))
 

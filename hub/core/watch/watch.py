@@ -13,7 +13,7 @@ from hub.core.nudges.running_rule import RunningRule
 from hub.core.pet_motion import PetMotion
 from hub.core.signs import Signs
 from hub.core.state import Doc, Docs
-from hub.core.watch import last_seen
+from hub.core.watch import last_seen, mats
 from hub.core.watch.after_downtime import AfterDowntime
 from hub.core.watch.expectations import Expectations
 from hub.core.watch.habits import Habits
@@ -57,6 +57,7 @@ class Watch:
         self._context = context
         self._house = house
         self._signs = signs
+        self._beds = [bed.name for bed in mats.beds(signs, context)]
         saved = docs.get(DOC, {})
         expectations = self._expectations = Expectations(context.home)
         habits = self._habits = Habits(context, docs, expectations)
@@ -113,7 +114,8 @@ class Watch:
         context, signs, changed = self._context, self._signs.fresh, self._house.changed
         is_due = self.wake <= context.clock.now
         has_news = LEFT_EMPTY in changed or VISITOR_EXPECTED in changed or self.sight.has_news
-        if not (signs or is_due or has_news or may_hold_answer or self._stove.has_news):
+        has_other_news = self._stove.has_news or not changed.keys().isdisjoint(self._beds)
+        if not (signs or is_due or has_news or may_hold_answer or has_other_news):
             return
         if is_due or has_news:
             self.sight.check()

@@ -3,7 +3,7 @@
 from hub.core.context import Context
 from hub.core.nudges import carer
 from hub.core.watch.concern import Spell
-from hub.core.watch.expectations import UNKNOWN_PLACE, Measure
+from hub.core.watch.expectations import OUT_OF_BED, UNKNOWN_PLACE, Measure
 from hub.core.watch.habits import Habits, local_minute
 from hub.messages.phrase import Phrase, phrase
 
@@ -35,7 +35,12 @@ def usual(spell: Spell, habits: Habits, context: Context) -> Phrase:
     usual_s = habits.usual_s(Measure(spell.measure), spell.place, began)
     if usual_s and usual_s < context.clock.now - spell.began_at:
         key = spell.measure
-        if key == Measure.UNSEEN and spell.place in ("bed", "seat", UNKNOWN_PLACE):
+        if key == Measure.UNSEEN and spell.place in ("bed", "seat", OUT_OF_BED, UNKNOWN_PLACE):
             key = f"unseen_{spell.place or 'anywhere'}"
         return phrase(f"watch.usual.{key}", room=spell.place, length=length(usual_s))
+    return unusual(habits)
+
+
+def unusual(habits: Habits) -> Phrase:
+    """A sentence for a spell of which no usual length can be given."""
     return phrase(f"watch.account.{'learning' if habits.days_known < DAYS_TO_LEARN else 'unusual'}")

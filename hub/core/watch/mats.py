@@ -1,0 +1,55 @@
+"""What the mats on beds and seats show, and whether any other reading says otherwise."""
+
+from math import inf
+
+from hub.core.context import Context
+from hub.core.evidence import Source, room_of
+from hub.core.signs import LONGEST_HOLD_S, Signs
+from hub.home.sensors import Sensor
+
+A_WHILE_S = 10 * 60  # A sensor that has been on this long has somebody lying or sitting on it.
+
+
+def changed_at(name: str, context: Context) -> float:
+    """When a sensor last went on or off. Coming back unchanged after a fault is neither."""
+    fact = context.facts[name]
+    return max(fact.last_at.values(), default=fact.changed_at or context.clock.now)
+
+
+def occupied(signs: Signs, context: Context) -> list[Sensor]:
+    """The beds and seats whose sensors have been on for a while."""
+    latest_at = context.clock.now - A_WHILE_S
+    return [s for s in signs.resting_sensors_on() if changed_at(s.name, context) <= latest_at]
+
+
+def is_contradicted(mat: Sensor, signs: Signs, context: Context) -> bool:
+    """Whether a sensor in another room has shown a person since this mat came on."""
+    settled_at = changed_at(mat.name, context) + LONGEST_HOLD_S
+    return any(
+        context.facts[name].last_at.get("on", -inf) > settled_at
+        for name, source in signs.sources.items()
+        if source is not Source.MOTION_OR_PET
+        and room_of(context.home.sensors[name]) != room_of(mat)
+    )
+
+
+def beds(signs: Signs, context: Context) -> list[Sensor]:
+    sensors = context.home.sensors
+    mats = (sensors[n] for n, source in signs.sources.items() if source is Source.RESTING_PLACE)
+    return [mat for mat in mats if mat.role == "bed"]
+
+
+def bed_left_since(at: float, signs: Signs, context: Context) -> Sensor | None:
+    """A bed that was lain in and has been left since this time, if every bed reads empty.
+
+    A motion sensor over a bed goes off whenever the sleeper lies still, so it shows no such thing.
+    """
+    all_beds = beds(signs, context)
+    if any(context.facts[bed.name].on is not False for bed in all_beds):
+        return None
+    for bed in all_beds:
+        edges = context.facts[bed.name].last_at
+        left_at = edges.get("off", -inf)
+        if left_at >= at and left_at - edges.get("on", inf) >= A_WHILE_S:
+            return bed
+    return None
