@@ -10,7 +10,7 @@ from hub.authoring.directions.recognition import Request
 from hub.authoring.from_afar import FromAfar
 from hub.authoring.new_medicine import request_of
 from hub.authoring.reading.vocabulary import is_japanese
-from hub.authoring.state import Conversations, Talk
+from hub.authoring.state import Conversations, Offer, Talk
 from hub.authoring.turn import Hub, Turn
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
@@ -79,6 +79,14 @@ class Assistant:
             answer, after = unfinished.follow(text, talk, after, answer, turn)
             self._keep(session, replace(after, awaits_yes=answer.confirm))
             return answer
+
+    def offers(self, session: str, now: float) -> tuple[Offer, ...]:
+        """The files that a yes would now store."""
+        with self._lock:
+            talk = self._recall(session, now)
+        if not talk.awaits_yes:
+            return ()
+        return (talk.entry.offer,) if talk.entry and talk.entry.offer else talk.offers
 
     def _dialogue(self, turn: Turn, talk: Talk) -> Dialogue | FromAfar:
         if turn.actor.from_afar:

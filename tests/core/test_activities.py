@@ -270,9 +270,9 @@ def told(home, language="en"):
 
 
 def test_a_home_is_told_what_it_can_notice_and_which_sensor_would_help_most():
-    assert told(flat()) == ["I can notice meals, sleep, outings and time in the living room."]
+    assert told(flat()) == ["I can notice meals, sleep, outings and resting in the living room."]
     assert told(flat("table", "bedroom")) == [
-        "I can notice outings and time in the living room.",
+        "I can notice outings and resting in the living room.",
         "I can only roughly notice meals.",
         "I cannot notice sleep.",
         "The one sensor that would help most is a mat or a presence sensor for the bed, for sleep.",

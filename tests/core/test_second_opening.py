@@ -35,6 +35,16 @@ def test_it_is_silent_just_when_the_opening_is_for_a_dose(doses, openings, warne
     assert [entry.outcome for entry in hub.entries()] == ["taken"] * len(doses)
 
 
+def test_an_opening_that_is_taken_back_brings_no_warning_at_the_real_one():
+    hub = Cabinet(WARNING | in_box("14:00")).run_until("13:40")
+    hub.open_box()
+    (entry,) = hub.entries()
+    hub.command("correct", rule="m0", outcome="not_taken", due=entry.due_at)
+    hub.run_until("14:02").open_box()
+    assert [saying.rule for saying in hub.sayings()] == ["m0"]
+    assert [f"{entry.at:%R}" for entry in hub.entries()] == ["14:02"]
+
+
 def test_a_medicine_that_is_added_after_the_box_was_filled_gets_no_warning():
     hub = Cabinet(WARNING).run_until("14:38")
     hub.open_box()
