@@ -26,6 +26,7 @@ from hub.home.settings import read_home
 from hub.home.times import instant
 from hub.language.wording import Wording
 from hub.reports.agenda import reads_calendar
+from hub.setup.untested import still_untested
 from hub.sources.calendars import calendar_problems
 from hub.store.last_good import load_home
 from hub.store.postponed import would_die_unnoticed
@@ -56,7 +57,7 @@ def check_command(args: Namespace, folder: Folder) -> int:
     problems += calendar_problems(folder, book.home, time.time())
     problems += [*_not_utf8(folder), *_nobody_outside(book, folder)]
     problems += [*phone_problems(folder, book.home), *_secrets_left_out(folder.settings_text())]
-    problems += paths_out_of_reach(folder, book.home)
+    problems += [*paths_out_of_reach(folder, book.home), *_untested(book.home, folder)]
     problems.sort(key=lambda p: (p.warning, p.file != "home.toml", p.file, p.line or 0))
     files = len(book.rules_with_files)
     sensors, rules = counted(len(book.home.sensors), "sensor"), counted(files, "rule")
@@ -146,7 +147,7 @@ def _unheard(book: Book, folder: Folder) -> Iterator[Problem]:
     remedies = {
         False: "No pin or device is named for that. `nudgehub setup sensors` connects what you "
         "have, and puts the rest away.",
-        True: "With the hub running, set each off while `nudgehub watch` runs.",
+        True: "`nudgehub setup sensors` tests each one, and keeps the test out of the dose record.",
     }
     for is_served, remedy in remedies.items():
         if names := [name for name in silent if home.sensors[name].served == is_served]:
@@ -154,6 +155,15 @@ def _unheard(book: Book, folder: Folder) -> Iterator[Problem]:
             cause = f"{first_few(names)} {'has' if len(names) == 1 else 'have'} never reported"
             text = f"{cause}, so these rules cannot work as written: {first_few(rules)}. {remedy}"
             yield Problem("home.toml", None, text, warning=True)
+
+
+def _untested(home: Home, folder: Folder) -> Iterator[Problem]:
+    for name in still_untested(folder, home):
+        text = (
+            f"{name} is untested, and may not work: it did not pass a test in setup, and nothing "
+            "has set it off since. `nudgehub setup sensors` tests it."
+        )
+        yield Problem("home.toml", None, text, warning=True)
 
 
 def _as_saved(folder: Folder) -> Book:

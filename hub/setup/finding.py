@@ -9,6 +9,7 @@ from hub.home.problems import Mistake
 from hub.home.sensors import Sensor
 from hub.home.sensors.current import ADC_CHANNELS
 from hub.home.sensors.on_pin import read_pin
+from hub.home.times import DAY_S
 from hub.setup import identity
 from hub.setup.console import Console
 from hub.setup.direction import needs_inverting
@@ -48,14 +49,18 @@ class Search:
         self._listening = Listening(home, sensor.kind, board, radio)
         self._mentioned: set[str] = set()
 
-    def run(self) -> Candidate | None:
+    def run(self, *, is_pillbox: bool) -> Candidate | None:
         """What is shown to be the sensor, or None if it is left out. It may be another's now."""
         with self._listening:
             way = "list" if self._kind == "climate" else "listen"
             while way != "skip":
                 ways = {"listen": self._by_working_it, "list": self._from_list}
                 ways |= {"pin": self._by_its_wiring, "key": self._after_key}
-                if (found := ways[way]()) and self._is_at_rest(found):
+                found = ways[way]()
+                if found and is_pillbox and found.owner != self._name:
+                    # Once it is saved, an opening is a dose. So this wait must not run out soon.
+                    self._console.wait("sensors.fit_pillbox", lambda: False, DAY_S)
+                if found and self._is_at_rest(found):
                     return found
                 way = self._console.menu("sensors.not_found", *self._other_ways())
                 if way == "radio":
@@ -64,14 +69,16 @@ class Search:
         return None
 
     def _other_ways(self) -> list[str]:
+        """The first is to try again, and the second to leave it out, whatever else is possible."""
+        is_climate = self._kind == "climate"
         is_possible = {
-            "listen": self._kind != "climate",
-            "list": bool(self._fitting(self._listening.devices)),
+            "list" if is_climate else "listen": True,
+            "skip": True,
             "key": bool(self._radio and self._radio.locked),
             "radio": self._radio is None,
             "pin": self._board is not None,
-            "skip": True,
         }
+        is_possible.setdefault("list", bool(self._fitting(self._listening.devices)))
         return [way for way in is_possible if is_possible[way]]
 
     def _fitting(self, candidates: list[Candidate]) -> list[Candidate]:

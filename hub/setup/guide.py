@@ -5,7 +5,18 @@ from contextlib import closing, suppress
 
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
-from hub.setup import extras, household, medicines, phone, sensors, speaker, summary, tablet, watch
+from hub.setup import (
+    extras,
+    false_doses,
+    household,
+    medicines,
+    phone,
+    sensors,
+    speaker,
+    summary,
+    tablet,
+    watch,
+)
 from hub.setup.running_hub import RunningHub
 from hub.setup.session import LeftForLater, Session
 
@@ -29,10 +40,13 @@ def guide(folder: Folder, only: str | None, *, simulate: bool) -> int:
         session = Session(folder, hub)
         try:
             is_well = _converse(session, only)
+            _ask_about_doses(session)
             _keep_running(session)
             code = 0 if is_well else 1
         except (KeyboardInterrupt, EOFError):
             print()
+            with suppress(KeyboardInterrupt, EOFError):
+                _ask_about_doses(session)
             session.console.say("stopped")
             code = STOPPED
         _warn_that_hub_stops(session)
@@ -77,17 +91,27 @@ def _take_step(session: Session, name: str) -> bool:
         try:
             STEPS[name](session)
         except LeftForLater:
+            _ask_about_doses(session)
             return True
         except Mistake as mistake:
             console.show(str(mistake))
+            _ask_about_doses(session)
             if console.menu("failed", "again", "later") == "later":
                 return False
         else:
             session.mark_done(name)
+            _ask_about_doses(session)
             return True
         finally:  # Also after Ctrl-C, since a step saves as it goes.
             with suppress(Mistake):  # The step itself has told of a mistake in home.toml.
                 summary.refresh_sheet(session)
+
+
+def _ask_about_doses(session: Session) -> None:
+    try:
+        false_doses.ask_about_new_ones(session)
+    except Mistake as mistake:
+        session.console.show(str(mistake))
 
 
 def _keep_running(session: Session) -> None:

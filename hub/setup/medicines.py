@@ -2,40 +2,62 @@
 
 import time
 
+from hub.authoring import gate
 from hub.authoring.assistant import Assistant
+from hub.authoring.state import Offer
 from hub.messages.commands import TERMINAL
 from hub.reports.describe import Describer
 from hub.services.link import HubLink
-from hub.setup import second_dose
+from hub.setup import second_dose, uses
 from hub.setup.session import Session
 from hub.store.rulebook import open_book
+from hub.store.unheard import connected_only
 
 
 def run(session: Session) -> None:
     has_any = _list_medicines(session)
     try:
         if not has_any or session.console.confirm("medicines.change", False):
-            _take_labels(session)
+            _take_labels(session, has_any=has_any)
     finally:  # Also after Ctrl-C, since each medicine is saved as it is confirmed.
         second_dose.fit_to_medicines(session)
 
 
-def _take_labels(session: Session) -> None:
+def _take_labels(session: Session, *, has_any: bool) -> None:
     console = session.console
     session.hub.ensure(console)
     assistant = Assistant(session.folder, HubLink(session.folder), lasting=False)
+    if not has_any and second_dose.BOX in connected_only(session.folder, session.home).sensors:
+        console.say("medicines.fill_first")
     console.say("medicines.how")
     is_asking = False
     while True:
         if text := console.line():
-            answer = assistant.answer("terminal", text, time.time(), TERMINAL)
-            console.show(answer.reply)
+            now = time.time()
+            answer = assistant.answer("terminal", text, now, TERMINAL)
+            console.show(_with_warning(session, answer.reply, assistant.offers("terminal", now)))
             is_asking = answer.status == "ask"
             if not is_asking:
                 console.say("medicines.next")
         elif not is_asking or console.confirm("medicines.leave_unsaved", False):
             break
     _list_medicines(session)
+
+
+def _with_warning(session: Session, reply: str, offers: tuple[Offer, ...]) -> str:
+    """A read-back. If nothing could confirm its doses, a warning comes before its question."""
+    home = session.home
+    real = connected_only(session.folder, home)
+    rules = (gate.admit(offer, home) for offer in offers)
+    unseen = any(
+        rule.medicine and rule.medicine.doses
+        for rule in rules
+        if not (rule.done_by and rule.done_by.subject in real.sensors)
+    )
+    if not unseen or uses.has_way_to_answer(session, real):
+        return reply
+    told, _, question = reply.rpartition("\n")
+    return "\n".join((told, session.console.text_of("medicines.cannot_confirm"), question))
 
 
 def _list_medicines(session: Session) -> bool:

@@ -127,19 +127,24 @@ def _on_new_topic(session: Session, phone: Ntfy) -> tuple[Ntfy, str]:
     while make == "own":
         make = console.menu("phone.way", *MAKES, "own")
         if make == "own" and (address := console.ask("phone.address", _read_server)):
-            server = address
+            server = address if "://" in address else _with_scheme(session, address)
             make = console.menu("phone.make", *MAKES)
     groups = ("".join(secrets.choice(TOPIC_LETTERS) for _ in range(5)) for _ in range(4))
     return replace(phone, url=f"{server}/hub-{'-'.join(groups)}", token=None), make
 
 
+def _with_scheme(session: Session, address: str) -> str:
+    whole = [f"{scheme}://{address}" for scheme in ("https", "http")]
+    return session.console.choose("phone.scheme", dict(zip(whole, whole, strict=True)))
+
+
 def _read_server(typed: str) -> str:
-    """A server's address. With no scheme it is taken to be https."""
+    """A server's address, with a scheme only if one was typed."""
     address = keys.url(typed if "://" in typed else f"https://{typed}").rstrip("/")
     try:
         parts = urlsplit(address)
         if parts.hostname and parts.port != 0 and not (parts.query or parts.fragment):
-            return address
+            return address if "://" in typed else address.removeprefix("https://")
     except ValueError:
         pass
     raise Mistake("this is not a server's address.")
@@ -173,6 +178,8 @@ def _test(session: Session, phone: Ntfy, *more_ways: str) -> str:
         ) as failure:  # Its own remedy is about home.toml, which has no such phone yet.
             problem = "unreachable" if failure.may_pass else "refused"
             console.say(f"phone.{problem}", server=_server_of(phone))
+            if "token" in more_ways and phone.url.startswith("https://"):  # One's own server.
+                console.say("phone.try_http", server=_server_of(phone).replace("https", "http", 1))
             ways = (*more_ways, "again", "later")
         way = console.menu("phone.no_answer", *ways)
         if way == "rang":

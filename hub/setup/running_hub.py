@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hub.home.folder import APPLIANCE_HOME, Folder
 from hub.home.problems import Mistake
+from hub.messages.commands import TERMINAL, Command, Reply
 from hub.messages.view import View
 from hub.services.broker import LOOPBACK, end_with_parent, is_listening, own_broker
 from hub.services.link import HubLink
@@ -39,6 +40,13 @@ class RunningHub:
         """The running hub's view, or None if it is not running."""
         status = HubLink(self._folder).status()
         return status.view if status.running else None
+
+    def command(self, command: Command) -> Reply:
+        return HubLink(self._folder).command(TERMINAL.signed(command))
+
+    def flush(self) -> None:
+        """Have the hub write out its history, if it is running."""
+        HubLink(self._folder).flush()
 
     def ensure(self, console: Console) -> None:
         """Return once a hub is running. Raises Mistake if none can be started."""

@@ -12,7 +12,7 @@ from hub.home.problems import Mistake
 from hub.home.sensors import KINDS, Sensor
 from hub.home.settings import RESERVED
 from hub.home.settings_edits import with_keys, without_table
-from hub.setup import extras, identity, listening, placeholders, second_dose
+from hub.setup import extras, false_doses, identity, listening, placeholders, second_dose
 from hub.setup.devices import device_of
 from hub.setup.dose_at_stake import dose_at_stake
 from hub.setup.finding import NeedsRadio, Search
@@ -178,6 +178,7 @@ class Walk:
             self._take_from(found.owner, sensor, table, found)
         else:
             self._save(name, table, found)
+        false_doses.ask_about_new_ones(self._session)
 
     def _take_from(self, owner: str, sensor: Sensor, table: Keys, found: Candidate) -> None:
         """The device is set up as another sensor: offer to swap the two, or to move it here."""
@@ -204,11 +205,13 @@ class Walk:
 
     def _search(self, sensor: Sensor, label: str) -> Candidate | None:
         console, home = self._console, self._session.home
+        rules = open_book(self._session.folder).rules.values()
+        boxes = {second_dose.BOX, *(r.done_by.subject for r in rules if r.is_dose and r.done_by)}
         while True:
             try:
                 return Search(
                     console, home, sensor=sensor, label=label, board=self._board, radio=self._radio
-                ).run()
+                ).run(is_pillbox=sensor.name in boxes)
             except NeedsRadio:
                 if radio.is_installed() or extras.install(self._session, EXTRAS["bthome"]):
                     self._open_radio(is_needed=True)

@@ -3,16 +3,17 @@
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake
 from hub.home.settings import read_home
 from hub.home.settings_edits import TablePath, with_keys
-from hub.home.versioned_file import VersionedFile
 from hub.language import Wording
 from hub.setup.console import Console
 from hub.setup.running_hub import RunningHub
+from hub.setup.untested import progress_file, untested_since
 
 
 class LeftForLater(Exception):
@@ -25,7 +26,9 @@ class Session:
         self.hub = hub
         self.is_first_pass = False  # Then a question with a safe, obvious answer is left out.
         self.console = Console(Wording(self.home if self.has_home else "en", "carer"))
-        self._progress = VersionedFile(folder.state / "setup.json", version=1, is_cache=True)
+        self._progress = progress_file(folder)
+        self.began_at = time.time()
+        self.doses_asked_about: set[tuple[str, datetime | None]] = set()  # Id, and when taken.
 
     @property
     def has_home(self) -> bool:
@@ -63,13 +66,7 @@ class Session:
 
     @property
     def untested_since(self) -> dict[str, float]:
-        """By sensor, when its test failed, or when it was saved without having been set off."""
-        if not self.has_home:
-            return {}
-        stored = self._progress.read(
-            lambda doc: {str(name): float(at) for name, at in dict(doc.get("untested", {})).items()}
-        )
-        return stored or {}
+        return untested_since(self.folder) if self.has_home else {}
 
     def note_test(self, sensor: str, *, has_passed: bool) -> None:
         others = {name: at for name, at in self.untested_since.items() if name != sensor}

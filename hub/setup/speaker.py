@@ -51,7 +51,8 @@ def _listen_to(session: Session, speaker: SpeakerOutput) -> str:
     try:
         send_now(session.folder, session.home, speaker, console.text_of("speaker.sentence"))
     except Failure as failure:
-        console.show(str(failure))
+        # The remedy for a missing speaker is about home.toml. Here the menu does that.
+        console.show(console.text_of("speaker.not_found") if failure.may_pass else str(failure))
         return console.menu("speaker.silent", "again", "another", "later")
     answers = ("good", "louder", "quieter", "slower", "cut_off", "again", "another", "later")
     return console.menu("speaker.heard", *answers)

@@ -13,9 +13,9 @@ from hub.reports.describe import Describer
 from hub.reports.resident_sheet import ResidentSheet
 from hub.setup import second_dose, uses
 from hub.setup.console import Console
-from hub.setup.handover import TAKE_UP_S
 from hub.setup.sensors import OTHER, label_of
 from hub.setup.session import Session
+from hub.setup.untested import still_untested
 from hub.store.in_force import first_call_outside, rules_in_force
 from hub.store.postponed import would_die_unnoticed
 from hub.store.rulebook import open_book
@@ -73,7 +73,8 @@ def _show_list(console: Console, lines: Iterator[str]) -> None:
 
 def _can(console: Console, real: Home, running: list[Rule]) -> Iterator[str]:
     noticed, describer = abilities(real), Describer(real, console.words)
-    yield from map(console.words.say, filter(None, (noticed.can, noticed.roughly)))
+    if sentences := [console.words.say(each) for each in (noticed.can, noticed.roughly) if each]:
+        yield console.text_of("summary.noticed", noticed=" ".join(sentences))
     for rule in running:
         call = first_call_outside(rule, real)
         if rule.name == STILLNESS and can_notice_stillness(real):
@@ -117,24 +118,17 @@ def _cannot(
     yield from _missing_sensors(console, home, real, view)
     yield from uses.what_each_lacks(session, real, running)
     yield from _left_undone(session, home, real)
-    if labels := [label_of(session, name) for name in _untested(session, real, view)]:
+    if labels := [label_of(session, name) for name in _untested(session, real)]:
         yield console.text_of("summary.untested", labels=labels)
 
 
-def _untested(session: Session, real: Home, view: View | None) -> Iterator[str]:
-    """The sensors that have not reported since a failed test, or since being saved with none."""
-    shown = {each.name: each for each in view.sensors} if view else {}
-    for name, since in session.untested_since.items():
-        sensor = real.sensors.get(name)
-        latest = shown.get(sensor.channels[0].name) if sensor else None
-        if sensor and latest and not latest.reason:
-            # A pin is read whether or not anything is on it, so only a change shows that it works.
-            at = latest.since if sensor.wired and sensor.kind != "climate" else latest.heard
-            if at and at.timestamp() > since + TAKE_UP_S:
-                session.note_test(name, has_passed=True)
-                continue
-        if sensor:
-            yield name
+def _untested(session: Session, real: Home) -> list[str]:
+    """Those that have been set off meanwhile are noted as tested, for good."""
+    session.hub.flush()
+    names = still_untested(session.folder, real)
+    for name in (session.untested_since.keys() & real.sensors.keys()).difference(names):
+        session.note_test(name, has_passed=True)
+    return names
 
 
 def _left_undone(session: Session, home: Home, real: Home) -> Iterator[str]:
@@ -146,8 +140,7 @@ def _left_undone(session: Session, home: Home, real: Home) -> Iterator[str]:
         yield console.text_of("summary.still_to_connect", labels=labels)
     if "speaker" not in session.steps_done:
         yield console.text_of("summary.speaker_untried")
-    has_button = any(sensor.means == "done" for sensor in real.sensors.values())
-    if not (has_button or real.microphone or Pairings(session.folder).read().has_residents_tablet):
+    if not uses.has_way_to_answer(session, real):
         yield console.text_of("summary.no_way_to_answer")
     if would_die_unnoticed(home, session.folder.state):
         yield console.text_of("summary.dies_unnoticed")
@@ -160,9 +153,9 @@ def _missing_sensors(console: Console, home: Home, real: Home, view: View | None
         yield console.text_of("summary.no_stove")
     if placeholders := [name for name in home.sensors if name not in real.sensors]:
         yield console.text_of("summary.unconnected", names=placeholders)
-    has_value = (
-        {s.name.partition(".")[0] for s in view.sensors if s.value is not None} if view else ()
-    )
+    # A door that was shut before a restart has no value until it reports, and that is no fault.
+    heard = (s for s in (view.sensors if view else ()) if s.value is not None or s.is_unconfirmed)
+    has_value = {sensor.name.partition(".")[0] for sensor in heard}
     if silent := [n for n, s in real.sensors.items() if s.kind != "button" and n not in has_value]:
         yield console.text_of("summary.silent", names=silent)
 

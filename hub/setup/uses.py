@@ -7,6 +7,7 @@ from hub.core.watch.advice import can_notice_stillness
 from hub.home.model import Home
 from hub.home.sensors import Sensor
 from hub.home.settings import read_home
+from hub.page.pairings import Pairings
 from hub.reports.describe import Describer
 from hub.setup import second_dose
 from hub.setup.console import Console
@@ -48,6 +49,13 @@ def what_each_lacks(session: Session, real: Home, running: list[Rule]) -> Iterat
             yield console.text_of("uses.needs", say=describer.message(rule), labels=labels)
 
 
+def has_way_to_answer(session: Session, real: Home) -> bool:
+    """Whether the resident can say Done: with a button, a microphone or a tablet."""
+    has_button = any(sensor.means == "done" for sensor in real.sensors.values())
+    has_tablet = Pairings(session.folder).read().has_residents_tablet
+    return bool(has_button or real.microphone or has_tablet)
+
+
 def _uses(console: Console, sensor: Sensor, real: Home, running: list[Rule]) -> Iterator[str]:
     rules = rules_on([sensor.name], running, real)
     yield from (rule.title for rule in rules if rule.alarm)
@@ -55,8 +63,10 @@ def _uses(console: Console, sensor: Sensor, real: Home, running: list[Rule]) -> 
         yield console.text_of(f"uses.{'help' if sensor.means == 'help' else 'answer'}")
     if medicines := _medicines_on(sensor, real, running):
         yield console.text_of("uses.dose", medicines=medicines)
-    if count := sum(not (rule.medicine or rule.is_declared) for rule in rules):
-        yield console.text_of("uses.rules", count=count)
+    describer = Describer(real, console.words)
+    for rule in rules:
+        if not (rule.medicine or rule.is_declared):
+            yield console.text_of("uses.rule", say=describer.message(rule))
     source = sources_in(real).get(sensor.name)
     if any(rule.name == STILLNESS for rule in running):
         if source is Source.OUTSIDE_DOOR:

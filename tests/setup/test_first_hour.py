@@ -68,6 +68,7 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     for is_shut in (False, True):
         listener.publish("zigbee2mqtt/Little box", {"contact": is_shut})
     person.answers("sensors.is_it", "y")
+    person.answers("sensors.fit_pillbox")
     person.reads("sensors.work.current")
     listener.publish("zigbee2mqtt/Stove plug", {"power": 1800})
     person.reads("sensors.not_at_rest.current")

@@ -1,13 +1,11 @@
 """What goes wrong in a setup: nothing untested is saved, and nothing that was there is lost."""
 
-from types import SimpleNamespace
-
 from hub.home.folder import Folder
 from hub.setup import extras, speaker
 from hub.setup.session import Session
 from hub.setup.starter import write_home
 from hub.upkeep.extra_table import EXTRAS
-from tests.live import eventually, free_port, nudgehub
+from tests.live import eventually, nudgehub
 from tests.outputs.ntfy_rig import press
 from tests.setup.steps import add_phone, begin_walk, on_the_phone, subscribe
 
@@ -18,8 +16,12 @@ def test_a_phone_is_saved_only_once_it_has_rung(flat, start_ntfy):
     before = (flat.root / "home.toml").read_text()
     person = flat.sit_down("phone")
     person.answers("phone.name", "Anna")
-    subscribe(person, SimpleNamespace(url=f"http://127.0.0.1:{free_port()}"))  # Nothing is there.
-    person.reads("phone.unreachable")
+    person.picks("phone.way", "own")
+    person.answers("phone.address", bare := ntfy.url.removeprefix("http://"))
+    person.chooses("phone.scheme", f"https://{bare}")  # It has no certificate.
+    person.picks("phone.make", "android")
+    person.answers("phone.when_subscribed")
+    person.sees(f"give its address as {ntfy.url}")
     person.picks("phone.no_answer", "another_server")
     assert "home.toml" not in person.seen
     subscribe(person, ntfy)

@@ -122,6 +122,44 @@ def test_the_pillbox_is_not_tried_while_that_would_count_as_a_dose(flat):
     assert flat.home().sensors["pillbox"].pin == 5 and "pills" in rules(flat)
 
 
+def test_fitting_a_new_pillbox_sensor_leaves_no_dose_and_no_warning_behind(flat, listener):
+    def open_and_shut(device):
+        for is_shut in (False, True):
+            listener.publish(f"zigbee2mqtt/{device}", {"contact": is_shut})
+
+    def taken():
+        return nudgehub(flat.root, "doses", "--json").stdout.count('"taken"')
+
+    flat.as_installed(timezone="UTC")
+    add_to_settings(flat, OLD_DOOR.replace("front_door", "pillbox").replace("Old door", "Old"))
+    soon = datetime.now(UTC) + timedelta(minutes=10)
+    (flat.root / "rules/pills.toml").write_text(
+        f'medicine = "Warfarin"\nuntil = "pillbox opens"\n[[dose]]\nwhen = "every day at {soon:%R}"'
+    )
+    listener.publish("zigbee2mqtt/Old", {"contact": True}, retain=True)
+    eventually(lambda: "Warfarin" in nudgehub(flat.root, "status", "--json").stdout)
+    eventually(lambda: value_of(flat, "pillbox") is False)
+    person = flat.sit_down("sensors")
+    person.picks("sensors.menu", "replace")
+    person.chooses("sensors.replace_which", "Pillbox")
+    person.answers("sensors.replace_anyway", "y")
+    person.reads("sensors.work.contact")
+    open_and_shut("New pillbox")
+    person.reads("sensors.fit_pillbox")
+    open_and_shut("New pillbox")
+    person.types("")
+    person.reads("sensors.menu")
+    assert taken() == 0
+    open_and_shut("New pillbox")  # One more look, after it is saved.
+    eventually(taken)
+    person.presses_ctrl_c()
+    person.answers("false_dose.really")
+    person.reads("false_dose.taken_back")
+    assert person.exit_code() == 130 and taken() == 0
+    open_and_shut("New pillbox")
+    eventually(taken, "the real dose")
+
+
 def retest_smoke_alarm(flat, **options):
     person = flat.sit_down("sensors", **options)
     person.picks("sensors.menu", "replace")

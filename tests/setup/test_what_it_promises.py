@@ -1,22 +1,26 @@
 """What setup says of a home, and what it switches on, against that home's real rules."""
 
-from datetime import UTC, datetime, timedelta
+import time
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
 
+from hub.cli.check import check_command
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.settings import read_home
+from hub.home.values import value_text
 from hub.messages.view import SensorView, View
 from hub.reports.resident_sheet import ResidentSheet
-from hub.setup import guide, identity, second_dose, summary
+from hub.setup import guide, identity, medicines, second_dose, summary
 from hub.setup.listening import Candidate
 from hub.setup.places import emergency_number_in, read_place
 from hub.setup.session import Session
 from hub.setup.starter import starter_rules
 from hub.sources.payloads import truth_in
 from hub.sources.self_tests import SelfTests
+from hub.store.history import History
 from hub.store.rulebook import open_book
 
 HOME = """
@@ -42,7 +46,8 @@ def session_in(tmp_path, *, language="en", home=HOME, **medicines):
     folder = Folder.at(tmp_path)
     folder.write_settings(f'language = "{language}"{home}')
     folder.rules.mkdir()
-    session = Session(folder, SimpleNamespace(view=lambda: None, ensure=lambda _: None))
+    hub = SimpleNamespace(view=lambda: None, ensure=lambda _: None, flush=lambda: None)
+    session = Session(folder, hub)
     starter_rules(folder, session.home)
     for name, when in medicines.items():
         add_medicine(session, name, when)
@@ -77,7 +82,7 @@ def test_a_stove_alone_is_watched_and_what_each_sensor_lacks_comes_last(tmp_path
     summary.run(session_in(tmp_path, home=home))
     can, cannot = " ".join(capsys.readouterr().out.split()).split("What it cannot do here:")
     assert "The stove has been on for a very long time" in can and "sheet.html on" not in can
-    assert "“stove”: one of the reminders above" in can and "“GPIO27”: nothing yet" in can
+    assert "“stove”: the reminder “The stove" in can and "“GPIO27”: nothing yet" in can
     assert "needs: Front door" in cannot and "needs: Motion in the kitchen" in cannot
     assert "no warning uses it: drawer" in cannot and "no medicine counts on it" in cannot
 
@@ -157,15 +162,70 @@ def test_the_second_dose_warning_follows_the_medicines(tmp_path):
     assert "already_taken" not in open_book(session.folder).rules
 
 
-@pytest.mark.parametrize(("heard_after_s", "is_listed"), [(-60, True), (60, False)])
-def test_a_sensor_is_untested_until_it_reports(tmp_path, capsys, heard_after_s, is_listed):
+@pytest.mark.parametrize(
+    ("name", "before", "after", "is_listed"),
+    [
+        ("smoke", [], [False], True),  # It has only checked in.
+        ("smoke", [False, True], [False], True),
+        ("smoke", [False], [True, False], False),
+        ("fridge", [True], [True], True),  # It is stuck.
+        ("fridge", [False], [True], False),
+        ("stove", [], [0.0], True),
+        ("stove", [], [8.0], False),
+    ],
+)
+def test_a_sensor_is_untested_until_it_is_set_off(tmp_path, capsys, name, before, after, is_listed):
     session = session_in(tmp_path, home=HOME.replace("pin = 6", 'topic = "smoke"'))
-    session.note_test("smoke", has_passed=False)
-    now = datetime.now(UTC)
-    smoke = SensorView("smoke", "alarm", value=False, heard=now + timedelta(seconds=heard_after_s))
-    session.hub.view = lambda: View(at=now, activities={}, sensors=(smoke,))
+    history, channel = History(session.folder), session.home.channels[name]
+    history.checkpoint(time.time(), {}, {})
+    history.add([(time.time(), name, value_text(channel, value)) for value in before])
+    session.note_test(name, has_passed=False)
+    history.add([(time.time(), name, value_text(channel, value)) for value in after])
+    history.flush()
+    history.close()
+    check_command(SimpleNamespace(files=[], json=False), session.folder)
+    assert (f"{name} is untested" in capsys.readouterr().err) == is_listed
     summary.run(session)
-    assert ("untested, and may not work: smoke" in capsys.readouterr().out) == is_listed
+    assert ("untested, and may not work" in capsys.readouterr().out) == is_listed
+
+
+def test_a_door_that_was_shut_before_a_restart_is_not_called_silent(tmp_path, capsys):
+    session = session_in(tmp_path)
+    door = SensorView("front_door", "contact", is_unconfirmed=True)
+    session.hub.view = lambda: View(at=datetime.now(UTC), activities={}, sensors=(door,))
+    summary.run(session)
+    silent = capsys.readouterr().out.partition("no reading yet")[2].partition("  - ")[0]
+    assert "fridge" in silent and "front" not in silent
+
+
+DROPS = "Latanoprost eye drops, 1 drop in each eye at 9pm every day"
+BUTTON = 'done = { kind = "button", means = "done", pin = 12 }\n'
+
+
+@pytest.mark.parametrize(
+    ("language", "label", "button", "is_warned"),
+    [
+        ("en", DROPS, "", True),
+        ("en", DROPS, BUTTON, False),
+        ("en", "Metformin 500 mg tablets, 1 tablet at 8am every day", "", False),
+        ("ja", "ヒアレイン点眼液 1日1回 21時 1回1滴", "", True),
+    ],
+)
+def test_a_medicine_that_nothing_can_confirm_is_warned_of(
+    tmp_path, monkeypatch, language, label, button, is_warned
+):
+    home = HOME.replace("[outputs", f"{button}[outputs")
+    session, shown = session_in(tmp_path, language=language, home=home), []
+    view = View(at=datetime.now(UTC), activities={})
+    link = SimpleNamespace(status=lambda: SimpleNamespace(running=True, view=view), command=None)
+    monkeypatch.setattr(medicines, "HubLink", lambda _: link)
+    console = session.console
+    console.show, console.line = shown.append, iter((label, "")).__next__
+    console.confirm = lambda *_: True
+    medicines.run(session)
+    *_, last_but_one, question = next(x for x in shown if "21:00" in x or "08:00" in x).split("\n")
+    assert question.endswith(("Save it?", "保存しますか？"))
+    assert (last_but_one == console.text_of("medicines.cannot_confirm")) == is_warned
 
 
 def test_a_single_step_rewrites_the_sheet(tmp_path, capsys, monkeypatch):
