@@ -4,10 +4,10 @@ from datetime import datetime
 from math import ceil, inf
 from typing import NamedTuple
 
-from hub.core import amiss, evacuation
+from hub.core import amiss
 from hub.core.doses import as_needed, stock, timetable
 from hub.core.forecast import Circumstances, Forecast, Saying
-from hub.core.nudges import carer
+from hub.core.nudges import carer, evacuation
 from hub.core.nudges.lookahead import comes_by_the_clock, has_running_wait, next_due
 from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.running_rule import RunningRule

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from math import inf
 
-from hub.core import evacuation
 from hub.core.context import Context
-from hub.core.nudges import carer, standby
+from hub.core.nudges import carer, evacuation, standby
 from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
 from hub.core.nudges.outbox import NEWS_KEEPS_S, Outbox, Tell
 from hub.core.nudges.phases import MOVES, TO_BE_SAID, Move, Phase

@@ -8,9 +8,8 @@ from collections.abc import Iterable
 from functools import partial
 from math import inf
 
-from hub.core import evacuation
 from hub.core.context import Context
-from hub.core.nudges import carer, content
+from hub.core.nudges import carer, content, evacuation
 from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.nudges.stored import Firing

@@ -2,11 +2,10 @@
 
 from math import inf
 
-from hub.core import evacuation
 from hub.core.context import Context
 from hub.core.evidence import Proof, Sign
 from hub.core.facts.house import House
-from hub.core.nudges import carer
+from hub.core.nudges import carer, evacuation
 from hub.core.signs import CONFIRMING_S, SAME_USE_S
 from hub.core.state import Doc, pack
 from hub.core.watch import last_seen, wording
