@@ -76,7 +76,8 @@ def _limits_with_no_span(
             found[limit.text] = _doses_within(limit, clause.amount, medicine)
         elif limit.kind == "repeat" and (times := _TIMES.search(limit.text.lower())):
             is_besides_the_first = "repeat" in limit.text.lower() and "doses" not in times[0]
-            found[limit.text] = int(times[1] or 1) + is_besides_the_first
+            count = int(times[1] or 1)
+            found[limit.text] = count + 1 if is_besides_the_first else count
     if clause.total_doses:
         found[clause.words] = clause.total_doses
     return found
