@@ -76,8 +76,9 @@ def _is_of_doses(command: Command, turn: Turn) -> bool:
 def _subject(command: Command, turn: Turn) -> str:
     """The medicines or the reminder that a command is about."""
     rules = [turn.rules[name] for name in _rules_meant(command, turn) if name in turn.rules]
+    day = (command.due or command.at or turn.local).date()
     names = [
-        rule.medicine.name
+        rule.medicine.as_on(day).name
         if rule.medicine
         else turn.words("quoted", say=turn.describer.message(rule))
         for rule in rules

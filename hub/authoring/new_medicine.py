@@ -367,6 +367,8 @@ class NewMedicine:
         doubt = "" if offer.replaces else medicine_twins.question_about(rule, turn)
         if entry.interview:
             told = f"{turn.wording('interview.kept')}\n{told}"
+            for words in entry.interview.gist.clocks_missing_from(str(label.keys)):
+                told += f"{turn.wording('interview.time_left_out', words=words)}\n"
         if self._confirm or offer.replaces or doubt or entry.interview:
             self.entry = replace(entry, waiting=Waiting.YES, offer=offer)
             return Answer("ask", told + (doubt or self._last_question(offer, label)), confirm=True)

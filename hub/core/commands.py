@@ -118,13 +118,7 @@ def _set_flag(command: Command, parts: Parts) -> _Result:
     else:
         parts.flags.set(name, command.on, command.seconds)
     text = phrase("reply.on" if command.on else "reply.off", name=name)
-    return _Result(_with_doses(_with_end_time(text, command, parts), doses))
-
-
-def _with_doses(text: Text, doses: list[Phrase]) -> Text:
-    for dose in doses:
-        text = phrase("dose.after_return", text=text, dose=dose)
-    return text
+    return _Result(homecoming.with_doses(_with_end_time(text, command, parts), doses))
 
 
 def _switch_away(flag: str, command: Command, parts: Parts) -> list[Phrase]:
@@ -152,7 +146,7 @@ def _switch_away(flag: str, command: Command, parts: Parts) -> list[Phrase]:
         who=away.who,
         until=until,
     )
-    parts.outbox.notice_to(others, "away", _with_doses(text, doses))
+    parts.outbox.notice_to(others, "away", homecoming.with_doses(text, doses))
     return doses
 
 
@@ -380,7 +374,7 @@ def _answer_whether_back(command: Command, run: RunningRule, parts: Parts) -> _R
         is_due = parts.empty_house and parts.empty_house.may_be_homecoming
         return _Result(phrase("away.still_to_come" if is_due else "away.still_held"), [run])
     doses = _switch_away("away", replace(command, on=False, seconds=None), parts)
-    return _Result(_with_doses(phrase("away.is_not", who=parts.away.who), doses), [run])
+    return _Result(homecoming.with_doses(phrase("away.is_not", who=parts.away.who), doses), [run])
 
 
 def _right_needed(command: Command, run: RunningRule) -> Act:

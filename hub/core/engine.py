@@ -14,7 +14,7 @@ from typing import NamedTuple
 from hub.core import migration, second_opening
 from hub.core.commands import carry_out, press_help_button
 from hub.core.context import Context
-from hub.core.doses import all_clears, changes, taking, together
+from hub.core.doses import all_clears, changes, homecoming, taking, together
 from hub.core.effects import Changes, Effects, Haste, packed
 from hub.core.explain import Explainer, Trace
 from hub.core.forecast import Forecast
@@ -409,6 +409,10 @@ class Engine:
         if runs := self._rules_affected_by_facts().union(verdicts):
             cause_at = self._time_for_undated_input() if stamped_at is None else stamped_at
             self._evaluate_rules(sorted(runs, key=_BY_RANK), cause_at, verdicts, speak)
+        if parts.away.has_just_run_out:  # By now each dose of that time has its entry.
+            homecoming.tell_that_time_ran_out(
+                parts.away.who, parts.rules.values(), self._context, parts.outbox
+            )
         if parts.scripts.rules and speak and (is_tick or house.changed):
             self._context.effects.frames.append(parts.scripts.frame(clock.now))
         if house.health_changed:
@@ -522,14 +526,19 @@ class Engine:
 
         Rules that keep setting each other off are set aside.
         """
-        context = self._context
+        context, parts = self._context, self._parts
         self._is_setting_flags = True
         for _ in range(MAX_CHAIN):
             wanted = context.flags_to_set
             context.flags_to_set = []
+            was_away = parts.away.is_away
             for _, flag, on in wanted:
-                self._parts.flags.set(flag, on)
+                parts.flags.set(flag, on)
             self._evaluate((), speak=speak)
+            if was_away and not parts.away.is_away:
+                homecoming.tell_that_a_rule_ended_it(
+                    parts.away.who, parts.rules.values(), context, parts.outbox
+                )
             if not context.flags_to_set:
                 break
         else:

@@ -55,6 +55,7 @@ class Entry:
     part: str = ""
     held: bool = False
     was_away: bool = False  # It is asked about on the resident's return, so it may have been given.
+    unseen_as: Outcome | None = None  # Why the hub could not know, before someone settled it.
 
     @property
     def is_settled(self) -> bool:
@@ -74,6 +75,8 @@ class Entry:
     def answer(self, outcome: Outcome, wall: float, by: str | None) -> None:
         """Note who settled it and when. `by` is as in a command, such as "carer anna"."""
         way, _, name = (by or "sensor").partition(" ")
+        if not self.is_settled:
+            self.unseen_as = self.outcome if self.outcome in ("unknown", "away", "paused") else None
         self.outcome = outcome
         self.answered = wall
         self.doubt = None
@@ -119,6 +122,7 @@ class Totals:
     restored: str = ""
     away_told: float = 0  # The last dose of the course that ran out in a time away, once told.
     doubted_opening: float = 0  # When the pillbox was last opened early, and left a dose unsettled.
+    explained_opening: float = 0  # When it was last opened for an earlier dose of another medicine.
     stock_mark: str = ""  # The file's `stock` and `stock_counted`, when the count began.
     stock_counted: float = 0  # When that was.
     stock_used: float = 0

@@ -81,7 +81,7 @@ class Parts:
                 context, self.house, self.signs, self.not_left, docs, lambda: self.away.ends_at
             )
         self.flags = Flags(context, self.house, docs)
-        self.away = AwayFacts(context, self.house, self.flags, self.outbox)
+        self.away = AwayFacts(context, self.house, self.flags)
         self.calendars = Calendars(context, self.outbox, docs, live=live)
         if any(output.on_duty for output in book.home.outputs.values()):
             context.rota = Rota(book.home, context.clock, context.facts, context.diaries)

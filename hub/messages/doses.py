@@ -10,7 +10,7 @@ from typing import Literal
 Outcome = Literal["taken", "skipped", "missed", "away", "paused", "open", "unknown", "planned"]
 How = Literal["pillbox", "button", "page", "voice", "chat", "carer", "command"]
 # Why a dose that is marked as taken may not have been.
-Doubt = Literal["box not opened", "visitor", "too early"]
+Doubt = Literal["box not opened", "visitor", "too early", "other prompt"]
 # What a person can say of one dose. "extra" is one that was taken besides those prescribed.
 # "part" gives how much was taken of a dose that is not whole.
 Correction = Literal["taken", "not_taken", "skipped", "moved", "extra", "part"]

@@ -177,3 +177,11 @@ def test_the_forecast_of_a_counted_course_ends_with_its_last_dose(tmp_path):
     rule = home.hub.engine.book.rules["amoxicillin"]
     to_come = forecast.of_new_rule(rule, load_home(home.folder), NOW, {})
     assert len(list(to_come.sayings(max_looks=100))) == 3 and not to_come.gave_up
+
+
+@pytest.mark.parametrize(("times", "is_named"), [("8am", True), ("8am and 8pm", False)])
+def test_a_clock_time_that_is_left_out_is_named(house, times, is_named):
+    said = "Lidocaine 5% patch apply at 8am and remove at 8pm daily"
+    answer = house.say(said, "Lidocaine patch", times, "1 patch")
+    assert answer.confirm and 'also said "at 8am"' not in answer.reply
+    assert ('You also said "at 8pm"' in answer.reply) is is_named

@@ -1,9 +1,11 @@
 """Doses around a return home, a new prescription, and an opening for another medicine."""
 
 from dataclasses import replace
+from datetime import datetime
 
 import pytest
 
+from hub.messages.events import Notice
 from hub.reports.doses import totals
 from tests.core.medicine_cabinet import Cabinet, medicine
 
@@ -95,3 +97,63 @@ def test_two_spellings_of_a_medicine_have_one_total():
     [dose] = cabinet.entries()
     found = totals([dose, replace(dose, medicine="warfarin 3mg")])
     assert found == {"Warfarin 3 mg": {"due": 2, "taken": 2}}
+
+
+@pytest.mark.parametrize(
+    ("when", "moved", "following", "is_held"),
+    [
+        ("every wednesday at 09:00", "2027-02-13 09:00", "2027-02-17 09:01", True),
+        ("every wednesday at 09:00", "2027-02-11 09:00", "2027-02-17 09:01", False),
+        ("every 3 days from 2027-02-10 at 09:00", "2027-02-11 09:00", "2027-02-13 09:01", True),
+    ],
+)
+def test_a_move_cannot_shorten_the_gap(when, moved, following, is_held):
+    cabinet = Cabinet({"pill": medicine(when)})
+    reply = cabinet.command("correct", "pill", outcome="moved", at=datetime.fromisoformat(moved))
+    assert ("would then be too close" in cabinet.words.say(reply.text)) is is_held
+    cabinet.run_until(cabinet.time(moved) + 60).command("done", "pill")
+    assert ("Please do not take" in cabinet.run_until(following).said()[-1]) is is_held
+
+
+@pytest.mark.parametrize("has_power", [True, False])
+@pytest.mark.parametrize(("hours", "words"), [(4, "still in time"), (30, "will not be asked for")])
+def test_a_time_away_that_runs_out_names_its_rare_dose(hours, words, has_power):
+    cabinet = Cabinet({"patch": PATCH})
+    cabinet.command("flag", flag="away", seconds=hours * 3600)
+    end = cabinet.wall + hours * 3600
+    if not has_power:
+        cabinet.power_cut(end + 30)
+    events = cabinet.run_until(end + 600).events
+    [notice] = [x for x in events if isinstance(x, Notice) and x.kind == "away" and x.at.hour > 6]
+    told = cabinet.words.say(notice.text)
+    assert "anna" in notice.to and "Fentanyl" in told and words in told
+    assert words in cabinet.words.say(cabinet.command("flag", flag="away", on=False).text)
+
+
+@pytest.mark.parametrize(("insulin_at", "doubts"), [("21", []), ("19", ["other prompt"])])
+def test_an_opening_at_another_prompt_is_no_proof_of_a_paused_dose(insulin_at, doubts):
+    insulin = medicine(f"every day at {insulin_at}:00", name="Insulin")
+    cabinet = Cabinet(warfarin() | {"insulin": insulin})
+    cabinet.command("pause", "w")
+    cabinet.run_until(f"{insulin_at}:02").open_box()
+    assert [x.doubt for x in cabinet.entries() if x.outcome == "taken"] == doubts
+    assert ["unconfirmed" in x for x in cabinet.told_carer() if "pillbox" in x] == [True] * len(
+        doubts
+    )
+
+
+@pytest.mark.parametrize(("opened", "is_doubted"), [("19:02", False), ("19:50", True)])
+def test_an_opening_for_an_earlier_dose_casts_no_doubt_on_the_next(opened, is_doubted):
+    cabinet = Cabinet(warfarin() | {"m": medicine("every day at 20:00", keys=BOX)})
+    cabinet.run_until(opened).open_box()
+    assert ("check first" in cabinet.run_until("20:01").said()[-1]) is is_doubted
+
+
+@pytest.mark.parametrize(("undone", "outcome"), [("15:02", "unknown"), ("17:00", "missed")])
+def test_undoing_a_report_leaves_an_unknown_dose_unknown(undone, outcome):
+    cabinet = Cabinet({"patch": PATCH})
+    cabinet.power_cut("15:00")
+    cabinet.command("correct", "patch", outcome="taken", at=datetime(2027, 2, 10, 11))
+    reply = cabinet.run_until(undone).command("correct", "patch", outcome="not_taken")
+    assert cabinet.outcomes() == [f"10 09:00 {outcome}"]
+    assert ("I do not know" in cabinet.words.say(reply.text)) is (outcome == "unknown")

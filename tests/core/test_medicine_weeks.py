@@ -208,10 +208,12 @@ SPACINGS = [
 
 
 def take_somehow(hub, chance, gap_s):
-    """Take a dose by any route, or report one from earlier, or go away or come back."""
+    """Take a dose by any route, report one from earlier, move one, or go away or come back."""
     who = chance.choice([{"role": "carer", "by": "carer ben"}, {"role": "resident", "by": "chat"}])
     earlier = datetime.fromtimestamp(hub.wall - chance.uniform(0, gap_s), hub.book.home.timezone)
     some_due = chance.choice(hub.entries()[-3:]).due_at
+    next_due = (hub.rule("pill").next or some_due).timestamp()
+    moved = datetime.fromtimestamp(next_due + chance.uniform(-0.5, 0.5) * gap_s, earlier.tzinfo)
     fields = chance.choice(
         [
             None,
@@ -221,6 +223,7 @@ def take_somehow(hub, chance, gap_s):
             {"do": "correct", "outcome": "taken", "at": earlier, "due": some_due, **who},
             {"do": "correct", "outcome": "extra", "at": earlier, **who},
             {"do": "correct", "outcome": "skipped", **who},
+            *[{"do": "correct", "outcome": "moved", "at": moved, **who}] * 2,
             {"do": "flag", "flag": "away", "on": chance.random() < 0.4},
         ]
     )

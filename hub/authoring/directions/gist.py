@@ -157,6 +157,18 @@ class Gist:
             clocks.append(f"{hours[0]:02}:{minute:02}")
         return sorted(set(clocks))
 
+    def clocks_missing_from(self, text: str) -> list[str]:
+        """Its words for each clock time that is not among a text's times, which are as "20:00"."""
+        kept = {(int(hour), int(minute)) for hour, minute in re.findall(r"(\d\d):(\d\d)", text)}
+        missing = []
+        for token in self.tokens:
+            if clock := _clock(token, numbers_are_hours=False):
+                hour, minute, is_sure = clock
+                hours = [hour] if is_sure else [hour % 12, hour % 12 + 12]
+                if kept.isdisjoint((each, minute) for each in hours):
+                    missing.append(token.text)
+        return missing
+
 
 @lru_cache(maxsize=16)
 def gist_of(sentence: str) -> Gist:

@@ -7,6 +7,7 @@ from hub.core.ledger import Entry
 from hub.core.nudges import carer
 from hub.core.nudges.running_rule import RunningRule
 from hub.home.times import DAY_S
+from hub.messages.doses import Doubt
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.calendar import day_of
 from hub.triggers.medicine import SAME_TIME_S
@@ -64,7 +65,9 @@ def record(run: RunningRule, wall: float, by: str) -> Phrase:
     return phrase("dose.too_soon", medicine=medicine.name, at=at, last=last)
 
 
-def write_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> Entry:
+def write_extra(
+    run: RunningRule, wall: float, by: str, amount: str | None, doubt: Doubt | None = None
+) -> Entry:
     """Put a dose on record that was taken besides those prescribed.
 
     `amount` is how much, in the teller's words. Without it, that is one usual dose.
@@ -78,6 +81,7 @@ def write_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> E
     entry = ledger.new_unscheduled_entry(wall, name, amount)
     entry.is_extra = entry.too_soon = True
     entry.answer("taken", wall, by)
+    entry.doubt = doubt
     run.write(entry)
     stock.warn_if_low(run)
     return entry

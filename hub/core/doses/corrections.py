@@ -4,18 +4,20 @@ from datetime import datetime
 from itertools import islice
 from math import inf
 
-from hub.core.doses import as_needed, falling_due, holds, taking, timetable, wording
+from hub.core.doses import as_needed, falling_due, holds, spacing, taking, timetable, wording
 from hub.core.doses.taking import reply
 from hub.core.ledger import Entry
 from hub.core.nudges import carer, firing
 from hub.core.nudges.running_rule import RunningRule
 from hub.home.times import DAY_S
 from hub.messages.commands import Command
+from hub.messages.doses import Outcome
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.medicine import SAME_TIME_S, is_moved_too_near
 
 NEAR_S = DAY_S / 2  # A command's `due` means the nearest dose within this time.
 MOST_DOSES_AHEAD = 200
+UNDO_S = 15 * 60  # Taking a report back this soon only undoes it, and says nothing of the dose.
 
 
 class Refused(Exception):
@@ -99,7 +101,7 @@ def _reply_if_so_already(
         case "not_taken", "open" | "missed" | "planned":
             return reply("now_not_taken", entry, run)
         case "moved", "planned" if at == entry.due:
-            return reply("now_moved", entry, run)
+            return _reply_to_move(entry, run)
     return None
 
 
@@ -181,7 +183,8 @@ def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
     if entry is run.open_entry:
         run.close_nudge("paused")
     is_in_time = entry is run.ledger.latest and clock.wall < falling_due.closing_time(entry, run)
-    entry.answer("missed" if entry.has_come else "planned", clock.wall, command.by)
+    outcome = _outcome_without_report(entry, is_in_time, clock.wall)
+    entry.answer(outcome, clock.wall, command.by)
     if entry.as_needed:
         # The record leaves a planned entry out, but keeps one about which carers were alarmed.
         entry.outcome = "skipped" if entry.too_soon else "planned"
@@ -204,7 +207,14 @@ def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
         else:
             firing.reopen(run)
         return reply("open_again", entry, run)
-    return reply("now_not_taken", entry, run)
+    return reply("unknown_again" if outcome == entry.unseen_as else "now_not_taken", entry, run)
+
+
+def _outcome_without_report(entry: Entry, is_in_time: bool, wall: float) -> Outcome:
+    """What a dose becomes when the report of it is taken back."""
+    if entry.unseen_as and not is_in_time and wall - entry.written <= UNDO_S:
+        return entry.unseen_as
+    return "missed" if entry.has_come else "planned"
 
 
 def _note_part(entry: Entry, command: Command, run: RunningRule) -> Phrase:
@@ -259,7 +269,17 @@ def _move(entry: Entry, to: float, command: Command, run: RunningRule) -> Phrase
     timetable.prescribe_again(entry, run)
     if was_open:
         run.close_nudge("paused", command.by)
-    return reply("now_moved", entry, run)
+    return _reply_to_move(entry, run)
+
+
+def _reply_to_move(entry: Entry, run: RunningRule) -> Phrase:
+    """The new time, and a warning if that is too close to the dose before or to the next."""
+    text, local = reply("now_moved", entry, run), run.context.local
+    if last := spacing.reason_to_hold(entry, run):
+        text = phrase("dose.moved_near_last", text=text, last=local(last.taken).isoformat())
+    if following := spacing.crowded_by_move(entry, run):
+        text = phrase("dose.moved_near_next", text=text, due=local(following.due).isoformat())
+    return text
 
 
 def _tell_carers(what: Phrase, command: Command, run: RunningRule) -> None:

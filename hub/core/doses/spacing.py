@@ -39,6 +39,18 @@ def reason_to_hold(entry: Entry, run: RunningRule) -> Entry | None:
     return None if entry.doubt or entry.part else too_near(entry, entry.due, run)
 
 
+def crowded_by_move(entry: Entry, run: RunningRule) -> Entry | None:
+    """The dose after a moved one, if it would be held once that is taken at its new time."""
+    assert run.ledger
+    coming = (choice for choice in timetable.doses_to_come(run) if choice.slot > entry.slot)
+    later = [other for other in run.ledger.ahead if other.slot > entry.slot]
+    later += [timetable.entry_for(choice, run) for choice in islice(coming, 1)]
+    following = min(later, key=lambda other: other.slot, default=None)
+    if not (following and run.rule.medicine) or following.is_settled:
+        return None
+    return following if following.due - entry.due < _least_gap_s(following, entry, run) else None
+
+
 def _least_gap_s(entry: Entry, other: Entry, run: RunningRule) -> float:
     """How far apart a scheduled dose and another taking must be.
 
@@ -59,7 +71,7 @@ def _least_gap_s(entry: Entry, other: Entry, run: RunningRule) -> float:
 
 
 def prescribed_gap_s(entry: Entry, run: RunningRule) -> float:
-    """The time from the dose before, which a move may shorten. For the first, that to the next.
+    """The time from the dose before, whatever was moved. For the first, that to the next.
 
     A new prescription cannot shorten it by starting early. Then it is the shortest gap that the old
     or the new one has.
@@ -74,7 +86,8 @@ def prescribed_gap_s(entry: Entry, run: RunningRule) -> float:
         usual_s = min([*old, *_gaps_after(entry, run)], default=inf)
         if entry.slot - last.slot < usual_s < inf:
             return usual_s
-    return min(entry.slot - last.slot, entry.due - last.due)
+    between_meals_s = (entry.moved_from or entry.due) - (last.moved_from or last.due)
+    return min(entry.slot - last.slot, between_meals_s)
 
 
 def _gaps_after(entry: Entry, run: RunningRule) -> list[float]:

@@ -215,16 +215,16 @@ def settle(
 
 def pillbox_opened(runs: Sequence[RunningRule], all_runs: Iterable[RunningRule]) -> None:
     """The `until` of these medicines has come. For each box, that settles one due time's doses."""
-    prompted = min((_due_of_prompt(run) for run in all_runs if run not in runs), default=inf)
+    prompts = [due for run in all_runs if run not in runs and (due := _due_of_prompt(run)) < inf]
     by_box: dict[str, list[RunningRule]] = {}
     for run in runs:
         by_box.setdefault(str(run.rule.until), []).append(run)
     for sharing in by_box.values():
         in_use = [run for run in sharing if not run.record.paused]
         if in_use:
-            _settle_earliest(in_use, prompted)
+            _settle_earliest(in_use, prompts)
         if not any(map(_dose_of_about_now, in_use)):
-            _count_for_withheld([run for run in sharing if run.record.paused])
+            _count_for_withheld([run for run in sharing if run.record.paused], prompts)
 
 
 def _due_of_prompt(run: RunningRule) -> float:
@@ -250,8 +250,11 @@ def _must_still_be_said(entry: Entry, run: RunningRule, prompted: float) -> bool
     return is_same_opening or is_for_another or timetable.is_first_since_change(entry, run)
 
 
-def _settle_earliest(runs: list[RunningRule], prompted: float) -> None:
-    """Settle the doses that are due first among medicines that share a pillbox."""
+def _settle_earliest(runs: list[RunningRule], prompts: list[float]) -> None:
+    """Settle the doses that are due first among medicines that share a pillbox.
+
+    `prompts` are the due times of the doses that are being asked for, and are kept elsewhere.
+    """
     context = runs[0].context
     by = carer.sensor_that_answers(runs[0].rule)
     if any(map(_was_just_taken_from_box, runs)):
@@ -261,27 +264,44 @@ def _settle_earliest(runs: list[RunningRule], prompted: float) -> None:
     earliest = min((entry.due for entry, _ in waiting), default=inf)
     for entry, run in waiting:
         if entry.due - earliest <= SAME_TIME_S and not (has_visitor and entry.doubt):
-            _count_opening_for(entry, run, prompted)
+            _count_opening_for(entry, run, prompts)
         elif run.nudge:  # The box may have been opened for this later dose too.
             wording.put_into_words(run.nudge.firing, entry, run, run.scene())
             if not entry.doubt:  # Its repeats may be over, so it is asked about at once.
                 run.nudge.move(Move.REOPEN, context.clock.now)
             run.save()
+    if any(map(_was_just_taken_from_box, runs)) and not has_visitor:
+        _note_as_explained(runs, earliest)
     if not (waiting or has_visitor):
-        _count_stray_opening(runs, by)
+        _count_stray_opening(runs, by, prompts)
     for run in [] if has_visitor else runs:
-        _count_for_stopped_dose(run, by)
+        _count_for_stopped_dose(run, by, prompts)
 
 
-def _count_opening_for(entry: Entry, run: RunningRule, prompted: float) -> None:
+def _note_as_explained(runs: list[RunningRule], settled_due: float) -> None:
+    """An opening has settled a dose. It casts no doubt on a later one whose time is further off."""
+    for run in runs:
+        assert run.ledger
+        wall, entry = run.context.clock.wall, _dose_waiting_in_box(run)
+        if entry is None or abs(wall - settled_due) < entry.due - wall:
+            run.ledger.totals.explained_opening = wall
+            run.save()
+
+
+def _doubt_of_opening(prompts: list[float]) -> Doubt | None:
+    """The doubt about a dose that was not being asked for, if the box was opened while one was."""
+    return "other prompt" if prompts else None
+
+
+def _count_opening_for(entry: Entry, run: RunningRule, prompts: list[float]) -> None:
     """Take an opening of the pillbox as that for this dose."""
     assert run.ledger
     context, by = run.context, carer.sensor_that_answers(run.rule)
     if entry.doubt == "too early":
-        _record_second_taking(entry, run, by)
+        _record_second_taking(entry, run, by, None)
     elif context.facts[VISITOR_EXPECTED].on:
         settle(entry, run, by, doubt="visitor")
-    elif _must_still_be_said(entry, run, prompted):
+    elif _must_still_be_said(entry, run, min(prompts, default=inf)):
         run.ledger.totals.doubted_opening = context.clock.wall
         run.ledger.totals.revision += 1
         run.save()
@@ -289,28 +309,28 @@ def _count_opening_for(entry: Entry, run: RunningRule, prompted: float) -> None:
         settle(entry, run, by)
 
 
-def _count_for_stopped_dose(run: RunningRule, by: str) -> None:
+def _count_for_stopped_dose(run: RunningRule, by: str, prompts: list[float]) -> None:
     """Record a dose that was said and then stopped, if its box is opened while it was in time."""
     assert run.ledger
     last, context = run.ledger.latest, run.context
     if not (last and last.said and last.outcome == "paused"):
         return
     if context.clock.wall - last.due < OPEN_S:
-        settle(last, run, by)
+        settle(last, run, by, doubt=_doubt_of_opening(prompts))
         news = reply("box_opened_after_stop", last, run, who=carer.resident_name(context))
         run.outbox.notice_to(context.home.carers_or_stand_ins, "dose", news, rule=run.rule.name)
 
 
-def _count_stray_opening(runs: list[RunningRule], by: str) -> None:
+def _count_stray_opening(runs: list[RunningRule], by: str, prompts: list[float]) -> None:
     """The box was opened with no dose open or near: that is for a missed one, or else a doubt."""
     late = just_missed(runs)
     for run in [] if late else runs:
         if entry := _dose_due_but_taken_long_ago(run):
-            _record_second_taking(entry, run, by)
-    _count_for_withheld([] if late else runs)
+            _record_second_taking(entry, run, by, _doubt_of_opening(prompts))
+    _count_for_withheld([] if late else runs, prompts)
     for run in late:
         assert run.ledger and run.ledger.latest
-        settle(run.ledger.latest, run, by)
+        settle(run.ledger.latest, run, by, doubt=_doubt_of_opening(prompts))
     for run in [] if late else runs:  # A dose that follows a sensor may yet come in `early_by`.
         run.record.done_early_at = run.context.clock.now
         run.record.done_early_by = by
@@ -335,16 +355,22 @@ def _dose_due_but_taken_long_ago(run: RunningRule) -> Entry | None:
     return entry if is_long_before else None
 
 
-def _count_for_withheld(runs: list[RunningRule]) -> None:
-    """No dose explains the opened box. If one was withheld, record it as extra, and alarm."""
+def _count_for_withheld(runs: list[RunningRule], prompts: list[float]) -> None:
+    """No dose in the box explains its opening. If one was withheld, record it as extra, and alarm.
+
+    A prompt for another medicine explains the opening, if its time is the nearer.
+    """
     for run in runs:
         context, entry = run.context, _dose_due_but_withheld(run)
         if entry is None or context.facts[VISITOR_EXPECTED].on:
             continue
-        by = carer.sensor_that_answers(run.rule)
-        extra = as_needed.write_extra(run, context.clock.wall, by, entry.amount)
+        wall, by = context.clock.wall, carer.sensor_that_answers(run.rule)
+        if any(abs(wall - due) + SAME_TIME_S < abs(wall - entry.due) for due in prompts):
+            continue
+        extra = as_needed.write_extra(run, wall, by, entry.amount, _doubt_of_opening(prompts))
+        key = "box_perhaps_for_withheld" if extra.doubt else "box_opened_for_withheld"
         who, opened = carer.resident_name(context), context.local(extra.due).isoformat()
-        news = reply("box_opened_for_withheld", entry, run, who=who, opened=opened)
+        news = reply(key, entry, run, who=who, opened=opened)
         to = context.home.carers_or_stand_ins
         run.outbox.notice_to(to, "dose", news, rule=run.rule.name, urgent=True)
 
@@ -365,10 +391,10 @@ def _dose_due_but_withheld(run: RunningRule) -> Entry | None:
     return entry if is_skipped or (entry.outcome == "paused" and run.record.paused) else None
 
 
-def _record_second_taking(first: Entry, run: RunningRule, by: str) -> None:
+def _record_second_taking(first: Entry, run: RunningRule, by: str, doubt: Doubt | None) -> None:
     """The box was opened for a dose that was reported long before. Keep both, and raise alarm."""
     context = run.context
-    second = as_needed.write_extra(run, context.clock.wall, by, first.amount)
+    second = as_needed.write_extra(run, context.clock.wall, by, first.amount, doubt)
     if first is run.open_entry:
         run.close_nudge("resolved", by)
     first.doubt = None  # Asking about it again could bring a third.

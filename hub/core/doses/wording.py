@@ -103,8 +103,9 @@ def _with_any_doubt(text: str, entry: Entry, run: RunningRule, scene: Scene) -> 
     if box and run.until:
         opened_at = run.until.last_at(scene)
         was_for_no_dose = (run.record.done_early_at or -inf) > due_at - OPEN_S
-        was_for_last_dose = context.clock.on_wall(opened_at) <= ledger.last_taken + SAME_ANSWER_S
-        if was_for_no_dose or (opened_at >= early_at and not was_for_last_dose):
+        explained = max(ledger.last_taken + SAME_ANSWER_S, ledger.totals.explained_opening + 1)
+        was_for_a_dose = context.clock.on_wall(opened_at) <= explained
+        if was_for_no_dose or (opened_at >= early_at and not was_for_a_dose):
             return doubt.with_opening(text, box, opened_at, context)
     return doubt.with_last_dose(text, ledger, context)
 

@@ -7,7 +7,6 @@ flags behind them.
 from hub.core.context import Context
 from hub.core.facts.flags import Flags
 from hub.core.facts.house import House
-from hub.core.nudges.outbox import Outbox
 from hub.home.model import VISITOR_FLAGS
 from hub.messages.phrase import Text, phrase
 from hub.triggers.scene import AWAY, LEFT_EMPTY, VISITOR_EXPECTED
@@ -16,12 +15,12 @@ from hub.triggers.scene import AWAY, LEFT_EMPTY, VISITOR_EXPECTED
 class AwayFacts:
     """Keeps the facts that say who ought to be in the house."""
 
-    def __init__(self, context: Context, house: House, flags: Flags, outbox: Outbox) -> None:
+    def __init__(self, context: Context, house: House, flags: Flags) -> None:
         """Register the facts. One that was never stored starts as the flags have it."""
         self._context = context
         self._house = house
         self._flags = flags
-        self._outbox = outbox
+        self.has_just_run_out = False  # A timer ended the time away in this step.
         self._away_flags = context.home.away_flags
         self._visitor_flags = [flag for flag in VISITOR_FLAGS if flag in context.home.flags]
         self._watched = {*self._away_flags, *self._visitor_flags}
@@ -56,6 +55,7 @@ class AwayFacts:
 
     def step(self, *, is_tick: bool) -> None:
         """Bring the facts in line with this step's flags."""
+        self.has_just_run_out = False
         if not is_tick and self._watched.isdisjoint(self._house.changed):
             return
         house, now = self._house, self._context.clock.now
@@ -82,8 +82,7 @@ class AwayFacts:
             return
         context = self._context
         context.facts[AWAY].last_at["off"] = max(ran_out_at[flag] for flag in flags)
-        if carers := context.home.carers:
-            self._outbox.notice_to(carers, "away", phrase("away.ran_out", who=self.who))
+        self.has_just_run_out = True
 
     def _has_visitor(self) -> bool:
         return any(self._context.facts[flag].on for flag in self._visitor_flags)

@@ -22,6 +22,7 @@ const DOSE_LOOKS = new Map([
   ["box_not_opened", ["doubt", "bang"]],
   ["visitor", ["doubt", "bang"]],
   ["too_early", ["doubt", "bang"]],
+  ["other_prompt", ["doubt", "bang"]],
   ["too_soon", ["doubt", "bang"]],
   ["as_needed", ["good", "check"]],
   ["not_taken", ["bad", "cross"]],
@@ -35,7 +36,7 @@ const DOSE_LOOKS = new Map([
 function doseEnding(dose) {
   if (!dose) return null;
   if (dose.outcome === "taken") {
-    if (dose.too_soon) return "too_soon";
+    if (dose.too_soon && dose.doubt !== "other prompt") return "too_soon";
     if (dose.doubt) return dose.doubt.replace(/ /g, "_");
     return dose.as_needed ? "as_needed" : null;
   }
