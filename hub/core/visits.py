@@ -12,7 +12,7 @@ from hub.core.effects import Haste
 from hub.core.evidence import Source
 from hub.core.nudges import firing
 from hub.core.nudges.running_rule import RunningRule
-from hub.core.signs import Signs
+from hub.core.signs import SAME_USE_S, Signs
 from hub.core.state import Docs, pack, unpack
 from hub.home.times import DAY_S
 from hub.messages.phrase import phrase
@@ -46,8 +46,8 @@ class Visits:
         self, context: Context, signs: Signs, rules: list[RunningRule], docs: Docs
     ) -> None:
         self._signs = signs
-        # The last opening in a visit's time that may have been the resident's going out.
-        self._left_at: float = docs.get(DOC, {}).get("left_at", 0)
+        # The last opening in a visit's time that may have been the resident's coming home.
+        self._arrived_at: float = docs.get(DOC, {}).get("arrived_at", 0)
         self._awaits_sign = False  # A sign indoors would show that an opening was no leaving.
         self._context = context
         self._rules = [run for run in rules if run.rule.visitor]
@@ -157,15 +157,17 @@ class Visits:
         run.save()
 
     def _has_come_in(self, opened_at: float, opens_at: float) -> bool:
-        """Whether an opening was more than the resident's going out, or coming back from that."""
+        """Whether an opening was more than the resident's going out or coming home."""
         signs, last = self._signs, self._context.last_sign
-        if not (last and self._has_motion_to_go_by(opened_at)) or self._context.facts[AWAY].on:
-            return True  # The door is all that there is to go by.
-        if signs.is_arrival:
-            return self._left_at < opens_at
-        if not last.at_outside_door and last.seen_at >= opened_at:
+        if not last or self._context.facts[AWAY].on:
             return True
-        self._left_at = opened_at
+        if self._has_motion_to_go_by(opened_at):
+            is_followed = not last.at_outside_door and last.seen_at >= opened_at
+            return is_followed and not signs.is_arrival
+        # The door is all that there is to go by. Into an empty house, it takes a second use.
+        if not signs.is_arrival or opens_at <= self._arrived_at < opened_at - SAME_USE_S:
+            return True
+        self._arrived_at = opened_at
         self._save()
         return False
 
@@ -178,7 +180,7 @@ class Visits:
         )
 
     def _save(self) -> None:
-        doc = {"version": VERSION, "gaps": pack(self._gaps), "left_at": self._left_at}
+        doc = {"version": VERSION, "gaps": pack(self._gaps), "arrived_at": self._arrived_at}
         self._context.save(DOC, lambda: doc, Haste.SOON)
 
     def _follow_gaps(self) -> None:

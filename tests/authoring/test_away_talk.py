@@ -235,7 +235,7 @@ def test_whether_a_visitor_came_is_answered_from_the_record(home):
     assert home.say("Has the home help been?").reply.startswith("I have not seen anyone come")
     home.hub.hear(SensorReading("front_door", True))
     _wait_and_keep_history(home, 24)
-    assert "Someone came" in home.say("Did the home help come yesterday?").reply
+    assert "seem to have come" in home.say("Did the home help come yesterday?").reply
 
 
 def test_why_the_hub_rang_is_answered_with_the_alarm_itself(tmp_path):

@@ -8,7 +8,16 @@ from hub.language import Wording
 from hub.messages.events import Delivery
 from hub.triggers.book import load_rule
 from tests.core.day import door, moves
-from tests.core.watched_flat import Days, about, comes_home, goes_out, morning, watched
+from tests.core.watched_flat import (
+    MAT,
+    Days,
+    about,
+    comes_home,
+    goes_out,
+    morning,
+    ordinary_day,
+    watched,
+)
 
 NIGHT = moves("bedroom", "00:01", "00:02")
 STARTERS = Path(__file__).parents[2] / "rules"
@@ -58,6 +67,7 @@ def test_a_sensor_that_alone_has_moved_for_hours_is_doubted():
     [
         (goes_out("10:02"), "visit.unsure"),
         ([*goes_out("10:02"), *comes_home("10:50")], "visit.unsure"),
+        ([*goes_out("08:15"), *comes_home("09:30")], "visit.unsure"),
         ([*moves("hall", "10:01"), *door("10:02"), *moves("sofa", "10:03")], "visit.came"),
     ],
 )
@@ -79,3 +89,19 @@ def test_a_cat_alone_in_the_house_is_news_only_once():
     days = Days(first, roaming, [], roaming, home=watched(settings="pets = true"), judged=4)
     keys = [notice.text.key for notice in days.notices("not_seen")]
     assert keys == ["away.account.long_movement"]
+
+
+@pytest.mark.parametrize("sits_down", [[], ["21:44,mat,on", "21:45,mat,off"]])
+def test_a_fall_beside_a_bed_that_stays_empty_does_not_wait_for_morning(sits_down):
+    day = ["00:03,mat,on", "06:59,mat,off", *ordinary_day()]
+    day = [row for row in day if row < "21:40"]
+    evening = [*moves("hall", "21:40"), *moves("bedroom", "21:41", "21:43"), *sits_down]
+    days = Days([*day, *evening], [], home=watched(mat=MAT), until="09:00", judged=2)
+    (alarmed,) = days.alarmed
+    assert alarmed > "23:00" or alarmed < "00:30"
+    assert "empty" in days.alarm
+
+
+def test_a_contact_under_a_bed_is_not_said_to_be_opened():
+    home = watched(mat='kind = "contact", room = "bedroom", role = "bed"')
+    assert "the mat was used" in Days([*morning(), *door("08:05", "mat")], home=home).alarm

@@ -94,3 +94,21 @@ def test_a_smoke_alarm_says_that_the_resident_is_away():
     day = Days([*morning(), "09:00,away,on", "10:00,smoke,on"], home=home, until="10:01")
     (ring,) = (Wording(home).say(e.text) for e in day.events if e.kind == "escalation")
     assert "marked as away" in ring and "ring home" not in ring
+
+
+def test_a_stove_whose_sensor_dies_while_it_is_on_is_asked_about_and_rings():
+    rows = ["10:00,stove,8", "10:10,stove,unknown", "10:50,hub,done watch.stove"]
+    day = day_with(*SITTING, *rows, until="13:00")
+    assert (day.asked, rings(day)) == (["10:20"], ["10:30", "10:45"])
+    assert "can no longer be read" in day.alarm
+    (notice,) = day.notices("sensor_dead")
+    words = Wording(HOME, "carer").say(notice.text)
+    assert notice.important and "was on when it was last read" in words
+    assert "unattended" not in words
+
+
+def test_a_stove_that_was_off_or_is_soon_read_again_is_not_asked_about():
+    off = day_with(*SITTING, "10:10,stove,unknown")
+    assert off.asked == [] and not off.notices("sensor_dead")[0].important
+    blip = ["10:00,stove,8", "10:30,stove,unknown", "10:32,stove,8"]
+    assert day_with(*about("kitchen", "10:00", "11:05"), *blip).asked == []

@@ -42,7 +42,8 @@ def test_the_report_names_each_visit_and_whether_someone_came(tmp_path):
     life = Life(tmp_path, f'activities = "bus"\n{DOOR}', help=HELP)
     life.live("00:00,door,closed", "09:05,door,open", "09:06,door,closed")
     assert [line for line in said(life) if "home help" in line] == [
-        "The home help was expected from 09:00 to 10:00. Someone came: the door opened at 09:05.",
+        "The home help was expected from 09:00 to 10:00. "
+        "The door opened at 09:05, so they seem to have come.",
         "The home help was expected from 17:00 to 18:00, but nobody was seen to come: "
         "no outside door reported being opened.",
     ]

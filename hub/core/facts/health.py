@@ -10,7 +10,7 @@ from hub.core.context import Context
 from hub.core.facts.dropouts import Dropouts
 from hub.core.facts.house import NODE_GONE, House
 from hub.core.facts.long_silences import LongSilences
-from hub.core.facts.losses import losses_without
+from hub.core.facts.losses import dangers_last_read, losses_without
 from hub.core.nudges.outbox import Outbox
 from hub.core.state import Doc, Docs, pack, unpack
 from hub.home.sensors import BATTERY, LOW_BATTERY, MAIN_NODE, Sensor
@@ -213,9 +213,9 @@ class Health:
         reason: Text | None = None,
         rules: tuple[str, ...] | None = None,
     ) -> None:
-        """Send a notice. Of a help button or a detector, it is important and says what is lost."""
+        """Send a notice. It is important if a life may depend on the sensor, and says why."""
         sensors = [self._context.home.sensors[name] for name in names]
-        losses = losses_without(sensors)
+        losses = [*dangers_last_read(sensors, self._house.facts), *losses_without(sensors)]
         if losses and kind != "sensor_back":
             is_help_lost = kind == "sensor_dead" and any(s.means == "help" for s in sensors)
             key = "notice.with_help_lost" if is_help_lost else "notice.with_losses"

@@ -191,7 +191,8 @@ def sign_of_life(last: Sign | None, context: Context, *, is_last_sure_one: bool 
     elif kind == "motion":
         seen = phrase("carer.last_moved", place=last.room, when=then)
     else:
-        key = "carer.last_opened" if kind == "contact" else "carer.last_used"
+        is_mat = context.home.sensors[last.sensor].role in ("bed", "seat")
+        key = "carer.last_opened" if kind == "contact" and not is_mat else "carer.last_used"
         key += "_sure" if is_last_sure_one else ""
         seen = phrase(key, place=last.sensor, when=then)
     return _with_unread_sensors(seen, context)

@@ -162,7 +162,8 @@ class EmptyHouse:
         is_expected = self._context.facts[VISITOR_EXPECTED].on
         if memory.last_at is None and not is_expected:
             memory.untold = True
-            memory.door = sign.sensor if sign.proof is Proof.HAND else None
+            is_mat = self._context.home.sensors[sign.sensor].role in ("bed", "seat")
+            memory.door = sign.sensor if sign.proof is Proof.HAND and not is_mat else None
             memory.room = sign.room
         memory.last_at = now
         memory.may_have_left = sign.at_outside_door

@@ -26,7 +26,7 @@ OUT_BY_DAY_S = 9 * HOUR
 OUT_AT_NIGHT_S = 3 * HOUR
 
 UNKNOWN_PLACE = ""
-OUT_OF_BED = "out_of_bed"  # In the bedroom, soon after a mat has shown the bed being left.
+OUT_OF_BED = "out_of_bed"  # In the bedroom, while a mat shows that the bed is empty.
 HALLS = {"hall", "hallway", "corridor", "landing", "stairs"}
 _ROOMS_TO_PASS_THROUGH = HALLS | {"kitchen"}
 

@@ -148,6 +148,10 @@ def whereabouts(cause: Spell, resting: str | None, signs: Signs, context: Contex
         bed := mats.bed_left_since(cause.began_at - PASSING_S, signs, context)
     ):
         parts.insert(0, _about_mat("left", bed.name, context))
+    elif cause.place == OUT_OF_BED and not any(
+        context.facts[mat.name].on is not False for mat in mats.beds(signs, context)
+    ):
+        parts.insert(0, phrase("watch.account.bed_is_empty"))
     return parts
 
 

@@ -1,13 +1,17 @@
 """What the mats on beds and seats show, and whether any other reading says otherwise."""
 
+from dataclasses import dataclass
 from math import inf
 
 from hub.core.context import Context
 from hub.core.evidence import Source, room_of
 from hub.core.signs import LONGEST_HOLD_S, Signs
+from hub.home.model import HOUR
 from hub.home.sensors import Sensor
 
 A_WHILE_S = 10 * 60  # A sensor that has been on this long has somebody lying or sitting on it.
+A_SLEEP_S = 2 * HOUR  # One that has been on this long is a mat that shows their sleep.
+TRUSTED_S = 36 * HOUR  # For this long after such a sleep, an empty mat means an empty bed.
 
 
 def changed_at(name: str, context: Context) -> float:
@@ -39,7 +43,9 @@ def beds(signs: Signs, context: Context) -> list[Sensor]:
     return [mat for mat in mats if mat.role == "bed"]
 
 
-def bed_left_since(at: float, signs: Signs, context: Context) -> Sensor | None:
+def bed_left_since(
+    at: float, signs: Signs, context: Context, lain_s: float = A_WHILE_S
+) -> Sensor | None:
     """A bed that was lain in and has been left since this time, if every bed reads empty.
 
     A motion sensor over a bed goes off whenever the sleeper lies still, so it shows no such thing.
@@ -50,6 +56,26 @@ def bed_left_since(at: float, signs: Signs, context: Context) -> Sensor | None:
     for bed in all_beds:
         edges = context.facts[bed.name].last_at
         left_at = edges.get("off", -inf)
-        if left_at >= at and left_at - edges.get("on", inf) >= A_WHILE_S:
+        if left_at >= at and left_at - edges.get("on", inf) >= lain_s:
             return bed
     return None
+
+
+@dataclass(slots=True)
+class LastSleep:
+    """Follows which mat last showed a sleep. They may have sat on it briefly since."""
+
+    mat: str | None = None
+    ended_at: float = 0
+
+    def look(self, signs: Signs, context: Context) -> None:
+        if bed := bed_left_since(self.ended_at, signs, context, A_SLEEP_S):
+            self.mat, self.ended_at = bed.name, changed_at(bed.name, context)
+
+    def empty_bed(self, signs: Signs, context: Context) -> Sensor | None:
+        """The bed that they slept in lately, if every bed reads empty."""
+        all_beds = beds(signs, context)
+        is_recent = context.clock.now - self.ended_at < TRUSTED_S
+        if not is_recent or any(context.facts[bed.name].on is not False for bed in all_beds):
+            return None
+        return next((bed for bed in all_beds if bed.name == self.mat), None)

@@ -29,6 +29,7 @@ from hub.core.watch.expectations import (
 )
 from hub.core.watch.habits import Habits, local_minute
 from hub.core.watch.sight import Sight
+from hub.home.sensors import Sensor
 from hub.home.times import DAY_S, second_of_day
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.scene import UNUSUALLY_STILL, VISITOR_EXPECTED
@@ -68,6 +69,7 @@ class Stillness:
         self._last_strong = unpack(Sign, saved["strong"]) if "strong" in saved else None
         self._one_sensor = unpack(last_seen.OneSensor, saved.get("one_sensor", {}))
         self._visit = unpack(last_seen.Visit, saved.get("visit", {}))
+        self._last_sleep = unpack(mats.LastSleep, saved.get("last_sleep", {}))
 
     def packed(self) -> Doc:
         docs = {spell.measure: pack(spell) for spell in self._spells}
@@ -76,6 +78,7 @@ class Stillness:
         if self._last_strong:
             docs["strong"] = pack(self._last_strong)
         docs |= {"one_sensor": pack(self._one_sensor), "visit": pack(self._visit)}
+        docs["last_sleep"] = pack(self._last_sleep)
         return self.concern.packed() | docs
 
     @property
@@ -94,6 +97,7 @@ class Stillness:
         """Take in a sign of a person. It ends the time unseen, and perhaps the stay in a room."""
         cause = self.concern.cause
         self._one_sensor.hear(sign)
+        self._last_sleep.look(self._signs, self._context)
         if self._is_stray(sign) or (cause and not self._answers(sign, cause)):
             return
         if cause:
@@ -141,8 +145,13 @@ class Stillness:
         has_left_bed = sign.room in self._expectations.rooms_seen_by_bed_alone
         if has_left_bed and any(each.role == "seat" for each in self._signs.resting_sensors_on()):
             return "seat"  # It may be the pet that left the bed.
-        bed = mats.bed_left_since(sign.seen_at - PASSING_S, self._signs, self._context)
+        bed = self._empty_bed(sign.seen_at - PASSING_S)
         return self._beside_bed(sign.room) if bed and room_of(bed) == sign.room else sign.room
+
+    def _empty_bed(self, since_at: float) -> Sensor | None:
+        """A bed that is surely empty: it was left since this time, or its mat shows their sleep."""
+        left = mats.bed_left_since(since_at, self._signs, self._context)
+        return left or self._last_sleep.empty_bed(self._signs, self._context)
 
     def _beside_bed(self, room: str) -> str:
         """The place of someone who has left the bed in this room. With pets the room means that."""
@@ -153,7 +162,7 @@ class Stillness:
         unseen = self._unseen
         if self.concern.cause or not unseen or unseen.place != "bed":
             return
-        if bed := mats.bed_left_since(unseen.began_at, self._signs, self._context):
+        if bed := self._empty_bed(unseen.began_at):
             unseen.place = self._beside_bed(room_of(bed))
             unseen.bed_empty_at = self._context.clock.present
             unseen.teaches = False

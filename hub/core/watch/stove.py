@@ -1,7 +1,8 @@
 """Asks about a stove that stays on when a rule on the kitchen's motion would say nothing.
 
 Such a rule waits for an empty kitchen. A sensor that is dead or stuck never shows one, and nor does
-one that is set off by someone who lies on the floor.
+one that is set off by someone who lies on the floor. Nor does it see a stove whose own sensor
+failed while it was on.
 """
 
 from collections.abc import Mapping
@@ -23,7 +24,7 @@ from hub.triggers.scene import STOVE_UNWATCHED
 from hub.triggers.watch import ASKING_S, STOVE, stoves_in
 
 # How long a stove may be on with nothing opened in its room.
-UNSEEN_S = 20 * 60  # If a motion sensor there has failed.
+UNSEEN_S = 20 * 60  # If its own sensor, or a motion sensor there, has failed.
 AT_MOST_S = 2 * HOUR  # Whatever moves there.
 LOOK_AGAIN_S = 5 * 60
 
@@ -95,7 +96,7 @@ class Stove:
             self._note_answer(has_reached_carers)
         elif is_minded and not has_reached_carers:
             memory.minded_at, memory.raised_at = now, None
-        if memory.raised_at is None:
+        if memory.on_at and memory.raised_at is None:
             self._raise_if_due()
         self._house.set_on(STOVE_UNWATCHED, memory.raised_at is not None, now)
 
@@ -116,9 +117,10 @@ class Stove:
         if not self._memory.on_at:
             return phrase("watch.account.stove_off")
         parts = self.those_on()
+        is_on = any(self._context.facts[name].on for name in self._memory.on_at)
         if failed := self._failed_sensors():
             parts.append(phrase("watch.account.stove_unseen", names=failed))
-        elif self._memory.raised_at is not None:
+        elif self._memory.raised_at is not None and is_on:
             parts.append(phrase("watch.account.stove_untouched"))
         return last_seen.sentences([*parts, carer.last_seen(self._context)])
 
@@ -130,12 +132,14 @@ class Stove:
         memory, now = self._memory, self._context.clock.now
         since_at = max(min(memory.on_at.values()), memory.minded_at)
         due_at = since_at + (UNSEEN_S if self._failed_sensors() else AT_MOST_S)
+        for fact in (self._context.facts[name] for name in memory.on_at):
+            if fact.on is None:  # Its sensor is given a little time to come back.
+                lost_at = fact.changed_at or since_at
+                due_at = min(due_at, max(since_at + UNSEEN_S, lost_at + LOOK_AGAIN_S))
         is_warned_of = any(run.nudge and not run.nudge.firing.taken_on_at for run in self._warnings)
-        # One that cannot be read is not asked about: its sensor's own notice covers that.
-        is_on = any(self._context.facts[name].on for name in memory.on_at)
-        if is_on and now >= due_at and not is_warned_of:
+        if now >= due_at and not is_warned_of:
             memory.raised_at = now
-        elif is_on:
+        else:
             self.wake = max(since_at + UNSEEN_S, now + LOOK_AGAIN_S)
             if now < due_at:
                 self.wake = min(self.wake, due_at)
@@ -151,9 +155,12 @@ class Stove:
         context, memory, now = self._context, self._memory, self._context.clock.now
         memory.minded_at, memory.raised_at = now, None
         memory.answers += 1
-        is_news = now - (memory.told_at or -inf) >= AT_MOST_S
-        if is_news and (has_reached_carers or memory.answers > 1):
+        if not (has_reached_carers or memory.answers > 1):
+            return
+        if now - (memory.told_at or -inf) >= AT_MOST_S:
             memory.told_at = now
             who = carer.resident_name(context)
             text = phrase("watch.stove.answered", who=who, account=self.account())
             self._outbox.notice_to(context.home.carers_or_stand_ins, "stove_on", text, rule=STOVE)
+        # A dead sensor never shows the stove going off, and the carers now know of it.
+        memory.on_at = {name: at for name, at in memory.on_at.items() if context.facts[name].on}
