@@ -8,7 +8,7 @@ from hub.language import Wording
 from hub.messages.events import Delivery
 from tests.core.day import door, moves
 from tests.core.test_watch_doubts import NIGHT, rule, said_at_home
-from tests.core.watched_flat import MAT, Days, morning, watched
+from tests.core.watched_flat import MAT, Days, morning, ordinary_day, watched
 
 IN_BED = [*NIGHT, "00:05,bed,on"]
 TO_BATHROOM = [*moves("bedroom", "02:30"), *moves("hall", "02:31"), *moves("bathroom", "02:32")]
@@ -83,3 +83,11 @@ def test_no_alarm_concludes_what_a_reading_or_a_gap_puts_in_doubt(seed):
         assert says_in_bed is not (has_cut or is_bed_empty or is_seen_elsewhere), alarm
         assert "faulty" not in alarm and "have not left" not in alarm
         assert ("or outside" in alarm) is has_cut, alarm
+
+
+@pytest.mark.parametrize(("mat", "alarmed"), [("off", ["01:10"]), ("on", [])])
+def test_an_empty_bed_after_a_long_power_cut_does_not_wait_for_morning(mat, alarmed):
+    day = [row for row in ordinary_day() if row < "21:30"]
+    day += ["00:05,bed,on", "06:59,bed,off", *moves("sofa", "21:30", "21:31"), "22:00,hub,stop"]
+    night = ["00:00,hub,start", f"00:00:05,bed,{mat}"]
+    assert Days(day, night, home=with_mat(), until="06:00").alarmed == alarmed

@@ -22,6 +22,8 @@ from hub.core.watch.expectations import (
     HALLS,
     OUT_OF_BED,
     PASSING_S,
+    RESTING_S,
+    SEEN_AGAIN_S,
     UNKNOWN_PLACE,
     UNSURE_S,
     Expectations,
@@ -168,6 +170,18 @@ class Stillness:
             unseen.teaches = False
             unseen.due_at = unseen.not_before_at = None  # They have not gone back to bed.
 
+    def _notice_not_gone_to_bed(self) -> None:
+        """After a long downtime, wait for no morning if the mat has since said that it is empty."""
+        unseen, context = self._unseen, self._context
+        if self.concern.cause or not (unseen and unseen.not_before_at and unseen.back_at):
+            return
+        bed = self._last_sleep.empty_bed(self._signs, context)
+        if not bed or (context.facts[bed.name].heard_at or -inf) < unseen.back_at:
+            return
+        soonest_at = unseen.back_at + (RESTING_S if self._pet_motion else SEEN_AGAIN_S)
+        if soonest_at < unseen.not_before_at:
+            unseen.not_before_at, unseen.due_at = soonest_at, None
+
     def _is_stray(self, sign: Sign) -> bool:
         """Whether this is movement elsewhere, though they cannot have left the bathroom unseen."""
         unseen = self._unseen
@@ -193,6 +207,7 @@ class Stillness:
     def tick(self) -> None:
         """Begin the finding if a spell has reached its limit."""
         self._notice_empty_bed()
+        self._notice_not_gone_to_bed()
         for spell in self._spells:
             if self.concern.cause:
                 return
