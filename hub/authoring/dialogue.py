@@ -187,6 +187,8 @@ class Dialogue:
             (order, message), state = asked, {}
         else:
             return None
+        if medicine_talk.is_skipped_already(order, turn):
+            return self._switch(i.Tell(message), confirmed=False)
         if not (heard := medicine_talk.hear(order, turn, state)):
             return None
         answer, state = heard
@@ -361,7 +363,8 @@ class Dialogue:
             return None
         if heard := medicine_talk.hear(text, turn, self.talk.about_medicines):
             self.talk = Talk(about_medicines=heard[1])
-            return heard[0]
+            boxed = medicine_talk.word_on_the_pillbox(heard[1], turn)
+            return replace(heard[0], reply="\n".join(filter(None, (boxed, heard[0].reply))))
         self.talk = replace(self.talk, about_medicines={})
         if is_only_a_wish(text):
             turn.require(Act.MANAGE_PROTECTED_RULE)
@@ -369,7 +372,7 @@ class Dialogue:
             return Answer("ask", turn.wording("entry.label"))
         if answer := entering.begin_new_strength(text):
             return self._entered(entering, answer)
-        if answer := self._ask_to_take(text, intent):
+        if answer := self._ask_to_take(text):
             return answer
         if refusal := new_medicine.instead_of_a_reminder(text, intent, turn):
             self.talk = Talk()
@@ -383,9 +386,9 @@ class Dialogue:
             return None  # It may say whom to tell and when, which the everyday reader knows.
         return self._entered(entering, entering.begin(text))
 
-    def _ask_to_take(self, text: str, intent: i.Intent) -> Answer | None:
+    def _ask_to_take(self, text: str) -> Answer | None:
         """The answer to "ask her to take her warfarin", which is no new medicine."""
-        asked = dose_messages.read(text, intent, self._turn)
+        asked = dose_messages.read(text, self._turn)
         if asked is None:
             return None
         told, message = asked

@@ -1,13 +1,16 @@
 """Skips, withholds, puts off or moves single doses. The prescription stays as it is."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
+from hub.authoring.away_talk import resident
 from hub.authoring.dose_commands import give, refused
 from hub.authoring.manage import snoozed
 from hub.authoring.medicine_facts import LOOK_AHEAD_S, Facts, KnownDose
-from hub.authoring.medicine_requests import NIGHT_ENDS, PARTS, Request, When
+from hub.authoring.medicine_requests import NIGHT_ENDS, PARTS, Request, When, short_name
 from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
+from hub.authoring.reading.vocabulary import table
 from hub.authoring.spans_of_time import when_said
 from hub.home.times import DAY_S, instant, local_time, second_of_day
 from hub.messages.commands import Answer, Command
@@ -33,6 +36,27 @@ def skip(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
         return Answer("ask", question, confirm=True), memory
     answer = give(commands, facts)
     return answer, Memory(about=about, undo=undo if answer.status == "done" else ())
+
+
+def word_on_the_pillbox(commands: Iterable[Command], facts: Facts) -> str:
+    """Say that a skipped dose is still in the pillbox, and give the words for a message home."""
+    turn = facts.turn
+    skips = (x for x in commands if x.outcome == "skipped" and x.due)
+    boxed = [(turn.rules[x.rule], x.due) for x in skips if x.rule and turn.rules[x.rule].done_by]
+    if not boxed:
+        return ""
+    rule, due = boxed[0]
+    assert due
+    return facts.words(
+        "still_in_pillbox",
+        names=list(dict.fromkeys(facts.name(each.name) for each, _ in boxed)),
+        who=resident(turn),
+        name=short_name(rule),
+        month=due.month,
+        month_name=table("medicine_talk")["en"]["months"][due.month - 1].title(),
+        day=due.day,
+        time=f"{due:%H:%M}",
+    )
 
 
 def withhold(request: Request, rules: list[Rule], facts: Facts) -> Outcome | None:

@@ -50,6 +50,11 @@ class Facts:
     def words(self, key: str, /, **values: object) -> str:
         return self.turn.wording(f"medicine_talk.{key}", **values)
 
+    def not_understood(self, name: str) -> str:
+        """Examples of what can be said about a medicine. Only a carer's include a change."""
+        is_carer = self.turn.actor.role == "carer"
+        return self.words("not_understood_from_carer" if is_carer else "not_understood", name=name)
+
     def name(self, rule: str, at: datetime | None = None) -> str:
         """What a rule is called. A medicine has the strength of its doses on that day, or today."""
         found = self.turn.rules[rule]

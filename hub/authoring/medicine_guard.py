@@ -32,7 +32,7 @@ def instead_of_a_reminder(text: str, turn: Turn) -> Answer | None:
         return None
     name = read_label(words, turn.home, turn.local)[0].keys.get("medicine", "")
     return if_stored_under_another_name(name, turn) or Answer(
-        "refused", facts.words("not_understood", name=short_name(stored))
+        "refused", facts.not_understood(short_name(stored))
     )
 
 
@@ -54,7 +54,7 @@ def instead_of_a_medicine(label: Label, turn: Turn) -> Answer | None:
         return question
     own = _named_in(name, turn.rules.values())
     if label.is_single and own and has_doses_to_come(own, turn):  # It would be a second prompt.
-        return Answer("refused", Facts(turn).words("not_understood", name=short_name(own)))
+        return Answer("refused", Facts(turn).not_understood(short_name(own)))
     strange = [(words, _named_in(words, turn.rules.values())) for words in label.unknown]
     if own and not _is_known_name(name, turn):
         strange.append((name, own))

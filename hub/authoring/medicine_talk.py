@@ -5,6 +5,7 @@ It comes ahead of the everyday reader, and takes only a sentence that it can acc
 
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from hub.authoring import (
@@ -27,6 +28,7 @@ from hub.authoring.medicine_requests import Request, is_such, medicine_named_in,
 from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
 from hub.authoring.rule_changes import Conflict
 from hub.authoring.search import matching_rules
+from hub.authoring.strengths import weight_in_mg
 from hub.authoring.turn import Turn
 from hub.core.permissions import Act, Forbidden
 from hub.home.problems import Mistake
@@ -100,6 +102,23 @@ def answers_the_question(text: str, turn: Turn, state: dict[str, Any]) -> bool:
     return request is not None and request.kind in kinds
 
 
+def word_on_the_pillbox(state: dict[str, Any], turn: Turn) -> str:
+    """What a carer must know before a yes to the skip that has just been offered, if anything."""
+    if turn.is_resident:
+        return ""
+    return dose_skips.word_on_the_pillbox(_memory_in(state).if_yes, Facts(turn))
+
+
+def is_skipped_already(order: str, turn: Turn) -> bool:
+    """Whether each dose that an order such as "skip the warfarin tonight" names is skipped."""
+    request = _read(order, turn)
+    if request is None or not request.which.day or request.also or request.days:
+        return False
+    rules = [turn.rules[name] for names in request.named for name in names]
+    doses = [dose for dose in Facts(turn).doses(rules) if request.which.has(dose.due)]
+    return {dose.outcome for dose in doses} == {"skipped"}
+
+
 def reports_too_much(text: str, turn: Turn) -> bool:
     """Whether words that call for help also say how much was taken, which is for the record."""
     request = _read(text, turn)
@@ -118,7 +137,7 @@ def instead_of_a_reminder(text: str, turn: Turn) -> Answer | None:
     if reports_taking(text, turn):
         return Answer("refused", Facts(turn).words("not_recorded"))
     if name := medicine_named_in(text, medicines):
-        told = Facts(turn).words("not_understood", name=short_name(turn.rules[name]))
+        told = Facts(turn).not_understood(short_name(turn.rules[name]))
         return Answer("refused", told)
     if medicines and is_such("asks_to_skip", text):
         names = [Facts(turn).name(rule.name) for rule in medicines[:MOST_OPTIONS]]
@@ -131,7 +150,7 @@ def about_some_medicine(text: str, turn: Turn) -> Answer | None:
     medicines = _medicines(turn)
     if not (medicines and dose_gate.is_a_remark_on_medicine(text)):
         return None
-    return Answer("refused", Facts(turn).words("not_understood", name=short_name(medicines[0])))
+    return Answer("refused", Facts(turn).not_understood(short_name(medicines[0])))
 
 
 def asks_about_a_device(text: str) -> bool:
@@ -208,6 +227,9 @@ def _picked(request: Request, memory: Memory) -> list[Option]:
         return options
     if request.amount.isdigit():
         return options[int(request.amount) - 1 :][:1] if int(request.amount) else []
+    if weight := weight_in_mg(request.amount):  # "The 40mg one".
+        options = [option for option in options if weight_in_mg(option.label) == weight]
+        return [option for option in options if _is_described(option, request)]
     if request.kind != "choice" or not (request.named or request.which):
         return []
     return [option for option in options if _is_described(option, request)]
@@ -357,7 +379,18 @@ def _fitting(
     rules = [facts.turn.rules[name] for name in names]
     if request.kind in ("did", "last"):
         return rules
-    return [rule for rule in rules if rule in in_use] or rules
+    rules = [rule for rule in rules if rule in in_use] or rules
+    if request.kind == "restart" or len(rules) == 1:
+        return rules
+    return [rule for rule in rules if not _was_over(rule, request, facts)] or rules
+
+
+def _was_over(rule: Rule, request: Request, facts: Facts) -> bool:
+    """Whether a medicine had ended before the day that is spoken of. With no day, yesterday."""
+    if not manage.has_ended(rule, facts.turn) or facts.open_nudge(rule.name):
+        return False
+    day = request.which.day or facts.turn.local.date() - timedelta(1)
+    return all(dose.due.date() < day for dose in facts.doses([rule]))
 
 
 def _stands_alone(request: Request, facts: Facts) -> bool:

@@ -33,6 +33,8 @@ def _sign(name: str, code: str, resident: str) -> re.Pattern[str]:
     pieces = table("away_talk")[code]["pieces"] | table("carer_news")[code]
     if code == "en":  # Or "he" would be found in "the".
         pieces["person"] = rf"\b({pieces['person']})\b"
+    names = [word for word in re.findall(r"\w{2,}", resident) if word.lower() not in ("my", "the")]
+    pieces["part_of_name"] = "|".join(names) or "(?!)"
     return compiled(pieces[name], pieces, resident)
 
 

@@ -19,6 +19,10 @@ _HEADING = re.compile(
     r"[、, ]?([^:、]{1,8}から)?[:、] ?"
 )
 _BULLET = re.compile(r"(?:[-*•・]|\d{1,2}[.)]) +|(?i:add|start) (?=[A-Za-z]{4})(?!from)")
+_JOINING = re.compile(
+    r"(?i)(?:(?:and|also|plus|then|but|or|oh|ok|okay|so|well|yes|um|er|next|finally|lastly|&)"
+    r"(?:,? |$))+|(?:それと|それから|あとは?|そして)[、, ]"
+)
 _SEPARATOR = re.compile(r", |,(?=[A-Za-z])|[;、。]|:(?!\d)| [-–—] |\. ")
 _PLAIN_FORM = re.compile(r"(?i) (?:oral )?(tablets?|tabs?|capsules?|caps?)$")
 _ONLY_A_STRENGTH = re.compile(
@@ -70,6 +74,7 @@ def with_direction(label: str, direction: str) -> str:
 
 def named(text: str) -> Named:
     """Part a tidied label into name and direction. The name is empty if it has none."""
+    text = _without_joining_words(text)
     for opening in (_BULLET, _OWNER_JA):
         if found := opening.match(text):
             text = text[found.end() :]
@@ -80,7 +85,7 @@ def named(text: str) -> Named:
         return _in_sentence(text, tokens)
     end = _end_of_name(text, tokens)
     name = text[:end].strip(" ,;:.-–—、。(をは")
-    if _ONLY_A_STRENGTH.fullmatch(name):
+    if _ONLY_A_STRENGTH.fullmatch(_OWNER.sub("", name, count=1)) or _JOINING.fullmatch(name):
         return Named("", text)
     if _OWNER.match(name):
         name = _OWNER.sub("your ", name, count=1)
@@ -88,6 +93,14 @@ def named(text: str) -> Named:
     if form and not name.startswith("your "):
         return Named(name[: form.start()].rstrip(" ,"), text[end:], unit_of(form[1].lower()))
     return Named(name, text[end:])
+
+
+def _without_joining_words(text: str) -> str:
+    """Drop the "and" of "and furosemide 20mg", but not the "then" of "then 2 tablets"."""
+    joining = _JOINING.match(text)
+    rest = text[joining.end() :] if joining else ""
+    is_before_a_name = rest and (_OWNER.match(rest) or tokens_of(rest)[0].kind == "unknown")
+    return rest if is_before_a_name else text
 
 
 def is_a_name(text: str) -> bool:
