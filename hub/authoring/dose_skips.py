@@ -47,13 +47,13 @@ def word_on_the_pillbox(commands: Iterable[Command], facts: Facts) -> str:
         return ""
     rule, due = boxed[0]
     assert due
+    month_name = table("medicine_talk")["en"]["months"][due.month - 1].title()
     return facts.words(
         "still_in_pillbox",
         names=list(dict.fromkeys(facts.name(each.name) for each, _ in boxed)),
         who=resident(turn),
         name=short_name(rule),
-        month=due.month,
-        month_name=table("medicine_talk")["en"]["months"][due.month - 1].title(),
+        month=month_name if turn.language == "en" else due.month,
         day=due.day,
         time=f"{due:%H:%M}",
     )
