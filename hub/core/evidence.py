@@ -57,6 +57,8 @@ class Sign:
     resting_on: str | None = None  # "bed" or "seat", if a sensor there shows them on it.
     at_outside_door: bool = False  # If no other sign follows, they have gone out.
     is_walk: bool = False  # It came within minutes of a report from another room.
+    # Set if this is no new reading, but a mat that stayed on as the door was used: when it came on.
+    held_since_at: float | None = None
 
     @property
     def is_strong(self) -> bool:

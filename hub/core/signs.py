@@ -9,7 +9,7 @@ going off is no sign, unless it has first been heard to be on again.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 
 from hub.core.context import Context
@@ -349,9 +349,9 @@ class Signs:
             self.wake = min(self.wake, last.seen_at + LONGEST_HOLD_S)
         elif occupied := self.resting_sensors_on():
             sensor = occupied[-1]
-            self._add(
-                Sign(sensor.name, last.seen_at, Proof.LONE_PULSE, room_of(sensor), sensor.role)
-            )
+            sign = Sign(sensor.name, last.seen_at, Proof.LONE_PULSE, room_of(sensor), sensor.role)
+            on_at = self._context.facts[sensor.name].last_at.get("on", memory.on_at[sensor.name])
+            self._add(replace(sign, held_since_at=on_at))
 
     def _add(self, sign: Sign) -> None:
         """Make this the last sign, and one of the present step's."""

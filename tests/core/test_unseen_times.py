@@ -95,6 +95,14 @@ def test_where_it_may_be_the_cat_the_carers_get_one_calm_message():
     assert days.alarmed == [] and "was used at 10:20" in text and "kitchen, at 11:10" in text
 
 
+def test_that_message_is_repeated_three_times_if_nobody_was_expected():
+    rows = [row for row in [*escorted_home(), *cat_walks(11, 13, 15)] if "visitor" not in row]
+    days = Days(rows, *[cat_walks(5)] * 4, home=watched(settings=CAT), judged=5)
+    times = [notice.at for notice in days.notices("not_seen")]
+    assert [at.hour for at in times] == [11, 14, 8, 8]
+    assert "bedroom, at 13:11" in told(days)[1] and "at 05:1" in told(days)[3]
+
+
 def test_a_visitor_who_is_seen_to_leave_a_house_with_no_pet_is_no_news():
     days = Days(escorted_home())
     assert days.alarmed == told(days) == []

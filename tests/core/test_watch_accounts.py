@@ -53,6 +53,20 @@ def test_the_question_at_the_door_is_not_said_after_an_evacuation():
     assert days.alarmed == ["02:13"] and "watch.leaving" not in said_at_home(days)
 
 
+def test_a_mat_that_stays_on_as_they_walk_out_is_no_movement():
+    rows = [*IN_BED, *moves("bedroom", "02:01"), *moves("hall", "02:03"), *door("02:04")]
+    alarm = Days(rows, home=with_mat(), until="03:00").alarm
+    assert "still reads occupied" in alarm and "at 00:05, and may be stuck" in alarm
+    assert "move" not in alarm
+
+
+def test_with_a_cat_on_the_bed_the_alarm_opens_with_the_last_sure_sign():
+    evening = [*door("20:00", "fridge"), "23:20,bed,on"]
+    days = Days(evening, ["02:30,bed,off"], home=with_mat(has_cat=True), until="06:00")
+    assert days.alarm.startswith("Mum: There has been no sure sign of life for 8 h 10 min.")
+    assert "The bed was left at 02:30. That may have been the pet." in days.alarm
+
+
 def test_the_alarm_after_a_visit_names_it_and_the_last_room():
     text = 'visitor = "The home help"\nwhen = "every day at 09:00"\nlasts = "2 h"'
     rows = [*morning(), *door("09:05"), *moves("hall", "09:06"), *moves("sofa", "09:07", "10:20")]

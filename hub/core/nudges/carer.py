@@ -186,7 +186,9 @@ def sign_of_life(last: Sign | None, context: Context, *, is_last_sure_one: bool 
     if last is None or last.sensor not in context.home.sensors:
         return _with_unread_sensors(phrase("carer.nothing_seen"), context)
     kind, then = context.home.sensors[last.sensor].kind, when(last.seen_at, context)
-    if kind == "motion" and context.home.pets and last.proof is Proof.LONE_PULSE:
+    if last.held_since_at is not None:
+        seen = held_mat(last.sensor, last.held_since_at, context)
+    elif kind == "motion" and context.home.pets and last.proof is Proof.LONE_PULSE:
         seen = phrase("carer.last_moved_or_pet", place=last.room, when=then)
     elif kind == "motion":
         seen = phrase("carer.last_moved", place=last.room, when=then)
@@ -196,6 +198,14 @@ def sign_of_life(last: Sign | None, context: Context, *, is_last_sure_one: bool 
         key += "_sure" if is_last_sure_one else ""
         seen = phrase(key, place=last.sensor, when=then)
     return _with_unread_sensors(seen, context)
+
+
+def held_mat(name: str, since_at: float, context: Context) -> Phrase:
+    """A sentence on a mat that has merely stayed on, which is no movement."""
+    fact = context.facts.get(name)
+    is_still_on = fact and fact.on and fact.last_at.get("on", since_at) == since_at
+    key = "carer.mat_held" if is_still_on else "carer.mat_was_held"
+    return phrase(key, name=name, since=context.at(since_at).isoformat())
 
 
 def _with_unread_sensors(seen: Phrase, context: Context) -> Phrase:

@@ -111,6 +111,8 @@ class EmptyHouse:
         for sign in self._signs.fresh if is_away else ():
             self._hear(sign)
         self._follow_a_no()
+        if self.news and self.news.record.done_at == now:
+            self._not_left.note_news_answered()
         has_changed = self._set_facts()
         context.save(DOC, lambda: pack(self._memory), Haste.NOW if has_changed else Haste.SOMETIME)
 

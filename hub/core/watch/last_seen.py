@@ -27,6 +27,8 @@ class OneSensor:
     other: Doc | None = None  # The last sign from any other sensor.
 
     def hear(self, sign: Sign) -> None:
+        if sign.held_since_at is not None:
+            return
         if not self.last or self.last["sensor"] != sign.sensor:
             self.since_at, self.other = sign.seen_at, self.last
         self.last = pack(sign)
@@ -59,6 +61,8 @@ class Visit:
     def hear(self, sign: Sign, context: Context) -> None:
         home = context.home
         self.has_ended_at_door = sign.at_outside_door and bool(context.facts[VISITOR_EXPECTED].on)
+        if sign.held_since_at is not None:
+            return
         if all(sign.room != room_of(home.sensors[door]) for door in home.outside_doors):
             self.indoors = pack(sign)
 
@@ -98,6 +102,8 @@ def without_pets(
 
 def too_little(sign: Sign, context: Context) -> Phrase:
     """A sentence on a sign that did not end the alarm."""
+    if sign.held_since_at is not None:
+        return carer.held_mat(sign.sensor, sign.held_since_at, context)
     key = "called" if sign.is_call_for_help(context.home) else "stirred"
     return phrase(f"watch.account.{key}", room=sign.room, when=carer.when(sign.seen_at, context))
 
@@ -156,11 +162,13 @@ def whereabouts(cause: Spell, resting: str | None, signs: Signs, context: Contex
 
 
 def _about_mat(key: str, name: str, context: Context) -> Phrase:
-    return phrase(
+    reading = phrase(
         f"watch.account.{key}",
         place=phrase(f"watch.place.{context.home.sensors[name].role}"),
         when=carer.when(mats.changed_at(name, context), context),
     )
+    may_be_pet = key == "left" and context.home.pets
+    return sentences([reading, phrase("watch.account.was_the_pet")]) if may_be_pet else reading
 
 
 def _run(run: Run, context: Context) -> Phrase:

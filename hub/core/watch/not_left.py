@@ -77,6 +77,10 @@ class NotLeft:
             memory.still_since_at = now
         self.wake = -inf
 
+    def note_news_answered(self) -> None:
+        """A carer has answered the news of someone in the house."""
+        self._stayed_behind.stop_repeating()
+
     def step(self, *, may_hold_answer: bool) -> None:
         """Bring the finding up to date with this step's signs, answers and time."""
         context, memory, now = self._context, self._memory, self._context.clock.now

@@ -2,6 +2,7 @@
 
 With a pet, movement is no sign of a person. But movement that outlasts a pet's, soon after the
 outside door was used, is taken for one. Where the hub cannot tell, the carers get a calm notice.
+If nobody was expected, the notice that it may be the pet is repeated until a carer answers.
 """
 
 from dataclasses import dataclass, field
@@ -18,14 +19,17 @@ from hub.core.signs import CONFIRMING_S, DOORSTEP_S, ROAMING_S, Signs
 from hub.core.state import Doc, Docs, pack, unpack
 from hub.core.watch import wording
 from hub.home.model import HOUR
+from hub.home.times import DAY_S, second_of_day
 from hub.messages.phrase import phrase
-from hub.triggers.scene import LEFT_EMPTY
+from hub.triggers.scene import LEFT_EMPTY, VISITOR_EXPECTED
 
 DOC = "stayed_behind"
 VERSION = 1
 SOON_AFTER_S = 30 * 60
 FOLLOWED_S = 2 * HOUR  # No longer after the door, so that a faulty sensor cannot put an alarm off.
 LONG_MOVEMENT_S = 2 * ROAMING_S  # This is worth a notice however long ago the door was used.
+FIRST_REPEAT_S = 3 * HOUR  # The later repeats come in the morning, and never sooner than this.
+MOST_REPEATS = 3
 
 
 @dataclass(slots=True)
@@ -43,6 +47,9 @@ class _Memory:
     told_at: float | None = None  # When the carers were last told of a long movement.
     door_seen_at: float | None = None  # They need no news of a downtime that ended before this.
     knows_door_is_dead: bool = False
+    was_expected: bool = False  # Whoever used the door came or went in a visitor's time.
+    repeat_at: float | None = None  # When to say again that it may be a person and not the pet.
+    repeats: int = 0
 
 
 class StayedBehind:
@@ -65,18 +72,27 @@ class StayedBehind:
         """When `tell_if_unsure` is due even if nothing changes."""
         memory = self._memory
         due_at = (memory.used_at or inf) + SOON_AFTER_S
-        return due_at if memory.is_visit and due_at > self._context.clock.now else inf
+        times = (due_at if memory.is_visit else inf, memory.repeat_at or inf)
+        return min((at for at in times if at > self._context.clock.now), default=inf)
 
     def hear_of_door(self, sign: Sign, *, is_coming_in: bool) -> None:
         is_visit = is_coming_in or self._memory.is_visit
+        is_expected = bool(self._context.facts[VISITOR_EXPECTED].on)
+        was_expected = is_expected or (self._memory.was_expected and not is_coming_in)
         was_blind = any(map(self._signs.would_miss_movement, self._sensors))
         self._memory = _Memory(sign.sensor, sign.seen_at, is_visit, was_blind=was_blind)
         self._memory.door_seen_at = sign.seen_at
+        self._memory.was_expected = was_expected
         self._save()
 
     def forget(self) -> None:
         """A carer has said that the resident is not there."""
         self._memory = _Memory(door_seen_at=self._context.clock.now)
+        self._save()
+
+    def stop_repeating(self) -> None:
+        """A carer has answered the news of this visit."""
+        self._memory.repeat_at = None
         self._save()
 
     def person_moving(self) -> Sign | None:
@@ -131,10 +147,20 @@ class StayedBehind:
         elif run and self._may_have_come_in_unseen(run):
             memory.door_seen_at, memory.knows_door_is_dead = now, self._is_door_dead
             self._tell("door_unseen", run)
+        elif run and now >= (memory.repeat_at or inf):
+            memory.repeats += 1
+            memory.repeat_at = self._next_morning_at() if memory.repeats < MOST_REPEATS else None
+            self._tell("still_unsure", run)
         elif memory.is_settled or not (memory.is_visit and memory.used_at):
             return
         elif now >= memory.used_at + SOON_AFTER_S:
             self._tell_of_visit(run, memory.used_at + SOON_AFTER_S)
+
+    def _next_morning_at(self) -> float:
+        context = self._context
+        soonest_at = context.clock.now + FIRST_REPEAT_S
+        second = second_of_day(context.at(soonest_at))
+        return soonest_at + (context.home.times.morning_at - second) % DAY_S
 
     def _is_long_news(self, run: Run) -> bool:
         is_long = run.outlasts_a_pet and run.last_at - run.began_at >= LONG_MOVEMENT_S
@@ -178,6 +204,9 @@ class StayedBehind:
             length=wording.length(run.last_at - run.began_at) if run else None,
         )
         self._outbox.notice_to(context.home.carers, "not_seen", text)
+        is_unexpected_visit = memory.is_visit and not memory.was_expected
+        if context.home.pets and is_unexpected_visit and not memory.is_settled:
+            memory.repeat_at = context.clock.now + FIRST_REPEAT_S
         memory.is_settled = True
         self._save(Haste.NOW)
 

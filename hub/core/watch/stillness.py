@@ -280,9 +280,10 @@ class Stillness:
         limit_s = (cause.due_at or context.clock.now) - cause.began_at
         if cause.not_before_at:
             limit_s = min(limit_s, self._limit_s(cause))
+        key, since_at = self._opening(cause)
         return phrase(
-            f"watch.account.{cause.measure}",
-            length=wording.length(context.clock.now - cause.began_at),
+            f"watch.account.{key}",
+            length=wording.length(context.clock.now - since_at),
             room=cause.place,
             since=context.at(cause.began_at).isoformat(),
             seen=seen,
@@ -300,6 +301,15 @@ class Stillness:
                 ]
             ),
         )
+
+    def _opening(self, cause: Spell) -> tuple[str, float]:
+        """An alarm's first sentence, and what it counts from. With pets, the last sure sign."""
+        by_hand = self._signs.last_by_hand
+        if self._pet_motion and by_hand and cause.measure == Measure.UNSEEN:
+            sure_at = max(by_hand.seen_at, self._context.answered_by_hand_at or -inf)
+            if sure_at < cause.began_at:
+                return "no_sure_sign", sure_at
+        return cause.measure, cause.began_at
 
     def _account_while_calm(self) -> Phrase:
         context, last = self._context, self._context.last_sign
