@@ -28,6 +28,7 @@ from hub.authoring.rule_changes import Conflict
 from hub.authoring.search import Matches, picked, picked_by_place
 from hub.authoring.state import Pending, Stage, Talk
 from hub.authoring.turn import Turn
+from hub.authoring.undoing import undo_changes
 from hub.core.permissions import Act, Forbidden
 from hub.messages.commands import Answer
 
@@ -538,10 +539,9 @@ class Dialogue:
                     self._exchange, i.Delete(), Matches(rules, True), just_saved=True
                 )
             case Stage.CHANGED, i.Reply.UNDO:
-                for revision in reversed(talk.revisions):
-                    turn.changes.undo(revision)
+                answer = undo_changes(talk.revisions, turn)
                 self.talk = Talk()
-                return turn.answer("done", "restored")
+                return answer
             case stage, i.Reply.NO | i.Reply.CANCEL | i.Reply.UNDO if stage.is_drafting:
                 self.talk = Talk()
                 return turn.answer("done", "dropped")

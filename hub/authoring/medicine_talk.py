@@ -30,6 +30,7 @@ from hub.authoring.rule_changes import Conflict
 from hub.authoring.search import matching_rules
 from hub.authoring.strengths import weight_in_mg
 from hub.authoring.turn import Turn
+from hub.authoring.undoing import undo_changes
 from hub.core.permissions import Act, Forbidden
 from hub.home.problems import Mistake
 from hub.messages.codec import from_json, to_json
@@ -209,8 +210,7 @@ def _are_due_together(options: list[Option]) -> bool:
 def _undo(memory: Memory, facts: Facts) -> Outcome | None:
     turn = facts.turn
     if memory.revision:
-        turn.changes.undo(memory.revision)
-        return turn.answer("done", "restored"), Memory(undo=())
+        return undo_changes([memory.revision], turn), Memory(undo=())
     if memory.undo is None:
         return dose_undoing.undo_last_done(facts)
     if not memory.undo:
