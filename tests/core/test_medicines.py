@@ -289,7 +289,8 @@ def test_a_dose_reported_a_day_early_is_not_simply_asked_for_and_the_carer_hears
     hub.command("done", "pill")
     assert hub.run_until("21:00").command("done", "pill").text.key == "dose.taken_already"
     reply = hub.run_until("2027-02-16 18:00").command("done", "pill")
-    assert reply.text.key == "dose.taken_too_early"
+    assert reply.text.key == "dose.with_next_after_long_gap"
+    assert reply.text.values["text"].key == "dose.taken_too_early"
     assert "not due until Wednesday 17 February" in hub.told_carer()[-1]
     hub.run_until("2027-02-17 08:40").command("done", "pill")
     assert [text[:28] for text in hub.said()[1:]] == ["17 08:00 You said on Tuesday"]

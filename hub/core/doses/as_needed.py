@@ -2,7 +2,7 @@
 
 from math import inf
 
-from hub.core.doses import holds, stock, wording
+from hub.core.doses import holds, stock, timetable, wording
 from hub.core.ledger import Entry
 from hub.core.nudges import carer
 from hub.core.nudges.running_rule import RunningRule
@@ -66,19 +66,11 @@ def record(run: RunningRule, wall: float, by: str) -> Phrase:
 
 
 def write_extra(
-    run: RunningRule, wall: float, by: str, amount: str | None, doubt: Doubt | None = None
+    run: RunningRule, wall: float, by: str, name: str, amount: str, doubt: Doubt | None = None
 ) -> Entry:
-    """Put a dose on record that was taken besides those prescribed.
-
-    `amount` is how much, in the teller's words. Without it, that is one usual dose.
-    """
-    ledger = run.ledger
-    assert ledger
-    usual = next((each.amount for each in reversed(ledger.entries) if not each.is_extra), "")
-    amount = " ".join((amount or usual).split())[:MAX_AMOUNT_LETTERS]
-    medicine = run.rule.medicine
-    name = medicine.as_on(day_of(wall, run.context.home)).name if medicine else run.first_words
-    entry = ledger.new_unscheduled_entry(wall, name, amount)
+    """Put a dose on record that was taken besides those prescribed."""
+    assert run.ledger
+    entry = run.ledger.new_unscheduled_entry(wall, name, amount)
     entry.is_extra = entry.too_soon = True
     entry.answer("taken", wall, by)
     entry.doubt = doubt
@@ -87,10 +79,23 @@ def write_extra(
     return entry
 
 
+def _name_and_amount(run: RunningRule, wall: float, told: str | None) -> tuple[str, str]:
+    """What an extra dose was. If no amount is told, both are those of one usual dose."""
+    assert run.ledger
+    medicine = run.rule.medicine
+    name = medicine.as_on(day_of(wall, run.context.home)).name if medicine else run.first_words
+    if told:
+        return name, " ".join(told.split())[:MAX_AMOUNT_LETTERS]
+    doses = (each for each in reversed(run.ledger.entries) if not each.is_extra)
+    had = (each for each in doses if each.due <= wall or each.outcome == "taken")
+    usual = next(had, None) or timetable.next_dose(run)
+    return (usual.medicine, usual.amount) if usual and medicine else (name, "")
+
+
 def record_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> Phrase:
     """Record that more was taken than is prescribed, tell the carers, and return the reply."""
     context, home = run.context, run.context.home
-    entry = write_extra(run, wall, by, amount)
+    entry = write_extra(run, wall, by, *_name_and_amount(run, wall, amount))
     dose, at = wording.label(entry), context.local(wall).isoformat()
     news = phrase("dose.taken_extra", who=carer.resident_name(context), dose=dose, at=at)
     run.outbox.notice_to(home.carers_or_stand_ins, "dose", news, rule=run.rule.name, urgent=True)

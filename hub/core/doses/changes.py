@@ -195,7 +195,8 @@ def _paired(old: list[float], new: list[float]) -> list[tuple[float, float]]:
 def _let_stand_for(entry: Entry, slot: float, run: RunningRule) -> None:
     """Have an entry fill another slot, so that the dose is not asked for there."""
     entry.slot = slot
-    if not entry.has_come and not entry.corrected and slot > run.context.clock.wall:
+    has_own_time = entry.corrected and (entry.moved_from is not None or entry.outcome == "taken")
+    if not (entry.has_come or has_own_time) and slot > run.context.clock.wall:
         entry.due = slot
         entry.moved_from = None
     run.write(entry)
@@ -235,10 +236,12 @@ def _has_slot(lines: list[PlanLine], since: float, until: float, run: RunningRul
 
 
 def _prescribe_again(run: RunningRule) -> None:
-    """Give each dose that is open or planned its edited amount, or end it if it was stopped."""
+    """Give each dose that is open or still ahead its edited amount, or end it if it was stopped."""
     ledger = run.ledger
     assert ledger
-    for entry in [e for e in ledger.scheduled if e.outcome in ("open", "planned")]:
+    waiting = [e for e in ledger.scheduled if e.outcome in ("open", "planned")]
+    skipped = [e for e in ledger.scheduled if e.outcome == "skipped" and not e.has_come]
+    for entry in [*waiting, *skipped]:
         if timetable.prescribe_again(entry, run):
             continue
         if entry is run.open_entry:

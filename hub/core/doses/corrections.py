@@ -183,6 +183,7 @@ def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
     if entry is run.open_entry:
         run.close_nudge("paused")
     is_in_time = entry is run.ledger.latest and clock.wall < falling_due.closing_time(entry, run)
+    was_skipped = entry.outcome == "skipped"
     outcome = _outcome_without_report(entry, is_in_time, clock.wall)
     entry.answer(outcome, clock.wall, command.by)
     if entry.as_needed:
@@ -197,17 +198,27 @@ def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
     if entry.as_needed:
         run.ledger.forget(entry)
         return reply("not_taken_after_all", entry, run)
-    may_be_asked_for = is_in_time or not entry.has_come
-    if may_be_asked_for and not timetable.prescribe_again(entry, run):
-        if not entry.has_come:
-            run.ledger.forget(entry)
-    elif is_in_time and not (record.paused or run.nudge):
+    return reply(_ask_again_if_prescribed(entry, is_in_time, was_skipped, run), entry, run)
+
+
+def _ask_again_if_prescribed(
+    entry: Entry, is_in_time: bool, was_skipped: bool, run: RunningRule
+) -> str:
+    """Have a dose that was taken back asked for, now or at its time. Returns the reply's key."""
+    assert run.ledger
+    is_prescribed = (is_in_time or not entry.has_come) and timetable.prescribe_again(entry, run)
+    will_come = is_prescribed and not run.record.paused
+    if not (is_prescribed or entry.has_come):
+        run.ledger.forget(entry)
+    elif will_come and is_in_time and not run.nudge:
         if run.rule.medicine:
             falling_due.ask_for(entry, run, run.scene(), is_reopened=True)
         else:
             firing.reopen(run)
-        return reply("open_again", entry, run)
-    return reply("unknown_again" if outcome == entry.unseen_as else "now_not_taken", entry, run)
+        return "hold_lifted" if was_skipped else "open_again"
+    if was_skipped and not entry.has_come:
+        return "hold_lifted" if will_come else "hold_lifted_but_stopped"
+    return "unknown_again" if entry.outcome == entry.unseen_as else "now_not_taken"
 
 
 def _outcome_without_report(entry: Entry, is_in_time: bool, wall: float) -> Outcome:

@@ -51,6 +51,17 @@ def crowded_by_move(entry: Entry, run: RunningRule) -> Entry | None:
     return following if following.due - entry.due < _least_gap_s(following, entry, run) else None
 
 
+def next_to_ask_for(entry: Entry, run: RunningRule) -> Entry | None:
+    """The first dose to be asked for after this one. None if a later one has come or is taken."""
+    assert run.ledger
+    later = [other for other in run.ledger.scheduled if other.slot > entry.slot]
+    if any(other.has_come or other.outcome == "taken" for other in later):
+        return None
+    coming = (choice for choice in timetable.doses_to_come(run) if choice.slot > entry.slot)
+    later += [timetable.entry_for(choice, run) for choice in islice(coming, 1)]
+    return min((x for x in later if not x.is_settled), key=lambda x: x.due, default=None)
+
+
 def _least_gap_s(entry: Entry, other: Entry, run: RunningRule) -> float:
     """How far apart a scheduled dose and another taking must be.
 

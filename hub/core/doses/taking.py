@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from math import inf
 
-from hub.core.doses import as_needed, holds, timetable, wording
+from hub.core.doses import as_needed, holds, spacing, timetable, wording
 from hub.core.ledger import Entry
 from hub.core.nudges import carer, doubt
 from hub.core.nudges.phases import Move
 from hub.core.nudges.running_rule import RunningRule
+from hub.home.model import HOUR
 from hub.home.times import DAY_S
 from hub.messages.doses import Doubt
 from hub.messages.events import Closed
@@ -22,6 +23,8 @@ from hub.triggers.medicine import (
     SAME_TIME_S,
 )
 from hub.triggers.scene import VISITOR_EXPECTED
+
+LESS_THAN_DAILY_S = 1.5 * DAY_S  # Between a daily dose's gap and that of one every other day.
 
 
 def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
@@ -223,8 +226,14 @@ def pillbox_opened(runs: Sequence[RunningRule], all_runs: Iterable[RunningRule])
         in_use = [run for run in sharing if not run.record.paused]
         if in_use:
             _settle_earliest(in_use, prompts)
-        if not any(map(_dose_of_about_now, in_use)):
-            _count_for_withheld([run for run in sharing if run.record.paused], prompts)
+        if not any(map(_explains_opening, in_use)):
+            _count_for_withheld(sharing, prompts)
+
+
+def _explains_opening(run: RunningRule) -> bool:
+    """Whether an opening has settled a dose of this medicine, or one was reported just before."""
+    assert run.ledger
+    return 0 <= run.context.clock.wall - run.ledger.last_taken <= SAME_ANSWER_S
 
 
 def _due_of_prompt(run: RunningRule) -> float:
@@ -367,7 +376,8 @@ def _count_for_withheld(runs: list[RunningRule], prompts: list[float]) -> None:
         wall, by = context.clock.wall, carer.sensor_that_answers(run.rule)
         if any(abs(wall - due) + SAME_TIME_S < abs(wall - entry.due) for due in prompts):
             continue
-        extra = as_needed.write_extra(run, wall, by, entry.amount, _doubt_of_opening(prompts))
+        doubted = _doubt_of_opening(prompts)
+        extra = as_needed.write_extra(run, wall, by, entry.medicine, entry.amount, doubted)
         key = "box_perhaps_for_withheld" if extra.doubt else "box_opened_for_withheld"
         who, opened = carer.resident_name(context), context.local(extra.due).isoformat()
         news = reply(key, entry, run, who=who, opened=opened)
@@ -394,7 +404,7 @@ def _dose_due_but_withheld(run: RunningRule) -> Entry | None:
 def _record_second_taking(first: Entry, run: RunningRule, by: str, doubt: Doubt | None) -> None:
     """The box was opened for a dose that was reported long before. Keep both, and raise alarm."""
     context = run.context
-    second = as_needed.write_extra(run, context.clock.wall, by, first.amount, doubt)
+    second = as_needed.write_extra(run, context.clock.wall, by, first.medicine, first.amount, doubt)
     if first is run.open_entry:
         run.close_nudge("resolved", by)
     first.doubt = None  # Asking about it again could bring a third.
@@ -443,7 +453,27 @@ def _doubt_of_word(entry: Entry, run: RunningRule) -> Doubt | None:
 def confirmation(key: str, entry: Entry, run: RunningRule) -> Phrase:
     """The reply to a report of a dose, with a warning if it was taken too soon."""
     text = reply(key, entry, run)
-    return phrase("dose.with_too_close", text=text) if entry.too_soon else text
+    if entry.too_soon:
+        text = phrase("dose.with_too_close", text=text)
+    return _with_next_dose(text, entry, run)
+
+
+def _with_next_dose(text: Phrase, entry: Entry, run: RunningRule) -> Phrase:
+    """Add what follows, if a medicine that is taken less than daily was taken early or late."""
+    if not (run.rule.medicine and run.is_active) or abs(entry.taken - entry.due) <= OPEN_S:
+        return text
+    following = spacing.next_to_ask_for(entry, run)
+    if not following or (usual_s := spacing.prescribed_gap_s(following, run)) < LESS_THAN_DAILY_S:
+        return text
+    gap_s = following.due - entry.taken
+    key = "with_next_after_long_gap" if gap_s > usual_s + OPEN_S else "with_next"
+    return phrase(
+        "dose.with_next_held" if spacing.reason_to_hold(following, run) else f"dose.{key}",
+        text=text,
+        due=run.context.local(following.due).isoformat(),
+        hours=round(gap_s / HOUR),
+        usual=round(usual_s / HOUR),
+    )
 
 
 def reply(key: str, entry: Entry, run: RunningRule, **more: object) -> Phrase:
