@@ -12,6 +12,8 @@ from hub.home.values import read_value
 from hub.messages.codec import Json, json_object
 
 MAX_BARE_BYTES = 100
+# The `reason` of a sensor that has been given another pin or device.
+SOURCE_CHANGED = "nothing has been heard since its source was changed."
 
 
 class SensorReading(NamedTuple):

@@ -17,28 +17,40 @@ TAKE_UP_S = 4  # For the hub to load home.toml and read a new sensor.
 
 
 def hand_over(session: Session, name: str, found: Candidate) -> None:
+    """Call this once the sensor is saved in home.toml."""
     home = session.home
     sensor = home.sensors[name]
-    values, channel = _values_heard(sensor, found), sensor.channels[0].name
-    if not values:
-        return
-    known = _value_in_hub(session, channel)
-    if known is None or (sensor.kind == "motion" and known is False):
-        with closing(OwnConnection(home.mqtt)) as connection:
-            for value in values:
-                connection.bus.publish(topics.READING + channel, {"value": value})
+    value, channel = _value_at_rest(sensor, found), sensor.channels[0].name
+    has_moved = sensor.kind == "motion" and found.is_worked and sensor.role not in ("bed", "seat")
+    _wait_until_hub_has(session, channel)
+    with closing(OwnConnection(home.mqtt)) as connection:
+        if value is not None:
+            connection.bus.publish(topics.HANDOVER, {"channel": channel, "value": value})
+        if has_moved and not _value_in_hub(session, channel):
+            # It ends at rest. If the hub missed the device's own "off", "on" would stay for good.
+            for is_moving in (True, False):
+                connection.bus.publish(topics.READING + channel, {"value": is_moving})
 
 
-def _values_heard(sensor: Sensor, found: Candidate) -> list[Value]:
-    """They end at rest. If the hub missed the device's own "off", an "on" would stay for good."""
-    if sensor.kind == "motion" and found.is_worked and sensor.role not in ("bed", "seat"):
-        return [True, False]
-    if found.value is None or sensor.wired:
-        return []
-    if sensor.kind in ("contact", "alarm") or (sensor.kind == "motion" and not found.value):
-        return [False]
-    is_told = sensor.kind == "climate" or (sensor.kind == "current" and is_off(found))
-    return [found.value] if is_told else []
+def _value_at_rest(sensor: Sensor, found: Candidate) -> Value:
+    """Shut, quiet, not pressed or switched off. None if the walk has not seen it so."""
+    if sensor.wired or (found.value is None and not found.is_worked):
+        return None
+    if sensor.kind == "motion":
+        return None if found.value and sensor.role in ("bed", "seat") else False
+    if sensor.kind in ("contact", "alarm", "button"):
+        return False
+    return found.value if sensor.kind == "climate" or is_off(found) else None
+
+
+def _wait_until_hub_has(session: Session, channel: str) -> None:
+    """The hub ignores the reading of a sensor that it does not know yet."""
+    deadline = time.monotonic() + TAKE_UP_S
+    while time.monotonic() < deadline:
+        view = session.hub.view()
+        if view is None or any(sensor.name == channel for sensor in view.sensors):
+            return
+        time.sleep(0.2)
 
 
 def _value_in_hub(session: Session, channel: str) -> Value:

@@ -176,9 +176,18 @@ class Walk:
             self._finish_test(sensor, found)
         elif found.owner:
             self._take_from(found.owner, sensor, table, found)
-        else:
+        elif name not in self.connected or self._may_replace(sensor, found):
             self._save(name, table, found)
         false_doses.ask_about_new_ones(self._session)
+
+    def _may_replace(self, sensor: Sensor, found: Candidate) -> bool:
+        """Somebody who only tests a sensor may have set off another one by mistake."""
+        console, label = self._console, label_of(self._session, sensor.name)
+        old = device_of(console, sensor)
+        if console.confirm("sensors.take_its_place", False, label=label, old=old, new=found.label):
+            return True
+        console.say("sensors.not_replaced", old=old)
+        return False
 
     def _take_from(self, owner: str, sensor: Sensor, table: Keys, found: Candidate) -> None:
         """The device is set up as another sensor: offer to swap the two, or to move it here."""
@@ -193,6 +202,7 @@ class Walk:
         if way == "swap":
             ours = _source_in(text, sensor)
             session.save(_with_source(_with_source(text, sensor, theirs), other, ours))
+            hand_over(session, name, found)
             session.note_test(name, has_passed=_has_passed(sensor, found))
             for each in (name, owner):
                 self._console.say("sensors.saved", sensor=self._with_device(each))

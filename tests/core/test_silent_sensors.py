@@ -8,7 +8,7 @@ import pytest
 from hub.core.facts.check_ins import Rhythm
 from hub.core.inputs import Tick
 from hub.messages.commands import Command
-from hub.messages.readings import SensorReading, ServiceStatus
+from hub.messages.readings import SOURCE_CHANGED, SensorReading, ServiceStatus
 from tests.core.live_core import Hub
 from tests.household import book_of
 
@@ -175,6 +175,15 @@ def test_a_closed_door_is_unknown_after_a_gap_but_no_fault_and_its_opening_is_on
     assert ("sensor_dead", "porch") not in home.notices()
     home.says("porch", True)
     assert home.told() == ["18:00:03"]
+
+
+@pytest.mark.parametrize(("when", "nudges"), [("porch opens", 1), ("porch closes", 0)])
+def test_a_stuck_door_with_a_new_device_has_not_closed_and_its_opening_is_seen(when, nudges):
+    home = Home(when)
+    for value, reason in ((True, None), (None, SOURCE_CHANGED), (False, None), (True, None)):
+        home.later(10)
+        home.says("porch", value, reason=reason)
+    assert len(home.told()) == nudges
 
 
 def test_a_gap_keeps_an_open_door_open_ends_a_movement_and_ends_a_fault():

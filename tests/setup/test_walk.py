@@ -46,6 +46,7 @@ def test_a_replaced_sensor_keeps_its_history_and_a_removed_one_takes_its_rules(f
     person.moves_pin(23, 0, 1)
     person.answers("sensors.rest.contact")
     person.answers("sensors.reversed.contact", "y")
+    person.answers("sensors.take_its_place", "y")
     person.picks("sensors.menu", "done")
     assert person.exit_code() == 0
     sensors = flat.home().sensors
@@ -136,9 +137,9 @@ def test_fitting_a_new_pillbox_sensor_leaves_no_dose_and_no_warning_behind(flat,
     (flat.root / "rules/pills.toml").write_text(
         f'medicine = "Warfarin"\nuntil = "pillbox opens"\n[[dose]]\nwhen = "every day at {soon:%R}"'
     )
-    listener.publish("zigbee2mqtt/Old", {"contact": True}, retain=True)
+    listener.publish("zigbee2mqtt/Old", {"contact": False}, retain=True)  # It is stuck open.
     eventually(lambda: "Warfarin" in nudgehub(flat.root, "status", "--json").stdout)
-    eventually(lambda: value_of(flat, "pillbox") is False)
+    eventually(lambda: value_of(flat, "pillbox"))
     person = flat.sit_down("sensors")
     person.picks("sensors.menu", "replace")
     person.chooses("sensors.replace_which", "Pillbox")
@@ -148,7 +149,9 @@ def test_fitting_a_new_pillbox_sensor_leaves_no_dose_and_no_warning_behind(flat,
     person.reads("sensors.fit_pillbox")
     open_and_shut("New pillbox")
     person.types("")
+    person.answers("sensors.take_its_place", "y")
     person.reads("sensors.menu")
+    eventually(lambda: value_of(flat, "pillbox") is False, "the new sensor's last reading")
     assert taken() == 0
     open_and_shut("New pillbox")  # One more look, after it is saved.
     eventually(taken)
@@ -193,6 +196,40 @@ def test_a_detector_that_says_smoke_is_never_inverted(flat, listener):
     listener.publish("zigbee2mqtt/Hall", {"smoke": False})
     person.reads("sensors.turned_round")
     assert not flat.home().sensors["smoke_alarm"].invert
+
+    person.picks("sensors.menu", "replace")
+    person.chooses("sensors.replace_which", "Smoke detector")
+    person.answers("sensors.rings_for_real", "y")
+    person.reads("sensors.work.alarm")
+    for is_sounding in (True, False):
+        listener.publish("zigbee2mqtt/0x00aa", {"smoke": is_sounding})
+    person.answers("sensors.take_its_place")  # Enter alone keeps the one that works.
+    person.reads("sensors.not_replaced")
+    assert flat.home().sensors["smoke_alarm"].topic == "zigbee2mqtt/Hall"
+
+
+def test_a_replaced_help_button_is_known_to_work_and_calls_nobody(flat, listener):
+    flat.as_installed()
+    person = flat.sit_down("sensors")
+    begin_walk(person, "help_button")
+    person.reads("sensors.work.button")
+    listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
+    assert person.exit_code() == 0
+    eventually(lambda: value_of(flat, "help_button") is False, "the first button")
+    person = flat.sit_down("sensors")
+    person.picks("sensors.menu", "replace")
+    person.chooses("sensors.replace_which", "A button to call for help")
+    person.answers("sensors.rings_for_real", "y")
+    person.reads("sensors.work.button")
+    listener.publish("zigbee2mqtt/New pendant", {"action": "single"})
+    person.answers("sensors.take_its_place", "y")
+
+    def values():
+        return [each["value"] for each in listener.heard("nudgehub/reading/help_button")]
+
+    eventually(lambda: None in values() and values()[-1] is False, "changed, and then at rest")
+    assert True not in values()
+    eventually(lambda: value_of(flat, "help_button") is False)
 
 
 def test_a_bare_detector_must_read_one_way_when_silent_and_the_other_when_sounding(flat, listener):

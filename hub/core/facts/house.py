@@ -18,7 +18,7 @@ from hub.home.model import Channel, Value
 from hub.home.sensors import BATTERY, Sensor
 from hub.home.values import value_text
 from hub.messages.phrase import Text, phrase
-from hub.messages.readings import SensorReading
+from hub.messages.readings import SOURCE_CHANGED, SensorReading
 from hub.triggers.clock import LATE_S
 from hub.triggers.scene import Fact, Hit, Truth
 
@@ -164,6 +164,8 @@ class House:
         catching_up = clock.seen_until < clock.present
         if value is None:
             self._make_unknown(name, reading.reason or phrase("unknown.fault"), since=heard_at)
+            if reading.reason == SOURCE_CHANGED:
+                self._forget_old_device(name)
         elif catching_up and (reading.retained or reading.at is None):
             # It may have changed at any time since the hub stopped watching.
             self._set_value(channel, value, due=clock.seen_until, retained=reading.retained)
@@ -322,6 +324,12 @@ class House:
             self._save(name, Haste.SOON)
             if sensor := self._channels[name].sensor:
                 self.health_changed.append(sensor)
+
+    def _forget_old_device(self, name: str) -> None:
+        """A door whose old sensor was stuck open is not open, and has not closed either."""
+        self.facts[name].last_value = None
+        if self.facts[name].was_on:
+            self.forget(name)
 
     def _resume_after_gap(self, channel: Channel) -> None:
         """A sensor can be heard again, after a time in which its messages were lost.

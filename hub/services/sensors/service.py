@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import deque
 from functools import partial
 
 from drivers.driver import Reading
@@ -11,8 +12,10 @@ from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake, quoted
 from hub.home.sensors import MAIN_NODE, Sensor
+from hub.home.sensors.on_topic import OnTopic
 from hub.messages.codec import json_object, to_json
 from hub.messages.phrase import phrase
+from hub.messages.readings import SOURCE_CHANGED, read_readings
 from hub.services import topics
 from hub.services.bus import Bus, Message
 from hub.services.lifetime import Lifetime
@@ -30,6 +33,7 @@ EVALUATOR_STATUS = topics.STATUS + "evaluator"
 MEASURE = "nudgehub/internal/measure"
 MEASURE_S = 10
 EVALUATOR_WAIT_S = 5
+MAX_HANDOVERS = 100
 GIVE_UP_S = 600  # On a driver that is stuck.
 
 
@@ -74,6 +78,7 @@ class SensorService:
         self._other_sensors.follow(self._sensors_here())
         self._other_sensors.note_gap()
         self._measure_until: dict[str, float] = {}  # By sensor.
+        self._handovers: deque[bytes] = deque(maxlen=MAX_HANDOVERS)
         self._evaluator_online = False
         self._was_cut_off = False  # From the broker, since the bus was last ready.
         self._hold_until = 0.0  # Until then, samples wait for the evaluator to come online.
@@ -91,8 +96,13 @@ class SensorService:
             if self._bus.trouble is not None:
                 self._was_cut_off = True
                 self._other_sensors.note_gap()
-        if self._edited:
+        if self._edited or self._handovers:  # A handover may come before the watcher's news.
             self._reload()
+        while self._handovers:
+            try:
+                self._take_over(self._handovers.popleft())
+            except Mistake as mistake:
+                self._bus.refuse(topics.HANDOVER, str(mistake))
         if now >= self._tend_at:
             self._tend_at = now + 1
             self._tend(now)
@@ -130,7 +140,7 @@ class SensorService:
 
     def _subscriptions(self) -> list[str]:
         """The service's own topics, and those on which other people's sensors publish."""
-        own = [EVALUATOR_STATUS, MEASURE]
+        own = [EVALUATOR_STATUS, MEASURE, topics.HANDOVER]
         if self._simulation:
             own.append(topics.SIMULATE)
         return [*own, *self._other_sensors.subscriptions]
@@ -211,14 +221,25 @@ class SensorService:
                 self._bus.publish(topics.READING + channel, b"", retain=True)
             elif new.node != self._node:
                 self._sender.forget(channel)
-            elif (new.topic, new.bthome) != (old.topic, old.bthome) or (
-                old.wired and not new.wired
-            ):
-                notes = {"reason": "nothing has been heard since its source was changed."}
+            elif _device_of(new) != _device_of(old) or (old.wired and not new.wired):
+                notes = {"reason": SOURCE_CHANGED}
                 if old.served:
                     self._sender.add(Sample(channel, None, time.monotonic(), notes))
                 if not new.served:
                     self._sender.latest.pop(channel)  # From now on it is another tool's to publish.
+
+    def _take_over(self, payload: bytes) -> None:
+        """Start a sensor from the value that setup has heard, unless it has reported by itself.
+
+        A switch can only start at rest, so a handover is never an opening, a press or an alarm.
+        """
+        name = str(json_object(payload).get("channel"))
+        sensor, last = _sensor_of(name, self._home), self._sender.latest.get(name)
+        if sensor not in self._sensors_here() or (last and last.value is not None):
+            return
+        for reading in read_readings(name, bytes(payload), False, self._home):
+            if reading.value is not None and reading.value is not True:
+                self._sender.add(Sample(name, reading.value, time.monotonic(), {}))
 
     def _on_driver_reading(self, sensor: Sensor, reading: Reading, changed: bool) -> None:
         """Pass a reading from a driver's thread to the bus's thread, as a sample."""
@@ -239,6 +260,9 @@ class SensorService:
         topic, payload = message.topic, message.payload
         if topic == EVALUATOR_STATUS:
             self._evaluator_online = payload == b"online"
+        elif topic == topics.HANDOVER:
+            if not message.retain:
+                self._handovers.append(payload)
         elif topic not in (topics.SIMULATE, MEASURE):
             self._other_sensors.heard(topic, payload, retained=message.retain)
         elif not message.retain:
@@ -276,6 +300,11 @@ class SensorService:
             press = sensor.kind == "button" and bool(value)
             reading = float(value) if channel.numeric else bool(value)
             self._sender.add(Sample(name, reading, time.monotonic(), {}, press=press))
+
+
+def _device_of(sensor: Sensor) -> tuple[object, ...]:
+    """What tells one device from another. Two inputs of one device differ only by their path."""
+    return sensor.pin, sensor.topic, sensor.bthome, isinstance(sensor, OnTopic) and sensor.path
 
 
 def _sensor_of(channel_name: str, home: Home) -> Sensor | None:
