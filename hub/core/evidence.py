@@ -59,6 +59,7 @@ class Sign:
     is_walk: bool = False  # It came within minutes of a report from another room.
     # Set if this is no new reading, but a mat that stayed on as the door was used: when it came on.
     held_since_at: float | None = None
+    is_late_closing: bool = False  # An outside door that had stood open was shut by who left.
 
     @property
     def is_strong(self) -> bool:

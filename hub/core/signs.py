@@ -5,7 +5,8 @@ gives a weak sign at best: it may show where someone is, but not that they are a
 With pets, so does a bed or a seat, since a pet may lie there.
 
 A sensor that was on or open while the hub could not see may have changed at any time since. So its
-going off is no sign, unless it has first been heard to be on again.
+going off is no sign, unless it has first been heard to be on again. Nor is a closing that comes
+long after its opening, since the wind or a spring may shut a door.
 """
 
 from collections.abc import Mapping
@@ -55,6 +56,7 @@ class _Memory:
     doubted: str | None = None  # The room of the last pulse that was not believed.
     door_at: float | None = None  # The outside door's last report.
     came_home: bool = False  # That use of the door ended an outing.
+    up_at: float | None = None  # The last sign that showed someone on their feet.
 
 
 class Signs:
@@ -186,6 +188,9 @@ class Signs:
             return
         at = hit.due
         is_door = source is Source.OUTSIDE_DOOR
+        is_late = not hits.get("on") and at - fact.last_at.get("on", -inf) > SAME_USE_S
+        if is_late and not (is_door and self._may_be_leaving(at)):
+            return
         if is_door:
             if at - (memory.door_at or -inf) > SAME_USE_S:
                 was_empty = at - (memory.pulse_at or -inf) > SAME_USE_S
@@ -199,7 +204,14 @@ class Signs:
         room = last.room if last and sensor.means and not sensor.room else room_of(sensor)
         memory.pulse_room = None if is_door else room
         resting_on = None if is_door else self._resting_place_in(room)
-        self._add(Sign(sensor.name, at, Proof.HAND, room, resting_on, at_outside_door=is_door))
+        sign = Sign(sensor.name, at, Proof.HAND, room, resting_on, at_outside_door=is_door)
+        self._add(replace(sign, is_late_closing=is_late))
+
+    def _may_be_leaving(self, at: float) -> bool:
+        """Whether someone was indoors and on their feet just now, to shut a door behind them."""
+        last = self._context.last_sign
+        is_indoors = last is not None and not last.at_outside_door
+        return is_indoors and at - (self._memory.up_at or -inf) < CONFIRMING_S
 
     def _hear_of_motion(self, sensor: Sensor, fact: Fact, source: Source) -> None:
         """Take in a change of a motion sensor, a mat or a radar."""
@@ -311,7 +323,8 @@ class Signs:
             return False
         if room != last.room:
             return now - last.seen_at < RADIO_DELAY_S
-        return now - last.seen_at < DOORSTEP_S or bool(self._context.facts[last.sensor].on)
+        is_open = self._context.facts[last.sensor].on
+        return now - last.seen_at < (SAME_USE_S if is_open else DOORSTEP_S)
 
     def resting_sensors_on(self) -> list[Sensor]:
         """The sensors on beds and seats that are on and believed, the latest to come on last."""
@@ -359,6 +372,8 @@ class Signs:
         self.fresh.append(sign)
         if sign.proof is Proof.HAND:
             self.last_by_hand = sign
+        if sign.is_strong and not sign.is_call_for_help(self._context.home):
+            self._memory.up_at = sign.seen_at
         self._memory.doubted = None
         self._save()
 

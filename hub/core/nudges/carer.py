@@ -194,7 +194,8 @@ def sign_of_life(last: Sign | None, context: Context, *, is_last_sure_one: bool 
         seen = phrase("carer.last_moved", place=last.room, when=then)
     else:
         is_mat = context.home.sensors[last.sensor].role in ("bed", "seat")
-        key = "carer.last_opened" if kind == "contact" and not is_mat else "carer.last_used"
+        was_opened = kind == "contact" and not (is_mat or last.is_late_closing)
+        key = "carer.last_opened" if was_opened else "carer.last_used"
         key += "_sure" if is_last_sure_one else ""
         seen = phrase(key, place=last.sensor, when=then)
     return _with_unread_sensors(seen, context)

@@ -6,7 +6,7 @@ from hub.core.context import Context
 from hub.core.evidence import Proof, Sign, Source, room_of
 from hub.core.nudges import carer
 from hub.core.pet_motion import PetMotion, Run
-from hub.core.signs import LONGEST_HOLD_S, Signs
+from hub.core.signs import LONGEST_HOLD_S, SAME_USE_S, Signs
 from hub.core.state import Doc, pack, unpack
 from hub.core.watch import mats
 from hub.core.watch.concern import Spell
@@ -92,12 +92,21 @@ def without_pets(
     if counted and strong and counted != strong and not counted.resting_on:
         when = carer.when(strong.seen_at, context)
         if strong.at_outside_door:
-            parts.append(phrase("watch.account.exit", door=strong.sensor, when=when))
+            key = "left_open" if _was_left_open(strong, context) else "exit"
+            parts.append(phrase(f"watch.account.{key}", door=strong.sensor, when=when))
         elif strong.room != counted.room and strong.room in signs.watched_rooms:
             parts.append(phrase("watch.account.surely", room=strong.room, when=when))
     if (last := context.last_sign) and last != counted:
         parts.append(too_little(last, context))
     return sentences(parts)
+
+
+def _was_left_open(use: Sign, context: Context) -> bool:
+    """Whether this use of a door was an opening, after which it was not soon shut."""
+    door = context.facts.get(use.sensor)
+    return door is not None and (
+        bool(door.on) or door.last_at.get("off", use.seen_at) - use.seen_at > SAME_USE_S
+    )
 
 
 def too_little(sign: Sign, context: Context) -> Phrase:
