@@ -192,11 +192,7 @@ class Signs:
         if is_late and not (is_door and self._may_be_leaving(at)):
             return
         if is_door:
-            if at - (memory.door_at or -inf) > SAME_USE_S:
-                was_empty = at - (memory.pulse_at or -inf) > SAME_USE_S
-                memory.came_home = bool(last and last.at_outside_door and was_empty)
-            memory.door_at = at
-            self.wake = min(self.wake, at + LONGEST_HOLD_S)
+            self._note_use_of_door(at)
         memory.pulse_at = at
         if sensor.means == "done":
             self._context.answered_by_hand_at = at
@@ -206,6 +202,15 @@ class Signs:
         resting_on = None if is_door else self._resting_place_in(room)
         sign = Sign(sensor.name, at, Proof.HAND, room, resting_on, at_outside_door=is_door)
         self._add(replace(sign, is_late_closing=is_late))
+
+    def _note_use_of_door(self, at: float) -> None:
+        """Remember a report of the outside door, and whether someone came home by it."""
+        last, memory = self._context.last_sign, self._memory
+        if at - (memory.door_at or -inf) > SAME_USE_S:
+            was_empty = at - (memory.pulse_at or -inf) > SAME_USE_S
+            memory.came_home = bool(last and last.at_outside_door and was_empty)
+        memory.door_at = at
+        self.wake = min(self.wake, at + LONGEST_HOLD_S)
 
     def _may_be_leaving(self, at: float) -> bool:
         """Whether someone was indoors and on their feet just now, to shut a door behind them."""
