@@ -157,3 +157,15 @@ def test_undoing_a_report_leaves_an_unknown_dose_unknown(undone, outcome):
     reply = cabinet.run_until(undone).command("correct", "patch", outcome="not_taken")
     assert cabinet.outcomes() == [f"10 09:00 {outcome}"]
     assert ("I do not know" in cabinet.words.say(reply.text)) is (outcome == "unknown")
+
+
+def test_a_skipped_dose_on_the_old_weekday_does_not_shorten_the_gap():
+    cabinet = Cabinet({"pill": medicine("every wednesday at 09:00", keys=BOX)})
+    cabinet.run_until("09:01").open_box()
+    skipped = datetime.fromisoformat("2027-02-17 09:00")
+    cabinet.run_until("2027-02-15 12:00").command("correct", "pill", outcome="skipped", due=skipped)
+    cabinet.edit({"pill": medicine("every thursday at 09:00", keys=BOX)})
+    cabinet.run_until("2027-02-17 09:03").open_box()
+    assert (
+        cabinet.run_until("2027-02-18 09:01").said()[-1].startswith("18 09:00 Please do not take")
+    )

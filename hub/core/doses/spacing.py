@@ -92,13 +92,22 @@ def prescribed_gap_s(entry: Entry, run: RunningRule) -> float:
     if not earlier:
         return next(iter(_gaps_after(entry, run)), DAY_S)
     last = earlier[-1]
-    if timetable.is_superseded(last, entry, run):
+    if timetable.is_superseded(last, entry, run) or _has_lost_its_slot(last, run):
         old = [b.slot - a.slot for a, b in pairwise(earlier) if a.medicine == b.medicine]
         usual_s = min([*old, *_gaps_after(entry, run)], default=inf)
         if entry.slot - last.slot < usual_s < inf:
             return usual_s
     between_meals_s = (entry.moved_from or entry.due) - (last.moved_from or last.due)
     return min(entry.slot - last.slot, between_meals_s)
+
+
+def _has_lost_its_slot(entry: Entry, run: RunningRule) -> bool:
+    """Whether the dose's line has been given other days or times since."""
+    line = timetable.line_of(entry, run)
+    if not (line and timetable.names_times_of_day(line)):
+        return False
+    around = (entry.slot - SAME_TIME_S, entry.slot + SAME_TIME_S)
+    return not any(timetable.calendar_slots([line], run, *around))
 
 
 def _gaps_after(entry: Entry, run: RunningRule) -> list[float]:
