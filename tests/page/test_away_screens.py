@@ -37,10 +37,11 @@ def test_the_question_of_whether_the_resident_is_back_takes_a_yes_or_a_no(walls,
     settings.write_text(f"{settings.read_text()}\n{fridge}[watch]\n")
     phone.read(larder=False)
     phone.command(Command("flag", flag="away"))
-    for is_open in (True, False, True, False):
+    for _ in range(4):
         phone.hub.now += 3000
         phone.hub.hear(Tick())
-        phone.read(larder=is_open)
+        phone.read(larder=True)
+        phone.read(larder=False)
     expect(phone.verdict).to_contain_text("Is Mum at home, and should they run again?")
     expect(phone.verdict.get_by_role("button")).to_have_text(
         ["Yes, resume doses", "No, keep them held"]
