@@ -428,9 +428,7 @@ class Nudge:
             self._say_unless_too_late(to, obeys_quiet=obeys_quiet)
             return inf
         if carers and not firing.sayings:  # Quiet hours are the resident's, and do not bind carers.
-            firing.already_sent_to += carers
-            delivery = self._new_delivery("nudge", firing.text, self._by_duty(carers))
-            self._outbox.deliver(delivery, self._keeps_s, series="ahead")
+            self._send_ahead(carers)
         if rule.priority != "low":
             self.move(Move.HOLD_FOR_QUIET)
             return quiet_until
@@ -441,13 +439,17 @@ class Nudge:
 
     def _hold_for_evacuation(self, to: list[str]) -> float:
         """Send the nudge only to carers and devices. Returns when to try the house again."""
-        firing, at_home = self.firing, self._outputs_at_home(to)
+        at_home = self._outputs_at_home(to)
         if others := [name for name in to if name not in at_home]:
-            firing.already_sent_to += others
-            self.changed = True
-            delivery = self._new_delivery("nudge", firing.text, self._by_duty(others))
-            self._outbox.deliver(delivery, self._keeps_s, series="ahead")
+            self._send_ahead(others)
         return self._context.clock.now + evacuation.LOOK_AGAIN_S
+
+    def _send_ahead(self, to: list[str]) -> None:
+        """Send a nudge that is held at home to these outputs, which its saying then leaves out."""
+        self.firing.already_sent_to += to
+        self.changed = True
+        delivery = self._new_delivery("nudge", self.firing.text, self._by_duty(to))
+        self._outbox.deliver(delivery, self._keeps_s, series="ahead")
 
     def _take_turn(self) -> float:
         """Note that the nudge's turn to be said has come. Returns when that turn was due."""
