@@ -11,5 +11,5 @@ drafts, changes                 corrections to a reminder in hand, and to one th
 orders, manage, search          orders about rules, and which rule is meant
 switches, away_talk             quiet, flags and messages; being away and visits
 questions, outlook              answers about the past and present, and about what is to come
-directions/, *medicine*, dose_* medicines, which have a strict grammar of their own
+directions/, medicines/         medicines, which have a strict grammar of their own
 """

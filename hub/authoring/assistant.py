@@ -8,7 +8,7 @@ from hub.authoring import open_question, unfinished
 from hub.authoring.dialogue import MAX_TEXT, Dialogue
 from hub.authoring.directions.recognition import Request
 from hub.authoring.from_afar import FromAfar
-from hub.authoring.new_medicine import request_of
+from hub.authoring.medicines.new_medicine import request_of
 from hub.authoring.reading.vocabulary import is_japanese
 from hub.authoring.state import Conversations, Offer, Talk
 from hub.authoring.turn import Hub, Turn

@@ -7,9 +7,9 @@ from datetime import timedelta
 
 from hub.authoring import outlook, questions
 from hub.authoring.away_talk import whether_away
+from hub.authoring.current import current_rules, has_ended
 from hub.authoring.intent import Ask, Topic
-from hub.authoring.manage import current_rules, has_ended
-from hub.authoring.medicine_facts import Facts
+from hub.authoring.medicines.facts import Facts
 from hub.authoring.reading.vocabulary import english, is_japanese, japanese, table
 from hub.authoring.turn import Turn
 from hub.core.activities.coverage import caveat_on_sleep, undetectable

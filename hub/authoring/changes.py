@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from hub.authoring.drafts import amended
 from hub.authoring.intent import Act, Clock, Create, Day, Period, Terms, Timing
-from hub.authoring.medicine_requests import short_name
+from hub.authoring.medicines.names import short_name
 from hub.authoring.planning.days import date_of, last_date_of, season_of
 from hub.authoring.planning.follow_up import split_follow_up, with_terms
 from hub.authoring.planning.planner import plan
@@ -30,7 +30,7 @@ _DOSE = re.compile(
 )
 
 # All that the everyday reader may change in a medicine's file. None of these adds, drops or alters
-# a dose: hub/authoring/medicine_talk.py reads such changes, strictly.
+# a dose: hub/authoring/medicines/conversation.py reads such changes, strictly.
 _FOLLOW_UP_KEYS = {"priority", "repeat", "max_repeats", "escalate", "until"}
 
 

@@ -2,24 +2,18 @@
 
 from dataclasses import replace
 
-from hub.authoring import (
-    away_talk,
-    carer_news,
-    dose_gate,
-    dose_messages,
-    drafting,
-    manage,
-    medicine_talk,
-    new_medicine,
-    orders,
-    overdoses,
-    pasted_lists,
-    requests,
-    switches,
-)
+from hub.authoring import away_talk, carer_news, drafting, manage, orders, requests, switches
 from hub.authoring import intent as i
 from hub.authoring.directions.recognition import Request, is_only_a_wish
 from hub.authoring.exchange import Exchange
+from hub.authoring.medicines import (
+    conversation,
+    messages_home,
+    new_medicine,
+    overdoses,
+    pasted_lists,
+    reminder_gate,
+)
 from hub.authoring.planning.question import Gap, Question
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.reading.vocabulary import has
@@ -70,7 +64,7 @@ class Dialogue:
         answer = self._answer(text)
         talk, opposites = self.talk, self._turn.opposites
         if opposites and talk.stage is Stage.IDLE:
-            state = medicine_talk.with_undo(talk.about_medicines, opposites)
+            state = conversation.with_undo(talk.about_medicines, opposites)
             self.talk = replace(talk, about_medicines=state)
         return answer
 
@@ -81,7 +75,7 @@ class Dialogue:
         try:
             try:
                 return self._begin_a_list(text) or self._hear_in_a_list(text)
-            except dose_gate.IsADose as dose:
+            except reminder_gate.IsADose as dose:
                 return self._as_a_medicine(dose.words)
         except Question as question:  # About an order. `drafting` asks those about a reminder.
             self.talk = Talk()
@@ -103,7 +97,7 @@ class Dialogue:
         turn = self._turn
         self.talk, answer = Talk(), Answer("done", "")
         if stops:
-            heard = medicine_talk.hear(stops[0], turn, {})
+            heard = conversation.hear(stops[0], turn, {})
             if not (heard and heard[0].status == "ask"):
                 why = heard[0].reply if heard else ""
                 unclear = why or turn.wording("from_afar.stop_unclear", line=stops[0])
@@ -123,7 +117,7 @@ class Dialogue:
                 entering = new_medicine.NewMedicine(turn, talk.entry, self._confirm)
                 return self._entered(entering, entering.skip())
             return self._next_line(talk.stops[1:], talk.labels, turn.words("dropped"))
-        is_reply = talk.stops and medicine_talk.answers_the_question(
+        is_reply = talk.stops and conversation.answers_the_question(
             text, turn, talk.about_medicines
         )
         answer = self._hear(text)
@@ -164,7 +158,7 @@ class Dialogue:
             return self._tell_of_too_much(text)
         if isinstance(intent, i.Help) and not self._is_only_a_label(text):
             call = replace(intent, sure=intent.sure or may_be_overdose)
-            if change := medicine_talk.change_beside_a_reason(text, turn):
+            if change := conversation.change_beside_a_reason(text, turn):
                 return self._help_or_change(text, call, change)
             return self._help_after_recording(text, call)
         if may_be_overdose:
@@ -182,15 +176,15 @@ class Dialogue:
         """Take "tell Mum not to take the warfarin tonight" as a skip and a message, or its yes."""
         turn, talk = self._turn, self.talk
         self.talk = replace(talk, then_tell="")
-        if talk.then_tell and medicine_talk.answers_the_question(text, turn, talk.about_medicines):
+        if talk.then_tell and conversation.answers_the_question(text, turn, talk.about_medicines):
             order, message, state = text, talk.then_tell, talk.about_medicines
         elif not isinstance(intent, i.Help) and (asked := carer_news.not_to_take(text, turn)):
             (order, message), state = asked, {}
         else:
             return None
-        if medicine_talk.is_skipped_already(order, turn):
+        if conversation.is_skipped_already(order, turn):
             return self._switch(i.Tell(message), confirmed=False)
-        if not (heard := medicine_talk.hear(order, turn, state)):
+        if not (heard := conversation.hear(order, turn, state)):
             return None
         answer, state = heard
         self.talk = Talk(about_medicines=state)
@@ -207,7 +201,7 @@ class Dialogue:
         """Record what may be an overdose. If that alarms nobody, pass the words on as a call."""
         turn = self._turn
         before = overdoses.just_recorded(turn)
-        noted, state = medicine_talk.hear(text, turn, self.talk.about_medicines) or (None, {})
+        noted, state = conversation.hear(text, turn, self.talk.about_medicines) or (None, {})
         is_done = noted is not None and noted.status == "done"
         is_old_news = is_done and noted and noted.rule in before.values()
         if noted and (is_old_news or overdoses.just_recorded(turn).keys() - before):
@@ -270,7 +264,7 @@ class Dialogue:
         """A change of medicine whose reason sounds like trouble. It is never dropped unsaid."""
         turn = self._turn
         is_urgent = call.sure or turn.is_resident or self.talk.pending.help
-        if not is_urgent and (heard := medicine_talk.hear(text, turn, {})):
+        if not is_urgent and (heard := conversation.hear(text, turn, {})):
             self.talk = Talk(about_medicines=heard[1])
             return heard[0]
         answer = self._help(call)
@@ -281,8 +275,8 @@ class Dialogue:
     def _help_after_recording(self, text: str, call: i.Help) -> Answer:
         """A call for help. If it tells of a double dose, that is recorded first."""
         turn, heard = self._turn, None
-        if medicine_talk.reports_too_much(text, turn):
-            heard = medicine_talk.hear(text, turn, self.talk.about_medicines)
+        if conversation.reports_too_much(text, turn):
+            heard = conversation.hear(text, turn, self.talk.about_medicines)
         if heard is None:
             return self._help(call)
         noted, state = heard
@@ -307,14 +301,14 @@ class Dialogue:
                 self.talk = Talk()
                 return answer
         answer = self._about_reminders(text, intents)
-        if answer.reply == turn.words("cannot_answer") and medicine_talk.asks_about_a_device(text):
+        if answer.reply == turn.words("cannot_answer") and conversation.asks_about_a_device(text):
             return replace(answer, reply=turn.wording("medicine_talk.not_a_device_guide"))
         may_be_recorded = isinstance(intent, i.Respond) and answer.status != "refused"
         if may_be_recorded or isinstance(intent, i.Ask):
             return answer
         if answer.reply == turn.words("no_such_rule"):
-            return medicine_talk.instead_of_a_reminder(text, turn) or answer
-        if medicine_talk.reports_taking(text, turn):
+            return conversation.instead_of_a_reminder(text, turn) or answer
+        if conversation.reports_taking(text, turn):
             told = turn.joined(turn.wording("medicine_talk.no_dose_recorded"), answer.reply)
             return replace(answer, reply=told)
         return answer
@@ -324,10 +318,10 @@ class Dialogue:
         is_unasked = isinstance(intent, i.Create) and not intent.asked
         if not (is_unasked or intent is i.Reply.UNREAD):
             return None
-        if answer := medicine_talk.instead_of_a_reminder(text, self._turn):
+        if answer := conversation.instead_of_a_reminder(text, self._turn):
             return answer
         has_a_time = isinstance(intent, i.Create) and (intent.timing or intent.conditions)
-        return None if has_a_time else medicine_talk.about_some_medicine(text, self._turn)
+        return None if has_a_time else conversation.about_some_medicine(text, self._turn)
 
     def _instead_of_a_guess(self, text: str, intent: i.Intent) -> Answer | None:
         """The answer to a carer whose words the everyday reader would take for something else."""
@@ -362,9 +356,9 @@ class Dialogue:
             self.talk = Talk()
         if self._is_reply_to_a_question(text, intent):
             return None
-        if heard := medicine_talk.hear(text, turn, self.talk.about_medicines):
+        if heard := conversation.hear(text, turn, self.talk.about_medicines):
             self.talk = Talk(about_medicines=heard[1])
-            boxed = medicine_talk.word_on_the_pillbox(heard[1], turn)
+            boxed = conversation.word_on_the_pillbox(heard[1], turn)
             return replace(heard[0], reply="\n".join(filter(None, (boxed, heard[0].reply))))
         self.talk = replace(self.talk, about_medicines={})
         if is_only_a_wish(text):
@@ -389,7 +383,7 @@ class Dialogue:
 
     def _ask_to_take(self, text: str) -> Answer | None:
         """The answer to "ask her to take her warfarin", which is no new medicine."""
-        asked = dose_messages.read(text, self._turn)
+        asked = messages_home.read(text, self._turn)
         if asked is None:
             return None
         told, message = asked

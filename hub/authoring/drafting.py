@@ -4,12 +4,13 @@ from dataclasses import replace
 from datetime import date
 from math import inf
 
-from hub.authoring import dose_gate, gate, manage, medicine_offer, medicine_twins
+from hub.authoring import gate, manage
 from hub.authoring import intent as i
 from hub.authoring.changes import changed
 from hub.authoring.coverage import Doubt
 from hub.authoring.drafts import amended, beside, chosen_day, with_thing
 from hub.authoring.exchange import Exchange
+from hub.authoring.medicines import offering, reminder_gate, twins
 from hub.authoring.planning.diary import with_event
 from hub.authoring.planning.planner import plan
 from hub.authoring.planning.question import Gap, Question
@@ -30,7 +31,7 @@ def advance(exchange: Exchange, drafts: Drafts, doubt: Doubt | None = None) -> A
     watches = exchange.talk.by_model and any(draft.written for draft in drafts)
     if doubt and doubt.kind != "reworded" and watches:
         # No one answer would mend a sentence about the house that may be wrong in any part.
-        dose_gate.check_unplanned(_words_for(exchange, drafts[0]), exchange.turn.rules.values())
+        reminder_gate.check_unplanned(_words_for(exchange, drafts[0]), exchange.turn.rules.values())
         exchange.talk = Talk()
         return exchange.turn.answer("ask", "other_words")
     if doubt and doubt.kind != "unused":
@@ -42,7 +43,9 @@ def advance(exchange: Exchange, drafts: Drafts, doubt: Doubt | None = None) -> A
             offers += _offers_of(exchange, draft)
         except Question as question:
             if question.key == "time_or_event" or exchange.talk.by_model:
-                dose_gate.check_unplanned(_words_for(exchange, draft), exchange.turn.rules.values())
+                reminder_gate.check_unplanned(
+                    _words_for(exchange, draft), exchange.turn.rules.values()
+                )
             return _ask(exchange, question, at)
     if doubt and doubt.kind == "unused":
         return _ask(exchange, Question(Gap.UNUSED, "unused", text=doubt.words), len(drafts) - 1)
@@ -198,17 +201,17 @@ def _offer_of(exchange: Exchange, draft: i.Create, replaces: str | None) -> Offe
     """The file for a draft: a medicine's, if it is a regular dose."""
     turn = exchange.turn
     made = plan(draft, turn.home, turn.local, turn.wording)
-    medicine = medicine_offer.keys_of_reminder(made, turn)
+    medicine = offering.keys_of_reminder(made, turn)
     words = _words_for(exchange, draft)
-    is_a_dose = medicine is not None or dose_gate.may_ask_for_a_dose(
+    is_a_dose = medicine is not None or reminder_gate.may_ask_for_a_dose(
         f"{words} {draft.say}", turn.rules.values()
     )
     if exchange.talk.by_model and is_a_dose:
-        raise dose_gate.IsADose(words)  # No time or amount of a dose is taken from a model.
+        raise reminder_gate.IsADose(words)  # No time or amount of a dose is taken from a model.
     if medicine is None:
-        dose_gate.check(words, made, turn.rules.values())
+        reminder_gate.check(words, made, turn.rules.values())
         return gate.offer_of(made, replaces)
-    offer = medicine_offer.offer_of(medicine, turn, is_second=bool(replaces))
+    offer = offering.offer_of(medicine, turn, is_second=bool(replaces))
     return replace(offer, name=replaces, replaces=True) if replaces else offer
 
 
@@ -224,9 +227,9 @@ def _offer(exchange: Exchange, offers: list[Offer]) -> Answer:
         rule = gate.admit(offer, turn.home)
         turn.changes.require_right_to(rule)
         if not offer.replaces:
-            doubt = doubt or medicine_twins.question_about(rule, turn)
+            doubt = doubt or twins.question_about(rule, turn)
         if rule.medicine:
-            told.append(medicine_offer.read_back(offer, rule, turn))
+            told.append(offering.read_back(offer, rule, turn))
             continue
         if offer.replaces:
             told.append(gate.read_back_of_change(rule, turn))

@@ -10,10 +10,11 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from hub.authoring import carer_questions, change_words, dose_booking
+from hub.authoring import carer_questions, change_words
 from hub.authoring import intent as i
 from hub.authoring.away_requests import days_back
 from hub.authoring.dialogue import Dialogue
+from hub.authoring.medicines import booking
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.reading.vocabulary import english, is_japanese, japanese
 from hub.authoring.rule_changes import RuleChanges
@@ -68,7 +69,7 @@ class FromAfar:
         if answer and not hub.commands:
             self.talk = dialogue.talk
             return answer
-        commands = [dose_booking.spelt_out(command, self._turn) for command in hub.commands]
+        commands = [booking.spelt_out(command, self._turn) for command in hub.commands]
         changes = [change_words.of_command(command, text, rehearsal) for command in commands]
         if answer is None and _first_intent(text, turn) is i.Reply.UNDO:
             changes.append(turn.wording("from_afar.undo"))

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import islice
 from math import inf
 
-from hub.authoring.drug_names import drugs_in
+from hub.authoring.directions.drug_names import drugs_in
 from hub.authoring.planning.plan import Plan
 from hub.authoring.reading.vocabulary import word_set
 from hub.authoring.rule_changes import Revision

@@ -2,25 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
 from math import ceil, inf
 
-from hub.authoring.dose_slots import slots_of
+from hub.authoring.current import current_rules, has_ended, is_starter
 from hub.authoring.intent import Ask, Change, Delete, Pause, Respond, Topic
-from hub.authoring.medicine_requests import (
-    NIGHT_ENDS,
-    is_such,
-    medicines_named_in,
-    names_a_time,
-    short_name,
-)
+from hub.authoring.medicines.names import medicines_named_in, short_name
+from hub.authoring.medicines.request import NIGHT_ENDS
+from hub.authoring.medicines.times_of_day import slots_of
+from hub.authoring.medicines.tokens import is_such
+from hub.authoring.medicines.when_words import names_a_time
 from hub.authoring.planning.clocks import hours_of
 from hub.authoring.planning.days import date_of
 from hub.authoring.planning.question import refusal
 from hub.authoring.rule_changes import Conflict, Revision
 from hub.authoring.search import Matches, matching_rules
 from hub.authoring.state import Order
-from hub.authoring.switches import ending, lasts_for
+from hub.authoring.switches import ending, lasts_for, snoozed
 from hub.authoring.turn import Turn
 from hub.core import permissions
 from hub.home.folder import bundled
@@ -34,17 +31,6 @@ from hub.store import rule_writer
 from hub.triggers.book import Rule, in_language, load_rule
 
 HYDRATION = "hydration"
-
-
-def current_rules(turn: Turn) -> list[Rule]:
-    """The person's own first, and none that is finished."""
-    retired = {rule.name for rule in turn.status.view.rules if rule.status == "retired"}
-    return sorted((x for x in turn.rules.values() if x.name not in retired), key=is_starter)
-
-
-def is_starter(rule: Rule) -> bool:
-    """One that came with the hub, and that nobody asked for."""
-    return rule.is_declared or (bundled("rules") / rule.file).is_file()
 
 
 def needs_a_rule(order: Order) -> bool:
@@ -159,19 +145,6 @@ def require_right_to(order: Order, rules: list[Rule], turn: Turn) -> None:
     if isinstance(order, Pause) and order.resume and not order.everything:
         for rule in rules:
             _refuse_if_no_dose_would_return(rule, turn)
-
-
-def has_ended(rule: Rule, turn: Turn) -> bool:
-    """Whether a rule is a medicine that was stopped, or whose course is over."""
-    if not rule.medicine:
-        return False
-    today = turn.local.date()
-    view = next((view for view in turn.status.view.rules if view.name == rule.name), None)
-    if (rule.end_date or date.max) < today or (view and view.status == "retired"):
-        return True
-    last_days = (dose.date or dose.end_date or date.max for dose in rule.medicine.doses)
-    is_used_up = view is not None and view.left == 0
-    return not rule.medicine.as_needed and (is_used_up or all(day < today for day in last_days))
 
 
 def _refuse_if_no_dose_would_return(rule: Rule, turn: Turn) -> None:
@@ -305,16 +278,6 @@ def _told(command: Command, key: str, turn: Turn) -> Answer:
     if key == "snooze" and (seconds := seconds or command.seconds):
         return Answer("done", snoozed(seconds, command.rule, turn), command.rule)
     return Answer("done", turn.words(key), command.rule)
-
-
-def snoozed(seconds: int, rule: str | None, turn: Turn) -> str:
-    """The reply to a snooze. A carer who is far away will not hear what is said in the house."""
-    length, carers = turn.describer.length(seconds), set(turn.home.carers)
-    if turn.actor.from_afar:
-        meant = [x for x in turn.status.view.nudges if rule in (None, x.rule)]
-        if not meant or any(carers.isdisjoint(nudge.to) for nudge in meant):
-            return turn.wording("from_afar.snoozed_at_home", length=length)
-    return turn.words("snooze_for", length=length)
 
 
 def _what_was_skipped(

@@ -1,7 +1,8 @@
 """Short words such as "not yet" and "done" answer an open yes-or-no question before any nudge."""
 
-from hub.authoring import away_talk, medicine_talk
+from hub.authoring import away_talk
 from hub.authoring import intent as i
+from hub.authoring.medicines import conversation
 from hub.authoring.news_reading import News
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.reading.vocabulary import english, is_japanese, japanese
@@ -32,7 +33,7 @@ def is_unclear(text: str, talk: Talk, turn: Turn) -> bool:
         return True
     if not (_is_open(talk, turn) and _intent(text, turn) == i.Respond("done")):
         return False
-    return not medicine_talk.answers_the_question(text, turn, talk.about_medicines)
+    return not conversation.answers_the_question(text, turn, talk.about_medicines)
 
 
 def _is_open(talk: Talk, turn: Turn) -> bool:

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from datetime import timedelta
 
+from hub.authoring.current import current_rules, is_starter
 from hub.authoring.intent import Ask, Day
-from hub.authoring.manage import current_rules, is_starter
 from hub.authoring.planning import days
 from hub.authoring.search import is_about, matching_rules
 from hub.authoring.spans_of_time import Span, span_of, when_said

@@ -5,11 +5,14 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from hub.authoring import medicine_answers, outlook
+from hub.authoring import outlook
 from hub.authoring.intent import Ask, Topic
 from hub.authoring.manage import HYDRATION
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import When, class_named_in, is_such
+from hub.authoring.medicines import answering
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.names import class_named_in
+from hub.authoring.medicines.request import When
+from hub.authoring.medicines.tokens import is_such
 from hub.authoring.planning import clocks
 from hub.authoring.planning.question import Question
 from hub.authoring.planning.sensing import Sensed, sense
@@ -206,9 +209,9 @@ def _span_asked_about(ask: Ask, turn: Turn) -> Span:
 
 def _from_the_record(ask: Ask, medicines: list[Rule], turn: Turn, is_all_there_is: bool) -> str:
     if ask.topic is Topic.LAST:
-        return medicine_answers.last_taken(medicines, Facts(turn))
+        return answering.last_taken(medicines, Facts(turn))
     day = When(day=past_day(ask.timing, turn)) if ask.timing.days else When()
-    return medicine_answers.what_was_taken(medicines, day, Facts(turn), may_deny=is_all_there_is)
+    return answering.what_was_taken(medicines, day, Facts(turn), may_deny=is_all_there_is)
 
 
 def _rules_asked_about(ask: Ask, sensed: Sensed | None, history: ReminderHistory) -> list[Rule]:
@@ -284,7 +287,7 @@ def _answered(rule: Rule, ask: Ask, history: ReminderHistory) -> str:
     """Each dose of the span is told apart, lest the morning's be taken for the evening's."""
     turn, span = history.turn, history.span
     say, zone = turn.describer.message(rule), turn.home.timezone
-    told = _what_became_of(rule, history)[-medicine_answers.MOST_SENTENCES :]
+    told = _what_became_of(rule, history)[-answering.MOST_SENTENCES :]
     if not _is_of_any_pills(ask) and history.was_of_something_else(rule, ask.target):
         told.insert(0, turn.words("reworded", say=say, period=span.words))
     if rule.name in turn.rules and span.until >= turn.now and span.since > turn.now - DAY_S:

@@ -7,7 +7,6 @@ pillbox has none, and is known by its firings alone.
 from dataclasses import dataclass
 from functools import cached_property
 
-from hub.authoring.medicine_facts import Facts
 from hub.authoring.reading.names import names_in
 from hub.authoring.search import terms_shared
 from hub.authoring.spans_of_time import Span, when_said
@@ -34,7 +33,7 @@ class ReminderHistory:
 
     @cached_property
     def entries(self) -> list[DoseEntry]:
-        return Facts(self.turn).record(self.span.since, self.span.until)
+        return self.turn.dose_record(self.span.since, self.span.until)
 
     @cached_property
     def _stories(self) -> list[Story]:

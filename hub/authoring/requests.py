@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hub.authoring import carer_news, dose_gate, drafting
+from hub.authoring import carer_news, drafting
 from hub.authoring import intent as i
 from hub.authoring.by_model import (
     Outcome,
@@ -13,6 +13,7 @@ from hub.authoring.by_model import (
 )
 from hub.authoring.drafts import is_another
 from hub.authoring.exchange import Exchange
+from hub.authoring.medicines import reminder_gate
 from hub.authoring.model.meaning import Reworded, Verdict
 from hub.authoring.planning.question import Gap
 from hub.authoring.reading import message
@@ -59,7 +60,7 @@ def _later_turn(exchange: Exchange, text: str, new: i.Create, asked: bool) -> An
 
 
 def _is_a_dose(exchange: Exchange, words: str) -> bool:
-    return dose_gate.may_ask_for_a_dose(words, exchange.turn.rules.values())
+    return reminder_gate.may_ask_for_a_dose(words, exchange.turn.rules.values())
 
 
 def _is_sound(outcome: Outcome | None) -> bool:
@@ -145,7 +146,7 @@ def _for_the_speaker(drafts: drafting.Drafts, said: str, turn: Turn) -> drafting
     """A carer's "me" is the carer. A carer that a model added unasked is whoever is speaking."""
     words = keys(split(said))
     is_a_carers_own = turn.actor.role == "carer" and has("<watching>|(remind|nudge|wake) me", words)
-    is_a_carers_own = is_a_carers_own and not dose_gate.may_ask_for_a_dose(
+    is_a_carers_own = is_a_carers_own and not reminder_gate.may_ask_for_a_dose(
         said, turn.rules.values()
     )
     own = turn.actor.by.removeprefix("carer ")
@@ -188,7 +189,7 @@ def _step_by_step(exchange: Exchange, text: str, is_chat: bool) -> Answer:
         if turn.actor.role == "carer":
             return carer_news.not_understood(turn)
         return turn.answer("refused", "not_a_request")
-    dose_gate.check_unplanned(text, turn.rules.values())
+    reminder_gate.check_unplanned(text, turn.rules.values())
     if has("if|unless|in case|in the event", keys(words)):
         # "When?" would be answered with a time, and the watch would become a reminder by the clock.
         exchange.talk = Talk()

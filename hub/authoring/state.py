@@ -151,7 +151,7 @@ class Talk:
     is_line_saved: bool = False  # This turn has saved the stop or the label that was in hand.
     then_tell: str = ""  # A message home that goes with the skip that waits for a yes.
     proposal: Proposal | None = None
-    about_medicines: dict[str, Any] = field(default_factory=dict)  # The state of medicine_talk.
+    about_medicines: dict[str, Any] = field(default_factory=dict)  # A medicines.memory.Memory.
     held: Held | None = None
     awaits_yes: bool = False  # The last reply asked for a yes or a no.
     unfinished: str = ""  # The request that waits for a yes, in its own words. It outlasts a lapse.

@@ -121,3 +121,13 @@ def call_for_help(words: str, turn: Turn) -> Answer:
     # The speaker says each stage by itself, and the first must not follow the second.
     said = "" if turn.actor.role == "voice" else turn.wording.say(reply.text)
     return Answer("done" if reply.ok else "refused", said)
+
+
+def snoozed(seconds: int, rule: str | None, turn: Turn) -> str:
+    """The reply to a snooze. A carer who is far away will not hear what is said in the house."""
+    length, carers = turn.describer.length(seconds), set(turn.home.carers)
+    if turn.actor.from_afar:
+        meant = [x for x in turn.status.view.nudges if rule in (None, x.rule)]
+        if not meant or any(carers.isdisjoint(nudge.to) for nudge in meant):
+            return turn.wording("from_afar.snoozed_at_home", length=length)
+    return turn.words("snooze_for", length=length)

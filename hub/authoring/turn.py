@@ -13,6 +13,7 @@ from hub.home.model import Home
 from hub.language import Wording
 from hub.messages.calendars import CalendarNews
 from hub.messages.commands import Actor, Answer, Command, Reply
+from hub.messages.doses import DoseEntry
 from hub.messages.view import HubStatus
 from hub.reports.describe import Describer
 from hub.store.rulebook import open_book
@@ -106,6 +107,14 @@ class Turn:
         from hub.store import recall  # It brings in the whole core.
 
         return recall.calendars_now(self.folder)
+
+    def dose_record(self, since: float, until: float) -> list[DoseEntry]:
+        """The record as it is this moment, less what whoever is speaking may not know of."""
+        from hub.store.history import Past  # Most turns never read the history.
+
+        self.command(Command("flush"))
+        hidden = self.book.rules.keys() - self.rules.keys()
+        return [x for x in Past(self.folder).doses(since, until) if x.rule not in hidden]
 
     def words(self, key: str, /, **values: object) -> str:
         return self.wording(f"talk.{key}", **values)

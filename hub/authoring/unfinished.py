@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from hub.authoring import intent as i
-from hub.authoring import medicine_talk
 from hub.authoring.directions.label import labels_in
 from hub.authoring.directions.naming import named
+from hub.authoring.medicines import conversation
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.state import Stage, Talk
 from hub.authoring.turn import Turn
@@ -111,4 +111,4 @@ def _goes_on(text: str, before: Talk, after: Talk, answer: Answer, turn: Turn) -
         return True
     if _waiting(before) == _waiting(after):
         return True
-    return medicine_talk.answers_the_question(text, turn, before.about_medicines)
+    return conversation.answers_the_question(text, turn, before.about_medicines)

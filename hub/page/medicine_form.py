@@ -7,9 +7,9 @@ from datetime import datetime
 from http import HTTPStatus
 from typing import Any
 
-from hub.authoring import medicine_edits
-from hub.authoring.medicine_text import file_name_for, with_as_needed, with_doses
-from hub.authoring.new_prescription import with_prescription
+from hub.authoring.medicines import file_edits
+from hub.authoring.medicines.file_text import file_name_for, with_as_needed, with_doses
+from hub.authoring.medicines.new_prescription import with_prescription
 from hub.authoring.reading.names import names_in
 from hub.home import keys
 from hub.home.model import HOUR, Home
@@ -109,7 +109,7 @@ def filled_text(form: Any, old: Rule | None, text: str, home: Home, now: datetim
     _require_sound(text, home)
     if form.get("stock") is None:
         return text
-    return medicine_edits.set_stock(text, home, stock_in(form), now)
+    return file_edits.set_stock(text, home, stock_in(form), now)
 
 
 def prescribed_text(
@@ -117,7 +117,7 @@ def prescribed_text(
 ) -> str:
     """A file's text with a new prescription, from now or from the day `start`."""
     form = _table(form)
-    rule, new = medicine_edits.load(filled_text(form, None, "", home, now), home)
+    rule, new = file_edits.load(filled_text(form, None, "", home, now), home)
     if start and start > now.date():
         if any(dose.last_day < start for dose in new.doses):
             raise refusal("no_days")
@@ -125,12 +125,12 @@ def prescribed_text(
             raise refusal("as_needed_later")
         doses = (x if x.first_day >= start else replace(x, start_date=start) for x in new.doses)
         new = replace(new, doses=tuple(doses))
-    old = medicine_edits.load(text, home, allow_own_dates=True)[0]
+    old = file_edits.load(text, home, allow_own_dates=True)[0]
     text = with_prescription(text, home, new, now, is_over)
     if bool(rule.until) != bool(old.until):
         until = str(rule.until) if rule.until else None
         text = rule_writer.edited(text, {"until": until}, file_name_for(text))
-    return text if new.stock is None else medicine_edits.set_stock(text, home, new.stock, now)
+    return text if new.stock is None else file_edits.set_stock(text, home, new.stock, now)
 
 
 def _changed_keys(form: Json, old: Rule | None, before: Medicine, home: Home) -> dict[str, object]:

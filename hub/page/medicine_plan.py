@@ -3,8 +3,8 @@
 from datetime import date as Date
 from datetime import datetime
 
-from hub.authoring import medicine_edits
-from hub.authoring.dose_slots import Slot, slots_of
+from hub.authoring.medicines import file_edits
+from hub.authoring.medicines.times_of_day import Slot, slots_of
 from hub.home.model import HOUR, Home
 from hub.home.problems import Mistake
 from hub.home.times import instant, iso
@@ -34,7 +34,7 @@ def changed_text(
     assert rule.medicine
     today = now.date()
     day = day_in(body, "day")
-    days = whole_in(body, "days", 1, medicine_edits.MAX_DAYS)
+    days = whole_in(body, "days", 1, file_edits.MAX_DAYS)
     if day and day < today:
         raise refusal("past")
     match body.get("change"):
@@ -44,18 +44,18 @@ def changed_text(
             return prescribed_text(body.get("form"), day, text, home, now, is_over)
         case "step":
             amount = _amount_in(body)
-            return medicine_edits.add_step(text, home, amount, today=today, days=days, start=day)
+            return file_edits.add_step(text, home, amount, today=today, days=days, start=day)
         case "one_day" if day:
             slots = slots_to_come(rule.medicine, today)
             place = whole_in(body, "slot", 0, len(slots) - 1)
             chosen = None if place is None else [slots[place]]
-            return medicine_edits.change_one_day(text, home, day, _amount_in(body), slots=chosen)
+            return file_edits.change_one_day(text, home, day, _amount_in(body), slots=chosen)
         case "extend" if days:
-            return medicine_edits.extend(text, home, days, today=today)
+            return file_edits.extend(text, home, days, today=today)
         case "stock":
-            return medicine_edits.set_stock(text, home, stock_in(body), now)
+            return file_edits.set_stock(text, home, stock_in(body), now)
         case "stop":
-            return medicine_edits.stop(text, home, today=today, last_day=day)
+            return file_edits.stop(text, home, today=today, last_day=day)
     raise Mistake(
         '"change" is form, prescription, step, one_day ("day"), extend ("days"), stock or stop.'
     )

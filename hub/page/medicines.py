@@ -11,8 +11,8 @@ from datetime import date as Date
 from datetime import datetime
 from http import HTTPStatus
 
-from hub.authoring.medicine_edits import CannotEdit
-from hub.authoring.medicine_text import file_name_for
+from hub.authoring.medicines.file_edits import CannotEdit
+from hub.authoring.medicines.file_text import file_name_for
 from hub.authoring.rule_changes import RuleChanges
 from hub.home import keys
 from hub.home.problems import Mistake

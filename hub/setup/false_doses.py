@@ -2,7 +2,7 @@
 
 import time
 
-from hub.authoring.dose_commands import command_to_take_back
+from hub.authoring.medicines.core_commands import command_to_take_back
 from hub.messages.commands import Command
 from hub.messages.doses import DoseEntry
 from hub.setup import second_dose

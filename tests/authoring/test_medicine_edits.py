@@ -5,8 +5,8 @@ from datetime import date, datetime
 
 import pytest
 
-from hub.authoring import medicine_edits as edits
-from hub.authoring.medicine_text import file_name_for
+from hub.authoring.medicines import file_edits as edits
+from hub.authoring.medicines.file_text import file_name_for
 from hub.store.rulebook import open_book
 from hub.triggers import syntax as s
 from hub.triggers.book import load_rule

@@ -3,7 +3,7 @@
 import pytest
 
 from hub.authoring.assistant import Assistant
-from hub.authoring.drug_names import drugs_in, ingredients_in, other_names
+from hub.authoring.directions.drug_names import drugs_in, ingredients_in, other_names
 from hub.authoring.reading.vocabulary import table
 from tests.authoring.medicine_home import MedicineHome, medicine
 

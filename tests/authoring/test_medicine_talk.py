@@ -5,8 +5,8 @@ from datetime import datetime
 
 import pytest
 
-from hub.authoring import medicine_talk
-from hub.authoring.medicine_requests import read
+from hub.authoring.medicines import conversation
+from hub.authoring.medicines.reader import read
 from hub.authoring.turn import Turn
 from hub.messages.readings import SensorReading
 from hub.store.history import History
@@ -302,7 +302,7 @@ def test_what_a_conversation_waits_for_survives_as_json(home_at):
     house, state = open_book(home.folder).home, {}
     for text in ("move tonight's to 10pm", "warfarin", "yes"):
         turn = Turn(home.folder, home.hub, house, home.hub.now, "en", CARER)
-        _, state = medicine_talk.hear(text, turn, json.loads(json.dumps(state)))
+        _, state = conversation.hear(text, turn, json.loads(json.dumps(state)))
     assert home.coming("warfarin", 1) == ["13 22:00 3 tablets"]
 
 

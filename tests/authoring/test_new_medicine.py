@@ -3,7 +3,7 @@
 import pytest
 
 from hub.authoring.assistant import Assistant
-from hub.authoring.new_medicine import request_of
+from hub.authoring.medicines.new_medicine import request_of
 from hub.messages.commands import Actor
 from hub.reports import dose_plan
 from hub.store.last_good import load_home

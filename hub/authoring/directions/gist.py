@@ -10,11 +10,11 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from hub.authoring.directions.arrangements import taken_from
+from hub.authoring.directions.drug_names import drugs_in, ingredients_in
 from hub.authoring.directions.phrases import pattern
 from hub.authoring.directions.signs import has_sign, without_sign
 from hub.authoring.directions.spoken import spelt_out
 from hub.authoring.directions.tokens import Token, number_of, tidied, tokens_of, word_list
-from hub.authoring.drug_names import drugs_in, ingredients_in
 from hub.authoring.reading.vocabulary import word_set
 
 # The kinds of token that say on which days, other than on every day.

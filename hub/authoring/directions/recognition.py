@@ -5,9 +5,9 @@ from enum import Enum
 
 from hub.authoring.directions import naming, spoken
 from hub.authoring.directions.clauses import AMOUNTS
+from hub.authoring.directions.drug_names import ingredients_in
 from hub.authoring.directions.signs import has_sign, looks_like_a_dose
 from hub.authoring.directions.tokens import Token, tidied, tokens_of, unit_of, word_list
-from hub.authoring.drug_names import ingredients_in
 from hub.authoring.reading.vocabulary import word_set
 
 _RECURRING = frozenset(

@@ -1,6 +1,6 @@
 """Notices that a change of a medicine's days or times leaves a skipped dose behind."""
 
-from hub.authoring.medicine_facts import LOOK_AHEAD_S, Facts
+from hub.authoring.medicines.facts import LOOK_AHEAD_S
 from hub.authoring.turn import Turn
 from hub.home.times import DAY_S
 from hub.reports import dose_plan
@@ -12,7 +12,7 @@ _DAYS = int(2 * LOOK_AHEAD_S // DAY_S)
 
 def caution(old: Rule, new: Rule, turn: Turn) -> str:
     """A sentence on the skipped doses to come whose place a new dose takes. Empty if none."""
-    record = Facts(turn).record(turn.now, turn.now + LOOK_AHEAD_S)
+    record = turn.dose_record(turn.now, turn.now + LOOK_AHEAD_S)
     held = [
         entry.due_at.astimezone(turn.home.timezone)
         for entry in record

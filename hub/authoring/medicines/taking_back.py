@@ -3,15 +3,15 @@
 from dataclasses import replace
 from math import inf
 
-from hub.authoring.dose_commands import (
+from hub.authoring.medicines.core_commands import (
     JUST_NOW_S,
     command_to_take_back,
     give,
     noted_ago_s,
 )
-from hub.authoring.medicine_facts import Facts, KnownDose
-from hub.authoring.medicine_requests import Request, When
-from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
+from hub.authoring.medicines.facts import Facts, KnownDose
+from hub.authoring.medicines.memory import Choose, Memory, Option, Outcome
+from hub.authoring.medicines.request import Request, When
 from hub.authoring.spans_of_time import when_said
 from hub.home.times import DAY_S
 from hub.messages.commands import Answer, Command

@@ -6,15 +6,13 @@ from datetime import datetime
 from functools import cached_property
 from itertools import islice
 
-from hub.authoring.medicine_state import Option
+from hub.authoring.medicines.memory import Option
 from hub.authoring.spans_of_time import when_said
 from hub.authoring.turn import Turn
 from hub.home.times import DAY_S, local_time, second_of_day
-from hub.messages.commands import Command
 from hub.messages.doses import DoseEntry
 from hub.messages.view import NudgeView, RuleView
 from hub.reports.agenda import Agenda
-from hub.store.history import Past
 from hub.store.recall import saved_state
 from hub.triggers.book import Rule
 
@@ -82,15 +80,8 @@ class Facts:
             return False
         return view.status not in ("paused", "retired") if view else not rule.paused
 
-    def record(self, since: float, until: float) -> list[DoseEntry]:
-        """The record as it is this moment, less what whoever is speaking may not know of."""
-        turn = self.turn
-        turn.command(Command("flush"))
-        hidden = turn.book.rules.keys() - turn.rules.keys()
-        return [x for x in Past(turn.folder).doses(since, until) if x.rule not in hidden]
-
     def recent_record(self) -> list[DoseEntry]:
-        return self.record(self.turn.now - LOOK_BACK_S, self.turn.now + LOOK_AHEAD_S)
+        return self.turn.dose_record(self.turn.now - LOOK_BACK_S, self.turn.now + LOOK_AHEAD_S)
 
     @cached_property
     def _agenda(self) -> Agenda:

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from hub.authoring.extra_doses import weight_in, with_unit
-from hub.authoring.medicine_facts import Facts, KnownDose
-from hub.authoring.medicine_requests import Request
-from hub.authoring.medicine_state import Memory, Option, Outcome, Part
+from hub.authoring.medicines.extra_doses import weight_in, with_unit
+from hub.authoring.medicines.facts import Facts, KnownDose
+from hub.authoring.medicines.memory import Memory, Option, Outcome, Part
+from hub.authoring.medicines.request import Request
 from hub.messages.commands import Answer, Command
 from hub.triggers.medicine import EARLY_S, units_in
 from hub.triggers.syntax import number_text

@@ -2,12 +2,12 @@
 
 import re
 
-from hub.authoring import dose_gate, medicine_answers, medicine_guard
 from hub.authoring import intent as i
 from hub.authoring.directions.signs import has_sign
 from hub.authoring.directions.tokens import tidied, tokens_of
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import PARTS, When
+from hub.authoring.medicines import answering, guard, reminder_gate
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.request import PARTS, When
 from hub.authoring.news_reading import News
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.turn import Turn
@@ -31,19 +31,19 @@ def read(text: str, turn: Turn) -> tuple[str, i.Tell | None] | None:
     if not words:
         return None
     facts = Facts(turn)
-    stored = medicine_guard.stored_medicine_in(words, turn)
+    stored = guard.stored_medicine_in(words, turn)
     rules = [stored] if stored else []
     clauses = (clause.removesuffix(" now") for clause in _JOINT.split(words))
     if not stored and any(has_sign("any_medicine", clause) for clause in clauses):
         rules = [rule for rule in turn.rules.values() if rule.medicine and facts.is_in_use(rule)]
     if not rules:
-        is_a_message = text.lower().startswith("ask") and dose_gate.names_a_medicine(words)
+        is_a_message = text.lower().startswith("ask") and reminder_gate.names_a_medicine(words)
         return ("", _message(words, turn)) if is_a_message else None
-    told = medicine_answers.last_taken(rules, facts)
+    told = answering.last_taken(rules, facts)
     if any(_is_due(rule, words, facts) for rule in rules):
         return told, _message(words, turn)
     not_due = turn.wording("medicine_talk.not_passed_on")
-    return turn.joined(not_due, told, medicine_answers.next_dose(rules, facts)), None
+    return turn.joined(not_due, told, answering.next_dose(rules, facts)), None
 
 
 def _is_due(rule: Rule, words: str, facts: Facts) -> bool:
@@ -66,14 +66,14 @@ def _what_is_asked(text: str, turn: Turn) -> str:
     order = _PART_OF_DAY.sub("", orders[0], count=1)
     intent = read_plainly(f"ask her to {order}", turn.home, i.Expecting.NOTHING)[0]
     has_a_time = isinstance(intent, i.Create) and (intent.timing or intent.conditions)
-    if has_a_time or not has_sign("swallowing", f"to {order}") or dose_gate.is_negated(order):
+    if has_a_time or not has_sign("swallowing", f"to {order}") or reminder_gate.is_negated(order):
         return ""
     return words if _is_plain(order) else ""
 
 
 def _is_an_aside(clause: str, turn: Turn) -> bool:
     """Whether a clause is such as "ring me" or "I'll come at six", and of no medicine."""
-    if dose_gate.names_a_medicine(clause) or medicine_guard.stored_medicine_in(clause, turn):
+    if reminder_gate.names_a_medicine(clause) or guard.stored_medicine_in(clause, turn):
         return False
     return bool(_OWN_PLAN.match(clause) or (_CALL.match(clause) and _is_plain(clause)))
 

@@ -3,9 +3,12 @@
 The sentence waits in `Memory.said`. A reply makes it whole, and it is then read like any other.
 """
 
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import Request, completed, is_such, names_another_day, read
-from hub.authoring.medicine_state import Memory, Outcome
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.memory import Memory, Outcome
+from hub.authoring.medicines.reader import read
+from hub.authoring.medicines.request import Request
+from hub.authoring.medicines.tokens import completed, is_such
+from hub.authoring.medicines.when_words import names_another_day
 from hub.authoring.reading.vocabulary import is_japanese
 from hub.authoring.turn import Turn
 from hub.messages.commands import Answer

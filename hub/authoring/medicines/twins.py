@@ -7,11 +7,11 @@ import re
 from difflib import get_close_matches
 from math import inf
 
-from hub.authoring import dose_gate
+from hub.authoring.directions.drug_names import drugs_in, drugs_of_kind, ingredients_in, other_names
 from hub.authoring.directions.signs import has_sign
-from hub.authoring.drug_names import drugs_in, drugs_of_kind, ingredients_in, other_names
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import class_named_in, short_name
+from hub.authoring.medicines import reminder_gate
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.names import class_named_in, short_name
 from hub.authoring.reading.vocabulary import is_japanese, table
 from hub.authoring.turn import Turn
 from hub.messages.commands import Answer
@@ -29,7 +29,7 @@ def if_stored_under_another_name(name: str, turn: Turn) -> Answer | None:
     drugs, stored = drugs_in(name), _in_use(turn)
     if (
         not drugs
-        or dose_gate.is_negated(name)
+        or reminder_gate.is_negated(name)
         or any(drug_in(_name_of(rule)) == drug_in(name) for rule in stored)
     ):
         return None
@@ -62,8 +62,8 @@ def _asks_for_a_dose(words: str, rule: Rule, turn: Turn) -> bool:
     drinks = table("drug_names")["words"]["drinks"].split()
     is_swallowed = any(x[1] not in drinks for x in _SWALLOWED.finditer(words))
     if any(_is_misspelt(words, stored) for stored in _in_use(turn)):
-        is_swallowed = not dose_gate.is_other_business(words)
-    return is_swallowed or dose_gate.may_ask_for_a_dose(words, turn.rules.values())
+        is_swallowed = not reminder_gate.is_other_business(words)
+    return is_swallowed or reminder_gate.may_ask_for_a_dose(words, turn.rules.values())
 
 
 def _may_be(words: str, rule: Rule) -> bool:

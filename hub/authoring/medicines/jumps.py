@@ -1,6 +1,6 @@
 """Notices a change of amount that is so large that it may be a slip, as 220 units is for 22."""
 
-from hub.authoring.strengths import weight_in_mg
+from hub.authoring.medicines.strengths import weight_in_mg
 from hub.authoring.turn import Turn
 from hub.reports import dose_plan
 from hub.triggers.book import Rule

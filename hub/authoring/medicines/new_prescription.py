@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import date as Date
 from datetime import datetime, timedelta
 
-from hub.authoring.dose_slots import Slot, narrowed, second_of, slots_in, slots_of
-from hub.authoring.medicine_edits import CannotEdit, load, replace_doses
-from hub.authoring.medicine_text import file_name_for
+from hub.authoring.medicines.file_edits import CannotEdit, load, replace_doses
+from hub.authoring.medicines.file_text import file_name_for
+from hub.authoring.medicines.times_of_day import Slot, narrowed, second_of, slots_in, slots_of
 from hub.home.model import Home
 from hub.home.times import second_of_day
 from hub.store import rule_writer

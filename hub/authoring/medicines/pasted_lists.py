@@ -6,11 +6,13 @@ from functools import cache
 
 from hub.authoring import outlook
 from hub.authoring.away_requests import compiled
+from hub.authoring.directions.drug_names import ingredients_in
 from hub.authoring.directions.recognition import Request
-from hub.authoring.drug_names import ingredients_in
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import is_such, medicine_named_in, read, short_name
-from hub.authoring.new_medicine import request_of
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.names import medicine_named_in, short_name
+from hub.authoring.medicines.new_medicine import request_of
+from hub.authoring.medicines.reader import read
+from hub.authoring.medicines.tokens import is_such
 from hub.authoring.reading.vocabulary import is_japanese, table
 from hub.authoring.reading.words import tidy
 from hub.authoring.turn import Turn

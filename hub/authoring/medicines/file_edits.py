@@ -12,10 +12,10 @@ from dataclasses import asdict, replace
 from datetime import date as Date
 from datetime import datetime, timedelta
 
-from hub.authoring import dose_slots
 from hub.authoring.directions import notes
-from hub.authoring.dose_slots import Slot, narrowed, slots_in, slots_of
-from hub.authoring.medicine_text import file_name_for, with_as_needed, with_doses
+from hub.authoring.medicines import times_of_day
+from hub.authoring.medicines.file_text import file_name_for, with_as_needed, with_doses
+from hub.authoring.medicines.times_of_day import Slot, narrowed, slots_in, slots_of
 from hub.home.model import Home
 from hub.home.times import duration_text
 from hub.messages.phrase import phrase
@@ -84,13 +84,13 @@ def change_time(
     first_day = max(start or today, today)
     to_come = [dose for dose in doses if dose.last_day >= first_day]
     chosen = [dose for dose in to_come if slot in slots_in(dose.when)]
-    if not chosen or dose_slots.second_of(slot, home) is None:
+    if not chosen or times_of_day.second_of(slot, home) is None:
         raise CannotEdit("no_such_dose")
     if time in slots_of(to_come):
         raise CannotEdit("time_taken")
 
     def with_time(dose: Dose) -> list[Dose]:
-        return [replace(dose, when=dose_slots.moved(dose.when, slot, time))]
+        return [replace(dose, when=times_of_day.moved(dose.when, slot, time))]
 
     text = _rewritten(text, home, chosen, with_time, first_day if first_day > today else None)
     return _with_notes_fitted(text, home, doses)
@@ -116,13 +116,13 @@ def change_one_day(
     added: dict[Slot, Dose] = {}
     for index, dose in enumerate(doses):
         part = narrowed(dose.when, wanted)
-        if not (part and dose.is_within_dates(day) and dose_slots.may_fall_on(part, day, home)):
+        if not (part and dose.is_within_dates(day) and times_of_day.may_fall_on(part, day, home)):
             continue
         if dose.times and not is_within_course:
             raise CannotEdit("counted")
         for slot in slots_in(part):
             when = narrowed(part, [slot])
-            if when and dose_slots.may_fall_on(when, day, home):
+            if when and times_of_day.may_fall_on(when, day, home):
                 added[slot] = Dose(when, amount, dose.note, date=day, medicine=dose.medicine)
         if dose.date:  # An earlier change to that day gives way.
             others = narrowed(dose.when, [x for x in slots_in(dose.when) if x not in wanted])
@@ -269,7 +269,7 @@ def _with_notes_fitted(text: str, home: Home, before: Sequence[Dose]) -> str:
     medicine = load(text, home)[1]
 
     def fitted(note: str, doses: Sequence[Dose]) -> str:
-        seconds = [dose_slots.second_of(slot, home) for slot in slots_of(doses)]
+        seconds = [times_of_day.second_of(slot, home) for slot in slots_of(doses)]
         known = [second for second in seconds if second is not None]
         return notes.fitted(note, known) if known and known == seconds else note
 
@@ -395,13 +395,13 @@ def _began_a_day_sooner(late: Sequence[Dose], early: Sequence[Dose], home: Home)
     first_days = {dose.start_date + _DAY for dose in late if dose.start_date}
     if len(first_days) > 1 or first_days != {dose.start_date for dose in early}:
         return False
-    latest_early = max(dose_slots.second_of(slot, home) or 0 for slot in slots_of(early))
-    return all((dose_slots.second_of(slot, home) or 0) > latest_early for slot in slots_of(late))
+    latest_early = max(times_of_day.second_of(slot, home) or 0 for slot in slots_of(early))
+    return all((times_of_day.second_of(slot, home) or 0) > latest_early for slot in slots_of(late))
 
 
 def _doses_in(days: int, dose: Dose, home: Home) -> int:
     """How many times a counted dose comes in so many days."""
-    a_day = dose_slots.doses_a_day(dose.when, home)
+    a_day = times_of_day.doses_a_day(dose.when, home)
     if a_day is None:
         raise CannotEdit("counted")
     return days * a_day

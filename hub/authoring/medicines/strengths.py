@@ -5,7 +5,7 @@
 
 import re
 
-from hub.authoring.medicine_edits import CannotEdit
+from hub.authoring.medicines.file_edits import CannotEdit
 from hub.authoring.turn import Turn
 from hub.triggers.medicine import Medicine, amounts_of, units_in
 from hub.triggers.syntax import number_text

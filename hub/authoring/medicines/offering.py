@@ -6,13 +6,14 @@ from typing import Any
 
 import tomlkit
 
-from hub.authoring import dose_jumps, gate, lost_holds
+from hub.authoring import gate
 from hub.authoring.directions import Answers, Label, read_label
 from hub.authoring.directions.recognition import mentions_a_medicine
 from hub.authoring.directions.signs import has_sign
-from hub.authoring.medicine_edits import CannotEdit
-from hub.authoring.medicine_text import file_name_for
-from hub.authoring.new_prescription import with_prescription
+from hub.authoring.medicines import jumps, lost_holds
+from hub.authoring.medicines.file_edits import CannotEdit
+from hub.authoring.medicines.file_text import file_name_for
+from hub.authoring.medicines.new_prescription import with_prescription
 from hub.authoring.planning.plan import Plan
 from hub.authoring.state import Offer
 from hub.authoring.turn import Turn
@@ -111,7 +112,7 @@ def read_back(offer: Offer, rule: Rule, turn: Turn) -> str:
         lines.append(turn.wording("entry.removal_not_prompted"))
     if offer.replaces:
         old = turn.rules[offer.name]
-        cautions = lost_holds.caution(old, rule, turn), dose_jumps.caution(old, rule, turn)
+        cautions = lost_holds.caution(old, rule, turn), jumps.caution(old, rule, turn)
         lines += filter(None, cautions)
     else:
         lines += gate.same_medicine([offer], turn)

@@ -1,9 +1,10 @@
 """Notices words that may tell of an overdose, which must reach a carer even if they are unread."""
 
-from hub.authoring import dose_commands, dose_reports
-from hub.authoring.extra_doses import weight_in
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import gist_of_report, is_such, read
+from hub.authoring.medicines import core_commands, taking
+from hub.authoring.medicines.extra_doses import weight_in
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.reader import gist_of_report, read
+from hub.authoring.medicines.tokens import is_such
 from hub.authoring.turn import Turn
 from hub.triggers.book import Rule
 from hub.triggers.medicine import Medicine, units_in
@@ -21,7 +22,7 @@ def may_tell_of_one(text: str, turn: Turn) -> bool:
     gist = gist_of_report(text, rules, resident)
     meant = [turn.rules[name] for name in dict.fromkeys(gist.named)] if gist else []
     if request and request.repeat in ("times", "several"):
-        return not dose_reports.may_be_as_prescribed(request, meant or rules)
+        return not taking.may_be_as_prescribed(request, meant or rules)
     if gist is None:
         return False
     if gist.has_sign_of_too_much and not is_read:
@@ -66,5 +67,5 @@ def just_recorded(turn: Turn) -> dict[str, str]:
         entry.id: entry.rule
         for entry in Facts(turn).recent_record()
         if entry.too_soon and entry.outcome == "taken" and entry.written_at
-        if turn.now - entry.written_at.timestamp() <= dose_commands.JUST_NOW_S
+        if turn.now - entry.written_at.timestamp() <= core_commands.JUST_NOW_S
     }

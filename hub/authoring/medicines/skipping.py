@@ -5,13 +5,14 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 from hub.authoring.away_talk import resident
-from hub.authoring.dose_commands import give, refused
-from hub.authoring.manage import snoozed
-from hub.authoring.medicine_facts import LOOK_AHEAD_S, Facts, KnownDose
-from hub.authoring.medicine_requests import NIGHT_ENDS, PARTS, Request, When, short_name
-from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
+from hub.authoring.medicines.core_commands import give, refused
+from hub.authoring.medicines.facts import LOOK_AHEAD_S, Facts, KnownDose
+from hub.authoring.medicines.memory import Choose, Memory, Option, Outcome
+from hub.authoring.medicines.names import short_name
+from hub.authoring.medicines.request import NIGHT_ENDS, PARTS, Request, When
 from hub.authoring.reading.vocabulary import table
 from hub.authoring.spans_of_time import when_said
+from hub.authoring.switches import snoozed
 from hub.home.times import DAY_S, instant, local_time, second_of_day
 from hub.messages.commands import Answer, Command
 from hub.triggers.book import Rule

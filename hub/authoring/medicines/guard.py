@@ -8,14 +8,15 @@ what names a stored medicine is asked about, unless it is plainly a label, an er
 import re
 from collections.abc import Iterable
 
-from hub.authoring import dose_gate
 from hub.authoring.directions import Label, read_label
+from hub.authoring.directions.drug_names import drugs_in
 from hub.authoring.directions.signs import has_sign
 from hub.authoring.directions.tokens import tidied, word_list
-from hub.authoring.drug_names import drugs_in
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import is_such, short_name
-from hub.authoring.medicine_twins import has_doses_to_come, if_stored_under_another_name
+from hub.authoring.medicines import reminder_gate
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.names import short_name
+from hub.authoring.medicines.tokens import is_such
+from hub.authoring.medicines.twins import has_doses_to_come, if_stored_under_another_name
 from hub.authoring.turn import Turn
 from hub.messages.commands import Answer
 from hub.triggers.book import Rule
@@ -28,7 +29,9 @@ def instead_of_a_reminder(text: str, turn: Turn) -> Answer | None:
     stored = stored_medicine_in(words, turn)
     if stored is None or has_sign("watch", words) or has_sign("pet", words):
         return None
-    if not dose_gate.is_negated(words) and (_is_an_errand(words) or _is_a_plain_dose(words, turn)):
+    if not reminder_gate.is_negated(words) and (
+        _is_an_errand(words) or _is_a_plain_dose(words, turn)
+    ):
         return None
     name = read_label(words, turn.home, turn.local)[0].keys.get("medicine", "")
     return if_stored_under_another_name(name, turn) or Answer(
@@ -73,7 +76,7 @@ def _named_in(text: str, rules: Iterable[Rule]) -> Rule | None:
             continue
         drug = drug_in(rule.medicine.name)
         names = [short_name(rule), *re.findall("[ァ-ヿ]{3,}", rule.medicine.name)[:1]]
-        names += [word for word in drug if dose_gate.names_a_medicine(word)]
+        names += [word for word in drug if reminder_gate.names_a_medicine(word)]
         if len(drug) > 1 and rule.medicine.name[0].isupper() and _is_a_variant(drug[1:]):
             names.append(drug[0])  # "Humulin", of "Humulin M3".
         for name in names:
@@ -101,7 +104,7 @@ def _is_a_variant(words: Iterable[str]) -> bool:
     """Whether each word is a form, a salt, a drug or a single letter."""
     variants = word_list("english")["words"]["variants"].split()
     return all(
-        word in variants or re.fullmatch("[a-z]", word) or dose_gate.is_a_drug(word)
+        word in variants or re.fullmatch("[a-z]", word) or reminder_gate.is_a_drug(word)
         for word in words
     )
 

@@ -7,10 +7,10 @@ stopped, unless it is plainly something else. The words are in directions/englis
 import re
 from collections.abc import Iterable
 
+from hub.authoring.directions.drug_names import ingredients_in
 from hub.authoring.directions.signs import has_sign, without_sign
 from hub.authoring.directions.tokens import tidied, tokens_of
-from hub.authoring.drug_names import ingredients_in
-from hub.authoring.medicine_requests import short_name
+from hub.authoring.medicines.names import short_name
 from hub.authoring.planning.plan import Plan
 from hub.authoring.reading.vocabulary import word_set
 from hub.triggers.book import Rule

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from math import inf
 from typing import Any
 
-from hub.authoring import dose_gate, gate, medicine_guard, medicine_offer, medicine_twins
+from hub.authoring import gate
 from hub.authoring import intent as i
 from hub.authoring.directions import Answers, Label, interview, read_label
 from hub.authoring.directions.label import MAX_LABEL, MAX_LABELS, labels_in
@@ -25,7 +25,8 @@ from hub.authoring.directions.spoken import is_english
 from hub.authoring.directions.timetable import ANY_TIMES
 from hub.authoring.directions.tokens import tidied
 from hub.authoring.interview_questions import next_question
-from hub.authoring.medicine_facts import Facts
+from hub.authoring.medicines import guard, offering, reminder_gate, twins
+from hub.authoring.medicines.facts import Facts
 from hub.authoring.reading.vocabulary import has
 from hub.authoring.rule_changes import Revision
 from hub.authoring.state import Entry, Offer, Waiting
@@ -62,16 +63,14 @@ def request_heard(text: str, intent: i.Intent, turn: Turn) -> Request | None:
 
 def _asks_for_a_dose(text: str, turn: Turn) -> bool:
     """Whether words ask to be reminded to take a medicine, be it once or at no named time."""
-    if not dose_gate.may_ask_for_a_dose(text, turn.rules.values()):
+    if not reminder_gate.may_ask_for_a_dose(text, turn.rules.values()):
         return False
     return has_sign("asks_to_take", text) or read_label(text, turn.home, turn.local)[0].is_single
 
 
 def instead_of_a_reminder(text: str, intent: i.Intent, turn: Turn) -> Answer | None:
     """What to say, if the everyday reader would make a reminder of an order about a medicine."""
-    return (
-        medicine_guard.instead_of_a_reminder(text, turn) if _would_be_a_reminder(intent) else None
-    )
+    return guard.instead_of_a_reminder(text, turn) if _would_be_a_reminder(intent) else None
 
 
 def _would_be_a_reminder(intent: i.Intent) -> bool:
@@ -112,7 +111,7 @@ class NewMedicine:
 
     def begin_new_strength(self, text: str) -> Answer | None:
         """Take up "from Friday the apixaban is 5 mg tablets". None for other words."""
-        stored = medicine_guard.stored_medicine_in(text, self._turn)
+        stored = guard.stored_medicine_in(text, self._turn)
         if stored is None or len(text) > MAX_LABEL or text.rstrip().endswith("?"):
             return None
         begun = interview.of_new_strength(text, _daily_times(stored))
@@ -126,10 +125,10 @@ class NewMedicine:
         if len(entry.labels) != 1:
             return False
         label = self._label(entry)
-        if medicine_guard.instead_of_a_medicine(label, self._turn):
+        if guard.instead_of_a_medicine(label, self._turn):
             return False
         is_unnamed = not label.keys.get("medicine")
-        hides_the_name = is_unnamed and any(map(dose_gate.names_a_medicine, label.unknown))
+        hides_the_name = is_unnamed and any(map(reminder_gate.names_a_medicine, label.unknown))
         return hides_the_name or label.problem in ("not_understood", "am_or_pm")
 
     def _interview(self, so_far: interview.Interview, preface: str = "") -> Answer:
@@ -154,7 +153,7 @@ class NewMedicine:
             return turn.answer("done", "dropped")
         if request_of(text) and _has_a_name(text) and is_wholly_read(text, turn):
             name = self._label(Entry((text,))).keys.get("medicine", "")
-            if dose_gate.names_a_medicine(name) or request_of(text) is Request.LABEL:
+            if reminder_gate.names_a_medicine(name) or request_of(text) is Request.LABEL:
                 return self.begin(text)
         is_other = _is_other_business(text, intent)
         if not (is_other and isinstance(intent, i.Create | i.Ask)):
@@ -179,7 +178,7 @@ class NewMedicine:
             return self._go_on_asking(entry.interview, text, intent)
         label = self._label(entry)
         if entry.offer and entry.offer.replaces and has(_AS_WELL, text.lower().strip(" .。")):
-            if medicine_offer.would_double(label.keys, self._turn):
+            if offering.would_double(label.keys, self._turn):
                 return self._advance(entry, self._words("would_double"))
             return self._advance(replace(entry, is_second=True))
         if entry.waiting in (Waiting.DETAIL, Waiting.YES, Waiting.CHANGE):
@@ -214,7 +213,7 @@ class NewMedicine:
         """The first label, read. A course that replaces one with an open dose begins with that."""
         turn = self._turn
         label = read_label(entry.labels[0], turn.home, turn.local, entry.answers)[0]
-        old = medicine_offer.namesake(label.keys.get("medicine", ""), turn)
+        old = offering.namesake(label.keys.get("medicine", ""), turn)
         due = Facts(turn).open_since(old) if old and not entry.is_second else None
         if due is None or label.is_single or due.date() != self._today:
             return label
@@ -292,7 +291,7 @@ class NewMedicine:
     def _advance(self, entry: Entry, preface: str = "") -> Answer:
         """Ask the next question about the first label, or offer it."""
         label = self._label(entry)
-        if refusal := medicine_guard.instead_of_a_medicine(label, self._turn):
+        if refusal := guard.instead_of_a_medicine(label, self._turn):
             return self._next(
                 entry, replace(refusal, reply=self._turn.joined(preface, refusal.reply))
             )
@@ -300,7 +299,7 @@ class NewMedicine:
         if (
             is_unnamed
             and len(entry.labels) == 1
-            and any(map(dose_gate.names_a_medicine, label.unknown))
+            and any(map(reminder_gate.names_a_medicine, label.unknown))
         ):
             self.entry = None  # Its name is among the unknown words, and must not become a note.
             return Answer("ask", self._turn.joined(preface, self._words("plainly")))
@@ -351,20 +350,20 @@ class NewMedicine:
         if label.is_single:
             return self._offer_reminder(entry, label)
         try:
-            offer = medicine_offer.offer_of(label.keys, turn, entry.is_second)
+            offer = offering.offer_of(label.keys, turn, entry.is_second)
             rule = gate.admit(offer, turn.home)
         except Mistake:
             return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("unfit")))
         turn.changes.require_right_to(rule)
         if "as_needed" not in label.keys:
-            plan = medicine_offer.plan_of(offer, rule, turn)
+            plan = offering.plan_of(offer, rule, turn)
             if not (plan.doses or plan.goes_on):
                 return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("over")))
-        told = medicine_offer.read_back(offer, rule, turn)
+        told = offering.read_back(offer, rule, turn)
         told += "".join(
             f"{turn.wording(f'label.{x.key}', words=x.words)}\n" for x in label.cautions
         )
-        doubt = "" if offer.replaces else medicine_twins.question_about(rule, turn)
+        doubt = "" if offer.replaces else twins.question_about(rule, turn)
         if entry.interview:
             told = f"{turn.wording('interview.kept')}\n{told}"
             for words in entry.interview.gist.clocks_missing_from(str(label.keys)):
@@ -379,7 +378,7 @@ class NewMedicine:
         """A single dose is an ordinary reminder, and leaves any stored medicine as it is."""
         turn = self._turn
         try:
-            offer = medicine_offer.reminder_of(label.keys, turn)
+            offer = offering.reminder_of(label.keys, turn)
             rule = gate.admit(offer, turn.home)
         except Mistake:
             return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("unfit")))
@@ -387,7 +386,7 @@ class NewMedicine:
             return self._ask(entry, label, Waiting.DIRECTION, self._again(self._words("over")))
         turn.changes.require_right_to(rule)
         told = turn.describer.rule(rule)
-        doubt = medicine_twins.question_about(rule, turn)
+        doubt = twins.question_about(rule, turn)
         if self._confirm or doubt or entry.interview:
             self.entry = replace(entry, waiting=Waiting.YES, offer=offer)
             return Answer("ask", turn.joined(told, doubt or turn.words("save")), confirm=True)
@@ -397,7 +396,7 @@ class NewMedicine:
     def _last_question(self, offer: Offer, label: Label) -> str:
         if not offer.replaces:
             return self._turn.words("save")
-        would_double = medicine_offer.would_double(label.keys, self._turn)
+        would_double = offering.would_double(label.keys, self._turn)
         return self._words("replace_only" if would_double else "replace")
 
     def _save(self, entry: Entry, offer: Offer) -> Answer:
@@ -409,7 +408,7 @@ class NewMedicine:
             home, now = self._turn.home, self._turn.now
             is_outdated = next_firing(gate.admit(offer, home), home, now) == inf
         else:
-            present = medicine_offer.offer_of(label.keys, self._turn, entry.is_second)
+            present = offering.offer_of(label.keys, self._turn, entry.is_second)
             is_outdated = present.text != offer.text
         if is_outdated:
             return self._advance(entry, self._words("changed_meanwhile"))

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from hub.authoring.dose_commands import noted_ago_s
-from hub.authoring.medicine_facts import Facts, KnownDose
-from hub.authoring.medicine_requests import Request, When
-from hub.authoring.medicine_state import Choose, Option
+from hub.authoring.medicines.core_commands import noted_ago_s
+from hub.authoring.medicines.facts import Facts, KnownDose
+from hub.authoring.medicines.memory import Choose, Option
+from hub.authoring.medicines.request import Request, When
 from hub.home.times import DAY_S, instant, local_time
 from hub.messages.doses import DoseEntry
 from hub.triggers.book import Rule

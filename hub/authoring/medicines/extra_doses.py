@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import Request
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.request import Request
 from hub.messages.commands import Command
 from hub.messages.doses import DoseEntry
 from hub.triggers.book import Rule

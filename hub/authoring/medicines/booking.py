@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hub.authoring.dose_commands import fits_no_dose
+from hub.authoring.medicines.core_commands import fits_no_dose
 from hub.authoring.turn import Turn
 from hub.messages.commands import Command
 from hub.reports.agenda import Agenda

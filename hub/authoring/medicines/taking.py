@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from hub.authoring import dose_slots, extra_doses, part_doses
-from hub.authoring.dose_commands import (
+from hub.authoring.medicines import extra_doses, part_doses, times_of_day
+from hub.authoring.medicines.core_commands import (
     JUST_NOW_S,
     command_to_take_back,
     give,
@@ -13,7 +13,7 @@ from hub.authoring.dose_commands import (
     noted_ago_s,
     refused,
 )
-from hub.authoring.doses_meant import (
+from hub.authoring.medicines.doses_meant import (
     doses_declined,
     doses_repeated,
     doses_taken,
@@ -21,9 +21,9 @@ from hub.authoring.doses_meant import (
     taken_by_id,
     times_meant,
 )
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import Request
-from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.memory import Choose, Memory, Option, Outcome
+from hub.authoring.medicines.request import Request
 from hub.home.model import HOUR
 from hub.home.times import DAY_S
 from hub.messages.commands import Answer, Command
@@ -115,7 +115,7 @@ def may_be_as_prescribed(request: Request, rules: list[Rule]) -> bool:
 
 def _most_a_day(medicine: Medicine) -> int:
     """How many doses a medicine's label allows in a day."""
-    count = len(dose_slots.slots_of(medicine.doses))
+    count = len(times_of_day.slots_of(medicine.doses))
     if limits := medicine.as_needed:
         count += limits.most_a_day or int(DAY_S // (limits.gap or HOUR))
     return count

@@ -8,27 +8,30 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from hub.authoring import (
-    dose_commands,
-    dose_gate,
-    dose_reports,
-    dose_skips,
-    dose_undoing,
-    gate,
-    manage,
-    medicine_answers,
-    medicine_changes,
-    medicine_questions,
+from hub.authoring import gate
+from hub.authoring.current import has_ended
+from hub.authoring.directions.drug_names import drugs_of_kind, ingredients_in
+from hub.authoring.medicines import (
+    answering,
+    changing,
+    core_commands,
+    left_out,
     part_doses,
+    reminder_gate,
+    skipping,
+    taking,
+    taking_back,
 )
-from hub.authoring.drug_names import drugs_of_kind, ingredients_in
-from hub.authoring.medicine_edits import CannotEdit
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import Request, is_such, medicine_named_in, read, short_name
-from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.file_edits import CannotEdit
+from hub.authoring.medicines.memory import Choose, Memory, Option, Outcome
+from hub.authoring.medicines.names import medicine_named_in, short_name
+from hub.authoring.medicines.reader import read
+from hub.authoring.medicines.request import Request
+from hub.authoring.medicines.strengths import weight_in_mg
+from hub.authoring.medicines.tokens import is_such
 from hub.authoring.rule_changes import Conflict
 from hub.authoring.search import matching_rules
-from hub.authoring.strengths import weight_in_mg
 from hub.authoring.turn import Turn
 from hub.authoring.undoing import undo_changes
 from hub.core.permissions import Act, Forbidden
@@ -54,7 +57,7 @@ _REPLIES = ("yes", "no", "undo", "all", "choice", *_PLACES)
 def hear(text: str, turn: Turn, state: dict[str, Any]) -> tuple[Answer, dict[str, Any]] | None:
     """The answer and the state for the next turn, or None if the words are for another reader."""
     memory = _memory_in(state)
-    sentence = medicine_questions.made_whole(text, memory, turn)
+    sentence = left_out.made_whole(text, memory, turn)
     request = _read(sentence or text, turn)
     if request is None:
         return None
@@ -96,7 +99,7 @@ def _carry_out_reply(sentence: str, request: Request, memory: Memory, turn: Turn
 
 def answers_the_question(text: str, turn: Turn, state: dict[str, Any]) -> bool:
     """Whether words are a yes or a no to what this talk has asked, or one of its options."""
-    if medicine_questions.made_whole(text, _memory_in(state), turn):
+    if left_out.made_whole(text, _memory_in(state), turn):
         return True
     request = _read(text, turn) if state else None
     kinds = _REPLIES if state.get("options") else ("yes", "no", "undo")
@@ -107,7 +110,7 @@ def word_on_the_pillbox(state: dict[str, Any], turn: Turn) -> str:
     """What a carer must know before a yes to the skip that has just been offered, if anything."""
     if turn.is_resident:
         return ""
-    return dose_skips.word_on_the_pillbox(_memory_in(state).if_yes, Facts(turn))
+    return skipping.word_on_the_pillbox(_memory_in(state).if_yes, Facts(turn))
 
 
 def is_skipped_already(order: str, turn: Turn) -> bool:
@@ -149,14 +152,14 @@ def instead_of_a_reminder(text: str, turn: Turn) -> Answer | None:
 def about_some_medicine(text: str, turn: Turn) -> Answer | None:
     """What can be said to an unread remark such as "my pills look odd", which names none."""
     medicines = _medicines(turn)
-    if not (medicines and dose_gate.is_a_remark_on_medicine(text)):
+    if not (medicines and reminder_gate.is_a_remark_on_medicine(text)):
         return None
     return Answer("refused", Facts(turn).not_understood(short_name(medicines[0])))
 
 
 def asks_about_a_device(text: str) -> bool:
     """Whether a question is such as "what battery does the pillbox need?", and of no medicine."""
-    return is_such("device", text) and not dose_gate.names_a_medicine(text)
+    return is_such("device", text) and not reminder_gate.names_a_medicine(text)
 
 
 def reports_taking(text: str, turn: Turn) -> bool:
@@ -182,7 +185,7 @@ def _reply(request: Request, memory: Memory, turn: Turn) -> Outcome | None:
             answer = Answer("saved", facts.words("saved"), revision.rule)
             return answer, Memory(about=memory.about, revision=revision)
         case "yes" if memory.if_yes:
-            answer = dose_commands.give(memory.if_yes, facts)
+            answer = core_commands.give(memory.if_yes, facts)
             undo = memory.undo if answer.status == "done" else ()
             return answer, Memory(about=memory.about, undo=undo)
         case "no" | "undo" if is_waiting and not memory.no_undoes:
@@ -199,7 +202,7 @@ def _reply(request: Request, memory: Memory, turn: Turn) -> Outcome | None:
                 return _ask_which(chosen, False, memory, facts)
             return _carry_out(memory.said, chosen, memory, turn)
         case _ if memory.said:  # The question was for a time or an amount.
-            return medicine_questions.ask(memory.said, memory.about, facts)
+            return left_out.ask(memory.said, memory.about, facts)
     return None
 
 
@@ -212,10 +215,10 @@ def _undo(memory: Memory, facts: Facts) -> Outcome | None:
     if memory.revision:
         return undo_changes([memory.revision], turn), Memory(undo=())
     if memory.undo is None:
-        return dose_undoing.undo_last_done(facts)
+        return taking_back.undo_last_done(facts)
     if not memory.undo:
         return Answer("done", facts.words("nothing_to_undo")), Memory(undo=())
-    return dose_commands.give(memory.undo, facts), Memory(about=memory.about, undo=())
+    return core_commands.give(memory.undo, facts), Memory(about=memory.about, undo=())
 
 
 def _picked(request: Request, memory: Memory) -> list[Option]:
@@ -261,10 +264,10 @@ def _carry_out(text: str, chosen: list[Option], memory: Memory, turn: Turn) -> O
     if request is None or not _medicines(turn):
         return None
     if request.kind == "snooze":
-        return dose_skips.snooze(request, facts)
+        return skipping.snooze(request, facts)
     if not chosen and (whole := part_doses.continued(request, memory.part, facts)):
         request, dose = whole
-        return dose_reports.took(request, [turn.rules[dose.rule]], [dose], facts)
+        return taking.took(request, [turn.rules[dose.rule]], [dose], facts)
     if any(option.rule not in turn.rules for option in chosen):
         return Answer("refused", turn.wording("reply.gone")), Memory(undo=())
     rules = _rules_to_act_on(request, chosen, memory, facts)
@@ -274,14 +277,14 @@ def _carry_out(text: str, chosen: list[Option], memory: Memory, turn: Turn) -> O
         if request.kind in _QUESTIONS:
             return _answer(request, rules, facts)
         if request.kind == "unclear_report":
-            raise dose_reports.TimeUnknown
+            raise taking.TimeUnknown
         if request.kind == "amount_unsaid":
             return _ask_for_the_amount(
                 request.without_reason or text, request, rules, chosen, facts
             )
         return _act(request, rules, chosen, memory, facts)
-    except dose_reports.TimeUnknown:
-        return medicine_questions.ask(text, tuple(rule.name for rule in rules), facts)
+    except taking.TimeUnknown:
+        return left_out.ask(text, tuple(rule.name for rule in rules), facts)
     except Choose as choice:
         asking = Memory(about=memory.about, said=text)
         return _ask_which(choice.options, choice.may_be_all, asking, facts)
@@ -298,7 +301,7 @@ def _rules_to_act_on(
         rules = _rules_meant(request, memory, facts)
     rules = [rule for rule in rules if rule.name not in request.without]
     if request.kind == "restart":  # One that is merely paused is resumed like any rule.
-        return [rule for rule in rules if request.noun == "MED" and manage.has_ended(rule, turn)]
+        return [rule for rule in rules if request.noun == "MED" and has_ended(rule, turn)]
     return rules
 
 
@@ -308,7 +311,7 @@ def _ask_for_the_amount(
     facts.turn.require(Act.MANAGE_PROTECTED_RULE)
     if len(rules) > 1 or not (chosen or request.noun == "MED"):
         raise Choose(facts.options_for(rules), may_be_all=False)
-    return medicine_questions.ask(text, (rules[0].name,), facts)
+    return left_out.ask(text, (rules[0].name,), facts)
 
 
 def _rules_meant(request: Request, memory: Memory, facts: Facts) -> list[Rule]:
@@ -387,7 +390,7 @@ def _fitting(
 
 def _was_over(rule: Rule, request: Request, facts: Facts) -> bool:
     """Whether a medicine had ended before the day that is spoken of. With no day, yesterday."""
-    if not manage.has_ended(rule, facts.turn) or facts.open_nudge(rule.name):
+    if not has_ended(rule, facts.turn) or facts.open_nudge(rule.name):
         return False
     day = request.which.day or facts.turn.local.date() - timedelta(1)
     return all(dose.due.date() < day for dose in facts.doses([rule]))
@@ -421,19 +424,19 @@ def _answer(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
         rules = [rule for rule in rules if rule.medicine and rule.medicine.as_needed] or rules
     match request.kind:
         case "did":
-            told = medicine_answers.what_was_taken(rules, request.which, facts, of_all=is_vague)
+            told = answering.what_was_taken(rules, request.which, facts, of_all=is_vague)
         case "due":
-            told = medicine_answers.what_is_due(rules, request.which, facts)
+            told = answering.what_is_due(rules, request.which, facts)
         case "last":
-            told = medicine_answers.last_taken(rules, facts)
+            told = answering.last_taken(rules, facts)
         case "next":
-            told = medicine_answers.next_dose(rules, facts)
+            told = answering.next_dose(rules, facts)
         case "finish":
-            told = medicine_answers.when_it_ends(rules, facts)
+            told = answering.when_it_ends(rules, facts)
         case "left":
-            told = medicine_answers.what_is_left(rules, facts)
+            told = answering.what_is_left(rules, facts)
         case _:
-            told = medicine_answers.may_be_taken(rules, facts)
+            told = answering.may_be_taken(rules, facts)
     if request.noun == "CLASS":
         told = facts.turn.joined(facts.words("cannot_tell_which", word=request.word), told)
     names = tuple(rule.name for rule in rules)
@@ -457,7 +460,7 @@ def _act(
     if not chosen and (is_doubtful or (is_change and not is_one_move and len(rules) > 1)):
         raise Choose(facts.options_for(rules), may_be_all=False)
     if is_change and not is_one_move:
-        return medicine_changes.offer(request, rules[0], chosen, facts)
+        return changing.offer(request, rules[0], chosen, facts)
     return _correct(request, rules, chosen, memory, facts)
 
 
@@ -466,27 +469,27 @@ def _run_out(request: Request, rules: list[Rule], chosen: list[Option], facts: F
     if len(rules) > 1:
         raise Choose(facts.options_for(rules), may_be_all=False)
     if facts.turn.is_resident:
-        return dose_skips.run_out(request, rules, facts)
-    return medicine_changes.offer(Request("stock", amount="0"), rules[0], chosen, facts)
+        return skipping.run_out(request, rules, facts)
+    return changing.offer(Request("stock", amount="0"), rules[0], chosen, facts)
 
 
 def _correct(
     request: Request, rules: list[Rule], chosen: list[Option], memory: Memory, facts: Facts
 ) -> Outcome | None:
     if request.kind == "move":
-        return dose_skips.move(request, rules, chosen, facts)
+        return skipping.move(request, rules, chosen, facts)
     if request.kind == "withhold":
-        return dose_skips.withhold(request, rules, facts)
+        return skipping.withhold(request, rules, facts)
     if request.kind in ("skip", "decline"):
-        return dose_skips.skip(request, rules, chosen, facts)
+        return skipping.skip(request, rules, chosen, facts)
     if request.kind == "not_taken":
-        return dose_undoing.not_taken(request, rules, chosen, facts)
+        return taking_back.not_taken(request, rules, chosen, facts)
     if not (request.noun or request.which or request.without) and memory.about == (rules[0].name,):
         request = replace(request, noun="MED")
-    answer, after = dose_reports.took(request, rules, chosen, facts)
+    answer, after = taking.took(request, rules, chosen, facts)
     was_recorded = memory.undo and all(x.outcome == "not_taken" for x in memory.undo)
     if after.undo is None and was_recorded and not memory.if_yes:  # The same news a second time.
         after = replace(after, undo=memory.undo)
     if request.without:
-        return dose_undoing.with_those_not_taken((answer, after), request, facts)
+        return taking_back.with_those_not_taken((answer, after), request, facts)
     return answer, after

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from hub.authoring import extra_doses
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_state import Memory, Outcome
+from hub.authoring.medicines import extra_doses
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.memory import Memory, Outcome
 from hub.messages.commands import Answer, Command, Reply
 from hub.messages.doses import DoseEntry
 from hub.messages.phrase import Phrase, phrase
@@ -52,7 +52,7 @@ def fits_no_dose(reply: Reply) -> bool:
 def _record_as_extra(report: Command, facts: Facts) -> Reply:
     """Record a dose that fits none of the timetable, unless this is the same news again."""
     taken = report.at.timestamp() if report.at else facts.turn.now
-    for entry in facts.record(taken - OPEN_S, taken + OPEN_S):
+    for entry in facts.turn.dose_record(taken - OPEN_S, taken + OPEN_S):
         if entry.rule == report.rule and entry.outcome == "taken" and entry.at:
             at = entry.at.isoformat()
             return Reply(True, phrase("dose.taken_already", dose=entry.medicine, at=at))

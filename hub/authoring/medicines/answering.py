@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from hub.authoring.away_talk import whether_away
-from hub.authoring.medicine_facts import LOOK_BACK_S, MOST_COMING, Facts, KnownDose
-from hub.authoring.medicine_requests import NIGHT_ENDS, When, short_name
+from hub.authoring.medicines.facts import LOOK_BACK_S, MOST_COMING, Facts, KnownDose
+from hub.authoring.medicines.names import short_name
+from hub.authoring.medicines.request import NIGHT_ENDS, When
+from hub.authoring.medicines.strengths import weight_in_mg
 from hub.authoring.reading.words import tidy
 from hub.authoring.reminder_history import ReminderHistory, is_a_dose
 from hub.authoring.spans_of_time import Span, when_said
-from hub.authoring.strengths import weight_in_mg
 from hub.authoring.turn import Turn
 from hub.home.model import HOUR
 from hub.home.times import DAY_S, instant, local_time
@@ -47,7 +48,7 @@ def what_was_taken(
         until += NIGHT_ENDS
     entries = [
         entry
-        for entry in facts.record(since, until)
+        for entry in facts.turn.dose_record(since, until)
         if of_all or any(_is_of(entry, rule, turn) for rule in rules)
         if which.has(entry.due_at.astimezone(zone))
     ]
@@ -155,7 +156,7 @@ def next_dose(rules: list[Rule], facts: Facts) -> str:
     if len(rules) == 1 and rules[0].medicine and not rules[0].medicine.doses:
         return may_be_taken(rules, facts)
     names = {rule.name for rule in rules}
-    record = facts.record(turn.now - DAY_S, turn.now)
+    record = facts.turn.dose_record(turn.now - DAY_S, turn.now)
     told = _sentences_for([x for x in record if x.outcome == "open" and x.rule in names], facts)
     coming = facts.coming(rules, turn.now + NEXT_WITHIN_S, most=len(rules))
     if not coming:

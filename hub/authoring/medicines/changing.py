@@ -3,12 +3,14 @@
 from dataclasses import replace
 from datetime import date, timedelta
 
-from hub.authoring import dose_jumps, dose_slots, gate, lost_holds, medicine_edits, strengths
-from hub.authoring.dose_slots import Slot
-from hub.authoring.medicine_edits import CannotEdit
-from hub.authoring.medicine_facts import Facts
-from hub.authoring.medicine_requests import Request, is_such
-from hub.authoring.medicine_state import Choose, Memory, Option, Outcome
+from hub.authoring import gate
+from hub.authoring.medicines import file_edits, jumps, lost_holds, strengths, times_of_day
+from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.file_edits import CannotEdit
+from hub.authoring.medicines.memory import Choose, Memory, Option, Outcome
+from hub.authoring.medicines.request import Request
+from hub.authoring.medicines.times_of_day import Slot
+from hub.authoring.medicines.tokens import is_such
 from hub.authoring.state import Offer
 from hub.home.times import DAY_S, instant, second_of_day
 from hub.messages.commands import Answer
@@ -99,22 +101,22 @@ def _edited(request: Request, text: str, rule: Rule, chosen: list[Option], facts
     if request.kind == "stock":
         if is_such("is_weight", request.amount) or request.which:
             raise CannotEdit("stock_is_a_count")
-        return medicine_edits.set_stock(text, home, units_in(request.amount, ""), turn.local)
+        return file_edits.set_stock(text, home, units_in(request.amount, ""), turn.local)
     if request.kind == "extend":
         if request.which:
             raise CannotEdit("unclear_end")
-        return medicine_edits.extend(text, home, request.days, today=today)
+        return file_edits.extend(text, home, request.days, today=today)
     if request.kind == "restart":
         return _restarted(request, text, rule, facts)
     if request.kind == "stop":
         return _stopped(request, text, rule, chosen, facts)
     if request.kind == "move":
         (slot,) = _slots_meant(request, rule, chosen, facts)
-        usual = dose_slots.second_of(slot, home) or 0
+        usual = times_of_day.second_of(slot, home) or 0
         if not request.to.seconds:
             raise CannotEdit("unfit")
         time = s.TimeOfDay(min(request.to.seconds, key=lambda second: abs(second - usual)))
-        return medicine_edits.change_time(text, home, slot, time, today=today, start=request.start)
+        return file_edits.change_time(text, home, slot, time, today=today, start=request.start)
     if not any(digit in request.amount for digit in "123456789") and "0" in request.amount:
         raise CannotEdit("no_amount")
     if request.kind == "one_day":
@@ -124,7 +126,7 @@ def _edited(request: Request, text: str, rule: Rule, chosen: list[Option], facts
     slots = _slots_meant(request, rule, chosen, facts)
     if request.days:
         return _changed_for_some_days(request, text, rule, slots, facts)
-    return medicine_edits.change_amount(
+    return file_edits.change_amount(
         text, home, request.amount, today=today, slots=slots, start=request.start
     )
 
@@ -135,22 +137,18 @@ def _changed_for_some_days(
     """Another amount for whole days, and then the usual one. Only where no other step is ahead."""
     home, now = facts.turn.home, facts.turn.local
     today = now.date()
-    has_passed = any((dose_slots.second_of(x, home) or 0) <= second_of_day(now) for x in slots)
+    has_passed = any((times_of_day.second_of(x, home) or 0) <= second_of_day(now) for x in slots)
     start = request.start or today + timedelta(1 if has_passed else 0)
     doses = _doses_in_question(request, rule, today)
-    doses = [dose for dose in doses if dose_slots.narrowed(dose.when, slots)]
+    doses = [dose for dose in doses if times_of_day.narrowed(dose.when, slots)]
     has_steps = any(x.times or x.date or x.end_date or not x.is_within_dates(start) for x in doses)
-    if (
-        has_steps
-        or len({dose.amount for dose in doses}) != 1
-        or request.days > medicine_edits.MAX_DAYS
-    ):
+    if has_steps or len({dose.amount for dose in doses}) != 1 or request.days > file_edits.MAX_DAYS:
         raise CannotEdit("for_some_days")
-    text = medicine_edits.change_amount(
+    text = file_edits.change_amount(
         text, home, request.amount, today=today, slots=slots, start=start
     )
     end = start + timedelta(request.days)
-    return medicine_edits.change_amount(
+    return file_edits.change_amount(
         text, home, doses[0].amount, today=today, slots=slots, start=end
     )
 
@@ -162,11 +160,11 @@ def _restarted(request: Request, text: str, rule: Rule, facts: Facts) -> str:
     if request.which:
         raise CannotEdit("restart_afresh")
     start = request.start or now.date()
-    seconds = [dose_slots.second_of(x, home) for x in dose_slots.slots_of(rule.medicine.doses)]
+    seconds = [times_of_day.second_of(x, home) for x in times_of_day.slots_of(rule.medicine.doses)]
     has_passed = any((second or 0) <= second_of_day(now) for second in seconds)
     if request.days and start == now.date() and has_passed:
         start += timedelta(1)
-    return medicine_edits.restart(
+    return file_edits.restart(
         text, home, start=start, days=request.days or None, is_for_good=request.is_for_good
     )
 
@@ -177,7 +175,7 @@ def _stopped(request: Request, text: str, rule: Rule, chosen: list[Option], fact
         raise CannotEdit("stop_or_skip")
     last_day = request.start - timedelta(1) if request.start else request.last
     slots = _slots_meant(request, rule, chosen, facts) if request.which else None
-    return medicine_edits.stop(text, home, today=today, last_day=last_day, slots=slots)
+    return file_edits.stop(text, home, today=today, last_day=last_day, slots=slots)
 
 
 def _with_one_day_changed(
@@ -192,7 +190,7 @@ def _with_one_day_changed(
     is_open = day == facts.turn.local.date() and facts.open_nudge(rule.name)
     if not (due or is_open):
         raise CannotEdit("no_dose_that_day")
-    return medicine_edits.change_one_day(
+    return file_edits.change_one_day(
         text, home, day, request.amount, slots=slots, is_within_course=True
     )
 
@@ -201,11 +199,11 @@ def _slots_meant(request: Request, rule: Rule, chosen: list[Option], facts: Fact
     """The times of day that a change is for. Of several, the person is asked which."""
     home = facts.turn.home
     doses = _doses_in_question(request, rule, facts.turn.local.date())
-    slots = dose_slots.slots_of(doses)
+    slots = times_of_day.slots_of(doses)
     if picked := [slot for slot in slots if str(slot) in (option.slot for option in chosen)]:
         return picked
     if request.which.part or request.which.seconds:
-        seconds = {slot: dose_slots.second_of(slot, home) for slot in slots}
+        seconds = {slot: times_of_day.second_of(slot, home) for slot in slots}
         slots = [x for x in slots if request.which.has_time_of_day(seconds[x] or -DAY_S)]
     is_only_as_needed = rule.medicine and not rule.medicine.doses and request.kind == "amount"
     if not slots and (request.which or request.was or not is_only_as_needed):
@@ -216,7 +214,7 @@ def _slots_meant(request: Request, rule: Rule, chosen: list[Option], facts: Fact
                 rule.name,
                 facts.words("dose", name=facts.name(rule.name), when=_slot_words(slot, facts)),
                 slot=str(slot),
-                second=dose_slots.second_of(slot, home),
+                second=times_of_day.second_of(slot, home),
             )
             for slot in slots
         ]
@@ -236,7 +234,7 @@ def _doses_in_question(request: Request, rule: Rule, today: date) -> list[Dose]:
     was = request.was.replace(" ", "")
     with_it = [dose for dose in doses if dose.amount.lower().replace(" ", "") == was]
     others = [dose for dose in doses if dose not in with_it and not dose.date]
-    if set(dose_slots.slots_of(with_it)) & set(dose_slots.slots_of(others)):
+    if set(times_of_day.slots_of(with_it)) & set(times_of_day.slots_of(others)):
         raise CannotEdit("counted_steps")  # The others at that time of day would change too.
     return with_it
 
@@ -260,7 +258,7 @@ def _read_back(request: Request, new: Rule, facts: Facts) -> str:
     old = turn.rules[new.name]
     amount = request.amount if request.kind in _OF_AMOUNT else ""
     of_strength = strengths.caution(amount, _in_force(request, old, today), turn)
-    cautions = lost_holds.caution(old, new, turn), dose_jumps.caution(old, new, turn), of_strength
+    cautions = lost_holds.caution(old, new, turn), jumps.caution(old, new, turn), of_strength
     question = turn.joined(*cautions, turn.words("save"))
     if new.when is None:
         return turn.joined(*steps, question)
