@@ -36,6 +36,10 @@ def own_mib(pid: int) -> float:
     return _field(pid, "status", "RssAnon:") / 1024
 
 
+def folder_mib(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 2**20
+
+
 def _field(pid: int, file: str, name: str) -> int:
     words = Path(f"/proc/{pid}/{file}").read_text().split()
     return int(words[words.index(name) + 1]) if name in words else 0
