@@ -10,6 +10,7 @@ for name in (
     "bthome",
     "replay_speed",
     "medicines",
+    "waits",
     "speech_start",
     "hook_cost",
 ):
