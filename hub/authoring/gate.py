@@ -114,7 +114,8 @@ def preview(rule: Rule, turn: Turn) -> str:
     for line in lines:
         if isinstance(line, Notice) and line.kind == "rule_broken":
             raise Mistake(turn.wording.say(line.text))
-    count = len({line.id for line in lines if isinstance(line, Delivery)})
+    # The history also replays messages and calls for help, which are deliveries too.
+    count = len({x.id for x in lines if isinstance(x, Delivery) and x.rule == rule.name})
     if not (first and recorded):
         return ""
     return turn.words("so_far" if first > now - WEEK_S else "last_week", count=count)

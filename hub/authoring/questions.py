@@ -274,7 +274,8 @@ def _seen(sensed: Sensed, span: Span, last: bool, is_marked_done: bool, turn: Tu
 def _was_blind(moment: s.Node, span: Span, first: float, turn: Turn) -> bool:
     """Whether a moment could have been missed in a span. The history begins at `first`."""
     watched = facts_read(moment, turn.home)
-    rows = list(recall.timeline(turn.folder, turn.home, max(span.since, first), span.until))
+    others = turn.home.channels.keys() - watched
+    rows = list(recall.timeline(turn.folder, turn.home, max(span.since, first), span.until, others))
     unheard = set(watched) & set(turn.home.channels) - {row.name for row in rows}
     gaps = (
         (row.name in watched and row.value is None) or (row.name, row.value) == (HUB, "stop")

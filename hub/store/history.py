@@ -363,10 +363,21 @@ class Past:
         return events
 
     def rows(
-        self, since: float, until: float, after_seq: int = -1, name: str | None = None
+        self,
+        since: float,
+        until: float,
+        after_seq: int = -1,
+        name: str | None = None,
+        without: Collection[str] = (),
     ) -> Iterator[HistoryRow]:
-        """Readings, activities that came by the bus, commands, and the hub's stops and starts."""
-        wanted = "(at, seq) > (?1, ?2) AND at <= ?3 AND kind = ?4 AND (?5 IS NULL OR name = ?5)"
+        """Readings, activities that came by the bus, commands, and the hub's stops and starts.
+
+        They are those of one `name`, or all but those that are named in `without`.
+        """
+        wanted = (
+            "(at, seq) > (?1, ?2) AND at <= ?3 AND (?5 IS NULL OR name = ?5) "
+            "AND name NOT IN (SELECT value FROM json_each(?6)) AND kind = ?4"
+        )
         found = self._ask(
             f"SELECT * FROM log WHERE {wanted} UNION SELECT * FROM spool WHERE {wanted} "
             "ORDER BY at, seq",
@@ -375,6 +386,7 @@ class Past:
             until,
             ROW,
             name,
+            json.dumps(list(without)),
         )
         return map(itemgetter(0, 3, 4), found)
 

@@ -1,7 +1,7 @@
 """The history as a timeline, and replayed."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from math import inf
@@ -24,7 +24,9 @@ from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
 from hub.store.history import Checkpoint, History, Past
 from hub.store.rulebook import open_book
-from hub.triggers.book import Book
+from hub.store.unheard import sensors_of
+from hub.triggers.book import Book, Rule
+from hub.triggers.compile import facts_read
 
 ALIVE_WITHIN_S = 150  # A running evaluator marks the blackboard more often than this.
 
@@ -37,16 +39,22 @@ def covered_from(folder: Folder, start: float) -> float:
     return max(start, first)
 
 
-def timeline(folder: Folder, home: Home, since: float, until: float) -> Iterator[Row]:
-    """The history as rows, beginning with how each sensor stood at `since`."""
+def timeline(
+    folder: Folder, home: Home, since: float, until: float, without: Collection[str] = ()
+) -> Iterator[Row]:
+    """The history as rows, beginning with how each sensor stood at `since`.
+
+    The channels in `without` are not read.
+    """
     past = Past(folder)
     made = past.checkpoint(since) or Checkpoint(since, -1, {}, {})
     standing = {
         name: Row(since, name, value)
-        for name, channel in home.channels.items()
+        for name in home.channels
+        if name not in without
         if (value := made.docs.get(f"fact:{name}", {}).get("value")) is not None
     }
-    rows = parsed(past.rows(made.at, until, made.seq), home)
+    rows = parsed(past.rows(made.at, until, made.seq, without=without), home)
     stopped = False
     first = None
     for row in rows:
@@ -111,10 +119,40 @@ def _calendars_in(docs: Docs) -> list[CalendarNews]:
 
 
 def replay_history(folder: Folder, book: Book, since: float, until: float) -> Iterator[Shown]:
-    """What the rules in `book` would have said, had they run over this part of the history."""
+    """What the rules in `book` would have said, had they run over this part of the history.
+
+    Rules that go by a few sensors are shown only those, since most of a history is other readings.
+    """
     since = max(since, Past(folder).first_at() or until)
     calendars = calendars_then(folder, since, until) if book.home.calendars else ()
-    return replay(book, timeline(folder, book.home, since, until), since, until, calendars)
+    if unneeded := _channels_not_needed(book):
+        # No rule reads an activity, and one that was worked out from a few sensors would be wrong.
+        book = replace(book, home=replace(book.home, activities="bus"))
+    return replay(
+        book, timeline(folder, book.home, since, until, unneeded), since, until, calendars
+    )
+
+
+def _channels_not_needed(book: Book) -> set[str]:
+    """The sensors' channels that cannot change when these rules speak."""
+    home, rules = book.home, book.rules.values()
+    if any(_may_need_any_sensor(rule, home) for rule in rules):
+        return set()
+    needed = {name for rule in rules for name in sensors_of(rule, home)}
+    return {
+        name
+        for name, channel in home.channels.items()
+        if channel.sensor and channel.sensor.name not in needed
+        if not channel.sensor.means  # A Done button answers any rule.
+    }
+
+
+def _may_need_any_sensor(rule: Rule, home: Home) -> bool:
+    """Whether a rule is Python, or goes by what all the sensors show together, such as sleep."""
+    if rule.trigger or rule.on_arrival or (home.pets and rule.danger):
+        return True
+    facts = {fact for _, tree in rule.sentences() for fact in facts_read(tree, home)}
+    return not facts <= {*home.channels, *home.sensors, *home.away_flags}
 
 
 def record(folder: Folder, book: Book, rows: Iterable[Row], start: float, until: float) -> None:
