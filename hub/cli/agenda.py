@@ -4,8 +4,8 @@ import sys
 import time
 from argparse import ArgumentParser, Namespace
 
+from hub.cli.playing import MAX_SPAN_S, book_to_play, calendars_for
 from hub.cli.printing import plain, print_json
-from hub.cli.replay import MAX_SPAN_S, book_to_play, calendars_for
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.times import DAY_S, read_coming

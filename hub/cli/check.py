@@ -10,9 +10,9 @@ from datetime import date
 from math import inf
 from pathlib import Path
 
+from hub.cli.playing import calendars_for
 from hub.cli.printing import counted, first_few, plain, print_json
-from hub.cli.replay import calendars_for
-from hub.core.activities import abilities, undetectable
+from hub.core.activities.coverage import abilities, undetectable
 from hub.core.rule_tests import read_test, run_test
 from hub.core.watch.advice import what_the_watch_lacks
 from hub.home import keys
@@ -25,7 +25,6 @@ from hub.home.secret_keys import left_out
 from hub.home.settings import read_home
 from hub.home.times import instant
 from hub.language.wording import Wording
-from hub.reports.agenda import reads_calendar
 from hub.setup.untested import still_untested
 from hub.sources.calendars import calendar_problems
 from hub.store.last_good import load_home
@@ -287,6 +286,8 @@ def test_command(args: Namespace, folder: Folder) -> int:
 
 def _test_results(rule: Rule, folder: Folder, home: Home) -> Iterator[dict[str, str]]:
     """Run each of a rule's tests. The `fault` of one that passes is empty."""
+    from hub.reports.agenda import reads_calendar  # It brings in much of the core.
+
     for number, test in enumerate(rule.test, 1):
         try:
             trial = read_test(test, home)

@@ -10,8 +10,8 @@ from datetime import timedelta
 from pathlib import Path
 
 from hub.cli.answer import show_reply
+from hub.cli.playing import add_span_arguments, book_to_play, calendars_for, read_span
 from hub.cli.printing import plain, print_json, print_table
-from hub.cli.replay import add_span_arguments, book_to_play, calendars_for, read_span
 from hub.cli.report import whole_days_of
 from hub.home.folder import Folder
 from hub.home.model import Home

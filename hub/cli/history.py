@@ -5,8 +5,8 @@ import sys
 import time
 from argparse import Namespace
 
+from hub.cli.playing import add_span_arguments, read_span
 from hub.cli.printing import plain, print_json
-from hub.cli.replay import add_span_arguments, read_span
 from hub.home.folder import Folder
 from hub.home.orders import Order
 from hub.home.times import iso

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from typing import Any
 
+from hub.cli.playing import calendars_for
 from hub.cli.printing import print_json
-from hub.cli.replay import calendars_for
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake

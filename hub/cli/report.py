@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from math import ceil
 from pathlib import Path
 
+from hub.cli.playing import book_to_play, calendars_for
 from hub.cli.printing import plain, print_json, print_table
-from hub.cli.replay import book_to_play, calendars_for
 from hub.home.folder import Folder
 from hub.home.model import Home
 from hub.home.problems import Mistake

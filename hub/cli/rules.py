@@ -15,8 +15,6 @@ from hub.messages.doses import MedicineView
 from hub.messages.view import RuleView
 from hub.services.link import HubLink
 from hub.store.last_good import load_home
-from hub.triggers.book import in_language
-from hub.triggers.declared import declared_rule
 
 
 def list_command(args: Namespace, folder: Folder) -> int:
@@ -45,6 +43,9 @@ def show_arguments(parser: ArgumentParser) -> None:
 
 
 def show_command(args: Namespace, folder: Folder) -> int:
+    from hub.triggers.book import in_language  # `list` does without the rule loader.
+    from hub.triggers.declared import declared_rule
+
     home, view = load_home(folder), HubLink(folder).status().view
     if declared := declared_rule(args.rule, home):
         path, name = folder.settings, declared.name

@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import NamedTuple
 
-from hub.core.replay import Player
 from hub.home.model import Home
 from hub.home.problems import Mistake, quoted
 from hub.home.timeline import ACTIVITY, Row, TimeReader, read_cells
@@ -98,6 +97,8 @@ def run_test(
 
     Returns its failure, or None.
     """
+    from hub.core.replay import Player  # It brings in the whole core, which `check` does without.
+
     rows, expected, start, until = read_test(test, home)
     home = replace(home, quiet_hours=test.quiet_hours)
     if any(row.name.startswith(ACTIVITY) for row in rows):

@@ -36,25 +36,31 @@ _IN_CURLY_QUOTES = re.compile(r"[“„‘]([^“”„]*)[”“’]")
 
 def decode(data: bytes, language: str | None = None) -> str:
     """Turn a file's bytes into text whose lines end in \\n. `language` is the home's, if known."""
-    if data.isascii():  # Most files are, and are spared the loading of the library.
-        text = data.decode("ascii")
-    else:
-        from charset_normalizer import from_bytes
-
-        # A rule is too short to judge by how odd it looks, so the library gets no sample to speak
-        # of and no threshold. It then asks only in which encodings the bytes are valid.
-        found = from_bytes(
-            data,
-            cp_isolation=_encodings_for(data, language),
-            steps=1,
-            chunk_size=1,
-            threshold=math.inf,
-            preemptive_behaviour=False,
-        ).best()
-        if found is None:
-            raise Mistake("this is not text that can be read. Save it as UTF-8.")
-        text = unicodedata.normalize("NFC", str(found))  # A Mac may save ü as u and two dots.
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = _in_another_encoding(data, language)
+    text = unicodedata.normalize("NFC", text)  # A Mac may save ü as u and two dots.
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _in_another_encoding(data: bytes, language: str | None) -> str:
+    """The text of a file that is not UTF-8. Few are, so the library is loaded only now."""
+    from charset_normalizer import from_bytes
+
+    # A rule is too short to judge by how odd it looks, so the library gets no sample to speak
+    # of and no threshold. It then asks only in which encodings the bytes are valid.
+    found = from_bytes(
+        data,
+        cp_isolation=_encodings_for(data, language),
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if found is None:
+        raise Mistake("this is not text that can be read. Save it as UTF-8.")
+    return str(found)
 
 
 def _encodings_for(data: bytes, language: str | None) -> list[str]:

@@ -1,6 +1,8 @@
 """Loads the catalogues of hub/language, which hold the sentence for each phrase's key."""
 
+import re
 import tomllib
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from string import Formatter
@@ -10,16 +12,47 @@ from hub.messages.phrase import Phrase
 
 FOLDER = Path(__file__).parents[1] / "language"
 COMPLETE_LANGUAGES = ("en", "ja")  # Any other falls back on English for what it lacks.
+# A heading such as [page] or [page.refusals], and its lines up to the next heading.
+_SECTION = re.compile(r"^\[(?P<table>\w+).*(?:\n(?!\[\w).*)*\n?", re.MULTILINE)
+
+
+class Catalogue(Mapping[str, Any]):
+    """A language's tables, such as [notice]. Each is parsed when it is first wanted.
+
+    A command or a service uses only a few of them, and all together are slow to parse.
+    """
+
+    def __init__(self, text: str, english: Mapping[str, Any]) -> None:
+        """`english` stands in for whatever `text` lacks."""
+        self._english = english
+        self._sources: dict[str, str] = {}
+        self._tables: dict[str, Any] = {}
+        for section in _SECTION.finditer(text):
+            self._sources[section["table"]] = self._sources.get(section["table"], "") + section[0]
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._sources:
+            return self._english[name]
+        if name not in self._tables:
+            own = tomllib.loads(self._sources[name])[name]
+            self._tables[name] = _merged(self._english.get(name, {}), own)
+        return self._tables[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys([*self._english, *self._sources]))
+
+    def __len__(self) -> int:
+        return len({*self._english, *self._sources})
 
 
 @cache
-def catalogue(language: str) -> dict[str, Any]:
+def catalogue(language: str) -> Catalogue:
     """All the tables of a language's catalogue. en.toml explains their entries."""
-    own = tomllib.loads((FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
-    return own if language in COMPLETE_LANGUAGES else _merged(catalogue("en"), own)
+    text = (FOLDER / f"{language}.toml").read_text(encoding="utf-8")
+    return Catalogue(text, english={} if language in COMPLETE_LANGUAGES else catalogue("en"))
 
 
-def entry_at(tables: dict[str, Any], key: str) -> Any:
+def entry_at(tables: Mapping[str, Any], key: str) -> Any:
     """Look up a dotted key, such as "notice.missed". Raises KeyError or TypeError if absent."""
     entry: Any = tables
     for name in key.split("."):

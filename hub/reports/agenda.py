@@ -10,7 +10,6 @@ from typing import Literal
 
 from hub.core import forecast
 from hub.core.effects import Effects
-from hub.core.engine import Engine
 from hub.core.forecast import Saying
 from hub.core.inputs import CarryOn
 from hub.core.nudges.lookahead import comes_by_the_clock
@@ -59,6 +58,8 @@ class Agenda:
     def __init__(
         self, book: Book, docs: Docs, now: float, calendars: Iterable[CalendarNews] = ()
     ) -> None:
+        from hub.core.engine import Engine  # Slow to load, and `next_firing` does without it.
+
         self._home = book.home
         self._calendars = list(calendars)
         docs = docs | {f"calendar:{news.name}": to_json(news) for news in self._calendars}

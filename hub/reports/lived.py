@@ -8,7 +8,6 @@ from operator import itemgetter
 
 from hub.core.effects import Effects
 from hub.core.evidence import Source, sources_in
-from hub.core.replay import Player
 from hub.core.signs import DOC as SIGNS_DOC
 from hub.core.signs import LONGEST_HOLD_S
 from hub.core.state import Docs
@@ -121,6 +120,8 @@ def from_timeline(
     book: Book, rows: Iterable[Row], first: float, now: float, calendars: Iterable[CalendarNews]
 ) -> Lived:
     """What the hub would have made of a timeline, had it watched from `first` until `now`."""
+    from hub.core.replay import Player  # It brings in the whole core.
+
     home = book.home
     boxes = {rule.done_by.subject for rule in book.rules.values() if rule.done_by}
     switches: list[tuple[float, str]] = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hub.core.activities import abilities
+from hub.core.activities.coverage import abilities
 from hub.core.watch.advice import can_notice_stillness, unseen_rooms
 from hub.home.folder import Folder, write_whole
 from hub.home.model import Home

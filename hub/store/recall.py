@@ -1,4 +1,7 @@
-"""The history as a timeline, and replayed."""
+"""The history as a timeline, and replayed.
+
+The core is imported only where it is run: it is slow to load, and a report only reads.
+"""
 
 import time
 from collections.abc import Collection, Iterable, Iterator
@@ -7,9 +10,6 @@ from functools import lru_cache
 from math import inf
 
 from hub.core.effects import HistoryRow
-from hub.core.engine import Engine
-from hub.core.inputs import CarryOn
-from hub.core.replay import Player, Shown, replay
 from hub.core.state import Docs
 from hub.home.folder import Folder
 from hub.home.model import Home
@@ -19,6 +19,7 @@ from hub.home.times import DAY_S
 from hub.language import Wording
 from hub.messages.calendars import CalendarNews
 from hub.messages.codec import from_json
+from hub.messages.events import Event
 from hub.messages.view import View
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
@@ -86,6 +87,9 @@ def saved_state(folder: Folder) -> Docs:
 
 def saved_view(folder: Folder) -> View:
     """The view of a hub that is not running, worked out from its saved state."""
+    from hub.core.engine import Engine
+    from hub.core.inputs import CarryOn
+
     blackboard = Blackboard(Disk(folder.state))
     engine = Engine(open_book(folder), blackboard.docs())
     engine.step(engine.steady(time.time()), [CarryOn(look=False)])
@@ -118,11 +122,13 @@ def _calendars_in(docs: Docs) -> list[CalendarNews]:
     return [from_json(CalendarNews, docs[key]) for key in docs if key.startswith("calendar:")]
 
 
-def replay_history(folder: Folder, book: Book, since: float, until: float) -> Iterator[Shown]:
+def replay_history(folder: Folder, book: Book, since: float, until: float) -> Iterator[Event]:
     """What the rules in `book` would have said, had they run over this part of the history.
 
     Rules that go by a few sensors are shown only those, since most of a history is other readings.
     """
+    from hub.core.replay import replay
+
     since = max(since, Past(folder).first_at() or until)
     calendars = calendars_then(folder, since, until) if book.home.calendars else ()
     if unneeded := _channels_not_needed(book):
@@ -157,6 +163,8 @@ def _may_need_any_sensor(rule: Rule, home: Home) -> bool:
 
 def record(folder: Folder, book: Book, rows: Iterable[Row], start: float, until: float) -> None:
     """Write into the history what the hub would have made of a timeline, as for the demo's past."""
+    from hub.core.replay import Player
+
     history, player = History(folder), Player(book)
     history.say = Wording(book.home).say
     player.watch = lambda effects: history.add([*effects.rows, *effects.doses])

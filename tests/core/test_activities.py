@@ -1,6 +1,6 @@
 import pytest
 
-from hub.core.activities import abilities, undetectable
+from hub.core.activities.coverage import abilities, undetectable
 from hub.home.model import ACTIVITIES
 from hub.language.wording import Wording
 from tests.core.day import SENSORS, door, edges, flat, held, minutes, moves

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hub.core.activities import abilities, undetectable
+from hub.core.activities.coverage import abilities, undetectable
 from hub.language.wording import Wording
 from tests.core.day import SENSORS, bursts, door, edges, flat, minutes, moves
 

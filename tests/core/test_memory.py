@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hub.core.activities import Recogniser
+from hub.core.activities.recogniser import Recogniser
 from hub.core.appliance_profiles import PROFILES
 from hub.core.facts.appliances import follow
 from hub.core.migration import changes_for

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hub.core.activities import Recogniser
+from hub.core.activities.recogniser import Recogniser
 from hub.home.times import read_clock
 from tests.core.day import door, edges, flat, minutes, moves
 

@@ -1,6 +1,7 @@
 """Every language says everything, with the same blanks, and the code asks for nothing else."""
 
 import re
+import tomllib
 from datetime import date
 from pathlib import Path
 from string import Formatter
@@ -10,7 +11,7 @@ import pytest
 import hub
 from hub.home.model import LANGUAGES
 from hub.language import Wording, catalogue
-from hub.messages.catalogue import is_in_catalogue
+from hub.messages.catalogue import FOLDER, is_in_catalogue
 from hub.messages.phrase import phrase
 
 CHOICES = {"one", "other", "resident", "carer", "maker"}
@@ -42,6 +43,12 @@ def test_a_language_has_every_key_and_asks_for_no_value_that_english_lacks(langu
     other = {k: v for k, v in other.items() if k in english or not k.startswith("names.things.")}
     assert other.keys() == english.keys()
     assert {key for key in other if other[key] - english[key] - {"count"}} == set()
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_catalogue_that_is_parsed_table_by_table_is_the_whole_file(language):
+    whole = tomllib.loads((FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
+    assert dict(catalogue(language)) == whole
 
 
 def test_every_key_that_the_code_names_is_in_the_catalogue():

@@ -164,7 +164,7 @@ def test_a_third_language_needs_only_its_catalogue(walls, visit, monkeypatch):
         "more": {"one": "und eine weitere", "other": "und {count} weitere"},
     }
     names = {"compound": "{part}: {whole}", "things": {"hall": "Flur", "motion": "Bewegung"}}
-    whole = catalogue("en") | {"page": words, "names": catalogue("en")["names"] | names}
+    whole = dict(catalogue("en")) | {"page": words, "names": catalogue("en")["names"] | names}
     for module in ("wording", "names"):
         monkeypatch.setattr(f"hub.language.{module}.catalogue", lambda _: whole)
     wall = walls()

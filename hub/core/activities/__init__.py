@@ -4,8 +4,3 @@ A sighting is a reading that shows a person in a place, such as motion or an ope
 resident is taken to be where the last sighting was, since people also sit still. Each activity
 says what it will conclude if no further sighting comes, and when: its `Plan`.
 """
-
-from hub.core.activities.coverage import Abilities, abilities, caveat_on_sleep, undetectable
-from hub.core.activities.recogniser import Recogniser
-
-__all__ = ["Abilities", "Recogniser", "abilities", "caveat_on_sleep", "undetectable"]

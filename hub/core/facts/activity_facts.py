@@ -6,8 +6,8 @@ Activities come from the hub's own recogniser, or are reported by another tool o
 from datetime import datetime
 from math import inf
 
-from hub.core.activities import Recogniser
 from hub.core.activities.limits import Sleep
+from hub.core.activities.recogniser import Recogniser
 from hub.core.context import Context
 from hub.core.effects import Haste
 from hub.core.facts.house import House
