@@ -22,10 +22,14 @@ WIDEST = 100
 
 
 class Console:
-    """Every `key` names a sentence under [setup] in the catalogues. Ctrl-C ends any question."""
+    """Every `key` names a sentence under [setup] in the catalogues. Ctrl-C ends any question.
+
+    No default may change the record, remove anything, or count as a passed test.
+    """
 
     def __init__(self, words: Wording) -> None:
         self.words = words
+        self.answered_at = time.monotonic()  # When the person last answered anything.
 
     def text_of(self, key: str, /, **values: object) -> str:
         return self.words(f"setup.{key}", **values)
@@ -57,7 +61,7 @@ class Console:
         question = questionary.confirm(
             self._question(key, values), default, auto_enter=False, instruction=f"{hint} "
         )
-        return bool(question.unsafe_ask())
+        return bool(self._answer_to(question))
 
     def choose(
         self, key: str, choices: Mapping[T, str], default: T | None = None, /, **values: object
@@ -73,7 +77,7 @@ class Console:
             use_shortcuts=len(listed) <= MOST_SHORTCUTS,
             use_jk_keys=False,
         )
-        return options[int(question.unsafe_ask())]
+        return options[int(self._answer_to(question))]
 
     def menu(self, key: str, /, *options: str, **values: object) -> str:
         """One of `options`. The question is KEY.question, and each one's label KEY.OPTION."""
@@ -89,7 +93,7 @@ class Console:
         question = questionary.checkbox(
             self._question(key, {}), listed, instruction=self.text_of("hint.tick")
         )
-        return cast(list[str], question.unsafe_ask())
+        return cast(list[str], self._answer_to(question))
 
     def ask(
         self,
@@ -108,7 +112,7 @@ class Console:
         message = self._question(f"{key}.question", values)
         message += f" [{one_line(default)}]" if default else ""
         prompt = questionary.password if secret else questionary.text
-        while answer := str(prompt(message).unsafe_ask()).strip() or default:
+        while answer := str(self._answer_to(prompt(message))).strip() or default:
             try:
                 return read(answer)
             except Mistake:
@@ -117,7 +121,7 @@ class Console:
 
     def line(self) -> str:
         """One turn of a free conversation."""
-        return str(questionary.text("", qmark=">").unsafe_ask()).strip()
+        return str(self._answer_to(questionary.text("", qmark=">"))).strip()
 
     def wait(
         self,
@@ -137,11 +141,17 @@ class Console:
             if select.select([sys.stdin], [], [], 0.2)[0]:
                 if not sys.stdin.readline():
                     raise EOFError
+                self.answered_at = time.monotonic()
                 return False
         return True
 
     def wait_for_enter(self, key: str, /, **values: object) -> None:
         self.wait(key, lambda: False, **values)
+
+    def _answer_to(self, question: questionary.Question) -> Any:
+        answer = question.unsafe_ask()
+        self.answered_at = time.monotonic()
+        return answer
 
     def _question(self, key: str, values: Mapping[str, Any]) -> str:
         return one_line(self.text_of(key, **values))

@@ -25,6 +25,9 @@ def run(session: Session) -> None:
         return
     labels = {name: _label(session, extra) for name, extra in offered.items()}
     ticked = [name for name, extra in offered.items() if extra.by_default]
+    if session.is_first_pass and not ticked:
+        console.say("extras.later")
+        return
     speaker_before = session.home.outputs["speaker"]
     for name in console.tick("extras.which", labels, ticked):
         install(session, offered[name])

@@ -1,4 +1,7 @@
-"""Takes back a dose that the hub has noted only because somebody was setting it up."""
+"""Takes back a dose that the hub has noted only because somebody was setting it up.
+
+A sensor's test never counts. This is for an opening between tests, as when the box is filled.
+"""
 
 import time
 
@@ -21,7 +24,7 @@ def ask_about_new_ones(session: Session) -> None:
         who = session.home.resident or console.text_of("false_dose.resident")
         console.say(f"false_dose.by_{entry.how}", at=entry.at, medicine=entry.medicine)
         try:
-            is_real = console.confirm("false_dose.really", False, who=who)
+            is_real = console.confirm("false_dose.really", True, who=who)
         except (KeyboardInterrupt, EOFError):
             for each in entries:
                 session.doses_asked_about.add((each.id, each.at))

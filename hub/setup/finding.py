@@ -1,6 +1,7 @@
 """Finds out which pin or device one sensor is, by having the person work it."""
 
 import time
+from collections.abc import Callable
 
 from drivers.driver import Board
 from hub.home import keys
@@ -9,7 +10,6 @@ from hub.home.problems import Mistake
 from hub.home.sensors import Sensor
 from hub.home.sensors.current import ADC_CHANNELS
 from hub.home.sensors.on_pin import read_pin
-from hub.home.times import DAY_S
 from hub.setup import identity
 from hub.setup.console import Console
 from hub.setup.direction import needs_inverting
@@ -49,17 +49,19 @@ class Search:
         self._listening = Listening(home, sensor.kind, board, radio)
         self._mentioned: set[str] = set()
 
-    def run(self, *, is_pillbox: bool) -> Candidate | None:
-        """What is shown to be the sensor, or None if it is left out. It may be another's now."""
+    def run(self, take_on: Callable[[Candidate], bool]) -> Candidate | None:
+        """What is shown to be the sensor, or None if it is left out. It may be another's now.
+
+        `take_on` is asked about a device that is new to the home, before that must be at rest.
+        """
         with self._listening:
             way = "list" if self._kind == "climate" else "listen"
             while way != "skip":
                 ways = {"listen": self._by_working_it, "list": self._from_list}
                 ways |= {"pin": self._by_its_wiring, "key": self._after_key}
                 found = ways[way]()
-                if found and is_pillbox and found.owner != self._name:
-                    # Once it is saved, an opening is a dose. So this wait must not run out soon.
-                    self._console.wait("sensors.fit_pillbox", lambda: False, DAY_S)
+                if found and not found.owner and not take_on(found):
+                    return None
                 if found and self._is_at_rest(found):
                     return found
                 way = self._console.menu("sensors.not_found", *self._other_ways())

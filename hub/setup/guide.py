@@ -3,8 +3,13 @@
 from collections.abc import Callable
 from contextlib import closing, suppress
 
+from hub.core.inputs import Trouble
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
+from hub.messages.codec import to_json
+from hub.messages.phrase import Phrase
+from hub.services import topics
+from hub.services.link import OwnConnection
 from hub.setup import (
     extras,
     false_doses,
@@ -38,9 +43,13 @@ def guide(folder: Folder, only: str | None, *, simulate: bool) -> int:
     """Hold the conversation: the step `only`, or else those not yet done, or else a menu."""
     with closing(RunningHub(folder, simulate=simulate)) as hub:
         session = Session(folder, hub)
+        doubts_before = _doubts(session)
         try:
-            is_well = _converse(session, only)
-            _ask_about_doses(session)
+            try:
+                is_well = _converse(session, only)
+                _ask_about_doses(session)
+            finally:  # Also after Ctrl-C.
+                _tell_of_gaps(session, doubts_before)
             _keep_running(session)
             code = 0 if is_well else 1
         except (KeyboardInterrupt, EOFError):
@@ -86,6 +95,7 @@ def _take_step(session: Session, name: str) -> bool:
     """Run a step until it is finished, or is left for later. Returns False if it failed."""
     console = session.console
     while True:
+        session.has_shown_summary = False
         number = list(STEPS).index(name) + 1
         console.heading(f"{number}/{len(STEPS)}  {console.text_of(f'{name}.title')}")
         try:
@@ -112,6 +122,27 @@ def _ask_about_doses(session: Session) -> None:
         false_doses.ask_about_new_ones(session)
     except Mistake as mistake:
         session.console.show(str(mistake))
+
+
+def _doubts(session: Session) -> list[Phrase]:
+    return summary.current_proof(session).doubts if session.has_home else []
+
+
+def _tell_of_gaps(session: Session, doubts_before: list[Phrase]) -> None:
+    """Say why an alarm might reach nobody, and tell the carers of a test that has just failed."""
+    if not session.has_home:
+        return
+    proof = summary.current_proof(session)
+    if not session.has_shown_summary:
+        print()
+        for line in summary.gaps_in_the_alarms(session, proof):
+            session.console.show(line)
+    news = [doubt for doubt in proof.doubts if doubt not in doubts_before]
+    # On the first pass they read of it in the first report.
+    if news and not session.is_first_pass and proof.reaches_a_carer and session.hub.view():
+        with closing(OwnConnection(session.home.mqtt)) as connection:
+            for doubt in news:
+                connection.bus.publish(topics.TROUBLE, to_json(Trouble("untested", doubt)))
 
 
 def _keep_running(session: Session) -> None:

@@ -1,12 +1,15 @@
-"""The first step: the language, who lives here, pets, the number to ring and the time zone."""
+"""The first step: language, who lives here, what the home has, its clock and the number to ring."""
 
 import unicodedata
 from datetime import datetime
 
 from hub.home import keys
-from hub.home.model import LANGUAGES, read_phone_number, read_zone
+from hub.home.model import HOUR, LANGUAGES, Home, read_phone_number, read_zone
+from hub.home.problems import Mistake
 from hub.home.settings import read_home
+from hub.home.times import clock_text, read_clock
 from hub.language import Wording
+from hub.setup import listening
 from hub.setup.console import Console
 from hub.setup.places import emergency_number_in, read_place
 from hub.setup.session import Session
@@ -22,9 +25,11 @@ def run(session: Session) -> None:
     answers = {
         "language": language,
         "resident": console.ask("household.resident", keys.short_text, home.resident),
-        "pets": console.confirm("household.pets", home.pets),
+        "pets": _has_pet(session, home),
         "timezone": (zone := _ask_zone(console, str(home.timezone))),
     }
+    usual = home.times.bedtime
+    bedtime = console.ask("household.bedtime", _read_bedtime, clock_text(usual))
     number = home.emergency_number or emergency_number_in(zone)
     if number and not home.emergency_number:
         console.say("household.usual_number", number=number)
@@ -40,8 +45,38 @@ def run(session: Session) -> None:
     if is_new:
         write_home(session.folder)
     session.set((), changed)
+    if bedtime is not None and bedtime != usual:
+        _move_bedtime(session, bedtime)
     if is_new:
         starter_rules(session.folder, session.home)
+
+
+def _has_pet(session: Session, home: Home) -> bool:
+    """On the first pass one checklist also settles which later questions are worth asking."""
+    console = session.console
+    if not session.is_first_pass:
+        return console.confirm("household.pets", home.pets)
+    things = ("pet", "tablet", *(["wires"] if listening.pin_board() else []))
+    labels = {thing: console.text_of(f"household.has.{thing}") for thing in things}
+    ticked = ["wires", "pet"] if home.pets else ["wires"]
+    session.home_has = console.tick("household.has.question", labels, ticked)
+    return "pet" in session.home_has
+
+
+def _read_bedtime(typed: str) -> int:
+    """A time by day is refused, since "10:30" most likely means the evening."""
+    second = read_clock(unicodedata.normalize("NFKC", typed))
+    if 4 * HOUR < second < 17 * HOUR:
+        raise Mistake("that is no bedtime.")
+    return second
+
+
+def _move_bedtime(session: Session, bedtime: int) -> None:
+    """Quiet hours that began at the old bedtime begin at the new one."""
+    home = session.home
+    session.set(("times",), {"bedtime": clock_text(bedtime)})
+    if (quiet := home.quiet_hours) and quiet.start == home.times.bedtime:
+        session.set((), {"quiet_hours": f"{clock_text(bedtime)}-{clock_text(quiet.end)}"})
 
 
 def _ask_zone(console: Console, present: str) -> str:

@@ -15,7 +15,7 @@ from hub.home.model import Home
 from hub.home.outputs import read_token
 from hub.home.problems import Mistake
 from hub.home.settings_edits import with_keys, without_table
-from hub.home.times import read_clock
+from hub.home.times import clock_text, read_clock
 from hub.home.web import Stream, WebError
 from hub.outputs.delivery import AnswerButton, Failure
 from hub.outputs.kinds.ntfy import Ntfy
@@ -78,6 +78,7 @@ def _add(session: Session) -> bool:
     if "notices_to" in Document("home.toml", text).data:  # Else carers get notices by themselves.
         text = with_keys(text, (), {"notices_to": [*session.home.notices_to, name]})
     session.save(text)
+    session.note_output_test(name, has_passed=True)
     if "sensors" in session.steps_done or not placeholders_in(session.folder, session.home):
         _send_report(session, phone, USUAL_REPORT_AT)
     else:  # It would only list the starter's sensors, as never heard from.
@@ -212,7 +213,9 @@ def _is_answered(session: Session, phone: Ntfy) -> bool:
 
 
 def _test_again(session: Session, phone: Ntfy) -> None:
+    session.note_output_test(phone.name, has_passed=False)
     if _test(session, phone) == "passed":
+        session.note_output_test(phone.name, has_passed=True)
         _confirm_dead_hub_message(session, phone)
 
 
@@ -220,6 +223,7 @@ def _replace(session: Session, phone: Ntfy) -> None:
     """A new topic for a new or lost phone. The old one gets nothing more."""
     if renewed := _connected(session, phone):
         session.set(("outputs", phone.name), {"url": renewed.url, "token": renewed.token})
+        session.note_output_test(phone.name, has_passed=True)
         _confirm_dead_hub_message(session, renewed)
 
 
@@ -240,11 +244,11 @@ def _remove(session: Session, phone: Ntfy) -> None:
 def _set_report(session: Session, phone: Ntfy) -> None:
     """Ask when the daily report is to come, and send today's as it stands."""
     console, before = session.console, phone.daily_report
-    usual = USUAL_REPORT_AT if before is None else _clock_text(before)
+    usual = USUAL_REPORT_AT if before is None else clock_text(before)
     second = console.ask("phone.report_at", read_clock, usual) or 0
     if second != before:
-        session.set(("outputs", phone.name), {"daily_report": _clock_text(second)})
-    _send_report(session, phone, _clock_text(second))
+        session.set(("outputs", phone.name), {"daily_report": clock_text(second)})
+    _send_report(session, phone, clock_text(second))
 
 
 def _wait_for_the_saved_rules(session: Session) -> None:
@@ -289,7 +293,3 @@ def _confirm_dead_hub_message(session: Session, phone: Ntfy) -> None:
 
 def _person(session: Session, phone: Ntfy) -> str:
     return phone.display_name or session.console.words.person(phone.name)
-
-
-def _clock_text(second: int) -> str:
-    return f"{second // 3600:02}:{second // 60 % 60:02}"

@@ -12,14 +12,15 @@ from hub.home.problems import Mistake
 from hub.home.sensors import KINDS, Sensor
 from hub.home.settings import RESERVED
 from hub.home.settings_edits import with_keys, without_table
+from hub.home.times import DAY_S
 from hub.setup import extras, false_doses, identity, listening, placeholders, second_dose
 from hub.setup.devices import device_of
-from hub.setup.dose_at_stake import dose_at_stake
 from hub.setup.finding import NeedsRadio, Search
 from hub.setup.handover import hand_over
-from hub.setup.listening import Candidate
+from hub.setup.listening import ON_PINS, Candidate
 from hub.setup.session import Session, sound_home
 from hub.setup.spots import DESK, ROOMS, SPOTS, Keys
+from hub.setup.under_test import ignored_by_hub
 from hub.sources.bthome import radio
 from hub.sources.bthome.finder import BthomeFinder
 from hub.sources.naming import appliance_in
@@ -56,7 +57,7 @@ class Walk:
         self._has_ears = False
         self._board: Board | None = None
         self._radio: BthomeFinder | None = None
-        self.may_have_more = False  # One was left out, or was the list's only "something else".
+        self.may_have_more = False  # None was ticked, one was left out, or was "something else".
         self.kept: set[str] = set()  # Sensors with no device that the person says they have.
 
     @property
@@ -86,6 +87,9 @@ class Walk:
         labels[OTHER] = self._console.text_of("sensors.something_else")
         ticked = self._console.tick("sensors.which_are_there", labels, session.sensors_to_connect)
         session.sensors_to_connect = ticked
+        if not ticked:  # Somebody may have pressed Enter in place of Space.
+            self._console.say("sensors.none_ticked")
+            self.may_have_more = True
         for name in ticked:
             if name == OTHER:
                 self.may_have_more = True
@@ -163,22 +167,42 @@ class Walk:
         if sensor.kind not in OTHER_KINDS:
             console.say("sensors.by_hand", label=label)
             return
-        if name in self.connected and not self._is_safe_to_work(sensor):
-            return
         self._open_ears()
         console.heading(label)
-        found = self._search(sensor, label)
+        where: Keys = {}
+        with ExitStack() as test:
+            if name in self.connected:
+                self._session.note_test(name, has_passed=False)  # It stays so after Ctrl-C.
+                if sensor.kind in ON_PINS:
+                    is_pillbox = _is_pillbox(self._session, name)
+                    test.enter_context(ignored_by_hub(self._session, name, is_pillbox=is_pillbox))
+                    console.say("sensors.does_not_count")
+            found = self._search(sensor, label, where)
         if found is None:
             console.say("sensors.left_out", label=label)
-            if name in self.connected:
-                self._session.note_test(name, has_passed=False)
         elif found.owner == name:
             self._finish_test(sensor, found)
         elif found.owner:
             self._take_from(found.owner, sensor, table, found)
-        elif name not in self.connected or self._may_replace(sensor, found):
-            self._save(name, table, found)
+        else:
+            self._save(name, table, replace(found, keys=found.keys | where))
         false_doses.ask_about_new_ones(self._session)
+
+    def _take_on(self, sensor: Sensor, found: Candidate, where: Keys) -> bool:
+        """Whether a new device is to be this sensor. For a new pillbox, `where` gets its room."""
+        console, is_replaced = self._console, sensor.name in self.connected
+        if is_replaced and not self._may_replace(sensor, found):
+            return False
+        if not _is_pillbox(self._session, sensor.name):
+            return True
+        if is_replaced:  # Once it is saved, an opening is a dose. So this wait must not run out.
+            console.wait("sensors.fit_pillbox", lambda: False, DAY_S)
+        else:
+            console.say("sensors.fit_first_pillbox")
+            rooms = {room: console.words.room(room) for room in ROOMS if room != "garden"}
+            labels = {"": console.text_of("sensors.no_fixed_room")} | rooms
+            where["room"] = console.choose("sensors.pillbox_room", labels) or None
+        return True
 
     def _may_replace(self, sensor: Sensor, found: Candidate) -> bool:
         """Somebody who only tests a sensor may have set off another one by mistake."""
@@ -213,15 +237,13 @@ class Walk:
         else:
             self._console.say("sensors.left_out", label=label)
 
-    def _search(self, sensor: Sensor, label: str) -> Candidate | None:
+    def _search(self, sensor: Sensor, label: str, where: Keys) -> Candidate | None:
         console, home = self._console, self._session.home
-        rules = open_book(self._session.folder).rules.values()
-        boxes = {second_dose.BOX, *(r.done_by.subject for r in rules if r.is_dose and r.done_by)}
         while True:
             try:
                 return Search(
                     console, home, sensor=sensor, label=label, board=self._board, radio=self._radio
-                ).run(is_pillbox=sensor.name in boxes)
+                ).run(lambda found: self._take_on(sensor, found, where))
             except NeedsRadio:
                 if radio.is_installed() or extras.install(self._session, EXTRAS["bthome"]):
                     self._open_radio(is_needed=True)
@@ -243,26 +265,22 @@ class Walk:
         else:
             self._console.say("sensors.untested")
 
-    def _is_safe_to_work(self, sensor: Sensor) -> bool:
-        """The hub takes a test for real: it may note a dose as taken, or ring the carers."""
-        if dose := dose_at_stake(sensor, open_book(self._session.folder), self._session.hub.view()):
-            self._console.say("sensors.dose_is_due", due=dose.due, free=dose.free)
-            return self._console.confirm("sensors.replace_anyway", False)
-        if sensor.kind == "alarm" or sensor.means == "help":
-            return self._console.confirm("sensors.rings_for_real", False)
-        return True
-
     def _open_ears(self) -> None:
         """Before the first sensor: ask which ways of listening this home needs."""
         if self._has_ears:
             return
         self._has_ears = True
-        console, sensors = self._console, self._session.home.sensors.values()
+        sensors = self._session.home.sensors.values()
         board = listening.pin_board()
-        if board and (any(s.wired for s in sensors) or console.confirm("sensors.any_wired", True)):
+        if board and (any(s.wired for s in sensors) or self._has_wires()):
             self._board = board
         if radio.is_installed():
             self._open_radio(is_needed=any(sensor.bthome for sensor in sensors))
+
+    def _has_wires(self) -> bool:
+        if (ticked := self._session.home_has) is not None:
+            return "wires" in ticked
+        return self._console.confirm("sensors.any_wired", True)
 
     def _open_radio(self, *, is_needed: bool) -> None:
         """A home with no Bluetooth sensors is not told that the radio does not work."""
@@ -281,6 +299,7 @@ class Walk:
         is_detector = (old.kind if old else table["kind"]) == "alarm"
         detects = (identity.danger_reported(found) or wanted) if is_detector else None
         source = found.keys | ({"detects": detects} if detects else {})
+        session.note_test(name, has_passed=False)  # Ctrl-C may come at any point below.
         if old:
             session.save(_with_source(text, old, source))
         else:
@@ -299,6 +318,11 @@ class Walk:
 def _has_passed(sensor: Sensor, found: Candidate) -> bool:
     """Whether the device was seen to work. A thermometer has only to give a value."""
     return found.value is not None if sensor.kind == "climate" else found.is_worked
+
+
+def _is_pillbox(session: Session, name: str) -> bool:
+    doses = (rule for rule in open_book(session.folder).rules.values() if rule.is_dose)
+    return name in {second_dose.BOX, *(rule.done_by.subject for rule in doses if rule.done_by)}
 
 
 def label_of(session: Session, name: str) -> str:

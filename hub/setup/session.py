@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import datetime
 
 from hub.home.folder import Folder
@@ -13,7 +12,7 @@ from hub.home.settings_edits import TablePath, with_keys
 from hub.language import Wording
 from hub.setup.console import Console
 from hub.setup.running_hub import RunningHub
-from hub.setup.untested import progress_file, untested_since
+from hub.store.proof import progress_file, untested_outputs, untested_since
 
 
 class LeftForLater(Exception):
@@ -25,6 +24,9 @@ class Session:
         self.folder = folder
         self.hub = hub
         self.is_first_pass = False  # Then a question with a safe, obvious answer is left out.
+        # What was ticked on the first pass's checklist. None if this run has not shown it.
+        self.home_has: list[str] | None = None
+        self.has_shown_summary = False
         self.console = Console(Wording(self.home if self.has_home else "en", "carer"))
         self._progress = progress_file(folder)
         self.began_at = time.time()
@@ -72,6 +74,10 @@ class Session:
         others = {name: at for name, at in self.untested_since.items() if name != sensor}
         self._remember("untested", others if has_passed else others | {sensor: time.time()})
 
+    def note_output_test(self, output: str, *, has_passed: bool) -> None:
+        others = [name for name in untested_outputs(self.folder) if name != output]
+        self._remember("untested_outputs", others if has_passed else [*others, output])
+
     def _remembered(self, key: str) -> list[str]:
         if not self.has_home:
             return []
@@ -83,9 +89,13 @@ class Session:
             "to_connect": self.sensors_to_connect,
             "left_out": self.sensors_left_out,
             "untested": self.untested_since,
+            "untested_outputs": untested_outputs(self.folder),
         }
-        with suppress(OSError):  # It costs only that something is asked again.
+        try:
             self._progress.write(stored | {key: value})
+        except OSError as error:  # To go on would let an untested part pass for a tested one.
+            cause = f"{self._progress.path}: it cannot be written: {error.strerror}."
+            raise Mistake(f"{cause} `nudgehub doctor` checks the disk.") from None
 
     def set(self, path: TablePath, keys: Mapping[str, object]) -> None:
         """Set keys in one table of home.toml, which is made if need be. None takes a key out."""

@@ -20,6 +20,7 @@ def run(session: Session) -> None:
     saved = session.home.outputs["speaker"]
     assert isinstance(saved, SpeakerOutput)
     speaker = _with_chosen_card(session, saved)
+    session.note_output_test("speaker", has_passed=False)
     while (answer := _listen_to(session, speaker)) != "good":
         if answer in ("louder", "quieter"):
             device = speaker.device or (card.device if (card := SoundCards().choose()) else None)
@@ -30,6 +31,7 @@ def run(session: Session) -> None:
     changed = {k: getattr(speaker, k) for k in keys if getattr(speaker, k) != getattr(saved, k)}
     if changed:
         session.set(("outputs", "speaker"), changed)
+    session.note_output_test("speaker", has_passed=True)
 
 
 def _with_chosen_card(session: Session, speaker: SpeakerOutput) -> SpeakerOutput:
@@ -54,7 +56,7 @@ def _listen_to(session: Session, speaker: SpeakerOutput) -> str:
         # The remedy for a missing speaker is about home.toml. Here the menu does that.
         console.show(console.text_of("speaker.not_found") if failure.may_pass else str(failure))
         return console.menu("speaker.silent", "again", "another", "later")
-    answers = ("good", "louder", "quieter", "slower", "cut_off", "again", "another", "later")
+    answers = ("again", "good", "louder", "quieter", "slower", "cut_off", "another", "later")
     return console.menu("speaker.heard", *answers)
 
 

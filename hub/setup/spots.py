@@ -18,7 +18,7 @@ SPOTS: dict[str, Keys] = {
     "hall_motion": _motion("hall"),
     "living_room_motion": _motion("living_room"),
     "kitchen_motion": _motion("kitchen"),
-    "pillbox": {"kind": "contact", "room": "kitchen"},
+    "pillbox": {"kind": "contact"},  # The walk asks for its room.
     "fridge": {"kind": "contact", "room": "kitchen"},
     "stove": _appliance("stove", "kitchen"),
     "bathroom_motion": _motion("bathroom"),

@@ -4,24 +4,25 @@ from collections.abc import Iterator
 
 from hub.core.activities.coverage import abilities
 from hub.core.watch.advice import can_notice_stillness, unseen_rooms
-from hub.home.folder import Folder, write_whole
+from hub.home.folder import APPLIANCE_HOME, Folder, write_whole
 from hub.home.model import Home
+from hub.messages.phrase import phrase
 from hub.messages.view import View
 from hub.page.invitation import page_address
 from hub.page.pairings import Pairings
 from hub.reports.describe import Describer
 from hub.reports.resident_sheet import ResidentSheet
+from hub.reports.verdict import Reason, judge
 from hub.setup import second_dose, uses
 from hub.setup.console import Console
 from hub.setup.sensors import OTHER, label_of
 from hub.setup.session import Session
-from hub.setup.untested import still_untested
-from hub.store.in_force import first_call_outside, rules_in_force
+from hub.store.in_force import rules_in_force
 from hub.store.postponed import would_die_unnoticed
+from hub.store.proof import Proof, proof_of
 from hub.store.rulebook import open_book
-from hub.store.unheard import connected_only
 from hub.triggers.book import Escalation, Rule
-from hub.triggers.watch import STILLNESS
+from hub.triggers.watch import STILLNESS, STOVE, stoves_in
 
 SHEET = "resident-sheet.html"
 
@@ -30,28 +31,51 @@ def run(session: Session) -> None:
     console, folder = session.console, session.folder
     session.hub.ensure(console)
     book, view = open_book(folder), session.hub.view()
-    real = connected_only(folder, book.home)
+    if "speaker" not in session.steps_done:
+        session.note_output_test("speaker", has_passed=False)
+    proof = current_proof(session)
+    real = proof.proved
     running = rules_in_force(book, real, view)
     paired = Pairings(folder).read()
-    sheet = _sheet_of(folder)
-    write_whole(folder.root / SHEET, sheet.html())
-    console.show(sheet.text())
-    print()
+    write_whole(folder.root / SHEET, _sheet_of(folder).html())
     console.say("summary.print", file=folder.root / SHEET)
     if any(device.role == "carer" for device in paired.tablets):
         console.say("summary.print_from_phone", page=page_address(book.home))
     print()
     console.say("summary.can")
-    _show_list(console, _can(console, real, running))
-    if real.sensors:
+    _show_list(console, _can(console, proof, running))
+    if proof.connected.sensors:
         print()
         console.say("summary.sensors")
-        _show_list(console, uses.what_each_does(session, real, running))
+        _show_list(console, uses.what_each_does(session, proof, running))
     print()
-    console.say("summary.rehearse" if real.reaches_a_carer_outside else "summary.again")
+    console.say("summary.rehearse" if proof.reaches_a_carer else "summary.again")
     print()
     console.say("summary.cannot")  # Last, so that it stays on the screen.
-    _show_list(console, _cannot(session, book.home, real, running, view))
+    _show_list(console, _cannot(session, proof, running, view))
+    session.has_shown_summary = True
+
+
+def current_proof(session: Session) -> Proof:
+    """Sensors that have been set off since their test are noted as tested, for good."""
+    session.hub.flush()
+    proof = proof_of(session.folder, session.home)
+    for name in session.untested_since.keys() & proof.proved.sensors.keys():
+        session.note_test(name, has_passed=True)
+    return proof
+
+
+def gaps_in_the_alarms(session: Session, proof: Proof) -> Iterator[str]:
+    """Why an alarm might reach nobody. No run of setup ends without saying these."""
+    console = session.console
+    waiting = dict.fromkeys((*session.sensors_to_connect, *session.sensors_left_out))
+    missing = [name for name in waiting if name != OTHER and name not in proof.connected.sensors]
+    if missing:
+        labels = [label_of(session, name) for name in missing]
+        yield console.text_of("summary.still_to_connect", labels=labels)
+    yield from map(console.words.say, proof.doubts)
+    if not proof.connected.reaches_a_carer_outside:
+        yield console.text_of("summary.no_carer")
 
 
 def refresh_sheet(session: Session) -> None:
@@ -71,14 +95,17 @@ def _show_list(console: Console, lines: Iterator[str]) -> None:
         console.show(f"  - {line}")
 
 
-def _can(console: Console, real: Home, running: list[Rule]) -> Iterator[str]:
-    noticed, describer = abilities(real), Describer(real, console.words)
+def _can(console: Console, proof: Proof, running: list[Rule]) -> Iterator[str]:
+    real = proof.proved
+    noticed, describer = abilities(real), Describer(proof.connected, console.words)
     if sentences := [console.words.say(each) for each in (noticed.can, noticed.roughly) if each]:
         yield console.text_of("summary.noticed", noticed=" ".join(sentences))
     for rule in running:
-        call = first_call_outside(rule, real)
+        call = proof.first_call_outside(rule)
         if rule.name == STILLNESS and can_notice_stillness(real):
             yield _with_call(console, console.text_of("summary.watch"), call)
+        elif rule.name == STOVE and stoves_in(real):
+            yield _with_call(console, console.text_of("summary.watch_stove"), call)
         elif rule.alarm:
             yield _with_call(console, rule.title, call)
         elif not rule.is_declared:
@@ -89,7 +116,7 @@ def _can(console: Console, real: Home, running: list[Rule]) -> Iterator[str]:
     if any(sensor.means == "help" for sensor in real.sensors.values()):
         carers = Rule("", "", to=real.carers_or_stand_ins)
         line = console.text_of("summary.help_button")
-        yield _with_call(console, line, first_call_outside(carers, real))
+        yield _with_call(console, line, proof.first_call_outside(carers))
 
 
 def _with_call(console: Console, line: str, call: Escalation | None) -> str:
@@ -101,8 +128,10 @@ def _with_call(console: Console, line: str, call: Escalation | None) -> str:
 
 
 def _cannot(
-    session: Session, home: Home, real: Home, running: list[Rule], view: View | None
+    session: Session, proof: Proof, running: list[Rule], view: View | None
 ) -> Iterator[str]:
+    """The gravest come last, where they stay on the screen."""
+    real = proof.proved
     console, noticed = session.console, abilities(real)
     yield console.text_of("summary.never")
     yield from map(console.words.say, filter(None, (noticed.cannot, noticed.doubt)))
@@ -111,39 +140,41 @@ def _cannot(
     names = {rule.name for rule in running}
     if STILLNESS in names and can_notice_stillness(real):
         yield from _blind_spots(console, real)
+        if not _sheet_of(session.folder).ways_to_answer_the_watch():
+            yield console.text_of("summary.cannot_answer_watch")
     else:
         yield console.text_of("summary.no_watch")
     if second_dose.BOX in real.sensors and second_dose.RULE not in names:
         yield console.text_of("summary.no_second_dose_warning")
-    yield from _missing_sensors(console, home, real, view)
+    yield from _missing_sensors(console, session.home, proof.connected, view)
     yield from uses.what_each_lacks(session, real, running)
-    yield from _left_undone(session, home, real)
-    if labels := [label_of(session, name) for name in _untested(session, real)]:
-        yield console.text_of("summary.untested", labels=labels)
+    yield from _left_undone(session, real, running)
+    yield from (reason.line(console.words) for reason in _switched_off(session.home, view))
+    yield from gaps_in_the_alarms(session, proof)
 
 
-def _untested(session: Session, real: Home) -> list[str]:
-    """Those that have been set off meanwhile are noted as tested, for good."""
-    session.hub.flush()
-    names = still_untested(session.folder, real)
-    for name in (session.untested_since.keys() & real.sensors.keys()).difference(names):
-        session.note_test(name, has_passed=True)
-    return names
-
-
-def _left_undone(session: Session, home: Home, real: Home) -> Iterator[str]:
+def _left_undone(session: Session, real: Home, running: list[Rule]) -> Iterator[str]:
     console = session.console
-    if not home.reaches_a_carer_outside:
-        yield console.text_of("summary.no_carer")
-    waiting = dict.fromkeys((*session.sensors_to_connect, *session.sensors_left_out))
-    if labels := [label_of(session, n) for n in waiting if n != OTHER and n not in real.sensors]:
-        yield console.text_of("summary.still_to_connect", labels=labels)
-    if "speaker" not in session.steps_done:
-        yield console.text_of("summary.speaker_untried")
+    if not any(rule.medicine for rule in running):
+        yield console.text_of("summary.no_medicine")
+    if str(real.timezone) in ("UTC", "Etc/UTC"):
+        yield console.text_of("summary.clock_is_utc")
     if not uses.has_way_to_answer(session, real):
         yield console.text_of("summary.no_way_to_answer")
-    if would_die_unnoticed(home, session.folder.state):
+    if would_die_unnoticed(real, session.folder.state):
         yield console.text_of("summary.dies_unnoticed")
+    if session.folder.root != APPLIANCE_HOME:
+        yield console.text_of("summary.on_a_laptop")
+
+
+def _switched_off(home: Home, view: View | None) -> list[Reason]:
+    """In a home in use: away, quiet, paused warnings, and the hub's own troubles."""
+    told_already = (phrase("notice.nobody_outside"), phrase("silence.unwatched"))
+    return [
+        reason
+        for reason in (judge(home, view).reasons if view else ())
+        if reason.topic in ("away", "quiet", "paused", "hub") and reason.text not in told_already
+    ]
 
 
 def _missing_sensors(console: Console, home: Home, real: Home, view: View | None) -> Iterator[str]:

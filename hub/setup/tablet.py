@@ -11,6 +11,14 @@ from hub.setup.session import Session
 
 def run(session: Session) -> None:
     console, pairings = session.console, Pairings(session.folder)
+    if session.is_first_pass and session.home_has is not None:
+        if "tablet" not in session.home_has:
+            console.say("tablet.none")
+            return
+        _pair(session, pairings, "resident")
+        if pairings.read().has_residents_tablet:
+            console.say("tablet.more")
+            return
     console.say("tablet.why")
     while True:
         if paired := [tablet.name for tablet in pairings.read().tablets]:

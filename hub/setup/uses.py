@@ -15,17 +15,22 @@ from hub.setup.devices import device_of
 from hub.setup.sensors import label_of
 from hub.setup.session import Session
 from hub.setup.starter import starter_text, starters_that_fit
+from hub.store.proof import Proof
 from hub.store.unheard import rules_on, sensors_of
 from hub.triggers.book import Rule
 from hub.triggers.watch import STILLNESS
 
 
-def what_each_does(session: Session, real: Home, running: list[Rule]) -> Iterator[str]:
-    """A line for each sensor of `real`, the home with only those that are connected."""
+def what_each_does(session: Session, proof: Proof, running: list[Rule]) -> Iterator[str]:
+    """A line for each connected sensor."""
     console = session.console
-    for name, sensor in real.sensors.items():
-        uses = list(_uses(console, sensor, real, running)) or [console.text_of("uses.nothing")]
+    for name, sensor in proof.connected.sensors.items():
+        if name in proof.untested_sensors:
+            uses = [console.text_of("uses.untested")]
+        else:
+            uses = list(_uses(console, sensor, proof.proved, running))
         label, device = label_of(session, name), device_of(console, sensor)
+        uses = uses or [console.text_of("uses.nothing")]
         yield console.text_of("uses.line", label=label, device=device, uses=uses)
 
 

@@ -46,7 +46,7 @@ def spots(person, *names):
     return [person.words(f"setup.spots.{name}") for name in names]
 
 
-def begin_walk(person, *names, wired=False):
+def begin_walk(person, *names):
     person.ticks("sensors.which_are_there", *spots(person, *names))
-    if wired:
-        person.answers("sensors.any_wired", "y")
+    if not names:
+        person.picks("sensors.menu", "done")

@@ -27,10 +27,14 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     person = flat.sit_down(wired=True)
     person.chooses("household.language", "English")
     person.answers("household.resident", "Mum")
-    person.answers("household.pets", "n")
+    has = [person.words(f"setup.household.has.{thing}") for thing in ("tablet", "wires")]
+    person.ticks("household.has", *has)
     person.answers("household.place", "GMT")
     person.reads("household.place.again")
     person.answers("household.place", "UK")
+    person.answers("household.bedtime", "11:00")
+    person.reads("household.bedtime.again")
+    person.answers("household.bedtime", "11pm")
 
     person.picks("speaker.heard", "louder")
     person.picks("speaker.heard", "cut_off")
@@ -46,7 +50,6 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
         "stove",
         "help_button",
         "smoke_alarm",
-        wired=True,
     )
     person.reads("sensors.work.contact")
     person.moves_pin(17, 0, 1, 0)
@@ -68,7 +71,7 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     for is_shut in (False, True):
         listener.publish("zigbee2mqtt/Little box", {"contact": is_shut})
     person.answers("sensors.is_it", "y")
-    person.answers("sensors.fit_pillbox")
+    person.chooses("sensors.pillbox_room", "bedroom")
     person.reads("sensors.work.current")
     listener.publish("zigbee2mqtt/Stove plug", {"power": 1800})
     person.reads("sensors.not_at_rest.current")
@@ -85,7 +88,6 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     assert "Mum" in report and "Bluetooth" not in person.seen
     assert not re.search("No movement|no sign of life|stove|Switched off", report)
 
-    person.picks("tablet.menu", "resident")
     person.sees("(Enter gives up.)")
     code = "".join(re.findall(r"type (\d{4}) (\d{4})", person.seen)[-1])
     page = f"http://127.0.0.1:{flat.page_port}"
@@ -102,6 +104,8 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
 
     home = flat.home()
     assert (home.resident, home.emergency_number) == ("Mum", "999")
+    assert home.sensors["pillbox"].room == "bedroom"
+    assert home.times.bedtime == home.quiet_hours.start == 23 * 3600
     assert {name: sensor.pin or sensor.topic for name, sensor in home.sensors.items()} == {
         "front_door": 17,
         "kitchen_motion": "zigbee2mqtt/0x00158d01",
@@ -135,6 +139,7 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     again.answers("household.resident")
     again.answers("household.pets", "y")
     again.answers("household.place")
+    again.answers("household.bedtime")
     again.answers("household.number", "ring Anna")
     again.reads("household.number.again")
     again.answers("household.number", "９９９")
@@ -149,8 +154,9 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     person.chooses("household.language", "日本語")
     person.words = Wording("ja", "carer")
     person.answers("household.resident", "お母さん")
-    person.answers("household.pets", "y")
+    person.ticks("household.has", person.words("setup.household.has.pet"))
     person.answers("household.place", "日本")
+    person.answers("household.bedtime")
     person.reads("speaker.listen")
     person.presses_ctrl_c()
     assert person.exit_code() == 130
@@ -173,7 +179,6 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     person.sees("保存しますか")
     person.types("はい")
     person.answers("medicines.next")
-    person.ticks("extras.which")
     person.reads("hub.running")
     person.presses_ctrl_c()
     assert person.exit_code() == 0
@@ -189,7 +194,7 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     person.chooses("what_to_change", person.words("setup.household.title"))
     person.chooses("household.language", "English")  # Japanese speech needs Open JTalk.
     person.words = Wording("en", "carer")
-    for question in ("resident", "pets", "place", "number"):
+    for question in ("resident", "pets", "place", "bedtime", "number"):
         person.answers(f"household.{question}")
     person.chooses("what_to_change", "The speaker (not done yet)")
     person.picks("speaker.heard", "good")

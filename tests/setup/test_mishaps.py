@@ -44,6 +44,12 @@ def test_a_carer_moves_to_a_new_phone_and_is_then_removed(flat, start_ntfy):
     assert flat.home().notices_to == ("tablet", "anna_lee")
 
     person = flat.sit_down("phone")
+    person.picks("phone.menu", "test")
+    person.reads("phone.press")
+    person.presses_ctrl_c()
+    assert person.exit_code() == 130 and "not answered by Anna Lee" in person.seen
+
+    person = flat.sit_down("phone")
     person.picks("phone.menu", "replace")
     subscribe(person, ntfy)
     person.reads("phone.press")
@@ -54,6 +60,7 @@ def test_a_carer_moves_to_a_new_phone_and_is_then_removed(flat, start_ntfy):
     person.picks("phone.menu", "remove")
     person.answers("phone.really_remove", "y")
     assert person.exit_code() == 0
+    assert "Nobody outside the house" in person.seen and "not answered" not in person.seen
     assert flat.home().carers == () and flat.home().notices_to == ("tablet",)
 
 
@@ -74,6 +81,34 @@ def test_a_phone_before_the_sensors_hears_nothing_of_the_starters(flat, start_nt
     _test_alarm, *messages = (each["message"] for each in on_the_phone(person, ntfy))
     assert [text for text in messages if "removed" in text and "mine" not in text] == []
     assert not any("Look at this" in text for text in messages)
+
+
+def test_the_carer_hears_of_a_failed_test_but_not_of_a_passed_one(flat, listener, start_ntfy):
+    ntfy = start_ntfy("new")
+    flat.as_installed()
+    with (flat.root / "home.toml").open("a") as settings:
+        settings.write('[sensors.help_button]\nkind = "button"\nmeans = "help"\n')
+        settings.write('topic = "zigbee2mqtt/Pendant"\npreset = "zigbee2mqtt"\n')
+    add_phone(person := flat.sit_down("phone"), ntfy, "Anna")
+    assert person.exit_code() == 0
+    tester = flat.sit_down("sensors")
+    for is_pressed in (True, False):
+        tester.picks("sensors.menu", "replace")
+        tester.chooses("sensors.replace_which", "A button to call for help")
+        tester.reads("sensors.work.button")
+        if is_pressed:
+            listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
+            tester.reads("sensors.works")
+    tester.presses_ctrl_c()
+    assert tester.exit_code() == 130
+    eventually(lambda: "may not work: help button" in str(on_the_phone(person, ntfy)), "the news")
+    assert "asked for help" not in str(on_the_phone(person, ntfy))
+
+    def press_calls():
+        listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
+        return "asked for help" in str(on_the_phone(person, ntfy))
+
+    eventually(press_calls, "a real call")
 
 
 def test_it_needs_a_terminal_and_leaves_a_broken_home_alone(flat):

@@ -44,9 +44,9 @@ def test_a_replaced_sensor_keeps_its_history_and_a_removed_one_takes_its_rules(f
     person.moves_pin(23, 0, 1)  # This kind of contact is high while the door is shut.
     person.reads("sensors.once_more.contact")
     person.moves_pin(23, 0, 1)
+    person.answers("sensors.take_its_place", "y")
     person.answers("sensors.rest.contact")
     person.answers("sensors.reversed.contact", "y")
-    person.answers("sensors.take_its_place", "y")
     person.picks("sensors.menu", "done")
     assert person.exit_code() == 0
     sensors = flat.home().sensors
@@ -102,72 +102,77 @@ def test_bluetooth_sensors_are_heard_and_an_encrypted_one_takes_its_key(flat, bl
     assert value_of(flat, "front_door") is False
 
 
-def test_the_pillbox_is_not_tried_while_that_would_count_as_a_dose(flat):
-    flat.as_installed(timezone="UTC")
-    add_to_settings(flat, "\n[sensors.pillbox.source]\npin = 5\n")
-    soon = datetime.now(UTC) + timedelta(minutes=30)
-    (flat.root / "rules/pills.toml").write_text(
-        f'medicine = "Warfarin"\nuntil = "pillbox opens"\n[[dose]]\nwhen = "every day at {soon:%R}"'
-    )
-    eventually(lambda: "Warfarin" in nudgehub(flat.root, "status", "--json").stdout)
-    person = flat.sit_down("sensors")
-    person.picks("sensors.menu", "replace")
-    person.chooses("sensors.replace_which", "Pillbox")
-    person.sees(f"The dose of {soon:%R} is not taken yet")
-    person.answers("sensors.replace_anyway")
-    person.picks("sensors.menu", "remove")
-    person.chooses("sensors.remove_which", "Pillbox")
-    person.reads("sensors.needed_by_medicine")
-    person.picks("sensors.menu", "done")
-    assert person.exit_code() == 0
-    assert flat.home().sensors["pillbox"].pin == 5 and "pills" in rules(flat)
+def open_and_shut(listener, device):
+    for is_shut in (False, True):
+        listener.publish(f"zigbee2mqtt/{device}", {"contact": is_shut})
 
 
-def test_fitting_a_new_pillbox_sensor_leaves_no_dose_and_no_warning_behind(flat, listener):
-    def open_and_shut(device):
-        for is_shut in (False, True):
-            listener.publish(f"zigbee2mqtt/{device}", {"contact": is_shut})
+def doses_taken(flat):
+    return nudgehub(flat.root, "doses", "--json").stdout.count('"taken"')
 
-    def taken():
-        return nudgehub(flat.root, "doses", "--json").stdout.count('"taken"')
 
+def with_a_dose_soon(flat, listener, *, is_shut):
     flat.as_installed(timezone="UTC")
     add_to_settings(flat, OLD_DOOR.replace("front_door", "pillbox").replace("Old door", "Old"))
     soon = datetime.now(UTC) + timedelta(minutes=10)
     (flat.root / "rules/pills.toml").write_text(
         f'medicine = "Warfarin"\nuntil = "pillbox opens"\n[[dose]]\nwhen = "every day at {soon:%R}"'
     )
-    listener.publish("zigbee2mqtt/Old", {"contact": False}, retain=True)  # It is stuck open.
+    listener.publish("zigbee2mqtt/Old", {"contact": is_shut}, retain=True)
     eventually(lambda: "Warfarin" in nudgehub(flat.root, "status", "--json").stdout)
-    eventually(lambda: value_of(flat, "pillbox"))
+    eventually(lambda: value_of(flat, "pillbox") is (not is_shut))
+
+
+def test_a_test_of_the_pillbox_is_no_dose_and_enter_keeps_a_real_one(flat, listener):
+    with_a_dose_soon(flat, listener, is_shut=True)
     person = flat.sit_down("sensors")
     person.picks("sensors.menu", "replace")
     person.chooses("sensors.replace_which", "Pillbox")
-    person.answers("sensors.replace_anyway", "y")
     person.reads("sensors.work.contact")
-    open_and_shut("New pillbox")
-    person.reads("sensors.fit_pillbox")
-    open_and_shut("New pillbox")
-    person.types("")
+    open_and_shut(listener, "Old")
+    person.reads("sensors.works")
+    assert doses_taken(flat) == 0
+    eventually(lambda: open_and_shut(listener, "Old") or doses_taken(flat), "the real dose")
+    person.picks("sensors.menu", "remove")
+    person.chooses("sensors.remove_which", "Pillbox")
+    person.reads("sensors.needed_by_medicine")
+    person.picks("sensors.menu", "done")
+    person.answers("false_dose.really")
+    assert person.exit_code() == 0
+    assert doses_taken(flat) == 1 and "pills" in rules(flat)
+
+
+def test_fitting_a_new_pillbox_sensor_leaves_no_dose_and_no_warning_behind(flat, listener):
+    with_a_dose_soon(flat, listener, is_shut=False)  # It is stuck open.
+    person = flat.sit_down("sensors")
+    person.picks("sensors.menu", "replace")
+    person.chooses("sensors.replace_which", "Pillbox")
+    person.reads("sensors.work.contact")
+    open_and_shut(listener, "New pillbox")
     person.answers("sensors.take_its_place", "y")
+    person.reads("sensors.fit_pillbox")
+    open_and_shut(listener, "New pillbox")
+    person.types("")
     person.reads("sensors.menu")
     eventually(lambda: value_of(flat, "pillbox") is False, "the new sensor's last reading")
-    assert taken() == 0
-    open_and_shut("New pillbox")  # One more look, after it is saved.
-    eventually(taken)
+    assert doses_taken(flat) == 0
+
+    def opening_counts():
+        open_and_shut(listener, "New pillbox")
+        return doses_taken(flat)
+
+    eventually(opening_counts, "one more look, after it is saved")
     person.presses_ctrl_c()
-    person.answers("false_dose.really")
+    person.answers("false_dose.really", "n")
     person.reads("false_dose.taken_back")
-    assert person.exit_code() == 130 and taken() == 0
-    open_and_shut("New pillbox")
-    eventually(taken, "the real dose")
+    assert person.exit_code() == 130 and doses_taken(flat) == 0
+    eventually(opening_counts, "the real dose")
 
 
 def retest_smoke_alarm(flat, **options):
     person = flat.sit_down("sensors", **options)
     person.picks("sensors.menu", "replace")
     person.chooses("sensors.replace_which", "Smoke detector")
-    person.answers("sensors.rings_for_real", "y")
     return person
 
 
@@ -192,14 +197,15 @@ def test_a_detector_that_says_smoke_is_never_inverted(flat, listener):
     person = retest_smoke_alarm(flat)
     person.reads("sensors.work.alarm")
     listener.publish("zigbee2mqtt/Hall", {"smoke": True})
-    eventually(lambda: value_of(flat, "smoke_alarm"), "smoke, in spite of the key")
+    readings = "nudgehub/reading/smoke_alarm"
+    eventually(lambda: listener.heard(readings)[-1]["value"], "smoke, in spite of the key")
+    assert value_of(flat, "smoke_alarm") is False  # It is only a test.
     listener.publish("zigbee2mqtt/Hall", {"smoke": False})
     person.reads("sensors.turned_round")
     assert not flat.home().sensors["smoke_alarm"].invert
 
     person.picks("sensors.menu", "replace")
     person.chooses("sensors.replace_which", "Smoke detector")
-    person.answers("sensors.rings_for_real", "y")
     person.reads("sensors.work.alarm")
     for is_sounding in (True, False):
         listener.publish("zigbee2mqtt/0x00aa", {"smoke": is_sounding})
@@ -219,7 +225,6 @@ def test_a_replaced_help_button_is_known_to_work_and_calls_nobody(flat, listener
     person = flat.sit_down("sensors")
     person.picks("sensors.menu", "replace")
     person.chooses("sensors.replace_which", "A button to call for help")
-    person.answers("sensors.rings_for_real", "y")
     person.reads("sensors.work.button")
     listener.publish("zigbee2mqtt/New pendant", {"action": "single"})
     person.answers("sensors.take_its_place", "y")
@@ -293,7 +298,6 @@ def test_ticked_sensors_outlast_a_stop_and_are_named_until_they_are_connected(fl
     person = flat.sit_down("sensors")  # What was left out is not asked for again.
     person.picks("sensors.menu", "replace")
     person.chooses("sensors.replace_which", "A button to call for help")
-    person.answers("sensors.rings_for_real", "y")
     person.reads("sensors.work.button")
     listener.publish("zigbee2mqtt/0x00aa", {"action": "single"})
     person.reads("sensors.once_more.button")
@@ -306,7 +310,7 @@ def test_ticked_sensors_outlast_a_stop_and_are_named_until_they_are_connected(fl
     assert person.exit_code() == 0
     person = flat.sit_down("summary")
     assert person.exit_code() == 0
-    assert "untested, and may not work: A button to call" in person.seen
+    assert "untested, and may not work: help button" in person.seen
     assert "not connected: Smoke detector in the hall" in person.seen
     assert "It will not notice if they stop moving" in person.seen  # A button is all it has.
     assert "It asks if they are still" not in person.seen and "all right" not in person.seen

@@ -1,5 +1,7 @@
 """What setup says of a home, and what it switches on, against that home's real rules."""
 
+import json
+import re
 import time
 from datetime import UTC, datetime
 from types import SimpleNamespace
@@ -11,8 +13,12 @@ from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.settings import read_home
 from hub.home.values import value_text
+from hub.messages.readings import SensorReading
 from hub.messages.view import SensorView, View
+from hub.reports.daily_text import report_text
 from hub.reports.resident_sheet import ResidentSheet
+from hub.services.evaluator.sensor_tests import SensorTests
+from hub.services.message import Message
 from hub.setup import guide, identity, medicines, second_dose, summary
 from hub.setup.listening import Candidate
 from hub.setup.places import emergency_number_in, read_place
@@ -70,6 +76,7 @@ def test_the_summary_says_of_each_warning_whom_it_reaches(tmp_path, capsys):
         "The front door is still open": "Unanswered for 25 min, it goes to Anna.",
         "The fridge is open": "Nobody outside the house is rung.",
         "Warfarin": "Unanswered for 1 h, it goes to Anna.",
+        "seems to be unattended": "Unanswered for 10 min, it goes to Anna.",
         "Smoke": "It goes to Anna at once.",
         "into the bathroom": "would help.",
     }.items():
@@ -130,6 +137,7 @@ def test_the_sheet_has_the_detector_the_stove_and_the_times_but_no_amount(tmp_pa
 def test_the_summary_and_the_sheet_are_whole_in_japanese(tmp_path, capsys):
     summary.run(session_in(tmp_path, language="ja", ワーファリン="every day at 18:00"))
     shown = capsys.readouterr().out
+    shown += ResidentSheet(Folder.at(tmp_path), has_tablet=False).text()
     assert "10分返事がなければ" in shown and "ワーファリン：" in shown and " the " not in shown
 
 
@@ -187,6 +195,73 @@ def test_a_sensor_is_untested_until_it_is_set_off(tmp_path, capsys, name, before
     assert (f"{name} is untested" in capsys.readouterr().err) == is_listed
     summary.run(session)
     assert ("untested, and may not work" in capsys.readouterr().out) == is_listed
+
+
+HELP_BUTTON = 'help_button = { kind = "button", means = "help", pin = 12 }\n'
+
+
+@pytest.mark.parametrize(
+    ("part", "promise", "doubt"),
+    [
+        ("help_button", "press the help button|calls for help", "may not work: help button"),
+        ("smoke", "Smoke", "may not work: smoke"),
+        ("stove", "The stove is still on|unattended", "may not work: stove"),
+        ("anna", "tells Anna|goes to Anna|press the help button", "not answered by Anna"),
+        ("speaker", "reminds you of things, aloud", "that the speaker can be heard"),
+    ],
+)
+def test_what_failed_its_test_is_promised_nowhere(tmp_path, capsys, part, promise, doubt):
+    session = session_in(tmp_path, home=HOME.replace("[outputs", f"{HELP_BUTTON}[outputs"))
+    session.mark_done("speaker")
+    note = session.note_test if part in session.home.sensors else session.note_output_test
+    for has_passed in (False, True):
+        note(part, has_passed=has_passed)
+        summary.run(session)
+        shown = " ".join(capsys.readouterr().out.split())
+        sheet = ResidentSheet(session.folder, has_tablet=False).text()
+        report = report_text(session.folder, datetime.now(UTC).date(), 72000, time.time(), None)
+        assert bool(re.search(promise, shown + sheet)) == has_passed
+        assert (doubt in shown) == (doubt in report) == ("may not" in sheet) == (not has_passed)
+
+
+@pytest.mark.parametrize(
+    ("sensor", "advice"),
+    [
+        ("", "it may not notice your answer"),
+        ('fridge = { kind = "contact", room = "kitchen", pin = 27 }', "open and shut the fridge"),
+        ('hall = { kind = "motion", room = "hall", pin = 27 }', "from the hall to the kitchen"),
+        ('done = { kind = "button", means = "done", pin = 27 }', "you are, press the big button"),
+    ],
+)
+def test_the_sheet_gives_only_a_way_to_answer_the_watch_that_works(
+    tmp_path, capsys, sensor, advice
+):
+    session = session_in(tmp_path, home=re.sub("fridge = .*", sensor, HOME))
+    summary.run(session)
+    assert advice in ResidentSheet(session.folder, has_tablet=False).text()
+    assert ("no sure way to answer" in capsys.readouterr().out) == (not sensor)
+
+
+def test_the_summary_says_that_they_are_marked_as_away(tmp_path, capsys):
+    session = session_in(tmp_path)
+    session.hub.view = lambda: View(at=datetime.now(UTC), activities={}, away=True)
+    summary.run(session)
+    shown = " ".join(capsys.readouterr().out.split())
+    assert session.console.words("verdict.away") in shown
+
+
+@pytest.mark.parametrize("name", ["smoke", "pillbox"])
+def test_a_sensor_counts_again_once_setup_stops_asking(name):
+    home, tests, on = read_home(HOME)[0], SensorTests(), SensorReading(name, True)
+    request = {"sensor": name, "seconds": 9999, "is_pillbox": name == "pillbox"}
+    tests.hear(Message("", json.dumps(request).encode()), home, 0)
+    assert tests.sift(on, home) is None and tests.end_those_due(home, 14) == []
+    assert tests.sift(SensorReading("fridge", True), home)
+    left_on = [reading.channel for reading in tests.end_those_due(home, 15)]
+    assert left_on == ([] if name == "pillbox" else ["smoke"])
+    assert (tests.sift(on, home) is None) == (name == "pillbox")  # It has not been shut yet.
+    assert tests.sift(SensorReading(name, False), home)
+    assert tests.end_those_due(home, 16) == [] and tests.sift(on, home) == on
 
 
 def test_a_door_that_was_shut_before_a_restart_is_not_called_silent(tmp_path, capsys):

@@ -1,0 +1,43 @@
+"""Has the hub ignore a connected sensor for as long as somebody is testing it."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from hub.services import topics
+from hub.services.evaluator.sensor_tests import LONGEST_S
+from hub.services.link import OwnConnection
+from hub.setup.console import LONGEST_WAIT_S
+from hub.setup.session import Session
+
+RENEW_S = 3
+LAST_REPORTS_S = 2  # For readings that are still on their way as the test ends.
+
+
+@contextmanager
+def ignored_by_hub(session: Session, sensor: str, *, is_pillbox: bool) -> Iterator[None]:
+    """If the person walks away from the terminal, the sensor counts again after ten minutes."""
+    is_over = threading.Event()
+    with closing(OwnConnection(session.home.mqtt)) as connection:
+
+        def ask_for(seconds: int) -> None:
+            request = {"sensor": sensor, "seconds": seconds, "is_pillbox": is_pillbox}
+            # With QoS 0 the broker keeps none for a hub that starts later.
+            connection.bus.publish(topics.TESTING, request, qos=0)
+            connection.bus.pump(0.05)
+
+        def keep_asking() -> None:
+            while not is_over.wait(RENEW_S):
+                is_there = time.monotonic() - session.console.answered_at < LONGEST_WAIT_S
+                ask_for(LONGEST_S if is_there else 0)
+
+        ask_for(LONGEST_S)
+        thread = threading.Thread(target=keep_asking, name="under test", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            thread.join()
+            ask_for(LAST_REPORTS_S)

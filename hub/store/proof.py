@@ -1,0 +1,124 @@
+"""What is proved to work in a home. The wall sheet, setup's summary and the report all ask here.
+
+A sensor, a speaker or a phone is untested from when setup begins its test until it passes one.
+A sensor also passes by being set off in daily life.
+"""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from hub.home.folder import Folder
+from hub.home.model import Home
+from hub.home.problems import Mistake
+from hub.home.sensors import Sensor
+from hub.home.times import DAY_S
+from hub.home.values import value_text
+from hub.home.versioned_file import VersionedFile
+from hub.messages.phrase import Phrase, phrase
+from hub.store.history import Past
+from hub.store.unheard import connected_only
+from hub.triggers.book import Escalation, Rule
+
+
+@dataclass(frozen=True)
+class Proof:
+    connected: Home  # With only the sensors that have a device.
+    proved: Home  # And without those that are untested.
+    untested_sensors: tuple[str, ...]
+    untested_phones: tuple[str, ...]
+    is_speaker_untested: bool
+
+    def phones_among(self, outputs: tuple[str, ...]) -> tuple[str, ...]:
+        """Those of the outputs that reach somebody outside the house, and are not untested."""
+        outside = (name for name in outputs if self.connected.outputs[name].REACHES_AWAY)
+        return tuple(name for name in outside if name not in self.untested_phones)
+
+    @property
+    def reaches_a_carer(self) -> bool:
+        return bool(self.phones_among(self.connected.rung_in_an_emergency))
+
+    def first_call_outside(self, rule: Rule) -> Escalation | None:
+        """When a rule's nudge first goes to somebody outside the house, and to whom."""
+        for step in (Escalation(0, rule.to), *rule.escalate):
+            if phones := self.phones_among(step.to):
+                return Escalation(step.after, phones)
+        return None
+
+    @property
+    def doubts(self) -> list[Phrase]:
+        """A sentence for each kind of thing that nobody should rely on."""
+        doubts = []
+        if self.untested_sensors:
+            doubts.append(phrase("untested.sensors", names=list(self.untested_sensors)))
+        if self.is_speaker_untested:
+            doubts.append(phrase("untested.speaker"))
+        if self.untested_phones:
+            doubts.append(phrase("untested.phones", names=list(self.untested_phones)))
+        return doubts
+
+
+def proof_of(folder: Folder, home: Home) -> Proof:
+    connected = connected_only(folder, home)
+    sensors = tuple(still_untested(folder, connected))
+    outputs = [name for name in untested_outputs(folder) if name in home.outputs]
+    proved = {name: each for name, each in connected.sensors.items() if name not in sensors}
+    return Proof(
+        connected=connected,
+        proved=replace(connected, sensors=proved),
+        untested_sensors=sensors,
+        untested_phones=tuple(name for name in outputs if name != "speaker"),
+        is_speaker_untested="speaker" in outputs,
+    )
+
+
+def progress_file(folder: Folder) -> VersionedFile:
+    """What setup remembers from one run to the next."""
+    return VersionedFile(folder.state / "setup.json", version=1, is_cache=True)
+
+
+def untested_since(folder: Folder) -> dict[str, float]:
+    """By sensor, when its test failed, or when it was saved without having been set off."""
+    stored = progress_file(folder).read(
+        lambda doc: {str(name): float(at) for name, at in dict(doc.get("untested", {})).items()}
+    )
+    return stored or {}
+
+
+def untested_outputs(folder: Folder) -> list[str]:
+    stored = progress_file(folder).read(lambda doc: list(map(str, doc.get("untested_outputs", ()))))
+    return stored or []
+
+
+def still_untested(folder: Folder, home: Home) -> list[str]:
+    """The untested sensors that nothing has set off since."""
+    return [
+        name
+        for name, since in untested_since(folder).items()
+        if name in home.sensors and not _was_set_off(home.sensors[name], since, Past(folder))
+    ]
+
+
+def _was_set_off(sensor: Sensor, since: float, past: Past) -> bool:
+    """A check-in shows only that a radio works, and a pin is read whatever is on it."""
+    is_event = sensor.kind in ("button", "climate")
+    # A door or a pin may be stuck at "on", so it must first be seen at rest.
+    was_at_rest = not (sensor.wired or sensor.kind == "contact")
+    with suppress(Mistake):  # A history that cannot be read shows nothing.
+        for at, _, text in past.rows(since - DAY_S, time.time(), name=sensor.channels[0].name):
+            if text != "unknown":
+                is_on = _is_on(sensor, text)
+                if is_on and at > since and (was_at_rest or is_event):
+                    return True
+                was_at_rest = not is_on
+    return False
+
+
+def _is_on(sensor: Sensor, text: str) -> bool:
+    """Whether a value in the history is of a sensor at work. Any of a thermometer's is."""
+    channel = sensor.channels[0]
+    if not channel.numeric:
+        return text == value_text(channel, True)
+    with suppress(ValueError):
+        return sensor.kind != "current" or float(text) > sensor.amps_when_on
+    return False
