@@ -25,10 +25,10 @@ from hub.home.secret_keys import left_out
 from hub.home.settings import read_home
 from hub.home.times import instant
 from hub.language.wording import Wording
-from hub.setup.untested import still_untested
 from hub.sources.calendars import calendar_problems
 from hub.store.last_good import load_home
 from hub.store.postponed import would_die_unnoticed
+from hub.store.proof import still_untested
 from hub.store.rulebook import book_of_files, from_texts, read_rule_texts
 from hub.store.unheard import never_heard, rules_on, sensors_of
 from hub.triggers.book import Book, Rule

@@ -80,18 +80,24 @@ class Verdict:
         return [words.say(self.headline), words.say(self.last_seen), *reasons]
 
 
-def judge_status(home: Home, status: HubStatus) -> Verdict:
+def judge_status(home: Home, status: HubStatus, doubts: Iterable[Text] = ()) -> Verdict:
     """The verdict from what a command can find out about the hub."""
     can_send = status.services.get("output") != "offline"
-    return judge(home, status.view, is_running=status.running and can_send)
+    return judge(home, status.view, is_running=status.running and can_send, doubts=doubts)
 
 
 def judge(
-    home: Home, view: View, *, is_running: bool = True, earlier: Iterable[Reason] = ()
+    home: Home,
+    view: View,
+    *,
+    is_running: bool = True,
+    earlier: Iterable[Reason] = (),
+    doubts: Iterable[Text] = (),
 ) -> Verdict:
     """The verdict on a view. If the hub is not running, the view is the last that it had.
 
     A report is of a whole day, and adds what happened `earlier` and is now over.
+    `doubts` are about the parts that have not passed their test in setup.
     """
     away = list(_away(view))
     reasons = [
@@ -101,6 +107,7 @@ def judge(
         *earlier,
         *_lapses(view),
         *_sensors(home, view),
+        *(Reason("look", "hub", doubt) for doubt in doubts),
         *_problems(home, view),
         *away,
         *_switched_off(view),

@@ -22,6 +22,7 @@ CALENDAR = "nudgehub/internal/calendar/"
 SIMULATE = "nudgehub/internal/simulate"
 SIMULATING = "nudgehub/internal/simulate/on"  # Retained, and empty unless sensors are simulated.
 HANDOVER = "nudgehub/internal/handover"  # What setup has heard from a sensor that it has saved.
+TESTING = "nudgehub/internal/testing"  # Setup is testing a sensor, so that does not count.
 SYNC = "nudgehub/internal/sync/"
 LISTENING = "nudgehub/internal/listening"  # Retained: "on", or empty.
 SAY = "nudgehub/internal/say"  # What the listener says back. It is no notice, and is not kept.

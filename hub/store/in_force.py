@@ -1,9 +1,9 @@
-"""The rules that really work in a home, and whom outside the house each of them reaches."""
+"""The rules that really work in a home."""
 
 from hub.home.model import Home
 from hub.messages.view import View
 from hub.store.unheard import sensors_of
-from hub.triggers.book import Book, Escalation, Rule
+from hub.triggers.book import Book, Rule
 
 
 def rules_in_force(book: Book, real: Home, view: View | None) -> list[Rule]:
@@ -18,11 +18,3 @@ def rules_in_force(book: Book, real: Home, view: View | None) -> list[Rule]:
         if is_on.get(rule.name, not rule.paused)
         if rule.medicine or sensors_of(rule, book.home) <= real.sensors.keys()
     ]
-
-
-def first_call_outside(rule: Rule, home: Home) -> Escalation | None:
-    """When a rule's nudge first goes to somebody outside the house, and to whom."""
-    for step in (Escalation(0, rule.to), *rule.escalate):
-        if outside := tuple(name for name in step.to if home.outputs[name].REACHES_AWAY):
-            return Escalation(step.after, outside)
-    return None

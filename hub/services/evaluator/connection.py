@@ -23,6 +23,7 @@ SUBSCRIPTIONS = (
     topics.COMMAND,
     topics.RECEIPT,
     topics.TROUBLE,
+    topics.TESTING,
     topics.CALENDAR + "+",
 )
 MAX_UNACKNOWLEDGED = 15  # Mosquitto stops sending at 20.

@@ -35,6 +35,7 @@ from hub.services.evaluator.intake import Intake
 from hub.services.evaluator.releases import ReleaseCheck
 from hub.services.evaluator.roster import Roster
 from hub.services.evaluator.scripts import ScriptRunner
+from hub.services.evaluator.sensor_tests import SensorTests
 from hub.services.evaluator.state_topics import StateTopics
 from hub.services.evaluator.status_socket import StatusSocket
 from hub.services.evaluator.step_log import log_step
@@ -92,6 +93,7 @@ class Evaluator:
         self._engine = Engine(book, self._keeper.blackboard.docs())
         self._lost_state = self._keeper.blackboard.lost
         self._scripts = ScriptRunner(self._engine)
+        self._sensor_tests = SensorTests()
         self._trust = clock.Trust()
         self._running = False
         self._steady_less_uptime = 0.0
@@ -246,6 +248,8 @@ class Evaluator:
         """The work of each second: the core's tick, notices of trouble, and the store's chores."""
         self._follow_wall_clock()
         self._connection.flood_guard.tick()
+        for reading in self._sensor_tests.end_those_due(self._home, time.monotonic()):
+            self._feed(reading)
         troubles = [Trouble("storage", text) for text in self._keeper.take_news()]
         self._step(Tick(), *troubles, *self._check_releases())
         if self._keeper.wants_checkpoint:
@@ -324,7 +328,10 @@ class Evaluator:
         topic = message.topic
         if topic.startswith(topics.READING):
             for reading in self._intake.readings(message):
-                self._feed(self._without_clock_leap(reading))
+                if counted := self._sensor_tests.sift(reading, self._home):
+                    self._feed(self._without_clock_leap(counted))
+        elif topic == topics.TESTING:
+            self._sensor_tests.hear(message, self._home, time.monotonic())
         elif topic.startswith(topics.STATUS):
             self._on_service_status(message)
         elif topic.startswith(topics.STATE):
