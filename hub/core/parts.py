@@ -18,7 +18,7 @@ from hub.core.nudges.record import Record
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.nudges.stored import Firing
 from hub.core.pet_motion import PetMotion
-from hub.core.rules import alarms, edits, undo
+from hub.core.rules import alarms, dangers, edits, undo
 from hub.core.scripts import Scripts
 from hub.core.signs import Signs
 from hub.core.state import Doc, Docs, unpack
@@ -109,6 +109,7 @@ class Parts:
                 else:
                     self.readers.setdefault(name, []).append(run)
         alarms.link_rules_on_same_alarm(self.ranked)
+        dangers.link_rules_on_same_stove(self.ranked, book.home)
         alarms.note_detectors(self.ranked, context)
         if self.empty_house:
             self.empty_house.question = self.rules.get(BACK_HOME)
@@ -175,7 +176,7 @@ class Parts:
         carers = self.context.home.carers
         firing = unpack(Firing, saved["nudge"]) if "nudge" in saved else None
         if firing:
-            gone = Rule(name, file="", title=record.title)
+            gone = Rule(name, file="", title=record.title, is_check_in=name in (*CHECK_INS, STOVE))
             Nudge(firing, gone, self.context, self.outbox).close("removed")
         # The watch's rule for the stove has no file. It goes when the stove's sensor does.
         had_no_stove = name == STOVE and self.watch is not None and not self._lost_a_real_sensor()

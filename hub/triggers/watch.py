@@ -31,8 +31,9 @@ REPEAT_S = 4 * 60
 _ALARMS_AFTER_S = (ASKING_S, 25 * 60, 60 * 60, 3 * 3600, 12 * 3600)
 RING_AGAIN_S = 12 * HOUR  # After those, for as long as the finding holds.
 RING_AGAIN_FOR_STOVE_S = 15 * 60
-# By rule: how long after "I'll see to it" the carers hear that the finding still holds.
-REMINDERS_AFTER_S = dict.fromkeys(CHECK_INS, 3 * HOUR) | {STOVE: HOUR}
+# How long after "I'll see to it" the carers hear that the finding still holds.
+REMIND_AFTER_S = 3 * HOUR
+REMIND_OF_STOVE_AFTER_S = HOUR
 
 
 def stoves_in(home: Home) -> list[Sensor]:
@@ -50,11 +51,20 @@ def watch_rules(home: Home) -> list[Rule]:
         repeat=DAY_S,
     )
     stove = as_check_in(rule_on_finding(STOVE, STOVE_UNWATCHED, "say", home), home)
-    stove = replace(stove, escalate=stove.escalate[:1], ring_again=RING_AGAIN_FOR_STOVE_S)
+    stove = replace(
+        stove,
+        escalate=stove.escalate[:1],
+        ring_again=RING_AGAIN_FOR_STOVE_S,
+        remind_after=REMIND_OF_STOVE_AFTER_S,
+        ends_on_sign=False,
+    )
+    about_the_resident = (
+        rule_on_finding(STILLNESS, UNUSUALLY_STILL, stillness_words, home),
+        rule_on_finding(LEAVING, OUT_AT_ODD_HOUR, "say", home),
+        rule_on_finding(OUT, OUT_TOO_LONG, "say", home),
+    )
     return [
-        as_check_in(rule_on_finding(STILLNESS, UNUSUALLY_STILL, stillness_words, home), home),
-        as_check_in(rule_on_finding(LEAVING, OUT_AT_ODD_HOUR, "say", home), home),
-        as_check_in(rule_on_finding(OUT, OUT_TOO_LONG, "say", home), home),
+        *(replace(as_check_in(rule, home), learns_from_done=True) for rule in about_the_resident),
         blind,
         *([stove] if stoves_in(home) else []),
     ]
@@ -76,10 +86,13 @@ def as_check_in(rule: Rule, home: Home) -> Rule:
     carers = home.rung_in_an_emergency
     return replace(
         rule,
+        is_check_in=True,
+        ends_on_sign=True,
         priority="high",
         to=home.residents_outputs,
         repeat=REPEAT_S,
         max_repeats=2,
         ring_again=RING_AGAIN_S,
+        remind_after=REMIND_AFTER_S,
         escalate=tuple(Escalation(after_s, carers) for after_s in _ALARMS_AFTER_S),
     )

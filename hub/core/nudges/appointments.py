@@ -13,10 +13,11 @@ from typing import Literal
 
 from hub.core.context import Context
 from hub.core.nudges import content
-from hub.core.nudges.nudge import CALENDAR, DEFAULT_EXPIRES_S, Nudge
+from hub.core.nudges.nudge import DEFAULT_EXPIRES_S, Nudge
 from hub.core.nudges.phases import Phase
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.nudges.stored import Firing
+from hub.core.nudges.words import CALENDAR
 from hub.home.times import DAY_S
 from hub.language import Wording
 from hub.messages.calendars import Occurrence

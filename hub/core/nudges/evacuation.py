@@ -9,7 +9,7 @@ from hub.messages.phrase import Phrase, phrase
 from hub.triggers.book import Rule
 from hub.triggers.compile import facts_read
 from hub.triggers.scene import OUT_AT_ODD_HOUR
-from hub.triggers.watch import CHECK_INS, LEAVING, STOVE
+from hub.triggers.watch import LEAVING
 
 AFTERWARDS_S = 30 * 60  # The house may not be safe as soon as the detector stops.
 LOOK_AGAIN_S = 60
@@ -46,7 +46,7 @@ def holds_back(rule: Rule, context: Context) -> bool:
     if any(sensor.kind == "alarm" for sensor in read):
         return False
     calls_in = any(s.appliance == "stove" or s.name in home.outside_doors for s in read)
-    return calls_in or rule.name in (*CHECK_INS, STOVE)
+    return calls_in or rule.is_check_in
 
 
 def with_going_out(seen: Phrase, detector: str, since_at: float, context: Context) -> Phrase:

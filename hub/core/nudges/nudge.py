@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from math import inf
 
 from hub.core.context import Context
-from hub.core.nudges import carer, evacuation, standby
-from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
+from hub.core.nudges import carer, evacuation, standby, succession, words
 from hub.core.nudges.outbox import NEWS_KEEPS_S, Outbox, Tell
 from hub.core.nudges.phases import MOVES, TO_BE_SAID, Move, Phase
 from hub.core.nudges.stored import Firing
@@ -25,13 +24,10 @@ from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.book import Escalation, Rule, in_language
 from hub.triggers.clock import LATE_S
 from hub.triggers.scene import SOMEONE_HOME
-from hub.triggers.syntax import Finding, Moment, Schedule
-from hub.triggers.watch import CHECK_INS, NOT_LEFT, REMINDERS_AFTER_S, STOVE
+from hub.triggers.syntax import Moment
 
 DEFAULT_EXPIRES_S = 12 * 3600  # For a moment's nudge. A state's lasts as long as the state.
-SAME_TROUBLE_S = 3600  # A firing this soon after the last escalation does not alarm anyone anew.
 MAX_EARLIER_IDS = 20
-CALENDAR = "calendar"  # Who closed a nudge whose appointment was moved or cancelled.
 _HOLDS: dict[Phase, Hold] = {Phase.QUIET: "quiet", Phase.SNOOZED: "snooze"}
 
 
@@ -84,7 +80,7 @@ class Nudge:
     @property
     def own_alarm_words(self) -> Text | None:
         """What the watch has found, or what a rule says to the first people whom it alarms."""
-        if account := self._account:
+        if account := words.account(self._rule, self._context):
             return account
         taken = self._rule.escalate[: self.firing.escalation_steps]
         step = next((step for step in taken if not all(map(self._acts, step.to))), None)
@@ -93,38 +89,15 @@ class Nudge:
     @property
     def state_for_carers(self) -> Phrase:
         """Whether the nudge was ever said, and what answer it has had."""
-        firing, context = self.firing, self._context
+        firing = self.firing
         heard = firing.heard if self._outbox.awaits_receipts else self.reached_home
-        if firing.answered_at is not None:
-            state = phrase("carer.still_on", at=context.at(firing.answered_at).isoformat())
-        elif firing.claimed_at is not None:
-            state = phrase("carer.claimed", at=context.at(firing.claimed_at).isoformat())
-        elif heard and firing.told_to_wait:
-            state = phrase("carer.held")
-        elif heard:
-            state = phrase("carer.unanswered")
-        elif self._outputs_at_home(self._rule.to):
-            state = phrase("carer.unsaid")
-        else:
-            state = phrase("carer.open")
-        return state
+        is_for_home = bool(self._outputs_at_home(self._rule.to))
+        return words.state(firing, self._context, was_heard=heard, is_for_home=is_for_home)
 
     @property
     def subject(self) -> Text:
-        """What later news calls this nudge. A call's own words give a last sign that is stale."""
-        if self._rule.name in (*CHECK_INS, STOVE) and self._rule.title:  # Its words are a question.
-            return self._rule.title
-        if self._rule.name != HELP:
-            return self.firing.text
-        return phrase("nudge.the_call", at=self._context.at(self.firing.fired_at).isoformat())
-
-    @property
-    def _account(self) -> Phrase | None:
-        """For a nudge of the watch, what the watch has found."""
-        when, accounts = self._rule.when, self._context.accounts
-        return (
-            accounts[when.fact]() if isinstance(when, Finding) and when.fact in accounts else None
-        )
+        """What later news calls this nudge."""
+        return words.subject(self.firing, self._rule, self._context)
 
     @property
     def is_released_from_quiet(self) -> bool:
@@ -185,59 +158,41 @@ class Nudge:
 
     def _is_overtaken(self, step: int) -> bool:
         """Whether the watch's next ring is due as well, as after a power cut. One is enough."""
-        later = self._rule.escalate[step + 1 :] if self._rule.name in CHECK_INS else ()
+        later = self._rule.escalate[step + 1 :] if self._rule.is_check_in else ()
         return bool(later) and self._context.clock.now >= self.firing.first_at + later[0].after
 
-    def ring_until_taken_on(self, every_s: int) -> float:
-        """Repeat the alarm to the people who have had it. Returns when the next ring is due."""
-        firing, now = self.firing, self._context.clock.now
-        if firing.rung_at is None or firing.taken_on_at or not firing.awaiting_all_clear:
-            return inf
-        if now < firing.rung_at + every_s:
-            return firing.rung_at + every_s
-        self._ring_again()
-        return now + every_s
+    def ring_again(self, covered_at: float = -inf) -> float:
+        """Repeat the alarm to the people who have had it. Returns when the next ring is due.
 
-    def remind_after_taking_on(self) -> float:
-        """Tell the carers if what the watch found is still so. Returns when that is next due."""
-        firing, now = self.firing, self._context.clock.now
-        first_s = REMINDERS_AFTER_S.get(self._rule.name)
-        if first_s is None or firing.taken_on_at is None or not firing.awaiting_all_clear:
-            return inf
-        every_s = max(first_s, self._rule.ring_again or 0)
-        due_at = firing.taken_on_at + first_s
-        if firing.rung_at is not None and firing.rung_at >= due_at:
-            due_at = firing.rung_at + every_s
-        if now < due_at:
-            return due_at
-        self._ring_again()
-        return now + every_s
+        `covered_at` is when they were last rung about the same danger by another rule.
+        """
+        firing, rule, now = self.firing, self._rule, self._context.clock.now
+        if now >= self._next_ring_at(covered_at):
+            taken = rule.escalate[: firing.escalation_steps]
+            to_people = (step for step in reversed(taken) if not all(map(self._acts, step.to)))
+            self._alarm(firing.awaiting_all_clear, next(to_people, Escalation()), "again")
+            firing.rung_at = now
+            self.changed = True
+        return self._next_ring_at(covered_at)
 
-    def _ring_again(self) -> None:
-        firing = self.firing
-        taken = self._rule.escalate[: firing.escalation_steps]
-        to_people = (step for step in reversed(taken) if not all(map(self._acts, step.to)))
-        self._alarm(firing.awaiting_all_clear, next(to_people, Escalation()), "again")
-        self.changed = True
+    def _next_ring_at(self, covered_at: float) -> float:
+        """When the alarm is next repeated. "I'll see to it" leaves only a rule's reminders."""
+        firing, rule = self.firing, self._rule
+        if not (rule.ring_again and firing.awaiting_all_clear):
+            return inf
+        if firing.taken_on_at is None:
+            return max(firing.rung_at, covered_at) + rule.ring_again if firing.rung_at else inf
+        if rule.remind_after is None:
+            return inf
+        first_at = firing.taken_on_at + rule.remind_after
+        if firing.rung_at is None or firing.rung_at < first_at:
+            return first_at
+        return firing.rung_at + max(rule.remind_after, rule.ring_again)
 
     def hand_escalation_to(self, successor: Firing) -> None:
         """Let the firing that replaces this nudge carry on its escalation and its deadline."""
-        firing = self.firing
-        if self._context.clock.now >= self.expires_at:
-            return
-        successor.awaiting_all_clear = firing.awaiting_all_clear
-        if self._next_firing_is_same_trouble():
-            successor.first_at = firing.first_at
-            successor.escalation_steps = firing.escalation_steps
-            successor.rung_at = firing.rung_at
-            successor.notified_ids = firing.notified_ids
-            successor.taken_on_at = firing.taken_on_at
-            successor.taken_on_by = firing.taken_on_by
-            if by := firing.taken_on_by:
-                self._context.emit(TakenOn(self._context.at(), successor.id, self._rule.name, by))
-            successor.duty_told_at = firing.duty_told_at
-            successor.standby = firing.standby
-            successor.standby_for_alarm = firing.standby_for_alarm
+        if self._context.clock.now < self.expires_at:
+            succession.hand_over(self.firing, successor, self._rule, self._context)
 
     def answers_to(self, nudge_id: str) -> bool:
         """Whether an id is this nudge's, its group's, or that of an earlier notification."""
@@ -295,32 +250,16 @@ class Nudge:
         outbox.withdraw(rule.name, dealt_with=not nobody_dealt_with_it)
         context.emit(Closed(context.at(), firing.id, rule.name, why, by))
         lost_to_quiet = self._was_held_and_never_said and self.held == "quiet"
-        was_edited_away = why == "removed" and by != CALENDAR
+        was_edited_away = why == "removed" and by != words.CALENDAR
         if was_edited_away and not firing.dose and (firing.is_safety_critical or lost_to_quiet):
             text = phrase("notice.cancelled", rule=rule.known_as, text=firing.text)
             text = carer.with_editor(text, rule.name, context)
             outbox.notice("cancelled", text, rule=rule.name, nudge=firing.id)
         # An alarm that expires is not over, so on expiry notify only if it never escalated.
         if firing.awaiting_all_clear and not (why == "expired" and firing.escalation_steps):
-            all_clear = self._all_clear(why, by, is_danger_left)
+            all_clear = words.all_clear(firing, rule, why, by, is_danger_left, context)
             delivery = self._new_delivery("resolved", all_clear, firing.awaiting_all_clear)
             outbox.deliver(delivery, NEWS_KEEPS_S)
-
-    def _all_clear(self, why: Ending, by: str | None, is_danger_left: bool) -> Text:
-        """What those who were alarmed are told of the nudge's end."""
-        name, context = self._rule.name, self._context
-        if name in MESSAGES and why == "skipped" and not carer.is_from_home(by):
-            return carer.taken_back(self.firing.text, by, context)
-        if why == "skipped" and carer.is_carers_call(self.firing.text):
-            who, how = carer.resident_name(context), carer.how_answered(by)
-            return phrase("nudge.call_taken_back", who=who, call=self.subject, how=how)
-        if by == CALENDAR:
-            return phrase("event.no_longer_so", text=self.firing.text)
-        if name in CHECK_INS:
-            return carer.all_clear_of_watch(self.subject, why, by, context)
-        if why == "resolved" and is_danger_left:
-            return carer.over_but_still_on(self.subject, context)
-        return carer.all_clear(self.subject, why, by, context)
 
     def report_if_missed(self, next_firing_at: float) -> None:
         """Raise a "missed" notice if the nudge is ending without ever having been said.
@@ -360,25 +299,6 @@ class Nudge:
         """Whether each firing of the rule matters in itself, unlike a habit's many reminders."""
         rule = self._rule
         return rule.is_dose or rule.is_safety_critical or rule.done_by is not None
-
-    def _next_firing_is_same_trouble(self) -> bool:
-        """Whether a firing now would continue this nudge's trouble.
-
-        A later missed dose would not, and "I'll see to it" was never meant for the next dose.
-        """
-        firing, rule = self.firing, self._rule
-        steps = rule.escalate
-        if not isinstance(rule.when, Moment):
-            return True
-        if firing.taken_on_at is not None:
-            is_next_dose = rule.is_dose or any(isinstance(n, Schedule) for n in rule.when.walk())
-            if is_next_dose or self._context.clock.now - firing.taken_on_at >= SAME_TROUBLE_S:
-                return False
-        if not steps or firing.escalation_steps < len(steps):
-            return True
-        last_step_at = min(firing.first_at + steps[-1].after, firing.taken_on_at or inf)
-        since_last_step_s = self._context.clock.now - last_step_at
-        return since_last_step_s < SAME_TROUBLE_S and not firing.state_was_lost
 
     @property
     def _snooze_postpones_alarms(self) -> bool:
@@ -513,7 +433,10 @@ class Nudge:
         firing.awaiting_all_clear = list(dict.fromkeys(firing.awaiting_all_clear + people))
         if people:
             firing.rung_at = self._context.clock.now
-        text = in_language(step.say, language)[0] if step.say else self._alarm_text()
+        if step.say:
+            text: Text = in_language(step.say, language)[0]
+        else:
+            text = words.alarm(firing, self._rule, self.state_for_carers, self._context)
         delivery = self._new_delivery("escalation", text, to, late=late)
         self._outbox.deliver(delivery, NEWS_KEEPS_S, series=series)
 
@@ -540,20 +463,6 @@ class Nudge:
             delivery = self._new_delivery("nudge", firing.text, to)
             self._outbox.deliver(delivery, self._keeps_s, series="standby")
         return inf
-
-    def _alarm_text(self) -> Text:
-        """The words for a carer: what is unanswered, since when, and whether it was ever said."""
-        firing, context = self.firing, self._context
-        if is_built_in(self._rule.name):  # A call for help speaks for itself.
-            return firing.text
-        state = self.state_for_carers
-        if account := self._account:
-            if firing.taken_on_at is not None:
-                return carer.reminder_of_watch(account, firing.taken_on_at, context)
-            can_learn = self._rule.name in CHECK_INS and self._rule.name != NOT_LEFT
-            return carer.alarm_of_watch(account, state, context, can_learn=can_learn)
-        state = carer.with_last_opening(state, self._rule, context)
-        return carer.alarm(firing.text, firing.first_at, state, context)
 
     def _acts(self, name: str) -> bool:
         """Whether the output of this name switches a device, and tells no person."""

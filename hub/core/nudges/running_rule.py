@@ -44,6 +44,7 @@ class RunningRule:
         "rests_while_away",
         "rule",
         "same_alarm",
+        "same_stove",
         "saves",
         "slots",
         "state",
@@ -77,6 +78,7 @@ class RunningRule:
         self.until = compiler.recalled(rule.until) if rule.until else None
         self.danger = compiler.state(rule.danger) if rule.danger else None
         self.same_alarm: tuple[RunningRule, ...] = ()  # The other rules that warn of its alarm.
+        self.same_stove: tuple[RunningRule, ...] = ()  # The same for a stove.
         # Each [[instead]] table, with its compiled `while`.
         self.alternatives = tuple(
             (other, compiler.guard(other.state)) for other in rule.instead if other.state

@@ -3,11 +3,16 @@
 The nudge stays open, so its escalation keeps its deadline and no carer hears a false all-clear.
 """
 
+from math import inf
+
 from hub.core.nudges import carer
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.nudges.stored import Firing
+from hub.home.model import Home
 from hub.messages.phrase import phrase
 from hub.triggers.dangers import ASK_AGAIN_S
 from hub.triggers.scene import Truth
+from hub.triggers.watch import STOVE, stoves_in
 
 
 def is_still_there(run: RunningRule) -> Truth:
@@ -81,10 +86,39 @@ def take_answer_back(run: RunningRule) -> None:
 
 
 def take_on(run: RunningRule, name: str) -> None:
-    """A carer says "I'll see to it". That holds too for any other warning of the same alarm."""
+    """A carer says "I'll see to it". That holds too for other warnings of that alarm or stove."""
     assert run.nudge
+    ringing = [other for other in run.same_stove if _rings(other, run.nudge.firing)]
     run.nudge.take_on(name)
-    for other in run.same_alarm:
+    for other in (*run.same_alarm, *ringing):
         if other.nudge:
             other.nudge.take_on(name, tell_others=False)
             other.save()
+
+
+def link_rules_on_same_stove(runs: list[RunningRule], home: Home) -> None:
+    """Tell each rule that keeps ringing about a stove which others do so for the same one."""
+    stoves = {stove.name for stove in stoves_in(home)}
+    warnings = {
+        run: stoves if run.rule.name == STOVE else stoves.intersection(run.reads)
+        for run in runs
+        if run.rule.ring_again and (run.danger or run.rule.name == STOVE)
+    }
+    for run, own in warnings.items():
+        if own:
+            run.same_stove = tuple(o for o in warnings if o is not run and warnings[o] == own)
+
+
+def rung_by_another_at(run: RunningRule) -> float:
+    """When another rule last rang this one's carers about its stove. One ring does for both."""
+    firing = run.nudge and run.nudge.firing
+    others = (o.nudge for o in run.same_stove if firing and _rings(o, firing))
+    return max((other.firing.rung_at or -inf for other in others if other), default=-inf)
+
+
+def _rings(run: RunningRule, like: Firing) -> bool:
+    """Whether a rule is still ringing the very people whom that firing has alarmed."""
+    firing = run.nudge and run.nudge.firing
+    if not (firing and firing.awaiting_all_clear and firing.taken_on_at is None):
+        return False
+    return set(firing.awaiting_all_clear) == set(like.awaiting_all_clear)

@@ -122,17 +122,30 @@ class Concern:
         self._raised_at = self._context.clock.now
         self._house.set_on(self._fact, True, self._raised_at)
 
-    def end_by_sign(self, *, may_be_a_helper: bool) -> None:
-        """The sensors have shown that the resident is all right, or that someone is with them."""
-        now, nudge = self._context.clock.now, self.run and self.run.nudge
-        was_taken_on = bool(nudge and nudge.firing.taken_on_at)
-        may_have_been_real = may_be_a_helper or was_taken_on or now - self._raised_at > SOON_S
-        if self.cause and self.has_reached_carers and may_have_been_real:
-            self.cause.ended_at = now
-            self._in_doubt = self.cause
+    def end_by_sign(self, *, may_be_a_helper: bool, soon_s: float = SOON_S) -> None:
+        """The sensors have shown that the resident is all right, or that someone is with them.
+
+        Someone who is well gives such a sign within `soon_s` of the question.
+        """
+        cause, now, nudge = self.cause, self._context.clock.now, self.run and self.run.nudge
+        was_helped = may_be_a_helper or bool(nudge and nudge.firing.taken_on_at)
+        late_s = now - self._raised_at
+        if not (cause and self.has_reached_carers and (was_helped or late_s > SOON_S)):
+            learn_ordinary(cause, self._habits, self._context)
         else:
-            learn_ordinary(self.cause, self._habits, self._context)
+            cause.ended_at = now
+            limit_s = self._raised_at - cause.began_at
+            if not was_helped and late_s <= min(soon_s, (MIGHT_HAVE_LASTED - 1) * limit_s):
+                self._learn_from_answer(cause)  # In the form that a call for help takes back.
+            else:
+                self._in_doubt = cause
+                self._note_alarm(cause, limit_s)
         self.drop()
+
+    def _note_alarm(self, cause: Spell, limit_s: float) -> None:
+        if cause.teaches:
+            began = local_minute(self._context.at(cause.began_at))
+            self._habits.note_alarm(cause.measure, cause.place, began, round(limit_s / 60))
 
     def drop(self) -> None:
         """End the finding, and learn nothing from it."""

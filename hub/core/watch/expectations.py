@@ -56,7 +56,8 @@ class Expectations:
         self._sure_rooms = {room_of(s) for s in seeing if not s.role} if len(rooms) > 1 else set()
         self.can_tell_rooms = len(rooms) > 1 and not home.pets
         self.pet_may_pass_for_person = home.pets and bool(seeing)  # On a bed or a seat.
-        self._has_pets = home.pets
+        # By day, someone who is well gives a sign within this time. With pets, few things do.
+        self.seen_again_s = RESTING_S if home.pets else SEEN_AGAIN_S
         self._has_contacts = any(
             source is Source.HAND and home.sensors[name].kind == "contact"
             for name, source in sources.items()
@@ -81,9 +82,8 @@ class Expectations:
 
     def time_to_be_seen_s(self, second_of_day: float) -> float:
         """How soon after this time someone who is well gives a sign, wherever they now are."""
-        by_day_s = RESTING_S if self._has_pets else SEEN_AGAIN_S
         if not self.hours_in_bed.holds(second_of_day):
-            return by_day_s
+            return self.seen_again_s
         return max(SEEN_AGAIN_S, (self.hours_in_bed.end - second_of_day) % DAY_S)
 
     def first_limit_s(self, measure: Measure, place: str, second_of_day: float) -> int:

@@ -4,6 +4,10 @@ The model is a hazard rate: how likely a spell is to end in the next minutes, gi
 time of day, and how long it has lasted. That rate is taken from the like spells of the last weeks,
 mixed with two imaginary ones that stand for the first day's limit. Summed over a spell, it gives
 the spell's surprise: only one in e to that power lasts so long.
+
+A spell that may have been an emergency is not learned. But if the long spells of an ordinary week
+are left out so, the short ones pull the limit down, and the alarms come ever sooner. So where
+alarms recur, the limit stays where it was. One alarm alone changes nothing.
 """
 
 from datetime import datetime
@@ -31,6 +35,7 @@ DAYS_KEPT = 28  # Days on which something was learned, so that a stay in hospita
 MAX_SPELLS = 3000
 WHOLE_NIGHT = 6 * 60
 NIGHTS_TO_LEARN = 7
+MAX_ALARMS = 100
 ENOUGH_FOR_USUAL = 3  # With fewer like spells, nothing is said to be usual.
 
 
@@ -61,6 +66,8 @@ class Habits:
         self._context = context
         self._expectations = expectations
         self._past = [PastSpell(*stored) for stored in docs.get(DOC, {}).get("spells", ())]
+        # The spells that alarmed a carer and were not learned. Each has the length of its limit.
+        self._alarms = [PastSpell(*stored) for stored in docs.get(DOC, {}).get("alarms", ())]
 
     @property
     def days_known(self) -> int:
@@ -81,14 +88,31 @@ class Habits:
         self._past = [each for each in self._past[-MAX_SPELLS:] if each.began // DAY in kept_days]
         self._context.save(DOC, self._packed, Haste.SOMETIME)
 
+    def note_alarm(self, measure: str, place: str, began: int, limit: int) -> None:
+        """Remember the limit of a spell that alarmed a carer, and that is not learned."""
+        self._alarms = [*self._alarms, PastSpell(measure, place, began, limit)][-MAX_ALARMS:]
+        self._context.save(DOC, self._packed, Haste.SOMETIME)
+
     def forget_recent_answers(self) -> None:
-        """Forget the spells of the last two days that were learned from somebody's Done."""
+        """Forget what was learned in the last two days from somebody's Done, or from an alarm."""
         since = local_minute(self._context.at()) - 2 * DAY
         self._past = [each for each in self._past if each.ended or each.began < since]
+        self._alarms = [each for each in self._alarms if each.began < since]
         self._context.save(DOC, self._packed, Haste.SOMETIME)
 
     def limit_s(self, measure: Measure, place: str, began: int) -> int:
         """How long a spell that began at this local minute may last before the watch asks."""
+        limits = [
+            alarm.length
+            for alarm in self._alarms
+            if (alarm.measure, alarm.place) == (measure, place)
+            and _minutes_apart(alarm.began, began) <= ABOUT_THEN
+            and began - alarm.began < DAYS_KEPT * DAY
+        ]
+        recurring = min(limits[-2:]) if len(limits) > 1 else 0
+        return max(60 * recurring, self._learned_limit_s(measure, place, began))
+
+    def _learned_limit_s(self, measure: Measure, place: str, began: int) -> int:
         alike = self._alike(measure, place)
         surprise_left = SURPRISE[measure]
         for lasted in range(SHORTEST, HIGHEST_LIMIT, STEP):
@@ -150,4 +174,5 @@ class Habits:
         return endings / minutes_run
 
     def _packed(self) -> Doc:
-        return {"version": VERSION, "spells": [list(spell) for spell in self._past]}
+        spells, alarms = ([list(each) for each in kept] for kept in (self._past, self._alarms))
+        return {"version": VERSION, "spells": spells, "alarms": alarms}

@@ -1,4 +1,8 @@
-"""Follows the resident's outings: whether one begins at an odd hour, and how long it lasts."""
+"""Follows the resident's outings: whether one begins at an odd hour, and how long it lasts.
+
+At an odd hour the door is often opened only to step out: to put the cat or the bins out, or for a
+caller. Where that is likely, the question waits, and is dropped if they are soon seen indoors.
+"""
 
 from math import inf
 
@@ -26,7 +30,7 @@ NEAR_AT_NIGHT = 60  # Minutes. An earlier outing that began this near makes the 
 NEAR_OTHERWISE = 120
 HALF_A_DAY_OUT_S = 4 * HOUR  # Anybody may be out this long by day, as for an appointment.
 OVER_LONGEST_OUTING = 2  # Beyond that, they may be out this many times as long as ever before.
-ERRANDS_TO_BE_USUAL = 2  # Such as putting the cat out.
+STEPS_OUT_TO_BE_USUAL = 2
 
 
 class Outings:
@@ -42,13 +46,13 @@ class Outings:
         self.too_long = Concern(OUT_TOO_LONG, saved.get("too_long", {}), context, house, habits)
         self._out = stored_spell(saved.get("out"))  # Set while the door is the last sign.
         self._door: str = saved.get("door", "")
-        # A use of the door that is not asked about unless they stay out.
-        self._errand = stored_spell(saved.get("errand"))
+        # A use of the door that is not asked about unless they stay out. Stored as "errand".
+        self._step_out = stored_spell(saved.get("errand"))
         # When the question at the door was last answered at home.
         self._answered_at: float = saved.get("answered_at", 0)
 
     def packed(self) -> Doc:
-        spells = {"out": self._out, "errand": self._errand}
+        spells = {"out": self._out, "errand": self._step_out}
         doc: Doc = {"odd": self.odd.packed(), "too_long": self.too_long.packed()}
         doc |= {"door": self._door, "answered_at": self._answered_at}
         return doc | {name: pack(spell) for name, spell in spells.items() if spell}
@@ -60,8 +64,8 @@ class Outings:
     @property
     def wake(self) -> float:
         """When `tick` is next due."""
-        if self._errand:
-            return self._errand.began_at + ASKING_S
+        if self._step_out:
+            return self._step_out.began_at + ASKING_S
         if self._out and not (self.odd.cause or self.too_long.cause):
             return self._out.wake_at
         return inf
@@ -74,12 +78,12 @@ class Outings:
         self._door = sign.sensor
         minute = local_minute(self._context.at(sign.seen_at))
         is_coming_in = is_arrival and not self._follows_answer(sign.seen_at)
-        if is_coming_in or self.odd.cause or self._errand or not self._is_odd(minute):
+        if is_coming_in or self.odd.cause or self._step_out or not self._is_odd(minute):
             return
         leaving = Spell(Measure.OUT, "", sign.seen_at)
         self._out.teaches = False  # Only `leaving` may be learned, and only on a carer's word.
-        if self._is_usual_errand(minute):
-            self._errand = leaving
+        if self._is_likely_a_step_out(minute):
+            self._step_out = leaving
         else:
             self.odd.begin(leaving)
 
@@ -95,19 +99,19 @@ class Outings:
             return
         if self._out:
             self._end_outing()
-        if not (is_back or self._sat_down_after_errand(sign)):
+        if not (is_back or self._sat_down_after_step_out(sign)):
             return
         if self.odd.cause and self.odd.has_reached_carers:
             self.odd.end_by_sign(may_be_a_helper=True)
-        elif errand := self.odd.cause or self._errand:
-            began = local_minute(self._context.at(errand.began_at))
+        elif step_out := self.odd.cause or self._step_out:
+            began = local_minute(self._context.at(step_out.began_at))
             self._habits.learn(PastSpell(Measure.AT_DOOR, "", began, 0))
             self.odd.drop()
-            self._errand = None
+            self._step_out = None
 
     def _shows_they_are_in(self, sign: Sign) -> bool:
         """Whether a sign is strong, or follows a use of the door closely enough to be theirs."""
-        leaving = self.odd.cause or self._errand
+        leaving = self.odd.cause or self._step_out
         if sign.is_strong or not leaving:
             return sign.is_strong
         since_door_s = sign.seen_at - self._door_used_at
@@ -129,24 +133,24 @@ class Outings:
         """The outing, if a downtime may have put its question off."""
         return None if self.odd.cause or self.too_long.cause else put_off(self._out, self._limit_s)
 
-    def _sat_down_after_errand(self, sign: Sign) -> bool:
+    def _sat_down_after_step_out(self, sign: Sign) -> bool:
         """Whether a bed or seat was taken straight after a use of the door that is usual for them.
 
         With pets that answers no question, but it is reason enough not to ask one.
         """
-        if not (self._errand and sign.resting_on):
+        if not (self._step_out and sign.resting_on):
             return False
         taken_at = self._context.facts[sign.sensor].last_at.get("on", -inf)
-        return 0 < taken_at - self._errand.began_at < CONFIRMING_S
+        return 0 < taken_at - self._step_out.began_at < CONFIRMING_S
 
     def tick(self) -> None:
         """Begin a finding if they have not come back in time."""
         now = self._context.clock.now
         if self.wake > now:
             return
-        if self._errand:
-            self.odd.begin(self._errand)
-            self._errand = None
+        if self._step_out:
+            self.odd.begin(self._step_out)
+            self._step_out = None
         elif self._out and self._out.has_reached_limit(now, self._limit_s):
             self.too_long.begin(self._out)
 
@@ -164,7 +168,7 @@ class Outings:
             self._answered_at = now
             door = self._context.facts.get(self._door)
             if (door and door.on) or not concern.was_answered_at_home:  # They may yet walk out.
-                self._errand = Spell(Measure.OUT, "", now, teaches=False)
+                self._step_out = Spell(Measure.OUT, "", now, teaches=False)
                 return False
         if not concern.was_answered_at_home:
             return False
@@ -172,18 +176,18 @@ class Outings:
         return True
 
     def note_downtime(self, down_s: float, not_before_at: float | None) -> None:
-        """The hub was off. If for long, they may have come in from an errand and gone to bed."""
+        """The hub was off. If for long, they may have come in from the doorstep and gone to bed."""
         now = self._context.clock.now
         if not_before_at:
-            self._errand = None
+            self._step_out = None
         if self._out and self._out is not self.too_long.cause:
             self._out.note_downtime(down_s, now, not_before_at)
-        for spell in filter(None, (self._errand, self.odd.cause, self.too_long.cause)):
+        for spell in filter(None, (self._step_out, self.odd.cause, self.too_long.cause)):
             spell.note_downtime(down_s, now, None)
 
     def stop(self) -> None:
         """Time nothing, since the resident is away."""
-        self._out = self._errand = None
+        self._out = self._step_out = None
         self.odd.drop()
         self.too_long.drop()
 
@@ -259,7 +263,7 @@ class Outings:
             return False
         return not habits.count_begun_near(Measure.OUT, minute, NEAR_OTHERWISE)
 
-    def _is_usual_errand(self, minute: int) -> bool:
+    def _is_likely_a_step_out(self, minute: int) -> bool:
         """Whether opening the door at this odd minute is unlikely to be going out at all."""
         second_of_day = minute % DAY * 60
         if not self._expectations.odd_hours.holds(second_of_day):
@@ -267,5 +271,5 @@ class Outings:
         sleep = self._context.facts["sleeping"]
         if sleep.on or self._context.clock.now - sleep.last_at.get("off", -inf) < JUST_RISEN_S:
             return False
-        errands = self._habits.count_begun_near(Measure.AT_DOOR, minute, NEAR_OTHERWISE)
-        return errands >= ERRANDS_TO_BE_USUAL
+        steps_out = self._habits.count_begun_near(Measure.AT_DOOR, minute, NEAR_OTHERWISE)
+        return steps_out >= STEPS_OUT_TO_BE_USUAL

@@ -22,8 +22,6 @@ from hub.core.watch.expectations import (
     HALLS,
     OUT_OF_BED,
     PASSING_S,
-    RESTING_S,
-    SEEN_AGAIN_S,
     UNKNOWN_PLACE,
     UNSURE_S,
     Expectations,
@@ -103,7 +101,8 @@ class Stillness:
         if self._is_stray(sign) or (cause and not self._answers(sign, cause)):
             return
         if cause:
-            self.concern.end_by_sign(may_be_a_helper=sign.at_outside_door)
+            soon_s = self._expectations.seen_again_s
+            self.concern.end_by_sign(may_be_a_helper=sign.at_outside_door, soon_s=soon_s)
         elif self._unseen:
             self._learn(self._unseen)
         self._last_counted = sign
@@ -178,7 +177,7 @@ class Stillness:
         bed = self._last_sleep.empty_bed(self._signs, context)
         if not bed or (context.facts[bed.name].heard_at or -inf) < unseen.back_at:
             return
-        soonest_at = unseen.back_at + (RESTING_S if self._pet_motion else SEEN_AGAIN_S)
+        soonest_at = unseen.back_at + self._expectations.seen_again_s
         if soonest_at < unseen.not_before_at:
             unseen.not_before_at, unseen.due_at = soonest_at, None
 
