@@ -29,6 +29,8 @@ class Context:
     answered_by_hand_at: float = -inf  # The last answer on the home's screen or button.
     # By the fact of each `Finding`: what puts its evidence into words, for a carer and for `why`.
     accounts: dict[str, Callable[[], Phrase]] = field(default_factory=dict)
+    # With a watch: what puts the last sign, and all that is unsure since, into words.
+    account_of_last_seen: Callable[[], Phrase] | None = None
     # By detector, whether its alarm is open.
     is_sounding: dict[str, Callable[[], bool]] = field(default_factory=dict)
     flags_to_set: list[tuple[str, str, bool]] = field(default_factory=list)  # Rule, flag, value.

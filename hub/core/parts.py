@@ -11,6 +11,7 @@ from hub.core.facts.health import Health
 from hub.core.facts.house import House
 from hub.core.forecast import Circumstances, flags_set_by_people
 from hub.core.ledger import Ledger
+from hub.core.migration.last_sign import with_one_last_sign
 from hub.core.nudges import built_in, carer, help_call
 from hub.core.nudges.nudge import Nudge
 from hub.core.nudges.outbox import Outbox
@@ -25,6 +26,7 @@ from hub.core.state import Doc, Docs, unpack
 from hub.core.visits import Visits
 from hub.core.watch.empty_house import EmptyHouse
 from hub.core.watch.not_left import NotLeft
+from hub.core.watch.stayed_behind import StayedBehind
 from hub.core.watch.watch import Watch
 from hub.messages.events import PRIORITIES, Delivery
 from hub.messages.phrase import Phrase, phrase
@@ -57,6 +59,7 @@ class Parts:
     def __init__(self, book: Book, docs: Docs, context: Context, *, live: bool) -> None:
         """Build every part of the core for a home and its rules, from the saved state in `docs`."""
         self.context = context
+        docs = with_one_last_sign(docs)
         self.house = House(context, docs, heartbeats=live)
         self.signs = Signs(context, docs)
         self.pet_motion = (
@@ -76,7 +79,10 @@ class Parts:
             self.watch = Watch(
                 context, self.house, self.signs, self.pet_motion, self.health, self.outbox, docs
             )
-            self.not_left = NotLeft(context, self.house, self.signs, self.outbox, docs)
+            stayed_behind = StayedBehind(context, self.signs, self.pet_motion, self.outbox, docs)
+            self.not_left = NotLeft(
+                context, self.house, self.signs, self.watch.last_seen, stayed_behind, docs
+            )
             self.empty_house = EmptyHouse(
                 context, self.house, self.signs, self.not_left, docs, lambda: self.away.ends_at
             )
@@ -116,7 +122,7 @@ class Parts:
             self.empty_house.news = self.rules.get(EMPTY_HOUSE)
         if self.not_left:
             self.not_left.run = self.rules.get(NOT_LEFT)
-        self.visits = Visits(context, self.signs, self.ranked, docs)
+        self.visits = Visits(context, self.signs, self.pet_motion, self.ranked, docs)
         self.scripts = Scripts(context, self.ranked, docs)
         # By name, what each button that has a meaning of its own means: "done" or "help".
         self.buttons = {s.name: s.means for s in book.home.sensors.values() if s.means}

@@ -4,14 +4,15 @@ Each visit gets one notice, which the report repeats. It is sent if nobody was s
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from hub.core.context import Context
 from hub.core.effects import Haste
-from hub.core.evidence import Source
+from hub.core.evidence import Sign, Source
 from hub.core.nudges import firing
 from hub.core.nudges.running_rule import RunningRule
+from hub.core.pet_motion import PetMotion
 from hub.core.signs import SAME_USE_S, Signs
 from hub.core.state import Docs, pack, unpack
 from hub.home.times import DAY_S
@@ -39,16 +40,29 @@ class _Gaps:
     long_until_at: float = 0
 
 
+@dataclass(slots=True)
+class _Traffic:
+    """Whether anyone was seen indoors on either side of the outside door's last use."""
+
+    used_at: float | None = None
+    was_someone_in: bool = True
+    is_someone_in: bool = True
+
+
 class Visits:
     """Each visit's rule keeps the start of its last visit that has had its notice."""
 
     def __init__(
-        self, context: Context, signs: Signs, rules: list[RunningRule], docs: Docs
+        self,
+        context: Context,
+        signs: Signs,
+        pet_motion: PetMotion | None,
+        rules: list[RunningRule],
+        docs: Docs,
     ) -> None:
         self._signs = signs
-        # The last opening in a visit's time that may have been the resident's coming home.
-        self._arrived_at: float = docs.get(DOC, {}).get("arrived_at", 0)
-        self._awaits_sign = False  # A sign indoors would show that an opening was no leaving.
+        self._pet_motion = pet_motion
+        self._traffic = unpack(_Traffic, docs.get(DOC, {}).get("traffic", {}))
         self._context = context
         self._rules = [run for run in rules if run.rule.visitor]
         self._doors = context.home.outside_doors
@@ -63,10 +77,11 @@ class Visits:
     def step(self, changed: Mapping[str, Fact]) -> bool:
         """Work out `one_is_in_its_time`, and give the notices that are due. True if it looked."""
         clock = self._context.clock
-        has_news = self._rules and any(door in changed for door in self._doors)
-        if self.wake > clock.now and not (has_news or (self._awaits_sign and self._signs.fresh)):
+        has_news = self._rules and (
+            self._follow_traffic() or any(door in changed for door in self._doors)
+        )
+        if self.wake > clock.now and not has_news:
             return False
-        self._awaits_sign = False
         self._follow_gaps()
         self.one_is_in_its_time = False
         self.wake = clock.now + LOOK_AHEAD_S if self._rules else inf
@@ -128,9 +143,8 @@ class Visits:
         opened_at, door = max(openings, default=(-inf, ""))
         details = {}
         if opens_at <= opened_at <= closes_at:
-            outcome = "came" if self._has_come_in(opened_at, opens_at) else "unsure"
+            outcome = "came" if self._has_come_in else "unsure"
             if outcome == "unsure" and clock.now < closes_at:
-                self._awaits_sign = True
                 return
             details = {"door": door, "at": context.at(opened_at).isoformat()}
         elif clock.now < closes_at:
@@ -156,31 +170,41 @@ class Visits:
         run.record.last_visit = span.start
         run.save()
 
-    def _has_come_in(self, opened_at: float, opens_at: float) -> bool:
-        """Whether an opening was more than the resident's going out or coming home."""
-        signs, last = self._signs, self._context.last_sign
-        if not last or self._context.facts[AWAY].on:
-            return True
-        if self._has_motion_to_go_by(opened_at):
-            is_followed = not last.at_outside_door and last.seen_at >= opened_at
-            return is_followed and not signs.is_arrival
-        # The door is all that there is to go by. Into an empty house, it takes a second use.
-        if not signs.is_arrival or opens_at <= self._arrived_at < opened_at - SAME_USE_S:
-            return True
-        self._arrived_at = opened_at
-        self._save()
-        return False
+    @property
+    def _has_come_in(self) -> bool:
+        """Whether the door's last use was more than the resident's going out or coming home.
 
-    def _has_motion_to_go_by(self, opened_at: float) -> bool:
-        """Whether a motion sensor that no pet sets off has come on within a day of this time."""
-        return any(
-            self._context.facts[name].last_at.get("on", -inf) > opened_at - DAY_S
-            for name, source in self._signs.sources.items()
-            if source is Source.MOTION
-        )
+        Their going out leaves nobody inside, and their coming home finds nobody there.
+        """
+        traffic = self._traffic
+        is_away = bool(self._context.facts[AWAY].on)
+        return is_away or (traffic.was_someone_in and traffic.is_someone_in)
+
+    def _follow_traffic(self) -> bool:
+        """Take in this step's uses of the door and signs indoors. True if that brought news."""
+        traffic, before = self._traffic, replace(self._traffic) if self._signs.fresh else None
+        for sign in self._signs.fresh:
+            if sign.at_outside_door:
+                is_new_use = sign.seen_at - (traffic.used_at or -inf) > SAME_USE_S
+                if is_new_use and not sign.is_late_closing:
+                    traffic.was_someone_in = traffic.is_someone_in
+                traffic.used_at, traffic.is_someone_in = sign.seen_at, False
+            elif not self._may_be_the_pet(sign):
+                traffic.is_someone_in = True
+        walk = self._pet_motion and self._pet_motion.walk
+        if walk and walk.outlasts_a_pet and not traffic.is_someone_in:
+            traffic.is_someone_in = True
+        elif before in (None, traffic):
+            return False
+        self._save()
+        return True
+
+    def _may_be_the_pet(self, sign: Sign) -> bool:
+        is_of_mat = self._signs.sources.get(sign.sensor) is Source.RESTING_PLACE
+        return is_of_mat and self._context.home.pets
 
     def _save(self) -> None:
-        doc = {"version": VERSION, "gaps": pack(self._gaps), "arrived_at": self._arrived_at}
+        doc = {"version": VERSION, "gaps": pack(self._gaps), "traffic": pack(self._traffic)}
         self._context.save(DOC, lambda: doc, Haste.SOON)
 
     def _follow_gaps(self) -> None:

@@ -149,3 +149,35 @@ def test_the_carer_is_never_told_that_a_stove_which_is_on_is_over_or_unanswered(
     assert sent["14:32"].endswith("It was answered at 14:25, but it is still on.")
     assert "No answer" not in sent["14:32"]
     assert "what it warned of is still on" in sent["14:40"]
+
+
+def opens_fridge(*times):
+    return [row for at in times for row in door(at, "fridge")]
+
+
+BUSY = opens_fridge("07:00", "09:30", "12:00", "14:00", "16:00", "18:00", "20:00", "22:00")
+WITH_HELP = watched(settings="pets = true", pendant='kind = "button", means = "help"')
+
+
+def question_after(afternoons, home=WITH_HELP):
+    """When the watch asks about a stillness from noon, after such afternoons among busy days."""
+    days = []
+    for afternoon in afternoons:
+        until_noon = [row for row in BUSY if not "12:30" < row < "22:00"]
+        days += [[*until_noon, *afternoon] if afternoon else BUSY, BUSY, BUSY]
+    last_day = opens_fridge("07:00", "09:30", "12:00")
+    return Days(*days, last_day, home=home).times("nudge", "watch.stillness")[-1]
+
+
+def test_a_quiet_afternoon_that_ends_at_the_fridge_is_learned_and_a_rescue_is_not():
+    supper = opens_fridge("18:30", "20:00")
+    untaught = question_after([[*door("18:29"), *supper]])  # Somebody came in to help.
+    assert question_after([supper]) > "17:00" > "16:30" > untaught
+    assert question_after([["17:30,hub,seen watch.stillness", *supper]]) == untaught
+    assert question_after([[*supper, "20:30,pendant,pressed"]]) == untaught
+
+
+def test_alarms_that_recur_and_are_not_learned_do_not_shrink_the_limit():
+    taken_on = ["17:30,hub,seen watch.stillness", *opens_fridge("18:30", "20:00")]
+    after_two, after_five = question_after([taken_on] * 2), question_after([taken_on] * 5)
+    assert after_five == after_two > question_after([[]] * 5)

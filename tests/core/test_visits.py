@@ -7,7 +7,9 @@ from hub.messages.events import Notice
 from hub.messages.readings import SensorReading
 from hub.triggers.book import load_rule
 from hub.triggers.scene import VISITOR_EXPECTED
+from tests.core.day import door, moves
 from tests.core.medicine_cabinet import CARER, Cabinet
+from tests.core.watched_flat import MAT, Days, about, comes_home, goes_out, morning, watched
 from tests.household import book_of
 
 HELP = 'visitor = "The home help"\nwhen = "every wednesday and friday at 09:00"\nlasts = "2 h"\n'
@@ -44,6 +46,7 @@ def test_the_carers_hear_once_if_nobody_came_and_not_if_someone_did():
     hub = house().run_until("12:00")
     hub.power_cut("12:05")
     use_door(hub.run_until("2027-02-12 08:45"))
+    hub.step(SensorReading("pillbox", True))
     use_door(hub.run_until("2027-02-12 11:00"))
     hub.run_until("2027-02-13 12:00")
     assert outcomes(hub) == [("10 11:30", "nobody", ("anna",)), ("12 08:45", "came", ())]
@@ -128,3 +131,32 @@ def test_visits_are_taken_from_a_calendar_with_their_own_ends():
 def test_a_mistake_in_a_visits_file_is_explained(text, complaint):
     rule, problems = load_rule("help", "help.toml", text, book_of({}).home)
     assert rule is None and complaint in str(problems[0])
+
+
+LEFT_OPEN = ["10:25,front_door,open", *moves("hall", "10:26"), *moves("kitchen", "10:27")]
+
+
+@pytest.mark.parametrize("has_cat", [False, True])
+@pytest.mark.parametrize(
+    ("rows", "outcome"),
+    [
+        ([*goes_out("09:10"), *comes_home("10:25"), *door("10:30", "fridge")], "unsure"),
+        (
+            [*goes_out("09:10"), *LEFT_OPEN, "10:29,front_door,closed", *door("10:31", "fridge")],
+            "unsure",
+        ),
+        ([*goes_out("08:10"), *comes_home("09:10"), *goes_out("10:25")], "unsure"),
+        ([*door("09:10"), *door("09:20", "fridge"), *goes_out("10:55")], "came"),
+        ([*door("09:10"), *about("kitchen", "09:11", "09:40"), *goes_out("10:55")], "came"),
+    ],
+    ids=["out and back", "back with shopping", "back and out", "a cupboard", "housework"],
+)
+def test_the_residents_own_outing_is_not_taken_for_the_visit(has_cat, rows, outcome):
+    home = watched(settings="pets = true" if has_cat else "", mat=MAT)
+    visit, _ = load_rule("help", "help.toml", HELP.replace("wednesday and friday", "day"), home)
+    cat = [*moves("sofa", "09:30"), "09:45,mat,on", "10:00,mat,off"] if has_cat else []
+    day = Days(
+        [*morning(), *door("07:30", "fridge"), *rows, *cat], home=home, until="12:00", rules=[visit]
+    )
+    (notice,) = day.notices("visit")
+    assert (notice.text.key, bool(notice.to)) == (f"visit.{outcome}", outcome == "unsure")

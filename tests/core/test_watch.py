@@ -93,7 +93,8 @@ def test_a_carer_who_takes_the_alarm_on_is_not_asked_the_residents_question():
 def test_a_mat_that_cannot_be_read_is_not_stuck_and_its_return_is_no_sign(back):
     day = Days(["00:05,mat,on", "00:30,mat,unknown", *back], home=watched(mat=MAT))
     assert day.notices("sensor_stuck") == []
-    assert "at 00:05" in day.why("watch.stillness") and "21:00" not in day.why("watch.stillness")
+    why = day.why("watch.stillness")
+    assert "Last movement: bedroom, at 00:05" in why and "left at 21:00" not in why
 
 
 def test_a_stranger_in_the_empty_house_stays_in_the_verdict_for_a_day():

@@ -90,11 +90,11 @@ def test_no_alarm_concludes_what_a_reading_or_a_gap_puts_in_doubt(seed):
     rings = (e for e in days.events if isinstance(e, Delivery) and e.kind == "escalation")
     alarms = [Wording(days.home, "carer").say(ring.text) for ring in rings]
     is_bed_empty = gets_up and not mat_sticks
-    is_seen_elsewhere = (gets_up or hall_sticks) and not has_cat
+    is_seen_elsewhere = gets_up or hall_sticks
     assert alarms
     for alarm in alarms:
         says_in_bed = "seem to be in bed" in alarm or "In bed at this hour" in alarm
-        assert says_in_bed is not (has_cut or is_bed_empty or is_seen_elsewhere), alarm
+        assert says_in_bed is not (has_cat or has_cut or is_bed_empty or is_seen_elsewhere), alarm
         assert "faulty" not in alarm and "have not left" not in alarm
         assert ("or outside" in alarm) is has_cut, alarm
 

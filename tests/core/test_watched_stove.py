@@ -112,3 +112,13 @@ def test_a_stove_that_was_off_or_is_soon_read_again_is_not_asked_about():
     assert off.asked == [] and not off.notices("sensor_dead")[0].important
     blip = ["10:00,stove,8", "10:30,stove,unknown", "10:32,stove,8"]
     assert day_with(*about("kitchen", "10:00", "11:05"), *blip).asked == []
+
+
+def test_two_rules_on_one_stove_ring_as_one_and_are_taken_on_together():
+    starter = (Path(__file__).parents[2] / "rules/stove_on_long.toml").read_text()
+    texts = {"unattended": STARTER, "long": starter}
+    rules = [load_rule(n, "s.toml", t.partition("[[test]]")[0], HOME)[0] for n, t in texts.items()]
+    rows = [*morning(), *about("sofa", "08:04", "15:00"), "10:00,stove,8", "14:00,hub,seen long"]
+    day = Days([*rows, "00:00,hub,pause watch.stove"], home=HOME, until="15:00", rules=rules)
+    rung = [f"{e.at:%H:%M}" for e in day.events if e.kind == "escalation" and e.at.hour >= 13]
+    assert rung == ["13:02", "13:12", "13:27", "13:42", "13:57"]

@@ -39,8 +39,15 @@ def test_days_away_are_neither_judged_nor_learned_from(tmp_path_factory):
 
 
 def test_the_report_names_each_visit_and_whether_someone_came(tmp_path):
-    life = Life(tmp_path, f'activities = "bus"\n{DOOR}', help=HELP)
-    life.live("00:00,door,closed", "09:05,door,open", "09:06,door,closed")
+    larder = '[sensors.larder]\nkind = "contact"\nroom = "kitchen"\n'
+    life = Life(tmp_path, f'activities = "bus"\n{DOOR}\n{larder}', help=HELP)
+    life.live(
+        "00:00,door,closed",
+        "00:00,larder,closed",
+        "09:05,door,open",
+        "09:06,door,closed",
+        "09:10,larder,open",
+    )
     assert [line for line in said(life) if "home help" in line] == [
         "The home help was expected from 09:00 to 10:00. "
         "The door opened at 09:05, so they seem to have come.",

@@ -51,7 +51,7 @@ def other_carers(by: str, carers: Iterable[str]) -> list[str]:
     return [name for name in carers if name != name_in(by).lower()]
 
 
-def alarm(text: Text, since_at: float, state: Phrase, context: Context) -> Phrase:
+def alarm(text: Text, since_at: float, state: Phrase, seen: Phrase, context: Context) -> Phrase:
     """The words of an escalation. `state` tells "said and not answered" from "never said"."""
     was_answered = state.key in ("carer.still_on", "carer.claimed")
     if context.clock.now - since_at >= DAY_S / 2:  # Its time of day alone would read as today's.
@@ -63,7 +63,7 @@ def alarm(text: Text, since_at: float, state: Phrase, context: Context) -> Phras
         who=resident_name(context),
         since=context.at(since_at).isoformat(),
         state=state,
-        seen=last_seen(context),
+        seen=seen,
     )
 
 
@@ -179,6 +179,14 @@ def last_seen(context: Context) -> Phrase:
         went_out = phrase("carer.went_out", when=when(at_home.changed_at, context))
         return _with_unread_sensors(went_out, context)
     return sign_of_life(context.last_sign, context)
+
+
+def last_seen_in_full(context: Context) -> Phrase:
+    """The same for an alarm about a danger. The watch adds what is unsure, if they are at home."""
+    is_at_home = not context.facts[LEFT_EMPTY].on and context.facts[SOMEONE_HOME].on is not False
+    if context.account_of_last_seen and is_at_home:
+        return context.account_of_last_seen()
+    return last_seen(context)
 
 
 def sign_of_life(last: Sign | None, context: Context, *, is_last_sure_one: bool = False) -> Phrase:

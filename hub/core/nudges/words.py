@@ -47,7 +47,8 @@ def alarm(firing: Firing, rule: Rule, state: Phrase, context: Context) -> Text:
             return carer.reminder_of_watch(found, firing.taken_on_at, context)
         return carer.alarm_of_watch(found, state, context, can_learn=rule.learns_from_done)
     state = carer.with_last_opening(state, rule, context)
-    return carer.alarm(firing.text, firing.first_at, state, context)
+    seen = carer.last_seen_in_full(context) if rule.danger else carer.last_seen(context)
+    return carer.alarm(firing.text, firing.first_at, state, seen, context)
 
 
 def all_clear(

@@ -70,7 +70,7 @@ class AfterDowntime:
         text = phrase(
             "watch.unseen_since_downtime",
             who=carer.resident_name(context),
-            seen=carer.last_seen(context),
+            seen=carer.last_seen_in_full(context),
             when=carer.when(question.not_before_at, context),
         )
         self._outbox.notice_to(context.home.carers, "not_seen", text)

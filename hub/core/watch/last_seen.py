@@ -1,25 +1,33 @@
-"""Tells a carer what the sensors last showed of someone who has been still for too long."""
+"""The one owner of the last sign of a person that the watch believes, and of all doubt since.
 
-from dataclasses import dataclass
+Every alarm takes from here what was last seen, where, when, and what is unsure. Whoever is timing
+the person says which signs count: stillness.py in a house that is lived in, not_left.py in an
+empty one. With pets, pet_motion.py keeps the movement that may have been anybody's.
+"""
+
+from dataclasses import dataclass, field
+from math import inf
 
 from hub.core.context import Context
 from hub.core.evidence import Proof, Sign, Source, room_of
 from hub.core.nudges import carer
 from hub.core.pet_motion import PetMotion, Run
-from hub.core.signs import LONGEST_HOLD_S, SAME_USE_S, Signs
+from hub.core.signs import SAME_USE_S, Signs
 from hub.core.state import Doc, pack, unpack
-from hub.core.watch import mats
-from hub.core.watch.concern import Spell
-from hub.core.watch.expectations import OUT_OF_BED, PASSING_S
+from hub.core.watch import mats, wording
+from hub.core.watch.expectations import PASSING_S
+from hub.core.watch.sight import Sight
 from hub.home.model import HOUR
+from hub.home.sensors import Sensor
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.scene import VISITOR_EXPECTED
+from hub.triggers.watch import ASKING_S
 
 ALONE_S = 2 * HOUR  # A sensor that alone has shown movement for this long may be faulty.
 
 
 @dataclass(slots=True)
-class OneSensor:
+class _OneSensor:
     """Follows how long all signs have come from one sensor."""
 
     since_at: float = 0
@@ -52,7 +60,7 @@ class OneSensor:
 
 
 @dataclass(slots=True)
-class Visit:
+class _Visit:
     """Follows whether the last sign may have been a visitor's leaving, and the room before it."""
 
     has_ended_at_door: bool = False
@@ -78,27 +86,189 @@ class Visit:
         return parts
 
 
-def sentences(parts: list[Phrase]) -> Phrase:
-    """Several sentences as one text."""
-    first, *rest = parts
-    return phrase("watch.account.and", first=first, rest=sentences(rest)) if rest else first
+@dataclass(slots=True)
+class _Doubts:
+    """What has happened around the last sign. Times are steady seconds."""
+
+    off_s: float = 0  # For how long the hub has been off since the last sure sign,
+    back_at: float | None = None  # and when it last came back.
+    left_at: dict[str, float] = field(default_factory=dict)  # When each mat was seen being left.
 
 
-def without_pets(
-    counted: Sign | None, strong: Sign | None, signs: Signs, context: Context
-) -> Phrase:
-    """The sign that last `counted`, any doubt of it, and any later stirring."""
-    parts = [carer.sign_of_life(counted, context)]
-    if counted and strong and counted != strong and not counted.resting_on:
-        when = carer.when(strong.seen_at, context)
-        if strong.at_outside_door:
-            key = "left_open" if _was_left_open(strong, context) else "exit"
-            parts.append(phrase(f"watch.account.{key}", door=strong.sensor, when=when))
-        elif strong.room != counted.room and strong.room in signs.watched_rooms:
-            parts.append(phrase("watch.account.surely", room=strong.room, when=when))
-    if (last := context.last_sign) and last != counted:
-        parts.append(too_little(last, context))
-    return sentences(parts)
+class LastSeen:
+    """Keeps the last sign that counted, and puts it into words for a carer."""
+
+    def __init__(
+        self, saved: Doc, context: Context, signs: Signs, pet_motion: PetMotion | None, sight: Sight
+    ) -> None:
+        self._context = context
+        self._signs = signs
+        self._pet_motion = pet_motion
+        self._sight = sight
+        # A stray pulse, or stirring that answers no question, does not replace it.
+        self.sign = unpack(Sign, saved["sign"]) if "sign" in saved else None
+        # The last strong sign, or a later one in the same room.
+        self._strong = unpack(Sign, saved["strong"]) if "strong" in saved else None
+        self._one_sensor = unpack(_OneSensor, saved.get("one_sensor", {}))
+        self._visit = unpack(_Visit, saved.get("visit", {}))
+        self._last_sleep = unpack(mats.LastSleep, saved.get("last_sleep", {}))
+        self._doubts = unpack(_Doubts, saved.get("doubts", {}))
+
+    def packed(self) -> Doc:
+        parts = {
+            "sign": self.sign,
+            "strong": self._strong,
+            "one_sensor": self._one_sensor,
+            "visit": self._visit,
+            "last_sleep": self._last_sleep,
+            "doubts": self._doubts,
+        }
+        return {name: pack(part) for name, part in parts.items() if part}
+
+    def hear(self, sign: Sign) -> None:
+        """Take in any sign, whether or not it counts."""
+        self._one_sensor.hear(sign)
+        self._last_sleep.look(self._signs, self._context)
+        is_of_mat = self._signs.sources.get(sign.sensor) is Source.RESTING_PLACE
+        if is_of_mat and self._context.facts[sign.sensor].on is False:
+            self._doubts.left_at[sign.sensor] = sign.seen_at
+
+    def count(self, sign: Sign) -> None:
+        """Believe that this sign shows where the person is."""
+        self.sign, strong = sign, self._strong
+        self._visit.hear(sign, self._context)
+        if sign.is_strong or (strong and strong.room == sign.room and not strong.at_outside_door):
+            self._strong = sign
+        if sign.proof is Proof.HAND or not self._pet_motion:
+            self._doubts.off_s, self._doubts.back_at = 0, None
+
+    def note_downtime(self, down_s: float) -> None:
+        self._doubts.off_s += down_s
+        self._doubts.back_at = self._context.clock.now
+
+    @property
+    def sure_at(self) -> float | None:
+        """When a person was last surely seen, or answered on the screen or the button."""
+        sure = self._sure_sign
+        return max(sure.seen_at, self._context.answered_by_hand_at) if sure else None
+
+    @property
+    def _sure_sign(self) -> Sign | None:
+        """The last sign that counted. With pets, the last that no pet could have given."""
+        by_hand = self._signs.last_by_hand if self._pet_motion else None
+        return by_hand or self.sign or self._context.last_sign
+
+    def empty_bed(self) -> Sensor | None:
+        """The bed that they slept in lately, if every bed reads empty."""
+        return self._last_sleep.empty_bed(self._signs, self._context)
+
+    def resting_place(self, since_at: float) -> Sensor | None:
+        """The mat that they seem to be on. Never with pets, since a pet may lie there."""
+        signs, context = self._signs, self._context
+        if self._pet_motion or self._downtime(since_at):
+            return None
+        occupied = reversed(mats.occupied(signs, context))
+        return next((m for m in occupied if not mats.is_contradicted(m, signs, context)), None)
+
+    def account(self, since_at: float, *, staying_in: str | None = None) -> Phrase:
+        """The last sign and all that is unsure, for an alarm about the time from `since_at`.
+
+        If that alarm is about `staying_in` one room, any movement there is the last sign.
+        """
+        context, sure, last = self._context, self._sure_sign, self._context.last_sign
+        if last and last.room == staying_in:
+            sure = last
+        if sure is None:
+            return carer.sign_of_life(None, context)
+        downtime = self._downtime(since_at)
+        return wording.sentences(
+            [
+                *(self._with_pets(sure) if self._pet_motion else self._without_pets(sure)),
+                *self._mats(sure, since_at),
+                *self._movement_since(sure),
+                *self._one_sensor.doubt(context),
+                *self._visit.doubt(context),
+                *downtime,
+                *([phrase("watch.account.moved_unseen")] if downtime else []),
+                *self._sight.doubts(),
+            ]
+        )
+
+    def account_for_a_danger(self) -> Phrase:
+        """The same for an alarm about a stove or smoke, which says if the person is unseen too."""
+        now = self._context.clock.now
+        since_at = self.sure_at or now
+        if now - since_at < ASKING_S:
+            return self.account(since_at)
+        unseen = phrase("watch.account.unseen_too", length=wording.length(now - since_at))
+        return wording.sentences([unseen, self.account(since_at)])
+
+    def _downtime(self, since_at: float) -> list[Phrase]:
+        back_at = self._doubts.back_at
+        off_s = min(self._doubts.off_s, back_at - since_at) if back_at else 0
+        return wording.downtime(off_s, back_at, self._context)
+
+    def _without_pets(self, sure: Sign) -> list[Phrase]:
+        """The sign, any doubt of it, and any later stirring."""
+        context, strong = self._context, self._strong
+        parts = [carer.sign_of_life(sure, context)]
+        if strong and sure != strong and not sure.resting_on:
+            when = carer.when(strong.seen_at, context)
+            if strong.at_outside_door:
+                key = "left_open" if _was_left_open(strong, context) else "exit"
+                parts.append(phrase(f"watch.account.{key}", door=strong.sensor, when=when))
+            elif strong.room != sure.room and strong.room in self._signs.watched_rooms:
+                parts.append(phrase("watch.account.surely", room=strong.room, when=when))
+        if (last := context.last_sign) and last != sure:
+            parts.append(too_little(last, context))
+        return parts
+
+    def _with_pets(self, sure: Sign) -> list[Phrase]:
+        context = self._context
+        parts = [carer.sign_of_life(sure, context, is_last_sure_one=sure != context.last_sign)]
+        if sure.at_outside_door and not self._signs.is_arrival:
+            parts.append(phrase("watch.account.may_be_out"))
+        return parts
+
+    def _mats(self, sure: Sign, since_at: float) -> list[Phrase]:
+        """What the mats have shown. Only of the resting place is it said that they are there."""
+        context, resting = self._context, self.resting_place(since_at)
+        occupied = mats.occupied(self._signs, context)
+        parts = [*self._mats_left(sure)]
+        for mat in occupied:
+            key = f"on_{mat.role}" if mat is resting else "reads_on"
+            parts.append(_about_mat(key, mat, mats.changed_at(mat.name, context), context))
+        if not resting and (occupied or self._pet_motion):
+            parts.append(phrase("watch.account.any_room"))
+        return parts
+
+    def _mats_left(self, sure: Sign) -> list[Phrase]:
+        """Sentences on a bed that is empty, and with pets on each mat left since the sure sign."""
+        context, left_at = self._context, self._doubts.left_at
+        left = {
+            name: at
+            for name, at in left_at.items()
+            if self._pet_motion and at >= sure.seen_at and name in self._signs.sources
+        }
+        parts = []
+        if bed := mats.bed_left_since(sure.seen_at - PASSING_S, self._signs, context):
+            empty_at = mats.changed_at(bed.name, context)
+            if left_at.get(bed.name, -inf) >= empty_at:
+                left[bed.name] = empty_at
+            else:
+                parts.append(_about_mat("found_empty", bed, empty_at, context))
+        elif (bed := self.empty_bed()) and bed.name not in left:
+            parts.append(phrase("watch.account.bed_is_empty"))
+        sensors = context.home.sensors
+        told = [_about_mat("left", sensors[name], at, context) for name, at in left.items()]
+        if told and self._pet_motion:
+            told.append(phrase("watch.account.was_the_pet"))
+        return [*told, *parts]
+
+    def _movement_since(self, sure: Sign) -> list[Phrase]:
+        runs = self._pet_motion.worth_telling(sure.seen_at) if self._pet_motion else []
+        told = [_run(run, self._context) for run in runs]
+        return [phrase("watch.account.moves", runs=told)] if told else []
 
 
 def _was_left_open(use: Sign, context: Context) -> bool:
@@ -117,67 +287,9 @@ def too_little(sign: Sign, context: Context) -> Phrase:
     return phrase(f"watch.account.{key}", room=sign.room, when=carer.when(sign.seen_at, context))
 
 
-def with_pets(
-    since_at: float, where: list[Phrase], signs: Signs, motion: PetMotion, context: Context
-) -> Phrase:
-    """The last sign that no pet gives, and then all that may have been either, from `since_at`."""
-    last, by_hand = context.last_sign, signs.last_by_hand
-    parts = [carer.sign_of_life(by_hand or last, context, is_last_sure_one=by_hand != last)]
-    if by_hand and by_hand.at_outside_door and not signs.is_arrival:
-        parts.append(phrase("watch.account.may_be_out"))
-    is_of_mat = last and signs.sources.get(last.sensor) is Source.RESTING_PLACE
-    is_left = last and is_of_mat and context.facts[last.sensor].on is False
-    # A mat that went off later, and gave no sign by it, was not seen being left.
-    if last and is_left and mats.changed_at(last.sensor, context) - last.seen_at <= LONGEST_HOLD_S:
-        parts.append(_about_mat("left", last.sensor, context))
-    parts += where
-    if runs := motion.worth_telling(since_at):
-        parts.append(phrase("watch.account.moves", runs=[_run(run, context) for run in runs]))
-    return sentences(parts)
-
-
-def resting_place(signs: Signs, context: Context, *, has_gap: bool) -> str | None:
-    """The mat that they seem to be on: nothing says otherwise, and nothing went unseen."""
-    believed = [
-        mat.name
-        for mat in mats.occupied(signs, context)
-        if not (has_gap or mats.is_contradicted(mat, signs, context))
-    ]
-    return believed[-1] if believed else None
-
-
-def whereabouts(cause: Spell, resting: str | None, signs: Signs, context: Context) -> list[Phrase]:
-    """What each mat reads. Only of the `resting` place is it said that they seem to be there."""
-    parts = [
-        _about_mat(f"on_{mat.role}" if mat.name == resting else "reads_on", mat.name, context)
-        for mat in mats.occupied(signs, context)
-    ]
-    if context.home.pets and resting:
-        parts.append(phrase("watch.account.or_the_pet"))
-    elif not resting and (parts or context.home.pets):
-        parts.append(phrase("watch.account.any_room"))
-    if cause.bed_empty_at:
-        when = carer.when(cause.bed_empty_at, context)
-        parts.insert(0, phrase("watch.account.bed_found_empty", when=when))
-    elif cause.place == OUT_OF_BED and (
-        bed := mats.bed_left_since(cause.began_at - PASSING_S, signs, context)
-    ):
-        parts.insert(0, _about_mat("left", bed.name, context))
-    elif cause.place == OUT_OF_BED and not any(
-        context.facts[mat.name].on is not False for mat in mats.beds(signs, context)
-    ):
-        parts.insert(0, phrase("watch.account.bed_is_empty"))
-    return parts
-
-
-def _about_mat(key: str, name: str, context: Context) -> Phrase:
-    reading = phrase(
-        f"watch.account.{key}",
-        place=phrase(f"watch.place.{context.home.sensors[name].role}"),
-        when=carer.when(mats.changed_at(name, context), context),
-    )
-    may_be_pet = key == "left" and context.home.pets
-    return sentences([reading, phrase("watch.account.was_the_pet")]) if may_be_pet else reading
+def _about_mat(key: str, mat: Sensor, at: float, context: Context) -> Phrase:
+    place = phrase(f"watch.place.{mat.role}")
+    return phrase(f"watch.account.{key}", place=place, when=carer.when(at, context))
 
 
 def _run(run: Run, context: Context) -> Phrase:

@@ -13,19 +13,19 @@ from hub.core.effects import Haste
 from hub.core.evidence import Proof, Sign
 from hub.core.facts.house import House
 from hub.core.nudges import carer
-from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.signs import DOORSTEP_S, SAME_USE_S, Signs
-from hub.core.state import Doc, Docs, pack, unpack
+from hub.core.state import Docs, pack, unpack
 from hub.core.watch import wording
 from hub.core.watch.expectations import ASLEEP_S, RESTING_S, UNKNOWN_PLACE, Expectations, Measure
+from hub.core.watch.last_seen import LastSeen
 from hub.core.watch.stayed_behind import StayedBehind
 from hub.home.times import DAY_S, second_of_day
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.scene import LEFT_EMPTY, STILL_AND_NOT_LEFT, UNUSUALLY_STILL
 
 DOC = "not_left"
-VERSION = 1
+VERSION = 2
 COMING_BACK_S = 30 * 60  # A door that opens sooner after a leaving may be part of that leaving.
 
 
@@ -34,8 +34,7 @@ class _Memory:
     """What is stored. Times are steady seconds."""
 
     is_inside: bool = False
-    last: Doc | None = None  # The last sign that counted.
-    still_since_at: float = 0  # That sign's time, or that of a later answer or word of a carer.
+    still_since_at: float = 0  # The last sign, long movement, answer or word of a carer.
     place: str = UNKNOWN_PLACE
     came_in_at: float | None = None
     dismissed_at: float | None = None  # When a carer last said that nobody is there.
@@ -45,7 +44,13 @@ class NotLeft:
     """Keeps the finding that someone is in the empty house, and has stopped moving."""
 
     def __init__(
-        self, context: Context, house: House, signs: Signs, outbox: Outbox, docs: Docs
+        self,
+        context: Context,
+        house: House,
+        signs: Signs,
+        last_seen: LastSeen,
+        stayed_behind: StayedBehind,
+        docs: Docs,
     ) -> None:
         """Register the finding as a fact, and restore who is inside."""
         self._context = context
@@ -53,7 +58,8 @@ class NotLeft:
         self._signs = signs
         self._expectations = Expectations(context.home)
         self._memory = unpack(_Memory, docs.get(DOC, {}).get("memory", {}))
-        self._stayed_behind = StayedBehind(context, house, signs, outbox, docs)
+        self._last_seen = last_seen
+        self._stayed_behind = stayed_behind
         self.run: RunningRule | None = None  # The rule that asks and alarms.
         house.add_fact(STILL_AND_NOT_LEFT, at_first=False)
         context.accounts[STILL_AND_NOT_LEFT] = self._account
@@ -103,8 +109,8 @@ class NotLeft:
     def _look_for_who_stayed(self) -> None:
         if self._has_asked or not self._context.facts[LEFT_EMPTY].on:
             return
-        if sign := self._stayed_behind.person_moving():
-            self._count(sign, is_inside=True)
+        if walk := self._stayed_behind.person_moving():
+            self._time_from(walk.last_at, walk.room, is_inside=True)
         if not self._memory.is_inside:
             self._stayed_behind.tell_if_unsure()
 
@@ -114,7 +120,7 @@ class NotLeft:
         if self._has_asked and not self._answers(sign):
             return
         if not context.facts[LEFT_EMPTY].on:
-            self._count(sign, is_inside=False)
+            self._time_from(sign.seen_at, UNKNOWN_PLACE, is_inside=False)
         elif sign.at_outside_door:
             self._hear_of_door(sign)
         elif sign.proof is not Proof.LONE_PULSE:
@@ -127,7 +133,7 @@ class NotLeft:
 
     def _hear_of_door(self, sign: Sign) -> None:
         """The outside door is a way out, unless someone is just coming in by it."""
-        memory, last, at = self._memory, self._last, sign.seen_at
+        memory, last, at = self._memory, self._last_seen.sign, sign.seen_at
         has_opened = self._context.facts[sign.sensor].on
         was_empty = self._has_asked or not memory.is_inside
         is_coming_in = bool(
@@ -146,7 +152,7 @@ class NotLeft:
 
     def _is_on_the_doorstep(self, sign: Sign) -> bool:
         """Whether a movement is of someone who is going out by the door that was just used."""
-        last, memory = self._last, self._memory
+        last, memory = self._last_seen.sign, self._memory
         if not (last and last.at_outside_door) or memory.came_in_at or sign.proof is Proof.HAND:
             return False
         return sign.room == last.room and sign.seen_at - last.seen_at < DOORSTEP_S
@@ -155,15 +161,17 @@ class NotLeft:
         """Whether a sign after the question shows more than someone stirring on the floor."""
         if sign.proof is not Proof.MOVEMENT:
             return sign.proof is Proof.HAND and not sign.is_call_for_help(self._context.home)
-        last = self._last
+        last = self._last_seen.sign
         return not last or sign.room != last.room or self._expectations.is_for_resting(sign.room)
 
     def _count(self, sign: Sign, *, is_inside: bool) -> None:
+        self._last_seen.count(sign)
+        place = UNKNOWN_PLACE if sign.at_outside_door else sign.resting_on or sign.room
+        self._time_from(sign.seen_at, place, is_inside=is_inside)
+
+    def _time_from(self, at: float, place: str, *, is_inside: bool) -> None:
         memory = self._memory
-        memory.is_inside = is_inside
-        memory.last = pack(sign)
-        memory.still_since_at = sign.seen_at
-        memory.place = UNKNOWN_PLACE if sign.at_outside_door else sign.resting_on or sign.room
+        memory.is_inside, memory.still_since_at, memory.place = is_inside, at, place
         self._house.set_on(STILL_AND_NOT_LEFT, False, self._context.clock.now)
 
     def _follow_answer(self) -> None:
@@ -197,18 +205,14 @@ class NotLeft:
             return memory.still_since_at + max(RESTING_S, expectations.time_to_be_seen_s(second))
         return memory.still_since_at + min(RESTING_S, limit_s)
 
-    @property
-    def _last(self) -> Sign | None:
-        return unpack(Sign, self._memory.last) if self._memory.last else None
-
     def _account(self) -> Phrase:
-        context, last = self._context, self._last
-        if not (last and self._memory.is_inside):
+        context, since_at = self._context, self._memory.still_since_at
+        if not self._memory.is_inside:
             return phrase("away.account.nobody")
-        seen = carer.sign_of_life(last, context)
+        seen = self._last_seen.account(since_at)
         if not self._has_asked:
             when = carer.when(self._due_at(), context)
             return phrase("watch.account.calm", seen=seen, when=when)
-        length = wording.length(context.clock.now - self._memory.still_since_at)
+        length = wording.length(context.clock.now - since_at)
         who = context.home.resident or phrase("away.the_resident")
         return phrase("away.account.not_left", who=who, length=length, seen=seen)

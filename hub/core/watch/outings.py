@@ -209,7 +209,8 @@ class Outings:
             opened_at = min(opened_at, door.last_at.get("on", inf) if door else inf)
         since += evacuation.as_reason(opened_at, context)
         odd = phrase(key, door=self._door, when=carer.when(opened_at, context))
-        return last_seen.sentences([odd, *since, *wording.downtime(leaving, context)])
+        downtime = wording.downtime(leaving.off_s, leaving.back_at, context)
+        return wording.sentences([odd, *since, *downtime])
 
     def _weak_signs_since(self, leaving: Spell) -> list[Phrase]:
         """A sentence on the last sign indoors, if it came after this use of the door."""
@@ -228,14 +229,13 @@ class Outings:
             due = carer.when(out.end_of_limit(self._limit_s(out)), context)
             return phrase("watch.account.calm_out", since=since, when=due)
         weak = self._weak_signs_since(out)
+        downtime = wording.downtime(out.off_s, out.back_at, context)
         return phrase(
             "watch.account.out_unsure" if weak else "watch.account.out",
             length=wording.length(context.clock.now - out.began_at),
             door=self._door,
             when=since,
-            usual=last_seen.sentences(
-                [*weak, *wording.downtime(out, context), wording.usual(out, self._habits, context)]
-            ),
+            usual=wording.sentences([*weak, *downtime, wording.usual(out, self._habits, context)]),
         )
 
     def _end_outing(self) -> None:

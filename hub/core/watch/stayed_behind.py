@@ -5,18 +5,17 @@ outside door was used, is taken for one. Where the hub cannot tell, the carers g
 If nobody was expected, the notice that it may be the pet is repeated until a carer answers.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import inf
 
 from hub.core.context import Context
 from hub.core.effects import Haste
-from hub.core.evidence import Proof, Sign, Source, room_of
-from hub.core.facts.house import House
+from hub.core.evidence import Sign, Source, room_of
 from hub.core.nudges import carer
 from hub.core.nudges.outbox import Outbox
-from hub.core.pet_motion import Run
-from hub.core.signs import CONFIRMING_S, DOORSTEP_S, ROAMING_S, Signs
-from hub.core.state import Doc, Docs, pack, unpack
+from hub.core.pet_motion import PetMotion, Run
+from hub.core.signs import DOORSTEP_S, ROAMING_S, Signs
+from hub.core.state import Docs, pack, unpack
 from hub.core.watch import wording
 from hub.home.model import HOUR
 from hub.home.times import DAY_S, second_of_day
@@ -24,7 +23,7 @@ from hub.messages.phrase import phrase
 from hub.triggers.scene import LEFT_EMPTY, VISITOR_EXPECTED
 
 DOC = "stayed_behind"
-VERSION = 1
+VERSION = 2
 SOON_AFTER_S = 30 * 60
 FOLLOWED_S = 2 * HOUR  # No longer after the door, so that a faulty sensor cannot put an alarm off.
 LONG_MOVEMENT_S = 2 * ROAMING_S  # This is worth a notice however long ago the door was used.
@@ -41,9 +40,6 @@ class _Memory:
     is_visit: bool = False  # Someone has come in during this time away.
     is_settled: bool = False  # The carers have had the notice on this use of the door.
     was_blind: bool = False
-    moving: list[str] = field(default_factory=list)  # The sensors that came on since, and are on.
-    run: Doc | None = None  # The latest movement, through any rooms. Its room is the last of them.
-    sensor: str = ""  # The last that came on.
     told_at: float | None = None  # When the carers were last told of a long movement.
     door_seen_at: float | None = None  # They need no news of a downtime that ended before this.
     knows_door_is_dead: bool = False
@@ -56,10 +52,15 @@ class StayedBehind:
     """Follows the movement since the outside door was last used."""
 
     def __init__(
-        self, context: Context, house: House, signs: Signs, outbox: Outbox, docs: Docs
+        self,
+        context: Context,
+        signs: Signs,
+        pet_motion: PetMotion | None,
+        outbox: Outbox,
+        docs: Docs,
     ) -> None:
         self._context = context
-        self._house = house
+        self._pet_motion = pet_motion
         self._signs = signs
         self._outbox = outbox
         self._memory = unpack(_Memory, docs.get(DOC, {}).get("memory", {}))
@@ -88,6 +89,8 @@ class StayedBehind:
     def forget(self) -> None:
         """A carer has said that the resident is not there."""
         self._memory = _Memory(door_seen_at=self._context.clock.now)
+        if self._pet_motion:
+            self._pet_motion.forget_walk()
         self._save()
 
     def stop_repeating(self) -> None:
@@ -95,52 +98,31 @@ class StayedBehind:
         self._memory.repeat_at = None
         self._save()
 
-    def person_moving(self) -> Sign | None:
-        """Follow this step's movement. Gives a sign if it is too much for a pet, after the door."""
-        run, memory = self._extended_run(), self._memory
-        if not (run and self._context.home.pets and run.outlasts_a_pet and memory.used_at):
+    def person_moving(self) -> Run | None:
+        """The movement that is going on, if it is too much for a pet and came after the door."""
+        walk, used_at = self._pet_motion and self._pet_motion.walk, self._memory.used_at
+        if not (walk and used_at and walk.outlasts_a_pet):
             return None
-        is_soon = run.began_at - memory.used_at < SOON_AFTER_S
-        if not is_soon or run.last_at - memory.used_at > FOLLOWED_S:
-            return None
-        return Sign(memory.sensor, run.last_at, Proof.MOVEMENT, run.room)
+        is_soon = walk.began_at - used_at < SOON_AFTER_S and walk.last_at - used_at <= FOLLOWED_S
+        return walk if is_soon and walk.last_at == self._context.clock.now else None
 
-    def _extended_run(self) -> Run | None:
-        """The present movement brought up to now, if a sensor has just come on or gone off."""
-        context, memory, now = self._context, self._memory, self._context.clock.now
-        changed = [name for name in self._sensors if name in self._house.changed]
-        if not changed or now - (memory.used_at or -inf) < DOORSTEP_S:
+    def _last_movement(self) -> Run | None:
+        """The latest movement since the door. With no pet, it is a pulse that was not believed."""
+        if self._pet_motion:
+            return self._pet_motion.walk
+        context, working = self._context, set(self._sensors) - set(self._signs.stuck)
+        pulses = ((context.facts[name].last_at.get("on", -inf), name) for name in working)
+        at, name = max(pulses, default=(-inf, ""))
+        if at < (self._memory.used_at or inf) + DOORSTEP_S:
             return None
-        run = unpack(Run, memory.run) if memory.run else None
-        held = self._on_since(run.last_at) if run else []
-        came_on = [n for n in changed if self._signs.is_seen_on(n) and n not in self._signs.stuck]
-        memory.moving = sorted({*came_on, *(name for name in held if context.facts[name].on)})
-        self._save()
-        if not came_on and set(held).isdisjoint(changed):
-            return None
-        if run is None or not (held or now - run.last_at < CONFIRMING_S):
-            run = Run("", now, now)
-        run.on_s += now - run.last_at if held else 0
-        run.pulses += len(came_on)
-        run.last_at = now
-        if came_on:
-            memory.sensor = came_on[-1]
-            run.room = room_of(context.home.sensors[memory.sensor])
-        memory.run = pack(run)
-        return run
-
-    def _on_since(self, at: float) -> list[str]:
-        """The sensors that were on at that time, and have been in sight from then until now."""
-        context = self._context
-        names = self._memory.moving if at >= context.clock.woke_at else ()
-        return [n for n in names if n in self._sensors and context.facts[n].on is not None]
+        return Run(room_of(context.home.sensors[name]), at, at)
 
     def tell_if_unsure(self) -> None:
         """Nobody is known to be inside. Tell the carers if somebody may be all the same."""
         context, memory, now = self._context, self._memory, self._context.clock.now
         if not context.facts[LEFT_EMPTY].on:
             return
-        run = unpack(Run, memory.run) if memory.run else None
+        run = self._last_movement()
         if run and self._is_long_news(run):
             memory.told_at = now
             self._tell("long_movement", run)

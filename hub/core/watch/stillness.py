@@ -12,8 +12,8 @@ from hub.core.facts.house import House
 from hub.core.nudges import carer
 from hub.core.pet_motion import PetMotion
 from hub.core.signs import Signs
-from hub.core.state import Doc, pack, unpack
-from hub.core.watch import last_seen, mats, wording
+from hub.core.state import Doc, pack
+from hub.core.watch import mats, wording
 from hub.core.watch.advice import can_notice_stillness
 from hub.core.watch.after_downtime import PutOff, put_off
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
@@ -28,6 +28,7 @@ from hub.core.watch.expectations import (
     Measure,
 )
 from hub.core.watch.habits import Habits, local_minute
+from hub.core.watch.last_seen import LastSeen
 from hub.core.watch.sight import Sight
 from hub.home.sensors import Sensor
 from hub.home.times import DAY_S, second_of_day
@@ -48,6 +49,7 @@ class Stillness:
         habits: Habits,
         expectations: Expectations,
         sight: Sight,
+        last_seen: LastSeen,
     ) -> None:
         self._context = context
         self._signs = signs
@@ -55,6 +57,7 @@ class Stillness:
         self._can_notice = can_notice_stillness(context.home)  # Not with a help button alone.
         self._habits = habits
         self._sight = sight
+        self._last_seen = last_seen
         self._expectations = expectations
         self.concern = Concern(UNUSUALLY_STILL, saved, context, house, habits)
         # No spell runs while they are out.
@@ -63,23 +66,9 @@ class Stillness:
         self._untouched = (
             stored_spell(saved.get("untouched")) if expectations.pet_may_pass_for_person else None
         )
-        # The sign with which the time unseen began. Those that answer nothing do not replace it.
-        self._last_counted = unpack(Sign, saved["sign"]) if "sign" in saved else None
-        # The last strong sign, or a later one in the same room.
-        self._last_strong = unpack(Sign, saved["strong"]) if "strong" in saved else None
-        self._one_sensor = unpack(last_seen.OneSensor, saved.get("one_sensor", {}))
-        self._visit = unpack(last_seen.Visit, saved.get("visit", {}))
-        self._last_sleep = unpack(mats.LastSleep, saved.get("last_sleep", {}))
 
     def packed(self) -> Doc:
-        docs = {spell.measure: pack(spell) for spell in self._spells}
-        if self._last_counted:
-            docs["sign"] = pack(self._last_counted)
-        if self._last_strong:
-            docs["strong"] = pack(self._last_strong)
-        docs |= {"one_sensor": pack(self._one_sensor), "visit": pack(self._visit)}
-        docs["last_sleep"] = pack(self._last_sleep)
-        return self.concern.packed() | docs
+        return self.concern.packed() | {spell.measure: pack(spell) for spell in self._spells}
 
     @property
     def _spells(self) -> list[Spell]:
@@ -96,8 +85,6 @@ class Stillness:
     def hear(self, sign: Sign, *, has_gone_out: bool) -> None:
         """Take in a sign of a person. It ends the time unseen, and perhaps the stay in a room."""
         cause = self.concern.cause
-        self._one_sensor.hear(sign)
-        self._last_sleep.look(self._signs, self._context)
         if self._is_stray(sign) or (cause and not self._answers(sign, cause)):
             return
         if cause:
@@ -105,12 +92,7 @@ class Stillness:
             self.concern.end_by_sign(may_be_a_helper=sign.at_outside_door, soon_s=soon_s)
         elif self._unseen:
             self._learn(self._unseen)
-        self._last_counted = sign
-        self._visit.hear(sign, self._context)
-        strong = self._last_strong
-        is_still_there = strong and strong.room == sign.room and not strong.at_outside_door
-        if sign.is_strong or is_still_there:
-            self._last_strong = sign
+        self._last_seen.count(sign)
         if sign.proof is Proof.HAND or not self._untouched:
             self._time_untouched_from(sign.seen_at, learn=not cause)
         if has_gone_out:
@@ -152,7 +134,7 @@ class Stillness:
     def _empty_bed(self, since_at: float) -> Sensor | None:
         """A bed that is surely empty: it was left since this time, or its mat shows their sleep."""
         left = mats.bed_left_since(since_at, self._signs, self._context)
-        return left or self._last_sleep.empty_bed(self._signs, self._context)
+        return left or self._last_seen.empty_bed()
 
     def _beside_bed(self, room: str) -> str:
         """The place of someone who has left the bed in this room. With pets the room means that."""
@@ -174,7 +156,7 @@ class Stillness:
         unseen, context = self._unseen, self._context
         if self.concern.cause or not (unseen and unseen.not_before_at and unseen.back_at):
             return
-        bed = self._last_sleep.empty_bed(self._signs, context)
+        bed = self._last_seen.empty_bed()
         if not bed or (context.facts[bed.name].heard_at or -inf) < unseen.back_at:
             return
         soonest_at = unseen.back_at + self._expectations.seen_again_s
@@ -262,52 +244,31 @@ class Stillness:
         context, cause = self._context, self.concern.cause
         if cause is None:
             return self._account_while_calm()
-        downtime = wording.downtime(cause, context)
-        resting = last_seen.resting_place(self._signs, context, has_gap=bool(downtime))
-        where = last_seen.whereabouts(cause, resting, self._signs, context)
-        if self._pet_motion:
-            seen = last_seen.with_pets(
-                cause.began_at, where, self._signs, self._pet_motion, context
-            )
+        key, since_at = self._opening(cause)
+        is_on_mat = self._last_seen.resting_place(since_at) is not None
+        if cause.bed_empty_at or (cause.place in ("bed", "seat") and not is_on_mat):
+            usual = wording.unusual(self._habits)  # Their place is only a guess.
         else:
-            last = context.last_sign
-            is_of_stay = cause.measure == Measure.STAY and last and last.room == cause.place
-            counted = last if is_of_stay else self._last_counted
-            seen = last_seen.without_pets(counted, self._last_strong, self._signs, context)
-            seen = last_seen.sentences([seen, *where])
-        is_place_a_guess = cause.bed_empty_at or (cause.place in ("bed", "seat") and not resting)
+            usual = wording.usual(cause, self._habits, context)
         limit_s = (cause.due_at or context.clock.now) - cause.began_at
         if cause.not_before_at:
             limit_s = min(limit_s, self._limit_s(cause))
-        key, since_at = self._opening(cause)
+        allowance = [] if cause.bed_empty_at else self._allowance(cause, limit_s)
+        staying_in = cause.place if cause.measure == Measure.STAY else None
         return phrase(
             f"watch.account.{key}",
             length=wording.length(context.clock.now - since_at),
             room=cause.place,
             since=context.at(cause.began_at).isoformat(),
-            seen=seen,
-            usual=last_seen.sentences(
-                [
-                    *self._one_sensor.doubt(context),
-                    *self._visit.doubt(context),
-                    *downtime,
-                    *([phrase("watch.account.moved_unseen")] if downtime else []),
-                    *self._sight.doubts(),
-                    wording.unusual(self._habits)
-                    if is_place_a_guess
-                    else wording.usual(cause, self._habits, context),
-                    *([] if cause.bed_empty_at else self._allowance(cause, limit_s)),
-                ]
-            ),
+            seen=self._last_seen.account(since_at, staying_in=staying_in),
+            usual=wording.sentences([usual, *allowance]),
         )
 
     def _opening(self, cause: Spell) -> tuple[str, float]:
         """An alarm's first sentence, and what it counts from. With pets, the last sure sign."""
-        by_hand = self._signs.last_by_hand
-        if self._pet_motion and by_hand and cause.measure == Measure.UNSEEN:
-            sure_at = max(by_hand.seen_at, self._context.answered_by_hand_at or -inf)
-            if sure_at < cause.began_at:
-                return "no_sure_sign", sure_at
+        sure_at = self._last_seen.sure_at or inf
+        if self._pet_motion and cause.measure == Measure.UNSEEN and sure_at < cause.began_at:
+            return "no_sure_sign", sure_at
         return cause.measure, cause.began_at
 
     def _account_while_calm(self) -> Phrase:
@@ -320,7 +281,7 @@ class Stillness:
         limit_s = self._limit_s(first)
         when = carer.when(first.end_of_limit(limit_s), context)
         calm = phrase("watch.account.calm", seen=carer.sign_of_life(last, context), when=when)
-        return last_seen.sentences([calm, *self._allowance(first, limit_s)])
+        return wording.sentences([calm, *self._allowance(first, limit_s)])
 
     def _allowance(self, spell: Spell, limit_s: float) -> list[Phrase]:
         """Sentences on the limit, and on the pet that makes it longer."""

@@ -16,7 +16,7 @@ from hub.core.nudges import carer
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.state import Doc, pack, unpack
-from hub.core.watch import last_seen
+from hub.core.watch import wording
 from hub.core.watch.sight import Sight
 from hub.home.model import HOUR
 from hub.messages.phrase import Phrase, phrase
@@ -122,7 +122,7 @@ class Stove:
             parts.append(phrase("watch.account.stove_unseen", names=failed))
         elif self._memory.raised_at is not None and is_on:
             parts.append(phrase("watch.account.stove_untouched"))
-        return last_seen.sentences([*parts, carer.last_seen(self._context)])
+        return wording.sentences([*parts, carer.last_seen_in_full(self._context)])
 
     def _failed_sensors(self) -> list[str]:
         return sorted(filter(self._sight.cannot_see_with, self._motion))

@@ -13,10 +13,11 @@ from hub.core.nudges.running_rule import RunningRule
 from hub.core.pet_motion import PetMotion
 from hub.core.signs import Signs
 from hub.core.state import Doc, Docs
-from hub.core.watch import last_seen, mats
+from hub.core.watch import mats, wording
 from hub.core.watch.after_downtime import AfterDowntime
 from hub.core.watch.expectations import Expectations
 from hub.core.watch.habits import Habits
+from hub.core.watch.last_seen import LastSeen
 from hub.core.watch.outings import Outings
 from hub.core.watch.sight import Sight
 from hub.core.watch.stillness import Stillness
@@ -36,7 +37,7 @@ from hub.triggers.scene import (
 )
 
 DOC = "watch"
-VERSION = 1
+VERSION = 2
 SHORT_DOWNTIME_S = HOUR  # A downtime that is no longer puts no question off.
 
 
@@ -64,6 +65,8 @@ class Watch:
         sight = self.sight = Sight(
             saved.get("sight", {}), context, house, signs, health, outbox, expectations
         )
+        self.last_seen = LastSeen(saved.get("last_seen", {}), context, signs, pet_motion, sight)
+        context.account_of_last_seen = self.last_seen.account_for_a_danger
         self._stillness = Stillness(
             saved.get("stillness", {}),
             context,
@@ -73,6 +76,7 @@ class Watch:
             habits,
             expectations,
             sight,
+            self.last_seen,
         )
         self._outings = Outings(saved.get("outings", {}), context, house, habits, expectations)
         self._stove = Stove(saved.get("stove", {}), context, house, sight, outbox)
@@ -119,6 +123,8 @@ class Watch:
             return
         if is_due or has_news:
             self.sight.check()
+        for sign in signs:
+            self.last_seen.hear(sign)
         if context.facts[LEFT_EMPTY].on:
             self._is_resting = True
             self._stillness.stop()
@@ -140,6 +146,7 @@ class Watch:
         if down_s > SHORT_DOWNTIME_S:
             not_before_at = now + self._expectations.time_to_be_seen_s(second_of_day(context.at()))
             self._after_downtime.begin()
+        self.last_seen.note_downtime(down_s)
         self._stillness.note_downtime(down_s, not_before_at)
         self._outings.note_downtime(down_s, not_before_at)
         self.wake = -inf
@@ -182,7 +189,7 @@ class Watch:
         def in_full() -> Phrase:
             if self._context.facts[LEFT_EMPTY].on:
                 return phrase("watch.account.away")
-            return last_seen.sentences([account(), *self._stove.those_on()])
+            return wording.sentences([account(), *self._stove.those_on()])
 
         return in_full
 
@@ -190,6 +197,7 @@ class Watch:
         return {
             "version": VERSION,
             "is_resting": self._is_resting,
+            "last_seen": self.last_seen.packed(),
             "stillness": self._stillness.packed(),
             "outings": self._outings.packed(),
             "sight": self.sight.packed(),

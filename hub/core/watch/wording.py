@@ -21,12 +21,18 @@ def length(seconds: float) -> Phrase:
     return phrase("watch.hours", hours=hours, minutes=minutes)
 
 
-def downtime(spell: Spell, context: Context) -> list[Phrase]:
-    """A sentence on how much of a spell the hub was off for, if that is worth telling."""
-    if spell.back_at is None or spell.off_s < WORTH_TELLING_S:
+def sentences(parts: list[Phrase]) -> Phrase:
+    """Several sentences as one text."""
+    first, *rest = parts
+    return phrase("watch.account.and", first=first, rest=sentences(rest)) if rest else first
+
+
+def downtime(off_s: float, back_at: float | None, context: Context) -> list[Phrase]:
+    """A sentence on how long the hub was off, if that is worth telling."""
+    if back_at is None or off_s < WORTH_TELLING_S:
         return []
-    back = carer.when(spell.back_at, context)
-    return [phrase("watch.account.was_off", length=length(spell.off_s), when=back)]
+    back = carer.when(back_at, context)
+    return [phrase("watch.account.was_off", length=length(off_s), when=back)]
 
 
 def usual(spell: Spell, habits: Habits, context: Context) -> Phrase:
