@@ -4,13 +4,13 @@ from datetime import date
 
 from hub.authoring.away_requests import Request
 from hub.authoring.turn import Turn
-from hub.core.visits import NOTICE_KIND
 from hub.home.times import DAY_S, instant, local_time
 from hub.language import Wording
 from hub.messages.commands import Command
 from hub.messages.events import Delivery, Notice
 from hub.messages.phrase import Phrase
 from hub.store.history import Past
+from hub.triggers.visits import NOTICE_KIND
 
 WEEK_S = 7 * DAY_S
 MOST_ALARMS = 3

@@ -218,14 +218,14 @@ def _rules_asked_about(ask: Ask, sensed: Sensed | None, history: ReminderHistory
     turn = history.turn
     found = matching_rules(ask.target, history.rules, turn.home)
     rules = found.rules if found.sure else []  # "Call the doctor" is not "Call your son".
-    in_use = _without_idle_medicines(history)
     if _is_of_any_pills(ask):
         rules = [rule for rule in rules if not rule.medicine]
-        rules += [rule for rule in in_use if is_a_dose(rule, turn)]
+        rules += [rule for rule in _without_idle_medicines(history) if is_a_dose(rule, turn)]
     elif rules:
         rules = rules[:MOST_TIMES]
     elif sensed and sensed.sensor:
         # One box holds them all, and its opening in the morning says nothing of the evening's.
+        in_use = _without_idle_medicines(history)
         rules = [x for x in in_use if x.done_by and x.done_by.subject == sensed.sensor]
     if "box" in ask.target or "箱" in ask.target:  # "Was the pillbox opened?" is about the box.
         rules = [rule for rule in rules if not rule.medicine]
@@ -258,9 +258,9 @@ def _seen(sensed: Sensed, span: Span, last: bool, is_marked_done: bool, turn: Tu
     )
     # The history also replays messages and calls for help, which are deliveries too.
     ours = (line for line in lines if isinstance(line, Delivery) and line.rule == rule.name)
-    times = [when_said(line.at, turn) for line in ours if line.delivery == 1]
+    times = [line.at for line in ours if line.delivery == 1]
     if times:
-        shown = times[-1:] if last else times[-MOST_TIMES:]
+        shown = [when_said(at, turn) for at in (times[-1:] if last else times[-MOST_TIMES:])]
         seen = turn.words("seen", what=turn.describer.happened(sensed.moment), times=shown)
         return turn.joined(_capital(seen), turn.words("not_proof") if pills else "")
     if is_marked_done:

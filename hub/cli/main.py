@@ -22,7 +22,7 @@ def main() -> int:
 
         return serve(words)
 
-    _collect_garbage_less_often()
+    _collect_garbage_less_often(is_service=command == "run")
     from hub.home.problems import Mistake
     from hub.home.redaction import redact
 
@@ -46,9 +46,9 @@ def main() -> int:
     return 1
 
 
-def _collect_garbage_less_often() -> None:
+def _collect_garbage_less_often(*, is_service: bool) -> None:
     """Imports and patterns make many objects and little garbage, so collecting is time lost."""
-    gc.set_threshold(20_000)
+    gc.set_threshold(20_000 if is_service else 200_000)  # A service must keep its memory small.
     atexit.register(gc.freeze)  # Else Python searches every module for cycles on its way out.
 
 

@@ -1,6 +1,5 @@
 """`nudgehub replay`."""
 
-import gc
 import sys
 import time
 from argparse import ArgumentParser, Namespace
@@ -35,7 +34,6 @@ def replay_arguments(parser: ArgumentParser) -> None:
 
 
 def replay_command(args: Namespace, folder: Folder) -> int:
-    gc.set_threshold(100_000)  # Else the collector goes over all the rows again and again.
     book = book_to_play(folder)
     rows, start, until = _source(args, folder, book.home)
     calendars = calendars_for(folder, book.home, start, until, as_it_was=not args.file)

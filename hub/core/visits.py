@@ -21,11 +21,10 @@ from hub.triggers import visits
 from hub.triggers.calendar import day_of
 from hub.triggers.clock import LONGEST_BLIND_S
 from hub.triggers.scene import AWAY, Fact
-from hub.triggers.visits import SLACK_S, Span
+from hub.triggers.visits import NOTICE_KIND, SLACK_S, Span
 
 DOC = "visits"
 VERSION = 1
-NOTICE_KIND = "visit"
 LOOK_BACK_S = visits.LONGEST_S + DAY_S
 LOOK_AHEAD_S = DAY_S
 

@@ -95,7 +95,9 @@ def from_json(kind: type[T], data: Json) -> T:
     values = {}
     for each in _json_fields(cast(type, kind)):
         key = each.key
-        if key in data:
+        if type(data.get(key, MISSING)) in each.types_as_given:  # A shortcut, for long histories.
+            values[each.attribute] = data[key]
+        elif key in data:
             try:
                 values[each.attribute] = _decode(
                     each.annotation, data[key], data.get(each.phrase_key)
@@ -135,6 +137,7 @@ class _JsonField:
     key: str
     phrase_key: str  # NAME_words, for the key and values of a phrase.
     annotation: Any
+    types_as_given: frozenset[type]  # A JSON value of one of these types needs no decoding.
     default: Any
     is_optional: bool  # It is not written while it has its default.
     is_required: bool  # It has no default.
@@ -148,12 +151,20 @@ def _json_fields(kind: type) -> list[_JsonField]:
             key=json_name_of(each),
             phrase_key=f"{json_name_of(each)}_words",
             annotation=each.type,
+            types_as_given=_scalar_types_in(each.type),
             default=each.default,
             is_optional="optional" in each.metadata,
             is_required=each.default is MISSING and each.default_factory is MISSING,
         )
         for each in fields(kind)
     ]
+
+
+def _scalar_types_in(annotation: Any) -> frozenset[type]:
+    """The scalars that an annotation such as `str | None` allows. A text's words are not one."""
+    origin, arguments = _origin_and_arguments(annotation)
+    choices = arguments if origin is Union else (annotation,)
+    return frozenset() if Phrase in choices else _SCALAR_TYPES.intersection(choices)
 
 
 def _holds_phrase(value: Any) -> bool:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from hub.core.activities.limits import Sleep
 from hub.core.activities.places import KITCHEN, TABLE, Layout
-from hub.core.visits import NOTICE_KIND
 from hub.home.folder import Folder
 from hub.home.model import HOUR, MEALS, Home
 from hub.home.times import DAY_S, instant, local_time, second_of_day
@@ -16,6 +15,7 @@ from hub.messages.events import ActivityChange, Notice
 from hub.reports.lived import Lived, Unseen, from_history, length, within
 from hub.reports.outcomes import Story
 from hub.triggers.book import Book
+from hub.triggers.visits import NOTICE_KIND
 
 USUAL_DAYS = 21  # How far back a person's usual pattern is taken from.
 BACK_TO_BED_S = 45 * 60  # Up for less than this, they have not got up.

@@ -70,27 +70,29 @@ def from_history(
     first = min(past.first_at() or now, now)
     made = past.checkpoint(since)
     since, docs = (made.at, made.docs) if made else (since, {})
-    events = past.events(since, nudges_since - 0.001, types=_LIFE)
-    events += past.events(nudges_since, until, types=(*_LIFE, *TYPES))
+    with_nudges = past.events(nudges_since, until, types=(*_LIFE, *TYPES))
+    events = past.events(since, nudges_since - 0.001, types=_LIFE) + with_nudges
     at_home = docs.get(f"fact:{SOMEONE_HOME}", {})
     if at_home.get("on") is False and at_home.get("changed_at"):
         left_at = local_time(at_home["changed_at"] + docs["hub"]["offset"], home.timezone)
         events.insert(0, ActivityChange(left_at, "leaving_home", "start"))
-    switches = [(at, value) for at, _, value in past.rows(since, until, name=HUB)]
+    switched = past.rows_of([HUB, *home.away_flags], since, until)
+    switches = [(at, value) for at, name, value in switched if name == HUB]
     if stopped_at := down_since(folder):
         switches.append((stopped_at, "stop"))
     dead = dict.fromkeys(docs.get("health", {}).get("dead", ()), since)
     dead |= dict.fromkeys(docs.get(SIGNS_DOC, {}).get("stuck", ()) if home.watch else (), since)
     unrecorded = [Unseen(gap.since, gap.until) for gap in past.gaps(since, until)]
     record = doses.entries_in(past, nudges_since, until + DAY_S)  # Some are taken early.
-    told = stories(events, Editions(book, past), record)
+    told = stories(with_nudges, Editions(book, past), record)
     boxes = {story.box for story in told if story.box}
-    rows = (row for box in sorted(boxes) for row in past.rows(nudges_since, until, name=box))
+    rows = past.rows_of(boxes, nudges_since, until) if boxes else []
     unread = _unread_sensors(home, events, dead)
     blind = _blind(home, _downtimes(first, switches) + unrecorded, unread)
-    signs = [max(first, since), *_signs_in_history(past, home, unread, since, until), until]
+    began = max(first, since)
+    signs = [began, *_signs_in_history(past, home, unread, began, until), until]
     flags = [(since, n, "on") for n in home.away_flags if docs.get(f"fact:{n}", {}).get("on")]
-    flags += [row for name in home.away_flags for row in past.rows(since, until, name=name)]
+    flags += [row for row in switched if row[1] != HUB]
     return Lived(
         first=first,
         now=now,

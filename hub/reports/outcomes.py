@@ -376,15 +376,14 @@ def _goes_by_the_days_rhythm(rule: Rule, home: Home) -> bool:
     """Whether a rule reminds the resident by the clock, by meals or by sleep, or is a dose."""
     if not isinstance(rule.when, syntax.Moment):
         return False
-    nodes = list(rule.when.walk())
-    timed = any(isinstance(node, syntax.Schedule | syntax.Interval) for node in nodes)
-    by_routine = any(
-        isinstance(node, syntax.Change)
-        and (node.subject in (*MEALS, "eating") or node.verb in ("wake up", "go to bed"))
-        for node in nodes
-    )
     for_home = any(home.outputs[name].for_resident for name in rule.to)
-    return for_home and (timed or by_routine or rule.is_dose)
+    return for_home and (rule.is_dose or any(map(_is_of_the_days_rhythm, rule.when.walk())))
+
+
+def _is_of_the_days_rhythm(node: syntax.Node) -> bool:
+    if isinstance(node, syntax.Change):
+        return node.subject in (*MEALS, "eating") or node.verb in ("wake up", "go to bed")
+    return isinstance(node, syntax.Schedule | syntax.Interval)
 
 
 def _own_words(text: Text) -> Text:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from hub.home.model import Home
 from hub.home.rule_files import DECLARED_PREFIXES
+from hub.home.secret_keys import without_secrets
 from hub.home.settings import read_home
 from hub.store.history import Past
 from hub.store.last_good import Texts
@@ -44,8 +45,7 @@ class Editions:
             if texts and name in texts["rules"]:
                 key = (name, texts["home"], *texts["rules"][name])
                 if key not in self._rules:
-                    home = self._home_of(texts)
-                    self._rules[key] = rerouted_rule(name, texts["rules"][name], home)
+                    self._rules[key] = self._rule_of(name, texts)
                 return self._rules[key]
             if texts and name.startswith(DECLARED_PREFIXES):
                 key = (name, texts["home"])
@@ -58,6 +58,12 @@ class Editions:
     @cached_property
     def _times(self) -> list[float]:
         return self._past.checkpoint_times() if self._past else []
+
+    @cached_property
+    def _stored_home_of_today(self) -> str | None:
+        """Today's home.toml as a checkpoint would hold it."""
+        text = self._today.texts.get("home")
+        return without_secrets(text) if text else None
 
     def _place_of(self, at: float) -> int:
         """The place in `_times` of the checkpoint that was in force at this wall time."""
@@ -74,9 +80,16 @@ class Editions:
             self._texts[place] = next((t for t in self._texts.values() if t == texts), texts)
         return self._texts[place]
 
+    def _rule_of(self, name: str, texts: Texts) -> Rule | None:
+        today, home = self._today, self._home_of(texts)
+        is_unchanged = texts["rules"][name] == today.texts.get("rules", {}).get(name)
+        if is_unchanged and home is today.home and name in today.rules:
+            return today.rules[name]
+        return rerouted_rule(name, texts["rules"][name], home)
+
     def _home_of(self, texts: Texts) -> Home:
         text = texts["home"]
-        if text == self._today.texts.get("home"):
+        if text == self._stored_home_of_today:
             return self._today.home
         if text not in self._homes:
             self._homes[text], _ = read_home(text)

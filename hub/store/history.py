@@ -54,6 +54,8 @@ CREATE TABLE IF NOT EXISTS doses (
 ) WITHOUT ROWID;
 """
 _DOSES_TABLE = "SELECT name FROM sqlite_master WHERE name = 'doses'"
+# Of a row of the log: it is a known value of one of the sensors in the JSON list ?3.
+_READING_BY = f"name IN (SELECT value FROM json_each(?3)) AND kind = '{ROW}' AND value != 'unknown'"
 Entry = HistoryRow | Event | DoseEntry | tuple[float, bytes]  # The last is a checkpoint.
 
 
@@ -346,18 +348,17 @@ class Past:
     ) -> list[Event]:
         """The events between two wall times: of one rule or of all, and of some types or of all."""
         found = self._ask(
-            "SELECT kind, value FROM log WHERE at BETWEEN ? AND ? AND kind != ? "
-            "AND (? IS NULL OR name = ?) ORDER BY at, seq",
+            "SELECT value FROM log WHERE at BETWEEN ?1 AND ?2 AND kind != ?3 "
+            "AND (?4 IS NULL OR name = ?4) "
+            "AND (?5 = '[]' OR kind IN (SELECT value FROM json_each(?5))) ORDER BY at, seq",
             since,
             until,
             ROW,
             rule,
-            rule,
+            json.dumps(list(types)),
         )
         events = []
-        for kind, value in found:
-            if types and kind not in types:
-                continue
+        for (value,) in found:
             with contextlib.suppress(Mistake, ValueError, LookupError, TypeError):  # A flipped bit.
                 events.append(event_from_json(json.loads(value)))
         return events
@@ -378,46 +379,65 @@ class Past:
             "(at, seq) > (?1, ?2) AND at <= ?3 AND (?5 IS NULL OR name = ?5) "
             "AND name NOT IN (SELECT value FROM json_each(?6)) AND kind = ?4"
         )
+        return self._rows_where(wanted, since, after_seq, until, ROW, name, json.dumps([*without]))
+
+    def rows_of(self, names: Collection[str], since: float, until: float) -> list[HistoryRow]:
+        """The rows of a few sensors or flags, found in one pass over the others."""
+        wanted = "at BETWEEN ?1 AND ?2 AND name IN (SELECT value FROM json_each(?3)) AND kind = ?4"
+        return list(self._rows_where(wanted, since, until, json.dumps(list(names)), ROW))
+
+    def _rows_where(self, wanted: str, *values: object) -> Iterator[HistoryRow]:
         found = self._ask(
             f"SELECT * FROM log WHERE {wanted} UNION SELECT * FROM spool WHERE {wanted} "
             "ORDER BY at, seq",
-            since,
-            after_seq,
-            until,
-            ROW,
-            name,
-            json.dumps(list(without)),
+            *values,
         )
         return map(itemgetter(0, 3, 4), found)
 
     def signs(self, since: float, until: float, names: Collection[str]) -> list[float]:
-        """When these sensors gave a reading: the first and the last of each hour."""
-        hours = self._ask(
-            "SELECT min(at), max(at) FROM (SELECT * FROM log UNION ALL SELECT * FROM spool) log "
-            "WHERE at BETWEEN ? AND ? AND kind = ? "
-            "AND name IN (SELECT value FROM json_each(?)) AND log.value != 'unknown' "
-            "GROUP BY CAST(at / 3600 AS INTEGER) ORDER BY 1",
+        """When these sensors gave a reading, in order: at least the first and last of each hour.
+
+        Each hour is entered from both of its ends, so the readings in between are not read.
+        """
+        if not names:
+            return []
+        one_in_hour = f"SELECT at FROM log WHERE at BETWEEN began AND ended AND {_READING_BY}"
+        found = self._ask(
+            f"""
+            WITH RECURSIVE hours (began, ended) AS (
+                SELECT ?1, ?1
+                UNION ALL
+                SELECT ended, min(?2, (CAST(ended / 3600 AS INTEGER) + 1) * 3600)
+                FROM hours WHERE ended < ?2
+            )
+            SELECT ({one_in_hour} ORDER BY at LIMIT 1) FROM hours
+            UNION SELECT ({one_in_hour} ORDER BY at DESC LIMIT 1) FROM hours
+            UNION SELECT at FROM spool WHERE at BETWEEN ?1 AND ?2 AND {_READING_BY}
+            ORDER BY 1
+            """,
             since,
             until,
-            ROW,
             json.dumps(list(names)),
         )
-        return [at for hour in hours for at in hour]
+        return [at for (at,) in found if at is not None]
 
     def first_readings(
         self, since: float, until: float, names: Collection[str]
     ) -> dict[str, float]:
         """When each of these sensors first gave a reading. One that gave none is left out."""
-        found = self._ask(
-            "SELECT name, min(at) FROM (SELECT * FROM log UNION ALL SELECT * FROM spool) log "
-            "WHERE at BETWEEN ? AND ? AND kind = ? "
-            "AND name IN (SELECT value FROM json_each(?)) AND log.value != 'unknown' GROUP BY name",
-            since,
-            until,
-            ROW,
-            json.dumps(list(names)),
+        wanted = f"at BETWEEN ?1 AND ?2 AND {_READING_BY}"
+        query = (
+            f"SELECT name, at FROM log WHERE {wanted} "
+            f"UNION ALL SELECT name, at FROM spool WHERE {wanted} ORDER BY at LIMIT 1"
         )
-        return dict(found)
+        firsts: dict[str, float] = {}
+        while unheard := [name for name in names if name not in firsts]:
+            found = dict(self._ask(query, since, until, json.dumps(unheard)))
+            if not found:
+                break
+            firsts |= found
+            since = max(found.values())
+        return firsts
 
     def checkpoint(self, at: float) -> Checkpoint | None:
         """The last checkpoint that was made by this wall time and can be read."""

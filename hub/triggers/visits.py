@@ -12,6 +12,7 @@ from hub.triggers import syntax as s
 from hub.triggers.events import Diary
 
 SLACK_S = HOUR // 2  # A visitor may come this much early, or stay this much longer.
+NOTICE_KIND = "visit"  # Of the notice that says how a visit went.
 USUAL_LENGTH_S = HOUR
 LONGEST_S = DAY_S
 KEYS = ("visitor", "when", "lasts", "not_on", "date", "start_date", "end_date", "to", "paused")

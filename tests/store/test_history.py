@@ -1,3 +1,6 @@
+import random
+from itertools import groupby
+
 import pytest
 
 from hub.home.folder import Folder
@@ -69,3 +72,21 @@ def test_readings_that_wait_in_the_spool_outlast_a_crash(folder):
     History(folder).flush()
     assert list(Past(folder).rows(0, 9)) == both
     assert not (folder.state / spool.FILE).exists()
+
+
+def test_the_first_and_last_readings_are_found_as_a_look_at_every_row_would_find_them(folder):
+    rng, history = random.Random(0), History(folder)
+    times = sorted([3600.0, 7200.0, *(rng.uniform(0, DAY_S) for _ in range(300))])
+    rows = [(at, rng.choice("abcd"), rng.choice(("on", "off", "unknown"))) for at in times]
+    for batch in (rows[:280], rows[280:]):  # The second stays in the spool.
+        history.add(batch)
+        history.flush()
+    for since, until in ((0, DAY_S), (3600, 7200), (5000, 80_000), (9000, 9000), (9000, 10)):
+        known = [row for row in rows if since <= row[0] <= until and row[2] != "unknown"]
+        signs = [at for at, name, _ in known if name in "ab"]
+        hours = [list(hour) for _, hour in groupby(signs, lambda at: at // 3600)]
+        found = Past(folder).signs(since, until, ["a", "b"])
+        assert found == sorted(found)
+        assert {at for hour in hours for at in (hour[0], hour[-1])} <= set(found) <= set(signs)
+        firsts = {name: at for at, name, _ in reversed(known) if name in "bcd"}
+        assert Past(folder).first_readings(since, until, ["b", "c", "d", "e"]) == firsts

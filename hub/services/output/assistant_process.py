@@ -4,6 +4,7 @@ The child has no bus of its own. While it works on a request it may send its par
 a "status" message, which the parent passes on to the hub. Its last message is the "answer".
 """
 
+import gc
 import sys
 import threading
 from pathlib import Path
@@ -113,6 +114,7 @@ class _HubThroughParent:
 def _serve(folder: Folder) -> None:
     """The child's main loop: answer the parent's requests until the parent ends."""
     parent = ParentPipe()
+    gc.set_threshold(200_000)  # Someone is waiting, and loading makes little garbage.
     from hub.authoring.assistant import Assistant  # Large, so only the child loads it.
 
     assistant = Assistant(folder, _HubThroughParent(parent))
