@@ -401,7 +401,7 @@ class Past:
         """
         if not names:
             return []
-        one_in_hour = f"SELECT at FROM log WHERE at BETWEEN began AND ended AND {_READING_BY}"
+        one_in_hour = f"SELECT at FROM log WHERE at >= began AND at < ended AND {_READING_BY}"
         found = self._ask(
             f"""
             WITH RECURSIVE hours (began, ended) AS (
@@ -412,7 +412,7 @@ class Past:
             )
             SELECT ({one_in_hour} ORDER BY at LIMIT 1) FROM hours
             UNION SELECT ({one_in_hour} ORDER BY at DESC LIMIT 1) FROM hours
-            UNION SELECT at FROM spool WHERE at BETWEEN ?1 AND ?2 AND {_READING_BY}
+            UNION SELECT at FROM spool WHERE at >= ?1 AND at < ?2 AND {_READING_BY}
             ORDER BY 1
             """,
             since,

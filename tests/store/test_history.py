@@ -83,7 +83,7 @@ def test_the_first_and_last_readings_are_found_as_a_look_at_every_row_would_find
         history.flush()
     for since, until in ((0, DAY_S), (3600, 7200), (5000, 80_000), (9000, 9000), (9000, 10)):
         known = [row for row in rows if since <= row[0] <= until and row[2] != "unknown"]
-        signs = [at for at, name, _ in known if name in "ab"]
+        signs = [at for at, name, _ in known if name in "ab" and at < until]
         hours = [list(hour) for _, hour in groupby(signs, lambda at: at // 3600)]
         found = Past(folder).signs(since, until, ["a", "b"])
         assert found == sorted(found)
