@@ -224,7 +224,7 @@ class Parts:
         """Tell a nudge that its message has gone to these carers, since another's output failed."""
         run = self.rules.get(delivery.rule)
         if run and run.nudge and run.nudge.answers_to(delivery.id):
-            run.nudge.note_stand_ins(carers, alarmed=delivery.kind == "escalation")
+            run.nudge.ladder.note_stand_ins(carers, alarmed=delivery.kind == "escalation")
             run.save()
 
     def _label_of(self, name: str) -> Phrase:

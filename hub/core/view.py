@@ -138,7 +138,7 @@ class Viewer:
             asked_again=firing.asked_again,
             sender=firing.sender,
             since=self._time(firing.first_at) if firing.first_at < firing.fired_at else None,
-            alarm=nudge.own_alarm_words,
+            alarm=nudge.ladder.own_alarm_words,
             state=nudge.state_for_carers if run.rule.is_safety_critical else None,
             taken_on_at=self._time(firing.taken_on_at),
             taken_on_by=firing.taken_on_by,

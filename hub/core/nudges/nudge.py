@@ -1,48 +1,64 @@
-"""A rule's open nudge: said, held, repeated, escalated, and closed."""
+"""A rule's open nudge: said, held, repeated, and closed. ladder.py escalates it."""
 
-from collections.abc import Iterable
 from math import inf
 
 from hub.core.context import Context
-from hub.core.nudges import carer, evacuation, standby, succession, words
+from hub.core.nudges import carer, evacuation, succession, words
+from hub.core.nudges.courier import Courier
+from hub.core.nudges.ladder import Ladder
 from hub.core.nudges.outbox import NEWS_KEEPS_S, Outbox, Tell
 from hub.core.nudges.phases import MOVES, TO_BE_SAID, Move, Phase
 from hub.core.nudges.stored import Firing
 from hub.messages.events import (
     Claimed,
     Closed,
-    Delivery,
     DeliveryKind,
     Dropped,
     Ending,
     Held,
     Hold,
-    Reword,
-    TakenOn,
 )
 from hub.messages.phrase import Phrase, Text, phrase
-from hub.triggers.book import Escalation, Rule, in_language
+from hub.triggers.book import Rule
 from hub.triggers.clock import LATE_S
 from hub.triggers.scene import SOMEONE_HOME
 from hub.triggers.syntax import Moment
 
 DEFAULT_EXPIRES_S = 12 * 3600  # For a moment's nudge. A state's lasts as long as the state.
-MAX_EARLIER_IDS = 20
 _HOLDS: dict[Phase, Hold] = {Phase.QUIET: "quiet", Phase.SNOOZED: "snooze"}
 
 
 class Nudge:
     """The behaviour of one open nudge. It sets `changed` whenever its firing needs saving."""
 
-    __slots__ = ("_context", "_outbox", "_rule", "changed", "firing", "may_repeat")
+    __slots__ = (
+        "_changed",
+        "_context",
+        "_courier",
+        "_outbox",
+        "_rule",
+        "firing",
+        "ladder",
+        "may_repeat",
+    )
 
     def __init__(self, firing: Firing, rule: Rule, context: Context, outbox: Outbox) -> None:
         self.firing = firing
         self._rule = rule
         self._context = context
         self._outbox = outbox
-        self.changed = False
+        self._courier = Courier(firing, rule, context, outbox)
+        self.ladder = Ladder(firing, rule, context, self._courier)
+        self._changed = False
         self.may_repeat = True  # A forecast switches repeats off, since it lists first sayings.
+
+    @property
+    def changed(self) -> bool:
+        return self._changed or self.ladder.changed
+
+    @changed.setter
+    def changed(self, needs_saving: bool) -> None:
+        self._changed = self.ladder.changed = needs_saving
 
     @property
     def held(self) -> Hold | None:
@@ -69,30 +85,11 @@ class Nudge:
 
     @property
     def reached_home(self) -> bool:
-        """Whether the resident has heard or seen the nudge, or may be hearing it just now."""
-        firing, outbox = self.firing, self._outbox
-        if firing.heard:
-            return True
-        at_home = set(self._outputs_at_home([*firing.silent, *self._rule.to]))
-        unwatched_tablets = outbox.outputs_stalling(self._rule.name) & self._context.home.tablets
-        return bool(firing.sayings and at_home - unwatched_tablets - outbox.health.failing.keys())
-
-    @property
-    def own_alarm_words(self) -> Text | None:
-        """What the watch has found, or what a rule says to the first people whom it alarms."""
-        if account := words.account(self._rule, self._context):
-            return account
-        taken = self._rule.escalate[: self.firing.escalation_steps]
-        step = next((step for step in taken if not all(map(self._acts, step.to))), None)
-        return in_language(step.say, self._context.home.language)[0] if step and step.say else None
+        return self._courier.reached_home
 
     @property
     def state_for_carers(self) -> Phrase:
-        """Whether the nudge was ever said, and what answer it has had."""
-        firing = self.firing
-        heard = firing.heard if self._outbox.awaits_receipts else self.reached_home
-        is_for_home = bool(self._outputs_at_home(self._rule.to))
-        return words.state(firing, self._context, was_heard=heard, is_for_home=is_for_home)
+        return self._courier.state_for_carers
 
     @property
     def subject(self) -> Text:
@@ -133,61 +130,10 @@ class Nudge:
             if self.firing.phase not in TO_BE_SAID:
                 wake_at = self._next_repeat_at()
         wake_at = min(wake_at, self.escalate(snoozed_until))
-        return min(wake_at, self._tell_those_on_standby(snoozed_until), self.expires_at)
+        return min(wake_at, self.ladder.tell_those_on_standby(snoozed_until), self.expires_at)
 
     def escalate(self, snoozed_until: float | None) -> float:
-        """Alarm those whose step of the escalation is due. Returns when the next step will be."""
-        firing, rule = self.firing, self._rule
-        if rule.alarm:  # hub/core/rules/alarms.py rings for those.
-            return inf
-        while firing.escalation_steps < len(rule.escalate):
-            step = rule.escalate[firing.escalation_steps]
-            due_at = firing.first_at + step.after
-            if due_at >= self.expires_at and not (rule.medicine and firing.escalation_steps == 0):
-                break
-            if snoozed_until is not None and self._snooze_postpones_alarms:
-                due_at = max(due_at, snoozed_until)
-            due_at = min(due_at, self.expires_at)
-            if self._context.clock.now < due_at:
-                return due_at
-            if self._is_overtaken(firing.escalation_steps):
-                firing.escalation_steps += 1
-            else:
-                self._take_escalation_step(step, due_at)
-        return inf
-
-    def _is_overtaken(self, step: int) -> bool:
-        """Whether the watch's next ring is due as well, as after a power cut. One is enough."""
-        later = self._rule.escalate[step + 1 :] if self._rule.is_check_in else ()
-        return bool(later) and self._context.clock.now >= self.firing.first_at + later[0].after
-
-    def ring_again(self, covered_at: float = -inf) -> float:
-        """Repeat the alarm to the people who have had it. Returns when the next ring is due.
-
-        `covered_at` is when they were last rung about the same danger by another rule.
-        """
-        firing, rule, now = self.firing, self._rule, self._context.clock.now
-        if now >= self._next_ring_at(covered_at):
-            taken = rule.escalate[: firing.escalation_steps]
-            to_people = (step for step in reversed(taken) if not all(map(self._acts, step.to)))
-            self._alarm(firing.awaiting_all_clear, next(to_people, Escalation()), "again")
-            firing.rung_at = now
-            self.changed = True
-        return self._next_ring_at(covered_at)
-
-    def _next_ring_at(self, covered_at: float) -> float:
-        """When the alarm is next repeated. "I'll see to it" leaves only a rule's reminders."""
-        firing, rule = self.firing, self._rule
-        if not (rule.ring_again and firing.awaiting_all_clear):
-            return inf
-        if firing.taken_on_at is None:
-            return max(firing.rung_at, covered_at) + rule.ring_again if firing.rung_at else inf
-        if rule.remind_after is None:
-            return inf
-        first_at = firing.taken_on_at + rule.remind_after
-        if firing.rung_at is None or firing.rung_at < first_at:
-            return first_at
-        return firing.rung_at + max(rule.remind_after, rule.ring_again)
+        return self.ladder.escalate(snoozed_until, self.expires_at)
 
     def hand_escalation_to(self, successor: Firing) -> None:
         """Let the firing that replaces this nudge carry on its escalation and its deadline."""
@@ -199,35 +145,9 @@ class Nudge:
         firing = self.firing
         return nudge_id in (firing.id, firing.group, *firing.notified_ids)
 
-    def note_stand_ins(self, carers: list[str], *, alarmed: bool) -> None:
-        """These carers were sent one of the nudge's messages, in place of a carer out of reach."""
-        firing = self.firing
-        if alarmed:
-            firing.awaiting_all_clear = list(dict.fromkeys(firing.awaiting_all_clear + carers))
-        standby.note_told(carers, firing, is_alarm=alarmed)
-
-    def take_on(self, name: str, *, tell_others: bool = True) -> None:
-        """A carer says "I'll see to it". Nobody else is called, but devices are still switched."""
-        firing, steps = self.firing, self._rule.escalate
-        firing.taken_on_at = self._context.clock.now
-        firing.standby = []
-        firing.taken_on_by = name
-        self._context.emit(TakenOn(self._context.at(), firing.id, self._rule.name, name))
-        while firing.escalation_steps < len(steps):
-            if any(map(self._acts, steps[firing.escalation_steps].to)):
-                break
-            firing.escalation_steps += 1
-        if tell_others:
-            text = phrase("nudge.taken_on", name=name, text=self._rule.title or self.subject)
-            self.tell("seen", text, [other for other in firing.awaiting_all_clear if other != name])
-        if name in self._context.home.outputs and name not in firing.awaiting_all_clear:
-            firing.awaiting_all_clear = [*firing.awaiting_all_clear, name]
-        self.changed = True
-
     def tell(self, kind: DeliveryKind, text: Text, to: list[str], *, late: bool = False) -> None:
         """Send news of this nudge to these carers, if there are any."""
-        if to:
-            self._outbox.deliver(self._new_delivery(kind, text, to, late=late), NEWS_KEEPS_S)
+        self._courier.tell(kind, text, to, late=late)
 
     def note_unconfirmed_done(self) -> None:
         """Record that a voice said "done" to a warning.
@@ -258,7 +178,7 @@ class Nudge:
         # An alarm that expires is not over, so on expiry notify only if it never escalated.
         if firing.awaiting_all_clear and not (why == "expired" and firing.escalation_steps):
             all_clear = words.all_clear(firing, rule, why, by, is_danger_left, context)
-            delivery = self._new_delivery("resolved", all_clear, firing.awaiting_all_clear)
+            delivery = self._courier.new_delivery("resolved", all_clear, firing.awaiting_all_clear)
             outbox.deliver(delivery, NEWS_KEEPS_S)
 
     def report_if_missed(self, next_firing_at: float) -> None:
@@ -301,11 +221,6 @@ class Nudge:
         return rule.is_dose or rule.is_safety_critical or rule.done_by is not None
 
     @property
-    def _snooze_postpones_alarms(self) -> bool:
-        rule = self._rule
-        return not (rule.priority == "high" or rule.medicine or self.firing.snoozed_by_voice)
-
-    @property
     def _was_held_and_never_said(self) -> bool:
         return bool(self.held) and not (self.firing.sayings or self.firing.already_sent_to)
 
@@ -338,7 +253,7 @@ class Nudge:
         """Say a nudge that is due, or hold it for quiet hours. If held, returns when they end."""
         firing, rule = self.firing, self._rule
         to = [name for name in firing.to if name not in firing.already_sent_to]
-        if evacuation.holds_back(rule, self._context) and self._outputs_at_home(to):
+        if evacuation.holds_back(rule, self._context) and self._courier.outputs_at_home(to):
             return self._hold_for_evacuation(to)
         carers = [name for name in to if name in self._context.home.carers]
         is_exempt = firing.ignores_quiet or rule.priority == "high" or rule.medicine is not None
@@ -359,7 +274,7 @@ class Nudge:
 
     def _hold_for_evacuation(self, to: list[str]) -> float:
         """Send the nudge only to carers and devices. Returns when to try the house again."""
-        at_home = self._outputs_at_home(to)
+        at_home = self._courier.outputs_at_home(to)
         if others := [name for name in to if name not in at_home]:
             self._send_ahead(others)
         return self._context.clock.now + evacuation.LOOK_AGAIN_S
@@ -368,8 +283,7 @@ class Nudge:
         """Send a nudge that is held at home to these outputs, which its saying then leaves out."""
         self.firing.already_sent_to += to
         self.changed = True
-        delivery = self._new_delivery("nudge", self.firing.text, self._by_duty(to))
-        self._outbox.deliver(delivery, self._keeps_s, series="ahead")
+        self._courier.send_copy(self._courier.by_duty(to), series="ahead")
 
     def _take_turn(self) -> float:
         """Note that the nudge's turn to be said has come. Returns when that turn was due."""
@@ -384,7 +298,7 @@ class Nudge:
 
     def _say_unless_too_late(self, to: list[str], *, obeys_quiet: bool) -> None:
         """Send the nudge to these outputs, or report it as missed if its time is long past."""
-        firing, context, keeps_s = self.firing, self._context, self._keeps_s
+        firing, context, keeps_s = self.firing, self._context, self._courier.keeps_s
         due_at = self._take_turn()
         overdue_s = context.clock.now - due_at
         if keeps_s is not None and overdue_s > max(keeps_s, LATE_S):
@@ -401,102 +315,9 @@ class Nudge:
         firing.sayings += 1
         # A device is switched once for each firing. The outbox keeps at it until there is a
         # receipt.
-        firing.already_sent_to = [name for name in firing.to if self._acts(name)]
+        firing.already_sent_to = [name for name in firing.to if self._courier.acts(name)]
         text = firing.new_words if firing.new_words and firing.sayings == 1 else firing.text
-        delivery = self._new_delivery("nudge", text, self._by_duty(to), late=firing.late)
-        self._outbox.deliver(delivery, keeps_s, obeys_quiet=obeys_quiet)
-
-    @property
-    def _keeps_s(self) -> int | None:
-        """How late the nudge is still worth saying. A state's is for as long as the state holds."""
-        if self.firing.closes_at is not None:
-            return round(self.firing.closes_at - self.firing.due_at)
-        return self._rule.late_by if isinstance(self._rule.when, Moment) else None
-
-    def _take_escalation_step(self, step: Escalation, due_at: float) -> None:
-        """Send one step of the escalation. Once a carer has taken it on, only devices get it."""
-        firing = self.firing
-        series = str(firing.escalation_steps or "")  # So that no step replaces an earlier one.
-        firing.escalation_steps += 1
-        self.changed = True
-        if firing.taken_on_at is None:
-            to = self._by_duty(step.to, is_alarm=True)
-        else:
-            to = list(filter(self._acts, step.to))
-        if to:
-            self._alarm(to, step, series, late=self._context.clock.woke_at > due_at + LATE_S)
-
-    def _alarm(self, to: list[str], step: Escalation, series: str, *, late: bool = False) -> None:
-        """Send an alarm in the words of this step, and note who will need the all-clear."""
-        firing, language = self.firing, self._context.home.language
-        people = [name for name in to if not self._acts(name)]
-        firing.awaiting_all_clear = list(dict.fromkeys(firing.awaiting_all_clear + people))
-        if people:
-            firing.rung_at = self._context.clock.now
-        if step.say:
-            text: Text = in_language(step.say, language)[0]
-        else:
-            text = words.alarm(firing, self._rule, self.state_for_carers, self._context)
-        delivery = self._new_delivery("escalation", text, to, late=late)
-        self._outbox.deliver(delivery, NEWS_KEEPS_S, series=series)
-
-    def _by_duty(self, to: Iterable[str], *, is_alarm: bool = False) -> list[str]:
-        """Those who get a message for these outputs now, since carers off duty may have to wait."""
-        return standby.narrowed(to, self.firing, self._rule, self._context, is_alarm=is_alarm)
-
-    def _tell_those_on_standby(self, snoozed_until: float | None) -> float:
-        """Turn to the carers off duty, if their time has come. Otherwise returns when it will."""
-        firing, rule = self.firing, self._rule
-        due_at = standby.due_at(firing, rule) if firing.taken_on_at is None else inf
-        if snoozed_until is not None and self._snooze_postpones_alarms:
-            due_at = max(due_at, snoozed_until)
-        if self._context.clock.now < due_at:
-            return due_at
-        to = [name for name in firing.standby if name in self._context.home.outputs]
-        firing.standby = []
-        self.changed = True
-        if to and firing.standby_for_alarm:
-            taken = rule.escalate[: firing.escalation_steps]
-            to_carers = (s for s in taken if not set(s.to).isdisjoint(self._context.home.carers))
-            self._alarm(to, next(to_carers, Escalation()), "standby")
-        elif to:
-            delivery = self._new_delivery("nudge", firing.text, to)
-            self._outbox.deliver(delivery, self._keeps_s, series="standby")
-        return inf
-
-    def _acts(self, name: str) -> bool:
-        """Whether the output of this name switches a device, and tells no person."""
-        output = self._context.home.outputs.get(name)
-        return bool(output and output.ACTS)
-
-    def _outputs_at_home(self, names: Iterable[str]) -> list[str]:
-        """Those of these outputs that the resident can notice."""
-        outputs = self._context.home.outputs
-        return [name for name in names if name in outputs and outputs[name].for_resident]
-
-    def _new_delivery(
-        self, kind: DeliveryKind, text: Text, to: Iterable[str], *, late: bool = False
-    ) -> Delivery:
-        """Build the nudge's next numbered message for these outputs."""
-        firing, rule = self.firing, self._rule
-        firing.deliveries += 1
-        to = tuple(to)
-        if firing.id not in firing.notified_ids and set(to) & set(self._context.home.carers):
-            firing.notified_ids = [*firing.notified_ids, firing.id][-MAX_EARLIER_IDS:]
-        reword = None
-        if kind == "nudge" and firing.reword:
-            reword = Reword(keep=tuple(firing.reword["keep"]), avoid=tuple(firing.reword["avoid"]))
-        return Delivery(
-            at=self._context.at(),
-            id=firing.id,
-            rule=rule.name,
-            text=text,
-            delivery=firing.deliveries,
-            kind=kind,
-            priority=rule.priority,
-            to=to,
-            late=late,
-            silent=tuple(firing.silent) if kind == "nudge" else (),
-            sender=firing.sender if kind == "nudge" else None,
-            reword=reword,
+        delivery = self._courier.new_delivery(
+            "nudge", text, self._courier.by_duty(to), late=firing.late
         )
+        self._outbox.deliver(delivery, keeps_s, obeys_quiet=obeys_quiet)

@@ -89,10 +89,10 @@ def take_on(run: RunningRule, name: str) -> None:
     """A carer says "I'll see to it". That holds too for other warnings of that alarm or stove."""
     assert run.nudge
     ringing = [other for other in run.same_stove if _rings(other, run.nudge.firing)]
-    run.nudge.take_on(name)
+    run.nudge.ladder.take_on(name)
     for other in (*run.same_alarm, *ringing):
         if other.nudge:
-            other.nudge.take_on(name, tell_others=False)
+            other.nudge.ladder.take_on(name, tell_others=False)
             other.save()
 
 

@@ -218,7 +218,7 @@ def _advance_nudge(run: RunningRule, scene: Scene) -> None:
         nudge.changed = True
     scene.wake(nudge.advance(run.snoozed_until))
     if run.rule.ring_again and not dangers.is_gone(run):
-        scene.wake(nudge.ring_again(dangers.rung_by_another_at(run)))
+        scene.wake(nudge.ladder.ring_again(dangers.rung_by_another_at(run)))
     if nudge.firing.sayings and (entry := run.open_entry) and not entry.said:
         entry.said = True
         run.write(entry)
