@@ -9,10 +9,12 @@ from argparse import ArgumentParser, Namespace
 from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import tomlkit
 
 from hub.cli.printing import plain, print_json
+from hub.cli.report import report_command
 from hub.home.folder import Folder, write_whole
 from hub.home.model import Home
 from hub.home.problems import Mistake
@@ -23,7 +25,8 @@ from hub.outputs.kinds.speaker import SpeakerOutput
 from hub.outputs.speech.speaker import Speaker
 from hub.services.broker import free_ports, is_listening, own_broker
 from hub.services.demo.day import past_rows
-from hub.services.demo.scene import OpeningScene
+from hub.services.demo.phone import CarersPhone
+from hub.services.demo.story import ESCALATE_S, WARNING, Story
 from hub.services.lifetime import LOG_VARIABLE, Lifetime
 from hub.services.supervisor import Supervisor
 from hub.setup.starter import starter_rules, write_home
@@ -33,7 +36,8 @@ from hub.store.recall import record
 from hub.store.rulebook import open_book
 
 FREE_PINS = (17, 27, 22, 23, 24, 25, 4, 5, 6, 12, 13, 16, 19, 20, 21, 26)
-SWITCHED_ON = ("medication", "bins")  # A real home sets their times first.
+SWITCHED_ON = ("medication", "already_taken", "bins")  # A real home sets them up first.
+CARER = "anna"
 START_S = 90
 INVITATION = "The house is yours: tap its doors, appliances and rooms on the page. Ctrl-C ends it."
 
@@ -51,31 +55,39 @@ def demo_command(args: Namespace, _: Folder) -> int:
     signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))  # The terminal was closed.
     os.environ.pop("STATE_DIRECTORY", None)  # The services would take it for ours.
     os.environ.setdefault(LOG_VARIABLE, "quiet")  # The demo prints its nudges itself.
+    os.environ["no_proxy"] = "127.0.0.1"  # The carer's phone is on this machine.
     with tempfile.TemporaryDirectory(prefix="nudgehub-demo-") as scratch:
         folder = Folder.at(Path(scratch))
         home, silence = furnish(folder, time.time())
+        report = _Report(folder, home, args.json)
         with (
+            CarersPhone(urlsplit(home.heartbeat_url or "").port or 0, report.on_phone) as phone,
             own_broker(home.mqtt.port, folder.root, embedded=args.embedded_broker) as broker,
             Supervisor(folder, simulate=True) as supervisor,
         ):
-            report = _Report(args.json)
-            scene = OpeningScene(home, report.narrate, report.nudge)
+            story = Story(folder, home, report.narrate, report.nudge, has_sound=not silence)
             try:
-                _wait_for_hub(scene, home, supervisor, lifetime)
+                _wait_for_hub(story, home, supervisor, lifetime)
                 if not lifetime.over:
-                    report.opening(folder, home, broker, silence)
-                _play(scene, report, supervisor, lifetime)
+                    report.opening(broker, silence)
+                while not lifetime.over:
+                    supervisor.tend()
+                    phone.handle_request()
+                    _play(story, report)
             finally:
-                scene.bus.close()
+                story.bus.close()
     return 0
 
 
 def furnish(folder: Folder, now: float) -> tuple[Home, str | None]:
-    """The home that `init` writes, wired and with a day behind it; and why it has no sound."""
+    """The starter home, wired, with a carer and a day behind it; and why it has no sound."""
     write_home(folder, quiet_hours="none")  # So that it speaks at any hour.
     settings: Any = tomlkit.parse(folder.settings_text())
-    settings["mqtt"]["port"], page_port = free_ports(2)
-    settings["page"] = {"port": page_port}
+    settings["mqtt"]["port"], page_port, phone_port = free_ports(3)
+    phone_url = f"http://127.0.0.1:{phone_port}/"
+    settings.update(resident="Mum", heartbeat_url=phone_url, page={"port": page_port})
+    carer = {"kind": "webhook", "url": phone_url, "carer": True, "display_name": "Anna"}
+    settings["outputs"] = {CARER: carer}
     pins, channels = iter(FREE_PINS), iter(range(8))
     for sensor in settings["sensors"].values():
         if sensor["kind"] == "current":
@@ -92,7 +104,16 @@ def furnish(folder: Folder, now: float) -> tuple[Home, str | None]:
             rule_writer.change(folder, rule.name, {"to": ["tablet"]}, home.language)
     rows = past_rows(home.timezone, now)
     record(folder, open_book(folder), rows, rows[0].at, now)
-    return home, silence
+    _shorten_waits(folder, settings, home.language)
+    return load_home(folder), silence
+
+
+def _shorten_waits(folder: Folder, settings: Any, language: str) -> None:
+    """Make the story fit two minutes. The day before it was recorded with the real waits."""
+    escalate = {"after": f"{ESCALATE_S} s", "to": CARER}
+    rule_writer.change(folder, WARNING, {"escalate": escalate}, language)
+    del settings["sensors"]["stove"]["appliance"]  # A stove counts as off only after 3 min.
+    write_whole(folder.settings, tomlkit.dumps(settings))
 
 
 def _why_silent(folder: Folder, home: Home) -> str | None:
@@ -105,35 +126,30 @@ def _why_silent(folder: Folder, home: Home) -> str | None:
     return None
 
 
-def _wait_for_hub(
-    scene: OpeningScene, home: Home, supervisor: Supervisor, lifetime: Lifetime
-) -> None:
+def _wait_for_hub(story: Story, home: Home, supervisor: Supervisor, lifetime: Lifetime) -> None:
     deadline = time.monotonic() + START_S
-    while not lifetime.over and not (scene.hub_is_up and is_listening(home.page.port)):
+    while not lifetime.over and not (story.hub_is_up and is_listening(home.page.port)):
         if time.monotonic() > deadline:
             raise Mistake(f"The demo did not start within {START_S} s. The lines above say why.")
         supervisor.tend()
-        scene.bus.pump(0.1)
+        story.bus.pump(0.1)
 
 
-def _play(
-    scene: OpeningScene, report: "_Report", supervisor: Supervisor, lifetime: Lifetime
-) -> None:
-    while not lifetime.over:
-        supervisor.tend()
-        if not scene.over:
-            scene.play(time.monotonic())
-            if scene.over:
-                report.narrate(f"\n{INVITATION}")
-        scene.bus.pump(0.5 if scene.over else 0.05)
+def _play(story: Story, report: "_Report") -> None:
+    if not story.over:
+        story.play(time.monotonic())
+        if story.over:
+            report.ending()
+    story.bus.pump(0.5 if story.over else 0.05)
 
 
 class _Report:
-    def __init__(self, as_json: bool) -> None:
-        self._as_json = as_json
+    def __init__(self, folder: Folder, home: Home, as_json: bool) -> None:
+        self._folder, self._home, self._as_json = folder, home, as_json
+        self._page = f"http://127.0.0.1:{home.page.port}/"
 
-    def opening(self, folder: Folder, home: Home, broker: str, silence: str | None) -> None:
-        page = f"http://127.0.0.1:{home.page.port}/"
+    def opening(self, broker: str, silence: str | None) -> None:
+        folder, home, page = self._folder, self._home, self._page
         if self._as_json:
             where = {"page": page, "home": str(folder.root), "mqtt_port": home.mqtt.port}
             print_json({"type": "demo", "broker": broker, "no_sound": silence} | where)
@@ -143,6 +159,14 @@ class _Report:
         if silence:
             self.narrate(f"There is no sound here, so nudges go to the page only.\n{silence}\n")
 
+    def ending(self) -> None:
+        if self._as_json:
+            return
+        print("\n3. The carer's view. This is Anna's report of the day so far:\n")
+        report_command(Namespace(file=None, day=None, last=None, json=False), self._folder)
+        print(f"\nHer page has the same, and the week's doses:\n\n    {self._page}#week\n")
+        print(INVITATION)
+
     def narrate(self, text: str) -> None:
         if not self._as_json:
             print(text)
@@ -151,4 +175,11 @@ class _Report:
         say = Wording("en").say
         if self._as_json:
             print_json(to_json(delivery, say))
-        self.narrate(f"\n{delivery.at:%H:%M:%S}  “{plain(say(delivery.text))}”  ({delivery.rule})")
+        if delivery.to != (CARER,):
+            self._quote("At home", say(delivery.text))
+
+    def on_phone(self, text: str) -> None:
+        self._quote("On Anna's phone", text)
+
+    def _quote(self, where: str, text: str) -> None:
+        self.narrate(f"\n    {time.strftime('%H:%M:%S')}  {where}: {plain(text)}")

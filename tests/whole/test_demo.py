@@ -58,13 +58,13 @@ def mentioning(folder):
     return [line for line in listed.splitlines() if f"{folder}/scratch/" in line]
 
 
-def test_with_mosquitto_at_night_it_warns_shows_a_day_and_ends_on_ctrl_c(tmp_path, visit):
+def test_with_mosquitto_at_night_it_tells_its_story_shows_a_day_and_ends_on_ctrl_c(tmp_path, visit):
     own = tmp_path / "own"
     own.mkdir()
     (own / "home.toml").write_text("mine")
     with running(tmp_path, TZ=zone_at(3), NUDGEHUB_HOME=str(own), STATE_DIRECTORY=str(own)) as run:
         page = visit(run.line("http://").strip())
-        assert run.line("Mosquitto") and "leaving_stove_on" in run.line(WARNING)
+        assert run.line("Mosquitto") and "At home" in run.line(WARNING)
         expect(page.locator(".card", has_text=WARNING)).to_be_visible()
         page.get_by_role("button", name="Fridge closed").click()
         expect(page.get_by_role("button", name="Fridge open")).to_be_visible()
@@ -73,6 +73,9 @@ def test_with_mosquitto_at_night_it_warns_shows_a_day_and_ends_on_ctrl_c(tmp_pat
         page.get_by_role("link", name="Timeline").click()
         for activity in ("Sleeping", "Cooking", "Eating", "Relaxing"):
             expect(page.get_by_role("img", name=activity).locator(".bar").first).to_be_visible()
+        assert WARNING in run.line("On Anna's phone")
+        assert run.line("It is time for 1 tablet of Ramipril 5 mg")
+        assert "as the pillbox showed" in run.line("“Ramipril 5 mg, 1 tablet”")
         assert len(mentioning(tmp_path)) >= 4
         os.killpg(run.pid, signal.SIGINT)
         assert run.wait(60) == 0
