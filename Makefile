@@ -6,7 +6,7 @@ SOURCES := hub drivers bench deploy training
 QUICK := $(addprefix tests/,core triggers home messages language store reports whole/test_simulator.py whole/test_docs.py)
 NEEDS := tests/system-packages.sh
 
-.PHONY: demo test quick packages lint reader train bench faults voice-test boot-test pins clean
+.PHONY: demo test quick packages lint pictures reader train bench faults voice-test boot-test pins clean
 
 demo: .venv/.demo
 	@echo 'For requests in your own words, add the small model: $(BIN)/nudgehub extra add reader'
@@ -33,6 +33,11 @@ lint: .venv/.test
 	@# radon's grade D begins at a complexity of 21.
 	@found=$$($(BIN)/radon cc --min D --show-complexity --show-closures $(SOURCES)) \
 		&& [ -z "$$found" ] || { echo "Complexity above 20:"; echo "$$found"; exit 1; }
+
+# Takes the manual's pictures afresh from the real page, in about four minutes.
+pictures: .venv/.test
+	@$(NEEDS)
+	$(BIN)/python -m tests.rehearsal.pictures
 
 bench: .venv/.test
 	@$(NEEDS)
