@@ -7,6 +7,8 @@ for its own reader:
     {"text": "pills is done.", "text_words": {"key": "reply.done", "values": {"rule": "pills"}}}
 
 A class may list, in `ALSO_WRITTEN`, properties or class attributes to write beside its fields.
+
+msgspec would not do: it cannot write a field twice like this, and has no wheel for 32-bit ARM.
 """
 
 import json

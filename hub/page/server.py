@@ -1,4 +1,8 @@
-"""Waitress, held to the page's bounds on connections and on slow clients."""
+"""Waitress, held to the page's bounds on connections and on slow clients.
+
+Waitress is pure Python, and was the smallest and the quickest to load of the servers that were
+tried (also bottle, falcon, cheroot, uvicorn and aiohttp), which matters on a 512 MB board.
+"""
 
 import logging
 import socket

@@ -1,4 +1,4 @@
-"""The rule that each alarm sensor has with no file. docs/alarms.md explains it to users."""
+"""The rule that each alarm sensor has with no file. docs/built-in-rules.md explains it."""
 
 from hub.home.model import HOUR, LANGUAGES, Home
 from hub.home.rule_files import ALARM_PREFIX

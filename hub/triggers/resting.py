@@ -1,4 +1,4 @@
-"""Which rules rest while the resident is away. docs/away.md explains it to users.
+"""Which rules rest while the resident is away. docs/built-in-rules.md explains it.
 
 A rule rests if it reminds the resident or checks on them. One that reports on the house goes on.
 """

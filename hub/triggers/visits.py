@@ -1,4 +1,4 @@
-"""A visit: a rule file with a `visitor`. docs/away.md explains it to users."""
+"""A visit: a rule file with a `visitor`. docs/built-in-rules.md explains it."""
 
 from collections.abc import Iterator, Mapping
 from math import inf
