@@ -20,7 +20,7 @@ from hub.messages.commands import Command
 from hub.messages.doses import DoseEntry
 from hub.reports import daily, doses
 from hub.reports.daily_text import Reporter
-from hub.reports.verdict import Verdict, judge_status
+from hub.reports.verdict import Verdict
 from hub.triggers.book import Rule
 
 WEEK_S = 7 * DAY_S
@@ -152,7 +152,7 @@ def _messages(turn: Turn, words: Wording) -> list[str]:
 
 
 def _wellbeing(turn: Turn, words: Wording) -> list[str]:
-    return judge_status(turn.home, turn.status).lines(words)
+    return turn.verdict().lines(words)
 
 
 def _day(turn: Turn, words: Wording) -> list[str]:
@@ -171,12 +171,12 @@ def _new_carer(turn: Turn, words: Wording) -> list[str]:
 def _duty(turn: Turn, words: Wording) -> list[str]:
     if not turn.status.running:  # Its last view may be of another week.
         return [words("verdict.stopped")]
-    verdict = judge_status(turn.home, turn.status)
+    verdict = turn.verdict()
     return _about(("duty",), verdict, words) or [words("from_afar.no_rota", names=turn.home.carers)]
 
 
 def _equipment(turn: Turn, words: Wording) -> list[str]:
-    verdict = judge_status(turn.home, turn.status)
+    verdict = turn.verdict()
     troubles = _about(("sensor", "battery", "hub"), verdict, words)
     if turn.status.running and not turn.status.view.faults:
         return [words("from_afar.sensors_work"), *troubles]

@@ -33,7 +33,6 @@ from hub.messages.events import Delivery
 from hub.reports import daily
 from hub.reports.daily_text import Reporter
 from hub.reports.plain_why import plain_why
-from hub.reports.verdict import judge_status
 from hub.store import recall
 from hub.store.history import Past
 from hub.triggers import syntax as s
@@ -74,7 +73,7 @@ def _reply(ask: Ask, turn: Turn) -> str:
             blind = [turn.words("state_unknown", thing=thing) for thing in lost[:MOST_TIMES]]
             return turn.joined(*blind, turn.words("senses", senses=turn.senses()), *known)
         case Topic.WELLBEING if not turn.is_resident:
-            verdict = judge_status(turn.home, turn.status)
+            verdict = turn.verdict()
             return "\n".join(verdict.lines(Wording(turn.home, "carer", language=turn.language)))
         case Topic.DAY | Topic.WELLBEING:
             return _how_it_went(ask, turn)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from hub.authoring.opposites import SWITCHING_VERBS, opposite_of
 from hub.authoring.rule_changes import RuleChanges
@@ -18,6 +18,9 @@ from hub.messages.view import HubStatus
 from hub.reports.describe import Describer
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book, Rule
+
+if TYPE_CHECKING:
+    from hub.reports.verdict import Verdict
 
 Status = Literal["saved", "ask", "refused", "done"]
 MOST_SENSES = 12
@@ -49,6 +52,12 @@ class Turn:
     @cached_property
     def describer(self) -> Describer:
         return Describer(self.home, self.wording, today=self.local.date())
+
+    def verdict(self) -> "Verdict":
+        from hub.reports.verdict import judge_status
+        from hub.store.proof import doubts_about
+
+        return judge_status(self.home, self.status, doubts_about(self.folder, self.home))
 
     @cached_property
     def book(self) -> Book:

@@ -23,7 +23,7 @@ from hub.reports.lived import Unseen, from_timeline
 from hub.reports.outcomes import Story
 from hub.reports.pattern import changes
 from hub.reports.verdict import Verdict, judge_status
-from hub.store.proof import proof_of
+from hub.store.proof import doubts_about
 from hub.store.recall import covered_from
 from hub.triggers.book import Book
 from hub.triggers.calendar import day_of
@@ -65,7 +65,7 @@ def report_command(args: Namespace, folder: Folder) -> int:
 def _verdict(folder: Folder, home: Home) -> Verdict:
     from hub.services.link import HubLink
 
-    return judge_status(home, HubLink(folder).status(), proof_of(folder, home).doubts)
+    return judge_status(home, HubLink(folder).status(), doubts_about(folder, home))
 
 
 def _print_grids(days: list[DayReport], reporter: Reporter) -> None:

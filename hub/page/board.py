@@ -71,6 +71,7 @@ class Board:
     view: View
     caller: Caller
     shown: Sequence[Shown] = ()
+    doubts: Sequence[Text] = ()  # About what has not passed its test in setup.
 
     def nudges(self) -> list[NudgeView]:
         """Most urgent first. A carer sees all that are open, wherever they were sent.
@@ -140,7 +141,7 @@ class Board:
 
         view, say = self.view, Wording(self.home, "carer").say
         return {
-            "verdict": to_json(judge(self.home, view), say),
+            "verdict": to_json(judge(self.home, view, doubts=self.doubts), say),
             "faults": [to_json(fault, say) for fault in view.faults],
             "messages": [to_json(nudge, say) for nudge in view.nudges if nudge.rule in MESSAGES],
         }

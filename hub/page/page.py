@@ -13,6 +13,7 @@ from hub.language import Wording
 from hub.messages.codec import Json
 from hub.messages.events import Delivery
 from hub.messages.help import HELP_STAGE, emergency_number
+from hub.messages.phrase import Phrase
 from hub.messages.view import VIEW_OVERDUE_S, View
 from hub.outputs.delivery import Failure, Parcel
 from hub.page.actions import Actions, Backend
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from hub.page.reminders import Reminders
     from hub.page.rule_edits import RuleEdits
 
+DOUBTS_KEPT_S = 60
+
 
 class PageService:
     """The public methods are called on the bus's thread, and none blocks."""
@@ -43,6 +46,8 @@ class PageService:
         self._view_at = time.monotonic()
         self._broker_up = self._evaluator_up = self._listening = False
         self._edition = f"{home.language}-{max(p.stat().st_mtime_ns for p in FILES.values())}"
+        self._known_doubts: list[Phrase] = []
+        self._doubts_stale_at = 0.0
         self._controls = Controls(home, backend.simulate)
         self._feed = Feed(self._drawn)
         asked = Actions(home, backend)
@@ -159,7 +164,17 @@ class PageService:
 
     def _board(self, caller: Caller) -> Board:
         view = self._view or View(datetime.now(UTC), {})
-        return Board(self._home, view, caller, self._feed.deliveries(caller))
+        doubts = [] if caller.role == "resident" else self._doubts()
+        return Board(self._home, view, caller, self._feed.deliveries(caller), doubts)
+
+    def _doubts(self) -> list[Phrase]:
+        """What is untested. It is looked up only now and then, since that reads the history."""
+        from hub.store.proof import doubts_about
+
+        if time.monotonic() >= self._doubts_stale_at:
+            self._known_doubts = doubts_about(self._folder, self._home)
+            self._doubts_stale_at = time.monotonic() + DOUBTS_KEPT_S
+        return self._known_doubts
 
     def _drawn(self, caller: Caller) -> Json:
         board, simulated = self._board(caller), self._controls.on

@@ -19,7 +19,7 @@ from hub.reports.lived import Unseen, length, within
 from hub.reports.outcomes import Story
 from hub.reports.pattern import changes
 from hub.reports.verdict import Verdict, judge, name_of_taker, past_alarms
-from hub.store.proof import proof_of
+from hub.store.proof import doubts_about
 from hub.store.recall import saved_view
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book
@@ -316,7 +316,7 @@ def daily_report(
     latest = view or saved_view(folder)
     late = [s for s in before[-1].nudges if max(s.at, s.ended or 0) >= last_report]
     alarms = past_alarms([*late, *told.nudges], home, latest)
-    doubts = proof_of(folder, home).doubts
+    doubts = doubts_about(folder, home)
     verdict = judge(home, latest, is_running=view is not None, earlier=alarms, doubts=doubts)
     title, *reasons = reporter.verdict(verdict)
     # A phone that was out of reach may get it hours later, when "All well" is no longer known.

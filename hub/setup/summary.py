@@ -196,5 +196,5 @@ def _blind_spots(console: Console, real: Home) -> Iterator[str]:
         yield console.text_of("summary.no_door")
     if real.pets:
         yield console.text_of("summary.pets")
-    else:
-        yield from (console.text_of("summary.unseen_rooms", room=r) for r in unseen_rooms(real))
+    elif rooms := unseen_rooms(real):
+        yield console.text_of("summary.unseen_rooms", rooms=rooms)

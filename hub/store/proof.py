@@ -25,9 +25,10 @@ from hub.triggers.book import Escalation, Rule
 class Proof:
     connected: Home  # With only the sensors that have a device.
     proved: Home  # And without those that are untested.
-    untested_sensors: tuple[str, ...]
-    untested_phones: tuple[str, ...]
+    untested_sensors: list[str]
+    untested_phones: list[str]
     is_speaker_untested: bool
+    doubts: list[Phrase]  # A sentence for each kind of thing that nobody should rely on.
 
     def phones_among(self, outputs: tuple[str, ...]) -> tuple[str, ...]:
         """Those of the outputs that reach somebody outside the house, and are not untested."""
@@ -45,31 +46,39 @@ class Proof:
                 return Escalation(step.after, phones)
         return None
 
-    @property
-    def doubts(self) -> list[Phrase]:
-        """A sentence for each kind of thing that nobody should rely on."""
-        doubts = []
-        if self.untested_sensors:
-            doubts.append(phrase("untested.sensors", names=list(self.untested_sensors)))
-        if self.is_speaker_untested:
-            doubts.append(phrase("untested.speaker"))
-        if self.untested_phones:
-            doubts.append(phrase("untested.phones", names=list(self.untested_phones)))
-        return doubts
-
 
 def proof_of(folder: Folder, home: Home) -> Proof:
     connected = connected_only(folder, home)
-    sensors = tuple(still_untested(folder, connected))
-    outputs = [name for name in untested_outputs(folder) if name in home.outputs]
+    sensors, phones, speaker = _untested(folder, home)
     proved = {name: each for name, each in connected.sensors.items() if name not in sensors}
     return Proof(
         connected=connected,
         proved=replace(connected, sensors=proved),
         untested_sensors=sensors,
-        untested_phones=tuple(name for name in outputs if name != "speaker"),
-        is_speaker_untested="speaker" in outputs,
+        untested_phones=phones,
+        is_speaker_untested=speaker,
+        doubts=_in_words(sensors, phones, speaker),
     )
+
+
+def doubts_about(folder: Folder, home: Home) -> list[Phrase]:
+    """Just a Proof's `doubts`. In a home where all has passed, this reads only one small file."""
+    return _in_words(*_untested(folder, home))
+
+
+def _untested(folder: Folder, home: Home) -> tuple[list[str], list[str], bool]:
+    """The untested sensors, the untested phones, and whether the speaker is untested."""
+    outputs = [name for name in untested_outputs(folder) if name in home.outputs]
+    phones = [name for name in outputs if name != "speaker"]
+    return still_untested(folder, home), phones, "speaker" in outputs
+
+
+def _in_words(sensors: list[str], phones: list[str], speaker: bool) -> list[Phrase]:
+    return [
+        *([phrase("untested.sensors", names=sensors)] if sensors else []),
+        *([phrase("untested.speaker")] if speaker else []),
+        *([phrase("untested.phones", names=phones)] if phones else []),
+    ]
 
 
 def progress_file(folder: Folder) -> VersionedFile:

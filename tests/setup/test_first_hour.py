@@ -116,7 +116,7 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     }
     assert "# Anna's note\n[watch]" in settings.read_text()
     assert home.outputs["speaker"].lead_in >= 1
-    assert "The watch cannot see into the bathroom" in person.seen
+    assert "cannot see into the living room, bedroom or bathroom" in person.seen
     assert "Metformin 500 mg" in person.seen and "opened again within 3 h" in person.seen
     assert "nudgehub setup speaker" not in person.seen
     sheet = (flat.root / "resident-sheet.html").read_text()

@@ -103,6 +103,7 @@ def test_the_carer_hears_of_a_failed_test_but_not_of_a_passed_one(flat, listener
     assert tester.exit_code() == 130
     eventually(lambda: "may not work: help button" in str(on_the_phone(person, ntfy)), "the news")
     assert "asked for help" not in str(on_the_phone(person, ntfy))
+    assert "may not work: help button" in nudgehub(flat.root, "report").stdout
 
     def press_calls():
         listener.publish("zigbee2mqtt/Pendant", {"action": "single"})

@@ -15,6 +15,7 @@ from hub.home.settings import read_home
 from hub.home.values import value_text
 from hub.messages.readings import SensorReading
 from hub.messages.view import SensorView, View
+from hub.page.board import Board
 from hub.reports.daily_text import report_text
 from hub.reports.resident_sheet import ResidentSheet
 from hub.services.evaluator.sensor_tests import SensorTests
@@ -27,6 +28,7 @@ from hub.setup.starter import starter_rules
 from hub.sources.payloads import truth_in
 from hub.sources.self_tests import SelfTests
 from hub.store.history import History
+from hub.store.proof import doubts_about
 from hub.store.rulebook import open_book
 
 HOME = """
@@ -78,7 +80,7 @@ def test_the_summary_says_of_each_warning_whom_it_reaches(tmp_path, capsys):
         "Warfarin": "Unanswered for 1 h, it goes to Anna.",
         "seems to be unattended": "Unanswered for 10 min, it goes to Anna.",
         "Smoke": "It goes to Anna at once.",
-        "into the bathroom": "would help.",
+        "into the living room, bedroom or bathroom": "would help.",
     }.items():
         assert next(item for item in items if about in item).endswith(ending)
 
@@ -240,6 +242,17 @@ def test_the_sheet_gives_only_a_way_to_answer_the_watch_that_works(
     summary.run(session)
     assert advice in ResidentSheet(session.folder, has_tablet=False).text()
     assert ("no sure way to answer" in capsys.readouterr().out) == (not sensor)
+
+
+def test_the_carers_page_is_not_all_well_with_an_untested_part(tmp_path):
+    session, now = session_in(tmp_path), datetime.now(UTC)
+    view, levels = View(at=now, activities={}, last_seen_at=now), []
+    for has_passed in (True, False):
+        session.note_test("smoke", has_passed=has_passed)
+        doubts = doubts_about(session.folder, session.home)
+        board = Board(session.home, view, SimpleNamespace(), doubts=doubts)
+        levels.append(board._for_carers()["verdict"]["level"])
+    assert levels == ["well", "look"]
 
 
 def test_the_summary_says_that_they_are_marked_as_away(tmp_path, capsys):
