@@ -3,11 +3,11 @@
 import logging
 import threading
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from hub.authoring import open_question, unfinished
 from hub.authoring.dialogue import MAX_TEXT, Dialogue
 from hub.authoring.directions.recognition import Request
-from hub.authoring.from_afar import FromAfar
 from hub.authoring.medicines.new_medicine import request_of
 from hub.authoring.reading.vocabulary import is_japanese
 from hub.authoring.state import Conversations, Offer, Talk
@@ -16,6 +16,9 @@ from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.messages.commands import END_TALK, Actor, Answer
 from hub.store.last_good import load_home
+
+if TYPE_CHECKING:
+    from hub.authoring.from_afar import FromAfar
 
 log = logging.getLogger("nudgehub")
 MAX_LIST = 4000  # Of a pasted list of medicines.
@@ -88,8 +91,10 @@ class Assistant:
             return ()
         return (talk.entry.offer,) if talk.entry and talk.entry.offer else talk.offers
 
-    def _dialogue(self, turn: Turn, talk: Talk) -> Dialogue | FromAfar:
+    def _dialogue(self, turn: Turn, talk: Talk) -> "Dialogue | FromAfar":
         if turn.actor.from_afar:
+            from hub.authoring.from_afar import FromAfar  # It brings in the reports and the core.
+
             return FromAfar(turn, talk)
         return Dialogue(turn, talk, self._confirm, self._allow_code)
 

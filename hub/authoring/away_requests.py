@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from hub.authoring.reading.vocabulary import is_japanese, table
-from hub.authoring.reading.words import tidy
+from hub.authoring.reading.words import opens_as_a_reminder, tidy
 from hub.home.model import HOUR
 from hub.home.times import DAY_S
 
@@ -35,7 +35,7 @@ class Request:
 
 def read(text: str, today: date, resident: str = "") -> Request | None:
     """The request that the text makes, or None unless every word of it is accounted for."""
-    if len(text) > MAX_CHARS:
+    if len(text) > MAX_CHARS or opens_as_a_reminder(text):
         return None
     code = "ja" if is_japanese(text) else "en"
     language = Language(table("away_talk")[code])

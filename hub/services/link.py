@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from hub.home.folder import Folder
 from hub.home.model import Broker
@@ -16,10 +17,13 @@ from hub.messages.commands import Command, Reply, command_json
 from hub.messages.phrase import phrase
 from hub.messages.view import HubStatus
 from hub.services import topics
-from hub.services.bus import Bus, Message
+from hub.services.message import Message
 from hub.services.pieces import Joiner
 from hub.store import inbox
 from hub.store.last_good import load_home
+
+if TYPE_CHECKING:
+    from hub.services.bus import Bus
 
 CONNECT_S = 3
 REPLY_S = 8
@@ -78,6 +82,8 @@ class OwnConnection(Requests):
     """For a command, which has no bus of its own, and no other thread to work one."""
 
     def __init__(self, broker: Broker) -> None:
+        from hub.services.bus import Bus  # paho is slow to load, and many turns ask nothing.
+
         super().__init__()
         self.bus = Bus(broker, self.subscriptions, self.heard)
         self.bus.wait_ready(CONNECT_S)

@@ -28,7 +28,7 @@ from hub.authoring.medicines.when_words import (
     read_when,
 )
 from hub.authoring.reading.vocabulary import is_japanese, table
-from hub.authoring.reading.words import tidy
+from hub.authoring.reading.words import opens_as_a_reminder, tidy
 from hub.triggers.book import Rule
 
 MAX_CHARS = 200
@@ -125,6 +125,8 @@ def _is_only_a_reason(
 def _read_whole(
     text: str, names: dict[str, list[str]], language: Language, now: datetime, resident: str
 ) -> Request | None:
+    if opens_as_a_reminder(text):
+        return None
     skeleton, tokens = _skeleton(text, names, language, resident)
     for kind, pattern in _requests(language.code):
         if found := pattern.fullmatch(skeleton):

@@ -33,6 +33,14 @@ def tidy(text: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
+def opens_as_a_reminder(text: str) -> bool:
+    """Whether words begin as "remind me to …" does.
+
+    The strict readers of medicines and visits take no such sentence, and are slow to build.
+    """
+    return bool(re.match(r"(?i)(please )?remind \w+ (to|at|on|every|about|that) ", text))
+
+
 def keys(words: Iterable[Word]) -> str:
     return " ".join(word.key for word in words)
 
