@@ -22,7 +22,7 @@ IMAGES = CHECKOUT / "docs/images"
 TABLET, PHONE = {"width": 1024, "height": 720}, {"width": 380, "height": 720}
 SETTLE_MS = 2500  # The page asks the hub for each part of a screen separately.
 GAP_PX = 20
-COLOURS = 128  # A small palette keeps each file under 100 KB.
+COLOURS = 256  # A small palette keeps each file under 100 KB.
 STARTERS = ("leaving_stove_on", "door_left_open", "room_too_cold")
 MEDICINES = (
     "Add Ramipril 5 mg, 1 tablet every morning at 8",
@@ -67,7 +67,7 @@ def save(name, *screens):
     for each in framed:
         picture.paste(each, (left, 0))
         left += each.width + GAP_PX
-    reduced = picture.quantize(COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=3)
+    reduced = picture.quantize(COLOURS, kmeans=3)
     reduced.save(IMAGES / f"{name}.png", optimize=True)
 
 

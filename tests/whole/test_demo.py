@@ -65,17 +65,17 @@ def test_with_mosquitto_at_night_it_tells_its_story_shows_a_day_and_ends_on_ctrl
     with running(tmp_path, TZ=zone_at(3), NUDGEHUB_HOME=str(own), STATE_DIRECTORY=str(own)) as run:
         page = visit(run.line("http://").strip())
         assert run.line("Mosquitto") and "At home" in run.line(WARNING)
-        expect(page.locator(".card", has_text=WARNING)).to_be_visible()
-        page.get_by_role("button", name="Fridge closed").click()
-        expect(page.get_by_role("button", name="Fridge open")).to_be_visible()
-        # A new card brings the page back to Now, so wait for the last one.
-        expect(page.locator(".card", has_text="unusual time to go out")).to_be_visible()
-        page.get_by_role("link", name="Timeline").click()
-        for activity in ("Sleeping", "Cooking", "Eating", "Relaxing"):
-            expect(page.get_by_role("img", name=activity).locator(".bar").first).to_be_visible()
-        assert WARNING in run.line("On Anna's phone")
+        assert run.line("unusual time to go out") and WARNING in run.line("On Anna's phone")
         assert run.line("It is time for 1 tablet of Ramipril 5 mg")
         assert "as the pillbox showed" in run.line("“Ramipril 5 mg, 1 tablet”")
+        page.get_by_role("button", name="Fridge closed").click()
+        expect(page.get_by_role("button", name="Fridge open")).to_be_visible()
+        page.get_by_role("link", name="Timeline").click()
+        expect(page.locator("#said")).to_contain_text(WARNING)
+        for activity in ("Sleeping", "Cooking", "Eating", "Relaxing"):
+            expect(page.get_by_role("img", name=activity).locator(".bar").first).to_be_visible()
+        page.goto(run.line("#week").strip())
+        expect(page.locator("#verdict")).to_contain_text("Mum")
         assert len(mentioning(tmp_path)) >= 4
         os.killpg(run.pid, signal.SIGINT)
         assert run.wait(60) == 0
@@ -104,7 +104,7 @@ def test_a_wheel_runs_it_with_the_embedded_broker_and_no_sound(tmp_path, visit):
     with running(tmp_path, "--embedded-broker", program=program, PATH=no_player) as run:
         page = visit(run.line("http://").strip())
         assert run.line("the embedded broker") and run.line("no sound") and run.line(WARNING)
-        expect(page.locator(".card", has_text=WARNING)).to_be_visible()
+        expect(page.get_by_role("button", name="Fridge closed")).to_be_visible()
         assert page.evaluate("document.fonts.load('1rem Lexend').then((all) => all.length)") == 1
         run.terminate()
         assert run.wait(60) == 0
