@@ -3,23 +3,25 @@
 The core is imported only where it is run: it is slow to load, and a report only reads.
 """
 
+import heapq
 import time
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from math import inf
+from operator import attrgetter
 
 from hub.core.effects import HistoryRow
 from hub.core.state import Docs
 from hub.home.folder import Folder
-from hub.home.model import Home
+from hub.home.model import ACTIVITIES, MEALS, Home
 from hub.home.problems import Mistake
-from hub.home.timeline import HUB, Row, read_cells
+from hub.home.timeline import ACTIVITY, HUB, Row, read_cells
 from hub.home.times import DAY_S
 from hub.language import Wording
 from hub.messages.calendars import CalendarNews
 from hub.messages.codec import from_json
-from hub.messages.events import Event
+from hub.messages.events import ActivityChange, Event
 from hub.messages.view import View
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
@@ -28,8 +30,11 @@ from hub.store.rulebook import open_book
 from hub.store.unheard import sensors_of
 from hub.triggers.book import Book, Rule
 from hub.triggers.compile import facts_read
+from hub.triggers.scene import GOING_TO_BED
 
 ALIVE_WITHIN_S = 150  # A running evaluator marks the blackboard more often than this.
+# The facts that follow from the starts and ends of activities alone.
+_RECORDED_FACTS = {*ACTIVITIES, *MEALS, GOING_TO_BED}
 
 
 def covered_from(folder: Folder, start: float) -> float:
@@ -125,40 +130,55 @@ def _calendars_in(docs: Docs) -> list[CalendarNews]:
 def replay_history(folder: Folder, book: Book, since: float, until: float) -> Iterator[Event]:
     """What the rules in `book` would have said, had they run over this part of the history.
 
-    Rules that go by a few sensors are shown only those, since most of a history is other readings.
+    Most of a history is readings that a rule does not need, so those are left out if they can be.
     """
     from hub.core.replay import replay
 
+    home = book.home
     since = max(since, Past(folder).first_at() or until)
-    calendars = calendars_then(folder, since, until) if book.home.calendars else ()
-    if unneeded := _channels_not_needed(book):
-        # No rule reads an activity, and one that was worked out from a few sensors would be wrong.
-        book = replace(book, home=replace(book.home, activities="bus"))
-    return replay(
-        book, timeline(folder, book.home, since, until, unneeded), since, until, calendars
-    )
+    calendars = calendars_then(folder, since, until) if home.calendars else ()
+    if any(_may_need_any_sensor(rule, home) for rule in book.rules.values()):
+        return replay(book, timeline(folder, home, since, until), since, until, calendars)
+    rows = timeline(folder, home, since, until, without=_channels_not_needed(book))
+    if home.activities == "sensors":
+        # Activities cannot be worked out from a few sensors, and the hub has recorded them anyway.
+        book = replace(book, home=replace(home, activities="bus"))
+        rows = (row for row in rows if not row.name.startswith(ACTIVITY))
+        if any(_facts_of(rule, home) & _RECORDED_FACTS for rule in book.rules.values()):
+            rows = heapq.merge(rows, _activities(folder, since, until), key=attrgetter("at"))
+    return replay(book, rows, since, until, calendars)
+
+
+def _may_need_any_sensor(rule: Rule, home: Home) -> bool:
+    """Whether a rule is Python, or goes by what no row or event shows, as who is in a room."""
+    if rule.trigger or rule.on_arrival or (home.pets and rule.danger):
+        return True
+    # A reading and the activity that it starts are one step, which the history holds as two. So a
+    # rule that reads both needs the recogniser.
+    facts, readings = _facts_of(rule, home), {*home.channels, *home.sensors, *home.away_flags}
+    return not (facts <= readings or facts <= _RECORDED_FACTS)
+
+
+def _facts_of(rule: Rule, home: Home) -> set[str]:
+    return {fact for _, tree in rule.sentences() for fact in facts_read(tree, home)}
 
 
 def _channels_not_needed(book: Book) -> set[str]:
-    """The sensors' channels that cannot change when these rules speak."""
-    home, rules = book.home, book.rules.values()
-    if any(_may_need_any_sensor(rule, home) for rule in rules):
-        return set()
-    needed = {name for rule in rules for name in sensors_of(rule, home)}
+    """The channels of the sensors that none of these rules names."""
+    needed = {name for rule in book.rules.values() for name in sensors_of(rule, book.home)}
     return {
         name
-        for name, channel in home.channels.items()
+        for name, channel in book.home.channels.items()
         if channel.sensor and channel.sensor.name not in needed
         if not channel.sensor.means  # A Done button answers any rule.
     }
 
 
-def _may_need_any_sensor(rule: Rule, home: Home) -> bool:
-    """Whether a rule is Python, or goes by what all the sensors show together, such as sleep."""
-    if rule.trigger or rule.on_arrival or (home.pets and rule.danger):
-        return True
-    facts = {fact for _, tree in rule.sentences() for fact in facts_read(tree, home)}
-    return not facts <= {*home.channels, *home.sensors, *home.away_flags}
+def _activities(folder: Folder, since: float, until: float) -> Iterator[Row]:
+    """The start and the end of each activity that the hub saw, as a timeline's rows."""
+    for event in Past(folder).events(since, until, types=[ActivityChange.type]):
+        if isinstance(event, ActivityChange) and event.activity in ACTIVITIES:
+            yield Row(event.at.timestamp(), ACTIVITY + event.activity, event.status)
 
 
 def record(folder: Folder, book: Book, rows: Iterable[Row], start: float, until: float) -> None:

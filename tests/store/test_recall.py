@@ -32,6 +32,8 @@ RULES = (
     'when = "stove is on"\ncooldown = "10 min"',
     'when = "fridge opens"\nuntil = "pillbox opens"\nrepeat = "5 min"',
     "I leave home",
+    "10 min after meal_preparation starts",
+    "fridge opens while meal_preparation",
     "someone is in kitchen",
     "stove is on and no motion in kitchen for 5 min",
 )
@@ -61,7 +63,7 @@ def folder(tmp_path_factory):
 )
 def test_a_rule_speaks_as_it_would_over_the_whole_history(folder, sentence, pets):
     book = only_rule(sentence, pets=pets)
-    since, until = at("01:00", book), at("23:59", book)
+    since, until = at("00:00", book), at("23:59", book)
 
     def sayings(events):
         return [(e.at, e.delivery) for e in events if isinstance(e, Delivery)]
