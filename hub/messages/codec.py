@@ -166,7 +166,7 @@ def _scalar_types_in(annotation: Any) -> frozenset[type]:
     """The scalars that an annotation such as `str | None` allows. A text's words are not one."""
     origin, arguments = _origin_and_arguments(annotation)
     choices = arguments if origin is Union else (annotation,)
-    return frozenset() if Phrase in choices else _SCALAR_TYPES.intersection(choices)
+    return frozenset(x for x in choices if x in _SCALAR_TYPES and Phrase not in choices)
 
 
 def _holds_phrase(value: Any) -> bool:
