@@ -6,6 +6,7 @@ from math import ceil, inf
 
 from hub.authoring.current import current_rules, has_ended, is_starter
 from hub.authoring.intent import Ask, Change, Delete, Pause, Respond, Topic
+from hub.authoring.medicines.facts import Facts
 from hub.authoring.medicines.names import medicines_named_in, short_name
 from hub.authoring.medicines.request import NIGHT_ENDS
 from hub.authoring.medicines.times_of_day import slots_of
@@ -236,6 +237,7 @@ def carry_out(order: Pause | Respond, rules: list[Rule], turn: Turn) -> Answer:
             return turn.answer("refused", "out_of_range")
         return _told(Command(order.how, rule=name, seconds=order.seconds), order.how, turn)
     seconds = _paused_for(order, rules, turn)
+    skips = [_still_skipped(rule, turn) for rule in rules if order.resume and rule.medicine]
     for rule in rules:
         command = Command("resume" if order.resume else "pause", rule=rule.name, seconds=seconds)
         answer = _told(command, "ok", turn)
@@ -246,7 +248,19 @@ def carry_out(order: Pause | Respond, rules: list[Rule], turn: Turn) -> Answer:
     if own and name:
         reply = in_language(own, turn.language)[0]
     reply = turn.joined(reply, ending(seconds, turn, rules))
+    reply = "\n".join(filter(None, (reply, *skips)))
     return Answer("saved" if order.resume and name == HYDRATION else "done", reply, name)
+
+
+def _still_skipped(rule: Rule, turn: Turn) -> str:
+    """A resume ends a pause, and lifts no skip. This says so, if the medicine has any."""
+    doses = (x for x in Facts(turn).doses([rule]) if x.due.timestamp() > turn.now)
+    skipped = [dose.due for dose in doses if dose.outcome == "skipped"]
+    if not skipped:
+        return ""
+    return turn.wording(
+        "dose.still_skipped", count=len(skipped), first=skipped[0], last=skipped[-1]
+    )
 
 
 def _quoted(rules: list[Rule], turn: Turn) -> list[str]:

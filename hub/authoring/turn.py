@@ -125,6 +125,16 @@ class Turn:
         hidden = self.book.rules.keys() - self.rules.keys()
         return [x for x in Past(self.folder).doses(since, until) if x.rule not in hidden]
 
+    def cautions(self, new: Rule) -> list[str]:
+        """What to tell someone who is about to save a medicine."""
+        from hub.reports import dose_check  # These bring in the whole core.
+        from hub.store.recall import saved_state
+
+        if new.medicine:
+            self.command(Command("flush"))
+        found = dose_check.cautions(new, self.book, saved_state(self.folder), self.now)
+        return [self.wording.say(each) for each in found]
+
     def words(self, key: str, /, **values: object) -> str:
         return self.wording(f"talk.{key}", **values)
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -18,7 +19,8 @@ from hub.messages.commands import TERMINAL
 from hub.services.link import HubLink
 from hub.store import rule_writer
 from hub.store.last_good import load_home
-from hub.store.rulebook import from_texts, read_rule_texts
+from hub.store.rulebook import from_texts, open_book, read_rule_texts
+from hub.triggers.book import Rule
 
 NEW_RULE = b"""\
 say = "The door is open."
@@ -45,12 +47,14 @@ def edit_command(args: Namespace, folder: Folder) -> int:
         if edited == (NEW_RULE if original is None else original):
             shutil.rmtree(draft.parent)
             return _report(args, path, changed=False)
-        problems = _problems(draft, folder)
+        rule, problems = _read(draft, folder)
         print("".join(f"{problem}\n" for problem in problems), end="", file=sys.stderr)
         if finished and all(problem.warning for problem in problems):
             break
         if not (finished and sys.stdin.isatty() and _again()):
             raise Mistake(f"The rule was not changed. Your edit is kept in {draft}.")
+    if rule and rule.medicine:
+        _print_cautions(rule, folder)
     changes = RuleChanges(folder, load_home(folder), TERMINAL, HubLink(folder).command)
     try:
         changes.replace(path, edited, shown_version)
@@ -90,13 +94,23 @@ def _run_editor(draft: Path) -> bool:
         raise Mistake(f"The editor {editor} cannot be started. Set EDITOR to another.") from None
 
 
-def _problems(draft: Path, folder: Folder) -> list[Problem]:
+def _print_cautions(rule: Rule, folder: Folder) -> None:
+    from hub.language import Wording  # These take time to load, and only a medicine needs them.
+    from hub.reports import dose_check
+    from hub.store.recall import saved_state
+
+    book = open_book(folder)
+    for caution in dose_check.cautions(rule, book, saved_state(folder), time.time()):
+        print(Wording(book.home).say(caution), file=sys.stderr)
+
+
+def _read(draft: Path, folder: Folder) -> tuple[Rule | None, list[Problem]]:
     home = load_home(folder)
     try:
         texts = read_rule_texts(draft.parent, draft.name, folder.rules, language=home.language)
     except Mistake as mistake:
-        return [Problem(draft.name, None, str(mistake))]
-    return from_texts(rule_name(draft.name), texts, home)[1]
+        return None, [Problem(draft.name, None, str(mistake))]
+    return from_texts(rule_name(draft.name), texts, home)
 
 
 def _again() -> bool:

@@ -6,7 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from hub.core import permissions, presses
-from hub.core.doses import corrections, homecoming, taking, timetable, together, wording
+from hub.core.doses import corrections, homecoming, review, taking, timetable, together, wording
 from hub.core.nudges import carer, firing
 from hub.core.nudges.built_in import HELP, MESSAGES, is_built_in
 from hub.core.nudges.running_rule import RunningRule
@@ -342,6 +342,9 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
         text = _pause_or_resume(command, run, parts)
         if command.do == "resume" and run.rule.medicine and timetable.has_ended(run):
             return _Result(phrase("dose.has_ended", medicine=run.first_words), [run], ok=False)
+        is_resumed_medicine = command.do == "resume" and run.rule.medicine
+        if is_resumed_medicine and (skips := review.still_skipped(review.course_of(run), run)):
+            text = phrase("reply.and", text=text, more=skips)
         return _Result(text, [run])
     if command.do == "skip" and run.rule.name == HELP and run.nudge:
         parts.help_call.note_skip(command.by)

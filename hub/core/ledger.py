@@ -55,12 +55,20 @@ class Entry:
     part: str = ""
     held: bool = False
     was_away: bool = False  # It is asked about on the resident's return, so it may have been given.
+    old_gap_s: float = (
+        0  # The shortest gap that was prescribed then, if the file has changed since.
+    )
     unseen_as: Outcome | None = None  # Why the hub could not know, before someone settled it.
 
     @property
     def is_settled(self) -> bool:
         """Whether someone has said what became of it."""
         return self.outcome in ("taken", "skipped")
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether it was skipped by a carer or at the hub, and so not by the resident."""
+        return self.outcome == "skipped" and self.how in ("carer", "command")
 
     @property
     def taken(self) -> float:
@@ -334,11 +342,18 @@ class Ledger:
 
 
 def _recent(entries: list[Entry], wall: float) -> list[Entry]:
-    """Those entries that are worth keeping. The last two always are, for a monthly dose."""
+    """Those entries that are worth keeping. The last two always are, for a monthly dose.
+
+    So are the last that was taken and the last that was said, however many were skipped since.
+    """
+    taken = [entry for entry in entries if entry.outcome == "taken"][-1:]
+    said = [entry for entry in entries if entry.said and not entry.held][-1:]
+    lasting = {entry.id for entry in (*taken, *said)}
     return [
         entry
         for from_end, entry in zip(range(len(entries), 0, -1), entries, strict=True)
         if from_end <= 2
+        or entry.id in lasting
         or entry.outcome == "open"
         or (from_end <= MOST_ENTRIES and max(entry.due, entry.taken) > wall - KEPT_S)
     ]

@@ -28,7 +28,7 @@ from hub.page.medicine_form import refusal
 from hub.page.record import doses_of_today
 from hub.page.routes import Refusal
 from hub.page.rule_edits import RuleEdits
-from hub.reports import dose_plan
+from hub.reports import dose_check, dose_plan
 from hub.reports.describe import Describer
 from hub.store import rule_writer
 from hub.store.recall import saved_state
@@ -196,10 +196,9 @@ class Medicines:
             stored = open_book(self._folder).rules.values()
             others = [other for other in stored if statuses.get(other.name) != "retired"]
             return medicine_plan.warnings_for(rule, others, describer.wording)
-        warnings = medicine_plan.warnings_for(rule, [], describer.wording)
-        if statuses.get(rule.name) == "paused":
-            warnings.append(describer.wording("page.plan.paused"))
-        return warnings
+        book, docs = open_book(self._folder), saved_state(self._folder)
+        cautions = map(describer.wording.say, dose_check.cautions(rule, book, docs, draft.made_at))
+        return [*medicine_plan.warnings_for(rule, [], describer.wording), *cautions]
 
     def _plan_of(self, rule: Rule, *, is_new: bool, now: datetime) -> dose_plan.DosePlan:
         assert rule.medicine

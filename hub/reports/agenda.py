@@ -9,6 +9,7 @@ from math import inf
 from typing import Literal
 
 from hub.core import forecast
+from hub.core.doses import review
 from hub.core.effects import Effects
 from hub.core.forecast import Saying
 from hub.core.inputs import CarryOn
@@ -20,6 +21,8 @@ from hub.language import Wording
 from hub.messages.calendars import CalendarNews
 from hub.messages.codec import to_json
 from hub.messages.commands import Command
+from hub.messages.events import Notice
+from hub.messages.phrase import Phrase
 from hub.messages.view import NudgeView
 from hub.triggers import calendar
 from hub.triggers import syntax as s
@@ -65,7 +68,7 @@ class Agenda:
         docs = docs | {f"calendar:{news.name}": to_json(news) for news in self._calendars}
         self._engine = Engine(book, docs, live=False)
         self._now = self._engine.steady(now)
-        self._engine.step(self._now, [CarryOn(look=False)])
+        self._news = self._engine.step(self._now, [CarryOn(look=False)]).events
 
     def away(self) -> Away | None:
         """The resident's time away, or None if they are not away."""
@@ -89,6 +92,12 @@ class Agenda:
     def open_nudge(self, rule: str) -> NudgeView | None:
         """The nudge that a rule has open now, in the words that this book gives it."""
         return next((nudge for nudge in self._engine.view().nudges if nudge.rule == rule), None)
+
+    def cautions_of_edit(self, rule: str) -> Phrase | None:
+        """What the core's check says, if this book has changed a medicine of the saved state."""
+        texts = (x.text for x in self._news if isinstance(x, Notice) and x.rule == rule)
+        found = (x for x in texts if isinstance(x, Phrase) and x.key == review.NEWS)
+        return next((text.values["cautions"] for text in found), None)
 
     def left_out_at(self, rule: str) -> datetime | None:
         """A coming time of a medicine that is too soon after its last dose, and so gets none."""

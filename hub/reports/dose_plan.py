@@ -14,7 +14,7 @@ from hub.language import Wording
 from hub.reports.agenda import Agenda, Away
 from hub.triggers.book import Book, Rule
 from hub.triggers.dose_label import dose_label
-from hub.triggers.medicine import Medicine
+from hub.triggers.medicine import Medicine, with_fallback
 
 DAYS_SHOWN = 14
 MAX_DOSES = 1000
@@ -44,7 +44,7 @@ class DosePlan:
     left_out_at: datetime | None = None  # An edit has put this time too soon after the last dose.
     last_day: date | None = None  # Of a course that goes on beyond `days`, and then ends.
     away: Away | None = None
-    too_near: tuple[datetime, datetime] | None = None  # The last old dose and the first new one.
+    has_latest_times: bool = False  # A dose follows a meal, waking or bedtime.
 
     @property
     def doses(self) -> list[PlannedDose]:
@@ -77,16 +77,6 @@ def _day_of_change(medicine: Medicine, today: date) -> date | None:
     return min((day for day in starts if day and day > today), default=None)
 
 
-def _too_near_at_change(plan: DosePlan, day: date | None) -> tuple[datetime, datetime] | None:
-    """The doses either side of a change, if they are under half the usual gap apart."""
-    old = [dose.at for dose in plan.doses if day and dose.at.date() < day][-2:]
-    new = [dose.at for dose in plan.doses if day and dose.at.date() >= day][:2]
-    usual = [pair[1] - pair[0] for pair in (old, new) if len(pair) == 2]
-    if old and new and usual and new[0] - old[-1] < min(usual) / 2:
-        return old[-1], new[0]
-    return None
-
-
 def of_stored_rule(
     rule: Rule, book: Book, docs: Docs, now: float, days: int = DAYS_SHOWN
 ) -> DosePlan:
@@ -106,9 +96,6 @@ def of_stored_rule(
         at = nudge.at.astimezone(book.home.timezone)
         name = rule.medicine.as_on(at.date()).name
         plan = _with_open_dose(plan, PlannedDose(at, nudge.amount or "", name))
-    if rule.medicine:
-        day = _day_of_change(rule.medicine, local_time(now, book.home.timezone).date())
-        plan = replace(plan, too_near=_too_near_at_change(plan, day))
     return _named_if_mixed(plan, rule)
 
 
@@ -155,7 +142,9 @@ def _plan(sayings: Iterable[Saying], rule: Rule, home: Home, now: float, days: i
     planned = [PlannedDay(day, tuple(doses)) for day, doses in by_day.items()]
     while planned and not planned[-1].doses and not goes_on:
         planned.pop()
-    return DosePlan(tuple(planned), goes_on, last_day=last_day)
+    doses = rule.medicine.doses if rule.medicine else ()
+    has_latest_times = any(with_fallback(x.when, home) != x.when for x in doses)
+    return DosePlan(tuple(planned), goes_on, last_day=last_day, has_latest_times=has_latest_times)
 
 
 def _up_to_last_step(sayings: Iterator[Saying], rule: Rule, home: Home) -> list[Saying]:
@@ -202,17 +191,18 @@ def closing_sentences(plan: DosePlan, wording: Wording) -> list[str]:
     key = "goes_on" if plan.goes_on else "ends" if plan.days else "empty"
     if plan.last_day:
         key = "goes_on_until"
-    return [wording(f"dose_plan.{key}", day=plan.last_day), *left_out_sentences(plan, wording)]
+    told = [wording(f"dose_plan.{key}", day=plan.last_day)]
+    if plan.has_latest_times and plan.days:
+        told.append(wording("dose_plan.latest_times"))
+    return [*told, *left_out_sentences(plan, wording)]
 
 
 def left_out_sentences(plan: DosePlan, wording: Wording) -> list[str]:
-    """Sentences on doses that an edit or a time away leaves out, or that come too close."""
+    """Sentences on doses that an edit or a time away leaves out."""
     told = [wording("dose_plan.left_out", at=plan.left_out_at)] if plan.left_out_at else []
     if plan.away:
         key = "dose_plan.away_until" if plan.away.until else "dose_plan.away"
         told.append(wording(key, until=plan.away.until))
-    if plan.too_near:
-        told.append(wording("dose_plan.too_near", last=plan.too_near[0], first=plan.too_near[1]))
     return told
 
 

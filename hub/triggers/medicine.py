@@ -25,7 +25,9 @@ ASK_AGAIN_S = 120  # After a Done that is doubted: time enough to go and open th
 SAME_TIME_S = 60  # Doses that are due this close together share one sentence and one opening.
 MEAL_OVERDUE_S = 2 * HOUR  # After its usual time, a dose tied to an unseen meal comes by the clock.
 LEAST_SHARE_OF_GAP = 0.75  # Two takings that are closer than this share of their gap are too close.
+MOST_SHARE_OF_GAP = 1.25  # A change that leaves a longer gap than this is pointed out.
 LATE_DOSE_S = 12 * HOUR  # But a dose may be this late, up to half its gap, and hold no other.
+MEAL_MAY_BE_OVER_S = 20 * 60  # A dose for before a meal is said with a caution if it is this late.
 STOCK_WARNING_S = 7 * DAY_S
 
 
@@ -123,6 +125,12 @@ _NUMBER = r"\d+ \d+/\d+|\d+/\d+|\d*\.\d+|\d+"
 _NOT_THE_DRUG = re.compile(r"\d[\d.,/]* ?[a-zµμ%/]*|\b(?:your|the|oral|tablets?|capsules?)\b|錠")
 _QUANTITY = re.compile(rf"({_NUMBER})(?: ?(?:-|–|~|to|or|か) ?({_NUMBER}))? ?(mg|mcg|microg|g\b)?")
 _IN_MCG = {"mcg": 1, "microg": 1, "mg": 1000, "g": 1_000_000}
+WEIGHT = re.compile(r"(?i)\d[\d.,]{0,9} ?(mg|mcg|g)(?![a-z])")
+_IN_MG = {"mg": 1, "mcg": 0.001, "g": 1000}
+_BEFORE_FOOD = re.compile(
+    r"(?i)(before|prior to) (\w+ ){0,2}(breakfast|lunch|dinner|supper|tea|meal|food|eating)"
+    r"|empty stomach|on waking|食直?前|起床時|空腹時"
+)
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
@@ -159,6 +167,20 @@ def units_in(amount: str, medicine_name: str) -> float:
         if strength[3] and _value_of(strength[1]):
             return number * _IN_MCG[found[3]] / (_value_of(strength[1]) * _IN_MCG[strength[3]])
     return 1.0
+
+
+def weight_in_mg(text: str) -> float:
+    """The first weight in a text, or 0 if it has none."""
+    weight = WEIGHT.search(text)
+    if weight is None:
+        return 0
+    unit = weight[1].lower()
+    return units_in(weight[0], f"1 {unit}") * _IN_MG[unit]
+
+
+def is_for_before_food(note: str) -> bool:
+    """Whether a dose's note says that it comes before a meal, or on an empty stomach."""
+    return _BEFORE_FOOD.search(note) is not None
 
 
 def _in_digits(text: str) -> str:

@@ -120,9 +120,11 @@ class House:
             self._has_rung = self._has_rung or delivery.kind != "resolved"
             return
         rule = book.rules.get(delivery.rule)
-        is_dose = bool(rule and rule.medicine)
-        if is_dose or delivery.rule in MESSAGES:
-            self._resident.hear(delivery.rule, time.time(), is_dose=is_dose)
+        if rule and rule.medicine:
+            is_in_box = bool(rule.done_by and rule.done_by.subject == "pillbox")
+            self._resident.hear(rule.name, time.time(), is_in_box=is_in_box)
+        elif delivery.rule in MESSAGES:
+            self._resident.hear(delivery.rule, time.time(), is_in_box=False)
 
     def _summary(self, *, has_stopped_early):
         resident = self._resident

@@ -51,10 +51,10 @@ class Resident:
     def set(self, row):
         self._add(row, is_ordinary=False)
 
-    def hear(self, rule, now, *, is_dose):
+    def hear(self, rule, now, *, is_in_box):
         """A dose or a message was said. If she is well, she answers it when she next moves."""
         if self.way == "well":
-            self._to_answer.setdefault(rule, (now + ANSWERS_AFTER_S, is_dose))
+            self._to_answer.setdefault(rule, (now + ANSWERS_AFTER_S, is_in_box))
 
     def inputs(self, now):
         """All that has happened up to `now` since the last call."""
@@ -100,8 +100,8 @@ class Resident:
         ]
 
     def _answer(self, now):
-        """Open the pillbox for the doses that wait, and press Done for them and for messages."""
-        due = {rule: dose for rule, (at, dose) in self._to_answer.items() if at <= now}
+        """Open the pillbox for the doses that are kept in it, and press Done for all that waits."""
+        due = {rule: boxed for rule, (at, boxed) in self._to_answer.items() if at <= now}
         if any(due.values()):
             self._pulse("pillbox", now + 1, 20)
         for rule in due:

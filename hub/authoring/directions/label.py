@@ -20,6 +20,7 @@ from hub.authoring.directions import (
 from hub.authoring.directions.amounts import MEASURES, MOST_WITH_NO_UNIT, amount_of
 from hub.authoring.directions.clauses import Clause
 from hub.authoring.directions.recognition import may_be_boxed
+from hub.authoring.directions.signs import has_sign
 from hub.authoring.directions.steps import Step, steps_of
 from hub.authoring.directions.timetable import Answers, Missing, Timetable
 from hub.authoring.directions.tokens import (
@@ -100,6 +101,8 @@ def read_one(text: str, home: Home, today: date, answers: Answers) -> Label:
     """Read a single label. If its own words cannot be followed, it is read as conversation."""
     if len(text) > MAX_LABEL:
         return Label(text, problem="too_long")
+    if has_sign("sliding_scale", tidied(text)):
+        return Label(text, problem="sliding_scale")
     own = _read_words(spoken.spelt_out(tidied(text)), home, today, answers)
     if _is_followed(own):
         return replace(own, text=text)

@@ -57,6 +57,8 @@ def is_only_a_wish(text: str) -> bool:
 def request_in(line: str) -> Request | None:
     """How one line asks for a new medicine. None for an errand, a question, or a single dose."""
     text = tidied(line)
+    if has_sign("sliding_scale", text) and not has_sign("asked_errand", text):
+        return Request.LABEL
     if not (mentions_a_medicine(text) or looks_like_a_dose(text)):
         return None
     if request := _request_in(text):

@@ -104,7 +104,13 @@ def _reductions(steps: list[Step], run: list[Token]) -> list[Step]:
     last = steps[-1][0]
     less = amount_of(replace(token, groups={k: v for k, v in token.groups.items() if k != "m"}))
     amount = last.amount
-    if not amount or amount.low != amount.high or less.unit not in ("", amount.unit):
+    # In "8 daily, then reduce by 1 tablet", the bare 8 counts tablets too.
+    is_counted = amount and not amount.unit and less.unit.startswith(("tablet", "capsule"))
+    if (
+        not amount
+        or amount.low != amount.high
+        or not (is_counted or less.unit in ("", amount.unit))
+    ):
         raise Unclear("not_understood", token.text)
     count = amount.low / less.low
     if count.denominator != 1 or count > MAX_STEPS or (last.per_day or (1, 1)) != (1, 1):

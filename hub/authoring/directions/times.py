@@ -14,6 +14,7 @@ _WEEKDAYS_JA = "月火水木金土日"
 _DAYS_AHEAD = {"today": 0, "tonight": 0, "tomorrow": 1, "今日": 0, "本日": 0, "今夜": 0}
 _DAYS_AHEAD |= {"明日": 1, "あした": 1, "明後日": 2}
 MEAL_MARGIN_S = 30 * 60  # How far "before dinner" and "after dinner" are from the home's dinner_at.
+_ON_WAKING = re.compile("(?i)waking|rising|s up|first thing|起床")
 MAX_COURSE_DAYS = 3660
 # The hours within which a more exact time is the same dose: "in the morning, at 8am".
 _HOURS_OF = {
@@ -57,6 +58,8 @@ def named_slot(name: str, home: Home, words: str = "") -> Slot:
     relation, _, part = name.rpartition("_")
     usual = {"noon": 12 * HOUR, "night": times.tonight_at, "bedtime": times.bedtime}
     second = usual[part] if part in usual else int(getattr(times, f"{part}_at"))
+    if part == "morning" and _ON_WAKING.search(words):  # Such a dose comes before any food.
+        second = min(second, times.breakfast_at - MEAL_MARGIN_S)
     lead_s = 60 * minutes_in(words)
     margin = lead_s or MEAL_MARGIN_S
     if relation == "before":

@@ -8,7 +8,7 @@ taking, doses_meant, booking        "I took it at 7", and which dose that was
 extra_doses, part_doses, overdoses  more or less than the dose
 skipping, taking_back               "skip tonight's", "I have not taken it"
 core_commands, messages_home        what is then sent to the core, or to the resident
-changing, strengths, jumps          a carer's change to a prescription, read back before a yes
+changing, strengths                 a carer's change to a prescription, read back before a yes
 file_edits, file_text, times_of_day that change, as pure functions on the medicine's file
 new_medicine, offering, twins       entering a medicine
 new_prescription, pasted_lists      a new label for a stored one, and a list of labels

@@ -8,7 +8,6 @@ from hub.authoring.away_talk import whether_away
 from hub.authoring.medicines.facts import LOOK_BACK_S, MOST_COMING, Facts, KnownDose
 from hub.authoring.medicines.names import short_name
 from hub.authoring.medicines.request import NIGHT_ENDS, When
-from hub.authoring.medicines.strengths import weight_in_mg
 from hub.authoring.reading.words import tidy
 from hub.authoring.reminder_history import ReminderHistory, is_a_dose
 from hub.authoring.spans_of_time import Span, when_said
@@ -20,7 +19,7 @@ from hub.reports.dose_plan import has_an_end
 from hub.store.history import Past
 from hub.triggers.book import Rule
 from hub.triggers.dose_label import dose_label
-from hub.triggers.medicine import SAME_ANSWER_S, drug_in
+from hub.triggers.medicine import SAME_ANSWER_S, drug_in, weight_in_mg
 from hub.triggers.syntax import number_text
 
 MOST_SENTENCES = 12

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from hub.authoring import gate
-from hub.authoring.medicines import file_edits, jumps, lost_holds, strengths, times_of_day
+from hub.authoring.medicines import file_edits, strengths, times_of_day
 from hub.authoring.medicines.facts import Facts
 from hub.authoring.medicines.file_edits import CannotEdit
 from hub.authoring.medicines.memory import Choose, Memory, Option, Outcome
@@ -258,8 +258,7 @@ def _read_back(request: Request, new: Rule, facts: Facts) -> str:
     old = turn.rules[new.name]
     amount = request.amount if request.kind in _OF_AMOUNT else ""
     of_strength = strengths.caution(amount, _in_force(request, old, today), turn)
-    cautions = lost_holds.caution(old, new, turn), jumps.caution(old, new, turn), of_strength
-    question = turn.joined(*cautions, turn.words("save"))
+    question = turn.joined(*turn.cautions(new), of_strength, turn.words("save"))
     if new.when is None:
         return turn.joined(*steps, question)
     # The table reaches at least a week past the day on which the change begins.

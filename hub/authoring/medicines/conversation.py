@@ -28,7 +28,6 @@ from hub.authoring.medicines.memory import Choose, Memory, Option, Outcome
 from hub.authoring.medicines.names import medicine_named_in, short_name
 from hub.authoring.medicines.reader import read
 from hub.authoring.medicines.request import Request
-from hub.authoring.medicines.strengths import weight_in_mg
 from hub.authoring.medicines.tokens import is_such
 from hub.authoring.rule_changes import Conflict
 from hub.authoring.search import matching_rules
@@ -39,9 +38,10 @@ from hub.home.problems import Mistake
 from hub.messages.codec import from_json, to_json
 from hub.messages.commands import Answer, Command
 from hub.triggers.book import Rule
+from hub.triggers.medicine import weight_in_mg
 
 MOST_OPTIONS = 8
-_QUESTIONS = ("did", "due", "last", "next", "finish", "left", "may_i")
+_QUESTIONS = ("did", "due", "last", "next", "finish", "left", "may_i", "mishap")
 _ABOUT_DOSES = ("took", "not_taken", "skip", "withhold", "decline")
 # The requests that could mean two things, with the catalogue's key for what is asked instead.
 _UNCLEAR = {
@@ -301,7 +301,11 @@ def _rules_to_act_on(
         rules = _rules_meant(request, memory, facts)
     rules = [rule for rule in rules if rule.name not in request.without]
     if request.kind == "restart":  # One that is merely paused is resumed like any rule.
-        return [rule for rule in rules if request.noun == "MED" and has_ended(rule, turn)]
+        named = rules if request.noun == "MED" else []
+        held = [
+            x for x in rules if facts.is_in_use(x) and skipping.skipped_doses(request, [x], facts)
+        ]
+        return [rule for rule in named if has_ended(rule, turn)] or held
     return rules
 
 
@@ -408,7 +412,7 @@ def _stands_alone(request: Request, facts: Facts) -> bool:
         )
     if request.kind in ("skip", "move"):
         return request.which.day is not None
-    return request.kind in (*_QUESTIONS, "stock", "one_day")
+    return request.kind in (*_QUESTIONS, "stock", "one_day", "unskip")
 
 
 def _is_swallowed(rule: Rule) -> bool:
@@ -431,6 +435,8 @@ def _answer(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
             told = answering.last_taken(rules, facts)
         case "next":
             told = answering.next_dose(rules, facts)
+        case "mishap":
+            told = facts.words("mishap", next=answering.next_dose(rules, facts))
         case "finish":
             told = answering.when_it_ends(rules, facts)
         case "left":
@@ -448,6 +454,19 @@ def _act(
 ) -> Outcome | None:
     if request.kind == "run_out":
         return _run_out(request, rules, chosen, facts)
+    if request.kind == "unskip" or (
+        request.kind == "restart" and not has_ended(rules[0], facts.turn)
+    ):
+        facts.turn.require(Act.MANAGE_PROTECTED_RULE)
+        return skipping.unskip(request, rules, facts)
+    if request.kind in ("skip", "withhold", "decline", "move", "one_day"):
+        request = skipping.for_the_coming_night(request, rules, facts)
+    return _change_or_correct(request, rules, chosen, memory, facts)
+
+
+def _change_or_correct(
+    request: Request, rules: list[Rule], chosen: list[Option], memory: Memory, facts: Facts
+) -> Outcome | None:
     is_one_move = request.kind == "move" and bool(request.which.day or request.to.day)
     is_change = request.kind not in (*_ABOUT_DOSES, "unclear_dose")
     if is_change:

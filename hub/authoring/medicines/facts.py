@@ -10,6 +10,7 @@ from hub.authoring.medicines.memory import Option
 from hub.authoring.spans_of_time import when_said
 from hub.authoring.turn import Turn
 from hub.home.times import DAY_S, local_time, second_of_day
+from hub.messages.commands import Command, Reply
 from hub.messages.doses import DoseEntry
 from hub.messages.view import NudgeView, RuleView
 from hub.reports.agenda import Agenda
@@ -86,6 +87,14 @@ class Facts:
     @cached_property
     def _agenda(self) -> Agenda:
         return Agenda(self.turn.book, saved_state(self.turn.folder), self.turn.now)
+
+    def supposed(self, command: Command) -> Reply:
+        """The reply that a command would get. The hub's own state is not touched."""
+        turn = self.turn
+        turn.command(Command("flush"))
+        agenda = Agenda(turn.book, saved_state(turn.folder), turn.now)
+        [(_, reply)] = agenda.suppose(turn.actor.signed(command)).replies
+        return reply
 
     def coming(
         self, rules: Iterable[Rule], until: float, most: int = MOST_COMING

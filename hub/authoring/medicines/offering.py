@@ -10,7 +10,6 @@ from hub.authoring import gate
 from hub.authoring.directions import Answers, Label, read_label
 from hub.authoring.directions.recognition import mentions_a_medicine
 from hub.authoring.directions.signs import has_sign
-from hub.authoring.medicines import jumps, lost_holds
 from hub.authoring.medicines.file_edits import CannotEdit
 from hub.authoring.medicines.file_text import file_name_for
 from hub.authoring.medicines.new_prescription import with_prescription
@@ -110,11 +109,9 @@ def read_back(offer: Offer, rule: Rule, turn: Turn) -> str:
         lines.append(turn.wording("entry.never_prompted"))
     if rule.medicine and has_sign("removal", rule.medicine.note):
         lines.append(turn.wording("entry.removal_not_prompted"))
-    if offer.replaces:
-        old = turn.rules[offer.name]
-        cautions = lost_holds.caution(old, rule, turn), jumps.caution(old, rule, turn)
-        lines += filter(None, cautions)
-    else:
+    if offer.replaces or rule.name not in turn.book.rules:  # It may follow a removed one.
+        lines += turn.cautions(rule)
+    if not offer.replaces:
         lines += gate.same_medicine([offer], turn)
     return "\n".join(lines) + "\n"
 

@@ -27,6 +27,7 @@ class When:
     days: int = 1  # 7 for "this week".
     part: str = ""  # A key of PARTS.
     seconds: tuple[int, ...] = ()  # What the clock time can mean: two times for "at 7".
+    may_be_next_night: bool = False  # It was "tonight", said after midnight.
 
     def __bool__(self) -> bool:
         return bool(self.day or self.part or self.seconds)

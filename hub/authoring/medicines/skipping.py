@@ -8,16 +8,15 @@ from hub.authoring.away_talk import resident
 from hub.authoring.medicines.core_commands import give, refused
 from hub.authoring.medicines.facts import LOOK_AHEAD_S, Facts, KnownDose
 from hub.authoring.medicines.memory import Choose, Memory, Option, Outcome
-from hub.authoring.medicines.names import short_name
 from hub.authoring.medicines.request import NIGHT_ENDS, PARTS, Request, When
-from hub.authoring.reading.vocabulary import table
 from hub.authoring.spans_of_time import when_said
 from hub.authoring.switches import snoozed
 from hub.home.times import DAY_S, instant, local_time, second_of_day
 from hub.messages.commands import Answer, Command
+from hub.messages.phrase import Phrase
 from hub.triggers.book import Rule
 from hub.triggers.medicine import (
-    is_moved_too_near,
+    OPEN_S,
 )
 
 
@@ -40,24 +39,46 @@ def skip(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
 
 
 def word_on_the_pillbox(commands: Iterable[Command], facts: Facts) -> str:
-    """Say that a skipped dose is still in the pillbox, and give the words for a message home."""
-    turn = facts.turn
-    skips = (x for x in commands if x.outcome == "skipped" and x.due)
-    boxed = [(turn.rules[x.rule], x.due) for x in skips if x.rule and turn.rules[x.rule].done_by]
-    if not boxed:
-        return ""
-    rule, due = boxed[0]
-    assert due
-    month_name = table("medicine_talk")["en"]["months"][due.month - 1].title()
-    return facts.words(
-        "still_in_pillbox",
-        names=list(dict.fromkeys(facts.name(each.name) for each, _ in boxed)),
-        who=resident(turn),
-        name=short_name(rule),
-        month=month_name if turn.language == "en" else due.month,
-        day=due.day,
-        time=f"{due:%H:%M}",
-    )
+    """Say that a skipped dose is still in the pillbox, and what the resident will be told."""
+    skips = (x.rule for x in commands if x.outcome == "skipped" and x.due and x.rule)
+    names = dict.fromkeys(facts.name(name) for name in skips if facts.turn.rules[name].done_by)
+    who = resident(facts.turn)
+    return facts.words("told_to_leave_it", names=list(names), who=who) if names else ""
+
+
+def skipped_doses(request: Request, rules: list[Rule], facts: Facts) -> list[KnownDose]:
+    """The skipped doses that a request means, and that could still be asked for."""
+    return [
+        dose
+        for dose in facts.doses(rules)
+        if dose.outcome == "skipped" and dose.is_timed and request.which.has(dose.due)
+        if dose.due.timestamp() > facts.turn.now - OPEN_S
+        if dose.due.date() >= (request.start or date.min)
+    ]
+
+
+def unskip(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
+    """Offer to lift a skip or a hold: "resume the warfarin", "give it after all"."""
+    doses = [facts.option_for(dose) for dose in skipped_doses(request, rules, facts)]
+    if not doses:
+        told = facts.words("none_skipped", names=[facts.name(rule.name) for rule in rules])
+        return Answer("refused", told), Memory(undo=())
+    lift = tuple(Command("correct", rule=x.rule, outcome="not_taken", due=x.due) for x in doses)
+    undo = tuple(replace(command, outcome="skipped") for command in lift)
+    question = facts.words("shall_i_unskip", doses=[dose.label for dose in doses])
+    about = tuple(dict.fromkeys(dose.rule for dose in doses))
+    return Answer("ask", question, confirm=True), Memory(about=about, if_yes=lift, undo=undo)
+
+
+def for_the_coming_night(request: Request, rules: list[Rule], facts: Facts) -> Request:
+    """At 00:30, "tonight" is the night to come, if no dose of the night that is passing waits."""
+    which = request.which
+    if not (which.day and which.may_be_next_night):
+        return request
+    if any(x.outcome in ("open", "planned") and which.has(x.due) for x in facts.doses(rules)):
+        return request
+    kind = "decline" if request.kind == "skip" else request.kind  # That is read back for a yes.
+    return replace(request, kind=kind, which=replace(which, day=which.day + timedelta(1)))
 
 
 def withhold(request: Request, rules: list[Rule], facts: Facts) -> Outcome | None:
@@ -154,31 +175,18 @@ def move(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
     for dose in doses:
         assert dose.due
         at = _new_time(dose.due, request.to, facts)
-        if refusal := _why_not_moved(dose, at, facts):
-            return Answer("refused", refusal), Memory(undo=())
         commands.append(Command("correct", rule=dose.rule, outcome="moved", due=dose.due, at=at))
+        reply = facts.supposed(commands[-1])
+        if not reply.ok:  # So no yes is asked for in vain.
+            return Answer("refused", facts.turn.wording.say(reply.text)), Memory(undo=())
         undo.append(Command("correct", rule=dose.rule, outcome="moved", due=at, at=dose.due))
         told.append(facts.words("will_move", dose=dose.label, when=when_said(at, facts.turn)))
+        if isinstance(reply.text, Phrase) and "caution" in reply.text.values:
+            told.append(facts.turn.wording.say(reply.text.values["caution"]))
     question = facts.turn.joined(*told, facts.words("only_this_once"))
     about = tuple(dose.rule for dose in doses)
     memory = Memory(about=about, if_yes=tuple(commands), undo=tuple(undo))
     return Answer("ask", question, confirm=True), memory
-
-
-def _why_not_moved(dose: Option, to: datetime, facts: Facts) -> str:
-    """Why the hub would refuse a move, if it would. Then no yes is asked for in vain."""
-    turn = facts.turn
-    if to.timestamp() <= turn.now:
-        return turn.wording("dose.that_time_has_passed")
-    doses = [each for each in facts.doses([turn.rules[dose.rule]]) if each.is_timed]
-    own = next((each for each in doses if each.due == dose.due), None)
-    if own is None:
-        return ""
-    slot = (own.entry and own.entry.moved_from) or own.due
-    for other in (each.due for each in doses if each is not own):
-        if is_moved_too_near(slot.timestamp(), to.timestamp(), other.timestamp()):
-            return turn.wording("dose.too_near_another", dose=dose.label, other=other.isoformat())
-    return ""
 
 
 def _doses_ahead(which: When, rules: list[Rule], facts: Facts) -> list[Option]:

@@ -7,22 +7,11 @@ import re
 
 from hub.authoring.medicines.file_edits import CannotEdit
 from hub.authoring.turn import Turn
-from hub.triggers.medicine import Medicine, amounts_of, units_in
+from hub.triggers.medicine import WEIGHT, Medicine, amounts_of, weight_in_mg
 from hub.triggers.syntax import number_text
 
-_WEIGHT = re.compile(r"(?i)\d[\d.,]{0,9} ?(mg|mcg|g)(?![a-z])")
-_IN_MG = {"mg": 1, "mcg": 0.001, "g": 1000}
 _PIECE = re.compile("(?i)tablet|capsule|pill|錠|カプセル")
 _MIXTURE = re.compile(r"\d ?(m[cg]+|g)? ?[/+] ?\d")  # As in "Co-codamol 30/500 mg".
-
-
-def weight_in_mg(text: str) -> float:
-    """The first weight in a text, or 0 if it has none."""
-    weight = _WEIGHT.search(text)
-    if weight is None:
-        return 0
-    unit = weight[1].lower()
-    return units_in(weight[0], f"1 {unit}") * _IN_MG[unit]
 
 
 def as_a_count(amount: str, medicine: Medicine) -> str:
@@ -35,7 +24,7 @@ def as_a_count(amount: str, medicine: Medicine) -> str:
     if not (weight and strength and pieces):
         return amount
     piece, count = pieces.pop(), round(weight / strength, 6)
-    is_plain = _WEIGHT.fullmatch(amount) and not pieces and not _MIXTURE.search(medicine.name)
+    is_plain = WEIGHT.fullmatch(amount) and not pieces and not _MIXTURE.search(medicine.name)
     step = 1 if piece in ("capsule", "カプセル") else 0.5
     if not is_plain or count % step:
         raise CannotEdit("other_strength")

@@ -46,7 +46,7 @@ def read_when(tokens: list[Token], language: Language, now: datetime, is_past: b
         return replace(when, day=monday + timedelta(7) if is_next else monday, days=7)
     day = _day(words, language, today, is_past)
     if part == "night" and day == today and now.hour * HOUR < NIGHT_ENDS:
-        day -= timedelta(1)
+        return replace(when, day=day - timedelta(1), may_be_next_night=True)
     return replace(when, day=day)
 
 

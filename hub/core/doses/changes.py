@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
 
-from hub.core.doses import falling_due, stock, timetable, wording
+from hub.core.doses import falling_due, review, stock, timetable, wording
 from hub.core.doses.timetable import Slot
 from hub.core.ledger import Entry, Ledger, PlanLine
 from hub.core.nudges.phases import Move
@@ -45,6 +45,8 @@ def adopt_plan(run: RunningRule) -> None:
     lines = _with_counts(timetable.lines_of(run.rule, run.context.home), ledger, run)
     is_changed = lines != before or ledger.totals.medicine != run.first_words
     if is_changed:
+        course = review.course_of(run) if before and run.rule.medicine else None
+        _note_old_gaps(run)
         kept = {line.id for line in lines}
         gone = [line for line in (*ledger.old_lines, *before) if line.id not in kept and line.count]
         ledger.old_lines = gone[-MOST_OLD_LINES:]
@@ -56,6 +58,8 @@ def adopt_plan(run: RunningRule) -> None:
         _note_if_stopped_while_away(before, run)
         _prescribe_again(run)
         run.save()
+        if course:
+            review.report_edit(course, run)
     if ledger.totals.restored:
         _follow_restore(before, run, is_changed=is_changed)
     run.follow_ledger()
@@ -63,6 +67,15 @@ def adopt_plan(run: RunningRule) -> None:
     if run.rule.medicine:
         stock.adopt_count(run)
         stock.warn_if_low(run)
+
+
+def _note_old_gaps(run: RunningRule) -> None:
+    """Before the lines change, have the last doses keep the gap that they were prescribed with."""
+    assert run.ledger
+    past = [x for x in run.ledger.scheduled if x.has_come and run.rule.medicine]
+    for entry in past[-2:]:
+        gap_s = timetable.shortest_gap_s(entry.slot, run.ledger.lines, run)
+        entry.old_gap_s = entry.old_gap_s or gap_s
 
 
 def _note_if_stopped_while_away(before: list[PlanLine], run: RunningRule) -> None:
@@ -242,7 +255,8 @@ def _prescribe_again(run: RunningRule) -> None:
     waiting = [e for e in ledger.scheduled if e.outcome in ("open", "planned")]
     skipped = [e for e in ledger.scheduled if e.outcome == "skipped" and not e.has_come]
     for entry in [*waiting, *skipped]:
-        if timetable.prescribe_again(entry, run):
+        is_dropped = entry.outcome == "planned" and timetable.is_left_behind(entry, run)
+        if not is_dropped and timetable.prescribe_again(entry, run):
             continue
         if entry is run.open_entry:
             run.close_nudge("paused")

@@ -4,7 +4,16 @@ from datetime import datetime
 from itertools import islice
 from math import inf
 
-from hub.core.doses import as_needed, falling_due, holds, spacing, taking, timetable, wording
+from hub.core.doses import (
+    as_needed,
+    falling_due,
+    holds,
+    review,
+    spacing,
+    taking,
+    timetable,
+    wording,
+)
 from hub.core.doses.taking import reply
 from hub.core.ledger import Entry
 from hub.core.nudges import carer, firing
@@ -45,6 +54,8 @@ def correct(command: Command, run: RunningRule) -> Phrase:
     entry = _nearest(due, run) if due else _obvious_dose(command, at, run)
     if command.outcome == "taken" and (recorded := _record_unscheduled(entry, command, at, run)):
         return recorded
+    if entry is None and due and command.outcome == "skipped":
+        entry = _left_out_dose(due, run)
     if entry is None:
         raise Refused(phrase("dose.no_such_dose", medicine=run.first_words))
     if entry.left_out:
@@ -101,7 +112,7 @@ def _reply_if_so_already(
         case "not_taken", "open" | "missed" | "planned":
             return reply("now_not_taken", entry, run)
         case "moved", "planned" if at == entry.due:
-            return _reply_to_move(entry, run)
+            return _reply_to_move(entry, review.course_of(run), run)
     return None
 
 
@@ -124,6 +135,17 @@ def _nearest(wall: float, run: RunningRule) -> Entry | None:
         return inf if entry.as_needed and away_s > SAME_TIME_S else away_s
 
     return min((e for e in doses if distance(e) <= NEAR_S), key=distance, default=None)
+
+
+def _left_out_dose(wall: float, run: RunningRule) -> Entry | None:
+    """The dose that an edit has put too soon after the last. It comes if that one is not taken."""
+    assert run.ledger
+    at = timetable.next_left_out(run)
+    if at is None or abs(at - wall) > NEAR_S:
+        return None
+    slot = next(timetable.calendar_slots(run.ledger.lines, run, at, at + 1))
+    choice = timetable.choose(slot, run)
+    return timetable.entry_for(choice, run) if choice else None
 
 
 def _obvious_dose(command: Command, at: float | None, run: RunningRule) -> Entry | None:
@@ -206,7 +228,8 @@ def _ask_again_if_prescribed(
 ) -> str:
     """Have a dose that was taken back asked for, now or at its time. Returns the reply's key."""
     assert run.ledger
-    is_prescribed = (is_in_time or not entry.has_come) and timetable.prescribe_again(entry, run)
+    is_ahead = not (entry.has_come or timetable.is_left_behind(entry, run))
+    is_prescribed = (is_in_time or is_ahead) and timetable.prescribe_again(entry, run)
     will_come = is_prescribed and not run.record.paused
     if not (is_prescribed or entry.has_come):
         run.ledger.forget(entry)
@@ -249,6 +272,7 @@ def _skip(entry: Entry, command: Command, run: RunningRule) -> Phrase:
     run.write(entry)
     if entry is run.open_entry:
         run.close_nudge("skipped", command.by)
+        falling_due.tell_to_leave_out(entry, run)
     return reply("now_skipped", entry, run)
 
 
@@ -270,7 +294,7 @@ def _move(entry: Entry, to: float, command: Command, run: RunningRule) -> Phrase
             raise Refused(reply("too_near_another", entry, run, other=other_due))
     if not timetable.present_choice(entry, run):
         raise Refused(phrase("dose.no_such_dose", medicine=run.first_words))
-    was_open = entry is run.open_entry
+    was_open, before = entry is run.open_entry, review.course_of(run)
     entry.moved_from = entry.moved_from or entry.due
     entry.due = to
     entry.answer("planned", to, command.by)
@@ -280,17 +304,20 @@ def _move(entry: Entry, to: float, command: Command, run: RunningRule) -> Phrase
     timetable.prescribe_again(entry, run)
     if was_open:
         run.close_nudge("paused", command.by)
-    return _reply_to_move(entry, run)
+    return _reply_to_move(entry, before, run)
 
 
-def _reply_to_move(entry: Entry, run: RunningRule) -> Phrase:
-    """The new time, and a warning if that is too close to the dose before or to the next."""
-    text, local = reply("now_moved", entry, run), run.context.local
+def _reply_to_move(entry: Entry, before: review.Course, run: RunningRule) -> Phrase:
+    """The new time, and the cautions. A dose that is so close that it will be held is named so."""
+    local, held = run.context.local, []
     if last := spacing.reason_to_hold(entry, run):
-        text = phrase("dose.moved_near_last", text=text, last=local(last.taken).isoformat())
+        held.append(phrase("dose.held_near_last", last=local(last.taken).isoformat()))
     if following := spacing.crowded_by_move(entry, run):
-        text = phrase("dose.moved_near_next", text=text, due=local(following.due).isoformat())
-    return text
+        held.append(phrase("dose.held_near_next", due=local(following.due).isoformat()))
+    risks = review.risks(before, review.course_of(run), run)
+    cautions = held + [risk for risk in risks if not (held and risk.key == "dose.sooner")]
+    text = reply("now_moved", entry, run)
+    return review.joined(text, review.joined(*cautions)) if cautions else text
 
 
 def _tell_carers(what: Phrase, command: Command, run: RunningRule) -> None:

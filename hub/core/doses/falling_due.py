@@ -292,12 +292,28 @@ def _pass_in_silence(entry: Entry, run: RunningRule) -> None:
     firing.count_firing(run)
     entry.has_come = True
     run.write(entry)
+    tell_to_leave_out(entry, run)
     if entry.outcome == "taken":
         done = context.local(entry.answered or entry.due)
         text = wording.label(entry) if entry.amount else entry.medicine
         way = carer.sensor_that_answers(run.rule) if entry.how == "pillbox" else entry.how
         by = f"{way} {entry.by}" if entry.by else way
         context.emit(Dropped(context.at(), run.rule.name, "done early", by, done, text))
+
+
+def tell_to_leave_out(entry: Entry, run: RunningRule) -> None:
+    """At the time of a dose that someone else has skipped, tell the resident not to take it.
+
+    Silence is not enough: the pill is still in the box, and taking it is a habit.
+    """
+    context = run.context
+    if not (run.rule.medicine and entry.is_withheld) or run.is_resting:
+        return
+    if context.clock.wall < closing_time(entry, run) and not timetable.is_left_behind(entry, run):
+        key = "dose.leave_in_box" if run.rule.done_by else "dose.leave_out"
+        text = phrase(key, dose=wording.label(entry), due=context.local(entry.due).isoformat())
+        to = [name for name in run.rule.to if context.home.reaches_resident((name,))]
+        run.outbox.notice_to(to, "dose", text, rule=run.rule.name)
 
 
 def close_as_away(run: RunningRule) -> None:

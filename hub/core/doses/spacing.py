@@ -3,7 +3,7 @@
 Only the times at which they were taken count, whichever doses they are recorded as.
 """
 
-from itertools import islice, pairwise
+from itertools import islice
 from math import inf
 
 from hub.core.doses import timetable
@@ -18,20 +18,20 @@ from hub.triggers.medicine import (
     SAME_TIME_S,
 )
 
-SLOTS_OF_A_RHYTHM = 8  # Enough to show the shortest gap of a day's or a week's doses.
+NEAREST_TAKINGS = 4  # A dose that is too close to any taking is too close to one of these.
 
 
 def too_near(entry: Entry, wall: float, run: RunningRule) -> Entry | None:
     """The nearest other taking that is too close, if a scheduled dose is taken at this time."""
     assert run.ledger
-    near = []
-    for other in run.ledger.entries if run.rule.medicine else ():
-        is_as_needed = other.as_needed and not other.is_extra  # That has limits of its own.
-        if other.id == entry.id or other.outcome != "taken" or is_as_needed:
-            continue
-        if abs(wall - other.taken) < _least_gap_s(entry, other, run):
-            near.append(other)
-    return min(near, key=lambda other: abs(wall - other.taken), default=None)
+    others = [
+        other
+        for other in (run.ledger.entries if run.rule.medicine else ())
+        if other.id != entry.id and other.outcome == "taken"
+        if other.is_extra or not other.as_needed  # A dose as needed has limits of its own.
+    ]
+    nearest = sorted(others, key=lambda other: abs(wall - other.taken))[:NEAREST_TAKINGS]
+    return next((x for x in nearest if abs(wall - x.taken) < _least_gap_s(entry, x, run)), None)
 
 
 def reason_to_hold(entry: Entry, run: RunningRule) -> Entry | None:
@@ -84,36 +84,28 @@ def _least_gap_s(entry: Entry, other: Entry, run: RunningRule) -> float:
 def prescribed_gap_s(entry: Entry, run: RunningRule) -> float:
     """The time from the dose before, whatever was moved. For the first, that to the next.
 
-    A new prescription cannot shorten it by starting early. Then it is the shortest gap that the old
-    or the new one has.
+    A change cannot shorten it by starting early. Then it is the shortest gap that the old or the
+    new prescription has.
     """
-    assert run.ledger
-    earlier = [each for each in run.ledger.scheduled if each.slot < entry.slot]
-    if not earlier:
-        return next(iter(_gaps_after(entry, run)), DAY_S)
-    last = earlier[-1]
-    if timetable.is_superseded(last, entry, run) or _has_lost_its_slot(last, run):
-        old = [b.slot - a.slot for a, b in pairwise(earlier) if a.medicine == b.medicine]
-        usual_s = min([*old, *_gaps_after(entry, run)], default=inf)
-        if entry.slot - last.slot < usual_s < inf:
+    ledger = run.ledger
+    assert ledger
+    least_s = timetable.shortest_gap_s(entry.slot, ledger.lines, run)
+    earlier = (each for each in ledger.scheduled if each.slot < entry.slot)
+    last = max(earlier, key=lambda each: each.slot, default=None)
+    if last is None:
+        return max(least_s, _gap_after(entry, run))
+    if entry.slot - last.slot < least_s:
+        old_s = last.old_gap_s or timetable.shortest_gap_s(last.slot, ledger.lines, run)
+        if entry.slot - last.slot < (usual_s := min(least_s, old_s or inf)):
             return usual_s
     between_meals_s = (entry.moved_from or entry.due) - (last.moved_from or last.due)
-    return min(entry.slot - last.slot, between_meals_s)
+    return min(entry.slot - last.slot, between_meals_s if between_meals_s > 0 else inf)
 
 
-def _has_lost_its_slot(entry: Entry, run: RunningRule) -> bool:
-    """Whether the dose's line has been given other days or times since."""
-    line = timetable.line_of(entry, run)
-    if not (line and timetable.names_times_of_day(line)):
-        return False
-    around = (entry.slot - SAME_TIME_S, entry.slot + SAME_TIME_S)
-    return not any(timetable.calendar_slots([line], run, *around))
-
-
-def _gaps_after(entry: Entry, run: RunningRule) -> list[float]:
-    """The gaps between a dose and the next few, one after another."""
+def _gap_after(entry: Entry, run: RunningRule) -> float:
+    """The time from a dose to the next, or a day if none follows."""
     assert run.ledger
     scene = timetable.scene_at(run, entry.slot, memory_too=True)
     slots = timetable.slots(run.ledger.lines, scene, run, entry.slot + timetable.LOOK_AHEAD_S)
-    later = (slot.wall for slot in slots if slot.wall - entry.slot > SAME_TIME_S)
-    return [b - a for a, b in pairwise([entry.slot, *islice(later, SLOTS_OF_A_RHYTHM)])]
+    gaps_s = (slot.wall - entry.slot for slot in slots)
+    return next((gap_s for gap_s in gaps_s if gap_s > SAME_TIME_S), DAY_S)

@@ -397,8 +397,7 @@ def _dose_due_but_withheld(run: RunningRule) -> Entry | None:
     since = entry.due - run.early_window_s - MEAL_OVERDUE_S
     if any(x.is_extra and x.outcome == "taken" and x.due >= since for x in run.ledger.entries):
         return None
-    is_skipped = entry.outcome == "skipped" and entry.how in ("carer", "command")
-    return entry if is_skipped or (entry.outcome == "paused" and run.record.paused) else None
+    return entry if entry.is_withheld or (entry.outcome == "paused" and run.record.paused) else None
 
 
 def _record_second_taking(first: Entry, run: RunningRule, by: str, doubt: Doubt | None) -> None:

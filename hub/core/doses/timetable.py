@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 from functools import lru_cache
 from heapq import merge
-from itertools import groupby, takewhile
+from itertools import groupby, islice, pairwise, takewhile
 from math import inf
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from hub.triggers.medicine import Dose, units_in, with_fallback
 from hub.triggers.scene import Hit, Scene
 
 LOOK_AHEAD_S = 400 * DAY_S
+GAPS_OF_A_RHYTHM = 7  # Enough to show the shortest gap of a day's or a week's doses.
 
 
 class Slot(NamedTuple):
@@ -101,6 +102,27 @@ def calendar_slots(
     """The slots between two times, past or future, of those lines that name times of day."""
     by_calendar = [line for line in lines if names_times_of_day(line)]
     return slots(by_calendar, scene_at(run, since - 1, memory_too=False), run, until - 1)
+
+
+def gaps_from(wall: float, lines: Sequence[PlanLine], run: RunningRule) -> Iterator[float]:
+    """The gaps between the doses of a week, if the lines in force at this time were to last.
+
+    They are what is prescribed. The gaps in the record are not: a change leaves an odd one there.
+    """
+    day = day_of(wall, run.context.home)
+    whens = dict.fromkeys(line.when for line in lines if is_on(line, day))
+    found = calendar_slots([PlanLine(0, when) for when in whens], run, wall, wall + LOOK_AHEAD_S)
+    span_s = 0.0
+    for earlier, later in pairwise(found):
+        yield later.wall - earlier.wall
+        span_s += later.wall - earlier.wall
+        if span_s >= 7 * DAY_S:
+            return
+
+
+def shortest_gap_s(wall: float, lines: Sequence[PlanLine], run: RunningRule) -> float:
+    """The shortest gap that is prescribed at this time. It is 0 if the clock cannot tell."""
+    return min(islice(gaps_from(wall, lines, run), GAPS_OF_A_RHYTHM), default=0)
 
 
 def scene_at(run: RunningRule, wall: float, *, memory_too: bool) -> Scene:
@@ -237,6 +259,19 @@ def present_choice(entry: Entry, run: RunningRule) -> Choice | None:
     return choose(slot, run, without_this_dose)
 
 
+def is_left_behind(entry: Entry, run: RunningRule) -> bool:
+    """Whether a change has taken away the slot of a dose that was skipped or moved beforehand.
+
+    A dose that was put off past its slot is still owed.
+    """
+    assert run.ledger
+    line = line_of(entry, run)
+    is_put_off = entry.moved_from is not None and entry.slot < run.context.clock.wall
+    if not run.rule.medicine or is_put_off or (line and not names_times_of_day(line)):
+        return False
+    return not any(calendar_slots(run.ledger.lines, run, entry.slot, entry.slot + 1))
+
+
 def prescribe_again(entry: Entry, run: RunningRule) -> bool:
     """Give an entry the dose that the file now has in its place. False if it has none."""
     assert run.ledger
@@ -266,15 +301,24 @@ def is_superseded(earlier: Entry, later: Entry, run: RunningRule) -> bool:
 def is_first_since_change(entry: Entry, run: RunningRule) -> bool:
     """Whether a dose's amount or strength is new to the resident.
 
-    It is compared with the last dose of its own line, or else of each line that it may replace. So
-    amounts that alternate by the day are no change.
+    It is compared with the last dose of its own line or of one that has ended, at the same time of
+    day if there is one. So amounts that alternate by the day are no change. After a dose that was
+    held, the one before counts too, since the resident was only told to wait.
     """
     assert run.ledger
     known = (x for x in run.ledger.scheduled if x.said or x.outcome == "taken")
-    last_of_line = {x.line: x for x in known if x.slot < entry.slot}
-    own = last_of_line.get(entry.line)
-    before = [own] if own else [x for x in last_of_line.values() if is_superseded(x, entry, run)]
-    return any((x.medicine, x.amount) != (entry.medicine, entry.amount) for x in before)
+    earlier = [x for x in known if x.slot < entry.slot]
+    if all((x.medicine, x.amount) == (entry.medicine, entry.amount) for x in earlier):
+        return False
+    earlier = [x for x in earlier if x.line == entry.line or is_superseded(x, entry, run)]
+    local = run.context.local
+    at_its_time = [x for x in earlier if local(x.slot).time() == local(entry.slot).time()]
+    for last in reversed(at_its_time or earlier):
+        if (last.medicine, last.amount) != (entry.medicine, entry.amount):
+            return True
+        if not last.held:
+            break
+    return False
 
 
 def dose_of(entry: Entry, run: RunningRule) -> Dose | None:

@@ -76,7 +76,8 @@ def _joint_text(one: Delivery, runs: list[RunningRule]) -> Text:
     key = "dose.have_you_had" if is_question else "dose.time_for"
     text = words(key, doses=words.all([run.nudge.firing.dose or "" for run in runs if run.nudge]))
     for run in runs:
-        if (entry := run.open_entry) and (note := wording.note_of(entry, run)):
+        asked_at = (run.nudge or nudge).firing.fired_at
+        if (entry := run.open_entry) and (note := wording.all_notes_of(entry, run, asked_at)):
             text = words("dose.with_note_for", text=text, medicine=entry.medicine, note=note)
     return with_words(one.text, text) if isinstance(one.text, Phrase) else text
 

@@ -11,7 +11,13 @@ from hub.core.nudges.stored import Firing
 from hub.language import Wording
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.dose_label import dose_label
-from hub.triggers.medicine import MEAL_OVERDUE_S, OPEN_S, SAME_ANSWER_S
+from hub.triggers.medicine import (
+    MEAL_MAY_BE_OVER_S,
+    MEAL_OVERDUE_S,
+    OPEN_S,
+    SAME_ANSWER_S,
+    is_for_before_food,
+)
 from hub.triggers.scene import Scene
 
 
@@ -24,6 +30,18 @@ def note_of(entry: Entry, run: RunningRule) -> str:
     """The note that is said after a dose, or nothing."""
     assert run.rule.medicine
     return run.rule.medicine.note_for(timetable.dose_of(entry, run))
+
+
+def all_notes_of(entry: Entry, run: RunningRule, asked_at: float) -> str:
+    """The note, and a caution if the amount is new, or if its meal may be over already."""
+    context, words = run.context, Wording(run.context.home)
+    notes = [note_of(entry, run)]
+    if timetable.is_first_since_change(entry, run):
+        notes.append(words("dose.has_changed"))
+    is_late = context.clock.on_wall(asked_at) - entry.due > MEAL_MAY_BE_OVER_S
+    if is_late and is_for_before_food(notes[0]):
+        notes.append(words("dose.late_before_food", due=context.local(entry.due).isoformat()))
+    return words("describe.space").join(filter(None, notes))
 
 
 def digest_of_words(entry: Entry, run: RunningRule) -> int:
@@ -39,7 +57,7 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
     medicine, context = run.rule.medicine, run.context
     assert medicine
     words = Wording(context.home)
-    dose, note = words.say(label(entry)), note_of(entry, run)
+    dose, note = words.say(label(entry)), all_notes_of(entry, run, firing.fired_at)
     firing.dose = dose
     firing.words_digest = digest_of_words(entry, run)
     too_recent = spacing.reason_to_hold(entry, run)
@@ -87,7 +105,11 @@ def _with_any_doubt(text: str, entry: Entry, run: RunningRule, scene: Scene) -> 
     if entry.was_away:
         return phrase("dose.after_away", text=text)
     if _follows_doubted_opening(entry, run):
-        key = "changed" if timetable.is_first_since_change(entry, run) else "perhaps_taken"
+        key = (
+            "opened_before_change"
+            if timetable.is_first_since_change(entry, run)
+            else "perhaps_taken"
+        )
         opened = context.local(ledger.totals.doubted_opening).isoformat()
         return phrase(f"dose.{key}", text=text, at=opened)
     if before := ledger.covering(entry.slot):
