@@ -12,7 +12,7 @@ abbreviations are data, in english.toml and japanese.toml.
 A `Label` has:
 
 - `text`: its line of what was pasted.
-- `keys`: as in docs/medicines.md, with `dose` a list of tables, and dates as `date`.
+- `keys`: as in docs/medicine-keys.md, with `dose` a list of tables, and dates as `date`.
   While something is `missing`, the doses have their amounts and dates but no `when`.
 - `missing`: "", "name", "times", "first_time" (of "every 8 hours"), "weekdays", "first_day", or
   "each_or_day" (of the amount in `doubt`, as in "3錠 1日3回").
