@@ -130,7 +130,7 @@ class Turn:
         from hub.reports import dose_check  # These bring in the whole core.
         from hub.store.recall import saved_state
 
-        if new.medicine:
+        if new.name in self.book.rules:
             self.command(Command("flush"))
         found = dose_check.cautions(new, self.book, saved_state(self.folder), self.now)
         return [self.wording.say(each) for each in found]

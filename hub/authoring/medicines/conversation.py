@@ -367,6 +367,9 @@ def _fitting_the_word(request: Request, in_use: list[Rule]) -> list[Rule]:
     """The medicines that "my pills" or "her water tablet" can mean."""
     if request.kind in (*_ABOUT_DOSES, "move") and request.noun == "PILLS":
         return [rule for rule in in_use if _is_swallowed(rule)]
+    labelled = [x for x in in_use if x.medicine and request.word in x.medicine.name.lower()]
+    if request.word == "patch" and labelled:  # Unlike "antibiotic", that is written on the box.
+        return labelled
     if request.noun == "CLASS" and request.kind not in _QUESTIONS:
         return [rule for rule in in_use if _may_be_of_kind(rule, request.word)] or in_use
     return in_use
@@ -443,7 +446,7 @@ def _answer(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
             told = answering.what_is_left(rules, facts)
         case _:
             told = answering.may_be_taken(rules, facts)
-    if request.noun == "CLASS":
+    if request.noun == "CLASS" and request.kind != "mishap":
         told = facts.turn.joined(facts.words("cannot_tell_which", word=request.word), told)
     names = tuple(rule.name for rule in rules)
     return Answer("done", told, names[0] if len(names) == 1 else None), Memory(about=names)

@@ -109,7 +109,7 @@ def read_back(offer: Offer, rule: Rule, turn: Turn) -> str:
         lines.append(turn.wording("entry.never_prompted"))
     if rule.medicine and has_sign("removal", rule.medicine.note):
         lines.append(turn.wording("entry.removal_not_prompted"))
-    if offer.replaces or rule.name not in turn.book.rules:  # It may follow a removed one.
+    if offer.replaces or (turn.book.removed and rule.name not in turn.book.rules):
         lines += turn.cautions(rule)
     if not offer.replaces:
         lines += gate.same_medicine([offer], turn)
