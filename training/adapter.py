@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
@@ -62,6 +62,16 @@ class Adapter:
         for layer in self._model.modules():
             if isinstance(layer, nn.Linear):
                 layer.register_forward_pre_hook(lambda _, inputs: in_8_bits(inputs[0]))
+
+    @torch.no_grad()
+    def load(self, path: Path) -> None:
+        """Go on from an adapter that `save` wrote."""
+        tensors = load_file(path)
+        for name, norm in self._norms.items():
+            norm.copy_(tensors[name])
+        for name, low_rank in self._low_ranks.items():
+            low_rank.down.copy_(tensors[f"{name}.down"] / tensors[f"{name}.down_scales"])
+            low_rank.up.copy_(tensors[f"{name}.up"] / tensors[f"{name}.up_scales"] / low_rank.size)
 
     def save(self, path: Path) -> None:
         """Write what hub/authoring/model/prepare.py reads."""

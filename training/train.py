@@ -1,7 +1,11 @@
-"""Trains the adapter: python -m training.train BASE_FOLDER ADAPTER_FILE [PASSES]."""
+"""Trains the adapter: python -m training.train BASE_FOLDER ADAPTER_FILE [PASSES].
+
+It goes on from ADAPTER_FILE if there is one, and otherwise starts from the base model alone.
+"""
 
 import sys
 import time
+import zlib
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -81,13 +85,17 @@ def _one_pass(seed: int) -> list[Example]:
 
 
 def train(base: Path, into: Path, passes: int) -> None:
+    # The seed follows the adapter, so that a second run does not see the first one's variants.
+    seed = zlib.crc32(into.read_bytes()) if into.exists() else SEED
     with ProcessPoolExecutor() as pool:
-        variants = list(pool.map(_one_pass, range(SEED, SEED + passes)))
+        variants = list(pool.map(_one_pass, range(seed, seed + passes)))
     torch.manual_seed(SEED)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     pieces = SentencePieceProcessor(model_file=str(base / "spiece.model"))
     model = T5ForConditionalGeneration.from_pretrained(base, config=_CONFIG, dtype=torch.float32)
     adapter = Adapter(model)
+    if into.exists():
+        adapter.load(into)
     written = pieces.encode([x.meaning for examples in variants for x in examples], add_eos=True)
     kept = torch.tensor(sorted({PADDING}.union(*written)), device=device)
     _keep_only(kept, model.to(device).train())
