@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 from hub.authoring.coverage.house import invented_of_the_house, unused_of_the_house
 from hub.authoring.coverage.invented import foreign_words, invented_in
 from hub.authoring.coverage.said import Said
+from hub.authoring.coverage.terms import invented_hearer, unused_terms
 from hub.authoring.coverage.unused import unused_in, unused_in_japanese
 from hub.authoring.coverage.used import Used
 from hub.authoring.intent import Create
@@ -43,9 +44,11 @@ def doubt_about(
         return Doubt("unused", words) if words else None
     said = Said(text)
     all_said = Said(f"{earlier} . {text}") if earlier else said
-    if words := invented_in(all_said, used) or invented_of_the_house(all_said, used, names):
+    words = invented_in(all_said, used) or invented_of_the_house(all_said, used, names)
+    if words := words or invented_hearer(all_said, used):
         return Doubt("invented", words)
     if words := next(filter(None, (foreign_words(each, all_said) for each in made)), None):
         return Doubt("reworded", words)
     words = unused_in(said, used) or unused_of_the_house(said, all_said, used, names)
+    words = words or unused_terms(said, used)
     return Doubt("unused", words) if words else None

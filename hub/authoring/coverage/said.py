@@ -29,12 +29,17 @@ class Said:
     def is_in_a_remark(self, at: int) -> bool:
         """Whether a word is in a clause that tells something, as against one that asks for it."""
         clause = keys(self.clause_at(at))
-        return (has("<remark>", clause) or self._is_aside(at)) and not has("<frame>", clause)
+        return (has("<remark>", clause) or self.is_aside(at)) and not has("<frame>", clause)
 
-    def _is_aside(self, at: int) -> bool:
+    def is_aside(self, at: int) -> bool:
         """Whether a word is in the story that comes ahead of the words that ask."""
         rest = keys(self.words[at:])
-        return has("([.!?]|so) (\\S+ )*<frame>", rest) and not has("<frame>", keys(self.words[:at]))
+        asks_later = has("([.!?]|so) ((\\S+ )*<frame>|if|when)", rest)
+        return asks_later and not has("<frame>", keys(self.words[:at]))
+
+    def is_in_a_condition(self, at: int) -> bool:
+        """Whether a word is in a clause such as "if the hob has been on for an hour"."""
+        return has("^(if|when|whenever|unless)", keys(self.clause_at(at))) and not self.is_aside(at)
 
     def is_in_the_past(self, at: int) -> bool:
         """Whether a word is in a remark about the past, or about how things usually are."""

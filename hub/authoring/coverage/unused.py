@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from hub.authoring.coverage.facts import REPEATS, Choice, of_timing
+from hub.authoring.coverage.facts import REPEATS, Choice, Fact, of_timing
 from hub.authoring.coverage.said import Said
 from hub.authoring.coverage.used import Used
+from hub.authoring.reading.amounts import NOON
 from hub.authoring.reading.times import TimePhrase
 from hub.authoring.reading.vocabulary import has
 from hub.authoring.reading.words import find, keys, shown, tidy
+from hub.home.times import DAY_S
 
 # A reading that has one of a group has something in the place of another of that group.
-_RIVALS = (
-    {"clock", "named", "part"},
-    {"weekday", "date", "month", "tomorrow", "today", "length"},
-)
+_DAYS = {"weekday", "date", "month", "tomorrow", "today"}
+_RIVALS = ({"clock", "named", "part"}, _DAYS | {"length"})
 
 
 def unused_in(said: Said, used: Used) -> str | None:
@@ -34,27 +34,48 @@ def _unused_times(said: Said, used: Used) -> Iterator[tuple[int, int]]:
 
 def _is_excused(phrase: TimePhrase, missing: list[Choice], said: Said, used: Used) -> bool:
     """A time needs no use if it is spoken, taken back, past, or only the occasion's own."""
-    words = [word.key for word in said.words[phrase.first : phrase.last]]
-    if all(used.says(word) or has("<function_words>|<about>|<mark>", word) for word in words):
+    if phrase.kind == "past" or _is_spoken(phrase, said, used):
         return True
-    if phrase.kind == "past" or said.is_in_the_past(phrase.first):
-        return True
+    is_replaced = all(_has_a_rival(choice, said, used) for choice in missing)
     if said.is_taken_back(phrase.first, phrase.last) and phrase.kind != "but_not":
+        return is_replaced or not phrase.timing.clocks
+    if said.is_in_a_condition(phrase.first):
+        last = said.words[phrase.last - 1].key  # In "if it rises by 20", 20 is no time of day.
+        return last.isdigit() and Fact("number", float(last)) in used.facts
+    if said.is_in_the_past(phrase.first):
         return True
-    is_a_remark = said.is_in_a_remark(phrase.first) and phrase.kind != "course"
     is_half_a_list = 0 < len(missing) < len(phrase.timing.clocks)
-    return is_a_remark and not is_half_a_list and all(_has_a_rival(x, said, used) for x in missing)
+    if not said.is_in_a_remark(phrase.first) or phrase.kind == "course" or is_half_a_list:
+        return False
+    is_a_limit = phrase.timing.length or phrase.timing.wait or phrase.timing.after
+    is_a_story = said.is_aside(phrase.first) or not is_a_limit
+    return is_replaced or (used.goes_by_the_house and is_a_story)
+
+
+def _is_spoken(phrase: TimePhrase, said: Said, used: Used) -> bool:
+    """Whether a time is part of the message, as in "Say that the bus goes at nine"."""
+    words = [word.key for word in said.words[phrase.first : phrase.last]]
+    telling = [word for word in words if not has("<function_words>|<about>|<mark>", word)]
+    if not telling:
+        return not phrase.timing.every or used.says(" ".join(words))
+    return all(map(used.says, telling))
 
 
 def _has_a_rival(choice: Choice, said: Said, used: Used) -> bool:
     """In "the bus is at nine, so tell me at eight", eight stands in the place of nine."""
-    kind = next(iter(choice)).kind
-    if used.goes_by_the_house:
-        return True
-    stated = {fact for each in used.stated for fact in each}
-    if kind in _RIVALS[1] and has("<same_day>|that <part_word>", said.keys):
+    missing = min(choice)
+    if missing.kind in _DAYS and has("<same_day>|that <part_word>", said.keys):
         return False  # "Tell me that day" makes the occasion's day the reminder's.
-    return any(kind in group and any(x.kind in group for x in stated) for group in _RIVALS)
+    is_a_wait = any(made.timing.wait for made in used.made)
+
+    def is_a_rival(fact: Fact) -> bool:
+        if missing.kind == fact.kind == "clock":  # 21:00 is no rival of 9:00, but a slip for it.
+            return abs(float(fact.value) - float(missing.value)) != NOON
+        if missing.kind in _DAYS and fact.kind == "length":  # Nor is "an hour before" another day.
+            return is_a_wait or float(fact.value) >= DAY_S
+        return any(missing.kind in group and fact.kind in group for group in _RIVALS)
+
+    return any(is_a_rival(fact) for each in used.stated for fact in each)
 
 
 def _unused_numbers(said: Said, used: Used) -> Iterator[tuple[int, int]]:

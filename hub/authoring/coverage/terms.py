@@ -1,0 +1,39 @@
+"""Checks how often a reading speaks, and to whom, against what was said of that."""
+
+from hub.authoring.coverage.said import Said
+from hub.authoring.coverage.used import Used
+from hub.authoring.intent import Create, Link
+from hub.authoring.reading.vocabulary import has
+from hub.authoring.reading.words import find, shown
+
+
+def _goes_on_until_done(made: Create) -> bool:
+    has_an_end = any(condition.link is Link.UNTIL for condition in made.conditions)
+    return bool(made.nag or has_an_end or made.terms.repeat or made.timing.interval)
+
+
+def unused_terms(said: Said, used: Used) -> str | None:
+    """Words such as "every time", "just this once" or "tell the carer" that the reading ignores."""
+    watches = [made for made in used.made if made.written]
+    is_met = {
+        "<for_always>": not any(made.once for made in watches),
+        "<for_once>": all(made.once or made.timing.days for made in watches),
+        "<for_another>": any(made.to or made.terms.steps for made in used.made),
+        "<after_something>": used.goes_by_the_house or not any(x.timing.wait for x in used.made),
+        "<unending>": any(map(_goes_on_until_done, used.made)),
+    }
+    for pattern in (pattern for pattern, met in is_met.items() if not met):
+        for first, last, found in find(pattern, said.words):
+            is_spoken = pattern in ("<for_another>", "<unending>") and used.says(found[0].split()[0])
+            if not (is_spoken or said.is_in_the_past(first) or said.is_taken_back(first, last)):
+                return shown(said.words[first:last])
+    return None
+
+
+def invented_hearer(said: Said, used: Used) -> str | None:
+    """The carer, if a reading tells her in place of a resident whom the request wants told."""
+    is_for_the_resident = has("(remind|tell|warn|prompt|ask) (<resident>|him|her)", said.keys)
+    is_for_the_carer = any(x.to == "carer" and not x.also_resident for x in used.made)
+    if is_for_the_carer and is_for_the_resident and not has("<another_hearer>", said.keys):
+        return "carer"
+    return None
