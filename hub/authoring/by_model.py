@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from hub.authoring import gate
 from hub.authoring.coverage import Doubt, doubt_about
-from hub.authoring.intent import Create
+from hub.authoring.intent import Create, Timing
 from hub.authoring.model.meaning import Meaning, Reworded, Verdict, parse_meaning
 from hub.authoring.model.prompt import KIND_WORDS, TURN_BREAK, USUAL_THINGS, prompt_for
 from hub.authoring.model.small import SMALL_READER
@@ -16,6 +16,7 @@ from hub.authoring.planning.planner import plan
 from hub.authoring.planning.question import Question
 from hub.authoring.reading.conditions import marked
 from hub.authoring.reading.names import names_in, spoken
+from hub.authoring.reading.times import time_phrases, total
 from hub.authoring.reading.vocabulary import table, word_set
 from hub.authoring.reading.words import Word, keys, shown, split, tidy
 from hub.authoring.turn import Turn
@@ -82,6 +83,13 @@ def _put_plainly(request: str, turn: Turn) -> str:
     return shown(replace(word, shown=plain(word)) for word in words)
 
 
+def _on_its_day(draft: Create, unused: str) -> Create:
+    """A meaning gives no date to a watch, so the unused day of "tomorrow when I wake" is added."""
+    days = total(time_phrases(split(unused))).days
+    is_one_watch = draft.written and draft.once and not draft.timing
+    return replace(draft, timing=Timing(days=days)) if is_one_watch else draft
+
+
 def _gathered(lines: list[tuple[str, float]], request: str) -> list[tuple[Meaning, float]]:
     """Meanings with their shares, the likeliest first. Those that differ only in words are one.
 
@@ -119,6 +127,9 @@ def by_the_small_model(turns: Sequence[str], turn: Turn) -> Outcome | None:
     if not isinstance(best, tuple):
         return best
     doubt = doubt_of(best, turns, turn)
+    if doubt and doubt.kind == "unused":
+        best = tuple(_on_its_day(draft, doubt.words) for draft in best)
+        doubt = doubt_of(best, turns, turn)
     sound = [] if doubt else [(best, meanings[0][1])]
     sound += [
         (other, share)

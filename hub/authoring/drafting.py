@@ -24,6 +24,7 @@ from hub.messages.commands import Answer, Command
 from hub.reports.agenda import next_firing
 
 Drafts = tuple[i.Create, ...]
+OTHER_WORDS = "other_words"  # The catalogue key of "Please say it again in other words".
 
 
 def advance(exchange: Exchange, drafts: Drafts, doubt: Doubt | None = None) -> Answer:
@@ -32,8 +33,7 @@ def advance(exchange: Exchange, drafts: Drafts, doubt: Doubt | None = None) -> A
     if doubt and doubt.kind != "reworded" and watches:
         # No one answer would mend a sentence about the house that may be wrong in any part.
         reminder_gate.check_unplanned(_words_for(exchange, drafts[0]), exchange.turn.rules.values())
-        exchange.talk = Talk()
-        return exchange.turn.answer("ask", "other_words")
+        return ask_for_other_words(exchange, exchange.talk.said, drafts[0])
     if doubt and doubt.kind != "unused":
         drafts = tuple(_without_what_was_made_up(draft, doubt) for draft in drafts)
     exchange.move_to(Stage.ASKING, drafts)
@@ -50,6 +50,14 @@ def advance(exchange: Exchange, drafts: Drafts, doubt: Doubt | None = None) -> A
     if doubt and doubt.kind == "unused":
         return _ask(exchange, Question(Gap.UNUSED, "unused", text=doubt.words), len(drafts) - 1)
     return _offer(exchange, offers)
+
+
+def ask_for_other_words(exchange: Exchange, said: str, draft: i.Create) -> Answer:
+    """Give up on a watch. Its words are kept, in case the next turn has only a part of it."""
+    exchange.talk = Talk(
+        question=OTHER_WORDS, said=said, drafts=(i.Create(draft.say, to=draft.to),)
+    )
+    return exchange.turn.answer("ask", OTHER_WORDS)
 
 
 def _without_what_was_made_up(draft: i.Create, doubt: Doubt) -> i.Create:
@@ -151,7 +159,8 @@ def amend(exchange: Exchange, new: i.Create, asked: bool = True) -> Answer:
     old = talk.drafts[talk.asked_of]
     if talk.gap is Gap.UNUSED and talk.by_model and new.timing.clocks and new.timing.days:
         # The answer is the whole time, and not one more part of it.
-        old = replace(old, timing=i.Timing(every=old.timing.every))
+        repeats = any(x.timing.every for x in time_phrases(split(talk.said)))
+        old = replace(old, timing=i.Timing(every=old.timing.every if repeats else None))
     if another := beside(old, new):
         if talk.rules:  # The stored one stays as it is.
             exchange.talk = Talk()

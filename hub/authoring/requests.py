@@ -26,19 +26,50 @@ from hub.authoring.turn import Turn
 from hub.home.problems import Mistake
 from hub.messages.commands import Answer
 
+MOST_WORDS_OF_A_PART = 7
+
 
 def take(exchange: Exchange, text: str, made: drafting.Drafts) -> Answer:
     """Deal with what the plain reader has read: new reminders, or more of the one in hand."""
     talk = exchange.talk
     if talk.stage.is_drafting and not is_another(talk.drafts[talk.asked_of], made[0], talk.gap):
         return _later_turn(exchange, text, made[0], asked=True)
+    if talk.question == drafting.OTHER_WORDS and not made[0].say:
+        if not made[0].conditions:
+            return _more_of_a_watch(exchange, text)
+        (old,) = talk.drafts
+        made = (replace(made[0], say=old.say, to=made[0].to or old.to),)
+        exchange.talk = Talk(said=talk.said, said_since=(text,), by_model=True)
+        return drafting.advance(exchange, made, doubt_of(made, [talk.said, text], exchange.turn))
     exchange.talk = Talk(said=text)
     doubt = doubt_of(made, [text], exchange.turn)
-    is_for_a_model = doubt and not is_japanese(text) and not _is_a_dose(exchange, text)
+    # "Bedroom below 15, tell the carer" has no time for the grammar, which takes it for a message.
+    has_a_stray_number = not _is_timed(made[0]) and has("\\d\\S*", keys(split(made[0].say)))
+    is_for_a_model = (
+        (doubt or has_a_stray_number) and not is_japanese(text) and not _is_a_dose(exchange, text)
+    )
     if is_for_a_model and _is_sound(read := by_the_small_model([text], exchange.turn)):
         assert isinstance(read, Reading)
         return _offer_reading(exchange, read, [text])
     return drafting.advance(exchange, _for_the_speaker(made, text, exchange.turn), doubt)
+
+
+def _is_only_a_part(text: str) -> bool:
+    """Whether a turn is a few words such as "about 27 degrees", which ask for nothing."""
+    words = split(text)
+    is_short = len(words) <= MOST_WORDS_OF_A_PART
+    return is_short and has("\\d\\S*", keys(words)) and not has("<frame>|<link>", keys(words))
+
+
+def _more_of_a_watch(exchange: Exchange, text: str) -> Answer:
+    """Read words such as "27 degrees" together with the watch that was not understood."""
+    talk = exchange.talk
+    turns = [talk.said, text]
+    read = None if is_japanese(text) else by_the_small_model(turns, exchange.turn)
+    if isinstance(read, Reading) and not read.doubt and read.drafts[0].written:
+        exchange.talk = Talk(said=talk.said, said_since=(text,))
+        return _offer_reading(exchange, read, turns)
+    return drafting.ask_for_other_words(exchange, talk.said, talk.drafts[0])
 
 
 def correct(exchange: Exchange, text: str, new: i.Create) -> Answer:
@@ -63,6 +94,10 @@ def _is_a_dose(exchange: Exchange, words: str) -> bool:
     return reminder_gate.may_ask_for_a_dose(words, exchange.turn.rules.values())
 
 
+def _is_timed(draft: i.Create) -> bool:
+    return bool(draft.timing or draft.conditions or draft.written)
+
+
 def _is_sound(outcome: Outcome | None) -> bool:
     return isinstance(outcome, Reading) and outcome.doubt is None
 
@@ -73,6 +108,8 @@ def take_unread(exchange: Exchange, text: str) -> Answer | i.Intent:
     An Intent is an order, a question or a call for help, which the caller is to deal with.
     """
     talk, turn = exchange.talk, exchange.turn
+    if talk.question == drafting.OTHER_WORDS and _is_only_a_part(text):
+        return _more_of_a_watch(exchange, text)
     goes_on = talk.stage.is_drafting and bool(talk.said) and not talk.pending.change
     turns = [talk.said, *talk.said_since] if goes_on else [text]
     outcome, note = _by_a_model(exchange, turns)
@@ -192,7 +229,6 @@ def _step_by_step(exchange: Exchange, text: str, is_chat: bool) -> Answer:
     reminder_gate.check_unplanned(text, turn.rules.values())
     if has("if|unless|in case|in the event", keys(words)):
         # "When?" would be answered with a time, and the watch would become a reminder by the clock.
-        exchange.talk = Talk()
-        return turn.answer("ask", "other_words")
+        return drafting.ask_for_other_words(exchange, text, i.Create())
     exchange.talk = Talk(Stage.ASKING, drafts=(i.Create(asked=True),), gap=Gap.WORDS, said=text)
     return turn.answer("ask", "step_by_step")

@@ -67,11 +67,61 @@ def test_a_wrong_meaning_becomes_a_question(home, model, meaning, question):
         ),
         ("telly total today 4 hours, sing out", "tv is on for 4 h"),
         ("oh, every time, sing out", "I wake up"),
+        ("ooh, if the telly's been on for five hours, sing out", "tv is on"),
+        ("ooh, if the fridge opens between one and five, sing out", "fridge opens"),
+        ("ooh, if the cooker is on as I turn in, sing out cooker", "I go to bed"),
+        ("ooh, if the patio door is open as I turn in, sing out", "I go to bed"),
+        ("ooh, bedroom less than 15, sing out", "bedroom.temperature is above 15"),
+        ("ooh, as the fridge opens, sing out", "fridge closes"),
+        ("ooh, once the wash is over sing out, for always", "washer finishes | once"),
+        ("ooh, once the wash is over sing out, just this once", "washer finishes"),
+        ("ooh, as the fridge opens, sing out and warn her", "fridge opens | to carer"),
+        ("ooh, as the fridge opens, the carer should be told", "fridge opens"),
     ],
 )
 def test_a_watch_on_something_else_than_was_said_is_not_offered(home, model, text, meaning):
     model.append(f"say Sing out. | when {meaning}")
     assert home.say(text).reply.startswith("I am not sure that I have that right.")
+
+
+@pytest.mark.parametrize(
+    ("text", "when"),
+    [
+        ("ooh, tmrw 9am, sing out", "on tomorrow at 21:00"),
+        ("ooh, I'm due there Saturday at eleven, sing out an hour ahead", "at 11:00 minus 1 h"),
+        ("ooh, on desk button press, wait 25 min, then sing out", "in 25 min"),
+        ("ooh, half an hour after breakfast, sing out", "in 30 min"),
+        ("ooh, sing out at half eight, every day, the nurse says", "at 8:30"),
+        ("I've got a do a week tomorrow. Sing out at one that day", "on tomorrow at 13:00"),
+    ],
+)
+def test_a_time_with_a_part_left_out_is_not_offered(home, model, text, when):
+    model.append(f"say Sing out. | when {when}")
+    assert not home.say(text).confirm
+
+
+def test_a_watch_for_once_keeps_the_day_that_was_said(home, model):
+    model.append("say Strip the bed. | when I wake up | once")
+    home.say("ooh, tomorrow when I wake up, the bed wants stripping, badger me", "yes")
+    assert (str(home.rule.when), str(home.rule.date)) == ("I wake up", "2027-01-14")
+
+
+def test_a_watch_that_is_put_in_other_words_keeps_its_message(home, model):
+    model.append("say Go and solder something. | when tv is on for 3 h")
+    home.say("once total telly passes 3 hours, ooh, have me go and solder something")
+    answer = home.say("tell me when the tv has been on for 3 hours in total today")
+    assert answer.confirm and '"Go and solder something."' in answer.reply
+
+
+def test_a_part_of_a_watch_is_read_with_the_rest_and_never_alone(home, model):
+    wrong = "say Sing out. | when bedroom.temperature is above 30"
+    model += [wrong, wrong]
+    home.say("ooh, sing out should the bedroom get too hot")
+    assert home.say("10am, every day").reply.startswith("I am not sure that I have that right.")
+    model.append("say Sing out. | when bedroom.temperature is above 27")
+    assert home.say("27 degrees").confirm
+    home.say("yes")
+    assert str(home.rule.when) == "bedroom.temperature is above 27 with margin 0.5"
 
 
 def test_a_message_never_says_what_was_forbidden(home, model):

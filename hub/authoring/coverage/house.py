@@ -76,8 +76,11 @@ def _spoken_of_by(made: Create, names: Names) -> set[str]:
 
 
 def _is_said_to_be_on(thing: Word, said: Said) -> bool:
-    after = [word for word in said.words if word.at >= thing.at + len(thing.shown)]
-    return has("^(<is> |still |left )*(on|open|running)(?! (the|my|a|at))", keys(after))
+    """As in "if the heater is on", and not as in "put the heater on"."""
+    before = keys(word for word in said.words if word.at < thing.at)
+    after = keys(word for word in said.words if word.at >= thing.at + len(thing.shown))
+    is_on = has("^(<is> |still |left )*(on|open|running)(?! (the|my|a|at)\\b)", after)
+    return is_on and not has("<verbs>(?<!leave) <whose>$", before)
 
 
 def _unused_things(said: Said, used: Used, names: Names) -> Iterator[list[Word]]:
@@ -93,10 +96,8 @@ def _unused_things(said: Said, used: Used, names: Names) -> Iterator[list[Word]]
         known = watched if is_on and said.is_in_a_condition(at) else watched | spoken_of
         if sensors & known or (word.key in ("@door", "@button") and used.goes_by_the_house):
             watches_nothing_named = False
-        elif (is_here or is_on) and not (
-            said.is_in_the_past(at) or said.is_taken_back(at, at + 1)
-        ):
-            unused.append((word, has("<link>", keys(said.clause_at(at)[:3]))))
+        elif (is_here or is_on) and not (said.is_in_the_past(at) or said.is_taken_back(at, at + 1)):
+            unused.append((word, has("<link>|^(<mark> )?on", keys(said.clause_at(at)[:3]))))
     for word, is_in_a_condition in unused:
         if is_in_a_condition or (used.goes_by_the_house and watches_nothing_named):
             yield [word]

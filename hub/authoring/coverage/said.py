@@ -37,6 +37,12 @@ class Said:
         asks_later = has("([.!?]|so) ((\\S+ )*<frame>|if|when)", rest)
         return asks_later and not has("<frame>", keys(self.words[:at]))
 
+    def has_a_later_time(self, phrase: TimePhrase) -> bool:
+        """Whether a later sentence has a time of day too, as in "Bus 9.15. Coat on at 9."."""
+        later = [x for x in self.phrases if x.first >= phrase.last and x.timing.clocks]
+        between = keys(self.words[phrase.last : later[0].first]) if later else ""
+        return has("[.!?]", between) and not has("<adding>|again|and$", between)
+
     def is_in_a_condition(self, at: int) -> bool:
         """Whether a word is in a clause such as "if the hob has been on for an hour"."""
         return has("^(if|when|whenever|unless)", keys(self.clause_at(at))) and not self.is_aside(at)

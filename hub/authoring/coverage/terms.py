@@ -6,6 +6,8 @@ from hub.authoring.intent import Create, Link
 from hub.authoring.reading.vocabulary import has
 from hub.authoring.reading.words import find, shown
 
+_MAY_BE_SPOKEN = ("<for_another>", "<unending>")  # As in "remind me to ring the carer".
+
 
 def _goes_on_until_done(made: Create) -> bool:
     has_an_end = any(condition.link is Link.UNTIL for condition in made.conditions)
@@ -24,8 +26,9 @@ def unused_terms(said: Said, used: Used) -> str | None:
     }
     for pattern in (pattern for pattern, met in is_met.items() if not met):
         for first, last, found in find(pattern, said.words):
-            is_spoken = pattern in ("<for_another>", "<unending>") and used.says(found[0].split()[0])
-            if not (is_spoken or said.is_in_the_past(first) or said.is_taken_back(first, last)):
+            is_spoken = pattern in _MAY_BE_SPOKEN and used.says(found[0].split()[0])
+            is_a_story = said.is_in_the_past(first) and not has("always", found[0])
+            if not (is_spoken or is_a_story or said.is_taken_back(first, last)):
                 return shown(said.words[first:last])
     return None
 

@@ -45,7 +45,8 @@ def _is_excused(phrase: TimePhrase, missing: list[Choice], said: Said, used: Use
     if said.is_in_the_past(phrase.first):
         return True
     is_half_a_list = 0 < len(missing) < len(phrase.timing.clocks)
-    if not said.is_in_a_remark(phrase.first) or phrase.kind == "course" or is_half_a_list:
+    is_told = said.is_in_a_remark(phrase.first) or said.has_a_later_time(phrase)
+    if not is_told or phrase.kind == "course" or is_half_a_list:
         return False
     is_a_limit = phrase.timing.length or phrase.timing.wait or phrase.timing.after
     is_a_story = said.is_aside(phrase.first) or not is_a_limit
@@ -64,7 +65,8 @@ def _is_spoken(phrase: TimePhrase, said: Said, used: Used) -> bool:
 def _has_a_rival(choice: Choice, said: Said, used: Used) -> bool:
     """In "the bus is at nine, so tell me at eight", eight stands in the place of nine."""
     missing = min(choice)
-    if missing.kind in _DAYS and has("<same_day>|that <part_word>", said.keys):
+    is_a_day = missing.kind in _DAYS or (missing.kind == "length" and float(missing.value) >= DAY_S)
+    if is_a_day and has("<same_day>|that <part_word>", said.keys):
         return False  # "Tell me that day" makes the occasion's day the reminder's.
     is_a_wait = any(made.timing.wait for made in used.made)
 

@@ -143,7 +143,7 @@ class Used:
     def waits_in_vain(self) -> bool:
         """Whether it is about something that has not happened, or about no answer."""
         return any(
-            re.search(r"\b(not?|nobody|unless|otherwise|is (off|closed))\b", x.written)
+            re.search(r"\b(not?|nobody|unless|otherwise|sleeping|is (off|closed))\b", x.written)
             or any(each.negated or each.act is Act.LEFT_INSIDE for each in x.conditions)
             or any(each.link is Link.UNTIL for each in x.conditions)
             or x.terms.steps

@@ -50,14 +50,14 @@ def _occasion_taken_from(pieces: Pieces) -> Timing:
     """In "the bus is at 9 on Friday, remind me at 8", the first two times are the bus's."""
     start = pieces.frames[0][0] if pieces.frames else 0
     theirs = [x for x in pieces.phrases if x.first < start]
-    own = [x for x in pieces.phrases if x not in theirs]
+    own = [x for x in pieces.phrases if x not in theirs and x.kind != "same_day"]
     is_only_a_clock = len(own) == 1 and own[0].timing == Timing(own[0].timing.clocks)
-    if not (
-        is_only_a_clock and total(theirs).clocks and any(x.stop <= start for x in pieces.runs())
-    ):
+    occasion = total(theirs)
+    has_its_own_hour = occasion.clocks or (occasion.after and occasion.before)
+    if not (is_only_a_clock and has_its_own_hour and any(x.stop <= start for x in pieces.runs())):
         return Timing()
     pieces.phrases = own
-    return total(theirs)
+    return replace(occasion, after=None, before=None)
 
 
 def _may_mean_more(say: str, pieces: Pieces, names: Names, is_asked: bool) -> bool:
