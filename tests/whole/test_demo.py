@@ -65,7 +65,7 @@ def test_with_mosquitto_at_night_it_tells_its_story_shows_a_day_and_ends_on_ctrl
     with running(tmp_path, TZ=zone_at(3), NUDGEHUB_HOME=str(own), STATE_DIRECTORY=str(own)) as run:
         page = visit(run.line("http://").strip())
         assert run.line("Mosquitto") and "At home" in run.line(WARNING)
-        assert run.line("unusual time to go out") and WARNING in run.line("On Anna's phone")
+        assert run.line("unusual time to go out") and run.line(f"Anna's phone: Mum: “{WARNING}")
         assert run.line("It is time for 1 tablet of Ramipril 5 mg")
         assert "as the pillbox showed" in run.line("“Ramipril 5 mg, 1 tablet”")
         page.get_by_role("button", name="Fridge closed").click()
