@@ -40,9 +40,7 @@ def live_a_minute(hub: Appliance, minute: int, coming: Iterator[tuple[float, str
 
 def restart_cpu_s(hub: Appliance) -> float:
     """Kill the evaluator, and return the processor time that the next one takes to start."""
-    hub.running["evaluator"].kill()
-    hub.running["evaluator"].wait()
-    hub.start("evaluator")
+    hub.restart("evaluator")
     process = hub.running["evaluator"]
     eventually(lambda: "evaluator: running" in process.log.read_text(), "the evaluator", 90)
     return usage(process.pid).cpu_s

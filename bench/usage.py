@@ -9,7 +9,7 @@ from typing import NamedTuple
 class Usage(NamedTuple):
     pss_mib: float
     cpu_s: float
-    written: int  # Bytes, counted by the pages that were dirtied.
+    written: int  # Bytes, counted by the pages that were dirtied and not deleted while dirty.
 
 
 def family(pid: int) -> list[int]:
@@ -21,14 +21,19 @@ def family(pid: int) -> list[int]:
     return pids
 
 
+def own_usage(pid: int) -> Usage:
+    """What one process costs without its children. Raises OSError if it has ended."""
+    cpu_s = time.clock_gettime(~pid << 3 | 2)  # The process's own CPU clock.
+    written = _field(pid, "io", "write_bytes:") - _field(pid, "io", "cancelled_write_bytes:")
+    return Usage(_field(pid, "smaps_rollup", "Pss:") / 1024, cpu_s, written)
+
+
 def usage(*roots: int) -> Usage:
-    pss_kib = cpu_s = written = 0.0
+    found = [Usage(0, 0, 0)]
     for pid in (pid for root in roots for pid in family(root)):
         with contextlib.suppress(OSError):
-            pss_kib += _field(pid, "smaps_rollup", "Pss:")
-            written += _field(pid, "io", "write_bytes:")
-            cpu_s += time.clock_gettime(~pid << 3 | 2)  # The process's own CPU clock.
-    return Usage(pss_kib / 1024, cpu_s, int(written))
+            found.append(own_usage(pid))
+    return Usage(*map(sum, zip(*found, strict=True)))
 
 
 def own_mib(pid: int) -> float:

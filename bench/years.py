@@ -19,7 +19,7 @@ from pathlib import Path
 from random import Random
 
 from bench.house import write_house
-from bench.usage import folder_mib, own_mib
+from bench.usage import folder_mib, own_mib, own_usage
 from hub.core.effects import Changes, packed
 from hub.core.engine import Engine
 from hub.core.inputs import CarryOn, Edit, Input, Start, Tick
@@ -37,6 +37,7 @@ from hub.store.disk import Disk
 from hub.store.history import History
 from hub.store.keeper import CHECKPOINT_EVERY_S
 from hub.store.rulebook import open_book
+from hub.upkeep.backup import files_of, write_backup
 
 BEGINS = datetime(2027, 1, 4, tzinfo=UTC).timestamp()
 UNTOUCHED_YEARS = 3
@@ -166,11 +167,14 @@ def live(folder: Folder, years: int) -> None:
 
 def main(years: int = 5) -> None:
     with tempfile.TemporaryDirectory(dir="build") as scratch:
-        folder = write_house(Path(scratch), port=1883, page_port=8080)
+        folder = write_house(Path(scratch).absolute(), port=1883, page_port=8080)
         folder.settings.write_text(folder.settings.read_text() + CARER)
         (folder.rules / "medication.toml").write_text(MEDICINE)
         folder.state.mkdir(exist_ok=True)
         live(folder, years)
+        before = own_usage(os.getpid()).written
+        write_backup(files_of(folder), Path(scratch, "backup.zip"))
+        print(f"a nightly backup writes {(own_usage(os.getpid()).written - before) / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ PARTS = {
     "full-disk": processes.full_disk,
     "hung-speaker": processes.hung_speaker,
     "flood": processes.flood,
-    "soak": processes.soak,
 }
 
 for name in sys.argv[1:] or PARTS:

@@ -15,7 +15,7 @@ from hub.services import topics
 from tests.live import Listener, Mosquitto, Processes, eventually, free_port, nudgehub
 from tests.outputs.rig import Player, Server
 
-ROUNDS, SOAK_S, FLOOD = 200, 600, 200_000
+ROUNDS, FLOOD = 200, 200_000
 BELLS = 8
 SERVICES = ("sensors", "evaluator", "output")
 STOVE = 'say = "The stove is on."\nwhen = "door opens while stove is on"\npriority = "high"\n'
@@ -203,19 +203,3 @@ def flood() -> str:
         hub.wait_until_up()
         after = hub.memory_mib()
     return f"{FLOOD:,} messages; the stove warning took {took_s:.1f} s; MiB {before} then {after}"
-
-
-def soak() -> str:
-    with rig() as hub:
-        started(hub).listener.client.unsubscribe("#")
-        began, sizes, sent = time.monotonic(), [], 0
-        for fifth in range(1, 6):
-            while time.monotonic() < began + SOAK_S * fifth / 5:
-                sent += 1
-                hub.sense("stove", sent % 97 / 10)
-                if sent % 20 == 0:
-                    hub.sense(f"bell_{sent // 20 % BELLS}", True)
-                time.sleep(0.01)
-            sizes.append(round(sum(hub.memory_mib().values()), 1))
-        assert sizes[-1] < sizes[1] + 2, f"memory grew: {sizes}"
-    return f"{sent:,} readings and {sent // 20:,} nudges in {SOAK_S} s; MiB {sizes}"

@@ -25,6 +25,9 @@ class Context:
     effects: Effects
     facts: dict[str, Fact] = field(default_factory=dict)
     diaries: dict[str, Diary] = field(default_factory=dict)
+    # The channels that have reported at the instant `reports_at`, which is that of the last report.
+    reports: list[str] = field(default_factory=list)
+    reports_at: float = -inf
     last_sign: Sign | None = None  # Of a person. signs.py keeps it.
     answered_by_hand_at: float = -inf  # The last answer on the home's screen or button.
     # By the fact of each `Finding`: what puts its evidence into words, for a carer and for `why`.
@@ -53,6 +56,14 @@ class Context:
     def local(self, wall: float) -> datetime:
         """A time on the wall clock, as the home's clocks show it."""
         return local_time(wall, self.home.timezone)
+
+    def note_report(self, name: str) -> None:
+        """Count a channel among those that have reported at this instant."""
+        if self.reports_at != self.clock.now:
+            self.reports_at = self.clock.now
+            self.reports.clear()
+        if name not in self.reports:
+            self.reports.append(name)
 
     def emit(self, event: Event) -> None:
         """Add an event to this step's effects, to be published and kept in the history."""

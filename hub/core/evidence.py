@@ -46,7 +46,7 @@ class Proof(IntEnum):
     HAND = 3  # Someone has opened or pressed something.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # A frozen one is five times slower to make, and most readings give one.
 class Sign:
     """One sign of a person."""
 

@@ -155,9 +155,9 @@ class Signs:
     def _note_those_heard_on(self, now: float) -> None:
         """Trust each sensor that has just said that it is on or open, in a report of this time."""
         clock, counts_at = self._context.clock, self._memory.off_counts_at
-        for name in self.sources:
+        for name in self._context.reports:
             fact = self._context.facts[name]
-            if not fact.on or fact.heard_at != now or name in counts_at:
+            if not fact.on or fact.heard_at != now or name in counts_at or name not in self.sources:
                 continue
             hit = (fact.hits or {}).get("on")
             if clock.seen_until == clock.present or (hit and hit.due == now):

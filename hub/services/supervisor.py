@@ -16,6 +16,9 @@ from hub.store.last_good import load_home
 
 log = logging.getLogger("nudgehub")
 SERVICES = ("evaluator", "output", "sensors")
+# glibc would give each of the page's 32 threads a heap of its own, and each heap would keep the
+# room of its largest answer: 30 MiB in all. The systemd units set this too.
+ENVIRONMENT = {"MALLOC_ARENA_MAX": "1"}
 STOP_S = 8
 SHORTEST_PAUSE_S = 1
 LONGEST_PAUSE_S = 30
@@ -104,6 +107,6 @@ class Supervisor:
         process = subprocess.Popen(
             [*self._command, service, *self._flags],
             stdin=subprocess.DEVNULL,
-            env=os.environ | {"NUDGEHUB_CHILD": str(os.getpid())},
+            env=os.environ | ENVIRONMENT | {"NUDGEHUB_CHILD": str(os.getpid())},
         )
         self._children[service] = _Child(process, time.monotonic(), pause_s)

@@ -5,6 +5,7 @@ A line here costs the SD card one sector, where a write to SQLite costs several 
 
 import contextlib
 import json
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,8 @@ class Spool:
             return
         line = padded(compact([FORMAT, rows]), beside=len("\n")) + b"\n"
         try:
-            self._path.touch()
+            if not self._path.exists():
+                self._disk.replace(FILE, b"")
             self._disk.append(FILE, line)
         except OSError:
             self._accepts_until = 0.0  # Half a line may be left, which would spoil the next.
@@ -48,7 +50,9 @@ class Spool:
 
     def clear(self) -> None:
         """Empty the spool, once its rows are safe in SQLite."""
-        self._path.unlink(missing_ok=True)
+        if self.rows or not self._accepts_until:
+            with contextlib.suppress(FileNotFoundError):
+                os.truncate(self._path, 0)  # A new file each time would rewrite the folder too.
         self.rows = []
         self._accepts_until = time.monotonic() + KEEPS_S
 

@@ -160,6 +160,8 @@ def consistent_copy(path: Path, scratch: Path) -> Path:
             contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as source,
             contextlib.closing(sqlite3.connect(copy)) as destination,
         ):
+            # The copy is soon deleted, so without a sync it may never have to reach the card.
+            destination.execute("PRAGMA synchronous = OFF")
             source.backup(destination)
             if path.name == history.FILE:
                 with contextlib.suppress(sqlite3.DatabaseError):  # A damaged one is still saved.

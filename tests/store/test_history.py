@@ -71,7 +71,7 @@ def test_readings_that_wait_in_the_spool_outlast_a_crash(folder):
         file.write(b"[1,[[3,")
     History(folder).flush()
     assert list(Past(folder).rows(0, 9)) == both
-    assert not (folder.state / spool.FILE).exists()
+    assert (folder.state / spool.FILE).read_bytes() == b""
 
 
 def test_the_first_and_last_readings_are_found_as_a_look_at_every_row_would_find_them(folder):

@@ -7,6 +7,7 @@ import pytest
 
 from hub.home.folder import Folder, bundled
 from hub.home.settings import read_home
+from hub.services.supervisor import ENVIRONMENT
 from hub.upkeep import programs, sandbox
 from hub.upkeep.units import BACKUP, LAN, LISTENER, SERVICES
 
@@ -28,6 +29,12 @@ def test_the_scripts_pass_shellcheck():
     scripts.append("system/usr/local/libexec/nudgehub-wifi.sh")
     report = programs.attempt("shellcheck", *(bundled("deploy") / name for name in scripts))
     assert report.returncode == 0, report.stdout
+
+
+@pytest.mark.parametrize("unit", [*SERVICES.values(), LISTENER])
+def test_a_service_has_the_same_environment_with_and_without_systemd(unit):
+    lines = (bundled("systemd") / unit).read_text().splitlines()
+    assert {f"Environment={name}={value}" for name, value in ENVIRONMENT.items()} <= set(lines)
 
 
 def test_the_first_boot_does_not_hold_up_what_turns_on_ssh():

@@ -230,6 +230,7 @@ class House:
             self._expire_if_silent(name, limit_s, heard_at - LATE_S)
             self.wake = min(self.wake, heard_at + limit_s)
         self.facts[name].heard_at = heard_at
+        self._context.note_report(name)
         self._save(name, Haste.SOMETIME)
         if limit_s and heard_at + limit_s <= now:
             self._expire_if_silent(name, limit_s, now)
