@@ -130,12 +130,12 @@ def start_cost(folder: Folder, wall: float) -> tuple[float, int]:
 def report(hub: Hub, year: int, wall: float) -> None:
     hub.save()
     gc.collect()
-    memory_mib = own_mib(os.getpid())
+    memory_mib, stored_mib = own_mib(os.getpid()), folder_mib(hub.folder.state)
     with ProcessPoolExecutor(1) as apart:  # So that it takes none of this process's memory.
         start_s, state_bytes = apart.submit(start_cost, hub.folder, wall).result()
     print(
-        f"year {year}: memory {memory_mib:.1f} MiB; state folder {folder_mib(hub.folder.state):.1f} "
-        f"MiB; the core's state {state_bytes / 1024:.0f} KiB; start {1000 * start_s:.0f} ms",
+        f"year {year}: memory {memory_mib:.1f} MiB; state folder {stored_mib:.1f} MiB; "
+        f"the core's state {state_bytes / 1024:.0f} KiB; start {1000 * start_s:.0f} ms",
         flush=True,
     )
 

@@ -12,7 +12,8 @@ from hub.home.sensors import MAIN_NODE
 from hub.home.settings import read_home
 from hub.outputs.speech.cards import SoundCards
 from hub.store.last_good import load_home
-from hub.upkeep import hub_checks, machine_checks, units
+from hub.upkeep import extras, hub_checks, machine_checks, units
+from hub.upkeep.board_memory import check_memory
 from hub.upkeep.card import this_node
 from hub.upkeep.findings import Finding
 from hub.upkeep.microphone_check import check_microphone
@@ -67,6 +68,7 @@ def _examine(folder: Folder) -> Iterator[Finding]:
         "pins": lambda: machine_checks.check_buses(home, node),
         "sensors": lambda: hub_checks.check_sensors(home, heard, node),
         "extras": lambda: machine_checks.check_extras(folder, home, node),
+        "memory": lambda: [check_memory(extras.present(folder))],
         "sound card": lambda: machine_checks.check_sound_cards(
             home, node, SoundCards(), appliance=appliance
         ),

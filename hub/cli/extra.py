@@ -10,7 +10,7 @@ from hub.cli.printing import print_json, print_table
 from hub.home.extras import on_appliance
 from hub.home.folder import Folder
 from hub.home.problems import Mistake, nearest, quoted
-from hub.upkeep import extras, programs, units
+from hub.upkeep import board_memory, extras, programs, units
 from hub.upkeep.extra_table import EXTRAS, Extra
 
 
@@ -38,8 +38,12 @@ def extra_command(args: Namespace, folder: Folder) -> int:
     if args.action == "fetch":
         _fetch(chosen[0], args.json)
         return 0
+    if args.action == "add" and board_memory.is_too_large(chosen[0]):
+        raise Mistake(f"{chosen[0].name} needs a board with 1 GB of memory or more. This has less.")
     if args.action != "list":
         _change(args.action, chosen, folder, source)
+    if args.action == "add":
+        _warn_if_short_of_memory(folder)
     rows = [(extra.name, extras.status_of(extra, folder), extra.summary) for extra in chosen]
     header = ("name", "status", "summary")
     if args.json:
@@ -79,6 +83,12 @@ def _change(action: str, chosen: list[Extra], folder: Folder, source: Path | Non
     if on_appliance() and units.installed() and any(extra.needs_restart for extra in chosen):
         _tell("Restarting the hub")
         programs.run("restart the hub", "systemctl", "try-restart", units.TARGET, timeout_s=900)
+
+
+def _warn_if_short_of_memory(folder: Folder) -> None:
+    finding = board_memory.check_memory(extras.present(folder))
+    if finding.status != "ok":
+        _tell(f"This board is too small: {finding.text} {finding.remedy}")
 
 
 def _give_way_to_the_hub() -> None:

@@ -21,9 +21,14 @@ LOW_MEMORY_ENVIRONMENT = {
 }
 
 
+def board_bytes() -> int:
+    """The memory that programs can use, which is less than the board's nominal size."""
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 def is_small_board() -> bool:
     """Whether this machine has less than 1 GB of memory."""
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < SMALL_BOARD_BYTES
+    return board_bytes() < SMALL_BOARD_BYTES
 
 
 def prepare_turns(state: Path, is_small: bool) -> None:

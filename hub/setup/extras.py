@@ -9,6 +9,7 @@ from hub.setup import speaker
 from hub.setup.running_hub import nudgehub_command
 from hub.setup.session import LeftForLater, Session
 from hub.upkeep import programs
+from hub.upkeep.board_memory import is_too_large
 from hub.upkeep.extra_table import EXTRAS, Extra
 from hub.upkeep.extras import status_of
 
@@ -19,6 +20,7 @@ def run(session: Session) -> None:
         extra.name: extra
         for extra in EXTRAS.values()
         if language in extra.offered_in and status_of(extra, session.folder) != "installed"
+        if not is_too_large(extra)
     }
     if not offered:
         console.say("extras.nothing_left")

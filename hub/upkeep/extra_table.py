@@ -25,6 +25,10 @@ class Extra(NamedTuple):
     needs: "Extra | None" = None
     # Libraries in pure Python that are published with no wheel. All others must have one.
     without_wheel: tuple[str, ...] = ()
+    # The peak memory of its model, and of its other process. On a small board, models take turns.
+    model_mib: int = 0
+    process_mib: int = 0
+    needs_large_board: bool = False
     # `nudgehub setup` offers it to homes in these languages, and ticks it if it is `by_default`.
     offered_in: tuple[str, ...] = ()
     by_default: bool = False
@@ -42,6 +46,7 @@ PIPER = Extra(
     "a natural English voice",
     requirements=("piper-tts>=1.8,<2",),
     modules=("piper.__main__",),
+    model_mib=225,
     next_step=f'In home.toml, under [outputs.speaker]:\n\nengine = "piper"\nvoice = "{_VOICE}"',
     offered_in=("en",),
     switched_on_by=(("outputs", "speaker"), {"engine": "piper", "voice": _VOICE}),
@@ -65,6 +70,7 @@ APPRISE = Extra(
     "Telegram, Signal, email and other ways to a phone",
     requirements=("apprise>=2,<3",),
     modules=("apprise",),
+    process_mib=45,
     next_step='In home.toml, add an output with kind = "apprise" and its `url`.',
 )
 BTHOME = Extra(
@@ -72,6 +78,7 @@ BTHOME = Extra(
     "hears Bluetooth sensors for doors, motion, buttons and climate",
     requirements=("bleak>=3.1,<4", "bthome-ble>=3.25,<4"),
     modules=("bleak.backends.bluezdbus.scanner", "bthome_ble"),
+    process_mib=30,
     next_step="Run `nudgehub discover`, and open a door or press a button.",
     without_wheel=("PyRIC",),
 )
@@ -94,6 +101,8 @@ VOICE = Extra(
         "pymicro-wakeword>=2.5,<3",
     ),
     modules=("onnxruntime", "pymicro_wakeword"),
+    model_mib=145,
+    process_mib=35,
     next_step="Plug in a microphone, and add a line `[microphone]` at the end of home.toml.",
     offered_in=("en",),
     switched_on_by=(("microphone",), {}),
@@ -136,6 +145,8 @@ VOICE_JA = Extra(
     "hears Japanese too, on a board with 1 GB or more",
     requirements=(),
     modules=(),
+    model_mib=195,
+    needs_large_board=True,
     next_step=VOICE.next_step,
     offered_in=("ja",),
     switched_on_by=VOICE.switched_on_by,
@@ -177,6 +188,7 @@ READER = Extra(
         "sentencepiece>=0.2,<1",
     ),
     modules=("ctranslate2", "safetensors", "sentencepiece"),
+    model_mib=130,
     next_step='Try: nudgehub add "the bins go on Thursday, so give me a shout the night before"',
     offered_in=("en",),
     by_default=True,

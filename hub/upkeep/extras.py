@@ -19,7 +19,7 @@ from hub.home.folder import Folder, sync_folder
 from hub.home.problems import Mistake
 from hub.home.telemetry import switch_off_telemetry
 from hub.upkeep import programs, wheels
-from hub.upkeep.extra_table import Extra
+from hub.upkeep.extra_table import EXTRAS, Extra
 
 FORMAT = 1
 RECORD = "nudgehub-extra.json"
@@ -37,6 +37,11 @@ def status_of(extra: Extra, folder: Folder) -> Literal["absent", "installed", "o
     if extra.needs and status_of(extra.needs, folder) != "installed":
         return "outdated"
     return "installed" if whole and _libraries_fit(extra) else "outdated"
+
+
+def present(folder: Folder) -> list[Extra]:
+    """The extras that have been added, outdated ones included."""
+    return [extra for extra in EXTRAS.values() if status_of(extra, folder) != "absent"]
 
 
 def add(extra: Extra, folder: Folder, source: Path | None, tell: Tell) -> None:

@@ -10,11 +10,13 @@ from types import SimpleNamespace
 import pytest
 
 from hub.cli.main import main
+from hub.home import sharing
 from hub.home.extras import extras_folder
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.settings import read_home
 from hub.upkeep import extras, machine_checks
+from hub.upkeep.board_memory import check_memory
 from hub.upkeep.downloads import Download
 from hub.upkeep.extra_table import EXTRAS, Extra
 
@@ -172,3 +174,39 @@ def test_the_doctor_misses_the_reader_only_on_the_hub_of_an_english_home(rig):
     (finding,) = findings(rig, "")
     assert (finding.status, finding.remedy) == ("warn", "Run `nudgehub extra add reader`.")
     assert findings(rig, 'language = "ja"') == findings(rig, "", "garage") == []
+
+
+ZERO_MIB, ONE_GB_MIB = 416, 906  # About what Linux has on such boards.
+
+
+@pytest.mark.parametrize(
+    ("board_mib", "names", "to_remove"),
+    [
+        (ZERO_MIB, "", None),
+        (ZERO_MIB, "reader voice bthome", None),
+        (ZERO_MIB, "reader piper", None),
+        (ZERO_MIB, "reader voice piper", "piper"),
+        (ZERO_MIB, "reader voice apprise bthome", "voice"),
+        (ZERO_MIB, "voice voice-ja", "voice-ja"),
+        (ONE_GB_MIB, "reader voice voice-ja piper apprise bthome", None),
+    ],
+)
+def test_the_doctor_says_which_extra_a_board_has_no_room_for(
+    monkeypatch, board_mib, names, to_remove
+):
+    monkeypatch.setattr(sharing, "board_bytes", lambda: board_mib << 20)
+    finding = check_memory([EXTRAS[name] for name in names.split()])
+    assert finding.status == ("warn" if to_remove else "ok")
+    assert f"has {board_mib}" in finding.text
+    assert finding.remedy.endswith(f"`nudgehub extra remove {to_remove}`." if to_remove else "")
+
+
+def test_add_says_when_the_board_is_too_small(rig, monkeypatch, capsys):
+    monkeypatch.setattr(sharing, "board_bytes", lambda: ZERO_MIB << 20)
+    assert "needs a board with 1 GB" in rig.extra("add", "voice-ja")
+    assert not extras_folder().exists()
+    monkeypatch.setitem(EXTRAS, "parrot", rig.parrot._replace(model_mib=300))
+    words = ["nudgehub", "--home", rig.home, "extra", "add", "parrot", "--from", rig.stick]
+    monkeypatch.setattr(sys, "argv", [str(word) for word in words])
+    assert main() == 0
+    assert "too small: the hub with parrot needs up to 485 MiB" in capsys.readouterr().err
