@@ -16,7 +16,7 @@ def with_one_last_sign(docs: Docs) -> Docs:
     last_seen["doubts"] = {key: unseen[key] for key in ("off_s", "back_at") if key in unseen}
     in_empty_house = docs.get("not_left", {}).get("memory", {}).get("last")
     if in_empty_house and watch.get("is_resting"):
-        last_seen["sign"] = in_empty_house
+        last_seen = {"sign": in_empty_house}  # All else dates from before the time away.
     docs = docs | {"watch": watch | {"last_seen": last_seen}}
     walk = docs.get("stayed_behind", {}).get("memory", {}).get("run")
     if walk and "pet_motion" in docs:
