@@ -34,7 +34,7 @@ from hub.messages.readings import SensorReading
 from hub.services.demo.day import past_rows
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
-from hub.store.history import History
+from hub.store.history_writer import History
 from hub.store.keeper import CHECKPOINT_EVERY_S
 from hub.store.rulebook import open_book
 from hub.upkeep.backup import files_of, write_backup

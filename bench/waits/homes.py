@@ -11,7 +11,7 @@ from hub.home.folder import Folder
 from hub.home.timeline import Row, read_cells
 from hub.home.times import DAY_S
 from hub.language import Wording
-from hub.store.history import History
+from hub.store.history_writer import History
 from hub.store.keeper import CHECKPOINT_EVERY_S
 from hub.store.rulebook import open_book
 from tests.live import free_port

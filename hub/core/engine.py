@@ -179,7 +179,7 @@ class Engine:
         clock.move_to(now)
         self._context.record(HUB, "start")
         clock.seen_until = stopped_at
-        self._parts.house.resume_cycles()
+        self._parts.house.cycles.resume()
         self._reactions.look_at_everything()
         clock.move_to(now)
 

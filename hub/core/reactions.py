@@ -49,6 +49,7 @@ class Reactions:
         return min(
             self._queue.wake,
             parts.house.wake,
+            parts.house.cycles.wake,
             parts.signs.wake,
             parts.pet_motion.wake if parts.pet_motion else inf,
             parts.watch.wake if parts.watch else inf,
@@ -175,12 +176,14 @@ class Reactions:
                 self._queue.add(run)
 
     def _tick_facts(self) -> None:
-        """Let flags that were set for a while turn back, and silent sensors become unknown."""
+        """Let timed flags turn back, silent sensors expire, and appliances finish."""
         parts, now = self._parts, self._clock.now
         if parts.flags.wake <= now:
             parts.flags.tick()
         if parts.house.wake <= now:
             parts.house.tick()
+        if parts.house.cycles.wake <= now:
+            parts.house.cycles.tick()
 
     def _tick_notices(self) -> None:
         """Report dead sensors and stale calendars, and resend what has had no receipt."""

@@ -15,7 +15,7 @@ from hub.messages.phrase import Phrase, phrase
 from hub.store import last_good
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
-from hub.store.history import History
+from hub.store.history_writer import History
 from hub.triggers.book import Book
 
 # How long a change may wait for its write. NOW waits an instant, so that the nudge is through the

@@ -25,7 +25,8 @@ from hub.messages.events import ActivityChange, Event
 from hub.messages.view import View
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
-from hub.store.history import Checkpoint, History, Past
+from hub.store.history import Checkpoint, Past
+from hub.store.history_writer import History
 from hub.store.rulebook import open_book
 from hub.store.unheard import sensors_of
 from hub.triggers.book import Book, Rule

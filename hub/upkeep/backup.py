@@ -22,6 +22,7 @@ from hub.home.problems import Mistake, quoted
 from hub.outputs import telegram
 from hub.outputs.delivered_log import REPORTS_SENT
 from hub.store import backup_record, history, last_good, postponed
+from hub.store.history_secrets import remove_secrets
 from hub.store.journal import MARK
 
 FORMAT = 1
@@ -165,7 +166,7 @@ def consistent_copy(path: Path, scratch: Path) -> Path:
             source.backup(destination)
             if path.name == history.FILE:
                 with contextlib.suppress(sqlite3.DatabaseError):  # A damaged one is still saved.
-                    history.remove_secrets(destination)
+                    remove_secrets(destination)
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY):
             raise Mistake(f"{path} could not be copied: {error}. Save it elsewhere.") from None

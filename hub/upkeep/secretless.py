@@ -8,6 +8,7 @@ from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.secret_keys import without_secrets
 from hub.store import history
+from hub.store.history_secrets import remove_secrets
 from hub.upkeep.backup import consistent_copy
 
 # Named one by one, so that a new file in the state folder stays out until it is listed here.
@@ -26,7 +27,7 @@ def secretless(files: dict[str, Path], folder: Folder, scratch: Path) -> dict[st
             if kept[_HISTORY] == original:
                 raise sqlite3.DatabaseError("it could not be copied")
             with closing(sqlite3.connect(kept[_HISTORY])) as copy:
-                history.remove_secrets(copy)  # Here, damage that prevents it is an error.
+                remove_secrets(copy)  # Here, damage that prevents it is an error.
         except sqlite3.DatabaseError as error:
             raise Mistake(f"{original}: {error}. Make a backup without --no-secrets.") from None
     return kept

@@ -8,7 +8,8 @@ from hub.core.inputs import Tick
 from hub.messages.commands import Actor
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
-from hub.store.history import History, Past
+from hub.store.history import Past
+from hub.store.history_writer import History
 from tests.authoring.household import Household, at
 from tests.hub_in_process import HubInProcess
 

@@ -9,7 +9,7 @@ from hub.authoring.away_requests import Request, read
 from hub.core.inputs import Tick
 from hub.messages.commands import Actor
 from hub.messages.readings import SensorReading
-from hub.store.history import History
+from hub.store.history_writer import History
 from hub.triggers.empty_house import BACK_HOME
 from tests.authoring.household import CARE, NOW, Household
 from tests.hub_in_process import HubInProcess

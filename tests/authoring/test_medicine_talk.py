@@ -9,7 +9,7 @@ from hub.authoring.medicines import conversation
 from hub.authoring.medicines.reader import read
 from hub.authoring.turn import Turn
 from hub.messages.readings import SensorReading
-from hub.store.history import History
+from hub.store.history_writer import History
 from hub.store.rulebook import open_book
 from tests.authoring.household import ZONE
 from tests.authoring.medicine_home import CARER, RESIDENT, VOICE, MedicineHome, medicine

@@ -12,7 +12,7 @@ from hub.messages.readings import SensorReading
 from hub.outputs.delivery import Parcel
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
-from hub.store.history import History
+from hub.store.history_writer import History
 from tests.hub_in_process import HubInProcess
 from tests.page.wall import zone_at
 

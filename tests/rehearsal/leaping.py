@@ -87,13 +87,14 @@ class LeapingEvaluator(Evaluator):
     def _longest_wait_s(self):
         return min(super()._longest_wait_s(), POLL_S)
 
-    def _publish_event(self, event):
-        super()._publish_event(event)
-        if isinstance(event, Delivery | Notice):
-            # A terminal gives its receipt only when a shell shows the message.
-            self._awaited |= {(event.id, name) for name in event.to if name != "terminal"}
-        if isinstance(event, Delivery):
-            self._on_delivery(event)
+    def _carry_out(self, effects):
+        super()._carry_out(effects)
+        for event in (*effects.events, *effects.again):
+            if isinstance(event, Delivery | Notice):
+                # A terminal gives its receipt only when a shell shows the message.
+                self._awaited |= {(event.id, name) for name in event.to if name != "terminal"}
+            if isinstance(event, Delivery):
+                self._on_delivery(event)
 
     def _feed(self, item):
         if isinstance(item, Receipt):

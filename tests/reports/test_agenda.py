@@ -14,7 +14,7 @@ from hub.messages.calendars import CalendarNews, Occurrence
 from hub.messages.codec import to_json
 from hub.messages.events import Delivery
 from hub.reports.agenda import Agenda
-from hub.store.history import History
+from hub.store.history_writer import History
 from hub.store.recall import calendars_then
 from tests.core.live_core import Hub
 from tests.live import nudgehub

@@ -14,7 +14,7 @@ from hub.language import Wording
 from hub.messages.doses import DoseEntry
 from hub.reports.doses import Record, Sheet, from_history, from_versions, totals
 from hub.store.gaps import Gap, GapList
-from hub.store.history import History
+from hub.store.history_writer import History
 
 DUE = datetime(2027, 1, 13, 8, tzinfo=UTC)
 SINCE, UNTIL = DUE.timestamp() - 3600, DUE.timestamp() + 86400

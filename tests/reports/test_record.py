@@ -10,9 +10,10 @@ from hub.language import Wording
 from hub.reports import daily
 from hub.reports.daily_text import Reporter
 from hub.reports.day import day
-from hub.store import history, rule_writer
+from hub.store import history_writer, rule_writer
 from hub.store.gaps import MAX_GAPS, Gap, GapList
-from hub.store.history import History, Past
+from hub.store.history import Past
+from hub.store.history_writer import History
 from hub.store.rulebook import open_book
 from tests.authoring.household import ListeningHub
 from tests.reports.lives import DAY, Life, at
@@ -109,14 +110,14 @@ def test_a_report_says_from_when_the_history_could_not_be_written(life, full_dis
 def test_what_was_lost_with_a_restart_stays_a_gap(life, full_disk, monkeypatch):
     fail_to_write(History(life.folder), "21:00")
     full_disk.clear()
-    monkeypatch.setattr(history.time, "time", lambda: at("22:00"))
+    monkeypatch.setattr(history_writer.time, "time", lambda: at("22:00"))
     History(life.folder).flush()
     assert Past(life.folder).gaps(0, life.now) == [Gap(at("21:00"), at("22:00"))]
 
 
 def test_what_no_longer_fitted_in_memory_stays_a_gap(life, full_disk, monkeypatch):
     writer = History(life.folder)
-    monkeypatch.setattr(history, "MAX_WAITING", 2)
+    monkeypatch.setattr(history_writer, "MAX_WAITING", 2)
     fail_to_write(writer, "21:00", "21:10", "21:20", "21:30")
     full_disk.clear()
     writer.flush()

@@ -27,7 +27,7 @@ from hub.setup.session import Session
 from hub.setup.starter import starter_rules
 from hub.sources.payloads import truth_in
 from hub.sources.self_tests import SelfTests
-from hub.store.history import History
+from hub.store.history_writer import History
 from hub.store.proof import doubts_about
 from hub.store.rulebook import open_book
 

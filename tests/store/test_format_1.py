@@ -11,7 +11,8 @@ from hub.reports.why import why
 from hub.store import last_good
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
-from hub.store.history import History, Past
+from hub.store.history import Past
+from hub.store.history_writer import History
 from hub.store.rulebook import open_book
 from tests.household import at, published, rows_of, short
 

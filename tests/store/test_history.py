@@ -7,7 +7,8 @@ from hub.home.folder import Folder
 from hub.home.times import DAY_S
 from hub.language import Wording
 from hub.store import recall, spool
-from hub.store.history import FILE, History, Past
+from hub.store.history import FILE, Past
+from hub.store.history_writer import History
 from tests.household import at, book_of, published, rows_of, short
 
 

@@ -13,7 +13,8 @@ from hub.messages.doses import DoseEntry
 from hub.messages.events import Delivery
 from hub.store.blackboard import Blackboard
 from hub.store.disk import Disk
-from hub.store.history import FILE, History, Past
+from hub.store.history import FILE, Past
+from hub.store.history_writer import History
 from hub.store.recall import saved_state
 from hub.store.rulebook import open_book
 from hub.upkeep.backup import files_of, unpacked, write_backup

@@ -11,7 +11,8 @@ import pytest
 
 from hub.home.folder import Folder
 from hub.store import last_good
-from hub.store.history import FILE, History, Past
+from hub.store.history import FILE, Past
+from hub.store.history_writer import History
 from hub.store.keeper import Keeper
 from tests.live import eventually, nudgehub
 

@@ -1,26 +1,26 @@
-"""Turns sensor readings into facts, and notes each fact's edges: "on", "off" and "finish".
+"""Turns sensor readings into facts, and makes a fact unknown when its sensor fails.
 
 A channel is one value of a sensor, a flag or the weather, and has a fact of the same name. A node
 is a board that runs a sensors service. Times are steady seconds, except a reading's own stamp.
 """
 
-from collections.abc import Callable
 from functools import partial
 from math import inf
 
 from hub.core.context import Context
 from hub.core.effects import Haste
-from hub.core.facts import appliances
 from hub.core.facts.check_ins import Rhythm
+from hub.core.facts.cycles import Cycles
 from hub.core.facts.sender_clock import SenderClocks
-from hub.core.state import Doc, Docs, pack, unpack
+from hub.core.facts.table import FactTable
+from hub.core.state import Docs, pack, unpack
 from hub.home.model import Channel, Value
 from hub.home.sensors import BATTERY, Sensor
 from hub.home.values import value_text
 from hub.messages.phrase import Text, phrase
 from hub.messages.readings import SOURCE_CHANGED, SensorReading
 from hub.triggers.clock import LATE_S
-from hub.triggers.scene import Fact, Hit, Truth
+from hub.triggers.scene import Fact, Hit
 
 WEATHER_STALE_S = 3 * 3600
 NODE_GONE = phrase("unknown.service_gone")
@@ -36,13 +36,6 @@ def _silence_limit_s(channel: Channel, *, heartbeats: bool) -> int | None:
     if channel.part == BATTERY:
         return None  # Some devices report their battery only when it has fallen.
     return sensor.silence_limit_s if heartbeats else sensor.stale_after
-
-
-def _shows_appliance_cycles(channel: Channel) -> bool:
-    """Whether a channel is the current or the temperature that shows an appliance at work."""
-    if channel.sensor is None or not channel.sensor.appliance:
-        return False
-    return channel.part != BATTERY and channel.unit != "%" and not channel.extra
 
 
 def _last_known_value(fact: Fact) -> Value:
@@ -66,8 +59,8 @@ def _is_fresh_change(reading: SensorReading, gap_stamp: float | None) -> bool:
     return reading.at - gap_stamp > CACHE_S
 
 
-class House:
-    """Keeps every fact up to date, and tells the engine which ones each step has changed."""
+class House(FactTable):
+    """Keeps the fact of each channel up to date, from its readings and from its silence."""
 
     def __init__(self, context: Context, docs: Docs, *, heartbeats: bool) -> None:
         """Restore the fact of each channel in the home from the stored state `docs`.
@@ -75,28 +68,19 @@ class House:
         Without `heartbeats`, as in a timeline, a silent sensor becomes unknown only if it has
         `stale_after`.
         """
-        self._context = context
-        self._clock = context.clock
-        self._docs = docs
+        super().__init__(context, docs)
         self._channels = context.home.channels
-        self.facts = context.facts
-        self.changed: dict[str, Fact] = {}  # The facts that this step has changed.
         # Sensors that have failed, recovered or given a battery level. The engine empties it.
         self.health_changed: list[Sensor] = []
         self.absent_nodes: set[str] = set()  # Boards whose sensors service is offline.
         self.wake = -inf  # When `tick` is next due.
-        # By fact: the key that it is stored under, and what gives its document.
-        self._packers: dict[str, tuple[str, Callable[[], Doc]]] = {}
         self._silence_limits_s: dict[str, int] = {}
         self._sender_clocks = SenderClocks(context.clock)
-        self._cycles: dict[str, Doc] = {}  # By channel, the stored state of its appliance's cycle.
         for name, channel in self._channels.items():
             self.add_fact(name, at_first=False if channel.kind == "flag" else None)
             if limit_s := _silence_limit_s(channel, heartbeats=heartbeats):
                 self._silence_limits_s[name] = limit_s
-            if channel.sensor and _shows_appliance_cycles(channel):
-                self._cycles[name] = docs.get(f"cycle:{name}", {"memory": {}, "wake": None})
-                self.add_fact(channel.sensor.name)
+        self.cycles = Cycles(context, self, docs)
         # By sensor, for those whose silence has no limit of its own.
         self._rhythms = {
             name: unpack(Rhythm, docs.get(f"rhythm:{name}", {}))
@@ -104,22 +88,10 @@ class House:
             if heartbeats and not sensor.silence_limit_s
         }
 
-    def add_fact(self, name: str, at_first: Truth = None) -> None:
-        """Register a fact: as it was stored, or else new with the value `at_first`."""
-        key = f"fact:{name}"
-        doc = self._docs.get(key)
-        if doc is None:
-            fact = Fact(value=at_first, on=at_first, was_on=at_first)
-        else:
-            fact = unpack(Fact, doc)
-        self.facts[name] = fact
-        self._packers[name] = (key, partial(pack, fact))
-
     def keys(self) -> list[str]:
         """The keys under which the facts, the rhythms and the appliances' cycles are stored."""
-        fact_keys = [key for key, _ in self._packers.values()]
         rhythm_keys = [f"rhythm:{name}" for name in self._rhythms]
-        return fact_keys + rhythm_keys + [f"cycle:{name}" for name in self._cycles]
+        return super().keys() + rhythm_keys + [f"cycle:{name}" for name in self.cycles.channels]
 
     def sensors_without_check_ins(self) -> list[Sensor]:
         """The sensors whose silence has no limit, neither given nor learned."""
@@ -231,7 +203,7 @@ class House:
             self.wake = min(self.wake, heard_at + limit_s)
         self.facts[name].heard_at = heard_at
         self._context.note_report(name)
-        self._save(name, Haste.SOMETIME)
+        self.save(name, Haste.SOMETIME)
         if limit_s and heard_at + limit_s <= now:
             self._expire_if_silent(name, limit_s, now)
             return False
@@ -277,19 +249,19 @@ class House:
             if sensor and channel.kind == "number" and channel.part == BATTERY:
                 self.health_changed.append(sensor)
         if pressed:
-            self._add_edge(name, "on", Hit(due))
+            self.add_edge(name, "on", Hit(due))
         self._derive_on(channel, value, due)
 
     def _derive_on(self, channel: Channel, value: bool | float, due: float) -> None:
         """Work out from a channel's new value whether its door, appliance or flag is now on."""
         name = channel.name
-        if name in self._cycles:
-            self._update_appliance(name, self._clock.now, value, due)
+        if name in self.cycles.channels:
+            self.cycles.update(name, self._clock.now, value, due)
         elif channel.kind == "current" and channel.sensor:
             self.set_on(name, value > channel.sensor.amps_when_on, due)
             hits = self.facts[name].hits
             if hits and "off" in hits:  # With no `appliance`, it finishes as soon as it turns off.
-                self._add_edge(name, "finish", hits["off"])
+                self.add_edge(name, "finish", hits["off"])
         elif not channel.numeric:
             self.set_on(name, bool(value), due)
 
@@ -318,11 +290,11 @@ class House:
             fact.changed_at = since
             self.changed[name] = fact
             self._context.record(name, "unknown")
-            if name in self._cycles:
-                self._update_appliance(name, self._clock.seen_until, None)
+            if name in self.cycles.channels:
+                self.cycles.update(name, self._clock.seen_until, None)
         if fact.reason != reason:
             fact.reason = reason
-            self._save(name, Haste.SOON)
+            self.save(name, Haste.SOON)
             if sensor := self._channels[name].sensor:
                 self.health_changed.append(sensor)
 
@@ -357,7 +329,7 @@ class House:
             fact.is_unconfirmed = True
         else:
             self._set_value(channel, value, due=now, retained=True)
-        self._save(name, Haste.SOON)
+        self.save(name, Haste.SOON)
         self.wake = -inf
 
     def _expire_if_silent(self, name: str, limit_s: int, now: float) -> float:
@@ -402,7 +374,7 @@ class House:
                 fact.reason = None
                 self.wake = -inf
                 self.health_changed.append(sensor)
-                self._save(name, Haste.SOON)
+                self.save(name, Haste.SOON)
             elif channel.kind == "button":
                 self._set_value(channel, False, due=self._clock.now, retained=True)
                 self.wake = -inf  # It may be overdue to check in.
@@ -410,7 +382,7 @@ class House:
     # Time
 
     def tick(self) -> None:
-        """Expire the sensors that have gone silent, and advance the appliances that are due."""
+        """Expire the sensors that have gone silent."""
         now = self._clock.now
         self.wake = inf
         for name, limit_s in self._silence_limits_s.items():
@@ -419,14 +391,9 @@ class House:
                 if self._channels[name].sensor is None or self._channels[name].extra:
                     continue  # Weather that nobody asked for, or what this device does not give.
                 fact.changed_at = now  # It has never reported, so its silence counts from here.
-                self._save(name, Haste.SOON)
+                self.save(name, Haste.SOON)
             self.wake = min(self.wake, self._expire_if_silent(name, limit_s, now))
         self._expire_overdue_check_ins(now)
-        for name, cycle in self._cycles.items():
-            if cycle["wake"] is not None and cycle["wake"] <= now:
-                self._update_appliance(name, now, self.facts[name].value)
-            if cycle["wake"] is not None:
-                self.wake = min(self.wake, cycle["wake"])
 
     def _expire_overdue_check_ins(self, now: float) -> None:
         """Make each sensor unknown that used to check in, and has stopped."""
@@ -450,109 +417,11 @@ class House:
             fact = self.facts[name]
             if fact.stamp is not None:
                 fact.stamp += by_s
-                self._save(name, Haste.SOMETIME)
-
-    # Appliances
+                self.save(name, Haste.SOMETIME)
 
     def note_downtime(self, at: float) -> None:
-        """Tell each cycle and rhythm that nothing was seen after `at`, when the hub stopped."""
+        """Tell each rhythm and cycle that nothing was seen after `at`, when the hub stopped."""
         for name, rhythm in self._rhythms.items():
             rhythm.excuse(at, self._clock.present)
             self._save_rhythm(name)
-        for name in self._cycles:
-            self._advance_cycle(name, at, None)
-
-    def resume_cycles(self) -> None:
-        """After the hub starts, let each appliance's cycle go on from its sensor's latest value."""
-        for name in self._cycles:
-            value = self.facts[name].value
-            if value is not None:
-                self._update_appliance(name, self._clock.now, value)
-
-    def _advance_cycle(self, name: str, at: float, value: Value) -> appliances.Cycle:
-        """Feed a channel's value to its appliance's cycle detector, and save that one's state."""
-        sensor = self._channels[name].sensor
-        assert sensor
-        stored = self._cycles[name]
-        cycle = appliances.follow(sensor, stored["memory"], at, value)
-        stored["wake"] = cycle.wake
-        if cycle.wake is not None:
-            self.wake = min(self.wake, cycle.wake)
-        self._context.save(f"cycle:{name}", lambda: stored, Haste.SOMETIME)
-        return cycle
-
-    def _update_appliance(
-        self, name: str, at: float, value: Value, due: float | None = None
-    ) -> None:
-        """Set an appliance's fact to on, off, finished or unknown, from its channel's value."""
-        appliance = name.partition(".")[0]  # The channel of `hob` may be `hob.temperature`.
-        cycle = self._advance_cycle(name, at, value)
-        fact = self.facts[appliance]
-        if value is None:
-            fact.on = None
-            fact.changed_at = self.facts[name].changed_at
-            self.changed[appliance] = fact
-            self._save(appliance, Haste.SOON)
-            return
-        if fact.on is None:
-            fact.sighted_at = at
-        self.set_on(appliance, cycle.on, at if due is None else due)
-        if cycle.ended_at is not None:
-            stopped_at, restarted_at = self._clock.long_gap_at
-            # A cycle that ended while the hub was down is found that much later than it was due.
-            overdue_s = max(0, restarted_at - max(stopped_at, cycle.ended_at))
-            self._add_edge(appliance, "finish", Hit(at - overdue_s, really_at=cycle.ended_at))
-
-    # Edges
-
-    def set_on(self, name: str, on: bool, due: float, *, always: bool = False) -> None:
-        """Turn a fact on or off, and note an edge dated `due` if that is a real change.
-
-        A first value is no edge, nor is one that comes back unchanged after being unknown. With
-        `always`, there is an edge even if nothing has changed.
-        """
-        fact = self.facts[name]
-        if fact.on is on and not always:
-            return
-        edge = "on" if on else "off"
-        if always:
-            self._add_edge(name, edge, Hit(due))
-        elif fact.was_on is not None and fact.was_on is not on:
-            if fact.on is None and fact.changed_at is not None:
-                due = min(due, fact.changed_at)  # It may have changed as soon as it was unknown.
-            self._add_edge(name, edge, Hit(due))
-        fact.on = fact.was_on = on
-        fact.changed_at = self._clock.now
-        self.changed[name] = fact
-        self._save(name, Haste.SOON)
-
-    def forget(self, name: str) -> None:
-        """Make a derived fact, such as who is home, unknown, so that its next value is no edge."""
-        fact = self.facts[name]
-        fact.on = fact.was_on = None
-        self._save(name, Haste.SOON)
-
-    def end_step(self) -> None:
-        """Clear this step's edges and changed facts, once the rules have seen them."""
-        for fact in self.changed.values():
-            fact.hits = None
-        self.changed.clear()
-
-    def _add_edge(self, name: str, edge: str, hit: Hit) -> None:
-        """Note that a fact has turned "on" or "off", or had its "finish", in this step."""
-        fact = self.facts[name]
-        self.changed[name] = fact
-        fact.hits = fact.hits | {edge: hit} if fact.hits else {edge: hit}
-        fact.last_at = fact.last_at | {edge: self._clock.now}
-        self._save(name, Haste.SOON)
-
-    def _save(self, name: str, haste: Haste) -> None:
-        """Mark a fact to be written to disk, as urgently as `haste` says.
-
-        This is `Context.save` written out, since it runs for every reading.
-        """
-        key, packer = self._packers[name]
-        effects = self._context.effects
-        effects.changes[key] = packer
-        if haste > effects.haste:
-            effects.haste = haste
+        self.cycles.note_downtime(at)

@@ -23,7 +23,6 @@ from hub.language import Wording
 from hub.messages.codec import Json, json_object, to_json
 from hub.messages.commands import Command, Reply, read_command, token_in
 from hub.messages.compact import compact
-from hub.messages.events import ActivityChange, Closed, Delivery, Event, Notice
 from hub.messages.phrase import Text
 from hub.messages.readings import SensorReading
 from hub.messages.view import View
@@ -32,6 +31,7 @@ from hub.services.bus import Bus, Message
 from hub.services.evaluator import clock
 from hub.services.evaluator.connection import Connection
 from hub.services.evaluator.intake import Intake
+from hub.services.evaluator.publishing import publish
 from hub.services.evaluator.releases import ReleaseCheck
 from hub.services.evaluator.roster import Roster
 from hub.services.evaluator.scripts import ScriptRunner
@@ -420,17 +420,7 @@ class Evaluator:
 
     def _carry_out(self, effects: Effects) -> None:
         """Publish what one step of the core gave, and plan its saving."""
-        for event in (*effects.events, *effects.again):
-            self._publish_event(event)
-        for message in effects.retries:
-            self._bus.publish(topics.AGAIN, to_json(message, self._say))
-        for command, reply in effects.replies:
-            if command.reply:
-                self._connection.reply_once_saved(command.reply, to_json(reply, self._say))
-            elif not reply.ok:
-                self._bus.refuse(topics.COMMAND, self._say(reply.text))
-        for channel in effects.stragglers:
-            self._bus.refuse(topics.READING + channel, 'its "at" is before that of the last one')
+        publish(effects, self._connection, self._home, self._say)
         log_step(effects, self._say)
         self._scripts.add(effects.frames)
         self._keeper.take(effects, self._say)
@@ -438,22 +428,6 @@ class Evaluator:
             self._checkpoint()
         if effects.rows or effects.events or effects.replies:
             self._view_stale = True
-
-    def _publish_event(self, event: Event) -> None:
-        """Publish an event on its topic. Events of other kinds go only to the history."""
-        match event:
-            case Delivery():
-                topic = topics.NUDGE + event.rule
-            case Closed():
-                topic = topics.CLOSED
-            case Notice():
-                topic = topics.NOTICE
-                log.warning("%s", self._say(event.text))
-            case ActivityChange() if self._home.activities == "sensors":
-                topic = topics.ACTIVITY + event.activity
-            case _:
-                return
-        self._bus.publish(topic, compact(to_json(event, self._say)))
 
     def _commit(self) -> None:
         """Save the state, and then acknowledge and answer the messages that led to it."""
