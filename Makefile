@@ -34,7 +34,7 @@ lint: .venv/.test
 	@found=$$($(BIN)/radon cc --min D --show-complexity --show-closures $(SOURCES)) \
 		&& [ -z "$$found" ] || { echo "Complexity above 20:"; echo "$$found"; exit 1; }
 
-# Takes the manual's pictures afresh from the real page, in about four minutes.
+# Takes the manual's pictures afresh from the real page, in about five minutes.
 pictures: .venv/.test
 	@$(NEEDS)
 	$(BIN)/python -m tests.rehearsal.pictures

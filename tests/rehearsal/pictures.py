@@ -46,8 +46,9 @@ class Rehearsal:
             self.run("house", *action.split())
 
     def write_and_confirm(self, text):
-        self.run("phone", "send", text)
-        self.run("phone", "press", "Yes")
+        reply = self.run("phone", "send", text)
+        while "[Yes]" in reply:
+            reply = self.run("phone", "press", "Yes")
 
     def pair(self, name, role, size):
         offer = json.loads(self.run("nudgehub", "pair", name, "--role", role, "--json"))
@@ -67,7 +68,7 @@ def save(name, *screens):
     for each in framed:
         picture.paste(each, (left, 0))
         left += each.width + GAP_PX
-    reduced = picture.quantize(COLOURS, kmeans=3)
+    reduced = picture.quantize(COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=3)
     reduced.save(IMAGES / f"{name}.png", optimize=True)
 
 

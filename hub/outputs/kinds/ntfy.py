@@ -112,7 +112,10 @@ class Ntfy(Webhook):
         return self._post_for_later(body, message_id, delay_s)
 
     def can_postpone(self, message_id: str) -> bool:
-        """Try `postpone` on the reply topic, to which no phone listens."""
+        """Try `postpone` on the reply topic, to which no phone listens.
+
+        A server older than ntfy 2.16, such as Debian 13's, would deliver every renewal.
+        """
         body = {"topic": self._reply_topic, "message": "probe"}
         return self._post_for_later(body, message_id, SHORTEST_DELAY_S)
 
