@@ -6,7 +6,7 @@ SOURCES := hub drivers bench deploy training
 QUICK := $(addprefix tests/,core triggers home messages language store reports whole/test_simulator.py whole/test_docs.py)
 NEEDS := tests/system-packages.sh
 
-.PHONY: demo test quick packages lint pictures reader train bench faults voice-test boot-test pins clean
+.PHONY: demo test quick packages lint pictures reader train bench bench-extras years soak faults voice-test boot-test pins clean
 
 demo: .venv/.demo
 	@echo 'For requests in your own words, add the small model: $(BIN)/nudgehub extra add reader'
@@ -43,6 +43,22 @@ bench: .venv/.test
 	@$(NEEDS)
 	@$(BIN)/python -m compileall -q hub drivers
 	$(BIN)/python -m bench
+
+years: .venv/.test
+	$(BIN)/python -m bench.years
+
+soak: .venv/.test
+	@$(NEEDS)
+	@$(BIN)/python -m compileall -q hub drivers
+	$(BIN)/python -m bench.soak
+
+# The memory of the appliance with its extras, which it installs under build/.
+bench-extras: export XDG_DATA_HOME := $(CURDIR)/build/voice
+bench-extras: .venv/.test
+	@$(NEEDS)
+	for extra in reader voice piper apprise; do \
+		$(BIN)/nudgehub --home build/voice extra add $$extra || exit; done
+	$(BIN)/python -m bench.extras
 
 faults: .venv/.test
 	@$(NEEDS)

@@ -1,4 +1,4 @@
-"""Every benchmark in turn, about 25 minutes. Each also runs alone: python -m bench.NAME"""
+"""Every benchmark in turn, about 40 minutes. Each also runs alone: python -m bench.NAME"""
 
 import subprocess
 import sys
@@ -8,6 +8,7 @@ for name in (
     "footprint",
     "clamp_cost",
     "bthome",
+    "replay_ratio",
     "replay_speed",
     "medicines",
     "waits",

@@ -1,4 +1,4 @@
-"""Thirty days through `nudgehub replay`, and the commands over a year of history."""
+"""The commands that replay the history, when it holds a month and when it holds a year."""
 
 import statistics
 import tempfile
@@ -26,11 +26,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir="build") as scratch:
         root = Path(scratch)
         folder = write_house(root, free_port(), free_port())
-        rows = [f"{at:.3f},{name},{value}\n" for at, name, value in readings(1.8e9, 30)]
-        (root / "month.csv").write_text("time,sensor,value\n" + "".join(rows))
-        took_s = timed_s(root, "replay", root / "month.csv", "--json")
         book = open_book(folder)
-        print(f"replay of {len(rows):,} readings, {len(book.rules)} rules: {took_s:.2f} s")
         today, filled = time.time(), 0
         for days in (30, 365):
             for start in (today - ago * DAY_S for ago in range(filled + 1, days + 1)):
