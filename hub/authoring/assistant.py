@@ -83,6 +83,12 @@ class Assistant:
             self._keep(session, replace(after, awaits_yes=answer.confirm))
             return answer
 
+    def asks_about_pillbox(self, session: str, now: float) -> bool:
+        """Whether the last reply ended by asking if a new medicine is kept in the pillbox."""
+        with self._lock:
+            talk = self._recall(session, now)
+        return bool(talk.unplaced and not talk.entry)
+
     def offers(self, session: str, now: float) -> tuple[Offer, ...]:
         """The files that a yes would now store."""
         with self._lock:

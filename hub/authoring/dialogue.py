@@ -12,6 +12,7 @@ from hub.authoring.medicines import (
     new_medicine,
     overdoses,
     pasted_lists,
+    pillbox,
     reminder_gate,
 )
 from hub.authoring.planning.question import Gap, Question
@@ -61,18 +62,41 @@ class Dialogue:
         self._exchange.talk = talk
 
     def hear(self, text: str) -> Answer:
-        answer = self._answer(text)
+        unplaced, is_in_a_list = self.talk.unplaced, self.talk.entry is not None
+        self.talk = replace(self.talk, unplaced=())
+        answer = self._answer(text, () if is_in_a_list else unplaced)
+        answer = self._with_pillbox_question(answer, unplaced if is_in_a_list else ())
         talk, opposites = self.talk, self._turn.opposites
         if opposites and talk.stage is Stage.IDLE:
             state = conversation.with_undo(talk.about_medicines, opposites)
             self.talk = replace(talk, about_medicines=state)
         return answer
 
-    def _answer(self, text: str) -> Answer:
+    def _with_pillbox_question(self, answer: Answer, earlier: tuple[str, ...]) -> Answer:
+        """Ask whether the new medicines are in the pillbox, once the last of a list is settled."""
+        turn, talk = self._turn, self.talk
+        if not (earlier or answer.status == "saved" or talk.is_line_saved):
+            return answer
+        stored = replace(turn).rules  # A copy of the turn reads the files afresh.
+        new = [x for name, x in stored.items() if name in earlier or name not in turn.rules]
+        new = [rule for rule in new if pillbox.is_to_be_asked_about(rule, turn.home)]
+        if not new or (answer.status == "ask" and not talk.entry):
+            return answer
+        self.talk = replace(talk, unplaced=tuple(rule.name for rule in new))
+        if talk.entry:
+            return answer
+        return replace(answer, reply=turn.joined(answer.reply, pillbox.question(new, turn)))
+
+    def _answer(self, text: str, unplaced: tuple[str, ...]) -> Answer:
         if self.talk.stage.is_drafting or self.talk.stage is Stage.SAVED:
             since = (*self.talk.said_since, text[:MAX_TEXT])[-MOST_TURNS_KEPT:]
             self.talk = replace(self.talk, said_since=since)
         try:
+            if unplaced and (placed := pillbox.take_answer(text, unplaced, self._turn)):
+                answer, revisions = placed
+                if revisions:
+                    self.talk = Talk(Stage.CHANGED, revisions=revisions)
+                return answer
             try:
                 return self._begin_a_list(text) or self._hear_in_a_list(text)
             except reminder_gate.IsADose as dose:

@@ -35,7 +35,7 @@ class FromAfar:
     def __init__(self, turn: Turn, talk: Talk) -> None:
         self._turn = turn
         self._held = talk.held
-        self._was_asked = talk.awaits_yes
+        self._was_asked = talk.awaits_yes or bool(talk.unplaced and not talk.entry)
         self.talk = replace(talk, held=None, awaits_yes=False)
 
     def hear(self, text: str) -> Answer:

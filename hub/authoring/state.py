@@ -149,6 +149,7 @@ class Talk:
     stops: tuple[str, ...] = ()  # A pasted list's orders to stop a medicine. The first is in hand.
     labels: tuple[str, ...] = ()  # Its other lines, which wait until `stops` are over.
     is_line_saved: bool = False  # This turn has saved the stop or the label that was in hand.
+    unplaced: tuple[str, ...] = ()  # New medicines that may be kept in the pillbox.
     then_tell: str = ""  # A message home that goes with the skip that waits for a yes.
     proposal: Proposal | None = None
     about_medicines: dict[str, Any] = field(default_factory=dict)  # A medicines.memory.Memory.

@@ -4,6 +4,7 @@ import time
 
 from hub.authoring import gate
 from hub.authoring.assistant import Assistant
+from hub.authoring.medicines import pillbox
 from hub.authoring.state import Offer
 from hub.messages.commands import TERMINAL
 from hub.reports.describe import Describer
@@ -34,14 +35,22 @@ def _take_labels(session: Session, *, has_any: bool) -> None:
     while True:
         if text := console.line():
             now = time.time()
+            was_about_box = assistant.asks_about_pillbox("terminal", now)
             answer = assistant.answer("terminal", text, now, TERMINAL)
             console.show(_with_warning(session, answer.reply, assistant.offers("terminal", now)))
+            if was_about_box and answer.status == "done":  # It is not kept in the pillbox.
+                _warn_if_nothing_answers(session)
             is_asking = answer.status == "ask"
-            if not is_asking:
+            if not (is_asking or assistant.asks_about_pillbox("terminal", now)):
                 console.say("medicines.next")
         elif not is_asking or console.confirm("medicines.leave_unsaved", False):
             break
     _list_medicines(session)
+
+
+def _warn_if_nothing_answers(session: Session) -> None:
+    if not uses.has_way_to_answer(session, connected_only(session.folder, session.home)):
+        session.console.say("medicines.cannot_confirm")
 
 
 def _with_warning(session: Session, reply: str, offers: tuple[Offer, ...]) -> str:
@@ -53,6 +62,7 @@ def _with_warning(session: Session, reply: str, offers: tuple[Offer, ...]) -> st
         rule.medicine and rule.medicine.doses
         for rule in rules
         if not (rule.done_by and rule.done_by.subject in real.sensors)
+        if not pillbox.is_to_be_asked_about(rule, real)
     )
     if not unseen or uses.has_way_to_answer(session, real):
         return reply

@@ -127,6 +127,10 @@ _QUANTITY = re.compile(rf"({_NUMBER})(?: ?(?:-|–|~|to|or|か) ?({_NUMBER}))? ?
 _IN_MCG = {"mcg": 1, "microg": 1, "mg": 1000, "g": 1_000_000}
 WEIGHT = re.compile(r"(?i)\d[\d.,]{0,9} ?(mg|mcg|g)(?![a-z])")
 _IN_MG = {"mg": 1, "mcg": 0.001, "g": 1000}
+_NO_PILL = re.compile(
+    r"(?i)\b(units?|ml|puffs?|drops?|patch(es)?|sprays?|insulin|inhaler|injection|cream)\b"
+    r"|単位|点眼|滴|吸入|パッチ|テープ"
+)
 _BEFORE_FOOD = re.compile(
     r"(?i)(before|prior to) (\w+ ){0,2}(breakfast|lunch|dinner|supper|tea|meal|food|eating)"
     r"|empty stomach|on waking|食直?前|起床時|空腹時"
@@ -176,6 +180,11 @@ def weight_in_mg(text: str) -> float:
         return 0
     unit = weight[1].lower()
     return units_in(weight[0], f"1 {unit}") * _IN_MG[unit]
+
+
+def may_be_a_pill(name: str, amount: str) -> bool:
+    """False for what no pillbox holds, such as insulin, drops or a patch."""
+    return _NO_PILL.search(f"{name} {amount}") is None
 
 
 def is_for_before_food(note: str) -> bool:

@@ -51,3 +51,10 @@ def test_the_carers_hear_of_a_long_gap_that_an_edit_of_the_file_leaves():
     hub.edit(insulin("12 units", "every day at 21:00"))
     (told,) = hub.told_carer()
     assert "there are 38 hours" in told
+
+
+def test_a_pill_that_may_be_in_the_opened_box_is_asked_about_and_not_settled():
+    hub = Cabinet({"pill": medicine("every day at 17:30"), **insulin("12 units")})
+    hub.run_until("17:00").open_box()
+    said = " ".join(hub.run_until("17:31").said())
+    assert "Have you had Aspirin?" in said and "It is time for 12 units" in said

@@ -19,8 +19,7 @@ from hub.authoring.directions import (
 )
 from hub.authoring.directions.amounts import MEASURES, MOST_WITH_NO_UNIT, amount_of
 from hub.authoring.directions.clauses import Clause
-from hub.authoring.directions.recognition import may_be_boxed
-from hub.authoring.directions.signs import has_sign
+from hub.authoring.directions.signs import has_sign, without_sign
 from hub.authoring.directions.steps import Step, steps_of
 from hub.authoring.directions.timetable import Answers, Missing, Timetable
 from hub.authoring.directions.tokens import (
@@ -103,14 +102,23 @@ def read_one(text: str, home: Home, today: date, answers: Answers) -> Label:
         return Label(text, problem="too_long")
     if has_sign("sliding_scale", tidied(text)):
         return Label(text, problem="sliding_scale")
-    own = _read_words(spoken.spelt_out(tidied(text)), home, today, answers)
+    words = without_sign("place", tidied(text), "")
+    label = replace(_read_in_any_wording(tidied(words), home, today, answers), text=text)
+    is_in_box = words != tidied(text) and not has_sign("not_in_the_box", tidied(text))
+    if is_in_box and "dose" in label.keys and (box := pillbox_of(home)):
+        return replace(label, keys=label.keys | {"until": f"{box} opens"})
+    return label
+
+
+def _read_in_any_wording(text: str, home: Home, today: date, answers: Answers) -> Label:
+    own = _read_words(spoken.spelt_out(text), home, today, answers)
     if _is_followed(own):
-        return replace(own, text=text)
-    for wording in spoken.wordings_of(tidied(text)):
+        return own
+    for wording in spoken.wordings_of(text):
         label = _arranged(_read_words(wording.text, home, today, answers), wording, home)
         if _is_followed(label) or label.problem == "first_dose_passed":
-            return replace(label, text=text)
-    return replace(own, text=text)
+            return label
+    return own
 
 
 def _is_followed(label: Label) -> bool:
@@ -122,7 +130,7 @@ def _arranged(label: Label, wording: spoken.Wording, home: Home) -> Label:
     if not wording.arrangements or label.problem:
         return label
     try:
-        keys = arrangements.keys_of(wording.arrangements, home, _pillbox(home))
+        keys = arrangements.keys_of(wording.arrangements, home, pillbox_of(home))
     except Unclear as unclear:
         return replace(label, problem=unclear.why, problem_words=unclear.words)
     if "dose" not in label.keys:  # One that is taken as needed is never asked for.
@@ -168,8 +176,6 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
     if steps:
         _refuse_a_stop_with_no_end(steps[-1][0], tokens, table)
         _end_when_used_up(steps, tokens, table, keys.get("stock"))
-        if may_be_boxed(f"{parts.name} {parts.form} {parts.direction}") and (box := _pillbox(home)):
-            keys["until"] = f"{box} opens"
         keys["dose"] = table.doses(steps)
         _share_out_notes(keys, tokens, answers)
     cautions: list[limits.Caution] = []
@@ -528,7 +534,7 @@ def _senses_meals(home: Home) -> bool:
     return rule is not None and not problems
 
 
-def _pillbox(home: Home) -> str | None:
+def pillbox_of(home: Home) -> str | None:
     """The home's pillbox, if it has just one."""
     boxes = [x for x in names_in(home).things["pillbox"] if home.sensors[x].kind == "contact"]
     return boxes[0] if len(boxes) == 1 else None

@@ -21,9 +21,9 @@ def has_sign(name: str, text: str) -> bool:
     return _pattern(name).search(text) is not None
 
 
-def without_sign(name: str, text: str) -> str:
+def without_sign(name: str, text: str, blank: str = "_") -> str:
     """A tidied text with whatever is of one entry of the [signs] table blanked out."""
-    return _pattern(name).sub("_", text)
+    return _pattern(name).sub(blank, text)
 
 
 def looks_like_a_dose(text: str) -> bool:

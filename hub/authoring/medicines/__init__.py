@@ -11,6 +11,7 @@ core_commands, messages_home        what is then sent to the core, or to the res
 changing, strengths                 a carer's change to a prescription, read back before a yes
 file_edits, file_text, times_of_day that change, as pure functions on the medicine's file
 new_medicine, offering, twins       entering a medicine
+pillbox                             asks whether it is kept in the pillbox
 new_prescription, pasted_lists      a new label for a stored one, and a list of labels
 guard, reminder_gate                keep a dose from becoming an ordinary reminder
 """

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from hub.authoring import gate
-from hub.authoring.medicines import file_edits, strengths, times_of_day
+from hub.authoring.medicines import file_edits, pillbox, strengths, times_of_day
 from hub.authoring.medicines.facts import Facts
 from hub.authoring.medicines.file_edits import CannotEdit
 from hub.authoring.medicines.memory import Choose, Memory, Option, Outcome
@@ -23,6 +23,7 @@ from hub.triggers.medicine import Dose, Medicine, units_in
 
 _DAYS_COMPARED = 62
 _OF_AMOUNT = ("amount", "one_day")  # The kinds of request that give a new amount.
+_OF_PLACE = ("in_box", "not_in_box")
 
 
 def offer(request: Request, rule: Rule, chosen: list[Option], facts: Facts) -> Outcome:
@@ -47,6 +48,9 @@ def offer(request: Request, rule: Rule, chosen: list[Option], facts: Facts) -> O
         raise CannotEdit("nothing_to_come")
     if request.kind == "stock":
         told = facts.words("new_stock", name=turn.describer.message(rule), amount=request.amount)
+        question = turn.joined(told, turn.words("save"))
+    elif request.kind in _OF_PLACE:
+        told = pillbox.sentence([rule], turn, is_in_box=request.kind == "in_box")
         question = turn.joined(told, turn.words("save"))
     else:
         question = _read_back(request, new, facts)
@@ -102,6 +106,8 @@ def _edited(request: Request, text: str, rule: Rule, chosen: list[Option], facts
         if is_such("is_weight", request.amount) or request.which:
             raise CannotEdit("stock_is_a_count")
         return file_edits.set_stock(text, home, units_in(request.amount, ""), turn.local)
+    if request.kind in _OF_PLACE:
+        return pillbox.with_place(text, home, is_in_box=request.kind == "in_box")
     if request.kind == "extend":
         if request.which:
             raise CannotEdit("unclear_end")

@@ -51,7 +51,7 @@ _UNCLEAR = {
     "unclear_dose": "talk.one_dose",
 }
 _PLACES = {"first": 0, "second": 1, "third": 2}
-_REPLIES = ("yes", "no", "undo", "all", "choice", *_PLACES)
+_REPLIES = ("yes", "no", "undo", "all", "all_but", "choice", *_PLACES)
 
 
 def hear(text: str, turn: Turn, state: dict[str, Any]) -> tuple[Answer, dict[str, Any]] | None:

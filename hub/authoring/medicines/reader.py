@@ -135,6 +135,8 @@ def _read_whole(
                 kind = "took"
             if kind in ("took", "not_taken") and tidy(text).endswith("?"):
                 kind = "did"
+            if kind.endswith("in_box") and tidy(text).endswith("?"):
+                return None
             if kind in ("withhold", "stop") and re.fullmatch(r"(?i)no .*\?", tidy(text)):
                 return None  # "No warfarin tonight?" is no order.
             if kind == "unclear_report" and tidy(text).endswith("?"):

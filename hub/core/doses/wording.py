@@ -17,8 +17,11 @@ from hub.triggers.medicine import (
     OPEN_S,
     SAME_ANSWER_S,
     is_for_before_food,
+    may_be_a_pill,
 )
 from hub.triggers.scene import Scene
+
+USUAL_PILLBOX = "pillbox"  # The name that setup gives its sensor.
 
 
 def label(entry: Entry) -> Phrase:
@@ -86,8 +89,19 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
         return _with_any_doubt(text, entry, run, scene)
 
     firing.question = in_full(words("dose.have_you_had", doses=dose))
-    may_be_taken = entry.said or _follows_doubted_opening(entry, run)
+    may_be_taken = (
+        entry.said or _follows_doubted_opening(entry, run) or _may_be_from_box(entry, run)
+    )
     firing.text = firing.question if may_be_taken else in_full(first)
+
+
+def _may_be_from_box(entry: Entry, run: RunningRule) -> bool:
+    """Whether the pillbox was opened in this dose's time, and nobody has said that it is in it."""
+    context = run.context
+    box = context.facts.get(USUAL_PILLBOX)
+    if run.rule.until or box is None or not may_be_a_pill(entry.medicine, entry.amount):
+        return False
+    return box.last_at.get("on", -inf) >= context.clock.steady(entry.due) - run.early_window_s
 
 
 def _follows_doubted_opening(entry: Entry, run: RunningRule) -> bool:
