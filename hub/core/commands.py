@@ -342,13 +342,18 @@ def _apply_to_one(command: Command, run: RunningRule, parts: Parts) -> _Result:
         text = _pause_or_resume(command, run, parts)
         if command.do == "resume" and run.rule.medicine and timetable.has_ended(run):
             return _Result(phrase("dose.has_ended", medicine=run.first_words), [run], ok=False)
-        is_resumed_medicine = command.do == "resume" and run.rule.medicine
-        if is_resumed_medicine and (skips := review.still_skipped(review.course_of(run), run)):
-            text = phrase("reply.and", text=text, more=skips)
-        return _Result(text, [run])
+        return _Result(_with_standing_skips(text, command, run), [run])
     if command.do == "skip" and run.rule.name == HELP and run.nudge:
         parts.help_call.note_skip(command.by)
     return _Result(_answer(command, run, seconds), [run])
+
+
+def _with_standing_skips(text: Text, command: Command, run: RunningRule) -> Text:
+    """A resume ends a pause, and lifts no skip. So its reply names a medicine's skipped doses."""
+    if command.do != "resume" or not run.rule.medicine:
+        return text
+    skips = review.still_skipped(review.course_of(run), run)
+    return phrase("reply.and", text=text, more=skips) if skips else text
 
 
 def _refusal_if_nothing_open(command: Command, run: RunningRule) -> Text | None:

@@ -184,8 +184,8 @@ def test_of_two_insulins_neither_is_guessed(tmp_path):
         ("Ozempic 0.5mg on Fridays at 9am", False),
     ],
 )
-def test_a_drug_that_comes_as_tablets_is_linked_to_the_pillbox(home, label, is_boxed):
-    assert ("pillbox opens" in home.say(label).reply) == is_boxed
+def test_only_a_drug_that_comes_as_tablets_is_asked_about_as_in_the_pillbox(home, label, is_boxed):
+    assert ("kept in the pillbox?" in home.say(label, "yes").reply) == is_boxed
 
 
 def test_a_single_dose_after_a_delay_is_an_ordinary_reminder(tmp_path):

@@ -103,6 +103,7 @@ def live_a_week(hub):
     )
     for medicine in MEDICINES:
         hub.write_and_confirm(medicine)
+        hub.write_and_confirm(f"The {medicine.split()[1]} is in the pillbox")
     hub.house("wait 6 days --through", "until 14:00 --through")
     hub.write_and_confirm("Remind Mum to water the plants every day at 5pm")
 

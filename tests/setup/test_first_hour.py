@@ -98,6 +98,8 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     person.types("Metformin 500 mg tablets, 1 tablet at 8am and 8pm every day")
     person.sees("Save it?")
     person.types("yes")
+    person.sees("kept in the pillbox?")
+    person.types("yes")
     person.answers("medicines.next")
     person.ticks("extras.which")
     assert person.exit_code() == 0
