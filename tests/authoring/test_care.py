@@ -50,6 +50,7 @@ def test_a_course_begun_late_in_the_day_keeps_all_its_doses(home):
 
 def test_a_dose_taken_early_is_not_asked_for(home):
     home.say("remind me to take my pills every day at noon, up to an hour early is fine", "yes")
+    home.say("yes")  # They are kept in the pillbox.
     day = ["10:00,pillbox,closed", "11:20,pillbox,open", "11:21,pillbox,closed"]
     assert home.first_hears(day, at("13:00", 14)) == ["12:00"]
 

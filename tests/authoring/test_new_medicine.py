@@ -29,7 +29,6 @@ def test_a_label_is_asked_about_shown_as_a_table_and_saved(house):
     offer = house.say("8am")
     assert offer.confirm and not house.rules
     assert "Thursday 14 January" in offer.reply and "08:00 1 tablet" in offer.reply
-    assert "pillbox" in offer.reply
     assert house.say("yes").rule == "amlodipine"
     assert house.rule.medicine.name == "Amlodipine 5mg"
     assert coming(house, days=3) == ["14 08:00 1 tablet", "15 08:00 1 tablet"]
@@ -138,6 +137,7 @@ def test_a_medicine_of_the_same_name_is_replaced_in_its_file_and_only_with_a_yes
 def test_a_pasted_list_is_taken_one_medicine_at_a_time(house):
     pasted = "Aspirin 75mg tablets, 1 mane\nLatanoprost eye drops, 1 drop daily\nSenna, 2 nocte prn"
     assert house.say(pasted, "yes", "9pm", "yes", "yes").status == "saved"
+    house.say("yes")  # The aspirin is kept in the pillbox.
     assert {name: bool(rule.until) for name, rule in house.rules.items()} == {
         "aspirin": True,
         "latanoprost_eye_drops": False,

@@ -85,13 +85,10 @@ def test_a_stopped_medicine_is_no_choice(tmp_path):
         ("明日のramiprilは飛ばして", "はい"),
     ],
 )
-def test_a_skip_from_the_pillbox_offers_words_that_can_be_sent(tmp_path, order, yes):
+def test_a_skip_from_the_pillbox_says_that_the_resident_will_be_told(tmp_path, order, yes):
     home = home_of(tmp_path, ramipril=medicine("Ramipril 5mg", "1 tablet", AT_8, BOXED))
-    words = re.search('["「](.*)["」]', home.say(order, who=ANNA).reply)[1]
+    assert re.search("to leave it there|そのまま残すよう", home.say(order, who=ANNA).reply)
     assert home.say(yes, who=ANNA).status == "done"
-    assert home.say(words, who=ANNA).confirm
-    home.say(yes, who=ANNA)
-    assert any(re.search("do not take|飲まないで", x.text or "") for x in home.hub.given)
 
 
 @pytest.mark.parametrize(
