@@ -76,7 +76,10 @@ def test_a_change_waits_for_one_yes_and_the_other_carer_hears_who_made_it(
     assert question.lower() in asked.reply.lower()
     assert all_that_can_change(home) == before
 
-    assert home.say("yes", who=ANNA).status in ("done", "saved")
+    done = home.say("yes", who=ANNA)
+    assert done.status in ("done", "saved")
+    if "kept in the pillbox?" in done.reply:  # A second yes would be the answer to that.
+        home.say("no", who=ANNA)
     assert all_that_can_change(home) != before
     assert {command.by for command in home.hub.given} == {"carer anna"}
     (named,) = [text for text in news_for("ben", home) if "anna" in text.lower()]

@@ -29,7 +29,7 @@ def test_days_pass_and_a_fall_rings_the_phone(run):
     run("phone", "send", json.loads(run("nudgehub", "pair", "anna", "--json"))["url"])
     assert "Save it?" in run("phone", "send", "Add ramipril 5 mg, 1 tablet every morning at 8")
     assert "kept in the pillbox?" in run("phone", "press", "Yes")
-    assert "counts as taking Ramipril" in run("phone", "send", "yes")
+    assert "counts as taking ramipril" in run("phone", "send", "yes")
     assert "rung" not in run("house", "until", "tomorrow 21:00")
     assert "08:00 done at 08:05, as the pillbox showed" in run("phone", "read")
     assert "not understood" in run("house", "she", "dancing")
