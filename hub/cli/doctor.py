@@ -67,6 +67,7 @@ def _examine(folder: Folder) -> Iterator[Finding]:
         "services": lambda: hub_checks.check_services(home, heard, node, appliance=appliance),
         "pins": lambda: machine_checks.check_buses(home, node),
         "sensors": lambda: hub_checks.check_sensors(home, heard, node),
+        "tests": lambda: hub_checks.check_tests(folder, home) if node == MAIN_NODE else (),
         "extras": lambda: machine_checks.check_extras(folder, home, node),
         "memory": lambda: [check_memory(extras.present(folder))],
         "sound card": lambda: machine_checks.check_sound_cards(

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 
 from hub.home import keys
-from hub.home.folder import Folder
+from hub.home.folder import APPLIANCE_HOME, Folder
 from hub.home.problems import Mistake
 from hub.home.redaction import redact
 from hub.home.sensors import MAIN_NODE
@@ -85,6 +85,7 @@ def _start_logging() -> None:
 
 
 def _run_all(folder: Folder, node: str, *, simulate: bool, notify: bool) -> None:
+    from hub.services.broker import broker_if_none_answers
     from hub.services.supervisor import Supervisor
 
     home = load_home(folder)  # Say once what is wrong, rather than three times for ever.
@@ -94,6 +95,8 @@ def _run_all(folder: Folder, node: str, *, simulate: bool, notify: bool) -> None
     lifetime = Lifetime()
     wait: Callable[[float], None] = time.sleep
     with ExitStack() as running:
+        if node == MAIN_NODE and folder.root != APPLIANCE_HOME:  # There, systemd has the broker.
+            running.enter_context(broker_if_none_answers(home.mqtt))
         if notify:
             from hub.services.desktop import Desktop
 

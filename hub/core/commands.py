@@ -16,7 +16,7 @@ from hub.core.rules import answers, dangers, switching
 from hub.home.orders import RULE_VERBS, Order
 from hub.home.problems import nearest, quoted
 from hub.home.timeline import HUB
-from hub.messages.commands import Command, Reply
+from hub.messages.commands import SETUP_VISIT, Command, Reply
 from hub.messages.events import Delivery, Event, Notice
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers import alarms
@@ -109,6 +109,9 @@ def _set_flag(command: Command, parts: Parts) -> _Result:
     """Switch a flag such as `vacation` on or off, perhaps only for a while."""
     permissions.require(command.role, Act.SET_FLAG)
     name = str(command.flag).lower()
+    if name == SETUP_VISIT:
+        parts.away.expect_setup(command.seconds)
+        return _Result(phrase("reply.on" if command.seconds else "reply.off", name=name))
     home = parts.context.home
     if name != "away" and name not in home.all_flags:
         return _Result(_no_such("flag", name, home.all_flags), ok=False)

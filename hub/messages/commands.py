@@ -36,6 +36,8 @@ PUBLIC_VERBS = (*RULE_VERBS, "quiet", "flag", "tell", "help", "chat", "correct")
 # someone is about to change a rule's file or has done so, that a phone is in reach again, that
 # backups keep failing, or that a carer has told of an emergency.
 OWN_VERBS = ("view", "flush", "changing", "changed", "back_in_touch", "backup_failing", "emergency")
+# The `flag` by which setup says for how long it counts as a visitor. No home's flag has this name.
+SETUP_VISIT = "setup: visit"
 
 # Who gives a command. "hub" is anyone on the hub itself: at its terminal, on its MQTT bus or at its
 # local page. hub/core/permissions.py says what each role may do.

@@ -1,4 +1,4 @@
-"""A throw-away broker on loopback, for the demo: Mosquitto if it is installed, else amqtt."""
+"""A throw-away broker on loopback, for a laptop: Mosquitto if it is installed, else amqtt."""
 
 import logging
 import os
@@ -7,12 +7,14 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from hub.home.model import Broker as BrokerSettings
 from hub.home.problems import Mistake
 
 LOOPBACK = "127.0.0.1"
@@ -33,6 +35,19 @@ def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         probe.settimeout(2)
         return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+@contextmanager
+def broker_if_none_answers(wanted: BrokerSettings) -> Iterator[None]:
+    """Run the home's broker if it is a local one. One with a login or TLS is left to its owner."""
+    is_plain = wanted.host in (LOOPBACK, "localhost") and not (wanted.username or wanted.tls)
+    if not is_plain or is_listening(wanted.port):
+        yield
+        return
+    with tempfile.TemporaryDirectory() as scratch, own_broker(wanted.port, Path(scratch)) as name:
+        log = logging.getLogger("nudgehub")
+        log.info("No broker answered on port %s, so the hub has started %s.", wanted.port, name)
+        yield
 
 
 @contextmanager

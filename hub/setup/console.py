@@ -6,6 +6,7 @@ import sys
 import termios
 import textwrap
 import time
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar, cast
 
@@ -19,6 +20,7 @@ T = TypeVar("T")
 LONGEST_WAIT_S = 600
 MOST_SHORTCUTS = 36  # questionary has a key for this many choices.
 WIDEST = 100
+YES_OR_NO = {"y": True, "yes": True, "はい": True, "n": False, "no": False, "いいえ": False}
 
 
 class Console:
@@ -62,6 +64,15 @@ class Console:
             self._question(key, values), default, auto_enter=False, instruction=f"{hint} "
         )
         return bool(self._answer_to(question))
+
+    def yes_or_no(self, key: str, /, **values: object) -> bool:
+        """For a question to which either answer may do harm, so that Enter gives neither."""
+        message = f"{self._question(key, values)} {self.text_of('hint.yes_or_no')}"
+        while True:
+            typed = unicodedata.normalize("NFKC", self._answer_to(questionary.text(message)))
+            if (answer := YES_OR_NO.get(typed.strip().lower())) is not None:
+                return answer
+            self.say("yes_or_no")
 
     def choose(
         self, key: str, choices: Mapping[T, str], default: T | None = None, /, **values: object

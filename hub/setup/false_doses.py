@@ -1,4 +1,4 @@
-"""Takes back a dose that the hub has noted only because somebody was setting it up.
+"""Asks about a dose that the hub may have noted only because somebody was setting it up.
 
 A sensor's test never counts. This is for an opening between tests, as when the box is filled.
 """
@@ -24,15 +24,29 @@ def ask_about_new_ones(session: Session) -> None:
         who = session.home.resident or console.text_of("false_dose.resident")
         console.say(f"false_dose.by_{entry.how}", at=entry.at, medicine=entry.medicine)
         try:
-            is_real = console.confirm("false_dose.really", True, who=who)
+            is_real = console.yes_or_no("false_dose.really", who=who)
         except (KeyboardInterrupt, EOFError):
             for each in entries:
                 session.doses_asked_about.add((each.id, each.at))
-                console.say("false_dose.stands", medicine=each.medicine, rule=each.rule)
+                _say_how_it_stands(session, each)
             raise
         session.doses_asked_about.add((entry.id, entry.at))
         if not is_real:
             _take_back(session, entry)
+        elif entry.doubt:
+            _confirm(session, entry)
+
+
+def _say_how_it_stands(session: Session, entry: DoseEntry) -> None:
+    key = "false_dose.unsure" if entry.doubt else "false_dose.stands"
+    session.console.say(key, medicine=entry.medicine, rule=entry.rule)
+
+
+def _confirm(session: Session, entry: DoseEntry) -> None:
+    """The carer's word ends the doubt, so the resident is not asked about the dose."""
+    command = Command("correct", rule=entry.rule, outcome="taken", due=entry.due_at)
+    if not session.hub.command(command).ok:
+        _say_how_it_stands(session, entry)
 
 
 def _settled_by_sensors(session: Session) -> list[DoseEntry]:
@@ -51,7 +65,7 @@ def _take_back(session: Session, entry: DoseEntry) -> None:
     """The dose is then owed again, so the opening for it gets no warning of a second dose."""
     console, hub = session.console, session.hub
     if not hub.command(command_to_take_back(entry)).ok:
-        console.say("false_dose.stands", medicine=entry.medicine, rule=entry.rule)
+        _say_how_it_stands(session, entry)
         return
     view = hub.view()
     if view and any(nudge.rule == second_dose.RULE for nudge in view.nudges):

@@ -18,6 +18,7 @@ from hub.sources.bthome.finder import BthomeFinder
 
 SETTLE_S = 0.5  # For others that were set off at the same moment.
 WALK_S = 15  # With no further motion sensor heard for this long, the person has arrived.
+MOST_RETRIES = 2  # Motion sensors that keep firing together are then offered as a list.
 MOST_LOCKED = 5  # The neighbours may have many.
 
 
@@ -95,7 +96,13 @@ class Search:
 
     def _by_working_it(self) -> Candidate | None:
         """Listen until a device is shown to be the sensor. After a wrong one, listen again."""
+        tries_left = MOST_RETRIES
         while heard := self._listen():
+            if tries_left and self._cannot_be_told_apart(heard):
+                tries_left -= 1
+                self._console.say("sensors.several_moved")
+                self._listening.forget()
+                continue
             if found := self._proved(heard):
                 return found
             self._listening.forget(heard)  # Any that was worked meanwhile is asked about next.
@@ -103,6 +110,11 @@ class Search:
                 return None
         self._console.say("sensors.nothing_heard")
         return None
+
+    def _cannot_be_told_apart(self, heard: list[Candidate]) -> bool:
+        """Whether several new motion sensors were heard that have only a serial number."""
+        nameless = [c for c in heard if identity.is_nameless(c) and not self._is_anothers(c)]
+        return self._kind == "motion" and len(nameless) > 1 and not self._agreeing(heard)
 
     def _free_and_worked(self) -> list[Candidate]:
         return [c for c in self._fitting(self._listening.worked) if not self._is_anothers(c)]

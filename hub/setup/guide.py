@@ -24,6 +24,7 @@ from hub.setup import (
 )
 from hub.setup.running_hub import RunningHub
 from hub.setup.session import LeftForLater, Session
+from hub.setup.visit import as_a_visitor
 
 STEPS: dict[str, Callable[[Session], None]] = {
     "household": household.run,
@@ -46,8 +47,9 @@ def guide(folder: Folder, only: str | None, *, simulate: bool) -> int:
         doubts_before = _doubts(session)
         try:
             try:
-                is_well = _converse(session, only)
-                _ask_about_doses(session)
+                with as_a_visitor(session):
+                    is_well = _converse(session, only)
+                    _ask_about_doses(session)
             finally:  # Also after Ctrl-C.
                 _tell_of_gaps(session, doubts_before)
             _keep_running(session)
@@ -132,6 +134,8 @@ def _tell_of_gaps(session: Session, doubts_before: list[Phrase]) -> None:
     """Say why an alarm might reach nobody, and tell the carers of a test that has just failed."""
     if not session.has_home:
         return
+    if "tablet" not in session.steps_done:
+        tablet.note_if_ticked(session)
     proof = summary.current_proof(session)
     if not session.has_shown_summary:
         print()
@@ -160,7 +164,5 @@ def _warn_that_hub_stops(session: Session) -> None:
     if hub.process is None:
         return
     console.say("hub.stopped")
-    if hub.has_own_broker:
-        console.say("hub.needs_broker")
     if any(output.dead_hub_url for output in session.home.outputs.values()):
         console.say("hub.will_be_missed")

@@ -22,14 +22,15 @@ def run(session: Session) -> None:
     languages = {code: Wording(code)("setup.household.own_language") for code in LANGUAGES}
     language = console.choose("household.language", languages, home.language)
     console.words = Wording(home, "carer", language=language)
+    resident = console.ask("household.resident", keys.short_text, home.resident)
+    ticked = _checklist(console, home) if session.is_first_pass else None
     answers = {
         "language": language,
-        "resident": console.ask("household.resident", keys.short_text, home.resident),
-        "pets": _has_pet(session, home),
+        "resident": resident,
+        "pets": console.confirm("household.pets", home.pets) if ticked is None else "pet" in ticked,
         "timezone": (zone := _ask_zone(console, str(home.timezone))),
     }
-    usual = home.times.bedtime
-    bedtime = console.ask("household.bedtime", _read_bedtime, clock_text(usual))
+    bedtime = _ask_bedtime(session, home.times.bedtime)
     number = home.emergency_number or emergency_number_in(zone)
     if number and not home.emergency_number:
         console.say("household.usual_number", number=number)
@@ -45,22 +46,28 @@ def run(session: Session) -> None:
     if is_new:
         write_home(session.folder)
     session.set((), changed)
-    if bedtime is not None and bedtime != usual:
+    if ticked is not None:
+        session.note_checklist(ticked)
+    if bedtime is not None and bedtime != home.times.bedtime:
         _move_bedtime(session, bedtime)
     if is_new:
         starter_rules(session.folder, session.home)
 
 
-def _has_pet(session: Session, home: Home) -> bool:
-    """On the first pass one checklist also settles which later questions are worth asking."""
-    console = session.console
-    if not session.is_first_pass:
-        return console.confirm("household.pets", home.pets)
+def _checklist(console: Console, home: Home) -> list[str]:
+    """On the first pass one checklist settles which later questions are worth asking."""
     things = ("pet", "tablet", *(["wires"] if listening.pin_board() else []))
     labels = {thing: console.text_of(f"household.has.{thing}") for thing in things}
     ticked = ["wires", "pet"] if home.pets else ["wires"]
-    session.home_has = console.tick("household.has.question", labels, ticked)
-    return "pet" in session.home_has
+    return console.tick("household.has.question", labels, ticked)
+
+
+def _ask_bedtime(session: Session, usual: int) -> int | None:
+    """The first pass only says it. A bedtime dose is read back with its time before it is saved."""
+    if session.is_first_pass:
+        session.console.say("household.usual_bedtime", at=clock_text(usual))
+        return None
+    return session.console.ask("household.bedtime", _read_bedtime, clock_text(usual))
 
 
 def _read_bedtime(typed: str) -> int:

@@ -67,7 +67,8 @@ def _with_warning(session: Session, reply: str, offers: tuple[Offer, ...]) -> st
     if not unseen or uses.has_way_to_answer(session, real):
         return reply
     told, _, question = reply.rpartition("\n")
-    return "\n".join((told, session.console.text_of("medicines.cannot_confirm"), question))
+    key = "cannot_confirm" if home.reaches_a_carer_outside else "cannot_confirm_no_phone"
+    return "\n".join((told, session.console.text_of(f"medicines.{key}"), question))
 
 
 def _list_medicines(session: Session) -> bool:

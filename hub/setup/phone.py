@@ -96,9 +96,10 @@ def _free_name(person: str, home: Home) -> str:
 
 def _connected(session: Session, phone: Ntfy) -> Ntfy | None:
     """The phone on a new topic, once it has passed the test. None if the person gives up."""
-    outcome = "another_server"
+    outcome, usual = "another_server", _on_own_server(session.home, phone)
     while outcome == "another_server":
-        phone, make = _on_new_topic(session, phone)
+        phone, make = _on_new_topic(session, phone, usual)
+        usual = None
         _show_how_to_subscribe(session, phone, make)
         outcome = _test(session, phone, "another_server", *_token_way(phone))
         while outcome == "token":
@@ -121,17 +122,33 @@ def _server_of(phone: Ntfy) -> str:
     )
 
 
-def _on_new_topic(session: Session, phone: Ntfy) -> tuple[Ntfy, str]:
-    """The phone on a new topic of the server that the person picks, and the make of the phone."""
+def _on_own_server(home: Home, phone: Ntfy) -> Ntfy | None:
+    """This phone as it is saved, or for a new carer the first, unless that is on ntfy.sh."""
+    phones = _phones(home)
+    saved = phones.get(phone.name) or next(iter(phones.values()), None)
+    return saved if saved and _server_of(saved) != PUBLIC_SERVER else None
+
+
+def _new_topic() -> str:
+    groups = ("".join(secrets.choice(TOPIC_LETTERS) for _ in range(5)) for _ in range(4))
+    return f"hub-{'-'.join(groups)}"
+
+
+def _on_new_topic(session: Session, phone: Ntfy, usual: Ntfy | None) -> tuple[Ntfy, str]:
+    """The phone on a new topic, and its make. The server of `usual` is offered first."""
     console = session.console
+    if usual:
+        make = console.menu("phone.same_server", *MAKES, "other", server=_server_of(usual))
+        if make != "other":
+            url = f"{usual.url.rpartition('/')[0]}/{_new_topic()}"
+            return replace(phone, url=url, token=usual.token), make
     server, make = PUBLIC_SERVER, "own"
     while make == "own":
         make = console.menu("phone.way", *MAKES, "own")
         if make == "own" and (address := console.ask("phone.address", _read_server)):
             server = address if "://" in address else _with_scheme(session, address)
             make = console.menu("phone.make", *MAKES)
-    groups = ("".join(secrets.choice(TOPIC_LETTERS) for _ in range(5)) for _ in range(4))
-    return replace(phone, url=f"{server}/hub-{'-'.join(groups)}", token=None), make
+    return replace(phone, url=f"{server}/{_new_topic()}", token=None), make
 
 
 def _with_scheme(session: Session, address: str) -> str:

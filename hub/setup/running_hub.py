@@ -11,11 +11,10 @@ from hub.home.folder import APPLIANCE_HOME, Folder
 from hub.home.problems import Mistake
 from hub.messages.commands import TERMINAL, Command, Reply
 from hub.messages.view import View
-from hub.services.broker import LOOPBACK, end_with_parent, is_listening, own_broker
+from hub.services.broker import end_with_parent
 from hub.services.link import HubLink
 from hub.services.supervisor import STOP_S
 from hub.setup.console import Console
-from hub.store.last_good import load_home
 from hub.upkeep import units
 
 START_S = 90
@@ -34,7 +33,6 @@ class RunningHub:
         self._flags = ["--simulate"] if simulate else []
         self._started = ExitStack()
         self.process: subprocess.Popen[bytes] | None = None  # If the hub is our own.
-        self.has_own_broker = False
 
     def view(self) -> View | None:
         """The running hub's view, or None if it is not running."""
@@ -57,7 +55,7 @@ class RunningHub:
         log = scratch / "hub.log"
         is_systemds = self._folder.root == APPLIANCE_HOME and units.installed()
         if not is_systemds and (self.process is None or self.process.poll() is not None):
-            self._start(scratch, log)
+            self._start(log)
         deadline = time.monotonic() + START_S
         while not self.view():
             has_ended = self.process and self.process.poll() is not None
@@ -69,11 +67,7 @@ class RunningHub:
     def close(self) -> None:
         self._started.close()
 
-    def _start(self, scratch: Path, log: Path) -> None:
-        broker = load_home(self._folder).mqtt
-        if broker.host in (LOOPBACK, "localhost") and not is_listening(broker.port):
-            self._started.enter_context(own_broker(broker.port, scratch))
-            self.has_own_broker = True
+    def _start(self, log: Path) -> None:
         with log.open("wb") as sink:
             self.process = subprocess.Popen(
                 nudgehub_command(self._folder, "run", *self._flags),

@@ -38,9 +38,12 @@ def run(session: Session) -> None:
     with ExitStack() as parts:
         walk = Walk(session, parts)
         is_first_walk = not walk.connected
-        if is_first_walk or session.sensors_to_connect:
+        is_resumed = bool(session.sensors_to_connect)
+        if is_resumed:
+            walk.connect_the_ticked()
+        elif is_first_walk:
             walk.add()
-        if walk.may_have_more or not is_first_walk:
+        if walk.may_have_more or not (is_first_walk or is_resumed):
             while (action := walk.next_action()) != "done":
                 {"add": walk.add, "replace": walk.replace, "remove": walk.remove}[action]()
     _put_placeholders_away(session, keep=walk.kept)
@@ -80,30 +83,39 @@ class Walk:
         return self._console.text_of("sensors.with_device", label=label, device=device)
 
     def add(self) -> None:
-        """Connect those that the person ticks. After a stop, the rest are still ticked."""
-        session, home, connected = self._session, self._session.home, self.connected
-        names = (name for name in (*SPOTS, *home.sensors) if name not in connected)
+        """Connect those that the person ticks. One that was left out is ticked already."""
+        session, connected = self._session, self.connected
+        waiting = [*session.sensors_to_connect, *session.sensors_left_out]
+        names = (n for n in (*SPOTS, *session.home.sensors, *waiting) if n and n not in connected)
         labels = {name: label_of(session, name) for name in names}
         labels[OTHER] = self._console.text_of("sensors.something_else")
-        ticked = self._console.tick("sensors.which_are_there", labels, session.sensors_to_connect)
+        ticked = self._console.tick("sensors.which_are_there", labels, waiting)
         session.sensors_to_connect = ticked
+        session.sensors_left_out = []
         if not ticked:  # Somebody may have pressed Enter in place of Space.
             self._console.say("sensors.none_ticked")
             self.may_have_more = True
-        for name in ticked:
-            if name == OTHER:
-                self.may_have_more = True
-                self._add_other()
-                self._strike_off(name)
-            elif name == DESK:
-                self._save(name, SPOTS[name], Candidate(name, {}, None))
+        self.connect_the_ticked()
+
+    def connect_the_ticked(self) -> None:
+        """Each is struck off once it is dealt with, so after a stop this goes on with the next."""
+        session = self._session
+        for ticked in session.sensors_to_connect:
+            name = ticked
+            if ticked == DESK:
+                self._save(ticked, SPOTS[ticked], Candidate(ticked, {}, None))
+            elif ticked in SPOTS or ticked in session.home.sensors:
+                self._connect(ticked, SPOTS.get(ticked, {}), label_of(session, ticked))
             else:
-                self._connect(name, SPOTS.get(name, {}), labels[name])
-                if name not in self.connected:
-                    self._leave_out(name)
+                self.may_have_more = True
+                name = self._add_other() or ticked
+            if name != ticked or name in self.connected or not name:
+                self._strike_off(ticked)
+            if name and name not in self.connected:
+                self._leave_out(name)
 
     def _leave_out(self, name: str) -> None:
-        """The summary names a sensor that is left out, until it has a device."""
+        """A sensor that is left out counts as untested, until it has a device or is unticked."""
         self._strike_off(name)
         self._session.sensors_left_out = [*self._session.sensors_left_out, name]
         self.may_have_more = True
@@ -145,7 +157,8 @@ class Walk:
         labels = {name: self._with_device(name) for name in self.connected}
         return self._console.choose(question, labels | {"": self._console.text_of("back")})
 
-    def _add_other(self) -> None:
+    def _add_other(self) -> str | None:
+        """Returns the name that the person gives it."""
         console, home = self._console, self._session.home
         kind = console.menu("sensors.kind", *OTHER_KINDS)
         rooms = (*ROOMS, *(sensor.room for sensor in home.sensors.values() if sensor.room))
@@ -158,6 +171,7 @@ class Walk:
             if kind == "current" and (appliance := appliance_in(name)):
                 table["appliance"] = appliance
             self._connect(name, table, console.words.name(name))
+        return name
 
     def _connect(self, name: str, table: Keys, label: str) -> None:
         """Find the device for a sensor, and save it. `table` has its keys if it is new."""
@@ -197,7 +211,7 @@ class Walk:
             return True
         if is_replaced:  # Once it is saved, an opening is a dose. So this wait must not run out.
             console.wait("sensors.fit_pillbox", lambda: False, DAY_S)
-        else:
+        elif not self._session.is_first_pass:  # There, no medicine counts on the box yet.
             console.say("sensors.fit_first_pillbox")
             rooms = {room: console.words.room(room) for room in ROOMS if room != "garden"}
             labels = {"": console.text_of("sensors.no_fixed_room")} | rooms

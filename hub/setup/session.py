@@ -12,7 +12,7 @@ from hub.home.settings_edits import TablePath, with_keys
 from hub.language import Wording
 from hub.setup.console import Console
 from hub.setup.running_hub import RunningHub
-from hub.store.proof import progress_file, untested_outputs, untested_since
+from hub.store.proof import progress_file, remembered, untested_outputs, untested_since
 
 
 class LeftForLater(Exception):
@@ -24,8 +24,6 @@ class Session:
         self.folder = folder
         self.hub = hub
         self.is_first_pass = False  # Then a question with a safe, obvious answer is left out.
-        # What was ticked on the first pass's checklist. None if this run has not shown it.
-        self.home_has: list[str] | None = None
         self.has_shown_summary = False
         self.console = Console(Wording(self.home if self.has_home else "en", "carer"))
         self._progress = progress_file(folder)
@@ -43,10 +41,21 @@ class Session:
 
     @property
     def steps_done(self) -> list[str]:
+        """The finished steps, and "checklist" once that has been ticked."""
         return self._remembered("done")
 
     def mark_done(self, step: str) -> None:
         self._remember("done", list(dict.fromkeys((*self.steps_done, step))))
+
+    @property
+    def home_has(self) -> list[str] | None:
+        """What was ticked on the first pass's checklist. None if it was not shown, or is past."""
+        is_known = self.is_first_pass and "checklist" in self.steps_done
+        return self._remembered("has") if is_known else None
+
+    def note_checklist(self, ticked: list[str]) -> None:
+        self._remember("has", ticked)
+        self.mark_done("checklist")
 
     @property
     def sensors_to_connect(self) -> list[str]:
@@ -59,7 +68,7 @@ class Session:
 
     @property
     def sensors_left_out(self) -> list[str]:
-        """The sensors that the person has, but has put off. They are not ticked again."""
+        """The sensors that the person has, but has put off. They stay ticked."""
         return self._remembered("left_out")
 
     @sensors_left_out.setter
@@ -79,13 +88,12 @@ class Session:
         self._remember("untested_outputs", others if has_passed else [*others, output])
 
     def _remembered(self, key: str) -> list[str]:
-        if not self.has_home:
-            return []
-        return self._progress.read(lambda stored: list(map(str, stored.get(key, ())))) or []
+        return remembered(self.folder, key) if self.has_home else []
 
     def _remember(self, key: str, value: list[str] | dict[str, float]) -> None:
         stored = {
             "done": self.steps_done,
+            "has": self._remembered("has"),
             "to_connect": self.sensors_to_connect,
             "left_out": self.sensors_left_out,
             "untested": self.untested_since,

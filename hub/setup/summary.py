@@ -1,6 +1,7 @@
 """The last step: what this home can and cannot notice, and the resident's sheet."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hub.core.activities.coverage import abilities
 from hub.core.watch.advice import can_notice_stillness, unseen_rooms
@@ -15,11 +16,10 @@ from hub.reports.resident_sheet import ResidentSheet
 from hub.reports.verdict import Reason, judge
 from hub.setup import second_dose, uses
 from hub.setup.console import Console
-from hub.setup.sensors import OTHER, label_of
 from hub.setup.session import Session
 from hub.store.in_force import rules_in_force
 from hub.store.postponed import would_die_unnoticed
-from hub.store.proof import Proof, proof_of
+from hub.store.proof import Proof, proof_of, untested_outputs
 from hub.store.rulebook import open_book
 from hub.triggers.book import Escalation, Rule
 from hub.triggers.watch import STILLNESS, STOVE, stoves_in
@@ -59,6 +59,9 @@ def run(session: Session) -> None:
 def current_proof(session: Session) -> Proof:
     """Sensors that have been set off since their test are noted as tested, for good."""
     session.hub.flush()
+    is_missed = "tablet" in untested_outputs(session.folder)
+    if is_missed and Pairings(session.folder).read().has_residents_tablet:
+        session.note_output_test("tablet", has_passed=True)
     proof = proof_of(session.folder, session.home)
     for name in session.untested_since.keys() & proof.proved.sensors.keys():
         session.note_test(name, has_passed=True)
@@ -68,11 +71,6 @@ def current_proof(session: Session) -> Proof:
 def gaps_in_the_alarms(session: Session, proof: Proof) -> Iterator[str]:
     """Why an alarm might reach nobody. No run of setup ends without saying these."""
     console = session.console
-    waiting = dict.fromkeys((*session.sensors_to_connect, *session.sensors_left_out))
-    missing = [name for name in waiting if name != OTHER and name not in proof.connected.sensors]
-    if missing:
-        labels = [label_of(session, name) for name in missing]
-        yield console.text_of("summary.still_to_connect", labels=labels)
     yield from map(console.words.say, proof.doubts)
     if not proof.connected.reaches_a_carer_outside:
         yield console.text_of("summary.no_carer")
@@ -101,26 +99,34 @@ def _can(console: Console, proof: Proof, running: list[Rule]) -> Iterator[str]:
     if sentences := [console.words.say(each) for each in (noticed.can, noticed.roughly) if each]:
         yield console.text_of("summary.noticed", noticed=" ".join(sentences))
     for rule in running:
-        call = proof.first_call_outside(rule)
         if rule.name == STILLNESS and can_notice_stillness(real):
-            yield _with_call(console, console.text_of("summary.watch"), call)
+            yield _with_call(console, console.text_of("summary.watch"), proof, rule)
         elif rule.name == STOVE and stoves_in(real):
-            yield _with_call(console, console.text_of("summary.watch_stove"), call)
+            yield _with_call(console, console.text_of("summary.watch_stove"), proof, rule)
         elif rule.alarm:
-            yield _with_call(console, rule.title, call)
+            yield _with_call(console, rule.title, proof, rule)
         elif not rule.is_declared:
             line = describer.line(rule)
             if rule.name == second_dose.RULE:  # Its condition, spelt out, cannot be followed.
                 line = console.text_of("summary.second_dose", say=describer.message(rule))
-            yield _with_call(console, line, call) if call or rule.is_safety_critical else line
+            is_told = rule.is_safety_critical or _meant_call(proof, rule)
+            yield _with_call(console, line, proof, rule) if is_told else line
     if any(sensor.means == "help" for sensor in real.sensors.values()):
         carers = Rule("", "", to=real.carers_or_stand_ins)
         line = console.text_of("summary.help_button")
-        yield _with_call(console, line, proof.first_call_outside(carers))
+        yield _with_call(console, line, proof, carers)
 
 
-def _with_call(console: Console, line: str, call: Escalation | None) -> str:
+def _meant_call(proof: Proof, rule: Rule) -> Escalation | None:
+    """Whom the hub rings first, even on a phone that has not passed its test."""
+    return replace(proof, untested_phones=[]).first_call_outside(rule)
+
+
+def _with_call(console: Console, line: str, proof: Proof, rule: Rule) -> str:
     """A line of the summary, and under it who outside the house hears of that, and when."""
+    call = proof.first_call_outside(rule)
+    if call is None and (meant := _meant_call(proof, rule)):
+        return console.text_of("summary.may_not_arrive", line=line, names=meant.to)
     if call is None:
         return console.text_of("summary.tells_nobody", line=line)
     key = "summary.then_tells" if call.after else "summary.tells"

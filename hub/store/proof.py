@@ -1,7 +1,8 @@
 """What is proved to work in a home. The wall sheet, setup's summary and the report all ask here.
 
 A sensor, a speaker or a phone is untested from when setup begins its test until it passes one.
-A sensor also passes by being set off in daily life.
+A sensor also passes by being set off in daily life. One that was ticked in setup and has no device
+is untested too, and so is a tablet that was ticked and not paired.
 """
 
 import time
@@ -19,6 +20,8 @@ from hub.messages.phrase import Phrase, phrase
 from hub.store.history import Past
 from hub.store.unheard import connected_only
 from hub.triggers.book import Escalation, Rule
+
+IN_HOUSE = ("speaker", "tablet")
 
 
 @dataclass(frozen=True)
@@ -49,15 +52,15 @@ class Proof:
 
 def proof_of(folder: Folder, home: Home) -> Proof:
     connected = connected_only(folder, home)
-    sensors, phones, speaker = _untested(folder, home)
+    sensors, phones, in_house = _untested(folder, home)
     proved = {name: each for name, each in connected.sensors.items() if name not in sensors}
     return Proof(
         connected=connected,
         proved=replace(connected, sensors=proved),
         untested_sensors=sensors,
         untested_phones=phones,
-        is_speaker_untested=speaker,
-        doubts=_in_words(sensors, phones, speaker),
+        is_speaker_untested="speaker" in in_house,
+        doubts=_in_words(sensors, phones, in_house),
     )
 
 
@@ -66,17 +69,17 @@ def doubts_about(folder: Folder, home: Home) -> list[Phrase]:
     return _in_words(*_untested(folder, home))
 
 
-def _untested(folder: Folder, home: Home) -> tuple[list[str], list[str], bool]:
-    """The untested sensors, the untested phones, and whether the speaker is untested."""
+def _untested(folder: Folder, home: Home) -> tuple[list[str], list[str], list[str]]:
+    """The untested sensors, the untested phones, and which of the speaker and the tablet are."""
     outputs = [name for name in untested_outputs(folder) if name in home.outputs]
-    phones = [name for name in outputs if name != "speaker"]
-    return still_untested(folder, home), phones, "speaker" in outputs
+    phones = [name for name in outputs if name not in IN_HOUSE]
+    return still_untested(folder, home), phones, [name for name in IN_HOUSE if name in outputs]
 
 
-def _in_words(sensors: list[str], phones: list[str], speaker: bool) -> list[Phrase]:
+def _in_words(sensors: list[str], phones: list[str], in_house: list[str]) -> list[Phrase]:
     return [
         *([phrase("untested.sensors", names=sensors)] if sensors else []),
-        *([phrase("untested.speaker")] if speaker else []),
+        *(phrase(f"untested.{name}") for name in in_house),
         *([phrase("untested.phones", names=phones)] if phones else []),
     ]
 
@@ -94,18 +97,30 @@ def untested_since(folder: Folder) -> dict[str, float]:
     return stored or {}
 
 
+def remembered(folder: Folder, key: str) -> list[str]:
+    """One of the lists that setup keeps."""
+    return progress_file(folder).read(lambda doc: list(map(str, doc.get(key, ())))) or []
+
+
 def untested_outputs(folder: Folder) -> list[str]:
-    stored = progress_file(folder).read(lambda doc: list(map(str, doc.get("untested_outputs", ()))))
-    return stored or []
+    return remembered(folder, "untested_outputs")
 
 
 def still_untested(folder: Folder, home: Home) -> list[str]:
-    """The untested sensors that nothing has set off since."""
-    return [
+    """The untested sensors that nothing has set off since, and those still without a device."""
+    failed = [
         name
         for name, since in untested_since(folder).items()
         if name in home.sensors and not _was_set_off(home.sensors[name], since, Past(folder))
     ]
+    return list(dict.fromkeys((*failed, *_ticked_with_no_device(folder, home))))
+
+
+def _ticked_with_no_device(folder: Folder, home: Home) -> list[str]:
+    """A tick on "Something else" is stored as "", and names no sensor."""
+    ticked = [*remembered(folder, "to_connect"), *remembered(folder, "left_out")]
+    connected = connected_only(folder, home).sensors if ticked else {}
+    return [name for name in ticked if name and name not in connected]
 
 
 def _was_set_off(sensor: Sensor, since: float, past: Past) -> bool:

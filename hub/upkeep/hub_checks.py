@@ -22,6 +22,7 @@ from hub.services.link import OwnConnection
 from hub.services.sensors.wired import probe_wiring
 from hub.sources.calendars import AHEAD_S, read_calendar_news
 from hub.store import postponed
+from hub.store.proof import doubts_about
 from hub.store.rulebook import open_book
 from hub.upkeep import programs
 from hub.upkeep.card import BOOT, REPORT, dropped_on
@@ -67,6 +68,13 @@ def check_files(folder: Folder, node: str, *, appliance: bool) -> Iterator[Findi
     for file in dropped_on(BOOT) if appliance else ():
         remedy = f"It is read at boot. If that has been tried, {BOOT / REPORT} says why not."
         yield Finding("files", "warn", f"{file} is not in use.", remedy)
+
+
+def check_tests(folder: Folder, home: Home) -> Iterator[Finding]:
+    """What has not passed its test in setup, in the report's words, which name the remedy."""
+    words = Wording(home, "carer", language="en")
+    for doubt in doubts_about(folder, home):
+        yield Finding("tests", "fail", words.say(doubt))
 
 
 def check_calendars(folder: Folder, home: Home) -> Iterator[Finding]:

@@ -32,9 +32,7 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     person.answers("household.place", "GMT")
     person.reads("household.place.again")
     person.answers("household.place", "UK")
-    person.answers("household.bedtime", "11:00")
-    person.reads("household.bedtime.again")
-    person.answers("household.bedtime", "11pm")
+    person.reads("household.usual_bedtime")
 
     person.picks("speaker.heard", "louder")
     person.picks("speaker.heard", "cut_off")
@@ -71,7 +69,6 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     for is_shut in (False, True):
         listener.publish("zigbee2mqtt/Little box", {"contact": is_shut})
     person.answers("sensors.is_it", "y")
-    person.chooses("sensors.pillbox_room", "bedroom")
     person.reads("sensors.work.current")
     listener.publish("zigbee2mqtt/Stove plug", {"power": 1800})
     person.reads("sensors.not_at_rest.current")
@@ -106,8 +103,6 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
 
     home = flat.home()
     assert (home.resident, home.emergency_number) == ("Mum", "999")
-    assert home.sensors["pillbox"].room == "bedroom"
-    assert home.times.bedtime == home.quiet_hours.start == 23 * 3600
     assert {name: sensor.pin or sensor.topic for name, sensor in home.sensors.items()} == {
         "front_door": 17,
         "kitchen_motion": "zigbee2mqtt/0x00158d01",
@@ -141,6 +136,8 @@ def test_from_the_first_boot_to_a_tested_phone_and_a_report(flat, listener, play
     again.answers("household.resident")
     again.answers("household.pets", "y")
     again.answers("household.place")
+    again.answers("household.bedtime", "11:00")
+    again.reads("household.bedtime.again")
     again.answers("household.bedtime")
     again.answers("household.number", "ring Anna")
     again.reads("household.number.again")
@@ -158,7 +155,6 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     person.answers("household.resident", "お母さん")
     person.ticks("household.has", person.words("setup.household.has.pet"))
     person.answers("household.place", "日本")
-    person.answers("household.bedtime")
     person.reads("speaker.listen")
     person.presses_ctrl_c()
     assert person.exit_code() == 130
@@ -175,7 +171,7 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     add_phone(person, ntfy, "花子さん")
     alarm, report, *_ = on_the_phone(person, ntfy)
     assert "テストの警報" in alarm["message"] and "お母さん" in report["message"]
-    person.picks("tablet.menu", "done")
+    person.reads("tablet.none")  # The checklist is remembered from before the stop.
     person.sees("何も入力せずに Enter")
     person.types("アムロジピン錠5mg 1日1回 朝食後 1回1錠")
     person.sees("保存しますか")
@@ -197,7 +193,7 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     person.chooses("household.language", "English")  # Japanese speech needs Open JTalk.
     person.words = Wording("en", "carer")
     for question in ("resident", "pets", "place", "bedtime", "number"):
-        person.answers(f"household.{question}")
+        person.answers(f"household.{question}", "11pm" if question == "bedtime" else "")
     person.chooses("what_to_change", "The speaker (not done yet)")
     person.picks("speaker.heard", "good")
     person.chooses("what_to_change", person.words("setup.watch.title"))
@@ -209,4 +205,5 @@ def test_from_nothing_on_a_laptop_in_japanese_with_a_stop_on_the_way(flat, start
     person.reads("hub.stopped")
     assert person.exit_code() == 130 and "nudgehub setup speaker" not in person.seen
     assert flat.home().watch is None
+    assert flat.home().times.bedtime == flat.home().quiet_hours.start == 23 * 3600
     assert not is_listening(mqtt_port) and not is_listening(flat.page_port)

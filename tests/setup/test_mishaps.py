@@ -51,11 +51,13 @@ def test_a_carer_moves_to_a_new_phone_and_is_then_removed(flat, start_ntfy):
 
     person = flat.sit_down("phone")
     person.picks("phone.menu", "replace")
-    subscribe(person, ntfy)
+    person.picks("phone.same_server", "android")
+    person.answers("phone.when_subscribed")
     person.reads("phone.press")
     press(on_the_phone(person, ntfy)[0]["actions"][0])
     person.reads("phone.dead_hub.set")
     new = flat.home().outputs["anna_lee"]
+    assert new.url.startswith(ntfy.url)
     assert new.url != old.url and new.daily_report == old.daily_report
     person.picks("phone.menu", "remove")
     person.answers("phone.really_remove", "y")

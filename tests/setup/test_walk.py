@@ -111,6 +111,10 @@ def doses_taken(flat):
     return nudgehub(flat.root, "doses", "--json").stdout.count('"taken"')
 
 
+def is_in_doubt(flat):
+    return '"visitor"' in nudgehub(flat.root, "doses", "--json").stdout
+
+
 def with_a_dose_soon(flat, listener, *, is_shut):
     flat.as_installed(timezone="UTC")
     add_to_settings(flat, OLD_DOOR.replace("front_door", "pillbox").replace("Old door", "Old"))
@@ -123,7 +127,7 @@ def with_a_dose_soon(flat, listener, *, is_shut):
     eventually(lambda: value_of(flat, "pillbox") is (not is_shut))
 
 
-def test_a_test_of_the_pillbox_is_no_dose_and_enter_keeps_a_real_one(flat, listener):
+def test_a_test_of_the_pillbox_is_no_dose_and_only_a_typed_yes_confirms_a_real_one(flat, listener):
     with_a_dose_soon(flat, listener, is_shut=True)
     person = flat.sit_down("sensors")
     person.picks("sensors.menu", "replace")
@@ -138,7 +142,10 @@ def test_a_test_of_the_pillbox_is_no_dose_and_enter_keeps_a_real_one(flat, liste
     person.reads("sensors.needed_by_medicine")
     person.picks("sensors.menu", "done")
     person.answers("false_dose.really")
-    assert person.exit_code() == 0
+    person.reads("yes_or_no")
+    assert is_in_doubt(flat)
+    person.answers("false_dose.really", "yes")
+    assert person.exit_code() == 0 and not is_in_doubt(flat)
     assert doses_taken(flat) == 1 and "pills" in rules(flat)
 
 
@@ -267,14 +274,20 @@ def test_a_bare_detector_must_read_one_way_when_silent_and_the_other_when_soundi
     assert flat.home().sensors["smoke_alarm"].invert
 
 
-def test_two_motion_sensors_with_no_telling_name_are_offered_unasked(flat, listener):
+def test_two_motion_sensors_with_no_telling_name_are_listened_for_again(flat, listener):
     flat.as_installed()
     begin_walk(person := flat.sit_down("sensors"), "bathroom_motion")
     person.reads("sensors.work.motion")
     for device in ("0x00aa", "0x00bb"):
         listener.publish(f"zigbee2mqtt/{device}", {"occupancy": True})
     person.reads("sensors.motion_is_unsure")
-    person.chooses("sensors.which", "0x00bb")
+    person.types("")
+    person.reads("sensors.several_moved")
+    person.reads("sensors.work.motion")
+    listener.publish("zigbee2mqtt/0x00bb", {"occupancy": True})
+    person.reads("sensors.motion_is_unsure")
+    person.types("")
+    person.answers("sensors.is_it", "y")
     assert person.exit_code() == 0
     assert flat.home().sensors["bathroom_motion"].topic == "zigbee2mqtt/0x00bb"
 
@@ -290,7 +303,6 @@ def test_ticked_sensors_outlast_a_stop_and_are_named_until_they_are_connected(fl
     assert person.exit_code() == 130
 
     person = flat.sit_down("sensors")
-    person.answers("sensors.which_are_there")
     person.answers("sensors.work.alarm")
     person.picks("sensors.not_found", "skip")
     person.picks("sensors.menu", "done")
@@ -310,8 +322,7 @@ def test_ticked_sensors_outlast_a_stop_and_are_named_until_they_are_connected(fl
     assert person.exit_code() == 0
     person = flat.sit_down("summary")
     assert person.exit_code() == 0
-    assert "untested, and may not work: help button" in person.seen
-    assert "not connected: Smoke detector in the hall" in person.seen
+    assert "untested, and may not work: help button and smoke alarm" in person.seen
     assert "It will not notice if they stop moving" in person.seen  # A button is all it has.
     assert "It asks if they are still" not in person.seen and "all right" not in person.seen
 

@@ -20,7 +20,7 @@ from hub.reports.daily_text import report_text
 from hub.reports.resident_sheet import ResidentSheet
 from hub.services.evaluator.sensor_tests import SensorTests
 from hub.services.message import Message
-from hub.setup import guide, identity, medicines, second_dose, summary
+from hub.setup import guide, identity, medicines, second_dose, sensors, summary, tablet
 from hub.setup.listening import Candidate
 from hub.setup.places import emergency_number_in, read_place
 from hub.setup.session import Session
@@ -30,6 +30,7 @@ from hub.sources.self_tests import SelfTests
 from hub.store.history_writer import History
 from hub.store.proof import doubts_about
 from hub.store.rulebook import open_book
+from hub.upkeep.hub_checks import check_tests
 
 HOME = """
 timezone = "UTC"
@@ -224,6 +225,42 @@ def test_what_failed_its_test_is_promised_nowhere(tmp_path, capsys, part, promis
         report = report_text(session.folder, datetime.now(UTC).date(), 72000, time.time(), None)
         assert bool(re.search(promise, shown + sheet)) == has_passed
         assert (doubt in shown) == (doubt in report) == ("may not" in sheet) == (not has_passed)
+        assert any(doubt in x.text for x in check_tests(session.folder, session.home)) != has_passed
+        assert ("Anna, but may not get there" in shown) == (part == "anna" and not has_passed)
+
+
+def told_everywhere(session, capsys):
+    """The summary, the report, the doctor's findings and the sheet."""
+    summary.run(session)
+    return [
+        " ".join(capsys.readouterr().out.split()),
+        report_text(session.folder, datetime.now(UTC).date(), 72000, time.time(), None),
+        str(list(check_tests(session.folder, session.home))),
+        ResidentSheet(session.folder, has_tablet=False).text(),
+    ]
+
+
+def test_a_sensor_that_was_left_out_is_named_everywhere_until_it_is_unticked(tmp_path, capsys):
+    session, offered = session_in(tmp_path), []
+    session.sensors_left_out = ["help_button"]
+    for text in told_everywhere(session, capsys):
+        assert re.search("may not work.*: help button", text)
+    session.console.tick = lambda _key, _labels, ticked: offered.extend(ticked) or []
+    sensors.Walk(session, None).add()
+    assert offered == ["help_button"]
+    assert not re.search("may not work", "".join(told_everywhere(session, capsys)))
+
+
+def test_a_ticked_tablet_is_named_everywhere_until_it_is_unticked(tmp_path, capsys, monkeypatch):
+    session = session_in(tmp_path)
+    session.is_first_pass = True
+    session.note_checklist(["tablet"])
+    monkeypatch.setattr(tablet, "_pair", lambda *_: None)
+    for answer in ("done", "none"):
+        session.console.menu = lambda *_, answer=answer: answer
+        tablet.run(session)
+        for text in told_everywhere(session, capsys):
+            assert bool(re.search("tablet (is not paired|may not)", text)) == (answer == "done")
 
 
 @pytest.mark.parametrize(

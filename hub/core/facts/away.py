@@ -8,6 +8,7 @@ from hub.core.context import Context
 from hub.core.facts.flags import Flags
 from hub.core.facts.house import House
 from hub.home.model import VISITOR_FLAGS
+from hub.messages.commands import SETUP_VISIT
 from hub.messages.phrase import Text, phrase
 from hub.triggers.scene import AWAY, LEFT_EMPTY, VISITOR_EXPECTED
 
@@ -74,6 +75,11 @@ class AwayFacts:
         is_expected = is_in_its_time or self._has_visitor()
         self._house.set_on(VISITOR_EXPECTED, is_expected, self._context.clock.now)
 
+    def expect_setup(self, seconds: int | None) -> None:
+        """Whoever runs `nudgehub setup` is a visitor for this long, or with None no longer."""
+        self._flags.set(SETUP_VISIT, bool(seconds), seconds)
+        self.expect_visit(bool(self._visit_is_in_its_time))
+
     def _note_if_time_ran_out(self) -> None:
         """Date the end of a time away by its timer, which may have run out in a power cut."""
         ran_out_at = self._flags.ran_out_at
@@ -85,4 +91,5 @@ class AwayFacts:
         self.has_just_run_out = True
 
     def _has_visitor(self) -> bool:
-        return any(self._context.facts[flag].on for flag in self._visitor_flags)
+        is_in_setup = self._flags.until(SETUP_VISIT) is not None
+        return is_in_setup or any(self._context.facts[flag].on for flag in self._visitor_flags)

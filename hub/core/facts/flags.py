@@ -5,6 +5,7 @@ from math import inf
 from hub.core.context import Context
 from hub.core.facts.house import House
 from hub.core.state import Doc, Docs
+from hub.messages.commands import SETUP_VISIT
 from hub.messages.readings import SensorReading
 
 
@@ -21,7 +22,7 @@ class Flags:
         self._context = context
         self._house = house
         stored = docs.get("flags", {}).get("ends", ())
-        flags = context.home.all_flags
+        flags = (*context.home.all_flags, SETUP_VISIT)
         self._timers: list[Doc] = [timer for timer in stored if timer["flag"] in flags]
         self.ran_out_at: dict[str, float] = {}  # Of the flags that their timers set last.
         self.wake = self._first_expiry()  # When `tick` is next due.
@@ -44,7 +45,8 @@ class Flags:
             self._timers = timers
             self.wake = self._first_expiry()
             self._context.save("flags", lambda: {"ends": self._timers})
-        self._house.hear(SensorReading(flag, on))
+        if flag != SETUP_VISIT:  # That is only a timer, which no rule can read.
+            self._house.hear(SensorReading(flag, on))
 
     def tick(self) -> None:
         """Turn back each flag whose timer has run out."""
