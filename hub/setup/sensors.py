@@ -211,7 +211,7 @@ class Walk:
             return True
         if is_replaced:  # Once it is saved, an opening is a dose. So this wait must not run out.
             console.wait("sensors.fit_pillbox", lambda: False, DAY_S)
-        elif not self._session.is_first_pass:  # There, no medicine counts on the box yet.
+        elif not self._session.is_first_pass:  # There, the medicines step says to fill it.
             console.say("sensors.fit_first_pillbox")
             rooms = {room: console.words.room(room) for room in ROOMS if room != "garden"}
             labels = {"": console.text_of("sensors.no_fixed_room")} | rooms

@@ -10,7 +10,7 @@ from tests.core.test_medicines import BOX, DAILY, cabinet
 def test_the_resident_is_asked_and_the_carer_hears_if_nobody_answers(opened_at):
     hub = cabinet(DAILY, keys=BOX)
     hub.run_until("07:55").command("flag", flag=SETUP_VISIT, seconds=600)
-    hub.restart()
+    hub.power_cut("07:56")
     hub.run_until(opened_at).open_box()
     hub.run_until("12:00")
     assert "may have been your visitor" in hub.said()[-1]
