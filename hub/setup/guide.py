@@ -153,8 +153,8 @@ def _keep_running(session: Session) -> None:
     """If the hub runs only because we started it, leave it running in this window."""
     process, console = session.hub.process, session.console
     if process:
-        console.say("hub.running", port=session.home.page.port)
         with suppress(KeyboardInterrupt):
+            console.say("hub.running", port=session.home.page.port)
             process.wait()
 
 
