@@ -114,6 +114,7 @@ class Parts:
                     self.edge_readers.setdefault((name, edge), []).append(run)
                 else:
                     self.readers.setdefault(name, []).append(run)
+        self.facts_read = {*self.readers, *(name for name, _ in self.edge_readers)}
         alarms.link_rules_on_same_alarm(self.ranked)
         dangers.link_rules_on_same_stove(self.ranked, book.home)
         alarms.note_detectors(self.ranked, context)

@@ -108,7 +108,9 @@ class Reactions:
             parts.not_left.step(may_hold_answer=bool(verdicts))
         if parts.watch:
             parts.watch.step(may_hold_answer=bool(verdicts))
-        if runs := self._rules_affected_by_facts().union(verdicts):
+        runs = self._rules_affected_by_facts()
+        if runs or verdicts:
+            runs.update(verdicts)
             cause_at = self._own.time_for_undated_input() if stamped_at is None else stamped_at
             self._evaluate_rules(sorted(runs, key=_BY_RANK), cause_at, verdicts, speak)
         if parts.away.has_just_run_out:  # By now each dose of that time has its entry.
@@ -200,8 +202,9 @@ class Reactions:
         parts = self._parts
         runs: set[RunningRule] = set()
         for name, fact in parts.house.changed.items():
-            if name in parts.readers:
-                runs.update(parts.readers[name])
+            if name not in parts.facts_read:
+                continue
+            runs.update(parts.readers.get(name, ()))
             for edge in fact.hits or ():
                 runs.update(parts.edge_readers.get((name, edge), ()))
         return runs

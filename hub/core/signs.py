@@ -73,6 +73,9 @@ class Signs:
             for name, source in self.sources.items()
             if source is Source.MOTION
         }
+        resting = [self._sensors[n] for n, s in self.sources.items() if s is Source.RESTING_PLACE]
+        self.beds = [sensor for sensor in resting if sensor.role == "bed"]
+        self._rooms_to_rest_in = {room_of(sensor) for sensor in resting}
         memory = self._memory = unpack(_Memory, docs.get(DOC, {}))
         memory.on_at = {name: at for name, at in memory.on_at.items() if name in self.sources}
         memory.pulsing_at = {n: run for n, run in memory.pulsing_at.items() if n in self.sources}
@@ -343,6 +346,8 @@ class Signs:
 
     def _resting_place_in(self, room: str) -> str | None:
         """The role, "bed" or "seat", of the sensor that shows someone resting in this room."""
+        if room not in self._rooms_to_rest_in:
+            return None
         roles = [sensor.role for sensor in self.resting_sensors_on() if room_of(sensor) == room]
         return roles[-1] if roles else None
 

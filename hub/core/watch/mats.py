@@ -37,12 +37,6 @@ def is_contradicted(mat: Sensor, signs: Signs, context: Context) -> bool:
     )
 
 
-def beds(signs: Signs, context: Context) -> list[Sensor]:
-    sensors = context.home.sensors
-    mats = (sensors[n] for n, source in signs.sources.items() if source is Source.RESTING_PLACE)
-    return [mat for mat in mats if mat.role == "bed"]
-
-
 def bed_left_since(
     at: float, signs: Signs, context: Context, lain_s: float = A_WHILE_S
 ) -> Sensor | None:
@@ -50,10 +44,9 @@ def bed_left_since(
 
     A motion sensor over a bed goes off whenever the sleeper lies still, so it shows no such thing.
     """
-    all_beds = beds(signs, context)
-    if any(context.facts[bed.name].on is not False for bed in all_beds):
+    if any(context.facts[bed.name].on is not False for bed in signs.beds):
         return None
-    for bed in all_beds:
+    for bed in signs.beds:
         edges = context.facts[bed.name].last_at
         left_at = edges.get("off", -inf)
         if left_at >= at and left_at - edges.get("on", inf) >= lain_s:
@@ -74,8 +67,7 @@ class LastSleep:
 
     def empty_bed(self, signs: Signs, context: Context) -> Sensor | None:
         """The bed that they slept in lately, if every bed reads empty."""
-        all_beds = beds(signs, context)
         is_recent = context.clock.now - self.ended_at < TRUSTED_S
-        if not is_recent or any(context.facts[bed.name].on is not False for bed in all_beds):
+        if not is_recent or any(context.facts[bed.name].on is not False for bed in signs.beds):
             return None
-        return next((bed for bed in all_beds if bed.name == self.mat), None)
+        return next((bed for bed in signs.beds if bed.name == self.mat), None)

@@ -13,7 +13,7 @@ from hub.core.nudges.running_rule import RunningRule
 from hub.core.pet_motion import PetMotion
 from hub.core.signs import Signs
 from hub.core.state import Doc, Docs
-from hub.core.watch import mats, wording
+from hub.core.watch import wording
 from hub.core.watch.after_downtime import AfterDowntime
 from hub.core.watch.expectations import Expectations
 from hub.core.watch.habits import Habits
@@ -58,7 +58,7 @@ class Watch:
         self._context = context
         self._house = house
         self._signs = signs
-        self._beds = [bed.name for bed in mats.beds(signs, context)]
+        self._beds = [bed.name for bed in signs.beds]
         saved = docs.get(DOC, {})
         expectations = self._expectations = Expectations(context.home)
         habits = self._habits = Habits(context, docs, expectations)
