@@ -27,6 +27,7 @@ DOC = "visits"
 VERSION = 1
 LOOK_BACK_S = visits.LONGEST_S + DAY_S
 LOOK_AHEAD_S = DAY_S
+STAY_S = 10 * 60  # A visit lasts at least this long, or half of its time if that is less.
 
 
 @dataclass(slots=True)
@@ -46,6 +47,12 @@ class _Traffic:
     used_at: float | None = None
     was_someone_in: bool = True
     is_someone_in: bool = True
+    # The last time between two uses in which a visitor may have been inside, and its first door.
+    stay_since_at: float = 0
+    stay_s: float = 0
+    stay_door: str = ""
+    door: str = ""  # That of the last use,
+    opened_at: float = 0  # and when that began.
 
 
 class Visits:
@@ -65,6 +72,7 @@ class Visits:
         self._context = context
         self._rules = [run for run in rules if run.rule.visitor]
         self._doors = context.home.outside_doors
+        self._sees_indoors = any(s is not Source.OUTSIDE_DOOR for s in signs.sources.values())
         self._gaps = unpack(_Gaps, docs.get(DOC, {}).get("gaps", {}))
         self.one_is_in_its_time = False
         self.wake = -inf  # When `step` is due even if no door opens.
@@ -135,19 +143,22 @@ class Visits:
         return not any(any(visits.spans(start, None, span.start, home, {})) for start in starts)
 
     def _give_notice(self, run: RunningRule, span: Span, *, was_known_in_time: bool) -> None:
-        """Record that someone came as soon as that is seen, or else how the visit's time ended."""
+        """Record that someone came once they have left, or else how the visit's time ended."""
         context, clock = self._context, self._context.clock
         opens_at, closes_at = clock.steady(span.start - SLACK_S), clock.steady(span.end + SLACK_S)
         openings = ((context.facts[door].last_at.get("on", -inf), door) for door in self._doors)
         opened_at, door = max(openings, default=(-inf, ""))
-        details = {}
-        if opens_at <= opened_at <= closes_at:
-            outcome = "came" if self._has_come_in else "unsure"
-            if outcome == "unsure" and clock.now < closes_at:
-                return
-            details = {"door": door, "at": context.at(opened_at).isoformat()}
+        details, traffic = {}, self._traffic
+        is_long_enough = traffic.stay_s >= min(STAY_S, (span.end - span.start) / 2)
+        if is_long_enough and opens_at <= traffic.stay_since_at <= closes_at:
+            outcome = "came"
+            came_at = context.at(traffic.stay_since_at)
+            details = {"door": traffic.stay_door, "at": came_at.isoformat()}
         elif clock.now < closes_at:
             return
+        elif opens_at <= opened_at <= closes_at:
+            outcome = "unsure"
+            details = {"door": door, "at": context.at(opened_at).isoformat()}
         elif context.facts[AWAY].on or context.facts[AWAY].last_at.get("off", -inf) > opens_at:
             outcome = "away"
         elif not (was_known_in_time and self._doors):
@@ -173,11 +184,14 @@ class Visits:
     def _has_come_in(self) -> bool:
         """Whether the door's last use was more than the resident's going out or coming home.
 
-        Their going out leaves nobody inside, and their coming home finds nobody there.
+        Their going out leaves nobody inside, and their coming home finds nobody there. Where
+        no sensor could show that, any use will do.
         """
         traffic = self._traffic
         is_away = bool(self._context.facts[AWAY].on)
-        return is_away or (traffic.was_someone_in and traffic.is_someone_in)
+        return (
+            is_away or not self._sees_indoors or (traffic.was_someone_in and traffic.is_someone_in)
+        )
 
     def _follow_traffic(self) -> bool:
         """Take in this step's uses of the door and signs indoors. True if that brought news."""
@@ -186,7 +200,11 @@ class Visits:
             if sign.at_outside_door:
                 is_new_use = sign.seen_at - (traffic.used_at or -inf) > SAME_USE_S
                 if is_new_use and not sign.is_late_closing:
+                    if traffic.used_at and self._has_come_in:
+                        traffic.stay_since_at, traffic.stay_door = traffic.opened_at, traffic.door
+                        traffic.stay_s = sign.seen_at - traffic.used_at
                     traffic.was_someone_in = traffic.is_someone_in
+                    traffic.door, traffic.opened_at = sign.sensor, sign.seen_at
                 traffic.used_at, traffic.is_someone_in = sign.seen_at, False
             elif not self._may_be_the_pet(sign):
                 traffic.is_someone_in = True

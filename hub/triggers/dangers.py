@@ -23,6 +23,16 @@ def danger_in(when: s.Node | None, until: s.Moment | None, home: Home) -> s.Stat
     return None
 
 
+def sensors_in(danger: s.State | None) -> list[str]:
+    """The sensors that show a danger which `danger_in` has found."""
+    match danger:
+        case s.Is(subject) | s.Threshold(subject):
+            return [subject]
+        case s.All(parts) | s.AnyOf(parts):
+            return [name for part in parts for name in sensors_in(part)]
+    return []
+
+
 def _switched_on_in(state: s.State, home: Home, *, only_hazards: bool = False) -> s.State | None:
     """The part of a state that needs an appliance, a switch or an alarm to be on."""
     match state:

@@ -231,10 +231,15 @@ def test_whether_a_visitor_came_is_answered_from_the_record(home):
     home.say(HOME_HELP, "yes")
     assert home.say("Did the home help come today?").reply.startswith("No such visit was expected")
     home.hub.hear(SensorReading("front_door", False))
+    home.hub.hear(SensorReading("fridge", False))
     _wait_and_keep_history(home, 23)
-    assert home.say("Has the home help been?").reply.startswith("I have not seen anyone come")
-    home.hub.hear(SensorReading("front_door", True))
-    _wait_and_keep_history(home, 24)
+    assert home.say("Has the home help been?").reply.startswith("I cannot tell yet")
+    for hours in (1, 23):  # She comes, and leaves an hour later.
+        home.hub.hear(SensorReading("front_door", True))
+        home.hub.hear(SensorReading("front_door", False))
+        home.hub.hear(SensorReading("fridge", True))
+        home.hub.hear(SensorReading("fridge", False))
+        _wait_and_keep_history(home, hours)
     assert "seem to have come" in home.say("Did the home help come yesterday?").reply
 
 

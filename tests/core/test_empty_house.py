@@ -5,7 +5,7 @@ import random
 import pytest
 
 from hub.home.times import local_time
-from hub.messages.events import Delivery
+from hub.messages.events import Delivery, Notice
 from hub.messages.readings import SensorReading
 from hub.triggers.empty_house import BACK_HOME, EMPTY_HOUSE
 from hub.triggers.scene import LEFT_EMPTY
@@ -57,6 +57,10 @@ class House(Cabinet):
         found = (e for e in self.events if isinstance(e, Delivery) and rule in (None, e.rule))
         return [f"{event.at:%d %H:%M}" for event in found]
 
+    def calm_news(self):
+        found = (e for e in self.events if isinstance(e, Notice) and e.kind == "not_seen" and e.to)
+        return [(f"{event.at:%d %H:%M}", self.words.say(event.text)) for event in found]
+
     def alarms(self):
         return [e for e in self.events if isinstance(e, Delivery) and e.kind == "escalation"]
 
@@ -83,7 +87,7 @@ def test_her_own_leaving_and_a_week_of_emptiness_ring_nobody():
     assert house.sent() == [] and house.is_left_empty
 
 
-def test_the_carers_hear_once_of_each_visit_and_not_of_one_soon_after():
+def test_the_carers_hear_of_each_entry_and_of_its_end():
     house = left()
     house.come_in("11 10:00")
     house.leave("11 10:40")
@@ -91,8 +95,9 @@ def test_the_carers_hear_once_of_each_visit_and_not_of_one_soon_after():
     house.come_in("11 13:00")
     house.leave("11 13:10")
     house.move("12 03:00")
-    assert house.sent() == house.sent(EMPTY_HOUSE) == ["11 10:00", "12 03:00"]
-    first, second = house.told_carer()
+    assert house.sent() == house.sent(EMPTY_HOUSE) == ["11 10:00", "11 13:00", "12 03:00"]
+    assert [at for at, _ in house.calm_news()] == ["11 11:10", "11 13:40"]
+    first, _, second = house.told_carer()
     assert first.endswith("Mum is away and no visitor is expected: the door was used at 10:00.")
     assert second.endswith("there was movement in the kitchen at 03:00.")
 
@@ -107,6 +112,33 @@ def test_a_lone_pulse_a_pet_and_an_expected_visitor_ring_nobody():
     with_cat.move("11 03:00", "11 04:00", "11 08:00")
     for each in (house, with_cat):
         assert each.run_until("2027-02-12 12:00").sent() == [] and each.is_left_empty
+
+
+@pytest.mark.parametrize("in_a_visits_time", [False, True])
+def test_an_escorts_leaving_is_told_in_words_that_do_not_reassure(in_a_visits_time):
+    house = left(files={"cleaner": CLEANER} if in_a_visits_time else {})
+    house.come_in("11 10:30")
+    house.leave("11 10:45")
+    *entry, (at, end) = house.run_until("2027-02-13 12:00").calm_news()
+    assert [when for when, _ in entry] + house.sent(EMPTY_HOUSE) == ["11 10:30"]
+    assert at == "11 11:15" and "was used at 10:45" in end and "If Mum was brought home" in end
+
+
+def test_the_leaving_of_someone_who_came_in_by_a_door_with_no_sensor_is_told():
+    house = left()
+    house.move("11 10:30")
+    house.leave("11 10:45")
+    assert [at for at, _ in house.run_until("2027-02-12 12:00").calm_news()] == ["11 11:15"]
+
+
+def test_time_alone_does_not_end_the_alarm_about_someone_who_lived_there_and_went_out():
+    house = lived_in()
+    house.leave("12 16:00")
+    house.run_until("2027-02-14 12:00")
+    assert "watch.out" in [nudge.rule for nudge in house.engine.view().nudges]
+    house.command("done", "watch.out", role="carer", by="carer anna")
+    ((_, end),) = house.run_until("2027-02-14 14:00").calm_news()
+    assert house.is_left_empty and "at 16:00" in end
 
 
 def test_hours_of_signs_resume_the_watch_and_the_carers_are_asked_until_they_answer():

@@ -7,7 +7,7 @@ from hub.messages.events import Notice
 from hub.messages.readings import SensorReading
 from hub.triggers.book import load_rule
 from hub.triggers.scene import VISITOR_EXPECTED
-from tests.core.day import door, moves
+from tests.core.day import SENSORS, door, moves
 from tests.core.medicine_cabinet import CARER, Cabinet
 from tests.core.watched_flat import MAT, Days, about, comes_home, goes_out, morning, watched
 from tests.household import book_of
@@ -49,7 +49,7 @@ def test_the_carers_hear_once_if_nobody_came_and_not_if_someone_did():
     hub.step(SensorReading("pillbox", True))
     use_door(hub.run_until("2027-02-12 11:00"))
     hub.run_until("2027-02-13 12:00")
-    assert outcomes(hub) == [("10 11:30", "nobody", ("anna",)), ("12 08:45", "came", ())]
+    assert outcomes(hub) == [("10 11:30", "nobody", ("anna",)), ("12 11:00", "came", ())]
 
 
 @pytest.mark.parametrize("seconds", [None, 600])
@@ -148,8 +148,10 @@ LEFT_OPEN = ["10:25,front_door,open", *moves("hall", "10:26"), *moves("kitchen",
         ([*goes_out("08:10"), *comes_home("09:10"), *goes_out("10:25")], "unsure"),
         ([*door("09:10"), *door("09:20", "fridge"), *goes_out("10:55")], "came"),
         ([*door("09:10"), *about("kitchen", "09:11", "09:40"), *goes_out("10:55")], "came"),
+        ([*door("09:10"), *door("09:11", "fridge"), *comes_home("09:13")], "unsure"),
+        ([*door("09:10"), *comes_home("09:12"), *door("09:20", "fridge")], "unsure"),
     ],
-    ids=["out and back", "back with shopping", "back and out", "a cupboard", "housework"],
+    ids=["out and back", "shopping", "back and out", "cupboard", "housework", "parcel", "bins"],
 )
 def test_the_residents_own_outing_is_not_taken_for_the_visit(has_cat, rows, outcome):
     home = watched(settings="pets = true" if has_cat else "", mat=MAT)
@@ -160,3 +162,14 @@ def test_the_residents_own_outing_is_not_taken_for_the_visit(has_cat, rows, outc
     )
     (notice,) = day.notices("visit")
     assert (notice.text.key, bool(notice.to)) == (f"visit.{outcome}", outcome == "unsure")
+
+
+@pytest.mark.parametrize(
+    ("uses", "outcome"),
+    [(["09:05", "10:50"], "came"), (["09:05", "09:08"], "unsure"), (["07:00", "09:05"], "unsure")],
+)
+def test_with_only_a_door_sensor_two_uses_a_stay_apart_are_the_visit(uses, outcome):
+    home = watched(*(name for name in SENSORS if name not in ("front_door", "table")))
+    visit, _ = load_rule("help", "help.toml", HELP.replace("wednesday and friday", "day"), home)
+    day = Days([row for at in uses for row in door(at)], home=home, until="12:00", rules=[visit])
+    assert [notice.text.key for notice in day.notices("visit")] == [f"visit.{outcome}"]

@@ -377,7 +377,7 @@ def test_going_out_at_night_asks_at_the_door_and_then_alarms():
 
 
 def test_staying_in_after_opening_the_door_at_night_alarms_nobody():
-    day = Days([*NIGHT, *goes_out("02:10"), *moves("bedroom", "02:11")], until="05:00")
+    day = Days([*NIGHT, *goes_out("02:10"), *moves("bedroom", "02:11", "02:12")], until="05:00")
     assert (day.asked, day.alarmed) == (["02:10"], [])
 
 
@@ -388,7 +388,7 @@ def test_a_door_that_is_left_open_at_night_is_not_answered_by_motion_beside_it()
 
 def test_putting_the_cat_out_each_night_stops_being_asked_about_but_not_staying_out():
     evening = [*morning(), *pottering("08:01", "22:25"), *goes_out("22:30")]
-    errand = [*evening, *moves("sofa", "22:31"), *moves("bedroom", "22:40", "22:41")]
+    errand = [*evening, *moves("sofa", "22:31", "22:32"), *moves("bedroom", "22:40", "22:41")]
     assert Days(errand).asked == ["22:30"]
     assert Days(errand, errand, errand).asked == []
     assert Days(errand, errand, evening).alarmed == ["22:50"]

@@ -68,7 +68,8 @@ def test_a_sensor_that_alone_has_moved_for_hours_is_doubted():
         (goes_out("10:02"), "visit.unsure"),
         ([*goes_out("10:02"), *comes_home("10:50")], "visit.unsure"),
         ([*goes_out("08:15"), *comes_home("09:30")], "visit.unsure"),
-        ([*moves("hall", "10:01"), *door("10:02"), *moves("sofa", "10:03")], "visit.came"),
+        ([*moves("hall", "10:01"), *door("10:02"), *moves("sofa", "10:03")], "visit.unsure"),
+        ([*door("10:02"), *moves("sofa", "10:03"), *goes_out("10:50")], "visit.came"),
     ],
 )
 def test_the_residents_own_outing_is_no_visit(rows, outcome):

@@ -3,8 +3,18 @@
 import pytest
 
 from hub.language import Wording
+from hub.triggers.book import load_rule
 from tests.core.day import door, moves
-from tests.core.watched_flat import MAT, Days, comes_home, goes_out, morning, pottering, watched
+from tests.core.watched_flat import (
+    MAT,
+    Days,
+    bedtime,
+    comes_home,
+    goes_out,
+    morning,
+    pottering,
+    watched,
+)
 
 NIGHT = moves("bedroom", "00:01", "00:02")
 IN_THE_BATHROOM = [*NIGHT, *moves("bedroom", "03:00"), *moves("bathroom", "03:00:20")]
@@ -121,3 +131,78 @@ def test_the_notice_of_a_dead_door_says_that_night_walks_are_unwatched():
     day = Days([*morning(), "09:00,front_door,unknown"], until="11:30")
     assert "may also have gone out unseen" in day.alarm
     assert "Going out at an odd hour" in said(day, day.notices("sensor_dead")[0])
+
+
+@pytest.mark.parametrize(
+    "late",
+    [
+        moves("hall", "02:30:39"),
+        moves("hall", "02:30:39", "02:31:30"),
+        moves("bedroom", "02:30:50"),
+    ],
+    ids=["a late pulse", "a sensor that repeats", "a late pulse elsewhere"],
+)
+def test_a_late_report_of_the_walk_to_the_door_does_not_cancel_the_alarm(late):
+    assert Days([*NIGHT_WALK, *late], until="04:00").alarmed == ["02:40"]
+
+
+@pytest.mark.parametrize(
+    "stays_in",
+    [
+        moves("bedroom", "02:30:50", "02:31:10"),
+        [*moves("hall", "02:30:39"), *moves("bedroom", "02:31")],
+        moves("hall", "02:30:39", "02:33"),
+    ],
+)
+def test_movement_that_goes_on_after_the_door_shows_that_she_stayed_in(stays_in):
+    assert Days([*NIGHT_WALK, *stays_in], until="03:00").alarmed == []
+
+
+def test_a_pulse_that_was_not_believed_is_told_in_the_alarm():
+    alarm = Days([*morning(), *moves("hall", "09:00")], until="13:00").alarm
+    assert "living room, at 08:00" in alarm and "Something moved in the hall at 09:00" in alarm
+
+
+def test_the_last_report_of_another_sensor_may_be_a_pulse_that_was_not_believed():
+    sits = [row for at in ("09:00", "10:00", "11:00") for row in moves("sofa", at)]
+    alarm = Days([*morning(), *sits, *moves("hall", "11:20")], until="18:00").alarm
+    assert "any other sensor: hall, at 11:20" in alarm
+
+
+def test_a_sleepers_sensor_is_not_called_faulty():
+    turns = [row for at in ("01:30", "03:00", "04:30") for row in moves("bedroom", at)]
+    day = Days([*moves("hall", "00:00:30"), *NIGHT, *turns], until="14:00")
+    assert "bedroom, at 04:30" in day.alarm and "faulty" not in day.alarm
+
+
+def test_whoever_goes_to_bed_during_a_time_away_is_watched_as_the_resident():
+    gone = [*morning(), *goes_out("09:00"), "09:30,away,on"]
+    back = [*comes_home("20:30"), *pottering("20:31", "21:55"), *bedtime()]
+    walk = [*moves("bedroom", "22:59"), *goes_out("23:00")]
+    assert Days([*gone, *back, *walk]).times("escalation", "watch.leaving") == ["23:10"]
+
+
+STOVE_RULE = """say = "The stove is on."
+when = "(stove is on and no motion in kitchen) for 20 min"
+priority = "high"
+escalate = { after = "12 min", to = "carer" }"""
+
+
+def told_of_stove(*rows):
+    rule, _ = load_rule("pot_on", "pot_on.toml", STOVE_RULE, watched())
+    return Days([*morning(), "08:02,stove,8", *rows], until="09:00", rules=[rule])
+
+
+def test_a_stove_that_cannot_be_read_is_not_said_to_be_still_on():
+    day = told_of_stove("08:25,hub,done pot_on", "08:26,stove,unknown")
+    ring = next(e for e in day.events if e.kind == "escalation" and e.rule == "pot_on")
+    assert "may still be on. The hub can no longer read: stove" in said(day, ring)
+
+
+@pytest.mark.parametrize(
+    ("end", "is_off"), [(["08:40,stove,0"], True), (moves("kitchen", "08:40"), False)]
+)
+def test_an_all_clear_says_that_the_stove_is_off_only_if_it_is(end, is_off):
+    day = told_of_stove(*end)
+    (over,) = (e for e in day.events if e.kind == "resolved")
+    assert ("Now off: stove" in said(day, over)) == is_off

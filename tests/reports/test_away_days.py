@@ -47,6 +47,8 @@ def test_the_report_names_each_visit_and_whether_someone_came(tmp_path):
         "09:05,door,open",
         "09:06,door,closed",
         "09:10,larder,open",
+        "09:55,door,open",
+        "09:56,door,closed",
     )
     assert [line for line in said(life) if "home help" in line] == [
         "The home help was expected from 09:00 to 10:00. "

@@ -53,7 +53,7 @@ def other_carers(by: str, carers: Iterable[str]) -> list[str]:
 
 def alarm(text: Text, since_at: float, state: Phrase, seen: Phrase, context: Context) -> Phrase:
     """The words of an escalation. `state` tells "said and not answered" from "never said"."""
-    was_answered = state.key in ("carer.still_on", "carer.claimed")
+    was_answered = state.key in ("carer.still_on", "carer.may_be_on", "carer.claimed")
     if context.clock.now - since_at >= DAY_S / 2:  # Its time of day alone would read as today's.
         state = phrase("carer.on_day", state=state, day=context.at(since_at).isoformat())
     return phrase(

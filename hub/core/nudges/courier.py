@@ -45,7 +45,9 @@ class Courier:
         firing = self._firing
         heard = firing.heard if self._outbox.awaits_receipts else self.reached_home
         is_for_home = bool(self.outputs_at_home(self._rule.to))
-        return words.state(firing, self._context, was_heard=heard, is_for_home=is_for_home)
+        return words.state(
+            firing, self._rule, self._context, was_heard=heard, is_for_home=is_for_home
+        )
 
     @property
     def keeps_s(self) -> int | None:

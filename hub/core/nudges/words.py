@@ -7,7 +7,9 @@ from hub.core.nudges.stored import Firing
 from hub.messages.events import Ending
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.book import Rule
+from hub.triggers.dangers import sensors_in
 from hub.triggers.syntax import Finding
+from hub.triggers.watch import STOVE, stoves_in
 
 CALENDAR = "calendar"  # Who closed a nudge whose appointment was moved or cancelled.
 
@@ -27,10 +29,15 @@ def account(rule: Rule, context: Context) -> Phrase | None:
     return accounts[when.fact]() if isinstance(when, Finding) and when.fact in accounts else None
 
 
-def state(firing: Firing, context: Context, *, was_heard: bool, is_for_home: bool) -> Phrase:
+def state(
+    firing: Firing, rule: Rule, context: Context, *, was_heard: bool, is_for_home: bool
+) -> Phrase:
     """Whether a nudge was ever said, and what answer it has had."""
     if firing.answered_at is not None:
-        return phrase("carer.still_on", at=context.at(firing.answered_at).isoformat())
+        at = context.at(firing.answered_at).isoformat()
+        if unread := [name for name in sensors_in(rule.danger) if context.facts[name].is_unread]:
+            return phrase("carer.may_be_on", at=at, names=unread)
+        return phrase("carer.still_on", at=at)
     if firing.claimed_at is not None:
         return phrase("carer.claimed", at=context.at(firing.claimed_at).isoformat())
     if was_heard:
@@ -67,4 +74,13 @@ def all_clear(
         return carer.all_clear_of_watch(name, why, by, context)
     if why == "resolved" and is_danger_left:
         return carer.over_but_still_on(name, context)
-    return carer.all_clear(name, why, by, context)
+    return _with_what_is_off(carer.all_clear(name, why, by, context), rule, context)
+
+
+def _with_what_is_off(text: Phrase, rule: Rule, context: Context) -> Phrase:
+    """Add that the stove or other appliance that was warned of is seen to be off, if it is."""
+    home = context.home
+    names = [s.name for s in stoves_in(home)] if rule.name == STOVE else sensors_in(rule.danger)
+    if rule.alarm or not names or any(context.facts[name].on is not False for name in names):
+        return text
+    return phrase("nudge.and_off", text=text, names=list(dict.fromkeys(names)))

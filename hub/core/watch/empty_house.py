@@ -1,7 +1,8 @@
 """The watch over a house whose resident is away: who comes in, and whether anyone lives there.
 
 A stay is a run of signs of a person. The first is the resident's own, from when they were said to
-be away until they have gone. The carers hear of each later one that is no expected visitor's.
+be away until they have gone. The carers hear of each later one, and stayed_behind.py tells them of
+its end. Whoever sleeps there, or stays for hours, is taken for the resident.
 """
 
 from collections.abc import Callable
@@ -22,16 +23,17 @@ from hub.messages.phrase import Phrase, phrase
 from hub.triggers.scene import (
     AWAY,
     LEFT_EMPTY,
+    OUT_AT_ODD_HOUR,
+    OUT_TOO_LONG,
     SEEMS_BACK_HOME,
     SOMEONE_IN_EMPTY_HOUSE,
     VISITOR_EXPECTED,
 )
 
 DOC = "empty_house"
-GONE_S = 2 * HOUR  # With no sign for this long after the outside door, whoever it was has gone.
+GONE_S = 2 * HOUR  # With no sign for this long after the outside door, the resident has set off.
 LONGEST_SLEEP_S = 14 * HOUR  # The same, where nobody was seen to go out.
 LIVING_S = 3 * HOUR  # A stay whose signs span this long is someone living there.
-BETWEEN_NEWS_S = 4 * HOUR
 AFTER_A_NO_S = 3 * DAY_S  # For this long the carers are not asked again.
 
 
@@ -136,15 +138,20 @@ class EmptyHouse:
 
     def _stay_ends_at(self) -> float:
         """When the present stay is over if no more signs come, or infinity."""
-        memory = self._memory
+        context, memory = self._context, self._memory
         if memory.last_at is None:
             return inf
-        if not memory.is_lived_in:
-            is_gone_soon = memory.may_have_left or not self._context.home.outside_doors
-            return memory.last_at + (GONE_S if is_gone_soon else LONGEST_SLEEP_S)
         if not memory.may_have_left:
-            return inf  # Someone who has stopped moving indoors is just what the watch is for.
-        return memory.last_at + (GONE_S if memory.is_own else LONGEST_SLEEP_S)
+            if memory.is_lived_in:
+                return inf  # Someone who has stopped moving indoors is just what the watch is for.
+            return memory.last_at + (LONGEST_SLEEP_S if context.home.outside_doors else GONE_S)
+        if memory.is_own:
+            return memory.last_at + GONE_S
+        if not memory.is_lived_in:
+            return memory.last_at + COMING_BACK_S
+        if context.facts[OUT_AT_ODD_HOUR].on or context.facts[OUT_TOO_LONG].on:
+            return context.clock.now + HOUR  # Time alone must not end the alarm about them.
+        return memory.last_at + LONGEST_SLEEP_S
 
     def _end_stay(self) -> None:
         old = self._memory
@@ -158,28 +165,43 @@ class EmptyHouse:
             if memory.last_at is not None and not memory.may_have_left:
                 memory.last_at = now
             return
+        memory.is_lived_in = memory.is_lived_in or self._has_slept_there()
         if self._is_of_someone_new(sign) and not memory.is_lived_in:
             self._end_stay()
             memory = self._memory
         is_expected = self._context.facts[VISITOR_EXPECTED].on
-        if memory.last_at is None and not is_expected:
-            memory.untold = True
-            is_mat = self._context.home.sensors[sign.sensor].role in ("bed", "seat")
-            memory.door = sign.sensor if sign.proof is Proof.HAND and not is_mat else None
-            memory.room = sign.room
+        if memory.last_at is None:
+            self._begin_stay(sign, is_expected=bool(is_expected))
         memory.last_at = now
         memory.may_have_left = sign.at_outside_door
+        if memory.is_lived_in and sign.at_outside_door:
+            self._not_left.note_door_while_lived_in(sign)
         if not is_expected:
             self._weigh_stay(sign)
 
-    def _is_of_someone_new(self, sign: Sign) -> bool:
-        """Whether a sign comes too long after the present stay's last to be part of it."""
+    def _begin_stay(self, sign: Sign, *, is_expected: bool) -> None:
+        """Someone has come in. Even in a visitor's time, it may be the resident."""
+        context, memory = self._context, self._memory
+        self._not_left.note_entry()
+        is_mat = context.home.sensors[sign.sensor].role in ("bed", "seat")
+        memory.door = sign.sensor if sign.proof is Proof.HAND and not is_mat else None
+        memory.room = sign.room
+        memory.untold = not is_expected
+        if is_expected and self.news:
+            text = phrase("away.account.expected", who=self._who(), at=context.at().isoformat())
+            self.news.outbox.notice_to(context.home.carers, "not_seen", text)
+
+    def _has_slept_there(self) -> bool:
+        """Whether someone who came in, and was not seen to leave, has gone to sleep since."""
         memory = self._memory
-        quiet_s = 0 if memory.last_at is None else self._context.clock.now - memory.last_at
-        if sign.at_outside_door and quiet_s >= GONE_S:
-            return True  # Nobody was seen to walk to the door, so this is someone coming in.
-        has_visitor_gone = memory.first_at is None and memory.may_have_left
-        return has_visitor_gone and quiet_s >= COMING_BACK_S
+        slept_at = self._context.facts["sleeping"].last_at.get("on", -inf)
+        is_inside = not (memory.is_own or memory.may_have_left)
+        return is_inside and slept_at >= (memory.first_at or inf)
+
+    def _is_of_someone_new(self, sign: Sign) -> bool:
+        """Whether this is someone coming in, since nobody was seen to walk to the door."""
+        quiet_s = self._context.clock.now - (self._memory.last_at or inf)
+        return sign.at_outside_door and quiet_s >= GONE_S
 
     def _weigh_stay(self, sign: Sign) -> None:
         """After a sign of someone unexpected: is it time to tell the carers, or to ask them?"""
@@ -190,7 +212,7 @@ class EmptyHouse:
         elif memory.untold and self._is_due_home():
             memory.untold = False
             memory.is_lived_in = memory.may_be_homecoming = True
-        elif memory.untold and now >= (memory.told_at or -inf) + BETWEEN_NEWS_S:
+        elif memory.untold:
             memory.untold = False
             memory.told_at = now
 

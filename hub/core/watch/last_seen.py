@@ -12,18 +12,20 @@ from hub.core.context import Context
 from hub.core.evidence import Proof, Sign, Source, room_of
 from hub.core.nudges import carer
 from hub.core.pet_motion import PetMotion, Run
-from hub.core.signs import SAME_USE_S, Signs
+from hub.core.signs import DOORSTEP_S, SAME_USE_S, Signs
 from hub.core.state import Doc, pack, unpack
 from hub.core.watch import mats, wording
-from hub.core.watch.expectations import PASSING_S
+from hub.core.watch.expectations import PASSING_S, Expectations
 from hub.core.watch.sight import Sight
 from hub.home.model import HOUR
 from hub.home.sensors import Sensor
+from hub.home.times import second_of_day
 from hub.messages.phrase import Phrase, phrase
 from hub.triggers.scene import VISITOR_EXPECTED
 from hub.triggers.watch import ASKING_S
 
 ALONE_S = 2 * HOUR  # A sensor that alone has shown movement for this long may be faulty.
+LONGEST_NIGHT_S = 14 * HOUR
 
 
 @dataclass(slots=True)
@@ -41,17 +43,27 @@ class _OneSensor:
             self.since_at, self.other = sign.seen_at, self.last
         self.last = pack(sign)
 
-    def doubt(self, context: Context) -> list[Phrase]:
-        """A sentence on the sensor and the last other sign, if it has been alone for hours."""
+    def doubt(self, context: Context, pulses: list[Sign]) -> list[Phrase]:
+        """A sentence on the sensor and the last other report, if it has been alone for hours."""
         if not (self.last and self.other):
             return []
-        last, other = unpack(Sign, self.last), unpack(Sign, self.other)
+        last = unpack(Sign, self.last)
         if last.proof == Proof.HAND or last.seen_at - self.since_at < ALONE_S:
             return []
         if last.resting_on or context.home.pets or self._is_mat(last, context):
             return []  # A mat is meant to be alone all night. With pets, motion gives no sign.
+        if self._is_a_nights_sleep(last, context):
+            return []
+        others = [unpack(Sign, self.other), *(p for p in pulses if p.sensor != last.sensor)]
+        other = max(others, key=lambda sign: sign.seen_at)
         when = carer.when(other.seen_at, context)
         return [phrase("watch.account.alone", name=last.sensor, room=other.room, when=when)]
+
+    def _is_a_nights_sleep(self, last: Sign, context: Context) -> bool:
+        expectations = Expectations(context.home)
+        is_night = expectations.hours_in_bed.holds(second_of_day(context.at(last.seen_at)))
+        is_one_night = last.seen_at - self.since_at < LONGEST_NIGHT_S
+        return last.room in expectations.bedrooms and is_night and is_one_night
 
     @staticmethod
     def _is_mat(sign: Sign, context: Context) -> bool:
@@ -186,7 +198,7 @@ class LastSeen:
                 *(self._with_pets(sure) if self._pet_motion else self._without_pets(sure)),
                 *self._mats(sure, since_at),
                 *self._movement_since(sure),
-                *self._one_sensor.doubt(context),
+                *self._one_sensor.doubt(context, self._last_pulses()),
                 *self._visit.doubt(context),
                 *downtime,
                 *([phrase("watch.account.moved_unseen")] if downtime else []),
@@ -221,7 +233,21 @@ class LastSeen:
                 parts.append(phrase("watch.account.surely", room=strong.room, when=when))
         if (last := context.last_sign) and last != sure:
             parts.append(too_little(last, context))
+        since_at = (last or sure).seen_at + DOORSTEP_S
+        if doubted := [pulse for pulse in self._last_pulses() if pulse.seen_at > since_at]:
+            parts.append(too_little(max(doubted, key=lambda pulse: pulse.seen_at), context))
         return parts
+
+    def _last_pulses(self) -> list[Sign]:
+        """The last pulse of each motion sensor that is not stuck, believed or not."""
+        facts, sensors = self._context.facts, self._context.home.sensors
+        return [
+            Sign(name, facts[name].last_at["on"], Proof.LONE_PULSE, room_of(sensors[name]))
+            for name, source in self._signs.sources.items()
+            if source is Source.MOTION
+            and "on" in facts[name].last_at
+            and name not in self._sight.stuck
+        ]
 
     def _with_pets(self, sure: Sign) -> list[Phrase]:
         context = self._context

@@ -83,6 +83,14 @@ class NotLeft:
             memory.still_since_at = now
         self.wake = -inf
 
+    def note_entry(self) -> None:
+        """Someone has come into the empty house, perhaps by a door that has no sensor."""
+        self._stayed_behind.note_entry()
+
+    def note_door_while_lived_in(self, sign: Sign) -> None:
+        """Keep this use of the door, which is told as a leaving if the house then stays empty."""
+        self._stayed_behind.hear_of_door(sign, is_coming_in=False)
+
     def note_news_answered(self) -> None:
         """A carer has answered the news of someone in the house."""
         self._stayed_behind.stop_repeating()

@@ -7,7 +7,7 @@ caller. Where that is likely, the question waits, and is dropped if they are soo
 from math import inf
 
 from hub.core.context import Context
-from hub.core.evidence import Proof, Sign
+from hub.core.evidence import Proof, Sign, room_of
 from hub.core.facts.house import House
 from hub.core.nudges import carer, evacuation
 from hub.core.signs import CONFIRMING_S, SAME_USE_S
@@ -50,11 +50,13 @@ class Outings:
         self._step_out = stored_spell(saved.get("errand"))
         # When the question at the door was last answered at home.
         self._answered_at: float = saved.get("answered_at", 0)
+        # The last movement that came straight after a use of the door at an odd hour.
+        self._moved_at: float = saved.get("moved_at", 0)
 
     def packed(self) -> Doc:
         spells = {"out": self._out, "errand": self._step_out}
         doc: Doc = {"odd": self.odd.packed(), "too_long": self.too_long.packed()}
-        doc |= {"door": self._door, "answered_at": self._answered_at}
+        doc |= {"door": self._door, "answered_at": self._answered_at, "moved_at": self._moved_at}
         return doc | {name: pack(spell) for name, spell in spells.items() if spell}
 
     @property
@@ -94,6 +96,8 @@ class Outings:
     def hear_indoors(self, sign: Sign) -> None:
         """Take in a sign of a person indoors. A weak one does not show that they are back."""
         is_back = self._shows_they_are_in(sign)
+        if (self.odd.cause or self._step_out) and sign.seen_at - self._door_used_at < SAME_USE_S:
+            self._moved_at = sign.seen_at
         is_weak = sign.proof is Proof.LONE_PULSE or self.too_long.has_reached_carers
         if not is_back and (self.odd.cause or (self.too_long.cause and is_weak)):
             return
@@ -110,14 +114,24 @@ class Outings:
             self._step_out = None
 
     def _shows_they_are_in(self, sign: Sign) -> bool:
-        """Whether a sign is strong, or follows a use of the door closely enough to be theirs."""
+        """Whether a sign is strong, or is more of a movement that began just after the door.
+
+        One pulse may be a late report of their walk to the door. So may several beside the door.
+        """
         leaving = self.odd.cause or self._step_out
         if sign.is_strong or not leaving:
             return sign.is_strong
         since_door_s = sign.seen_at - self._door_used_at
         if self._was_door_used_again(leaving):
             return 0 < since_door_s < CONFIRMING_S
-        return sign.proof is Proof.MOVEMENT and since_door_s < SAME_USE_S
+        if sign.proof is not Proof.MOVEMENT:
+            return False
+        if sign.resting_on and since_door_s < SAME_USE_S:
+            return True
+        door = self._context.home.sensors.get(self._door)
+        may_be_late = since_door_s < SAME_USE_S and (not door or sign.room == room_of(door))
+        goes_on = self._door_used_at < self._moved_at > sign.seen_at - CONFIRMING_S
+        return goes_on and not may_be_late
 
     @property
     def _door_used_at(self) -> float:

@@ -1,11 +1,12 @@
 """While the resident is away, looks for someone who stayed inside when another went out.
 
 With a pet, movement is no sign of a person. But movement that outlasts a pet's, soon after the
-outside door was used, is taken for one. Where the hub cannot tell, the carers get a calm notice.
+outside door was used, is taken for one. Otherwise the carers get a calm notice of each visit's end,
+since whoever left may have brought the resident home.
 If nobody was expected, the notice that it may be the pet is repeated until a carer answers.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from hub.core.context import Context
@@ -39,6 +40,7 @@ class _Memory:
     used_at: float | None = None
     is_visit: bool = False  # Someone has come in during this time away.
     is_settled: bool = False  # The carers have had the notice on this use of the door.
+    is_leaving_told: bool = False  # They have heard that nothing has moved since that use.
     was_blind: bool = False
     told_at: float | None = None  # When the carers were last told of a long movement.
     door_seen_at: float | None = None  # They need no news of a downtime that ended before this.
@@ -84,6 +86,11 @@ class StayedBehind:
         self._memory = _Memory(sign.sensor, sign.seen_at, is_visit, was_blind=was_blind)
         self._memory.door_seen_at = sign.seen_at
         self._memory.was_expected = was_expected
+        self._save()
+
+    def note_entry(self) -> None:
+        """Someone has come in, so the door's next use may end a visit."""
+        self._memory = replace(self._memory, is_visit=True, is_settled=True)
         self._save()
 
     def forget(self) -> None:
@@ -161,7 +168,7 @@ class StayedBehind:
         return was_off or (self._is_door_dead and not memory.knows_door_is_dead)
 
     def _tell_of_visit(self, run: Run | None, until_at: float) -> None:
-        """Tell of any doubt that everyone left. `until_at` ends the time soon after the door."""
+        """Tell of a visit's end, and of any doubt. `until_at` ends the time soon after the door."""
         context, memory = self._context, self._memory
         was_off = context.clock.woke_at > until_at - SOON_AFTER_S
         if run and context.home.pets:
@@ -170,11 +177,13 @@ class StayedBehind:
             self._tell("faint", run)
         elif was_off or memory.was_blind or any(context.facts[n].reason for n in self._sensors):
             self._tell("could_not_see", None)
-        elif not context.home.pets:
-            memory.is_settled = True
-            self._save()
+        elif not memory.is_leaving_told:
+            self._send("left", None)
+            memory.is_leaving_told = True
+            memory.is_settled = not context.home.pets  # With a pet, later movement is news too.
+            self._save(Haste.NOW)
 
-    def _tell(self, key: str, run: Run | None) -> None:
+    def _send(self, key: str, run: Run | None) -> None:
         context, memory = self._context, self._memory
         text = phrase(
             f"away.account.{key}",
@@ -186,6 +195,10 @@ class StayedBehind:
             length=wording.length(run.last_at - run.began_at) if run else None,
         )
         self._outbox.notice_to(context.home.carers, "not_seen", text)
+
+    def _tell(self, key: str, run: Run | None) -> None:
+        context, memory = self._context, self._memory
+        self._send(key, run)
         is_unexpected_visit = memory.is_visit and not memory.was_expected
         if context.home.pets and is_unexpected_visit and not memory.is_settled:
             memory.repeat_at = context.clock.now + FIRST_REPEAT_S
