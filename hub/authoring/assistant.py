@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hub.authoring import open_question, unfinished
-from hub.authoring.dialogue import MAX_TEXT, Dialogue
+from hub.authoring.dialogue.turns import MAX_TEXT, Dialogue
 from hub.authoring.directions.recognition import Request
 from hub.authoring.medicines.new_medicine import request_of
 from hub.authoring.reading.vocabulary import is_japanese

@@ -13,7 +13,7 @@ from functools import cached_property
 from hub.authoring import carer_questions, change_words
 from hub.authoring import intent as i
 from hub.authoring.away_requests import days_back
-from hub.authoring.dialogue import Dialogue
+from hub.authoring.dialogue.turns import Dialogue
 from hub.authoring.medicines import booking
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.reading.vocabulary import english, is_japanese, japanese
