@@ -31,7 +31,7 @@ def as_a_visitor(session: Session) -> Iterator[None]:
         yield
     finally:
         is_over.set()
-        thread.join()
+        thread.join(RETRY_S)  # Ctrl-C must not wait on a hub that is slow to answer.
     _tell(session, None)
 
 
