@@ -2,8 +2,8 @@
 
     python -m bench.watch [--cat] [--left-out] FOLDER...
 
-The folders are those of bench/activities.py, and docs/watch.md gives the method. With --left-out,
-each home is scored with the two main numbers chosen on the other homes alone.
+The folders are those of bench/activities.py, and docs/built-in-rules.md gives the method.
+With --left-out, each home is scored with the two main numbers chosen on the other homes alone.
 """
 
 import json

@@ -68,6 +68,38 @@ def test_links_and_source_paths_exist(page):
         assert (ROOT / path).exists(), path
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_each_link_to_a_section_finds_its_heading(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text())
+    assert [
+        (file, anchor)
+        for file, anchor in links
+        if anchor not in anchors_of(page.parent / (file or page))
+    ] == []
+
+
+def test_the_carers_pages_have_no_toml_and_lead_only_to_each_other():
+    table = PAGES[0].read_text().split("| for a carer |")[1].split("| for a maker |")[0]
+    names = set(re.findall(r"\(docs/(.*?)\)", table))
+    assert len(names) > 5
+    for name in names:
+        text = (ROOT / "docs" / name).read_text()
+        assert "```toml" not in text, name
+        assert set(re.findall(r"\]\(([\w-]+\.md)", text)) <= names, name
+
+
+def test_the_readme_lists_every_page_and_the_manual_shows_every_picture():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    pictures = (ROOT / "docs/images").iterdir()
+    assert [each.name for each in pictures if f"images/{each.name})" not in MANUAL] == []
+
+
 def test_every_command_and_key_is_in_the_manual():
     tables = (
         Rule,
