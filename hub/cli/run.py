@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 
 from hub.home import keys
-from hub.home.folder import APPLIANCE_HOME, Folder
+from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.redaction import redact
 from hub.home.sensors import MAIN_NODE
@@ -95,7 +95,7 @@ def _run_all(folder: Folder, node: str, *, simulate: bool, notify: bool) -> None
     lifetime = Lifetime()
     wait: Callable[[float], None] = time.sleep
     with ExitStack() as running:
-        if node == MAIN_NODE and folder.root != APPLIANCE_HOME:  # There, systemd has the broker.
+        if node == MAIN_NODE:
             running.enter_context(broker_if_none_answers(home.mqtt))
         if notify:
             from hub.services.desktop import Desktop

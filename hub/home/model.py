@@ -84,6 +84,7 @@ class Broker:
     password: str | None = key(keys.text, secret=True)
     tls: bool = key(keys.yes_no, False)
     ca_file: str | None = key(keys.text)
+    start_broker: bool = key(keys.yes_no, False)  # `run` starts one here if none answers.
 
 
 @dataclass(frozen=True, slots=True)

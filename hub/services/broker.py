@@ -37,11 +37,16 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex((LOOPBACK, port)) == 0
 
 
+def is_ours_to_start(wanted: BrokerSettings) -> bool:
+    """Whether it is a local broker with no login or TLS, and nothing answers on its port."""
+    is_plain = wanted.host in (LOOPBACK, "localhost") and not (wanted.username or wanted.tls)
+    return is_plain and not is_listening(wanted.port)
+
+
 @contextmanager
 def broker_if_none_answers(wanted: BrokerSettings) -> Iterator[None]:
-    """Run the home's broker if it is a local one. One with a login or TLS is left to its owner."""
-    is_plain = wanted.host in (LOOPBACK, "localhost") and not (wanted.username or wanted.tls)
-    if not is_plain or is_listening(wanted.port):
+    """Run the home's broker, if home.toml says so. Otherwise its port is left for its owner."""
+    if not (wanted.start_broker and is_ours_to_start(wanted)):
         yield
         return
     with tempfile.TemporaryDirectory() as scratch, own_broker(wanted.port, Path(scratch)) as name:

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from hub.home.folder import APPLIANCE_HOME, Folder
 from hub.home.problems import Mistake
+from hub.home.settings_edits import with_keys
 from hub.messages.commands import TERMINAL, Command, Reply
 from hub.messages.view import View
-from hub.services.broker import end_with_parent
+from hub.services.broker import end_with_parent, is_ours_to_start
 from hub.services.link import HubLink
 from hub.services.supervisor import STOP_S
 from hub.setup.console import Console
+from hub.store.last_good import load_home
 from hub.upkeep import units
 
 START_S = 90
@@ -38,6 +40,11 @@ class RunningHub:
         """The running hub's view, or None if it is not running."""
         status = HubLink(self._folder).status()
         return status.view if status.running else None
+
+    @property
+    def has_ever_run(self) -> bool:
+        """False in a new home, for which it is no use to ask any broker."""
+        return (self._folder.state / "evaluator.lock").exists()
 
     def command(self, command: Command) -> Reply:
         return HubLink(self._folder).command(TERMINAL.signed(command))
@@ -68,6 +75,9 @@ class RunningHub:
         self._started.close()
 
     def _start(self, log: Path) -> None:
+        if is_ours_to_start(load_home(self._folder).mqtt):  # A laptop with no broker running.
+            settings = with_keys(self._folder.settings_text(), ("mqtt",), {"start_broker": True})
+            self._folder.write_settings(settings)
         with log.open("wb") as sink:
             self.process = subprocess.Popen(
                 nudgehub_command(self._folder, "run", *self._flags),

@@ -38,7 +38,7 @@ def as_a_visitor(session: Session) -> Iterator[None]:
 def _tell(session: Session, seconds: int | None) -> bool:
     """Tell the hub how long the visit has left. Returns whether it heard."""
     with suppress(Mistake):  # The step itself tells of a mistake in home.toml.
-        if session.has_home and session.hub.view():
+        if session.has_home and session.hub.has_ever_run and session.hub.view():
             command = Command("flag", flag=SETUP_VISIT, on=bool(seconds), seconds=seconds)
             return session.hub.command(command).ok
     return False
