@@ -17,10 +17,11 @@ from hub.authoring.planning.question import Question
 from hub.authoring.reading.conditions import marked
 from hub.authoring.reading.names import names_in, spoken
 from hub.authoring.reading.times import time_phrases, total
-from hub.authoring.reading.vocabulary import table, word_set
+from hub.authoring.reading.vocabulary import has, table, word_set
 from hub.authoring.reading.words import Word, keys, shown, split, tidy
 from hub.authoring.turn import Turn
 from hub.home.problems import Mistake
+from hub.triggers.syntax import MONTHS
 
 # Shares of the probability of all the model's meanings together.
 LEAST_SHARE = 0.05  # Below this, a meaning is not offered, even if it alone passes the check.
@@ -66,7 +67,7 @@ def _unusual_things(request: str, turn: Turn) -> dict[str, str]:
 
 
 def _put_plainly(request: str, turn: Turn) -> str:
-    """A request in small letters, with short forms spelt out and each thing by its usual name."""
+    """A request in small letters, with dates and short forms spelt out and the usual names."""
     names, spellings = names_in(turn.home), table("lexicon")["spellings"]
 
     def plain(word: Word) -> str:
@@ -75,6 +76,8 @@ def _put_plainly(request: str, turn: Turn) -> str:
             len(sensors) == 1 and sensors[0] in USUAL_THINGS and word.key != "@door"
         ):
             return spoken(sensors[0] if sensors else word.key[1:])
+        if found := re.fullmatch(r"(\d{4})-(0[1-9]|1[0-2])-(\d\d)", word.key):
+            return f"{int(found[3])} {MONTHS[int(found[2]) - 1]} {found[1]}"
         written = word.shown.lower()
         is_short = "'" not in written and len(spellings.get(written, "")) > len(written)
         return str(spellings[written]) if is_short else written
@@ -104,6 +107,8 @@ def _gathered(lines: list[tuple[str, float]], request: str) -> list[tuple[Meanin
             meaning = parse_meaning(line)
         except Mistake:
             continue
+        if line.startswith("means delete") and not has("<unwanted>", keys(split(request))):
+            continue
         says = [x.say for x in meaning] if isinstance(meaning, tuple) else []
         strange = [x for x in split(" ".join(says)) if x.key.isalpha() and x.key not in heard]
         kind = re.sub(r"say [^|]*", "say ", line)
@@ -121,7 +126,7 @@ def by_the_small_model(turns: Sequence[str], turn: Turn) -> Outcome | None:
     wordings = dict.fromkeys([request, TURN_BREAK.join(_put_plainly(x, turn) for x in turns)])
     prompts = [prompt_for(text, _unusual_things(text, turn)) for text in wordings]
     meanings = _gathered(SMALL_READER.meanings(prompts, turn.folder.state), request)
-    if not meanings:
+    if not meanings or meanings[0][1] < LEAST_SHARE:
         return None
     best = meanings[0][0]
     if not isinstance(best, tuple):

@@ -66,7 +66,12 @@ def _more_of_a_watch(exchange: Exchange, text: str) -> Answer:
     talk = exchange.talk
     turns = [talk.said, text]
     read = None if is_japanese(text) else by_the_small_model(turns, exchange.turn)
-    if isinstance(read, Reading) and not read.doubt and read.drafts[0].written:
+    is_a_watch = isinstance(read, Reading) and read.drafts[0].written
+    if (
+        isinstance(read, Reading)
+        and is_a_watch
+        and not doubt_of(read.drafts, [", ".join(turns)], exchange.turn)
+    ):
         exchange.talk = Talk(said=talk.said, said_since=(text,))
         return _offer_reading(exchange, read, turns)
     return drafting.ask_for_other_words(exchange, talk.said, talk.drafts[0])

@@ -76,6 +76,8 @@ def test_a_wrong_meaning_becomes_a_question(home, model, meaning, question):
         ("ooh, once the wash is over sing out, for always", "washer finishes | once"),
         ("ooh, once the wash is over sing out, just this once", "washer finishes"),
         ("ooh, as the fridge opens, sing out and warn her", "fridge opens | to carer"),
+        ("ooh, door opens, sing out", "doorbell is pressed"),
+        ("ooh, fridge opens, 25 min on, sing out", "fridge opens | escalate 25 min"),
         ("ooh, as the fridge opens, the carer should be told", "fridge opens"),
     ],
 )
@@ -222,6 +224,12 @@ def test_an_order_in_a_models_words_is_read_back_even_with_yes_in_advance(tmp_pa
     model.append("means delete the bins reminder")
     assert home.say("enough about those blessed bins").confirm
     assert len(home.rules) == 1
+
+
+def test_a_model_deletes_nothing_that_is_still_wanted(home, model):
+    home.has_reminders("remind me to have lunch every day at 1pm")
+    model.append([("means delete the lunch reminder", 0.7), ("say Get your lunch. | ask", 0.2)])
+    assert home.say("I always forget my lunch, ooh").reply == "When should I remind you?"
 
 
 def test_a_model_may_only_offer_help(home, model):

@@ -34,7 +34,10 @@ def unused_terms(said: Said, used: Used) -> str | None:
 
 
 def invented_hearer(said: Said, used: Used) -> str | None:
-    """The carer, if a reading tells her in place of a resident whom the request wants told."""
+    """The carer, if a reading tells her although the request is for the resident alone."""
+    is_passed_on = any(x.terms.steps and not x.to for x in used.made)
+    if is_passed_on and not has("<another_hearer>|<no_reply>", said.keys):
+        return "carer"
     is_for_the_resident = has("(remind|tell|warn|prompt|ask) (<resident>|him|her)", said.keys)
     is_for_the_carer = any(x.to == "carer" and not x.also_resident for x in used.made)
     if is_for_the_carer and is_for_the_resident and not has("<another_hearer>", said.keys):

@@ -16,7 +16,7 @@ from hub.home.times import DAY_S
 from hub.triggers.syntax import EVERY_DAY, WEEKDAYS, WEEKEND, WORKDAYS
 
 # The hours that people may mean by each part of the day. They overlap on purpose.
-_HOURS = {"morning": (0, 12), "afternoon": (12, 19), "evening": (16, 24), "night": (17, 30)}
+_HOURS = {"morning": (0, 11.99), "afternoon": (12, 19), "evening": (16, 24), "night": (17, 30)}
 # Words in a reading that put it in a part of the day.
 _SIGNS_OF = {
     "morning": "morning|breakfast|sunrise|wake|WAKES|night|sleeping",
