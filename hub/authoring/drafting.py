@@ -181,6 +181,7 @@ def _lost_rhythm(talk: Talk, draft: i.Create) -> Doubt | None:
         return None
     words = split(talk.said)
     repeating = [x for x in time_phrases(words) if x.timing.every]
+    repeating = [x for x in repeating if not has("the weekend", keys(words[x.first : x.last]))]
     return (
         Doubt("unused", shown(words[repeating[0].first : repeating[0].last])) if repeating else None
     )

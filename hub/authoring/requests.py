@@ -17,9 +17,11 @@ from hub.authoring.medicines import reminder_gate
 from hub.authoring.model.meaning import Reworded, Verdict
 from hub.authoring.planning.question import Gap
 from hub.authoring.reading import message
+from hub.authoring.reading.conditions import marked
+from hub.authoring.reading.names import names_in
 from hub.authoring.reading.plain import read_plainly
 from hub.authoring.reading.times import time_phrases
-from hub.authoring.reading.vocabulary import has, is_japanese
+from hub.authoring.reading.vocabulary import has, is_all, is_japanese
 from hub.authoring.reading.words import keys, split
 from hub.authoring.state import Stage, Talk
 from hub.authoring.turn import Turn
@@ -88,11 +90,20 @@ def correct(exchange: Exchange, text: str, new: i.Create) -> Answer:
 def _later_turn(exchange: Exchange, text: str, new: i.Create, asked: bool) -> Answer:
     """Only a model can join a new condition to the sentence that it wrote about the house."""
     talk = exchange.talk
-    if new.conditions and talk.drafts[talk.asked_of].written and not is_japanese(text):
+    draft = talk.drafts[talk.asked_of]
+    if talk.gap is Gap.WHEN and _is_only_a_thing(new.say, exchange.turn) and not new.conditions:
+        # "The fridge, 5 minutes" is no reminder for 5 minutes from now.
+        exchange.talk = Talk(said=talk.said, drafts=(draft,))
+        return _more_of_a_watch(exchange, text)
+    if new.conditions and draft.written and not is_japanese(text):
         turns = [talk.said, *talk.said_since]
         if isinstance(read := by_the_small_model(turns, exchange.turn), Reading):
             return _offer_reading(exchange, read, turns)
     return drafting.amend(exchange, new, asked)
+
+
+def _is_only_a_thing(words: str, turn: Turn) -> bool:
+    return is_all("(<whose> )?@\\S+( <mark>)?", keys(marked(split(words), names_in(turn.home))))
 
 
 def _is_a_dose(exchange: Exchange, words: str) -> bool:

@@ -76,6 +76,7 @@ def test_a_wrong_meaning_becomes_a_question(home, model, meaning, question):
         ("ooh, once the wash is over sing out, for always", "washer finishes | once"),
         ("ooh, once the wash is over sing out, just this once", "washer finishes"),
         ("ooh, as the fridge opens, sing out and warn her", "fridge opens | to carer"),
+        ("ooh, door opens in the night, sing out", "front_door opens while it is dark"),
         ("ooh, door opens, sing out", "doorbell is pressed"),
         ("ooh, fridge opens, 25 min on, sing out", "fridge opens | escalate 25 min"),
         ("ooh, as the fridge opens, the carer should be told", "fridge opens"),
@@ -92,6 +93,7 @@ def test_a_watch_on_something_else_than_was_said_is_not_offered(home, model, tex
         ("ooh, tmrw 9am, sing out", "on tomorrow at 21:00"),
         ("ooh, I'm due there Saturday at eleven, sing out an hour ahead", "at 11:00 minus 1 h"),
         ("ooh, on desk button press, wait 25 min, then sing out", "in 25 min"),
+        ("ooh, I've a call at 11, so at five to tell me to sing out", "at 17:00"),
         ("ooh, half an hour after breakfast, sing out", "in 30 min"),
         ("ooh, sing out at half eight, every day, the nurse says", "at 8:30"),
         ("I've got a do a week tomorrow. Sing out at one that day", "on tomorrow at 13:00"),
@@ -230,6 +232,12 @@ def test_a_model_deletes_nothing_that_is_still_wanted(home, model):
     home.has_reminders("remind me to have lunch every day at 1pm")
     model.append([("means delete the lunch reminder", 0.7), ("say Get your lunch. | ask", 0.2)])
     assert home.say("I always forget my lunch, ooh").reply == "When should I remind you?"
+
+
+def test_a_sensor_in_the_answer_to_when_makes_a_watch(home, model):
+    model.append("say The door is open. | when front_door is open for 5 min")
+    home.say("door open long time. tell me", "front door. 5 minutes", "yes")
+    assert str(home.rule.when) == "front_door is open for 5 min"
 
 
 def test_a_model_may_only_offer_help(home, model):

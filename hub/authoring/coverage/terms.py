@@ -5,6 +5,7 @@ from hub.authoring.coverage.used import Used
 from hub.authoring.intent import Create, Link
 from hub.authoring.reading.vocabulary import has
 from hub.authoring.reading.words import find, shown
+from hub.home.model import HOUR
 
 _MAY_BE_SPOKEN = ("<for_another>", "<unending>")  # As in "remind me to ring the carer".
 
@@ -22,6 +23,7 @@ def unused_terms(said: Said, used: Used) -> str | None:
         "<for_once>": all(made.once or made.timing.days for made in watches),
         "<for_another>": any(made.to or made.terms.steps for made in used.made),
         "<after_something>": used.goes_by_the_house or not any(x.timing.wait for x in used.made),
+        "<hour_left_out>": any(x.seconds % HOUR for made in used.made for x in made.timing.clocks),
         "<unending>": any(map(_goes_on_until_done, used.made)),
     }
     for pattern in (pattern for pattern, met in is_met.items() if not met):

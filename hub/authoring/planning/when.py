@@ -71,6 +71,7 @@ def by_the_house(
     first, last = schedule.limits(timing, now.date())
     day = None if weekly else _only_day(timing, parts, now.date())
     when = _joined(moment, watch.states + _missed(watch, timing, home, now), within)
+    when = _with_any_waking(when, home)
     once = create.once or not (weekly or last or (_is_standing(create, parts) and not day))
     visits = not once and any(x.said.act is Act.MOVES and not x.said.negated for x in parts)
     return Plan("", when, once, day, first, last, cooldown=ONE_VISIT_S if visits else None)
@@ -106,7 +107,9 @@ def _hours_of(
     if watch.missing:
         timing = replace(timing, after=None)
     said = [x.said for x in parts]
-    if any(x.subject in MEALS or x.meal or x.act in (Act.WAKES, Act.SLEEPS) for x in said):
+    wakes_at_night = timing.parts == ("night",) and any(x.act is Act.WAKES for x in said)
+    is_daily = any(x.subject in MEALS or x.meal or x.act in (Act.WAKES, Act.SLEEPS) for x in said)
+    if is_daily and not wakes_at_night:
         timing = replace(timing, parts=())  # The event implies its part of the day.
     return clocks.window_of(timing, home, now)
 
@@ -133,6 +136,20 @@ def _joined(
     if isinstance(moment, s.After):  # The hours are those of the event, not of the wait's end.
         return guarded(replace(moment, moment=guarded(moment.moment, within)), states)
     return guarded(moment, states + within)
+
+
+def _with_any_waking(when: s.Moment | s.State, home: Home) -> s.Moment | s.State:
+    """`I wake up` is only for the morning, so "if I get up in the night" is any end of sleep."""
+    if isinstance(when, s.After):
+        moment = _with_any_waking(when.moment, home)
+        assert isinstance(moment, s.Moment)
+        return replace(when, moment=moment)
+    if not (isinstance(when, s.While) and when.moment == s.Change(s.ME, "wake up")):
+        return when
+    hours = [x for x in when.state.walk() if isinstance(x, s.Between) and not x.start.sun]
+    if any(not home.times.wake_up.holds(x.start.seconds) for x in hours):
+        return replace(when, moment=s.Change("sleeping", "ends"))
+    return when
 
 
 def _is_standing(create: Create, parts: list[Sensed]) -> bool:

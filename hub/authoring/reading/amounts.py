@@ -24,7 +24,7 @@ def number_in(text: str) -> float:
 def seconds_in(text: str) -> int:
     """ "An hour and a half" is 5400. A number left over is in the next unit down."""
     total, amount, size = 0.0, None, 0
-    for word in re.sub(r"(?<=\d)h(?=\d)", " hour ", text.replace("3 quarters", "3/4")).split():
+    for word in re.sub(r"(?<=\d)h(?=\d)", " hour ", re.sub("3 quarters?", "3/4", text)).split():
         if (unit := word.removesuffix("s")) in _SECONDS:
             size = _SECONDS[unit]
             total, amount = total + (1 if amount is None else amount) * size, None

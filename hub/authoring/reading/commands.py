@@ -172,9 +172,8 @@ def _question(words: list[Word], names: Names) -> Intent | None:
         return Ask(Topic.DAY, timing=said.timing)
     if found := english("<reading>").fullmatch(keys(left)):
         return Ask(Topic.READING, keys(_named(found, left)))
-    asks_for_one = has("<frame>", keys(words)) and not has(
-        "^(why|did|have i|has|when|what)", keys(words)
-    )
+    is_put_as_a_question = has("^(why|did|have i|has|when|what)", keys(words))
+    asks_for_one = has(", <frame> (to|that)" if is_put_as_a_question else "<frame>", keys(words))
     for name, topic in _QUESTIONS:
         if (found := english(f"<{name}>").fullmatch(keys(left))) and not asks_for_one:
             if topic is Topic.DID and has("^(have|had) <resident>", keys(left)):
