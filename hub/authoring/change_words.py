@@ -56,6 +56,8 @@ def of_rules(after: Book, left_out: Collection[str], turn: Turn) -> list[str]:
 
 def _of_correction(command: Command, turn: Turn) -> str:
     words, what = turn.wording, _subject(command, turn)
+    if command.outcome in ("held", "released"):
+        return words(f"from_afar.{command.outcome}", what=what)
     if command.due:
         what = words("from_afar.due", what=what, when=when_said(command.due, turn))
     if command.outcome == "extra" and command.text:

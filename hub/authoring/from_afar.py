@@ -175,6 +175,8 @@ class _NotingHub:
         reply = self.hub.command(given)
         if command.do == "changed":
             self.rules_told.add(command.rule or "")
+        elif command.outcome in ("held", "released"):
+            pass  # The carers hear of its doses, or else of the hold.
         elif reply.ok and not reply.carers_told and command.do not in ("help", "emergency"):
             self.untold.append(command)
         return reply

@@ -260,7 +260,7 @@ def _correct(command: Command, parts: Parts) -> _Result:
     if not isinstance(run, RunningRule):
         return _Result(run, ok=False)
     rule, home, record = run.rule, parts.context.home, run.record
-    if command.outcome == "moved":
+    if command.outcome in ("moved", "held", "released"):
         permissions.require(command.role, Act.MANAGE_PROTECTED_RULE)
     elif home.reaches_resident(rule.to):
         permissions.require(command.role, permissions.act_of_answering_own(rule))

@@ -14,6 +14,7 @@ from math import ceil, inf
 from hub.core.context import Context
 from hub.core.doses import changes, timetable
 from hub.core.effects import Effects
+from hub.core.ledger import Hold
 from hub.core.nudges.lookahead import ClockOnlyCompiler, comes_by_the_clock, has_running_wait
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.running_rule import RunningRule
@@ -84,6 +85,11 @@ class Forecast:
         self._is_conditional = False  # Of the rule's latest firing.
         self._firings = 0
         self.gave_up = False  # It ran out of looks, so more sayings may follow those that it gave.
+
+    @property
+    def holds(self) -> list[Hold]:
+        """The spans of time in which a medicine's doses are skipped."""
+        return self._run.ledger.holds if self._run.ledger else []
 
     def sayings(
         self, since: float = -inf, until: float = inf, max_looks: int = MAX_LOOKS

@@ -59,6 +59,7 @@ class Entry:
         0  # The shortest gap that was prescribed then, if the file has changed since.
     )
     unseen_as: Outcome | None = None  # Why the hub could not know, before someone settled it.
+    is_released: bool = False  # A carer has lifted a hold for this dose alone.
 
     @property
     def is_settled(self) -> bool:
@@ -115,6 +116,19 @@ class PlanLine:
 
 
 @dataclass(slots=True)
+class Hold:
+    """A span of time in which every dose is skipped, whatever the file says by then."""
+
+    since: float
+    until: float  # The first instant after it.
+    by: str  # As in a command.
+    ordered: float  # When it was given.
+
+    def has(self, wall: float) -> bool:
+        return self.since <= wall < self.until
+
+
+@dataclass(slots=True)
 class Totals:
     """The ledger's own numbers."""
 
@@ -149,10 +163,13 @@ class Ledger:
         self.lines = [unpack(PlanLine, doc) for doc in saved.get("lines", ())]  # In file order.
         # Lines that an edit took out. They keep their counts, in case it is undone.
         self.old_lines = [unpack(PlanLine, doc) for doc in saved.get("old_lines", ())]
+        self.holds = [unpack(Hold, doc) for doc in saved.get("holds", ())]
 
     def packed(self) -> Doc:
         """The ledger as it is stored."""
+        holds = {"holds": [pack(hold) for hold in self.holds]} if self.holds else {}
         return pack(self.totals) | {
+            **holds,
             "entries": [pack(entry) for entry in self.entries],
             "lines": [pack(line) for line in self.lines],
             "old_lines": [pack(line) for line in self.old_lines],
@@ -195,6 +212,18 @@ class Ledger:
         own = next((e for e in self.scheduled if abs(e.slot - slot) < SAME_SLOT_S), None)
         earlier = None if own else self.covering(slot)
         return earlier if earlier and earlier.outcome in ("taken", "open", "planned") else own
+
+    def hold_at(self, wall: float) -> Hold | None:
+        """The hold that a dose at this time falls in, if any."""
+        return next((hold for hold in self.holds if hold.has(wall)), None)
+
+    def skip_if_in_hold(self, entry: Entry) -> bool:
+        """Skip an unanswered dose that falls in a hold, and return whether it did."""
+        hold = None if entry.is_settled or entry.is_released else self.hold_at(entry.due)
+        if hold:
+            entry.answer("skipped", hold.ordered, hold.by)
+            entry.corrected = True
+        return hold is not None
 
     def covering(self, slot: float) -> Entry | None:
         """The dose that this slot follows too soon, since the times were edited."""

@@ -156,6 +156,8 @@ def _correction_in(data: Json) -> Correction:
     outcome = cast(Correction, keys.one_of(get_args(Correction))(data.get("outcome")))
     if outcome == "moved" and data.get("at") is None:
         raise Mistake('A dose that is moved needs its new time. Add "at": "…".')
+    if outcome == "held" and None in (data.get("due"), data.get("at")):
+        raise Mistake('A hold needs its start and its end. Add "due": "…" and "at": "…".')
     return outcome
 
 

@@ -13,7 +13,8 @@ How = Literal["pillbox", "button", "page", "voice", "chat", "carer", "command"]
 Doubt = Literal["box not opened", "visitor", "too early", "other prompt"]
 # What a person can say of one dose. "extra" is one that was taken besides those prescribed.
 # "part" gives how much was taken of a dose that is not whole.
-Correction = Literal["taken", "not_taken", "skipped", "moved", "extra", "part"]
+# "held" and "released" are of a span of time, in which every dose is skipped.
+Correction = Literal["taken", "not_taken", "skipped", "moved", "extra", "part", "held", "released"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from hub.core.doses import review
 from hub.core.effects import Effects
 from hub.core.forecast import Saying
 from hub.core.inputs import CarryOn
+from hub.core.ledger import Hold
 from hub.core.nudges.lookahead import comes_by_the_clock
 from hub.core.state import Docs
 from hub.home.model import Home
@@ -78,6 +79,18 @@ class Agenda:
     def suppose_back_home(self) -> None:
         """Look ahead as if the resident came home now. The hub's own state is not touched."""
         self._engine.step(self._now, [Command("flag", flag="away", on=False)])
+
+    def suppose_no_break(self) -> None:
+        """Look ahead as if the resident were at home, and no medicine were paused."""
+        view = self._engine.view()
+        for rule in (x for x in view.rules if x.medicine and x.status == "paused"):
+            self.suppose(Command("resume", rule=rule.name))
+        if view.away:
+            self.suppose_back_home()
+
+    def holds(self, rule: str) -> list[Hold]:
+        """The spans of time in which a medicine's doses are skipped."""
+        return self._engine.forecast(rule).holds
 
     def suppose(self, command: Command) -> Effects:
         """What a command would do. The hub's own state is not touched."""

@@ -157,12 +157,17 @@ def next_dose(rules: list[Rule], facts: Facts) -> str:
     names = {rule.name for rule in rules}
     record = facts.turn.dose_record(turn.now - DAY_S, turn.now)
     told = _sentences_for([x for x in record if x.outcome == "open" and x.rule in names], facts)
-    coming = facts.coming(rules, turn.now + NEXT_WITHIN_S, most=len(rules))
+    rules = [rule for rule in rules if facts.is_in_use(rule)] or rules
+    coming = facts.scheduled(rules, turn.now + NEXT_WITHIN_S, most=len(rules))
     if not coming:
         return turn.joined(*told, facts.words("none_to_come"))
     first = [dose for dose in coming if dose.due == coming[0].due]
     when = when_said(first[0].due, turn)
-    return turn.joined(*told, facts.words("next", doses=_labels(first, facts), when=when))
+    told.append(facts.words("next", doses=_labels(first, facts), when=when))
+    if first[0] not in facts.coming(rules, first[0].due.timestamp() + 1):
+        is_paused = not facts.is_in_use(turn.rules[first[0].rule])
+        told.append(facts.words("next_is_paused" if is_paused else "next_is_away"))
+    return turn.joined(*told)
 
 
 def when_it_ends(rules: list[Rule], facts: Facts) -> str:

@@ -192,7 +192,7 @@ def _with_one_day_changed(
         raise CannotEdit("from_or_only")
     slots = _slots_meant(request, rule, chosen, facts)
     until = instant(day, DAY_S, home.timezone)
-    due = [x for x in facts.coming([rule], until) if request.which.has(x.due)]
+    due = [x for x in facts.scheduled([rule], until) if request.which.has(x.due)]
     is_open = day == facts.turn.local.date() and facts.open_nudge(rule.name)
     if not (due or is_open):
         raise CannotEdit("no_dose_that_day")

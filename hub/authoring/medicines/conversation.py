@@ -302,9 +302,7 @@ def _rules_to_act_on(
     rules = [rule for rule in rules if rule.name not in request.without]
     if request.kind == "restart":  # One that is merely paused is resumed like any rule.
         named = rules if request.noun == "MED" else []
-        held = [
-            x for x in rules if facts.is_in_use(x) and skipping.skipped_doses(request, [x], facts)
-        ]
+        held = [x for x in rules if facts.is_in_use(x) and skipping.is_withheld(request, x, facts)]
         return [rule for rule in named if has_ended(rule, turn)] or held
     return rules
 
@@ -500,7 +498,8 @@ def _correct(
 ) -> Outcome | None:
     if request.kind == "move":
         return skipping.move(request, rules, chosen, facts)
-    if request.kind == "withhold":
+    is_for_a_span = request.kind == "skip" and request.which.days > 1 and request.noun == "MED"
+    if request.kind == "withhold" or (is_for_a_span and not facts.turn.is_resident):
         return skipping.withhold(request, rules, facts)
     if request.kind in ("skip", "decline"):
         return skipping.skip(request, rules, chosen, facts)

@@ -27,6 +27,8 @@ def give_and_listen(commands: Iterable[Command], facts: Facts) -> tuple[Answer, 
     is_any_done = False
     for command in commands:
         reply = turn.command(command)
+        if told and reply.ok and command.outcome in ("held", "released"):
+            continue  # Its doses have been named.
         if fits_no_dose(reply) and _reports_a_dose(command):
             reply = _record_as_extra(command, facts)
         key = _key_of(reply)

@@ -16,6 +16,7 @@ from hub.messages.view import NudgeView, RuleView
 from hub.reports.agenda import Agenda
 from hub.store.recall import saved_state
 from hub.triggers.book import Rule
+from hub.triggers.medicine import OPEN_S
 
 LOOK_BACK_S = 8 * DAY_S
 LOOK_AHEAD_S = 15 * DAY_S
@@ -88,6 +89,24 @@ class Facts:
     def _agenda(self) -> Agenda:
         return Agenda(self.turn.book, saved_state(self.turn.folder), self.turn.now)
 
+    @cached_property
+    def _schedule(self) -> Agenda:
+        """The medicines' own schedules, which a time away or a pause does not touch."""
+        agenda = Agenda(self.turn.book, saved_state(self.turn.folder), self.turn.now)
+        agenda.suppose_no_break()
+        return agenda
+
+    def holds(self, rule: str) -> list[tuple[datetime, datetime]]:
+        """The start and the end of each of a medicine's holds that is not over."""
+        zone = self.turn.home.timezone
+        holds = (x for x in self._schedule.holds(rule) if x.until > self.turn.now)
+        return [(local_time(x.since, zone), local_time(x.until, zone)) for x in holds]
+
+    def is_waiting(self, dose: KnownDose) -> bool:
+        """Whether a dose may yet be asked for, if only after a return or a resume."""
+        is_in_time = self.turn.now - dose.due.timestamp() < OPEN_S
+        return dose.outcome in ("open", "planned", *(("away", "paused") if is_in_time else ()))
+
     def supposed(self, command: Command) -> Reply:
         """The reply that a command would get. The hub's own state is not touched."""
         turn = self.turn
@@ -100,7 +119,18 @@ class Facts:
         self, rules: Iterable[Rule], until: float, most: int = MOST_COMING
     ) -> list[KnownDose]:
         """The doses that will be asked for up to a wall time, in order."""
-        sayings = self._agenda.sayings(rules, self.turn.now, until)
+        return self._doses_in(self._agenda, rules, until, most)
+
+    def scheduled(
+        self, rules: Iterable[Rule], until: float, most: int = MOST_COMING
+    ) -> list[KnownDose]:
+        """As `coming`, but with those that fall in a time away or a pause. Either may end early."""
+        return self._doses_in(self._schedule, rules, until, most)
+
+    def _doses_in(
+        self, agenda: Agenda, rules: Iterable[Rule], until: float, most: int
+    ) -> list[KnownDose]:
+        sayings = agenda.sayings(rules, self.turn.now, until)
         return [
             KnownDose(
                 saying.rule,
@@ -121,7 +151,7 @@ class Facts:
             for entry in self.recent_record()
             if entry.rule in names
         ]
-        coming = self.coming(rules, self.turn.now + LOOK_AHEAD_S)
+        coming = self.scheduled(rules, self.turn.now + LOOK_AHEAD_S)
         return sorted([*recorded, *coming], key=lambda dose: dose.due.timestamp())
 
     def option_for(self, dose: KnownDose) -> Option:

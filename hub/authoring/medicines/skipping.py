@@ -19,6 +19,8 @@ from hub.triggers.medicine import (
     OPEN_S,
 )
 
+MOST_DAYS = 31  # Of a hold on one part of each day.
+
 
 def skip(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts) -> Outcome:
     doses = chosen if chosen and chosen[0].due else _doses_ahead(request.which, rules, facts)
@@ -40,7 +42,7 @@ def skip(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
 
 def word_on_the_pillbox(commands: Iterable[Command], facts: Facts) -> str:
     """Say that a skipped dose is still in the pillbox, and what the resident will be told."""
-    skips = (x.rule for x in commands if x.outcome == "skipped" and x.due and x.rule)
+    skips = (x.rule for x in commands if x.outcome in ("skipped", "held") and x.due and x.rule)
     names = dict.fromkeys(facts.name(name) for name in skips if facts.turn.rules[name].done_by)
     who = resident(facts.turn)
     return facts.words("told_to_leave_it", names=list(names), who=who) if names else ""
@@ -57,17 +59,42 @@ def skipped_doses(request: Request, rules: list[Rule], facts: Facts) -> list[Kno
     ]
 
 
+def is_withheld(request: Request, rule: Rule, facts: Facts) -> bool:
+    """Whether a medicine has a skip or a hold that a request could lift."""
+    return bool(skipped_doses(request, [rule], facts) or _holds_meant(request, [rule], facts))
+
+
+def _holds_meant(request: Request, rules: list[Rule], facts: Facts) -> list[Command]:
+    """The holds that a request ends, as the commands that would bring them back."""
+    if request.which:
+        return []
+    return [
+        Command("correct", rule=rule.name, outcome="held", due=since, at=until)
+        for rule in rules
+        for since, until in facts.holds(rule.name)
+        if (until - timedelta(seconds=1)).date() >= (request.start or date.min)
+    ]
+
+
 def unskip(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
     """Offer to lift a skip or a hold: "resume the warfarin", "give it after all"."""
     doses = [facts.option_for(dose) for dose in skipped_doses(request, rules, facts)]
-    if not doses:
+    holds = _holds_meant(request, rules, facts)
+    if not (doses or holds):
         told = facts.words("none_skipped", names=[facts.name(rule.name) for rule in rules])
         return Answer("refused", told), Memory(undo=())
-    lift = tuple(Command("correct", rule=x.rule, outcome="not_taken", due=x.due) for x in doses)
-    undo = tuple(replace(command, outcome="skipped") for command in lift)
-    question = facts.words("shall_i_unskip", doses=[dose.label for dose in doses])
-    about = tuple(dict.fromkeys(dose.rule for dose in doses))
-    return Answer("ask", question, confirm=True), Memory(about=about, if_yes=lift, undo=undo)
+    lift = [Command("correct", rule=x.rule, outcome="not_taken", due=x.due) for x in doses]
+    undo = (*(replace(command, outcome="skipped") for command in lift), *holds)
+    held = list(dict.fromkeys(x.rule for x in holds if x.rule))
+    since = request.start and _local(request.start, 0, facts)
+    lift += [Command("correct", rule=name, outcome="released", due=since) for name in held]
+    if doses:
+        question = facts.words("shall_i_unskip", doses=[dose.label for dose in doses])
+    else:
+        question = facts.words("shall_i_end_hold", names=[facts.name(name) for name in held])
+    about = tuple(dict.fromkeys([*(dose.rule for dose in doses), *held]))
+    memory = Memory(about=about, if_yes=tuple(lift), undo=undo)
+    return Answer("ask", question, confirm=True), memory
 
 
 def for_the_coming_night(request: Request, rules: list[Rule], facts: Facts) -> Request:
@@ -84,26 +111,79 @@ def for_the_coming_night(request: Request, rules: list[Rule], facts: Facts) -> R
 def withhold(request: Request, rules: list[Rule], facts: Facts) -> Outcome | None:
     """Offer to skip every dose of some days: "hold the apixaban on Monday and Tuesday".
 
-    None for an "until" that is too far off to list the doses. That is a pause.
+    A carer's order is also kept as a span of time, for any dose that a later change puts in it.
     """
     today = facts.turn.local.date()
     spans = _spans(request, today)
-    if any(((x.day or today) - today).days + x.days > LOOK_AHEAD_S / DAY_S for x in spans):
-        return None if request.until else refused(facts, "be_more_exact")
+    is_far = any(((x.day or today) - today).days + x.days > LOOK_AHEAD_S / DAY_S for x in spans)
     known = facts.doses(rules)
-    waiting = [dose for dose in known if dose.outcome in ("open", "planned")]
-    held = [x for x in waiting if _is_held(x.due, spans, request.until)]
-    if request.days and spans[0].day == today:
-        held += _owed_for_today(spans[0], known)
+    waiting = [dose for dose in known if facts.is_waiting(dose)]
+    held = [x for x in waiting if _is_held(x.due, spans, request.until) and not is_far]
+    if request.days and spans[0].day == today and not is_far:
+        held += _owed_for_today(spans[0], known, facts)
+    holds = _holds_for(spans, request.until, held, rules, facts)
     if not held:
+        is_of_days = is_far or request.until or request.days
+        if holds and is_of_days:
+            return _offer_span(holds, facts)
         return None if request.until else refused(facts, "no_such_dose")
     answer, memory = skip(request, rules, [facts.option_for(dose) for dose in held], facts)
+    undo = (*(memory.undo or ()), *(replace(x, outcome="released") for x in holds))
+    memory = replace(memory, if_yes=(*memory.if_yes, *holds), undo=undo)
     after = next((x for x in waiting if x.due > held[-1].due), None)
     if after and (request.days or request.until):
         name, at = facts.name(after.rule, after.due), after.due.isoformat()
         told = facts.turn.wording("reply.medicine_after_pause", name=name, at=at)
         answer = replace(answer, reply=facts.turn.joined(told, answer.reply))
     return answer, memory
+
+
+def _offer_span(holds: list[Command], facts: Facts) -> Outcome:
+    """Offer a hold by its days, where it has no dose at present, or too many to list."""
+    about = tuple(dict.fromkeys(x.rule for x in holds if x.rule))
+    first, end = min(x.due for x in holds if x.due), max(x.at for x in holds if x.at)
+    question = facts.words(
+        "shall_i_hold",
+        names=[facts.name(name) for name in about],
+        first=first.isoformat(),
+        last=(end - timedelta(seconds=1)).isoformat(),
+    )
+    undo = tuple(replace(x, outcome="released") for x in holds)
+    return Answer("ask", question, confirm=True), Memory(about, if_yes=tuple(holds), undo=undo)
+
+
+def _holds_for(
+    spans: list[When], until: When, held: list[KnownDose], rules: list[Rule], facts: Facts
+) -> list[Command]:
+    """The commands that keep these days free of doses. An order with a clock time has none."""
+    if facts.turn.is_resident or spans[0].seconds or (spans[0].part and spans[0].days > MOST_DAYS):
+        return []
+    times = [pair for span in spans for pair in _times_of(span, facts)]
+    if until.day:
+        end = _local(until.day, PARTS[until.part].start if until.part else 0, facts)
+        times = [(since, min(stop, end)) for since, stop in times]
+    times = [(since, stop) for since, stop in times if stop > max(since, facts.turn.local)]
+    commands = []
+    for rule in (rule for rule in rules if rule.medicine and rule.medicine.doses):
+        owed = [x.due + timedelta(seconds=1) for x in held if x.rule == rule.name]
+        for since, stop in times:
+            at = max([stop, *owed]) if len(times) == 1 and not spans[0].part else stop
+            commands.append(Command("correct", rule=rule.name, outcome="held", due=since, at=at))
+    return commands
+
+
+def _times_of(span: When, facts: Facts) -> list[tuple[datetime, datetime]]:
+    """The start and the end of some whole days, or of one part of each."""
+    assert span.day
+    if not span.part:
+        return [(_local(span.day, 0, facts), _local(span.day + timedelta(span.days), 0, facts))]
+    hours, days = PARTS[span.part], (span.day + timedelta(n) for n in range(span.days))
+    return [(_local(day, hours.start, facts), _local(day, hours.stop, facts)) for day in days]
+
+
+def _local(day: date, second: int, facts: Facts) -> datetime:
+    zone, (days, second) = facts.turn.home.timezone, divmod(second, int(DAY_S))
+    return local_time(instant(day + timedelta(days), second, zone), zone)
 
 
 def _spans(request: Request, today: date) -> list[When]:
@@ -121,7 +201,7 @@ def _is_held(due: datetime, spans: list[When], until: When) -> bool:
     return is_before and any(span.has(due) for span in spans)
 
 
-def _owed_for_today(span: When, doses: list[KnownDose]) -> list[KnownDose]:
+def _owed_for_today(span: When, doses: list[KnownDose], facts: Facts) -> list[KnownDose]:
     """The doses just after a span that begins today, at the times that are over for today.
 
     So "for 3 days" is three days' doses, also when it is said after the morning's was taken.
@@ -131,7 +211,7 @@ def _owed_for_today(span: When, doses: list[KnownDose]) -> list[KnownDose]:
     over = {
         (dose.rule, dose.due.time())
         for dose in doses
-        if today.has(dose.due) and dose.outcome not in ("open", "planned", "skipped")
+        if today.has(dose.due) and dose.outcome != "skipped" and not facts.is_waiting(dose)
     }
     planned = (dose for dose in doses if dose.outcome == "planned" and after.has(dose.due))
     return [dose for dose in planned if (dose.rule, dose.due.time()) in over]
@@ -193,12 +273,12 @@ def _doses_ahead(which: When, rules: list[Rule], facts: Facts) -> list[Option]:
     """The unanswered doses of a day, or with no day, each medicine's open or next one."""
     doses = [dose for dose in facts.doses(rules) if which.has(dose.due)]
     if which.day:
-        meant = [dose for dose in doses if dose.outcome in ("open", "planned")]
+        meant = [dose for dose in doses if facts.is_waiting(dose)]
         meant = meant or [dose for dose in doses if dose.outcome in ("missed", "unknown")]
         return [facts.option_for(dose) for dose in meant]
     first: dict[str, KnownDose] = {}
     for dose in doses:
-        if dose.outcome in ("open", "planned"):
+        if facts.is_waiting(dose):
             first.setdefault(dose.rule, dose)
     return [facts.option_for(dose) for dose in first.values()]
 

@@ -1,5 +1,6 @@
 """Puts one dose right: it was taken, it was not, it is to be skipped, or it is to come later."""
 
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from math import inf
@@ -12,6 +13,7 @@ from hub.core.doses import (
     spacing,
     taking,
     timetable,
+    withholding,
     wording,
 )
 from hub.core.doses.taking import reply
@@ -39,6 +41,32 @@ class Refused(Exception):
 
 def correct(command: Command, run: RunningRule) -> Phrase:
     """Carry out a "correct" command on a rule that has doses, and return the reply."""
+    if command.outcome in ("held", "released"):
+        return _hold_or_release(command, run)
+    return _correct_one_dose(command, run)
+
+
+def _hold_or_release(command: Command, run: RunningRule) -> Phrase:
+    """Begin or end a hold. The other carers hear, unless they have of a dose that it skips."""
+    assert run.ledger
+    since, until = _wall(command.due, run), _wall(command.at, run)
+    if not run.rule.medicine:
+        raise Refused(phrase("dose.not_a_medicine", text=run.first_words))
+    if command.outcome == "released":
+        text = withholding.end(since, until, run)
+    elif since is None or until is None or until <= max(since, run.context.clock.wall):
+        raise Refused(phrase("dose.that_time_has_passed"))
+    elif not withholding.has_room(run):
+        raise Refused(phrase("dose.too_many_holds"))
+    else:
+        text = withholding.begin(since, until, command.by, run)
+    just_now = run.context.clock.wall - SAME_TIME_S
+    if not any(entry.corrected and entry.written > just_now for entry in run.ledger.entries):
+        _tell_carers(text, command, run)
+    return text
+
+
+def _correct_one_dose(command: Command, run: RunningRule) -> Phrase:
     wall = run.context.clock.wall
     at, due = _wall(command.at, run), _wall(command.due, run)
     if command.outcome in ("taken", "extra") and at is not None:
@@ -202,6 +230,13 @@ def _take_back(entry: Entry, command: Command, run: RunningRule) -> Phrase:
         return reply("now_not_taken", entry, run)
     assert run.ledger
     clock, record = run.context.clock, run.record
+    if hold := run.ledger.hold_at(entry.due):
+        if entry.outcome == "taken" and not entry.is_released and not entry.as_needed:
+            return _skip(entry, replace(command, by=hold.by, due=run.context.local(entry.due)), run)
+        if entry.outcome == "skipped" and command.role not in ("carer", "hub"):
+            raise Refused(withholding.in_words("is_in_hold", hold, run))
+        if entry.outcome == "skipped":
+            withholding.release(entry, run)
     if entry is run.open_entry:
         run.close_nudge("paused")
     is_in_time = entry is run.ledger.latest and clock.wall < falling_due.closing_time(entry, run)
@@ -284,6 +319,8 @@ def _move(entry: Entry, to: float, command: Command, run: RunningRule) -> Phrase
         raise Refused(reply("taken_already", entry, run))
     if to <= context.clock.wall:
         raise Refused(phrase("dose.that_time_has_passed"))
+    if not entry.is_released and (hold := ledger.hold_at(to)):
+        raise Refused(withholding.in_words("is_in_hold", hold, run))
     reach_s = 2 * abs(to - entry.slot)
     coming = timetable.doses_to_come(run, entry.slot + reach_s - context.clock.wall)
     others = [choice.slot for choice in islice(coming, MOST_DOSES_AHEAD)]

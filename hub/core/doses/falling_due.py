@@ -67,6 +67,9 @@ def _ask_on_return(run: RunningRule, scene: Scene) -> None:
 
 def may_be_reopened(entry: Entry, run: RunningRule) -> bool:
     """Whether a dose that was not asked for is still in time, and still prescribed."""
+    assert run.ledger
+    if run.ledger.hold_at(entry.due) and not entry.is_released:
+        return False
     is_in_time = run.context.clock.wall < closing_time(entry, run)
     return is_in_time and not run.record.paused and bool(timetable.present_choice(entry, run))
 
@@ -251,6 +254,7 @@ def _act_on_entries_that_have_come(
         if due_at > scene.now or entry.due >= before:
             scene.wake(max(due_at, scene.now + 1) if before == inf else inf)
             continue
+        run.ledger.skip_if_in_hold(entry)
         _count_earlier_answer(entry, run)
         is_over = scene.clock.wall >= closing_time(entry, run)
         is_stopped = run.record.paused or run.rested_at(due_at)

@@ -67,7 +67,7 @@ def course_of(run: RunningRule) -> Course:
     until = max([run.context.clock.wall, *starts]) + COMPARED_S
     numbered = enumerate(islice(timetable.doses_to_come(run), MOST_DOSES))
     coming = takewhile(lambda each: each[0] < FEWEST_DOSES or each[1].slot < until, numbered)
-    points = [Point(choice.slot, choice.slot) for _, choice in coming]
+    points = [Point(x.slot, x.slot, is_given=not ledger.hold_at(x.slot)) for _, x in coming]
     points += [_point_of(entry) for entry in ledger.entries if _is_of_the_course(entry, run)]
     wall = run.context.clock.wall
     steps = sorted({max(wall, start) for start in (wall, *starts)})[:MOST_STEPS]
@@ -158,8 +158,12 @@ def _more_in_a_day(before: Course, after: Course, run: RunningRule) -> Phrase | 
 
 def _lost_skip(before: Course, after: Course, run: RunningRule) -> Phrase | None:
     """A skip stays with its day, so a dose on a new day may take the skipped one's place."""
+    assert run.ledger
+    is_held = run.ledger.hold_at
+    if any(is_held(point.at) and not point.id for point in after.skipped):
+        return None  # A hold has caught the new dose.
     kept, old = {point.id for point in after.points}, {point.at for point in before.points}
-    for skipped in (point for point in before.skipped if point.id not in kept):
+    for skipped in (point for point in before.skipped if point.id and point.id not in kept):
         added = [point for point in after.coming if point.at not in old]
         if nearest := min(added, key=lambda point: abs(point.at - skipped.at), default=None):
             return phrase("dose.skip_is_lost", held=_iso(skipped, run), at=_iso(nearest, run))

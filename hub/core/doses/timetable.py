@@ -229,6 +229,7 @@ def entry_for(choice: Choice, run: RunningRule) -> Entry:
     assert run.ledger
     entry = run.ledger.new_entry(choice.slot, choice.slot, run.first_words)
     prescribe(entry, choice, run)
+    run.ledger.skip_if_in_hold(entry)
     return entry
 
 
