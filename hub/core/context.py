@@ -34,6 +34,8 @@ class Context:
     accounts: dict[str, Callable[[], Phrase]] = field(default_factory=dict)
     # With a watch: what puts the last sign, and all that is unsure since, into words.
     account_of_last_seen: Callable[[], Phrase] | None = None
+    # When the call for help was made that no carer has taken on, if there is one.
+    unanswered_call_at: Callable[[], float | None] = lambda: None
     # By detector, whether its alarm is open.
     is_sounding: dict[str, Callable[[], bool]] = field(default_factory=dict)
     flags_to_set: list[tuple[str, str, bool]] = field(default_factory=list)  # Rule, flag, value.

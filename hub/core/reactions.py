@@ -102,12 +102,7 @@ class Reactions:
         self._follow_the_resident(is_tick)
         if parts.buttons:
             verdicts |= dict.fromkeys(self._press_buttons())
-        if parts.empty_house:
-            parts.empty_house.step(may_hold_answer=bool(verdicts))
-        if parts.not_left:
-            parts.not_left.step(may_hold_answer=bool(verdicts))
-        if parts.watch:
-            parts.watch.step(may_hold_answer=bool(verdicts))
+        self._keep_watch(may_hold_answer=bool(verdicts))
         runs = self._rules_affected_by_facts()
         if runs or verdicts:
             runs.update(verdicts)
@@ -140,6 +135,16 @@ class Reactions:
         if parts.visits.step(house.changed):
             parts.away.expect_visit(parts.visits.one_is_in_its_time)
         parts.activities.step(due=is_tick and parts.activities.wake <= clock.now)
+
+    def _keep_watch(self, *, may_hold_answer: bool) -> None:
+        """Bring the findings of the watch up to date, for an empty house or one lived in."""
+        parts = self._parts
+        if parts.empty_house:
+            parts.empty_house.step(may_hold_answer=may_hold_answer)
+        if parts.not_left:
+            parts.not_left.step(may_hold_answer=may_hold_answer)
+        if parts.watch:
+            parts.watch.step(may_hold_answer=may_hold_answer)
 
     def _evaluate_rules(
         self,

@@ -58,6 +58,14 @@ class _Memory:
     came_home: bool = False  # That use of the door ended an outing.
     up_at: float | None = None  # The last sign that showed someone on their feet.
 
+    def keep_only(self, sensors: Mapping[str, Source]) -> None:
+        """Forget the sensors that have been taken out of home.toml."""
+        self.on_at = {name: at for name, at in self.on_at.items() if name in sensors}
+        self.pulsing_at = {name: run for name, run in self.pulsing_at.items() if name in sensors}
+        self.stuck = [name for name in self.stuck if name in sensors]
+        self.lost_at = {name: at for name, at in self.lost_at.items() if name in self.on_at}
+        self.off_counts_at = {n: at for n, at in self.off_counts_at.items() if n in sensors}
+
 
 class Signs:
     """Turns each step's sensor changes into signs of a person."""
@@ -77,13 +85,7 @@ class Signs:
         self.beds = [sensor for sensor in resting if sensor.role == "bed"]
         self._rooms_to_rest_in = {room_of(sensor) for sensor in resting}
         memory = self._memory = unpack(_Memory, docs.get(DOC, {}))
-        memory.on_at = {name: at for name, at in memory.on_at.items() if name in self.sources}
-        memory.pulsing_at = {n: run for n, run in memory.pulsing_at.items() if n in self.sources}
-        memory.stuck = [name for name in memory.stuck if name in self.sources]
-        memory.lost_at = {name: at for name, at in memory.lost_at.items() if name in memory.on_at}
-        memory.off_counts_at = {
-            name: at for name, at in memory.off_counts_at.items() if name in self.sources
-        }
+        memory.keep_only(self.sources)
         # With pets so little shows a person that these must help.
         self._appliances = {
             name

@@ -9,11 +9,11 @@ from math import inf
 
 from hub.core.context import Context
 from hub.core.effects import Haste
-from hub.core.evidence import Sign, Source
+from hub.core.evidence import Sign, Source, room_of
 from hub.core.nudges import firing
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.pet_motion import PetMotion
-from hub.core.signs import SAME_USE_S, Signs
+from hub.core.signs import DOORSTEP_S, SAME_USE_S, Signs
 from hub.core.state import Docs, pack, unpack
 from hub.home.times import DAY_S
 from hub.messages.phrase import phrase
@@ -151,9 +151,13 @@ class Visits:
         details, traffic = {}, self._traffic
         is_long_enough = traffic.stay_s >= min(STAY_S, (span.end - span.start) / 2)
         if is_long_enough and opens_at <= traffic.stay_since_at <= closes_at:
-            outcome = "came"
-            came_at = context.at(traffic.stay_since_at)
-            details = {"door": traffic.stay_door, "at": came_at.isoformat()}
+            outcome = "came" if traffic.door == traffic.stay_door else "came_by_two_doors"
+            details = {
+                "door": traffic.stay_door,
+                "at": context.at(traffic.stay_since_at).isoformat(),
+                "last_door": traffic.door,
+                "last_at": context.at(traffic.opened_at).isoformat(),
+            }
         elif clock.now < closes_at:
             return
         elif opens_at <= opened_at <= closes_at:
@@ -200,6 +204,7 @@ class Visits:
             if sign.at_outside_door:
                 is_new_use = sign.seen_at - (traffic.used_at or -inf) > SAME_USE_S
                 if is_new_use and not sign.is_late_closing:
+                    traffic.is_someone_in = traffic.is_someone_in or self._has_moved_about()
                     if traffic.used_at and self._has_come_in:
                         traffic.stay_since_at, traffic.stay_door = traffic.opened_at, traffic.door
                         traffic.stay_s = sign.seen_at - traffic.used_at
@@ -215,6 +220,16 @@ class Visits:
             return False
         self._save()
         return True
+
+    def _has_moved_about(self) -> bool:
+        """Whether two rooms have had a pulse since the door's last use. One alone may be stray."""
+        context, since_at = self._context, (self._traffic.used_at or inf) + DOORSTEP_S
+        rooms = {
+            room_of(context.home.sensors[name])
+            for name, source in self._signs.sources.items()
+            if source is Source.MOTION and context.facts[name].last_at.get("on", -inf) > since_at
+        }
+        return len(rooms) > 1
 
     def _may_be_the_pet(self, sign: Sign) -> bool:
         is_of_mat = self._signs.sources.get(sign.sensor) is Source.RESTING_PLACE

@@ -140,7 +140,8 @@ class Rule:
     is_check_in: bool = False  # It asks the resident a question, so carers know it by its title.
     ends_on_sign: bool = False  # A sign of a person ends it, so its all-clear says which one.
     learns_from_done: bool = False  # A carer's Done teaches the watch that it was nothing.
-    remind_after: int | None = None  # It rings again this long after "I'll see to it".
+    remind_after: int | None = None  # It rings again this long after "I'll see to it",
+    remind_every: int | None = None  # and then this often.
     # For a medicine, `say` is its name, and `when` joins the moments of all its doses.
     medicine: Medicine | None = None
     alarm: str | None = None  # The alarm sensor whose own rule this is.

@@ -28,11 +28,12 @@ CHECK_INS = (STILLNESS, LEAVING, OUT, NOT_LEFT)
 ASKING_S = 10 * 60  # For this long the watch only asks at home.
 REPEAT_S = 4 * 60
 # Nobody may be looking at their phone, so it rings again until someone takes the alarm on.
-_ALARMS_AFTER_S = (ASKING_S, 25 * 60, 60 * 60, 3 * 3600, 12 * 3600)
-RING_AGAIN_S = 12 * HOUR  # After those, for as long as the finding holds.
+_ALARMS_AFTER_S = (ASKING_S, 25 * 60, 60 * 60)
+RING_AGAIN_S = HOUR  # After those, for as long as the finding holds.
 RING_AGAIN_FOR_STOVE_S = 15 * 60
 # How long after "I'll see to it" the carers hear that the finding still holds.
 REMIND_AFTER_S = 3 * HOUR
+REMIND_EVERY_S = 12 * HOUR
 REMIND_OF_STOVE_AFTER_S = HOUR
 
 
@@ -56,6 +57,7 @@ def watch_rules(home: Home) -> list[Rule]:
         escalate=stove.escalate[:1],
         ring_again=RING_AGAIN_FOR_STOVE_S,
         remind_after=REMIND_OF_STOVE_AFTER_S,
+        remind_every=REMIND_OF_STOVE_AFTER_S,
         ends_on_sign=False,
     )
     about_the_resident = (
@@ -94,5 +96,6 @@ def as_check_in(rule: Rule, home: Home) -> Rule:
         max_repeats=2,
         ring_again=RING_AGAIN_S,
         remind_after=REMIND_AFTER_S,
+        remind_every=REMIND_EVERY_S,
         escalate=tuple(Escalation(after_s, carers) for after_s in _ALARMS_AFTER_S),
     )

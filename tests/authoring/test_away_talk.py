@@ -240,7 +240,7 @@ def test_whether_a_visitor_came_is_answered_from_the_record(home):
         home.hub.hear(SensorReading("fridge", True))
         home.hub.hear(SensorReading("fridge", False))
         _wait_and_keep_history(home, hours)
-    assert "seem to have come" in home.say("Did the home help come yesterday?").reply
+    assert "was used at" in home.say("Did the home help come yesterday?").reply
 
 
 def test_why_the_hub_rang_is_answered_with_the_alarm_itself(tmp_path):

@@ -234,8 +234,8 @@ def test_a_collapse_after_an_unannounced_return_is_asked_about_and_rings_until_a
     house.run_until("2027-02-15 14:00")
     assert house.sent(NOT_LEFT)[:4] == ["12 17:02", "12 17:06", "12 17:10", "12 17:12"]
     rings = [f"{alarm.at:%d %H:%M}" for alarm in house.alarms()]
-    assert rings[1:6] == ["12 17:27", "12 18:02", "12 20:02", "13 05:02", "13 17:02"]
-    assert rings[-1] == "15 05:02"
+    assert rings[1:6] == ["12 17:27", "12 18:02", "12 19:02", "12 20:02", "12 21:02"]
+    assert rings[-1] == "15 13:02"
     assert "not seen to leave" in house.told_carer()[-1]
     assert [nudge.rule for nudge in house.engine.view().nudges] == [NOT_LEFT]
     house.pulse("door", "15 14:10")

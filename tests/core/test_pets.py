@@ -181,3 +181,21 @@ def test_alarms_that_recur_and_are_not_learned_do_not_shrink_the_limit():
     taken_on = ["17:30,hub,seen watch.stillness", *opens_fridge("18:30", "20:00")]
     after_two, after_five = question_after([taken_on] * 2), question_after([taken_on] * 5)
     assert after_five == after_two > question_after([[]] * 5)
+
+
+def _day_with_meals(*times):
+    return [*(row for at in times for row in door(at, "fridge")), *EVENING[8:]]
+
+
+@pytest.mark.parametrize("days_before", [0, 1, 14])
+def test_a_collapse_in_the_afternoon_is_asked_about_before_the_night(days_before):
+    usual = _day_with_meals("07:20", "11:30", "16:15", "18:15")
+    last = [row for at in ("07:20", "11:30", "16:15") for row in door(at, "fridge")]
+    day = Days(*[usual] * days_before, last, home=NO_MATS)
+    assert day.asked == ["20:50"] and "no sure sign" in day.alarm and "Last sure sign" in day.alarm
+
+
+def test_who_opens_nothing_after_an_early_supper_is_soon_left_in_peace():
+    early = _day_with_meals("07:20", "11:30", "16:15")
+    first = [*early, "20:52,hub,done watch.stillness"]
+    assert "20:50" not in Days(first, *[early] * 4, home=NO_MATS, judged=4).asked

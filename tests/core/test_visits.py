@@ -173,3 +173,16 @@ def test_with_only_a_door_sensor_two_uses_a_stay_apart_are_the_visit(uses, outco
     visit, _ = load_rule("help", "help.toml", HELP.replace("wednesday and friday", "day"), home)
     day = Days([row for at in uses for row in door(at)], home=home, until="12:00", rules=[visit])
     assert [notice.text.key for notice in day.notices("visit")] == [f"visit.{outcome}"]
+
+
+@pytest.mark.parametrize(
+    ("rooms", "outcome"), [(("kitchen", "sofa"), "came"), (("sofa",), "unsure")]
+)
+def test_lone_pulses_in_two_rooms_show_that_a_visitor_stayed(rooms, outcome):
+    home = watched()
+    pulses = [row for n, room in enumerate(rooms) for row in moves(room, f"09:{40 + 10 * n}")]
+    rows = [*morning(), *door("09:30"), *pulses, *door("10:30")]
+    days = Days(
+        rows, home=home, rules=[load_rule("help", "help.toml", HELP, home)[0]], until="12:00"
+    )
+    assert [notice.text.key for notice in days.notices("visit")] == [f"visit.{outcome}"]

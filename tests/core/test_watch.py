@@ -118,18 +118,18 @@ def test_the_carer_is_rung_again_until_she_takes_it_on():
     def rings(rows):
         return [f"{e.at:%H:%M}" for e in Days(rows).events if e.kind == "escalation"]
 
-    assert rings(morning()) == ["11:10", "11:25", "12:00", "14:00", "23:00"]
+    assert rings(morning()) == ["11:10", "11:25", *(f"{hour}:00" for hour in range(12, 24))]
     assert rings([*morning(), "11:30,hub,seen watch.stillness"]) == ["11:10", "11:25", "14:30"]
 
 
 @pytest.mark.parametrize(
     ("answer", "rings", "words"),
     [
-        ([], ["11:00", "23:00"], "got no answer"),
+        ([], [f"{hour:02}:00" for hour in range(24)], "got no answer"),
         (["11:30,hub,seen watch.stillness"], ["02:30", "14:30"], "has seen no end to it"),
     ],
 )
-def test_days_later_the_carer_still_hears_twice_a_day(answer, rings, words):
+def test_days_later_the_carer_still_hears_of_it(answer, rings, words):
     day = Days([*morning(), *answer], [], [], [])
     assert [f"{event.at:%H:%M}" for event in day.events] == rings
     assert words in day.alarm
@@ -339,10 +339,10 @@ def test_who_only_goes_out_briefly_is_missed_after_half_a_day():
     assert day.times("escalation", "watch.out") == ["12:20"]
 
 
-def test_a_sensor_that_stays_on_is_allowed_for_and_named():
+def test_a_sensor_that_stays_on_is_named_and_puts_no_question_off():
     rows = [*morning(), "08:02,sofa,on", *moves("kitchen", "08:03", "08:04")]
     day = Days(rows, until="13:00")
-    assert day.alarmed == ["11:13"]  # The living room's limit, and not the kitchen's.
+    assert day.alarmed == ["09:43"]  # The kitchen's limit, and not the living room's.
     assert "“sofa” came on at 08:02 and has stayed on" in day.alarm
     assert [f"{notice.at:%H}" for notice in day.notices("sensor_stuck")] == ["11"]
 
@@ -476,3 +476,37 @@ def test_a_call_for_help_takes_back_what_a_done_has_taught():
         return Days(*WEEK, [*day, *rest], morning()).asked[-1]
 
     assert question_after("09:55,hub,help") < question_after()
+
+
+def test_a_stuck_sensor_in_another_room_does_not_delay_a_collapse_in_the_bathroom():
+    rows = [*morning(), "08:02,sofa,on", *about("kitchen", "08:03", "12:00")]
+    day = Days([*rows, *moves("hall", "12:00"), *moves("bathroom", "12:00:20")], until="18:00")
+    assert day.alarmed == ["12:55"]
+
+
+def test_a_long_outing_may_be_someone_unseen_indoors():
+    assert "may also be indoors and unseen" in Days([*morning(), *goes_out("08:10")]).alarm
+
+
+def _rings_after_a_call(*later_rows):
+    home = watched(pendant='kind = "button", means = "help"')
+    days = Days([*morning(), "09:00,pendant,press"], list(later_rows), home=home, judged=2)
+    say = Wording(home, "carer").say
+    return [
+        (e.rule, f"{e.at:%d %H:%M}", say(e.text)) for e in days.events if e.kind == "escalation"
+    ]
+
+
+def test_a_call_for_help_rings_each_half_hour_until_a_carer_takes_it_on():
+    calls = [ring for ring in _rings_after_a_call("10:10,hub,seen @help") if ring[0] == "@help"]
+    times = [at for _, at, _ in calls]
+    assert times[:5] == ["13 09:00", "13 09:05", "13 09:15", "13 09:30", "13 10:00"]
+    assert (len(times), times[-1]) == (53, "14 10:00")
+    assert "Wednesday 13 January at 09:00" in calls[-1][2]
+
+
+def test_a_later_alarm_names_the_call_for_as_long_as_it_is_unanswered():
+    rings = _rings_after_a_call("10:10,hub,seen @help")
+    first, *_, last = (text for rule, _, text in rings if rule == "watch.stillness")
+    assert "No carer has answered the call for help that was made at 09:00." in first
+    assert "call for help" not in last

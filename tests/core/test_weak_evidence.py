@@ -165,8 +165,15 @@ def test_a_pulse_that_was_not_believed_is_told_in_the_alarm():
 
 def test_the_last_report_of_another_sensor_may_be_a_pulse_that_was_not_believed():
     sits = [row for at in ("09:00", "10:00", "11:00") for row in moves("sofa", at)]
-    alarm = Days([*morning(), *sits, *moves("hall", "11:20")], until="18:00").alarm
-    assert "any other sensor: hall, at 11:20" in alarm
+    alarm = Days([*morning(), *sits, *moves("hall", "09:20")], until="18:00").alarm
+    assert "any other sensor: hall, at 09:20" in alarm
+
+
+@pytest.mark.parametrize("pulse_at", ["10:50", "11:20"])
+def test_a_sensor_is_not_blamed_for_being_alone_if_another_has_just_reported(pulse_at):
+    sits = [row for at in ("09:00", "10:00", "11:00") for row in moves("sofa", at)]
+    alarm = Days([*morning(), *sits, *moves("hall", pulse_at)], until="18:00").alarm
+    assert alarm.count(f"Something moved in the hall at {pulse_at}") == 1 and "faulty" not in alarm
 
 
 def test_a_sleepers_sensor_is_not_called_faulty():

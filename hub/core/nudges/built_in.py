@@ -6,6 +6,7 @@ No file can have a name that begins with @, so these never clash with a person's
 from collections.abc import Iterable
 
 from hub.home.model import HOUR, Home
+from hub.triggers.alarms import LONGEST_RING_PAUSE_S
 from hub.triggers.book import Book, Escalation, Rule
 
 HELP = "@help"
@@ -33,7 +34,15 @@ def rules(book: Book) -> list[Rule]:
     ]
     # Nobody may be looking at their phone, so it rings again until someone answers.
     steps = tuple(Escalation(minutes * 60, _helpers(book)) for minutes in (0, 5, 15, 30))
-    call = Rule(name=HELP, file="", priority="high", to=(), expires=12 * HOUR, escalate=steps)
+    call = Rule(
+        name=HELP,
+        file="",
+        priority="high",
+        to=(),
+        expires=12 * HOUR,  # Counted from when a carer takes it on.
+        escalate=steps,
+        ring_again=LONGEST_RING_PAUSE_S,
+    )
     return [*messages, call]
 
 

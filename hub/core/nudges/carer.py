@@ -80,6 +80,14 @@ def reminder_of_watch(account: Phrase, taken_on_at: float, context: Context) -> 
     return phrase("watch.reminder", who=resident_name(context), account=account, when=then)
 
 
+def with_unanswered_call(text: Text, context: Context) -> Text:
+    """Add to an alarm any call for help that no carer has taken on."""
+    called_at = context.unanswered_call_at()
+    if called_at is None:
+        return text
+    return phrase("carer.and_call", text=text, when=when(called_at, context))
+
+
 def with_last_opening(state: Phrase, rule: Rule, context: Context) -> Phrase:
     """Add to an alarm when the pillbox was last opened, since a dose may have been taken early."""
     change = rule.done_by

@@ -47,6 +47,11 @@ class HelpCall:
         self._run = run
         self._call = unpack(_Call, docs[DOC]) if DOC in docs else None
         self.wake = inf  # When time alone could next change the stage.
+        context.unanswered_call_at = self._unanswered_call_at
+
+    def _unanswered_call_at(self) -> float | None:
+        nudge = self._run.nudge
+        return nudge.firing.fired_at if nudge and nudge.firing.taken_on_at is None else None
 
     def begin(self, caller: str | None) -> tuple[bool, Text]:
         """A call was just made. Returns whether it may get through, and its first stage's words.

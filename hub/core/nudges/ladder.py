@@ -102,7 +102,7 @@ class Ladder:
         first_at = firing.taken_on_at + rule.remind_after
         if firing.rung_at is None or firing.rung_at < first_at:
             return first_at
-        return firing.rung_at + max(rule.remind_after, rule.ring_again)
+        return firing.rung_at + (rule.remind_every or inf)
 
     def tell_those_on_standby(self, snoozed_until: float | None) -> float:
         """Turn to the carers off duty, if their time has come. Otherwise returns when it will."""

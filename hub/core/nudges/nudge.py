@@ -4,6 +4,7 @@ from math import inf
 
 from hub.core.context import Context
 from hub.core.nudges import carer, evacuation, succession, words
+from hub.core.nudges.built_in import HELP
 from hub.core.nudges.courier import Courier
 from hub.core.nudges.ladder import Ladder
 from hub.core.nudges.outbox import NEWS_KEEPS_S, Outbox, Tell
@@ -72,6 +73,8 @@ class Nudge:
             return self.firing.closes_at
         rule = self._rule
         lasts_s = rule.expires or (DEFAULT_EXPIRES_S if isinstance(rule.when, Moment) else inf)
+        if rule.name == HELP:  # Time alone never ends a call that nobody has answered.
+            return (self.firing.taken_on_at or inf) + lasts_s
         if not rule.expires and rule.escalate and rule.escalate[-1].after >= lasts_s:
             lasts_s += rule.escalate[-1].after  # The default must not cut the ladder short.
         return self.firing.fired_at + lasts_s

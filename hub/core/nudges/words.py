@@ -46,9 +46,15 @@ def state(
 
 
 def alarm(firing: Firing, rule: Rule, state: Phrase, context: Context) -> Text:
-    """What is unanswered, since when, and whether it was ever said."""
-    if is_built_in(rule.name):  # A call for help speaks for itself.
-        return firing.text
+    """What is unanswered, since when, whether it was ever said, and any call for help."""
+    if not is_built_in(rule.name):
+        return carer.with_unanswered_call(_own_alarm(firing, rule, state, context), context)
+    # A call speaks for itself, until its time of day alone would read as today's.
+    is_old = context.at(firing.fired_at).date() != context.at().date()
+    return carer.with_unanswered_call(firing.text, context) if is_old else firing.text
+
+
+def _own_alarm(firing: Firing, rule: Rule, state: Phrase, context: Context) -> Phrase:
     if found := account(rule, context):
         if firing.taken_on_at is not None:
             return carer.reminder_of_watch(found, firing.taken_on_at, context)

@@ -110,7 +110,7 @@ def _ring(run: RunningRule, nudge: Nudge) -> None:
 
 
 def _seen(run: RunningRule, firing: Firing) -> Phrase:
-    seen = carer.last_seen_in_full(run.context)
+    seen = carer.with_unanswered_call(carer.last_seen_in_full(run.context), run.context)
     return evacuation.with_going_out(seen, run.rule.alarm or "", firing.first_at, run.context)
 
 

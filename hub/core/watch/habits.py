@@ -8,6 +8,9 @@ the spell's surprise: only one in e to that power lasts so long.
 A spell that may have been an emergency is not learned. But if the long spells of an ordinary week
 are left out so, the short ones pull the limit down, and the alarms come ever sooner. So where
 alarms recur, the limit stays where it was. One alarm alone changes nothing.
+
+At night hardly any spell ends, so a limit that reaches into the night would run on to the morning.
+So a spell from the afternoon is asked about before the night, unless such evenings are usual.
 """
 
 from datetime import datetime
@@ -36,6 +39,9 @@ MAX_SPELLS = 3000
 WHOLE_NIGHT = 6 * 60
 NIGHTS_TO_LEARN = 7
 MAX_ALARMS = 100
+WHOLE_EVENING = 4 * 60  # A spell that began this long before the night is asked about before it,
+FEW_DAYS = 0.1  # unless more than this share of the days had no sign from then until the night.
+SAME_TIME = 30  # For that, a sign that came this much later counts as one at the same time.
 ENOUGH_FOR_USUAL = 3  # With fewer like spells, nothing is said to be usual.
 
 
@@ -110,7 +116,24 @@ class Habits:
             and began - alarm.began < DAYS_KEPT * DAY
         ]
         recurring = min(limits[-2:]) if len(limits) > 1 else 0
-        return max(60 * recurring, self._learned_limit_s(measure, place, began))
+        limit_s = self._learned_limit_s(measure, place, began)
+        return max(60 * recurring, min(limit_s, 60 * self._longest_evening(measure, began)))
+
+    def _longest_evening(self, measure: Measure, began: int) -> int:
+        """The time until just before the night, if they nearly always give a sign by then."""
+        is_learned = self.days_known >= NIGHTS_TO_LEARN
+        if not (measure is Measure.UNSEEN or (measure is Measure.UNTOUCHED and is_learned)):
+            return HIGHEST_LIMIT
+        ask_by = round(self._expectations.hours_in_bed.start / 60) - STEP
+        evening = (ask_by - began) % DAY
+        if evening < WHOLE_EVENING:
+            return HIGHEST_LIMIT
+        evenings_with_no_sign = sum(
+            evening - SAME_TIME <= (ask_by - spell.began) % DAY <= spell.length
+            for spell in self._past
+            if spell.measure == measure
+        )
+        return evening if evenings_with_no_sign <= FEW_DAYS * self.days_known else HIGHEST_LIMIT
 
     def _learned_limit_s(self, measure: Measure, place: str, began: int) -> int:
         alike = self._alike(measure, place)

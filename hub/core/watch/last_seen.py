@@ -25,6 +25,7 @@ from hub.triggers.scene import VISITOR_EXPECTED
 from hub.triggers.watch import ASKING_S
 
 ALONE_S = 2 * HOUR  # A sensor that alone has shown movement for this long may be faulty.
+LATELY_S = 30 * 60  # It is not alone if another has shown movement this recently.
 LONGEST_NIGHT_S = 14 * HOUR
 
 
@@ -56,6 +57,10 @@ class _OneSensor:
             return []
         others = [unpack(Sign, self.other), *(p for p in pulses if p.sensor != last.sensor)]
         other = max(others, key=lambda sign: sign.seen_at)
+        if other.seen_at > last.seen_at + DOORSTEP_S:
+            return []  # The sensor is not alone, and the account already gives the later pulse.
+        if other.seen_at > last.seen_at - LATELY_S:
+            return [too_little(other, context)]
         when = carer.when(other.seen_at, context)
         return [phrase("watch.account.alone", name=last.sensor, room=other.room, when=when)]
 
@@ -251,7 +256,7 @@ class LastSeen:
 
     def _with_pets(self, sure: Sign) -> list[Phrase]:
         context = self._context
-        parts = [carer.sign_of_life(sure, context, is_last_sure_one=sure != context.last_sign)]
+        parts = [carer.sign_of_life(sure, context, is_last_sure_one=True)]
         if sure.at_outside_door and not self._signs.is_arrival:
             parts.append(phrase("watch.account.may_be_out"))
         return parts

@@ -97,6 +97,12 @@ class Sight:
                 (failed if has_failed else working).add(room)
         return failed - working
 
+    def rooms_with_dead_sensors(self, last_seen_in: str) -> set[str]:
+        """Those of the unseen rooms in which a sensor has fallen silent, and not merely stuck."""
+        sensors, facts = self._context.home.sensors, self._context.facts
+        dead = {room_of(sensors[name]) for name in self._signs.sources if facts[name].reason}
+        return self.rooms_unseen(last_seen_in) & dead
+
     def would_see_leaving(self, room: str) -> bool:
         """Whether working sensors in this room and in the hall would show them going elsewhere."""
         seen = self._signs.watched_rooms - self.rooms_unseen(room)

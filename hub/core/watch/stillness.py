@@ -267,8 +267,8 @@ class Stillness:
     def _opening(self, cause: Spell) -> tuple[str, float]:
         """An alarm's first sentence, and what it counts from. With pets, the last sure sign."""
         sure_at = self._last_seen.sure_at or inf
-        if self._pet_motion and cause.measure == Measure.UNSEEN and sure_at < cause.began_at:
-            return "no_sure_sign", sure_at
+        if self._pet_motion and cause.measure == Measure.UNSEEN:
+            return "no_sure_sign", min(sure_at, cause.began_at)
         return cause.measure, cause.began_at
 
     def _account_while_calm(self) -> Phrase:
@@ -312,12 +312,12 @@ class Stillness:
             learn_ordinary(spell, self._habits, self._context)
 
     def _limit_s(self, spell: Spell) -> int:
-        """A spell's limit, or that of any room in which they could be with no sensor to show it."""
+        """A spell's limit, or that of any room whose sensors are dead. A stuck one adds nothing."""
         timed_from_at = spell.bed_empty_at or spell.began_at
         began = local_minute(self._context.at(timed_from_at))
         if spell.measure == Measure.UNTOUCHED:
             return self._habits.limit_s(Measure.UNTOUCHED, spell.place, began)
-        measure, rooms = Measure(spell.measure), self._sight.rooms_unseen(spell.place)
+        measure, rooms = Measure(spell.measure), self._sight.rooms_with_dead_sensors(spell.place)
         places = {spell.place, *rooms}
         if rooms & self._expectations.rooms_seen_by_bed_alone:
             places.add("bed")
