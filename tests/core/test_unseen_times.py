@@ -85,13 +85,14 @@ def cat_walks(*hours):
 )
 def test_with_a_cat_steady_movement_after_the_door_is_someone_who_stayed(movement):
     days = Days([*escorted_home(), *movement, *cat_walks(11, 13)], home=watched(settings=CAT))
-    assert "13:40" < days.alarmed[0] < "13:50" and "Last movement: bathroom" in days.alarm
+    assert "13:40" < days.alarmed[0] < "13:50" and "bathroom at 10:3" in days.alarm
     assert told(days) == []
 
 
-def test_where_it_may_be_the_cat_the_carers_get_one_calm_message():
+def test_where_it_may_be_the_cat_the_carers_get_a_calm_message():
     days = Days([*escorted_home(), *cat_walks(11, 13, 15)], home=watched(settings=CAT))
-    [text] = told(days)
+    leaving, text = told(days)
+    assert "seems to have left" in leaving
     assert days.alarmed == [] and "was used at 10:20" in text and "kitchen, at 11:10" in text
 
 
@@ -99,13 +100,14 @@ def test_that_message_is_repeated_three_times_if_nobody_was_expected():
     rows = [row for row in [*escorted_home(), *cat_walks(11, 13, 15)] if "visitor" not in row]
     days = Days(rows, *[cat_walks(5)] * 4, home=watched(settings=CAT), judged=5)
     times = [notice.at for notice in days.notices("not_seen")]
-    assert [at.hour for at in times] == [11, 14, 8, 8]
-    assert "bedroom, at 13:11" in told(days)[1] and "at 05:1" in told(days)[3]
+    assert [at.hour for at in times] == [10, 11, 14, 8, 8]  # The first is of the leaving.
+    assert "bedroom, at 13:11" in told(days)[2] and "at 05:1" in told(days)[4]
 
 
-def test_a_visitor_who_is_seen_to_leave_a_house_with_no_pet_is_no_news():
+def test_a_visitor_who_is_seen_to_leave_a_house_with_no_pet_is_one_calm_message():
     days = Days(escorted_home())
-    assert days.alarmed == told(days) == []
+    [text] = told(days)
+    assert days.alarmed == [] and "seems to have left" in text
 
 
 TROUBLES = {
