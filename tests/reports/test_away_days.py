@@ -51,8 +51,7 @@ def test_the_report_names_each_visit_and_whether_someone_came(tmp_path):
         "09:56,door,closed",
     )
     assert [line for line in said(life) if "home help" in line] == [
-        "The home help was expected from 09:00 to 10:00. "
-        "The door was used at 09:05 and 09:55.",
+        "The home help was expected from 09:00 to 10:00. The door was used at 09:05 and 09:55.",
         "The home help was expected from 17:00 to 18:00, but nobody was seen to come: "
         "no outside door reported being opened.",
     ]
