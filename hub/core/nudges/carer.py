@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from math import inf
+from typing import TypeVar
 
 from hub.core.context import Context
 from hub.core.evidence import Proof, Sign
@@ -10,6 +11,8 @@ from hub.messages.events import Ending
 from hub.messages.phrase import Phrase, Text, phrase
 from hub.triggers.book import PLACEHOLDER, Rule
 from hub.triggers.scene import LEFT_EMPTY, SOMEONE_HOME
+
+AnyText = TypeVar("AnyText", bound=Text)
 
 MAX_QUOTE = 60
 RECENT_OPENING_S = 6 * 3600
@@ -80,7 +83,7 @@ def reminder_of_watch(account: Phrase, taken_on_at: float, context: Context) -> 
     return phrase("watch.reminder", who=resident_name(context), account=account, when=then)
 
 
-def with_unanswered_call(text: Text, context: Context) -> Text:
+def with_unanswered_call(text: AnyText, context: Context) -> AnyText | Phrase:
     """Add to an alarm any call for help that no carer has taken on."""
     called_at = context.unanswered_call_at()
     if called_at is None:
