@@ -79,7 +79,7 @@ def test_the_watchs_rules_are_told_without_ids(language):
     if language == "en":
         assert (
             "If nobody answers in 10 minutes, I will tell Anna and the son. If there is still no answer, "
-            "I will do so again after 25 minutes, 1 hour, 3 hours and 12 hours."
+            "I will do so again after 25 minutes and 1 hour. I will ring again every 1 hour"
         ) in told["watch.stillness"]
 
 
