@@ -1,6 +1,5 @@
-"""Answers in words to what the carer's page shows in its tabs, for a carer who has only a chat."""
+"""Answers in words to what the carer's page shows in its tabs, and to questions about the rota."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
@@ -10,7 +9,6 @@ from hub.authoring.away_talk import whether_away
 from hub.authoring.current import current_rules, has_ended
 from hub.authoring.intent import Ask, Topic
 from hub.authoring.medicines.facts import Facts
-from hub.authoring.reading.vocabulary import english, is_japanese, japanese, table
 from hub.authoring.turn import Turn
 from hub.core.activities.coverage import caveat_on_sleep, undetectable
 from hub.core.nudges.built_in import MESSAGES
@@ -28,17 +26,12 @@ MOST_DOSES = 20
 MOST_MESSAGES = 3
 
 
-def answer(text: str, turn: Turn) -> str | None:
-    """The reply, if the whole text is one of the questions in carer_questions.toml."""
-    language, pattern = ("japanese", japanese) if is_japanese(text) else ("english", english)
-    words = " ".join(re.findall(r"\w+", text.lower()))
-    for name, lines in table("carer_questions")[language].items():
-        if any(pattern(line).fullmatch(words) for line in lines.splitlines()):
-            if name == "warmth":  # The only one whose words matter: they may name a room.
-                return questions.answer_to(Ask(Topic.READING, words), [], turn).reply
-            wording = Wording(turn.home, "carer", language=turn.language)
-            return "\n".join(_ANSWERS[name](turn, wording))
-    return None
+def answer(topic: str, words: str, turn: Turn) -> str:
+    """The reply to a question. `topic` is the name of its entry in carer_questions.toml."""
+    if topic == "warmth":  # The only one whose words matter: they may name a room.
+        return questions.answer_to(Ask(Topic.READING, words), [], turn).reply
+    wording = Wording(turn.home, "carer", language=turn.language)
+    return "\n".join(_ANSWERS[topic](turn, wording))
 
 
 def _medicines(turn: Turn, words: Wording) -> list[str]:
@@ -200,4 +193,5 @@ _ANSWERS: dict[str, Callable[[Turn, Wording], list[str]]] = {
     "swap": _swap,
     "new_carer": _new_carer,
     "equipment": _equipment,
+    "mended": _equipment,
 }

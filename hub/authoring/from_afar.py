@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from hub.authoring import carer_questions, change_words
+from hub.authoring import change_words
 from hub.authoring import intent as i
 from hub.authoring.away_requests import days_back
 from hub.authoring.dialogue.turns import Dialogue
@@ -44,9 +44,6 @@ class FromAfar:
             self.talk = Talk()
             days = days_back(text.lower(), turn.local.date()) if file == "doses" else None
             return Answer("done", "", file=file, days=days and min(days, MOST_DAYS))
-        if told := carer_questions.answer(text, turn):
-            self.talk = Talk()
-            return Answer("done", told)
         reply = _first_intent(text, turn)
         if held and reply is i.Reply.YES:
             # At the time of the request, so that "ten minutes ago" is the time that was read back.

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from hub.language import Wording
-from hub.messages.commands import Actor
+from hub.messages.commands import TERMINAL, Actor
 from hub.messages.events import Notice
 from hub.messages.readings import ActivityReport, SensorReading
 from hub.outputs.dispatch import Dispatch
@@ -235,6 +235,29 @@ def test_she_can_ask_for_what_the_page_would_show(tmp_path, question, answer):
     assert answer in reply
     assert "Water the plants" not in reply
     assert all_that_can_change(home) == before
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("How was her week?", "Warfarin 1 mg: due 2"),
+        ("Has she missed any doses lately?", "14 January at 08:00, Warfarin 1 mg: missed."),
+        ("Is the pillbox working?", "pillbox"),
+        ("Who is on duty?", "On duty: Anna and Ben."),
+        ("今週はどうだった？", "この7日間の服薬"),
+    ],
+)
+def test_the_carers_page_and_the_terminal_answer_as_telegram_does(home, question, answer):
+    home.wait_until("12:00", 14)
+    by_telegram = home.say(question, who=ANNA).reply
+    assert answer in by_telegram
+    assert [home.say(question, who=who).reply for who in (CARER, TERMINAL)] == [by_telegram] * 2
+    assert home.say(question, who=RESIDENT).reply != by_telegram
+
+
+def test_at_the_terminal_i_am_away_is_not_about_the_rota(home):
+    assert "on duty" in home.say("I am away until Sunday", who=CARER).reply
+    assert "on duty" not in home.say("I am away until Sunday", who=TERMINAL).reply
 
 
 def test_she_hears_what_became_of_her_message(home):

@@ -61,7 +61,8 @@ def test_the_ladder_is_climbed_and_all_who_were_told_hear_how_it_ended():
     hub.wait(31 * 60)
     hub.hear(SensorReading("pillbox", True))
     alarm = (
-        "Mum: “Take your pills.” has been open since 09:00. It was said, and not answered. "
+        "Mum: “Take your pills.” This came up at 09:00, and is not over. "
+        "It was said, and not answered. "
         "Last movement: kitchen, at 08:59. The hub cannot read: shed."
     )
     over = "Mum: this was over at 09:31, as the pillbox showed: “Take your pills.”"

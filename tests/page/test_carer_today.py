@@ -75,11 +75,11 @@ def test_an_alarm_is_answered_in_the_verdict_and_shows_who_took_it_on(phone):
     phone.command(Command("help", text="I have fallen."))
     expect(phone.verdict).to_contain_text("Act now")
     expect(page.locator(".card")).to_have_count(0)
-    take_on = page.get_by_role("button", name="I will see to it")
+    take_on = page.get_by_role("button", name="I'll see to it")
     expect(take_on).to_be_in_viewport(ratio=1)
     assert page.evaluate(BROKEN_WORDS) == [] and page.evaluate(CONTRAST) >= 4.5
     take_on.click()
-    expect(page.locator(".taken-on")).to_contain_text("Carer said “I will see to it”")
+    expect(page.locator(".taken-on")).to_contain_text("Carer said “I'll see to it”")
     expect(take_on).to_have_count(0)
     expect(page.locator("#reasons")).not_to_have_attribute("aria-disabled", "true")
     page.get_by_role("button", name="It is dealt with").click()

@@ -232,7 +232,7 @@ def test_an_alarm_says_who_has_taken_it_on():
         "A warning has been open since 12:10: “The stove is on.” Nobody has taken this on yet.",
     ]
     house.command("seen", "stove", by="carer Anna", role="carer")
-    assert house.lines()[2].endswith("At 12:16, Anna said “I will see to it”.")
+    assert house.lines()[2].endswith("At 12:16, Anna said “I'll see to it”.")
     house.read(stove=0.0)
     assert house.moves("12:30").verdict().level == "well"
 

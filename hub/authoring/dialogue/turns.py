@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from hub.authoring import away_talk, carer_news, drafting
 from hub.authoring import intent as i
-from hub.authoring.dialogue import calls_for_help, medicine_turns, reminders
+from hub.authoring.dialogue import calls_for_help, carers_questions, medicine_turns, reminders
 from hub.authoring.exchange import Exchange
 from hub.authoring.medicines import (
     conversation,
@@ -124,8 +124,10 @@ def _hear(exchange: Exchange, text: str) -> Answer:
     intents = _read(exchange, text[:MAX_TEXT])
     intent = _first_intent(exchange, text, intents)
     may_be_overdose = overdoses.may_tell_of_one(text, turn)
-    if answer := medicine_turns.skip_and_tell(exchange, text, intent) or _about_away_or_visits(
-        exchange, text, intent
+    if answer := (
+        carers_questions.hear(exchange, text, intent)
+        or medicine_turns.skip_and_tell(exchange, text, intent)
+        or _about_away_or_visits(exchange, text, intent)
     ):
         return answer
     if answer := _about_news(exchange, text, intent, may_be_overdose=may_be_overdose):
