@@ -34,7 +34,8 @@ def hear(exchange: Exchange, text: str, intent: i.Intent) -> Answer | None:
 
 def _topic_of(words: str) -> str | None:
     language, pattern = ("japanese", japanese) if is_japanese(words) else ("english", english)
-    for topic, lines in table("carer_questions")[language].items():
+    questions: dict[str, str] = table("carer_questions")[language]
+    for topic, lines in questions.items():
         if any(pattern(line).fullmatch(words) for line in lines.splitlines()):
             return topic
     return None
