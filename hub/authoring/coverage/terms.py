@@ -15,10 +15,10 @@ def _goes_on_until_done(made: Create) -> bool:
     return bool(made.nag or has_an_end or made.terms.repeat or made.timing.interval)
 
 
-def unused_terms(said: Said, used: Used) -> str | None:
-    """Words such as "every time", "just this once" or "tell the carer" that the reading ignores."""
+def _is_met(used: Used) -> dict[str, bool]:
+    """For each pattern of english.toml, whether a reading does what such words ask for."""
     watches = [made for made in used.made if made.written]
-    is_met = {
+    return {
         "<for_always>": not any(made.once for made in watches),
         "<for_once>": all(made.once or made.timing.days for made in watches),
         "<for_another>": any(made.to or made.terms.steps for made in used.made),
@@ -26,7 +26,11 @@ def unused_terms(said: Said, used: Used) -> str | None:
         "<hour_left_out>": any(x.seconds % HOUR for made in used.made for x in made.timing.clocks),
         "<unending>": any(map(_goes_on_until_done, used.made)),
     }
-    for pattern in (pattern for pattern, met in is_met.items() if not met):
+
+
+def unused_terms(said: Said, used: Used) -> str | None:
+    """Words such as "every time", "just this once" or "tell the carer" that the reading ignores."""
+    for pattern in (pattern for pattern, met in _is_met(used).items() if not met):
         for first, last, found in find(pattern, said.words):
             is_spoken = pattern in _MAY_BE_SPOKEN and used.says(found[0].split()[0])
             is_a_story = said.is_in_the_past(first) and not has("always", found[0])
