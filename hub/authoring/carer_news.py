@@ -80,6 +80,17 @@ def takes_back_an_alarm(text: str, turn: Turn) -> bool:
     return _news(text, turn).says("false_alarm") and bool(_alarms(turn))
 
 
+def to_a_resident_who_is_well(text: str, intent: Intent, turn: Turn) -> Answer | None:
+    """The reply to "I am all right" after a call for help. Only a carer can end the call."""
+    if isinstance(intent, Help) or not turn.is_resident:
+        return None
+    news = _news(text, turn)
+    is_well = news.says("false_alarm") or (news.says("all_right") and not news.mentions("medicine"))
+    if is_well and any(nudge.rule == HELP for nudge in turn.status.view.nudges):
+        return Answer("done", turn.wording("news.ring_to_take_back"))
+    return None
+
+
 def instead_of_a_guess(text: str, turn: Turn) -> Outcome | None:
     """The answer to words that ask for nothing, if they may be of a stay or tell of a worry."""
     news = _news(text, turn)

@@ -10,6 +10,7 @@ from hub.language import Wording
 from hub.reports import daily
 from hub.reports.daily_text import Reporter
 from hub.reports.verdict import past_alarms
+from tests.authoring.medicine_home import RESIDENT
 from tests.authoring.test_from_afar import ANNA, home_with_carers, news_for
 
 TODAY = date(2027, 1, 13)  # A Wednesday.
@@ -155,3 +156,18 @@ def test_how_far_back_a_record_goes(words, days):
 def test_the_record_since_a_month_is_sent(home):
     answer = home.say("send me her dose record since January", who=ANNA)
     assert (answer.file, answer.days) == ("doses", 13)
+
+
+@pytest.mark.parametrize("words", ["I am all right", "false alarm", "大丈夫です"])
+def test_a_resident_who_called_by_mistake_is_told_to_telephone(home, words):
+    home.say("help me", who=RESIDENT)
+    reply = home.say(words, who=RESIDENT).reply
+    assert "telephone your family" in reply or "ご家族に電話" in reply
+    assert "@help" in [nudge.rule for nudge in view(home).nudges]
+
+
+@pytest.mark.parametrize("words", ["I am not all right", "大丈夫じゃない", "大丈夫ではありません"])
+def test_a_resident_who_is_not_all_right_is_never_taken_to_be(home, words):
+    home.say("help me", who=RESIDENT)
+    reply = home.say(words, who=RESIDENT).reply
+    assert "I am glad" not in reply and "よかったです" not in reply

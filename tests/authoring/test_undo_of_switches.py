@@ -30,7 +30,7 @@ def test_undo_takes_back_a_switch_and_not_the_dose_before_it(home, words):
     if home.say(words).confirm:
         home.say("yes")
     assert (standing(home), home.record()) != before
-    assert home.say("undo").status == "done"
+    assert home.say("undo").reply == "I have put it back."
     assert (standing(home), home.record()) == before
 
 

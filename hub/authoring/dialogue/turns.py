@@ -168,7 +168,10 @@ def _about_away_or_visits(exchange: Exchange, text: str, intent: i.Intent) -> An
 def _about_news(
     exchange: Exchange, text: str, intent: i.Intent, *, may_be_overdose: bool
 ) -> Answer | None:
-    """The answer, if a carer tells of a stay, an emergency or a false alarm."""
+    """The answer, if a carer tells of a stay or an emergency, or anyone of a false alarm."""
+    is_idle = exchange.talk.stage is Stage.IDLE and not may_be_overdose
+    if is_idle and (answer := carer_news.to_a_resident_who_is_well(text, intent, exchange.turn)):
+        return answer
     is_reply = isinstance(intent, i.Reply) and intent is not i.Reply.UNREAD
     is_in_hand = (
         exchange.talk.stage is not Stage.IDLE

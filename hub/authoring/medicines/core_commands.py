@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from hub.authoring.medicines import extra_doses
 from hub.authoring.medicines.facts import Facts
 from hub.authoring.medicines.memory import Memory, Outcome
+from hub.authoring.opposites import SWITCHING_VERBS
 from hub.messages.commands import Answer, Command, Reply
 from hub.messages.doses import DoseEntry
 from hub.messages.phrase import Phrase, phrase
@@ -34,6 +35,8 @@ def give_and_listen(commands: Iterable[Command], facts: Facts) -> tuple[Answer, 
         key = _key_of(reply)
         if key.startswith("dose.") or reply.forbidden:
             told.append(turn.wording.say(reply.text))
+        elif reply.ok and command.do in SWITCHING_VERBS:  # Only "undo" gives one of these.
+            told.append(turn.words("restored"))
         else:  # Any other reply may name a file or an error.
             told.append(turn.words("done" if reply.ok else "not_listening"))
         keys.append(key)
