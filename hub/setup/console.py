@@ -32,6 +32,7 @@ class Console:
     def __init__(self, words: Wording) -> None:
         self.words = words
         self.answered_at = time.monotonic()  # When the person last answered anything.
+        self.is_deserted = False  # Nobody is there to answer, so a question raises EOFError.
 
     def text_of(self, key: str, /, **values: object) -> str:
         return self.words(f"setup.{key}", **values)
@@ -143,6 +144,8 @@ class Console:
         **values: object,
     ) -> bool:
         """Say something, and wait for `is_over`. False if Enter or the time limit comes first."""
+        if self.is_deserted:
+            raise EOFError
         termios.tcflush(sys.stdin, termios.TCIFLUSH)  # An earlier Enter must not end this wait.
         self.say(key, **values)
         deadline = time.monotonic() + limit_s
@@ -160,6 +163,8 @@ class Console:
         self.wait(key, lambda: False, **values)
 
     def _answer_to(self, question: questionary.Question) -> Any:
+        if self.is_deserted:
+            raise EOFError
         answer = question.unsafe_ask()
         self.answered_at = time.monotonic()
         return answer

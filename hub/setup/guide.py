@@ -22,6 +22,7 @@ from hub.setup import (
     tablet,
     watch,
 )
+from hub.setup.hang_up import stopped_like_ctrl_c
 from hub.setup.running_hub import RunningHub
 from hub.setup.session import LeftForLater, Session
 from hub.setup.visit import as_a_visitor
@@ -42,8 +43,8 @@ STOPPED = 130  # The exit code of a command that Ctrl-C has ended.
 
 def guide(folder: Folder, only: str | None, *, simulate: bool) -> int:
     """Hold the conversation: the step `only`, or else those not yet done, or else a menu."""
-    with closing(RunningHub(folder, simulate=simulate)) as hub:
-        session = Session(folder, hub)
+    session = Session(folder, RunningHub(folder, simulate=simulate))
+    with stopped_like_ctrl_c(session.console), closing(session.hub):
         doubts_before = _doubts(session)
         try:
             try:
@@ -137,16 +138,16 @@ def _tell_of_gaps(session: Session, doubts_before: list[Phrase]) -> None:
     if "tablet" not in session.steps_done:
         tablet.note_if_ticked(session)
     proof = summary.current_proof(session)
-    if not session.has_shown_summary:
-        print()
-        for line in summary.gaps_in_the_alarms(session, proof):
-            session.console.show(line)
     news = [doubt for doubt in proof.doubts if doubt not in doubts_before]
     # On the first pass they read of it in the first report.
     if news and not session.is_first_pass and proof.reaches_a_carer and session.hub.view():
         with closing(OwnConnection(session.home.mqtt)) as connection:
             for doubt in news:
                 connection.bus.publish(topics.TROUBLE, to_json(Trouble("untested", doubt)))
+    if not session.has_shown_summary:  # Last, since the terminal may be dead.
+        print()
+        for line in summary.gaps_in_the_alarms(session, proof):
+            session.console.show(line)
 
 
 def _keep_running(session: Session) -> None:

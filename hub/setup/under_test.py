@@ -21,8 +21,9 @@ def ignored_by_hub(session: Session, sensor: str, *, is_pillbox: bool) -> Iterat
     is_over = threading.Event()
     with closing(OwnConnection(session.home.mqtt)) as connection:
 
-        def ask_for(seconds: int) -> None:
+        def ask_for(seconds: int, *, is_last: bool = False) -> None:
             request = {"sensor": sensor, "seconds": seconds, "is_pillbox": is_pillbox}
+            request["is_last"] = is_last
             # With QoS 0 the broker keeps none for a hub that starts later.
             connection.bus.publish(topics.TESTING, request, qos=0)
             connection.bus.pump(0.05)
@@ -35,9 +36,12 @@ def ignored_by_hub(session: Session, sensor: str, *, is_pillbox: bool) -> Iterat
         ask_for(LONGEST_S)
         thread = threading.Thread(target=keep_asking, name="under test", daemon=True)
         thread.start()
+        is_finished = False
         try:
             yield
+            is_finished = True
         finally:
             is_over.set()
             thread.join()
-            ask_for(LAST_REPORTS_S)
+            # After a test that was broken off, a call for help in these seconds is a real one.
+            ask_for(LAST_REPORTS_S, is_last=is_finished)

@@ -84,6 +84,9 @@ class Person:
     def presses_ctrl_c(self):
         self._terminal.sendintr()
 
+    def closes_the_window(self):
+        self._terminal.ptyproc.fileobj.close()
+
     def exit_code(self):
         self._terminal.expect(pexpect.EOF)
         return self._terminal.wait()

@@ -101,17 +101,15 @@ def test_the_carer_hears_of_a_failed_test_but_not_of_a_passed_one(flat, listener
         if is_pressed:
             listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
             tester.reads("sensors.works")
-    tester.presses_ctrl_c()
-    assert tester.exit_code() == 130
+    sheet = flat.root / "resident-sheet.html"
+    sheet.write_text("as it was before the test")
+    tester.closes_the_window()
     eventually(lambda: "may not work: help button" in str(on_the_phone(person, ntfy)), "the news")
+    assert "do not rely on" in sheet.read_text()
     assert "asked for help" not in str(on_the_phone(person, ntfy))
     assert "may not work: help button" in nudgehub(flat.root, "report").stdout
-
-    def press_calls():
-        listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
-        return "asked for help" in str(on_the_phone(person, ntfy))
-
-    eventually(press_calls, "a real call")
+    listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
+    eventually(lambda: "asked for help" in str(on_the_phone(person, ntfy)), "a real call")
 
 
 def test_it_needs_a_terminal_and_leaves_a_broken_home_alone(flat):

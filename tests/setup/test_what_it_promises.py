@@ -314,6 +314,21 @@ def test_a_sensor_counts_again_once_setup_stops_asking(name):
     assert tests.end_those_due(home, 16) == [] and tests.sift(on, home) == on
 
 
+@pytest.mark.parametrize("name", ["help", "smoke", "front_door"])
+@pytest.mark.parametrize("setup", ["is killed", "asks again", "has finished"])
+def test_a_call_after_setups_last_sign_of_life_rings_when_the_test_lapses(name, setup):
+    button = 'help = { kind = "button", means = "help", pin = 12 }\n'
+    home, tests = read_home(HOME.replace("[outputs", f"{button}[outputs"))[0], SensorTests()
+    request = {"sensor": name, "seconds": 15, "is_last": setup == "has finished"}
+    tests.hear(message := Message("", json.dumps(request).encode()), home, 0)
+    readings = [SensorReading(name, True), SensorReading(name, False)]
+    assert readings[0] not in [tests.sift(each, home) for each in readings]
+    if setup == "asks again":
+        tests.hear(message, home, 3)
+    rings = setup == "is killed" and name != "front_door"
+    assert tests.end_those_due(home, 18) == (readings if rings else [])
+
+
 def test_a_door_that_was_shut_before_a_restart_is_not_called_silent(tmp_path, capsys):
     session = session_in(tmp_path)
     door = SensorView("front_door", "contact", is_unconfirmed=True)
