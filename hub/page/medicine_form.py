@@ -145,6 +145,7 @@ def _changed_keys(form: Json, old: Rule | None, before: Medicine, home: Home) ->
     is_in_pillbox = form.get("in_pillbox") is True
     if is_in_pillbox != bool(old and old.until):
         opening = pillbox_opens(home) if is_in_pillbox else None
+        changed["in_pillbox"] = None if is_in_pillbox else False
         changed["until"] = str(opening) if opening else None
     if "stock" in form and form["stock"] is None:
         changed |= {"stock": None, "stock_counted": None}

@@ -78,6 +78,7 @@ class Medicine:
     note: str = ""  # For every dose that has none of its own.
     stock: float | None = None  # How much there was when it was last counted.
     stock_counted: str = ""  # When that was. A new value restarts the count, as a new `stock` does.
+    in_pillbox: bool = True  # False once a carer has said that it is kept elsewhere.
     own_words: str = ""  # The file's `say`, in the home's language, if it has one.
 
     def as_on(self, day: Date) -> "Medicine":

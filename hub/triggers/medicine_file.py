@@ -59,6 +59,7 @@ class MedicineKeys:
     note: str = key(keys.text, "")
     stock: float | None = key(keys.number(0, 1_000_000))
     stock_counted: str = key(lambda value: str(value)[:40], "")
+    in_pillbox: bool = key(keys.yes_no, True)
 
 
 OWN_KEYS = (*(each.name for each in fields(MedicineKeys)), "dose", "as_needed")
@@ -88,6 +89,7 @@ def take_medicine(document: Document) -> Medicine | None:
         note=own.note,
         stock=own.stock,
         stock_counted=own.stock_counted,
+        in_pillbox=own.in_pillbox,
     )
 
 

@@ -49,6 +49,9 @@ def hear(exchange: Exchange, text: str, intent: i.Intent) -> Answer | None:
         exchange.talk = Talk()
         return refusal
     request = new_medicine.request_heard(text, intent, turn)
+    is_idle = not exchange.talk.stage.is_drafting
+    if request is None and is_idle and new_medicine.names_a_drug_and_a_time(text, intent, turn):
+        return enter(exchange, text)
     if request is None:
         return None
     if request is Request.SENTENCE and not new_medicine.is_wholly_read(text, turn):

@@ -19,6 +19,7 @@ def refuse_the_doubtful(tokens: list[Token], parts: Named) -> None:
     units = {amount_of(token).unit for token in amounts} - {""}
     is_counted = parts.form or any(x not in MEASURES or x.startswith("unit") for x in units)
     doubtful = _hours_in_a_list(tokens, bare) or _span_of_hours(tokens)
+    doubtful = doubtful or _hour_among_jottings(tokens, bare, parts)
     if not (doubtful or is_counted):
         doubtful = _hour_by_a_part_of_day(tokens, bare) or _strength(tokens, amounts, parts)
         doubtful = doubtful or [token for token in bare if _is_an_odd_count(token, parts)]
@@ -55,6 +56,21 @@ def _hour_by_a_part_of_day(tokens: list[Token], bare: list[Token]) -> list[Token
     for pair in pairwise(tokens):
         if any(x in hours for x in pair) and any(x.value in _PARTS_OF_DAY for x in pair):
             return list(pair)
+    return []
+
+
+def _hour_among_jottings(tokens: list[Token], bare: list[Token], parts: Named) -> list[Token]:
+    """In "tablets, morning, 9" the number may be the hour, since no clock time is given."""
+    if any(token.kind == "clock" for token in tokens):
+        return []
+    words = [token for token in tokens if token.kind not in ("comma", "full_stop", "filler")]
+    hours = [token for token in bare if _LIKELY_HOURS.start <= amount_of(token).high < 24]
+    has_strength = bool(re.search(r"\d", parts.name))
+    for first, second in pairwise(words):
+        if first in hours and second.kind == "slot" and not has_strength:
+            return [first, second]
+        if first.kind == "slot" and second in hours and second is words[-1]:
+            return [first, second]
     return []
 
 

@@ -55,6 +55,29 @@ class Gist:
     tell: str  # Words that ask for a carer to be told, but not so that the grammar reads them.
     text: str
     tokens: tuple[Token, ...]
+    with_name: str = ""  # `text` before "it" was put for the medicine.
+    name_as_said: str = ""
+
+    def as_said(self, words: str) -> str:
+        """Some words of `text`, with the medicine's name back in the place of "it"."""
+        if words in self.with_name:
+            return words
+        its = re.finditer(r"\bit\b", words)
+        tries = [f"{words[: x.start()]}{self.name_as_said}{words[x.end() :]}" for x in its]
+        return next((x for x in tries if x in self.with_name), tries[0] if tries else words)
+
+    def clause_with(self, name: str) -> str:
+        """The first clause that has words of one entry of the [gist] table. Empty if none has."""
+        return next((x.strip(" ,.") for x in self._clauses if found(name, x)), "")
+
+    @property
+    def hold(self) -> str:
+        """The clause that puts the medicine off for a time. "Hold if dizzy" is only a note."""
+        return self.clause_with("break") if found("break", self._without_notes) else ""
+
+    @property
+    def _without_notes(self) -> str:
+        return " ".join(token.text for token in self.tokens if token.kind != "note")
 
     def of_kind(self, *kinds: str) -> list[Token]:
         return [token for token in self.tokens if token.kind in kinds]
@@ -138,6 +161,7 @@ class Gist:
             for token in self.tokens
             if (token.kind == "amount" and not _written_clock(token))
             or (token.kind == "unknown" and found("count", token.text))
+            if not found("written_date", token.text)
         ]
 
     def clocks(self, parts: list[str], *, numbers_are_hours: bool = False) -> list[str]:
@@ -175,10 +199,21 @@ def gist_of(sentence: str) -> Gist:
     """Take a sentence apart. It may as well be the reply to a question."""
     text, arrangements = taken_from(spelt_out(tidied(sentence)))
     text, tell = _without_telling(text)
+    with_name = text
     text, names = _without_names(text)
+    name = _replaced_by_it(with_name, text)
     text = _words("idle").sub("", text)
     words = tuple(each.words for each in arrangements)
-    return Gist(names, words, tell, text, tuple(tokens_of(text)))
+    return Gist(names, words, tell, text, tuple(tokens_of(text)), with_name, name)
+
+
+def _replaced_by_it(before: str, after: str) -> str:
+    """The words of one text for which another has "it"."""
+    for it in re.finditer(r"\bit\b", after if after != before else ""):
+        head, tail = after[: it.start()], after[it.end() :]
+        if before.startswith(head) and before.endswith(tail):
+            return before[len(head) : len(before) - len(tail)]
+    return "it"
 
 
 def _without_telling(text: str) -> tuple[str, str]:

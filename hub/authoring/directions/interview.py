@@ -77,9 +77,15 @@ class Interview:
     @property
     def quote(self) -> str:
         """The words of the sentence that the next question is about. It may have none."""
+        return self.gist.as_said(self._words_in_question)
+
+    @property
+    def _words_in_question(self) -> str:
         gist = self.gist
         if self.question == "is_wanted":
             return gist.negation
+        if self.question == "start" and gist.hold:
+            return gist.hold
         if self.question == "tell":
             return gist.tell
         if self.question == "amounts":
@@ -89,6 +95,9 @@ class Interview:
         tokens = gist.of_kind(*kinds.get(self.question, ()))
         if self.question == "days" and (gist.unread_days or (gist.negation and tokens)):
             return gist.unread_days or gist.negation
+        if self.question in ("start", "end") and not tokens:
+            words = "ending" if self.question == "end" else "starting"
+            return gist.clause_with("written_date") or gist.clause_with(words)
         return ", ".join(token.text for token in tokens)
 
     @property
@@ -115,7 +124,7 @@ def begun(sentence: str) -> Interview | None:
         return None
     gist = gist_of(sentence)
     try:
-        if gist.has_steps:
+        if gist.has_steps or (gist.hold and not found("until", gist.hold)):
             return None
         times = _certain_times(gist)
     except Unclear:  # As of "0 times a day".
@@ -197,6 +206,8 @@ def _certain_days(gist: Gist) -> str | None:
 
 
 def _certain_start(gist: Gist) -> str | None:
+    if gist.hold or found("written_date", gist.unread):
+        return None
     starts = gist.of_kind("start")
     if len(starts) == 1 and found("starting", starts[0].text) and not gist.is_doubtful:
         return starts[0].text
@@ -206,6 +217,12 @@ def _certain_start(gist: Gist) -> str | None:
 
 def _certain_end(gist: Gist) -> str | None:
     ends = gist.of_kind(*_ENDS, "length_at_most")
+    dated = gist.of_kind(*_ENDS, "length_at_most", "start", "weekdays")
+    if gist.hold and len(dated) <= 1 and found("until", gist.hold):
+        rest = gist.text.replace(gist.hold, "")  # The hold's "until" gives the first day.
+        return None if found("ending", rest) or found("written_date", rest) else ""
+    if found("written_date", gist.unread):
+        return None
     if found("ending", " ".join([gist.unread, *(x.text for x in gist.of_kind("note"))])):
         return None
     if len(ends) == 1 and ends[0].kind == "end" and not gist.is_doubtful:
@@ -218,7 +235,10 @@ def _stray_numbers(interview: Interview) -> list[Token]:
     gist, clocks = interview.gist, re.findall(r"(\d\d):(\d\d)", " ".join(interview.times))
     hours = {int(hour) for hour, _ in clocks}
     explained = {*hours, *(hour % 12 or 12 for hour in hours), *(int(x) for _, x in clocks)}
-    explained -= set(range(EARLIEST_HOUR))  # The "two" of "two in the afternoon" may be both.
+    bare = [x.text for x in gist.numbers if x.groups.keys() == {"n"}]
+    is_a_list_of_hours = sorted(bare) == sorted(str(int(hour) % 12 or 12) for hour, _ in clocks)
+    if not (is_a_list_of_hours and len(bare) > 2):
+        explained -= set(range(EARLIEST_HOUR))  # The "two" of "two in the afternoon" may be both.
     if len(gist.of_kind("clock")) >= len(clocks):  # No time was among the bare numbers.
         explained = set()
     text = gist.text
@@ -234,6 +254,16 @@ def _stray_numbers(interview: Interview) -> list[Token]:
     return strays
 
 
+def _certain_amount(interview: Interview) -> str:
+    """The one number that is left, if it is a few drops or puffs, and cannot be a day's total."""
+    gist, strays = interview.gist, _stray_numbers(interview)
+    if gist.is_doubtful or len(strays) != 1 or not found("small_dose", strays[0].text):
+        return ""
+    may_be_a_total = len(interview.times) > 1 and gist.of_kind("daily", "per_day")
+    is_a_range = re.search(r"\b(or|to)\b|-", strays[0].text)
+    return "" if may_be_a_total or is_a_range or not interview.times else strays[0].text
+
+
 def _settled(interview: Interview) -> Interview:
     """An interview less the questions that its times have made needless."""
     if not interview.times and interview.days != AS_NEEDED:
@@ -241,6 +271,8 @@ def _settled(interview: Interview) -> Interview:
     if interview.amounts is None and not _stray_numbers(interview):
         interview = replace(interview, amounts=())
     gist = interview.gist
+    if interview.amounts is None and (amount := _certain_amount(interview)):
+        interview = replace(interview, amounts=(amount,))
     may_be_one_day = gist.of_kind("start", "one_day") and not interview.end
     is_a_round = len(interview.times) > 1 and not may_be_one_day
     if interview.days is None and is_a_round and not _doubts_days(gist):
@@ -254,6 +286,8 @@ def answered(interview: Interview, text: str, *, is_yes: bool, is_no: bool) -> I
     if question == "is_wanted":
         return replace(interview, is_wanted=is_yes) if is_yes or is_no else None
     if is_no or found("nothing", text):
+        if question == "start" and interview.gist.hold:
+            return None
         return (
             replace(interview, **{question: _NOTHING[question]}) if question in _NOTHING else None
         )
@@ -346,14 +380,23 @@ def _with_days(interview: Interview, reply: Gist, question: str) -> Interview:
             said = [*gist.of_kind("cycle")[:1], *days]
         return replace(interview, days=" ".join(token.text for token in said))
     one_day = [x.text for x in reply.of_kind("one_day", "start") if not found("starting", x.text)]
-    if question == "days" and one_day and not reply.says_daily:
+    if (question == "days" or found("just_once", reply.text)) and one_day and not reply.says_daily:
         return replace(interview, days=one_day[0], start="", end="")
-    if not reply.says_daily or interview.days or (question != "days" and _doubts_days(gist)):
+    is_unsure = question != "days" and _doubts_days(gist) and not _settles_days(reply, gist)
+    if not reply.says_daily or interview.days or is_unsure:
         return interview
     contradicts = gist.of_kind("cycle", "per_week", "alternate_days", "monthday", "as_needed")
     if (contradicts or found("weekly", gist.unread)) and not interview.was_warned:
         return replace(interview, was_warned=True)
     return replace(interview, days=DAILY)
+
+
+def _settles_days(reply: Gist, gist: Gist) -> bool:
+    """Whether a reply says "every day" in so many words, and the sentence named no other days."""
+    sentence = gist_of(re.sub(r"(?i)\bsince \w+day\b", "", gist.text))
+    has_others = sentence.unread_days or sentence.of_kind(*SOME_DAYS, "as_needed", "except")
+    is_risky = gist.negation or found("not_always_daily", " ".join(gist.names))
+    return "every day" in reply.text.lower() and not (has_others or is_risky)
 
 
 def _with_times(interview: Interview, reply: Gist, question: str) -> Interview | None:

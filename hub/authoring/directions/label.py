@@ -105,6 +105,8 @@ def read_one(text: str, home: Home, today: date, answers: Answers) -> Label:
     words = without_sign("place", tidied(text), "")
     label = replace(_read_in_any_wording(tidied(words), home, today, answers), text=text)
     is_in_box = words != tidied(text) and not has_sign("not_in_the_box", tidied(text))
+    if words != tidied(text) and not is_in_box and "dose" in label.keys:
+        return replace(label, keys=label.keys | {"in_pillbox": False})
     if is_in_box and "dose" in label.keys and (box := pillbox_of(home)):
         return replace(label, keys=label.keys | {"until": f"{box} opens"})
     return label

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from hub.authoring import gate
-from hub.authoring.medicines import file_edits, pillbox, strengths, times_of_day
+from hub.authoring.medicines import file_edits, pillbox, step_edits, strengths, times_of_day
 from hub.authoring.medicines.facts import Facts
 from hub.authoring.medicines.file_edits import CannotEdit
 from hub.authoring.medicines.memory import Choose, Memory, Option, Outcome
@@ -22,7 +22,12 @@ from hub.triggers.book import Rule
 from hub.triggers.medicine import Dose, Medicine, units_in
 
 _DAYS_COMPARED = 62
-_OF_AMOUNT = ("amount", "one_day")  # The kinds of request that give a new amount.
+_OF_AMOUNT = (
+    "amount",
+    "one_day",
+    "some_weekdays",
+    "keep",
+)  # The kinds of request that give a new amount.
 _OF_PLACE = ("in_box", "not_in_box")
 
 
@@ -114,7 +119,7 @@ def _edited(request: Request, text: str, rule: Rule, chosen: list[Option], facts
         return file_edits.extend(text, home, request.days, today=today)
     if request.kind == "restart":
         return _restarted(request, text, rule, facts)
-    if request.kind == "stop":
+    if request.kind in ("stop", "once_a_day"):
         return _stopped(request, text, rule, chosen, facts)
     if request.kind == "move":
         (slot,) = _slots_meant(request, rule, chosen, facts)
@@ -123,13 +128,26 @@ def _edited(request: Request, text: str, rule: Rule, chosen: list[Option], facts
             raise CannotEdit("unfit")
         time = s.TimeOfDay(min(request.to.seconds, key=lambda second: abs(second - usual)))
         return file_edits.change_time(text, home, slot, time, today=today, start=request.start)
+    return _with_new_amount(request, text, rule, chosen, facts)
+
+
+def _with_new_amount(
+    request: Request, text: str, rule: Rule, chosen: list[Option], facts: Facts
+) -> str:
+    home, today = facts.turn.home, facts.turn.local.date()
     if not any(digit in request.amount for digit in "123456789") and "0" in request.amount:
         raise CannotEdit("no_amount")
     if request.kind == "one_day":
         return _with_one_day_changed(request, text, rule, chosen, facts)
     if request.which.day:
         raise CannotEdit("from_or_only")
+    if request.kind == "keep":
+        return step_edits.lengthen(text, home, request.amount, request.days, today=today)
     slots = _slots_meant(request, rule, chosen, facts)
+    if request.weekdays:
+        return step_edits.change_on_weekdays(
+            text, home, request.amount, request.weekdays, today, slots, request.start
+        )
     if request.days:
         return _changed_for_some_days(request, text, rule, slots, facts)
     return file_edits.change_amount(
@@ -181,6 +199,11 @@ def _stopped(request: Request, text: str, rule: Rule, chosen: list[Option], fact
         raise CannotEdit("stop_or_skip")
     last_day = request.start - timedelta(1) if request.start else request.last
     slots = _slots_meant(request, rule, chosen, facts) if request.which else None
+    if slots and request.kind == "once_a_day":  # The time that is named is the one that stays.
+        everything = times_of_day.slots_of(_doses_in_question(request, rule, today))
+        if len(slots) > 1 or len(everything) == 1:
+            raise CannotEdit("unfit")
+        slots = [slot for slot in everything if slot not in slots]
     return file_edits.stop(text, home, today=today, last_day=last_day, slots=slots)
 
 

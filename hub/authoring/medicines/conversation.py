@@ -453,6 +453,8 @@ def _answer(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
 def _act(
     request: Request, rules: list[Rule], chosen: list[Option], memory: Memory, facts: Facts
 ) -> Outcome | None:
+    if request.kind == "ahead":
+        return taking.took_another_days(request, rules, chosen, facts)
     if request.kind == "run_out":
         return _run_out(request, rules, chosen, facts)
     if request.kind == "unskip" or (

@@ -53,7 +53,7 @@ def change_amount(
     medicine = load(text, home)[1]
     first_day = max(start or today, today)
     if not medicine.doses and not slots and first_day == today:
-        return _checked(with_as_needed(text, {"amount": amount}), home)
+        return checked(with_as_needed(text, {"amount": amount}), home)
     wanted = slots or slots_of(medicine.doses)
     to_come = [x for x in _standing(medicine.doses, first_day) if narrowed(x.when, wanted)]
     if not to_come:
@@ -73,7 +73,7 @@ def change_amount(
         return [replace(dose, when=others), changed]
 
     later = first_day if first_day > today else None
-    return _rewritten(text, home, chosen, with_amount, later)
+    return rewritten(text, home, chosen, with_amount, later)
 
 
 def change_time(
@@ -92,7 +92,7 @@ def change_time(
     def with_time(dose: Dose) -> list[Dose]:
         return [replace(dose, when=times_of_day.moved(dose.when, slot, time))]
 
-    text = _rewritten(text, home, chosen, with_time, first_day if first_day > today else None)
+    text = rewritten(text, home, chosen, with_time, first_day if first_day > today else None)
     return _with_notes_fitted(text, home, doses)
 
 
@@ -129,7 +129,7 @@ def change_one_day(
             new[index] = replace(dose, when=others) if others else None
     if not added:
         raise CannotEdit("no_dose_that_day")
-    return _checked(with_doses(text, doses, [*new, *added.values()]), home)
+    return checked(with_doses(text, doses, [*new, *added.values()]), home)
 
 
 def add_step(
@@ -146,7 +146,7 @@ def add_step(
     It follows the last step. With `start` it begins on that day, and the last step ends before it.
     """
     if days is not None:
-        _require_days(days)
+        require_days(days)
     doses = load(text, home)[1].doses
     last_step = _last_step(doses, home)
     new = list(doses)
@@ -156,7 +156,7 @@ def add_step(
         for dose in last_step:
             times = _doses_in(days, dose, home) if days else None
             new.append(replace(dose, amount=amount, times=times))
-        return _checked(with_doses(text, doses, new), home)
+        return checked(with_doses(text, doses, new), home)
     for dose in last_step:
         if not (start or dose.end_date):
             raise CannotEdit("no_end")
@@ -167,12 +167,12 @@ def add_step(
         end = first + timedelta(days - 1) if days else None
         new[doses.index(dose)] = replace(dose, end_date=min(dose.last_day, first - _DAY))
         new.append(replace(dose, amount=amount, start_date=first, end_date=end))
-    return _checked(with_doses(text, doses, new), home)
+    return checked(with_doses(text, doses, new), home)
 
 
 def extend(text: str, home: Home, days: int, *, today: Date) -> str:
     """Make a course, or the last step of a taper, longer by some days."""
-    _require_days(days)
+    require_days(days)
     doses = load(text, home)[1].doses
     new = list(doses)
     for dose in _last_step(doses, home):
@@ -185,7 +185,7 @@ def extend(text: str, home: Home, days: int, *, today: Date) -> str:
             end_date=dose.end_date + timedelta(days) if dose.end_date else None,
             times=dose.times + _doses_in(days, dose, home) if dose.times else None,
         )
-    return _checked(with_doses(text, doses, new), home)
+    return checked(with_doses(text, doses, new), home)
 
 
 def stop(
@@ -218,7 +218,7 @@ def stop(
         if (rule.start_date or Date.min) > last:
             keys["start_date"] = None
         text = rule_writer.edited(text, keys, file_name_for(text))
-    return _checked(text, home)
+    return checked(text, home)
 
 
 def restart(
@@ -236,7 +236,7 @@ def restart(
     if is_taper or rule.date or rule.times or any(dose.times for dose in doses):
         raise CannotEdit("restart_afresh")
     if days:
-        _require_days(days)
+        require_days(days)
     elif not is_for_good and (rule.start_date or any(dose.start_date for dose in last_step)):
         raise CannotEdit("restart_for_how_long")
     end = start + timedelta(days - 1) if days else None
@@ -245,7 +245,7 @@ def restart(
     if medicine.as_needed:  # That table has no dates, so the whole rule has them.
         keys = {"start_date": start, "end_date": end}
     text = rule_writer.edited(with_doses(text, doses, new), keys, file_name_for(text))
-    return _checked(text, home)
+    return checked(text, home)
 
 
 def _without_slots(text: str, home: Home, slots: Collection[Slot], last: Date, today: Date) -> str:
@@ -260,7 +260,7 @@ def _without_slots(text: str, home: Home, slots: Collection[Slot], last: Date, t
 
     if last < today and len(chosen) == len(doses) and not any(map(without, chosen)):
         return stop(text, home, today=today)
-    text = _rewritten(text, home, chosen, without, last + _DAY if last >= today else None)
+    text = rewritten(text, home, chosen, without, last + _DAY if last >= today else None)
     return _with_notes_fitted(text, home, doses)
 
 
@@ -280,7 +280,7 @@ def _with_notes_fitted(text: str, home: Home, before: Sequence[Dose]) -> str:
     lasting = [x for x in doses if (last_day - x.last_day).days <= 1]
     if (note := fitted(medicine.note, lasting)) != medicine.note:
         text = rule_writer.edited(text, {"note": note or None}, file_name_for(text))
-    return _checked(text, home)
+    return checked(text, home)
 
 
 def set_stock(text: str, home: Home, count: float, counted_at: datetime) -> str:
@@ -290,7 +290,7 @@ def set_stock(text: str, home: Home, count: float, counted_at: datetime) -> str:
         "stock": int(count) if float(count).is_integer() else count,
         "stock_counted": counted_at.isoformat(timespec="seconds"),
     }
-    return _checked(rule_writer.edited(text, keys, file_name_for(text)), home)
+    return checked(rule_writer.edited(text, keys, file_name_for(text)), home)
 
 
 def replace_doses(
@@ -303,7 +303,7 @@ def replace_doses(
         keys = asdict(as_needed) | {"gap": duration_text(as_needed.gap) if as_needed.gap else None}
     text = with_as_needed(with_doses(text, old, doses), keys)
     limits = dict.fromkeys(("date", "start_date", "end_date", "times"))
-    return _checked(rule_writer.edited(text, limits, file_name_for(text)), home)
+    return checked(rule_writer.edited(text, limits, file_name_for(text)), home)
 
 
 def load(text: str, home: Home, allow_own_dates: bool = False) -> tuple[Rule, Medicine]:
@@ -316,12 +316,12 @@ def load(text: str, home: Home, allow_own_dates: bool = False) -> tuple[Rule, Me
     return rule, rule.medicine
 
 
-def _checked(text: str, home: Home) -> str:
+def checked(text: str, home: Home) -> str:
     load(text, home, allow_own_dates=True)
     return text
 
 
-def _rewritten(
+def rewritten(
     text: str,
     home: Home,
     chosen: Collection[Dose],
@@ -344,7 +344,7 @@ def _rewritten(
             new[index] = replace(dose, end_date=start - _DAY)
             more = change(replace(dose, start_date=start))
         new += more
-    return _checked(with_doses(text, doses, new), home)
+    return checked(with_doses(text, doses, new), home)
 
 
 def _standing(doses: Sequence[Dose], since: Date) -> list[Dose]:
@@ -407,6 +407,6 @@ def _doses_in(days: int, dose: Dose, home: Home) -> int:
     return days * a_day
 
 
-def _require_days(days: int) -> None:
+def require_days(days: int) -> None:
     if not 1 <= days <= MAX_DAYS:
         raise CannotEdit("unfit")

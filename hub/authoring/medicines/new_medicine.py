@@ -9,6 +9,7 @@ from typing import Any
 from hub.authoring import gate
 from hub.authoring import intent as i
 from hub.authoring.directions import Answers, Label, interview, read_label
+from hub.authoring.directions.gist import found, gist_of
 from hub.authoring.directions.label import MAX_LABEL, MAX_LABELS, labels_in
 from hub.authoring.directions.losses import left_out
 from hub.authoring.directions.naming import (
@@ -27,6 +28,7 @@ from hub.authoring.directions.tokens import tidied
 from hub.authoring.interview_questions import next_question
 from hub.authoring.medicines import guard, offering, reminder_gate, twins
 from hub.authoring.medicines.facts import Facts
+from hub.authoring.medicines.names import short_name
 from hub.authoring.reading.vocabulary import has
 from hub.authoring.rule_changes import Revision
 from hub.authoring.state import Entry, Offer, Waiting
@@ -73,6 +75,18 @@ def instead_of_a_reminder(text: str, intent: i.Intent, turn: Turn) -> Answer | N
     return guard.instead_of_a_reminder(text, turn) if _would_be_a_reminder(intent) else None
 
 
+def names_a_drug_and_a_time(text: str, intent: i.Intent, turn: Turn) -> bool:
+    """Whether words that ask for nothing, as "I'm on eliquis now, at seven", tell of a new drug."""
+    is_unasked = intent is i.Reply.UNREAD or (isinstance(intent, i.Create) and not intent.asked)
+    if not (is_unasked and is_english(text)) or len(text) > MAX_LABEL or "?" in text:
+        return False
+    if not reminder_gate.may_ask_for_a_dose(text, ()) or guard.stored_medicine_in(text, turn):
+        return False
+    gist = gist_of(text)
+    has_a_drug = any(not name.startswith("your ") for name in gist.names)
+    return has_a_drug and bool(gist.of_kind("clock", "slot")) and not found("was_taken", gist.text)
+
+
 def _would_be_a_reminder(intent: i.Intent) -> bool:
     is_a_correction = isinstance(intent, i.Change) and not intent.target
     return isinstance(intent, i.Create) or is_a_correction or intent is i.Reply.UNREAD
@@ -107,6 +121,9 @@ class NewMedicine:
     def begin_interview(self, text: str) -> Answer | None:
         """Ask for a medicine bit by bit. None if the words are too involved for that."""
         begun = interview.begun(text) if len(text) <= MAX_LABEL else None
+        stored = guard.stored_medicine_in(text, self._turn)
+        if begun and begun.gist.hold and stored:  # Its old doses would go on until the first day.
+            return Answer("refused", Facts(self._turn).not_understood(short_name(stored)))
         return self._interview(begun) if begun else None
 
     def begin_new_strength(self, text: str) -> Answer | None:

@@ -17,6 +17,8 @@ def may_tell_of_one(text: str, turn: Turn) -> bool:
     rules, resident = [x for x in turn.rules.values() if x.medicine], turn.home.resident or ""
     request = read(text, rules, turn.local, resident) if rules else None
     is_read = request is not None and not request.kind.startswith("unclear")
+    if request and request.kind == "ahead":  # A carer's word is read back, and then recorded.
+        return turn.is_resident
     if not rules or (request and is_read and request.kind != "took"):
         return False
     gist = gist_of_report(text, rules, resident)

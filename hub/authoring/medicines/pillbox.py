@@ -26,7 +26,7 @@ def is_to_be_asked_about(rule: Rule, home: Home) -> bool:
     medicine = rule.medicine
     if not (medicine and medicine.doses and pillbox_of(home)) or rule.until:
         return False
-    return may_be_boxed(" ".join([medicine.name, *amounts_of(medicine)]))
+    return medicine.in_pillbox and may_be_boxed(" ".join([medicine.name, *amounts_of(medicine)]))
 
 
 def question(rules: list[Rule], turn: Turn) -> str:
@@ -44,23 +44,25 @@ def take_answer(
         return None
     boxed = [x for x in rules if request.kind != "no" and x.name not in request.without]
     revisions = []
-    for rule in boxed:
+    for rule in rules:
         file = rule_writer.read(turn.folder, rule.name, turn.home.language)
-        edited = with_place(file.text, turn.home, is_in_box=True)
+        edited = with_place(file.text, turn.home, is_in_box=rule in boxed)
         revisions.append(turn.changes.replace(file.path, edited, file.version))
     others = [rule for rule in rules if rule not in boxed]
     told = turn.joined(
         sentence(boxed, turn, is_in_box=True), sentence(others, turn, is_in_box=False)
     )
-    return Answer("saved" if boxed else "done", told), tuple(revisions)
+    return Answer("saved", told), tuple(revisions)
 
 
 def with_place(text: str, home: Home, *, is_in_box: bool) -> str:
     """A medicine's text, so that opening the pillbox counts as taking it, or does not."""
     if not (box := pillbox_of(home)):
         raise CannotEdit("no_pillbox")
-    until = f"{box} opens" if is_in_box else None
-    return rule_writer.edited(text, {"until": until}, file_name_for(text))
+    keys: dict[str, object] = {"until": f"{box} opens", "in_pillbox": None}
+    if not is_in_box:
+        keys = {"until": None, "in_pillbox": False}
+    return rule_writer.edited(text, keys, file_name_for(text))
 
 
 def sentence(rules: list[Rule], turn: Turn, *, is_in_box: bool) -> str:

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 
 from hub.authoring.medicines.names import (
@@ -235,6 +235,12 @@ def _request(
     noun = next((x for name in _NOUNS for x in tokens if x.name == name), Token("", "", 0))
     length = only(tokens, "LENGTH")
     days = next(iter(language.numbers_in(length)), 1) if length else 0
+    to = read_when([as_clock(x) for x in groups["to"]], language, now, is_past=False)
+    week = when("which")
+    is_before_its_week = to.day and week.day and week.days > 1 and to.day < week.day
+    if to.day and is_before_its_week and language.fits("bare_weekday", only(groups["to"], "DAY")):
+        to = replace(to, day=to.day + timedelta(7))  # "Next week's to Friday" stays in that week.
+    each = only(tokens, "EACH").replace("weekends", "saturday sunday")
     start, is_a_week = when("start").day, when("start").days > 1
     return Request(
         kind,
@@ -244,7 +250,8 @@ def _request(
         which=when("which"),
         at=when("at"),
         ago_s=read_ago(only(groups["at"], "AGO", "DELAY"), language),
-        to=read_when([as_clock(x) for x in groups["to"]], language, now, is_past=False),
+        to=to,
+        weekdays=tuple(n for n, name in enumerate(language.words["weekdays"]) if name in each),
         start=max(start, now.date()) if is_a_week and start else start,
         starts_on_a_weekday=language.fits("bare_weekday", only(groups["start"], "DAY")),
         without=tuple(rule for x in groups["but"] if x.name == "MED" for rule in names[x.words]),

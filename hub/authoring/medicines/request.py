@@ -66,6 +66,7 @@ class Request:
     amount: str = ""  # As it was said. It may be a bare number.
     was: str = ""
     days: int = 0
+    weekdays: tuple[int, ...] = ()  # Of "on Saturdays and Sundays". Monday is 0.
     also: tuple[date, ...] = ()  # The later days of "on Monday and Tuesday".
     repeat: str = ""  # Of a dose that was taken: "again", some "times", or "several".
     times: int = 1  # How many doses were taken, if `repeat` is "times".

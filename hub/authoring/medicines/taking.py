@@ -59,6 +59,21 @@ def took(request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
     return _took_whole(request, doses, times, facts)
 
 
+def took_another_days(
+    request: Request, rules: list[Rule], chosen: list[Option], facts: Facts
+) -> Outcome:
+    """ "She took tomorrow's as well" is an extra dose. A carer is asked before it is recorded."""
+    if len(rules) > 1 and not chosen:
+        raise Choose(facts.options_for(rules), may_be_all=True)
+    commands = [Command("done", rule=x.name) for x in rules if facts.open_nudge(x.name)]
+    commands += [extra_doses.command_for(rule.name, "", None) for rule in rules]
+    about = tuple(rule.name for rule in rules)
+    if facts.turn.is_resident:
+        return give(commands, facts), Memory(about=about)
+    question = facts.words("shall_i_note_extra", names=[facts.name(name) for name in about])
+    return Answer("ask", question, confirm=True), Memory(about=about, if_yes=tuple(commands))
+
+
 def _if_no_dose_fits(
     request: Request, rules: list[Rule], chosen: list[Option], times: list[datetime], facts: Facts
 ) -> Outcome:

@@ -92,15 +92,19 @@ def _name_and_amount(run: RunningRule, wall: float, told: str | None) -> tuple[s
     return (usual.medicine, usual.amount) if usual and medicine else (name, "")
 
 
-def record_extra(run: RunningRule, wall: float, by: str, amount: str | None) -> Phrase:
+def record_extra(
+    run: RunningRule, wall: float, by: str, amount: str | None, *, to_carer: bool = False
+) -> Phrase:
     """Record that more was taken than is prescribed, tell the carers, and return the reply."""
     context, home = run.context, run.context.home
     entry = write_extra(run, wall, by, *_name_and_amount(run, wall, amount))
     dose, at = wording.label(entry), context.local(wall).isoformat()
-    news = phrase("dose.taken_extra", who=carer.resident_name(context), dose=dose, at=at)
+    reader = "_to_carer" if to_carer else ""
+    ending = "" if day_of(wall, home) == day_of(context.clock.wall, home) else "_on_day"
+    news = phrase(f"dose.taken_extra{ending}", who=carer.resident_name(context), dose=dose, at=at)
     run.outbox.notice_to(home.carers_or_stand_ins, "dose", news, rule=run.rule.name, urgent=True)
     holds.hold_or_release(run)
-    return phrase("dose.extra", dose=dose, at=at)
+    return phrase(f"dose.extra{reader}{ending}", dose=dose, at=at)
 
 
 def _tell_carers(entry: Entry, run: RunningRule, at: str, last: str) -> None:

@@ -74,7 +74,9 @@ def _correct_one_dose(command: Command, run: RunningRule) -> Phrase:
             raise Refused(phrase("dose.not_yet_that_time"))
         at = min(at, wall)
     if command.outcome == "extra":
-        return as_needed.record_extra(run, at or wall, command.by, command.text)
+        return as_needed.record_extra(
+            run, at or wall, command.by, command.text, to_carer=command.role == "carer"
+        )
     if command.outcome == "taken" and at and not due:
         is_carers_word = command.role == "carer"
         if early := taking.mark_taken_too_early(run, at, command.by, is_carers_word=is_carers_word):
@@ -107,7 +109,9 @@ def _record_unscheduled(
         return as_needed.record(run, at or _wall(command.due, run) or wall, command.by)
     is_besides = command.due is None and ledger.is_extra(entry or ledger.latest, at or wall)
     if is_besides or (entry and entry.left_out):
-        return as_needed.record_extra(run, at or wall, command.by, None)
+        return as_needed.record_extra(
+            run, at or wall, command.by, None, to_carer=command.role == "carer"
+        )
     return None
 
 

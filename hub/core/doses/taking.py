@@ -48,7 +48,7 @@ def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
     is_just_taken = entry and wall - (entry.answered or -inf) <= SAME_ANSWER_S
     if medicine.as_needed and not is_just_taken:
         return as_needed.record(run, wall, by)
-    return _answer_with_no_dose_owed(entry, run, by)
+    return _answer_with_no_dose_owed(entry, run, by, is_carers_word)
 
 
 def _key_for_unasked(entry: Entry, run: RunningRule) -> str:
@@ -59,12 +59,14 @@ def _key_for_unasked(entry: Entry, run: RunningRule) -> str:
     return "taken_late" if entry.has_come else "taken_early"
 
 
-def _answer_with_no_dose_owed(last: Entry | None, run: RunningRule, by: str) -> Phrase:
+def _answer_with_no_dose_owed(
+    last: Entry | None, run: RunningRule, by: str, is_carers_word: bool
+) -> Phrase:
     """Take a "done" as the same news again, or, days after a weekly dose, as an extra one."""
     assert run.ledger
     wall = run.context.clock.wall
     if run.ledger.is_extra(last, wall):
-        return as_needed.record_extra(run, wall, by, None)
+        return as_needed.record_extra(run, wall, by, None, to_carer=is_carers_word)
     if last and last.outcome == "taken":
         return reply("taken_already", last, run)
     return phrase("dose.none_due", medicine=run.first_words)
@@ -218,7 +220,8 @@ def settle(
 
 def pillbox_opened(runs: Sequence[RunningRule], all_runs: Iterable[RunningRule]) -> None:
     """The `until` of these medicines has come. For each box, that settles one due time's doses."""
-    prompts = [due for run in all_runs if run not in runs and (due := _due_of_prompt(run)) < inf]
+    others = [run for run in all_runs if run not in runs]
+    prompts = [due for run in others if (due := _due_of_prompt(run)) < inf]
     by_box: dict[str, list[RunningRule]] = {}
     for run in runs:
         by_box.setdefault(str(run.rule.until), []).append(run)
@@ -228,6 +231,10 @@ def pillbox_opened(runs: Sequence[RunningRule], all_runs: Iterable[RunningRule])
             _settle_earliest(in_use, prompts)
         if not any(map(_explains_opening, in_use)):
             _count_for_withheld(sharing, prompts)
+    for run in others if any(map(_explains_opening, runs)) else ():
+        if run.ledger and run.rule.medicine and not run.rule.until:
+            run.ledger.totals.explained_opening = run.context.clock.wall
+            run.save()
 
 
 def _explains_opening(run: RunningRule) -> bool:

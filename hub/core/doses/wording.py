@@ -96,12 +96,19 @@ def put_into_words(firing: Firing, entry: Entry, run: RunningRule, scene: Scene)
 
 
 def _may_be_from_box(entry: Entry, run: RunningRule) -> bool:
-    """Whether the pillbox was opened in this dose's time, and nobody has said that it is in it."""
+    """Whether the pillbox was opened in this dose's time, and for no other medicine's dose.
+
+    That matters only while nobody has said whether this medicine is kept in it.
+    """
+    assert run.rule.medicine and run.ledger
     context = run.context
     box = context.facts.get(USUAL_PILLBOX)
     if run.rule.until or box is None or not may_be_a_pill(entry.medicine, entry.amount):
         return False
-    return box.last_at.get("on", -inf) >= context.clock.steady(entry.due) - run.early_window_s
+    opened = context.clock.on_wall(box.last_at.get("on", -inf))
+    is_explained = opened <= run.ledger.totals.explained_opening + 1
+    is_in_time = opened >= entry.due - run.early_window_s
+    return run.rule.medicine.in_pillbox and is_in_time and not is_explained
 
 
 def _follows_doubted_opening(entry: Entry, run: RunningRule) -> bool:
@@ -143,7 +150,18 @@ def _with_any_doubt(text: str, entry: Entry, run: RunningRule, scene: Scene) -> 
         was_for_a_dose = context.clock.on_wall(opened_at) <= explained
         if was_for_no_dose or (opened_at >= early_at and not was_for_a_dose):
             return doubt.with_opening(text, box, opened_at, context)
-    return doubt.with_last_dose(text, ledger, context)
+    return (
+        text if _is_a_whole_gap_later(entry, run) else doubt.with_last_dose(text, ledger, context)
+    )
+
+
+def _is_a_whole_gap_later(entry: Entry, run: RunningRule) -> bool:
+    """Whether a doubt about a dose's coming too soon is void, as after a change that was undone."""
+    assert run.ledger
+    if not run.ledger.totals.doubts_next_dose:
+        return False
+    gap_s = timetable.shortest_gap_s(entry.slot, run.ledger.lines, run)
+    return 0 < gap_s - run.early_window_s <= entry.due - run.ledger.last_taken
 
 
 def _went_unseen(box: str, since: float, run: RunningRule) -> bool:
