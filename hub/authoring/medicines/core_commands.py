@@ -24,7 +24,8 @@ def give(commands: Iterable[Command], facts: Facts) -> Answer:
 def give_and_listen(commands: Iterable[Command], facts: Facts) -> tuple[Answer, bool]:
     """The answer, and whether it asks once more if a dose was really taken."""
     turn = facts.turn
-    told, keys, rules = [], [], set()
+    told: list[str] = []
+    keys, rules = [], set()
     is_any_done = False
     for command in commands:
         reply = turn.command(command)

@@ -86,7 +86,7 @@ def unskip(request: Request, rules: list[Rule], facts: Facts) -> Outcome:
     lift = [Command("correct", rule=x.rule, outcome="not_taken", due=x.due) for x in doses]
     undo = (*(replace(command, outcome="skipped") for command in lift), *holds)
     held = list(dict.fromkeys(x.rule for x in holds if x.rule))
-    since = request.start and _local(request.start, 0, facts)
+    since = _local(request.start, 0, facts) if request.start else None
     lift += [Command("correct", rule=name, outcome="released", due=since) for name in held]
     if doses:
         question = facts.words("shall_i_unskip", doses=[dose.label for dose in doses])
