@@ -51,7 +51,8 @@ class FromAfar:
         if held and reply in (i.Reply.NO, i.Reply.CANCEL, i.Reply.UNDO):
             self.talk = Talk()
             return turn.answer("done", "kept")
-        if self._was_asked and reply is i.Reply.YES:
+        is_of_pillbox = self.talk.unplaced and not self.talk.entry  # A no to that is stored too.
+        if (self._was_asked and reply is i.Reply.YES) or (is_of_pillbox and reply is i.Reply.NO):
             return self._carry_out(text, turn)
         return self._rehearse(text, turn, agreed=None)
 

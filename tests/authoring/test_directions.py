@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from hub.authoring.directions import Answers, read_label
+from hub.authoring.directions.recognition import may_be_boxed
 from hub.store.last_good import load_home
 from tests.authoring.household import Household
 
@@ -97,5 +98,6 @@ def test_a_list_has_a_label_on_each_line_that_names_a_medicine(home):
         ("Tiotropium capsules, inhale 1 capsule every morning", False),
     ],
 )
-def test_only_tablets_and_capsules_are_in_the_pillbox(home, text, is_boxed):
-    assert ("until" in answered(text, home).keys) == is_boxed
+def test_only_tablets_and_capsules_may_be_in_the_pillbox(home, text, is_boxed):
+    assert may_be_boxed(text) == is_boxed
+    assert "until" not in answered(text, home).keys  # That is asked, and never guessed.

@@ -78,13 +78,13 @@ def test_a_change_waits_for_one_yes_and_the_other_carer_hears_who_made_it(
 
     done = home.say("yes", who=ANNA)
     assert done.status in ("done", "saved")
-    if "kept in the pillbox?" in done.reply:  # A second yes would be the answer to that.
-        home.say("no", who=ANNA)
     assert all_that_can_change(home) != before
     assert {command.by for command in home.hub.given} == {"carer anna"}
     (named,) = [text for text in news_for("ben", home) if "anna" in text.lower()]
     assert news.lower() in named.lower()
 
+    if "kept in the pillbox?" in done.reply:  # A second yes would be the answer to that.
+        home.say("no", who=ANNA)
     after = all_that_can_change(home)
     home.say("yes", who=ANNA)
     assert all_that_can_change(home) == after

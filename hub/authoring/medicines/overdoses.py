@@ -4,6 +4,7 @@ from hub.authoring.medicines import core_commands, taking
 from hub.authoring.medicines.extra_doses import weight_in
 from hub.authoring.medicines.facts import Facts
 from hub.authoring.medicines.reader import gist_of_report, read
+from hub.authoring.medicines.request import Request
 from hub.authoring.medicines.tokens import is_such
 from hub.authoring.turn import Turn
 from hub.triggers.book import Rule
@@ -21,8 +22,15 @@ def may_tell_of_one(text: str, turn: Turn) -> bool:
         return turn.is_resident
     if not rules or (request and is_read and request.kind != "took"):
         return False
+    return _report_is_of_too_much(text, request, rules, resident)
+
+
+def _report_is_of_too_much(
+    text: str, request: Request | None, rules: list[Rule], resident: str
+) -> bool:
+    is_read = request is not None and request.kind == "took"
     gist = gist_of_report(text, rules, resident)
-    meant = [turn.rules[name] for name in dict.fromkeys(gist.named)] if gist else []
+    meant = [rule for rule in rules if rule.name in gist.named] if gist else []
     if request and request.repeat in ("times", "several"):
         return not taking.may_be_as_prescribed(request, meant or rules)
     if gist is None:

@@ -221,6 +221,15 @@ def _by_group(found: re.Match[str], tokens: list[Token]) -> dict[str, list[Token
     return groups
 
 
+def _new_time(tokens: list[Token], which: When, language: Language, now: datetime) -> When:
+    """Where a dose is moved to. "Next week's to Friday" stays in that week."""
+    to = read_when([as_clock(x) for x in tokens], language, now, is_past=False)
+    is_in_a_week = which.days > 1 and language.fits("bare_weekday", only(tokens, "DAY"))
+    if is_in_a_week and to.day and which.day and to.day < which.day:
+        return replace(to, day=to.day + timedelta(7))
+    return to
+
+
 def _request(
     kind: str,
     groups: dict[str, list[Token]],
@@ -235,11 +244,6 @@ def _request(
     noun = next((x for name in _NOUNS for x in tokens if x.name == name), Token("", "", 0))
     length = only(tokens, "LENGTH")
     days = next(iter(language.numbers_in(length)), 1) if length else 0
-    to = read_when([as_clock(x) for x in groups["to"]], language, now, is_past=False)
-    week = when("which")
-    is_before_its_week = to.day and week.day and week.days > 1 and to.day < week.day
-    if to.day and is_before_its_week and language.fits("bare_weekday", only(groups["to"], "DAY")):
-        to = replace(to, day=to.day + timedelta(7))  # "Next week's to Friday" stays in that week.
     each = only(tokens, "EACH").replace("weekends", "saturday sunday")
     start, is_a_week = when("start").day, when("start").days > 1
     return Request(
@@ -250,7 +254,7 @@ def _request(
         which=when("which"),
         at=when("at"),
         ago_s=read_ago(only(groups["at"], "AGO", "DELAY"), language),
-        to=to,
+        to=_new_time(groups["to"], when("which"), language, now),
         weekdays=tuple(n for n, name in enumerate(language.words["weekdays"]) if name in each),
         start=max(start, now.date()) if is_a_week and start else start,
         starts_on_a_weekday=language.fits("bare_weekday", only(groups["start"], "DAY")),

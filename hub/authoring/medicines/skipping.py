@@ -115,7 +115,7 @@ def withhold(request: Request, rules: list[Rule], facts: Facts) -> Outcome | Non
     """
     today = facts.turn.local.date()
     spans = _spans(request, today)
-    is_far = any(((x.day or today) - today).days + x.days > LOOK_AHEAD_S / DAY_S for x in spans)
+    is_far = _is_too_far_to_list(spans, today)
     known = facts.doses(rules)
     waiting = [dose for dose in known if facts.is_waiting(dose)]
     held = [x for x in waiting if _is_held(x.due, spans, request.until) and not is_far]
@@ -123,19 +123,31 @@ def withhold(request: Request, rules: list[Rule], facts: Facts) -> Outcome | Non
         held += _owed_for_today(spans[0], known, facts)
     holds = _holds_for(spans, request.until, held, rules, facts)
     if not held:
-        is_of_days = is_far or request.until or request.days
-        if holds and is_of_days:
+        if holds and any((is_far, request.until, request.days)):
             return _offer_span(holds, facts)
         return None if request.until else refused(facts, "no_such_dose")
     answer, memory = skip(request, rules, [facts.option_for(dose) for dose in held], facts)
     undo = (*(memory.undo or ()), *(replace(x, outcome="released") for x in holds))
     memory = replace(memory, if_yes=(*memory.if_yes, *holds), undo=undo)
-    after = next((x for x in waiting if x.due > held[-1].due), None)
-    if after and (request.days or request.until):
-        name, at = facts.name(after.rule, after.due), after.due.isoformat()
-        told = facts.turn.wording("reply.medicine_after_pause", name=name, at=at)
-        answer = replace(answer, reply=facts.turn.joined(told, answer.reply))
+    if request.days or request.until:
+        answer = _with_dose_after(answer, held[-1], waiting, facts)
     return answer, memory
+
+
+def _is_too_far_to_list(spans: list[When], today: date) -> bool:
+    return any(((x.day or today) - today).days + x.days > LOOK_AHEAD_S / DAY_S for x in spans)
+
+
+def _with_dose_after(
+    answer: Answer, last: KnownDose, waiting: list[KnownDose], facts: Facts
+) -> Answer:
+    """Lead a question about a hold with the first dose that follows it."""
+    after = next((x for x in waiting if x.due > last.due), None)
+    if after is None:
+        return answer
+    name, at = facts.name(after.rule, after.due), after.due.isoformat()
+    told = facts.turn.wording("reply.medicine_after_pause", name=name, at=at)
+    return replace(answer, reply=facts.turn.joined(told, answer.reply))
 
 
 def _offer_span(holds: list[Command], facts: Facts) -> Outcome:
@@ -158,11 +170,7 @@ def _holds_for(
     """The commands that keep these days free of doses. An order with a clock time has none."""
     if facts.turn.is_resident or spans[0].seconds or (spans[0].part and spans[0].days > MOST_DAYS):
         return []
-    times = [pair for span in spans for pair in _times_of(span, facts)]
-    if until.day:
-        end = _local(until.day, PARTS[until.part].start if until.part else 0, facts)
-        times = [(since, min(stop, end)) for since, stop in times]
-    times = [(since, stop) for since, stop in times if stop > max(since, facts.turn.local)]
+    times = _times_to_come(spans, until, facts)
     commands = []
     for rule in (rule for rule in rules if rule.medicine and rule.medicine.doses):
         owed = [x.due + timedelta(seconds=1) for x in held if x.rule == rule.name]
@@ -170,6 +178,15 @@ def _holds_for(
             at = max([stop, *owed]) if len(times) == 1 and not spans[0].part else stop
             commands.append(Command("correct", rule=rule.name, outcome="held", due=since, at=at))
     return commands
+
+
+def _times_to_come(spans: list[When], until: When, facts: Facts) -> list[tuple[datetime, datetime]]:
+    """The start and the end of each stretch of a hold that is not over."""
+    times = [pair for span in spans for pair in _times_of(span, facts)]
+    if until.day:
+        end = _local(until.day, PARTS[until.part].start if until.part else 0, facts)
+        times = [(since, min(stop, end)) for since, stop in times]
+    return [(since, stop) for since, stop in times if stop > max(since, facts.turn.local)]
 
 
 def _times_of(span: When, facts: Facts) -> list[tuple[datetime, datetime]]:
