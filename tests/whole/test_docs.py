@@ -84,7 +84,7 @@ def test_each_link_to_a_section_finds_its_heading(page):
 
 
 def test_the_carers_pages_have_no_toml_and_lead_only_to_each_other():
-    table = PAGES[0].read_text().split("| for a carer |")[1].split("| for a maker |")[0]
+    table = PAGES[0].read_text().split("| for a carer |")[1].split("\n\n")[0]
     names = set(re.findall(r"\(docs/(.*?)\)", table))
     assert len(names) > 5
     for name in names:
