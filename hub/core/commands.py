@@ -214,7 +214,7 @@ def _ring_for_help(words: Text, parts: Parts, writer: str | None = None) -> _Res
     text = phrase(
         "nudge.help" if writer is None else "nudge.help_by_carer",
         name="" if writer is None else writer or phrase("carer.a_carer"),
-        who=carer.resident_name(context),
+        who=context.home.resident or phrase("nudge.someone_at_home"),
         text=words or "…",
         at=context.at().isoformat(),
         seen=carer.last_seen(context),

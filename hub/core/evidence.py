@@ -11,6 +11,7 @@ from functools import lru_cache
 from hub.home.model import Home
 from hub.home.sensors import Sensor
 
+ROOMS_IN_REACH = 2  # Someone who lies in a doorway may be seen from this many rooms.
 # A room is known by any word of its name.
 OUTDOORS = {"outside", "outdoors", "garden", "yard", "porch", "driveway", "patio", "balcony"}
 BATHROOMS = {"bathroom", "bath", "shower", "ensuite", "toilet", "wc", "loo", "lavatory", "restroom"}

@@ -25,6 +25,7 @@ DOC = "signs"
 
 LONGEST_HOLD_S = 200  # A motion sensor that stays on for longer shows that its place is occupied.
 CONFIRMING_S = 5 * 60  # A pulse this soon after any other is no lone one.
+ECHO_S = 10  # Two rooms' sensors that keep firing within this time see one place.
 DOORSTEP_S = 20  # For this long after the outside door shuts, motion beside it is of who left.
 RADIO_DELAY_S = 5  # The same for other rooms, whose reports may be overtaken by the door's.
 SAME_USE_S = 120  # Reports of the outside door within this are one use of it.
@@ -53,6 +54,9 @@ class _Memory:
     stuck: list[str] = field(default_factory=list)
     pulse_at: float | None = None  # The last report that can confirm another.
     pulse_room: str | None = None  # Its room. None if it was of the outside door.
+    # The last two sensors to fire within seconds of each other, until the second fires alone.
+    echo: list[str] = field(default_factory=list)
+    pulse_sensor: str | None = None  # The motion sensor of the last pulse, if nothing came since.
     doubted: str | None = None  # The room of the last pulse that was not believed.
     door_at: float | None = None  # The outside door's last report.
     came_home: bool = False  # That use of the door ended an outing.
@@ -198,7 +202,7 @@ class Signs:
             return
         if is_door:
             self._note_use_of_door(at)
-        memory.pulse_at = at
+        memory.pulse_at, memory.pulse_sensor, memory.echo = at, None, []
         if sensor.means == "done":
             self._context.answered_by_hand_at = at
         # A button with no room is pressed wherever they are.
@@ -285,6 +289,10 @@ class Signs:
             if not (last and has_just_come_home and now - last.seen_at < WAY_IN_S):
                 return
         since_pulse_s = now - (memory.pulse_at or -inf)
+        if first := self._echoed_sensor(sensor, source, since_pulse_s):
+            room = room_of(first)
+            self._add(Sign(first.name, now, Proof.LONE_PULSE, room, self._resting_place_in(room)))
+            return
         follows_other_room = memory.pulse_room not in (None, room)
         memory.pulse_at, memory.pulse_room = now, room
         if source is Source.RESTING_PLACE and self._context.home.pets:
@@ -300,6 +308,23 @@ class Signs:
         self._add(
             Sign(sensor.name, now, proof, room, self._resting_place_in(room), is_walk=is_walk)
         )
+
+    def _echoed_sensor(self, sensor: Sensor, source: Source, since_pulse_s: float) -> Sensor | None:
+        """The other room's sensor that this one has, once again, only followed within seconds.
+
+        Both then see one place, such as a doorway. Someone who had really walked into the second
+        room would have set its sensor off alone on their way back.
+        """
+        memory = self._memory
+        first = self._sensors.get(memory.pulse_sensor or "")
+        memory.pulse_sensor = sensor.name if source is Source.MOTION else None
+        is_close = source is Source.MOTION and since_pulse_s <= ECHO_S
+        if first and is_close and room_of(first) != room_of(sensor):
+            before, memory.echo = memory.echo, [first.name, sensor.name]
+            return first if before == memory.echo else None
+        if memory.echo[:1] != [sensor.name]:
+            memory.echo = []
+        return None
 
     def _lone_pulse_is_likely(self, room: str, source: Source, since_pulse_s: float) -> bool:
         """Whether a lone pulse in this room is more likely a person than a fault of the sensor."""

@@ -13,7 +13,7 @@ from hub.core.evidence import Sign, Source, room_of
 from hub.core.nudges import firing
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.pet_motion import PetMotion
-from hub.core.signs import DOORSTEP_S, SAME_USE_S, Signs
+from hub.core.signs import CONFIRMING_S, DOORSTEP_S, SAME_USE_S, Signs
 from hub.core.state import Docs, pack, unpack
 from hub.home.times import DAY_S
 from hub.messages.phrase import phrase
@@ -211,7 +211,7 @@ class Visits:
                     traffic.was_someone_in = traffic.is_someone_in
                     traffic.door, traffic.opened_at = sign.sensor, sign.seen_at
                 traffic.used_at, traffic.is_someone_in = sign.seen_at, False
-            elif not self._may_be_the_pet(sign):
+            elif not (self._may_be_the_pet(sign) or self._may_be_of_who_left(sign)):
                 traffic.is_someone_in = True
         walk = self._pet_motion and self._pet_motion.walk
         if walk and walk.outlasts_a_pet and not traffic.is_someone_in:
@@ -230,6 +230,12 @@ class Visits:
             if source is Source.MOTION and context.facts[name].last_at.get("on", -inf) > since_at
         }
         return len(rooms) > 1
+
+    def _may_be_of_who_left(self, sign: Sign) -> bool:
+        """Whether this is motion in one room just after the door, which may be a late report."""
+        is_motion = self._signs.sources.get(sign.sensor) is Source.MOTION
+        is_soon = sign.seen_at - (self._traffic.used_at or -inf) < CONFIRMING_S
+        return is_motion and is_soon and not sign.is_walk
 
     def _may_be_the_pet(self, sign: Sign) -> bool:
         is_of_mat = self._signs.sources.get(sign.sensor) is Source.RESTING_PLACE

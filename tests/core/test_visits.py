@@ -146,12 +146,22 @@ LEFT_OPEN = ["10:25,front_door,open", *moves("hall", "10:26"), *moves("kitchen",
             "unsure",
         ),
         ([*goes_out("08:10"), *comes_home("09:10"), *goes_out("10:25")], "unsure"),
+        ([*goes_out("09:10"), *moves("hall", "09:10:55"), *comes_home("10:25")], "unsure"),
         ([*door("09:10"), *door("09:20", "fridge"), *goes_out("10:55")], "came"),
         ([*door("09:10"), *about("kitchen", "09:11", "09:40"), *goes_out("10:55")], "came"),
         ([*door("09:10"), *door("09:11", "fridge"), *comes_home("09:13")], "unsure"),
         ([*door("09:10"), *comes_home("09:12"), *door("09:20", "fridge")], "unsure"),
     ],
-    ids=["out and back", "shopping", "back and out", "cupboard", "housework", "parcel", "bins"],
+    ids=[
+        "out and back",
+        "shopping",
+        "back and out",
+        "a late pulse",
+        "cupboard",
+        "housework",
+        "parcel",
+        "bins",
+    ],
 )
 def test_the_residents_own_outing_is_not_taken_for_the_visit(has_cat, rows, outcome):
     home = watched(settings="pets = true" if has_cat else "", mat=MAT)

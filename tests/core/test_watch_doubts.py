@@ -59,7 +59,8 @@ def test_done_at_the_door_does_not_hide_a_walk_at_night():
 
 def test_a_sensor_that_alone_has_moved_for_hours_is_doubted():
     alarm = Days([*morning(), *about("hall", "08:04", "16:00")], until="16:00").alarm
-    assert "It may be faulty" in alarm and "any other sensor: living room, at 08:00" in alarm
+    assert "They may be lying there. Otherwise it may be faulty" in alarm
+    assert "any other sensor: living room, at 08:00" in alarm
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from hub.core.evidence import BATHROOMS, Source, room_of, room_words, sources_in
+from hub.core.evidence import BATHROOMS, ROOMS_IN_REACH, Source, room_of, room_words, sources_in
 from hub.home.model import HOUR, Home
 from hub.home.times import DAY_S, Window
 
@@ -14,7 +14,8 @@ RESTING_S = 3 * HOUR
 UNSURE_S = 5 * HOUR  # In a place that they could have left unnoticed.
 ASLEEP_S = 11 * HOUR  # At night, if they may be in bed.
 STAY_OVER_UNSEEN = 3  # They may stay in a room, moving, this many times as long. Not in a bathroom.
-# With pets and mats: how long nothing may be opened, pressed or switched on.
+# How long nothing may be opened, pressed or switched on, while all that moves may be a pet, or
+# someone on the floor.
 UNTOUCHED_BY_DAY_S = 8 * HOUR
 UNTOUCHED_AT_NIGHT_S = 4 * DAY_S  # So a whole night counts as about one hour of the day.
 UNTOUCHED_WITH_NO_CONTACTS_S = DAY_S
@@ -37,6 +38,7 @@ class Measure(StrEnum):
     UNSEEN = "unseen"  # From one sign of a person to the next.
     STAY = "stay"  # In one room, with nothing opened. Someone who has fallen may still move.
     UNTOUCHED = "untouched"  # With pets: from one thing that only a person does to the next.
+    CONFINED = "confined"  # With no sign but motion in the same one or two rooms.
     OUT = "out"
     AT_DOOR = "door"  # A use of the outside door at an odd hour, after which they stayed in.
 
@@ -61,6 +63,13 @@ class Expectations:
         self._has_contacts = any(
             source is Source.HAND and home.sensors[name].kind == "contact"
             for name, source in sources.items()
+        )
+        rooms_with_motion = {room_of(sensor) for sensor in seeing if not sensor.role}
+        # Whether an ordinary day gives signs that someone on the floor could not.
+        self.can_tell_floor = bool(rooms_with_motion and not home.pets) and (
+            len(rooms_with_motion) > ROOMS_IN_REACH
+            or self._has_contacts
+            or Source.RESTING_PLACE in sources.values()
         )
         rooms_of_beds = {room_of(sensor) for sensor in seeing if sensor.role == "bed"}
         self._has_bed_sensor = bool(rooms_of_beds)
@@ -90,9 +99,9 @@ class Expectations:
         """How long a spell may last, if all of it is at such a time of day."""
         if measure is Measure.OUT:
             return OUT_AT_NIGHT_S if self.odd_hours.holds(second_of_day) else OUT_BY_DAY_S
-        if measure is Measure.UNTOUCHED:
-            if not self._has_contacts:
-                return UNTOUCHED_WITH_NO_CONTACTS_S
+        if measure is Measure.UNTOUCHED and not self._has_contacts:
+            return UNTOUCHED_WITH_NO_CONTACTS_S
+        if measure in (Measure.UNTOUCHED, Measure.CONFINED):
             return UNTOUCHED_AT_NIGHT_S if self._night.holds(second_of_day) else UNTOUCHED_BY_DAY_S
         unseen_s = self._first_unseen_limit_s(place, second_of_day)
         if measure is Measure.UNSEEN or unseen_s == BATHROOM_S:

@@ -33,7 +33,13 @@ ABOUT_THEN = 90  # Times of day that are this near count as alike,
 ABOUT_AS_LONG = 2  # and so do lengths that are within this factor.
 IMAGINARY_SPELLS = 2
 # The surprise at which the watch asks. 4.5 is one spell in 90.
-SURPRISE = {Measure.UNSEEN: 4.5, Measure.STAY: 5.0, Measure.UNTOUCHED: 5.0, Measure.OUT: 4.5}
+SURPRISE = {
+    Measure.UNSEEN: 4.5,
+    Measure.STAY: 5.0,
+    Measure.UNTOUCHED: 5.0,
+    Measure.CONFINED: 5.0,
+    Measure.OUT: 4.5,
+}
 DAYS_KEPT = 28  # Days on which something was learned, so that a stay in hospital erases nothing.
 MAX_SPELLS = 3000
 WHOLE_NIGHT = 6 * 60
@@ -108,6 +114,8 @@ class Habits:
 
     def limit_s(self, measure: Measure, place: str, began: int) -> int:
         """How long a spell that began at this local minute may last before the watch asks."""
+        if measure is Measure.CONFINED and self.days_known < NIGHTS_TO_LEARN:
+            return 60 * HIGHEST_LIMIT  # Some people spend the whole day in two rooms.
         limits = [
             alarm.length
             for alarm in self._alarms
@@ -116,7 +124,9 @@ class Habits:
             and began - alarm.began < DAYS_KEPT * DAY
         ]
         recurring = min(limits[-2:]) if len(limits) > 1 else 0
-        limit_s = self._learned_limit_s(measure, place, began)
+        limit_s = self._learned_limit_s(measure, place, began, self._alike(measure, place))
+        if measure is Measure.CONFINED:  # It is a last resort, so habits only make it longer.
+            limit_s = max(limit_s, self._learned_limit_s(measure, place, began, []))
         return max(60 * recurring, min(limit_s, 60 * self._longest_evening(measure, began)))
 
     def _longest_evening(self, measure: Measure, began: int) -> int:
@@ -135,8 +145,9 @@ class Habits:
         )
         return evening if evenings_with_no_sign <= FEW_DAYS * self.days_known else HIGHEST_LIMIT
 
-    def _learned_limit_s(self, measure: Measure, place: str, began: int) -> int:
-        alike = self._alike(measure, place)
+    def _learned_limit_s(
+        self, measure: Measure, place: str, began: int, alike: list[PastSpell]
+    ) -> int:
         surprise_left = SURPRISE[measure]
         for lasted in range(SHORTEST, HIGHEST_LIMIT, STEP):
             rate = self._rate_of_ending(measure, place, alike, began, lasted + STEP // 2)

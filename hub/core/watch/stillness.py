@@ -2,6 +2,9 @@
 
 With pets no stay in a room can be seen, and a pet on a mat passes for the resident. There the
 second thing that is timed is how long nothing has been opened, pressed or switched on.
+
+Without pets a third thing is timed, as a last resort: how long there has been no sign but those
+that someone on the floor could give. reach.py says which those are.
 """
 
 from math import inf
@@ -22,6 +25,7 @@ from hub.core.watch.expectations import (
     HALLS,
     OUT_OF_BED,
     PASSING_S,
+    RESTING_S,
     UNKNOWN_PLACE,
     UNSURE_S,
     Expectations,
@@ -29,6 +33,7 @@ from hub.core.watch.expectations import (
 )
 from hub.core.watch.habits import Habits, local_minute
 from hub.core.watch.last_seen import LastSeen
+from hub.core.watch.reach import Reach
 from hub.core.watch.sight import Sight
 from hub.home.sensors import Sensor
 from hub.home.times import DAY_S, second_of_day
@@ -66,14 +71,19 @@ class Stillness:
         self._untouched = (
             stored_spell(saved.get("untouched")) if expectations.pet_may_pass_for_person else None
         )
+        self._confined = (
+            stored_spell(saved.get("confined")) if expectations.can_tell_floor else None
+        )
+        self._reach = Reach(saved.get("rooms_seen_at", {}), context, signs)
 
     def packed(self) -> Doc:
-        return self.concern.packed() | {spell.measure: pack(spell) for spell in self._spells}
+        spells = {spell.measure: pack(spell) for spell in self._spells}
+        return self.concern.packed() | spells | {"rooms_seen_at": dict(self._reach.seen_at)}
 
     @property
     def _spells(self) -> list[Spell]:
-        spells = (self._unseen, self._stay, self._untouched) if self._can_notice else ()
-        return [spell for spell in spells if spell]
+        spells = (self._unseen, self._stay, self._untouched, self._confined)
+        return [spell for spell in spells if spell] if self._can_notice else []
 
     @property
     def wake(self) -> float:
@@ -85,7 +95,10 @@ class Stillness:
     def hear(self, sign: Sign, *, has_gone_out: bool) -> None:
         """Take in a sign of a person. It ends the time unseen, and perhaps the stay in a room."""
         cause = self.concern.cause
-        if self._is_stray(sign) or (cause and not self._answers(sign, cause)):
+        if self._is_stray(sign):
+            return
+        self._reach.hear(sign)
+        if cause and not self._answers(sign, cause):
             return
         if cause:
             soon_s = self._expectations.seen_again_s
@@ -95,11 +108,26 @@ class Stillness:
         self._last_seen.count(sign)
         if sign.proof is Proof.HAND or not self._untouched:
             self._time_untouched_from(sign.seen_at, learn=not cause)
+        self._follow_confinement(sign, cause)
         if has_gone_out:
-            self._untouched = None
+            self._untouched = self._confined = None
         place = self._place_of(sign)
         self._unseen = None if has_gone_out else self._spell(Measure.UNSEEN, place, sign.seen_at)
         self._follow_stay(sign, cause)
+
+    def _follow_confinement(self, sign: Sign, cause: Spell | None) -> None:
+        """Time from the last sign that nobody on the floor could have given."""
+        confined, since_at = self._confined, self._reach.confined_since_at(sign)
+        if not confined or (cause and cause.measure == Measure.CONFINED):
+            self._time_confined_from(sign.seen_at)
+        elif since_at > confined.began_at:
+            if not cause and sign.seen_at - confined.began_at >= RESTING_S:
+                self._learn(confined)  # A shorter one could not raise the limit.
+            self._time_confined_from(since_at)
+
+    def _time_confined_from(self, at: float) -> None:
+        if self._expectations.can_tell_floor:
+            self._confined = self._spell(Measure.CONFINED, UNKNOWN_PLACE, at)
 
     def _follow_stay(self, sign: Sign, cause: Spell | None) -> None:
         """Go on timing the stay in a room, or begin another. `cause` is what the sign answered."""
@@ -200,12 +228,14 @@ class Stillness:
         """After an answer, start to time the resident afresh, in the place where they were."""
         now = self._context.clock.now
         if self.concern.follow_answer():
-            self._unseen, self._stay, self._untouched = (
+            self._unseen, self._stay, self._untouched, self._confined = (
                 Spell(spell.measure, spell.place, now, teaches=False) if spell else None
-                for spell in (self._unseen, self._stay, self._untouched)
+                for spell in (self._unseen, self._stay, self._untouched, self._confined)
             )
         elif self._untouched and self._context.answered_by_hand_at == now:
             self._time_untouched_from(now, learn=not self.concern.cause)
+        elif self._confined and self._context.answered_by_hand_at == now:
+            self._time_confined_from(now)
 
     def start_afresh(self) -> None:
         """Time them from now, in an unknown place, after a while in which nothing was watched."""
@@ -214,6 +244,7 @@ class Stillness:
             self._unseen = Spell(Measure.UNSEEN, UNKNOWN_PLACE, present)
             self._stay = None
             self._time_untouched_from(present, learn=False)
+            self._time_confined_from(present)
             self.learn_nothing_now()
 
     def note_downtime(self, down_s: float, not_before_at: float | None) -> None:
@@ -230,7 +261,7 @@ class Stillness:
 
     def stop(self) -> None:
         """Time nothing, since the resident is away."""
-        self._unseen = self._stay = self._untouched = None
+        self._unseen = self._stay = self._untouched = self._confined = None
         self.concern.drop()
 
     def learn_nothing_now(self) -> None:
@@ -293,12 +324,17 @@ class Stillness:
 
         Someone who has fallen may still stir. So movement in the same room counts only in a
         place of rest, and only if the trouble was that there had been none. Once the carers have
-        been rung, it takes a walk from one room to another, since one sensor may be faulty.
+        been rung, it takes what nobody on the floor could do. A home that has no sensor for that
+        must make do with a walk from one room to the other.
         """
         if sign.proof is not Proof.MOVEMENT or self._pet_motion:
             return sign.proof is Proof.HAND
+        if cause.measure == Measure.CONFINED:
+            return self._reach.shows_them_up(sign)
         if self.concern.has_reached_carers:
-            return sign.is_walk and not (self._stay and sign.room == self._stay.place)
+            has_left = sign.is_walk and not (self._stay and sign.room == self._stay.place)
+            is_up = self._reach.shows_them_up(sign) or not self._expectations.can_tell_floor
+            return has_left and is_up
         if self._stay and sign.room != self._stay.place:
             return True
         return cause.measure == Measure.UNSEEN and self._expectations.is_for_resting(cause.place)
@@ -315,8 +351,8 @@ class Stillness:
         """A spell's limit, or that of any room whose sensors are dead. A stuck one adds nothing."""
         timed_from_at = spell.bed_empty_at or spell.began_at
         began = local_minute(self._context.at(timed_from_at))
-        if spell.measure == Measure.UNTOUCHED:
-            return self._habits.limit_s(Measure.UNTOUCHED, spell.place, began)
+        if spell.measure in (Measure.UNTOUCHED, Measure.CONFINED):
+            return self._habits.limit_s(Measure(spell.measure), spell.place, began)
         measure, rooms = Measure(spell.measure), self._sight.rooms_with_dead_sensors(spell.place)
         places = {spell.place, *rooms}
         if rooms & self._expectations.rooms_seen_by_bed_alone:
