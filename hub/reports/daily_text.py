@@ -19,7 +19,7 @@ from hub.reports.lived import Unseen, length, within
 from hub.reports.outcomes import Story
 from hub.reports.pattern import changes
 from hub.reports.verdict import Verdict, judge, name_of_taker, past_alarms
-from hub.store.proof import doubts_about
+from hub.store.proof import doubts_about, proved_since_the_sheet
 from hub.store.recall import saved_view
 from hub.store.rulebook import open_book
 from hub.triggers.book import Book
@@ -321,6 +321,8 @@ def daily_report(
     title, *reasons = reporter.verdict(verdict)
     # A phone that was out of reach may get it hours later, when "All well" is no longer known.
     head = [title, words("report.written", at=local_time(now, home.timezone)), *reasons]
+    if proved := proved_since_the_sheet(folder, home):
+        head.append(words("untested.sheet_is_stale", names=proved))
     lines = [*head, *reporter.day(told, before, last_report)]
     if not _fits(lines):
         lines = [*head, *reporter.brief(told, before, last_report), words("report.cut_short")]

@@ -62,7 +62,7 @@ class Search:
                 ways |= {"pin": self._by_its_wiring, "key": self._after_key}
                 found = ways[way]()
                 if found and not found.owner and not take_on(found):
-                    return None
+                    found = None
                 if found and self._is_at_rest(found):
                     return found
                 way = self._console.menu("sensors.not_found", *self._other_ways())

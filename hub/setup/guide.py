@@ -144,6 +144,7 @@ def _tell_of_gaps(session: Session, doubts_before: list[Phrase]) -> None:
         with closing(OwnConnection(session.home.mqtt)) as connection:
             for doubt in news:
                 connection.bus.publish(topics.TROUBLE, to_json(Trouble("untested", doubt)))
+    summary.refresh_sheet(session)  # A sensor may have been proved in daily life.
     if not session.has_shown_summary:  # Last, since the terminal may be dead.
         print()
         for line in summary.gaps_in_the_alarms(session, proof):

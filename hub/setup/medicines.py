@@ -43,6 +43,8 @@ def _take_labels(session: Session, *, has_any: bool) -> None:
             is_asking = answer.status == "ask"
             if not (is_asking or assistant.asks_about_pillbox("terminal", now)):
                 console.say("medicines.next")
+        elif assistant.asks_about_pillbox("terminal", time.time()):
+            console.say("medicines.is_it_boxed")
         elif not is_asking or console.confirm("medicines.leave_unsaved", False):
             break
     _list_medicines(session)

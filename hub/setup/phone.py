@@ -142,12 +142,14 @@ def _on_new_topic(session: Session, phone: Ntfy, usual: Ntfy | None) -> tuple[Nt
         if make != "other":
             url = f"{usual.url.rpartition('/')[0]}/{_new_topic()}"
             return replace(phone, url=url, token=usual.token), make
-    server, make = PUBLIC_SERVER, "own"
-    while make == "own":
-        make = console.menu("phone.way", *MAKES, "own")
-        if make == "own" and (address := console.ask("phone.address", _read_server)):
+    server = None
+    while server is None:
+        way = console.menu("phone.way", *MAKES, *(f"own_{make}" for make in MAKES))
+        make = way.removeprefix("own_")
+        if way in MAKES:
+            server = PUBLIC_SERVER
+        elif address := console.ask("phone.address", _read_server):
             server = address if "://" in address else _with_scheme(session, address)
-            make = console.menu("phone.make", *MAKES)
     return replace(phone, url=f"{server}/{_new_topic()}", token=None), make
 
 

@@ -183,6 +183,15 @@ class Walk:
             return
         self._open_ears()
         console.heading(label)
+        while not self._try_to_connect(sensor, table, label):
+            if console.menu("sensors.not_found", "listen", "skip") == "skip":
+                console.say("sensors.left_out", label=label)
+                break
+        false_doses.ask_about_new_ones(self._session)
+
+    def _try_to_connect(self, sensor: Sensor, table: Keys, label: str) -> bool:
+        """Returns False if the device that was set off is another sensor's, and stays so."""
+        console, name = self._console, sensor.name
         where: Keys = {}
         with ExitStack() as test:
             if name in self.connected:
@@ -190,17 +199,17 @@ class Walk:
                 if sensor.kind in ON_PINS:
                     is_pillbox = _is_pillbox(self._session, name)
                     test.enter_context(ignored_by_hub(self._session, name, is_pillbox=is_pillbox))
-                    console.say("sensors.does_not_count")
+                    console.say("sensors.is_no_dose" if is_pillbox else "sensors.does_not_count")
             found = self._search(sensor, label, where)
         if found is None:
             console.say("sensors.left_out", label=label)
         elif found.owner == name:
             self._finish_test(sensor, found)
         elif found.owner:
-            self._take_from(found.owner, sensor, table, found)
+            return self._take_from(found.owner, sensor, table, found)
         else:
             self._save(name, table, replace(found, keys=found.keys | where))
-        false_doses.ask_about_new_ones(self._session)
+        return True
 
     def _take_on(self, sensor: Sensor, found: Candidate, where: Keys) -> bool:
         """Whether a new device is to be this sensor. For a new pillbox, `where` gets its room."""
@@ -227,8 +236,8 @@ class Walk:
         console.say("sensors.not_replaced", old=old)
         return False
 
-    def _take_from(self, owner: str, sensor: Sensor, table: Keys, found: Candidate) -> None:
-        """The device is set up as another sensor: offer to swap the two, or to move it here."""
+    def _take_from(self, owner: str, sensor: Sensor, table: Keys, found: Candidate) -> bool:
+        """Offer to swap with another sensor's device, or to move it here. False if it is left."""
         session, name, label = self._session, sensor.name, label_of(self._session, sensor.name)
         other = session.home.sensors[owner]
         is_alike = identity.danger_wanted(sensor) == identity.danger_wanted(other)
@@ -249,7 +258,8 @@ class Walk:
             if owner in SPOTS:
                 self._leave_out(owner)
         else:
-            self._console.say("sensors.left_out", label=label)
+            return False
+        return True
 
     def _search(self, sensor: Sensor, label: str, where: Keys) -> Candidate | None:
         console, home = self._console, self._session.home

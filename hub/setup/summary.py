@@ -71,9 +71,9 @@ def current_proof(session: Session) -> Proof:
 def gaps_in_the_alarms(session: Session, proof: Proof) -> Iterator[str]:
     """Why an alarm might reach nobody. No run of setup ends without saying these."""
     console = session.console
-    yield from map(console.words.say, proof.doubts)
     if not proof.connected.reaches_a_carer_outside:
         yield console.text_of("summary.no_carer")
+    yield from map(console.words.say, proof.doubts)
 
 
 def refresh_sheet(session: Session) -> None:
@@ -136,13 +136,12 @@ def _with_call(console: Console, line: str, proof: Proof, rule: Rule) -> str:
 def _cannot(
     session: Session, proof: Proof, running: list[Rule], view: View | None
 ) -> Iterator[str]:
-    """The gravest come last, where they stay on the screen."""
+    """What endangers the resident most comes first."""
     real = proof.proved
     console, noticed = session.console, abilities(real)
-    yield console.text_of("summary.never")
-    yield from map(console.words.say, filter(None, (noticed.cannot, noticed.doubt)))
-    if noticed.best_sensor:
-        yield console.words.say(noticed.best_sensor)
+    yield from gaps_in_the_alarms(session, proof)
+    yield from (reason.line(console.words) for reason in _switched_off(session.home, view))
+    yield from _left_undone(session, real, running)
     names = {rule.name for rule in running}
     if STILLNESS in names and can_notice_stillness(real):
         yield from _blind_spots(console, real)
@@ -154,23 +153,26 @@ def _cannot(
         yield console.text_of("summary.no_second_dose_warning")
     yield from _missing_sensors(console, session.home, proof.connected, view)
     yield from uses.what_each_lacks(session, real, running)
-    yield from _left_undone(session, real, running)
-    yield from (reason.line(console.words) for reason in _switched_off(session.home, view))
-    yield from gaps_in_the_alarms(session, proof)
+    yield console.text_of("summary.never")
+    yield from map(console.words.say, filter(None, (noticed.cannot, noticed.doubt)))
+    if noticed.best_sensor:
+        yield console.words.say(noticed.best_sensor)
 
 
 def _left_undone(session: Session, real: Home, running: list[Rule]) -> Iterator[str]:
     console = session.console
-    if not any(rule.medicine for rule in running):
-        yield console.text_of("summary.no_medicine")
-    if str(real.timezone) in ("UTC", "Etc/UTC"):
-        yield console.text_of("summary.clock_is_utc")
-    if not uses.has_way_to_answer(session, real):
-        yield console.text_of("summary.no_way_to_answer")
     if would_die_unnoticed(real, session.folder.state):
         yield console.text_of("summary.dies_unnoticed")
     if session.folder.root != APPLIANCE_HOME:
         yield console.text_of("summary.on_a_laptop")
+    if not real.emergency_number:
+        yield console.text_of("summary.no_number")
+    if str(real.timezone) in ("UTC", "Etc/UTC"):
+        yield console.text_of("summary.clock_is_utc")
+    if not uses.has_way_to_answer(session, real):
+        yield console.text_of("summary.no_way_to_answer")
+    if not any(rule.medicine for rule in running):
+        yield console.text_of("summary.no_medicine")
 
 
 def _switched_off(home: Home, view: View | None) -> list[Reason]:

@@ -53,6 +53,7 @@ class OtherSensors:
         # By channel, until it is heard again: its last real sample, and when it went offline.
         self._cut_off: dict[str, tuple[Sample, float]] = {}
         self._unconfirmed: set[str] = set()  # The doors that may have moved while nobody listened.
+        self._has_gap = False
         self._asleep_until: dict[str, float] = {}  # By sensor, on the monotonic clock.
         self.self_tests = SelfTests()
 
@@ -114,6 +115,7 @@ class OtherSensors:
     def note_gap(self) -> None:
         """Messages are being lost, since nobody listens. `catch_up` then doubts each door."""
         self._unconfirmed = {name for name, s in self._sensors.items() if s.kind == "contact"}
+        self._has_gap = True
 
     def tend(self) -> None:
         """Publish the changes that come with time alone. Call this about once a second.
@@ -172,7 +174,19 @@ class OtherSensors:
                     refused.append((topic, mistake))
         self._expire(list(self._sensors.values()))
         self._doubt_doors()
+        if self._has_gap:
+            self._excuse_the_unheard()
         return refused
+
+    def _excuse_the_unheard(self) -> None:
+        """It is no fault of a sensor that the broker has kept nothing of it over a restart."""
+        self._has_gap = False
+        for sensor in self._sensors.values():
+            if sensor.kind in ("contact", "button") or self._is_offline(sensor):
+                continue
+            for channel in sensor.channels:
+                if channel.name not in self._sink.latest:
+                    self._sink.add(gap_sample(channel.name))
 
     def _doubt_doors(self) -> None:
         """After a gap, withdraw the value of each door whose device has retained nothing."""
@@ -388,7 +402,7 @@ class OtherSensors:
     ) -> None:
         """Handle a message that lacks a part: its value is unchanged, or its path is wrong."""
         topic = heard.topic
-        if heard.note("gap"):
+        if heard.note("gap") and sensor.kind == "contact":
             return
         if heard.before and heard.before.value is not None:
             # These two leave out what has not changed, so the message shows that it still holds.

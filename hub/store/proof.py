@@ -116,6 +116,14 @@ def still_untested(folder: Folder, home: Home) -> list[str]:
     return list(dict.fromkeys((*failed, *_ticked_with_no_device(folder, home))))
 
 
+def proved_since_the_sheet(folder: Folder, home: Home) -> list[str]:
+    """The sensors that the sheet from setup calls untested, and that have been set off since."""
+    if "summary" not in remembered(folder, "done"):
+        return []
+    untested = still_untested(folder, home)
+    return [n for n in untested_since(folder) if n in home.sensors and n not in untested]
+
+
 def _ticked_with_no_device(folder: Folder, home: Home) -> list[str]:
     """A tick on "Something else" is stored as "", and names no sensor."""
     ticked = [*remembered(folder, "to_connect"), *remembered(folder, "left_out")]

@@ -15,6 +15,7 @@ from hub.home.times import DAY_S, rough_duration
 from hub.language import Wording
 from hub.messages.codec import to_json
 from hub.messages.commands import Command
+from hub.messages.readings import SOURCE_CHANGED
 from hub.outputs.kinds.speaker import SpeakerOutput
 from hub.outputs.speech.speaker import Speaker
 from hub.services import topics
@@ -143,7 +144,7 @@ def check_sensors(home: Home, heard: Heard, node: str) -> Iterator[Finding]:
     unwired = []
     for sensor in home.sensors.values():
         check = f"sensor {sensor.name}"
-        parts = [row for row in rows if row["name"].partition(".")[0] == sensor.name]
+        parts = _rows_of(sensor, rows)
         unknown = [row for row in parts if row["value"] is None]
         if parts and not unknown:
             yield Finding(check, "ok", ", ".join(_reading(row) for row in parts))
@@ -157,6 +158,17 @@ def check_sensors(home: Home, heard: Heard, node: str) -> Iterator[Finding]:
     if unwired:
         remedy = "Their rules stay silent until each has a pin, adc, topic or bthome address."
         yield Finding("sensors", "skip", f"not connected: {', '.join(unwired)}.", remedy)
+
+
+def _rows_of(sensor: Sensor, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A sensor's values, less any optional one, like the battery, that a new device still owes."""
+    optional = {channel.name for channel in sensor.extras}
+    return [
+        row
+        for row in rows
+        if row["name"].partition(".")[0] == sensor.name
+        if not (row["name"] in optional and row["reason"] == SOURCE_CHANGED)
+    ]
 
 
 def _finding_on_unknown(check: str, sensor: Sensor, unknown: list[dict[str, Any]]) -> Finding:

@@ -15,9 +15,8 @@ def on_the_phone(person, ntfy):
 
 
 def subscribe(person, ntfy):
-    person.picks("phone.way", "own")
+    person.picks("phone.way", "own_android")
     person.answers("phone.address", ntfy.url)
-    person.picks("phone.make", "android")
     person.answers("phone.when_subscribed")
 
 

@@ -16,10 +16,9 @@ def test_a_phone_is_saved_only_once_it_has_rung(flat, start_ntfy):
     before = (flat.root / "home.toml").read_text()
     person = flat.sit_down("phone")
     person.answers("phone.name", "Anna")
-    person.picks("phone.way", "own")
+    person.picks("phone.way", "own_android")
     person.answers("phone.address", bare := ntfy.url.removeprefix("http://"))
     person.chooses("phone.scheme", f"https://{bare}")  # It has no certificate.
-    person.picks("phone.make", "android")
     person.answers("phone.when_subscribed")
     person.sees(f"give its address as {ntfy.url}")
     person.picks("phone.no_answer", "another_server")
@@ -109,7 +108,7 @@ def test_the_carer_hears_of_a_failed_test_but_not_of_a_passed_one(flat, listener
     assert "asked for help" not in str(on_the_phone(person, ntfy))
     assert "may not work: help button" in nudgehub(flat.root, "report").stdout
     listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
-    eventually(lambda: "asked for help" in str(on_the_phone(person, ntfy)), "a real call")
+    eventually(lambda: "The resident asked for help" in str(on_the_phone(person, ntfy)), "a call")
 
 
 def test_it_needs_a_terminal_and_leaves_a_broken_home_alone(flat):

@@ -218,6 +218,8 @@ def test_a_detector_that_says_smoke_is_never_inverted(flat, listener):
         listener.publish("zigbee2mqtt/0x00aa", {"smoke": is_sounding})
     person.answers("sensors.take_its_place")  # Enter alone keeps the one that works.
     person.reads("sensors.not_replaced")
+    person.answers("sensors.not_found")  # Enter alone listens again.
+    person.reads("sensors.work.alarm")
     assert flat.home().sensors["smoke_alarm"].topic == "zigbee2mqtt/Hall"
 
 

@@ -13,7 +13,7 @@ from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.settings import read_home
 from hub.home.values import value_text
-from hub.messages.readings import SensorReading
+from hub.messages.readings import SOURCE_CHANGED, SensorReading
 from hub.messages.view import SensorView, View
 from hub.page.board import Board
 from hub.reports.daily_text import report_text
@@ -30,7 +30,7 @@ from hub.sources.self_tests import SelfTests
 from hub.store.history_writer import History
 from hub.store.proof import doubts_about
 from hub.store.rulebook import open_book
-from hub.upkeep.hub_checks import check_tests
+from hub.upkeep.hub_checks import Heard, check_sensors, check_tests
 
 HOME = """
 timezone = "UTC"
@@ -366,6 +366,62 @@ def test_a_medicine_that_nothing_can_confirm_is_warned_of(
     *_, last_but_one, question = next(x for x in shown if "21:00" in x or "08:00" in x).split("\n")
     assert question.endswith(("Save it?", "保存しますか？"))
     assert (last_but_one == console.text_of("medicines.cannot_confirm")) == is_warned
+
+
+def test_enter_at_the_pillbox_question_asks_again(tmp_path, monkeypatch):
+    session, shown = session_in(tmp_path), []
+    view = View(at=datetime.now(UTC), activities={})
+    link = SimpleNamespace(status=lambda: SimpleNamespace(running=True, view=view), command=None)
+    monkeypatch.setattr(medicines, "HubLink", lambda _: link)
+    typed = ("Metformin 500 mg tablets, 1 tablet at 8am every day", "yes", "", "yes", "")
+    session.console.show, session.console.line = shown.append, iter(typed).__next__
+    medicines.run(session)
+    assert session.console.text_of("medicines.is_it_boxed") in shown
+    assert open_book(session.folder).rules["metformin"].done_by.subject == "pillbox"
+
+
+def test_another_sensors_device_brings_an_offer_to_listen_again(tmp_path):
+    session = session_in(tmp_path)
+    walk, answers = sensors.Walk(session, None), iter(("leave", "listen"))
+    heard = iter((Candidate("GPIO27", {}, "fridge"), None))
+    walk._open_ears, walk._search = lambda: None, lambda *_: next(heard)
+    session.console.menu = lambda *_, **__: next(answers)
+    walk._connect("back_door", {"kind": "contact"}, "Back door")
+    assert not [*answers, *heard]
+
+
+def test_the_summary_begins_its_gaps_with_the_gravest(tmp_path, capsys):
+    summary.run(session_in(tmp_path, home=HOME.partition("[outputs")[0]))
+    gaps = capsys.readouterr().out.partition("What it cannot do here:")[2]
+    assert gaps.startswith("\n  - Nobody outside the house") and "No emergency number" in gaps
+
+
+@pytest.mark.parametrize(("value", "status"), [(False, "ok"), (None, "fail")])
+def test_the_doctor_does_not_fail_a_new_device_for_its_unknown_battery(value, status):
+    home, _ = read_home('sensors.box = { kind = "contact", topic = "z/b", preset = "zigbee2mqtt" }')
+    row = {"kind": "contact", "heard": "18:00", "reason": SOURCE_CHANGED}
+    rows = [row | {"name": "box", "value": value}, row | {"name": "box.battery", "value": None}]
+    (finding,) = check_sensors(home, Heard(view={"sensors": rows}), "main")
+    assert finding.status == status
+
+
+def test_the_report_says_that_the_sheet_is_stale_until_setup_rewrites_it(tmp_path, monkeypatch):
+    session = session_in(tmp_path)
+    session.note_test("smoke", has_passed=False)
+    summary.run(session)
+    session.mark_done("summary")
+
+    def is_called_stale():
+        report = report_text(session.folder, datetime.now(UTC).date(), 72000, time.time(), None)
+        return "print it again" in report
+
+    assert not is_called_stale()
+    monkeypatch.setattr("hub.store.proof._was_set_off", lambda *_: True)
+    assert is_called_stale()
+    guide._tell_of_gaps(session, [])
+    assert (
+        not is_called_stale() and "not rely on them" not in (tmp_path / summary.SHEET).read_text()
+    )
 
 
 def test_a_single_step_rewrites_the_sheet(tmp_path, capsys, monkeypatch):

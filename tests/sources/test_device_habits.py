@@ -579,6 +579,13 @@ def test_a_door_is_doubted_after_a_gap_unless_its_device_retains_it():
     assert set(retaining.hears(shut, retained=True).connects().values()) == {False}
 
 
+def test_a_motion_sensor_that_the_broker_forgot_over_a_restart_is_no_fault():
+    forgotten = after_a_gap(Rig("motion", "zigbee2mqtt", Z2M)).connects()
+    assert forgotten.values() == [None] and forgotten.sent[0][1]["gap"] is True
+    known = after_a_gap(Rig("motion", "zigbee2mqtt", Z2M).hears({"occupancy": False}))
+    assert set(known.connects().values()) == {False}
+
+
 def test_a_bridge_that_boots_after_the_hub_does_not_bring_back_a_closed_door(wait):
     rig = after_a_gap(Rig("contact", "zigbee2mqtt", Z2M).hears({"contact": True}))
     rig.hears("offline", on=BRIDGE, retained=True).connects()

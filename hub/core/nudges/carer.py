@@ -30,6 +30,11 @@ def resident_name(context: Context) -> Text:
     return context.home.resident or phrase("carer.the_resident")
 
 
+def resident_as_subject(context: Context) -> Text:
+    """The same for the subject of a sentence, such as "The resident asked for help"."""
+    return context.home.resident or phrase("carer.the_resident_as_subject")
+
+
 def quoted(text: Text) -> Text:
     """A rule's own words, without their blanks, and cut short if they are long."""
     if isinstance(text, Phrase):
