@@ -113,7 +113,7 @@ def all_clear(text: Text, why: Ending, by: str | None, context: Context) -> Phra
     return phrase(
         _ALL_CLEAR_KEYS.get(why, "nudge.unwatched"),
         text=text,
-        who=resident_name(context),
+        who=resident_as_subject(context) if why == "expired" else resident_name(context),
         at=context.at().isoformat(),
         how=how_answered(by),
     )
