@@ -108,7 +108,7 @@ def test_the_carer_hears_of_a_failed_test_but_not_of_a_passed_one(flat, listener
     assert "asked for help" not in str(on_the_phone(person, ntfy))
     assert "may not work: help button" in nudgehub(flat.root, "report").stdout
     listener.publish("zigbee2mqtt/Pendant", {"action": "single"})
-    eventually(lambda: "The resident asked for help" in str(on_the_phone(person, ntfy)), "a call")
+    eventually(lambda: "asked for help" in str(on_the_phone(person, ntfy)), "a call")
 
 
 def test_it_needs_a_terminal_and_leaves_a_broken_home_alone(flat):

@@ -30,11 +30,6 @@ def resident_name(context: Context) -> Text:
     return context.home.resident or phrase("carer.the_resident")
 
 
-def resident_as_subject(context: Context) -> Text:
-    """The same for the subject of a sentence, such as "The resident asked for help"."""
-    return context.home.resident or phrase("carer.the_resident_as_subject")
-
-
 def quoted(text: Text) -> Text:
     """A rule's own words, without their blanks, and cut short if they are long."""
     if isinstance(text, Phrase):
@@ -113,7 +108,7 @@ def all_clear(text: Text, why: Ending, by: str | None, context: Context) -> Phra
     return phrase(
         _ALL_CLEAR_KEYS.get(why, "nudge.unwatched"),
         text=text,
-        who=resident_as_subject(context) if why == "expired" else resident_name(context),
+        who=resident_name(context),
         at=context.at().isoformat(),
         how=how_answered(by),
     )
