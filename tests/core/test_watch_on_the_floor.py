@@ -62,7 +62,8 @@ def test_a_sensor_that_only_follows_another_within_seconds_shows_no_walk(seed):
 
 
 def test_the_last_resort_says_that_she_may_be_lying_there():
-    pulses = stirring(random.Random(0), "sofa", "hall", 1, (30, 60))
+    stir = ((0, "sofa"), (30, "hall"), (60, "sofa"))
+    pulses = [(at + lag, name) for at in range(CUT_S, 3 * DAY_S, 600) for lag, name in stir]
     days = Days(*as_days(pulses, morning()), judged=3)
     assert "in the same one or two rooms" in days.alarm
     assert "They may be lying there" in days.alarm

@@ -43,6 +43,13 @@ class Measure(StrEnum):
     AT_DOOR = "door"  # A use of the outside door at an odd hour, after which they stayed in.
 
 
+def _can_tell_floor(home: Home, sources: dict[str, Source], *, has_contacts: bool) -> bool:
+    """Whether motion is believed, and an ordinary day gives signs that nobody on the floor can."""
+    rooms = {room_of(home.sensors[name]) for name in sources if sources[name] is Source.MOTION}
+    has_mat = Source.RESTING_PLACE in sources.values()
+    return bool(rooms) and (len(rooms) > ROOMS_IN_REACH or has_contacts or has_mat)
+
+
 class Expectations:
     """The limits of the first day, by what is measured, the place, and the time of day."""
 
@@ -64,13 +71,7 @@ class Expectations:
             source is Source.HAND and home.sensors[name].kind == "contact"
             for name, source in sources.items()
         )
-        rooms_with_motion = {room_of(sensor) for sensor in seeing if not sensor.role}
-        # Whether an ordinary day gives signs that someone on the floor could not.
-        self.can_tell_floor = bool(rooms_with_motion and not home.pets) and (
-            len(rooms_with_motion) > ROOMS_IN_REACH
-            or self._has_contacts
-            or Source.RESTING_PLACE in sources.values()
-        )
+        self.can_tell_floor = _can_tell_floor(home, sources, has_contacts=self._has_contacts)
         rooms_of_beds = {room_of(sensor) for sensor in seeing if sensor.role == "bed"}
         self._has_bed_sensor = bool(rooms_of_beds)
         self.bedrooms = rooms_of_beds | {room for room in rooms if "bedroom" in room_words(room)}

@@ -125,9 +125,25 @@ class Habits:
         ]
         recurring = min(limits[-2:]) if len(limits) > 1 else 0
         limit_s = self._learned_limit_s(measure, place, began, self._alike(measure, place))
-        if measure is Measure.CONFINED:  # It is a last resort, so habits only make it longer.
-            limit_s = max(limit_s, self._learned_limit_s(measure, place, began, []))
+        limit_s = max(limit_s, self._lowest_limit_s(measure, place, began))
         return max(60 * recurring, min(limit_s, 60 * self._longest_evening(measure, began)))
+
+    def _lowest_limit_s(self, measure: Measure, place: str, began: int) -> int:
+        """How far habits may shorten the first day's limit.
+
+        The last resort is never shortened. The time unseen is not shortened below a stillness
+        that ended well in that place at about that hour.
+        """
+        if measure not in (Measure.UNSEEN, Measure.CONFINED):
+            return 0
+        first_s = self._learned_limit_s(measure, place, began, [])
+        if measure is Measure.CONFINED:
+            return first_s
+        return min(first_s, 60 * max(self._lengths_about_then(measure, place, began), default=0))
+
+    def _lengths_about_then(self, measure: Measure, place: str, began: int) -> list[int]:
+        alike = self._alike(measure, place)
+        return [each.length for each in alike if _minutes_apart(each.began, began) <= ABOUT_THEN]
 
     def _longest_evening(self, measure: Measure, began: int) -> int:
         """The time until just before the night, if they nearly always give a sign by then."""
@@ -158,11 +174,7 @@ class Habits:
 
     def usual_s(self, measure: Measure, place: str, began: int) -> int | None:
         """The length within which nine in ten like spells ended, or None if too few are known."""
-        lengths = sorted(
-            spell.length
-            for spell in self._alike(measure, place)
-            if _minutes_apart(spell.began, began) <= ABOUT_THEN
-        )
+        lengths = sorted(self._lengths_about_then(measure, place, began))
         return 60 * lengths[len(lengths) * 9 // 10] if len(lengths) >= ENOUGH_FOR_USUAL else None
 
     def longest_s(self, measure: Measure, place: str) -> int | None:
