@@ -77,6 +77,8 @@ def test_a_wrong_meaning_becomes_a_question(home, model, meaning, question):
         ("ooh, once the wash is over sing out, just this once", "washer finishes"),
         ("ooh, as the fridge opens, sing out and warn her", "fridge opens | to carer"),
         ("ooh, door opens in the night, sing out", "front_door opens while it is dark"),
+        ("ooh, fridge not opened for 8 hours, sing out", "fridge is open for 8 h"),
+        ("ooh, fridge opens, 25 min timer, then sing out", "fridge opens | escalate 25 min"),
         ("ooh, door opens, sing out", "doorbell is pressed"),
         ("ooh, fridge opens, 25 min on, sing out", "fridge opens | escalate 25 min"),
         ("ooh, as the fridge opens, the carer should be told", "fridge opens"),
@@ -94,6 +96,7 @@ def test_a_watch_on_something_else_than_was_said_is_not_offered(home, model, tex
         ("ooh, I'm due there Saturday at eleven, sing out an hour ahead", "at 11:00 minus 1 h"),
         ("ooh, on desk button press, wait 25 min, then sing out", "in 25 min"),
         ("ooh, I've a call at 11, so at five to tell me to sing out", "at 17:00"),
+        ("Her exam is on Monday. I wish to sing out the previous evening.", "on monday at evening"),
         ("ooh, half an hour after breakfast, sing out", "in 30 min"),
         ("ooh, sing out at half eight, every day, the nurse says", "at 8:30"),
         ("I've got a do a week tomorrow. Sing out at one that day", "on tomorrow at 13:00"),
@@ -174,10 +177,9 @@ def test_no_dose_is_made_or_changed_by_a_model(home, model, meaning):
 
 
 def test_the_rest_of_a_dose_that_could_not_be_read_is_not_for_the_model(home, model):
-    model.append("say Take your Ramipril. | when every day at 20:30")
     home.say("he have tablet for pressure, Ramipril, one time on day, 8:30 morning")
     answer = home.say("8:30 morning, every day")
-    assert "Ramipril: every day at 08:30" in answer.reply and len(model.prompts) == 1
+    assert "Ramipril: every day at 08:30" in answer.reply and model.prompts == []
 
 
 def test_an_answer_does_not_lose_the_every_of_its_request(home, model):

@@ -46,7 +46,7 @@ def _is_excused(phrase: TimePhrase, missing: list[Choice], said: Said, used: Use
         return True
     is_half_a_list = 0 < len(missing) < len(phrase.timing.clocks)
     is_told = said.is_in_a_remark(phrase.first) or said.has_a_later_time(phrase)
-    if not is_told or phrase.kind == "course" or is_half_a_list:
+    if not is_told or phrase.kind in ("course", "eve") or is_half_a_list:
         return False
     is_a_limit = phrase.timing.length or phrase.timing.wait or phrase.timing.after
     is_a_story = said.is_aside(phrase.first) or not is_a_limit
