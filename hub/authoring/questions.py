@@ -215,8 +215,7 @@ def _from_the_record(ask: Ask, medicines: list[Rule], turn: Turn, is_all_there_i
 
 def _rules_asked_about(ask: Ask, sensed: Sensed | None, history: ReminderHistory) -> list[Rule]:
     turn = history.turn
-    found = matching_rules(ask.target, history.rules, turn.home)
-    rules = found.rules if found.sure else []  # "Call the doctor" is not "Call your son".
+    rules = _rules_named(ask, sensed, history)
     if _is_of_any_pills(ask):
         rules = [rule for rule in rules if not rule.medicine]
         rules += [rule for rule in _without_idle_medicines(history) if is_a_dose(rule, turn)]
@@ -229,6 +228,19 @@ def _rules_asked_about(ask: Ask, sensed: Sensed | None, history: ReminderHistory
     if "box" in ask.target or "箱" in ask.target:  # "Was the pillbox opened?" is about the box.
         rules = [rule for rule in rules if not rule.medicine]
     return list({rule.name: turn.rules.get(rule.name, rule) for rule in rules}.values())
+
+
+def _rules_named(ask: Ask, sensed: Sensed | None, history: ReminderHistory) -> list[Rule]:
+    found = matching_rules(ask.target, history.rules, history.turn.home)
+    rules = found.rules if found.sure else []  # "Call the doctor" is not "Call your son".
+    if ask.topic is Topic.LAST and sensed and sensed.sensor:  # It is not about the door's warnings.
+        rules = [rule for rule in rules if not _is_set_off_by(rule, sensed.sensor)]
+    return rules
+
+
+def _is_set_off_by(rule: Rule, sensor: str) -> bool:
+    parts = rule.when.walk() if rule.when else ()
+    return any(isinstance(part, s.Change | s.Is) and part.subject == sensor for part in parts)
 
 
 def _without_idle_medicines(history: ReminderHistory) -> list[Rule]:
