@@ -40,7 +40,8 @@ def _lapses_of(run: RunningRule) -> Iterator[Lapse]:
             yield Lapse(run.rule.name, run.first_words, context.at(fired_at), "unanswered")
     for entry in run.ledger.entries if run.ledger else ():
         # Counted from when the dose closed, so that it is in at least one daily report.
-        ended = min(entry.written, entry.due + OPEN_S)
+        # A double dose may come to light days later, and counts from then.
+        ended = entry.written if entry.too_soon else min(entry.written, entry.due + OPEN_S)
         if (kind := _kind_of(entry)) and clock.wall - ended < DAY_S:
             due_at = context.at(clock.steady(entry.due))
             yield Lapse(run.rule.name, _name_of(entry), due_at, kind)
@@ -50,7 +51,7 @@ def _kind_of(entry: Entry) -> LapseKind | None:
     """What is wrong with a dose. None if nothing is, or if a carer skipped it."""
     if entry.part and entry.outcome in ("taken", "missed"):
         return "part"
-    if entry.held and entry.outcome == "missed":
+    if entry.held and entry.outcome in ("open", "missed"):
         return "held"
     if entry.outcome == "taken":
         return "too_soon" if entry.too_soon else "doubted" if entry.doubt else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 from math import inf
 from typing import NamedTuple
 
@@ -292,7 +293,7 @@ def _apply_to_rule(command: Command, parts: Parts) -> _Result:
         if command.do == "done" and command.id and command.role == "carer":
             return _correct_missed_doses(command, parts) or _Result(run, ok=False)
         is_bare_done = command.do == "done" and not (command.rule or command.id)
-        late = taking.just_missed(parts.ranked) if is_bare_done else []
+        late = taking.missed_for_done(parts.ranked) if is_bare_done else []
         return _apply_to_each(command, late, parts) if late else _Result(run, ok=False)
     # A voice answers the one sentence that it heard, whichever dose's id it gives.
     names_one_dose = run.nudge and command.id == run.nudge.firing.id and command.role != "voice"
@@ -323,6 +324,9 @@ def _apply_to_each(command: Command, runs: list[RunningRule], parts: Parts) -> _
     if len(runs) > 1 and not any(run.nudge for run in runs):
         key = "dose.taken_together" if command.do == "done" else "dose.skipped_together"
         return _Result(phrase(key, doses=doses), runs)
+    if command.do == "done" and any(map(taking.held_dose, runs)):  # Each has its own news.
+        texts = (result.text for result in results)
+        return _Result(reduce(lambda x, y: phrase("reply.and", text=x, more=y), texts), runs)
     return results[0]._replace(affected=runs)
 
 

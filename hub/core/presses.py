@@ -22,6 +22,7 @@ def missed_doses(nudge_id: str, parts: Parts) -> list[tuple[RunningRule, Entry]]
         for run in parts.ranked
         for entry in (run.ledger.entries if run.ledger else ())
         if entry.outcome in ("missed", "unknown") and nudge_id in (entry.nudge, entry.group)
+        if not entry.held  # Its alarm asked whether to take it, so "It's done" is no report.
     ]
 
 

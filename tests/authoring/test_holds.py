@@ -102,3 +102,15 @@ def test_the_resident_does_not_lift_a_hold_by_taking_back_a_report(home):
     home.say("I have not taken my warfarin", "yes", who=RESIDENT)
     assert home.coming("warfarin", 1) == ["17 18:00 3 mg"]
     assert not home.hub.engine.view().nudges
+
+
+@pytest.mark.parametrize(
+    ("words", "outcome"),
+    [("done", "open"), ("I took it", "taken"), ("I took my warfarin", "taken")],
+)
+def test_only_a_report_records_a_dose_that_the_hub_said_not_to_take(home, words, outcome):
+    home.wait_until("18:05").say("she took her warfarin")
+    home.wait_until("09:05", 14).say("she took her methotrexate", "she took another warfarin")
+    home.wait_until("18:05", 14)
+    home.say(words, who=RESIDENT)
+    assert f"warfarin 14 18:00 {outcome}" in home.record()

@@ -90,7 +90,7 @@ def alarms(hub):
     return [x.text.key for x in hub.events if isinstance(x, Notice) and x.urgent]
 
 
-@pytest.mark.parametrize("route", ["done", "box", "box early", "report"])
+@pytest.mark.parametrize("route", ["box", "box early", "report"])
 def test_a_dose_soon_after_a_late_one_is_held_and_alarms_if_taken(route):
     hub = Cabinet({"pill": medicine("every wednesday at 08:00", keys='until = "pillbox opens"')})
     hub.run_until("2027-02-16 20:00")
@@ -103,9 +103,6 @@ def test_a_dose_soon_after_a_late_one_is_held_and_alarms_if_taken(route):
         assert alarms(hub) == ["dose.held_ask_carer"]
     if route == "report":
         hub.command("correct", "pill", outcome="taken", at=local(hub, "2027-02-17 08:02"))
-    elif route == "done":
-        hub.command("done", "pill", role="resident")
-        hub.command("done", "pill", role="resident")
     else:
         hub.open_box()
     key = "dose.box_opened_too_soon" if "box" in route else "dose.two_too_close"
@@ -177,3 +174,53 @@ def test_a_first_dose_is_judged_by_the_gap_to_the_second(when):
     hub = Cabinet({"pill": medicine(when)}).run_until("2027-02-11 12:00")
     hub.command("correct", "pill", outcome="extra")
     assert "do not take" in hub.run_until("2027-02-13 06:01").said()[-1]
+
+
+def held_on_wednesday():
+    hub = weekly_until_the_eve()
+    hub.command("correct", "pill", outcome="extra")
+    return hub.run_until("2027-02-17 08:02")
+
+
+@pytest.mark.parametrize("role", ["resident", "voice", "carer"])
+@pytest.mark.parametrize("clock", ["08:02", "11:30"])
+def test_done_to_a_prompt_not_to_take_a_dose_records_nothing(role, clock):
+    hub = held_on_wednesday()
+    prompt = hub.sayings()[-1].id
+    hub.run_until(f"2027-02-17 {clock}")
+    for nudge in (None, prompt, None):
+        hub.command("done", id=nudge, role=role)
+    assert hub.run_until("2027-02-17 12:00").outcomes()[-1] == "17 08:00 missed"
+    assert alarms(hub) == ["dose.taken_extra", "dose.held_ask_carer"]
+    assert any("The hub itself said to wait" in text for text in hub.told_carer())
+    assert "It is time" in hub.run_until("2027-02-24 08:01").said()[-1]
+
+
+def test_a_warning_that_was_understood_is_not_repeated_and_the_box_still_counts():
+    hub = held_on_wednesday()
+    assert "not noted" in hub.words.say(hub.command("done", role="resident").text)
+    assert hub.run_until("2027-02-17 08:50").said()[-1].startswith("17 08:00")
+    hub.open_box()
+    assert alarms(hub)[-1] == "dose.box_opened_too_soon"
+
+
+def test_done_after_being_told_to_leave_a_dose_out_records_nothing():
+    hub = Cabinet({"pill": medicine("every day at 08:00")})
+    hub.command("correct", "pill", outcome="skipped", role="carer", by="carer anna")
+    hub.run_until("08:01").command("done", role="resident")
+    assert hub.outcomes() == ["10 08:00 skipped"]
+
+
+def test_a_held_dose_is_a_worry_from_the_moment_that_the_carers_are_asked():
+    assert "was held by the hub" in verdict_of(held_on_wednesday())
+
+
+@pytest.mark.parametrize("outcome", ["taken", "extra"])
+def test_a_double_dose_is_a_worry_for_a_day_after_it_comes_to_light(outcome):
+    hub = Cabinet({"pill": medicine("every wednesday at 08:00")}).run_until("2027-02-17 08:05")
+    hub.command("done", "pill")
+    due = local(hub, "08:00") if outcome == "taken" else None
+    hub.run_until("2027-02-18 19:00")
+    hub.command("correct", "pill", outcome=outcome, due=due, at=local(hub, "2027-02-15 09:00"))
+    assert "too soon after the last" in verdict_of(hub.run_until("2027-02-18 20:30"))
+    assert "too soon after the last" not in verdict_of(hub.run_until("2027-02-19 20:30"))

@@ -65,7 +65,7 @@ def took_another_days(
     """ "She took tomorrow's as well" is an extra dose. A carer is asked before it is recorded."""
     if len(rules) > 1 and not chosen:
         raise Choose(facts.options_for(rules), may_be_all=True)
-    commands = [Command("done", rule=x.name) for x in rules if facts.open_nudge(x.name)]
+    commands = [_command_for_now(x.name, facts) for x in rules if facts.open_nudge(x.name)]
     commands += [extra_doses.command_for(rule.name, "", None) for rule in rules]
     about = tuple(rule.name for rule in rules)
     if facts.turn.is_resident:
@@ -205,13 +205,21 @@ def _ordinary(names: Iterable[str], facts: Facts) -> list[str]:
     return [name for name in names if not facts.turn.rules[name].is_dose]
 
 
+def _command_for_now(rule: str, facts: Facts) -> Command:
+    """The report of a dose just taken. To "please do not take it", a done would record nothing."""
+    for dose in facts.doses([facts.turn.rules[rule]]):
+        if dose.outcome == "open" and dose.entry and dose.entry.held:
+            return Command("correct", rule=rule, outcome="taken", due=dose.due)
+    return Command("done", rule=rule)
+
+
 def _commands_for_taking(doses: list[Option], times: list[datetime], facts: Facts) -> list[Command]:
     commands = []
     for dose in doses:
         nudge = facts.open_nudge(dose.rule)
         is_open = nudge and (not dose.due or abs(nudge.at - dose.due) < timedelta(minutes=5))
         if not times and (is_open or not dose.due):  # A done lets the core doubt a shut pillbox.
-            commands.append(Command("done", rule=dose.rule))
+            commands.append(_command_for_now(dose.rule, facts))
             continue
         near = (dose.due or facts.turn.local).timestamp()
         at = min(times, key=lambda time: abs(time.timestamp() - near), default=None)

@@ -52,6 +52,7 @@ def hold_or_release(run: RunningRule) -> None:
     is_held = spacing.reason_to_hold(entry, run) is not None
     if is_held != nudge.firing.told_to_wait:
         entry.held = is_held
+        run.record.snoozed_at = None  # That was for the old words.
         wording.put_into_words(nudge.firing, entry, run, run.scene())
         nudge.move(Move.REOPEN, run.context.clock.now)
         run.write(entry)

@@ -1,7 +1,7 @@
 """Which dose a "done", or an opening of the pillbox, is for."""
 
 from collections.abc import Iterable, Sequence
-from math import inf
+from math import ceil, inf
 
 from hub.core.doses import as_needed, holds, spacing, timetable, wording
 from hub.core.ledger import Entry
@@ -34,6 +34,8 @@ def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
     """
     ledger, medicine, wall = run.ledger, run.rule.medicine, run.context.clock.wall
     assert ledger and medicine
+    if entry := held_dose(run):
+        return _note_as_understood(entry, run, is_carers_word)
     if entry := run.open_entry:
         return _answer_open_dose(entry, run, by, is_carers_word)
     is_repeat = wall - ledger.last_taken <= SAME_ANSWER_S
@@ -49,6 +51,24 @@ def mark_taken(run: RunningRule, by: str, *, is_carers_word: bool) -> Phrase:
     if medicine.as_needed and not is_just_taken:
         return as_needed.record(run, wall, by)
     return _answer_with_no_dose_owed(entry, run, by, is_carers_word)
+
+
+def held_dose(run: RunningRule) -> Entry | None:
+    """The open dose, if its prompt says not to take it."""
+    entry = run.open_entry
+    is_held = entry and run.nudge and run.nudge.firing.told_to_wait
+    return entry if is_held else None
+
+
+def _note_as_understood(entry: Entry, run: RunningRule, is_carers_word: bool) -> Phrase:
+    """A "done" to "please do not take it" records nothing, and ends the repeats at home.
+
+    The dose stays open, so the carers are still asked about it.
+    """
+    assert run.nudge
+    if not is_carers_word:
+        run.snooze(ceil(run.nudge.expires_at - run.context.clock.now) + 1)
+    return reply("held_not_recorded" if is_carers_word else "held_understood", entry, run)
 
 
 def _key_for_unasked(entry: Entry, run: RunningRule) -> str:
@@ -154,6 +174,12 @@ def just_missed(runs: Iterable[RunningRule]) -> list[RunningRule]:
                 missed[run] = late_s
     least_s = min(missed.values(), default=0)
     return [run for run, late_s in missed.items() if late_s - least_s <= SAME_TIME_S]
+
+
+def missed_for_done(runs: Iterable[RunningRule]) -> list[RunningRule]:
+    """As `just_missed`, less the doses of which the hub last said not to take them."""
+    late = just_missed(runs)
+    return [run for run in late if run.ledger and run.ledger.latest and not run.ledger.latest.held]
 
 
 def _is_as_needed(entry: Entry, run: RunningRule) -> bool:

@@ -42,7 +42,7 @@ def mark_done(run: RunningRule, by: str) -> float | None:
 def press_done_button(rules: Sequence[RunningRule]) -> list[RunningRule]:
     """Answer what was said last, or else the doses that were just missed. Returns their rules."""
     last = said_last(rules, heard_at_home_only=True)
-    answered = together.group_of(last, rules) if last else taking.just_missed(rules)
+    answered = together.group_of(last, rules) if last else taking.missed_for_done(rules)
     for run in answered:
         if run.rule.medicine:
             taking.mark_taken(run, "button", is_carers_word=False)
