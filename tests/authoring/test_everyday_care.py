@@ -44,7 +44,7 @@ def test_a_snooze_promises_her_phone_nothing(home, words):
     ("change", "shown"),
     [
         ("skip tomorrow's warfarin", "Thursday 14 January at 08:00 is skipped"),
-        ("pause the warfarin for 2 days", "On hold until Friday 15 January at 08:05"),
+        ("pause the warfarin for 24 hours", "On hold until Thursday 14 January at 08:05"),
         ("stop the warfarin", "No longer taken: Warfarin 1 mg."),
         ("Mum is in hospital", "Ada is away"),
     ],

@@ -56,7 +56,7 @@ def news_for(name, home):
         ("skip tomorrow's warfarin", "on Thursday 14 January at 08:00", "Warfarin"),
         ("be quiet for an hour", "Begin quiet hours. That lasts until", "Begin quiet hours."),
         ("pause the plants reminder", 'Pause "Water the plants."', "Water the plants"),
-        ("pause the warfarin for 2 days", "Pause Warfarin", "Warfarin"),
+        ("pause the warfarin for 5 hours", "Pause Warfarin", "Warfarin"),
         ("delete the plants reminder", "Delete", "Water the plants"),
         ("change the warfarin to 3 tablets", "3 tablets", "3 tablets"),
         ("add ramipril 5 mg, 1 tablet every morning at 8", "Ramipril", "Ramipril"),

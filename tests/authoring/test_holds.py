@@ -114,3 +114,43 @@ def test_only_a_report_records_a_dose_that_the_hub_said_not_to_take(home, words,
     home.wait_until("18:05", 14)
     home.say(words, who=RESIDENT)
     assert f"warfarin 14 18:00 {outcome}" in home.record()
+
+
+@pytest.mark.parametrize(
+    ("words", "coming"),
+    [
+        ("Pause the warfarin for 2 days", [16, 17]),
+        ("Warfarinを2日間一時停止して", [16, 17]),
+        ("pause the warfarin for 47 hours", [16, 17]),
+        ("Hold the warfarin from tomorrow until Sunday", [17, 18]),
+        ("Hold the warfarin from Friday until Wednesday", [14, 20]),
+    ],
+)
+def test_a_pause_or_a_hold_after_the_days_dose_leaves_out_whole_days(home, words, coming):
+    home.wait_until("18:05").say("she took her warfarin")
+    home.wait_until("20:00").say(words, "yes")
+    assert [int(dose[:2]) for dose in home.coming("warfarin", 2)] == coming
+
+
+def test_a_patch_changed_in_hospital_is_no_extra_and_its_cycle_can_begin_again(tmp_path):
+    home = MedicineHome(tmp_path)
+    home.say("Fentanyl 12 mcg/hr patch: 1 patch every 72 hours at 10am, starting tomorrow", "yes")
+    home.say(*AWAY)
+    home.wait_until("12:00", 17).say("She had her patch yesterday at 10am", "yes")
+    [rule] = home.hub.engine.book.rules.keys() & {x.stem for x in home.folder.rules.iterdir()}
+    assert home.record() == [f"{rule} 14 10:00 taken", f"{rule} 17 10:00 away"]
+    home.say(*BACK)
+    assert home.record()[-1] == f"{rule} 17 10:00 open"
+    label = "Fentanyl 12 mcg/hr patch: 1 patch every 72 hours at 10am, starting Tuesday"
+    offer = home.say(label).reply
+    assert "Sunday 17 January: 1" not in offer and "sooner" not in offer
+    home.say("yes")
+    assert home.record()[-1] == f"{rule} 17 10:00 skipped"
+    assert home.coming(rule, 2) == ["19 10:00 1 patch", "22 10:00 1 patch"]
+
+
+@pytest.mark.parametrize(
+    "scale", ["1 unit for every 50 over 150", "2 units per 15 g of carbs", "1 unit per 3 mmol"]
+)
+def test_a_sum_on_a_reading_is_refused_as_a_sliding_scale(home, scale):
+    assert "sliding scale" in home.say(f"Humalog: inject 4 units with meals plus {scale}").reply

@@ -8,6 +8,7 @@ from hub.messages.commands import Actor
 from hub.reports import dose_plan
 from hub.store.last_good import load_home
 from tests.authoring.household import NOW, Household, at
+from tests.authoring.medicine_home import MedicineHome
 
 AMLODIPINE = "Mum's medicine, from tomorrow: Amlodipine 5mg tablets, 1 tablet daily"
 
@@ -245,3 +246,27 @@ def test_as_well_is_not_offered_for_a_dose_at_the_same_time(house):
     assert "as well" not in house.say("Amlodipine 5mg tablets, 2 at 8am").reply
     assert "cannot keep both" in house.say("as well").reply
     assert list(house.rules) == ["amlodipine"]
+
+
+@pytest.mark.parametrize(("words", "time"), [("22h", "22:00"), ("at 21h30", "21:30")])
+def test_a_time_written_with_an_h_is_a_time_of_day(tmp_path, words, time):
+    offer = MedicineHome(tmp_path).say(f"My contraceptive pill is every day {words}").reply
+    assert f"contraceptive pill: every day at {time}." in offer
+
+
+@pytest.mark.parametrize(
+    ("words", "watch"),
+    [
+        (
+            "Whenever I open the pill box, remind me to take a full glass of water "
+            "with the tablets",
+            "whenever the pillbox opens",
+        ),
+        (
+            "If the pill box hasn't been opened by 9am, give her a nudge about her morning tablets",
+            "if the pillbox has not been opened",
+        ),
+    ],
+)
+def test_a_watch_on_the_pillbox_is_no_new_medicine(tmp_path, words, watch):
+    assert watch in MedicineHome(tmp_path).say(words).reply

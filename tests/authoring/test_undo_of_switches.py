@@ -22,7 +22,7 @@ def standing(home):
 
 @pytest.mark.parametrize(
     "words",
-    ["Pause the NovoMix for 2 days", "pause the novomix", "Mum is away", "be quiet for an hour"],
+    ["Pause the NovoMix for 5 hours", "pause the novomix", "Mum is away", "be quiet for an hour"],
 )
 def test_undo_takes_back_a_switch_and_not_the_dose_before_it(home, words):
     home.wait_until("07:05").say("she took her warfarin")

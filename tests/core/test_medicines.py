@@ -82,14 +82,17 @@ def test_doses_lost_to_a_power_cut_are_unknown_and_the_course_is_no_shorter():
     assert hub.said()[0] == "11 09:00 Have you had Aspirin?"
 
 
-def test_doses_pass_as_away_or_paused_and_a_resume_asks_for_one_that_is_still_in_time():
+def test_doses_pass_as_away_or_paused_and_a_resume_asks_for_none_that_fell_in_the_pause():
     hub = cabinet(TWICE)
     hub.command("flag", flag="vacation")
     hub.run_until("12:00").command("flag", flag="vacation", on=False)
     hub.command("pause", "pill")
     hub.run_until(NEXT_DAY + "08:30").command("resume", "pill")
-    assert hub.outcomes() == ["10 08:00 away", "10 20:00 paused", "11 08:00 open"]
-    assert hub.said() == ["11 08:30 Have you had Aspirin?"]
+    assert hub.outcomes() == ["10 08:00 away", "10 20:00 paused", "11 08:00 paused"]
+    assert hub.said() == []
+    hub.run_until(NEXT_DAY + "20:05").command("pause", "pill")  # This dose came before the pause.
+    hub.run_until(NEXT_DAY + "20:10").command("resume", "pill")
+    assert hub.said()[-1] == "11 20:10 Have you had Aspirin?"
 
 
 def test_a_dose_after_dinner_comes_once_a_day_whether_or_not_dinner_is_seen():

@@ -45,6 +45,11 @@ _FOUR_DIGITS = r"(?:[01]\d|2[0-3])[0-5]\d"
 _MILITARY = re.compile(
     rf"(?i)\bat {_FOUR_DIGITS}(?:(?:,? and |, ?){_FOUR_DIGITS}){{1,7}}(?: hrs)?{_END}"
 )
+# "Every day 22h" and "at 8h30". After any other word, "12h" may be a gap or a length of time.
+_WITH_AN_H = re.compile(
+    r"(?i)\b(at |(?:every|each) (?:day|evening|night) (?=1[3-9]|2[0-3]))"
+    rf"([01]?\d|2[0-3])(?:h([0-5]\d)|(?<=1[3-9]|2[0-3])h){_END}"
+)
 _CLOCK = r"(1[0-2]|[1-9])(?::([0-5]\d))? ?([ap])m"
 _WINDOW = re.compile(
     rf"(?i)\b(?:every (?:(\d|{'|'.join(_HOURS[1:6])}) ?(?:hours|hrs|h)|hour)|hourly),? "
@@ -57,6 +62,7 @@ def with_clock_times(text: str) -> str:
     text = _PAST_OR_TO.sub(_past_or_to, text)
     text = _HALF.sub(lambda found: f"{_hour(found['hour'])}:30", text)
     text = _SPELT.sub(lambda found: f"{_hour(found['hour'])}:{_minutes(found['minute']):02}", text)
+    text = _WITH_AN_H.sub(lambda found: f"{found[1]}{found[2]}:{found[3] or '00'}", text)
     text = _MILITARY.sub(lambda found: re.sub(r"(\d\d)(\d\d)", r"\1:\2", found[0]), text)
     return _LIST.sub(_with_am_and_pm, text)
 

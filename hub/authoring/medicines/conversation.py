@@ -22,6 +22,7 @@ from hub.authoring.medicines import (
     taking,
     taking_back,
 )
+from hub.authoring.medicines.doses_meant import has_slots
 from hub.authoring.medicines.facts import Facts
 from hub.authoring.medicines.file_edits import CannotEdit
 from hub.authoring.medicines.memory import Choose, Memory, Option, Outcome
@@ -273,6 +274,10 @@ def _carry_out(text: str, chosen: list[Option], memory: Memory, turn: Turn) -> O
     rules = _rules_to_act_on(request, chosen, memory, facts)
     if not rules:
         return None
+    if request.kind == "pause":  # A carer's pause of whole days is a hold.
+        if turn.is_resident or not has_slots(rules):
+            return None
+        request = replace(request, kind="withhold")
     try:
         if request.kind in _QUESTIONS:
             return _answer(request, rules, facts)

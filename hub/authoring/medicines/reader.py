@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cache
 
 from hub.authoring.medicines.names import (
@@ -39,6 +39,7 @@ _COUNTS = ("AMOUNT", "NUMBER of", "NUMBER MED", "NUMBER CLASS", "NUMBER more", "
 # These are read back and wait for a yes, so a reason beside them may be left unread.
 _CONFIRMED = (
     "withhold",
+    "pause",
     "decline",
     "amount",
     "amount_unsaid",
@@ -230,6 +231,15 @@ def _new_time(tokens: list[Token], which: When, language: Language, now: datetim
     return to
 
 
+def _after_start(until: When, start: date | None, tokens: list[Token], language: Language) -> When:
+    """On a Monday, the end of "from Friday until Wednesday" is next week's Wednesday."""
+    if not (start and until.day) or until.day > start:
+        return until
+    if not language.fits("bare_weekday", only(tokens, "DAY")):
+        raise Unclear
+    return replace(until, day=until.day + timedelta(7))
+
+
 def _request(
     kind: str,
     groups: dict[str, list[Token]],
@@ -260,7 +270,7 @@ def _request(
         starts_on_a_weekday=language.fits("bare_weekday", only(groups["start"], "DAY")),
         without=tuple(rule for x in groups["but"] if x.name == "MED" for rule in names[x.words]),
         last=when("last").day,
-        until=when("until"),
+        until=_after_start(when("until"), start, groups["until"], language),
         also=further_days(groups["also"], when("which").day, language, now.date()),
         amount=only(tokens, "AMOUNT", "NUMBER"),
         was=only(groups["was"], "AMOUNT"),

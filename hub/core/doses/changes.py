@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
 
-from hub.core.doses import falling_due, review, stock, timetable, wording
+from hub.core.doses import falling_due, review, spacing, stock, timetable, wording
 from hub.core.doses.timetable import Slot
 from hub.core.ledger import Entry, Ledger, PlanLine
 from hub.core.nudges.phases import Move
@@ -57,6 +57,8 @@ def adopt_plan(run: RunningRule) -> None:
             _follow_edited_times(before, run)
         _note_if_stopped_while_away(before, run)
         _prescribe_again(run)
+        if [line.when for line in before] != [line.when for line in lines]:
+            _drop_held_dose_of_old_times(run)
         run.save()
         if course:
             review.report_edit(course, run)
@@ -264,6 +266,14 @@ def _prescribe_again(run: RunningRule) -> None:
             ledger.forget(entry)
 
 
+def _drop_held_dose_of_old_times(run: RunningRule) -> None:
+    """Skip a dose that is held as too soon, if new times bring the next too soon after it."""
+    entry = run.open_entry
+    if entry and entry.held and entry.outcome == "open" and spacing.crowded_by_move(entry, run):
+        run.close_nudge("skipped", "command")
+        falling_due.tell_to_leave_out(entry, run)
+
+
 def match_nudge_to_ledger(run: RunningRule) -> None:
     """Make a rule's open nudge agree with its ledger, which is the one to be believed."""
     assert run.ledger
@@ -299,6 +309,8 @@ def _ask_for_last_dose_if_in_time(run: RunningRule) -> None:
     last = run.ledger.latest
     if not last or last.outcome not in ("paused", "unknown"):
         return
+    if last.outcome == "paused" and not last.nudge:
+        return  # It fell due inside the pause.
     if not run.is_resting and falling_due.may_be_reopened(last, run):
         timetable.prescribe_again(last, run)
         falling_due.ask_for(last, run, run.scene(), is_reopened=True)

@@ -202,6 +202,9 @@ def _dose_taken_at(taken: float, run: RunningRule) -> Entry | None:
     if coming := taking.coming_dose(run):
         doses.append(coming)
     entry = min(doses, key=lambda entry: abs(entry.due - taken), default=None)
+    last = max((x for x in doses if x.due <= taken), key=lambda x: x.due, default=None)
+    if entry and last and last.outcome == "away" and entry.due - taken > NEAR_S:
+        entry = last  # It was given late, wherever they were.
     if entry and run.rule.medicine and run.rule.medicine.as_needed and entry.outcome == "taken":
         return entry if abs((entry.answered or 0) - taken) <= run.early_window_s else None
     is_owed_still = entry and entry.outcome != "taken" and entry.due <= taken

@@ -93,7 +93,7 @@ def _point_of(entry: Entry) -> Point:
     return Point(
         at=entry.taken if is_taken else entry.due,
         slot=None if entry.as_needed else entry.slot,
-        is_given=is_taken or entry.outcome in ("open", "planned"),
+        is_given=is_taken or (entry.outcome in ("open", "planned") and not entry.held),
         is_to_come=not (entry.has_come or is_taken),
         id=entry.id,
     )
