@@ -510,3 +510,10 @@ def test_a_later_alarm_names_the_call_for_as_long_as_it_is_unanswered():
     first, *_, last = (text for rule, _, text in rings if rule == "watch.stillness")
     assert "No carer has answered the call for help that was made at 09:00." in first
     assert "call for help" not in last
+
+
+def test_a_door_found_open_after_a_long_power_cut_does_not_make_the_cut_a_stillness():
+    rows = [*morning(), "08:30,hub,stop", "16:30,fridge,open", "16:30,hub,start"]
+    assert Days(rows, until="18:00").asked == ["17:30"]
+    seen = [row for at in ("16:30:05", "16:31", "17:10", "17:40") for row in moves("kitchen", at)]
+    assert Days([*rows, *seen], until="18:00").asked == []

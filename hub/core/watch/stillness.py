@@ -340,7 +340,23 @@ class Stillness:
         return cause.measure == Measure.UNSEEN and self._expectations.is_for_resting(cause.place)
 
     def _spell(self, measure: Measure, place: str, at: float) -> Spell:
-        return Spell(measure, place, at, teaches=not self._context.facts[VISITOR_EXPECTED].on)
+        """A new spell. One that is dated back to before a downtime allows for that downtime.
+
+        A door that is found open after a power cut, for example, is dated by the start of the cut.
+        """
+        spell = Spell(measure, place, at, teaches=not self._context.facts[VISITOR_EXPECTED].on)
+        cut = max(self._spells, key=lambda each: each.back_at or -inf, default=None)
+        if not (cut and cut.back_at and at < cut.back_at):
+            return spell
+        if measure == Measure.STAY and cut.not_before_at:  # As in `note_downtime`.
+            spell.began_at, spell.not_before_at, spell.teaches = (
+                cut.back_at,
+                cut.not_before_at,
+                False,
+            )
+        else:
+            spell.note_downtime(min(cut.off_s, cut.back_at - at), cut.back_at, cut.not_before_at)
+        return spell
 
     def _learn(self, spell: Spell) -> None:
         """Learn a spell that has ended, unless a sensor that could have ended it sooner is dead."""
