@@ -18,6 +18,8 @@ from tests.live import eventually, nudgehub
 
 READINGS_A_MINUTE = 300
 READINGS_A_NUDGE = 50
+# Each of the page's 32 threads takes 0.2 MiB when it first answers. So all are used early.
+VIEWS_A_MINUTE = 10
 LOOKS = 6
 MOST_GROWTH_MIB = 2  # In the second half.
 BELL = 'say = "Hello {minute}."\nwhen = "desk is pressed"\npriority = "high"\nto = ["tablet"]\n'
@@ -27,8 +29,9 @@ def live_a_minute(hub: Appliance, minute: int, coming: Iterator[tuple[float, str
     began, page = time.monotonic(), f"http://127.0.0.1:{hub.home.page.port}"
     (hub.folder.rules / "bell.toml").write_text(BELL.format(minute=minute))
     today = urllib.request.Request(f"{page}/today", b"{}", {"Content-Type": "application/json"})
-    with urllib.request.urlopen(today, timeout=60) as answer:
-        answer.read()
+    for _ in range(VIEWS_A_MINUTE):
+        with urllib.request.urlopen(today, timeout=60) as answer:
+            answer.read()
     with urllib.request.urlopen(f"{page}/events", timeout=60) as stream:
         for sent, (_, name, word) in enumerate(islice(coming, READINGS_A_MINUTE), 1):
             hub.sense(name, word)
