@@ -55,10 +55,8 @@ class JournalStorage(Storage):
         Any thread may call that function, before the next commit is prepared. If it raises
         OSError nothing is lost, since the next commit then writes everything.
 
-        A `precious` commit updates the mark, so that its loss would be noticed. Any other is
-        compressed, to spare the card. Precious ones are not, so that an earlier release can still
-        read them after a crash and a rollback. With `fold`, the commit writes new snapshots even
-        if the journal has room.
+        A `precious` commit updates the mark, so that its loss would be noticed. With `fold`, the
+        commit writes new snapshots even if the journal has room.
         """
         self._commit_number += 1
         changes = self._tables.take_changes()
@@ -66,9 +64,7 @@ class JournalStorage(Storage):
         appends = self._can_append and has_room and not fold
         self._can_append = False  # Until the write succeeds: a failure may leave half a line.
         if appends:
-            line = journal_format.encode_journal_line(
-                self._commit_number, changes, compress=not precious
-            )
+            line = journal_format.encode_journal_line(self._commit_number, changes)
             return partial(self._append_to_journal, line, precious=precious)
         snapshot = journal_format.encode_snapshot(self._commit_number, self._tables)
         return partial(self._write_snapshots, snapshot)

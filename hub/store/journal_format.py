@@ -3,7 +3,6 @@
 import json
 import re
 import zlib
-from base64 import b64decode, b64encode
 from typing import Any, NamedTuple
 
 from hub.home.problems import Mistake
@@ -14,7 +13,6 @@ FORMAT = 2  # The snapshots of format 1 have no checksum.
 Tables = dict[str, Any]  # As TinyDB stores them: {table name: {document id: document}}.
 _SNAPSHOT_CHECKSUM = re.compile(rb'"crc":"([0-9a-f]{8})"')
 _CHECKSUM_WITHIN_BYTES = 64  # Further on, a match could be part of a rule's own data.
-_COMPRESSED = b"z"
 _LINE_OVERHEAD_BYTES = len("0123abcd \n")
 
 
@@ -54,26 +52,16 @@ def decode_snapshot(name: str, data: bytes) -> Snapshot | None:
         return None
 
 
-def encode_journal_line(commit_number: int, changes: Tables, *, compress: bool = False) -> bytes:
-    """Make one commit's line, in whole sectors. A dropped table is None.
-
-    The line is "CHECKSUM JSON". With `compress` it is "CHECKSUMzBASE64", at a third of the length.
-    That checksum covers the z, so release 0.1.0 skips such a line and reports it as a loss.
-    """
-    text = compact([commit_number, changes])
-    if compress:
-        body = _COMPRESSED + padded(b64encode(zlib.compress(text)), beside=_LINE_OVERHEAD_BYTES)
-        return b"%s%s\n" % (_checksum(body), body)
-    body = padded(text, beside=_LINE_OVERHEAD_BYTES)
+def encode_journal_line(commit_number: int, changes: Tables) -> bytes:
+    """Make one commit's line, "CHECKSUM JSON", in whole sectors. A dropped table is None."""
+    body = padded(compact([commit_number, changes]), beside=_LINE_OVERHEAD_BYTES)
     return b"%s %s\n" % (_checksum(body), body)
 
 
 def decode_journal_line(line: bytes) -> tuple[int, Tables] | None:
     """The commit number and changed tables in a journal line, or None if its checksum is wrong."""
-    checksum, kind, body = line[:8], line[8:9], line[9:]
-    if kind == _COMPRESSED and checksum == _checksum(kind + body):
-        body = zlib.decompress(b64decode(body))
-    elif checksum != _checksum(body):
+    checksum, body = line[:8], line[9:]
+    if checksum != _checksum(body):
         return None
     commit_number, changes = json.loads(body)
     return commit_number, changes

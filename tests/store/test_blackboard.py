@@ -49,19 +49,6 @@ def test_a_commit_writes_only_what_changed_among_many_rules(tmp_path):
     assert (tmp_path / SNAPSHOTS[0]).read_bytes() == snapshot
 
 
-def test_a_routine_commit_is_compressed_and_damage_to_it_is_noticed(reopen, tmp_path):
-    facts = {f"fact:door_{n}": {"value": False, "heard_at": 1.8e9 + n} for n in range(40)}
-    board, before = reopen(), (tmp_path / JOURNAL).read_bytes()
-    board.update(facts)
-    board.prepare(precious=False)()
-    line = (tmp_path / JOURNAL).read_bytes().removeprefix(before)
-    assert len(line) == disk.SECTOR_BYTES
-    assert (reopen().docs(), reopen().damage) == (BOTH | facts, None)
-    for place in (3, 8, 40):
-        (tmp_path / JOURNAL).write_bytes(before + line[:place] + b"!" + line[place + 1 :])
-        assert (reopen().docs(), reopen().lost) == (BOTH, True)
-
-
 def test_the_storage_saves_tinydbs_dropping_of_every_table(reopen, tmp_path):
     db = TinyDB(Disk(tmp_path), storage=JournalStorage)
     db.drop_tables()
