@@ -148,7 +148,7 @@ def test_the_carer_is_never_told_that_a_stove_which_is_on_is_over_or_unanswered(
     sent = stove_left_on("14:25,hub,done stove", *held("kitchen", "14:40"), home=watched())
     assert sent["14:32"].endswith("It was answered at 14:25, but it is still on.")
     assert "No answer" not in sent["14:32"]
-    assert "what it warned of is still on" in sent["14:40"]
+    assert ": it is still on. “" in sent["14:40"]
 
 
 def opens_fridge(*times):

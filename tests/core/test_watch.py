@@ -239,7 +239,10 @@ def test_the_time_before_a_call_for_help_teaches_nothing(call):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        (door("11:30"), "the front door was opened at 11:30. The hub cannot tell who that was."),
+        (
+            [*moves("hall", "11:29"), *door("11:30")],
+            "the front door was opened at 11:30. The hub cannot tell who that was.",
+        ),
         (["11:30,away,on"], "They are marked as away, so the watch is resting."),
     ],
 )
@@ -419,7 +422,7 @@ def test_a_visit_teaches_nothing():
 
 
 def test_someone_who_stays_on_the_mat_has_not_gone_out():
-    rows = ["00:05,mat,on", *door("07:30")]
+    rows = ["00:05,mat,on", *moves("hall", "07:29"), *door("07:30")]
     assert Days(rows, home=watched(mat=MAT)).times("nudge", "watch.stillness") == ["10:45"]
 
 

@@ -9,16 +9,20 @@ from hub.messages.phrase import Phrase, phrase
 from hub.triggers.book import Rule
 from hub.triggers.compile import facts_read
 from hub.triggers.scene import OUT_AT_ODD_HOUR
-from hub.triggers.watch import LEAVING
+from hub.triggers.watch import LEAVING, STILLNESS
 
 AFTERWARDS_S = 30 * 60  # The house may not be safe as soon as the detector stops.
 LOOK_AGAIN_S = 60
 
 
-def _detectors(context: Context) -> list[str]:
+def detectors(context: Context) -> list[str]:
     """The detectors whose alarm says to go outside. That of a leak does not."""
     sensors = context.home.sensors.values()
     return [s.name for s in sensors if isinstance(s, AlarmSensor) and s.danger != "water"]
+
+
+def _known_detectors(context: Context) -> list[str]:
+    return [name for name in detectors(context) if name in context.is_sounding]
 
 
 def _has_sounded_since(name: str, at: float, context: Context) -> bool:
@@ -28,7 +32,7 @@ def _has_sounded_since(name: str, at: float, context: Context) -> bool:
 
 def _alarm_near(at: float, context: Context) -> str | None:
     """A detector that has sounded since shortly before this time."""
-    names = (name for name in _detectors(context) if name in context.is_sounding)
+    names = _known_detectors(context)
     return next((n for n in names if _has_sounded_since(n, at - AFTERWARDS_S, context)), None)
 
 
@@ -37,6 +41,8 @@ def holds_back(rule: Rule, context: Context) -> bool:
     if not (context.is_sounding and rule.when):
         return False
     at = context.clock.now
+    if rule.name == STILLNESS:  # It is asked only of someone who was not seen to go out.
+        return any(context.is_sounding[name]() for name in _known_detectors(context))
     if rule.name == LEAVING:  # "Shall we stay in?" makes no sense later, so it is never said.
         at = context.facts[OUT_AT_ODD_HOUR].last_at.get("on", at)
     if not _alarm_near(at, context):
@@ -51,7 +57,7 @@ def holds_back(rule: Rule, context: Context) -> bool:
 
 def with_going_out(seen: Phrase, detector: str, since_at: float, context: Context) -> Phrase:
     """Add to an alarm's last sign that an outside door has been opened since the alarm began."""
-    doors = context.home.outside_doors if detector in _detectors(context) else ()
+    doors = context.home.outside_doors if detector in detectors(context) else ()
     openings = ((context.facts[door].last_at.get("on", -inf), door) for door in doors)
     opened_at, door = max(openings, default=(-inf, ""))
     if opened_at < since_at:

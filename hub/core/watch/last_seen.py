@@ -15,6 +15,7 @@ from hub.core.pet_motion import PetMotion, Run
 from hub.core.signs import DOORSTEP_S, SAME_USE_S, Signs
 from hub.core.state import Doc, pack, unpack
 from hub.core.watch import mats, wording
+from hub.core.watch.callers import Callers
 from hub.core.watch.expectations import PASSING_S, Expectations
 from hub.core.watch.sight import Sight
 from hub.home.model import HOUR
@@ -130,6 +131,7 @@ class LastSeen:
         self._visit = unpack(_Visit, saved.get("visit", {}))
         self._last_sleep = unpack(mats.LastSleep, saved.get("last_sleep", {}))
         self._doubts = unpack(_Doubts, saved.get("doubts", {}))
+        self.callers = Callers(saved.get("callers", {}), context, signs, sight)
 
     def packed(self) -> Doc:
         parts = {
@@ -140,7 +142,8 @@ class LastSeen:
             "last_sleep": self._last_sleep,
             "doubts": self._doubts,
         }
-        return {name: pack(part) for name, part in parts.items() if part}
+        doc = {name: pack(part) for name, part in parts.items() if part}
+        return doc | {"callers": self.callers.packed()}
 
     def hear(self, sign: Sign) -> None:
         """Take in any sign, whether or not it counts."""
@@ -154,6 +157,7 @@ class LastSeen:
         """Believe that this sign shows where the person is."""
         self.sign, strong = sign, self._strong
         self._visit.hear(sign, self._context)
+        self.callers.forget()
         if sign.is_strong or (strong and strong.room == sign.room and not strong.at_outside_door):
             self._strong = sign
         if sign.proof is Proof.HAND or not self._pet_motion:
@@ -205,6 +209,7 @@ class LastSeen:
                 *self._movement_since(sure),
                 *self._one_sensor.doubt(context, self._last_pulses()),
                 *self._visit.doubt(context),
+                *self.callers.doubt(),
                 *downtime,
                 *([phrase("watch.account.moved_unseen")] if downtime else []),
                 *self._sight.doubts(),
@@ -236,7 +241,8 @@ class LastSeen:
                 parts.append(phrase(f"watch.account.{key}", door=strong.sensor, when=when))
             elif strong.room != sure.room and strong.room in self._signs.watched_rooms:
                 parts.append(phrase("watch.account.surely", room=strong.room, when=when))
-        if (last := context.last_sign) and last != sure:
+        last = context.last_sign
+        if last and last != sure and not (last.at_outside_door and self.callers.doubt()):
             parts.append(too_little(last, context))
         since_at = (last or sure).seen_at + DOORSTEP_S
         if doubted := [pulse for pulse in self._last_pulses() if pulse.seen_at > since_at]:
@@ -298,7 +304,7 @@ class LastSeen:
 
     def _movement_since(self, sure: Sign) -> list[Phrase]:
         runs = self._pet_motion.worth_telling(sure.seen_at) if self._pet_motion else []
-        told = [_run(run, self._context) for run in runs]
+        told = [_run(run, sure.seen_at, self._context) for run in runs]
         return [phrase("watch.account.moves", runs=told)] if told else []
 
 
@@ -323,7 +329,9 @@ def _about_mat(key: str, mat: Sensor, at: float, context: Context) -> Phrase:
     return phrase(f"watch.account.{key}", place=place, when=carer.when(at, context))
 
 
-def _run(run: Run, context: Context) -> Phrase:
-    minutes = round((run.last_at - run.began_at) / 60)
+def _run(run: Run, since_at: float, context: Context) -> Phrase:
+    """Words for the part of a run that came after this time."""
+    began_at = max(run.began_at, since_at)
+    minutes = round((run.last_at - began_at) / 60)
     key = "watch.account.run" if minutes > 1 else "watch.account.pulse"
-    return phrase(key, room=run.room, when=carer.when(run.began_at, context), minutes=minutes)
+    return phrase(key, room=run.room, when=carer.when(began_at, context), minutes=minutes)

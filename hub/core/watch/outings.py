@@ -10,7 +10,7 @@ from hub.core.context import Context
 from hub.core.evidence import Proof, Sign, room_of
 from hub.core.facts.house import House
 from hub.core.nudges import carer, evacuation
-from hub.core.signs import CONFIRMING_S, SAME_USE_S
+from hub.core.signs import CONFIRMING_S, DOORSTEP_S, SAME_USE_S
 from hub.core.state import Doc, pack
 from hub.core.watch import last_seen, wording
 from hub.core.watch.after_downtime import PutOff, put_off
@@ -89,12 +89,18 @@ class Outings:
         else:
             self.odd.begin(leaving)
 
+    def is_odd_at(self, sign: Sign) -> bool:
+        """Whether it would be odd to go out at the time of this sign."""
+        return self._is_odd(local_minute(self._context.at(sign.seen_at)))
+
     def _follows_answer(self, at: float) -> bool:
         """Whether the question at the door was answered at home just before this time."""
         return bool(self._answered_at) and 0 <= at - self._answered_at < CONFIRMING_S
 
     def hear_indoors(self, sign: Sign) -> None:
         """Take in a sign of a person indoors. A weak one does not show that they are back."""
+        if self._is_done_on_the_way_out(sign):
+            return
         is_back = self._shows_they_are_in(sign)
         if (self.odd.cause or self._step_out) and sign.seen_at - self._door_used_at < SAME_USE_S:
             self._moved_at = sign.seen_at
@@ -112,6 +118,17 @@ class Outings:
             self._habits.learn(PastSpell(Measure.AT_DOOR, "", began, 0))
             self.odd.drop()
             self._step_out = None
+
+    def _is_done_on_the_way_out(self, sign: Sign) -> bool:
+        """Whether this is the Done button, pressed as they may be leaving at an odd hour."""
+        is_done = self._context.home.sensors[sign.sensor].means == "done"
+        return is_done and bool(self.odd.cause or self._step_out) and self._is_door_in_use
+
+    @property
+    def _is_door_in_use(self) -> bool:
+        """Whether the door is open, or has only just been shut."""
+        door = self._context.facts.get(self._door)
+        return bool(door and door.on) or self._context.clock.now - self._door_used_at < DOORSTEP_S
 
     def _shows_they_are_in(self, sign: Sign) -> bool:
         """Whether a sign is strong, or is more of a movement that began just after the door.
@@ -180,8 +197,7 @@ class Outings:
         self._out = Spell(Measure.OUT, "", now, teaches=False)
         if concern is self.odd and concern.may_be_residents_answer:
             self._answered_at = now
-            door = self._context.facts.get(self._door)
-            if (door and door.on) or not concern.was_answered_at_home:  # They may yet walk out.
+            if self._is_door_in_use or not concern.was_answered_at_home:  # They may yet walk out.
                 self._step_out = Spell(Measure.OUT, "", now, teaches=False)
                 return False
         if not concern.was_answered_at_home:

@@ -15,10 +15,11 @@ from hub.core.facts.house import House
 from hub.core.nudges import carer
 from hub.core.pet_motion import PetMotion
 from hub.core.signs import Signs
-from hub.core.state import Doc, pack
+from hub.core.state import Doc, pack, unpack
 from hub.core.watch import mats, wording
 from hub.core.watch.advice import can_notice_stillness
 from hub.core.watch.after_downtime import PutOff, put_off
+from hub.core.watch.after_smoke import AfterSmoke
 from hub.core.watch.concern import Concern, Spell, learn_ordinary, stored_spell
 from hub.core.watch.expectations import (
     EARLY_NIGHT_S,
@@ -75,10 +76,12 @@ class Stillness:
             stored_spell(saved.get("confined")) if expectations.can_tell_floor else None
         )
         self._reach = Reach(saved.get("rooms_seen_at", {}), context, signs)
+        self._after_smoke = unpack(AfterSmoke, saved.get("after_smoke", {}))
 
     def packed(self) -> Doc:
         spells = {spell.measure: pack(spell) for spell in self._spells}
-        return self.concern.packed() | spells | {"rooms_seen_at": dict(self._reach.seen_at)}
+        rest = {"rooms_seen_at": dict(self._reach.seen_at), "after_smoke": pack(self._after_smoke)}
+        return self.concern.packed() | spells | rest
 
     @property
     def _spells(self) -> list[Spell]:
@@ -90,7 +93,7 @@ class Stillness:
         """When `tick` is next due."""
         if self.concern.cause:
             return inf
-        return min((spell.wake_at for spell in self._spells), default=inf)
+        return min([self._after_smoke.ask_at, *(spell.wake_at for spell in self._spells)])
 
     def hear(self, sign: Sign, *, has_gone_out: bool) -> None:
         """Take in a sign of a person. It ends the time unseen, and perhaps the stay in a room."""
@@ -106,6 +109,7 @@ class Stillness:
         elif self._unseen:
             self._learn(self._unseen)
         self._last_seen.count(sign)
+        self._after_smoke.hear(sign)
         if sign.proof is Proof.HAND or not self._untouched:
             self._time_untouched_from(sign.seen_at, learn=not cause)
         self._follow_confinement(sign, cause)
@@ -217,6 +221,7 @@ class Stillness:
         """Begin the finding if a spell has reached its limit."""
         self._notice_empty_bed()
         self._notice_not_gone_to_bed()
+        self._ask_after_smoke()
         for spell in self._spells:
             if self.concern.cause:
                 return
@@ -224,10 +229,22 @@ class Stillness:
                 spell.teaches = spell.teaches and not self._sight.rooms_unseen(spell.place)
                 self.concern.begin(spell)
 
+    def _ask_after_smoke(self) -> None:
+        """Wait for no limit if a detector has stopped, and they are indoors and unseen."""
+        self._after_smoke.look(self._context)
+        if self.concern.cause or self._context.clock.now < self._after_smoke.ask_at:
+            return
+        if self._unseen and self._can_notice:
+            self.learn_nothing_now()
+            self.concern.begin(self._unseen)
+        else:
+            self._after_smoke.forget()
+
     def follow_answer(self) -> None:
         """After an answer, start to time the resident afresh, in the place where they were."""
         now = self._context.clock.now
         if self.concern.follow_answer():
+            self._after_smoke.forget()
             self._unseen, self._stay, self._untouched, self._confined = (
                 Spell(spell.measure, spell.place, now, teaches=False) if spell else None
                 for spell in (self._unseen, self._stay, self._untouched, self._confined)
@@ -262,6 +279,7 @@ class Stillness:
     def stop(self) -> None:
         """Time nothing, since the resident is away."""
         self._unseen = self._stay = self._untouched = self._confined = None
+        self._after_smoke.forget()
         self.concern.drop()
 
     def learn_nothing_now(self) -> None:
@@ -276,6 +294,8 @@ class Stillness:
         if cause is None:
             return self._account_while_calm()
         key, since_at = self._opening(cause)
+        if smoke := self._after_smoke.account(context):
+            return wording.sentences([*smoke, self._last_seen.account(since_at)])
         is_on_mat = self._last_seen.resting_place(since_at) is not None
         if cause.bed_empty_at or (cause.place in ("bed", "seat") and not is_on_mat):
             usual = wording.unusual(self._habits)  # Their place is only a guess.

@@ -8,6 +8,7 @@ from hub.core.effects import Haste
 from hub.core.evidence import Sign, Source
 from hub.core.facts.health import Health
 from hub.core.facts.house import House
+from hub.core.nudges import evacuation
 from hub.core.nudges.outbox import Outbox
 from hub.core.nudges.running_rule import RunningRule
 from hub.core.pet_motion import PetMotion
@@ -58,7 +59,7 @@ class Watch:
         self._context = context
         self._house = house
         self._signs = signs
-        self._beds = [bed.name for bed in signs.beds]
+        self._followed = [*(bed.name for bed in signs.beds), *evacuation.detectors(context)]
         saved = docs.get(DOC, {})
         expectations = self._expectations = Expectations(context.home)
         habits = self._habits = Habits(context, docs, expectations)
@@ -118,7 +119,7 @@ class Watch:
         context, signs, changed = self._context, self._signs.fresh, self._house.changed
         is_due = self.wake <= context.clock.now
         has_news = LEFT_EMPTY in changed or VISITOR_EXPECTED in changed or self.sight.has_news
-        has_other_news = self._stove.has_news or not changed.keys().isdisjoint(self._beds)
+        has_other_news = self._stove.has_news or not changed.keys().isdisjoint(self._followed)
         if not (signs or is_due or has_news or may_hold_answer or has_other_news):
             return
         if is_due or has_news:
@@ -173,15 +174,24 @@ class Watch:
         for sign in signs:
             if sign.is_call_for_help(self._context.home) and any(each.cause for each in concerns):
                 continue  # It shows that they are alive, but not that they are all right.
-            if not sign.at_outside_door:
-                outings.hear_indoors(sign)
-                if outings.is_out:
-                    continue  # It was too weak to show that they are back.
-            elif outings.is_out or not has_visitor:  # A visitor's leaving is not the resident's.
-                outings.hear_of_door(sign, is_arrival=self._signs.is_arrival or bool(has_visitor))
-            stillness.hear(sign, has_gone_out=outings.is_out)
+            self._hand_on(sign, has_visitor=bool(has_visitor))
         stillness.tick()
         outings.tick()
+
+    def _hand_on(self, sign: Sign, *, has_visitor: bool) -> None:
+        stillness, outings, last_seen = self._stillness, self._outings, self.last_seen
+        # At an odd hour the door is always asked about, in case the sensors missed their walk.
+        may_be_caller = not (outings.is_out or (sign.at_outside_door and outings.is_odd_at(sign)))
+        if may_be_caller and last_seen.callers.hear(sign, last_seen.sign):
+            stillness.learn_nothing_now()
+            return
+        if not sign.at_outside_door:
+            outings.hear_indoors(sign)
+            if outings.is_out:
+                return  # It was too weak to show that they are back.
+        elif outings.is_out or not has_visitor:  # A visitor's leaving is not the resident's.
+            outings.hear_of_door(sign, is_arrival=self._signs.is_arrival or has_visitor)
+        stillness.hear(sign, has_gone_out=outings.is_out)
 
     def _in_full(self, account: Callable[[], Phrase]) -> Callable[[], Phrase]:
         """An account that adds any stove that is on, or says only that the resident is away."""
