@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from drivers.driver import Board
 from hub.home import keys
@@ -14,6 +15,7 @@ from hub.setup import identity
 from hub.setup.console import Console
 from hub.setup.direction import needs_inverting
 from hub.setup.listening import Candidate, Listening, free_pins, is_off
+from hub.setup.under_test import Wait
 from hub.sources.bthome.finder import BthomeFinder
 
 SETTLE_S = 0.5  # For others that were set off at the same moment.
@@ -27,7 +29,10 @@ class NeedsRadio(Exception):
 
 
 class Search:
-    """The search for the `sensor`, which people know as `label`."""
+    """The search for the `sensor`, which people know as `label`.
+
+    The hub ignores the sensor inside `ignored`, which is entered only to wait for it.
+    """
 
     def __init__(
         self,
@@ -38,6 +43,7 @@ class Search:
         label: str,
         board: Board | None,
         radio: BthomeFinder | None,
+        ignored: Callable[[], AbstractContextManager[Wait]],
     ) -> None:
         self._console = console
         self._home = home
@@ -47,6 +53,7 @@ class Search:
         self._label = label
         self._board = board
         self._radio = radio
+        self._ignored = ignored
         self._listening = Listening(home, sensor.kind, board, radio)
         self._mentioned: set[str] = set()
 
@@ -142,9 +149,11 @@ class Search:
             return time.monotonic() - arrivals[-1] > WALK_S
 
         self._mentioned.clear()
-        if self._console.wait(f"sensors.work.{self._kind}", is_over, label=self._label):
-            time.sleep(SETTLE_S)
-        heard = self._fitting(self._listening.worked)
+        with self._ignored() as wait:
+            if self._console.wait(f"sensors.work.{self._kind}", is_over, label=self._label):
+                time.sleep(SETTLE_S)
+            heard = self._fitting(self._listening.worked)
+            wait.was_heard = any(each.owner == self._name for each in heard)
         # Who walks to a room and back sets its own sensor off last of all for the first time.
         return heard[::-1] if self._kind == "motion" else heard
 
@@ -253,7 +262,8 @@ class Search:
         if self._kind not in ("contact", "alarm") or found.value is None:
             return True
         sensor = found.as_sensor(self._kind, self._home)
-        inverts = needs_inverting(self._console, found, sensor)
+        with self._ignored():  # The person has to shut it, or to let it fall silent.
+            inverts = needs_inverting(self._console, found, sensor)
         if inverts is not None and inverts != sensor.invert:
             found.keys["invert"] = inverts or None
         return inverts is not None

@@ -45,8 +45,8 @@ def guide(folder: Folder, only: str | None, *, simulate: bool) -> int:
     """Hold the conversation: the step `only`, or else those not yet done, or else a menu."""
     session = Session(folder, RunningHub(folder, simulate=simulate))
     with stopped_like_ctrl_c(session.console), closing(session.hub):
-        doubts_before = _doubts(session)
         try:
+            doubts_before = _doubts(session)
             try:
                 with as_a_visitor(session):
                     is_well = _converse(session, only)
@@ -61,7 +61,11 @@ def guide(folder: Folder, only: str | None, *, simulate: bool) -> int:
                 _ask_about_doses(session)
             session.console.say("stopped")
             code = STOPPED
-        _warn_that_hub_stops(session)
+        except Mistake as mistake:  # Shown here, so that the warning below comes last.
+            session.console.show(str(mistake))
+            code = 1
+        finally:
+            _warn_unless_hub_runs_on(session)
     return code
 
 
@@ -91,6 +95,8 @@ def _step_from_menu(session: Session) -> str:
         title = console.text_of(f"{name}.title")
         is_done = name in done and not (name == "sensors" and session.sensors_to_connect)
         labels[name] = title if is_done else console.text_of("not_done", title=title)
+    if not session.hub.is_running:
+        console.say("hub.stopped")
     return console.choose("what_to_change", labels)
 
 
@@ -160,11 +166,12 @@ def _keep_running(session: Session) -> None:
             process.wait()
 
 
-def _warn_that_hub_stops(session: Session) -> None:
-    """A hub that we started ends with us, and nobody must believe that it still runs."""
+def _warn_unless_hub_runs_on(session: Session) -> None:
+    """Nobody must leave believing that a stopped hub runs. One that we started ends with us."""
     hub, console = session.hub, session.console
-    if hub.process is None:
+    if hub.process is None and hub.is_running:
         return
-    console.say("hub.stopped")
-    if any(output.dead_hub_url for output in session.home.outputs.values()):
-        console.say("hub.will_be_missed")
+    console.say("hub.stopped" if session.has_home else "hub.not_set_up")
+    with suppress(Mistake):
+        if hub.process and any(output.dead_hub_url for output in session.home.outputs.values()):
+            console.say("hub.will_be_missed")

@@ -11,7 +11,7 @@ from hub.home.times import clock_text, read_clock
 from hub.language import Wording
 from hub.setup import listening
 from hub.setup.console import Console
-from hub.setup.places import emergency_number_in, read_place
+from hub.setup.places import country_of, emergency_number_in, read_place
 from hub.setup.session import Session
 from hub.setup.starter import starter_rules, starter_text, write_home
 
@@ -31,12 +31,7 @@ def run(session: Session) -> None:
         "timezone": (zone := _ask_zone(console, str(home.timezone))),
     }
     bedtime = _ask_bedtime(session, home.times.bedtime)
-    number = home.emergency_number or emergency_number_in(zone)
-    if number and not home.emergency_number:
-        console.say("household.usual_number", number=number)
-    else:
-        number = console.ask("household.number", _read_number, number)
-    answers["emergency_number"] = number
+    answers["emergency_number"] = _ask_number(console, home, zone)
     changed = {
         name: answer if isinstance(answer, bool) else str(answer)
         for name, answer in answers.items()
@@ -95,6 +90,18 @@ def _ask_zone(console: Console, present: str) -> str:
         zone = console.choose("household.which_zone", {each: each for each in (zone, *others)})
     console.say("household.clock", zone=zone, now=datetime.now(read_zone(zone)))
     return zone
+
+
+def _ask_number(console: Console, home: Home, zone: str) -> str | None:
+    """After a move to another country, Enter gives that country's number if we know it."""
+    old, usual = home.emergency_number, emergency_number_in(zone)
+    if usual and not old:
+        console.say("household.usual_number", number=usual)
+        return usual
+    if not old or country_of(zone) == country_of(str(home.timezone)) or old == usual:
+        return console.ask("household.number", _read_number, old)
+    console.say("household.other_country", number=old)
+    return console.ask("household.number", _read_number, usual or old)
 
 
 def _read_number(typed: str) -> str:

@@ -49,9 +49,14 @@ def read_place(typed: str) -> list[str]:
     return zones
 
 
+def country_of(zone: str) -> str | None:
+    """The code of the country that a time zone is in. UTC is in none."""
+    return next((code for code, _, name, *_ in _table("zone.tab") if name == zone), None)
+
+
 def emergency_number_in(zone: str) -> str | None:
     """The number for an ambulance in the country of a time zone, if we know it."""
-    country = next((code for code, _, name, *_ in _table("zone.tab") if name == zone), None)
+    country = country_of(zone)
     return next((number for number in _NUMBERS if country in _NUMBERS[number].split()), None)
 
 

@@ -46,6 +46,14 @@ class RunningHub:
         """False in a new home, for which it is no use to ask any broker."""
         return (self._folder.state / "evaluator.lock").exists()
 
+    @property
+    def is_running(self) -> bool:
+        """False also if it cannot be asked."""
+        try:
+            return self.has_ever_run and self.view() is not None
+        except Mistake:
+            return False
+
     def command(self, command: Command) -> Reply:
         return HubLink(self._folder).command(TERMINAL.signed(command))
 

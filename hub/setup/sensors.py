@@ -1,6 +1,6 @@
 """The walk through the house: each sensor is worked, heard, named and bound to its rules."""
 
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import fields, replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from hub.setup.handover import hand_over
 from hub.setup.listening import ON_PINS, Candidate
 from hub.setup.session import Session, sound_home
 from hub.setup.spots import DESK, ROOMS, SPOTS, Keys
-from hub.setup.under_test import ignored_by_hub
+from hub.setup.under_test import Wait, ignored_by_hub
 from hub.sources.bthome import radio
 from hub.sources.bthome.finder import BthomeFinder
 from hub.sources.naming import appliance_in
@@ -193,14 +193,12 @@ class Walk:
         """Returns False if the device that was set off is another sensor's, and stays so."""
         console, name = self._console, sensor.name
         where: Keys = {}
-        with ExitStack() as test:
-            if name in self.connected:
-                self._session.note_test(name, has_passed=False)  # It stays so after Ctrl-C.
-                if sensor.kind in ON_PINS:
-                    is_pillbox = _is_pillbox(self._session, name)
-                    test.enter_context(ignored_by_hub(self._session, name, is_pillbox=is_pillbox))
-                    console.say("sensors.is_no_dose" if is_pillbox else "sensors.does_not_count")
-            found = self._search(sensor, label, where)
+        if name in self.connected:
+            self._session.note_test(name, has_passed=False)  # It stays so after Ctrl-C.
+            if sensor.kind in ON_PINS:
+                is_pillbox = _is_pillbox(self._session, name)
+                console.say("sensors.is_no_dose" if is_pillbox else "sensors.does_not_count")
+        found = self._search(sensor, label, where)
         if found is None:
             console.say("sensors.left_out", label=label)
         elif found.owner == name:
@@ -211,6 +209,13 @@ class Walk:
             self._save(name, table, replace(found, keys=found.keys | where))
         return True
 
+    def _ignored(self, sensor: Sensor) -> AbstractContextManager[Wait]:
+        """For as long as setup waits for a sensor. At any other question it counts as usual."""
+        session, name = self._session, sensor.name
+        if name in self.connected and sensor.kind in ON_PINS:
+            return ignored_by_hub(session, name, is_pillbox=_is_pillbox(session, name))
+        return nullcontext(Wait())
+
     def _take_on(self, sensor: Sensor, found: Candidate, where: Keys) -> bool:
         """Whether a new device is to be this sensor. For a new pillbox, `where` gets its room."""
         console, is_replaced = self._console, sensor.name in self.connected
@@ -219,7 +224,8 @@ class Walk:
         if not _is_pillbox(self._session, sensor.name):
             return True
         if is_replaced:  # Once it is saved, an opening is a dose. So this wait must not run out.
-            console.wait("sensors.fit_pillbox", lambda: False, DAY_S)
+            with self._ignored(sensor):
+                console.wait("sensors.fit_pillbox", lambda: False, DAY_S)
         elif not self._session.is_first_pass:  # There, the medicines step says to fill it.
             console.say("sensors.fit_first_pillbox")
             rooms = {room: console.words.room(room) for room in ROOMS if room != "garden"}
@@ -266,7 +272,13 @@ class Walk:
         while True:
             try:
                 return Search(
-                    console, home, sensor=sensor, label=label, board=self._board, radio=self._radio
+                    console,
+                    home,
+                    sensor=sensor,
+                    label=label,
+                    board=self._board,
+                    radio=self._radio,
+                    ignored=lambda: self._ignored(sensor),
                 ).run(lambda found: self._take_on(sensor, found, where))
             except NeedsRadio:
                 if radio.is_installed() or extras.install(self._session, EXTRAS["bthome"]):

@@ -1,9 +1,10 @@
-"""Has the hub ignore a connected sensor for as long as somebody is testing it."""
+"""Has the hub ignore a connected sensor while setup is waiting for it to be set off."""
 
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 
 from hub.services import topics
 from hub.services.evaluator.sensor_tests import LONGEST_S
@@ -15,8 +16,15 @@ RENEW_S = 3
 LAST_REPORTS_S = 2  # For readings that are still on their way as the test ends.
 
 
+@dataclass
+class Wait:
+    """One wait for a sensor. If it was heard, its last reports are still part of the test."""
+
+    was_heard: bool = True
+
+
 @contextmanager
-def ignored_by_hub(session: Session, sensor: str, *, is_pillbox: bool) -> Iterator[None]:
+def ignored_by_hub(session: Session, sensor: str, *, is_pillbox: bool) -> Iterator[Wait]:
     """If the person walks away from the terminal, the sensor counts again after ten minutes."""
     is_over = threading.Event()
     with closing(OwnConnection(session.home.mqtt)) as connection:
@@ -36,12 +44,12 @@ def ignored_by_hub(session: Session, sensor: str, *, is_pillbox: bool) -> Iterat
         ask_for(LONGEST_S)
         thread = threading.Thread(target=keep_asking, name="under test", daemon=True)
         thread.start()
-        is_finished = False
+        wait, is_finished = Wait(), False
         try:
-            yield
-            is_finished = True
+            yield wait
+            is_finished = wait.was_heard
         finally:
             is_over.set()
             thread.join()
-            # After a test that was broken off, a call for help in these seconds is a real one.
+            # After a test that failed or was broken off, a call for help in these seconds is real.
             ask_for(LAST_REPORTS_S, is_last=is_finished)
