@@ -3,7 +3,7 @@
 import pytest
 
 from tests.core.day import door, moves
-from tests.core.watched_flat import Days, about, morning, watched
+from tests.core.watched_flat import MAT, Days, about, morning, watched
 
 FALLS = [*morning(), *moves("hall", "09:29"), *moves("bathroom", "09:30")]
 ASLEEP = moves("bedroom", "00:01", "00:02")
@@ -52,3 +52,28 @@ def test_movement_since_a_sign_is_not_dated_before_it():
     rows = [*about("kitchen", "08:00", "08:21"), "08:10,fridge,open"]
     day = Days(rows, home=watched(settings="pets = true"))
     assert "kitchen at 08:10 for" in day.alarm
+
+
+@pytest.mark.parametrize(
+    ("rows", "has_ended"),
+    [
+        (["13:00,chair,off", *moves("bathroom", "13:00:20"), "13:01:30,chair,on"], True),
+        (["13:00,chair,off", "13:20,mat,on"], True),
+        (["13:00,chair,off", "13:00:10,chair,on"], False),
+        (["13:20,mat,on"], False),
+    ],
+)
+def test_getting_onto_a_mat_ends_an_alarm_and_stirring_on_one_does_not(rows, has_ended):
+    home = watched(mat=MAT, chair='kind = "motion", room = "living_room", role = "seat"')
+    day = Days([*morning(), "08:02,chair,on", *rows], home=home, until="13:30")
+    assert len(day.alarmed) == 1
+    assert any(event.kind == "resolved" for event in day.events) is has_ended
+
+
+def test_with_a_pet_and_only_the_front_door_no_sign_is_expected_before_the_night():
+    full = watched(settings="pets = true")
+    indoors = [n for n, s in full.sensors.items() if s.kind != "motion" and s.role != "entrance"]
+    bare = watched(*(name for name in indoors if name != "table"), settings="pets = true")
+    comes_in = [*door("11:00"), *door("16:30"), *moves("hall", "16:31", "16:32")]
+    assert Days(comes_in, home=full, until="21:00").times("nudge", "stillness") == ["20:50"]
+    assert Days(comes_in, home=bare, until="21:00").times("nudge", "stillness") == []

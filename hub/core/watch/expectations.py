@@ -50,6 +50,16 @@ def _can_tell_floor(home: Home, sources: dict[str, Source], *, has_contacts: boo
     return bool(rooms) and (len(rooms) > ROOMS_IN_REACH or has_contacts or has_mat)
 
 
+def _can_see_evening(home: Home, sources: dict[str, Source]) -> bool:
+    """Whether an ordinary evening gives a sign. With pets and only the outside door, none does."""
+    return not home.pets or any(
+        sensor.appliance
+        or sensor.role == "bed"
+        or (sensor.kind == "contact" and sources.get(name) is Source.HAND)
+        for name, sensor in home.sensors.items()
+    )
+
+
 class Expectations:
     """The limits of the first day, by what is measured, the place, and the time of day."""
 
@@ -74,6 +84,7 @@ class Expectations:
         self.can_tell_floor = _can_tell_floor(home, sources, has_contacts=self._has_contacts)
         rooms_of_beds = {room_of(sensor) for sensor in seeing if sensor.role == "bed"}
         self._has_bed_sensor = bool(rooms_of_beds)
+        self.can_see_evening = _can_see_evening(home, sources)
         self.bedrooms = rooms_of_beds | {room for room in rooms if "bedroom" in room_words(room)}
         # With pets, a sign in such a room, and not on the bed, is of the bed being left.
         self.rooms_seen_by_bed_alone = rooms_of_beds if home.pets else set()

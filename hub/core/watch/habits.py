@@ -152,7 +152,7 @@ class Habits:
             return HIGHEST_LIMIT
         ask_by = round(self._expectations.hours_in_bed.start / 60) - STEP
         evening = (ask_by - began) % DAY
-        if evening < WHOLE_EVENING:
+        if evening < WHOLE_EVENING or not self._expectations.can_see_evening:
             return HIGHEST_LIMIT
         evenings_with_no_sign = sum(
             evening - SAME_TIME <= (ask_by - spell.began) % DAY <= spell.length

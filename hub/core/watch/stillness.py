@@ -347,6 +347,8 @@ class Stillness:
         been rung, it takes what nobody on the floor could do. A home that has no sensor for that
         must make do with a walk from one room to the other.
         """
+        if self._has_got_onto_mat(sign, cause):
+            return True
         if sign.proof is not Proof.MOVEMENT or self._pet_motion:
             return sign.proof is Proof.HAND
         if cause.measure == Measure.CONFINED:
@@ -358,6 +360,13 @@ class Stillness:
         if self._stay and sign.room != self._stay.place:
             return True
         return cause.measure == Measure.UNSEEN and self._expectations.is_for_resting(cause.place)
+
+    def _has_got_onto_mat(self, sign: Sign, cause: Spell) -> bool:
+        """Whether they have sat or lain down after a walk, or have left one mat for another."""
+        occupied = [mat.name for mat in self._signs.resting_sensors_on()]
+        if self._pet_motion or sign.held_since_at is not None or occupied != [sign.sensor]:
+            return False
+        return sign.is_walk or {cause.place, sign.resting_on} == {"bed", "seat"}
 
     def _spell(self, measure: Measure, place: str, at: float) -> Spell:
         """A new spell. One that is dated back to before a downtime allows for that downtime.
