@@ -22,7 +22,7 @@ from hub.reports.doses import dose_json
 from hub.reports.lived import Unseen, from_timeline
 from hub.reports.outcomes import Story
 from hub.reports.pattern import changes
-from hub.reports.verdict import Verdict, judge_status
+from hub.reports.verdict import Verdict, judge_status, past_alarms
 from hub.store.proof import doubts_about
 from hub.store.recall import covered_from
 from hub.triggers.book import Book
@@ -44,7 +44,7 @@ def report_command(args: Namespace, folder: Folder) -> int:
     asked, before = (_of_timeline if args.file else _of_history)(args, folder, book, now)
     reporter, known = Reporter(book, wording), [*before, *asked]
     if not (args.file or args.day or args.last or args.json):
-        print("\n".join(map(plain, reporter.verdict(_verdict(folder, home)))))
+        print("\n".join(map(plain, reporter.verdict(_verdict(folder, home, known, now)))))
     for number, day in enumerate(asked):
         usual = known[number : number + daily.USUAL_DAYS]
         if args.json:
@@ -62,10 +62,14 @@ def report_command(args: Namespace, folder: Folder) -> int:
     return 0
 
 
-def _verdict(folder: Folder, home: Home) -> Verdict:
+def _verdict(folder: Folder, home: Home, days: list[DayReport], now: float) -> Verdict:
+    """As in the report on the phone, an alarm that has ended counts too. Here it does for a day."""
     from hub.services.link import HubLink
 
-    return judge_status(home, HubLink(folder).status(), doubts_about(folder, home))
+    status = HubLink(folder).status()
+    stories = (s for day in days for s in day.nudges if max(s.at, s.ended or 0) > now - DAY_S)
+    alarms = past_alarms(stories, home, status.view)
+    return judge_status(home, status, doubts_about(folder, home), alarms)
 
 
 def _print_grids(days: list[DayReport], reporter: Reporter) -> None:

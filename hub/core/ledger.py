@@ -138,6 +138,7 @@ class Totals:
     through: float = 0  # Every dose that fell due before this has had its entry.
     rule: str = ""  # The name under which its entries were last published.
     medicine: str = ""
+    zone: str = ""  # The time zone that the slots are in.
     # The next dose may come too soon after the last, since its time or the clock was changed.
     doubts_next_dose: bool = False
     # Set by a restore until the hub next starts: "kept", or "removed" if its file had gone.

@@ -80,10 +80,14 @@ class Verdict:
         return [words.say(self.headline), words.say(self.last_seen), *reasons]
 
 
-def judge_status(home: Home, status: HubStatus, doubts: Iterable[Text] = ()) -> Verdict:
+def judge_status(
+    home: Home, status: HubStatus, doubts: Iterable[Text] = (), earlier: Iterable[Reason] = ()
+) -> Verdict:
     """The verdict from what a command can find out about the hub."""
     can_send = status.services.get("output") != "offline"
-    return judge(home, status.view, is_running=status.running and can_send, doubts=doubts)
+    return judge(
+        home, status.view, is_running=status.running and can_send, earlier=earlier, doubts=doubts
+    )
 
 
 def judge(

@@ -14,6 +14,7 @@ from hub.setup.console import Console
 from hub.setup.places import country_of, emergency_number_in, read_place
 from hub.setup.session import Session
 from hub.setup.starter import starter_rules, starter_text, write_home
+from hub.store.rulebook import open_book
 
 
 def run(session: Session) -> None:
@@ -41,12 +42,20 @@ def run(session: Session) -> None:
     if is_new:
         write_home(session.folder)
     session.set((), changed)
+    if "timezone" in changed and not is_new:
+        _say_that_doses_move(session)
     if ticked is not None:
         session.note_checklist(ticked)
     if bedtime is not None and bedtime != home.times.bedtime:
         _move_bedtime(session, bedtime)
     if is_new:
         starter_rules(session.folder, session.home)
+
+
+def _say_that_doses_move(session: Session) -> None:
+    rules = open_book(session.folder).rules.values()
+    if any(rule.medicine and not rule.paused for rule in rules):
+        session.console.say("household.doses_move")
 
 
 def _checklist(console: Console, home: Home) -> list[str]:

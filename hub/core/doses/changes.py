@@ -181,7 +181,7 @@ def _follow_edited_times(before: list[PlanLine], run: RunningRule) -> None:
                 entry.covers = new_slot
                 run.write(entry)
             elif entry:
-                _let_stand_for(entry, new_slot, run)
+                let_stand_for(entry, new_slot, run)
             elif new_slot <= wall < old_slot and (choice := timetable.choose(new[new_slot], run)):
                 entry = timetable.entry_for(choice, run)
                 entry.due = entry.moved_from = old_slot
@@ -207,7 +207,7 @@ def _paired(old: list[float], new: list[float]) -> list[tuple[float, float]]:
     return list(pairs.items())
 
 
-def _let_stand_for(entry: Entry, slot: float, run: RunningRule) -> None:
+def let_stand_for(entry: Entry, slot: float, run: RunningRule) -> None:
     """Have an entry fill another slot, so that the dose is not asked for there."""
     entry.slot = slot
     has_own_time = entry.corrected and (entry.moved_from is not None or entry.outcome == "taken")
@@ -241,7 +241,7 @@ def _guard_next_dose(before: list[PlanLine], run: RunningRule) -> None:
             last.covers = slot.wall
             run.write(last)
         else:
-            _let_stand_for(last, slot.wall, run)
+            let_stand_for(last, slot.wall, run)
     elif not _has_slot(undated, slot.wall - gap_s / CHECK_FIRST_SHARE, slot.wall, run):
         ledger.totals.doubts_next_dose = True
 

@@ -1,6 +1,6 @@
 """Brings a rule's saved state in line with its file, which may be new or edited."""
 
-from hub.core.doses import changes
+from hub.core.doses import changes, time_zone
 from hub.core.nudges import appointments, carer, content
 from hub.core.nudges.renames import trigger_mark, words_digest
 from hub.core.nudges.running_rule import RunningRule
@@ -31,6 +31,8 @@ def adopt_file(run: RunningRule, watched_until: float, earlier: EarlierStates) -
         memory = run.record.memory
         run.record.memory = {slot: memory[slot] for slot in memory if slot in run.slots}
         run.save()
+    if run.ledger and rule.medicine:
+        time_zone.adopt(run, watched_until)
     if run.ledger:
         changes.adopt_plan(run)
     if run.record.file_paused != rule.paused:
