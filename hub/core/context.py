@@ -36,6 +36,7 @@ class Context:
     account_of_last_seen: Callable[[], Phrase] | None = None
     # When the call for help was made that no carer has taken on, if there is one.
     unanswered_call_at: Callable[[], float | None] = lambda: None
+    is_in_setup: Callable[[], bool] = lambda: False  # Somebody is running `nudgehub setup`.
     # By detector, whether its alarm is open.
     is_sounding: dict[str, Callable[[], bool]] = field(default_factory=dict)
     flags_to_set: list[tuple[str, str, bool]] = field(default_factory=list)  # Rule, flag, value.

@@ -61,6 +61,7 @@ class Sign:
     # Set if this is no new reading, but a mat that stayed on as the door was used: when it came on.
     held_since_at: float | None = None
     is_late_closing: bool = False  # An outside door that had stood open was shut by who left.
+    in_setup: bool = False  # It may be of whoever was running setup, and trying the sensors.
 
     @property
     def is_strong(self) -> bool:

@@ -405,6 +405,8 @@ class Signs:
 
     def _add(self, sign: Sign) -> None:
         """Make this the last sign, and one of the present step's."""
+        if self._context.is_in_setup() and not sign.is_call_for_help(self._context.home):
+            sign = replace(sign, in_setup=True)
         self._context.last_sign = sign
         self.fresh.append(sign)
         if sign.proof is Proof.HAND:

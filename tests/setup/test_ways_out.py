@@ -9,10 +9,12 @@ import pytest
 from hub.home.folder import Folder
 from hub.home.problems import Mistake
 from hub.home.settings import read_home
+from hub.messages.commands import SETUP_VISIT
 from hub.setup import finding, guide, household
 from hub.setup.running_hub import RunningHub
 from hub.setup.starter import write_home
 from hub.setup.under_test import Wait
+from tests.core.medicine_cabinet import Cabinet
 
 
 @pytest.mark.parametrize("is_running", [False, True])
@@ -64,3 +66,13 @@ def test_another_country_gets_its_own_emergency_number(zone, number, is_warned):
     console = SimpleNamespace(say=MagicMock(), ask=lambda _key, _read, default: default)
     assert household._ask_number(console, home, zone) == number
     assert console.say.called is is_warned
+
+
+def test_a_sign_of_life_during_setup_is_not_passed_off_as_the_residents():
+    hub = Cabinet({})
+    hub.command("flag", flag=SETUP_VISIT, on=True, seconds=600)
+    hub.run_until("06:01").open_box()
+    hub.power_cut("06:20")
+    assert "during setup" in hub.words.say(hub.engine.view().last_seen)
+    hub.run_until("06:30").open_box()
+    assert "during setup" not in hub.words.say(hub.engine.view().last_seen)

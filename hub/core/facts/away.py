@@ -26,6 +26,7 @@ class AwayFacts:
         self._visitor_flags = [flag for flag in VISITOR_FLAGS if flag in context.home.flags]
         self._watched = {*self._away_flags, *self._visitor_flags}
         self._visit_is_in_its_time: bool | None = None  # None until the visits have been looked at.
+        context.is_in_setup = lambda: flags.until(SETUP_VISIT) is not None
         house.add_fact(AWAY, at_first=self.is_away)
         house.add_fact(LEFT_EMPTY, at_first=self.is_away)
         house.add_fact(VISITOR_EXPECTED, at_first=self._has_visitor())
@@ -91,5 +92,5 @@ class AwayFacts:
         self.has_just_run_out = True
 
     def _has_visitor(self) -> bool:
-        is_in_setup = self._flags.until(SETUP_VISIT) is not None
+        is_in_setup = self._context.is_in_setup()
         return is_in_setup or any(self._context.facts[flag].on for flag in self._visitor_flags)

@@ -217,6 +217,8 @@ def sign_of_life(last: Sign | None, context: Context, *, is_last_sure_one: bool 
         key = "carer.last_opened" if was_opened else "carer.last_used"
         key += "_sure" if is_last_sure_one else ""
         seen = phrase(key, place=last.sensor, when=then)
+    if last.in_setup:
+        seen = phrase("carer.during_setup", seen=seen)
     return _with_unread_sensors(seen, context)
 
 
