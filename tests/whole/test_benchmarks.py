@@ -5,7 +5,7 @@ from pathlib import Path
 
 import bench
 
-RUN_ON_IMPORT = ("__main__", "bare_client")
+RUN_ON_IMPORT = ("__main__", "bare_client", "bare_parser")
 
 
 def test_every_benchmark_loads():

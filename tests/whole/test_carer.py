@@ -41,7 +41,7 @@ def test_an_alarm_is_answered_from_the_phone_and_told_in_the_report(hub, ntfy):
         eventually(lambda: hub.listener.heard(topics.NUDGE)[before + 1 :], "the escalation")
 
     raise_alarm()
-    _, done = shown("Mum: “The hob is on.” has been open")["actions"]
+    _, done = shown("Mum: “The hob is on.” This came up")["actions"]
     press(done, done["body"][:-4] + "0000")
     press(done)
     assert "by anna" in shown("this was answered")["message"]

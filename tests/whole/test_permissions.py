@@ -139,7 +139,7 @@ WISHES = {
     "end quiet": command(
         ALL, "end quiet hours", lambda hub: not hub.status().view.quiet, do="quiet", on=False
     ),
-    "away": command(CARERS, "I'm away for 3 days", is_away, do="flag", flag="away", on=True),
+    "away": command(CARERS, "Mum is away for 3 days", is_away, do="flag", flag="away", on=True),
     "back": command(
         CARERS, "turn away off", lambda hub: not is_away(hub), do="flag", flag="away", on=False
     ),

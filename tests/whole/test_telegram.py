@@ -30,7 +30,7 @@ def test_she_joins_answers_an_alarm_and_adds_a_medicine(hub, emulator):  # noqa:
     for name, phone in (("anna", anna), ("ben", ben)):
         phone.open_link(json.loads(nudgehub(hub.root, "pair", name, "--json").stdout)["url"])
         shown(phone, f"has joined the hub as {name}")
-    alarm = shown(anna, "🚨 Mum: “The hob is on.” has been open")
+    alarm = shown(anna, "🚨 Mum: “The hob is on.” This came up")
     anna.send("How is Mum?")
     assert "The hob is on." in shown(anna, "Act now")["text"]
 
