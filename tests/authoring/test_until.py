@@ -48,7 +48,7 @@ def test_until_today_ends_at_midnight_once_the_evening_has_come(tmp_path):
     [
         ("08:00", "Friday", "15 08:00"),
         ("08:00", "Friday at 8am", "15 08:00"),
-        ("18:00", "Friday at 7pm", "15 19:00"),  # It is still in time as the pause ends.
+        ("18:00", "Friday at 7pm", "16 18:00"),  # Friday's fell due inside the pause.
         ("23:00", "Friday", "15 23:00"),
         ("02:00", "Friday", "15 02:00"),
         ("21:00", "Friday", "15 21:00"),

@@ -53,11 +53,12 @@ def adopt_plan(run: RunningRule) -> None:
         ledger.lines = lines
         ledger.totals.medicine = run.first_words
         ledger.totals.revision += 1
-        if before and [line.when for line in before] != [line.when for line in lines]:
+        has_new_times = _whens(before) != _whens(lines)
+        if before and has_new_times:
             _follow_edited_times(before, run)
         _note_if_stopped_while_away(before, run)
         _prescribe_again(run)
-        if [line.when for line in before] != [line.when for line in lines]:
+        if has_new_times:
             _drop_held_dose_of_old_times(run)
         run.save()
         if course:
@@ -69,6 +70,10 @@ def adopt_plan(run: RunningRule) -> None:
     if run.rule.medicine:
         stock.adopt_count(run)
         stock.warn_if_low(run)
+
+
+def _whens(lines: list[PlanLine]) -> list[str]:
+    return [line.when for line in lines]
 
 
 def _note_old_gaps(run: RunningRule) -> None:

@@ -195,8 +195,8 @@ def _obvious_dose(command: Command, at: float | None, run: RunningRule) -> Entry
     return _dose_taken_at(wall if at is None else at, run)
 
 
-def _dose_taken_at(taken: float, run: RunningRule) -> Entry | None:
-    """The scheduled dose that one taken at this time was. None if it was one as needed."""
+def _likeliest_dose(taken: float, run: RunningRule) -> Entry | None:
+    """The scheduled dose that is nearest to the time of a taking, or else one owed from away."""
     assert run.ledger
     doses = [entry for entry in run.ledger.scheduled if entry.has_come]
     if coming := taking.coming_dose(run):
@@ -204,7 +204,13 @@ def _dose_taken_at(taken: float, run: RunningRule) -> Entry | None:
     entry = min(doses, key=lambda entry: abs(entry.due - taken), default=None)
     last = max((x for x in doses if x.due <= taken), key=lambda x: x.due, default=None)
     if entry and last and last.outcome == "away" and entry.due - taken > NEAR_S:
-        entry = last  # It was given late, wherever they were.
+        return last  # It was given late, wherever they were.
+    return entry
+
+
+def _dose_taken_at(taken: float, run: RunningRule) -> Entry | None:
+    """The scheduled dose that one taken at this time was. None if it was one as needed."""
+    entry = _likeliest_dose(taken, run)
     if entry and run.rule.medicine and run.rule.medicine.as_needed and entry.outcome == "taken":
         return entry if abs((entry.answered or 0) - taken) <= run.early_window_s else None
     is_owed_still = entry and entry.outcome != "taken" and entry.due <= taken
