@@ -63,6 +63,11 @@ def _holds(rule: Rule, record: list[DoseEntry], facts: Facts, words: Wording) ->
             yield words("from_afar.skipped_dose", at=due)
         elif entry.held and entry.outcome == "open":
             yield words("from_afar.held_dose", at=due)
+    skipped = [entry.due_at for entry in record if entry.outcome == "skipped"]
+    for since, until in facts.holds(rule.name):
+        if not any(since <= due < until for due in skipped):  # Its days have changed since.
+            name, last = facts.name(rule.name), until - timedelta(seconds=1)
+            yield words("dose.now_held", medicine=name, first=since, last=last)
 
 
 def _week(turn: Turn, words: Wording) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from hub.authoring.medicines.facts import Facts
 from hub.authoring.spans_of_time import when_said
 from hub.authoring.switches import ending
 from hub.authoring.turn import Turn
@@ -62,12 +63,22 @@ def _of_correction(command: Command, turn: Turn) -> str:
         what = words("from_afar.due", what=what, when=when_said(command.due, turn))
     if command.outcome == "extra" and command.text:
         what = words("medicine_talk.with_amount", name=what, amount=command.text)
+    if command.outcome == "not_taken" and command.due and _is_skipped(command, turn):
+        is_ahead = command.due.timestamp() > turn.now
+        return words("from_afar.unskipped" if is_ahead else "from_afar.unskipped_past", what=what)
     if command.outcome == "part":
         return words("from_afar.part", what=what, part=command.text)
     if command.at and command.outcome in ("taken", "extra", "moved"):
         when = when_said(command.at, turn)
         return words(f"from_afar.{command.outcome}_at", what=what, when=when)
     return words(f"from_afar.{command.outcome}", what=what)
+
+
+def _is_skipped(command: Command, turn: Turn) -> bool:
+    """Whether the dose that a correction names is skipped at present."""
+    rules = [turn.rules[name] for name in _rules_meant(command, turn) if name in turn.rules]
+    doses = Facts(turn).doses(rules)
+    return any(dose.due == command.due and dose.outcome == "skipped" for dose in doses)
 
 
 def _is_of_doses(command: Command, turn: Turn) -> bool:

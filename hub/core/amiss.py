@@ -41,8 +41,12 @@ def _lapses_of(run: RunningRule) -> Iterator[Lapse]:
     for entry in run.ledger.entries if run.ledger else ():
         # Counted from when the dose closed, so that it is in at least one daily report.
         # A double dose may come to light days later, and counts from then.
-        ended = entry.written if entry.too_soon else min(entry.written, entry.due + OPEN_S)
-        if (kind := _kind_of(entry)) and clock.wall - ended < DAY_S:
+        # So may one that was taken during a hold.
+        is_on_hold = run.ledger is not None and run.ledger.is_against_hold(entry)
+        kind: LapseKind | None = "on_hold" if is_on_hold else _kind_of(entry)
+        is_news = entry.too_soon or is_on_hold
+        ended = entry.written if is_news else min(entry.written, entry.due + OPEN_S)
+        if kind and clock.wall - ended < DAY_S:
             due_at = context.at(clock.steady(entry.due))
             yield Lapse(run.rule.name, _name_of(entry), due_at, kind)
 

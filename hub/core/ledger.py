@@ -218,6 +218,11 @@ class Ledger:
         """The hold that a dose at this time falls in, if any."""
         return next((hold for hold in self.holds if hold.has(wall)), None)
 
+    def is_against_hold(self, entry: Entry) -> bool:
+        """Whether a dose was taken inside a hold that had been ordered by then."""
+        holds = (x for x in self.holds if x.ordered <= entry.taken and x.has(entry.taken))
+        return entry.outcome == "taken" and not entry.is_released and any(holds)
+
     def skip_if_in_hold(self, entry: Entry) -> bool:
         """Skip an unanswered dose that falls in a hold, and return whether it did."""
         hold = None if entry.is_settled or entry.is_released else self.hold_at(entry.due)

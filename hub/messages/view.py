@@ -17,7 +17,16 @@ RuleStatus = Literal["on", "snoozed", "paused", "retired", "broken"]
 ClockTrust = Literal["trusted", "waiting", "own"]
 # "unanswered" is a warning's ending, and "stranger" is of the empty house. The rest are a dose's.
 LapseKind = Literal[
-    "missed", "held", "part", "unknown", "skipped", "doubted", "too_soon", "unanswered", "stranger"
+    "missed",
+    "held",
+    "part",
+    "unknown",
+    "skipped",
+    "doubted",
+    "too_soon",
+    "on_hold",
+    "unanswered",
+    "stranger",
 ]
 
 

@@ -10,6 +10,7 @@ from hub.authoring.directions import (
     arrangements,
     bare_numbers,
     day_totals,
+    dispensed,
     limits,
     naming,
     notes,
@@ -36,7 +37,7 @@ from hub.triggers.book import load_rule
 MAX_LABEL = 500
 MAX_LABELS = 20
 _SILENT = ("filler", "verb", "lead_in", "usual")
-_ASIDE = (*_SILENT, *limits.KINDS, "note", "short_note", "start", "end", "stock", "total_in_stock")
+_ASIDE = (*_SILENT, *limits.KINDS, "note", "short_note", "start", "end", "stock", "doses_dispensed")
 _KEPT_AS_NOTE = ("note", "meals", "onset", "awake", "length_at_most", *limits.KINDS)
 _UNTIL_USED_UP = re.compile(r"(?i)until (finished|gone|all )|\bcourse\b|飲み[切き]")
 _RELATIONS = {"before": "before", "after": "after", "食前": "before", "食後": "after"}
@@ -174,6 +175,7 @@ def _read(parts: naming.Named, home: Home, today: date, answers: Answers) -> Lab
         keys["note"] = notes.sentence(phrases)
     if stock := [token.whole() for token in tokens if token.kind == "stock"]:
         keys["stock"] = stock[0]
+    keys = dispensed.settle(tokens, steps, as_needed) | keys
     table = _timetable(tokens, home, today, answers, is_request=parts.is_sentence)
     if steps:
         _refuse_a_stop_with_no_end(steps[-1][0], tokens, table)

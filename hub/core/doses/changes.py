@@ -57,6 +57,7 @@ def adopt_plan(run: RunningRule) -> None:
         if before and has_new_times:
             _follow_edited_times(before, run)
         _note_if_stopped_while_away(before, run)
+        _drop_skips_of_old_days(run)
         _prescribe_again(run)
         if has_new_times:
             _drop_held_dose_of_old_times(run)
@@ -253,6 +254,22 @@ def _guard_next_dose(before: list[PlanLine], run: RunningRule) -> None:
 
 def _has_slot(lines: list[PlanLine], since: float, until: float, run: RunningRule) -> bool:
     return next(timetable.calendar_slots(lines, run, since, until), None) is not None
+
+
+def _drop_skips_of_old_days(run: RunningRule) -> None:
+    """Forget each skip that a hold made of a dose that the file no longer has.
+
+    If the edit is undone, the hold skips that dose again.
+    """
+    ledger = run.ledger
+    assert ledger
+    for entry in ledger.ahead:
+        is_of_a_hold = entry.outcome == "skipped" and ledger.hold_at(entry.due)
+        if is_of_a_hold and timetable.is_left_behind(entry, run):
+            entry.outcome = "planned"  # The record leaves a planned entry out.
+            entry.answered = None
+            run.write(entry)
+            ledger.forget(entry)
 
 
 def _prescribe_again(run: RunningRule) -> None:

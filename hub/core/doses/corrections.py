@@ -377,7 +377,8 @@ def _tell_carers(what: Phrase, command: Command, run: RunningRule) -> None:
     news.
     """
     context = run.context
-    is_routine = command.outcome == "taken" or what.key == "dose.open_again"
+    is_plainly_taken = command.outcome == "taken" and what.key != "dose.with_on_hold"
+    is_routine = is_plainly_taken or what.key == "dose.open_again"
     if command.outcome == "part" and run.open_entry:
         return  # The rest may yet be taken. If it is not, the alarm tells of the part.
     if command.role != "carer" and is_routine:

@@ -483,10 +483,12 @@ def _doubt_of_word(entry: Entry, run: RunningRule) -> Doubt | None:
 
 
 def confirmation(key: str, entry: Entry, run: RunningRule) -> Phrase:
-    """The reply to a report of a dose, with a warning if it was taken too soon."""
+    """The reply to a report of a dose, with a warning if it was taken too soon or on hold."""
     text = reply(key, entry, run)
     if entry.too_soon:
         text = phrase("dose.with_too_close", text=text)
+    if run.ledger and run.ledger.is_against_hold(entry):
+        return phrase("dose.with_on_hold", text=text, medicine=run.first_words)
     return _with_next_dose(text, entry, run)
 
 
