@@ -4,7 +4,9 @@ import time
 
 from hub.authoring import gate
 from hub.authoring.assistant import Assistant
+from hub.authoring.directions.recognition import Request
 from hub.authoring.medicines import pillbox
+from hub.authoring.medicines.new_medicine import request_of
 from hub.authoring.state import Offer
 from hub.messages.commands import TERMINAL
 from hub.reports.describe import Describer
@@ -32,10 +34,16 @@ def _take_labels(session: Session, *, has_any: bool) -> None:
         console.say("medicines.fill_first")
     console.say("medicines.how")
     is_asking = False
+    typed_too_soon: list[str] = []  # Labels that wait for the pillbox question to be answered.
     while True:
-        if text := console.line():
+        was_about_box = assistant.asks_about_pillbox("terminal", time.time())
+        is_free = not (was_about_box or is_asking)
+        text = typed_too_soon.pop(0) if typed_too_soon and is_free else console.line()
+        if text and was_about_box and request_of(text) is Request.LABEL:
+            typed_too_soon.append(text)
+            console.say("medicines.is_it_boxed")
+        elif text:
             now = time.time()
-            was_about_box = assistant.asks_about_pillbox("terminal", now)
             answer = assistant.answer("terminal", text, now, TERMINAL)
             console.show(_with_warning(session, answer.reply, assistant.offers("terminal", now)))
             if was_about_box and answer.status == "done":  # It is not kept in the pillbox.

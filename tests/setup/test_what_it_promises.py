@@ -368,16 +368,24 @@ def test_a_medicine_that_nothing_can_confirm_is_warned_of(
     assert (last_but_one == console.text_of("medicines.cannot_confirm")) == is_warned
 
 
-def test_enter_at_the_pillbox_question_asks_again(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("typed_instead", "then"),
+    [("", ()), ("Ramipril 5 mg capsules. Take ONE every day at 9am", ("yes", "no"))],
+)
+def test_the_pillbox_question_is_asked_until_it_is_answered(
+    tmp_path, monkeypatch, typed_instead, then
+):
     session, shown = session_in(tmp_path), []
     view = View(at=datetime.now(UTC), activities={})
     link = SimpleNamespace(status=lambda: SimpleNamespace(running=True, view=view), command=None)
     monkeypatch.setattr(medicines, "HubLink", lambda _: link)
-    typed = ("Metformin 500 mg tablets, 1 tablet at 8am every day", "yes", "", "yes", "")
+    label = "Metformin 500 mg tablets, 1 tablet at 8am every day"
+    typed = (label, "yes", typed_instead, "yes", *then, "")
     session.console.show, session.console.line = shown.append, iter(typed).__next__
     medicines.run(session)
     assert session.console.text_of("medicines.is_it_boxed") in shown
     assert open_book(session.folder).rules["metformin"].done_by.subject == "pillbox"
+    assert ("ramipril" in open_book(session.folder).rules) == bool(then)
 
 
 def test_another_sensors_device_brings_an_offer_to_listen_again(tmp_path):
