@@ -282,7 +282,7 @@ def test_two_motion_sensors_with_no_telling_name_are_listened_for_again(flat, li
     person.reads("sensors.work.motion")
     for device in ("0x00aa", "0x00bb"):
         listener.publish(f"zigbee2mqtt/{device}", {"occupancy": True})
-    person.reads("sensors.motion_is_unsure")
+    person.sees("Heard: 0x00bb")
     person.types("")
     person.reads("sensors.several_moved")
     person.reads("sensors.work.motion")
